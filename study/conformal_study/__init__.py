@@ -1,0 +1,30 @@
+"""Repeat conformal prediction over thousands of seeds and judge its coverage promise."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import load, run
+    from .design.study import Study
+    from .methods.direct import p_values, predict_sets
+
+__all__ = ["Study", "load", "p_values", "predict_sets", "run"]
+
+# Imported on first use, so that `--help` and worker processes load only what they need.
+_HOMES = {
+    "Study": "design.study",
+    "load": "api",
+    "p_values": "methods.direct",
+    "predict_sets": "methods.direct",
+    "run": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,14 @@
+"""Array types, and the letters that docstrings use for their shapes.
+
+N held-out rows, of which n calibrate and m are tested; K classes; A alphas; B seeds.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]

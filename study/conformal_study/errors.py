@@ -1,0 +1,47 @@
+"""The ways in which the product refuses, gives up or warns."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and is shown without a traceback."""
+
+
+class RunError(RuntimeError):
+    """A run could not finish. The seeds that it completed are kept."""
+
+
+class StudyWarning(UserWarning):
+    """Something the user should know, which does not stop the work."""
+
+
+# A user's code may call sys.exit(), which must not end a study or an audit.
+USER_FAULTS = (Exception, SystemExit)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, StudyWarning, stacklevel=3)
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".strip()
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names joined by commas, the tail of a long list replaced by its length."""
+    shown = [str(name) for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """The refusal of a misspelt name, which points to the nearest valid one."""
+    choices = list(valid)
+    if not choices:
+        return InputError(f"Unknown {kind} '{name}': there are none.")
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)[0]
+    return InputError(
+        f"Unknown {kind} '{name}'. Did you mean '{nearest}'? Choices: {listing(choices, 16)}."
+    )

@@ -1,0 +1,1 @@
+"""Scores, the rank rule, sets and intervals."""

@@ -1,0 +1,120 @@
+"""Each row's labels in order of falling probability, ties in column order."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Probabilities `p` (N, K), ranked once. A label's place is its rank counted from 0."""
+
+    p: Floats
+    y: Ints | None = None
+    bands: dict[Any, Any] = field(default_factory=dict)  # kept here by lengths.set_lengths
+
+    @property
+    def classes(self) -> int:
+        return self.p.shape[1]
+
+    @cached_property
+    def falling(self) -> Floats:
+        falling = np.negative(self.p)
+        falling.sort(axis=1)
+        return np.negative(falling, out=falling)
+
+    @cached_property
+    def below(self) -> Floats:
+        """Summed from the smallest probability, which a sum from the top would round away."""
+        below = np.zeros_like(self.falling)
+        np.cumsum(self.falling[:, :0:-1], axis=1, out=below[:, -2::-1])
+        return below
+
+    @cached_property
+    def above(self) -> Floats:
+        above = np.zeros_like(self.falling)
+        np.cumsum(self.falling[:, :-1], axis=1, out=above[:, 1:])
+        return above
+
+    @cached_property
+    def places(self) -> Ints:
+        """The place of every label, in column order: (N, K)."""
+        order = np.argsort(-self.p, axis=1, kind="stable")
+        places = np.empty_like(order)
+        np.put_along_axis(places, order, np.arange(self.classes), axis=1)
+        return places
+
+    @cached_property
+    def true(self) -> "Labels":
+        """Each row's true label, placed by counting, which costs less than `places`."""
+        assert self.y is not None
+        rows = np.arange(len(self.p))
+        own = self.p[rows, self.y][:, None]
+        ahead = self.p == own
+        ahead &= np.arange(self.classes) < self.y[:, None]
+        ahead |= self.p > own
+        return Labels(self, rows, np.count_nonzero(ahead, axis=1))
+
+    def every_label(self, rows: Ints) -> "Labels":
+        """All labels of `rows` (m,), in column order: (m, K)."""
+        return Labels(self, rows[:, None], self.places[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Some labels of some rows, as a score sees them. Each field is gathered on first use."""
+
+    ranking: Ranking
+    rows: Ints
+    places: Ints
+
+    @cached_property
+    def _flat(self) -> Ints:
+        return self.rows * self.ranking.classes + self.places
+
+    @cached_property
+    def p(self) -> Floats:
+        return self.ranking.falling.take(self._flat)
+
+    @cached_property
+    def above(self) -> Floats:
+        """The mass ranked above the label."""
+        return self.ranking.above.take(self._flat)
+
+    @cached_property
+    def below(self) -> Floats:
+        """The mass ranked below the label."""
+        return self.ranking.below.take(self._flat)
+
+    @cached_property
+    def rank(self) -> Floats:
+        return self.places + 1.0
+
+    @cached_property
+    def top(self) -> Floats:
+        """The row's largest probability."""
+        return self.ranking.falling[self.rows, 0]
+
+    @cached_property
+    def rival(self) -> Floats:
+        """The largest probability of another label."""
+        return self.ranking.falling[self.rows, np.where(self.places == 0, 1, 0)]
+
+    def of(self, rows: Ints) -> "Labels":
+        """A selection from one label per row."""
+        return cast(Labels, _Selection(self, rows))
+
+
+class _Selection:
+    """Gathers from the (N,) fields of its parent, which stay in cache as (N, K) tables do not."""
+
+    def __init__(self, parent: Labels, rows: Ints) -> None:
+        self._parent, self._rows = parent, rows
+
+    def __getattr__(self, name: str) -> Array:
+        setattr(self, name, values := getattr(self._parent, name).take(self._rows))
+        return values

@@ -1,0 +1,70 @@
+"""Per-seed metrics of an outcome. Every result has the leading shape (A, B)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array, Bools, Floats, Ints
+from .outcome import Outcome
+
+POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
+
+
+@dataclass(frozen=True)
+class Measured:
+    metrics: dict[str, Array]
+    counts: dict[str, Ints]  # (A, B, groups, 2): the rows missed and the rows covered
+
+
+def count_by(groups: Ints, covered: Bools, size: int) -> Ints:
+    """Missed and covered rows in each of `size` groups, along the last axis of `covered`."""
+    shape = covered.shape[:-1]
+    trials = int(np.prod(shape))
+    codes = 2 * groups + np.arange(0, 2 * size * trials, 2 * size).reshape(*shape, 1)
+    codes += covered
+    return np.bincount(codes.ravel(), minlength=2 * size * trials).reshape(*shape, size, 2)
+
+
+def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:
+    """The lowest coverage among the sizes from 1 up that occur; NaN if every set is empty."""
+    rows = by_size[..., 0] + by_size[..., 1]
+    counted = (rows > 0) & (rows >= least_share * rows.sum(axis=-1, keepdims=True))
+    coverage = np.divide(by_size[..., 1], rows, out=np.full(rows.shape, np.nan), where=counted)
+    return np.fmin.reduce(coverage[..., 1:], axis=-1, initial=np.nan)
+
+
+def measure_sets(
+    outcome: Outcome, y: Ints, classes: int, truth: Floats | None, alphas: Floats
+) -> Measured:
+    """`y` (B, m) holds the test labels, and `truth` (m, K) their conditional law."""
+    by_size = count_by(outcome.size, outcome.covered, classes + 1)
+    rows, m = by_size[..., 0] + by_size[..., 1], y.shape[-1]
+    metrics = _shared(outcome, by_size, alphas) | {
+        "oneC": rows[..., 1] / m,
+        "avgC": rows @ np.arange(classes + 1) / m,
+    }
+    if truth is not None and outcome.true_coverage is not None:
+        smallest = smallest_size(truth, outcome.true_coverage.mean(axis=-1))
+        metrics["relative_avgC"] = metrics["avgC"] / np.where(smallest > 0, smallest, np.nan)
+    return Measured(metrics, {"size": by_size, "class": count_by(y, outcome.covered, classes)})
+
+
+def smallest_size(truth: Floats, coverage: Floats) -> Floats:
+    """The least mean size at `coverage`, reached by taking the likeliest labels of all rows."""
+    gains = np.sort(truth, axis=None)[::-1]
+    reached = np.concatenate([[0], np.cumsum(gains)]) / len(truth)
+    return np.interp(coverage, reached, np.arange(len(reached)) / len(truth))
+
+
+def _shared(outcome: Outcome, by_size: Ints, alphas: Floats) -> dict[str, Array]:
+    m = outcome.covered.shape[-1]
+    metrics = {
+        "coverage": by_size[..., 1].sum(axis=-1) / m,
+        "SSC": worst_stratum(by_size),
+        "empty": by_size[..., 0, :].sum(axis=-1) / m,
+        "tied": outcome.tied,
+    }
+    if outcome.true_coverage is not None:
+        lacking = 1 - alphas[:, None, None] - outcome.true_coverage
+        metrics["shortfall"] = np.maximum(lacking, 0).mean(axis=-1)
+    return metrics

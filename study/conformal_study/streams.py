@@ -1,0 +1,50 @@
+"""Random streams addressed by seed and purpose, so that no draw depends on any other."""
+
+import hashlib
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Streams:
+    """The streams of one seed. Each call starts the named stream from its beginning."""
+
+    root: int
+    seed: int
+
+    def __call__(self, purpose: str) -> np.random.Generator:
+        # Keys of varying length can collide, so every key is three 32-bit words.
+        sequence = np.random.SeedSequence(self.root, spawn_key=(self.seed, *_words(purpose)))
+        return np.random.Generator(np.random.PCG64(sequence))
+
+    def integer(self, purpose: str) -> int:
+        """A seed for code that takes no generator."""
+        return int(self(purpose).integers(2**31))
+
+
+@cache
+def _words(purpose: str) -> tuple[int, int]:
+    digest = hashlib.sha256(purpose.encode()).digest()
+    return int.from_bytes(digest[:4]), int.from_bytes(digest[4:8])
+
+
+def seed_globals(seed: int) -> None:
+    """Make a user's use of the global generators reproducible, and fresh in each call."""
+    np.random.seed(seed)
+    random.seed(seed)
+
+
+@contextmanager
+def globals_restored() -> Iterator[None]:
+    """Leave the caller's global generators as they were."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
