@@ -1,7 +1,7 @@
 """Check the parameters of a built-in definition against its keyword-only arguments."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Annotated, Any
 
@@ -27,13 +27,16 @@ def plain(value: Any) -> Any:
 
 
 def with_defaults(
-    definition: Callable[..., Any], given: Mapping[str, Any], owner: str
+    definition: Callable[..., Any], given: Mapping[str, Any], owner: str, also: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """Every keyword-only parameter of `definition`: checked where given, else its default."""
+    """Every keyword-only parameter of `definition`: checked where given, else its default.
+
+    `also` holds further keys that a misspelt one may have meant.
+    """
     declared = _keywords(definition)
     for key in given:
         if key not in declared:
-            raise unknown(f"parameter of {owner}", key, declared)
+            raise unknown(f"parameter of {owner}", key, [*declared, *also])
     return {
         key: checked(parameter.annotation, given[key], f"'{key}' of {owner}")
         if key in given

@@ -1,0 +1,65 @@
+"""The [grid] table: every combination of its values is a cell."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError, unknown
+from ..parameters import plain
+
+SECTIONS = ("data", "split")
+MAX_CELLS = 1000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One cell as the user wrote it."""
+
+    factors: dict[str, Any]
+    data: dict[str, Any]
+    split: dict[str, Any]
+
+
+def as_list(value: Any) -> list[Any]:
+    """A single value serves for a list of one."""
+    value = plain(value)
+    return value if isinstance(value, list) else [value]
+
+
+def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Factors by dotted name, whether they came dotted or nested."""
+    grid = {}
+    for key, value in given.items():
+        nested = {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else None
+        grid |= {key: value} if nested is None else nested
+    for factor in grid:
+        section, dot, key = str(factor).partition(".")
+        if not dot:
+            raise InputError(
+                f"[grid] varies keys of [data] and [split], written as data.sigma or split.test; "
+                f"not '{factor}'. Alphas, methods and models take lists at the top of the file."
+            )
+        if section not in SECTIONS:
+            raise unknown("grid factor", factor, (f"{name}.{key}" for name in SECTIONS))
+        grid[factor] = values = as_list(grid[factor])
+        if not values or len(set(map(repr, values))) < len(values):
+            raise InputError(f"Grid factor {factor} needs at least one value, and none twice.")
+    if (cells := math.prod(map(len, grid.values()))) > MAX_CELLS:
+        raise InputError(f"The grid has {cells:,} cells; the limit is {MAX_CELLS:,}.")
+    return grid
+
+
+def expand(
+    grid: Mapping[str, list[Any]], data: Mapping[str, Any], split: Mapping[str, Any]
+) -> list[Setting]:
+    settings = []
+    for values in itertools.product(*grid.values()):
+        factors = dict(zip(grid, values, strict=True))
+        sections = {"data": dict(data), "split": dict(split)}
+        for factor, value in factors.items():
+            section, _, key = factor.partition(".")
+            sections[section][key] = value
+        settings.append(Setting(factors, **sections))
+    return settings

@@ -1,0 +1,1 @@
+"""Named models, and the predictions that they offer."""

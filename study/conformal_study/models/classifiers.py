@@ -1,0 +1,85 @@
+"""Models that offer class probabilities."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import unknown, warn
+from ..methods.probabilities import check_probabilities
+from ..methods.ranking import Ranking
+from ..parameters import Positive, with_defaults
+from ..sources.source import Draw
+from ..streams import Streams
+from .model import Factory, Model, check_estimator, named_estimator, seeded
+
+OFFERS = frozenset({"probabilities"})
+
+ESTIMATORS: dict[str, tuple[str, dict[str, Any]]] = {
+    "logistic": ("sklearn.linear_model:LogisticRegression", {"max_iter": 1000}),
+    "svm": ("conformal_study.models.svm:CalibratedSVC", {}),
+    "knn": ("sklearn.neighbors:KNeighborsClassifier", {"n_neighbors": 15}),
+    "forest": ("sklearn.ensemble:RandomForestClassifier", {}),
+    # Early stopping stratifies, which fails on a class with one row.
+    "boosting": ("sklearn.ensemble:HistGradientBoostingClassifier", {"early_stopping": False}),
+    "naive-bayes": ("sklearn.naive_bayes:GaussianNB", {}),
+}
+
+
+def _oracle(draw: Draw, streams: Streams, *, temperature: Positive = 1.0) -> Ranking:
+    """The true posterior: over-confident below temperature 1, under-confident above."""
+    if temperature == 1:
+        return Ranking(draw.law, draw.y)
+    p = (draw.law / draw.law.max(axis=1, keepdims=True)) ** (1 / temperature)
+    return Ranking(p / p.sum(axis=1, keepdims=True), draw.y)
+
+
+def _saved(draw: Draw, streams: Streams) -> Ranking:
+    return Ranking(draw.x, draw.y)
+
+
+# These fit nothing, and need something else of the source than features.
+UNFITTED: dict[str, tuple[Any, str]] = {
+    "oracle": (_oracle, "law"),
+    "saved": (_saved, "probabilities"),
+}
+
+
+def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model:
+    if name in UNFITTED:
+        predict, needs = UNFITTED[name]
+        values = with_defaults(predict, parameters, f"model '{name}'")
+        return Model(partial(predict, **values), OFFERS, needs)
+    if name not in ESTIMATORS:
+        raise unknown("model", name, [*ESTIMATORS, *UNFITTED])
+    return classifier(named_estimator(*ESTIMATORS[name], parameters), name)
+
+
+def classifier(factory: Factory, name: str) -> Model:
+    check_estimator(factory, name, "predict_proba")
+    return Model(partial(_fit_and_predict, factory), OFFERS)
+
+
+def _fit_and_predict(factory: Factory, draw: Draw, streams: Streams) -> Ranking:
+    seen = np.flatnonzero(np.bincount(draw.y_train))
+    p = np.zeros((len(draw.y), len(draw.classes)))
+    if len(seen) == 1:  # most estimators refuse to fit one class
+        p[:, seen] = 1
+        return Ranking(p, draw.y)
+    estimator = seeded(factory, streams)
+    # Copies, because the other models of this seed see the same rows.
+    estimator.fit(draw.x_train.copy(), draw.y_train.copy())
+    columns = np.asarray(getattr(estimator, "classes_", seen), dtype=np.intp)
+    p[:, columns] = _checked(estimator.predict_proba(draw.x.copy()), (len(p), len(columns)))
+    return Ranking(p, draw.y)
+
+
+def _checked(output: Any, shape: tuple[int, int]) -> Floats:
+    p, rescaled = check_probabilities(output, "The output of predict_proba")
+    if p.shape != shape:
+        raise ValueError(f"predict_proba gave shape {p.shape}, not {shape}")
+    if rescaled:
+        warn("Rows from predict_proba did not quite sum to 1 and were rescaled.")
+    return p

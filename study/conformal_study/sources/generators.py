@@ -1,0 +1,127 @@
+"""Built-in classification generators, which know their own P(y | x)."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..methods.method import COVARIATE_SHIFT, LABEL_SHIFT
+from ..parameters import NonNegative, Positive
+from ..streams import Streams
+from .mixture import Mixture, on_circle, pull_weights
+from .source import MAX_CLASSES, Draw, Source, check_size, in_order
+from .split import Sizes
+
+Classes = Annotated[int, Ge(2), Le(MAX_CLASSES)]
+Rows = Annotated[int, Gt(0)]
+Sigma = Annotated[float, Ge(1e-6), Le(1e6)]
+KNOWS_LAW = frozenset({"features", "law"})
+
+
+def gaussians(
+    *,
+    classes: Classes = 4,
+    rows: Rows = 8000,
+    sigma: Sigma | list[Sigma] = 0.5,
+    priors: list[Positive] | None = None,
+    test_priors: list[NonNegative] | None = None,
+    covariate_shift: Annotated[float, Ge(0), Le(100)] = 0.0,
+) -> Source:
+    """One Gaussian per class, the centres evenly spaced on the unit circle."""
+    check_size(rows, classes)
+    sigmas = _per_class("sigma", sigma, classes)
+    mixture = Mixture(on_circle(classes)[None], sigmas[None], _shares("priors", priors, classes)[None])
+    tested, shift = mixture, ""
+    if test_priors is not None and covariate_shift:
+        raise InputError("Give data.test_priors or data.covariate_shift, not both.")
+    if test_priors is not None:
+        shifted = _shares("test_priors", test_priors, classes)
+        if not np.allclose(shifted, mixture.priors, rtol=1e-12, atol=0):
+            tested, shift = mixture.with_priors(shifted), LABEL_SHIFT
+    elif covariate_shift:
+        tested, shift = mixture.pulled_in(covariate_shift), COVARIATE_SHIFT
+    draw = partial(_draw_mixture, mixture, tested if shift else None, covariate_shift)
+    description = f"{rows:,} fresh rows per seed from {classes:,} Gaussians on the unit circle"
+    return Source(rows, draw, description, KNOWS_LAW, shift)
+
+
+def easy_hard(
+    *,
+    classes: Classes = 4,
+    rows: Rows = 8000,
+    easy_sigma: Sigma = 0.35,
+    hard_sigma: Sigma = 0.9,
+    hard_share: Annotated[float, Gt(0), Lt(1)] = 0.3,
+) -> Source:
+    """Two rings of Gaussians side by side: tight on the left, overlapping on the right."""
+    check_size(rows, 2 * classes)
+    offset = np.array([1 + 1.5 * (easy_sigma + hard_sigma), 0])
+    each = np.ones(classes)
+    mixture = Mixture(
+        np.stack([on_circle(classes) - offset, on_circle(classes) + offset]),
+        np.outer([easy_sigma, hard_sigma], each),
+        np.outer([1 - hard_share, hard_share], each / classes),
+    )
+    description = (
+        f"{rows:,} fresh rows per seed of {classes:,} classes, {hard_share:.0%} of the rows "
+        "in a hard group and the rest in an easy one"
+    )
+    return Source(rows, partial(_draw_mixture, mixture, None, 0.0), description, KNOWS_LAW)
+
+
+def many_classes(*, classes: Classes = 100, rows: Rows = 4000, signal: NonNegative = 0.5) -> Source:
+    """One standard normal feature per class, and P(y | x) = softmax(signal · x)."""
+    check_size(rows, classes)
+    description = f"{rows:,} fresh rows per seed of {classes:,} classes with normal logits"
+    return Source(rows, partial(_draw_softmax, rows, classes, signal), description, KNOWS_LAW)
+
+
+def softmax(logits: Floats) -> Floats:
+    p = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return p / p.sum(axis=1, keepdims=True)
+
+
+def _draw_mixture(
+    mixture: Mixture, shifted: Mixture | None, pull: float, sizes: Sizes, seeds: Sequence[Streams]
+) -> Draw:
+    rng = seeds[0]("data")
+    x, y = mixture.sample(rng, sizes.train + sizes.calibration + sizes.test)
+    test, weights = slice(-sizes.test, None), None
+    if shifted:
+        x[test], y[test] = shifted.sample(rng, sizes.test)
+        by_label = (shifted.priors / mixture.priors)[None]
+        weights = pull_weights(x[sizes.train :], pull)[:, None] if pull else by_label
+    law = mixture.posterior(x[sizes.train :])
+    truth = shifted.posterior(x[test]) if shifted else law[test]
+    return in_order(x, y, sizes, classes=_names(law), law=law, truth=truth, weights=weights)
+
+
+def _draw_softmax(
+    rows: int, classes: int, signal: float, sizes: Sizes, seeds: Sequence[Streams]
+) -> Draw:
+    rng = seeds[0]("data")
+    x = rng.standard_normal((rows, classes))
+    p = softmax(signal * x)
+    y = (np.cumsum(p[:, :-1], axis=1) <= rng.random((rows, 1))).sum(axis=1)
+    return in_order(x, y, sizes, classes=_names(p), law=p[sizes.train :], truth=p[-sizes.test :])
+
+
+def _names(law: Floats) -> tuple[str, ...]:
+    return tuple(map(str, range(law.shape[1])))
+
+
+def _per_class(name: str, values: float | list[float], classes: int) -> Floats:
+    if isinstance(values, list) and len(values) != classes:
+        raise InputError(f"data.{name} has {len(values)} values for {classes} classes.")
+    return np.full(classes, values, dtype=float)
+
+
+def _shares(name: str, weights: list[float] | None, classes: int) -> Floats:
+    shares = _per_class(name, 1.0 if weights is None else weights, classes)
+    if not shares.any():
+        raise InputError(f"data.{name} cannot be all zero.")
+    return shares / shares.sum()

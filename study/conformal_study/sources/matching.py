@@ -1,0 +1,130 @@
+"""Which column holds the probability of which class. A doubtful match is refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import InputError, listing, warn
+from .labels import Classes, LabelColumn, is_number, label_key
+from .sheet import name_key
+
+_NAME_THEM = "Give the class of each column, in order, with --columns."
+_BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
+
+
+def by_prefix(columns: Sequence[str], classes: Classes) -> dict[str, dict[str, str]]:
+    """For each prefix under which a column names a class: all that it names, by column."""
+    keys = set(classes.keys)
+    prefixes = {
+        name[:cut]
+        for name in map(name_key, columns)
+        for cut in range(len(name))
+        if label_key(name[cut:]) in keys and not _splits_word(name, cut)
+    }
+    return {
+        prefix: {
+            column: label_key(name_key(column)[len(prefix) :])
+            for column in columns
+            if name_key(column).startswith(prefix) and name_key(column) != prefix
+        }
+        for prefix in sorted(prefixes)
+    }
+
+
+def _splits_word(name: str, cut: int) -> bool:
+    """Whether the cut falls inside a number, or before a space that the label would swallow."""
+    return name[cut] == " " or (cut > 0 and name[cut - 1 : cut + 1].isdigit())
+
+
+def by_name(columns: Sequence[str], classes: Classes) -> tuple[str, dict[str, str]] | None:
+    """The one prefix under which every class has a column, and what it names."""
+    complete = {
+        prefix: named
+        for prefix, named in by_prefix(columns, classes).items()
+        if set(classes.keys) <= set(named.values())
+    }
+    if len(complete) > 1:
+        choices = " or ".join(f"'{prefix}{classes.names[0]}'" for prefix in complete)
+        raise InputError(
+            f"Several sets of columns are named for the classes, such as {choices}. "
+            "Choose one with --columns."
+        )
+    for named in complete.values():
+        for key in classes.keys:
+            if len(twins := [column for column in named if named[column] == key]) > 1:
+                raise InputError(f"Columns {listing(twins)} name the same class. Rename them.")
+    return next(iter(complete.items()), None)
+
+
+def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: LabelColumn) -> None:
+    """Where names fit some classes only, a match by position would be a guess."""
+    for named in by_prefix(columns, classes).values():
+        lacking = [i for i, key in enumerate(classes.keys) if key not in named.values()]
+        if len(classes.keys) - len(lacking) >= min(2, len(columns) - 1):
+            raise InputError(
+                f"{labels.where(classes.first_row(lacking[0]))}: no column is named for the label "
+                f"'{classes.names[lacking[0]]}'; there are {listing(columns)}. Correct the label, "
+                "or list the columns in the order of the classes with --columns."
+            )
+
+
+def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints, tuple[str, ...]]:
+    """Each class's column where the columns have no names, and the name of each column."""
+    width, keys = p.shape[1], classes.keys
+    whole = [int(key) for key in keys if is_number(key) and "." not in key]
+    if len(whole) == len(keys) and whole[0] >= 0 and whole[-1] < width:
+        if whole[0] > 0:
+            raise InputError(
+                f"The labels run from {whole[0]} to {whole[-1]} and there are {width} columns, so "
+                f"they may count from 0 or from 1. {_NAME_THEM}"
+            )
+        return np.array(whole), tuple(map(str, range(width)))
+    negative = bool(whole) and whole[0] < 0 and keys != ["-1", "1"]
+    if len(keys) != width or negative:
+        outside = [i for i, key in enumerate(keys) if not (key.isdigit() and int(key) < width)]
+        raise InputError(
+            f"{labels.where(classes.first_row(outside[0]))}: label '{classes.names[outside[0]]}' "
+            f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
+            f"not match {width} columns in order. {_NAME_THEM}"
+        )
+    if not all(map(is_number, keys)) and not _supports_order(p, classes):
+        raise InputError(
+            "The columns have no names, and the probabilities do not fit the labels in "
+            f"alphabetical order ({listing(classes.names)}). {_NAME_THEM}"
+        )
+    warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
+    return np.arange(width), classes.names
+
+
+def _supports_order(p: Floats, classes: Classes) -> bool:
+    """Whether no other assignment of classes to columns fits the probabilities better."""
+    from scipy.optimize import linear_sum_assignment
+
+    means = np.stack([p[classes.codes == c].mean(axis=0) for c in range(p.shape[1])])
+    rows, best = linear_sum_assignment(means, maximize=True)
+    return bool(np.array_equal(rows, best))
+
+
+def class_of_lone_column(column: str | None, classes: Classes) -> int:
+    """Which of two classes a single column gives the probability of."""
+    if len(classes.names) != 2:
+        raise InputError(
+            f"One column of probabilities serves two classes, but the labels have "
+            f"{len(classes.names)}: {listing(classes.names)}."
+        )
+    name = name_key(column or "")
+    named = [
+        index
+        for index, key in enumerate(classes.keys)
+        if name.endswith(key) and not (name.removesuffix(key)[-1:].isalpha() and key.isalpha())
+    ]
+    if named:
+        return max(named, key=lambda index: len(classes.keys[index]))
+    if classes.keys in _BINARY:
+        return 1
+    first, second = classes.names
+    raise InputError(
+        f"The one column may be the probability of '{first}' or of '{second}'. Name it for its "
+        f"class, such as p_{second}; for an array, pass --columns {second}."
+    )

@@ -1,0 +1,89 @@
+"""Named columns, found as people type their names, and where each row stood in its file."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import InputError, listing, unknown
+from . import numerals
+
+
+def tidy(text: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(text)).split())
+
+
+def name_key(text: object) -> str:
+    """Equal for names that differ only in spaces or letter case."""
+    return tidy(text).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    frame: pd.DataFrame  # unique text names; rows indexed by their line, or from 0
+    name: str
+    unit: str = "row"
+    named: bool = True  # if not, the columns are numbered from 1
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
+        if frame.empty:
+            raise InputError(f"There are no rows in {name}.")
+        names = column_names(list(frame.columns), name)
+        named = not isinstance(frame.columns, pd.RangeIndex)
+        return cls(frame.set_axis(names, axis=1).reset_index(drop=True), name, named=named)
+
+    @classmethod
+    def of_array(cls, array: Any, name: str) -> "Sheet":
+        names = [str(number + 1) for number in range(array.shape[1])]
+        return cls(pd.DataFrame(array, columns=names, copy=False), name, named=False)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def place(self, position: int) -> str:
+        return f"{self.unit} {self.frame.index[position]}"
+
+    def find(self, wanted: object) -> str:
+        if tidy(wanted) in self.columns:
+            return tidy(wanted)
+        matches = [column for column in self.columns if name_key(column) == name_key(wanted)]
+        if len(matches) > 1:
+            raise InputError(f"'{wanted}' could be any of {listing(matches)} in {self.name}.")
+        if not matches:
+            error = unknown(f"column of {self.name}", wanted, self.columns)
+            numbered = self.unit == "line" and self.named and str(wanted).isdigit()
+            raise InputError(f"{error} If it has no header, pass --no-header.") if numbered else error
+        return matches[0]
+
+    def numbers(self, column: str) -> Floats | None:
+        """The column as numbers, NaN where missing, or None if it is text."""
+        return numerals.read_numbers(self.frame[column], self.decimal_mark, self._cell(column))
+
+    def required_numbers(self, column: str) -> Floats:
+        cells = self.frame[column]
+        values = numerals.read_numbers(cells, self.decimal_mark, self._cell(column), required=True)
+        assert values is not None
+        return values
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        return numerals.decimal_mark(self.frame)
+
+    def _cell(self, column: str) -> numerals.Where:
+        return lambda position: f"{self.name}, {self.place(position)}, column '{column}'"
+
+
+def column_names(header: Sequence[object], file: str) -> list[str]:
+    names = [tidy(cell) or f"(column {number})" for number, cell in enumerate(header, 1)]
+    if twice := sorted({name for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True) if repeated}):
+        raise InputError(
+            f"{file} has more than one column named {listing(twice)}. Rename one, or pass "
+            "--no-header if the first row is data."
+        )
+    return names

@@ -1,0 +1,121 @@
+"""Tables of features: a fresh split in each seed, prepared from its training rows alone."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, Bools, Floats
+from ..errors import InputError, listing, warn
+from .features import Table
+from .files import name_of, only_matrix
+from .labels import LabelColumn, is_number, left_out, not_classes, open_labelled, read_classes
+from .numerals import MISSING
+from .saved import Names, as_names
+from .sheet import Sheet, name_key
+from .source import Source
+
+MAX_TABLE_CLASSES = 1000
+_ID_NAME = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
+
+
+@dataclass(frozen=True)
+class Targets:
+    y: Array
+    labelled: Bools
+    description: str
+    classes: tuple[str, ...] = ()
+
+
+ReadTargets = Callable[[LabelColumn], Targets]
+
+
+def class_targets(labels: LabelColumn) -> Targets:
+    classes = read_classes(labels)
+    count, labelled = len(classes.names), classes.codes >= 0
+    rows_each = labelled.sum() / count
+    sparse = rows_each < (5 if all(map(is_number, classes.keys)) else 2)
+    if count > MAX_TABLE_CLASSES or (count > 20 and sparse):
+        raise not_classes(labels, count)
+    if count < 2:
+        raise InputError(f"Column '{labels.column}' holds one class only: {classes.names[0]}.")
+    description = f"{count:,} classes ({listing(classes.names)})"
+    return Targets(classes.codes, labelled, description, classes.names)
+
+
+def table_source(
+    read_targets: ReadTargets,
+    *,
+    table: Any = None,
+    label: Any = None,
+    drop: Names = None,
+    header: bool = True,
+) -> Source:
+    name = name_of(table)
+    data, labels, inside = open_labelled(table, label, header, [])
+    sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
+    targets = read_targets(labels)
+    if len(sheet.frame) != len(targets.y):
+        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
+    sheet = replace(sheet, frame=sheet.frame[targets.labelled])
+    ignored = [sheet.find(column) for column in as_names(drop)]
+    numeric: dict[str, Floats] = {}
+    text: dict[str, Floats] = {}
+    for column in sheet.columns:
+        if column in ignored or (inside and column == labels.column):
+            continue
+        values = sheet.numbers(column)
+        if values is None:
+            text[column] = _categories(sheet.frame[column])
+        elif np.isnan(values).all():
+            ignored.append(column)
+        else:
+            numeric[column] = _finite(values, sheet, column)
+    if not numeric and not text:
+        raise InputError(f"{name} has no column of features beside the label.")
+    _warn_of_ids(numeric, text)
+
+    x = np.column_stack([*numeric.values(), *text.values()])
+    description = (
+        f"{len(x):,} rows of {name}; label '{labels.column}', {targets.description}"
+        f"{left_out(len(targets.y) - len(x))}; numeric columns: {listing(numeric, 30) or 'none'}; "
+        f"text columns: {listing(text, 30) or 'none'}; ignored: {listing(ignored, 30) or 'none'}"
+    )
+    rows = Table(x, targets.y[targets.labelled], targets.classes, len(numeric))
+    return Source(len(x), rows, description, fixed=True)
+
+
+def _categories(column: pd.Series) -> Floats:
+    """A number for each text, which only names it; a missing cell is a category of its own."""
+    keys = column.astype("str").fillna("").map(name_key)
+    return pd.factorize(keys.where(~keys.isin(MISSING), ""), sort=True)[0].astype(float)
+
+
+def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"{sheet.name}, {sheet.place(int(infinite.argmax()))}, column '{column}': the value "
+            "is infinite. Empty the cell, or leave the column out with --drop."
+        )
+    return values
+
+
+def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
+    for column, values in (numeric | text).items():
+        if len(values) >= 10 and len(np.unique(values)) >= 0.95 * len(values) and (
+            column in text or _counts_rows(column, values)
+        ):
+            warn(
+                f"Column '{column}' looks like a row id, which can give the label away. "
+                f'Leave it out with --drop "{column}".'
+            )
+
+
+def _counts_rows(column: str, values: Sequence[float] | Floats) -> bool:
+    if np.any(np.nan_to_num(values) % 1):
+        return False
+    in_order, dense = np.all(np.diff(values) > 0), np.ptp(values) < 1.1 * len(values)
+    return bool(in_order or dense or _ID_NAME.search(name_key(column)))

@@ -1,0 +1,100 @@
+"""A task is one record of its sources, models, methods, metrics and figures."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .arrays import Array, Floats
+from .methods import custom, sets
+from .methods.custom import BlackBox
+from .methods.method import Method, Trial
+from .metrics import Measured, measure_sets
+from .models import classifiers
+from .models.model import Factory, Model
+from .outcome import Outcome
+from .sources import generators
+from .sources.bundled import bundled
+from .sources.custom import Encode, encode_classes
+from .sources.source import Draw, Source
+
+Parameters = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    sources: Mapping[str, Callable[..., Source]]  # the first is the default
+    encode: Encode
+    default_model: str
+    builtin_model: Callable[[str, Parameters], Model]
+    user_model: Callable[[Factory, str], Model]
+    default_methods: tuple[str, ...]
+    builtin_method: Callable[[str, Parameters], Method]
+    user_arguments: tuple[str, ...]
+    user_needs: frozenset[str]
+    apply_user_method: Callable[[BlackBox, Trial[Any], Any], Outcome]
+    measure: Callable[[Outcome, Trial[Any], Floats], Measured]
+    coordinates: Callable[[Draw, Any], dict[str, Array]]  # of held-out rows, for plots
+    fit_metric: str
+    metrics: tuple[str, ...]  # beside coverage; each is reported with its standard error
+    headline: tuple[str, ...]  # those that tables and figures show
+    compared: tuple[str, ...]  # pairwise between methods; the first is the size
+    noun: str
+    figures: tuple[str, ...]
+
+    @property
+    def size(self) -> str:
+        return self.compared[0]
+
+    @property
+    def per_seed(self) -> tuple[str, ...]:
+        return (self.fit_metric, "coverage", *self.metrics, "tied")
+
+
+def _measure_sets(outcome: Outcome, trial: Trial[Any], alphas: Floats) -> Measured:
+    ranking = trial.predictions
+    measured = measure_sets(outcome, trial.y.take(trial.test), ranking.classes, trial.truth, alphas)
+    accuracy = (ranking.true.places == 0).take(trial.test).mean(axis=-1)
+    return Measured(measured.metrics | {"accuracy": accuracy}, measured.counts)
+
+
+def _plane(draw: Draw, predictions: Any) -> dict[str, Array]:
+    planar = draw.truth is not None and draw.x.shape[1] == 2
+    return {"x1": draw.x[:, 0], "x2": draw.x[:, 1]} if planar else {}
+
+
+CLASSIFICATION = Task(
+    name="classification",
+    sources={
+        "gaussians": generators.gaussians,
+        "easy-hard": generators.easy_hard,
+        "many-classes": generators.many_classes,
+        "iris": partial(bundled, "iris"),
+        "wine": partial(bundled, "wine"),
+        "digits": partial(bundled, "digits"),
+        "breast-cancer": partial(bundled, "breast_cancer"),
+    },
+    encode=encode_classes,
+    default_model="logistic",
+    builtin_model=classifiers.builtin_classifier,
+    user_model=classifiers.classifier,
+    default_methods=("naive", "lac", "aps"),
+    builtin_method=sets.set_method,
+    user_arguments=("p_cal", "y_cal", "p_test", "alpha"),
+    user_needs=sets.NEEDS,
+    apply_user_method=custom.apply_sets,
+    measure=_measure_sets,
+    coordinates=_plane,
+    fit_metric="accuracy",
+    metrics=("oneC", "avgC", "SSC", "empty", "shortfall", "relative_avgC"),
+    headline=("oneC", "avgC", "SSC"),
+    compared=("avgC", "oneC"),
+    noun="sets",
+    figures=(
+        *("grid", "law", "verdicts", "distributions", "efficiency", "sizes", "classes"),
+        *("adaptivity", "map", "convergence"),
+    ),
+)
+
+TASKS = {task.name: task for task in (CLASSIFICATION,)}

@@ -1,0 +1,1 @@
+"""Users' functions and estimators: finding them, sending them to workers, noticing changes."""

@@ -1,0 +1,149 @@
+"""A user's function or estimator, named as `module:name` or handed over as an object."""
+
+import importlib
+import inspect
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from ..errors import USER_FAULTS, InputError, describe, unknown
+from .snapshot import Snapshot, take_snapshot
+
+
+def is_builtin(name: object) -> bool:
+    return isinstance(name, str) and ":" not in name
+
+
+def locate(name: Any, folder: Path) -> Any:
+    """`module:name` with the folder in which to look for it put in front."""
+    return str(folder / name) if isinstance(name, str) and ":" in name else name
+
+
+def short_name(target: Any) -> str:
+    """What to call a reference in tables and messages."""
+    if isinstance(target, str):
+        return Path(target).name
+    if isinstance(target, partial):
+        return short_name(target.func)
+    return getattr(target, "__name__", type(target).__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    name: str
+    snapshot: Snapshot
+    loader: Callable[[], Any]
+
+    @cached_property
+    def target(self) -> Any:
+        with self.importable():
+            return self.loader()
+
+    def importable(self) -> AbstractContextManager[None]:
+        """The context in which to call the target, which may import as it runs."""
+        return self.snapshot.importable()
+
+    def digests(self) -> dict[str, str]:
+        return self.snapshot.digests()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reference, (self.name, self.snapshot, self.loader)
+
+    @cached_property
+    def signature(self) -> inspect.Signature | None:
+        if not callable(self.target):
+            raise InputError(f"'{self.name}' is not a function.")
+        try:
+            return inspect.signature(self.target)
+        except ValueError:  # some compiled functions do not tell
+            return None
+
+    def takes(self, parameter: str) -> bool:
+        return self.signature is not None and parameter in self.signature.parameters
+
+    def check_call(self, arguments: tuple[str, ...], keywords: Mapping[str, Any]) -> None:
+        """Refuse a target that cannot be called with these, before any work is done."""
+        if self.signature is None:
+            return
+        declared = self.signature.parameters
+        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in declared.values()):
+            for key in keywords.keys() - declared.keys():
+                raise unknown(f"parameter of '{self.name}'", key, list(declared)[len(arguments) :])
+        try:
+            self.signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            call = ", ".join([*arguments, *(f"{key}=…" for key in keywords)])
+            raise InputError(f"'{self.name}' cannot be called with ({call}): {error}.") from None
+
+
+class _Given(Reference):
+    """An object of this process. It travels by value, so workers see it as it is now."""
+
+    def importable(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def digests(self) -> dict[str, str]:
+        from .fingerprint import fingerprint
+
+        return super().digests() | {f"object {self.name}": fingerprint(self.target)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reference, (self.name, self.snapshot, partial(pickle.loads, self._pickled))
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        names = {module.name for module in self.snapshot.modules}
+        names -= cloudpickle.list_registry_pickle_by_value()
+        modules = [sys.modules[name] for name in names if name in sys.modules]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            return cloudpickle.dumps(self.target)
+        except Exception as error:
+            raise InputError(
+                f"'{self.name}' cannot be sent to other processes ({describe(error)}). "
+                "Run with jobs=1, or name it as 'module:name'."
+            ) from None
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+
+
+def find_reference(target: Any) -> Reference:
+    """Resolve `[folder/]module:name` or an object; what cannot be imported is refused."""
+    name = short_name(target)
+    if not isinstance(target, str):
+        defined = target.func if isinstance(target, partial) else target
+        home = getattr(defined, "__module__", None) or "__main__"
+        return _Given(name, take_snapshot(home, None), lambda: target)
+    place, _, attribute = target.rpartition(":")
+    module, folder = Path(place).name.removesuffix(".py"), Path(place).absolute().parent
+    if not all(module.split(".")) or not attribute:
+        raise InputError(f"'{name}' should read module:name, such as mine:method.")
+    if module == "__main__":
+        return find_reference(_import(module, attribute, folder))
+    loader = partial(_import, module, attribute, folder)
+    reference = Reference(name, take_snapshot(module, folder), loader)
+    reference.target  # noqa: B018 - imports now, to fail before any work
+    return reference
+
+
+def _import(module: str, attribute: str, folder: Path) -> Any:
+    try:
+        imported = importlib.import_module(module)
+    except USER_FAULTS as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise InputError(f"No module '{module}' is in {folder} or installed.") from None
+        raise InputError(f"Importing '{module}' failed with {describe(error)}") from None
+    try:
+        return reduce(getattr, attribute.split("."), imported)
+    except AttributeError:
+        public = [name for name, value in vars(imported).items() if callable(value)]
+        raise unknown(f"name in module '{module}'", attribute, public) from None

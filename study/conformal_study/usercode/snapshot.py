@@ -1,0 +1,146 @@
+"""The text of a user's modules, read once and importable in any process.
+
+Every worker runs the text that the manifest vouches for, whatever it imported earlier, whether
+or not it shares a disk, and even if the files are edited during the run.
+"""
+
+import ast
+import hashlib
+import importlib.metadata
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+
+# Never imported a second time, even from a checkout.
+_SHARED = {"__main__", "conformal_study", "joblib", "numpy", "pandas", "scipy", "sklearn"}
+_imported: dict["Snapshot", dict[str, ModuleType]] = {}
+
+
+@dataclass(frozen=True)
+class ModuleText:
+    name: str
+    path: str
+    text: bytes
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    modules: tuple[ModuleText, ...]
+    libraries: tuple[str, ...]  # the installed packages that they import
+
+    def digests(self) -> dict[str, str]:
+        found = {f"module {m.name}": hashlib.sha256(m.text).hexdigest() for m in self.modules}
+        providers = importlib.metadata.packages_distributions() if self.libraries else {}
+        for library in self.libraries:
+            for name in providers.get(library, []):
+                found[f"library {name}"] = importlib.metadata.version(name)
+        return found
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Serve these modules to `import`, then put back any of the same names."""
+        names = [module.name for module in self.modules]
+        displaced = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+        own = _imported.setdefault(self, {})
+        sys.modules.update(own)
+        sys.meta_path.insert(0, self)  # type: ignore[arg-type]
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)  # type: ignore[arg-type]
+            own.update({name: sys.modules.pop(name) for name in names if name in sys.modules})
+            sys.modules.update(displaced)
+
+    # The next three are the import system's finder and loader protocols.
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        for module in self.modules:
+            if module.name == name:
+                file = Path(module.path)
+                return importlib.util.spec_from_file_location(
+                    name,
+                    file,
+                    loader=self,  # type: ignore[arg-type]
+                    submodule_search_locations=[str(file.parent)] if _is_package(file) else None,
+                )
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        source = next(m for m in self.modules if m.name == module.__name__)
+        exec(compile(source.text, source.path, "exec"), vars(module))
+
+
+def take_snapshot(module: str, folder: Path | None) -> Snapshot:
+    """`module` and all that it imports, looked up in `folder` first; installed code is left."""
+    found: dict[str, ModuleText] = {}
+    libraries: set[str] = set()
+    waiting, seen = [module], set()
+    while waiting:
+        name = waiting.pop()
+        top = name.partition(".")[0]
+        if name in seen or top in _SHARED or (top in sys.stdlib_module_names and name != module):
+            continue
+        seen.add(name)
+        root = folder if folder and _file(folder, name) else _root_on_path(top)
+        if root is None:
+            libraries.add(top)
+        elif file := _file(root, name):
+            found[name] = ModuleText(name, str(file), file.read_bytes())
+            waiting += _imports(found[name])
+            parts = name.split(".")
+            for depth in range(1, len(parts)):
+                # A folder without __init__.py is a package all the same.
+                parent, init = ".".join(parts[:depth]), root.joinpath(*parts[:depth], "__init__.py")
+                found.setdefault(parent, ModuleText(parent, str(init), b""))
+                waiting.append(parent)
+    modules = tuple(found[name] for name in sorted(found))
+    return Snapshot(modules, tuple(sorted(libraries - set(found))))
+
+
+def is_installed(file: str) -> bool:
+    path = Path(file)
+    packaged = {"site-packages", "dist-packages"} & set(path.parts)
+    return bool(packaged) or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _is_package(file: Path) -> bool:
+    return file.name == "__init__.py"
+
+
+def _file(root: Path, name: str) -> Path | None:
+    base = root.joinpath(*name.split("."))
+    return next((f for f in (base / "__init__.py", Path(f"{base}.py")) if f.is_file()), None)
+
+
+def _root_on_path(top: str) -> Path | None:
+    """The folder from which Python would import `top`, unless that is installed code."""
+    with suppress(ImportError, ValueError):
+        if spec := importlib.util.find_spec(top):
+            place = next(iter(spec.submodule_search_locations or []), spec.origin)
+            if place and Path(place).exists() and not is_installed(place):
+                return Path(place).parent
+    return None
+
+
+def _imports(module: ModuleText) -> Iterator[str]:
+    """Every name that may be a module which `module` imports, also inside its functions."""
+    package = module.name if _is_package(Path(module.path)) else module.name.rpartition(".")[0]
+    try:
+        tree = ast.parse(module.text)
+    except (SyntaxError, ValueError):
+        return  # the import itself will report it
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
