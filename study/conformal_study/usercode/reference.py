@@ -50,9 +50,6 @@ class Reference:
         """The context in which to call the target, which may import as it runs."""
         return self.snapshot.importable()
 
-    def digests(self) -> dict[str, str]:
-        return self.snapshot.digests()
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Reference, (self.name, self.snapshot, self.loader)
 
@@ -88,11 +85,6 @@ class _Given(Reference):
 
     def importable(self) -> AbstractContextManager[None]:
         return nullcontext()
-
-    def digests(self) -> dict[str, str]:
-        from .fingerprint import fingerprint
-
-        return super().digests() | {f"object {self.name}": fingerprint(self.target)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reference, (self.name, self.snapshot, partial(pickle.loads, self._pickled))

@@ -1,0 +1,1 @@
+"""Run batches of seeds and keep their results."""

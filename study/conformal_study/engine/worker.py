@@ -1,0 +1,140 @@
+"""One batch of seeds: draw, fit once, apply every method, measure."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..arrays import Array
+from ..methods.method import Method, Trial
+from ..models.model import Model
+from ..outcome import Outcome
+from ..sources.source import Draw
+from ..streams import Streams, globals_restored
+from .batch import Batch
+from .plan import Plan
+from .recorder import Recorder
+
+ROWS_TOGETHER = 60_000  # split at once from a pool: enough to hide call overhead, yet in cache
+PORTRAIT_ROWS = 2000
+
+# Warning filters, thread limits and global generators belong to the whole process.
+_one_at_a_time = threading.RLock()
+_pool_predictions: dict[str, Any] = {}
+
+
+def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
+    """`plan` holds the one cell whose number is `cell`."""
+    (only,) = plan.cells
+    rows = (only.sizes.calibration + only.sizes.test) * len(plan.alphas)
+    together = max(1, ROWS_TOGETHER // rows) if only.source.pool else 1
+    with _isolated(plan) as caught:
+        recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught)
+        for start in range(0, len(seeds), together):
+            group = seeds[start : start + together]
+            with recorder.guard(group, range(plan.arms)):
+                _run_draw(plan, group, recorder)
+    return recorder.batch(cell)
+
+
+def forget_pool() -> None:
+    _pool_predictions.clear()
+
+
+@contextmanager
+def _isolated(plan: Plan) -> Iterator[list[warnings.WarningMessage]]:
+    with _one_at_a_time, globals_restored(), ExitStack() as stack:
+        for reference in plan.references:
+            reference.target  # noqa: B018 - loads its libraries, so that their threads are limited
+            stack.enter_context(reference.importable())
+        # The number of threads changes how sums round.
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        caught = stack.enter_context(warnings.catch_warnings(record=True))
+        warnings.simplefilter("always")
+        yield caught
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _run_draw(plan: Plan, seeds: range, recorder: Recorder) -> None:
+    (cell,) = plan.cells
+    streams = [Streams(plan.root_seed, seed) for seed in seeds]
+    draw = cell.source.draw(cell.sizes, streams)
+    n, m = cell.sizes.calibration, cell.sizes.test
+    u = np.empty((len(seeds), m + n))
+    for row, stream in zip(u, streams, strict=True):
+        stream("uniforms").random(out=row)
+    split = Trial(
+        None,
+        draw.y,
+        draw.calibration,
+        draw.test,
+        u[:, m:],
+        u[:, :m],
+        streams,
+        draw.truth,
+        draw.weights,
+        reused=bool(cell.source.pool),
+    )
+    per_model = len(plan.methods) * len(plan.alphas)
+    for first, model in zip(range(0, plan.arms, per_model), plan.models.values(), strict=True):
+        with recorder.guard(seeds, range(first, first + per_model)):
+            trial = replace(split, predictions=_predict(model, draw, streams[0], cell.source.pool))
+            for index, method in enumerate(plan.methods.values()):
+                _run_method(plan, method, first + index * len(plan.alphas), trial, draw, recorder)
+
+
+def _predict(model: Model, draw: Draw, streams: Streams, pool: str) -> Any:
+    """A pool is ranked once per process. Only the latest is kept, as one may be large."""
+    if not pool:
+        return model.predict(draw, streams)
+    if pool not in _pool_predictions:
+        forget_pool()
+        _pool_predictions[pool] = model.predict(draw, streams)
+    return _pool_predictions[pool]
+
+
+def _run_method(
+    plan: Plan, method: Method, first_arm: int, trial: Trial[Any], draw: Draw, recorder: Recorder
+) -> None:
+    if method.vectorised:
+        parts = [(trial, first_arm, plan.alphas)]
+    else:
+        parts = [
+            (trial.only(index), first_arm + offset, (alpha,))
+            for index in range(len(trial.streams))
+            for offset, alpha in enumerate(plan.alphas)
+        ]
+    for part, arm, alphas in parts:
+        seeds = range(part.streams[0].seed, part.streams[-1].seed + 1)
+        arms = range(arm, arm + len(alphas))
+        with recorder.guard(seeds, arms):
+            outcome = method.apply(part, alphas)
+            measured = plan.task.measure(outcome, part, np.array(alphas))
+            if seeds.start == 0:
+                recorder.portray(arms, _portrait(plan, draw, part, outcome))
+            recorder.record(seeds, arms, measured, draw.classes)
+
+
+def _portrait(plan: Plan, draw: Draw, trial: Trial[Any], outcome: Outcome) -> dict[str, Array]:
+    """The first seed's test rows, where the task has a way to place them in a plot."""
+    coordinates = plan.task.coordinates(draw, trial.predictions)
+    if not coordinates:
+        return {}
+    lower, upper = outcome.bounds or (None, None)
+    found = {"true_coverage": outcome.true_coverage, "lower": lower, "upper": upper}
+    rows = trial.test[0, :PORTRAIT_ROWS]
+    return {name: values[rows] for name, values in coordinates.items()} | {
+        name: values[:, 0, :PORTRAIT_ROWS] for name, values in found.items() if values is not None
+    }

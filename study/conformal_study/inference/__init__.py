@@ -1,0 +1,1 @@
+"""From per-seed numbers to statements: the exact law, verdicts, comparisons and planning."""

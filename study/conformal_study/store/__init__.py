@@ -1,0 +1,1 @@
+"""A study's folder: its manifest and one Parquet file per batch."""

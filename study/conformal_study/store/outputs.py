@@ -1,0 +1,62 @@
+"""The files that the product writes, so that it never replaces or removes any other."""
+
+import os
+import re
+from pathlib import Path
+
+from ..errors import InputError
+from ..tasks import TASKS
+
+MANIFEST = "manifest.json"
+LOCK = ".lock"
+PAGE = "index.html"
+TABLES = ("summary.csv", "comparisons.csv", "classes.csv")
+BATCH = re.compile(r"cell(\d+)-seeds(\d+)-(\d+)-([0-9a-f]{16})\.parquet")
+PARTIAL = ".partial"
+GENERATOR = b'<meta name="generator" content="conformal-study'
+
+
+def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
+    """A reader, or a run after a crash, finds the whole file or none."""
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def report_files(folder: Path) -> list[Path]:
+    """The page comes first: once it is gone, the report counts as outdated."""
+    figures = {name for task in TASKS.values() for name in task.figures}
+    paths = [folder / name for name in (PAGE, *TABLES)]
+    paths += [folder / "figures" / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")]
+    return [path for path in paths if path.is_file()]
+
+
+def batch_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("results/*") if BATCH.fullmatch(path.name))
+
+
+def partial_files(folder: Path) -> list[Path]:
+    return [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"results/.*{PARTIAL}")]
+
+
+def is_our_page(path: Path, kind: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return GENERATOR + f' {kind}"'.encode() in file.read(500)
+
+
+def refuse_to_replace(paths: list[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            raise InputError(f"{path} exists and is not part of this output. Choose another folder.")
