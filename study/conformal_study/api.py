@@ -19,7 +19,7 @@ from .progress import progress_bar, say
 from .results import Results
 from .store import folder as store
 from .store.manifest import Manifest
-from .store.outputs import PAGE, is_our_page, report_files
+from .store.outputs import PAGE, is_our_page, remove_report
 
 Folder = str | os.PathLike[str]
 
@@ -58,7 +58,9 @@ def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: 
     if not isinstance(study, Study):
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
     if type(jobs) is not int or jobs == 0:
-        raise InputError(f"jobs cannot be {jobs!r}: give a number of processes, or -1 for all cores.")
+        raise InputError(
+            f"jobs cannot be {jobs!r}: give a number of processes, or -1 for all cores."
+        )
     with _notices() as notices:
         plan = resolve(study)
     manifest = make_manifest(study, plan, notices)
@@ -76,9 +78,9 @@ def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: 
             say(f"All {tally.done.size:,} seeds are already in {out}.")
         else:
             if tally.done.any():
-                say(f"Continuing {out}: {tally.done.sum():,} of {tally.done.size:,} seeds are done.")
-                for path in report_files(out):
-                    path.unlink()
+                say(
+                    f"Continuing {out}: {tally.done.sum():,} of {tally.done.size:,} seeds are done."
+                )
             _fill(tally, _executor(plan, jobs), manifest, out)
         _write_outputs(findings, out, report)
     return findings
@@ -123,12 +125,14 @@ def _fill(
 
 
 def _write_outputs(findings: Findings, out: Path, report: bool) -> None:
-    """A page that is there is current: any change of the results or the manifest removes it."""
     from .report.tables import write_tables
 
-    if report and not is_our_page(out / PAGE, "report"):
+    if is_our_page(out / PAGE, f"report {findings.stamp}"):
+        write_tables(findings, out)
+    elif report:
         from .report.page import draw_report
 
         draw_report(findings, out)
     else:
+        remove_report(out)
         write_tables(findings, out)

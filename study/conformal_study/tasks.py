@@ -92,8 +92,8 @@ CLASSIFICATION = Task(
     compared=("avgC", "oneC"),
     noun="sets",
     figures=(
-        *("grid", "law", "verdicts", "distributions", "efficiency", "sizes", "classes"),
-        *("adaptivity", "map", "convergence"),
+        *("grid", "law", "verdicts", "distributions", "efficiency", "sizes", "size-coverage"),
+        *("classes", "adaptivity", "map", "convergence"),
     ),
 )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, unknown
-from ..parameters import checked, plain, with_defaults
+from ..parameters import plain, with_defaults
 from ..sources.custom import DEFAULT_ROWS, user_source
 from ..sources.files import check_file, is_path, names_file
 from ..sources.saved import saved_probabilities

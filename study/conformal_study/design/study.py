@@ -67,7 +67,9 @@ class Study:
         task = data_table.task_of(first)
         default_model = "saved" if "probabilities" in first else task.default_model
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
-        values["methods"] = read_entries("method", as_list(given.get("methods", task.default_methods)))
+        values["methods"] = read_entries(
+            "method", as_list(given.get("methods", task.default_methods))
+        )
         values["models"] = read_entries("model", as_list(given.get("models", default_model)))
         vars(self).update(values)
         _check(self)

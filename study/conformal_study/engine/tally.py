@@ -36,7 +36,9 @@ class Tally:
     @property
     def troubles(self) -> list[Trouble]:
         """Errors before warnings, the most frequent first."""
-        return sorted(self._troubles.values(), key=lambda t: (t.note.kind, -t.seeds, t.note.message))
+        return sorted(
+            self._troubles.values(), key=lambda t: (t.note.kind, -t.seeds, t.note.message)
+        )
 
     def add(self, batch: Batch) -> None:
         """Take the seeds of `batch` that the study asks for and does not have yet."""

@@ -1,5 +1,6 @@
 """A study's stored numbers with the tables derived from them: all that a report may read."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,6 +44,12 @@ class Findings:
     @cached_property
     def classes(self) -> pd.DataFrame:
         return class_coverage(self.manifest, self.tally)
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever a report of these findings would."""
+        state = self.manifest.model_dump_json().encode() + self.tally.done.tobytes()
+        return hashlib.sha256(state).hexdigest()[:16]
 
     @property
     def broken(self) -> pd.DataFrame:

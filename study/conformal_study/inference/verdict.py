@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from ..arrays import Floats
 
@@ -53,14 +53,17 @@ def judge(
         seeds_to_decide(worst - (1 - alpha - tolerance), worst_spread, level),
         seeds_to_decide(1 - alpha - best, best_spread, level),
     )
-    return Judgement(INCONCLUSIVE, lower, upper, max(needed, seeds + 1) if needed < math.inf else math.nan)
+    return Judgement(
+        INCONCLUSIVE, lower, upper, max(needed, seeds + 1) if needed < math.inf else math.nan
+    )
 
 
 def seeds_to_decide(gap: float, spread: float, level: float) -> float:
-    """The seeds at which a bound at `level` is as tight as `gap`; infinite without a gap."""
+    """The seeds at which a bound at `level` clears `gap` nine times in ten; ∞ without a gap."""
     if gap < 1e-9:
         return math.inf
     seeds = FEWEST_SEEDS
     for _ in range(4):  # Student's quantile depends on the answer, but only slightly
-        seeds = max(FEWEST_SEEDS, math.ceil((stdtrit(seeds - 1, level) * spread / gap) ** 2))
+        reach = ndtri(0.9) - stdtrit(seeds - 1, level)
+        seeds = max(FEWEST_SEEDS, math.ceil((reach * spread / gap) ** 2))
     return seeds

@@ -26,7 +26,9 @@ class CalibratedSVC(ClassifierMixin, BaseEstimator):
         if min(len(np.unique(y[:cut])), len(np.unique(y[cut:]))) < 2:
             self.svc_, self.link_ = None, DummyClassifier().fit(x, y)
         else:
-            self.svc_ = SVC(decision_function_shape="ovo", **self.get_params()).fit(x[:cut], y[:cut])
+            self.svc_ = SVC(decision_function_shape="ovo", **self.get_params()).fit(
+                x[:cut], y[:cut]
+            )
             self.link_ = LogisticRegression(max_iter=1000).fit(self._decisions(x[cut:]), y[cut:])
         self.classes_ = self.link_.classes_
         return self

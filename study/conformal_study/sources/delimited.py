@@ -39,14 +39,16 @@ def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
     body = [row for row in rows if row[1] != first] if header else rows
     width = len(first)
     for line, cells in body:
-        if len(cells) < width and any(map(str.strip, first[len(cells) :])) or any(cells[width:]):
+        if (len(cells) < width and any(map(str.strip, first[len(cells) :]))) or any(cells[width:]):
             raise InputError(
                 f"{path.name}, line {line} has {len(cells)} cells where line {first_line} has "
                 f"{width}. Remove notes and totals, and quote cells that hold the separator."
             )
     if not body:
         raise InputError(f"There are no rows in {path.name}.")
-    frame = pd.DataFrame([cells[:width] for _, cells in body], [line for line, _ in body], dtype="str")
+    frame = pd.DataFrame(
+        [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
+    )
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
     names = column_names(first, path.name) if header else [str(i + 1) for i in range(width)]
@@ -93,12 +95,16 @@ def _first_row(rows: list[Row], header: bool, expected: Sequence[str]) -> int:
     wide = [i for i, count in enumerate(filled) if count >= min(usual, max(usual - 1, 2))]
     if header and (wanted := set(map(name_key, expected))):
         for i in wide:
-            if wanted <= set(map(name_key, rows[i][1])) and (i == wide[0] or not _has_data(rows[:i])):
+            if wanted <= set(map(name_key, rows[i][1])) and (
+                i == wide[0] or not _has_data(rows[:i])
+            ):
                 return i
     if header:
         return wide[0]
     width = Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0]
-    return next(i for i, (_, cells) in enumerate(rows) if len(cells) == width and filled[i] >= min(usual, 2))
+    return next(
+        i for i, (_, cells) in enumerate(rows) if len(cells) == width and filled[i] >= min(usual, 2)
+    )
 
 
 def _has_data(rows: list[Row]) -> bool:

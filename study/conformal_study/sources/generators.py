@@ -34,7 +34,9 @@ def gaussians(
     """One Gaussian per class, the centres evenly spaced on the unit circle."""
     check_size(rows, classes)
     sigmas = _per_class("sigma", sigma, classes)
-    mixture = Mixture(on_circle(classes)[None], sigmas[None], _shares("priors", priors, classes)[None])
+    mixture = Mixture(
+        on_circle(classes)[None], sigmas[None], _shares("priors", priors, classes)[None]
+    )
     tested, shift = mixture, ""
     if test_priors is not None and covariate_shift:
         raise InputError("Give data.test_priors or data.covariate_shift, not both.")

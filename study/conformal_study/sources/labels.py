@@ -100,7 +100,9 @@ def open_labelled(
 ) -> tuple[Sheet | dict[str, Array], LabelColumn, bool]:
     """The data, its labels, and whether those are one of the data's own columns."""
     if label is None:
-        raise InputError(f"Say where the labels of {name_of(given)} are, with --label or data.label.")
+        raise InputError(
+            f"Say where the labels of {name_of(given)} are, with --label or data.label."
+        )
     inside = isinstance(label, str | int) and not names_file(label)
     data = open_data(given, header, [str(label)] if inside else columns)
     if inside and isinstance(data, Sheet):
@@ -115,7 +117,9 @@ def open_labelled(
             raise unknown(f"array of {name_of(given)}", label, data)
         return data, _column_of(data.pop(label), f"'{label}' in {name_of(given)}"), False
 
-    rows = len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
+    rows = (
+        len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
+    )
     labels = _read_labels(label, rows)
     if len(labels.sheet.frame) != rows:
         raise InputError(

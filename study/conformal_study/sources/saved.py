@@ -39,7 +39,9 @@ def saved_probabilities(
     if isinstance(data, Sheet):
         available = [c for c in data.columns if not (inside and c == labels.column)]
         used = [data.find(c) for c in chosen] or _columns(data, available, classes, labels, logits)
-        values = np.column_stack([data.required_numbers(c) for c in column_names(used, "--columns")])
+        values = np.column_stack(
+            [data.required_numbers(c) for c in column_names(used, "--columns")]
+        )
         ignored, names, place = [c for c in available if c not in used], used, data.place
         if not data.named:
             names = []

@@ -58,7 +58,9 @@ class Sheet:
         if not matches:
             error = unknown(f"column of {self.name}", wanted, self.columns)
             numbered = self.unit == "line" and self.named and str(wanted).isdigit()
-            raise InputError(f"{error} If it has no header, pass --no-header.") if numbered else error
+            raise (
+                InputError(f"{error} If it has no header, pass --no-header.") if numbered else error
+            )
         return matches[0]
 
     def numbers(self, column: str) -> Floats | None:
@@ -81,7 +83,13 @@ class Sheet:
 
 def column_names(header: Sequence[object], file: str) -> list[str]:
     names = [tidy(cell) or f"(column {number})" for number, cell in enumerate(header, 1)]
-    if twice := sorted({name for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True) if repeated}):
+    if twice := sorted(
+        {
+            name
+            for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True)
+            if repeated
+        }
+    ):
         raise InputError(
             f"{file} has more than one column named {listing(twice)}. Rename one, or pass "
             "--no-header if the first row is data."

@@ -105,8 +105,10 @@ def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
 
 def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
     for column, values in (numeric | text).items():
-        if len(values) >= 10 and len(np.unique(values)) >= 0.95 * len(values) and (
-            column in text or _counts_rows(column, values)
+        if (
+            len(values) >= 10
+            and len(np.unique(values)) >= 0.95 * len(values)
+            and (column in text or _counts_rows(column, values))
         ):
             warn(
                 f"Column '{column}' looks like a row id, which can give the label away. "

@@ -77,10 +77,8 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
     with locked(folder):
         stored = _continued(folder, manifest, overwrite)
         stale = outputs.partial_files(folder)
-        if stored != manifest and (stored or is_study):
-            stale += outputs.report_files(folder)
         if stored is None:
-            stale += outputs.batch_files(folder)
+            stale += outputs.batch_files(folder) + outputs.report_files(folder)
         for path in stale:
             path.unlink()
         if stored != manifest:

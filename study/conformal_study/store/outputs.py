@@ -34,11 +34,15 @@ def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
 
 
 def report_files(folder: Path) -> list[Path]:
-    """The page comes first: once it is gone, the report counts as outdated."""
     figures = {name for task in TASKS.values() for name in task.figures}
     paths = [folder / name for name in (PAGE, *TABLES)]
     paths += [folder / "figures" / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")]
     return [path for path in paths if path.is_file()]
+
+
+def remove_report(folder: Path) -> None:
+    for path in report_files(folder):
+        path.unlink()
 
 
 def batch_files(folder: Path) -> list[Path]:
@@ -50,13 +54,16 @@ def partial_files(folder: Path) -> list[Path]:
 
 
 def is_our_page(path: Path, kind: str) -> bool:
+    """Whether the page's generator tag goes on with `kind`."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return GENERATOR + f' {kind}"'.encode() in file.read(500)
+        return GENERATOR + f" {kind}".encode() in file.read(500)
 
 
 def refuse_to_replace(paths: list[Path]) -> None:
     for path in paths:
         if path.exists():
-            raise InputError(f"{path} exists and is not part of this output. Choose another folder.")
+            raise InputError(
+                f"{path} exists and is not part of this output. Choose another folder."
+            )

@@ -21,7 +21,9 @@ def encode(batch: Batch, manifest: Manifest) -> bytes:
     for name, values in zip(("model", "method", "alpha"), zip(*arms, strict=True), strict=True):
         columns[name] = pa.array(values).take(arm)
     columns |= {name: values.ravel() for name, values in batch.metrics.items()}
-    columns |= {_COUNTS + name: _lists(c.reshape(rows, -1), rows) for name, c in batch.counts.items()}
+    columns |= {
+        _COUNTS + name: _lists(c.reshape(rows, -1), rows) for name, c in batch.counts.items()
+    }
     columns |= {_PORTRAIT + name: _lists(values, rows) for name, values in batch.portrait.items()}
     details = {
         "metrics": list(batch.metrics),
@@ -42,7 +44,11 @@ def decode(content: bytes) -> Batch:
 
     def lists(prefix: str, *leading: int) -> dict[str, Array]:
         return {
-            name.removeprefix(prefix): table[name].combine_chunks().flatten().to_numpy().reshape(leading)
+            name.removeprefix(prefix): table[name]
+            .combine_chunks()
+            .flatten()
+            .to_numpy()
+            .reshape(leading)
             for name in table.column_names
             if name.startswith(prefix)
         }

@@ -36,7 +36,9 @@ def _essence(value: Any, within: tuple[int, ...]) -> Any:
         case FunctionType() | type() if _from_library(value):
             return value.__module__, value.__qualname__
         case FunctionType():
-            used = {n: value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__}
+            used = {
+                n: value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__
+            }
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             return inner([value.__code__, value.__defaults__, value.__kwdefaults__, cells, used])
         case type():

@@ -1,0 +1,34 @@
+"""The command line. Commands import what they need when called, so that --help is quick."""
+
+import io
+import sys
+import warnings
+
+import typer
+
+from ..errors import InputError, RunError, StudyWarning
+from . import studies
+
+app = typer.Typer(
+    help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (studies.run, studies.report, studies.init):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", StudyWarning)
+        warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
+        try:
+            app(arguments, prog_name="conformal-study")
+        except (InputError, OSError, RunError) as error:
+            typer.echo(f"Error: {error}", err=True)
+            sys.exit(1 if isinstance(error, RunError) else 2)

@@ -1,0 +1,117 @@
+"""The commands that run a study and read its folder."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..inference.findings import Findings
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
+
+
+def run(
+    study: Annotated[Path | None, Argument(metavar="[STUDY.toml]", help="A study file.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Independent replications.")] = None,
+    alpha: Annotated[
+        list[float] | None, Option(metavar="A", help="Miscoverage; repeatable.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="M", help="A name or module:function; repeatable.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="M", help="A name or module:factory; repeatable.")
+    ] = None,
+    calibration: Annotated[
+        str | None, Option(metavar="X", help="Calibration rows: count or share.")
+    ] = None,
+    test: Annotated[str | None, Option(metavar="X", help="Test rows: count or share.")] = None,
+    probabilities: Annotated[
+        Path | None, Option(metavar="FILE", help="Saved probabilities: npy, npz, CSV, Parquet.")
+    ] = None,
+    table: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of features: CSV, Parquet.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
+    ] = None,
+    logits: Annotated[bool, Option("--logits", help="The saved values are logits.")] = False,
+    drop: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave a column out; repeatable.")
+    ] = None,
+    no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 1.")] = False,
+    jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is all cores.")] = -1,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default reports/<name>.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in DIR.")] = False,
+    no_report: Annotated[bool, Option("--no-report", help="Draw no page or figures.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit 1 on a broken promise or rejected law.")
+    ] = False,
+) -> None:
+    """Run a study, or continue it. Flags override the file."""
+    from ..api import execute
+    from .flags import amount, build_study
+
+    design = build_study(
+        study,
+        {
+            "seeds": seeds,
+            "alpha": alpha or None,
+            "methods": method or None,
+            "models": model or None,
+        },
+        {
+            "probabilities": probabilities,
+            "table": table,
+            "label": label,
+            "columns": [name.strip() for name in columns.split(",")] if columns else None,
+            "logits": logits or None,
+            "drop": drop or None,
+            "header": False if no_header else None,
+        },
+        {"calibration": amount("--calibration", calibration), "test": amount("--test", test)},
+    )
+    named = probabilities or table or study
+    out = out or Path("reports", named.stem if named else "default")
+    try:
+        findings = execute(design, out, jobs, overwrite, report=not no_report)
+    except KeyboardInterrupt:
+        again = "without --overwrite " * overwrite
+        typer.echo(f"\nInterrupted. Run the same command {again}to continue in {out}.", err=True)
+        raise typer.Exit(130) from None
+    _show(findings, out / ("summary.csv" if no_report else "index.html"))
+    if len(findings.all_failed) or (check and len(findings.broken)):
+        raise typer.Exit(1)
+
+
+def report(folder: Folder) -> None:
+    """Redraw the report from saved results, finished or not."""
+    from ..api import read_findings
+    from ..report.page import draw_report
+
+    findings = read_findings(folder)
+    _show(findings, draw_report(findings, folder))
+
+
+def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:
+    """Write a commented study file."""
+    if file.exists():
+        raise InputError(f"{file} exists already. Name another file.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(files(__package__).joinpath("starter.toml").read_bytes())
+    typer.echo(f"Wrote {file}. Run it with: conformal-study run {file}")
+
+
+def _show(findings: "Findings", written: Path) -> None:
+    from ..report.terminal import plain_console, show
+
+    show(findings, plain_console())
+    typer.echo(f"\nWrote {written}")

@@ -1,0 +1,1 @@
+"""The answer in words, tables and figures, made from stored results alone."""

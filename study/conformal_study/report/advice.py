@@ -1,0 +1,76 @@
+"""Which method to use, and whom each one serves worst."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..inference.findings import Findings
+from ..inference.verdict import HOLDS
+from .view import View
+from .words import joined, number, setting
+
+ENOUGH_ROWS = 30  # of a class, pooled over seeds, before it is named
+
+
+def smallest_sets(findings: Findings, rows: pd.DataFrame) -> str:
+    """For the methods of one cell, model and alpha."""
+    size, noun = findings.task.size, findings.task.noun
+    holding = rows[rows.verdict == HOLDS].sort_values(size, kind="stable")
+    if holding.empty:
+        return "No method is shown to hold, so none is recommended."
+    best = holding.iloc[0]
+    value = f"{size} {number(best[size])}"
+    if len(holding) == 1:
+        sentence = f"{best.method} is the only method shown to hold ({value})."
+    else:
+        sentence = f"{best.method} has the smallest {noun} among the methods that hold ({value})."
+    if close := [m for m in holding.method.iloc[1:] if not _differs(findings, best, m)]:
+        sentence += f" These seeds do not tell it apart from {joined(close)}."
+    if best.promise == "none":
+        promised = holding[holding.promise != "none"]
+        sentence += " It promises nothing, so it may fail on other data"
+        sentence += f"; {promised.method.iloc[0]} is the best that does." if len(promised) else "."
+    return sentence
+
+
+def _differs(findings: Findings, row: Any, other: str) -> bool:
+    pairs = pairs_of(findings, row)
+    names = [row.method, other]
+    pair = pairs[pairs.method.isin(names) & pairs.other.isin(names)]
+    pair = pair[pair.metric == findings.task.size]
+    return bool(
+        ((pair.lower > 0) | (pair.upper < 0) | (pair.difference.abs() == float("inf"))).any()
+    )
+
+
+def pairs_of(findings: Findings, at: Any) -> pd.DataFrame:
+    """The comparisons in the cell, model and alpha of a summary row or a view."""
+    pairs = findings.comparisons
+    return pairs[(pairs.cell == at.cell) & (pairs.model == at.model) & (pairs.alpha == at.alpha)]
+
+
+def recommendations(findings: Findings) -> list[tuple[str, str]]:
+    groups = findings.summary.groupby(["cell", "model", "alpha"], sort=False)
+    return [
+        (setting(findings.manifest, *key), smallest_sets(findings, rows)) for key, rows in groups
+    ]
+
+
+def classes_of(view: View, method: str) -> pd.DataFrame:
+    rows = view.findings.classes
+    here = (rows.cell == view.cell) & (rows.model == view.model) & (rows.alpha == view.alpha)
+    return rows[here & (rows.method == method)]
+
+
+def worst_classes(view: View) -> list[str]:
+    sentences = []
+    for row in view.rows:
+        classes = classes_of(view, row.method)
+        worst = classes[classes.rows >= ENOUGH_ROWS].sort_values("coverage", kind="stable").head(3)
+        named = [
+            f"“{entry['class']}” ({number(entry['coverage'])} of {entry['rows']:,} test rows)"
+            for entry in worst.to_dict("records")
+        ]
+        if named:
+            sentences.append(f"{row.method}: {joined(named)}.")
+    return sentences

@@ -1,0 +1,143 @@
+"""The study's answer in plain sentences, every one derived from the numbers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ..engine.plan import LEAKAGE
+from ..inference.findings import Findings
+from ..inference.law import REJECTED, TIES
+from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED
+from ..methods.method import COVARIATE_SHIFT, LABEL_SHIFT
+from .words import counted, joined, number, roughly, setting
+
+_BREACHES = {
+    LABEL_SHIFT: "the test rows have other class shares than the calibration rows",
+    COVARIATE_SHIFT: "the test rows have another distribution of x than the calibration rows",
+    LEAKAGE: "the model was trained on the calibration rows, but not on the test rows",
+}
+
+
+def headline(findings: Findings) -> str:
+    rows, manifest = findings.summary, findings.manifest
+    groups: dict[str, list[str]] = {}
+    for method, own in rows.groupby("method", sort=False):
+        verdicts = set(own.verdict)
+        if VIOLATED in verdicts:
+            state = "violated" if verdicts == {VIOLATED} else "partly violated"
+        else:
+            state = HOLDS if verdicts == {HOLDS} else "partly open" if HOLDS in verdicts else "open"
+        groups.setdefault(state, []).append(method)
+    phrases = {
+        "violated": "is violated for {}",
+        "partly violated": "is violated in some settings for {}",
+        HOLDS: f"holds to within {manifest.tolerance:g} for {{}}",
+        "partly open": "is undecided in some settings for {}",
+        "open": "is undecided for {}",
+    }
+    parts = [phrase.format(joined(groups[s])) for s, phrase in phrases.items() if s in groups]
+    return f"Coverage of 1−α {'; it '.join(parts)}."
+
+
+def by_method(findings: Findings) -> list[str]:
+    groups = findings.summary.groupby("method", sort=False)
+    return [" ".join(_method(findings, method, rows)) for method, rows in groups]
+
+
+def _method(findings: Findings, method: str, rows: pd.DataFrame) -> Iterator[str]:
+    measured = rows[rows.seeds > 0]
+    if measured.empty:
+        yield f"{method} has no results: " + (
+            "it failed." if rows.failed.any() else "no seed has run."
+        )
+        return
+    holds = f"holds to within {findings.manifest.tolerance:g}"
+    phrases = {VIOLATED: "is violated", HOLDS: holds, INCONCLUSIVE: "is inconclusive"}
+    counts = rows.verdict.value_counts()
+    parts = [phrase + _share(counts[v], len(rows)) for v, phrase in phrases.items() if v in counts]
+    violated = measured[measured.verdict == VIOLATED]
+    shown = violated if len(violated) else measured
+    worst = shown.loc[(shown.coverage + shown.alpha).idxmin()]
+    covers = f"covers {number(worst.coverage, 4)} for a target of {1 - worst.alpha:g}"
+    if len(rows) == 1:
+        yield f"{method} {parts[0]}: it {covers}."
+    else:
+        yield f"{method} {joined(parts)}. At its lowest it {covers} ({_where(findings, worst)})."
+    if (rows.promise == "none").all():
+        yield "It promises nothing here."
+    elif len(violated):
+        broken = (violated.promise != "none").any()
+        yield (
+            "That breaks its promise." if broken else "Its promise does not extend to that setting."
+        )
+    if len(undecided := rows[rows.verdict == INCONCLUSIVE]):
+        yield _what_would_decide(undecided)
+
+
+def _share(count: int, total: int) -> str:
+    if total == 1:
+        return ""
+    return f" in all {total} settings" if count == total else f" in {count} of {total} settings"
+
+
+def _where(findings: Findings, row: Any) -> str:
+    return setting(findings.manifest, row.cell, row.model, row.alpha)
+
+
+def _what_would_decide(rows: pd.DataFrame) -> str:
+    if rows.seeds_needed.notna().all():
+        few = f"A verdict needs at least {FEWEST_SEEDS} seeds. " * bool(
+            rows.seeds.min() < FEWEST_SEEDS
+        )
+        return f"{few}About {roughly(rows.seeds_needed.max())} seeds would decide."
+    if rows.failed.any():
+        return "The failed seeds leave it open; more seeds will not help until they are mended."
+    return "More seeds, or a wider tolerance, are needed to decide."
+
+
+def on_the_law(findings: Findings) -> list[str]:
+    tested = findings.summary[findings.summary.law != ""]
+    if tested.empty:
+        return []
+    sentences = []
+    if len(rejected := tested[tested.law == REJECTED]):
+        worst = rejected.loc[rejected.law_p.idxmin()]
+        sentences.append(
+            f"The exact law of coverage is rejected for {joined(rejected.method.unique())}: "
+            f"{worst.method} covers {number(worst.coverage, 4)} where the law gives "
+            f"{number(worst.expected_coverage, 4)} ({_where(findings, worst)})."
+        )
+    if len(tied := tested[tested.law == TIES]):
+        sentences.append(
+            f"Coverage lies above the exact law for {joined(tied.method.unique())}: {TIES}."
+        )
+    if not sentences:
+        sentences.append(
+            f"The exact law of coverage is not rejected for {joined(tested.method.unique())}."
+        )
+    return sentences
+
+
+def caveats(findings: Findings) -> Iterator[str]:
+    manifest, done = findings.manifest, findings.tally.done
+    if not done.all():
+        yield (
+            f"The study is unfinished: {done.sum():,} of {done.size:,} seeds have run. "
+            "Run the same command again to continue it."
+        )
+    if failed := int(findings.tally.errors.any(axis=1).sum()):
+        yield (
+            f"Something failed in {counted(failed, 'seed')}. Means leave failures out; 'holds' "
+            "counts them as coverage 0 and 'violated' as coverage 1."
+        )
+    for breach in dict.fromkeys(cell.breach for cell in manifest.cells if cell.breach):
+        yield (
+            f"Under {breach}, {_BREACHES[breach]}. The two are then not exchangeable, so the "
+            "promise is 'none' for the methods that need them to be."
+        )
+    if any(cell.fixed for cell in manifest.cells):
+        yield (
+            "Random splits make any fixed data exchangeable. This study checks the methods and "
+            f"measures their {findings.task.noun}; it says nothing about drift after deployment."
+        )

@@ -1,0 +1,43 @@
+"""The figures by name. Each takes a view, and gives None where it has nothing to show."""
+
+from collections.abc import Callable, Iterator
+
+from ...errors import InputError, unknown
+from ..style import Drawn, styled
+from ..view import View
+from . import conditional, groups, seeds, settings
+
+FIGURES: dict[str, Callable[[View], Drawn | None]] = {
+    "law": seeds.law,
+    "distributions": seeds.distributions,
+    "convergence": seeds.convergence,
+    "verdicts": settings.verdicts,
+    "efficiency": settings.efficiency,
+    "grid": settings.grid,
+    "sizes": groups.sizes,
+    "size-coverage": groups.size_coverage,
+    "classes": groups.classes,
+    "adaptivity": conditional.adaptivity,
+    "map": conditional.coverage_map,
+}
+
+
+def draw_figure(name: str, view: View) -> Drawn:
+    if name not in view.findings.task.figures:
+        raise unknown("figure", name, view.findings.task.figures)
+    if (drawn := _draw(name, view)) is None:
+        raise InputError(f"This study has nothing to show in the figure '{name}'.")
+    return drawn
+
+
+def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
+    """The study's headline figure comes first."""
+    lead = view.findings.manifest.study.get("headline")
+    for name in sorted(view.findings.task.figures, key=lambda name: name != lead):
+        if drawn := _draw(name, view):
+            yield name, drawn
+
+
+def _draw(name: str, view: View) -> Drawn | None:
+    with styled():
+        return FIGURES[name](view) if view.rows else None

@@ -1,0 +1,120 @@
+"""Figures of test rows grouped by the size of their set or by class, pooled over seeds."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...arrays import Bools, Floats, Ints
+from ...metrics import POOLED_SHARE
+from ..advice import classes_of
+from ..style import TARGET, Drawn, colours, label_axes, panels, text
+from ..view import View
+from ..words import compact
+
+_MOST_GROUPS = 12
+
+
+def _size_groups(by_size: Ints) -> tuple[list[str], Ints]:
+    """Sizes up to the largest that occurs; where there are many, in ranges after 0 and 1."""
+    occurring = np.flatnonzero(by_size.sum(axis=1))
+    stop = occurring[-1] + 1
+    edges = np.arange(stop + 1)
+    if stop > _MOST_GROUPS:
+        first = max(2, occurring[occurring > 1][0])
+        spacing = np.geomspace if stop > 4 * first else np.linspace
+        edges = np.unique([0, 1, 2, *spacing(first, stop, _MOST_GROUPS - 3).round().astype(int)])
+    names = [f"{a}" if b == a + 1 else f"{a}–{b - 1}" for a, b in itertools.pairwise(edges)]
+    return names, np.add.reduceat(by_size[:stop], edges[:-1])
+
+
+def _height(groups: int) -> float:
+    return 0.65 + 0.17 * max(groups, 4)
+
+
+def sizes(view: View) -> Drawn:
+    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    grouped = [_size_groups(view.findings.by_size(row.Index)) for row in rows]
+    most = max(len(names) for names, _ in grouped)
+    figure, axes = panels(len(rows), _height(most), sharex=True)
+    for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
+        shares = counts.sum(axis=1) / counts.sum()
+        sns.barplot(x=shares, y=names, orient="y", color=colour[row.method], saturation=1, ax=ax)
+        ax.set(title=text(row.method), ylim=(most - 0.4, -0.6))
+        ax.xaxis.set_major_locator(MaxNLocator(3))
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    label_axes(figure, "Share of test rows", "Set size")
+    return Drawn(figure, "Set sizes", f"The sizes of all sets of all seeds ({view.where()}).")
+
+
+def size_coverage(view: View) -> Drawn:
+    by_width = view.findings.task.size == "width"
+    groups = []
+    for row in view.rows:
+        names, counts = _size_groups(view.findings.by_size(row.Index))
+        totals = counts.sum(axis=1)
+        kept = np.flatnonzero(totals[1:]) + 1
+        groups.append(
+            ([names[i] for i in kept], counts[kept, 1] / totals[kept], totals[kept], totals.sum())
+        )
+    what = "Quarter of widths" if by_width else "Set size"
+    figure = _dot_panels(view, groups, f"{what} (test rows)")
+    return Drawn(
+        figure,
+        "Coverage by width" if by_width else "Coverage by set size",
+        f"Pooled over seeds ({view.where()}); the dashed line is 1−α. Empty "
+        f"{view.findings.task.noun} always miss and are left out. A hollow dot holds under "
+        f"{POOLED_SHARE:.0%} of the rows and does not count towards SSC_pooled."
+        + " Quarter 1 has a seed's narrowest intervals; equal widths stay together."
+        * by_width,
+    )
+
+
+def classes(view: View) -> Drawn:
+    groups, many = [], False
+    for row in view.rows:
+        own = classes_of(view, row.method)
+        if len(own) > _MOST_GROUPS:
+            own, many = own.sort_values("coverage", kind="stable").head(_MOST_GROUPS), True
+        groups.append((list(own["class"]), own.coverage.to_numpy(), own.rows.to_numpy(), 0))
+    return Drawn(
+        _dot_panels(view, groups, "Class (test rows)"),
+        "Coverage by class",
+        f"Pooled over seeds ({view.where()}). The dashed line is 1−α, which only a classwise "
+        "method promises in each class."
+        + f" Each method's {_MOST_GROUPS} worst-served classes are shown."
+        * many,
+    )
+
+
+def _dot_panels(
+    view: View, groups: Sequence[tuple[list[str], Floats, Ints, int]], label: str
+) -> Figure:
+    """Per method: the names of its groups, their coverage and rows, and all its rows."""
+    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    most = max(len(names) for names, *_ in groups)
+    longest = max((len(name) for names, *_ in groups for name in names), default=0)
+    across = 2 if longest > 9 else 3 if longest > 2 or len(rows) != 4 else 4
+    figure, axes = panels(len(rows), _height(most), across, sharex=True)
+    for ax, row, (names, coverage, counts, total) in zip(axes, rows, groups, strict=True):
+        _dots(ax, coverage, counts >= POOLED_SHARE * total, colour[row.method], 1 - view.alpha)
+        ticks = [
+            f"{text(name, 20, 1)} ({compact(n)})" for name, n in zip(names, counts, strict=True)
+        ]
+        ax.set_yticks(range(len(names)), ticks)
+        ax.set(title=text(row.method, 18), ylim=(most - 0.4, -0.6))
+    label_axes(figure, "Coverage", label)
+    return figure
+
+
+def _dots(ax: Axes, coverage: Floats, solid: Bools, colour: str, target: float) -> None:
+    places = np.arange(len(coverage))
+    ax.axvline(target, **TARGET)
+    ax.hlines(places, target, coverage, color=colour, linewidth=1)
+    faces = [colour if filled else "white" for filled in solid]
+    ax.scatter(coverage, places, s=22, facecolors=faces, edgecolors=colour, zorder=3, clip_on=False)
+    ax.xaxis.set_major_locator(MaxNLocator(3))

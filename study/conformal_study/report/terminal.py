@@ -1,0 +1,70 @@
+"""The summary and the answer in a terminal."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..inference.findings import Findings
+from . import answer
+from .advice import smallest_sets
+from .tables import readable, troubles
+from .view import choose_view
+from .words import counted
+
+_STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow"}
+_MOST_TROUBLES = 8
+
+
+def plain_console(**options: Any) -> Console:
+    """Shows users' text as it is; a pipe gets whole lines."""
+    console = Console(markup=False, emoji=False, highlight=False, force_jupyter=False, **options)
+    if not console.is_terminal:
+        console.width = 1000
+    return console
+
+
+def text_table(columns: Sequence[str], rows: Sequence[Mapping[str, str]], styled: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(Text(column), overflow="fold")
+    for row in rows:
+        table.add_row(
+            *(Text(row[c], _STYLES.get(row[c], "") if c == styled else "") for c in columns)
+        )
+    return table
+
+
+def show(findings: Findings, console: Console) -> None:
+    console.print(findings.manifest.study["question"], style="bold")
+    for model, rows in readable(findings, brief=True).groupby("model", sort=False):
+        seeds = counted(findings.manifest.seeds, "seed")
+        console.print(
+            f"\n{'Saved probabilities' if model == 'saved' else f'Model {model}'}, {seeds}"
+        )
+        shown = rows.drop(columns="model")
+        console.print(text_table(list(shown), shown.to_dict("records"), "verdict"))
+    console.print(f"\n{answer.headline(findings)}", style="bold")
+    for sentence in [*answer.by_method(findings), *answer.on_the_law(findings)]:
+        console.print(f"- {sentence}")
+    view = choose_view(findings)
+    if len(view.rows) > 1:
+        advice = smallest_sets(findings, view.select("cell", "model", "alpha"))
+        console.print(f"- With {view.where()}: {advice}")
+    for caveat in answer.caveats(findings):
+        console.print(caveat)
+    for entry in troubles(findings, _MOST_TROUBLES):
+        where = f"{counted(entry['seeds'], 'seed')} ({entry['where']})"
+        console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
+    if (more := len(findings.tally.troubles) - _MOST_TROUBLES) > 0:
+        console.print(f"And {more:,} other kinds of failure or warning.")
+
+
+def as_text(findings: Findings) -> str:
+    buffer = io.StringIO()
+    show(findings, plain_console(file=buffer, force_terminal=False))
+    return buffer.getvalue()

@@ -1,0 +1,59 @@
+"""The one cell, model and alpha that the detailed figures show."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing
+from ..inference.findings import Findings
+from ..inference.verdict import VIOLATED
+from .words import setting
+
+
+@dataclass(frozen=True)
+class View:
+    findings: Findings
+    cell: int
+    model: str
+    alpha: float
+
+    def select(self, *fixed: str) -> pd.DataFrame:
+        """The summary rows with results that share the view's value of each key in `fixed`."""
+        rows = self.findings.summary[self.findings.summary.seeds > 0]
+        for key in fixed:
+            rows = rows[rows[key] == getattr(self, key)]
+        return rows
+
+    @property
+    def rows(self) -> list[Any]:
+        """One per method. A row's `Index` is its position in the summary."""
+        return list(self.select("cell", "model", "alpha").itertuples())
+
+    def where(self, *keys: str) -> str:
+        values = {key: getattr(self, key) for key in ("cell", "model", "alpha")}
+        return setting(self.findings.manifest, **{key: values[key] for key in keys or values})
+
+
+def choose_view(
+    findings: Findings,
+    cell: int | None = None,
+    model: str | None = None,
+    alpha: float | None = None,
+) -> View:
+    """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
+    rows = findings.summary
+    for key, wanted in {"cell": cell, "model": model, "alpha": alpha}.items():
+        if wanted is not None:
+            if not (rows[key] == wanted).any():
+                raise InputError(f"No {key} {wanted!r}; there are {listing(rows[key].unique())}.")
+            rows = rows[rows[key] == wanted]
+    best = rows.assign(
+        _empty=rows.seeds == 0,
+        _intact=~rows.index.isin(findings.broken.index),
+        _distance=np.abs(np.log(rows.alpha / 0.05)),
+        _coverage=rows.coverage.where(rows.verdict == VIOLATED, 1),
+        _infinite=(rows.n_calibration + 1) * rows.alpha < 1,
+    ).sort_values(["_empty", "_intact", "_infinite", "_distance", "_coverage"], kind="stable")
+    return View(findings, int(best.cell.iloc[0]), best.model.iloc[0], float(best.alpha.iloc[0]))

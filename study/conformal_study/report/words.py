@@ -1,0 +1,58 @@
+"""Numbers and names as sentences and tables show them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from ..store.manifest import Manifest
+
+
+def number(value: float, digits: int = 3) -> str:
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return (f"{value:.2e}" if abs(value) >= 1e6 else f"{value:.{digits}f}").replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return f"{p:.0e}" if p < 0.005 else number(p, 2)
+
+
+def with_error(value: float, error: float, digits: int = 3) -> str:
+    return number(value, digits) + ("" if math.isnan(error) else f" ± {number(error, digits)}")
+
+
+def compact(count: float) -> str:
+    """Three significant digits at most: 812, 14.2k, 1.6M."""
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if count >= 0.9995 * size:
+            return f"{count / size:.3g}{unit}"
+    return f"{count:.0f}"
+
+
+def roughly(count: float) -> str:
+    """Rounded up to two significant digits."""
+    step = 10 ** max(0, int(math.log10(count)) - 1)
+    return f"{math.ceil(count / step) * step:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(names: Iterable[str]) -> str:
+    *most, last = names
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def setting(
+    manifest: Manifest, cell: int | None = None, model: str | None = None, alpha: Any = None
+) -> str:
+    factors = {} if cell is None else manifest.cells[cell].factors
+    parts = [f"{factor} = {value}" for factor, value in factors.items()]
+    if model is not None:
+        parts.append("saved probabilities" if model == "saved" else f"model {model}")
+    if alpha is not None:
+        parts.append(f"α = {alpha:g}")
+    return ", ".join(parts)
