@@ -30,7 +30,7 @@ def as_list(value: Any) -> list[Any]:
 
 def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Factors by dotted name, whether they came dotted or nested."""
-    grid = {}
+    grid: dict[str, Any] = {}
     for key, value in given.items():
         nested = {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else None
         grid |= {key: value} if nested is None else nested

@@ -54,7 +54,7 @@ def make_manifest(study: Study, plan: Plan, notices: list[str]) -> Manifest:
 
 def digests(study: Study, plan: Plan) -> dict[str, str]:
     """Of the input files, the user's code and any Python objects in the study."""
-    found = {}
+    found: dict[str, str] = {}
     for reference in plan.references:
         found |= reference.snapshot.digests()
     for path in dict.fromkeys(_files(study)):

@@ -77,7 +77,7 @@ def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> N
 def _run_missing(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> None:
     sizes = [1] * len(done)
     # Small enough that the last batches keep all workers busy.
-    fair_share = max(1, np.count_nonzero(~done) // (4 * executor.workers - 3))
+    fair_share = max(1, int((~done).sum()) // (4 * executor.workers - 3))
 
     def calls() -> Iterator[Any]:
         for cell, finished in enumerate(done):

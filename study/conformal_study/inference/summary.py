@@ -26,7 +26,8 @@ def mean_and_error(values: Floats) -> tuple[float, float]:
 
 
 def summarise(manifest: Manifest, tally: Tally) -> pd.DataFrame:
-    task, rows = TASKS[manifest.task], []
+    task = TASKS[manifest.task]
+    rows: list[dict[str, Any]] = []
     family = len(manifest.cells) * len(manifest.arms)
     law_tests = {}
     for index, cell in enumerate(manifest.cells):

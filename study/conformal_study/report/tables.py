@@ -69,7 +69,8 @@ def troubles(findings: Findings, most: int) -> list[dict[str, Any]]:
     arms, entries = findings.manifest.arms, []
     for trouble in findings.tally.troubles[:most]:
         models, methods = (
-            list(dict.fromkeys(arms[arm][part] for arm in sorted(trouble.arms))) for part in (0, 1)
+            list(dict.fromkeys(str(arms[arm][part]) for arm in sorted(trouble.arms)))
+            for part in (0, 1)
         )
         everything = len(methods) == len(findings.manifest.methods) > 1
         entries.append(

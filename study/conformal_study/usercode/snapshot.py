@@ -49,11 +49,11 @@ class Snapshot:
         displaced = {name: sys.modules.pop(name) for name in names if name in sys.modules}
         own = _imported.setdefault(self, {})
         sys.modules.update(own)
-        sys.meta_path.insert(0, self)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, self)
         try:
             yield
         finally:
-            sys.meta_path.remove(self)  # type: ignore[arg-type]
+            sys.meta_path.remove(self)
             own.update({name: sys.modules.pop(name) for name in names if name in sys.modules})
             sys.modules.update(displaced)
 

@@ -5,7 +5,7 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats, Ints
 from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 from ..words import number
@@ -85,7 +85,7 @@ def coverage_map(view: View) -> Drawn | None:
     )
 
 
-def _nearest_rows(points: Floats) -> tuple[Floats, Floats, tuple[float, float, float, float]]:
+def _nearest_rows(points: Floats) -> tuple[Ints, Bools, tuple[float, float, float, float]]:
     """For a raster over the points: the nearest one, whether it is close, and the extent."""
     reach = 0.04 * max(float(np.ptp(points, axis=0).max()), 1e-3)
     (left, bottom), (right, top) = points.min(axis=0) - reach, points.max(axis=0) + reach

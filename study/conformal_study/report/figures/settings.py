@@ -99,7 +99,7 @@ def efficiency(view: View) -> Drawn | None:
     figure, axes = panels(len(models), 2.4, 3, sharex=True, sharey=True)
     for ax, (model, own) in zip(axes, models, strict=True):
         for alpha in manifest.alphas:
-            ax.axhline(1 - alpha, **TARGET | {"color": GREY})
+            ax.axhline(1 - alpha, color=GREY, linestyle=TARGET["linestyle"], linewidth=0.9)
         _lines(ax, own, size, "coverage", colour, marked=True)
         ax.set_title(text(model))
     legend(figure, method_keys(colour) + _verdict_keys(rows))

@@ -1,0 +1,85 @@
+"""What every registered method must satisfy. A new one is covered without a line here."""
+
+import conformal_study as cs
+import numpy as np
+import pytest
+from conformal_study.methods.method import Trial
+from conformal_study.methods.rank_rule import rank
+from conformal_study.methods.ranking import Ranking
+from conformal_study.methods.sets import RULES, set_method
+from conformal_study.streams import Streams
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import pool
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+CONFORMAL = [name for name, rule in RULES.items() if rule.conformal]
+ALPHAS = st.sampled_from([0.01, 0.05, 0.1, 0.25, 0.45, 0.9])
+
+
+@st.composite
+def pools(draw):
+    """Smooth, confident or heavily tied rows; the first n calibrate."""
+    classes, n = draw(st.sampled_from([2, 3, 4, 9, 40])), draw(st.integers(1, 60))
+    seed = draw(st.integers(0, 1000))
+    p, y = pool(n + 25, classes, draw(st.sampled_from([0.1, 2, 60])), seed)
+    if draw(st.booleans()):
+        p = np.random.default_rng(seed).multinomial(4, p) / 4
+    return p, y, n
+
+
+def trial_of(ranking, n, seed, truth=None):
+    rows, u = np.arange(len(ranking.p)), np.random.default_rng(seed).random(len(ranking.p))
+    parts = rows[None, :n], rows[None, n:], u[None, :n], u[None, n:]
+    return Trial(ranking, ranking.y, *parts, [Streams(0, 0)], truth, reused=True)
+
+
+@pytest.mark.parametrize("name", RULES)
+@settings(max_examples=25)
+@given(pools(), ALPHAS)
+def test_the_engine_equals_the_plain_definition(name, data, alpha):
+    p, y, n = data
+    ranking = Ranking(p, y)  # shared, so that later trials meet what earlier ones cached
+    for seed, rows in enumerate([n, n, max(1, n // 2), n]):
+        sets = cs.predict_sets(name, p[:rows], y[:rows], p[rows:], alpha, rng=seed)
+        outcome = set_method(name, {}).apply(trial_of(ranking, rows, seed), [alpha])
+        assert np.array_equal(outcome.size[0, 0], sets.sum(axis=1))
+        assert np.array_equal(outcome.covered[0, 0], sets[np.arange(len(sets)), y[rows:]])
+
+
+@pytest.mark.parametrize("name", CONFORMAL)
+@settings(max_examples=20)
+@given(pools(), ALPHAS)
+def test_a_set_holds_the_labels_whose_p_value_exceeds_alpha(name, data, alpha):
+    p, y, n = data
+    split = p[:n], y[:n], p[n:]
+    sets = cs.predict_sets(name, *split, alpha, rng=1)
+    assert sets.dtype == bool
+    assert np.array_equal(sets, cs.p_values(name, *split, rng=1) > alpha)
+    assert np.all(sets <= cs.predict_sets(name, *split, alpha / 2, rng=1))
+
+
+@pytest.mark.parametrize("name", CONFORMAL)
+@pytest.mark.parametrize("classes", [2, 5])
+def test_leave_one_out_count_against_theory(name, classes):
+    """With each row's uniform held fixed, k of n+1 rows are covered; exactly k if exact."""
+    p, y = pool(34, classes, scale=4)
+    if "deterministic" in name:
+        y = p.argmax(axis=1)  # the last label's score is always the same, which would tie
+    u, rows, covered = np.random.default_rng(0).random(34), np.arange(34), 0
+    for held in rows:
+        rest, one = np.delete(rows, held)[None], np.array([[held]])
+        trial = Trial(Ranking(p, y), y, rest, one, u[rest], u[one], [Streams(0, 0)])
+        covered += set_method(name, {}).apply(trial, [0.1]).covered.sum()
+    assert covered == rank(33, 0.1) if RULES[name].promise == "exact" else covered >= rank(33, 0.1)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_true_coverage_is_the_mean_over_u(name):
+    p, y = pool(90, 3)
+    truth, trial = pool(10, 3, seed=1)[0], trial_of(Ranking(p, y), 80, 0)
+    found = set_method(name, {}).apply(trial_of(Ranking(p, y), 80, 0, truth), [0.2]).true_coverage
+    # The same calibration uniforms, and each test row 2,000 times with others.
+    repeated = np.repeat(p[trial.test[0]], 2000, axis=0)
+    sets = cs.predict_sets(name, p[:80], y[:80], repeated, 0.2, rng=0).reshape(10, 2000, 3)
+    assert found[0, 0] == pytest.approx((sets.mean(axis=1) * truth).sum(axis=1), abs=0.04)

@@ -1,0 +1,112 @@
+import re
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from scipy.stats import ttest_rel
+from support import lac, pool, run, saved
+
+NAMES = ["<b>", "$x_$", "=1+1"]
+
+
+def test_a_report_is_whole_offline_and_keeps_text_as_text(cli, here):
+    p, y = pool(classes=3)
+    frame = pd.DataFrame(p, columns=NAMES).assign(y=np.array(NAMES)[y])
+    methods = [{"name": "lac", "label": name} for name in NAMES[1:]]
+    run("out", seeds=40, question="<script>?", methods=methods, data=saved(frame, "y"))
+    assert cli("report out").status == 0
+    page = (here / "out/index.html").read_text()
+    assert "<script>" not in page
+    assert "“&lt;b&gt;”" in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    order = ["&lt;script&gt;?", "Coverage of 1−α", 'id="design"', 'id="results"', 'id="figures"']
+    order += ['id="choice"', 'id="failures"', 'id="reproduce"']
+    assert sorted(order, key=page.index) == order
+    figures = {path.name for path in (here / "out/figures").iterdir()}
+    assert {"law.png", "law.pdf", "classes.png", "verdicts.pdf"} <= figures
+    assert page.count("<img") == page.count("<figcaption") == len(figures) / 2
+    assert pd.read_csv("out/summary.csv").method.tolist() == ["$x_$", "'=1+1"]
+    assert "'=1+1" in set(pd.read_csv("out/classes.csv")["class"])
+    assert cs.load("out").summary.method.tolist() == NAMES[1:]
+
+
+def test_a_report_of_nothing_but_failures(here):
+    def broken(p_cal, y_cal, p_test, alpha):
+        raise KeyError("<gone>")
+
+    page = run(methods=broken).report("out").read_text()
+    assert "broken has no results" in page
+    assert "&lt;gone&gt;" in page
+
+
+def test_a_report_replaces_no_stranger(here):
+    (here / "index.html").write_text("mine")
+    with pytest.raises(ValueError, match="Choose another folder"):
+        run().report(here)
+    run("other", alpha=0.2)
+    with pytest.raises(ValueError, match="another study"):
+        run().report("other")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"seeds": 1, "methods": "lac", "data": {"rows": 30, "classes": 2}, "split": {"test": 1}},
+        {"data": {"rows": 400, "classes": 300}, "grid": {"split.calibration": [5, 50]}},
+    ],
+    ids=["one of everything", "many classes in a grid"],
+)
+def test_every_figure_draws_at_the_extremes(settings):
+    results = run(**{"methods": "aps", **settings})
+    for name in results._findings.task.figures:
+        if name != "grid" or "grid" in settings:
+            figure = results.figure(name)
+            assert isinstance(figure, Figure)
+            assert all(len(ax.get_yticks()) <= 14 for ax in figure.axes)
+
+
+def test_a_method_keeps_its_colour_and_a_figure_its_numbers():
+    results = run(seeds=30, methods=["aps", "lac"], alpha=[0.1, 0.2])
+    running = results.figure("convergence", alpha=0.2).axes[1].lines[-1]
+    assert running.get_ydata()[-1] == pytest.approx(results.summary.coverage[3])
+    bar = results.figure("sizes").axes[1].patches[0]
+    assert to_hex(bar.get_facecolor()) == to_hex(running.get_color())
+    assert results.figure("law")._repr_png_().startswith(b"\x89PNG")
+    with pytest.raises(ValueError, match="Did you mean 'law'"):
+        results.figure("lwa")
+
+
+def test_the_answer_follows_the_numbers():
+    def tiny(p_cal, y_cal, p_test, alpha):
+        return lac(p_cal, y_cal, p_test, 0.5)
+
+    results = run(
+        seeds=200,
+        tolerance=0.02,
+        methods=[tiny, "aps", "lac", {"name": lac, "label": "twin"}],
+        data=saved(*pool()),
+    )
+    text = repr(results)
+    assert "is violated for tiny; it holds to within 0.02 for aps, lac and twin." in text
+    assert "That breaks its promise." in text
+    assert "lac has the smallest sets among the methods that hold" in text
+    assert "do not tell it apart from twin." in text
+    assert "<table>" in results._repr_html_()
+    assert "seeds would decide" in repr(run())
+
+
+def test_differences_are_paired_and_leave_out_the_violated(here):
+    results = run("out", seeds=60, methods=["lac", "aps", "naive"], data=saved(*pool(400, 30, 0.3)))
+    assert results.summary.verdict[2] == "violated"
+    pairs = pd.read_csv("out/comparisons.csv")
+    assert pairs[["method", "other", "metric"]].to_numpy().tolist() == [
+        ["lac", "aps", "avgC"],
+        ["lac", "aps", "oneC"],
+    ]
+
+    sizes = results.replications.pivot(index="seed", columns="method", values="avgC")
+    interval = ttest_rel(sizes.lac, sizes.aps).confidence_interval()
+    assert (pairs.lower[0], pairs.upper[0]) == pytest.approx(tuple(interval))

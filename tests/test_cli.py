@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from support import pool
+
+QUICK = "run --model oracle --jobs 1 --no-report"
+COLUMNS = (
+    "model method alpha n_calibration n_test seeds failed accuracy coverage coverage_se "
+    "expected_coverage oneC oneC_se avgC avgC_se SSC SSC_se SSC_pooled empty empty_se tied "
+    "promise verdict law_p"
+)
+METHODS = """
+def empty(p_cal, y_cal, p_test, alpha): return p_test < 0
+def full(p_cal, y_cal, p_test, alpha): return p_test >= 0
+def broken(p_cal, y_cal, p_test, alpha): return p_test
+"""
+
+
+def test_init_writes_a_study_that_runs(cli, here):
+    assert cli("init").status == 0
+    done = cli(f"{QUICK} study.toml --seeds 3")
+    assert done.status == 0
+    assert "inconclusive" in done.out
+    summary = pd.read_csv("reports/study/summary.csv")
+    assert [column for column in summary if column in COLUMNS.split()] == COLUMNS.split()
+    assert cs.load("reports/study").summary.coverage.tolist() == pytest.approx(summary.coverage)
+    assert len(pd.read_parquet("reports/study/results")) == 9
+    assert "exists already" in cli("init").err
+
+
+def test_flags_override_the_file_and_its_grid(cli, here):
+    (here / "s.toml").write_text("seeds = 9\n[grid]\nsplit.calibration = [50, 60]\ndata.sigma = 1")
+    cli(f"{QUICK} s.toml --seeds 2 --calibration 0.5 --test 100 --method lac --alpha .2 --alpha .1")
+    summary = pd.read_csv("reports/s/summary.csv")
+    assert summary[["data.sigma", "alpha", "n_calibration", "seeds"]].to_numpy().tolist() == [
+        [1, 0.1, 3950, 2],
+        [1, 0.2, 3950, 2],
+    ]
+
+
+def test_saved_probabilities_from_files(cli, here):
+    p, y = pool()
+    np.save("p.npy", p)
+    np.save("y.npy", y.astype(np.uint16))
+    done = cli("run --probabilities p.npy --label y.npy --seeds 2 --jobs 1 --no-report")
+    assert "400 rows" in done.err
+    assert "says nothing about drift" in done.out
+    assert set(json.loads((here / "reports/p/manifest.json").read_text())["digests"]) == {
+        "file p.npy",
+        "file y.npy",
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--alpha 1.5", "between 0 and 1"),
+        ("--method asp", "Did you mean 'aps'"),
+        ("--calibration 9000", "no training rows"),
+        ("--calibration 20%", "a share such as 0.2"),
+        ("--jobs 0", "jobs"),
+        ("missing.toml", "No such file"),
+        ("--method nowhere:f", "No module 'nowhere'"),
+        ("--label y", "--table"),
+    ],
+)
+def test_bad_input_exits_2_before_any_work(cli, here, flags, message):
+    done = cli(f"{QUICK} {flags}")
+    assert (done.status, done.out, list(here.iterdir())) == (2, "", [])
+    assert message in done.err
+
+
+def test_exit_status_of_a_study(cli, here):
+    (here / "mine.py").write_text(METHODS)
+    (here / "exact.toml").write_text('methods = {name = "mine:full", promise = "exact"}')
+    (here / "none.toml").write_text('methods = {name = "mine:empty", promise = "none"}')
+
+    def status(flags):
+        return cli(f"{QUICK} --seeds 30 --overwrite {flags}").status
+
+    assert status("--method mine:empty") == 0
+    assert status("--method mine:empty --check") == 1
+    assert status("--method mine:full --check") == 0
+    assert status("exact.toml --check") == 1
+    assert status("none.toml --check") == 0
+    assert status("--method mine:broken") == 1
+
+
+def test_a_folder_is_never_written_over_unasked(cli, here):
+    (here / "out/figures").mkdir(parents=True)
+    (here / "out/figures/mine.png").write_text("mine")
+    command = f"{QUICK} --seeds 2 --out out"
+    assert "holds other files" in cli(command).err
+    assert [path.name for path in (here / "out").rglob("*")] == ["figures", "mine.png"]
+    assert cli(f"{command} --overwrite").status == 0
+    (here / "out/results/notes.parquet").write_text("mine")
+    assert cli(f"{command} --seeds 3").status == 0
+    refused = cli(f"{command} --alpha 0.2")
+    assert (refused.status, "alpha was [0.05], is now [0.2]" in refused.err) == (2, True)
+    assert cli(f"{command} --alpha 0.2 --overwrite").status == 0
+    assert set(cs.load("out").replications.alpha) == {0.2}
+    assert (here / "out/figures/mine.png").exists()
+    assert (here / "out/results/notes.parquet").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"),
+    [("cli", ["numpy", "pandas"]), ("engine.runner", ["matplotlib", "pandas", "sklearn"])],
+)
+def test_help_and_workers_import_little(module, absent):
+    code = f"import sys, conformal_study.{module}; print(sorted(set(sys.modules) & set({absent})))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_the_installed_command_helps():
+    done = subprocess.run([sys.executable, "-m", "conformal_study", "--help"], capture_output=True)
+    assert (done.returncode, b"run" in done.stdout) == (0, True)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from conformal_study.metrics import measure_sets, smallest_size, worst_stratum
+from conformal_study.outcome import Outcome
+
+
+def measure(sizes, covered, y, **truth):
+    outcome = Outcome(np.array([[covered]], bool), np.array([[sizes]]), np.zeros((1, 1)), **truth)
+    return measure_sets(outcome, np.array([y]), 3, None, np.array([0.1]))
+
+
+def test_metrics_by_hand():
+    measured = measure([0, 1, 1, 1, 1, 3], [0, 1, 1, 1, 0, 1], [0, 0, 0, 2, 2, 2])
+    found = {name: value.item() for name, value in measured.metrics.items()}
+    assert found == {
+        **{"coverage": 4 / 6, "SSC": 0.75, "oneC": 4 / 6},
+        **{"avgC": 7 / 6, "empty": 1 / 6, "tied": 0},
+    }
+    assert measured.counts["class"][0, 0].tolist() == [[1, 2], [0, 0], [1, 2]]
+
+
+def test_ssc_is_undefined_when_every_set_is_empty():
+    assert np.isnan(measure([0, 0], [0, 0], [0, 1]).metrics["SSC"])
+
+
+def test_pooled_ssc_leaves_out_sizes_under_one_percent():
+    by_size = np.array([[100, 0], [89, 801], [2, 8]])
+    assert worst_stratum(by_size, 0.01) == 0.8
+    by_size[1, 1] += 9
+    by_size[1, 0] += 1
+    assert worst_stratum(by_size, 0.01) == 0.9
+
+
+def test_shortfall_counts_only_what_is_lacking():
+    measured = measure([1, 1], [1, 1], [0, 0], true_coverage=np.array([[[0.7, 1.0]]]))
+    assert measured.metrics["shortfall"].item() == pytest.approx(0.1)
+
+
+def test_smallest_size_takes_the_likeliest_labels_of_all_rows():
+    truth = np.array([[0.9, 0.1], [0.6, 0.4]])
+    assert smallest_size(truth, np.array([0.45, 0.75, 0.85])) == pytest.approx([0.5, 1, 1.25])
