@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api import load, run
+    from .auditing.audit import assert_covers, audit
     from .design.study import Study
     from .methods.direct import p_values, predict_sets
 
-__all__ = ["Study", "load", "p_values", "predict_sets", "run"]
+__all__ = ["Study", "assert_covers", "audit", "load", "p_values", "predict_sets", "run"]
 
 # Imported on first use, so that `--help` and worker processes load only what they need.
 _HOMES = {
     "Study": "design.study",
+    "assert_covers": "auditing.audit",
+    "audit": "auditing.audit",
     "load": "api",
     "p_values": "methods.direct",
     "predict_sets": "methods.direct",

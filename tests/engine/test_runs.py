@@ -73,7 +73,9 @@ def test_adding_to_a_study_moves_no_other_number():
 
 
 def test_seeds_and_root_seeds_differ():
-    first, other = (run(methods="aps", root_seed=root).replications.shortfall for root in (0, 1))
+    first, other = (
+        run(methods="aps", root_seed=root).replications.relative_avgC for root in (0, 1)
+    )
     assert len({*first, *other}) > 20
 
 
@@ -89,7 +91,7 @@ def test_a_model_is_fitted_and_scored_once_per_seed():
             calls.append("predict")
             return super().predict_proba(x)
 
-    run(seeds=3, alpha=[0.1, 0.2], methods=["lac", "aps", lac], models=Counting())
+    run(seeds=3, alpha=[0.1, 0.2], methods=["aps", lac], models=Counting())
     assert calls == ["fit", "predict"] * 3
 
 
@@ -129,5 +131,5 @@ def test_a_method_cannot_harm_the_study_or_its_caller():
     np.random.seed(5)
     harmed = run(methods=[vandal, "aps"]).replications.query("method == 'aps'")
     assert np.random.random() == np.random.RandomState(5).random()
-    assert harmed.shortfall.tolist() == run(methods="aps").replications.shortfall.tolist()
-    assert harmed.shortfall.nunique() > 6
+    assert harmed.relative_avgC.tolist() == run(methods="aps").replications.relative_avgC.tolist()
+    assert harmed.relative_avgC.nunique() > 6

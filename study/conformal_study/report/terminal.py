@@ -4,7 +4,6 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -17,6 +16,7 @@ from .view import choose_view
 from .words import counted
 
 _STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow"}
+_STYLES |= {"exact": "green", "wrong output": "bold red", "refused": "yellow"}
 _MOST_TROUBLES = 8
 
 
@@ -28,15 +28,17 @@ def plain_console(**options: Any) -> Console:
     return console
 
 
-def text_table(columns: Sequence[str], rows: Sequence[Mapping[str, str]], styled: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in columns:
+def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str) -> None:
+    table = Table(box=None, pad_edge=False)
+    for column in rows[0]:
         table.add_column(Text(column), overflow="fold")
     for row in rows:
-        table.add_row(
-            *(Text(row[c], _STYLES.get(row[c], "") if c == styled else "") for c in columns)
-        )
-    return table
+        styles = {styled: _STYLES.get(row[styled], "")}
+        table.add_row(*(Text(value, styles.get(column, "")) for column, value in row.items()))
+    with console.capture() as captured:
+        console.print(table)
+    # Rich pads the last column, which makes a log wrap.
+    console.file.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
 def show(findings: Findings, console: Console) -> None:
@@ -46,8 +48,7 @@ def show(findings: Findings, console: Console) -> None:
         console.print(
             f"\n{'Saved probabilities' if model == 'saved' else f'Model {model}'}, {seeds}"
         )
-        shown = rows.drop(columns="model")
-        console.print(text_table(list(shown), shown.to_dict("records"), "verdict"))
+        print_table(console, rows.drop(columns="model").to_dict("records"), "verdict")
     console.print(f"\n{answer.headline(findings)}", style="bold")
     for sentence in [*answer.by_method(findings), *answer.on_the_law(findings)]:
         console.print(f"- {sentence}")

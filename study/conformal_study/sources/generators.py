@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..methods.method import COVARIATE_SHIFT, LABEL_SHIFT
 from ..parameters import NonNegative, Positive
@@ -87,6 +87,10 @@ def softmax(logits: Floats) -> Floats:
     return p / p.sum(axis=1, keepdims=True)
 
 
+def labels_from(p: Floats, rng: np.random.Generator) -> Ints:
+    return (np.cumsum(p[:, :-1], axis=1) <= rng.random((len(p), 1))).sum(axis=1)
+
+
 def _draw_mixture(
     mixture: Mixture, shifted: Mixture | None, pull: float, sizes: Sizes, seeds: Sequence[Streams]
 ) -> Draw:
@@ -108,7 +112,7 @@ def _draw_softmax(
     rng = seeds[0]("data")
     x = rng.standard_normal((rows, classes))
     p = softmax(signal * x)
-    y = (np.cumsum(p[:, :-1], axis=1) <= rng.random((rows, 1))).sum(axis=1)
+    y = labels_from(p, rng)
     return in_order(x, y, sizes, classes=_names(p), law=p[sizes.train :], truth=p[-sizes.test :])
 
 

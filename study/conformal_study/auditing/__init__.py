@@ -1,0 +1,1 @@
+"""Black-box checks of anyone's conformal method."""

@@ -1,0 +1,56 @@
+"""The situations that sets and intervals share, given a way to make rows."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .situation import (
+    ALONE,
+    ORDINARY,
+    TINY,
+    TOO_SMALL,
+    WHOLE,
+    Rows,
+    Scale,
+    Situation,
+    batches,
+    held_out,
+)
+
+MakeRows = Callable[[int], Rows]
+
+
+def from_model(
+    name: str, make: MakeRows, scale: Scale, n: int = 0, tied: bool = False
+) -> Situation:
+    """A small pool to count in, and batches of an everyday size."""
+    n = max(n, scale.usual)
+    splits = batches(make(3 * (n + scale.usual)), n, scale.usual)
+    return Situation(name, [make(scale.modest)], [splits], tied)
+
+
+def of_sizes(smooth: MakeRows, spaced: MakeRows, scale: Scale) -> Iterator[Situation]:
+    """`spaced` rows have scores that are well apart, so that a count shows the rank in use."""
+    everyday = from_model(ORDINARY, smooth, scale)
+    yield Situation(ORDINARY, [spaced(max(100, scale.least))], everyday.splits)
+    for name, sizes in ((TINY, scale.tiny), (WHOLE, scale.whole), (TOO_SMALL, scale.too_small)):
+        if sizes:
+            # Both ends of tiny n, since many libraries refuse the very smallest.
+            drawn = [sizes[0], sizes[-1]] if name == TINY else [sizes[len(sizes) // 2]]
+            splits = [batches(smooth(n + 5 * scale.usual), n - 1, scale.usual) for n in drawn]
+            yield Situation(name, [spaced(size) for size in sizes], splits)
+
+
+def one_at_a_time(two_kinds: Callable[[int, int], Rows], scale: Scale) -> Situation:
+    """Rows that only the function's randomness tells apart, which shows if that is frozen.
+
+    `two_kinds(rows, hard)` starts with `hard` equal rows that score above all the others.
+    A frozen uniform is either among the largest at some n, or misses the hard rows too often.
+    """
+    pools = [two_kinds(scale.least + step, 0) for step in range(60)]
+    splits = []
+    for allowed, hard in ((2, 3), (3, 4), (5, 6), (10, 12)):
+        if hard < (rows := math.floor(allowed / scale.alpha)):
+            splits.append(held_out(two_kinds(rows, hard), np.arange(hard)))
+    return Situation(ALONE, pools, splits, tied=True)

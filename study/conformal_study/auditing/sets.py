@@ -1,0 +1,116 @@
+"""The situations in which implementations of prediction sets break."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..sources.generators import labels_from, softmax
+from .common import from_model, of_sizes, one_at_a_time
+from .situation import Rows, Scale, Situation
+
+ABSENT = "a class absent from calibration"
+
+
+def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
+    def model(classes: int, sharpness: float, claimed: float | None = None, rows: int = 0) -> Rows:
+        """Labels follow softmax(sharpness · logits); the model claims another sharpness."""
+        logits = rng.standard_normal((rows, classes))
+        y = labels_from(softmax(sharpness * logits), rng)
+        return _rows(softmax((claimed or sharpness) * logits), y)
+
+    def of(classes: int, sharpness: float, claimed: float | None = None) -> "partial[Rows]":
+        return partial(model, classes, sharpness, claimed)
+
+    def in_fifths(rows: int) -> Rows:
+        smooth = model(3, 2.0, rows=rows)
+        return _rows(rng.multinomial(5, smooth.predictions) / 5, smooth.y)
+
+    def constant(row: list[float], rows: int) -> Rows:
+        p = np.tile(row, (rows, 1))
+        return _rows(p, labels_from(p, rng))
+
+    def one_hot(rows: int) -> Rows:
+        y = np.arange(rows) % 3
+        wrong = np.arange(rows) < 1.6 * scale.alpha * rows
+        return _rows(np.eye(3)[(y + wrong) % 3], y)
+
+    def with_rare(count: int, rows: int) -> Rows:
+        """The last class has `count` rows, and is easy to tell where it occurs."""
+        common = model(3, 2.0, rows=rows)
+        p, y = np.column_stack([0.99 * common.predictions, np.full(rows, 0.01)]), common.y
+        p[:count], y[:count] = np.column_stack([0.1 * p[:count, :3], 1 - 0.099 * np.ones(count)]), 3
+        return _rows(p, y)
+
+    def single(rows: int) -> Rows:
+        smooth = model(4, 2.0, rows=rows)
+        return _rows(smooth.predictions.astype(np.float32), smooth.y)
+
+    yield from of_sizes(of(4, 1.5), _spaced, scale)
+    tied_rows = max(6, scale.least)
+    # Which values expose a rounding fault depends on their binary digits, so try many.
+    yield replace(
+        from_model("tied probabilities", in_fifths, scale, tied=True),
+        pools=[_rotated(np.full(tied_rows, percent / 100)) for percent in range(1, 100)],
+    )
+    yield replace(
+        from_model("constant probabilities", partial(constant, [0.6, 0.3, 0.1]), scale, tied=True),
+        pools=[_uniform(classes, max(tied_rows, 2 * classes)) for classes in (2, 3, 5, 6, 7, 10)],
+    )
+    nearly = [partial(_nearly_tied, value) for value in (0.3, 0.6, 0.7, 0.9)]
+    yield replace(
+        from_model("nearly tied probabilities", nearly[0], scale, tied=True),
+        pools=[make(scale.modest) for make in nearly],
+    )
+    yield from_model("exact zeros and ones", one_hot, scale, tied=True)
+    yield from_model("a flat model", of(12, 0.3), scale)
+    yield from_model("a confident model", of(4, 25.0), scale, tied=True)
+    yield from_model("an over-confident model", of(4, 1.0, claimed=8.0), scale)
+    yield from_model("2 classes", of(2, 1.0), scale)
+    yield from_model("100 classes", of(100, 0.5), scale, n=800)
+    yield from_model("a rare class", lambda rows: with_rare(max(2, rows // 100), rows), scale)
+    yield replace(
+        from_model(ABSENT, partial(with_rare, 0), scale),
+        pools=[with_rare(1, size) for size in (max(8, scale.least), scale.modest)],
+    )
+    yield from_model("float32", single, scale)
+    yield one_at_a_time(_two_kinds, scale)
+
+
+def _rows(p: Floats, y: Ints) -> Rows:
+    return Rows(p, y, -p[np.arange(len(y)), y])
+
+
+def _turned(p: Floats) -> Rows:
+    """Rows whose first column is the true label's, turned so that every class occurs."""
+    y = np.arange(len(p)) % p.shape[1]
+    return _rows(
+        np.take_along_axis(p, (np.arange(p.shape[1]) - y[:, None]) % p.shape[1], axis=1), y
+    )
+
+
+def _rotated(true: Floats) -> Rows:
+    return _turned(np.column_stack([true, 0.6 * (1 - true), 0.4 * (1 - true)]))
+
+
+def _spaced(rows: int) -> Rows:
+    """The true label is second of three, which orders the rows alike under LAC, APS and margin."""
+    true = np.linspace(0.35, 0.05, rows)
+    return _turned(np.column_stack([true, 1 - 1.5 * true, 0.5 * true]))
+
+
+def _uniform(classes: int, rows: int) -> Rows:
+    return _turned(np.full((rows, classes), 1 / classes))
+
+
+def _nearly_tied(value: float, rows: int) -> Rows:
+    """Distinct in float64, but one value in float32."""
+    return _rotated(value + 1e-12 * np.arange(rows))
+
+
+def _two_kinds(rows: int, hard: int) -> Rows:
+    p = np.tile([0.6, 0.3, 0.1], (rows, 1))
+    p[:hard] = 0.3, 0.6, 0.1
+    return _turned(p)

@@ -1,0 +1,75 @@
+"""The function under audit, reduced to one question: which test rows does it miss?"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Bools, Ints
+from ..errors import USER_FAULTS, describe
+from ..methods.custom import BlackBox, as_sets
+from ..methods.direct import predict_sets
+from ..methods.sets import find_rule
+from ..tasks import CLASSIFICATION, Task
+from . import sets
+from .situation import Rows, Scale, Situation
+
+
+class Refusal(Exception):
+    """The function raised; the message describes its exception."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What differs between auditing sets and auditing intervals."""
+
+    task: Task
+    situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
+    builtin: Callable[[str], Callable[..., Any]]
+    checked: Callable[[Any, Array], Array]  # the output, given the test predictions
+    covers: Callable[[Array, Array], Bools]
+    covers_code: str  # the same, for a script that replays a counterexample
+    builtin_code: str
+
+
+def _builtin_sets(name: str) -> Callable[..., Any]:
+    find_rule(name, {})
+
+    def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
+        return predict_sets(name, p_cal, y_cal, p_test, alpha, rng=rng)
+
+    return method
+
+
+SETS = Kind(
+    CLASSIFICATION,
+    sets.situations,
+    _builtin_sets,
+    as_sets,
+    lambda output, y: output[np.arange(len(y)), y],
+    "output[np.arange(len(test)), y[test]]",
+    "from functools import partial\nimport conformal_study as cs\n"
+    "method = partial(cs.predict_sets, {name!r})",
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    function: BlackBox
+    kind: Kind
+    alpha: float
+    rng: np.random.Generator
+
+    def output(self, rows: Rows, calibration: Ints, test: Ints) -> Array:
+        """One call with fresh randomness. Raises Refusal or WrongOutput."""
+        fresh = np.random.default_rng(self.rng.integers(2**63))
+        given = rows.predictions[calibration], rows.y[calibration], rows.predictions[test]
+        try:
+            output = self.function(*given, self.alpha, fresh)
+        except USER_FAULTS as error:
+            raise Refusal(describe(error)) from error
+        return self.kind.checked(output, given[2])
+
+    def miss_rate(self, rows: Rows, calibration: Ints, test: Ints) -> float:
+        return float(np.mean(~self.kind.covers(self.output(rows, calibration, test), rows.y[test])))

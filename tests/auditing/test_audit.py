@@ -1,0 +1,158 @@
+import json
+import re
+import subprocess
+import sys
+
+import conformal_study as cs
+import faulty
+import numpy as np
+import pytest
+from conformal_study.auditing import evidence, situation
+from conformal_study.methods.sets import RULES
+from support import ROOT
+
+FAULTS = {
+    "interpolated_quantile": "lacks the correction",
+    "higher_quantile": "lacks the correction",
+    "low_rank": "one row fewer than required at every n",
+    "clamped_rank": "clamped to n",
+    "randomised_low_rank": "rank is too low",
+    "strict": "< where ≤ is needed",
+    "complement": "p ≥ 1 − q",
+    "float32_threshold": "float32",
+    "only_calibration_randomised": "scored differently",
+    "mismatched_scores": "scored differently",
+    "capped_size": "size of the batch",
+}
+
+
+def statuses(result):
+    return {finding.situation: finding.status for finding in result.findings}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_caught_and_named(name):
+    result = cs.audit(getattr(faulty, name))
+    assert not result.passed
+    assert FAULTS[name] in result.diagnosis
+    assert result.counterexample.missed > result.counterexample.allowed
+
+
+@pytest.mark.parametrize(("seed", "again"), [(0, False), (42, False), (0, True), (42, True)])
+def test_a_reseeded_generator_is_caught(seed, again):
+    result = cs.audit(faulty.reseeded(seed, again))
+    assert statuses(result)["test rows one at a time"] == "violated"
+    assert "reseeded" in result.diagnosis
+
+
+@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if not rule.conformal])
+def test_rules_without_a_promise_fail(name):
+    assert not cs.audit(name).passed
+
+
+@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.conformal])
+def test_every_built_in_promise_passes(name, monkeypatch):
+    if name not in ("lac", "aps", "aps-classwise"):
+        monkeypatch.setattr(situation, "CALLS", 20)  # all the counts, but fewer repeated splits
+    result = cs.audit(name)
+    assert result.passed, result
+    assert "refused" not in statuses(result).values()
+
+
+@pytest.mark.parametrize("name", ["smoothed", "ignores_half", "gambler", "vandal"])
+def test_valid_oddities_pass(name):
+    result = cs.audit(getattr(faulty, name))
+    assert result.passed, result
+    assert set(statuses(result).values()) == {"no violation found"}
+    assert all(re.search(r"shortfall of about 0\.\d", f.detail) for f in result.findings)
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.37, 0.8])
+def test_other_alphas(alpha):
+    assert cs.audit(faulty.smoothed, alpha=alpha).passed
+    assert not cs.audit(faulty.low_rank, alpha=alpha).passed
+    assert not cs.audit(faulty.complement, alpha=alpha).passed
+
+
+def test_counts_tell_exact_from_conservative():
+    found = statuses(cs.audit(faulty.correct))
+    assert (found["ordinary input"], found["tiny n"]) == ("exact", "exact")
+    assert found["tied probabilities"] == "conservative"
+
+
+def test_refusing_a_situation_passes_but_refusing_ordinary_input_does_not():
+    result = cs.audit(faulty.cautious)
+    assert result.passed
+    assert (statuses(result)["tiny n"], result.findings[1].detail) == (
+        "refused",
+        "ValueError: too few rows",
+    )
+    assert "refuses ordinary input" in cs.audit(lambda *arguments: sys.exit(3)).diagnosis
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        faulty.columns_from_labels,
+        lambda *arguments: faulty.correct(*arguments).astype(float),
+        lambda *arguments: faulty.correct(*arguments).squeeze(),
+        lambda *arguments: [np.flatnonzero(row) for row in faulty.correct(*arguments)],
+        lambda *arguments: None,
+    ],
+)
+def test_a_wrong_shape_or_type_does_not_pass(method):
+    result = cs.audit(method)
+    assert not result.passed
+    assert "expected a boolean array" in result.diagnosis
+
+
+@pytest.mark.parametrize("method", [faulty.smoothed, faulty.low_rank])
+def test_an_audit_is_reproducible_and_makes_few_calls(method):
+    calls = []
+
+    def counted(*arguments):
+        calls.append(1)
+        return method(*arguments)
+
+    assert str(cs.audit(counted)) == str(cs.audit(counted))
+    assert len(calls) / 2 < 7500  # at 3 ms each, well under 30 s
+
+
+def test_the_smallest_counterexample_is_given():
+    assert cs.audit(faulty.clamped_rank).counterexample.n_calibration == 1
+    assert cs.audit(faulty.complement).counterexample.n_calibration == 9
+
+
+def test_assert_covers():
+    assert cs.assert_covers(faulty.correct) is None
+    with pytest.raises(AssertionError, match="strict failed the audit"):
+        cs.assert_covers(faulty.strict)
+    with pytest.raises(ValueError, match="cannot be called with"):
+        cs.assert_covers(lambda p_cal, p_test: None)
+
+
+@pytest.mark.parametrize("method", ["complement", "only_calibration_randomised"])
+def test_the_command_saves_a_counterexample_that_replays(cli, here, method):
+    done = cli(["audit", f"{ROOT}/tests/faulty.py:{method}", "--out", "found"])
+    assert done.status == 1
+    assert "violated" in done.out
+    replayed = subprocess.check_output([sys.executable, "found/replay.py"], text=True)
+    missed, allowed = map(float, re.findall(r"\d\.\d+", replayed))
+    assert missed > allowed
+    assert cli(["audit", f"{ROOT}/tests/faulty.py:correct", "--out", "found"]).status == 0
+    assert [path.name for path in (here / "found").iterdir()] == ["audit.json"]
+    assert json.loads((here / "found/audit.json").read_text())["passed"]
+
+
+def test_betting_rarely_wins_against_the_least_favourable_valid_method():
+    misses = np.random.default_rng(0).random((400, 60)) < 0.1
+    wins = [
+        any(evidence.proves(evidence.winnings(run[:t] * 1.0, 0.1), 0.05) for t in range(1, 61, 3))
+        for run in misses
+    ]
+    assert np.mean(wins) <= 0.05
+
+
+def test_replays_by_hand():
+    # Two suspects, of which a valid method may miss half: 0.5¹⁰ < 0.001 < 0.5⁸.
+    assert evidence.replays_needed(0.5, 2, 0.001) == 5
