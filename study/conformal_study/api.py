@@ -81,6 +81,8 @@ def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: 
                 say(
                     f"Continuing {out}: {tally.done.sum():,} of {tally.done.size:,} seeds are done."
                 )
+            else:
+                say(f"Running {tally.done.size:,} seeds into {out}.")
             _fill(tally, _executor(plan, jobs), manifest, out)
         _write_outputs(findings, out, report)
     return findings

@@ -35,7 +35,7 @@ def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[int
     def advance(steps: int) -> None:
         nonlocal last_line
         bar.advance(task, steps)
-        if bar.disable and (now := time.monotonic()) - last_line >= LINE_EVERY:
+        if bar.disable and not bar.finished and (now := time.monotonic()) - last_line >= LINE_EVERY:
             last_line, reached = now, int(bar.tasks[0].completed)
             left = timedelta(seconds=round((now - start) * (total - reached) / (reached - done)))
             say(f"{reached:,}/{total:,} {unit}, time left {left}")

@@ -81,8 +81,8 @@ def _ignores_labels(subject: Subject, splits: Splits) -> bool:
     calibration, test = splits.draw(subject.rng)
     scrambled = replace(splits.rows, y=subject.rng.permutation(splits.rows.y))
     with suppress(Refusal, WrongOutput):
-        outputs = [subject.output(rows, calibration, test) for rows in (splits.rows, scrambled)]
-        return np.array_equal(*outputs)
+        output = subject.output(splits.rows, calibration, test)
+        return np.array_equal(output, subject.output(scrambled, calibration, test))
     return False
 
 

@@ -36,6 +36,7 @@ def audit(
     own = [folder / DATA, folder / SCRIPT]
     if not (folder / _RECORD).exists():
         refuse_to_replace(own)
+    typer.echo(f"Auditing {Path(method).name}…", err=True)
     result = examine(method, alpha=alpha, regression=regression)
     console, rows = plain_console(), [asdict(finding) for finding in result.findings]
     print_table(console, rows, "status")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ..inference.findings import Findings
-from ..inference.verdict import HOLDS
+from ..inference.verdict import HOLDS, INCONCLUSIVE
 from .view import View
 from .words import joined, number, setting
 
@@ -30,6 +30,9 @@ def smallest_sets(findings: Findings, rows: pd.DataFrame) -> str:
         promised = holding[holding.promise != "none"]
         sentence += " It promises nothing, so it may fail on other data"
         sentence += f"; {promised.method.iloc[0]} is the best that does." if len(promised) else "."
+    undecided = rows[(rows.verdict == INCONCLUSIVE) & (rows[size] < best[size])]
+    if len(undecided):
+        sentence += f" Smaller, but still undecided: {joined(undecided.method)}."
     return sentence
 
 

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,10 @@ def _columns(
         prefix, named = match
         seen = [column for column, key in named.items() if key in classes.keys]
         # A class that no row has still has a column: one of those that complete the sum to 1.
-        others = [c for c in named if c not in seen and _could_be_class(sheet, c, logits)]
+        others = []
+        for column in (column for column in named if column not in seen):
+            with suppress(InputError):  # a fault in a column that is ignored does not matter
+                others += [column] * _could_be_class(sheet, column, logits)
         if logits:
             return [c for c in named if c in seen or (prefix and c in others)]
         if _gap(sheet, seen) > UNTOUCHED_WITHIN:

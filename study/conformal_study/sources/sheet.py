@@ -1,6 +1,7 @@
 """Named columns, found as people type their names, and where each row stood in its file."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,8 +19,8 @@ def tidy(text: object) -> str:
 
 
 def name_key(text: object) -> str:
-    """Equal for names that differ only in spaces or letter case."""
-    return tidy(text).casefold()
+    """Equal for names that differ only in spaces, letter case or the width of letters."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +64,24 @@ class Sheet:
             )
         return matches[0]
 
-    def numbers(self, column: str) -> Floats | None:
+    def numbers(self, column: str, required: bool = False) -> Floats | None:
         """The column as numbers, NaN where missing, or None if it is text."""
-        return numerals.read_numbers(self.frame[column], self.decimal_mark, self._cell(column))
+        if column not in self._numbers:
+            cells, where = self.frame[column], self._cell(column)
+            values = numerals.read_numbers(cells, self.decimal_mark, where, required)
+            if values is None:
+                return None
+            self._numbers[column] = values
+        return self._numbers[column]
 
     def required_numbers(self, column: str) -> Floats:
-        cells = self.frame[column]
-        values = numerals.read_numbers(cells, self.decimal_mark, self._cell(column), required=True)
+        values = self.numbers(column, required=True)
         assert values is not None
         return values
+
+    @cached_property
+    def _numbers(self) -> dict[str, Floats]:
+        return {}
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -83,13 +93,7 @@ class Sheet:
 
 def column_names(header: Sequence[object], file: str) -> list[str]:
     names = [tidy(cell) or f"(column {number})" for number, cell in enumerate(header, 1)]
-    if twice := sorted(
-        {
-            name
-            for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True)
-            if repeated
-        }
-    ):
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"{file} has more than one column named {listing(twice)}. Rename one, or pass "
             "--no-header if the first row is data."

@@ -1,0 +1,136 @@
+import threading
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from conformal_study.models.classifiers import classifier
+from conformal_study.models.model import seeded
+from conformal_study.sources.source import Draw
+from conformal_study.streams import Streams
+from conformal_study.usercode.fingerprint import fingerprint
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from support import lac, pool, row, run, saved
+
+MODULE = """
+import numpy as np
+
+def draw(rng, rows, gap=1.0):
+    y = np.sort(rng.choice(["lo", "mid", "hi"], rows))
+    return rng.normal(gap * (y == "hi"))[:, None], y
+
+def method(p_cal, y_cal, p_test, alpha, extra=0):
+    from parts.helper import KEPT
+    return np.arange(p_test.shape[1]) < np.full((len(p_test), 1), KEPT + extra)
+"""
+STUDY = """
+seeds = 4
+methods = ["mine:method", { name = "mine:method", extra = 1 }]
+models = [{ name = "sklearn.naive_bayes:GaussianNB", var_smoothing = 1e-6 }]
+data = { source = "mine:draw", rows = 300, gap = 2.0 }
+"""
+
+
+def project(folder, kept):
+    (folder / "parts").mkdir(parents=True, exist_ok=True)
+    (folder / "parts/helper.py").write_text(f"KEPT = {kept}")
+    (folder / "mine.py").write_text(MODULE)
+    (folder / "study.toml").write_text(STUDY)
+    return cs.Study.from_file(folder / "study.toml")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_study_runs_the_current_text_of_the_modules_beside_its_file(here, jobs):
+    for folder, kept in [("a", 1), ("b", 2), ("a", 2), ("a", 1)]:
+        summary = cs.run(project(here / folder, kept), jobs=jobs).summary
+        assert summary.avgC.tolist() == [kept, kept + 1]
+    assert summary.method.tolist() == ["mine:method", "mine:method(extra=1)"]
+    assert set(summary.promise) == {"at least"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"methods": "mine:metod"}, "Did you mean 'method'"),
+        ({"methods": {"name": "mine:method", "extr": 1}}, "Did you mean 'extra'"),
+        ({"methods": "mine:draw"}, "cannot be called with"),
+        ({"methods": "mine:np"}, "not a function"),
+        ({"methods": "broken:f"}, "Importing 'broken' failed with SyntaxError"),
+        ({"data": {"source": "mine:draw", "gaps": 1}, "models": "knn"}, "Did you mean 'gap'"),
+        ({"models": "sklearn.svm:LinearSVC"}, "no predict_proba"),
+    ],
+)
+def test_code_that_cannot_work_is_refused_before_the_run(here, settings, message):
+    project(here, 1)
+    (here / "broken.py").write_text("def f(:")
+    with pytest.raises(ValueError, match=message):
+        run(**settings)
+
+
+def test_a_generator_may_sort_its_rows_and_vary_its_classes(here):
+    def draw(rng, rows):
+        y = np.sort(rng.choice([3, 5, 9], rows, p=[0.002, 0.499, 0.499]))
+        return pd.DataFrame({"x": rng.normal(y)}), y
+
+    settings = {"seeds": 40, "methods": "lac", "models": "naive-bayes"}
+    found = row(
+        run("out", jobs=2, data={"source": draw, "rows": 400}, split={"test": 0.5}, **settings)
+    )
+    assert (found.failed, found.law) == (0, "agrees")
+    classes = pd.read_csv("out/classes.csv").set_index("class").rows
+    assert classes.sum() == 40 * 200
+    assert classes[3] < 40 < classes[5]
+
+
+def test_what_cannot_be_sent_to_workers_gets_a_message():
+    lock = threading.Lock()
+
+    def guarded(*arguments):
+        with lock:
+            return lac(*arguments)
+
+    assert row(run(methods=guarded)).failed == 0
+    with pytest.raises(ValueError, match="jobs=1"):
+        run(methods=guarded, jobs=2)
+
+
+def test_a_users_lac_equals_the_built_in():
+    frame = run(methods=["lac", {"name": lac, "label": "own"}], data=saved(*pool())).replications
+    builtin, own = (rows.drop(columns="method").to_numpy() for _, rows in frame.groupby("method"))
+    assert pd.DataFrame(builtin).equals(pd.DataFrame(own))
+
+
+def test_every_random_state_comes_from_the_seed():
+    def state(seed):
+        return seeded(
+            lambda: make_pipeline(RandomForestClassifier(random_state=7)), Streams(0, seed)
+        )[0].random_state
+
+    assert state(1) == state(1) != state(2)
+
+
+def test_a_class_that_training_lacks_keeps_its_column():
+    class Fixed:
+        def fit(self, x, y):
+            self.classes_ = np.unique(y)
+
+        def predict_proba(self, x):
+            return [[0.7, 0.3]]
+
+    rows = np.zeros((1, 1), int)
+    draw = Draw(rows, rows[0], rows, rows, ("a", "b", "c"), np.zeros((2, 1)), np.array([0, 2]))
+    assert classifier(Fixed, "fixed").predict(draw, Streams(0, 0)).p.tolist() == [[0.7, 0, 0.3]]
+
+
+def test_a_fingerprint_follows_behaviour_not_place():
+    def made(source, **names):
+        exec(source, names := {"__name__": "__main__", **names})
+        return fingerprint(names["f"])
+
+    plain = "def g(): return LIMIT\ndef f(x): return x < g()"
+    assert made(plain, LIMIT=1) == made("\n\n" + plain, LIMIT=1, UNUSED=2)
+    assert made(plain, LIMIT=1) != made(plain, LIMIT=2)
+    assert made(plain, LIMIT=1) != made(plain.replace("<", "<="), LIMIT=1)
+    assert made(plain, LIMIT=np.zeros(3000)) != made(plain, LIMIT=np.eye(1, 3000, 1500)[0])
+    assert fingerprint(RandomForestClassifier(5)) != fingerprint(RandomForestClassifier(6))
