@@ -7,8 +7,9 @@ endif
 VENV ?= .venv
 BIN := $(VENV)/bin
 RUN = $(BIN)/conformal-study run $(if $(SEEDS),--seeds $(SEEDS)) $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
+PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands
 
-.PHONY: help study test lint clean
+.PHONY: help study studies example publish test lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -16,6 +17,21 @@ help: ## List the targets
 
 study: $(VENV)/.installed ## Run the baseline study and write reports/baseline/index.html
 	$(RUN) simulations/baseline.toml
+
+studies: $(VENV)/.installed ## Run all of simulations/ and write reports/index.html over them
+	@set -e; for file in simulations/*.toml; do $(RUN) $$file; echo; done
+	$(BIN)/conformal-study report reports
+
+example: $(VENV)/.installed ## Write the worked example to reports/example/index.html
+	$(BIN)/conformal-study example
+
+publish: studies ## Refresh the summaries and figures that the docs show
+	rm -rf reports/published
+	mkdir -p reports/published
+	@set -e; for name in $(basename $(notdir $(wildcard simulations/*.toml))); do \
+		cp reports/$$name/summary.csv reports/published/$$name.csv; done
+	@set -e; for figure in $(PUBLISHED); do \
+		cp reports/$${figure%:*}/figures/$${figure#*:}.png reports/published/$${figure%:*}.png; done
 
 test: $(VENV)/.installed-test ## Run the tests
 	$(BIN)/pytest -q -n auto
@@ -33,6 +49,21 @@ $(VENV)/.installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.installed-test: $(VENV)/.installed
+$(VENV)/.installed-studies: $(VENV)/.installed ## Run all of simulations/ and write reports/index.html over them
+	@set -e; for file in simulations/*.toml; do $(RUN) $$file; echo; done
+	$(BIN)/conformal-study report reports
+
+example: $(VENV)/.installed ## Write the worked example to reports/example/index.html
+	$(BIN)/conformal-study example
+
+publish: studies ## Refresh the summaries and figures that the docs show
+	rm -rf reports/published
+	mkdir -p reports/published
+	@set -e; for name in $(basename $(notdir $(wildcard simulations/*.toml))); do \
+		cp reports/$$name/summary.csv reports/published/$$name.csv; done
+	@set -e; for figure in $(PUBLISHED); do \
+		cp reports/$${figure%:*}/figures/$${figure#*:}.png reports/published/$${figure%:*}.png; done
+
+test: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	@touch $@

@@ -7,15 +7,26 @@ if TYPE_CHECKING:
     from .api import load, run
     from .auditing.audit import assert_covers, audit
     from .design.study import Study
+    from .inference.planning import calibration_size
     from .methods.direct import p_values, predict_sets
 
-__all__ = ["Study", "assert_covers", "audit", "load", "p_values", "predict_sets", "run"]
+__all__ = [
+    "Study",
+    "assert_covers",
+    "audit",
+    "calibration_size",
+    "load",
+    "p_values",
+    "predict_sets",
+    "run",
+]
 
 # Imported on first use, so that `--help` and worker processes load only what they need.
 _HOMES = {
     "Study": "design.study",
     "assert_covers": "auditing.audit",
     "audit": "auditing.audit",
+    "calibration_size": "inference.planning",
     "load": "api",
     "p_values": "methods.direct",
     "predict_sets": "methods.direct",

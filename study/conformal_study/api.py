@@ -19,7 +19,7 @@ from .progress import progress_bar, say
 from .results import Results
 from .store import folder as store
 from .store.manifest import Manifest
-from .store.outputs import PAGE, is_our_page, remove_report
+from .store.outputs import has_report, remove_report
 
 Folder = str | os.PathLike[str]
 
@@ -129,7 +129,7 @@ def _fill(
 def _write_outputs(findings: Findings, out: Path, report: bool) -> None:
     from .report.tables import write_tables
 
-    if is_our_page(out / PAGE, f"report {findings.stamp}"):
+    if has_report(out, findings.stamp):
         write_tables(findings, out)
     elif report:
         from .report.page import draw_report

@@ -92,7 +92,16 @@ CLASSIFICATION = Task(
     compared=("avgC", "oneC"),
     noun="sets",
     figures=(
-        *("grid", "law", "verdicts", "distributions", "efficiency", "sizes", "size-coverage"),
+        *(
+            "grid",
+            "spread",
+            "law",
+            "verdicts",
+            "distributions",
+            "efficiency",
+            "sizes",
+            "size-coverage",
+        ),
         *("classes", "adaptivity", "map", "convergence"),
     ),
 )

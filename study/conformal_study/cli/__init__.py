@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from ..errors import InputError, RunError, StudyWarning
-from . import audits, studies
+from . import audits, studies, teaching
 
 app = typer.Typer(
     help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
@@ -17,7 +17,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (studies.run, studies.report, audits.audit, studies.init):
+for command in (
+    studies.run,
+    studies.report,
+    audits.audit,
+    teaching.plan,
+    teaching.example,
+    studies.init,
+):
     app.command()(command)
 
 

@@ -93,12 +93,22 @@ def run(
 
 
 def report(folder: Folder) -> None:
-    """Redraw the report from saved results, finished or not."""
-    from ..api import read_findings
-    from ..report.page import draw_report
+    """Redraw the report from saved results, finished or not.
 
-    findings = read_findings(folder)
-    _show(findings, draw_report(findings, folder))
+    On a folder of studies, write one page over them all.
+    """
+    from ..api import read_findings
+    from ..report.overview import write_overview
+    from ..report.page import draw_report
+    from ..store.outputs import MANIFEST
+
+    inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
+    if inner and not (folder / MANIFEST).exists():
+        page = write_overview({place: read_findings(place) for place in inner}, folder)
+        typer.echo(f"Wrote {page}")
+    else:
+        findings = read_findings(folder)
+        _show(findings, draw_report(findings, folder))
 
 
 def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Lt
 
 from ..errors import InputError, unknown
+from ..inference.verdict import TOLERANCE
 from ..methods.rank_rule import check_alpha
 from ..parameters import Count, checked
 from ..tasks import Task
@@ -25,7 +26,7 @@ _SCALARS: dict[str, tuple[Any, Any]] = {
     "question": (str, "Is the promise of coverage kept?"),
     "seeds": (Annotated[int, Ge(1)], 1000),
     "root_seed": (Annotated[Count, Lt(2**63)], 0),
-    "tolerance": (Annotated[float, Ge(0), Lt(1)], 0.005),
+    "tolerance": (Annotated[float, Ge(0), Lt(1)], TOLERANCE),
     "headline": (str | None, None),
 }
 

@@ -10,6 +10,7 @@ from ..arrays import Floats
 
 FAMILY_ERROR = 0.001
 FEWEST_SEEDS = 30
+TOLERANCE = 0.005  # unless a study sets its own
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"
 
 

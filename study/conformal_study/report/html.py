@@ -22,8 +22,9 @@ class Picture:
     inches: float
 
 
-def data_uri(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+def picture_of(name: str, drawn: Drawn, png: bytes) -> Picture:
+    uri = "data:image/png;base64," + base64.b64encode(png).decode()
+    return Picture(name, drawn.title, drawn.caption, uri, drawn.figure.get_figwidth())
 
 
 def save_picture(name: str, drawn: Drawn, folder: Path) -> Picture:
@@ -33,7 +34,7 @@ def save_picture(name: str, drawn: Drawn, folder: Path) -> Picture:
     drawn.figure.set_layout_engine("none")  # laid out once is enough, and it is the slow part
     write_atomically(folder / "figures" / f"{name}.png", png)
     write_atomically(folder / "figures" / f"{name}.pdf", saved(drawn.figure, "pdf"))
-    return Picture(name, drawn.title, drawn.caption, data_uri(png), drawn.figure.get_figwidth())
+    return picture_of(name, drawn, png)
 
 
 def render(template: str, **values: Any) -> str:

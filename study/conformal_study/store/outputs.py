@@ -61,6 +61,10 @@ def is_our_page(path: Path, kind: str) -> bool:
         return GENERATOR + f" {kind}".encode() in file.read(500)
 
 
+def has_report(folder: Path, stamp: str) -> bool:
+    return is_our_page(folder / PAGE, f"report {stamp}")
+
+
 def refuse_to_replace(paths: list[Path]) -> None:
     for path in paths:
         if path.exists():

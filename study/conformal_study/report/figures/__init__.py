@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ...errors import InputError, unknown
 from ..style import Drawn, styled
 from ..view import View
-from . import conditional, groups, seeds, settings
+from . import conditional, grids, groups, seeds, settings
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,
@@ -13,7 +13,8 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "convergence": seeds.convergence,
     "verdicts": settings.verdicts,
     "efficiency": settings.efficiency,
-    "grid": settings.grid,
+    "grid": grids.grid,
+    "spread": grids.spread,
     "sizes": groups.sizes,
     "size-coverage": groups.size_coverage,
     "classes": groups.classes,

@@ -1,0 +1,66 @@
+"""The commands that explain: planning and the worked example."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+_MOST_TEST_ROWS = 10**7
+
+
+def plan(
+    alpha: Annotated[float, Option(metavar="A", help="Miscoverage.")],
+    slack: Annotated[
+        float, Option(metavar="E", help="How far coverage may lie from 1 - A.")
+    ] = 0.01,
+    confidence: Annotated[float, Option(metavar="C", help="How surely.")] = 0.9,
+    calibration: Annotated[
+        int | None, Option(metavar="N", min=1, max=10**9, help="Calibration rows at hand.")
+    ] = None,
+    test: Annotated[
+        int | None, Option(metavar="M", min=1, max=_MOST_TEST_ROWS, help="Test rows at hand.")
+    ] = None,
+) -> None:
+    """Say how many rows and seeds are needed, and what one run will show."""
+    from ..inference import planning
+    from ..inference.verdict import TOLERANCE
+    from ..methods.rank_rule import rank, too_few_rows
+
+    needed = planning.calibration_size(alpha, slack, confidence)
+    target, surely = f"{1 - alpha:g}", f"{100 * confidence:g}%"
+    typer.echo(
+        f"{needed} calibration rows put true coverage within ±{slack:g} of {target} "
+        f"with {surely} confidence."
+    )
+    n = calibration or needed
+    if rank(n, alpha) > n:
+        typer.echo(too_few_rows(n, alpha))
+        return
+    low, high = planning.coverage_range(alpha, n, test, confidence)
+    rows = f"{test} test rows" if test else "endlessly many test rows (name yours with --test)"
+    typer.echo(
+        f"\nWith {n} calibration rows and {rows}, a correct method covers "
+        f"{rank(n, alpha) / (n + 1):.4f} on average.\n"
+        f"One run's coverage falls between {low:.4f} and {high:.4f} in {surely} of runs, and below "
+        f"{target} in {planning.chance_below_target(alpha, n, test):.0%}.\n"
+        "A result in that range is no sign that anything is wrong."
+    )
+    if test:
+        one, many = (planning.seeds_for_verdict(alpha, n, test, TOLERANCE, r) for r in (1, 50))
+        typer.echo(
+            f'\nThe verdict "holds to within {TOLERANCE:g}" needs about {one:.0f} seeds for one '
+            f"method, and {many:.0f} in a summary of 50 rows."
+        )
+
+
+def example(
+    sigma: Annotated[float, Option(metavar="S", help="The spread of each class.")] = 0.5,
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write the page.")] = Path(
+        "reports/example"
+    ),
+) -> None:
+    """Write a page that builds a conformal classifier step by step."""
+    from ..example.page import write_example
+
+    typer.echo(f"Wrote {write_example(sigma, out)}")

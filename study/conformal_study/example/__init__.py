@@ -1,0 +1,1 @@
+"""The worked example: a widely taught single run, step by step."""

@@ -1,0 +1,72 @@
+"""What to expect of given numbers of rows, before any study is run."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Lt
+from scipy.special import betainc, betaincinv, ndtri
+
+from ..errors import InputError
+from ..methods.rank_rule import as_typed, check_alpha, rank, rows_needed
+from ..parameters import checked
+from .law import covered_law
+from .verdict import FAMILY_ERROR, least_spread, seeds_to_decide
+
+Share = Annotated[float, Gt(0), Lt(1)]
+MOST_ROWS = 10**9
+_STRIDE = 4096
+
+
+def calibration_size(alpha: float, slack: float, confidence: float) -> int:
+    """The fewest calibration rows that put coverage within ±`slack` of 1 − `alpha`.
+
+    Given the calibration set, an exact method's coverage is Beta(k, n+1−k); `confidence` is the
+    probability, over calibration sets, that it lies within the slack.
+
+    >>> calibration_size(0.1, 0.01, 0.9)
+    2429
+    """
+    alpha, slack = check_alpha(alpha), checked(Share, slack, "slack")
+    confidence, variance = checked(Share, confidence, "confidence"), alpha * (1 - alpha)
+    normal = ndtri((1 + confidence) / 2) ** 2 * variance / slack / slack
+    if max(normal, rows_needed(alpha)) > MOST_ROWS:
+        raise InputError(f"That would take more than {MOST_ROWS:,} calibration rows.")
+    # The chance is saw-toothed in n, so it is scanned, from well below its normal approximation.
+    start = max(rows_needed(alpha), 1, int(normal - 100 / variance))
+    low, high, target = max(0, 1 - alpha - slack), min(1, 1 - alpha + slack), 1 - as_typed(alpha)
+    while True:
+        n = np.arange(start, start + _STRIDE)
+        k = np.array([math.ceil((rows + 1) * target) for rows in n.tolist()])
+        enough = betainc(k, n + 1 - k, high) - betainc(k, n + 1 - k, low) >= confidence
+        if enough.any():
+            return int(n[enough.argmax()])
+        start += _STRIDE
+
+
+def coverage_range(alpha: float, n: int, m: int | None, confidence: float) -> tuple[float, float]:
+    """Where one run's coverage on `m` test rows falls; without `m`, on endlessly many."""
+    k, tails = rank(n, alpha), [(1 - confidence) / 2, (1 + confidence) / 2]
+    if k > n:
+        return 1.0, 1.0
+    if m is None:
+        low, high = betaincinv(k, n + 1 - k, tails)
+    else:
+        low, high = np.minimum(np.searchsorted(np.cumsum(covered_law(n, m, k)), tails), m) / m
+    return float(low), float(high)
+
+
+def chance_below_target(alpha: float, n: int, m: int | None) -> float:
+    """That one run of a correct method covers less than 1 − alpha."""
+    k = rank(n, alpha)
+    if k > n:
+        return 0.0
+    if m is None:
+        return float(betainc(k, n + 1 - k, 1 - alpha))
+    return float(covered_law(n, m, k)[: math.ceil((1 - as_typed(alpha)) * m)].sum())
+
+
+def seeds_for_verdict(alpha: float, n: int, m: int, tolerance: float, rows: int) -> float:
+    """The seeds at which an exact method holds nine times in ten, in a summary of `rows` rows."""
+    gap = rank(n, alpha) / (n + 1) - (1 - alpha - tolerance)
+    return seeds_to_decide(gap, least_spread(alpha, n, m), FAMILY_ERROR / rows)
