@@ -49,21 +49,6 @@ $(VENV)/.installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.installed-studies: $(VENV)/.installed ## Run all of simulations/ and write reports/index.html over them
-	@set -e; for file in simulations/*.toml; do $(RUN) $$file; echo; done
-	$(BIN)/conformal-study report reports
-
-example: $(VENV)/.installed ## Write the worked example to reports/example/index.html
-	$(BIN)/conformal-study example
-
-publish: studies ## Refresh the summaries and figures that the docs show
-	rm -rf reports/published
-	mkdir -p reports/published
-	@set -e; for name in $(basename $(notdir $(wildcard simulations/*.toml))); do \
-		cp reports/$$name/summary.csv reports/published/$$name.csv; done
-	@set -e; for figure in $(PUBLISHED); do \
-		cp reports/$${figure%:*}/figures/$${figure#*:}.png reports/published/$${figure%:*}.png; done
-
-test: $(VENV)/.installed
+$(VENV)/.installed-test: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	@touch $@
