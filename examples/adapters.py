@@ -8,7 +8,7 @@ Each adapter hands the library the saved predictions and returns its answer unch
 from functools import partial
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 
 class Passthrough(ClassifierMixin, BaseEstimator):
@@ -78,3 +78,29 @@ def nonconformist_lac(p_cal, y_cal, p_test, alpha, smoothing=False):
 
 
 nonconformist_smoothed = partial(nonconformist_lac, smoothing=True)
+
+
+class PassthroughRegressor(RegressorMixin, BaseEstimator):
+    def fit(self, x, y=None):
+        self.n_features_in_ = 1
+        return self
+
+    def predict(self, x):
+        return np.asarray(x)[:, 0]
+
+
+def mapie_intervals(prediction_cal, y_cal, prediction_test, alpha):
+    from mapie.regression import SplitConformalRegressor
+
+    regressor = SplitConformalRegressor(
+        PassthroughRegressor().fit(None), confidence_level=1 - alpha
+    )
+    regressor.conformalize(prediction_cal[:, None], y_cal)
+    return regressor.predict_interval(prediction_test[:, None])[1][:, :, 0]
+
+
+def crepes_intervals(prediction_cal, y_cal, prediction_test, alpha):
+    from crepes import ConformalRegressor
+
+    regressor = ConformalRegressor().fit(y_cal - prediction_cal)
+    return regressor.predict_int(prediction_test, confidence=1 - alpha)

@@ -11,8 +11,10 @@ SETTINGS = [
     ("mapie", "`aps`, `include_last_label=True`", adapters.mapie_aps),
     ("mapie", '`aps`, `include_last_label="randomized"`', adapters.mapie_aps_randomized),
     ("mapie", "`aps`, `include_last_label=False`", adapters.mapie_aps_without_last),
+    ("mapie", "`absolute` intervals", adapters.mapie_intervals),
     ("crepes", "`smoothing=False`", adapters.crepes_lac),
     ("crepes", "`smoothing=True`", adapters.crepes_smoothed),
+    ("crepes", "intervals", adapters.crepes_intervals),
     ("nonconformist", "`smoothing=False`", adapters.nonconformist_lac),
     ("nonconformist", "`smoothing=True`", adapters.nonconformist_smoothed),
 ]

@@ -56,6 +56,32 @@ def smallest_size(truth: Floats, coverage: Floats) -> Floats:
     return np.interp(coverage, reached, np.arange(len(reached)) / len(truth))
 
 
+def measure_intervals(outcome: Outcome, y: Floats, alphas: Floats) -> Measured:
+    """`y` (B, m) holds the test targets."""
+    assert outcome.bounds is not None
+    (lower, upper), width = outcome.bounds, outcome.size
+    empty = (lower > upper) & ~outcome.covered
+    by_width = count_by(np.where(empty, 0, _quarters(width)), outcome.covered, 5)
+    with np.errstate(invalid="ignore"):
+        # An empty interval is scored as the point between its crossed bounds.
+        distance = np.where(
+            empty, np.abs(y - (lower + upper) / 2), np.maximum(lower - y, y - upper)
+        )
+    distance = np.where(outcome.covered, 0, np.nan_to_num(distance, nan=np.inf, posinf=np.inf))
+    metrics = {
+        "width": width.mean(axis=-1),
+        "interval_score": (width + 2 / alphas[:, None, None] * distance).mean(axis=-1),
+    }
+    return Measured(_shared(outcome, by_width, alphas) | metrics, {"size": by_width})
+
+
+def _quarters(width: Floats) -> Ints:
+    """1 to 4 by rising width. Widths that differ only by rounding stay together."""
+    m = width.shape[-1]
+    cuts = np.sort(width)[..., [(m * quarter - 1) // 4 for quarter in (1, 2, 3)]]
+    return 1 + (width[..., None] > cuts[..., None, :] * (1 + 1e-6)).sum(axis=-1)
+
+
 def _shared(outcome: Outcome, by_size: Ints, alphas: Floats) -> dict[str, Array]:
     m = outcome.covered.shape[-1]
     metrics = {

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .arrays import Array, Floats
-from .methods import custom, sets
+from .methods import custom, intervals, sets
 from .methods.custom import BlackBox
 from .methods.method import Method, Trial
-from .metrics import Measured, measure_sets
-from .models import classifiers
+from .metrics import Measured, measure_intervals, measure_sets
+from .models import classifiers, regressors
 from .models.model import Factory, Model
 from .outcome import Outcome
-from .sources import generators
+from .sources import curves, generators
 from .sources.bundled import bundled
-from .sources.custom import Encode, encode_classes
+from .sources.custom import Encode, encode_classes, encode_numbers
 from .sources.source import Draw, Source
 
 Parameters = Mapping[str, Any]
@@ -64,6 +66,19 @@ def _plane(draw: Draw, predictions: Any) -> dict[str, Array]:
     return {"x1": draw.x[:, 0], "x2": draw.x[:, 1]} if planar else {}
 
 
+def _measure_intervals(outcome: Outcome, trial: Trial[Any], alphas: Floats) -> Measured:
+    y = trial.y[trial.test]
+    measured = measure_intervals(outcome, y, alphas)
+    rmse = np.sqrt(np.mean((y - trial.predictions.point[trial.test]) ** 2, axis=-1))
+    return Measured(measured.metrics | {"rmse": rmse}, measured.counts)
+
+
+def _line(draw: Draw, predictions: Any) -> dict[str, Array]:
+    x = np.asarray(draw.x)
+    one_number = x.shape[1:] == (1,) and x.dtype.kind in "fiu"
+    return {"y": draw.y} | ({"x1": x[:, 0]} if one_number else {"prediction": predictions.point})
+
+
 CLASSIFICATION = Task(
     name="classification",
     sources={
@@ -106,4 +121,29 @@ CLASSIFICATION = Task(
     ),
 )
 
-TASKS = {task.name: task for task in (CLASSIFICATION,)}
+REGRESSION = Task(
+    name="regression",
+    sources={"curve": curves.curve, "diabetes": partial(bundled, "diabetes")},
+    encode=encode_numbers,
+    default_model="linear",
+    builtin_model=regressors.builtin_regressor,
+    user_model=regressors.regressor,
+    default_methods=("naive", "absolute", "normalized", "cqr"),
+    builtin_method=intervals.interval_method,
+    user_arguments=("prediction_cal", "y_cal", "prediction_test", "alpha"),
+    user_needs=frozenset({"point"}),
+    apply_user_method=intervals.apply_intervals,
+    measure=_measure_intervals,
+    coordinates=_line,
+    fit_metric="rmse",
+    metrics=("width", "interval_score", "SSC", "empty", "shortfall"),
+    headline=("width", "interval_score", "SSC"),
+    compared=("width", "interval_score"),
+    noun="intervals",
+    figures=(
+        *("grid", "spread", "law", "verdicts", "distributions", "efficiency", "bands"),
+        *("along-x", "width-coverage", "convergence"),
+    ),
+)
+
+TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION)}

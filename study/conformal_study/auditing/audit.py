@@ -16,7 +16,7 @@ from .counterexample import Counterexample, counterexample_of
 from .diagnosis import diagnose, is_steady
 from .examination import Examination, Finding
 from .situation import ORDINARY, Scale
-from .subject import SETS, Subject
+from .subject import INTERVALS, SETS, Subject
 
 SMALLEST_ALPHA = 0.001  # the pools grow as 1/α
 
@@ -54,7 +54,7 @@ def audit(
     takes `rng` it is given a Generator. A built-in name or "module:function" serves too.
     A valid method fails with probability at most 0.001.
     """
-    alpha, kind = check_alpha(alpha), SETS
+    alpha, kind = check_alpha(alpha), INTERVALS if regression else SETS
     if alpha < SMALLEST_ALPHA:
         raise InputError(f"An audit needs alpha of at least {SMALLEST_ALPHA}.")
     target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method

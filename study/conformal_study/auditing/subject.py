@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
-from ..errors import USER_FAULTS, describe
+from ..errors import USER_FAULTS, InputError, describe
 from ..methods.custom import BlackBox, as_sets
 from ..methods.direct import predict_sets
+from ..methods.intervals import absolute_intervals, as_intervals, within
 from ..methods.sets import find_rule
-from ..tasks import CLASSIFICATION, Task
-from . import sets
+from ..tasks import CLASSIFICATION, REGRESSION, Task
+from . import intervals, sets
 from .situation import Rows, Scale, Situation
 
 
@@ -51,6 +52,26 @@ SETS = Kind(
     "output[np.arange(len(test)), y[test]]",
     "from functools import partial\nimport conformal_study as cs\n"
     "method = partial(cs.predict_sets, {name!r})",
+)
+
+
+def _builtin_intervals(name: str) -> Callable[..., Any]:
+    if name != "absolute":
+        raise InputError(
+            f"'{name}' cannot be audited: give module:function, or 'absolute', the one built-in "
+            "regression method that needs no more than point predictions."
+        )
+    return absolute_intervals
+
+
+INTERVALS = Kind(
+    REGRESSION,
+    intervals.situations,
+    _builtin_intervals,
+    as_intervals,
+    within,
+    "(output[:, 0] <= y[test]) & (y[test] <= output[:, 1])",
+    "from conformal_study.methods.intervals import absolute_intervals as method",
 )
 
 

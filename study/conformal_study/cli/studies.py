@@ -48,6 +48,9 @@ def run(
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out; repeatable.")
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 1.")] = False,
+    regression: Annotated[
+        bool, Option("--regression", help="Intervals for a numeric label.")
+    ] = False,
     jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is all cores.")] = -1,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default reports/<name>.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in DIR.")] = False,
@@ -74,6 +77,7 @@ def run(
             "label": label,
             "columns": [name.strip() for name in columns.split(",")] if columns else None,
             "logits": logits or None,
+            "regression": regression or None,
             "drop": drop or None,
             "header": False if no_header else None,
         },

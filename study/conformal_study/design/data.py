@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, unknown
-from ..parameters import plain, with_defaults
+from ..parameters import checked, plain, with_defaults
 from ..sources.custom import DEFAULT_ROWS, user_source
 from ..sources.files import check_file, is_path, names_file
 from ..sources.saved import saved_probabilities
 from ..sources.source import Source
 from ..sources.split import Sizes, split_with_training, split_without_training
-from ..sources.tables import class_targets, table_source
-from ..tasks import CLASSIFICATION, TASKS, Task
+from ..sources.tables import class_targets, number_targets, table_source
+from ..tasks import CLASSIFICATION, REGRESSION, TASKS, Task
 from ..usercode.reference import is_builtin
 
 ORIGINS = ("source", "probabilities", "table")
@@ -21,11 +21,17 @@ Table = Mapping[str, Any]
 
 
 def task_of(data: Table) -> Task:
-    source = data.get("source")
+    """A built-in source tells its task; for other data `regression` does."""
+    source, flag = data.get("source"), data.get("regression")
+    asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
+    if asked is REGRESSION and "probabilities" in data:
+        raise InputError("Saved probabilities are for classification; regression needs a table.")
     for task in TASKS.values():
         if is_builtin(source) and source in task.sources:
+            if flag is not None and task is not asked:
+                raise InputError(f"Source '{source}' is for {task.name}, not {asked.name}.")
             return task
-    return CLASSIFICATION
+    return asked
 
 
 def is_file(key: str, value: Any) -> bool:
@@ -35,7 +41,11 @@ def is_file(key: str, value: Any) -> bool:
 
 def complete_data(task: Task, data: Table) -> dict[str, Any]:
     """The table with its defaults filled in, its keys and values checked."""
-    given = dict(data)
+    given = {key: value for key, value in data.items() if key != "regression"}
+    return _complete(task, given) | ({"regression": True} if task is REGRESSION else {})
+
+
+def _complete(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     origins = [key for key in ORIGINS if key in given]
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
@@ -55,7 +65,7 @@ def complete_data(task: Task, data: Table) -> dict[str, Any]:
     for key, value in given.items():
         if is_file(key, value):
             check_file(Path(value))
-    return with_defaults(_reader(task, given), given, "[data]")
+    return with_defaults(_reader(task, given), given, "[data]", ["regression"])
 
 
 def needs_reading(data: Table) -> bool:
@@ -65,7 +75,7 @@ def needs_reading(data: Table) -> bool:
 
 def open_source(task: Task, data: Table) -> Source:
     """`data` is complete."""
-    parameters = {key: value for key, value in data.items() if key != "source"}
+    parameters = {key: value for key, value in data.items() if key not in ("source", "regression")}
     if "source" not in data:
         return _reader(task, data)(**parameters)
     if is_builtin(data["source"]):
@@ -77,7 +87,10 @@ def _reader(task: Task, data: Table) -> Callable[..., Source]:
     return saved_probabilities if "probabilities" in data else _TABLES[task.name]
 
 
-_TABLES = {"classification": partial(table_source, class_targets)}
+_TABLES = {
+    CLASSIFICATION.name: partial(table_source, class_targets),
+    REGRESSION.name: partial(table_source, number_targets),
+}
 
 
 def complete_split(data: Table, split: Table) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The example's figures. Its page explains them, so they carry no captions."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import seaborn as sns
@@ -19,7 +20,7 @@ _CLASSES = range(len(CENTRES))
 _CLASS_COLOURS = PALETTE[4:8]
 _SIZE_COLOURS = ("#D55E00", "#cfcfcf", "#56B4E9", "#0072B2", "#1b1b3a")
 _METHODS = ("naive", "lac", "aps")
-_DOT = {"marker": "o", "linestyle": "none", "markersize": 5}
+_DOT: dict[str, Any] = {"marker": "o", "linestyle": "none", "markersize": 5}
 
 
 def calibration_scores(example: Example) -> Floats:

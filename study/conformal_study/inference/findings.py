@@ -73,7 +73,7 @@ class Findings:
     def portrait(self, row: int) -> dict[str, Floats]:
         cell, arm = self._place(row)
         columns = {name: rows[arm] for name, rows in self.tally.portraits.get(cell, {}).items()}
-        return columns if columns and not np.isnan(columns["x1"]).all() else {}
+        return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
     def replications(self) -> pd.DataFrame:
         """One row per summary row and finished seed; a failed one has NaNs and its `error`."""

@@ -78,7 +78,9 @@ def _method(findings: Findings, method: str, rows: pd.DataFrame) -> Iterator[str
 def _share(count: int, total: int) -> str:
     if total == 1:
         return ""
-    return f" in all {total} settings" if count == total else f" in {count} of {total} settings"
+    if count == total:
+        return " in both settings" if total == 2 else f" in all {total} settings"
+    return f" in {count} of {total} settings"
 
 
 def _where(findings: Findings, row: Any) -> str:

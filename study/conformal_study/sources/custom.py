@@ -44,6 +44,12 @@ def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:
     return codes, tuple(str(value).removesuffix(".0") for value in values.tolist())
 
 
+def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:
+    if not np.isfinite(y := y.astype(float)).all():
+        raise ValueError("y must hold finite numbers")
+    return y, ()
+
+
 def _draw(
     reference: Reference,
     rows: int,

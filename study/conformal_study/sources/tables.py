@@ -46,6 +46,13 @@ def class_targets(labels: LabelColumn) -> Targets:
     return Targets(classes.codes, labelled, description, classes.names)
 
 
+def number_targets(labels: LabelColumn) -> Targets:
+    y = _finite(labels.sheet.required_numbers(labels.column), labels.sheet, labels.column)
+    if np.isnan(y).all():
+        raise InputError(f"Column '{labels.column}' of {labels.sheet.name} holds no numbers.")
+    return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
+
+
 def table_source(
     read_targets: ReadTargets,
     *,

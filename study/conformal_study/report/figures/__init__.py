@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ...errors import InputError, unknown
 from ..style import Drawn, styled
 from ..view import View
-from . import conditional, grids, groups, seeds, settings
+from . import bands, conditional, grids, groups, seeds, settings
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,
@@ -17,6 +17,9 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "spread": grids.spread,
     "sizes": groups.sizes,
     "size-coverage": groups.size_coverage,
+    "width-coverage": groups.width_coverage,
+    "bands": bands.bands,
+    "along-x": bands.along_x,
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,
     "map": conditional.coverage_map,

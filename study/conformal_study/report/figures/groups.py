@@ -52,25 +52,31 @@ def sizes(view: View) -> Drawn:
 
 
 def size_coverage(view: View) -> Drawn:
-    by_width = view.findings.task.size == "width"
+    return Drawn(_strata(view, "Set size"), "Coverage by set size", _strata_caption(view))
+
+
+def width_coverage(view: View) -> Drawn:
+    quarters = " Quarter 1 holds a seed's narrowest intervals; equal widths stay together."
+    return Drawn(_strata(view, "Quarter"), "Coverage by width", _strata_caption(view) + quarters)
+
+
+def _strata(view: View, name: str) -> Figure:
     groups = []
     for row in view.rows:
         names, counts = _size_groups(view.findings.by_size(row.Index))
-        totals = counts.sum(axis=1)
-        kept = np.flatnonzero(totals[1:]) + 1
+        rows = counts.sum(axis=1)
+        kept = np.flatnonzero(rows[1:]) + 1
         groups.append(
-            ([names[i] for i in kept], counts[kept, 1] / totals[kept], totals[kept], totals.sum())
+            ([names[i] for i in kept], counts[kept, 1] / rows[kept], rows[kept], rows.sum())
         )
-    what = "Quarter of widths" if by_width else "Set size"
-    figure = _dot_panels(view, groups, f"{what} (test rows)")
-    return Drawn(
-        figure,
-        "Coverage by width" if by_width else "Coverage by set size",
+    return _dot_panels(view, groups, f"{name} (test rows)")
+
+
+def _strata_caption(view: View) -> str:
+    return (
         f"Pooled over seeds ({view.where()}); the dashed line is 1−α. Empty "
         f"{view.findings.task.noun} always miss and are left out. A hollow dot holds under "
         f"{POOLED_SHARE:.0%} of the rows and does not count towards SSC_pooled."
-        + " Quarter 1 has a seed's narrowest intervals; equal widths stay together."
-        * by_width,
     )
 
 

@@ -1,0 +1,57 @@
+"""The situations in which implementations of prediction intervals break."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from .common import MakeRows, from_model, of_sizes, one_at_a_time
+from .situation import Rows, Scale, Situation
+
+
+def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
+    def noisy(noise: str, *shape: float, unit: float = 1.0, dtype: type = float) -> MakeRows:
+        def make(rows: int) -> Rows:
+            prediction = rng.standard_normal(rows)
+            y = prediction + getattr(rng, noise)(*shape, size=rows)
+            return _rows((unit * prediction).astype(dtype), (unit * y).astype(dtype))
+
+        return make
+
+    def growing(rows: int) -> Rows:
+        prediction = rng.uniform(0, 5, rows)
+        return _rows(prediction, prediction * (1 + rng.standard_normal(rows)))
+
+    # Ties are built from whole numbers or around a prediction of 0. There prediction ± q is
+    # exact, so a miss is the function's doing and not a rounding that no interval can avoid.
+    def whole(rows: int) -> Rows:
+        prediction = rng.integers(0, 9, rows).astype(float)
+        return _rows(prediction, prediction + rng.integers(-2, 3, rows))
+
+    def perfect(rows: int) -> Rows:
+        return _rows(*[rng.standard_normal(rows)] * 2)
+
+    yield from of_sizes(
+        noisy("normal"), lambda rows: _around_zero(np.linspace(0.5, 3, rows)), scale
+    )
+    yield replace(
+        from_model("tied residuals", whole, scale, tied=True),
+        pools=[_around_zero(np.full(scale.modest, percent / 100)) for percent in range(1, 100)],
+    )
+    yield from_model("perfect predictions", perfect, scale, tied=True)
+    yield from_model("heavy tails", noisy("standard_t", 1.5), scale)
+    yield from_model("a biased model with skewed noise", noisy("exponential"), scale)
+    yield from_model("growing noise", growing, scale)
+    yield from_model("huge values", noisy("normal", unit=1e12), scale)
+    yield from_model("tiny values", noisy("normal", unit=1e-12), scale)
+    yield from_model("float32", noisy("normal", dtype=np.float32), scale)
+    yield one_at_a_time(lambda rows, hard: _around_zero(1.0 + (np.arange(rows) < hard)), scale)
+
+
+def _rows(prediction: Floats, y: Floats) -> Rows:
+    return Rows(prediction, y, np.abs(y - prediction))
+
+
+def _around_zero(residuals: Floats) -> Rows:
+    return _rows(np.zeros(len(residuals)), residuals * (-1.0) ** np.arange(len(residuals)))

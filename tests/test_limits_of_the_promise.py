@@ -1,0 +1,148 @@
+"""Shifts, leakage and the methods that answer them."""
+
+import conformal_study as cs
+import numpy as np
+import pytest
+from conformal_study.design.study import read_settings
+from conformal_study.methods.ranking import Ranking
+from conformal_study.methods.sets import find_rule
+from conformal_study.sources import generators
+from conformal_study.sources.split import Sizes
+from conformal_study.streams import Streams
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, pool, row, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+ROW = [0.5, 0.3, 0.15, 0.05]
+
+
+@pytest.mark.parametrize(
+    ("method", "parameters", "scores"),
+    [
+        ("margin", {}, lambda u: [-0.2, 0.2, 0.35, 0.45]),
+        ("top-k", {}, lambda u: [1, 2, 3, 4]),
+        (
+            "raps",
+            {"penalty": 0.1, "free": 2},
+            lambda u: np.add([0, 0.5, 0.9, 1.15], u * np.array(ROW)) - 1,
+        ),
+        ("saps", {"weight": 0.3}, lambda u: [0.5 * u, *(0.5 + (r + u) * 0.3 for r in range(3))]),
+    ],
+)
+def test_scores_by_hand(method, parameters, scores):
+
+    labels = Ranking(np.array([ROW[::-1]])).every_label(np.array([0]))
+    assert find_rule(method, parameters).score(labels, 0.25)[0, ::-1] == pytest.approx(scores(0.25))
+
+
+def test_classwise_is_the_rank_rule_within_each_class():
+    p, y = pool(300, 3)
+    sets = cs.predict_sets("lac-classwise", p[:200], y[:200], p[200:], 0.1)
+    for label in range(3):
+        own = np.flatnonzero(y[:200] == label)
+        assert np.array_equal(
+            sets[:, label], cs.predict_sets("lac", p[own], y[own], p[200:], 0.1)[:, label]
+        )
+
+
+@given(st.integers(1, 120), st.sampled_from([0.05, 0.1, 0.3, 0.45]), st.floats(1e-3, 1e3))
+def test_equal_weights_give_the_rank_rule_exactly(n, alpha, weight):
+    p, y = pool(n + 50, 3)
+    split, weights = (p[:n], y[:n], p[n:]), (np.full(n, weight), np.full(50, weight))
+    weighted = cs.predict_sets("lac-weighted", *split, alpha, weights=weights)
+    assert np.array_equal(weighted, cs.predict_sets("lac", *split, alpha))
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_weighted_sets_against_the_definition(seed, by_label):
+    (p, y), rng = pool(60, 3, seed=seed), np.random.default_rng(seed)
+    w = np.broadcast_to(rng.exponential(size=(1, 3) if by_label else (60, 1)), p.shape)
+    scores, w_cal = -p[np.arange(40), y[:40]], w[np.arange(40), y[:40]]
+    expected = (w[40:] + (scores >= -p[40:, :, None]) @ w_cal) / (w[40:] + w_cal.sum())
+    split, weights = (p[:40], y[:40], p[40:]), (w_cal, w[40:])
+    assert cs.p_values("lac-weighted", *split, weights=weights) == pytest.approx(expected)
+    assert np.array_equal(
+        cs.predict_sets("lac-weighted", *split, 0.2, weights=weights), expected > 0.2
+    )
+
+
+SOURCES = {
+    "unequal": generators.gaussians(rows=40_001, sigma=[0.3, 0.5, 0.7, 1], priors=[1, 2, 3, 4]),
+    "label shift": generators.gaussians(rows=40_001, priors=[1, 2, 3, 4], test_priors=[4, 1, 0, 1]),
+    "covariate shift": generators.gaussians(
+        rows=40_001, sigma=[0.3, 0.5, 0.7, 1], covariate_shift=2
+    ),
+    "easy-hard": generators.easy_hard(rows=40_001),
+    "many-classes": generators.many_classes(rows=40_001, classes=4, signal=2),
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_a_source_tells_the_truth_about_its_law_and_weights(name):
+    draw = SOURCES[name].draw(Sizes(1, 20_000, 20_000), [Streams(0, 0)])
+    (calibration,), (test,) = draw.calibration, draw.test
+    for rows, law in ((calibration, draw.law[calibration]), (test, draw.truth)):
+        surprise = np.eye(4)[draw.y[rows]] - law
+        assert np.abs(np.concatenate([surprise, surprise * law], axis=1).mean(axis=0)).max() < 0.01
+    if draw.weights is not None:
+        w = np.broadcast_to(draw.weights, draw.law.shape)[calibration, draw.y[calibration]]
+        features = np.column_stack([draw.x, draw.x**2, np.eye(4)[draw.y]])
+        reweighted = np.average(features[calibration], axis=0, weights=w)
+        assert reweighted == pytest.approx(features[test].mean(axis=0), abs=0.03)
+
+
+def shipped(name, **changes):
+    return run(**read_settings(ROOT / f"simulations/{name}.toml") | changes)
+
+
+def outcomes(results):
+    return results.summary[["promise", "verdict"]].to_numpy().tolist()
+
+
+def test_label_shift():
+    results = shipped("label-shift", seeds=60, tolerance=0.015, models="oracle")
+    assert outcomes(results) == [["none", "violated"], ["at least", "holds"], ["at least", "holds"]]
+    assert results.summary.law_p.isna().all()
+    assert "Under label shift" in repr(results)
+
+
+def test_covariate_shift():
+    methods, grid = ["lac", "lac-classwise", "lac-weighted"], {"data.covariate_shift": 2}
+    results = shipped(
+        "covariate-shift", seeds=60, tolerance=0.015, models="oracle", methods=methods, grid=grid
+    )
+    assert outcomes(results) == [["none", "violated"], ["none", "violated"], ["at least", "holds"]]
+
+
+def test_leakage():
+    results = shipped(
+        "leakage",
+        seeds=30,
+        tolerance=0.03,
+        methods="lac",
+        models={"name": "forest", "n_estimators": 8},
+    )
+    assert outcomes(results) == [["exact", "holds"], ["none", "violated"]]
+    assert "trained on the calibration rows" in repr(results)
+
+
+def test_naive_and_the_shortcut_fail_where_conformal_methods_hold():
+    results = shipped("naive-fails", seeds=30, tolerance=0.015, grid={"data.classes": [3, 100]})
+    violated = results.summary.query("verdict != 'holds'")
+    assert set(violated.method) == {"naive", "aps-shortcut"}
+    many = {"data.classes": 100, "model": "true posterior"}
+    assert row(results, method="aps-shortcut", **many).coverage == pytest.approx(0.905, abs=0.007)
+    assert (
+        row(results, method="naive", model="over-confident", **{"data.classes": 3}).verdict
+        == "violated"
+    )
+
+
+def test_lac_is_smallest_and_neglects_hard_rows():
+    results = shipped("adaptivity", seeds=20)
+    lac, aps = row(results, method="lac"), row(results, method="aps")
+    assert lac.relative_avgC == pytest.approx(1)
+    assert aps.relative_avgC > 1.05
+    assert lac.shortfall > 10 * aps.shortfall
+    assert aps.SSC < 0.9

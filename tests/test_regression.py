@@ -1,0 +1,152 @@
+import adapters
+import conformal_study as cs
+import faulty
+import numpy as np
+import pandas as pd
+import pytest
+from conformal_study.methods.intervals import absolute_intervals
+from conformal_study.metrics import measure_intervals
+from conformal_study.models.regressors import REGRESSORS, builtin_regressor
+from conformal_study.outcome import Outcome
+from conformal_study.sources.curves import NOISES, curve
+from conformal_study.sources.split import Sizes
+from conformal_study.streams import Streams
+from scipy import stats
+from sklearn.linear_model import QuantileRegressor
+from support import row, run
+
+CURVE = {"source": "curve", "rows": 600}
+THIRDS = {"test": 200, "calibration": 200}
+
+
+def around(prediction, q):
+    return np.column_stack([prediction - q, prediction + q])
+
+
+def uncorrected(prediction_cal, y_cal, prediction_test, alpha):
+    return around(prediction_test, np.quantile(np.abs(y_cal - prediction_cal), 1 - alpha))
+
+
+def clamped(prediction_cal, y_cal, prediction_test, alpha):
+    scores = np.abs(y_cal - prediction_cal)
+    return around(prediction_test, min(faulty.kth(scores, alpha), scores.max()))
+
+
+def two_tailed(prediction_cal, y_cal, prediction_test, alpha):
+    below, above = (faulty.kth(sign * (y_cal - prediction_cal), alpha / 2) for sign in (-1, 1))
+    return np.column_stack([prediction_test - below, prediction_test + above])
+
+
+def crossed(prediction_cal, y_cal, prediction_test, alpha):
+    return around(prediction_test, -1.0)
+
+
+@pytest.mark.parametrize(("n", "alpha"), [(500, 0.1), (137, 0.05), (60, 0.2)])
+def test_absolute_intervals_equal_those_of_mapie_and_crepes(n, alpha):
+    given = *np.random.default_rng(n).standard_normal((3, n)), alpha
+    assert absolute_intervals(*given) == pytest.approx(adapters.mapie_intervals(*given), abs=1e-12)
+    assert absolute_intervals(*given) == pytest.approx(adapters.crepes_intervals(*given), abs=1e-12)
+
+
+def test_the_engine_gives_the_same_absolute_intervals_as_a_function():
+    frame = run(methods=["absolute", adapters.crepes_intervals], data=CURVE).replications
+    ours, theirs = (rows.select_dtypes("number") for _, rows in frame.groupby("method"))
+    assert ours.to_numpy() == pytest.approx(theirs.to_numpy())
+
+
+def test_the_promise_the_law_and_adaptivity():
+    overfitted = {"name": "knn", "n_neighbors": 2, "label": "overfitted"}
+    summary = run(
+        seeds=120, tolerance=0.015, models=[overfitted, "linear"], data=CURVE, split=THIRDS
+    ).summary
+    assert summary.verdict[0] == "violated"
+    conformal = summary[summary.method != "naive"]
+    assert (set(conformal.verdict), set(conformal.law)) == ({"holds"}, {"agrees"})
+    shortfall = summary.pivot(index="model", columns="method", values="shortfall")
+    assert all(shortfall.normalized < shortfall.absolute)
+    assert all(shortfall.cqr < shortfall.absolute)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_a_curve_follows_its_stated_law(noise):
+    draw = curve(rows=20_002, noise=noise).draw(Sizes(1, 1, 20_000), [Streams(0, 0)])
+    y = draw.y[draw.test[0]]
+    assert stats.kstest(draw.truth.cdf(y), "uniform").pvalue > 0.001
+    assert draw.truth.cdf(draw.truth.quantile(0.3)) == pytest.approx(0.3)
+    assert np.mean((y - draw.truth.mean) / draw.truth.scale) == pytest.approx(0, abs=0.03)
+
+
+def test_naive_with_the_oracle_and_normal_noise_is_the_textbook_interval():
+    found = row(run(methods="naive", data={"source": "curve", "noise": "constant", "sigma": 2}))
+    assert found.width == pytest.approx(2 * 1.645 * 2, rel=0.02)
+    assert found.shortfall < 0.005
+
+
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_quantiles_are_near_the_true_ones(name):
+    draw = curve(rows=2500, noise="constant", sigma=1).draw(Sizes(2000, 1, 499), [Streams(0, 0)])
+    small = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 30}}.get(name, {})
+    fitted = builtin_regressor(name, small).predict(draw, Streams(0, 0))
+    assert draw.law.cdf(fitted.quantile(0.9)).mean() == pytest.approx(0.9, abs=0.04)
+    assert fitted.spread.mean() == pytest.approx(0.8, rel=0.55)
+    if name == "linear":
+        theirs = QuantileRegressor(quantile=0.9, alpha=0).fit(draw.x_train, draw.y_train)
+        assert fitted.quantile(0.9) == pytest.approx(theirs.predict(draw.x), abs=0.01)
+
+
+def test_metrics_by_hand():
+    lower, upper = np.array([[[0.0, 0, 0, 0, 3]]]), np.array([[[1.0, 2, 3, 4, 1]]])
+    y = np.array([[0.5, 3, 1, 1, 2.5]])
+    covered, width = (lower <= y) & (y <= upper), np.maximum(upper - lower, 0)
+    outcome = Outcome(covered, width, np.zeros((1, 1)), bounds=(lower, upper))
+    found = {k: v.item() for k, v in measure_intervals(outcome, y, np.array([0.1])).metrics.items()}
+    assert (found["width"], found["empty"], found["coverage"], found["SSC"]) == (2, 0.2, 0.6, 0)
+    assert found["interval_score"] == pytest.approx((10 + 20 * 1 + 20 * 0.5) / 5)
+
+
+def test_infinite_and_empty_intervals_reach_the_report(here):
+    results = run(seeds=30, methods=["cqr", crossed], data=CURVE, split={"calibration": 5})
+    infinite, empty = row(results, method="cqr"), row(results, method="crossed")
+    assert (infinite.width, infinite.coverage, infinite.verdict) == (np.inf, 1, "holds")
+    assert (empty.width, empty.coverage, empty["empty"], empty.verdict) == (0, 0, 1, "violated")
+    assert "∞" in results.report("out").read_text()
+    assert (here / "out/figures/along-x.png").exists()
+
+
+def test_a_model_that_cannot_serve_a_method_is_refused():
+    with pytest.raises(ValueError, match="cannot serve method 'cqr', which needs quantiles"):
+        run(models="sklearn.linear_model:Ridge", data=CURVE)
+    with pytest.raises(ValueError, match="Unknown regression method 'lac'"):
+        run(methods="lac", data=CURVE)
+    with pytest.raises(ValueError, match="is for classification"):
+        run(data={"source": "iris", "regression": True})
+
+
+def test_other_sources(cli):
+    def draw(rng, rows):
+        x = rng.random((rows, 2))
+        return x, x.sum(axis=1) + rng.normal(0, 0.1, rows)
+
+    own = run(models="linear", data={"source": draw, "rows": 300, "regression": True})
+    assert own.summary.rmse[0] == pytest.approx(0.1, rel=0.2)
+    assert own.figure("bands").axes[0].get_title() == "naive"
+    assert run(seeds=2, models="linear", data={"source": "diabetes"}).summary.failed.sum() == 0
+    x, y = draw(np.random.default_rng(0), 200)
+    pd.DataFrame(x).assign(y=[np.nan, *y[1:]]).to_csv("t.csv", sep=";", decimal=",", index=False)
+    done = cli("run --table t.csv --label y --regression --seeds 2 --jobs 1 --no-report")
+    assert (done.status, "199 rows" in done.err) == (0, True)
+    assert pd.read_csv("reports/t/summary.csv").width.between(0.2, 0.8).all()
+
+
+@pytest.mark.parametrize(("method", "cause"), [(uncorrected, "correction"), (clamped, "clamped")])
+def test_the_audit_catches_a_fault(method, cause):
+    assert cause in cs.audit(method, regression=True).diagnosis
+
+
+@pytest.mark.parametrize("method", ["absolute", two_tailed])
+def test_the_audit_passes_valid_intervals(method):
+    assert cs.audit(method, regression=True).passed
+
+
+def test_the_audit_refuses_the_wrong_shape():
+    assert "(200, 2)" in cs.audit(lambda *given: uncorrected(*given).T, regression=True).diagnosis
