@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 RUN = $(BIN)/conformal-study run $(if $(SEEDS),--seeds $(SEEDS)) $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
 PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands
 
-.PHONY: help study studies example publish test lint clean
+.PHONY: help study studies example publish test bench lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -35,6 +35,10 @@ publish: studies ## Refresh the summaries and figures that the docs show
 
 test: $(VENV)/.installed-test ## Run the tests
 	$(BIN)/pytest -q -n auto
+
+bench: $(VENV)/.installed-test ## Time the product beside MAPIE and a NumPy loop, and its scaling
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scaling.py
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy
 	$(BIN)/ruff check .

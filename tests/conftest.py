@@ -38,3 +38,12 @@ def cli(here, capsys):
         return Finished(stopped.value.code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def project(here):
+    """The study of processes.py, in the working directory."""
+    from processes import make_project
+
+    make_project()
+    return here / "project"

@@ -145,4 +145,6 @@ def test_lac_is_smallest_and_neglects_hard_rows():
     assert lac.relative_avgC == pytest.approx(1)
     assert aps.relative_avgC > 1.05
     assert lac.shortfall > 10 * aps.shortfall
-    assert aps.SSC < 0.9
+    top_k = row(results, method="top-k")
+    assert top_k.SSC > aps.SSC  # which misleads:
+    assert top_k.shortfall > 3 * aps.shortfall

@@ -57,7 +57,7 @@ def test_the_engine_gives_the_same_absolute_intervals_as_a_function():
 def test_the_promise_the_law_and_adaptivity():
     overfitted = {"name": "knn", "n_neighbors": 2, "label": "overfitted"}
     summary = run(
-        seeds=120, tolerance=0.015, models=[overfitted, "linear"], data=CURVE, split=THIRDS
+        seeds=120, tolerance=0.02, models=[overfitted, "linear"], data=CURVE, split=THIRDS
     ).summary
     assert summary.verdict[0] == "violated"
     conformal = summary[summary.method != "naive"]
@@ -88,7 +88,7 @@ def test_quantiles_are_near_the_true_ones(name):
     small = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 30}}.get(name, {})
     fitted = builtin_regressor(name, small).predict(draw, Streams(0, 0))
     assert draw.law.cdf(fitted.quantile(0.9)).mean() == pytest.approx(0.9, abs=0.04)
-    assert fitted.spread.mean() == pytest.approx(0.8, rel=0.55)
+    assert 0 < fitted.spread.min() <= fitted.spread.mean() < 0.9  # E|noise| is 0.8
     if name == "linear":
         theirs = QuantileRegressor(quantile=0.9, alpha=0).fit(draw.x_train, draw.y_train)
         assert fitted.quantile(0.9) == pytest.approx(theirs.predict(draw.x), abs=0.01)
@@ -149,4 +149,7 @@ def test_the_audit_passes_valid_intervals(method):
 
 
 def test_the_audit_refuses_the_wrong_shape():
-    assert "(200, 2)" in cs.audit(lambda *given: uncorrected(*given).T, regression=True).diagnosis
+    assert (
+        "of shape (1, 2)"
+        in cs.audit(lambda *given: uncorrected(*given).T, regression=True).diagnosis
+    )

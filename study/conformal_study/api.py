@@ -1,5 +1,6 @@
 """Run a study, or load one from its folder."""
 
+import importlib.util
 import os
 import warnings
 from collections.abc import Iterator
@@ -29,16 +30,18 @@ def run(
     *,
     out: Folder | None = None,
     jobs: int = -1,
+    scheduler: str | None = None,
     overwrite: bool = False,
     report: bool = True,
 ) -> Results:
-    """Run `study` on `jobs` processes (−1: all cores).
+    """Run `study` on `jobs` processes (−1: all cores), or on the Dask cluster at `scheduler`.
 
     With `out`, results are written to that folder as they arrive, the same call continues an
     interrupted study, and the report is drawn there unless `report` is false. Without it they
     are kept in memory.
     """
-    findings = execute(study, None if out is None else Path(out), jobs, overwrite, report)
+    folder = None if out is None else Path(out)
+    findings = execute(study, folder, jobs, scheduler, overwrite, report)
     for trouble in findings.tally.troubles[:5]:
         warn(f"In {trouble.seeds:,} seeds: {trouble.note.message}")
     return Results(findings)
@@ -54,7 +57,9 @@ def read_findings(folder: Path) -> Findings:
     return Findings(manifest, _stored(folder, manifest, repair=False))
 
 
-def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: bool) -> Findings:
+def execute(
+    study: Study, out: Path | None, jobs: int, scheduler: str | None, overwrite: bool, report: bool
+) -> Findings:
     if not isinstance(study, Study):
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
     if type(jobs) is not int or jobs == 0:
@@ -63,10 +68,10 @@ def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: 
         )
     with _notices() as notices:
         plan = resolve(study)
-    manifest = make_manifest(study, plan, notices)
+    manifest, workers = make_manifest(study, plan, notices), _executor(plan, jobs, scheduler)
     if out is None:
         tally = empty_tally(manifest)
-        _fill(tally, _executor(plan, jobs), manifest, None)
+        _fill(tally, workers, manifest, None)
         return Findings(manifest, tally)
 
     manifest = manifest.model_copy(update={"digests": digests(study, plan)})
@@ -83,7 +88,7 @@ def execute(study: Study, out: Path | None, jobs: int, overwrite: bool, report: 
                 )
             else:
                 say(f"Running {tally.done.size:,} seeds into {out}.")
-            _fill(tally, _executor(plan, jobs), manifest, out)
+            _fill(tally, workers, manifest, out)
         _write_outputs(findings, out, report)
     return findings
 
@@ -107,8 +112,14 @@ def _stored(folder: Path, manifest: Manifest, repair: bool) -> Tally:
     return tally
 
 
-def _executor(plan: Plan, jobs: int) -> AbstractContextManager[Executor]:
-    return nullcontext(local_executor(plan, jobs))
+def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return nullcontext(local_executor(plan, jobs))
+    if not importlib.util.find_spec("distributed"):
+        raise InputError("A scheduler needs Dask, which is an extra: pip install distributed")
+    from .engine.cluster import cluster_executor
+
+    return cluster_executor(plan, scheduler)
 
 
 def _fill(

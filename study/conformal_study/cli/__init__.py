@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from ..errors import InputError, RunError, StudyWarning
-from . import audits, studies, teaching
+from . import audits, replay, studies, teaching
 
 app = typer.Typer(
     help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     studies.run,
     studies.report,
+    replay.replay,
     audits.audit,
     teaching.plan,
     teaching.example,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import InputError, RunError
 
 if TYPE_CHECKING:
     from ..inference.findings import Findings
@@ -52,6 +52,9 @@ def run(
         bool, Option("--regression", help="Intervals for a numeric label.")
     ] = False,
     jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is all cores.")] = -1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default reports/<name>.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in DIR.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Draw no page or figures.")] = False,
@@ -85,12 +88,15 @@ def run(
     )
     named = probabilities or table or study
     out = out or Path("reports", named.stem if named else "default")
+    resume = f"Finished seeds are kept in {out}. To continue, run the same command"
+    resume += " without --overwrite." if overwrite else " again."
     try:
-        findings = execute(design, out, jobs, overwrite, report=not no_report)
+        findings = execute(design, out, jobs, scheduler, overwrite, report=not no_report)
     except KeyboardInterrupt:
-        again = "without --overwrite " * overwrite
-        typer.echo(f"\nInterrupted. Run the same command {again}to continue in {out}.", err=True)
+        typer.echo(f"\nInterrupted. {resume}", err=True)
         raise typer.Exit(130) from None
+    except RunError as error:
+        raise RunError(f"{error} {resume}") from None
     _show(findings, out / ("summary.csv" if no_report else "index.html"))
     if len(findings.all_failed) or (check and len(findings.broken)):
         raise typer.Exit(1)

@@ -1,13 +1,12 @@
 """The manifest of a study."""
 
 import hashlib
-import importlib.metadata
 import json
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..engine.libraries import library_versions
 from ..engine.plan import Plan
 from ..parameters import plain
 from ..store.manifest import CellRecord, Manifest, without_folders
@@ -15,14 +14,6 @@ from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import short_name
 from .data import is_file
 from .study import Study, settings_of
-
-# A release of any of these may change a per-seed number.
-LIBRARIES = ("conformal-study", "numpy", "scipy", "scikit-learn")
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: importlib.metadata.version(name) for name in LIBRARIES}
 
 
 def make_manifest(study: Study, plan: Plan, notices: list[str]) -> Manifest:

@@ -39,6 +39,11 @@ class Plan:
     def arms(self) -> int:
         return len(self.models) * len(self.methods) * len(self.alphas)
 
+    def check_portable(self) -> None:
+        """Refuse, with a message, any of the user's objects that cannot be sent to a worker."""
+        for reference in self.references:
+            reference.__reduce__()
+
     def only(self, cell: int) -> "Plan":
         """The plan of one cell, which carries no other cell's data."""
         return replace(self, cells=(self.cells[cell],))

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
@@ -32,7 +33,7 @@ class Executor:
 
     options: dict[str, Any]  # of joblib.Parallel
     call: Callable[[int, range], Any]  # a delayed call that gives a timed batch
-    workers: int
+    workers: Callable[[], int]  # a cluster may grow
 
 
 def timed_batch(plan: Plan, cell: int, seeds: range) -> Timed:
@@ -44,13 +45,11 @@ def local_executor(plan: Plan, jobs: int) -> Executor:
     def call(cell: int, seeds: range) -> Any:
         return joblib.delayed(timed_batch)(plan.only(cell), cell, seeds)
 
-    workers = joblib.cpu_count() + 1 + jobs if jobs < 0 else jobs
-    options: dict[str, Any] = {"n_jobs": max(workers, 1), "backend": "loky"}
+    workers = max(1, joblib.cpu_count() + 1 + jobs) if jobs < 0 else jobs
     if workers > 1:
-        for reference in plan.references:
-            reference.__reduce__()  # refuses here, with a message, what cannot be sent
-        options |= {"initializer": _follow_parent, "initargs": (os.getpid(),)}
-    return Executor(options, call, options["n_jobs"])
+        plan.check_portable()
+    options = {"backend": "loky", "initializer": _follow_parent, "initargs": (os.getpid(),)}
+    return Executor(options, call, lambda: workers)
 
 
 def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> None:
@@ -75,20 +74,24 @@ def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> N
 
 
 def _run_missing(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> None:
-    sizes = [1] * len(done)
+    sizes, workers = [1] * len(done), executor.workers()
     # Small enough that the last batches keep all workers busy.
-    fair_share = max(1, int((~done).sum()) // (4 * executor.workers - 3))
+    fair_share = max(1, int((~done).sum()) // (4 * workers - 3))
 
     def calls() -> Iterator[Any]:
         for cell, finished in enumerate(done):
             for start, stop in _gaps(finished):
-                while start < stop:
+                # With more workers, stop here so that `compute` starts again and uses them.
+                while start < stop and executor.workers() <= workers:
                     seeds = range(start, min(stop, start + sizes[cell]))
                     yield executor.call(cell, seeds)
                     start = seeds.stop
 
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **executor.options)
-    with closing(parallel(calls())) as finished:
+    parallel = joblib.Parallel(
+        workers, return_as="generator_unordered", batch_size=1, **executor.options
+    )
+    with warnings.catch_warnings(), closing(parallel(calls())) as finished:
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on an early end
         for batch, seconds in finished:
             keep(batch)
             affordable = int(len(batch.seeds) * BATCH_SECONDS / max(seconds, 1e-6))

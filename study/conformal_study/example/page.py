@@ -22,7 +22,7 @@ SUBSTITUTE = (
     "This scikit-learn has no SVC(probability=True), so the svm model stands in for it and the "
     "numbers differ a little from those usually taught."
 )
-_SHORTCUT_SEEDS = 100
+_SHORTCUT_SEEDS = 200
 
 
 def write_example(sigma: float, folder: Path) -> Path:
@@ -43,7 +43,8 @@ def write_example(sigma: float, folder: Path) -> Path:
         seeds=_SHORTCUT_SEEDS,
         methods=["aps-shortcut", "aps"],
         models="oracle",
-        data={"source": "many-classes"},
+        data={"source": "many-classes", "rows": 2001},
+        split={"calibration": 1000, "test": 1000},
     )
     text = render(
         "example.html",

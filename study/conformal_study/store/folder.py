@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from ..engine.batch import Batch
-from ..errors import InputError, listing, warn
+from ..errors import InputError, RunError, listing, warn
 from ..tasks import TASKS
 from . import outputs, parquet
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, differences
@@ -115,7 +115,10 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
 def write_batch(folder: Path, batch: Batch, manifest: Manifest) -> None:
     content = parquet.encode(batch, manifest)
     name = f"cell{batch.cell:03}-seeds{batch.seeds[0]:07}-{batch.seeds[-1]:07}-{_digest(content)}"
-    outputs.write_atomically(folder / "results" / f"{name}.parquet", content)
+    try:
+        outputs.write_atomically(folder / "results" / f"{name}.parquet", content)
+    except OSError as error:
+        raise RunError(f"Results could not be written to {folder}: {error.strerror}.") from None
 
 
 def read_batches(folder: Path, seeds: range, repair: bool = False) -> Iterator[Batch]:

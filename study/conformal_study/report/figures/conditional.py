@@ -73,7 +73,7 @@ def coverage_map(view: View) -> Drawn | None:
         image = ax.imshow(
             picture, origin="lower", extent=extent, cmap="RdBu", norm=norm, interpolation="nearest"
         )
-        ax.set(title=f"{text(row.method)}\nmean shortfall {row.shortfall:.4f}", facecolor="#d9d9d9")
+        ax.set(title=f"{text(row.method)}\nmean shortfall {row.shortfall:.4f}", facecolor="#b8b8b8")
     bar = figure.colorbar(image, ax=axes, label="True coverage", extend="min", shrink=0.85)
     bar.set_ticks([norm.vmin, target, 1], labels=[f"{norm.vmin:.2g}", f"{target:g}", "1"])  # type: ignore[list-item]
     label_axes(figure, "First feature", "Second feature")

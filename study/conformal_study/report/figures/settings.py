@@ -28,17 +28,21 @@ def verdicts(view: View) -> Drawn:
     across = 3 if len(alphas) * len(colour) <= 20 else 1
     figure, axes = panels(len(models), 2.5, across, sharey=True)
     linear = max(2 * manifest.tolerance, 0.01)
+    dodge = {name: 0.7 * ((i + 0.5) / len(colour) - 0.5) for i, name in enumerate(colour)}
     for ax, (model, own) in zip(axes, models, strict=True):
         ax.axhspan(-manifest.tolerance, 0, color=GREY, alpha=0.2, linewidth=0)
         ax.axhline(0, **TARGET)
         for row in own.itertuples():
-            dodge = (manifest.methods.index(row.method) + 0.5) / len(colour) - 0.5
-            x, target = alphas.index(row.alpha) + 0.7 * dodge, 1 - row.alpha
+            x, target = alphas.index(row.alpha) + dodge[row.method], 1 - row.alpha
             bounds = np.clip([row.coverage_lower, row.coverage_upper], 0, 1) - target
             ax.plot([x, x], bounds, color=colour[row.method], linewidth=1.1)
             ax.plot(x, row.coverage - target, **marker(row.verdict, colour[row.method]))
         ax.set_yscale("symlog", linthresh=linear)
-        ax.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
+        if len(alphas) > 1:
+            ax.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
+        else:
+            slant = {"rotation": 35, "ha": "right"} if len(colour) * len(models) > 3 else {}
+            ax.set_xticks(list(dodge.values()), [text(name, 22, 2) for name in dodge], **slant)
         ax.set(title=text(model), xlim=(-0.5, len(alphas) - 0.5))
     axes[0].autoscale(axis="y")
     low, high = axes[0].get_ylim()
@@ -48,8 +52,8 @@ def verdicts(view: View) -> Drawn:
         [f"{t:+g}".replace("-", "−") if t else "0" for t in (*-ticks, 0, *ticks)],
     )
     axes[0].set_ylim(min(low, -linear), max(high, linear))
-    legend(figure, method_keys(colour) + verdict_keys(rows))
-    label_axes(figure, "α", "Coverage − (1−α)")
+    legend(figure, method_keys(colour) * (len(alphas) > 1) + verdict_keys(rows))
+    label_axes(figure, "α" if len(alphas) > 1 else f"α = {alphas[0]:g}", "Coverage − (1−α)")
     return Drawn(
         figure,
         "Verdicts",
