@@ -4,29 +4,25 @@ import importlib.util
 import resource
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import sides
 from threadpoolctl import threadpool_limits
 
-# Rows, classes, calibration rows, our seeds, the others' seeds, the speed-up to reach over MAPIE.
+# Rows, classes, calibration rows; our seeds, the others' seeds, rounds; the target over MAPIE.
 SIZES = [
-    (2240, 4, 1440, 2000, 200, 30),
-    (10_000, 100, 5000, 2000, 30, 60),
-    (50_000, 1000, 25_000, 2000, 2, 300),
+    (2240, 4, 1440, 2000, 100, 7, 30),
+    (10_000, 100, 5000, 1000, 20, 5, 60),
+    (50_000, 1000, 25_000, 1000, 2, 1, 300),
 ]
-REPEATS = 3
 
 
-def fastest(work, seeds, repeats):
-    """Milliseconds per seed in the best of some runs, and the result."""
-    times = []
-    for _ in range(repeats):
-        result = None  # so that two results are never held at once
-        start = time.perf_counter()
-        result = work(seeds)
-        times.append(time.perf_counter() - start)
-    return 1000 * min(times) / seeds, result
+def timed(work, seeds):
+    """Milliseconds per seed, and the result."""
+    start = time.perf_counter()
+    result = work(seeds)
+    return 1000 * (time.perf_counter() - start) / seeds, result
 
 
 def peak_gigabytes():
@@ -46,30 +42,36 @@ def check_agreement(name, ours, theirs):
         )
 
 
+def compare(others, pool, seeds, their_seeds, rounds):
+    """The sides take turns, so that a busy spell of the machine slows them all alike."""
+    ours, results = timed(partial(sides.product, *pool), seeds)
+    times, memory = {"ours": [ours]}, peak_gigabytes()  # before the others raise the peak
+    for turn in range(rounds):
+        if turn:
+            times["ours"].append(timed(partial(sides.product, *pool), seeds)[0])
+        for name, side in others.items():
+            milliseconds, found = timed(side(*pool), their_seeds)
+            check_agreement(name, sides.per_seed(results), found)
+            times.setdefault(name, []).append(milliseconds)
+    return {name: np.median(values) for name, values in times.items()}, memory
+
+
 def main():
     others = {"MAPIE": sides.mapie, "NumPy loop": sides.numpy_loop}
     if importlib.util.find_spec("torchcp"):
         others["TorchCP"] = sides.torchcp
     small = *sides.make_pool(200, 4), 100
     sides.product(*small, 40)  # imports are timed for no side
+    for side in others.values():
+        side(*small)(1)
     print(f"| Rows × classes | Ours, ms a seed | {' | '.join(others)} | Target | Peak memory |")
     print("|---" * (len(others) + 4) + "|")
-    for rows, classes, n, seeds, their_seeds, target in SIZES:
-        pool, repeats = (*sides.make_pool(rows, classes), n), 1 if classes > 100 else REPEATS
-        ours, results = fastest(
-            lambda seeds, pool=pool: sides.product(*pool, seeds), seeds, repeats
-        )
-        cells, memory = [], peak_gigabytes()  # before the others raise it
-        for name, side in others.items():
-            side(*small)(1)
-            theirs, found = fastest(side(*pool), their_seeds, repeats)
-            check_agreement(name, sides.per_seed(results), found)
-            cells.append(f"{theirs:,.2f} ({theirs / ours:.1f}×)")
-        size = f"{rows:,} × {classes:,}"
-        print(
-            f"| {size} | {ours:.3f} | {' | '.join(cells)} | {target}× MAPIE | {memory:.2f} GB |",
-            flush=True,
-        )
+    for rows, classes, n, seeds, their_seeds, rounds, target in SIZES:
+        pool = *sides.make_pool(rows, classes), n
+        times, memory = compare(others, pool, seeds, their_seeds, rounds)
+        cells = [f"{rows:,} × {classes:,}", f"{times['ours']:.3f}"]
+        cells += [f"{times[name]:,.2f} ({times[name] / times['ours']:.1f}×)" for name in others]
+        print("|", " | ".join([*cells, f"{target}× MAPIE", f"{memory:.2f} GB"]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What every registered method must satisfy. A new one is covered without a line here."""
 
 import conformal_study as cs
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conformal_study.methods.method import Trial
@@ -31,7 +33,7 @@ def pools(draw):
 def trial_of(ranking, n, seed, truth=None):
     rows, u = np.arange(len(ranking.p)), np.random.default_rng(seed).random(len(ranking.p))
     parts = rows[None, :n], rows[None, n:], u[None, :n], u[None, n:]
-    return Trial(ranking, ranking.y, *parts, [Streams(0, 0)], truth, reused=True)
+    return Trial(ranking, ranking.y, *parts, [Streams(0, 0)], truth)
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -40,11 +42,15 @@ def trial_of(ranking, n, seed, truth=None):
 def test_the_engine_equals_the_plain_definition(name, data, alpha):
     p, y, n = data
     ranking = Ranking(p, y)  # shared, so that later trials meet what earlier ones cached
-    for seed, rows in enumerate([n, n, max(1, n // 2), n]):
-        sets = cs.predict_sets(name, p[:rows], y[:rows], p[rows:], alpha, rng=seed)
-        outcome = set_method(name, {}).apply(trial_of(ranking, rows, seed), [alpha])
+    for seed, rows in enumerate([n, n, max(1, n // 2), n, n]):
+        order = np.random.default_rng(seed).permutation(len(y))
+        cal, test = order[:rows], order[rows:]
+        sets = cs.predict_sets(name, p[cal], y[cal], p[test], alpha, rng=seed)
+        trial = trial_of(ranking, rows, seed)
+        trial = replace(trial, calibration=cal[None], test=test[None], reused=seed > 0)
+        outcome = set_method(name, {}).apply(trial, [alpha])
         assert np.array_equal(outcome.size[0, 0], sets.sum(axis=1))
-        assert np.array_equal(outcome.covered[0, 0], sets[np.arange(len(sets)), y[rows:]])
+        assert np.array_equal(outcome.covered[0, 0], sets[np.arange(len(sets)), y[test]])
 
 
 @pytest.mark.parametrize("name", CONFORMAL)

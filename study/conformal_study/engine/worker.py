@@ -35,6 +35,9 @@ def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
     (only,) = plan.cells
     rows = (only.sizes.calibration + only.sizes.test) * len(plan.alphas)
     together = max(1, ROWS_TOGETHER // rows) if only.source.pool else 1
+    # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
+    # never touched, spares every draw's temporaries their page faults.
+    np.empty(2**24, dtype=np.uint8)
     with _isolated(plan) as caught:
         recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught)
         for start in range(0, len(seeds), together):

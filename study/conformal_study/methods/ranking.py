@@ -15,7 +15,7 @@ class Ranking:
 
     p: Floats
     y: Ints | None = None
-    bands: dict[Any, Any] = field(default_factory=dict)  # kept here by lengths.set_lengths
+    bands: dict[Any, Any] = field(default_factory=dict)  # kept here by lengths.lengths_in_band
 
     @property
     def classes(self) -> int:

@@ -13,7 +13,7 @@ from ..outcome import Outcome
 from ..parameters import with_defaults
 from . import calibrators, rank_rule, scores
 from .calibrators import CALIBRATORS, Calibration, Calibrator, Cutoff
-from .lengths import set_lengths
+from .lengths import lengths_in_band, set_lengths
 from .method import Method, Promise, Trial
 from .ranking import Ranking
 from .scores import Score
@@ -84,15 +84,20 @@ def set_method(name: str, parameters: Mapping[str, Any]) -> Method:
     if rule.calibrator:
         apply = partial(_by_label, rule)
         return Method(apply, rule.promise, NEEDS, rule.calibrator.survives, vectorised=False)
-    return Method(partial(_by_length, rule), rule.promise, NEEDS)
+    return Method(partial(_by_length, rule, f"{name} {parameters}"), rule.promise, NEEDS)
 
 
-def _by_length(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
+def _by_length(rule: Rule, name: str, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     """One threshold for all labels: a set is a length, and covers the places within it."""
     true = trial.predictions.true
     q = rule.cutoff(rule.score(true.of(trial.calibration), trial.u_calibration), alphas)[..., None]
     tested = true.of(trial.test)
-    size = set_lengths(trial.predictions, rule.candidate, trial.test, trial.u_test, q)
+    given = trial.predictions, rule.candidate, trial.test, trial.u_test
+    if trial.reused:
+        keys = [(name, alpha, trial.calibration.shape[1]) for alpha in alphas]
+        size = np.stack([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
+    else:
+        size = set_lengths(*given, q)
     if rule.conformal:
         tied = (rule.score(tested, trial.u_test) == q).any(axis=-1)
     else:

@@ -1,0 +1,81 @@
+"""The engine's overhead, its use of two cores, start-up time, and cost against seeds."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import sides
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+import conformal_study as cs
+from conformal_study.sources.generators import gaussians
+from conformal_study.sources.split import split_with_training
+from conformal_study.streams import Streams
+
+BASELINE = cs.Study.from_file(Path(__file__).parent.parent / "simulations/baseline.toml")
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def command(*arguments):
+    """The seconds and the peak gigabytes of the command line, in a process of its own."""
+    start = time.perf_counter()
+    call = [sys.executable, "-m", "conformal_study", *map(str, arguments)]
+    process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, call
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+
+
+def overhead(seeds=300, rounds=7):
+    """Milliseconds a seed beyond fitting and predicting the same rows."""
+    study = replace(BASELINE, seeds=seeds, models="logistic")
+    draws = [gaussians().draw(split_with_training(8000), [Streams(0, s)]) for s in range(seeds)]
+
+    def fits():
+        for draw in draws:
+            LogisticRegression(max_iter=1000).fit(draw.x_train, draw.y_train).predict_proba(draw.x)
+
+    with threadpool_limits(1):
+        extra = [seconds(lambda: cs.run(study, jobs=1)) - seconds(fits) for _ in range(rounds)]
+    return 1000 * np.median(extra) / seeds
+
+
+def two_jobs(seeds=200):
+    study = replace(BASELINE, seeds=seeds, models="svm")
+    return seconds(lambda: cs.run(study, jobs=1)) / seconds(lambda: cs.run(study, jobs=2))
+
+
+def many_seeds(folder):
+    for name, array in zip("py", sides.make_pool(500, 4), strict=True):
+        np.save(folder / f"{name}.npy", array)
+    files = "--probabilities", folder / "p.npy", "--label", folder / "y.npy"
+    return [command("run", *files, "--seeds", n, "--out", folder / str(n)) for n in (10**5, 10**6)]
+
+
+def main():
+    print("| Measure | Result | Target |\n|---|---|---|")
+    print(f"| Engine overhead on `logistic` | {overhead():.1f} ms a seed | at most 3 |", flush=True)
+    print(f"| 2 jobs against 1 on `svm` | {two_jobs():.2f}× | at least 1.7× |", flush=True)
+    print(
+        f"| `--help` | {np.median([command('--help')[0] for _ in range(5)]):.2f} s | at most 0.5 |"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        (fewer, _), (million, memory) = many_seeds(Path(folder))
+    print(f"| 1,000,000 seeds against 100,000 | {million / fewer:.1f}× the time | at most 10× |")
+    print(f"| 1,000,000 seeds with the report | {million:.0f} s, {memory:.2f} GB | at most 2 GB |")
+
+
+if __name__ == "__main__":
+    main()
