@@ -8,15 +8,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import conformal_study as cs
 import numpy as np
 import sides
-from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
-
-import conformal_study as cs
 from conformal_study.sources.generators import gaussians
 from conformal_study.sources.split import split_with_training
 from conformal_study.streams import Streams
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 BASELINE = cs.Study.from_file(Path(__file__).parent.parent / "simulations/baseline.toml")
 
@@ -38,7 +37,7 @@ def command(*arguments):
     return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
 
 
-def overhead(seeds=300, rounds=7):
+def overhead(seeds=200, rounds=11):
     """Milliseconds a seed beyond fitting and predicting the same rows."""
     study = replace(BASELINE, seeds=seeds, models="logistic")
     draws = [gaussians().draw(split_with_training(8000), [Streams(0, s)]) for s in range(seeds)]

@@ -7,9 +7,8 @@ their results can be compared seed by seed.
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import conformal_study as cs
+import numpy as np
 from conformal_study.methods.rank_rule import rank
 from conformal_study.sources.source import shuffled
 from conformal_study.streams import Streams

@@ -38,4 +38,4 @@ def test_shortfall_counts_only_what_is_lacking():
 
 def test_smallest_size_takes_the_likeliest_labels_of_all_rows():
     truth = np.array([[0.9, 0.1], [0.6, 0.4]])
-    assert smallest_size(truth, np.array([0.45, 0.75, 0.85])) == pytest.approx([0.5, 1, 1.25])
+    assert smallest_size(truth)([0.45, 0.75, 0.85]) == pytest.approx([0.5, 1, 1.25])

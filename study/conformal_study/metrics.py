@@ -1,5 +1,7 @@
 """Per-seed metrics of an outcome. Every result has the leading shape (A, B)."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from .arrays import Array, Bools, Floats, Ints
 from .outcome import Outcome
 
+SizeAt = Callable[[Floats], Floats]  # a mean set size as a function of coverage
 POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
 
@@ -19,7 +22,7 @@ class Measured:
 def count_by(groups: Ints, covered: Bools, size: int) -> Ints:
     """Missed and covered rows in each of `size` groups, along the last axis of `covered`."""
     shape = covered.shape[:-1]
-    trials = int(np.prod(shape))
+    trials = math.prod(shape)
     codes = 2 * groups + np.arange(0, 2 * size * trials, 2 * size).reshape(*shape, 1)
     codes += covered
     return np.bincount(codes.ravel(), minlength=2 * size * trials).reshape(*shape, size, 2)
@@ -34,26 +37,27 @@ def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:
 
 
 def measure_sets(
-    outcome: Outcome, y: Ints, classes: int, truth: Floats | None, alphas: Floats
+    outcome: Outcome, y: Ints, classes: int, smallest: SizeAt | None, alphas: Floats
 ) -> Measured:
-    """`y` (B, m) holds the test labels, and `truth` (m, K) their conditional law."""
+    """`y` (B, m) holds the test labels."""
     by_size = count_by(outcome.size, outcome.covered, classes + 1)
     rows, m = by_size[..., 0] + by_size[..., 1], y.shape[-1]
     metrics = _shared(outcome, by_size, alphas) | {
         "oneC": rows[..., 1] / m,
         "avgC": rows @ np.arange(classes + 1) / m,
     }
-    if truth is not None and outcome.true_coverage is not None:
-        smallest = smallest_size(truth, outcome.true_coverage.mean(axis=-1))
-        metrics["relative_avgC"] = metrics["avgC"] / np.where(smallest > 0, smallest, np.nan)
+    if smallest and outcome.true_coverage is not None:
+        least = smallest(outcome.true_coverage.mean(axis=-1))
+        metrics["relative_avgC"] = metrics["avgC"] / np.where(least > 0, least, np.nan)
     return Measured(metrics, {"size": by_size, "class": count_by(y, outcome.covered, classes)})
 
 
-def smallest_size(truth: Floats, coverage: Floats) -> Floats:
-    """The least mean size at `coverage`, reached by taking the likeliest labels of all rows."""
+def smallest_size(truth: Floats) -> SizeAt:
+    """The least mean size at any coverage, reached by taking the likeliest labels of all rows."""
     gains = np.sort(truth, axis=None)[::-1]
     reached = np.concatenate([[0], np.cumsum(gains)]) / len(truth)
-    return np.interp(coverage, reached, np.arange(len(reached)) / len(truth))
+    sizes = np.arange(len(reached)) / len(truth)
+    return lambda coverage: np.interp(coverage, reached, sizes)
 
 
 def measure_intervals(outcome: Outcome, y: Floats, alphas: Floats) -> Measured:

@@ -11,7 +11,7 @@ from .arrays import Array, Floats
 from .methods import custom, intervals, sets
 from .methods.custom import BlackBox
 from .methods.method import Method, Trial
-from .metrics import Measured, measure_intervals, measure_sets
+from .metrics import Measured, SizeAt, measure_intervals, measure_sets, smallest_size
 from .models import classifiers, regressors
 from .models.model import Factory, Model
 from .outcome import Outcome
@@ -55,10 +55,15 @@ class Task:
 
 
 def _measure_sets(outcome: Outcome, trial: Trial[Any], alphas: Floats) -> Measured:
-    ranking = trial.predictions
-    measured = measure_sets(outcome, trial.y.take(trial.test), ranking.classes, trial.truth, alphas)
-    accuracy = (ranking.true.places == 0).take(trial.test).mean(axis=-1)
+    y, accuracy, smallest = trial.once(_of_test_rows)
+    measured = measure_sets(outcome, y, trial.predictions.classes, smallest, alphas)
     return Measured(measured.metrics | {"accuracy": accuracy}, measured.counts)
+
+
+def _of_test_rows(trial: Trial[Any]) -> tuple[Array, Floats, SizeAt | None]:
+    accuracy = (trial.predictions.true.places.take(trial.test) == 0).mean(axis=-1)
+    smallest = None if trial.truth is None else smallest_size(trial.truth)
+    return trial.y.take(trial.test), accuracy, smallest
 
 
 def _plane(draw: Draw, predictions: Any) -> dict[str, Array]:

@@ -1,8 +1,8 @@
 """What every registered method must satisfy. A new one is covered without a line here."""
 
-import conformal_study as cs
 from dataclasses import replace
 
+import conformal_study as cs
 import numpy as np
 import pytest
 from conformal_study.methods.method import Trial

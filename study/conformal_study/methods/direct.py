@@ -105,7 +105,10 @@ def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:
     y = np.asarray(y_cal)
     if y.shape != (n,):
         raise InputError(f"y_cal must have shape ({n},), one label per row, not {y.shape}.")
-    valid = np.isin(y, np.arange(classes)) if y.dtype.kind in "biufO" else np.zeros(n, bool)
+    if y.dtype.kind in "biu":
+        valid = (y >= 0) & (y < classes)
+    else:
+        valid = np.isin(y, np.arange(classes)) & (y.dtype.kind in "fO")
     if not valid.all():
         row = int(np.argmin(valid))
         raise InputError(

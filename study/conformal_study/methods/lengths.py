@@ -27,33 +27,31 @@ class _Band:
     longest: Ints
 
 
-def set_lengths(ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats) -> Ints:
-    """The number of labels that score at most `q`; the arguments broadcast."""
-    lengths = np.zeros(np.broadcast_shapes(rows.shape, q.shape), dtype=np.intp)
-    for power in reversed(range(ranking.classes.bit_length())):
-        reach = np.minimum(lengths + (1 << power), ranking.classes)
-        kept = score(Labels(ranking, rows, reach - 1), u) <= q
-        lengths += kept * (reach - lengths)  # np.where is slow on an unpredictable mask
-    return lengths
-
-
 def lengths_in_band(
     ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, key: Hashable
 ) -> Ints:
-    """`set_lengths` for `rows` and `u` (B, m) and `q` (B, 1). Calls with one `key` share a band."""
-    band = _band(ranking, score, q, key)
-    lengths, longest = band.shortest.take(rows).ravel(), band.longest.take(rows).ravel()
+    """How many labels of `rows` (B, m) score at most `q` (B, 1). One `key` shares one band."""
+    band, flat = _band(ranking, score, q, key), rows.ravel()
+    bounds = band.shortest.take(flat), band.longest.take(flat)
+    lengths = _bisect(ranking, score, flat, u.ravel(), np.repeat(q, rows.shape[1]), *bounds)
+    return lengths.reshape(rows.shape)
+
+
+def _bisect(
+    ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, lengths: Ints, longest: Ints
+) -> Ints:
+    """Closes the bounds `lengths` and `longest` in place."""
     unsettled = np.flatnonzero(lengths < longest)
-    u, q = u.ravel(), np.repeat(q, rows.shape[1])
     while len(unsettled):
         low, high = lengths[unsettled], longest[unsettled]
         middle = (low + high) >> 1
         kept = score(Labels(ranking, rows.take(unsettled), middle), u[unsettled]) <= q[unsettled]
+        # Arithmetic, since np.where is slow on an unpredictable mask.
         low += kept * (middle + 1 - low)
         high = middle + kept * (high - middle)
         lengths[unsettled], longest[unsettled] = low, high
         unsettled = unsettled[np.flatnonzero(low < high)]
-    return lengths.reshape(rows.shape)
+    return lengths
 
 
 def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
@@ -65,7 +63,14 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
     if len(ranking.bands) >= _MOST_BANDS:
         ranking.bands.clear()
     rows = np.arange(len(ranking.p))
-    shortest = set_lengths(ranking, score, rows, np.ones(1), np.array(low))
-    longest = set_lengths(ranking, score, rows, np.zeros(1), np.array(high))
+    shortest, longest = (
+        _bisect(
+            ranking,
+            score,
+            rows,
+            *(np.full(len(rows), value) for value in (u, end, 0, ranking.classes)),
+        )
+        for u, end in ((1.0, low), (0.0, high))
+    )
     ranking.bands[key] = band = _Band(low, high, shortest, longest)
     return band

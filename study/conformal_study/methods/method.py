@@ -15,6 +15,7 @@ LABEL_SHIFT = "label shift"
 COVARIATE_SHIFT = "covariate shift"
 
 Predictions = TypeVar("Predictions")
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Trial(Generic[Predictions]):
     truth: Any = None  # the conditional law at the test rows; B is then 1
     weights: Floats | None = None  # density ratios, which broadcast to (N, K)
     reused: bool = False  # whether other seeds will see the same predictions
+
+    def once(self, derive: Callable[["Trial[Predictions]"], Derived]) -> Derived:
+        """`derive(self)`, shared by all methods that ask for it."""
+        derived = vars(self).setdefault("_derived", {})
+        if derive not in derived:
+            derived[derive] = derive(self)
+        return derived[derive]
 
     def only(self, index: int) -> "Trial[Predictions]":
         """The trial of one of the seeds."""

@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..errors import InputError
 
 
+@lru_cache(maxsize=256, typed=True)
 def as_typed(number: float) -> Fraction:
     """The decimal that was typed, not the binary fraction nearest to it."""
     return Fraction(str(number))

@@ -41,16 +41,8 @@ class Ranking:
         return above
 
     @cached_property
-    def places(self) -> Ints:
-        """The place of every label, in column order: (N, K)."""
-        order = np.argsort(-self.p, axis=1, kind="stable")
-        places = np.empty_like(order)
-        np.put_along_axis(places, order, np.arange(self.classes), axis=1)
-        return places
-
-    @cached_property
     def true(self) -> "Labels":
-        """Each row's true label, placed by counting, which costs less than `places`."""
+        """Each row's true label, placed by counting, which costs less than sorting."""
         assert self.y is not None
         rows = np.arange(len(self.p))
         own = self.p[rows, self.y][:, None]
@@ -59,9 +51,16 @@ class Ranking:
         ahead |= self.p > own
         return Labels(self, rows, np.count_nonzero(ahead, axis=1))
 
+    def order(self, rows: Ints) -> Ints:
+        """The columns of `rows` (m,), from the likeliest down: (m, K)."""
+        return np.argsort(-self.p.take(rows, axis=0), axis=1, kind="stable")
+
     def every_label(self, rows: Ints) -> "Labels":
         """All labels of `rows` (m,), in column order: (m, K)."""
-        return Labels(self, rows[:, None], self.places[rows])
+        order = self.order(rows)
+        places = np.empty_like(order)
+        places[np.arange(len(rows))[:, None], order] = np.arange(self.classes)
+        return Labels(self, rows[:, None], places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,7 @@ class Labels:
 
     @cached_property
     def rank(self) -> Floats:
-        return self.places + 1.0
+        return np.broadcast_to(self.places + 1.0, self._flat.shape)
 
     @cached_property
     def top(self) -> Floats:

@@ -36,9 +36,9 @@ def aps_deterministic(label: Labels, u: Uniform) -> Floats:
 
 def aps_inclusive(label: Labels, u: Uniform) -> Floats:
     """At most q where above + p ≤ q, where above < q, and always for the top label."""
-    strictly_above = np.nextafter(-(label.below + label.p), np.inf)
-    # No calibration score is as low as −2; −∞ would do, but cannot be subtracted from itself.
-    return np.where(label.rank == 1, -2.0, np.minimum(-label.below, strictly_above))
+    # Multiplying by the largest float below 1 gives the next float down: < becomes ≤.
+    mass = np.maximum(label.below, (label.below + label.p) * (1 - 2.0**-53))
+    return -mass - (label.rank == 1)
 
 
 def mass_above(label: Labels, u: Uniform) -> Floats:

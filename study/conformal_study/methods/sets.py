@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import unknown
 from ..outcome import Outcome
 from ..parameters import with_defaults
 from . import calibrators, rank_rule, scores
 from .calibrators import CALIBRATORS, Calibration, Calibrator, Cutoff
-from .lengths import lengths_in_band, set_lengths
+from .lengths import lengths_in_band
 from .method import Method, Promise, Trial
-from .ranking import Ranking
+from .ranking import Labels, Ranking
 from .scores import Score
 
 NEEDS = frozenset({"probabilities"})
@@ -87,61 +87,84 @@ def set_method(name: str, parameters: Mapping[str, Any]) -> Method:
     return Method(partial(_by_length, rule, f"{name} {parameters}"), rule.promise, NEEDS)
 
 
+def _true_labels(trial: Trial[Ranking]) -> tuple[Labels, Labels]:
+    return trial.predictions.true.of(trial.calibration), trial.predictions.true.of(trial.test)
+
+
+def _by_place(trial: Trial[Ranking]) -> Labels:
+    """Every label of the test rows, from the likeliest down: (B, K, m)."""
+    ranking = trial.predictions
+    return Labels(ranking, trial.test[:, None], np.arange(ranking.classes)[:, None])
+
+
+def _columns(trial: Trial[Ranking]) -> tuple[Ints, Ints]:
+    """The index that turns one seed's (m, K) into the layout of `_by_place`."""
+    (test,) = trial.test
+    return np.arange(len(test)), np.ascontiguousarray(trial.predictions.order(test).T)
+
+
+def _truth_by_place(trial: Trial[Ranking]) -> Floats:
+    return trial.truth[trial.once(_columns)]
+
+
 def _by_length(rule: Rule, name: str, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     """One threshold for all labels: a set is a length, and covers the places within it."""
-    true = trial.predictions.true
-    q = rule.cutoff(rule.score(true.of(trial.calibration), trial.u_calibration), alphas)[..., None]
-    tested = true.of(trial.test)
-    given = trial.predictions, rule.candidate, trial.test, trial.u_test
+    calibrating, tested = trial.once(_true_labels)
+    q = rule.cutoff(rule.score(calibrating, trial.u_calibration), alphas)[..., None]
     if trial.reused:
+        given = trial.predictions, rule.candidate, trial.test, trial.u_test
         keys = [(name, alpha, trial.calibration.shape[1]) for alpha in alphas]
         size = np.stack([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
-    else:
-        size = set_lengths(*given, q)
+    else:  # ranking these rows has already cost more than scoring them does
+        scores = rule.candidate(trial.once(_by_place), trial.u_test[:, None])
+        size = (scores <= q[..., None]).sum(axis=-2)
     if rule.conformal:
         tied = (rule.score(tested, trial.u_test) == q).any(axis=-1)
     else:
         tied = np.zeros(q.shape[:-1], dtype=bool)
-    return Outcome(tested.places < size, size, tied, _true_coverage(rule, trial, list(q)))
+    return Outcome(tested.places < size, size, tied, _true_coverage(rule, trial, q[..., None]))
 
 
 def _by_label(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     """Thresholds that vary by label or row, for one seed and one alpha."""
-    ranking, (calibration,), (test,) = trial.predictions, trial.calibration, trial.test
-    weights = np.broadcast_to(1.0 if trial.weights is None else trial.weights, ranking.p.shape)
+    (calibration,), (test,), (calibrating, tested) = (
+        trial.calibration,
+        trial.test,
+        _true_labels(trial),
+    )
+    shape, y = trial.predictions.p.shape, trial.y
+    weights = np.broadcast_to(1.0 if trial.weights is None else trial.weights, shape)
     rows = Calibration(
-        rule.score(ranking.true.of(calibration), trial.u_calibration[0]),
-        trial.y[calibration],
-        ranking.classes,
-        weights[calibration, trial.y[calibration]],
+        rule.score(calibrating, trial.u_calibration)[0],
+        y[calibration],
+        shape[1],
+        weights[calibration, y[calibration]],
         np.ones(1) if trial.weights is None else weights[test],
     )
-    q = rule.thresholds(rows, alphas[0])
-    sets = rule.candidate(ranking.every_label(test), trial.u_test[0][:, None]) <= q
-    true = np.arange(len(test)), trial.y[test]
-    true_scores = rule.score(ranking.true.of(test), trial.u_test[0])
-    tied = np.any(true_scores == np.broadcast_to(q, sets.shape)[true])
+    by_column = np.broadcast_to(rule.thresholds(rows, alphas[0]), (len(test), shape[1]))
+    q, true_q = (
+        by_column[trial.once(_columns)][None, None],
+        by_column[np.arange(len(test)), y[test]],
+    )
     return Outcome(
-        sets[true][None, None],
-        sets.sum(axis=1)[None, None],
-        np.full((1, 1), tied),
-        _true_coverage(rule, trial, [q]),
+        (rule.candidate(tested, trial.u_test) <= true_q)[None],
+        (rule.candidate(_by_place(trial), trial.u_test[:, None]) <= q).sum(axis=-2),
+        (rule.score(tested, trial.u_test) == true_q).any(axis=-1)[None],
+        _true_coverage(rule, trial, q),
     )
 
 
-def _true_coverage(rule: Rule, trial: Trial[Ranking], cuts: list[Floats]) -> Floats | None:
-    """P(Y in C(x) | x) averaged over `u`, for each alpha's thresholds: (A, 1, m)."""
+def _true_coverage(rule: Rule, trial: Trial[Ranking], q: Floats) -> Floats | None:
+    """P(Y in C(x) | x) averaged over `u`, for thresholds that broadcast to (A, 1, K, m)."""
     if trial.truth is None:
         return None
-    labels = trial.predictions.every_label(trial.test[0])
-    lowest = rule.candidate(labels, 0.0)
-    spread = rule.candidate(labels, 1.0) - lowest
-
-    def chance_kept(q: Floats) -> Floats:
-        if not spread.any():
-            return (lowest <= q).astype(float)
+    lowest = rule.candidate(trial.once(_by_place), 0.0)
+    spread = rule.candidate(trial.once(_by_place), 1.0) - lowest
+    if spread.any():
         with np.errstate(all="ignore"):
             # fmin turns the 0/0 of a constant score that equals q into 1.
-            return np.maximum(np.fmin((q - lowest) / np.abs(spread), 1), 0)
-
-    return np.stack([np.einsum("ij,ij->i", chance_kept(q), trial.truth) for q in cuts])[:, None]
+            kept = np.fmin((q - lowest) / np.abs(spread), 1).clip(0, 1)
+    else:
+        kept = (lowest <= q).astype(float)
+    kept *= trial.once(_truth_by_place)
+    return kept.sum(axis=-2)

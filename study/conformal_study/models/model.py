@@ -54,14 +54,19 @@ def seeded(factory: Factory, streams: Streams) -> Any:
     seed = streams.integer("model")
     seed_globals(seed)
     estimator = factory()
-    if hasattr(estimator, "get_params"):
-        keys = [key for key in estimator.get_params() if key.split("__")[-1] == "random_state"]
-        if keys:
-            # Members of an ensemble must not share a state.
-            estimator.set_params(**{key: seed + i for i, key in enumerate(sorted(keys))})
-    elif hasattr(estimator, "random_state"):
+    if hasattr(estimator, "random_state"):
         estimator.random_state = seed
+    # Asking for the parameters is slow, and needless unless some of them are estimators.
+    holds_others = any(map(_may_nest, getattr(estimator, "__dict__", {}).values()))
+    if holds_others and hasattr(estimator, "get_params"):
+        keys = sorted(key for key in estimator.get_params() if key.endswith("__random_state"))
+        # Members of an ensemble must not share a state.
+        estimator.set_params(**{key: seed + offset for offset, key in enumerate(keys, 1)})
     return estimator
+
+
+def _may_nest(value: Any) -> bool:
+    return isinstance(value, list | tuple) or hasattr(value, "get_params")
 
 
 def _is_estimator(target: Any) -> bool:

@@ -20,9 +20,13 @@ class Mixture:
         return self.shares.sum(axis=0)
 
     def sample(self, rng: np.random.Generator, rows: int) -> tuple[Floats, Ints]:
-        which = rng.choice(self.shares.size, rows, p=self.shares.ravel())
-        noise = rng.standard_normal((rows, 2)) * self.sigmas.ravel()[which, None]
-        return self.centres.reshape(-1, 2)[which] + noise, which % self.shares.shape[1]
+        uneven = self.shares.ravel() if np.ptp(self.shares) else None  # None draws much faster
+        which = rng.choice(self.shares.size, rows, p=uneven)
+        x = rng.standard_normal(2 * rows).view(complex)  # a point as one number is faster
+        x *= self.sigmas.take(which)
+        x += (self.centres @ [1, 1j]).take(which)
+        labels = np.tile(np.arange(self.shares.shape[1]), len(self.shares))
+        return x.view(float).reshape(rows, 2), labels.take(which)
 
     def posterior(self, x: Floats) -> Floats:
         """P(y | x): (rows, K)."""

@@ -1,5 +1,7 @@
 """Figures across the alphas and models of one cell."""
 
+from typing import Any
+
 import numpy as np
 
 from ..style import (
@@ -41,7 +43,9 @@ def verdicts(view: View) -> Drawn:
         if len(alphas) > 1:
             ax.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
         else:
-            slant = {"rotation": 35, "ha": "right"} if len(colour) * len(models) > 3 else {}
+            slant: dict[str, Any] = (
+                {"rotation": 35, "ha": "right"} if len(colour) * len(models) > 3 else {}
+            )
             ax.set_xticks(list(dodge.values()), [text(name, 22, 2) for name in dodge], **slant)
         ax.set(title=text(model), xlim=(-0.5, len(alphas) - 0.5))
     axes[0].autoscale(axis="y")
