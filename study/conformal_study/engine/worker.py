@@ -23,6 +23,7 @@ from .plan import Plan
 from .recorder import Recorder
 
 ROWS_TOGETHER = 60_000  # split at once from a pool: enough to hide call overhead, yet in cache
+DRAWS_IN_STEP = 8  # a fit between two seeds' methods would push their code out of the cache
 PORTRAIT_ROWS = 2000
 
 # Warning filters, thread limits and global generators belong to the whole process.
@@ -34,16 +35,17 @@ def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
     """`plan` holds the one cell whose number is `cell`."""
     (only,) = plan.cells
     rows = (only.sizes.calibration + only.sizes.test) * len(plan.alphas)
-    together = max(1, ROWS_TOGETHER // rows) if only.source.pool else 1
+    per_draw, in_step = (
+        (max(1, ROWS_TOGETHER // rows), 1) if only.source.pool else (1, DRAWS_IN_STEP)
+    )
+    draws = [seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw)]
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
     np.empty(2**24, dtype=np.uint8)
     with _isolated(plan) as caught:
         recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught)
-        for start in range(0, len(seeds), together):
-            group = seeds[start : start + together]
-            with recorder.guard(group, range(plan.arms)):
-                _run_draw(plan, group, recorder)
+        for start in range(0, len(draws), in_step):
+            _run_in_step(plan, draws[start : start + in_step], recorder)
     return recorder.batch(cell)
 
 
@@ -70,7 +72,26 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_draw(plan: Plan, seeds: range, recorder: Recorder) -> None:
+def _run_in_step(plan: Plan, groups: list[range], recorder: Recorder) -> None:
+    """Each group of seeds is one draw. All take a stage before any takes the next."""
+    drawn = []
+    for seeds in groups:
+        with recorder.guard(seeds, range(plan.arms)):
+            drawn.append((seeds, *_draw(plan, seeds)))
+    per_model, pool = len(plan.methods) * len(plan.alphas), plan.cells[0].source.pool
+    for first, model in zip(range(0, plan.arms, per_model), plan.models.values(), strict=True):
+        trials = []
+        for seeds, draw, split in drawn:
+            with recorder.guard(seeds, range(first, first + per_model)):
+                predictions = _predict(model, draw, split.streams[0], pool)
+                trials.append((replace(split, predictions=predictions), draw))
+        for trial, draw in trials:
+            for index, method in enumerate(plan.methods.values()):
+                _run_method(plan, method, first + index * len(plan.alphas), trial, draw, recorder)
+
+
+def _draw(plan: Plan, seeds: range) -> tuple[Draw, Trial[Any]]:
+    """The draw, and its trial still without predictions."""
     (cell,) = plan.cells
     streams = [Streams(plan.root_seed, seed) for seed in seeds]
     draw = cell.source.draw(cell.sizes, streams)
@@ -78,24 +99,9 @@ def _run_draw(plan: Plan, seeds: range, recorder: Recorder) -> None:
     u = np.empty((len(seeds), m + n))
     for row, stream in zip(u, streams, strict=True):
         stream("uniforms").random(out=row)
-    split = Trial(
-        None,
-        draw.y,
-        draw.calibration,
-        draw.test,
-        u[:, m:],
-        u[:, :m],
-        streams,
-        draw.truth,
-        draw.weights,
-        reused=bool(cell.source.pool),
-    )
-    per_model = len(plan.methods) * len(plan.alphas)
-    for first, model in zip(range(0, plan.arms, per_model), plan.models.values(), strict=True):
-        with recorder.guard(seeds, range(first, first + per_model)):
-            trial = replace(split, predictions=_predict(model, draw, streams[0], cell.source.pool))
-            for index, method in enumerate(plan.methods.values()):
-                _run_method(plan, method, first + index * len(plan.alphas), trial, draw, recorder)
+    split = draw.calibration, draw.test, u[:, m:], u[:, :m]
+    known = draw.truth, draw.weights
+    return draw, Trial(None, draw.y, *split, streams, *known, reused=bool(cell.source.pool))
 
 
 def _predict(model: Model, draw: Draw, streams: Streams, pool: str) -> Any:

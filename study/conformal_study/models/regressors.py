@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import unknown
 from ..parameters import with_defaults
 from ..sources.source import Draw
-from ..streams import Streams
+from ..streams import Streams, seed_globals
 from . import quantiles
 from .model import Factory, Model, check_estimator, named_estimator, seeded
 from .quantiles import AtLevel
@@ -82,6 +82,7 @@ class Fitted:
 
     @cached_property
     def _residuals(self) -> Floats:
+        seed_globals(self.streams.integer("residuals"))  # other code has run since the fit
         return self.draw.y_train - _predicted(self._estimator, self.draw.x_train)
 
     @cached_property
