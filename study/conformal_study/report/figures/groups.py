@@ -19,13 +19,13 @@ from ..words import compact
 _MOST_GROUPS = 12
 
 
-def _size_groups(by_size: Ints) -> tuple[list[str], Ints]:
-    """Sizes up to the largest that occurs; where there are many, in ranges after 0 and 1."""
-    occurring = np.flatnonzero(by_size.sum(axis=1))
+def _size_groups(by_size: Ints, like: Ints | None = None) -> tuple[list[str], Ints]:
+    """Sizes up to the largest that occurs in `like`; where many, in ranges after 0 and 1."""
+    occurring = np.flatnonzero((by_size if like is None else like).sum(axis=1))
     stop = occurring[-1] + 1
     edges = np.arange(stop + 1)
     if stop > _MOST_GROUPS:
-        first = max(2, occurring[occurring > 1][0])
+        first = occurring[occurring > 1][0]
         spacing = np.geomspace if stop > 4 * first else np.linspace
         edges = np.unique([0, 1, 2, *spacing(first, stop, _MOST_GROUPS - 3).round().astype(int)])
     names = [f"{a}" if b == a + 1 else f"{a}–{b - 1}" for a, b in itertools.pairwise(edges)]
@@ -38,13 +38,13 @@ def _height(groups: int) -> float:
 
 def sizes(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.findings.manifest.methods)
-    grouped = [_size_groups(view.findings.by_size(row.Index)) for row in rows]
-    most = max(len(names) for names, _ in grouped)
-    figure, axes = panels(len(rows), _height(most), sharex=True)
+    by_size = [view.findings.by_size(row.Index) for row in rows]
+    grouped = [_size_groups(counts, like=np.sum(by_size, axis=0)) for counts in by_size]
+    figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
         sns.barplot(x=shares, y=names, orient="y", color=colour[row.method], saturation=1, ax=ax)
-        ax.set(title=text(row.method), ylim=(most - 0.4, -0.6))
+        ax.set_title(text(row.method))
         ax.xaxis.set_major_locator(MaxNLocator(3))
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     label_axes(figure, "Share of test rows", "Set size")
