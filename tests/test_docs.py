@@ -2,11 +2,10 @@ import doctest
 import importlib
 import re
 
+import conformal_study as cs
 import pandas as pd
 import pytest
 from support import ROOT
-
-import conformal_study as cs
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -40,7 +39,9 @@ def test_the_study_file_in_the_reference_is_valid(here):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

@@ -37,6 +37,11 @@ def two_tailed(prediction_cal, y_cal, prediction_test, alpha):
     return np.column_stack([prediction_test - below, prediction_test + above])
 
 
+def scaled(prediction_cal, y_cal, prediction_test, alpha):
+    q = faulty.kth(np.abs(y_cal - prediction_cal) / (0.1 + np.abs(prediction_cal)), alpha)
+    return around(prediction_test, q * (0.1 + np.abs(prediction_test)))
+
+
 def crossed(prediction_cal, y_cal, prediction_test, alpha):
     return around(prediction_test, -1.0)
 
@@ -143,7 +148,7 @@ def test_the_audit_catches_a_fault(method, cause):
     assert cause in cs.audit(method, regression=True).diagnosis
 
 
-@pytest.mark.parametrize("method", ["absolute", two_tailed])
+@pytest.mark.parametrize("method", ["absolute", two_tailed, scaled])
 def test_the_audit_passes_valid_intervals(method):
     assert cs.audit(method, regression=True).passed
 

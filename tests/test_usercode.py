@@ -1,6 +1,9 @@
 import threading
+from dataclasses import dataclass
+from pathlib import Path
 
 import conformal_study as cs
+import faulty
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +13,8 @@ from conformal_study.sources.source import Draw
 from conformal_study.streams import Streams
 from conformal_study.usercode.fingerprint import fingerprint
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from support import lac, pool, row, run, saved
 
@@ -134,3 +139,46 @@ def test_a_fingerprint_follows_behaviour_not_place():
     assert made(plain, LIMIT=1) != made(plain.replace("<", "<="), LIMIT=1)
     assert made(plain, LIMIT=np.zeros(3000)) != made(plain, LIMIT=np.eye(1, 3000, 1500)[0])
     assert fingerprint(RandomForestClassifier(5)) != fingerprint(RandomForestClassifier(6))
+
+
+def test_a_fingerprint_sees_fitted_state_and_slots():
+    @dataclass(slots=True)
+    class Method:
+        level: float
+
+    first, second = (GaussianNB().fit([[0], [1]], y) for y in ([0, 1], [1, 0]))
+    assert fingerprint(FrozenEstimator(first)) != fingerprint(FrozenEstimator(second))
+    assert fingerprint(Method(0.1)) == fingerprint(Method(0.1)) != fingerprint(Method(0.5))
+
+
+def test_a_notebook_function_takes_its_helper_module_along(here, monkeypatch):
+    monkeypatch.syspath_prepend(here)
+    (here / "aide.py").write_text("LEVEL = 0.5\ndef sets(p): return p > LEVEL")
+    notebook = {"__name__": "__main__"}
+    exec("import aide\ndef mine(p_cal, y_cal, p_test, alpha): return aide.sets(p_test)", notebook)
+    assert row(run("out", jobs=2, methods=notebook["mine"])).avgC <= 1
+    notebook["aide"].LEVEL = -1
+    assert row(run(jobs=2, methods=notebook["mine"])).avgC == 4
+    with pytest.raises(ValueError, match="has changed"):
+        run("out", methods=notebook["mine"])
+
+
+def test_a_file_that_a_parameter_names_is_watched(here):
+    def draw(rng, rows, path):
+        return rng.random((rows, 1)), rng.integers(int((Path(path)).read_text()), size=rows)
+
+    settings = {"seeds": 2, "models": "knn", "data": {"source": draw, "rows": 99, "path": "k.txt"}}
+    (here / "k.txt").write_text("2")
+    run("out", **settings)
+    (here / "k.txt").write_text("3")
+    with pytest.raises(ValueError, match="file k.txt has changed"):
+        run("out", **settings)
+
+
+def test_hidden_ties_of_a_users_exact_method_are_no_rejection():
+    def cumulative(p_cal, y_cal, p_test, alpha):
+        return faulty.aps(p_test, 1) <= faulty.kth(faulty.true(faulty.aps(p_cal, 1), y_cal), alpha)
+
+    data = {"classes": 2, "sigma": 1.5, "rows": 2000}
+    found = row(run(seeds=40, methods={"name": cumulative, "promise": "exact"}, data=data))
+    assert found.law == "conservative because of ties"

@@ -100,6 +100,13 @@ def test_other_labels_give_the_metrics_of_indices(labels, columns):
         (frame(p_lo=0.1, p_mid=0.2, p_hi=0.7), "y", "Several sets of columns"),
         (frame(), "why", "Did you mean 'y'"),
         (P[:, 0], np.where(Y, "cat", "dog"), "'cat' or of 'dog'"),
+        (frame(["c", "a", "b"], (Y + 1) % 3), "y", "clearly better.*--columns"),
+        (
+            pd.DataFrame({"p_not_spam": P[:, 0], "y": np.where(Y, "spam", "ham")}),
+            "y",
+            "other class",
+        ),
+        (pd.DataFrame(P), pd.Series(Y)[::-1], "another order"),
         (P[:, 0], Y, "serves two classes"),
     ],
 )
@@ -108,7 +115,19 @@ def test_what_could_be_misread_is_refused(probabilities, label, message):
         read(probabilities, label)
 
 
+def test_an_array_in_a_doubtful_order_gets_a_warning():
+    with pytest.warns(UserWarning, match="another order"):
+        saved_probabilities(probabilities=P[:, ::-1], label=Y)
+
+
+def test_columns_of_bytes_and_lists_are_ignored(here):
+    frame(image=b"\xff\x00", box=[[1, 2]] * 60).to_parquet("p.parquet")
+    assert_clean(read("p.parquet", "y"))
+
+
 def test_logits():
+    with pytest.raises(ValueError, match="z_max.*--columns"):
+        read(frame([f"z_{name}" for name in NAMES], z_max=0.5), "y", logits=True)
     assert_clean(read(np.log(P) + 5, Y, logits=True))
     assert_clean(
         read(np.log(frame().iloc[:, :3]).assign(y=NAMES[Y], id=range(60)), "y", logits=True)
@@ -124,6 +143,8 @@ def test_one_column_for_two_classes():
     assert_clean(read(np.log(p[:, 1] / p[:, 0]), 2 * y - 1, logits=True), p, y)
     assert_clean(read(pd.DataFrame({"p_cat": p[:, 0], "y": pets}), "y"), p, y)
     assert_clean(read(pd.DataFrame({"p0": p[:, 0], "y": y}), "y"), p, y)
+    assert_clean(read(pd.DataFrame({"resnet50": p[:, 1], "y": y}), "y"), p, y)
+    assert_clean(read(pd.DataFrame({"P(y=0)": p[:, 0], "y": y}), "y"), p, y)
     assert_clean(read(p[:, 1], pets, columns="dog"), p, y)
 
 

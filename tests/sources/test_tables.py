@@ -63,6 +63,7 @@ def test_without_a_header_columns_are_numbered_from_one(here):
     [
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("red", "rød").encode("latin-1"), "not UTF-8"),
+        (CLEAN + "Total,,5500,20\n", "line 6 looks like a row of totals"),
         (CLEAN + "Total,5\n", "line 6 has 2 cells"),
         (CLEAN.replace("1.5", "1,5"), "line 2 has 5 cells"),
         (CLEAN.replace("blue", '"blue'), "line 3.*quotation marks"),
@@ -81,6 +82,19 @@ def test_without_a_header_columns_are_numbered_from_one(here):
 def test_a_doubtful_file_gets_a_message_that_names_the_cause(here, text, message):
     with pytest.raises(ValueError, match=message):
         read(here, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;kind\n994;x\n1.001;y\n", "line 3.*thousands"),
+        ("a,kind\n1,1.1\n2,1.10\n3,2\n", "1.1 = 1.10"),
+    ],
+)
+def test_a_reading_that_may_surprise_gets_a_warning(here, text, message):
+    (here / "t.csv").write_text(text)
+    with pytest.warns(UserWarning, match=message):
+        table_source(class_targets, table="t.csv", label="kind")
 
 
 def test_what_was_read_is_described(here):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,7 +51,9 @@ def one_at_a_time(two_kinds: Callable[[int, int], Rows], scale: Scale) -> Situat
     """
     pools = [two_kinds(scale.least + step, 0) for step in range(60)]
     splits = []
-    for allowed, hard in ((2, 3), (3, 4), (5, 6), (10, 12)):
+    for allowed, hard in ((2, 3), (3, 4), (5, 6), (10, 12), (20, 21), (50, 51)):
         if hard < (rows := math.floor(allowed / scale.alpha)):
-            splits.append(held_out(two_kinds(rows, hard), np.arange(hard)))
+            one = held_out(two_kinds(rows, hard), np.arange(hard))
+            # The smaller the uniform, the finer the excess that shows it, and the more calls.
+            splits.append(replace(one, calls=max(one.calls, 16 * hard * (hard == allowed + 1))))
     return Situation(ALONE, pools, splits, tied=True)

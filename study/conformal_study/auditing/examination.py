@@ -137,14 +137,18 @@ class Examination:
     def _repeat(self, splits: Splits, level: float) -> None:
         allowed, rates = splits.allowed(self.subject.alpha), []
         log_wealth, refusals = evidence.winnings(np.empty(0), allowed), len(self.refusals)
-        for _ in range(splits.calls):
+        best_call = evidence.winnings(np.ones(1), allowed)
+        for left in reversed(range(splits.calls)):
             rates.append(self._miss_rate(splits) or 0.0)
             log_wealth += evidence.winnings(np.array(rates[-1:]), allowed)
             if evidence.proves(log_wealth, level):
                 # Stopping at a run of misses exaggerates their rate, so measure it afresh.
-                fresh = [self._miss_rate(splits) or 0.0 for _ in range(splits.calls)]
+                fresh = [self._miss_rate(splits) or 0.0 for _ in range(min(splits.calls, 200))]
                 self.violation = Violation(splits, float(np.mean(fresh)), replayed=False)
                 return
+            # Such a test is long, and is lost with the first few covered rows.
+            if allowed > 0.9 and not evidence.proves(log_wealth + left * best_call, level):
+                break
         excess = evidence.smallest_visible(np.array(rates), allowed, level)
         if len(self.refusals) - refusals < splits.calls / 2:
             self.visible = np.fmin(self.visible, excess * self.subject.alpha / allowed)

@@ -23,8 +23,6 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
         prediction = rng.uniform(0, 5, rows)
         return _rows(prediction, prediction * (1 + rng.standard_normal(rows)))
 
-    # Ties are built from whole numbers or around a prediction of 0. There prediction ± q is
-    # exact, so a miss is the function's doing and not a rounding that no interval can avoid.
     def whole(rows: int) -> Rows:
         prediction = rng.integers(0, 9, rows).astype(float)
         return _rows(prediction, prediction + rng.integers(-2, 3, rows))

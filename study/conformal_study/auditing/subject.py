@@ -10,7 +10,7 @@ from ..arrays import Array, Bools, Ints
 from ..errors import USER_FAULTS, InputError, describe
 from ..methods.custom import BlackBox, as_sets
 from ..methods.direct import predict_sets
-from ..methods.intervals import absolute_intervals, as_intervals, within
+from ..methods.intervals import absolute_intervals, as_intervals
 from ..methods.sets import find_rule
 from ..tasks import CLASSIFICATION, REGRESSION, Task
 from . import intervals, sets
@@ -64,13 +64,18 @@ def _builtin_intervals(name: str) -> Callable[..., Any]:
     return absolute_intervals
 
 
+def _within_rounding(bounds: Array, y: Array) -> Bools:
+    """Turning a threshold back into bounds rounds, which no method can avoid on a tied row."""
+    return np.maximum(bounds[:, 0] - y, y - bounds[:, 1]) <= 1e-12 * np.abs(y)
+
+
 INTERVALS = Kind(
     REGRESSION,
     intervals.situations,
     _builtin_intervals,
     as_intervals,
-    within,
-    "(output[:, 0] <= y[test]) & (y[test] <= output[:, 1])",
+    _within_rounding,
+    "np.maximum(output[:, 0] - y[test], y[test] - output[:, 1]) <= 1e-12 * np.abs(y[test])",
     "from conformal_study.methods.intervals import absolute_intervals as method",
 )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 from ..engine.libraries import library_versions
 from ..engine.plan import Plan
 from ..parameters import plain
+from ..sources.files import is_path
 from ..store.manifest import CellRecord, Manifest, without_folders
 from ..usercode.fingerprint import fingerprint
-from ..usercode.reference import short_name
+from ..usercode.reference import is_builtin, short_name
 from .data import is_file
 from .study import Study, settings_of
 
@@ -61,8 +63,14 @@ def digests(study: Study, plan: Plan) -> dict[str, str]:
 
 
 def _files(study: Study) -> Iterator[Path]:
+    entries = [entry for entry in (*study.methods, *study.models) if not is_builtin(entry.name)]
+    handed_on = [value for entry in entries for value in entry.parameters.values()]
     for setting in settings_of(study):
         yield from (Path(value) for key, value in setting.data.items() if is_file(key, value))
+        if not is_builtin(setting.data.get("source", "")):
+            handed_on += setting.data.values()
+    # A parameter of the user's code that names a file is most likely read by it.
+    yield from (Path(value) for value in handed_on if is_path(value) and os.path.isfile(value))  # noqa: PTH113 - never raises
 
 
 def _resolved(study: Study) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ..outcome import Outcome
 from ..streams import seed_globals
 from ..usercode.reference import Reference
 from .method import Trial
+from .rank_rule import thresholds
 from .ranking import Ranking
 
 
@@ -59,11 +60,21 @@ def apply_sets(function: BlackBox, trial: Trial[Ranking], alphas: Sequence[float
     p, y, (calibration,), (test,) = trial.predictions.p, trial.y, trial.calibration, trial.test
     p_test, rng = p[test], trial.streams[0]("method")
     sets = as_sets(function(p[calibration], y[calibration], p_test, alphas[0], rng), p_test)
-    # Its scores are hidden, so equal probabilities of the true label stand in for a tie.
-    tied = np.isin(p[test, y[test]], p[calibration, y[calibration]]).any()
+    tied = _may_tie(trial, alphas[0])
     return Outcome(
         sets[np.arange(len(test)), y[test]][None, None],
         sets.sum(axis=1)[None, None],
         np.full((1, 1), tied),
         None if trial.truth is None else (sets * trial.truth).sum(axis=1)[None, None],
     )
+
+
+def _may_tie(trial: Trial[Ranking], alpha: float) -> bool:
+    """The function's scores are hidden, so look for a tie in those that are usual.
+
+    Cumulative scores tie for every label that ranks last, which matters only at the threshold.
+    """
+    cal, test = (trial.predictions.true.of(rows[0]) for rows in (trial.calibration, trial.test))
+    cumulative = [(-cal.below, -test.below), (cal.above + cal.p, test.above + test.p)]
+    at_threshold = any(thresholds(own, [alpha])[0] in tested for own, tested in cumulative)
+    return at_threshold or bool(np.isin(test.p, cal.p).any())

@@ -98,10 +98,6 @@ def as_intervals(output: Any, prediction_test: Array) -> Floats:
     return as_array(output, shape, "numeric bounds without NaN", accepts).astype(float)
 
 
-def within(bounds: Floats, y: Floats) -> Bools:
-    return (bounds[:, 0] <= y) & (y <= bounds[:, 1])
-
-
 def apply_intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
     point, y, (calibration,), (test,) = (
         trial.predictions.point,
@@ -110,11 +106,11 @@ def apply_intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence
         trial.test,
     )
     given = point[calibration], y[calibration], point[test]
-    bounds = as_intervals(function(*given, alphas[0], trial.streams[0]("method")), given[2])
+    lower, upper = as_intervals(function(*given, alphas[0], trial.streams[0]("method")), given[2]).T
     # Its scores are hidden, so equal residuals stand in for a tie.
     residuals = np.abs(y - point)
     tied = np.isin(residuals[test], residuals[calibration]).any()
-    return _outcome(trial, within(bounds, y[test]), bounds[:, 0], bounds[:, 1], bool(tied))
+    return _outcome(trial, (lower <= y[test]) & (y[test] <= upper), lower, upper, bool(tied))
 
 
 def _apply(rule: BandRule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:

@@ -16,13 +16,15 @@ from .sheet import Sheet, column_names, name_key
 
 Row = tuple[int, list[str]]  # its line and its cells
 _SAMPLE = 100
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 _FRACTION = re.compile(r"\s*[+-]?\d*[.,]\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
 
 
 def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
     text = read_text(path)
     try:
-        rows = list(_rows(text, _separator(text), strict=True))
+        separator = _separator(text)
+        rows = list(_rows(text, separator, strict=True))
     except csv.Error as error:
         raise InputError(f"{path.name}, {error}. Check the quotation marks.") from None
     if rows:
@@ -46,13 +48,18 @@ def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
             )
     if not body:
         raise InputError(f"There are no rows in {path.name}.")
+    totals = [line for line, cells in body if _TOTAL.fullmatch(cells[0])]
+    if totals == [body[-1][0]]:
+        raise InputError(f"{path.name}, line {totals[0]} looks like a row of totals. Remove it.")
     frame = pd.DataFrame(
         [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
     )
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
     names = column_names(first, path.name) if header else [str(i + 1) for i in range(width)]
-    return Sheet(frame[used].set_axis([names[i] for i in used], axis=1), path.name, "line", header)
+    return Sheet(
+        frame[used].set_axis([names[i] for i in used], axis=1), path.name, "line", header, separator
+    )
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:

@@ -72,9 +72,9 @@ def read_classes(labels: LabelColumn) -> Classes:
     if merged := [
         " = ".join(dict.fromkeys(spellings[key]))
         for key in ordered
-        if len(set(spellings[key])) > 1 and not is_number(key)
+        if len(set(spellings[key])) > 1 and ("." in key or not is_number(key))
     ]:
-        warn(f"Labels that differ only in letter case are one class: {listing(merged, 5)}.")
+        warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
     position = {key: index for index, key in enumerate(ordered)}
     codes = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.intp)[rows]
     return Classes(codes, tuple(key if is_number(key) else spellings[key][0] for key in ordered))
@@ -120,6 +120,13 @@ def open_labelled(
     rows = (
         len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
     )
+    if isinstance(given, pd.DataFrame) and isinstance(label, pd.Series | pd.DataFrame):
+        same_rows = len(given) == len(label) and given.index.isin(label.index).all()
+        if same_rows and not given.index.equals(label.index):
+            raise InputError(
+                "The labels have the index of the data, but in another order. Align them with "
+                "labels.loc[data.index], or pair them by position with labels.to_numpy()."
+            )
     labels = _read_labels(label, rows)
     if len(labels.sheet.frame) != rows:
         raise InputError(

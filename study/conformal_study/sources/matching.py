@@ -9,7 +9,9 @@ from ..errors import InputError, listing, warn
 from .labels import Classes, LabelColumn, is_number, label_key
 from .sheet import name_key
 
-_NAME_THEM = "Give the class of each column, in order, with --columns."
+_MOST_COMPARED = 2000  # classes; the comparison of orders is cubic in them
+_SAMPLED_VALUES = 2_000_000
+NAME_THEM = "Give the class of each column, in order, with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
@@ -70,14 +72,14 @@ def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: Label
 
 
 def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints, tuple[str, ...]]:
-    """Each class's column where the columns have no names, and the name of each column."""
+    """Each class's column where no names tell, and the class name of each column."""
     width, keys = p.shape[1], classes.keys
     whole = [int(key) for key in keys if is_number(key) and "." not in key]
     if len(whole) == len(keys) and whole[0] >= 0 and whole[-1] < width:
         if whole[0] > 0:
             raise InputError(
                 f"The labels run from {whole[0]} to {whole[-1]} and there are {width} columns, so "
-                f"they may count from 0 or from 1. {_NAME_THEM}"
+                f"they may count from 0 or from 1. {NAME_THEM}"
             )
         return np.array(whole), tuple(map(str, range(width)))
     negative = bool(whole) and whole[0] < 0 and keys != ["-1", "1"]
@@ -86,24 +88,35 @@ def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints,
         raise InputError(
             f"{labels.where(classes.first_row(outside[0]))}: label '{classes.names[outside[0]]}' "
             f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
-            f"not match {width} columns in order. {_NAME_THEM}"
+            f"not match {width} columns in order. {NAME_THEM}"
         )
-    if not all(map(is_number, keys)) and not _supports_order(p, classes):
+    if not all(map(is_number, keys)) and another_order_fits(p, classes, np.arange(width), 0):
         raise InputError(
-            "The columns have no names, and the probabilities do not fit the labels in "
-            f"alphabetical order ({listing(classes.names)}). {_NAME_THEM}"
+            "No column is named for a class, and the probabilities do not fit the labels in "
+            f"alphabetical order ({listing(classes.names)}). {NAME_THEM}"
         )
     warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
     return np.arange(width), classes.names
 
 
-def _supports_order(p: Floats, classes: Classes) -> bool:
-    """Whether no other assignment of classes to columns fits the probabilities better."""
+def another_order_fits(p: Floats, classes: Classes, columns: Ints, errors: float = 4) -> bool:
+    """Whether some other column for each class gives the labels more probability than `columns`,
+    by so many standard errors."""
     from scipy.optimize import linear_sum_assignment
 
-    means = np.stack([p[classes.codes == c].mean(axis=0) for c in range(p.shape[1])])
-    rows, best = linear_sum_assignment(means, maximize=True)
-    return bool(np.array_equal(rows, best))
+    if p.shape[1] > _MOST_COMPARED:
+        return errors == 0
+    rows = np.flatnonzero(classes.codes >= 0)[:: 1 + p.size // _SAMPLED_VALUES]
+    totals = np.zeros((len(columns), p.shape[1]))
+    np.add.at(totals, classes.codes[rows], p[rows])
+    best = linear_sum_assignment(totals, maximize=True)[1]
+    gain = p[rows, best[classes.codes[rows]]] - p[rows, columns[classes.codes[rows]]]
+    return bool(gain.sum() > errors * np.sqrt(gain @ gain) + 1e-9)
+
+
+def _joins(before: str, after: str) -> bool:
+    """Whether two characters belong to one word or one number."""
+    return bool(before) and ((before + after).isalpha() or (before + after).isdigit())
 
 
 def class_of_lone_column(column: str | None, classes: Classes) -> int:
@@ -113,11 +126,11 @@ def class_of_lone_column(column: str | None, classes: Classes) -> int:
             f"One column of probabilities serves two classes, but the labels have "
             f"{len(classes.names)}: {listing(classes.names)}."
         )
-    name = name_key(column or "")
+    name = name_key(column or "").rstrip(")]")
     named = [
         index
         for index, key in enumerate(classes.keys)
-        if name.endswith(key) and not (name.removesuffix(key)[-1:].isalpha() and key.isalpha())
+        if name.endswith(key) and not _joins(name.removesuffix(key)[-1:], key[0])
     ]
     if named:
         return max(named, key=lambda index: len(classes.keys[index]))

@@ -74,6 +74,18 @@ def read_numbers(
     return np.where(percent, values / 100, values)
 
 
+def warn_of_points(column: pd.Series, where: Where) -> None:
+    """For a file in which nothing shows the decimal mark, but semicolons suggest a comma."""
+    cells = _cleaned(column)
+    pointed = cells.str.contains(".", regex=False).to_numpy()
+    if pointed.any() and cells[pointed].str.fullmatch(_NUMERALS[","]).all():
+        first = int(pointed.argmax())
+        warn(
+            f"{where(first)}: '{column.iloc[first]}' is read with a decimal point. If the point "
+            "marks thousands, save the file without them."
+        )
+
+
 def _cleaned(column: pd.Series) -> pd.Series:
     """Lower-case text without currency signs, with plain spaces and minus signs."""
     cells = column.astype("str").fillna("").str.lower().str.replace("−", "-")

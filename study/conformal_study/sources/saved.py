@@ -13,7 +13,15 @@ from ..methods.probabilities import UNTOUCHED_WITHIN, check_probabilities, resca
 from . import matching
 from .files import name_of, only_matrix
 from .generators import softmax
-from .labels import Classes, LabelColumn, is_number, left_out, open_labelled, read_classes
+from .labels import (
+    Classes,
+    LabelColumn,
+    is_number,
+    label_key,
+    left_out,
+    open_labelled,
+    read_classes,
+)
 from .pool import Pool
 from .sheet import Sheet, column_names
 from .source import MAX_CLASSES, Source
@@ -69,7 +77,7 @@ def saved_probabilities(
     if rescaled:
         warn(rescaling_notice(rescaled))
     positions, class_names = (
-        (np.arange(2), classes.names) if lone else _match(p, names, classes, labels)
+        _match_lone(p, names, classes) if lone else _match(p, names, bool(chosen), classes, labels)
     )
     y = positions[classes.codes[labelled]]
     p = p if labelled.all() else p[labelled]
@@ -100,9 +108,12 @@ def _columns(
         for column in (column for column in named if column not in seen):
             with suppress(InputError):  # a fault in a column that is ignored does not matter
                 others += [column] * _could_be_class(sheet, column, logits)
-        if logits:
-            return [c for c in named if c in seen or (prefix and c in others)]
-        if _gap(sheet, seen) > UNTOUCHED_WITHIN:
+        if logits and prefix and others:  # logits have no sum that could tell
+            raise InputError(
+                f"No row has the class of column {listing(others)}, so it may be no class at all. "
+                "List the columns of logits with --columns."
+            )
+        if not logits and _gap(sheet, seen) > UNTOUCHED_WITHIN:
             options = [seen, seen + others, *([*seen, other] for other in others)]
             seen = min(options, key=lambda option: _gap(sheet, option))
         return [column for column in named if column in seen]
@@ -147,6 +158,16 @@ def _both_classes(
     return np.column_stack(pair if own == 1 else pair[::-1])
 
 
+def _match_lone(p: Floats, names: list[str], classes: Classes) -> tuple[Ints, tuple[str, ...]]:
+    certain = bool(names) and label_key(names[0]) in classes.keys
+    if not certain and matching.another_order_fits(p, classes, np.arange(2)):
+        raise InputError(
+            "The one column fits the other class clearly better. Name it exactly as its class, "
+            f"{' or '.join(classes.names)}; for an array, give that name with --columns."
+        )
+    return np.arange(2), classes.names
+
+
 def _from_logits(values: Array, name: str) -> Floats:
     with np.errstate(invalid="ignore"):
         if values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3):
@@ -155,14 +176,25 @@ def _from_logits(values: Array, name: str) -> Floats:
 
 
 def _match(
-    p: Floats, names: Sequence[str], classes: Classes, labels: LabelColumn
+    p: Floats, names: Sequence[str], listed: bool, classes: Classes, labels: LabelColumn
 ) -> tuple[Ints, tuple[str, ...]]:
-    """Each class's column, and the class name of each column."""
+    """Each class's column, and the class name of each column. The user `listed` the names."""
     match = matching.by_name(names, classes)
     if match is None or len(match[1]) < len(names):
         if names and not all(map(is_number, classes.keys)):
             matching.refuse_partial_match(names, classes, labels)
-        return matching.by_position(p, classes, labels)
+        positions, class_names = matching.by_position(p, classes, labels)
+        guessed = bool(names) and not listed
+        if matching.another_order_fits(p, classes, positions):
+            doubt = (
+                "The probabilities fit the labels clearly better with the columns in another order."
+            )
+            if guessed:
+                raise InputError(f"{doubt} List them in the order of the classes with --columns.")
+            warn(f"{doubt} Unless the model is that bad: {matching.NAME_THEM.lower()}")
+        elif guessed:
+            warn(f"Columns {listing(names)} are taken as the classes {listing(class_names)}.")
+        return positions, class_names
     keys = list(match[1].values())
     spelt = dict(zip(classes.keys, classes.names, strict=True))
     return np.array([keys.index(key) for key in classes.keys]), tuple(spelt.get(k, k) for k in keys)

@@ -29,6 +29,7 @@ class Sheet:
     name: str
     unit: str = "row"
     named: bool = True  # if not, the columns are numbered from 1
+    separator: str = ""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
@@ -36,7 +37,9 @@ class Sheet:
             raise InputError(f"There are no rows in {name}.")
         names = column_names(list(frame.columns), name)
         named = not isinstance(frame.columns, pd.RangeIndex)
-        return cls(frame.set_axis(names, axis=1).reset_index(drop=True), name, named=named)
+        frame = frame.set_axis(names, axis=1).reset_index(drop=True)
+        mixed = {c: frame[c].map(_as_cell) for c in names if frame[c].dtype == object}
+        return cls(frame.assign(**mixed), name, named=named)
 
     @classmethod
     def of_array(cls, array: Any, name: str) -> "Sheet":
@@ -71,6 +74,8 @@ class Sheet:
             values = numerals.read_numbers(cells, self.decimal_mark, where, required)
             if values is None:
                 return None
+            if self.separator == ";" and self.decimal_mark is None:
+                numerals.warn_of_points(cells, where)
             self._numbers[column] = values
         return self._numbers[column]
 
@@ -89,6 +94,13 @@ class Sheet:
 
     def _cell(self, column: str) -> numerals.Where:
         return lambda position: f"{self.name}, {self.place(position)}, column '{column}'"
+
+
+def _as_cell(value: object) -> object:
+    """Bytes and lists, which Parquet and DataFrames can hold, as text."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value if pd.api.types.is_scalar(value) else str(value)
 
 
 def column_names(header: Sequence[object], file: str) -> list[str]:

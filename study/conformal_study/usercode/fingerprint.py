@@ -12,14 +12,23 @@ from .snapshot import is_installed
 
 
 def fingerprint(value: Any) -> str:
-    return hashlib.sha256(repr(_essence(value, ())).encode()).hexdigest()
+    return hashlib.sha256(repr(_essence(value, (), set())).encode()).hexdigest()
 
 
-def _essence(value: Any, within: tuple[int, ...]) -> Any:
-    """Code, constants and state, without line numbers or addresses."""
+def modules_behind(value: Any) -> list[str]:
+    """The modules that define `value` or that its code refers to."""
+    modules: set[str] = set()
+    _essence(value, (), modules)
+    return sorted(modules)
+
+
+def _essence(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
+    """Code, constants and state, without line numbers or addresses. Fills `modules`."""
     if id(value) in within:
         return "itself"
-    inner = partial(_essence, within=(*within, id(value)))
+    inner = partial(_essence, within=(*within, id(value)), modules=modules)
+    if isinstance(value, FunctionType | type):
+        modules.add(value.__module__ or "builtins")
     match value:
         case None | str() | bytes() | int() | float():
             return value
@@ -30,17 +39,16 @@ def _essence(value: Any, within: tuple[int, ...]) -> Any:
         case dict():
             return [(inner(key), inner(item)) for key, item in value.items()]
         case ModuleType():
+            modules.add(value.__name__)
             return value.__name__
         case CodeType():
             return value.co_code, value.co_names, inner(value.co_consts)
-        case FunctionType() | type() if _from_library(value):
+        case FunctionType() | type() if _from_library(value.__module__):
             return value.__module__, value.__qualname__
         case FunctionType():
-            used = {
-                n: value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__
-            }
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            return inner([value.__code__, value.__defaults__, value.__kwdefaults__, cells, used])
+            defaults = value.__defaults__, value.__kwdefaults__
+            return inner([value.__code__, defaults, cells, _globals_used(value)])
         case type():
             own = {k: v for k, v in vars(value).items() if callable(v) or not k.startswith("_")}
             return inner([value.__bases__, own])
@@ -52,18 +60,30 @@ def _essence(value: Any, within: tuple[int, ...]) -> Any:
             return inner(value.fget)
     if hasattr(value, "__wrapped__"):
         return inner(value.__wrapped__)
-    if hasattr(value, "get_params"):
-        return inner([type(value), value.get_params(deep=False)])
-    if not _from_library(type(value)):
-        return inner([type(value), getattr(value, "__dict__", None)])
+    # An estimator may hold the user's functions, which a pickle would only name.
+    if hasattr(value, "get_params") or not _from_library(type(value).__module__):
+        slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+        return inner([type(value), getattr(value, "__dict__", None), slots])
     try:
         return joblib.hash(value)
     except Exception:  # a lock, a file, a connection: nothing that decides a result
         return type(value).__qualname__
 
 
-def _from_library(definition: Any) -> bool:
-    module = definition.__module__ or ""
+def _globals_used(function: FunctionType) -> list[dict[str, Any]]:
+    """The globals that a function names, and what it names in those that are the user's modules."""
+    names = _names(function.__code__)
+    used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    own = [
+        vars(m)
+        for m in used.values()
+        if isinstance(m, ModuleType) and not _from_library(m.__name__)
+    ]
+    return [used, *({name: space[name] for name in names if name in space} for space in own)]
+
+
+def _from_library(name: str | None) -> bool:
+    module = name or ""
     file = getattr(sys.modules.get(module), "__file__", None)
     if module.partition(".")[0] in {"conformal_study", *sys.stdlib_module_names}:
         return True

@@ -14,6 +14,7 @@ from typing import Any
 import cloudpickle
 
 from ..errors import USER_FAULTS, InputError, describe, unknown
+from .fingerprint import modules_behind
 from .snapshot import Snapshot, take_snapshot
 
 
@@ -112,9 +113,7 @@ def find_reference(target: Any) -> Reference:
     """Resolve `[folder/]module:name` or an object; what cannot be imported is refused."""
     name = short_name(target)
     if not isinstance(target, str):
-        defined = target.func if isinstance(target, partial) else target
-        home = getattr(defined, "__module__", None) or "__main__"
-        return _Given(name, take_snapshot(home, None), lambda: target)
+        return _Given(name, take_snapshot(modules_behind(target), None), lambda: target)
     place, _, attribute = target.rpartition(":")
     module, folder = Path(place).name.removesuffix(".py"), Path(place).absolute().parent
     if not all(module.split(".")) or not attribute:
@@ -122,7 +121,7 @@ def find_reference(target: Any) -> Reference:
     if module == "__main__":
         return find_reference(_import(module, attribute, folder))
     loader = partial(_import, module, attribute, folder)
-    reference = Reference(name, take_snapshot(module, folder), loader)
+    reference = Reference(name, take_snapshot([module], folder), loader)
     reference.target  # noqa: B018 - imports now, to fail before any work
     return reference
 

@@ -78,15 +78,19 @@ class Snapshot:
         exec(compile(source.text, source.path, "exec"), vars(module))
 
 
-def take_snapshot(module: str, folder: Path | None) -> Snapshot:
-    """`module` and all that it imports, looked up in `folder` first; installed code is left."""
+def take_snapshot(modules: list[str], folder: Path | None) -> Snapshot:
+    """`modules` and all that they import, looked up in `folder` first; installed code is left."""
     found: dict[str, ModuleText] = {}
     libraries: set[str] = set()
-    waiting, seen = [module], set()
+    waiting, seen = list(modules), set()
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]
-        if name in seen or top in _SHARED or (top in sys.stdlib_module_names and name != module):
+        if (
+            name in seen
+            or top in _SHARED
+            or (top in sys.stdlib_module_names and not (folder and name in modules))
+        ):
             continue
         seen.add(name)
         root = folder if folder and _file(folder, name) else _root_on_path(top)
@@ -101,8 +105,8 @@ def take_snapshot(module: str, folder: Path | None) -> Snapshot:
                 parent, init = ".".join(parts[:depth]), root.joinpath(*parts[:depth], "__init__.py")
                 found.setdefault(parent, ModuleText(parent, str(init), b""))
                 waiting.append(parent)
-    modules = tuple(found[name] for name in sorted(found))
-    return Snapshot(modules, tuple(sorted(libraries - set(found))))
+    texts = tuple(found[name] for name in sorted(found))
+    return Snapshot(texts, tuple(sorted(libraries - set(found))))
 
 
 def is_installed(file: str) -> bool:
