@@ -108,6 +108,13 @@ def test_a_folder_is_never_written_over_unasked(cli, here):
     assert (here / "out/results/notes.parquet").exists()
 
 
+@pytest.mark.parametrize("name", ["index.html", "summary.csv", "manifest.json"])
+def test_overwrite_spares_a_stranger_of_one_of_our_names(cli, here, name):
+    (here / name).write_text("{}")
+    assert cli(f"{QUICK} --seeds 2 --out . --overwrite").status == 2
+    assert [(path.name, path.read_text()) for path in here.iterdir()] == [(name, "{}")]
+
+
 @pytest.mark.parametrize(
     ("module", "absent"),
     [("cli", ["numpy", "pandas"]), ("engine.runner", ["matplotlib", "pandas", "sklearn"])],

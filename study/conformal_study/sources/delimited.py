@@ -37,20 +37,7 @@ def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
             f"{path.name}, line {first_line} holds numbers, not column names. Pass --no-header."
         )
 
-    # Files that were joined repeat their header.
-    body = [row for row in rows if row[1] != first] if header else rows
-    width = len(first)
-    for line, cells in body:
-        if (len(cells) < width and any(map(str.strip, first[len(cells) :]))) or any(cells[width:]):
-            raise InputError(
-                f"{path.name}, line {line} has {len(cells)} cells where line {first_line} has "
-                f"{width}. Remove notes and totals, and quote cells that hold the separator."
-            )
-    if not body:
-        raise InputError(f"There are no rows in {path.name}.")
-    totals = [line for line, cells in body if _TOTAL.fullmatch(cells[0])]
-    if totals == [body[-1][0]]:
-        raise InputError(f"{path.name}, line {totals[0]} looks like a row of totals. Remove it.")
+    body, width = _body(rows, header, path.name), len(first)
     frame = pd.DataFrame(
         [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
     )
@@ -60,6 +47,24 @@ def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
     return Sheet(
         frame[used].set_axis([names[i] for i in used], axis=1), path.name, "line", header, separator
     )
+
+
+def _body(rows: list[Row], header: bool, name: str) -> list[Row]:
+    """The rows of data, each as wide as the first of `rows`."""
+    first_line, first = rows[0]
+    # Files that were joined repeat their header.
+    body = [row for row in rows if row[1] != first] if header else rows
+    if not body:
+        raise InputError(f"There are no rows in {name}.")
+    for line, cells in body:
+        if any(map(str.strip, first[len(cells) :] + cells[len(first) :])):
+            raise InputError(
+                f"{name}, line {line} has {len(cells)} cells where line {first_line} has "
+                f"{len(first)}. Remove notes and totals, and quote cells that hold the separator."
+            )
+    if [line for line, cells in body if _TOTAL.fullmatch(cells[0])] == [body[-1][0]]:
+        raise InputError(f"{name}, line {body[-1][0]} looks like a row of totals. Remove it.")
+    return body
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:

@@ -22,6 +22,13 @@ MAX_TEXT_BYTES = 500 * 10**6
 MAX_BINARY_BYTES = 4 * 10**9
 
 
+Names = str | int | list[str | int] | None
+
+
+def as_names(given: Names) -> list[str]:
+    return [] if given is None else list(map(str, given if isinstance(given, list) else [given]))
+
+
 def is_path(value: object) -> bool:
     return isinstance(value, str | Path)
 

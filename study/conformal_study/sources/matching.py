@@ -11,11 +11,48 @@ from .sheet import name_key
 
 _MOST_COMPARED = 2000  # classes; the comparison of orders is cubic in them
 _SAMPLED_VALUES = 2_000_000
-NAME_THEM = "Give the class of each column, in order, with --columns."
+_NAME_THEM = "Give the class of each column, in order, with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
-def by_prefix(columns: Sequence[str], classes: Classes) -> dict[str, dict[str, str]]:
+def match_columns(
+    p: Floats, names: Sequence[str], listed: bool, classes: Classes, labels: LabelColumn
+) -> tuple[Ints, tuple[str, ...]]:
+    """Each class's column, and the class name of each column. The user `listed` the names."""
+    match = by_name(names, classes)
+    if match is None or len(match[1]) < len(names):
+        if names and not all(map(is_number, classes.keys)):
+            refuse_partial_match(names, classes, labels)
+        positions, class_names = _by_position(p, classes, labels)
+        guessed = bool(names) and not listed
+        if _another_order_fits(p, classes, positions):
+            doubt = (
+                "The probabilities fit the labels clearly better with the columns in another order."
+            )
+            if guessed:
+                raise InputError(f"{doubt} List them in the order of the classes with --columns.")
+            warn(f"{doubt} Unless the model is that bad: {_NAME_THEM.lower()}")
+        elif guessed:
+            warn(f"Columns {listing(names)} are taken as the classes {listing(class_names)}.")
+        return positions, class_names
+    keys = list(match[1].values())
+    spelt = dict(zip(classes.keys, classes.names, strict=True))
+    return np.array([keys.index(key) for key in classes.keys]), tuple(spelt.get(k, k) for k in keys)
+
+
+def match_lone_column(
+    p: Floats, names: list[str], classes: Classes
+) -> tuple[Ints, tuple[str, ...]]:
+    certain = bool(names) and label_key(names[0]) in classes.keys
+    if not certain and _another_order_fits(p, classes, np.arange(2)):
+        raise InputError(
+            "The one column fits the other class clearly better. Name it exactly as its class, "
+            f"{' or '.join(classes.names)}; for an array, give that name with --columns."
+        )
+    return np.arange(2), classes.names
+
+
+def _by_prefix(columns: Sequence[str], classes: Classes) -> dict[str, dict[str, str]]:
     """For each prefix under which a column names a class: all that it names, by column."""
     keys = set(classes.keys)
     prefixes = {
@@ -43,7 +80,7 @@ def by_name(columns: Sequence[str], classes: Classes) -> tuple[str, dict[str, st
     """The one prefix under which every class has a column, and what it names."""
     complete = {
         prefix: named
-        for prefix, named in by_prefix(columns, classes).items()
+        for prefix, named in _by_prefix(columns, classes).items()
         if set(classes.keys) <= set(named.values())
     }
     if len(complete) > 1:
@@ -61,7 +98,7 @@ def by_name(columns: Sequence[str], classes: Classes) -> tuple[str, dict[str, st
 
 def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: LabelColumn) -> None:
     """Where names fit some classes only, a match by position would be a guess."""
-    for named in by_prefix(columns, classes).values():
+    for named in _by_prefix(columns, classes).values():
         lacking = [i for i, key in enumerate(classes.keys) if key not in named.values()]
         if len(classes.keys) - len(lacking) >= min(2, len(columns) - 1):
             raise InputError(
@@ -71,7 +108,7 @@ def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: Label
             )
 
 
-def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints, tuple[str, ...]]:
+def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints, tuple[str, ...]]:
     """Each class's column where no names tell, and the class name of each column."""
     width, keys = p.shape[1], classes.keys
     whole = [int(key) for key in keys if is_number(key) and "." not in key]
@@ -79,7 +116,7 @@ def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints,
         if whole[0] > 0:
             raise InputError(
                 f"The labels run from {whole[0]} to {whole[-1]} and there are {width} columns, so "
-                f"they may count from 0 or from 1. {NAME_THEM}"
+                f"they may count from 0 or from 1. {_NAME_THEM}"
             )
         return np.array(whole), tuple(map(str, range(width)))
     negative = bool(whole) and whole[0] < 0 and keys != ["-1", "1"]
@@ -88,18 +125,18 @@ def by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints,
         raise InputError(
             f"{labels.where(classes.first_row(outside[0]))}: label '{classes.names[outside[0]]}' "
             f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
-            f"not match {width} columns in order. {NAME_THEM}"
+            f"not match {width} columns in order. {_NAME_THEM}"
         )
-    if not all(map(is_number, keys)) and another_order_fits(p, classes, np.arange(width), 0):
+    if not all(map(is_number, keys)) and _another_order_fits(p, classes, np.arange(width), 0):
         raise InputError(
             "No column is named for a class, and the probabilities do not fit the labels in "
-            f"alphabetical order ({listing(classes.names)}). {NAME_THEM}"
+            f"alphabetical order ({listing(classes.names)}). {_NAME_THEM}"
         )
     warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
     return np.arange(width), classes.names
 
 
-def another_order_fits(p: Floats, classes: Classes, columns: Ints, errors: float = 4) -> bool:
+def _another_order_fits(p: Floats, classes: Classes, columns: Ints, errors: float = 4) -> bool:
     """Whether some other column for each class gives the labels more probability than `columns`,
     by so many standard errors."""
     from scipy.optimize import linear_sum_assignment

@@ -11,10 +11,9 @@ import pandas as pd
 from ..arrays import Array, Bools, Floats
 from ..errors import InputError, listing, warn
 from .features import Table
-from .files import name_of, only_matrix
+from .files import Names, as_names, name_of, only_matrix
 from .labels import LabelColumn, is_number, left_out, not_classes, open_labelled, read_classes
 from .numerals import MISSING
-from .saved import Names, as_names
 from .sheet import Sheet, name_key
 from .source import Source
 

@@ -67,12 +67,14 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
     """Hold `folder` for this study: empty, or with the results that it has so far."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
-    is_study = (folder / outputs.MANIFEST).exists()
-    if not is_study and not overwrite and (strangers := _strangers(folder)):
-        raise InputError(
-            f"{folder} holds other files ({listing(strangers, 3)}). Choose another --out, or "
-            "pass --overwrite to write beside them."
-        )
+    if not _is_ours(folder):
+        if not overwrite and (strangers := _strangers(folder)):
+            raise InputError(
+                f"{folder} holds other files ({listing(strangers, 3)}). Choose another --out, or "
+                "pass --overwrite to write beside them."
+            )
+        if not outputs.is_our_page(folder / outputs.PAGE, "report"):
+            outputs.refuse_to_replace([folder / outputs.MANIFEST, *outputs.report_files(folder)])
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         stored = _continued(folder, manifest, overwrite)
@@ -86,6 +88,14 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
             outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
         (folder / "results").mkdir(exist_ok=True)
         yield
+
+
+def _is_ours(folder: Path) -> bool:
+    """Whether it is the folder of a study, even one whose manifest is damaged."""
+    manifest = folder / outputs.MANIFEST
+    return manifest.is_file() and (
+        PRODUCT.encode() in manifest.read_bytes() or bool(outputs.batch_files(folder))
+    )
 
 
 def _strangers(folder: Path) -> list[str]:
