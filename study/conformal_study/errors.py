@@ -1,6 +1,9 @@
 """The ways in which the product refuses, gives up or warns."""
 
 import difflib
+import inspect
+import itertools
+import traceback
 import warnings
 from collections.abc import Iterable
 
@@ -22,7 +25,11 @@ USER_FAULTS = (Exception, SystemExit)
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, StudyWarning, stacklevel=3)
+    """Attributed to the user's own line, however deep the call."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    homes = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
+    own = list(itertools.takewhile({"conformal_study", "contextlib"}.__contains__, homes))
+    warnings.warn(message, StudyWarning, stacklevel=len(own) + 1)
 
 
 def describe(error: BaseException) -> str:

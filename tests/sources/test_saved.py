@@ -100,9 +100,11 @@ def test_other_labels_give_the_metrics_of_indices(labels, columns):
         (frame(p_lo=0.1, p_mid=0.2, p_hi=0.7), "y", "Several sets of columns"),
         (frame(), "why", "Did you mean 'y'"),
         (P[:, 0], np.where(Y, "cat", "dog"), "'cat' or of 'dog'"),
-        (frame(["c", "a", "b"], (Y + 1) % 3), "y", "clearly better.*--columns"),
+        (pd.concat([frame(["c", "a", "b"], (Y + 1) % 3)] * 3), "y", "clearly better.*--columns"),
         (
-            pd.DataFrame({"p_not_spam": P[:, 0], "y": np.where(Y, "spam", "ham")}),
+            pd.DataFrame({"p_not_spam": P[:, 0], "y": np.where(Y, "spam", "ham")}).loc[
+                [*range(60)] * 3
+            ],
             "y",
             "other class",
         ),
@@ -117,7 +119,14 @@ def test_what_could_be_misread_is_refused(probabilities, label, message):
 
 def test_an_array_in_a_doubtful_order_gets_a_warning():
     with pytest.warns(UserWarning, match="another order"):
-        saved_probabilities(probabilities=P[:, ::-1], label=Y)
+        p, y = pool(300, 3)
+        saved_probabilities(probabilities=p[:, ::-1], label=y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_classes_with_few_rows_each_get_no_such_warning():
+    p, y = pool(1500, 500)
+    assert saved_probabilities(probabilities=p, label=np.append(0, y[1:])).rows == 1500
 
 
 def test_columns_of_bytes_and_lists_are_ignored(here):

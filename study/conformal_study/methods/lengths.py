@@ -59,7 +59,9 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
     if band := ranking.bands.get(key):
         if band.low <= low and high <= band.high:
             return band
-        low, high = min(low, band.low), max(high, band.high)
+        # With room to spare, or every new extreme would cost a pass over the pool.
+        low = band.low if band.low <= low else low - (band.high - low) / 8
+        high = band.high if high <= band.high else high + (high - band.low) / 8
     if len(ranking.bands) >= _MOST_BANDS:
         ranking.bands.clear()
     rows = np.arange(len(ranking.p))

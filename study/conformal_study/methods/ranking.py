@@ -1,5 +1,6 @@
 """Each row's labels in order of falling probability, ties in column order."""
 
+import itertools
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -21,24 +22,19 @@ class Ranking:
     def classes(self) -> int:
         return self.p.shape[1]
 
+    # These tables are (K, N). Sets end in the first few places, which so stay in the cache.
     @cached_property
     def falling(self) -> Floats:
-        falling = np.negative(self.p)
-        falling.sort(axis=1)
-        return np.negative(falling, out=falling)
+        return np.ascontiguousarray(np.sort(self.p, axis=1)[:, ::-1].T)
 
     @cached_property
     def below(self) -> Floats:
         """Summed from the smallest probability, which a sum from the top would round away."""
-        below = np.zeros_like(self.falling)
-        np.cumsum(self.falling[:, :0:-1], axis=1, out=below[:, -2::-1])
-        return below
+        return _sums_before(self.falling, range(self.classes)[::-1])
 
     @cached_property
     def above(self) -> Floats:
-        above = np.zeros_like(self.falling)
-        np.cumsum(self.falling[:, :-1], axis=1, out=above[:, 1:])
-        return above
+        return _sums_before(self.falling, range(self.classes))
 
     @cached_property
     def true(self) -> "Labels":
@@ -63,6 +59,14 @@ class Ranking:
         return Labels(self, rows[:, None], places)
 
 
+def _sums_before(table: Floats, places: range) -> Floats:
+    """For each place, the sum of those before it in `places`. np.cumsum is slow on this axis."""
+    sums = np.zeros_like(table)
+    for previous, place in itertools.pairwise(places):
+        np.add(sums[previous], table[previous], out=sums[place])
+    return sums
+
+
 @dataclass(frozen=True, eq=False)
 class Labels:
     """Some labels of some rows, as a score sees them. Each field is gathered on first use."""
@@ -73,7 +77,7 @@ class Labels:
 
     @cached_property
     def _flat(self) -> Ints:
-        return self.rows * self.ranking.classes + self.places
+        return self.places * len(self.ranking.p) + self.rows
 
     @cached_property
     def p(self) -> Floats:
@@ -96,12 +100,12 @@ class Labels:
     @cached_property
     def top(self) -> Floats:
         """The row's largest probability."""
-        return self.ranking.falling[self.rows, 0]
+        return self.ranking.falling[0, self.rows]
 
     @cached_property
     def rival(self) -> Floats:
         """The largest probability of another label."""
-        return self.ranking.falling[self.rows, np.where(self.places == 0, 1, 0)]
+        return self.ranking.falling[np.where(self.places == 0, 1, 0), self.rows]
 
     def of(self, rows: Ints) -> "Labels":
         """A selection from one label per row."""
@@ -109,7 +113,7 @@ class Labels:
 
 
 class _Selection:
-    """Gathers from the (N,) fields of its parent, which stay in cache as (N, K) tables do not."""
+    """Gathers from the (N,) fields of its parent, which stay in cache as whole tables do not."""
 
     def __init__(self, parent: Labels, rows: Ints) -> None:
         self._parent, self._rows = parent, rows

@@ -9,8 +9,6 @@ from ..errors import InputError, listing, warn
 from .labels import Classes, LabelColumn, is_number, label_key
 from .sheet import name_key
 
-_MOST_COMPARED = 2000  # classes; the comparison of orders is cubic in them
-_SAMPLED_VALUES = 2_000_000
 _NAME_THEM = "Give the class of each column, in order, with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
@@ -127,28 +125,37 @@ def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints
             f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
             f"not match {width} columns in order. {_NAME_THEM}"
         )
-    if not all(map(is_number, keys)) and _another_order_fits(p, classes, np.arange(width), 0):
+    in_order, rows = np.arange(width), np.flatnonzero(classes.codes >= 0)
+    if not all(map(is_number, keys)) and any(_best_columns(p, classes, in_order, rows) != in_order):
         raise InputError(
             "No column is named for a class, and the probabilities do not fit the labels in "
             f"alphabetical order ({listing(classes.names)}). {_NAME_THEM}"
         )
     warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
-    return np.arange(width), classes.names
+    return in_order, classes.names
 
 
-def _another_order_fits(p: Floats, classes: Classes, columns: Ints, errors: float = 4) -> bool:
-    """Whether some other column for each class gives the labels more probability than `columns`,
-    by so many standard errors."""
+def _another_order_fits(p: Floats, classes: Classes, columns: Ints) -> bool:
+    """Whether other columns give the labels more probability, by four standard errors.
+
+    Half of the rows choose them and the others judge, or chance would always find some.
+    """
+    rows = np.flatnonzero(classes.codes >= 0)
+    best = _best_columns(p, classes, columns, rows[::2])
+    judging, labels = rows[1::2], classes.codes[rows[1::2]]
+    gain = p[judging, best[labels]] - p[judging, columns[labels]]
+    return bool(gain.sum() > 4 * np.sqrt(gain @ gain))
+
+
+def _best_columns(p: Floats, classes: Classes, columns: Ints, rows: Ints) -> Ints:
+    """The column for each class that gives `rows` the most probability; `columns` in a tie."""
     from scipy.optimize import linear_sum_assignment
+    from scipy.sparse import csr_array
 
-    if p.shape[1] > _MOST_COMPARED:
-        return errors == 0
-    rows = np.flatnonzero(classes.codes >= 0)[:: 1 + p.size // _SAMPLED_VALUES]
-    totals = np.zeros((len(columns), p.shape[1]))
-    np.add.at(totals, classes.codes[rows], p[rows])
-    best = linear_sum_assignment(totals, maximize=True)[1]
-    gain = p[rows, best[classes.codes[rows]]] - p[rows, columns[classes.codes[rows]]]
-    return bool(gain.sum() > errors * np.sqrt(gain @ gain) + 1e-9)
+    shape = len(columns), len(p)
+    totals = csr_array((np.ones(len(rows)), (classes.codes[rows], rows)), shape) @ p
+    totals[np.arange(len(columns)), columns] += 1e-9
+    return linear_sum_assignment(totals, maximize=True)[1]
 
 
 def _joins(before: str, after: str) -> bool:
