@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import conformal_study as cs
@@ -51,9 +52,10 @@ def overhead(seeds=200, rounds=11):
     return 1000 * np.median(extra) / seeds
 
 
-def two_jobs(seeds=200):
+def two_jobs(seeds=200, rounds=3):
     study = replace(BASELINE, seeds=seeds, models="svm")
-    return seconds(lambda: cs.run(study, jobs=1)) / seconds(lambda: cs.run(study, jobs=2))
+    one, two = (partial(cs.run, study, jobs=jobs) for jobs in (1, 2))
+    return np.median([seconds(one) / seconds(two) for _ in range(rounds)])
 
 
 def many_seeds(folder):
