@@ -25,7 +25,9 @@ def timed(work, seeds):
     return 1000 * (time.perf_counter() - start) / seeds, result
 
 
-def peak_gigabytes():
+def peak_gigabytes(rows, classes, n, seeds):
+    """The process's peak after our side: call it before any larger size or other side runs."""
+    sides.product(*sides.make_pool(rows, classes), n, seeds)
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
@@ -44,34 +46,33 @@ def check_agreement(name, ours, theirs):
 
 def compare(others, pool, seeds, their_seeds, rounds):
     """The sides take turns, so that a busy spell of the machine slows them all alike."""
-    ours, results = timed(partial(sides.product, *pool), seeds)
-    times, memory = {"ours": [ours]}, peak_gigabytes()  # before the others raise the peak
-    for turn in range(rounds):
-        if turn:
-            times["ours"].append(timed(partial(sides.product, *pool), seeds)[0])
+    times = {name: [] for name in ["ours", *others]}
+    for _ in range(rounds):
+        milliseconds, results = timed(partial(sides.product, *pool), seeds)
+        times["ours"].append(milliseconds)
         for name, side in others.items():
             milliseconds, found = timed(side(*pool), their_seeds)
             check_agreement(name, sides.per_seed(results), found)
-            times.setdefault(name, []).append(milliseconds)
-    return {name: np.median(values) for name, values in times.items()}, memory
+            times[name].append(milliseconds)
+    return {name: np.median(values) for name, values in times.items()}
 
 
 def main():
     others = {"MAPIE": sides.mapie, "NumPy loop": sides.numpy_loop}
     if importlib.util.find_spec("torchcp"):
         others["TorchCP"] = sides.torchcp
-    small = *sides.make_pool(200, 4), 100
-    sides.product(*small, 40)  # imports are timed for no side
+    peaks = [peak_gigabytes(*size[:4]) for size in SIZES]
     for side in others.values():
-        side(*small)(1)
+        side(*sides.make_pool(200, 4), 100)(1)  # imports are timed for no side
     print(f"| Rows × classes | Ours, ms a seed | {' | '.join(others)} | Target | Peak memory |")
     print("|---" * (len(others) + 4) + "|")
-    for rows, classes, n, seeds, their_seeds, rounds, target in SIZES:
+    for size, peak in zip(SIZES, peaks, strict=True):
+        rows, classes, n, seeds, their_seeds, rounds, target = size
         pool = *sides.make_pool(rows, classes), n
-        times, memory = compare(others, pool, seeds, their_seeds, rounds)
+        times = compare(others, pool, seeds, their_seeds, rounds)
         cells = [f"{rows:,} × {classes:,}", f"{times['ours']:.3f}"]
         cells += [f"{times[name]:,.2f} ({times[name] / times['ours']:.1f}×)" for name in others]
-        print("|", " | ".join([*cells, f"{target}× MAPIE", f"{memory:.2f} GB"]), "|", flush=True)
+        print("|", " | ".join([*cells, f"{target}× MAPIE", f"{peak:.2f} GB"]), "|", flush=True)
 
 
 if __name__ == "__main__":
