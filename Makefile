@@ -34,16 +34,16 @@ publish: studies ## Refresh the summaries and figures that the docs show
 		cp reports/$${figure%:*}/figures/$${figure#*:}.png reports/published/$${figure%:*}.png; done
 
 test: $(VENV)/.installed-test ## Run the tests
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto
 
 bench: $(VENV)/.installed-test ## Time the product beside MAPIE and a NumPy loop, and its scaling
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scaling.py
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 
 clean: ## Remove the virtual environment and caches; reports stay
 	rm -rf $(VENV) build dist study/*.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
