@@ -74,5 +74,5 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
         )
         for u, end in ((1.0, low), (0.0, high))
     )
-    ranking.bands[key] = band = _Band(low, high, shortest, longest)
+    ranking.bands[key] = band = _Band(float(low), float(high), shortest, longest)
     return band

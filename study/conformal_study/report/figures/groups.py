@@ -66,9 +66,8 @@ def _strata(view: View, name: str) -> Figure:
         names, counts = _size_groups(view.findings.by_size(row.Index))
         rows = counts.sum(axis=1)
         kept = np.flatnonzero(rows[1:]) + 1
-        groups.append(
-            ([names[i] for i in kept], counts[kept, 1] / rows[kept], rows[kept], rows.sum())
-        )
+        coverage = counts[kept, 1] / rows[kept]
+        groups.append(([names[i] for i in kept], coverage, rows[kept], int(rows.sum())))
     return _dot_panels(view, groups, f"{name} (test rows)")
 
 

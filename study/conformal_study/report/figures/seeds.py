@@ -57,7 +57,8 @@ def law(view: View) -> Drawn:
 
 def _bins(covered: Ints, law: Floats | None, target: float, m: int) -> Floats:
     """Edges between whole counts, all bins alike, so that the histogram shows no false comb."""
-    shown = [covered.min(), covered.max(), math.floor(target) - 1, min(m, math.ceil(target) + 1)]
+    shown = [int(covered.min()), int(covered.max())]
+    shown += [math.floor(target) - 1, min(m, math.ceil(target) + 1)]
     if law is not None:
         shown += np.searchsorted(np.cumsum(law), [0.001, 0.999]).tolist()
     width = math.ceil((max(shown) - min(shown) + 1) / _MOST_BINS)
