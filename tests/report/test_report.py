@@ -110,3 +110,9 @@ def test_differences_are_paired_and_leave_out_the_violated(here):
     sizes = results.replications.pivot(index="seed", columns="method", values="avgC")
     interval = ttest_rel(sizes.lac, sizes.aps).confidence_interval()
     assert (pairs.lower[0], pairs.upper[0]) == pytest.approx(tuple(interval))
+
+
+def test_the_setting_that_is_named_is_one_still_open():
+    results = run(seeds=40, methods="lac", alpha=[0.01, 0.3], tolerance=0.02)
+    assert results.summary.verdict.tolist() == ["holds", "inconclusive"]
+    assert re.search(r"weakest open setting \(.*α = 0.3\).*seeds would decide", repr(results))

@@ -94,7 +94,7 @@ def test_a_damaged_file_is_named_and_its_seeds_recomputed(cli, project, harm):
     lost = pd.read_parquet(victim).seed.nunique()
     victim.write_bytes(harm(victim.read_bytes()))
     with pytest.warns(UserWarning, match=victim.name):
-        assert "unfinished" in repr(cs.load("out"))
+        assert f"unfinished: {150 - lost} of 150 seeds" in repr(cs.load("out"))
     assert victim.name in cli(ONE).err
     assert len(calls()) == 150 + lost
     assert_equals_an_unbroken_run(cli)

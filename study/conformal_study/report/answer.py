@@ -57,13 +57,15 @@ def _method(findings: Findings, method: str, rows: pd.DataFrame) -> Iterator[str
     counts = rows.verdict.value_counts()
     parts = [phrase + _share(counts[v], len(rows)) for v, phrase in phrases.items() if v in counts]
     violated = measured[measured.verdict == VIOLATED]
-    shown = violated if len(violated) else measured
+    shown = next(p for p in (violated, measured[measured.verdict != HOLDS], measured) if len(p))
     worst = shown.loc[(shown.coverage + shown.alpha).idxmin()]
     covers = f"covers {number(worst.coverage, 4)} for a target of {1 - worst.alpha:g}"
     if len(rows) == 1:
         yield f"{method} {parts[0]}: it {covers}."
     else:
-        yield f"{method} {joined(parts)}. At its lowest it {covers} ({_where(findings, worst)})."
+        yield f"{method} {joined(parts)}."
+        among = "open setting" if worst.verdict == INCONCLUSIVE else "setting"
+        yield f"In its weakest {among} ({_where(findings, worst)}) it {covers}."
     if (rows.promise == "none").all():
         yield "It promises nothing here."
     elif len(violated):
@@ -92,7 +94,12 @@ def _what_would_decide(rows: pd.DataFrame) -> str:
         few = f"A verdict needs at least {FEWEST_SEEDS} seeds. " * bool(
             rows.seeds.min() < FEWEST_SEEDS
         )
-        return f"{few}About {roughly(rows.seeds_needed.max())} seeds would decide."
+        scope = (
+            ", if the mean stays as it is"
+            if len(rows) == 1
+            else " every open setting, if the means stay as they are"
+        )
+        return f"{few}About {roughly(rows.seeds_needed.max())} seeds would decide{scope}."
     if rows.failed.any():
         return "The failed seeds leave it open; more seeds will not help until they are mended."
     return "More seeds, or a wider tolerance, are needed to decide."

@@ -43,8 +43,10 @@ def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str
 
 def show(findings: Findings, console: Console) -> None:
     console.print(findings.manifest.study["question"], style="bold")
+    seeds, done = counted(findings.manifest.seeds, "seed"), findings.tally.done
+    if not done.all():
+        seeds = f"unfinished: {done.sum():,} of {done.size:,} seeds"
     for model, rows in readable(findings, brief=True).groupby("model", sort=False):
-        seeds = counted(findings.manifest.seeds, "seed")
         console.print(
             f"\n{'Saved probabilities' if model == 'saved' else f'Model {model}'}, {seeds}"
         )
