@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import conformal_study as cs
 import numpy as np
@@ -127,3 +128,22 @@ def test_help_and_workers_import_little(module, absent):
 def test_the_installed_command_helps():
     done = subprocess.run([sys.executable, "-m", "conformal_study", "--help"], capture_output=True)
     assert (done.returncode, b"run" in done.stdout) == (0, True)
+
+
+def test_a_confidence_given_as_alpha_is_queried(cli):
+    for command in (f"{QUICK} --seeds 2", "plan"):
+        assert "Did you mean alpha = 0.05?" in cli(f"{command} --alpha 0.95").err
+    assert "Did you mean" not in cli(f"{QUICK} --seeds 2 --alpha 0.1 --alpha 0.9 --overwrite").err
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("absolute", "add --regression"), ("mine.py", "module:function")]
+)
+def test_a_name_that_cannot_be_audited_gets_its_remedy(cli, name, remedy):
+    done = cli(f"audit {name}")
+    assert done.status == 2
+    assert remedy in done.err
+
+
+def test_version(cli):
+    assert cli("--version").out == f"conformal-study {version('conformal-study')}\n"

@@ -41,7 +41,7 @@ def test_a_fault_is_caught_and_named(name):
 @pytest.mark.parametrize(("seed", "again"), [(0, False), (42, True), (5, True)])
 def test_a_reseeded_generator_is_caught(seed, again):
     result = cs.audit(faulty.reseeded(seed, again))
-    assert statuses(result)["test rows one at a time"] == "violated"
+    assert statuses(result)["tied test rows, one at a time"] == "violated"
     assert "reseeded" in result.diagnosis
 
 

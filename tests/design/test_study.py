@@ -10,6 +10,7 @@ from support import ROOT, pool, run, saved
     ("settings", "message"),
     [
         ({"seed": 3}, "Did you mean 'seeds'"),
+        ({"table": "a.csv"}, "belongs under"),
         ({"methods": "lacc"}, "Did you mean 'lac'"),
         ({"methods": "APS"}, "Did you mean 'aps'"),
         ({"models": "logistc"}, "Did you mean 'logistic'"),

@@ -116,3 +116,8 @@ def test_p_values_by_hand():
     ]
     with pytest.raises(ValueError, match="no p-values"):
         cs.p_values("naive", p_cal, [0] * 4, p_cal)
+
+
+def test_an_alpha_just_below_a_tenth_is_not_shown_as_a_tenth():
+    with pytest.warns(UserWarning, match="0.09999999999999998 needs at least 10 "):
+        assert kept("lac", [[0.8, 0.2]] * 9, [0] * 9, [0.9, 0.1], alpha=1 - 0.9) == {0, 1}

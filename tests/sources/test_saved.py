@@ -117,6 +117,7 @@ def test_what_could_be_misread_is_refused(probabilities, label, message):
         read(probabilities, label)
 
 
+@pytest.mark.filterwarnings("ignore:.*better than chance")
 def test_an_array_in_a_doubtful_order_gets_a_warning():
     with pytest.warns(UserWarning, match="another order"):
         p, y = pool(300, 3)
@@ -178,3 +179,11 @@ def test_a_damaged_file_gets_a_message(here, name, content):
     (here / name).write_bytes(content)
     with pytest.raises(ValueError, match=name):
         read(name, Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_labels_of_other_rows_get_a_warning():
+    p, y = pool(1000, 5, scale=0.5)
+    saved_probabilities(probabilities=p, label=y)
+    with pytest.warns(UserWarning, match="hardly better than chance"):
+        saved_probabilities(probabilities=p, label=np.roll(y, 1))

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.sources.split import Sizes
-from conformal_study.sources.tables import class_targets, table_source
+from conformal_study.sources.tables import class_targets, number_targets, table_source
 from conformal_study.streams import Streams
 from support import row, run
 
@@ -147,3 +147,16 @@ def test_a_bundled_data_set():
     assert (
         row(run(seeds=3, models="logistic", methods="lac", data={"source": "iris"})).accuracy > 0.8
     )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("targets", "recode"), [(class_targets, "class {}".format), (number_targets, float)]
+)
+def test_a_label_left_among_the_features_gets_a_warning(targets, recode):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.random(40), "grade": rng.integers(3, size=40)})
+    label = table.grade.map(recode)
+    with pytest.warns(UserWarning, match="'grade' repeats the label"):
+        table_source(targets, table=table, label=label)
+    table_source(targets, table=table, label=label, drop="grade")

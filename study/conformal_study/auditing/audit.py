@@ -94,9 +94,12 @@ def _conclude(method: Any, subject: Subject, seen: dict[str, Examination]) -> Au
     findings = tuple(examination.finding(steady) for examination in seen.values())
     faults, counterexample = [], None
     if seen[ORDINARY].refused_batches:
-        faults.append(f"It refuses ordinary input: {seen[ORDINARY].refusals[-1]}")
+        faults.append(f"It refuses ordinary input: {seen[ORDINARY].refusals[-1].rstrip('.')}.")
     if malformed := next((e for e in seen.values() if e.malformed), None):
         faults.append(f"Its output is wrong ({malformed.situation.name}): {malformed.malformed}.")
+    if seen[ORDINARY].malformed or not seen[ORDINARY].answers:
+        noun = subject.kind.task.noun
+        faults.append(f"It was audited for {noun}; --regression is for intervals, and only those.")
     if violations := [(name, e.violation) for name, e in seen.items() if e.violation]:
         name, smallest = min(
             violations,

@@ -17,7 +17,7 @@ ORDINARY = "ordinary input"
 TINY = "tiny n"
 WHOLE = "(n+1)(1−α) is whole"
 TOO_SMALL = "n too small for α"
-ALONE = "test rows one at a time"
+ALONE = "tied test rows, one at a time"
 
 CALLS = 200  # of one set of repeated splits
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
-from ..errors import USER_FAULTS, InputError, describe
+from ..errors import USER_FAULTS, InputError, describe, unknown
 from ..methods.custom import BlackBox, as_sets
 from ..methods.direct import predict_sets
 from ..methods.intervals import absolute_intervals, as_intervals
-from ..methods.sets import find_rule
+from ..methods.sets import RULES
 from ..tasks import CLASSIFICATION, REGRESSION, Task
 from . import intervals, sets
 from .situation import Rows, Scale, Situation
@@ -35,7 +35,10 @@ class Kind:
 
 
 def _builtin_sets(name: str) -> Callable[..., Any]:
-    find_rule(name, {})
+    if name in REGRESSION.default_methods and name not in RULES:
+        raise InputError(f"'{name}' gives intervals: add --regression.")
+    if name not in RULES:
+        raise InputError(f"{unknown('method', name, RULES)} Name your own as module:function.")
 
     def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
         return predict_sets(name, p_cal, y_cal, p_test, alpha, rng=rng)

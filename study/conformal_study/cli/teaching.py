@@ -25,9 +25,10 @@ def plan(
     """Say how many rows and seeds are needed, and what one run will show."""
     from ..inference import planning
     from ..inference.verdict import TOLERANCE
-    from ..methods.rank_rule import rank, too_few_rows
+    from ..methods.rank_rule import rank, too_few_rows, warn_if_confidence
 
     needed = planning.calibration_size(alpha, slack, confidence)
+    warn_if_confidence(alpha)
     target, surely = f"{1 - alpha:g}", f"{100 * confidence:g}%"
     typer.echo(
         f"{needed} calibration rows put true coverage within ±{slack:g} of {target} "

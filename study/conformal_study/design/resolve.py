@@ -44,6 +44,7 @@ def resolve(study: Study) -> Plan:
     for label, model in plan.models.items():
         _check_fit(label, model, list(sources.values()), plan.methods)
     _warn_of_few_rows(plan)
+    rank_rule.warn_if_confidence(min(plan.alphas))  # a sweep over alphas may well pass 0.5
     return plan
 
 
@@ -54,7 +55,8 @@ def _check_fit(name: str, model: Model, sources: list[Source], methods: dict[str
         if lacking := method.needs - model.offers:
             raise InputError(
                 f"Model '{name}' cannot serve method '{label}', which needs {listing(lacking)}; "
-                f"the model offers {listing(sorted(model.offers))}."
+                f"the model offers {listing(sorted(model.offers))}. Name the methods to run, "
+                "with --method or `methods`."
             )
 
 

@@ -56,6 +56,8 @@ class Study:
     def __init__(self, **settings: Any) -> None:
         keys = [item.name for item in fields(self)]
         for key in settings:
+            if key in (*data_table.ORIGINS, "label"):
+                raise InputError(f"'{key}' belongs under [data], or in Python in data={{...}}.")
             if key not in keys:
                 raise unknown("key", key, keys)
         given = located({k: v for k, v in settings.items() if v is not None}, Path.cwd())

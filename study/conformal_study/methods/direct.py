@@ -47,7 +47,7 @@ def predict_sets(
         warn(rank_rule.too_few_rows(n, alpha))
     elif rule.calibrator is CALIBRATORS["classwise"] and np.isinf(q).any():
         warn(
-            f"alpha = {alpha:g} needs {needed:,} calibration rows of each class. These have fewer "
+            f"alpha = {alpha} needs {needed:,} calibration rows of each class. These have fewer "
             f"and are in every set: {listing(np.flatnonzero(np.isinf(q)))}."
         )
     return scores <= q
@@ -112,7 +112,8 @@ def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:
     if not valid.all():
         row = int(np.argmin(valid))
         raise InputError(
-            f"y_cal, row {row}: label {y[row]} is not a column index from 0 to {classes - 1}."
+            f"y_cal, row {row}: label {y.tolist()[row]!r} is not a column index from 0 to "
+            f"{classes - 1}."
         )
     return y.astype(np.intp)
 

@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import InputError
+from ..errors import InputError, warn
 
 
 @lru_cache(maxsize=256, typed=True)
@@ -26,6 +26,12 @@ def check_alpha(alpha: object) -> float:
     return float(as_typed(alpha))  # type: ignore[arg-type]
 
 
+def warn_if_confidence(alpha: float) -> None:
+    if alpha > 0.5:
+        rest = f"{1 - alpha:g}"
+        warn(f"alpha = {alpha} asks for a coverage of only {rest}. Did you mean alpha = {rest}?")
+
+
 @lru_cache(maxsize=4096)
 def rank(n: int, alpha: float) -> int:
     """k = ⌈(n+1)(1−α)⌉."""
@@ -39,7 +45,7 @@ def rows_needed(alpha: float) -> int:
 
 def too_few_rows(n: int, alpha: float) -> str:
     return (
-        f"alpha = {alpha:g} needs at least {rows_needed(alpha):,} calibration rows, but there are "
+        f"alpha = {alpha} needs at least {rows_needed(alpha):,} calibration rows, but there are "
         f"{n:,}: conformal sets hold every label, and intervals are infinite."
     )
 

@@ -122,7 +122,10 @@ def _names(law: Floats) -> tuple[str, ...]:
 
 def _per_class(name: str, values: float | list[float], classes: int) -> Floats:
     if isinstance(values, list) and len(values) != classes:
-        raise InputError(f"data.{name} has {len(values)} values for {classes} classes.")
+        raise InputError(
+            f"data.{name} has {len(values)} values for {classes} classes. Give one for each "
+            "class; values to try in turn belong under [grid]."
+        )
     return np.full(classes, values, dtype=float)
 
 

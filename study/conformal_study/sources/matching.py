@@ -50,6 +50,17 @@ def match_lone_column(
     return np.arange(2), classes.names
 
 
+def warn_of_unrelated(p: Floats, y: Ints) -> None:
+    """Labels of other rows still give valid sets, so no verdict would show the mistake."""
+    own = p[np.arange(len(y)), y]
+    gain = own.mean() - p.mean(axis=0)[y].mean()
+    if len(y) >= 200 and gain < 3 * own.std() / np.sqrt(len(y)):
+        warn(
+            "The probabilities fit the labels hardly better than chance. Check that both are of "
+            "the same rows, in the same order."
+        )
+
+
 def _by_prefix(columns: Sequence[str], classes: Classes) -> dict[str, dict[str, str]]:
     """For each prefix under which a column names a class: all that it names, by column."""
     keys = set(classes.keys)
@@ -168,7 +179,7 @@ def class_of_lone_column(column: str | None, classes: Classes) -> int:
     if len(classes.names) != 2:
         raise InputError(
             f"One column of probabilities serves two classes, but the labels have "
-            f"{len(classes.names)}: {listing(classes.names)}."
+            f"{len(classes.names)}: {listing(classes.names)}. For a file of features, use --table."
         )
     name = name_key(column or "").rstrip(")]")
     named = [

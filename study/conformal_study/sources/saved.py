@@ -61,6 +61,7 @@ def saved_probabilities(
         f"({listing(class_names)}){left_out(len(labelled) - len(y))}{remark}"
     )
     pool = Pool(p if labelled.all() else p[labelled], y, class_names)
+    matching.warn_of_unrelated(pool.p, y)
     offers = frozenset({"probabilities"})
     return Source(len(y), pool, description, offers, fixed=True, pool=uuid.uuid4().hex)
 

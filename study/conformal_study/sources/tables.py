@@ -18,6 +18,7 @@ from .sheet import Sheet, name_key
 from .source import Source
 
 MAX_TABLE_CLASSES = 1000
+_FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
 _ID_NAME = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
 
 
@@ -83,10 +84,12 @@ def table_source(
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
     _warn_of_ids(numeric, text)
+    _warn_of_copies(numeric | text, targets)
 
     x = np.column_stack([*numeric.values(), *text.values()])
+    origin = f"label '{labels.column}'" if inside else "labels given apart"
     description = (
-        f"{len(x):,} rows of {name}; label '{labels.column}', {targets.description}"
+        f"{len(x):,} rows of {name}; {origin}, {targets.description}"
         f"{left_out(len(targets.y) - len(x))}; numeric columns: {listing(numeric, 30) or 'none'}; "
         f"text columns: {listing(text, 30) or 'none'}; ignored: {listing(ignored, 30) or 'none'}"
     )
@@ -112,7 +115,7 @@ def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
 def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
     for column, values in (numeric | text).items():
         if (
-            len(values) >= 10
+            len(values) >= _FEWEST_TO_JUDGE
             and len(np.unique(values)) >= 0.95 * len(values)
             and (column in text or _counts_rows(column, values))
         ):
@@ -120,6 +123,17 @@ def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
                 f"Column '{column}' looks like a row id, which can give the label away. "
                 f'Leave it out with --drop "{column}".'
             )
+
+
+def _warn_of_copies(features: dict[str, Floats], targets: Targets) -> None:
+    def pattern(values: Array) -> Array:
+        """Classes are the same under any names."""
+        return pd.factorize(values)[0] if targets.classes else values
+
+    y = pattern(targets.y[targets.labelled])
+    for column, values in features.items():
+        if len(y) >= _FEWEST_TO_JUDGE and np.array_equal(pattern(values), y):
+            warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")
 
 
 def _counts_rows(column: str, values: Sequence[float] | Floats) -> bool:
