@@ -1,3 +1,4 @@
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -133,3 +134,16 @@ def test_a_method_cannot_harm_the_study_or_its_caller():
     assert np.random.random() == np.random.RandomState(5).random()
     assert harmed.relative_avgC.tolist() == run(methods="aps").replications.relative_avgC.tolist()
     assert harmed.relative_avgC.nunique() > 6
+
+
+def test_large_draws_are_held_one_at_a_time():
+    def peak(seeds):
+        tracemalloc.start()
+        try:
+            run(seeds=seeds, data={"source": "many-classes", "classes": 400, "rows": 4000})
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    one = peak(1)
+    assert peak(20) < 1.5 * one

@@ -3,6 +3,7 @@
 import sys
 import threading
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -23,7 +24,8 @@ from .plan import Plan
 from .recorder import Recorder
 
 ROWS_TOGETHER = 60_000  # split at once from a pool: enough to hide call overhead, yet in cache
-DRAWS_IN_STEP = 8  # a fit between two seeds' methods would push their code out of the cache
+# Small draws go in step, since a fit between two seeds' methods pushes their code out of the cache.
+VALUES_IN_STEP = 200_000
 PORTRAIT_ROWS = 2000
 
 # Warning filters, thread limits and global generators belong to the whole process.
@@ -35,17 +37,15 @@ def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
     """`plan` holds the one cell whose number is `cell`."""
     (only,) = plan.cells
     rows = (only.sizes.calibration + only.sizes.test) * len(plan.alphas)
-    per_draw, in_step = (
-        (max(1, ROWS_TOGETHER // rows), 1) if only.source.pool else (1, DRAWS_IN_STEP)
-    )
-    draws = [seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw)]
+    per_draw = max(1, ROWS_TOGETHER // rows) if only.source.pool else 1
+    groups = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
     np.empty(2**24, dtype=np.uint8)
     with _isolated(plan) as caught:
         recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught)
-        for start in range(0, len(draws), in_step):
-            _run_in_step(plan, draws[start : start + in_step], recorder)
+        while groups:
+            _run_in_step(plan, groups, recorder)
     return recorder.batch(cell)
 
 
@@ -72,13 +72,16 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_in_step(plan: Plan, groups: list[range], recorder: Recorder) -> None:
-    """Each group of seeds is one draw. All take a stage before any takes the next."""
-    drawn = []
-    for seeds in groups:
-        with recorder.guard(seeds, range(plan.arms)):
-            drawn.append((seeds, *_draw(plan, seeds)))
+def _run_in_step(plan: Plan, groups: deque[range], recorder: Recorder) -> None:
+    """Run the first few groups of seeds, each one draw. All take a stage before the next."""
     per_model, pool = len(plan.methods) * len(plan.alphas), plan.cells[0].source.pool
+    drawn, held = [], 0
+    while groups and held < VALUES_IN_STEP:
+        seeds = groups.popleft()
+        with recorder.guard(seeds, range(plan.arms)):
+            draw, split = _draw(plan, seeds)
+            drawn.append((seeds, draw, split))
+            held += VALUES_IN_STEP if pool else _values(draw)
     for first, model in zip(range(0, plan.arms, per_model), plan.models.values(), strict=True):
         trials = []
         for seeds, draw, split in drawn:
@@ -88,6 +91,12 @@ def _run_in_step(plan: Plan, groups: list[range], recorder: Recorder) -> None:
         for trial, draw in trials:
             for index, method in enumerate(plan.methods.values()):
                 _run_method(plan, method, first + index * len(plan.alphas), trial, draw, recorder)
+
+
+def _values(draw: Draw) -> int:
+    """About the size of a draw with its predictions. A user's `x` may be a plain list."""
+    features = sum(getattr(x, "size", 0) for x in (draw.x, draw.x_train))
+    return features + len(draw.y) * max(1, len(draw.classes))
 
 
 def _draw(plan: Plan, seeds: range) -> tuple[Draw, Trial[Any]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .ranking import Labels, Ranking
+from .ranking import Ranking
 from .scores import Score
 
 _MOST_BANDS = 64  # kept per pool
@@ -45,7 +45,7 @@ def _bisect(
     while len(unsettled):
         low, high = lengths[unsettled], longest[unsettled]
         middle = (low + high) >> 1
-        kept = score(Labels(ranking, rows.take(unsettled), middle), u[unsettled]) <= q[unsettled]
+        kept = score(ranking.labels(rows.take(unsettled), middle), u[unsettled]) <= q[unsettled]
         # Arithmetic, since np.where is slow on an unpredictable mask.
         low += kept * (middle + 1 - low)
         high = middle + kept * (high - middle)

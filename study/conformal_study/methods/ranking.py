@@ -22,19 +22,12 @@ class Ranking:
     def classes(self) -> int:
         return self.p.shape[1]
 
-    # These tables are (K, N). Sets end in the first few places, which so stay in the cache.
     @cached_property
-    def falling(self) -> Floats:
-        return np.ascontiguousarray(np.sort(self.p, axis=1)[:, ::-1].T)
+    def _tables(self) -> "_Tables":
+        return _Tables(self.p)
 
-    @cached_property
-    def below(self) -> Floats:
-        """Summed from the smallest probability, which a sum from the top would round away."""
-        return _sums_before(self.falling, range(self.classes)[::-1])
-
-    @cached_property
-    def above(self) -> Floats:
-        return _sums_before(self.falling, range(self.classes))
+    def labels(self, rows: Ints, places: Ints) -> "Labels":
+        return Labels(self._tables, rows, places)
 
     @cached_property
     def true(self) -> "Labels":
@@ -45,7 +38,7 @@ class Ranking:
         ahead = self.p == own
         ahead &= np.arange(self.classes) < self.y[:, None]
         ahead |= self.p > own
-        return Labels(self, rows, np.count_nonzero(ahead, axis=1))
+        return self.labels(rows, np.count_nonzero(ahead, axis=1))
 
     def order(self, rows: Ints) -> Ints:
         """The columns of `rows` (m,), from the likeliest down: (m, K)."""
@@ -56,7 +49,31 @@ class Ranking:
         order = self.order(rows)
         places = np.empty_like(order)
         places[np.arange(len(rows))[:, None], order] = np.arange(self.classes)
-        return Labels(self, rows[:, None], places)
+        return self.labels(rows[:, None], places)
+
+
+@dataclass(frozen=True, eq=False)
+class _Tables:
+    """Each is (K, N). Sets end in the first few places, which so stay in the cache.
+
+    Labels refer to these and not to the ranking that keeps them: in such a cycle, many seeds'
+    tables would wait for the garbage collector.
+    """
+
+    p: Floats
+
+    @cached_property
+    def falling(self) -> Floats:
+        return np.ascontiguousarray(np.sort(self.p, axis=1)[:, ::-1].T)
+
+    @cached_property
+    def below(self) -> Floats:
+        """Summed from the smallest probability, which a sum from the top would round away."""
+        return _sums_before(self.falling, range(len(self.falling))[::-1])
+
+    @cached_property
+    def above(self) -> Floats:
+        return _sums_before(self.falling, range(len(self.falling)))
 
 
 def _sums_before(table: Floats, places: range) -> Floats:
@@ -71,27 +88,27 @@ def _sums_before(table: Floats, places: range) -> Floats:
 class Labels:
     """Some labels of some rows, as a score sees them. Each field is gathered on first use."""
 
-    ranking: Ranking
+    tables: _Tables
     rows: Ints
     places: Ints
 
     @cached_property
     def _flat(self) -> Ints:
-        return self.places * len(self.ranking.p) + self.rows
+        return self.places * len(self.tables.p) + self.rows
 
     @cached_property
     def p(self) -> Floats:
-        return self.ranking.falling.take(self._flat)
+        return self.tables.falling.take(self._flat)
 
     @cached_property
     def above(self) -> Floats:
         """The mass ranked above the label."""
-        return self.ranking.above.take(self._flat)
+        return self.tables.above.take(self._flat)
 
     @cached_property
     def below(self) -> Floats:
         """The mass ranked below the label."""
-        return self.ranking.below.take(self._flat)
+        return self.tables.below.take(self._flat)
 
     @cached_property
     def rank(self) -> Floats:
@@ -100,12 +117,12 @@ class Labels:
     @cached_property
     def top(self) -> Floats:
         """The row's largest probability."""
-        return self.ranking.falling[0, self.rows]
+        return self.tables.falling[0, self.rows]
 
     @cached_property
     def rival(self) -> Floats:
         """The largest probability of another label."""
-        return self.ranking.falling[np.where(self.places == 0, 1, 0), self.rows]
+        return self.tables.falling[np.where(self.places == 0, 1, 0), self.rows]
 
     def of(self, rows: Ints) -> "Labels":
         """A selection from one label per row."""

@@ -94,7 +94,7 @@ def _true_labels(trial: Trial[Ranking]) -> tuple[Labels, Labels]:
 def _by_place(trial: Trial[Ranking]) -> Labels:
     """Every label of the test rows, from the likeliest down: (B, K, m)."""
     ranking = trial.predictions
-    return Labels(ranking, trial.test[:, None], np.arange(ranking.classes)[:, None])
+    return ranking.labels(trial.test[:, None], np.arange(ranking.classes)[:, None])
 
 
 def _columns(trial: Trial[Ranking]) -> tuple[Ints, Ints]:
