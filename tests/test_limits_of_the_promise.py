@@ -89,7 +89,7 @@ def test_a_source_tells_the_truth_about_its_law_and_weights(name):
         w = np.broadcast_to(draw.weights, draw.law.shape)[calibration, draw.y[calibration]]
         features = np.column_stack([draw.x, draw.x**2, np.eye(4)[draw.y]])
         reweighted = np.average(features[calibration], axis=0, weights=w)
-        assert reweighted == pytest.approx(features[test].mean(axis=0), abs=0.05)
+        assert reweighted == pytest.approx(features[test].mean(axis=0), abs=0.03)
 
 
 def shipped(name, **changes):

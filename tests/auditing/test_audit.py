@@ -38,7 +38,9 @@ def test_a_fault_is_caught_and_named(name):
     assert result.counterexample.missed > result.counterexample.allowed
 
 
-@pytest.mark.parametrize(("seed", "again"), [(0, False), (42, True), (5, True)])
+@pytest.mark.parametrize(
+    ("seed", "again"), [(0, False), (42, False), (0, True), (42, True), (5, True)]
+)
 def test_a_reseeded_generator_is_caught(seed, again):
     result = cs.audit(faulty.reseeded(seed, again))
     assert statuses(result)["tied test rows, one at a time"] == "violated"
