@@ -34,8 +34,7 @@ def command(*arguments):
     process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, call
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+    return time.perf_counter() - start, sides.gigabytes(usage)
 
 
 def overhead(seeds=200, rounds=11):

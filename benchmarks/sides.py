@@ -104,3 +104,8 @@ def make_pool(rows, classes):
     np.exp(p, out=p)
     p /= p.sum(axis=1, keepdims=True)
     return p, np.array([rng.choice(classes, p=row) for row in p])
+
+
+def gigabytes(usage):
+    """The peak memory in a resource usage, which macOS gives in bytes and Linux in KiB."""
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -2,7 +2,6 @@
 
 import importlib.util
 import resource
-import sys
 import time
 from functools import partial
 
@@ -28,8 +27,7 @@ def timed(work, seeds):
 def peak_gigabytes(rows, classes, n, seeds):
     """The process's peak after our side: call it before any larger size or other side runs."""
     sides.product(*sides.make_pool(rows, classes), n, seeds)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return sides.gigabytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
 def check_agreement(name, ours, theirs):

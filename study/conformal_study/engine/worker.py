@@ -108,9 +108,18 @@ def _draw(plan: Plan, seeds: range) -> tuple[Draw, Trial[Any]]:
     u = np.empty((len(seeds), m + n))
     for row, stream in zip(u, streams, strict=True):
         stream("uniforms").random(out=row)
-    split = draw.calibration, draw.test, u[:, m:], u[:, :m]
-    known = draw.truth, draw.weights
-    return draw, Trial(None, draw.y, *split, streams, *known, reused=bool(cell.source.pool))
+    return draw, Trial(
+        predictions=None,
+        y=draw.y,
+        calibration=draw.calibration,
+        test=draw.test,
+        u_calibration=u[:, m:],
+        u_test=u[:, :m],
+        streams=streams,
+        truth=draw.truth,
+        weights=draw.weights,
+        reused=bool(cell.source.pool),
+    )
 
 
 def _predict(model: Model, draw: Draw, streams: Streams, pool: str) -> Any:

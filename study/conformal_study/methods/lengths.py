@@ -55,7 +55,7 @@ def _bisect(
 
 
 def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
-    low, high = q.min(), q.max()
+    low, high = float(q.min()), float(q.max())
     if band := ranking.bands.get(key):
         if band.low <= low and high <= band.high:
             return band
@@ -64,15 +64,14 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
         high = band.high if high <= band.high else high + (high - band.low) / 8
     if len(ranking.bands) >= _MOST_BANDS:
         ranking.bands.clear()
-    rows = np.arange(len(ranking.p))
-    shortest, longest = (
-        _bisect(
-            ranking,
-            score,
-            rows,
-            *(np.full(len(rows), value) for value in (u, end, 0, ranking.classes)),
-        )
-        for u, end in ((1.0, low), (0.0, high))
-    )
-    ranking.bands[key] = band = _Band(float(low), float(high), shortest, longest)
+    shortest = _every_length(ranking, score, u=1.0, q=low)
+    longest = _every_length(ranking, score, u=0.0, q=high)
+    ranking.bands[key] = band = _Band(low, high, shortest, longest)
     return band
+
+
+def _every_length(ranking: Ranking, score: Score, u: float, q: float) -> Ints:
+    """The lengths of all rows of the pool, for one `u` and one threshold."""
+    n = len(ranking.p)
+    bounds = np.full(n, 0), np.full(n, ranking.classes)
+    return _bisect(ranking, score, np.arange(n), np.full(n, u), np.full(n, q), *bounds)

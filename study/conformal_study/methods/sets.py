@@ -127,11 +127,8 @@ def _by_length(rule: Rule, name: str, trial: Trial[Ranking], alphas: Sequence[fl
 
 def _by_label(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     """Thresholds that vary by label or row, for one seed and one alpha."""
-    (calibration,), (test,), (calibrating, tested) = (
-        trial.calibration,
-        trial.test,
-        _true_labels(trial),
-    )
+    (calibration,), (test,) = trial.calibration, trial.test
+    calibrating, tested = trial.once(_true_labels)
     shape, y = trial.predictions.p.shape, trial.y
     weights = np.broadcast_to(1.0 if trial.weights is None else trial.weights, shape)
     rows = Calibration(
@@ -142,13 +139,11 @@ def _by_label(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Out
         np.ones(1) if trial.weights is None else weights[test],
     )
     by_column = np.broadcast_to(rule.thresholds(rows, alphas[0]), (len(test), shape[1]))
-    q, true_q = (
-        by_column[trial.once(_columns)][None, None],
-        by_column[np.arange(len(test)), y[test]],
-    )
+    q = by_column[trial.once(_columns)][None, None]
+    true_q = by_column[np.arange(len(test)), y[test]]
     return Outcome(
         (rule.candidate(tested, trial.u_test) <= true_q)[None],
-        (rule.candidate(_by_place(trial), trial.u_test[:, None]) <= q).sum(axis=-2),
+        (rule.candidate(trial.once(_by_place), trial.u_test[:, None]) <= q).sum(axis=-2),
         (rule.score(tested, trial.u_test) == true_q).any(axis=-1)[None],
         _true_coverage(rule, trial, q),
     )

@@ -13,12 +13,7 @@ from . import matching
 from .columns import probability_columns
 from .files import Names, as_names, name_of, only_matrix
 from .generators import softmax
-from .labels import (
-    Classes,
-    left_out,
-    open_labelled,
-    read_classes,
-)
+from .labels import Classes, left_out, open_labelled, read_classes
 from .pool import Pool
 from .sheet import Sheet, column_names
 from .source import MAX_CLASSES, Source

@@ -39,7 +39,8 @@ def _height(groups: int) -> float:
 def sizes(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.findings.manifest.methods)
     by_size = [view.findings.by_size(row.Index) for row in rows]
-    grouped = [_size_groups(counts, like=np.sum(by_size, axis=0)) for counts in by_size]
+    together = np.sum(by_size, axis=0)
+    grouped = [_size_groups(counts, like=together) for counts in by_size]
     figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
