@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import itertools
+import re
 import traceback
 import warnings
 from collections.abc import Iterable
@@ -24,12 +25,25 @@ class StudyWarning(UserWarning):
 USER_FAULTS = (Exception, SystemExit)
 
 
+# Control characters, line separators, and the marks that reorder text.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    r"""Control characters, which a terminal would obey, spelt out. Newlines stay.
+
+    >>> print(printable("\x1b[2Jcat\r"))
+    \x1b[2Jcat\r
+    """
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def warn(message: str) -> None:
     """Attributed to the user's own line, however deep the call."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
     homes = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
     own = list(itertools.takewhile({"conformal_study", "contextlib"}.__contains__, homes))
-    warnings.warn(message, StudyWarning, stacklevel=len(own) + 1)
+    warnings.warn(printable(message), StudyWarning, stacklevel=len(own) + 1)
 
 
 def describe(error: BaseException) -> str:
