@@ -58,7 +58,7 @@ def counterexample_of(
     description = describe_violation(violation, alpha)
     script = _SCRIPT.format(
         description=description,
-        loading=_loading(method, subject),
+        loading=subject.kind.imports_code + _loading(method, subject),
         data=DATA,
         calls=50 if violation.replayed else 5 * splits.calls,
         m=splits.m,

@@ -10,7 +10,7 @@ from ..arrays import Array, Bools, Ints
 from ..errors import USER_FAULTS, InputError, describe, unknown
 from ..methods.custom import BlackBox, as_sets
 from ..methods.direct import predict_sets
-from ..methods.intervals import absolute_intervals, as_intervals
+from ..methods.intervals import absolute_intervals, as_intervals, within_bounds
 from ..methods.sets import RULES
 from ..tasks import CLASSIFICATION, REGRESSION, Task
 from . import intervals, sets
@@ -29,8 +29,9 @@ class Kind:
     situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
     builtin: Callable[[str], Callable[..., Any]]
     checked: Callable[[Any, Array], Array]  # the output, given the test predictions
-    covers: Callable[[Array, Array], Bools]
+    covers: Callable[[Array, Array, Array], Bools]  # of the output, labels and predictions
     covers_code: str  # the same, for a script that replays a counterexample
+    imports_code: str
     builtin_code: str
 
 
@@ -51,8 +52,9 @@ SETS = Kind(
     sets.situations,
     _builtin_sets,
     as_sets,
-    lambda output, y: output[np.arange(len(y)), y],
+    lambda output, y, p: output[np.arange(len(y)), y],
     "output[np.arange(len(test)), y[test]]",
+    "",
     "from functools import partial\nimport conformal_study as cs\n"
     "method = partial(cs.predict_sets, {name!r})",
 )
@@ -67,18 +69,14 @@ def _builtin_intervals(name: str) -> Callable[..., Any]:
     return absolute_intervals
 
 
-def _within_rounding(bounds: Array, y: Array) -> Bools:
-    """Turning a threshold back into bounds rounds, which no method can avoid on a tied row."""
-    return np.maximum(bounds[:, 0] - y, y - bounds[:, 1]) <= 1e-12 * np.abs(y)
-
-
 INTERVALS = Kind(
     REGRESSION,
     intervals.situations,
     _builtin_intervals,
     as_intervals,
-    _within_rounding,
-    "np.maximum(output[:, 0] - y[test], y[test] - output[:, 1]) <= 1e-12 * np.abs(y[test])",
+    within_bounds,
+    "within_bounds(output, y[test], predictions[test])",
+    "from conformal_study.methods.intervals import within_bounds\n",
     "from conformal_study.methods.intervals import absolute_intervals as method",
 )
 
@@ -101,4 +99,5 @@ class Subject:
         return self.kind.checked(output, given[2])
 
     def miss_rate(self, rows: Rows, calibration: Ints, test: Ints) -> float:
-        return float(np.mean(~self.kind.covers(self.output(rows, calibration, test), rows.y[test])))
+        output = self.output(rows, calibration, test)
+        return float(np.mean(~self.kind.covers(output, rows.y[test], rows.predictions[test])))

@@ -59,7 +59,7 @@ def run(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in DIR.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Draw no page or figures.")] = False,
     check: Annotated[
-        bool, Option("--check", help="Exit 1 on a broken promise or rejected law.")
+        bool, Option("--check", help="Exit 1 if a promise is broken, or its seeds fail.")
     ] = False,
 ) -> None:
     """Run a study, or continue it. Flags override the file."""
@@ -98,7 +98,7 @@ def run(
     except RunError as error:
         raise RunError(f"{error} {resume}") from None
     _show(findings, out / ("summary.csv" if no_report else "index.html"))
-    if len(findings.all_failed) or (check and len(findings.broken)):
+    if len(findings.all_failed) or (check and not findings.passes_check):
         raise typer.Exit(1)
 
 

@@ -73,7 +73,8 @@ def build_method(task: Task, entry: Entry) -> tuple[Method, Reference | None]:
     function = BlackBox(find_reference(entry.name), entry.parameters)
     function.check_call(task.user_arguments)
     apply = partial(task.apply_user_method, function)
-    method = Method(apply, entry.promise or "at least", task.user_needs, vectorised=False)
+    promise, stated = entry.promise or "at least", entry.promise is not None
+    method = Method(apply, promise, task.user_needs, stated=stated, vectorised=False)
     return method, function.reference
 
 

@@ -14,7 +14,7 @@ from ..tasks import TASKS, Task
 from .comparison import class_coverage, compare_methods
 from .law import REJECTED
 from .summary import summarise
-from .verdict import VIOLATED
+from .verdict import INCONCLUSIVE, VIOLATED
 
 
 def empty_tally(manifest: Manifest) -> Tally:
@@ -53,9 +53,19 @@ class Findings:
 
     @property
     def broken(self) -> pd.DataFrame:
-        """The rows that --check fails on."""
+        """The rows whose promise is violated or whose exact law is rejected."""
         rows = self.summary
         return rows[(rows.promise != "none") & (rows.verdict == VIOLATED) | (rows.law == REJECTED)]
+
+    @property
+    def unproven(self) -> pd.DataFrame:
+        """The rows whose promise is left open while some of their seeds failed."""
+        rows = self.summary
+        return rows[(rows.promise != "none") & (rows.verdict == INCONCLUSIVE) & (rows.failed > 0)]
+
+    @property
+    def passes_check(self) -> bool:
+        return self.broken.empty and self.unproven.empty
 
     @property
     def all_failed(self) -> pd.DataFrame:

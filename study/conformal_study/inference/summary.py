@@ -66,6 +66,8 @@ def summarise(manifest: Manifest, tally: Tally) -> pd.DataFrame:
                 law_tests[len(rows)] = check_law(np.rint(coverage * m).astype(int), n, m, k)
             rows.append(row)
     for number, test in law_tests.items():
-        status = test.status(FAMILY_ERROR / len(law_tests), tied=rows[number]["tied"] > 0)
+        # A black box hides its scores, so nothing can show that they do not tie.
+        tied = rows[number]["tied"] > 0 or rows[number]["method"] in manifest.black_boxes
+        status = test.status(FAMILY_ERROR / len(law_tests), tied)
         rows[number] |= {"law_p": test.p, "law": status}
     return pd.DataFrame(rows)

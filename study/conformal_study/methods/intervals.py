@@ -90,12 +90,23 @@ def absolute_intervals(
     return np.column_stack(Band(prediction_test, prediction_test).bounds(q))
 
 
-def as_intervals(output: Any, prediction_test: Array) -> Floats:
+def as_intervals(output: Any, prediction_test: Array) -> Array:
     def accepts(array: Array) -> bool:
         return array.dtype.kind in "fiu" and not np.isnan(array).any()
 
     shape = len(prediction_test), 2
-    return as_array(output, shape, "numeric bounds without NaN", accepts).astype(float)
+    return as_array(output, shape, "numeric bounds without NaN", accepts)
+
+
+def within_bounds(bounds: Array, y: Array, prediction: Array) -> Bools:
+    """Whether each `y` lies within its bounds (rows, 2), allowing for rounding.
+
+    Adding a threshold to a prediction rounds: μ + |y − μ| can come out just below y. No method
+    can avoid that, and where residuals tie it would cost a whole share of the rows.
+    """
+    precision = np.finfo(np.float32 if bounds.dtype == np.float32 else float).eps
+    slack = max(1e-14, 2 * float(precision)) * (np.abs(y) + np.abs(prediction))
+    return np.maximum(bounds[:, 0] - y, y - bounds[:, 1]) <= slack
 
 
 def apply_intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
@@ -106,11 +117,12 @@ def apply_intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence
         trial.test,
     )
     given = point[calibration], y[calibration], point[test]
-    lower, upper = as_intervals(function(*given, alphas[0], trial.streams[0]("method")), given[2]).T
+    bounds = as_intervals(function(*given, alphas[0], trial.streams[0]("method")), given[2])
+    lower, upper = bounds.astype(float).T
     # Its scores are hidden, so equal residuals stand in for a tie.
     residuals = np.abs(y - point)
     tied = np.isin(residuals[test], residuals[calibration]).any()
-    return _outcome(trial, (lower <= y[test]) & (y[test] <= upper), lower, upper, bool(tied))
+    return _outcome(trial, within_bounds(bounds, y[test], point[test]), lower, upper, bool(tied))
 
 
 def _apply(rule: BandRule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
@@ -122,9 +134,12 @@ def _apply(rule: BandRule, trial: Trial[Forecast], alphas: Sequence[float]) -> O
     scores, conformal = band.scores(trial.y), rule.promise != "none"
     q = rank_rule.thresholds(scores[calibration], alphas)[0] if conformal else 0.0
     lower, upper = band.bounds(q)
-    # Scores are compared as scores: rounding can put a tied row just outside its bounds.
-    tied = conformal and bool(np.any(scores[test] == q))
-    return _outcome(trial, scores[test] <= q, lower[test], upper[test], tied)
+    if conformal:  # scores are compared as scores, which needs no allowance for rounding
+        covered, tied = scores[test] <= q, bool(np.any(scores[test] == q))
+    else:
+        bounds = np.column_stack([lower, upper])
+        covered, tied = within_bounds(bounds, trial.y, trial.predictions.point)[test], False
+    return _outcome(trial, covered, lower[test], upper[test], tied)
 
 
 def _outcome(

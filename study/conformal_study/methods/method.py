@@ -59,7 +59,9 @@ class Method:
     promise: Promise
     needs: frozenset[str]  # named predictions
     survives: frozenset[str] = frozenset()
+    stated: bool = False  # the user wrote the promise down, so it is judged under any breach
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
 
     def promise_under(self, breach: str) -> Promise:
-        return self.promise if not breach or breach in self.survives else "none"
+        kept = not breach or self.stated or breach in self.survives
+        return self.promise if kept else "none"

@@ -20,12 +20,13 @@ def linear(estimator: Any, draw: Draw) -> AtLevel:
     from scipy.optimize import linprog
 
     train, held = (np.column_stack([np.ones(len(x)), x]) for x in (draw.x_train, draw.x))
-    unit = float(np.std(draw.y_train)) or 1.0  # the solver's tolerances are absolute
+    # The solver's tolerances are absolute, so the label is centred and scaled.
+    centre, unit = float(np.mean(draw.y_train)), float(np.std(draw.y_train)) or 1.0
 
     def at(level: float) -> Floats:
         totals = (1 - level) * train.sum(axis=0)
         dual = linprog(
-            -draw.y_train / unit,
+            (centre - draw.y_train) / unit,
             A_eq=train.T,
             b_eq=totals,
             bounds=(0, 1),
@@ -33,7 +34,7 @@ def linear(estimator: Any, draw: Draw) -> AtLevel:
         )
         if not dual.success:
             raise ValueError(f"quantile regression failed: {dual.message}")
-        return held @ -dual.eqlin.marginals * unit
+        return centre + held @ -dual.eqlin.marginals * unit
 
     return at
 

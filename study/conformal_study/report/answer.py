@@ -143,7 +143,8 @@ def caveats(findings: Findings) -> Iterator[str]:
     for breach in dict.fromkeys(cell.breach for cell in manifest.cells if cell.breach):
         yield (
             f"Under {breach}, {_BREACHES[breach]}. The two are then not exchangeable, so the "
-            "promise is 'none' for the methods that need them to be."
+            "promise is 'none' for the methods that need them to be. A promise that you state for "
+            "your own method is judged all the same."
         )
     if any(cell.fixed for cell in manifest.cells):
         yield (

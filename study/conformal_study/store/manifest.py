@@ -60,6 +60,16 @@ class Manifest(BaseModel):
         return list(self.study["grid"])
 
     @property
+    def black_boxes(self) -> list[str]:
+        """The user's own methods, which are written as `module:name` or as `<object>`."""
+        names = (m["name"] if isinstance(m, dict) else m for m in self.study["methods"])
+        return [
+            label
+            for label, name in zip(self.methods, names, strict=True)
+            if ":" in name or name.startswith("<")
+        ]
+
+    @property
     def arms(self) -> list[tuple[str, str, float]]:
         return list(itertools.product(self.models, self.methods, self.alphas))
 
