@@ -1,3 +1,4 @@
+import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +7,7 @@ import conformal_study as cs
 import faulty
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from conformal_study.models.classifiers import classifier
 from conformal_study.models.model import seeded
@@ -182,3 +184,155 @@ def test_hidden_ties_of_a_users_exact_method_are_no_rejection():
     data = {"classes": 2, "sigma": 1.5, "rows": 2000}
     found = row(run(seeds=40, methods={"name": cumulative, "promise": "exact"}, data=data))
     assert found.law == "conservative because of ties"
+
+
+def versions(folder, name, text):
+    for version in (1, 2):
+        (folder / f"v{version}").mkdir(parents=True, exist_ok=True)
+        (folder / f"v{version}" / name).write_text(text % version)
+
+
+KEEPS = "def f(p_cal, y_cal, p_test, alpha): return p_test.argsort().argsort() < %d"
+
+
+def methods_of(*folders):
+    return [{"name": f"{folder}/mine.py:f", "label": f"m{i}"} for i, folder in enumerate(folders)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("v1", "v2"), ("v1 v2", "v2 v1"), ("v1 v2", "v2 v2"), ("v1 v2 v1", "v1 v2 v2")],
+)
+def test_modules_of_one_name_cannot_be_swapped(here, before, after):
+    versions(here, "mine.py", KEEPS)
+    run("out", methods=methods_of(*before.split()))
+    with pytest.raises(ValueError, match="module mine has changed"):
+        run("out", methods=methods_of(*after.split()))
+
+
+def test_modules_of_one_name_are_each_watched_and_may_move_together(here):
+    versions(here / "a", "mine.py", KEEPS)
+    assert run("out", methods=methods_of("a/v1", "a/v2")).summary.avgC.tolist() == [1, 2]
+    (here / "a").rename("b")
+    assert run("out", methods=methods_of("b/v1", "b/v2")).summary.avgC.tolist() == [1, 2]
+    (here / "b/v1/mine.py").write_text(KEEPS % 3)
+    with pytest.raises(ValueError, match="module mine has changed"):
+        run("out", methods=methods_of("b/v1", "b/v2"))
+
+
+@pytest.mark.parametrize("name", ["inner/k.txt", "inner"])
+def test_files_and_folders_of_one_name_cannot_be_swapped(here, name):
+    def method(p_cal, y_cal, p_test, alpha, paths):
+        return p_test > 0
+
+    def study(*folders):
+        paths = [str(here / folder / name) for folder in folders]
+        return run("out", methods={"name": method, "label": "m", "paths": paths})
+
+    for folder in ("v1", "v2"):
+        (here / folder / "inner").mkdir(parents=True)
+        (here / folder / "inner/k.txt").write_text(folder)
+    study("v1", "v2", "v1")
+    with pytest.raises(ValueError, match=f"{Path(name).name} has changed"):
+        study("v1", "v2", "v2")
+
+
+IMPORTS = """
+import abc, dataclasses, enum, functools, types, typing
+import numpy as np, pydantic, sklearn.base
+"""
+# Each defines f, whose behaviour depends on the number that replaces the question mark.
+CHANGES = [
+    "class f: level = ?",
+    "class f: _level = ?",
+    "class f: __level = ?",
+    "class f: __level__ = ?",
+    "class Base: _level = ?\nclass f(Base): pass",
+    "class Meta(type): level = ?\nclass f(metaclass=Meta): pass",
+    "class f(abc.ABC):\n @staticmethod\n def _level(): return ?",
+    "class f:\n @classmethod\n def _level(cls): return ?",
+    "class f:\n @property\n def _level(self): return ?",
+    "class f:\n @functools.cached_property\n def level(self): return ?",
+    "class f: level = functools.partialmethod(lambda self, x: x + ?, 0)",
+    "class f: levels = types.MappingProxyType({'a': ?})",
+    "class f(sklearn.base.BaseEstimator):\n _level = ?\n def fit(self, x, y, weight=None): pass",
+    "class f(enum.Enum): LEVEL = ?",
+    "class F(pydantic.BaseModel): level: int = ?\nf = F()",
+    "@dataclasses.dataclass\nclass F:\n x: int = 0\n _level = ?\nf = F()",
+    "class F(typing.NamedTuple):\n x: int\n def __call__(self): return ?\nf = F(0)",
+    "class F(dict): level = ?\nf = F()",
+    "class A: __slots__ = ('x',)\nclass B(A): __slots__ = ()\nf = B(); f.x = ?",
+    "class F: pass\nf = functools.update_wrapper(F(), len); f.level = ?",
+    "def f(): return f.level\nf.level = ?",
+    "@functools.wraps(np.mean)\ndef f(): return ?",
+    "@functools.singledispatch\ndef f(x): pass\nf.register(int, lambda x: ?)",
+    "def g(): return ?\nf = types.SimpleNamespace(score=g)",
+    "class C: level = ?\nf = np.array([C()])",
+]
+
+
+@pytest.mark.parametrize("source", CHANGES)
+def test_a_fingerprint_sees_all_that_a_class_or_function_holds(source):
+    def made(level, above=""):
+        exec(above + IMPORTS + source.replace("?", str(level)), names := {"__name__": "__main__"})
+        return fingerprint(names["f"])
+
+    assert made(1) == made(1, above="\n\n") != made(2)
+
+
+def test_a_changed_class_attribute_stops_a_study_from_continuing(here):
+    class Method:
+        _level = 0.1
+
+        def __call__(self, p_cal, y_cal, p_test, alpha):
+            return p_test > self._level
+
+    run("out", methods=Method(), jobs=2)
+    assert row(run("out", methods=Method(), seeds=14)).seeds == 14
+    Method._level = 0.5
+    with pytest.raises(ValueError, match="has changed"):
+        run("out", methods=Method())
+
+
+def test_a_fingerprint_sees_every_cell_of_a_polars_frame():
+    def frame(last=0.0, name="a"):
+        x = np.append(np.zeros(5000), last)
+        return pl.DataFrame({"x": x, "y": pl.Series([name] * len(x), dtype=pl.Categorical)})
+
+    assert fingerprint(frame()) == fingerprint(frame())
+    assert len({fingerprint(f) for f in (frame(), frame(1e-12), frame(name="b"))}) == 3
+    assert fingerprint(frame()["x"]) != fingerprint(frame(1e-12)["x"])
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_function_may_close_over_a_variable_that_is_never_assigned(here, jobs):
+    def method(p_cal, y_cal, p_test, alpha):
+        return p_test > (level if jobs == 0 else 0)
+
+    if jobs == 0:
+        level = 0.5
+    assert row(run("out", methods=method, jobs=jobs)).avgC == 4
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_annotations_may_name_what_is_never_imported(here, jobs):
+    source = (
+        "def f(p_cal: Array, y_cal, p_test, alpha) -> Array: return p_test > 0\n"
+        "class F:\n level: Level = 0\n"
+        " def __call__(self, p_cal: Array, y_cal, p_test, alpha): return p_test > self.level"
+    )
+    (here / "mine.py").write_text(source)
+    exec(source, notebook := {"__name__": "__main__"})
+    methods = ["mine:f", notebook["f"], notebook["F"]()]
+    for seeds in (6, 12):
+        assert run("out", methods=methods, jobs=jobs, seeds=seeds).summary.avgC.tolist() == [4] * 3
+
+
+def test_studies_can_be_keys():
+    def study(seed, **settings):
+        return cs.Study(data=saved(*pool(seed=seed)), **settings)
+
+    raps = {"name": "raps", "free": 2}
+    assert len({cs.Study(), cs.Study(), cs.Study(seeds=5), cs.Study(data={"sigma": 2})}) == 3
+    assert len({study(0), study(0), study(1), study(0, methods=raps), study(0, methods=raps)}) == 3

@@ -47,14 +47,17 @@ def make_manifest(study: Study, plan: Plan, notices: list[str]) -> Manifest:
 
 def digests(study: Study, plan: Plan) -> dict[str, str]:
     """Of the input files, the user's code and any Python objects in the study."""
-    found: dict[str, str] = {}
-    for reference in plan.references:
-        found |= reference.snapshot.digests()
-    for path in dict.fromkeys(_files(study)):
-        name = f"file {path.name}"
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        found[name] = f"{found[name]} {digest}" if name in found else digest
+    uses = [use for reference in plan.references for use in reference.snapshot.digests().items()]
+    paths = list(_paths(study))
+    of_path = {path: _path_digest(path) for path in set(paths)}
+    uses += [of_path[path] for path in paths]
+    # Names carry no folder, so that a study may move. Namesakes are told apart by their order.
+    namesakes: dict[str, list[str]] = {}
+    for name, digest in uses:
+        namesakes.setdefault(name, []).append(digest)
+    found = {
+        name: " ".join(each) if len(set(each)) > 1 else each[0] for name, each in namesakes.items()
+    }
     objects: list[Any] = []
     _jsonable(_resolved(study), objects)
     for number, value in enumerate(objects, 1):
@@ -62,15 +65,31 @@ def digests(study: Study, plan: Plan) -> dict[str, str]:
     return found
 
 
-def _files(study: Study) -> Iterator[Path]:
+def _path_digest(path: Path) -> tuple[str, str]:
+    """Of a file's content; anything else, such as a folder, is known only by its place."""
+    if not os.path.isfile(path):  # noqa: PTH113 - never raises
+        return f"path {path.name}", hashlib.sha256(os.fsencode(path)).hexdigest()
+    with path.open("rb") as file:
+        return f"file {path.name}", hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _paths(study: Study) -> Iterator[Path]:
     entries = [entry for entry in (*study.methods, *study.models) if not is_builtin(entry.name)]
-    handed_on = [value for entry in entries for value in entry.parameters.values()]
+    handed_on = [entry.parameters for entry in entries]
     for setting in settings_of(study):
         yield from (Path(value) for key, value in setting.data.items() if is_file(key, value))
         if not is_builtin(setting.data.get("source", "")):
-            handed_on += setting.data.values()
-    # A parameter of the user's code that names a file is most likely read by it.
-    yield from (Path(value) for value in handed_on if is_path(value) and os.path.isfile(value))  # noqa: PTH113 - never raises
+            handed_on.append({k: v for k, v in setting.data.items() if k != "source"})
+    yield from _paths_in(handed_on)
+
+
+def _paths_in(parameter: Any) -> Iterator[Path]:
+    """A parameter of the user's code that names a file or a folder is most likely read by it."""
+    if isinstance(parameter, Mapping | list | tuple):
+        for item in parameter.values() if isinstance(parameter, Mapping) else parameter:
+            yield from _paths_in(item)
+    elif is_path(parameter) and (Path(parameter).is_absolute() or os.path.isfile(parameter)):  # noqa: PTH113 - never raises
+        yield Path(parameter)
 
 
 def _resolved(study: Study) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ from ..methods.rank_rule import check_alpha
 from ..parameters import Count, checked
 from ..tasks import Task
 from ..text import read_text
+from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin, locate
 from . import data as data_table
 from .entries import Entry, build_method, build_model, read_entries
@@ -31,7 +32,7 @@ _SCALARS: dict[str, tuple[Any, Any]] = {
 }
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class Study:
     """A study, from the keys of a study file given as keywords. Every key has a default.
 
@@ -49,9 +50,9 @@ class Study:
     headline: str | None
     methods: tuple[Entry, ...]
     models: tuple[Entry, ...]
-    data: Mapping[str, Any] = field(hash=False)
-    split: Mapping[str, Any] = field(hash=False)
-    grid: Mapping[str, list[Any]] = field(hash=False)
+    data: Mapping[str, Any]
+    split: Mapping[str, Any]
+    grid: Mapping[str, list[Any]]
 
     def __init__(self, **settings: Any) -> None:
         keys = [item.name for item in fields(self)]
@@ -76,6 +77,13 @@ class Study:
         values["models"] = read_entries("model", as_list(given.get("models", default_model)))
         vars(self).update(values)
         _check(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Study) and _equal(vars(self), vars(other))
+
+    def __hash__(self) -> int:
+        labels = tuple(entry.label for entry in (*self.methods, *self.models))
+        return hash((self.seeds, self.root_seed, self.alpha, labels))
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Study":
@@ -142,6 +150,19 @@ def settings_of(study: Study) -> list[Setting]:
         )
         for cell in expand(study.grid, study.data, study.split)
     ]
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """`==`, except that arrays and frames, which answer it cell by cell, are compared whole."""
+    if isinstance(one, Entry) and isinstance(other, Entry):
+        return _equal(vars(one), vars(other))
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(_equal, one, other))
+    if getattr(one, "shape", ()) or getattr(other, "shape", ()):
+        return one is other or fingerprint(one) == fingerprint(other)
+    return one is other or bool(one == other)
 
 
 def _alphas(given: list[Any]) -> tuple[float, ...]:

@@ -2,13 +2,20 @@
 
 import hashlib
 import sys
-from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from collections.abc import Callable
+from functools import cached_property, partial
+from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
-import joblib
+from joblib.hashing import NumpyHasher
 
 from .snapshot import is_installed
+
+# What Python notes in a class about its place, its annotations and its subclasses.
+_BOOKKEEPING = {
+    *("__module__", "__doc__", "__firstlineno__"),
+    *("__annotate__", "__annotate_func__", "_abc_impl"),
+}
 
 
 def fingerprint(value: Any) -> str:
@@ -29,6 +36,27 @@ def _essence(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
     inner = partial(_essence, within=(*within, id(value)), modules=modules)
     if isinstance(value, FunctionType | type):
         modules.add(value.__module__ or "builtins")
+    content = _content(value, inner, modules)
+    # An estimator may hold the user's functions, and a user's class may extend any type.
+    if hasattr(type(value), "get_params") or not _from_library(type(value).__module__):
+        if isinstance(value, type):
+            return content, inner(type(value))
+        state = object.__getstate__(value)
+        slots = state[1] if isinstance(state, tuple) else {}
+        own = inner([type(value), getattr(value, "__dict__", None), slots])
+        return own if content is NotImplemented else (own, content)
+    if content is not NotImplemented:
+        return content
+    if hasattr(value, "__wrapped__"):
+        return inner(value.__wrapped__)
+    try:
+        return _Hasher(inner).hash(value)
+    except Exception:  # a lock, a file, a connection: nothing that decides a result
+        return type(value).__qualname__
+
+
+def _content(value: Any, inner: Callable[[Any], Any], modules: set[str]) -> Any:
+    """The essence of one of Python's own kinds of object; NotImplemented for any other."""
     match value:
         case None | str() | bytes() | int() | float():
             return value
@@ -36,38 +64,65 @@ def _essence(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
             return [inner(item) for item in value]
         case set() | frozenset():
             return sorted(repr(inner(item)) for item in value)
-        case dict():
+        case dict() | MappingProxyType():
             return [(inner(key), inner(item)) for key, item in value.items()]
         case ModuleType():
             modules.add(value.__name__)
             return value.__name__
         case CodeType():
             return value.co_code, value.co_names, inner(value.co_consts)
-        case FunctionType() | type() if _from_library(value.__module__):
-            return value.__module__, value.__qualname__
+        case CellType():
+            try:
+                contents = value.cell_contents
+            except ValueError:  # the enclosing function has not assigned the variable
+                return "unbound"
+            return inner(contents)
+        case FunctionType() | type() if not _is_users_code(value):
+            # What a library's factory returns is told apart by what it closes over.
+            made = getattr(value, "__closure__", None) if "<locals>" in value.__qualname__ else None
+            return value.__module__, value.__qualname__, *inner(made or ())
         case FunctionType():
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
             defaults = value.__defaults__, value.__kwdefaults__
-            return inner([value.__code__, defaults, cells, _globals_used(value)])
+            parts = [value.__code__, defaults, value.__closure__ or (), _globals_used(value)]
+            return inner([*parts, *vars(value).items()])
         case type():
-            own = {k: v for k, v in vars(value).items() if callable(v) or not k.startswith("_")}
+            own = {name: item for name, item in vars(value).items() if _is_behaviour(name, item)}
             return inner([value.__bases__, own])
         case partial():
             return inner([value.func, value.args, value.keywords])
         case MethodType():
             return inner([value.__func__, value.__self__])
         case property():
-            return inner(value.fget)
-    if hasattr(value, "__wrapped__"):
-        return inner(value.__wrapped__)
-    # An estimator may hold the user's functions, which a pickle would only name.
-    if hasattr(value, "get_params") or not _from_library(type(value).__module__):
-        slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
-        return inner([type(value), getattr(value, "__dict__", None), slots])
-    try:
-        return joblib.hash(value)
-    except Exception:  # a lock, a file, a connection: nothing that decides a result
-        return type(value).__qualname__
+            return inner([value.fget, value.fset] if value.fset else value.fget)
+        case cached_property():
+            return inner(value.func)
+    return NotImplemented
+
+
+class _Hasher(NumpyHasher):
+    """joblib's digest of a pickle, which alone would only name the user's code inside it."""
+
+    def __init__(self, inner: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self._inner = inner
+
+    def reducer_override(self, value: Any) -> Any:
+        is_own = isinstance(value, FunctionType | type) and _is_users_code(value)
+        return (str, (repr(self._inner(value)),)) if is_own else NotImplemented
+
+
+def _is_behaviour(name: str, item: Any) -> bool:
+    """Libraries keep tables with addresses under a class's `__special__` names."""
+    if name.startswith("__") and name.endswith("__"):
+        written = callable(item) or isinstance(item, classmethod | property | str | int | float)
+        return written and name not in _BOOKKEEPING
+    return name not in _BOOKKEEPING
+
+
+def _is_users_code(value: FunctionType | type) -> bool:
+    """`functools.wraps` may give the user's function a library's `__module__`."""
+    home = getattr(value, "__globals__", {}).get("__name__", value.__module__)
+    return not (_from_library(value.__module__) and _from_library(home))
 
 
 def _globals_used(function: FunctionType) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import io
 import pickle
 import sys
 from collections.abc import Callable, Mapping
@@ -16,6 +17,13 @@ import cloudpickle
 from ..errors import USER_FAULTS, InputError, describe, unknown
 from .fingerprint import modules_behind
 from .snapshot import Snapshot, take_snapshot
+
+# From Python 3.14 an annotation may name what is imported only for a type checker.
+_UNEVALUATED: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
 def is_builtin(name: object) -> bool:
@@ -59,7 +67,7 @@ class Reference:
         if not callable(self.target):
             raise InputError(f"'{self.name}' is not a function.")
         try:
-            return inspect.signature(self.target)
+            return inspect.signature(self.target, **_UNEVALUATED)
         except ValueError:  # some compiled functions do not tell
             return None
 
@@ -81,6 +89,20 @@ class Reference:
             raise InputError(f"'{self.name}' cannot be called with ({call}): {error}.") from None
 
 
+class _Pickler(cloudpickle.Pickler):
+    """Leaves out lazy annotations, which cloudpickle would evaluate."""
+
+    def reducer_override(self, value: Any) -> Any:
+        lazy = inspect.isfunction(value) and getattr(value, "__annotate__", None)
+        if not lazy:
+            return super().reducer_override(value)
+        value.__annotations__ = {}
+        try:
+            return super().reducer_override(value)
+        finally:
+            value.__annotate__ = lazy
+
+
 class _Given(Reference):
     """An object of this process. It travels by value, so workers see it as it is now."""
 
@@ -98,7 +120,8 @@ class _Given(Reference):
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return cloudpickle.dumps(self.target)
+            _Pickler(buffer := io.BytesIO()).dump(self.target)
+            return buffer.getvalue()
         except Exception as error:
             raise InputError(
                 f"'{self.name}' cannot be sent to other processes ({describe(error)}). "
