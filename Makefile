@@ -7,6 +7,7 @@ endif
 VENV ?= .venv
 BIN := $(VENV)/bin
 RUN = $(BIN)/conformal-study run $(if $(SEEDS),--seeds $(SEEDS)) $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands
 
 .PHONY: help study studies example publish test bench lint clean
@@ -48,8 +49,13 @@ lint: $(VENV)/.installed-test ## Run ruff and mypy
 clean: ## Remove the virtual environment and caches; reports stay
 	rm -rf $(VENV) build dist study/*.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
+# venv keeps the interpreter that it finds in place, so an unusable environment is cleared.
 $(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	@if ! { $(BIN)/python $(NEW_ENOUGH) && $(BIN)/python -m pip --version; } >/dev/null 2>&1; then \
+		$(PYTHON) $(NEW_ENOUGH) || { echo "Python 3.11 or newer is needed, and $(PYTHON) is not." \
+			"Name one, as in: make study PYTHON=python3.12" >&2; exit 1; }; \
+		$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV_FLAGS) $(VENV); \
+	fi
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 

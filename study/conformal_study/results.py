@@ -1,6 +1,7 @@
 """What a run returns."""
 
 import os
+import sys
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from .inference.findings import Findings
+from .report.spelling import SPELL_OUT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,7 +51,8 @@ class Results:
     def __repr__(self) -> str:
         from .report.terminal import as_text
 
-        return as_text(self._findings)
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # so that print never fails
+        return as_text(self._findings).encode(encoding, SPELL_OUT).decode(encoding)
 
     def _repr_html_(self) -> str:
         from .report.page import notebook_html

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, RunError, StudyWarning
+from ..errors import InputError, RunError, StudyWarning, printable
+from ..report.spelling import SPELL_OUT
 from . import audits, replay, studies, teaching
 
 app = typer.Typer(
@@ -47,14 +48,19 @@ def _options(
     """Options that come before a command act through their callbacks."""
 
 
+def _tell(message: str) -> None:
+    typer.echo(printable(message), err=True)
+
+
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=SPELL_OUT)
     with warnings.catch_warnings():
         warnings.simplefilter("default", StudyWarning)
-        warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
+        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
         try:
             app(arguments, prog_name="conformal-study")
         except (InputError, OSError, RunError) as error:
-            typer.echo(f"Error: {error}", err=True)
+            _tell(f"Error: {error}")
             sys.exit(1 if isinstance(error, RunError) else 2)

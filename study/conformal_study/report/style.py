@@ -10,11 +10,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from . import backend  # noqa: F401 - must come before matplotlib
+
+# isort: split
 import matplotlib
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
 INK, GREY = "#222222", "#8c8c8c"
@@ -25,9 +31,10 @@ PALETTE = (
 )
 _USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
+_FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
 _RC = {
     "font.size": 8.5,
-    "font.family": "DejaVu Sans",
+    "font.family": _FONT,
     "axes.titlesize": 9,
     "axes.labelsize": 8.5,
     "xtick.labelsize": 8,
@@ -38,12 +45,18 @@ _RC = {
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
     "text.usetex": False,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
 
 
 class ShownFigure(Figure):
     """Shows itself in a notebook in which pyplot was never used."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override, unused-ignore]
+        """Embeds TrueType fonts, since journals refuse matplotlib's default, Type 3."""
+        # PdfPages embeds its fonts when it closes, and they must be of the type of its pages.
+        fonts: Any = {} if isinstance(fname, PdfPages) else {"pdf.fonttype": 42, "ps.fonttype": 42}
+        with matplotlib.rc_context(fonts):
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
         return saved(self, "png", dpi=110)
@@ -70,6 +83,14 @@ def saved(figure: Figure, kind: str, dpi: int = 200) -> bytes:
         undated = {"CreationDate": None} if kind == "pdf" else None
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=undated)
     return buffer.getvalue()
+
+
+def undrawable(figure: Figure) -> list[str]:
+    """The characters in the figure that its font lacks."""
+    ticks = [t for ax in figure.axes for t in (*ax.get_xticklabels(), *ax.get_yticklabels())]
+    written = "".join(label.get_text() for label in (*ticks, *figure.findobj(Text)))
+    known = get_font(findfont(_FONT)).get_charmap()
+    return [c for c in dict.fromkeys(written) if c != "\n" and ord(c) not in known]
 
 
 def colours(methods: Sequence[str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,12 @@ from . import outputs, parquet
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, differences
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
+# What file managers, notebooks and git leave in a folder that its owner sees as empty.
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|\.localized|Icon\r|(eh)?thumbs\.db|desktop\.ini|\.directory"
+    r"|\.ipynb_checkpoints|\.gitkeep|\.gitignore",
+    re.IGNORECASE,
+)
 
 
 class NewerFormat(InputError):
@@ -82,7 +89,7 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
         if stored is None:
             stale += outputs.batch_files(folder) + outputs.report_files(folder)
         for path in stale:
-            path.unlink()
+            path.unlink(missing_ok=True)  # macOS removes a file's ._ companion with it
         if stored != manifest:
             content = manifest.model_dump_json(indent=2).encode()
             outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
@@ -100,7 +107,8 @@ def _is_ours(folder: Path) -> bool:
 
 def _strangers(folder: Path) -> list[str]:
     own = {folder / outputs.LOCK, *outputs.partial_files(folder)}
-    return sorted(path.name for path in folder.glob("*") if path not in own)
+    names = (path.name for path in folder.glob("*") if path not in own)
+    return sorted(name for name in names if not _LITTER.fullmatch(name))
 
 
 def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | None:

@@ -1,9 +1,10 @@
 """The figures by name. Each takes a view, and gives None where it has nothing to show."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from ...errors import InputError, unknown
-from ..style import Drawn, styled
+from ...errors import InputError, listing, unknown, warn
+from ..style import Drawn, styled, undrawable
 from ..view import View
 from . import bands, conditional, grids, groups, seeds, settings
 
@@ -31,15 +32,32 @@ def draw_figure(name: str, view: View) -> Drawn:
         raise unknown("figure", name, view.findings.task.figures)
     if (drawn := _draw(name, view)) is None:
         raise InputError(f"This study has nothing to show in the figure '{name}'.")
+    if notice := _boxes_notice(drawn):
+        warn(notice)
     return drawn
 
 
 def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
     """The study's headline figure comes first."""
     lead = view.findings.manifest.study.get("headline")
+    warned = False
     for name in sorted(view.findings.task.figures, key=lambda name: name != lead):
         if drawn := _draw(name, view):
+            if notice := _boxes_notice(drawn):
+                drawn = replace(drawn, caption=f"{drawn.caption} {notice}")
+                if not warned:
+                    warn(notice)
+                warned = True
             yield name, drawn
+
+
+def _boxes_notice(drawn: Drawn) -> str:
+    if not (lacking := undrawable(drawn.figure)):
+        return ""
+    return (
+        f"The figures' font lacks some characters ({listing(lacking, 5)}) and draws them as boxes. "
+        "The tables show them. For the figures, use names in Latin, Greek or Cyrillic letters."
+    )
 
 
 def _draw(name: str, view: View) -> Drawn | None:
