@@ -52,17 +52,18 @@ def describe(error: BaseException) -> str:
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Names joined by commas, the tail of a long list replaced by its length."""
-    shown = [str(name) for name in names]
+    shown = [printable(str(name)) for name in names]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
-    """The refusal of a misspelt name, which points to the nearest valid one."""
+    """The refusal of a misspelt name, which points to a valid one if that is close."""
     choices = list(valid)
     if not choices:
         return InputError(f"Unknown {kind} '{name}': there are none.")
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)[0]
-    return InputError(
-        f"Unknown {kind} '{name}'. Did you mean '{nearest}'? Choices: {listing(choices, 16)}."
-    )
+    spellings = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.65)
+    # Column 13 is no misspelling of column 3.
+    hint = f" Did you mean '{spellings[close[0]]}'?" if close and not close[0].isdigit() else ""
+    return InputError(printable(f"Unknown {kind} '{name}'.{hint} Choices: {listing(choices, 16)}."))

@@ -8,11 +8,13 @@ from datetime import timedelta
 from rich import progress
 from rich.console import Console
 
+from .errors import printable
+
 LINE_EVERY = 15  # seconds, where there is no terminal to redraw
 
 
 def say(message: str) -> None:
-    _console().print(message, soft_wrap=True)
+    _console().print(printable(message), soft_wrap=True)
 
 
 @contextmanager

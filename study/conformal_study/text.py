@@ -1,13 +1,16 @@
 """Text files, in the one encoding that the product reads."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, opener: Callable[..., Any] = open) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text: str = file.read()
     except FileNotFoundError:
         raise InputError(f"No such file: {path}") from None
     except UnicodeDecodeError:

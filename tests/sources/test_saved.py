@@ -98,7 +98,7 @@ def test_other_labels_give_the_metrics_of_indices(labels, columns):
         ),
         (frame(["1", "2", "3"], Y), "y", "no column is named for the label '0'"),
         (frame(p_lo=0.1, p_mid=0.2, p_hi=0.7), "y", "Several sets of columns"),
-        (frame(), "why", "Did you mean 'y'"),
+        (frame(), "yy", "Did you mean 'y'"),
         (P[:, 0], np.where(Y, "cat", "dog"), "'cat' or of 'dog'"),
         (pd.concat([frame(["c", "a", "b"], (Y + 1) % 3)] * 3), "y", "clearly better.*--columns"),
         (

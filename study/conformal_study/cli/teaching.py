@@ -1,10 +1,13 @@
 """The commands that explain: planning and the worked example."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
+
+from ..errors import printable
 
 _MOST_TEST_ROWS = 10**7
 
@@ -29,7 +32,7 @@ def plan(
 
     needed = planning.calibration_size(alpha, slack, confidence)
     warn_if_confidence(alpha)
-    target, surely = f"{1 - alpha:g}", f"{100 * confidence:g}%"
+    target, surely = f"{1 - alpha:.12g}", f"{100 * confidence:g}%"
     typer.echo(
         f"{needed} calibration rows put true coverage within ±{slack:g} of {target} "
         f"with {surely} confidence."
@@ -38,13 +41,14 @@ def plan(
     if rank(n, alpha) > n:
         typer.echo(too_few_rows(n, alpha))
         return
+    digits = max(4, math.ceil(-math.log10(alpha)) + 1)  # or a tiny alpha would round to none
     low, high = planning.coverage_range(alpha, n, test, confidence)
     rows = f"{test} test rows" if test else "endlessly many test rows (name yours with --test)"
     typer.echo(
         f"\nWith {n} calibration rows and {rows}, a correct method covers "
-        f"{rank(n, alpha) / (n + 1):.4f} on average.\n"
-        f"One run's coverage falls between {low:.4f} and {high:.4f} in {surely} of runs, and below "
-        f"{target} in {planning.chance_below_target(alpha, n, test):.0%}.\n"
+        f"{rank(n, alpha) / (n + 1):.{digits}f} on average.\n"
+        f"One run's coverage falls between {low:.{digits}f} and {high:.{digits}f} in {surely} of "
+        f"runs, and below {target} in {planning.chance_below_target(alpha, n, test):.0%}.\n"
         "A result in that range is no sign that anything is wrong."
     )
     if test:
@@ -64,4 +68,4 @@ def example(
     """Write a page that builds a conformal classifier step by step."""
     from ..example.page import write_example
 
-    typer.echo(f"Wrote {write_example(sigma, out)}")
+    typer.echo(printable(f"Wrote {write_example(sigma, out)}"))

@@ -9,7 +9,7 @@ from ..errors import InputError, unknown
 from ..parameters import checked, plain, with_defaults
 from ..sources.custom import DEFAULT_ROWS, user_source
 from ..sources.files import check_file, is_path, names_file
-from ..sources.saved import saved_probabilities
+from ..sources.saved import FOR_REGRESSION, saved_probabilities
 from ..sources.source import Source
 from ..sources.split import Sizes, split_with_training, split_without_training
 from ..sources.tables import class_targets, number_targets, table_source
@@ -25,7 +25,7 @@ def task_of(data: Table) -> Task:
     source, flag = data.get("source"), data.get("regression")
     asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
     if asked is REGRESSION and "probabilities" in data:
-        raise InputError("Saved probabilities are for classification; regression needs a table.")
+        raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
     for task in TASKS.values():
         if is_builtin(source) and source in task.sources:
             if flag is not None and task is not asked:

@@ -15,7 +15,6 @@ from .verdict import FAMILY_ERROR, least_spread, seeds_to_decide
 
 Share = Annotated[float, Gt(0), Lt(1)]
 MOST_ROWS = 10**9
-_STRIDE = 4096
 
 
 def calibration_size(alpha: float, slack: float, confidence: float) -> int:
@@ -30,18 +29,25 @@ def calibration_size(alpha: float, slack: float, confidence: float) -> int:
     alpha, slack = check_alpha(alpha), checked(Share, slack, "slack")
     confidence, variance = checked(Share, confidence, "confidence"), alpha * (1 - alpha)
     normal = ndtri((1 + confidence) / 2) ** 2 * variance / slack / slack
-    if max(normal, rows_needed(alpha)) > MOST_ROWS:
-        raise InputError(f"That would take more than {MOST_ROWS:,} calibration rows.")
+    low, high = max(0, 1 - alpha - slack), min(1, 1 - alpha + slack)
+
+    def best_chance(first: int, last: int) -> float:
+        """No n from `first` to `last` does better, since neither k nor n+1−k falls with n."""
+        k_first, k_last = rank(first, alpha), rank(last, alpha)
+        below_high = betainc(k_first, last + 1 - k_last, high)
+        return float(below_high - betainc(k_last, first + 1 - k_first, low))
+
     # The chance is saw-toothed in n, so it is scanned, from well below its normal approximation.
-    start = max(rows_needed(alpha), 1, int(normal - 100 / variance))
-    low, high, target = max(0, 1 - alpha - slack), min(1, 1 - alpha + slack), 1 - as_typed(alpha)
-    while True:
-        n = np.arange(start, start + _STRIDE)
-        k = np.array([math.ceil((rows + 1) * target) for rows in n.tolist()])
-        enough = betainc(k, n + 1 - k, high) - betainc(k, n + 1 - k, low) >= confidence
-        if enough.any():
-            return int(n[enough.argmax()])
-        start += _STRIDE
+    start = min(normal, MOST_ROWS) - 100 / variance
+    n, stride = int(max(rows_needed(alpha), 1, start)), 1
+    while max(normal, n) <= MOST_ROWS:
+        if best_chance(n, n + stride - 1) < confidence:
+            n, stride = n + stride, 2 * stride
+        elif stride == 1:
+            return n
+        else:
+            stride //= 2
+    raise InputError(f"That would take more than {MOST_ROWS:,} calibration rows.")
 
 
 def coverage_range(alpha: float, n: int, m: int | None, confidence: float) -> tuple[float, float]:

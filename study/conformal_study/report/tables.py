@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import printable
 from ..inference.findings import Findings
 from ..inference.law import AGREES, REJECTED, TIES
 from ..store.outputs import TABLES, write_atomically
@@ -23,13 +24,16 @@ def write_tables(findings: Findings, folder: Path) -> None:
 def as_csv(table: pd.DataFrame) -> bytes:
     text = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{column: text[column].map(_as_text) for column in text})
-    return safe.to_csv(index=False, lineterminator="\n").encode()
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n").encode()
 
 
 def _as_text(value: Any) -> Any:
     """A spreadsheet runs a cell that begins like a formula, unless an apostrophe leads."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if formula and not value[1:].replace(".", "", 1).isdigit() else value
+    if not isinstance(value, str):
+        return value
+    text = printable(value)  # a carriage return would start a new row
+    formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if formula and not text[1:].replace(".", "", 1).isdigit() else text
 
 
 def readable(findings: Findings, brief: bool) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..errors import printable
 from ..inference.findings import Findings
 from . import answer
 from .advice import smallest_sets
@@ -20,9 +21,16 @@ _STYLES |= {"exact": "green", "wrong output": "bold red", "refused": "yellow"}
 _MOST_TROUBLES = 8
 
 
+class _EscapingConsole(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
 def plain_console(**options: Any) -> Console:
-    """Shows users' text as it is; a pipe gets whole lines."""
-    console = Console(markup=False, emoji=False, highlight=False, force_jupyter=False, **options)
+    """Shows users' text without obeying markup or control characters; a pipe gets whole lines."""
+    console = _EscapingConsole(
+        markup=False, emoji=False, highlight=False, force_jupyter=False, **options
+    )
     if not console.is_terminal:
         console.width = 1000
     return console
@@ -31,10 +39,10 @@ def plain_console(**options: Any) -> Console:
 def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str) -> None:
     table = Table(box=None, pad_edge=False)
     for column in rows[0]:
-        table.add_column(Text(column), overflow="fold")
+        table.add_column(Text(printable(column)), overflow="fold")
     for row in rows:
         styles = {styled: _STYLES.get(row[styled], "")}
-        table.add_row(*(Text(value, styles.get(column, "")) for column, value in row.items()))
+        table.add_row(*(Text(printable(row[key]), styles.get(key, "")) for key in row))
     with console.capture() as captured:
         console.print(table)
     # Rich pads the last column, which makes a log wrap.

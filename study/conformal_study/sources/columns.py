@@ -4,9 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError, listing
 from ..methods.probabilities import UNTOUCHED_WITHIN
-from . import matching
+from . import matching, typed
 from .labels import Classes, LabelColumn
 from .sheet import Sheet
 
@@ -28,13 +29,17 @@ def probability_columns(
                 f"No row has the class of column {listing(others)}, so it may be no class at all. "
                 "List the columns of logits with --columns."
             )
-        if not logits and _gap(sheet, seen) > UNTOUCHED_WITHIN:
-            options = [seen, seen + others, *([*seen, other] for other in others)]
-            seen = min(options, key=lambda option: _gap(sheet, option))
+        if not logits and _gap(_sums(sheet, seen)) > UNTOUCHED_WITHIN:
+            sums = _sums(sheet, seen)
+            options = [[], others, *([other] for other in others)]
+            seen += min(options, key=lambda option: _gap(sums + _sums(sheet, option)))
         return [column for column in named if column in seen]
     numeric = [column for column in available if _could_be_class(sheet, column, logits)]
     if sheet.named and len(numeric) > 1:
         matching.refuse_partial_match(numeric, classes, labels)
+    if not numeric:
+        for column in available:
+            sheet.cells(column)  # refuses lists, which are then likely the probabilities
     if not numeric or (logits and sheet.named and len(numeric) not in (1, len(classes.keys))):
         raise InputError(
             f"No columns of {sheet.name} are named for the classes ({listing(classes.names)}) or "
@@ -44,6 +49,8 @@ def probability_columns(
 
 
 def _could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
+    if typed.is_time(sheet.frame[column]) or typed.holds_lists(sheet.frame[column]):
+        return False
     values = sheet.numbers(column)
     if values is None or np.isnan(values).all():
         return False
@@ -52,7 +59,10 @@ def _could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
     return not np.any((values < -1e-9) | (values > 1.02))
 
 
-def _gap(sheet: Sheet, columns: list[str]) -> float:
+def _sums(sheet: Sheet, columns: list[str]) -> Floats:
+    return np.sum([sheet.required_numbers(column) for column in columns], axis=0)
+
+
+def _gap(sums: Floats) -> float:
     """How far the rows are from summing to 1."""
-    sums = np.sum([sheet.required_numbers(column) for column in columns], axis=0)
     return float(np.abs(np.nan_to_num(sums, nan=1) - 1).max())

@@ -1,4 +1,4 @@
-"""CSV and TSV: find the separator and the header, and keep each row's line number."""
+"""Columns of text: find the separator and the header, and keep each row's line number."""
 
 import csv
 import io
@@ -6,12 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
 from ..errors import InputError
-from ..text import read_text
 from .sheet import Sheet, column_names, name_key
 
 Row = tuple[int, list[str]]  # its line and its cells
@@ -20,32 +18,37 @@ _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECAS
 _FRACTION = re.compile(r"\s*[+-]?\d*[.,]\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
 
 
-def read_delimited(path: Path, header: bool, expected: Sequence[str]) -> Sheet:
-    text = read_text(path)
+def read_delimited(
+    text: str, name: str, header: bool, expected: Sequence[str], one_column: bool
+) -> Sheet:
+    # Under a separator that is only being tried, a whole row is one cell.
+    usual_limit = csv.field_size_limit(len(text) + csv.field_size_limit())
     try:
-        separator = _separator(text)
+        separator = _separator(text, one_column)
         rows = list(_rows(text, separator, strict=True))
     except csv.Error as error:
-        raise InputError(f"{path.name}, {error}. Check the quotation marks.") from None
+        raise InputError(f"{name}, {error}. Check the quotation marks.") from None
+    finally:
+        csv.field_size_limit(usual_limit)
     if rows:
         rows = rows[_first_row(rows[:_SAMPLE], header, expected) :]
     if len(rows) <= header:
-        raise InputError(f"There are no rows in {path.name}.")
+        raise InputError(f"There are no rows in {name}.")
     first_line, first = rows[0]
     if header and all(_FRACTION.fullmatch(cell) for cell in first):
         raise InputError(
-            f"{path.name}, line {first_line} holds numbers, not column names. Pass --no-header."
+            f"{name}, line {first_line} holds numbers, not column names. Pass --no-header."
         )
 
-    body, width = _body(rows, header, path.name), len(first)
+    body, width = _body(rows, header, name), len(first)
     frame = pd.DataFrame(
         [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
     )
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
-    names = column_names(first, path.name) if header else [str(i + 1) for i in range(width)]
+    names = column_names(first, name) if header else [str(i + 1) for i in range(width)]
     return Sheet(
-        frame[used].set_axis([names[i] for i in used], axis=1), path.name, "line", header, separator
+        frame[used].set_axis([names[i] for i in used], axis=1), name, "line", header, separator
     )
 
 
@@ -68,7 +71,9 @@ def _body(rows: list[Row], header: bool, name: str) -> list[Row]:
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    lines = io.StringIO(text)
+    trimmed = (f"{line.strip()}\n" for line in lines) if separator == " " else lines
+    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
@@ -86,8 +91,11 @@ def _quotes_close(cells: list[str], separator: str) -> bool:
     return not any("\n" in cell and cell.count(separator) >= max(len(cells), 2) for cell in cells)
 
 
-def _separator(text: str) -> str:
-    """The one that splits most rows alike. The comma comes last, as it may be a decimal mark."""
+def _separator(text: str, one_column: bool) -> str:
+    """The one that splits most rows alike. The comma comes last, as it may be a decimal mark.
+
+    Spaces also stand within cells, so they separate only where nothing else does.
+    """
 
     def regularity(separator: str) -> float:
         widths = [len(cells) for _, cells in islice(_rows(text[: 10**6], separator), _SAMPLE)]
@@ -96,7 +104,10 @@ def _separator(text: str) -> str:
 
     shares = {separator: regularity(separator) for separator in "\t;|,"}
     best = max(shares, key=shares.__getitem__)
-    return best if shares[best] >= 0.5 else "\t"
+    if shares[best] >= 0.5:
+        return best
+    spaced = not one_column and " " in text.lstrip().partition("\n")[0].strip()
+    return " " if spaced and regularity(" ") >= 0.5 else "\t"
 
 
 def _first_row(rows: list[Row], header: bool, expected: Sequence[str]) -> int:
@@ -115,7 +126,10 @@ def _first_row(rows: list[Row], header: bool, expected: Sequence[str]) -> int:
         return wide[0]
     width = Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0]
     return next(
-        i for i, (_, cells) in enumerate(rows) if len(cells) == width and filled[i] >= min(usual, 2)
+        i
+        for i, (_, cells) in enumerate(rows)
+        if (len(cells) == width and filled[i] >= min(usual, 2))
+        or all(map(_FRACTION.fullmatch, cells))  # a short row of numbers is no title
     )
 
 

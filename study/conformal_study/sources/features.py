@@ -5,11 +5,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..arrays import Array, Floats
+from ..errors import InputError
 from ..streams import Streams
 from .source import Draw, in_order, shuffled
 from .split import Sizes
 
 MAX_CATEGORIES = 50  # of one text column; the rarest share a feature
+MAX_INDICATORS = 1000  # of all text columns, unless the rows are few:
+MAX_INDICATOR_VALUES = 50_000_000
+
+
+def check_indicators(rows: int, indicators: int, name: str) -> None:
+    """A small file can become a huge matrix, since every category gets a column."""
+    limit = max(MAX_INDICATORS, MAX_INDICATOR_VALUES // rows)
+    if indicators > limit:
+        raise InputError(
+            f"The text columns of {name} would become more than {limit:,} indicator columns, the "
+            f"limit for {rows:,} rows. Leave some out with --drop, or use fewer rows."
+        )
 
 
 @dataclass(frozen=True, eq=False)

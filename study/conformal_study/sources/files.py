@@ -1,6 +1,7 @@
 """Open a data file or a Python object as an array or as a sheet of named columns."""
 
-import zipfile
+import gzip
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import pandas as pd
 
 from ..arrays import Array
 from ..errors import InputError, listing
+from ..text import read_text
+from .binary import MAX_BINARY_BYTES, read_arrays, read_arrow, read_parquet
 from .delimited import read_delimited
 from .sheet import Sheet
 from .source import check_size
@@ -17,9 +20,10 @@ from .source import check_size
 ARRAYS = {".npy", ".npz"}
 PARQUET = {".parquet", ".pq"}
 TEXT = {".csv", ".tsv", ".txt", ".tab", ".dat", ".data"}
-UNSUPPORTED = {".xls", ".xlsx", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json", ".gz", ".zip"}
+GZIP = ".gz"
+UNSUPPORTED = {".xls", ".xlsx", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json"}
+UNSUPPORTED |= {".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 MAX_TEXT_BYTES = 500 * 10**6
-MAX_BINARY_BYTES = 4 * 10**9
 
 
 Names = str | int | list[str | int] | None
@@ -35,7 +39,7 @@ def is_path(value: object) -> bool:
 
 def names_file(label: object) -> bool:
     """Whether a label names a file rather than a column."""
-    suffixes = ARRAYS | PARQUET | TEXT
+    suffixes = ARRAYS | PARQUET | TEXT | {GZIP}
     return isinstance(label, Path) or (
         isinstance(label, str) and Path(label).suffix.lower() in suffixes
     )
@@ -49,8 +53,16 @@ def check_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path} is a folder." if path.is_dir() else f"No such file: {path}")
     suffix, size = path.suffix.lower(), path.stat().st_size
-    if suffix in UNSUPPORTED:
+    content = Path(path.stem).suffix.lower() if suffix == GZIP else suffix
+    if content == ".arff":
+        raise InputError(
+            f"{path.name} is an ARFF file, which cannot be read. Load it with "
+            "scipy.io.arff.loadarff and save it as CSV or Parquet."
+        )
+    if content in UNSUPPORTED:
         raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .npy or .npz.")
+    if suffix == GZIP and content in ARRAYS | PARQUET:
+        raise InputError(f"{path.name} must be unpacked first: only text is read from .gz.")
     limit = MAX_BINARY_BYTES if suffix in ARRAYS | PARQUET else MAX_TEXT_BYTES
     if size > limit:
         raise InputError(
@@ -59,13 +71,23 @@ def check_file(path: Path) -> None:
         )
 
 
-def open_data(given: Any, header: bool, expected: Sequence[str] = ()) -> Sheet | dict[str, Array]:
+def open_data(
+    given: Any,
+    header: bool,
+    expected: Sequence[str] = (),
+    *,
+    one_column: bool = False,
+    column_per_class: bool = False,
+) -> Sheet | dict[str, Array]:
     """A sheet, or arrays by name; a lone array's name is empty.
 
-    `expected` holds column names, by which a header is recognised below a title.
+    `expected` holds column names, by which a header is recognised below a title. In a file of
+    `one_column`, spaces separate nothing. With a `column_per_class`, the limit on classes applies.
     """
     if isinstance(given, pd.DataFrame):
         return Sheet.of(given, name_of(given))
+    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
+        return Sheet.of(read_arrow(given, name_of(given)), name_of(given))
     if not is_path(given):
         try:
             return {"": np.asarray(given)}
@@ -73,10 +95,11 @@ def open_data(given: Any, header: bool, expected: Sequence[str] = ()) -> Sheet |
             raise InputError(f"The rows of {name_of(given)} differ in length.") from None
     path = Path(given)
     if path.suffix.lower() in ARRAYS:
-        return _read_arrays(path)
+        return read_arrays(path, column_per_class)
     if path.suffix.lower() in PARQUET:
-        return _read_parquet(path)
-    return read_delimited(path, header, expected)
+        return Sheet.of(read_parquet(path), path.name)
+    text = _unpacked(path) if path.suffix.lower() == GZIP else read_text(path)
+    return read_delimited(text, path.name, header, expected, one_column)
 
 
 def only_matrix(arrays: dict[str, Array], name: str) -> Array:
@@ -89,29 +112,21 @@ def only_matrix(arrays: dict[str, Array], name: str) -> Array:
         )
     if matrices[0].ndim not in (1, 2) or matrices[0].size == 0:
         raise InputError(f"{name} must have shape (rows, columns), not {matrices[0].shape}.")
-    check_size(matrices[0].size, 1)
+    if matrices[0].dtype.kind == "V":
+        raise InputError(f"{name} holds records. Pass pd.DataFrame(array), or save that as CSV.")
+    check_size(len(matrices[0]), matrices[0][:1].size)
     return matrices[0].reshape(len(matrices[0]), -1)
 
 
-def _read_arrays(path: Path) -> dict[str, Array]:
+def _unpacked(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile):
+        with gzip.open(path) as file:
+            too_long = file.seek(MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES  # seeking keeps nothing
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path.name} is damaged, or is no gzip file.") from None
+    if too_long:
         raise InputError(
-            f"{path.name} is damaged, is no NumPy file, or holds pickled Python objects, which "
-            "are never loaded. Save numbers or text, such as np.save(file, labels.astype(str))."
-        ) from None
-
-
-def _read_parquet(path: Path) -> Sheet:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            check_size(file.metadata.num_rows, file.metadata.num_columns)
-            return Sheet.of(file.read().to_pandas(), path.name)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{path.name} is not a readable Parquet file: {error}") from None
+            f"{path.name} unpacks to more than the limit of {MAX_TEXT_BYTES / 1e6:,.0f} MB for "
+            "text. Use a sample of the rows, or a binary format."
+        )
+    return read_text(path, gzip.open)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..errors import InputError, listing, unknown, warn
 from .files import is_path, name_of, names_file, open_data
 from .numerals import MISSING
 from .sheet import Sheet, name_key, tidy
+from .typed import is_categorical
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
@@ -33,10 +35,19 @@ class Classes:
 
     codes: Ints  # per row; −1 where the label is missing
     names: tuple[str, ...]
+    exact: bool = False  # whether only spelling tells some apart, as the categories a and A
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
-        return [label_key(name) for name in self.names]
+        return list(self.names) if self.exact else [label_key(name) for name in self.names]
+
+    def key(self, text: str) -> str:
+        """The key of the class that `text` would name."""
+        return tidy(text) if self.exact else label_key(text)
+
+    def fold(self, column: str) -> str:
+        """A column's name, without what does not tell these classes apart."""
+        return tidy(column) if self.exact else name_key(column)
 
     def first_row(self, index: int) -> int:
         return int(np.argmax(self.codes == index))
@@ -60,14 +71,18 @@ def label_order(name: str) -> tuple[int, float, str]:
 
 
 def read_classes(labels: LabelColumn) -> Classes:
-    column = labels.sheet.frame[labels.column]
+    column = labels.sheet.cells(labels.column)
     rows, values = pd.factorize(column)
     spellings: dict[str, list[str]] = {}
     keys = [label_key(value) for value in values]
+    # Each category is a class, however it is spelt.
+    missing = () if is_categorical(column) else MISSING
+    if exact := is_categorical(column) and len(set(keys)) < len(keys):
+        keys = [str(value) for value in values]
     for index in np.argsort(-np.bincount(rows[rows >= 0]), kind="stable"):
-        if keys[index] not in MISSING:
+        if keys[index] not in missing:
             spellings.setdefault(keys[index], []).append(tidy(values[index]))
-    ordered = sorted(spellings, key=label_order)
+    ordered = sorted(sorted(spellings), key=label_order)
     _check_discrete(labels, ordered, len(column))
     if merged := [
         " = ".join(dict.fromkeys(spellings[key]))
@@ -77,7 +92,8 @@ def read_classes(labels: LabelColumn) -> Classes:
         warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
     position = {key: index for index, key in enumerate(ordered)}
     codes = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.intp)[rows]
-    return Classes(codes, tuple(key if is_number(key) else spellings[key][0] for key in ordered))
+    names = tuple(key if exact or is_number(key) else spellings[key][0] for key in ordered)
+    return Classes(codes, names, exact)
 
 
 def _check_discrete(labels: LabelColumn, keys: list[str], rows: int) -> None:
@@ -96,7 +112,7 @@ def not_classes(labels: LabelColumn, values: int) -> InputError:
 
 
 def open_labelled(
-    given: Any, label: Any, header: bool, columns: list[str]
+    given: Any, label: Any, header: bool, columns: list[str], column_per_class: bool = False
 ) -> tuple[Sheet | dict[str, Array], LabelColumn, bool]:
     """The data, its labels, and whether those are one of the data's own columns."""
     if label is None:
@@ -104,7 +120,8 @@ def open_labelled(
             f"Say where the labels of {name_of(given)} are, with --label or data.label."
         )
     inside = isinstance(label, str | int) and not names_file(label)
-    data = open_data(given, header, [str(label)] if inside else columns)
+    expected = [str(label)] if inside else columns
+    data = open_data(given, header, expected, column_per_class=column_per_class)
     if inside and isinstance(data, Sheet):
         return data, LabelColumn(data, data.find(label)), True
     if inside and isinstance(data, dict):
@@ -143,7 +160,9 @@ def _length(array: Array) -> int:
 def _read_labels(label: Any, rows: int) -> LabelColumn:
     """Labels kept apart from the data: one column, with or without a header."""
     name = name_of(label) if is_path(label) else "the labels"
-    opened = open_data(label.to_frame() if isinstance(label, pd.Series) else label, header=False)
+    label = pd.Series(label) if isinstance(label, pd.Categorical | pd.Index) else label
+    given = label.to_frame() if hasattr(label, "to_frame") else label  # pandas or Polars
+    opened = open_data(given, header=False, one_column=True)
     if not isinstance(opened, Sheet):
         if len(opened) != 1:
             raise InputError(f"{name} holds several arrays; the labels must be its only one.")
@@ -162,7 +181,7 @@ def _read_labels(label: Any, rows: int) -> LabelColumn:
 
 
 def _column_of(array: Array, name: str) -> LabelColumn:
-    if array.ndim == 0 or array.size != len(array):
+    if array.ndim == 0 or array.size != len(array) or array.dtype.kind == "V":
         raise InputError(
             f"{name} must be one label per row, not of shape {array.shape}. "
             "For one-hot rows, save argmax(axis=1)."

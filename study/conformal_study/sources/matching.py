@@ -6,8 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError, listing, warn
-from .labels import Classes, LabelColumn, is_number, label_key
-from .sheet import name_key
+from .labels import Classes, LabelColumn, is_number
 
 _NAME_THEM = "Give the class of each column, in order, with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
@@ -41,7 +40,7 @@ def match_columns(
 def match_lone_column(
     p: Floats, names: list[str], classes: Classes
 ) -> tuple[Ints, tuple[str, ...]]:
-    certain = bool(names) and label_key(names[0]) in classes.keys
+    certain = bool(names) and classes.key(names[0]) in classes.keys
     if not certain and _another_order_fits(p, classes, np.arange(2)):
         raise InputError(
             "The one column fits the other class clearly better. Name it exactly as its class, "
@@ -66,15 +65,15 @@ def _by_prefix(columns: Sequence[str], classes: Classes) -> dict[str, dict[str, 
     keys = set(classes.keys)
     prefixes = {
         name[:cut]
-        for name in map(name_key, columns)
+        for name in map(classes.fold, columns)
         for cut in range(len(name))
-        if label_key(name[cut:]) in keys and not _splits_word(name, cut)
+        if classes.key(name[cut:]) in keys and not _splits_word(name, cut)
     }
     return {
         prefix: {
-            column: label_key(name_key(column)[len(prefix) :])
+            column: classes.key(name[len(prefix) :])
             for column in columns
-            if name_key(column).startswith(prefix) and name_key(column) != prefix
+            if (name := classes.fold(column)).startswith(prefix) and name != prefix
         }
         for prefix in sorted(prefixes)
     }
@@ -121,7 +120,7 @@ def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints
     """Each class's column where no names tell, and the class name of each column."""
     width, keys = p.shape[1], classes.keys
     whole = [int(key) for key in keys if is_number(key) and "." not in key]
-    if len(whole) == len(keys) and whole[0] >= 0 and whole[-1] < width:
+    if len(set(whole)) == len(keys) and whole[0] >= 0 and whole[-1] < width:
         if whole[0] > 0:
             raise InputError(
                 f"The labels run from {whole[0]} to {whole[-1]} and there are {width} columns, so "
@@ -130,7 +129,8 @@ def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints
         return np.array(whole), tuple(map(str, range(width)))
     negative = bool(whole) and whole[0] < 0 and keys != ["-1", "1"]
     if len(keys) != width or negative:
-        outside = [i for i, key in enumerate(keys) if not (key.isdigit() and int(key) < width)]
+        indices = set(map(str, range(width)))
+        outside = [i for i, key in enumerate(keys) if key not in indices]
         raise InputError(
             f"{labels.where(classes.first_row(outside[0]))}: label '{classes.names[outside[0]]}' "
             f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
@@ -181,11 +181,11 @@ def class_of_lone_column(column: str | None, classes: Classes) -> int:
             f"One column of probabilities serves two classes, but the labels have "
             f"{len(classes.names)}: {listing(classes.names)}. For a file of features, use --table."
         )
-    name = name_key(column or "").rstrip(")]")
+    name = classes.fold(column or "").rstrip(")]")
     named = [
         index
         for index, key in enumerate(classes.keys)
-        if name.endswith(key) and not _joins(name.removesuffix(key)[-1:], key[0])
+        if key and name.endswith(key) and not _joins(name.removesuffix(key)[-1:], key[0])
     ]
     if named:
         return max(named, key=lambda index: len(classes.keys[index]))

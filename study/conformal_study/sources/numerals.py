@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them. What could be read two ways is refused."""
 
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -21,11 +22,14 @@ def _numeral(decimal: str, group: str) -> str:
 
 
 _NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
+_PLAIN = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
+# Such as 40.3 mm, 12 m2, <5 or usd 4.50, but not a date or a code such as b12.
+_WITH_UNIT = r"[<>≤≥~ ]*[+-]?\d[\d., ]*(?:[^\d.,:+\- ]\D{0,15}\d?)?|\D{1,4}\d+[.,]\d+"
 
 
 def decimal_mark(frame: pd.DataFrame) -> str | None:
     """The mark that the first rows show beyond doubt, if they show just one."""
-    text = frame.head(200).select_dtypes(exclude=["number", "bool"])
+    text = frame.head(200).select_dtypes(include=["object", "string"])
     cells = _cleaned(pd.Series(text.to_numpy().ravel()))
     point, comma = (cells.str.fullmatch(_NUMERALS[mark]) for mark in ".,")
     shown = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
@@ -37,6 +41,8 @@ def read_numbers(
 ) -> Floats | None:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=float, na_value=np.nan)
+    if file_mark == "." and column.astype("str").str.fullmatch(_PLAIN).all():  # only for speed
+        return column.astype("str").to_numpy(dtype=object).astype(float)
     cells = _cleaned(column)
     present = ~cells.isin(_MISSING_NUMBER).to_numpy()
     fits = {mark: cells.str.fullmatch(form).to_numpy() for mark, form in _NUMERALS.items()}
@@ -47,8 +53,6 @@ def read_numbers(
         share = 1 - stray.sum() / present.sum()
         if required or share >= MOSTLY:
             raise InputError(f"{found}. Correct it, empty it, or leave the column out.")
-        if share >= 0.5:
-            warn(f"{found}, so the whole column is read as text.")
         return None
 
     marks = [mark for mark, fit in fits.items() if fit[present].all()]
@@ -74,6 +78,19 @@ def read_numbers(
     return np.where(percent, values / 100, values)
 
 
+def warn_of_text(column: pd.Series, where: Where) -> None:
+    """For a column that is read as text, though it may be meant as numbers."""
+    cells = _cleaned(column)
+    present = ~cells.isin(_MISSING_NUMBER).to_numpy()
+    numbers = cells.str.fullmatch("|".join(_NUMERALS.values())).to_numpy()
+    if (numbers | cells.str.fullmatch(_WITH_UNIT).to_numpy()).sum() >= present.sum() / 2:
+        first = int((present & ~numbers).argmax())
+        warn(
+            f"{where(first)}: '{column.iloc[first]}' is not a number, so the whole column is read "
+            "as text. If it holds quantities, remove units and notes from its cells."
+        )
+
+
 def warn_of_points(column: pd.Series, where: Where) -> None:
     """For a file in which nothing shows the decimal mark, but semicolons suggest a comma."""
     cells = _cleaned(column)
@@ -87,7 +104,18 @@ def warn_of_points(column: pd.Series, where: Where) -> None:
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
-    """Lower-case text without currency signs, with plain spaces and minus signs."""
-    cells = column.astype("str").fillna("").str.lower().str.replace("−", "-")
-    cells = cells.str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
-    return cells.str.replace("[$€£¥]", "", regex=True).str.replace(" %", "%").str.strip()
+    """Lower-case text without currency signs, with plain digits, spaces and minus signs."""
+    cells = column.astype("str").fillna("")
+    if not cells.str.isascii().all():
+        cells = cells.str.translate({ord(c): _plain(c) for c in set(cells.str.cat())})
+    cells = cells.str.lower().str.replace("[$€£¥]", "", regex=True)
+    return cells.str.replace(" %", "%").str.strip()
+
+
+def _plain(character: str) -> str:
+    """Not NFKC throughout, which would make 102 of 10²."""
+    if character.isdecimal():
+        return str(int(character))
+    if unicodedata.decomposition(character).startswith("<wide>") or character.isspace():
+        return unicodedata.normalize("NFKC", character)
+    return "-" if character == "−" else character

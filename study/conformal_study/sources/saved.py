@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,16 @@ from . import matching
 from .columns import probability_columns
 from .files import Names, as_names, name_of, only_matrix
 from .generators import softmax
-from .labels import Classes, left_out, open_labelled, read_classes
+from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes
 from .pool import Pool
 from .sheet import Sheet, column_names
-from .source import MAX_CLASSES, Source
+from .source import Source, check_classes
 
 Place = Callable[[int], str]
+FOR_REGRESSION = (
+    "--probabilities is for a classifier's output. For intervals, give the features and the "
+    "label with --table FILE --regression."
+)
 
 
 def saved_probabilities(
@@ -30,11 +35,20 @@ def saved_probabilities(
     header: bool = True,
 ) -> Source:
     name, chosen = name_of(probabilities), as_names(columns)
-    data, labels, inside = open_labelled(probabilities, label, header, chosen)
+    data, labels, inside = open_labelled(
+        probabilities, label, header, chosen, column_per_class=True
+    )
+    if _predicts_numbers(data, labels, inside, name):
+        raise InputError(
+            f"{name} looks like a regression's saved predictions: it holds estimates of a "
+            f"continuous label, not a probability for each class. {FOR_REGRESSION}"
+        )
     classes = read_classes(labels)
     if isinstance(data, Sheet):
         available = [c for c in data.columns if not (inside and c == labels.column)]
         used = [data.find(column) for column in chosen]
+        if index := [column for column in used if column in data.index]:
+            raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
         used = used or probability_columns(data, available, classes, labels, logits)
         values, remark = _from_sheet(data, used, available)
         names, place = used if data.named else [], data.place
@@ -61,6 +75,27 @@ def saved_probabilities(
     return Source(len(y), pool, description, offers, fixed=True, pool=uuid.uuid4().hex)
 
 
+def _predicts_numbers(
+    data: Sheet | dict[str, Array], labels: LabelColumn, inside: bool, name: str
+) -> bool:
+    """Whether the labels are too many for a column each, and a column estimates their value."""
+    sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
+    columns = [column for column in sheet.columns if not (inside and column == labels.column)]
+    values = labels.sheet.cells(labels.column)
+    if values.nunique() <= max(2, len(columns)) or len(values) != len(sheet.frame):
+        return False
+    for column in columns:
+        with suppress(InputError):
+            y, guess = labels.sheet.required_numbers(labels.column), sheet.required_numbers(column)
+            known = np.isfinite(y) & np.isfinite(guess)
+            y, guess = y[known], guess[known]
+            # Neither a probability beside class numbers, nor a predicted class.
+            continuous = np.any(y % 1) or (np.any(guess % 1) and guess.max() > 1.02)
+            if continuous and np.mean((y - guess) ** 2) < y.var():
+                return True
+    return False
+
+
 def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Floats, str]:
     """The values, and what to say of the columns."""
     values = np.column_stack([sheet.required_numbers(c) for c in column_names(used, "--columns")])
@@ -81,8 +116,7 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
 
 
 def _probabilities(values: Array, labelled: Bools, logits: bool, name: str, place: Place) -> Floats:
-    if values.shape[1] > MAX_CLASSES:
-        raise InputError(f"{name} has {values.shape[1]:,} classes; the limit is {MAX_CLASSES:,}.")
+    check_classes(values.shape[1], name)
     if not labelled.all():  # such rows are left out later; until then they keep the others' places
         values = np.where(labelled[:, None], values, 1 / values.shape[1])
     p, rescaled = check_probabilities(_from_logits(values, name) if logits else values, name, place)

@@ -11,7 +11,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import InputError, listing, unknown
-from . import numerals
+from . import numerals, typed
+from .source import check_size
 
 
 def tidy(text: object) -> str:
@@ -30,16 +31,21 @@ class Sheet:
     unit: str = "row"
     named: bool = True  # if not, the columns are numbered from 1
     separator: str = ""
+    index: tuple[str, ...] = ()  # the frame's last columns, which came from a named index
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
         if frame.empty:
             raise InputError(f"There are no rows in {name}.")
+        check_size(*frame.shape)
         names = column_names(list(frame.columns), name)
-        named = not isinstance(frame.columns, pd.RangeIndex)
-        frame = frame.set_axis(names, axis=1).reset_index(drop=True)
-        mixed = {c: frame[c].map(_as_cell) for c in names if frame[c].dtype == object}
-        return cls(frame.assign(**mixed), name, named=named)
+        cells = {column: frame.iloc[:, i] for i, column in enumerate(names)}
+        for level, title in enumerate(frame.index.names):
+            if title is not None:
+                cells.setdefault(tidy(title), frame.index.get_level_values(level).to_series())
+        columns = {key: typed.standard(c.reset_index(drop=True)) for key, c in cells.items()}
+        named, index = not isinstance(frame.columns, pd.RangeIndex), tuple(cells)[len(names) :]
+        return cls(pd.DataFrame(columns, copy=False), name, named=named, index=index)
 
     @classmethod
     def of_array(cls, array: Any, name: str) -> "Sheet":
@@ -48,29 +54,44 @@ class Sheet:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.frame.columns)
+        """Those that may be features or probabilities. `find` also knows the index."""
+        return [column for column in self.frame.columns.tolist() if column not in self.index]
 
     def place(self, position: int) -> str:
         return f"{self.unit} {self.frame.index[position]}"
 
     def find(self, wanted: object) -> str:
-        if tidy(wanted) in self.columns:
+        if tidy(wanted) in self.frame:
             return tidy(wanted)
         matches = [column for column in self.columns if name_key(column) == name_key(wanted)]
+        matches = matches or [level for level in self.index if name_key(level) == name_key(wanted)]
         if len(matches) > 1:
             raise InputError(f"'{wanted}' could be any of {listing(matches)} in {self.name}.")
         if not matches:
-            error = unknown(f"column of {self.name}", wanted, self.columns)
+            error = unknown(f"column of {self.name}", wanted, self.frame.columns)
             numbered = self.unit == "line" and self.named and str(wanted).isdigit()
             raise (
                 InputError(f"{error} If it has no header, pass --no-header.") if numbered else error
             )
         return matches[0]
 
+    def cells(self, column: str) -> pd.Series:
+        """The column in its own type, with one value in each row."""
+        if typed.holds_lists(self.frame[column]):
+            raise InputError(
+                f"Column '{column}' of {self.name} holds lists or records. Give each of their "
+                "values a column of its own, or leave the column out."
+            )
+        return self.frame[column]
+
     def numbers(self, column: str, required: bool = False) -> Floats | None:
-        """The column as numbers, NaN where missing, or None if it is text."""
+        """The column as numbers, NaN where missing, or None if it holds text or categories."""
+        cells, where = self.cells(column), self._cell(column)
+        if typed.is_time(cells):
+            return typed.seconds(cells)
+        if typed.is_categorical(cells) and not required:
+            return None
         if column not in self._numbers:
-            cells, where = self.frame[column], self._cell(column)
             values = numerals.read_numbers(cells, self.decimal_mark, where, required)
             if values is None:
                 return None
@@ -84,6 +105,11 @@ class Sheet:
         assert values is not None
         return values
 
+    def warn_of_text(self, column: str) -> None:
+        """For a column in which `numbers` found none."""
+        if not typed.is_categorical(self.frame[column]):
+            numerals.warn_of_text(self.frame[column], self._cell(column))
+
     @cached_property
     def _numbers(self) -> dict[str, Floats]:
         return {}
@@ -94,13 +120,6 @@ class Sheet:
 
     def _cell(self, column: str) -> numerals.Where:
         return lambda position: f"{self.name}, {self.place(position)}, column '{column}'"
-
-
-def _as_cell(value: object) -> object:
-    """Bytes and lists, which Parquet and DataFrames can hold, as text."""
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return value if pd.api.types.is_scalar(value) else str(value)
 
 
 def column_names(header: Sequence[object], file: str) -> list[str]:

@@ -52,6 +52,11 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
+def check_classes(columns: int, name: str) -> None:
+    if columns > MAX_CLASSES:
+        raise InputError(f"{name} has {columns:,} classes; the limit is {MAX_CLASSES:,}.")
+
+
 def shuffled(rows: int, streams: Streams) -> Ints:
     return streams("split").permutation(rows)
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from ..arrays import Array, Bools, Floats
 from ..errors import InputError, listing, warn
-from .features import Table
+from .features import MAX_CATEGORIES, Table, check_indicators
 from .files import Names, as_names, name_of, only_matrix
 from .labels import LabelColumn, is_number, left_out, not_classes, open_labelled, read_classes
 from .numerals import MISSING
 from .sheet import Sheet, name_key
-from .source import Source
+from .source import Source, check_size
+from .typed import is_categorical, is_time
 
 MAX_TABLE_CLASSES = 1000
 _FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
@@ -71,19 +72,24 @@ def table_source(
     ignored = [sheet.find(column) for column in as_names(drop)]
     numeric: dict[str, Floats] = {}
     text: dict[str, Floats] = {}
+    indicators = 0
     for column in sheet.columns:
         if column in ignored or (inside and column == labels.column):
             continue
         values = sheet.numbers(column)
         if values is None:
+            sheet.warn_of_text(column)
             text[column] = _categories(sheet.frame[column])
+            indicators += min(int(text[column].max()) + 1, MAX_CATEGORIES)
+            check_indicators(len(sheet.frame), indicators, name)
         elif np.isnan(values).all():
             ignored.append(column)
         else:
             numeric[column] = _finite(values, sheet, column)
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
-    _warn_of_ids(numeric, text)
+    check_size(len(sheet.frame), len(numeric) + indicators)
+    _warn_of_ids({c: v for c, v in numeric.items() if not is_time(sheet.frame[c])}, text)
     _warn_of_copies(numeric | text, targets)
 
     x = np.column_stack([*numeric.values(), *text.values()])
@@ -99,8 +105,13 @@ def table_source(
 
 def _categories(column: pd.Series) -> Floats:
     """A number for each text, which only names it; a missing cell is a category of its own."""
-    keys = column.astype("str").fillna("").map(name_key)
-    return pd.factorize(keys.where(~keys.isin(MISSING), ""), sort=True)[0].astype(float)
+    rows, values = pd.factorize(column if is_categorical(column) else column.astype("str"))
+    keys = [name_key(value) for value in values]
+    if is_categorical(column):  # each category stays apart, however it is spelt
+        keys = [f"{key}\0{value!r}" for key, value in zip(keys, values, strict=True)]
+    keys = ["" if key in MISSING else key for key in [*keys, ""]]
+    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return pd.factorize(np.array([ranks[key] for key in keys])[rows], sort=True)[0].astype(float)
 
 
 def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:

@@ -1,0 +1,178 @@
+"""Text and binary files: their forms, their damage and their limits."""
+
+import gzip
+import re
+import tracemalloc
+import warnings
+import zipfile
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from conformal_study.errors import InputError
+from conformal_study.sources import files
+from conformal_study.sources.saved import saved_probabilities
+from conformal_study.sources.tables import class_targets, number_targets, table_source
+from support import pool
+
+P, Y = pool(60, 3, scale=3)
+
+
+def table(here, text, label="y", name="t.data", **options):
+    (here / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return table_source(number_targets, table=name, label=label, **options).draw
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("a b y\n1.5 -2 3\n10.25 4 5\n", {}),
+        ('Survey of 2020\n\n  "a 1"   b  y\n   1.5  -2  3  \r\n 10.25   4  5\n', {}),
+        ("   1.5  -2  3 \n 10.25   4  5\n", {"header": False, "label": 3}),
+    ],
+)
+def test_runs_of_spaces_separate_columns(here, text, options):
+    found = table(here, text, **options)
+    assert (found.x.tolist(), found.y.tolist()) == ([[1.5, -2], [10.25, 4]], [3, 5])
+
+
+@pytest.mark.parametrize("gap", [0, 2])
+def test_a_gap_among_spaces_is_refused(here, gap):
+    rows = ["1.5  2.5  3.5"] * 4
+    rows[gap] = "1.5       3.5"
+    with pytest.raises(ValueError, match="has [23] cells"):
+        table(here, "\n".join(rows), label=3, header=False)
+
+
+def test_spaces_within_cells_separate_nothing(here):
+    assert table(here, "a b,y\n1 200,3\n2 400,4\n").x.tolist() == [[1200], [2400]]
+    (here / "y.txt").write_text("big cat\nbig dog\nbig cat\n")
+    found = table_source(class_targets, table=np.eye(3), label="y.txt").draw
+    assert found.classes == ("big cat", "big dog")
+
+
+def test_gzip_gives_the_results_of_plain_text(cli):
+    for suffix in ("csv", "csv.gz"):
+        pd.DataFrame(P).add_prefix("p").to_csv(f"p.{suffix}", index=False)
+        pd.Series(Y, name="y").to_csv(f"y.{suffix}", index=False)
+        found = saved_probabilities(probabilities=f"p.{suffix}", label=f"y.{suffix}").draw
+        assert np.array_equal(found.p, P)
+        assert np.array_equal(found.y, Y)
+    assert cs.Study(data={"probabilities": "p.csv.gz", "label": "y.csv.gz"}).data
+
+
+def test_the_limit_on_text_applies_unpacked(here, monkeypatch):
+    text = b"a,y\n" + b"1,2\n" * 249
+    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 1000)
+    assert len(table(here, gzip.compress(text), name="t.gz").y) == 249
+    with pytest.raises(ValueError, match="unpacks to more than the limit"):
+        table(here, gzip.compress(text + b"\n"), name="t.gz")
+
+
+@pytest.mark.parametrize("content", [b"a,y\n1,2\n", gzip.compress(b"a,y\n1,2\n")[:-9]])
+def test_damaged_gzip_gets_a_message(here, content):
+    with pytest.raises(ValueError, match="t.gz is damaged"):
+        table(here, content, name="t.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("t.arff", "an ARFF file"), ("t.ARFF.gz", "an ARFF file"), ("t.npy.gz", "unpacked first")],
+)
+def test_other_formats_are_refused_by_name(here, name, message):
+    (here / name).write_text("@relation t\n@attribute y numeric\n@data\n1\n")
+    with pytest.raises(ValueError, match=message):
+        cs.Study(data={"table": name, "label": "y"})
+
+
+@pytest.mark.parametrize("step", [0.01, 1])
+@pytest.mark.parametrize(
+    "flags",
+    ["p.csv --label y", "p.csv --label y --logits", "p.npy --label y.npy"],
+)
+def test_a_regressions_predictions_are_named_as_such(cli, flags, step):
+    y = np.arange(100) % 30 * step
+    pd.DataFrame({"y": y, "prediction": y + 0.013}).to_csv("p.csv", index=False)
+    np.save("p.npy", y + 0.013)
+    np.save("y.npy", y)
+    finished = cli(f"run --probabilities {flags}")
+    assert finished.status == 2
+    assert re.search("regression's saved predictions.*--table FILE --regression", finished.err)
+
+
+@pytest.mark.filterwarnings("ignore:.*are ignored")
+def test_a_missing_column_of_probabilities_is_no_regression():
+    frame = pd.DataFrame({"p2": P[:, 2], "guess": Y, "y": Y})
+    with pytest.raises(ValueError, match="serves two classes"):
+        saved_probabilities(probabilities=frame, label="y")
+
+
+@pytest.mark.parametrize("cell", ["１2.5", "１２．５", "١٢.٥", "＋12.5"])
+def test_digits_of_any_script_keep_their_value(here, cell):
+    assert table(here, f"a,y\n{cell},1\n2.5,2\n").x.tolist() == [[12.5], [2.5]]
+
+
+@pytest.mark.parametrize("form", ["{}.3 mm", "{}kg", "{} m²", "<{}", "USD {}.50", "{}0²"])
+def test_numbers_with_units_get_a_notice(here, form):
+    with pytest.warns(UserWarning, match="line 2, column 'a'.*read as text"):
+        table(here, "a,y\n" + "".join(f"{form.format(i)},{i}\n" for i in range(1, 5)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["b{}", "ward {}", "2020-01-0{}"])
+def test_codes_get_no_such_notice(here, form):
+    found = table(here, "a,y\n" + "".join(f"{form.format(i)},{i}\n" for i in range(1, 5)))
+    assert found.numeric == 0
+
+
+def test_a_row_may_be_longer_than_the_csv_modules_limit(here):
+    p = np.random.default_rng(0).dirichlet(np.ones(200), 3)
+    np.savetxt("p.csv", p, fmt="%.700f", delimiter=",")
+    found = saved_probabilities(probabilities="p.csv", label=[0, 1, 199], header=False).draw
+    assert np.array_equal(found.p, p)
+
+
+def test_damage_anywhere_in_an_npz_gets_a_message(here):
+    np.savez_compressed("p.npz", p=P[:5], y=[0, 1, 2, 0, 1])
+    whole, refused = (here / "p.npz").read_bytes(), 0
+    for position in range(0, len(whole), 3):
+        (here / "p.npz").write_bytes(whole[:position] + b"\xff" + whole[position + 1 :])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = saved_probabilities(probabilities="p.npz", label="y").draw
+            assert np.array_equal(found.p, P[:5])
+        except InputError:
+            refused += 1
+    assert refused > len(whole) / 6
+
+
+@pytest.mark.parametrize("name", ["p.npy", "p.npz"])
+@pytest.mark.parametrize(
+    ("shape", "kind", "message"),
+    [
+        ((900_000, 1000), "<f2", "limit of 500,000,000 values"),
+        ((11_000, 20_000), "<f8", "20,000 classes"),
+        ((10**6, 2), "<U9000", "unpacks to 72,000 MB"),
+    ],
+)
+def test_an_array_past_a_limit_is_refused_from_its_header(here, name, shape, kind, message):
+    with (here / "p.npy").open("wb") as file:
+        header = {"shape": shape, "descr": kind, "fortran_order": False}
+        np.lib.format.write_array_header_1_0(file, header)
+    with zipfile.ZipFile("p.npz", "w") as archive:
+        archive.write("p.npy")
+    with pytest.raises(ValueError, match=message):
+        saved_probabilities(probabilities=name, label=Y)
+
+
+def test_too_many_indicators_are_refused_before_they_are_made():
+    column = pd.Categorical(np.arange(20_000) % 50)
+    frame = pd.DataFrame({f"c{i}": column for i in range(200)})
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="more than 2,500 indicator columns.*--drop"):
+            table_source(number_targets, table=frame, label=np.arange(20_000))
+        assert tracemalloc.get_traced_memory()[1] < 10**8
+    finally:
+        tracemalloc.stop()
