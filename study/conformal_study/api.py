@@ -11,6 +11,7 @@ from .design.record import digests, make_manifest
 from .design.resolve import resolve
 from .design.study import Study
 from .engine.batch import Batch
+from .engine.isolation import directory_restored, early_exit_fails, interrupts_honoured
 from .engine.plan import Plan
 from .engine.runner import Executor, compute, local_executor
 from .engine.tally import Tally
@@ -57,6 +58,7 @@ def read_findings(folder: Path) -> Findings:
     return Findings(manifest, _stored(folder, manifest, repair=False))
 
 
+@early_exit_fails()
 def execute(
     study: Study, out: Path | None, jobs: int, scheduler: str | None, overwrite: bool, report: bool
 ) -> Findings:
@@ -66,7 +68,7 @@ def execute(
         raise InputError(
             f"jobs cannot be {jobs!r}: give a number of processes, or -1 for all cores."
         )
-    with _notices() as notices:
+    with _notices() as notices, directory_restored(), interrupts_honoured():
         plan = resolve(study)
     manifest, workers = make_manifest(study, plan, notices), _executor(plan, jobs, scheduler)
     if out is None:

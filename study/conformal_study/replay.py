@@ -11,6 +11,7 @@ from .design.record import digests, make_manifest
 from .design.resolve import resolve
 from .design.study import Study
 from .engine.batch import Batch, Note
+from .engine.isolation import directory_restored, early_exit_fails
 from .engine.worker import run_batch
 from .errors import InputError, StudyWarning, warn
 from .store.folder import read_batches, read_manifest
@@ -62,10 +63,11 @@ def replay_seed(folder: Path, cell: int, seed: int) -> Replay:
     return Replay(manifest, metrics, notes, bool(changed), f"Seed {seed} of cell {cell} {outcome}.")
 
 
+@early_exit_fails()
 def _run_again(manifest: Manifest, cell: int, seed: int) -> Batch:
     """Changed code is run all the same, since mending a failed seed is what a replay is for."""
     study = Study(**manifest.study)
-    with warnings.catch_warnings(action="ignore", category=StudyWarning):
+    with warnings.catch_warnings(action="ignore", category=StudyWarning), directory_restored():
         plan = resolve(study)
     now = make_manifest(study, plan, []).model_copy(update={"digests": digests(study, plan)})
     if changes := list(differences(manifest, now)):

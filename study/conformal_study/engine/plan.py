@@ -1,6 +1,6 @@
 """A study resolved to the things that a worker calls."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..methods.method import Method
 from ..models.model import Model
@@ -8,6 +8,7 @@ from ..sources.source import Source
 from ..sources.split import Sizes
 from ..tasks import Task
 from ..usercode.reference import Reference
+from .isolation import Surroundings
 
 LEAKAGE = "leakage"
 
@@ -34,6 +35,8 @@ class Plan:
     models: dict[str, Model]
     methods: dict[str, Method]
     references: tuple[Reference, ...]  # the user's code among them
+    # As they are once the user's modules are imported, which may change them.
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
     @property
     def arms(self) -> int:

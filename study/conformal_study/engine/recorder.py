@@ -2,15 +2,16 @@
 
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..errors import USER_FAULTS, describe
+from ..errors import USER_FAULTS, RunError, describe
 from ..metrics import Measured
 from .batch import Batch, Note, widened
+from .isolation import machine_fault
 
 
 class Recorder:
@@ -20,7 +21,9 @@ class Recorder:
         arms: int,
         metrics: tuple[str, ...],
         caught: list[warnings.WarningMessage],
+        checkpoint: Callable[[], None],
     ) -> None:
+        self._checkpoint = checkpoint
         self._seeds, self._arms, self._caught = seeds, arms, caught
         self._metrics = {name: np.full((len(seeds), arms), np.nan) for name in metrics}
         self._counts: dict[str, Ints] = {}
@@ -30,13 +33,19 @@ class Recorder:
 
     @contextmanager
     def guard(self, seeds: range, arms: range) -> Iterator[None]:
-        """Let an exception fail these arms of these seeds, and nothing else."""
+        """Let an exception fail these arms of these seeds, and nothing else.
+
+        A fault of the machine stops the run instead, since the seed may well succeed next time.
+        """
         span, earlier = (arms.start, arms.stop), len(self._caught)
         try:
             yield
         except USER_FAULTS as error:
+            if fault := machine_fault(error):
+                raise RunError(f"The run stopped at seed {seeds.start} with {fault}.") from error
             message, trace = describe(error), traceback.format_exc()
             self._notes += [Note("error", seed, span, message, trace) for seed in seeds]
+        self._checkpoint()
         for message in dict.fromkeys(describe(w.message) for w in self._caught[earlier:]):  # type: ignore[arg-type]
             self._notes += [Note("warning", seed, span, message) for seed in seeds]
         del self._caught[earlier:]

@@ -65,10 +65,12 @@ def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> N
                 if deaths.count(deaths[-1]) == ATTEMPTS:
                     raise RunError(
                         f"A worker process died {ATTEMPTS} times at or soon after seed {seed} of "
-                        f"cell {cell}. It may run out of memory (lower --jobs) or crash in a "
-                        "model or method."
+                        f"cell {cell}. It may run out of memory (lower --jobs), or a model or "
+                        "method may crash or call os._exit."
                     ) from None
                 warn("A worker process died; its seeds are run again.")
+    except MemoryError:
+        raise RunError("The run ran out of memory. Fewer --jobs need less.") from None
     finally:
         forget_pool()
 

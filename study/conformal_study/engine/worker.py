@@ -4,8 +4,8 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -20,6 +20,7 @@ from ..outcome import Outcome
 from ..sources.source import Draw
 from ..streams import Streams, globals_restored
 from .batch import Batch
+from .isolation import directory_restored, plain_transformers
 from .plan import Plan
 from .recorder import Recorder
 
@@ -42,8 +43,8 @@ def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
     np.empty(2**24, dtype=np.uint8)
-    with _isolated(plan) as caught:
-        recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught)
+    with _isolated(plan) as (caught, checkpoint):
+        recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught, checkpoint)
         while groups:
             _run_in_step(plan, groups, recorder)
     return recorder.batch(cell)
@@ -54,16 +55,17 @@ def forget_pool() -> None:
 
 
 @contextmanager
-def _isolated(plan: Plan) -> Iterator[list[warnings.WarningMessage]]:
-    with _one_at_a_time, globals_restored(), ExitStack() as stack:
+def _isolated(plan: Plan) -> Iterator[tuple[list[warnings.WarningMessage], Callable[[], None]]]:
+    with _one_at_a_time, globals_restored(), directory_restored(), ExitStack() as stack:
         for reference in plan.references:
             reference.target  # noqa: B018 - loads its libraries, so that their threads are limited
             stack.enter_context(reference.importable())
+        checkpoint = stack.enter_context(plan.surroundings.entered())
         # The number of threads changes how sums round.
         stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always")
-        yield caught
+        yield caught, checkpoint
 
 
 @lru_cache(maxsize=1)
@@ -103,7 +105,8 @@ def _draw(plan: Plan, seeds: range) -> tuple[Draw, Trial[Any]]:
     """The draw, and its trial still without predictions."""
     (cell,) = plan.cells
     streams = [Streams(plan.root_seed, seed) for seed in seeds]
-    draw = cell.source.draw(cell.sizes, streams)
+    with nullcontext() if cell.source.reference else plain_transformers():
+        draw = cell.source.draw(cell.sizes, streams)
     n, m = cell.sizes.calibration, cell.sizes.test
     u = np.empty((len(seeds), m + n))
     for row, stream in zip(u, streams, strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Array, Floats
 from ..errors import unknown, warn
 from ..methods.probabilities import check_probabilities
 from ..methods.ranking import Ranking
@@ -68,12 +68,26 @@ def _fit_and_predict(factory: Factory, draw: Draw, streams: Streams) -> Ranking:
     if len(seen) == 1:  # most estimators refuse to fit one class
         p[:, seen] = 1
         return Ranking(p, draw.y)
-    estimator = seeded(factory, streams)
-    # Copies, because the other models of this seed see the same rows.
-    estimator.fit(draw.x_train.copy(), draw.y_train.copy())
-    columns = np.asarray(getattr(estimator, "classes_", seen), dtype=np.intp)
-    p[:, columns] = _checked(estimator.predict_proba(draw.x.copy()), (len(p), len(columns)))
+    try:
+        columns, predicted = _fitted_on(draw.y_train, seeded(factory, streams), draw)
+    except ValueError:
+        if seen[-1] == len(seen) - 1:
+            raise
+        # XGBoost refuses labels with a gap, such as 0, 1, 3. Other estimators keep the true
+        # numbers, to which a parameter such as `class_weight` may refer.
+        gapless = np.searchsorted(seen, draw.y_train)
+        places, predicted = _fitted_on(gapless, seeded(factory, streams), draw)
+        columns = seen[places]
+    p[:, columns] = predicted
     return Ranking(p, draw.y)
+
+
+def _fitted_on(labels: Array, estimator: Any, draw: Draw) -> tuple[Array, Floats]:
+    """The labels that the fitted estimator knows, and its probabilities for them."""
+    # Copies, because the other models of this seed see the same rows.
+    estimator.fit(draw.x_train.copy(), labels.copy())
+    known = np.asarray(getattr(estimator, "classes_", np.unique(labels)), dtype=np.intp)
+    return known, _checked(estimator.predict_proba(draw.x.copy()), (len(draw.y), len(known)))
 
 
 def _checked(output: Any, shape: tuple[int, int]) -> Floats:

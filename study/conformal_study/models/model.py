@@ -1,5 +1,6 @@
 """What a model is, and how a scikit-learn estimator is made afresh for each seed."""
 
+import copy
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -59,14 +60,37 @@ def seeded(factory: Factory, streams: Streams) -> Any:
     # Asking for the parameters is slow, and needless unless some of them are estimators.
     holds_others = any(map(_may_nest, getattr(estimator, "__dict__", {}).values()))
     if holds_others and hasattr(estimator, "get_params"):
-        keys = sorted(key for key in estimator.get_params() if key.endswith("__random_state"))
+        parameters = estimator.get_params()
+        keys = sorted(key for key in parameters if key.endswith("__random_state"))
+        keys += sorted(key for key, value in parameters.items() if _is_fixed_splitter(value))
         # Members of an ensemble must not share a state.
-        estimator.set_params(**{key: seed + offset for offset, key in enumerate(keys, 1)})
+        estimator.set_params(
+            **{key: _reseeded(parameters[key], state) for state, key in enumerate(keys, seed + 1)}
+        )
     return estimator
 
 
 def _may_nest(value: Any) -> bool:
-    return isinstance(value, list | tuple) or hasattr(value, "get_params")
+    return (
+        isinstance(value, list | tuple) or hasattr(value, "get_params") or _is_fixed_splitter(value)
+    )
+
+
+def _is_fixed_splitter(value: Any) -> bool:
+    """Such as `KFold(shuffle=True, random_state=0)`, into which `get_params` does not look.
+
+    One without a `random_state` draws from NumPy's global generator, which is seeded.
+    """
+    return hasattr(value, "split") and getattr(value, "random_state", None) is not None
+
+
+def _reseeded(parameter: Any, state: int) -> Any:
+    """What replaces a splitter or the value of a `random_state`."""
+    if not _is_fixed_splitter(parameter):
+        return state
+    splitter = copy.copy(parameter)  # a factory may give the same one to every estimator
+    splitter.random_state = state
+    return splitter
 
 
 def _is_estimator(target: Any) -> bool:
