@@ -171,7 +171,7 @@ def test_too_many_indicators_are_refused_before_they_are_made():
     frame = pd.DataFrame({f"c{i}": column for i in range(200)})
     tracemalloc.start()
     try:
-        with pytest.raises(ValueError, match="more than 2,500 indicator columns.*--drop"):
+        with pytest.raises(ValueError, match="more than 1,000 indicator columns.*--drop"):
             table_source(number_targets, table=frame, label=np.arange(20_000))
         assert tracemalloc.get_traced_memory()[1] < 10**8
     finally:

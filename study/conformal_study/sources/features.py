@@ -12,7 +12,7 @@ from .split import Sizes
 
 MAX_CATEGORIES = 50  # of one text column; the rarest share a feature
 MAX_INDICATORS = 1000  # of all text columns, unless the rows are few:
-MAX_INDICATOR_VALUES = 50_000_000
+MAX_INDICATOR_VALUES = 20_000_000
 
 
 def check_indicators(rows: int, indicators: int, name: str) -> None:
