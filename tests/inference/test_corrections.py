@@ -69,9 +69,9 @@ def test_planned_seeds_share_the_error_among_the_rows_of_a_summary(cli):
         assert seeds == math.ceil((reach * spread / 0.005) ** 2)
 
 
-@pytest.mark.parametrize(("n", "pools"), [(99, 1), (12, 6)])
+@pytest.mark.parametrize(("n", "pools"), [(99, 1), (12, 6), (29, 4)])
 def test_an_audit_replays_until_a_pools_share_of_the_error_is_reached(n, pools):
-    """The pools are the only one of ordinary input, and one of the six of tiny n."""
+    """Each n occurs first in a situation that has this many pools of rows."""
     calls, allowed = [], (n + 1) / 10
     missed = math.floor(allowed) + 1
 
