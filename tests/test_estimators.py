@@ -45,16 +45,15 @@ def test_the_n_jobs_of_an_estimator_moves_no_number(here, jobs):
     assert numbers(models=models(2), jobs=jobs) == numbers(models=models(1))
 
 
-@pytest.mark.parametrize("regression", [False, True])
-def test_pandas_output_leaves_a_table_study_as_it_is(regression):
+def test_pandas_output_leaves_a_table_study_as_it_is():
+    class Indexing(GaussianNB):
+        def fit(self, x, y):
+            return super().fit(x[:, ::1], y)  # a DataFrame refuses this
+
     x = np.random.default_rng(0).normal(size=(300, 2))
-    y = x.sum(axis=1) if regression else (x.sum(axis=1) > 0).astype(int)
+    y = (x.sum(axis=1) > 0).astype(int)
     table = pd.DataFrame({"a": x[:, 0], "b": np.where(x[:, 1] > 0, "up", "down"), "y": y})
-    settings = {
-        "data": {"table": table, "label": "y", "regression": regression},
-        "models": ["linear", "knn"] if regression else ["svm", "logistic"],
-        "methods": "cqr" if regression else "aps",
-    }
+    settings = {"data": {"table": table, "label": "y"}, "models": ["svm", Indexing()]}
     with sklearn.config_context(transform_output="pandas"):
         found = numbers(**settings)
         assert sklearn.get_config()["transform_output"] == "pandas"
