@@ -20,7 +20,7 @@ def replay(
     replayed, console = replay_seed(folder, cell, seed), plain_console()
     print_table(console, replayed.rows(), "method")
     for note in replayed.notes:
-        typer.echo(f"\n{note.traceback.rstrip() or f'Warning: {note.message}'}")
+        console.print(f"\n{note.traceback.rstrip() or f'Warning: {note.message}'}", soft_wrap=True)
     typer.echo(f"\n{replayed.conclusion}")
     if replayed.differs or any(note.kind == "error" for note in replayed.notes):
         raise typer.Exit(1)
