@@ -70,7 +70,7 @@ def test_the_limit_on_text_applies_unpacked(here, monkeypatch):
         table(here, gzip.compress(text + b"\n"), name="t.gz")
 
 
-@pytest.mark.parametrize("content", [b"a,y\n1,2\n", gzip.compress(b"a,y\n1,2\n")[:-9]])
+@pytest.mark.parametrize("content", [b"a,y\n1,2\n", gzip.compress(b"a,y\n1,2\n", mtime=0)[:-9]])
 def test_damaged_gzip_gets_a_message(here, content):
     with pytest.raises(ValueError, match="t.gz is damaged"):
         table(here, content, name="t.gz")

@@ -59,7 +59,8 @@ class _Backend(joblib.ParallelBackendBase):
         try:
             # Dask forgets a task whose future nobody holds.
             self._pending[local] = remote = self.client.submit(func, pure=False)
-            remote.add_done_callback(lambda done: self._relay(done, local))
+            # Dask's own callbacks share one thread, which a closed client can block for ever.
+            threading.Thread(target=self._relay, args=(remote, local), daemon=True).start()
         except Exception as error:  # Dask raises a bare Exception once its client is closed
             self._fail(f"The scheduler was lost ({describe(error)}).")
         local.add_done_callback(callback)
