@@ -41,10 +41,11 @@ bench: $(VENV)/.installed-test ## Time the product beside MAPIE and a NumPy loop
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scaling.py
 
-lint: $(VENV)/.installed-test ## Run ruff and mypy
+lint: $(VENV)/.installed-test ## Run ruff and mypy, and check the layers
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+	$(BIN)/lint-imports --no-cache
 
 clean: ## Remove the virtual environment and caches; reports stay
 	rm -rf $(VENV) build dist study/*.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache

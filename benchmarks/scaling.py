@@ -12,9 +12,9 @@ from pathlib import Path
 import conformal_study as cs
 import numpy as np
 import sides
+from conformal_study.core.streams import Streams
 from conformal_study.sources.generators import gaussians
-from conformal_study.sources.split import split_with_training
-from conformal_study.streams import Streams
+from conformal_study.splits.by_row import split_with_training
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -40,11 +40,13 @@ def command(*arguments):
 def overhead(seeds=200, rounds=11):
     """Milliseconds a seed beyond fitting and predicting the same rows."""
     study = replace(BASELINE, seeds=seeds, models="logistic")
-    draws = [gaussians().draw(split_with_training(8000), [Streams(0, s)]) for s in range(seeds)]
+    split, streams = split_with_training(gaussians()), [Streams(0, s) for s in range(seeds)]
+    draws = [split.deal(gaussians().make(split.sizes, one), [one]) for one in streams]
 
     def fits():
         for draw in draws:
-            LogisticRegression(max_iter=1000).fit(draw.x_train, draw.y_train).predict_proba(draw.x)
+            model = LogisticRegression(max_iter=1000).fit(draw.train.x, draw.train.y)
+            model.predict_proba(draw.held.x)
 
     with threadpool_limits(1):
         extra = [seconds(lambda: cs.run(study, jobs=1)) - seconds(fits) for _ in range(rounds)]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import conformal_study as cs
 import numpy as np
-from conformal_study.methods.rank_rule import rank
-from conformal_study.sources.source import shuffled
-from conformal_study.streams import Streams
+from conformal_study.core.rank_rule import rank
+from conformal_study.core.streams import Streams
+from conformal_study.splits.by_row import shuffled
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
 

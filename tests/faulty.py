@@ -1,7 +1,7 @@
 """Small conformal methods, each with one fault, and some that only look faulty."""
 
 import numpy as np
-from conformal_study.methods.rank_rule import rank
+from conformal_study.core.rank_rule import rank
 
 
 def true(values, y):

@@ -101,8 +101,8 @@ def test_a_folder_is_never_written_over_unasked(cli, here):
     assert cli(f"{command} --overwrite").status == 0
     (here / "out/results/notes.parquet").write_text("mine")
     assert cli(f"{command} --seeds 3").status == 0
-    refused = cli(f"{command} --alpha 0.2")
-    assert (refused.status, "alpha was [0.05], is now [0.2]" in refused.err) == (2, True)
+    refused = cli(f"{command} --test 0.2")
+    assert (refused.status, "split.test was 0.1, is now 0.2" in refused.err) == (2, True)
     assert cli(f"{command} --alpha 0.2 --overwrite").status == 0
     assert set(cs.load("out").replications.alpha) == {0.2}
     assert (here / "out/figures/mine.png").exists()

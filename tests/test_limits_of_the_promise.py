@@ -3,15 +3,14 @@
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.design.study import read_settings
-from conformal_study.methods.ranking import Ranking
-from conformal_study.methods.sets import find_rule
+from conformal_study.core.ranking import Ranking
+from conformal_study.design.studyfile import read_settings
+from conformal_study.methods.rules import find_rule
+from conformal_study.methods.sets import SCORES
 from conformal_study.sources import generators
-from conformal_study.sources.split import Sizes
-from conformal_study.streams import Streams
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, pool, row, run
+from support import ROOT, draw_of, pool, row, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROW = [0.5, 0.3, 0.15, 0.05]
@@ -33,7 +32,9 @@ ROW = [0.5, 0.3, 0.15, 0.05]
 def test_scores_by_hand(method, parameters, scores):
 
     labels = Ranking(np.array([ROW[::-1]])).every_label(np.array([0]))
-    assert find_rule(method, parameters).score(labels, 0.25)[0, ::-1] == pytest.approx(scores(0.25))
+    assert find_rule(SCORES, method, parameters).score.function(labels, 0.25)[
+        0, ::-1
+    ] == pytest.approx(scores(0.25))
 
 
 def test_classwise_is_the_rank_rule_within_each_class():
@@ -80,14 +81,14 @@ SOURCES = {
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_source_tells_the_truth_about_its_law_and_weights(name):
-    draw = SOURCES[name].draw(Sizes(1, 20_000, 20_000), [Streams(0, 0)])
-    (calibration,), (test,) = draw.calibration, draw.test
-    for rows, law in ((calibration, draw.law[calibration]), (test, draw.truth)):
-        surprise = np.eye(4)[draw.y[rows]] - law
-        assert np.abs(np.concatenate([surprise, surprise * law], axis=1).mean(axis=0)).max() < 0.01
-    if draw.weights is not None:
-        w = np.broadcast_to(draw.weights, draw.law.shape)[calibration, draw.y[calibration]]
-        features = np.column_stack([draw.x, draw.x**2, np.eye(4)[draw.y]])
+    draw = draw_of(SOURCES[name], 20_000, 20_000)
+    (calibration,), (test,), held = draw.calibration, draw.test, draw.held
+    for rows, p in ((calibration, held.distribution(held.x[calibration])), (test, draw.truth)):
+        surprise = np.eye(4)[held.y[rows]] - p
+        assert np.abs(np.concatenate([surprise, surprise * p], axis=1).mean(axis=0)).max() < 0.01
+    if held.weights is not None:
+        w = np.broadcast_to(held.weights, (len(held), 4))[calibration, held.y[calibration]]
+        features = np.column_stack([held.x, held.x**2, np.eye(4)[held.y]])
         reweighted = np.average(features[calibration], axis=0, weights=w)
         assert reweighted == pytest.approx(features[test].mean(axis=0), abs=0.03)
 

@@ -1,26 +1,28 @@
 import numpy as np
 import pytest
-from conformal_study.metrics import measure_sets, smallest_size, worst_stratum
-from conformal_study.outcome import Outcome
+from conformal_study.core.outcome import Outcome
+from conformal_study.metrics.measurement import worst_stratum
+from conformal_study.metrics.sets import smallest_size
+from conformal_study.tasks import TASKS
+from support import measured
 
 
 def measure(sizes, covered, y, **truth):
     outcome = Outcome(np.array([[covered]], bool), np.array([[sizes]]), np.zeros((1, 1)), **truth)
-    return measure_sets(outcome, np.array([y]), 3, None, np.array([0.1]))
+    return measured(TASKS["classification"], outcome, y, ("a", "b", "c"))
 
 
 def test_metrics_by_hand():
-    measured = measure([0, 1, 1, 1, 1, 3], [0, 1, 1, 1, 0, 1], [0, 0, 0, 2, 2, 2])
-    found = {name: value.item() for name, value in measured.metrics.items()}
+    seen, found = measure([0, 1, 1, 1, 1, 3], [0, 1, 1, 1, 0, 1], [0, 0, 0, 2, 2, 2])
     assert found == {
         **{"coverage": 4 / 6, "SSC": 0.75, "oneC": 4 / 6},
         **{"avgC": 7 / 6, "empty": 1 / 6, "tied": 0},
     }
-    assert measured.counts["class"][0, 0].tolist() == [[1, 2], [0, 0], [1, 2]]
+    assert seen.by_group["class"][0, 0, :, :2].tolist() == [[1, 2], [0, 0], [1, 2]]
 
 
 def test_ssc_is_undefined_when_every_set_is_empty():
-    assert np.isnan(measure([0, 0], [0, 0], [0, 1]).metrics["SSC"])
+    assert np.isnan(measure([0, 0], [0, 0], [0, 1])[1]["SSC"])
 
 
 def test_pooled_ssc_leaves_out_sizes_under_one_percent():
@@ -32,8 +34,8 @@ def test_pooled_ssc_leaves_out_sizes_under_one_percent():
 
 
 def test_shortfall_counts_only_what_is_lacking():
-    measured = measure([1, 1], [1, 1], [0, 0], true_coverage=np.array([[[0.7, 1.0]]]))
-    assert measured.metrics["shortfall"].item() == pytest.approx(0.1)
+    _, found = measure([1, 1], [1, 1], [0, 0], true_coverage=np.array([[[0.7, 1.0]]]))
+    assert found["shortfall"] == pytest.approx(0.1)
 
 
 def test_smallest_size_takes_the_likeliest_labels_of_all_rows():

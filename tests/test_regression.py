@@ -4,16 +4,15 @@ import faulty
 import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.core.outcome import Outcome
+from conformal_study.core.streams import Streams
 from conformal_study.methods.intervals import absolute_intervals
-from conformal_study.metrics import measure_intervals
 from conformal_study.models.regressors import REGRESSORS, builtin_regressor
-from conformal_study.outcome import Outcome
 from conformal_study.sources.curves import NOISES, curve
-from conformal_study.sources.split import Sizes
-from conformal_study.streams import Streams
+from conformal_study.tasks import TASKS
 from scipy import stats
 from sklearn.linear_model import QuantileRegressor
-from support import row, run
+from support import draw_of, measured, row, run
 
 CURVE = {"source": "curve", "rows": 600}
 THIRDS = {"test": 200, "calibration": 200}
@@ -74,8 +73,8 @@ def test_the_promise_the_law_and_adaptivity():
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_a_curve_follows_its_stated_law(noise):
-    draw = curve(rows=20_002, noise=noise).draw(Sizes(1, 1, 20_000), [Streams(0, 0)])
-    y = draw.y[draw.test[0]]
+    draw = draw_of(curve(rows=20_002, noise=noise), 1, 20_000)
+    y = draw.y_test[0]
     assert stats.kstest(draw.truth.cdf(y), "uniform").pvalue > 0.001
     assert draw.truth.cdf(draw.truth.quantile(0.3)) == pytest.approx(0.3)
     assert np.mean((y - draw.truth.mean) / draw.truth.scale) == pytest.approx(0, abs=0.03)
@@ -89,14 +88,17 @@ def test_naive_with_the_oracle_and_normal_noise_is_the_textbook_interval():
 
 @pytest.mark.parametrize("name", REGRESSORS)
 def test_quantiles_are_near_the_true_ones(name):
-    draw = curve(rows=2500, noise="constant", sigma=1).draw(Sizes(2000, 1, 499), [Streams(0, 0)])
+    draw = draw_of(curve(rows=2500, noise="constant", sigma=1), 1, 499)
+    x = draw.held.x
     small = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 30}}.get(name, {})
-    fitted = builtin_regressor(name, small).predict(draw, Streams(0, 0))
-    assert draw.law.cdf(fitted.quantile(0.9)).mean() == pytest.approx(0.9, abs=0.04)
+    fitted = builtin_regressor(name, small).fit(draw.train, Streams(0, 0))(draw.held)
+    assert draw.held.distribution(x).cdf(fitted.quantile(0.9)).mean() == pytest.approx(
+        0.9, abs=0.04
+    )
     assert 0 < fitted.spread.min() <= fitted.spread.mean() < 0.9  # E|noise| is 0.8
     if name == "linear":
-        theirs = QuantileRegressor(quantile=0.9, alpha=0).fit(draw.x_train, draw.y_train)
-        assert fitted.quantile(0.9) == pytest.approx(theirs.predict(draw.x), abs=0.01)
+        theirs = QuantileRegressor(quantile=0.9, alpha=0).fit(draw.train.x, draw.train.y)
+        assert fitted.quantile(0.9) == pytest.approx(theirs.predict(x), abs=0.01)
 
 
 def test_metrics_by_hand():
@@ -104,7 +106,7 @@ def test_metrics_by_hand():
     y = np.array([[0.5, 3, 1, 1, 2.5]])
     covered, width = (lower <= y) & (y <= upper), np.maximum(upper - lower, 0)
     outcome = Outcome(covered, width, np.zeros((1, 1)), bounds=(lower, upper))
-    found = {k: v.item() for k, v in measure_intervals(outcome, y, np.array([0.1])).metrics.items()}
+    found = measured(TASKS["regression"], outcome, y[0])[1]
     assert (found["width"], found["empty"], found["coverage"], found["SSC"]) == (2, 0.2, 0.6, 0)
     assert found["interval_score"] == pytest.approx((10 + 20 * 1 + 20 * 0.5) / 5)
 

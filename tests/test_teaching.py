@@ -3,13 +3,12 @@ import re
 
 import conformal_study as cs
 import pytest
-from conformal_study.example import page
-from conformal_study.example import run as example_run
 from conformal_study.inference.planning import coverage_range
-from conformal_study.inference.verdict import judge
 from conformal_study.report import page as report_page
+from conformal_study.report.example import page
+from conformal_study.report.example import run as example_run
 from scipy import stats
-from support import run
+from support import run, verdict
 
 # As the example is taught: accuracy, naive, the first row's p-values, lac, aps-shortcut.
 TAUGHT = {
@@ -86,7 +85,7 @@ def test_plan_reassures_and_its_seeds_suffice(cli):
     assert "in 46%" in text
     seeds = int(re.search(r"about (\d+) seeds", text)[1])
     studies = stats.betabinom(800, 1369, 72).rvs((500, seeds), random_state=0) / 800
-    verdicts = [judge(study, 0, 0.05, 1440, 800, 0.005, 1).verdict for study in studies]
+    verdicts = [verdict(study, 0, 0.05, 1440, 800).verdict for study in studies]
     assert verdicts.count("holds") / 500 == pytest.approx(0.9, abs=0.06)
     assert "at least 19" in cli("plan --alpha 0.05 --calibration 10").out
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conformal_study.core.rows import Rows
+from conformal_study.core.streams import Streams
 from conformal_study.models.classifiers import classifier
-from conformal_study.models.model import seeded
-from conformal_study.sources.source import Draw
-from conformal_study.streams import Streams
+from conformal_study.models.estimators import seeded
 from conformal_study.usercode.fingerprint import fingerprint
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
@@ -125,9 +125,9 @@ def test_a_class_that_training_lacks_keeps_its_column():
         def predict_proba(self, x):
             return [[0.7, 0.3]]
 
-    rows = np.zeros((1, 1), int)
-    draw = Draw(rows, rows[0], rows, rows, ("a", "b", "c"), np.zeros((2, 1)), np.array([0, 2]))
-    assert classifier(Fixed, "fixed").predict(draw, Streams(0, 0)).p.tolist() == [[0.7, 0, 0.3]]
+    rows = Rows(np.zeros((2, 1)), np.array([0, 2]), ("a", "b", "c"))
+    predictor = classifier(Fixed, "fixed").fit(rows, Streams(0, 0))
+    assert predictor(rows.take(slice(1))).p.tolist() == [[0.7, 0, 0.3]]
 
 
 def test_a_fingerprint_follows_behaviour_not_place():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .inference.findings import Findings
+from .inference.analysis import Analysis
 from .report.spelling import SPELL_OUT
 
 if TYPE_CHECKING:
@@ -18,15 +18,30 @@ if TYPE_CHECKING:
 class Results:
     """The tables, figures and report of a study, from `run` or `load`."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
-        self.summary: pd.DataFrame = findings.summary.copy()
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self.summary: pd.DataFrame = analysis.summary.copy()
         """One row per cell, model, method and alpha."""
 
     @cached_property
     def replications(self) -> pd.DataFrame:
         """The metrics of every seed; a failed one has NaNs and its message under `error`."""
-        return self._findings.replications()
+        return self._analysis.replications()
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        """The verdict on overall coverage and on each class, and whether it was promised."""
+        return self._analysis.claims.reset_index(drop=True)
+
+    @cached_property
+    def classes(self) -> pd.DataFrame:
+        """The test rows of each class and their coverage, pooled over seeds."""
+        return self._analysis.classes.copy()
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """The mean difference of each pair of methods on the same seeds, with its interval."""
+        return self._analysis.comparisons.copy()
 
     def figure(
         self,
@@ -40,21 +55,21 @@ class Results:
         from .report.figures import draw_figure
         from .report.view import choose_view
 
-        return draw_figure(name, choose_view(self._findings, cell, model, alpha)).figure
+        return draw_figure(name, choose_view(self._analysis, cell, model, alpha)).figure
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, the figures and the tables into `folder`; returns the page's path."""
         from .report.page import write_report
 
-        return write_report(self._findings, Path(folder))
+        return write_report(self._analysis, Path(folder))
 
     def __repr__(self) -> str:
         from .report.terminal import as_text
 
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # so that print never fails
-        return as_text(self._findings).encode(encoding, SPELL_OUT).decode(encoding)
+        return as_text(self._analysis).encode(encoding, SPELL_OUT).decode(encoding)
 
     def _repr_html_(self) -> str:
         from .report.page import notebook_html
 
-        return notebook_html(self._findings)
+        return notebook_html(self._analysis)

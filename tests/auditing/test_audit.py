@@ -8,7 +8,7 @@ import faulty
 import numpy as np
 import pytest
 from conformal_study.auditing import evidence, situation
-from conformal_study.methods.sets import RULES
+from contracts import SET_RULES as RULES
 from support import ROOT
 
 FAULTS = {
@@ -47,12 +47,12 @@ def test_a_reseeded_generator_is_caught(seed, again):
     assert "reseeded" in result.diagnosis
 
 
-@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if not rule.conformal])
+@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if not rule.claims])
 def test_rules_without_a_promise_fail(name):
     assert not cs.audit(name).passed
 
 
-@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.conformal])
+@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.claims])
 def test_every_built_in_promise_passes(name, monkeypatch):
     if name not in ("lac", "aps", "aps-classwise"):
         monkeypatch.setattr(situation, "CALLS", 20)  # all the counts, but fewer repeated splits

@@ -2,20 +2,15 @@
 
 import numpy as np
 import pytest
+from conformal_study.core.rank_rule import rank
 from conformal_study.inference.law import _upper_tail, check_law, covered_law
-from conformal_study.inference.verdict import judge
-from conformal_study.methods.rank_rule import rank
 from scipy import stats
-from support import pool, row, run, saved
+from support import pool, row, run, saved, verdict
 
 
 def studies(count, seeds, n, m, k):
     rng = np.random.default_rng([count, seeds, n, m, k])
     return rng.binomial(m, rng.beta(k, n + 1 - k, (count, seeds)))
-
-
-def verdict(coverage, failed=0, alpha=0.1, n=999, m=1000, tolerance=0.005, rows=1):
-    return judge(np.asarray(coverage, float), failed, alpha, n, m, tolerance, rows)
 
 
 @pytest.mark.parametrize(("n", "m", "k"), [(1440, 800, 1369), (9, 1, 9), (19, 9000, 18)])

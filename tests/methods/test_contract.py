@@ -1,21 +1,22 @@
 """What every registered method must satisfy. A new one is covered without a line here."""
 
-from dataclasses import replace
-
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.methods.method import Trial
-from conformal_study.methods.rank_rule import rank
-from conformal_study.methods.ranking import Ranking
-from conformal_study.methods.sets import RULES, set_method
-from conformal_study.streams import Streams
+from conformal_study.core.draw import Draw
+from conformal_study.core.method import Trial
+from conformal_study.core.rank_rule import rank
+from conformal_study.core.ranking import Ranking
+from conformal_study.core.rows import Rows
+from conformal_study.core.streams import Streams
+from conformal_study.methods.sets import set_method
+from contracts import SET_RULES as RULES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import pool
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-CONFORMAL = [name for name, rule in RULES.items() if rule.conformal]
+CONFORMAL = [name for name, rule in RULES.items() if rule.claims]
 ALPHAS = st.sampled_from([0.01, 0.05, 0.1, 0.25, 0.45, 0.9])
 
 
@@ -30,10 +31,12 @@ def pools(draw):
     return p, y, n
 
 
-def trial_of(ranking, n, seed, truth=None):
-    rows, u = np.arange(len(ranking.p)), np.random.default_rng(seed).random(len(ranking.p))
-    parts = rows[None, :n], rows[None, n:], u[None, :n], u[None, n:]
-    return Trial(ranking, ranking.y, *parts, [Streams(0, 0)], truth)
+def trial_of(ranking, calibration, test, u, reused=False, **known):
+    """`u` holds the uniforms of the calibration rows, and then those of the test rows."""
+    rows = Rows(ranking.p, ranking.y, tuple(map(str, range(ranking.classes))))
+    draw = Draw(rows, rows, calibration[None], test[None], [Streams(0, 0)])
+    vars(draw).update(uniforms=np.split(u[None], [len(calibration)], axis=1), **known)
+    return Trial(draw, ranking, reused)
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -46,8 +49,7 @@ def test_the_engine_equals_the_plain_definition(name, data, alpha):
         order = np.random.default_rng(seed).permutation(len(y))
         cal, test = order[:rows], order[rows:]
         sets = cs.predict_sets(name, p[cal], y[cal], p[test], alpha, rng=seed)
-        trial = trial_of(ranking, rows, seed)
-        trial = replace(trial, calibration=cal[None], test=test[None], reused=seed > 0)
+        trial = trial_of(ranking, cal, test, np.random.default_rng(seed).random(len(y)), seed > 0)
         outcome = set_method(name, {}).apply(trial, [alpha])
         assert np.array_equal(outcome.size[0, 0], sets.sum(axis=1))
         assert np.array_equal(outcome.covered[0, 0], sets[np.arange(len(sets)), y[test]])
@@ -74,18 +76,19 @@ def test_leave_one_out_count_against_theory(name, classes):
         y = p.argmax(axis=1)  # the last label's score is always the same, which would tie
     u, rows, covered = np.random.default_rng(0).random(34), np.arange(34), 0
     for held in rows:
-        rest, one = np.delete(rows, held)[None], np.array([[held]])
-        trial = Trial(Ranking(p, y), y, rest, one, u[rest], u[one], [Streams(0, 0)])
+        rest, one = np.delete(rows, held), np.array([held])
+        trial = trial_of(Ranking(p, y), rest, one, u[[*rest, held]])
         covered += set_method(name, {}).apply(trial, [0.1]).covered.sum()
-    assert covered == rank(33, 0.1) if RULES[name].promise == "exact" else covered >= rank(33, 0.1)
+    assert covered == rank(33, 0.1) if RULES[name].claims[0].rank else covered >= rank(33, 0.1)
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_true_coverage_is_the_mean_over_u(name):
     p, y = pool(90, 3)
-    truth, trial = pool(10, 3, seed=1)[0], trial_of(Ranking(p, y), 80, 0)
-    found = set_method(name, {}).apply(trial_of(Ranking(p, y), 80, 0, truth), [0.2]).true_coverage
+    truth, u = pool(10, 3, seed=1)[0], np.random.default_rng(0).random(90)
+    trial = trial_of(Ranking(p, y), np.arange(80), np.arange(80, 90), u, truth=truth)
+    found = set_method(name, {}).apply(trial, [0.2]).true_coverage
     # The same calibration uniforms, and each test row 2,000 times with others.
-    repeated = np.repeat(p[trial.test[0]], 2000, axis=0)
+    repeated = np.repeat(p[80:], 2000, axis=0)
     sets = cs.predict_sets(name, p[:80], y[:80], repeated, 0.2, rng=0).reshape(10, 2000, 3)
     assert found[0, 0] == pytest.approx((sets.mean(axis=1) * truth).sum(axis=1), abs=0.04)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from conformal_study.methods.intervals import BAND_RULES
+from contracts import INTERVAL_RULES
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import row, run
 
-CONFORMAL = [name for name, rule in BAND_RULES.items() if rule.promise != "none"]
+CONFORMAL = [name for name, rule in INTERVAL_RULES.items() if rule.claims]
 
 
 def noisy_line(rng, rows, shift=0.0, scale=1.0):
@@ -17,7 +17,7 @@ def noisy_line(rng, rows, shift=0.0, scale=1.0):
 
 def per_seed(model, seeds=3, **parameters):
     data = {"source": noisy_line, "rows": 301, "regression": True, **parameters}
-    return run(seeds=seeds, methods=list(BAND_RULES), models=model, data=data).replications
+    return run(seeds=seeds, methods=list(INTERVAL_RULES), models=model, data=data).replications
 
 
 @pytest.mark.parametrize("model", ["linear", "knn"])
@@ -57,7 +57,7 @@ def test_too_few_rows_give_infinite_intervals(name):
     assert short == np.inf > enough
 
 
-@pytest.mark.parametrize("name", BAND_RULES)
+@pytest.mark.parametrize("name", INTERVAL_RULES)
 def test_the_oracle_with_normal_noise_gives_the_textbook_interval(name):
     data = {"source": "curve", "rows": 20_000, "noise": "constant", "sigma": 1}
     summary = run(seeds=3, alpha=[0.05, 0.2], methods=name, data=data).summary

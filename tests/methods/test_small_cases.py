@@ -3,7 +3,7 @@
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.methods.rank_rule import rank, rows_needed, thresholds
+from conformal_study.core.rank_rule import rank, rows_needed, thresholds
 
 
 def kept(method, p_cal, y_cal, row, alpha=0.1, **options):

@@ -61,7 +61,7 @@ def test_a_report_replaces_no_stranger(here):
 )
 def test_every_figure_draws_at_the_extremes(settings):
     results = run(**{"methods": "aps", **settings})
-    for name in results._findings.task.figures:
+    for name in results._analysis.task.figures:
         if name not in ("grid", "spread") or "grid" in settings:
             figure = results.figure(name)
             assert isinstance(figure, Figure)

@@ -10,10 +10,10 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.errors import InputError
-from conformal_study.sources import files
-from conformal_study.sources.saved import saved_probabilities
-from conformal_study.sources.tables import class_targets, number_targets, table_source
+from conformal_study.core.errors import InputError
+from conformal_study.readers import files
+from conformal_study.sources.files import probabilities as saved_probabilities
+from conformal_study.sources.files import table as table_source
 from support import pool
 
 P, Y = pool(60, 3, scale=3)
@@ -21,7 +21,7 @@ P, Y = pool(60, 3, scale=3)
 
 def table(here, text, label="y", name="t.data", **options):
     (here / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return table_source(number_targets, table=name, label=label, **options).draw
+    return table_source(False, table=name, label=label, **options).fixed
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def table(here, text, label="y", name="t.data", **options):
 )
 def test_runs_of_spaces_separate_columns(here, text, options):
     found = table(here, text, **options)
-    assert (found.x.tolist(), found.y.tolist()) == ([[1.5, -2], [10.25, 4]], [3, 5])
+    assert (found.x.values.tolist(), found.y.tolist()) == ([[1.5, -2], [10.25, 4]], [3, 5])
 
 
 @pytest.mark.parametrize("gap", [0, 2])
@@ -46,9 +46,9 @@ def test_a_gap_among_spaces_is_refused(here, gap):
 
 
 def test_spaces_within_cells_separate_nothing(here):
-    assert table(here, "a b,y\n1 200,3\n2 400,4\n").x.tolist() == [[1200], [2400]]
+    assert table(here, "a b,y\n1 200,3\n2 400,4\n").x.values.tolist() == [[1200], [2400]]
     (here / "y.txt").write_text("big cat\nbig dog\nbig cat\n")
-    found = table_source(class_targets, table=np.eye(3), label="y.txt").draw
+    found = table_source(True, table=np.eye(3), label="y.txt").fixed
     assert found.classes == ("big cat", "big dog")
 
 
@@ -56,8 +56,8 @@ def test_gzip_gives_the_results_of_plain_text(cli):
     for suffix in ("csv", "csv.gz"):
         pd.DataFrame(P).add_prefix("p").to_csv(f"p.{suffix}", index=False)
         pd.Series(Y, name="y").to_csv(f"y.{suffix}", index=False)
-        found = saved_probabilities(probabilities=f"p.{suffix}", label=f"y.{suffix}").draw
-        assert np.array_equal(found.p, P)
+        found = saved_probabilities(probabilities=f"p.{suffix}", label=f"y.{suffix}").fixed
+        assert np.array_equal(found.x, P)
         assert np.array_equal(found.y, Y)
     assert cs.Study(data={"probabilities": "p.csv.gz", "label": "y.csv.gz"}).data
 
@@ -110,7 +110,7 @@ def test_a_missing_column_of_probabilities_is_no_regression():
 
 @pytest.mark.parametrize("cell", ["１2.5", "１２．５", "١٢.٥", "＋12.5"])
 def test_digits_of_any_script_keep_their_value(here, cell):
-    assert table(here, f"a,y\n{cell},1\n2.5,2\n").x.tolist() == [[12.5], [2.5]]
+    assert table(here, f"a,y\n{cell},1\n2.5,2\n").x.values.tolist() == [[12.5], [2.5]]
 
 
 @pytest.mark.parametrize("form", ["{}.3 mm", "{}kg", "{} m²", "<{}", "USD {}.50", "{}0²"])
@@ -123,14 +123,14 @@ def test_numbers_with_units_get_a_notice(here, form):
 @pytest.mark.parametrize("form", ["b{}", "ward {}", "2020-01-0{}"])
 def test_codes_get_no_such_notice(here, form):
     found = table(here, "a,y\n" + "".join(f"{form.format(i)},{i}\n" for i in range(1, 5)))
-    assert found.numeric == 0
+    assert found.x.numeric == 0
 
 
 def test_a_row_may_be_longer_than_the_csv_modules_limit(here):
     p = np.random.default_rng(0).dirichlet(np.ones(200), 3)
     np.savetxt("p.csv", p, fmt="%.700f", delimiter=",")
-    found = saved_probabilities(probabilities="p.csv", label=[0, 1, 199], header=False).draw
-    assert np.array_equal(found.p, p)
+    found = saved_probabilities(probabilities="p.csv", label=[0, 1, 199], header=False).fixed
+    assert np.array_equal(found.x, p)
 
 
 def test_damage_anywhere_in_an_npz_gets_a_message(here):
@@ -140,8 +140,8 @@ def test_damage_anywhere_in_an_npz_gets_a_message(here):
         (here / "p.npz").write_bytes(whole[:position] + b"\xff" + whole[position + 1 :])
         try:
             with warnings.catch_warnings(action="ignore"):
-                found = saved_probabilities(probabilities="p.npz", label="y").draw
-            assert np.array_equal(found.p, P[:5])
+                found = saved_probabilities(probabilities="p.npz", label="y").fixed
+            assert np.array_equal(found.x, P[:5])
         except InputError:
             refused += 1
     assert refused > len(whole) / 6
@@ -172,7 +172,7 @@ def test_too_many_indicators_are_refused_before_they_are_made():
     tracemalloc.start()
     try:
         with pytest.raises(ValueError, match="more than 1,000 indicator columns.*--drop"):
-            table_source(number_targets, table=frame, label=np.arange(20_000))
+            table_source(False, table=frame, label=np.arange(20_000))
         assert tracemalloc.get_traced_memory()[1] < 10**8
     finally:
         tracemalloc.stop()

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.sources.saved import saved_probabilities
+from conformal_study.sources.files import probabilities as saved_probabilities
 from support import pool, run, saved
 
 P, Y = pool(60, 3, scale=3)
@@ -12,11 +12,11 @@ NAMES = np.array(["lo", "mid", "hi"])
 
 def read(probabilities, label, **options):
     with warnings.catch_warnings(action="ignore"):
-        return saved_probabilities(probabilities=probabilities, label=label, **options).draw
+        return saved_probabilities(probabilities=probabilities, label=label, **options).fixed
 
 
 def assert_clean(found, p=P, y=Y):
-    assert np.allclose(found.p, p, rtol=1e-12, atol=0)
+    assert np.allclose(found.x, p, rtol=1e-12, atol=0)
     assert np.array_equal(found.y, y)
 
 
@@ -52,7 +52,7 @@ def test_every_format_gives_the_same_rows(here):
 def test_columns_are_matched_by_name_and_others_ignored(prefix):
     table = frame([prefix + name for name in NAMES], fold=0.25, guess="lo", id=range(60))
     with pytest.warns(UserWarning, match="ignored: fold, guess, id"):
-        assert_clean(saved_probabilities(probabilities=table, label="y").draw)
+        assert_clean(saved_probabilities(probabilities=table, label="y").fixed)
 
 
 @pytest.mark.parametrize("prefix", ["", "p_"])

@@ -4,9 +4,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.sources.split import Sizes
-from conformal_study.sources.tables import class_targets, number_targets, table_source
-from conformal_study.streams import Streams
+from conformal_study.models.preparation import fit_preparation
+from conformal_study.sources.files import table as table_source
 from support import row, run
 
 CLEAN = "size,colour,mass,kind\n1.5,red,1200,3\n0.25,blue,,5\n,red,900,3\n2.125,,3400,9\n"
@@ -16,7 +15,7 @@ ROWS = [[1.5, 1200, 2], [0.25, np.nan, 1], [np.nan, 900, 2], [2.125, 3400, 0]]
 def read(here, text, label="kind", **options):
     (here / "t.csv").write_bytes(text.encode() if isinstance(text, str) else text)
     with warnings.catch_warnings(action="ignore"):
-        return table_source(class_targets, table="t.csv", label=label, **options)
+        return table_source(True, table="t.csv", label=label, **options)
 
 
 def european(text):
@@ -45,15 +44,15 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_files_as_people_save_them(here, form):
-    table = read(here, FORMS[form]).draw
-    np.testing.assert_array_equal(table.x, ROWS)
-    assert (table.y.tolist(), table.classes, table.numeric) == ([0, 1, 0, 2], ("3", "5", "9"), 2)
+    table = read(here, FORMS[form]).fixed
+    np.testing.assert_array_equal(table.x.values, ROWS)
+    assert (table.y.tolist(), table.classes, table.x.numeric) == ([0, 1, 0, 2], ("3", "5", "9"), 2)
 
 
 def test_without_a_header_columns_are_numbered_from_one(here):
     body = CLEAN.partition("\n")[2]
-    np.testing.assert_array_equal(read(here, body, 4, header=False).draw.x, ROWS)
-    assert read(here, body, "4", header=False, drop=[1, "2"]).draw.x.shape == (4, 1)
+    np.testing.assert_array_equal(read(here, body, 4, header=False).fixed.x.values, ROWS)
+    assert read(here, body, "4", header=False, drop=[1, "2"]).fixed.x.values.shape == (4, 1)
     with pytest.raises(ValueError, match="--no-header"):
         read(here, body, "4")
 
@@ -94,7 +93,7 @@ def test_a_doubtful_file_gets_a_message_that_names_the_cause(here, text, message
 def test_a_reading_that_may_surprise_gets_a_warning(here, text, message):
     (here / "t.csv").write_text(text)
     with pytest.warns(UserWarning, match=message):
-        table_source(class_targets, table="t.csv", label="kind")
+        table_source(True, table="t.csv", label="kind")
 
 
 def test_what_was_read_is_described(here):
@@ -114,16 +113,15 @@ def table(rows=80):
 @pytest.mark.parametrize("ids", [range(80), range(80, 0, -1), [f"r{i}" for i in range(80)]])
 def test_a_row_id_gets_a_warning_that_names_drop(ids):
     with pytest.warns(UserWarning, match=re.escape('--drop "n"')) as caught:
-        table_source(class_targets, table=table().assign(n=ids), label="kind")
+        table_source(True, table=table().assign(n=ids), label="kind")
     assert len(caught) == 1
 
 
 def test_the_pipeline_learns_from_training_rows_alone():
-    draw = table_source(class_targets, table=table(), label="kind").draw(
-        Sizes(40, 20, 20), [Streams(0, 0)]
-    )
-    assert (draw.x_train[:, 0].mean(), draw.x_train[:, 0].std()) == pytest.approx((0, 1))
-    assert abs(draw.x[:, 0].mean()) > 0.01
+    rows = table_source(True, table=table(), label="kind").fixed
+    x_train, prepare = fit_preparation(rows.take(slice(40)))
+    assert (x_train[:, 0].mean(), x_train[:, 0].std()) == pytest.approx((0, 1))
+    assert abs(prepare(rows.take(slice(40, None)))[:, 0].mean()) > 0.01
 
 
 def test_a_class_with_one_row_breaks_no_model():
@@ -150,13 +148,11 @@ def test_a_bundled_data_set():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    ("targets", "recode"), [(class_targets, "class {}".format), (number_targets, float)]
-)
-def test_a_label_left_among_the_features_gets_a_warning(targets, recode):
+@pytest.mark.parametrize(("classes", "recode"), [(True, "class {}".format), (False, float)])
+def test_a_label_left_among_the_features_gets_a_warning(classes, recode):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.random(40), "grade": rng.integers(3, size=40)})
     label = table.grade.map(recode)
     with pytest.warns(UserWarning, match="'grade' repeats the label"):
-        table_source(targets, table=table, label=label)
-    table_source(targets, table=table, label=label, drop="grade")
+        table_source(classes, table=table, label=label)
+    table_source(classes, table=table, label=label, drop="grade")

@@ -1,5 +1,4 @@
 import errno
-import json
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 from conformal_study.report import page
 from conformal_study.store import outputs
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
-from support import ROOT, lac, pool, run, saved
+from support import lac, pool, run, saved
 
 ONE = f"{RUN} --jobs 1"
 
@@ -56,7 +55,9 @@ def test_the_question_the_tolerance_and_the_place_may_change(cli, project):
 
 CHANGES = {
     "root_seed was 0, is now 1": lambda p: edit(p / "study.toml", "seeds", "root_seed = 1\nseeds"),
-    "methods was": lambda p: edit(p / "study.toml", '"aps"', '"lac"'),
+    "split.test was not set, is now 50": lambda p: edit(
+        p / "study.toml", "seeds", "split.test = 50\nseeds"
+    ),
     "file y.npy has changed": lambda p: np.save(p / "y.npy", np.load(p / "y.npy")[::-1]),
     "module mine has changed": lambda p: edit(p / "mine.py", "/ 4", "/ 5"),
     "numpy was 1.0": lambda p: edit(Path("out/manifest.json"), f'"{np.__version__}"', '"1.0"'),
@@ -121,26 +122,12 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused(cli, project):
     cli(f"{ONE} --seeds 2")
-    edit(Path("out/manifest.json"), '"format_version": 1', '"format_version": 2')
+    edit(Path("out/manifest.json"), '"format_version": 2', '"format_version": 3')
     for command in (ONE, f"{ONE} --overwrite", "report out", "replay out --seed 0"):
-        assert "newer format version 2" in cli(command).err
+        assert "newer format version 3" in cli(command).err
     Path("out/manifest.json").write_text("{")
     assert "damaged" in cli(ONE).err
     assert cli(f"{ONE} --seeds 2 --overwrite").status == 0
-
-
-@pytest.mark.parametrize("name", ["sets", "intervals"])
-def test_a_stored_folder_of_format_1_opens_whole(here, name):
-    folder = ROOT / "tests/store/format-1" / name
-    assert json.loads((folder / "manifest.json").read_text())["format_version"] == 1
-    results, stored = cs.load(folder), pd.read_csv(folder / "summary.csv").fillna({"law": ""})
-    pd.testing.assert_frame_equal(results.summary[stored.columns], stored, check_dtype=False)
-    assert len(results.replications) == (stored.seeds + stored.failed).sum()
-    assert results.figure("map" if name == "sets" else "bands").axes
-    if name == "sets":
-        assert set(results.replications.error) == {"", "ValueError: unlucky"}
-        classes = pd.read_csv(folder / "classes.csv", dtype={"class": str})
-        pd.testing.assert_frame_equal(results._findings.classes, classes, check_dtype=False)
 
 
 def test_replay_gives_the_stored_numbers_or_the_stored_failure(cli, project):

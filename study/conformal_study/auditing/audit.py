@@ -1,23 +1,21 @@
 """Audit a function, of which only the signature is known."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.errors import InputError
+from ..core.rank_rule import check_alpha
+from ..core.streams import Streams, globals_restored
 from ..engine.isolation import (
     directory_restored,
     early_exit_fails,
     interrupts_honoured,
-    machine_fault,
 )
-from ..errors import InputError, RunError
+from ..engine.progress import progress_bar
 from ..inference.verdict import FAMILY_ERROR
 from ..methods.custom import BlackBox
-from ..methods.rank_rule import check_alpha
-from ..progress import progress_bar
-from ..streams import Streams, globals_restored
 from ..usercode.reference import find_reference, is_builtin, short_name
 from .counterexample import Counterexample, counterexample_of
 from .diagnosis import diagnose, is_steady
@@ -51,28 +49,6 @@ class Audit:
         return text
 
 
-class _MachineFault(BaseException):
-    """No Exception, so that it cannot be taken for the function's refusal of its input."""
-
-
-class _Watched(BlackBox):
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        try:
-            return super().__call__(*arguments, **keywords)
-        except Exception as error:
-            if fault := machine_fault(error):
-                raise _MachineFault(fault) from error
-            raise
-
-
-@contextmanager
-def _no_verdict_on_a_machine_fault() -> Iterator[None]:
-    try:
-        yield
-    except _MachineFault as fault:
-        raise RunError(f"The audit stopped without a verdict, with {fault}.") from fault.__cause__
-
-
 @early_exit_fails()
 @directory_restored()
 def audit(
@@ -89,15 +65,14 @@ def audit(
     if alpha < SMALLEST_ALPHA:
         raise InputError(f"An audit needs alpha of at least {SMALLEST_ALPHA}.")
     target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method
-    function = _Watched(find_reference(target), {})
-    function.check_call(kind.task.user_arguments)
+    function = BlackBox(find_reference(target), {})
+    function.check_call(kind.task.methods.users.arguments)
     streams = Streams(0, 0)
     subject = Subject(function, kind, alpha, streams("probes"))
     situations = list(kind.situations(Scale(alpha), streams("situations")))
     seen: dict[str, Examination] = {}
     with (
         interrupts_honoured() as stop_if_interrupted,
-        _no_verdict_on_a_machine_fault(),
         globals_restored(),
         function.reference.importable(),
         warnings.catch_warnings(action="ignore"),

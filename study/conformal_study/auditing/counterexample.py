@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Ints
+from ..core.arrays import Array, Ints
 from ..store.outputs import write_atomically
 from ..usercode.reference import is_builtin, short_name
 from .examination import Violation, describe_violation

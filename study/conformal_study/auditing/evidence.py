@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 
 # Shares of its wealth that a bettor stakes on the miss rate exceeding what is allowed.
 _STAKES = np.array([0.98, 0.8, 0.5, 0.2])

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Ints
+from ..core.arrays import Ints
+from ..core.claims import nominal
+from ..core.rank_rule import rank
 from ..methods.custom import WrongOutput
-from ..methods.rank_rule import rank
 from . import evidence
 from .situation import Rows, Situation, Splits, held_out
 from .subject import Refusal, Subject
@@ -169,5 +170,5 @@ def describe_violation(violation: Violation, alpha: float) -> str:
             f"where {alpha * rows:.3g} are allowed"
         )
     coverage = 1 - violation.miss_rate * suspects / rows
-    at_most = "at most " * (suspects < rows)
-    return f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {1 - alpha:g}"
+    at_most, target = "at most " * (suspects < rows), nominal(alpha)
+    return f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {target:g}"

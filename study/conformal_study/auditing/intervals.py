@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 from .common import MakeRows, from_model, of_sizes, one_at_a_time
 from .situation import Rows, Scale, Situation
 

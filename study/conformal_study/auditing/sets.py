@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..sources.generators import labels_from, softmax
+from ..core.arrays import Floats, Ints
+from ..core.probabilities import softmax
+from ..sources.generators import labels_from
 from .common import from_model, of_sizes, one_at_a_time
 from .situation import Rows, Scale, Situation
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Ints
-from ..methods.rank_rule import as_typed, rows_needed
+from ..core.arrays import Array, Ints
+from ..core.rank_rule import as_typed, rows_needed
 
 # Names that the diagnosis reasons about.
 ORDINARY = "ordinary input"

@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bools, Ints
-from ..errors import USER_FAULTS, InputError, describe, unknown
-from ..methods.custom import BlackBox, as_sets
+from ..core.arrays import Array, Bools, Ints
+from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
+from ..engine.isolation import machine_fault
+from ..methods.custom import BlackBox, as_intervals, as_sets
 from ..methods.direct import predict_sets
-from ..methods.intervals import absolute_intervals, as_intervals, within_bounds
-from ..methods.sets import RULES
-from ..tasks import CLASSIFICATION, REGRESSION, Task
+from ..methods.intervals import absolute_intervals, within_bounds
+from ..methods.rules import method_names
+from ..methods.sets import SCORES
+from ..tasks.classification import CLASSIFICATION
+from ..tasks.regression import REGRESSION
+from ..tasks.task import Task
 from . import intervals, sets
 from .situation import Rows, Scale, Situation
 
@@ -36,10 +40,11 @@ class Kind:
 
 
 def _builtin_sets(name: str) -> Callable[..., Any]:
-    if name in REGRESSION.default_methods and name not in RULES:
+    names = method_names(SCORES)
+    if name in REGRESSION.methods.defaults and name not in names:
         raise InputError(f"'{name}' gives intervals: add --regression.")
-    if name not in RULES:
-        raise InputError(f"{unknown('method', name, RULES)} Name your own as module:function.")
+    if name not in names:
+        raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
 
     def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
         return predict_sets(name, p_cal, y_cal, p_test, alpha, rng=rng)
@@ -95,6 +100,8 @@ class Subject:
         try:
             output = self.function(*given, self.alpha, fresh)
         except USER_FAULTS as error:
+            if fault := machine_fault(error):
+                raise RunError(f"The audit stopped without a verdict, with {fault}.") from error
             raise Refusal(describe(error)) from error
         return self.kind.checked(output, given[2])
 

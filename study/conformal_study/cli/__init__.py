@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, RunError, StudyWarning, printable
+from ..core.errors import InputError, RunError, StudyWarning, printable
 from ..report.spelling import SPELL_OUT
 from . import audits, replay, studies, teaching
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ..design.study import Study, located, read_settings
-from ..errors import InputError
+from ..core.errors import InputError
+from ..design.study import Study
+from ..design.studyfile import located, read_settings
 
 
 def amount(flag: str, text: str | None) -> int | float | None:

@@ -14,13 +14,13 @@ def replay(
     cell: Annotated[int, Option(metavar="I", min=0, help="The cell of the grid, from 0.")] = 0,
 ) -> None:
     """Run one seed again in this process, and compare it with the stored results."""
-    from ..replay import replay_seed
     from ..report.terminal import plain_console, print_table
+    from .replaying import replay_seed
 
     replayed, console = replay_seed(folder, cell, seed), plain_console()
-    print_table(console, replayed.rows(), "method")
-    for note in replayed.notes:
+    print_table(console, replayed.seed.rows(), "method")
+    for note in replayed.seed.notes:
         console.print(f"\n{note.traceback.rstrip() or f'Warning: {note.message}'}", soft_wrap=True)
     typer.echo(f"\n{replayed.conclusion}")
-    if replayed.differs or any(note.kind == "error" for note in replayed.notes):
+    if replayed.differs or any(note.kind == "error" for note in replayed.seed.notes):
         raise typer.Exit(1)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ..errors import InputError, RunError
+from ..core.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from ..inference.findings import Findings
+    from ..inference.analysis import Analysis
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
@@ -91,14 +91,14 @@ def run(
     resume = f"Finished seeds are kept in {out}. To continue, run the same command"
     resume += " without --overwrite." if overwrite else " again."
     try:
-        findings = execute(design, out, jobs, scheduler, overwrite, report=not no_report)
+        analysis = execute(design, out, jobs, scheduler, overwrite, report=not no_report)
     except KeyboardInterrupt:
         typer.echo(f"\nInterrupted. {resume}", err=True)
         raise typer.Exit(130) from None
     except RunError as error:
         raise RunError(f"{error} {resume}") from None
-    _show(findings, out / ("summary.csv" if no_report else "index.html"))
-    if len(findings.all_failed) or (check and not findings.passes_check):
+    _show(analysis, out / ("summary.csv" if no_report else "index.html"))
+    if len(analysis.all_failed) or (check and not analysis.passes_check):
         raise typer.Exit(1)
 
 
@@ -107,18 +107,18 @@ def report(folder: Folder) -> None:
 
     On a folder of studies, write one page over them all.
     """
-    from ..api import read_findings
+    from ..api import read_analysis
     from ..report.overview import write_overview
     from ..report.page import draw_report
     from ..store.outputs import MANIFEST
 
     inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
     if inner and not (folder / MANIFEST).exists():
-        page = write_overview({place: read_findings(place) for place in inner}, folder)
+        page = write_overview({place: read_analysis(place) for place in inner}, folder)
         typer.echo(f"Wrote {page}")
     else:
-        findings = read_findings(folder)
-        _show(findings, draw_report(findings, folder))
+        analysis = read_analysis(folder)
+        _show(analysis, draw_report(analysis, folder))
 
 
 def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:
@@ -130,8 +130,8 @@ def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("stud
     typer.echo(f"Wrote {file}. Run it with: conformal-study run {file}")
 
 
-def _show(findings: "Findings", written: Path) -> None:
+def _show(analysis: "Analysis", written: Path) -> None:
     from ..report.terminal import plain_console, show
 
-    show(findings, plain_console())
+    show(analysis, plain_console())
     typer.echo(f"\nWrote {written}")

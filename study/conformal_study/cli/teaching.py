@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..errors import printable
+from ..core.errors import printable
 
 _MOST_TEST_ROWS = 10**7
 
@@ -26,13 +26,13 @@ def plan(
     ] = None,
 ) -> None:
     """Say how many rows and seeds are needed, and what one run will show."""
+    from ..core.claims import TOLERANCE, nominal
+    from ..core.rank_rule import rank, too_few_rows, warn_if_confidence
     from ..inference import planning
-    from ..inference.verdict import TOLERANCE
-    from ..methods.rank_rule import rank, too_few_rows, warn_if_confidence
 
     needed = planning.calibration_size(alpha, slack, confidence)
     warn_if_confidence(alpha)
-    target, surely = f"{1 - alpha:.12g}", f"{100 * confidence:g}%"
+    target, surely = f"{nominal(alpha):.12g}", f"{100 * confidence:g}%"
     typer.echo(
         f"{needed} calibration rows put true coverage within ±{slack:g} of {target} "
         f"with {surely} confidence."
@@ -66,6 +66,9 @@ def example(
     ),
 ) -> None:
     """Write a page that builds a conformal classifier step by step."""
-    from ..example.page import write_example
+    from ..api import run
+    from ..design.study import Study
+    from ..report.example.page import SHORTCUT_STUDY, write_example
 
-    typer.echo(printable(f"Wrote {write_example(sigma, out)}"))
+    shortcut = run(Study(**SHORTCUT_STUDY), jobs=1).summary
+    typer.echo(printable(f"Wrote {write_example(sigma, shortcut, out)}"))

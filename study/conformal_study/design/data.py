@@ -1,22 +1,29 @@
 """The [data] and [split] tables of one cell."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, unknown
-from ..parameters import checked, plain, with_defaults
-from ..sources.custom import DEFAULT_ROWS, user_source
-from ..sources.files import check_file, is_path, names_file
-from ..sources.saved import FOR_REGRESSION, saved_probabilities
-from ..sources.source import Source
-from ..sources.split import Sizes, split_with_training, split_without_training
-from ..sources.tables import class_targets, number_targets, table_source
-from ..tasks import CLASSIFICATION, REGRESSION, TASKS, Task
-from ..usercode.reference import is_builtin
+from ..core.draw import Split
+from ..core.errors import InputError, unknown
+from ..core.parameters import checked, keywords_of, plain, with_defaults
+from ..core.rows import Source
+from ..readers.files import check_file, is_path, names_file
+from ..readers.probabilities import FOR_REGRESSION
+from ..sources.custom import DEFAULT_ROWS
+from ..splits.by_row import split_with_training, split_without_training
+from ..tasks import TASKS
+from ..tasks.classification import CLASSIFICATION
+from ..tasks.regression import REGRESSION
+from ..tasks.task import Task
+from ..usercode.reference import Reference, find_reference, is_builtin
+from .grid import Setting
 
-ORIGINS = ("source", "probabilities", "table")
+# The keys that say where the rows come from. The files other than a table hold saved outputs.
+FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sources.files))
+ORIGINS = ("source", *FILES)
+ROW_KEYS = (*FILES, "label")  # their values may be the data itself
 Table = Mapping[str, Any]
 
 
@@ -27,7 +34,7 @@ def task_of(data: Table) -> Task:
     if asked is REGRESSION and "probabilities" in data:
         raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
     for task in TASKS.values():
-        if is_builtin(source) and source in task.sources:
+        if is_builtin(source) and source in task.sources.builtin:
             if flag is not None and task is not asked:
                 raise InputError(f"Source '{source}' is for {task.name}, not {asked.name}.")
             return task
@@ -36,71 +43,65 @@ def task_of(data: Table) -> Task:
 
 def is_file(key: str, value: Any) -> bool:
     """Whether `data.<key> = value` names a file."""
-    return names_file(value) if key == "label" else key in ORIGINS[1:] and is_path(value)
+    return names_file(value) if key == "label" else key in FILES and is_path(value)
 
 
-def complete_data(task: Task, data: Table) -> dict[str, Any]:
-    """The table with its defaults filled in, its keys and values checked."""
-    given = {key: value for key, value in data.items() if key != "regression"}
-    return _complete(task, given) | ({"regression": True} if task is REGRESSION else {})
+def is_saved(data: Table) -> bool:
+    """Whether the rows are a model's saved outputs, so that nothing is trained."""
+    return any(key in data for key in FILES if key != "table")
 
 
-def _complete(task: Task, given: dict[str, Any]) -> dict[str, Any]:
+def default_model(task: Task, data: Table) -> str:
+    return "saved" if is_saved(data) else task.models.default
+
+
+def completed(task: Task, cell: Setting) -> Setting:
+    """The cell with its defaults filled in, and its keys and values checked."""
+    given = {key: value for key, value in cell.data.items() if key != "regression"}
+    data = _complete_data(task, given) | ({"regression": True} if task is REGRESSION else {})
+    split = {key: plain(value) for key, value in cell.split.items()}
+    return replace(cell, data=data, split=with_defaults(_splitter(cell), split, "[split]"))
+
+
+def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     origins = [key for key in ORIGINS if key in given]
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
+    if origins and origins != ["source"]:
+        for key, value in given.items():
+            if is_file(key, value):
+                check_file(Path(value))
+        return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not origins:
-        for key in given.keys() & {"label", "columns", "logits", "drop", "header"}:
+        readers = (reader for task in TASKS.values() for reader in task.sources.files.values())
+        for key in given.keys() & {key for reader in readers for key in keywords_of(reader)}:
             raise InputError(f"data.{key} describes a file: give --probabilities or --table too.")
-    if origins in ([], ["source"]):
-        source = given.pop("source", next(iter(task.sources)))
-        if not is_builtin(source):
-            if not (isinstance(source, str) or callable(source)):
-                raise InputError(f"data.source must be a name or a function, not {source!r}.")
-            return {"source": source, "rows": DEFAULT_ROWS, **given}
-        if source not in task.sources:
-            raise unknown("source", source, (s for task in TASKS.values() for s in task.sources))
-        definition = task.sources[source]
-        return {"source": source, **with_defaults(definition, given, f"source '{source}'", ORIGINS)}
-    for key, value in given.items():
-        if is_file(key, value):
-            check_file(Path(value))
-    return with_defaults(_reader(task, given), given, "[data]", ["regression"])
+    source = given.pop("source", next(iter(task.sources.builtin)))
+    if not is_builtin(source):
+        if not (isinstance(source, str) or callable(source)):
+            raise InputError(f"data.source must be a name or a function, not {source!r}.")
+        return {"source": source, "rows": DEFAULT_ROWS, **given}
+    if source not in task.sources.builtin:
+        raise unknown("source", source, (s for t in TASKS.values() for s in t.sources.builtin))
+    definition = task.sources.builtin[source]
+    return {"source": source, **with_defaults(definition, given, f"source '{source}'", ORIGINS)}
 
 
-def needs_reading(data: Table) -> bool:
-    """Whether opening the source reads a file or runs the user's code."""
-    return not is_builtin(data.get("source"))
-
-
-def open_source(task: Task, data: Table) -> Source:
-    """`data` is complete."""
+def open_source(task: Task, data: Table) -> tuple[Source, Reference | None]:
+    """`data` is complete. The reference is to the user's generator, if it is one."""
     parameters = {key: value for key, value in data.items() if key not in ("source", "regression")}
     if "source" not in data:
-        return _reader(task, data)(**parameters)
+        (origin,) = data.keys() & FILES
+        return task.sources.files[origin](**parameters), None
     if is_builtin(data["source"]):
-        return task.sources[data["source"]](**parameters)
-    return user_source(data["source"], parameters, task.encode)
+        return task.sources.builtin[data["source"]](**parameters), None
+    reference = find_reference(data["source"])
+    return task.sources.users(reference, parameters), reference
 
 
-def _reader(task: Task, data: Table) -> Callable[..., Source]:
-    return saved_probabilities if "probabilities" in data else _TABLES[task.name]
+def open_split(source: Source, cell: Setting) -> Split:
+    return _splitter(cell)(source, **cell.split)
 
 
-_TABLES = {
-    CLASSIFICATION.name: partial(table_source, class_targets),
-    REGRESSION.name: partial(table_source, number_targets),
-}
-
-
-def complete_split(data: Table, split: Table) -> dict[str, Any]:
-    given = {key: plain(value) for key, value in split.items()}
-    return with_defaults(_splitter(data), given, "[split]")
-
-
-def sizes_of(source: Source, data: Table, split: Table) -> Sizes:
-    return _splitter(data)(source.rows, **split)
-
-
-def _splitter(data: Table) -> Callable[..., Sizes]:
-    return split_without_training if "probabilities" in data else split_with_training
+def _splitter(cell: Setting) -> Callable[..., Split]:
+    return split_without_training if is_saved(cell.data) else split_with_training

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, get_args
+from typing import Any
 
-from ..errors import InputError, unknown
-from ..methods.custom import BlackBox
-from ..methods.method import Method, Promise
-from ..models.model import Model, user_estimator
-from ..parameters import checked, plain
-from ..tasks import Task
+from ..core.errors import InputError
+from ..core.method import Method, Model
+from ..core.parameters import checked, plain
+from ..methods.custom import check_promise
+from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, short_name
 
 
@@ -19,7 +17,7 @@ class Entry:
     name: Any  # built-in, `module:name`, or an object
     label: str
     parameters: Mapping[str, Any]
-    promise: Promise | None = None
+    promise: str | None = None
 
     def as_written(self) -> Any:
         """The shortest form that a study file could hold."""
@@ -49,8 +47,8 @@ def _entry(kind: str, given: Any) -> Entry:
         raise InputError(f"A {kind} is a name, or a table with the key 'name'; not {given!r}.")
     label = table.pop("label", None)
     promise = table.pop("promise", None) if kind == "method" else None
-    if promise is not None and promise not in get_args(Promise):
-        raise unknown("promise", promise, get_args(Promise))
+    if promise is not None:
+        check_promise(promise)
     if is_builtin(name):
         if promise:
             raise InputError(f"'{name}' is built in and declares its own promise.")
@@ -67,20 +65,16 @@ def _default_label(name: Any, parameters: Mapping[str, Any]) -> str:
     return short_name(name) + (f"({given})" if given else "")
 
 
-def build_method(task: Task, entry: Entry) -> tuple[Method, Reference | None]:
+def build_method(task: Task, entry: Entry) -> tuple[Method[Any], Reference | None]:
     if is_builtin(entry.name):
-        return task.builtin_method(entry.name, entry.parameters), None
-    function = BlackBox(find_reference(entry.name), entry.parameters)
-    function.check_call(task.user_arguments)
-    apply = partial(task.apply_user_method, function)
-    promise, stated = entry.promise or "at least", entry.promise is not None
-    method = Method(apply, promise, task.user_needs, stated=stated, vectorised=False)
-    return method, function.reference
+        return task.methods.builtin(entry.name, entry.parameters), None
+    reference = find_reference(entry.name)
+    return task.methods.users.method(reference, entry.parameters, entry.promise), reference
 
 
-def build_model(task: Task, entry: Entry) -> tuple[Model, Reference | None]:
+def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]:
     if is_builtin(entry.name):
-        return task.builtin_model(entry.name, entry.parameters), None
+        return task.models.builtin(entry.name, entry.parameters), None
     reference = find_reference(entry.name)
     with reference.importable():
-        return task.user_model(user_estimator(reference, entry.parameters), entry.label), reference
+        return task.models.users(reference, entry.parameters, entry.label), reference

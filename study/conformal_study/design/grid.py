@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError, unknown
-from ..parameters import plain
+from ..core.errors import InputError, unknown
+from ..core.parameters import plain
 
 SECTIONS = ("data", "split")
 MAX_CELLS = 1000
@@ -15,11 +15,12 @@ MAX_CELLS = 1000
 
 @dataclass(frozen=True)
 class Setting:
-    """One cell as the user wrote it."""
+    """One cell: its values of the grid's factors, and its [data] and [split] tables."""
 
     factors: dict[str, Any]
     data: dict[str, Any]
     split: dict[str, Any]
+    data_key: tuple[int, ...]  # equal for the cells that differ only in their split
 
 
 def as_list(value: Any) -> list[Any]:
@@ -55,11 +56,13 @@ def expand(
     grid: Mapping[str, list[Any]], data: Mapping[str, Any], split: Mapping[str, Any]
 ) -> list[Setting]:
     settings = []
-    for values in itertools.product(*grid.values()):
-        factors = dict(zip(grid, values, strict=True))
+    for places in itertools.product(*(range(len(values)) for values in grid.values())):
+        place = dict(zip(grid, places, strict=True))
+        factors = {factor: values[place[factor]] for factor, values in grid.items()}
+        data_key = tuple(place[factor] for factor in grid if factor.startswith("data."))
         sections = {"data": dict(data), "split": dict(split)}
         for factor, value in factors.items():
             section, _, key = factor.partition(".")
             sections[section][key] = value
-        settings.append(Setting(factors, **sections))
+        settings.append(Setting(factors, sections["data"], sections["split"], data_key))
     return settings

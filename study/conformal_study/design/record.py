@@ -1,86 +1,176 @@
-"""The manifest of a study."""
+"""The manifest of a study, with the key under which each arm's results are stored."""
 
 import hashlib
+import itertools
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..core.claims import CLASS, OVERALL, Claim
+from ..core.method import Method, Model
+from ..core.parameters import plain
+from ..core.rows import CLASSES
 from ..engine.libraries import library_versions
-from ..engine.plan import Plan
-from ..parameters import plain
-from ..sources.files import is_path
-from ..store.manifest import CellRecord, Manifest, without_folders
+from ..engine.plan import Cell
+from ..readers.files import is_path
+from ..store.manifest import ArmRecord, CellRecord, ClaimRecord, Manifest, Part, arm_key, digest_of
+from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
-from ..usercode.reference import is_builtin, short_name
-from .data import is_file
-from .study import Study, settings_of
+from ..usercode.reference import Reference, is_builtin, short_name
+from .data import ROW_KEYS, is_file
+from .entries import Entry
+from .grid import Setting
+from .study import Study, design_of
+
+Code = Reference | None  # the user's, if the cell, model or method has any
 
 
-def make_manifest(study: Study, plan: Plan, notices: list[str]) -> Manifest:
-    objects: list[Any] = []
-    cells = [
-        CellRecord(
-            factors={k: _factor(v) for k, v in _jsonable(setting.factors, []).items()},
-            description=cell.source.description,
-            n_train=cell.sizes.train,
-            n_calibration=cell.sizes.calibration,
-            n_test=cell.sizes.test,
-            fixed=cell.source.fixed,
-            breach=cell.breach,
-            promises={label: m.promise_under(cell.breach) for label, m in plan.methods.items()},
+class Recording:
+    """Without `digests`, keys tell this study's arms apart but are of no use in a folder."""
+
+    def __init__(self, study: Study, digests: bool) -> None:
+        self._study, self._design, self._with_digests = study, design_of(study), digests
+        self._objects: list[Any] = []
+        self._written = _jsonable(_with_shared_defaults(study), self._objects)
+        self.short_names = short_names(self._written)
+        # Many cells may share one large file or array, which is then read once.
+        self._of_path, self._of_code = cache(_path_digest), cache(_code_digests)
+        self._of_object: dict[int, str] = {}
+        self._keys: Counter[str] = Counter()
+
+    def manifest(
+        self,
+        cells: Sequence[tuple[Setting, Cell, Code]],
+        models: Sequence[tuple[Entry, Model[Any], Code]],
+        methods: Sequence[tuple[Entry, Method[Any], Code]],
+        notices: list[str],
+    ) -> Manifest:
+        records = [self._cell_record(setting, cell) for setting, cell, _ in cells]
+        of_cells = [self._cell(s, r, code) for (s, _, code), r in zip(cells, records, strict=True)]
+        of_models = [self._entry("model", entry, code) for entry, _, code in models]
+        of_methods = [self._entry("method", entry, code) for entry, _, code in methods]
+        arms = [
+            ArmRecord(
+                key=arm_key(of_cells[cell], model, part, alpha),
+                cell=cell,
+                model=model.name,
+                method=part.name,
+                alpha=alpha,
+                black_box=code is not None,
+                claims=self._claims(method.claims, cells[cell][1], alpha),
+            )
+            for cell, model, (part, (_, method, code)), alpha in itertools.product(
+                range(len(cells)),
+                of_models,
+                zip(of_methods, methods, strict=True),
+                self._study.alpha,
+            )
+        ]
+        parts = [*of_cells, *of_models, *of_methods]
+        return Manifest(
+            task=self._design.task.name,
+            study=self._written,
+            from_objects=bool(self._objects),
+            notices=notices,
+            libraries=library_versions(),
+            digests=_together(use for part in parts for use in part.digests.items()),
+            cells=records,
+            arms=arms,
+            parts=parts,
         )
-        for setting, cell in zip(settings_of(study), plan.cells, strict=True)
-    ]
-    return Manifest(
-        task=plan.task.name,
-        study=_jsonable(_resolved(study), objects),
-        from_objects=bool(objects),
-        models=list(plan.models),
-        methods=list(plan.methods),
-        cells=cells,
-        notices=notices,
-        libraries=library_versions(),
-    )
+
+    def _claims(self, claims: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
+        """What the method promises in this cell, and 1 − α wherever it promises nothing."""
+        breaches, sizes = cell.source.breaches | cell.split.breaches, cell.split.sizes
+        kept = {claim.grouping: claim for claim in claims if breaches <= claim.survives}
+        records = []
+        for grouping in [OVERALL, *[CLASS] * (CLASSES in self._design.task.sources.offer)]:
+            claim = kept.get(grouping, Claim(grouping))
+            records.append(
+                ClaimRecord(
+                    grouping=grouping,
+                    target=claim.level(alpha, sizes),
+                    promised=grouping in kept,
+                    rank=claim.rank(sizes.calibration, alpha) if claim.rank else None,
+                )
+            )
+        return records
+
+    def _cell_record(self, setting: Setting, cell: Cell) -> CellRecord:
+        factors = renamed(_jsonable(setting.factors, []), self.short_names)
+        return CellRecord(
+            factors={name: _scalar(value) for name, value in factors.items()},
+            description=cell.source.description,
+            n_train=cell.split.sizes.train,
+            n_calibration=cell.split.sizes.calibration,
+            n_test=cell.split.sizes.test,
+            fixed=cell.source.fixed is not None,
+            breaches=sorted(cell.source.breaches | cell.split.breaches),
+        )
+
+    def _cell(self, setting: Setting, record: CellRecord, code: Code) -> Part:
+        paths = [Path(value) for key, value in setting.data.items() if is_file(key, value)]
+        if code:
+            paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
+        settings = {"data": setting.data, "split": setting.split}
+        name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
+        shared = [self._design.task.name, self._study.root_seed, library_versions()]
+        return self._part("cell", name, settings, paths, code, shared)
+
+    def _entry(self, kind: str, entry: Entry, code: Code) -> Part:
+        settings = {kind: {"name": entry.name, **entry.parameters}}
+        paths = [] if is_builtin(entry.name) else list(_paths_in(entry.parameters))
+        return self._part(kind, entry.label, settings, paths, code, entry.label)
+
+    def _part(
+        self, kind: Any, name: str, settings: Any, paths: list[Path], code: Code, also: Any
+    ) -> Part:
+        objects: list[Any] = []
+        tables = renamed(_jsonable(settings, objects))
+        settings = {
+            f"{name}.{key}": v for name, table in tables.items() for key, v in table.items()
+        }
+        digests = self._digests(paths, code, objects) if self._with_digests else {}
+        key = digest_of([kind, also, settings, list(digests.values())])
+        self._keys[key] += 1
+        if self._keys[key] > 1:  # two files of a grid may have the same name and content
+            key = digest_of([key, self._keys[key]])
+        return Part(kind=kind, name=name, settings=settings, digests=digests, key=key)
+
+    def _digests(self, paths: list[Path], code: Code, objects: list[Any]) -> dict[str, str]:
+        uses = list(self._of_code(code).items()) if code else []
+        for path in paths:
+            kind, digest = self._of_path(path)
+            uses.append((f"{kind} {self.short_names.get(str(path), path.name)}", digest))
+        for number, value in enumerate(objects, 1):
+            if id(value) not in self._of_object:
+                self._of_object[id(value)] = fingerprint(value)
+            uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
+        return _together(uses)
 
 
-def digests(study: Study, plan: Plan) -> dict[str, str]:
-    """Of the input files, the user's code and any Python objects in the study."""
-    uses = [use for reference in plan.references for use in reference.snapshot.digests().items()]
-    paths = list(_paths(study))
-    of_path = {path: _path_digest(path) for path in set(paths)}
-    uses += [of_path[path] for path in paths]
-    # Names carry no folder, so that a study may move. Namesakes are told apart by their order.
-    namesakes: dict[str, list[str]] = {}
+def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Digests by name. Those of namesakes, such as two modules `mine`, are joined in order."""
+    by_name: dict[str, dict[str, None]] = {}
     for name, digest in uses:
-        namesakes.setdefault(name, []).append(digest)
-    found = {
-        name: " ".join(each) if len(set(each)) > 1 else each[0] for name, each in namesakes.items()
-    }
-    objects: list[Any] = []
-    _jsonable(_resolved(study), objects)
-    for number, value in enumerate(objects, 1):
-        found[f"object {number} ({short_name(value)})"] = fingerprint(value)
-    return found
+        by_name.setdefault(name, {})[digest] = None
+    return {name: " ".join(digests) for name, digests in by_name.items()}
+
+
+def _code_digests(code: Reference) -> dict[str, str]:
+    return code.snapshot.digests()
 
 
 def _path_digest(path: Path) -> tuple[str, str]:
-    """Of a file's content; anything else, such as a folder, is known only by its place."""
+    """Of a file's content. Anything else, such as a folder, is known only by its place."""
     if not os.path.isfile(path):  # noqa: PTH113 - never raises
-        return f"path {path.name}", hashlib.sha256(os.fsencode(path)).hexdigest()
+        return "path", hashlib.sha256(os.fsencode(path)).hexdigest()
     with path.open("rb") as file:
-        return f"file {path.name}", hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _paths(study: Study) -> Iterator[Path]:
-    entries = [entry for entry in (*study.methods, *study.models) if not is_builtin(entry.name)]
-    handed_on = [entry.parameters for entry in entries]
-    for setting in settings_of(study):
-        yield from (Path(value) for key, value in setting.data.items() if is_file(key, value))
-        if not is_builtin(setting.data.get("source", "")):
-            handed_on.append({k: v for k, v in setting.data.items() if k != "source"})
-    yield from _paths_in(handed_on)
+        return "file", hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _paths_in(parameter: Any) -> Iterator[Path]:
@@ -92,18 +182,17 @@ def _paths_in(parameter: Any) -> Iterator[Path]:
         yield Path(parameter)
 
 
-def _resolved(study: Study) -> dict[str, Any]:
-    """The study with the defaults that all its cells share written out."""
-    cells = settings_of(study)
+def _with_shared_defaults(study: Study) -> dict[str, Any]:
+    """The study's keys, with the defaults that all its cells share written out."""
 
     def shared(section: str) -> dict[str, Any]:
-        first, *others = (getattr(cell, section) for cell in cells)
+        first, *others = (getattr(cell, section) for cell in design_of(study).cells)
         return {
             key: value
             for key, value in first.items()
             if value is not None
             and f"{section}.{key}" not in study.grid
-            and all(repr(other.get(key)) == repr(value) for other in others)
+            and all(o.get(key) is value or repr(o.get(key)) == repr(value) for o in others)
         }
 
     return {key: value for key, value in vars(study).items() if value is not None} | {
@@ -114,12 +203,11 @@ def _resolved(study: Study) -> dict[str, Any]:
     }
 
 
-def _jsonable(value: Any, objects: list[Any], data: bool = False) -> Any:
-    """`value` as JSON holds it; what JSON cannot hold is named, and added to `objects`."""
+def _jsonable(value: Any, objects: list[Any], holds_rows: bool = False) -> Any:
+    """`value` as JSON holds it. What JSON cannot hold is named, and added to `objects`."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        rows = ("probabilities", "table", "label")
-        return {key: _jsonable(item, objects, key in rows) for key, item in value.items()}
-    if isinstance(value, list | tuple) and not data:
+        return {key: _jsonable(item, objects, key in ROW_KEYS) for key, item in value.items()}
+    if isinstance(value, list | tuple) and not holds_rows:
         return [_jsonable(item, objects) for item in value]
     if value is None or isinstance(value, str | int | float) or getattr(value, "shape", 1) == ():
         return plain(value)
@@ -127,7 +215,6 @@ def _jsonable(value: Any, objects: list[Any], data: bool = False) -> Any:
     return f"<{short_name(value)}>"
 
 
-def _factor(value: Any) -> Any:
+def _scalar(value: Any) -> Any:
     """One value that a table's cell can hold."""
-    value = without_folders(value)
     return json.dumps(value) if isinstance(value, list | dict) or value is None else value

@@ -1,7 +1,6 @@
 """The frozen, validated description of a study."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,17 +8,17 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Lt
 
-from ..errors import InputError, unknown
-from ..inference.verdict import TOLERANCE
-from ..methods.rank_rule import check_alpha
-from ..parameters import Count, checked
-from ..tasks import Task
-from ..text import read_text
+from ..core.claims import TOLERANCE
+from ..core.errors import InputError, unknown
+from ..core.parameters import Count, checked
+from ..core.rank_rule import check_alpha
+from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
-from ..usercode.reference import is_builtin, locate
+from ..usercode.reference import is_builtin
 from . import data as data_table
 from .entries import Entry, build_method, build_model, read_entries
-from .grid import Setting, as_list, expand, read_grid
+from .grid import Setting, as_list, expand
+from .studyfile import located, read_settings
 
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 
@@ -30,6 +29,14 @@ _SCALARS: dict[str, tuple[Any, Any]] = {
     "tolerance": (Annotated[float, Ge(0), Lt(1)], TOLERANCE),
     "headline": (str | None, None),
 }
+
+
+@dataclass(frozen=True)
+class Design:
+    """What validation has worked out, so that nothing after it needs to."""
+
+    task: Task
+    cells: tuple[Setting, ...]  # with their defaults filled in
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -54,6 +61,9 @@ class Study:
     split: Mapping[str, Any]
     grid: Mapping[str, list[Any]]
 
+    # A slot, so that `Study(**vars(study))` sees the keys alone.
+    __slots__ = ("__dict__", "_design")
+
     def __init__(self, **settings: Any) -> None:
         keys = [item.name for item in fields(self)]
         for key in settings:
@@ -67,16 +77,15 @@ class Study:
             for key, (annotation, default) in _SCALARS.items()
         }
         values |= {key: given[key] for key in ("data", "split", "grid")}
-        first = expand(given["grid"], given["data"], given["split"])[0].data
-        task = data_table.task_of(first)
-        default_model = "saved" if "probabilities" in first else task.default_model
+        design = _design(given)
+        methods = given.get("methods", design.task.methods.defaults)
+        models = given.get("models", data_table.default_model(design.task, design.cells[0].data))
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
-        values["methods"] = read_entries(
-            "method", as_list(given.get("methods", task.default_methods))
-        )
-        values["models"] = read_entries("model", as_list(given.get("models", default_model)))
+        values["methods"] = read_entries("method", as_list(methods))
+        values["models"] = read_entries("model", as_list(models))
         vars(self).update(values)
-        _check(self)
+        object.__setattr__(self, "_design", design)
+        _check(self, design)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Study) and _equal(vars(self), vars(other))
@@ -85,71 +94,34 @@ class Study:
         labels = tuple(entry.label for entry in (*self.methods, *self.models))
         return hash((self.seeds, self.root_seed, self.alpha, labels))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (vars(self),)
+
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Study":
         """Read a TOML study file. Its paths and modules are looked up from its own folder."""
         return cls(**read_settings(Path(path)))
 
 
-def read_settings(path: Path) -> dict[str, Any]:
-    if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".npy", ".npz", ".parquet"):
-        raise InputError(f"{path} is no study file. Data goes after --table or --probabilities.")
-    try:
-        settings = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path.name} is not valid TOML: {error}. Text needs straight quotes, decimals a "
-            "point, and a path forward slashes."
-        ) from None
-    return located(settings, path.absolute().parent)
+def design_of(study: Study) -> Design:
+    return study._design  # type: ignore[attr-defined]
 
 
-def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """The settings with every path and module name tied to `folder`."""
-
-    def datum(key: str, value: Any) -> Any:
-        if data_table.is_file(key, value):
-            return str(folder / Path(value).expanduser())
-        return locate(value, folder) if key == "source" else value
-
-    def entry(item: Any) -> Any:
-        if isinstance(item, Mapping) and "name" in item:
-            return {**item, "name": locate(item["name"], folder)}
-        return locate(item, folder)
-
-    found = dict(settings)
-    for key in ("data", "split", "grid"):
-        if not isinstance(found.setdefault(key, {}), Mapping):
-            raise InputError(f"'{key}' must be a table, [{key}], or in Python a dict.")
-    found["split"] = dict(found["split"])
-    found["data"] = {key: datum(key, value) for key, value in found["data"].items()}
-    found["grid"] = {
-        factor: [datum(factor.removeprefix("data."), value) for value in values]
-        for factor, values in read_grid(found["grid"]).items()
-    }
-    for key in found.keys() & {"methods", "models"}:
-        found[key] = [entry(item) for item in as_list(found[key])]
-    return found
+def _rebuilt(settings: dict[str, Any]) -> Study:
+    return Study(**settings)
 
 
-def task_of(study: Study) -> Task:
-    tasks = [data_table.task_of(cell.data) for cell in expand(study.grid, study.data, study.split)]
-    if any(task is not tasks[0] for task in tasks):
+def _design(given: Mapping[str, Any]) -> Design:
+    data, split = given["data"], given["split"]
+    for table in (data, split):
+        for key in table.keys() & {*_SCALARS, "alpha", "methods", "models"}:
+            if is_builtin(table.get("source", "")):  # the user's generator may take any key
+                raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
+    cells = expand(given["grid"], data, split)
+    task, *others = (data_table.task_of(cell.data) for cell in cells)
+    if any(other is not task for other in others):
         raise InputError("One grid cannot mix classification and regression.")
-    return tasks[0]
-
-
-def settings_of(study: Study) -> list[Setting]:
-    """The cells, with their defaults filled in."""
-    task = task_of(study)
-    return [
-        Setting(
-            cell.factors,
-            data_table.complete_data(task, cell.data),
-            data_table.complete_split(cell.data, cell.split),
-        )
-        for cell in expand(study.grid, study.data, study.split)
-    ]
+    return Design(task, tuple(data_table.completed(task, cell) for cell in cells))
 
 
 def _equal(one: Any, other: Any) -> bool:
@@ -172,17 +144,13 @@ def _alphas(given: list[Any]) -> tuple[float, ...]:
     return tuple(alphas)
 
 
-def _check(study: Study) -> None:
+def _check(study: Study, design: Design) -> None:
     """Refuse all that can be refused without reading the user's files or running their code."""
     for key in ("alpha", "methods", "models"):
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
-    for table in (study.data, study.split):
-        for key in table.keys() & {*_SCALARS, "alpha", "methods", "models"}:
-            if not data_table.needs_reading(study.data) or "source" not in table:
-                raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
-    task, cells = task_of(study), settings_of(study)
-    rows = len(cells) * len(study.models) * len(study.methods) * len(study.alpha)
+    task = design.task
+    rows = len(design.cells) * len(study.models) * len(study.methods) * len(study.alpha)
     if rows * study.seeds > MAX_REPLICATIONS:
         raise InputError(
             f"{rows:,} summary rows × {study.seeds:,} seeds are past the limit of "
@@ -190,9 +158,9 @@ def _check(study: Study) -> None:
         )
     if study.headline not in (None, *task.figures):
         raise unknown("figure", study.headline, task.figures)
-    for cell in cells:
-        if not data_table.needs_reading(cell.data):
-            data_table.sizes_of(data_table.open_source(task, cell.data), cell.data, cell.split)
+    for cell in design.cells:
+        if is_builtin(cell.data.get("source")):
+            data_table.open_split(data_table.open_source(task, cell.data)[0], cell)
     for entries, build in ((study.methods, build_method), (study.models, build_model)):
         for entry in entries:
             if is_builtin(entry.name):

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-from ..errors import InputError, RunError, describe
+from ..core.errors import InputError, RunError, describe
 from .libraries import library_versions
 from .plan import Plan
 from .runner import Executor, Timed, timed_batch
@@ -20,7 +20,7 @@ CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 30  # before a cluster without workers is given up
 
 
-class _Cargo(WorkerPlugin):
+class _PlanPlugin(WorkerPlugin):
     """The plan, with its data and the user's code. The scheduler gives a plugin once to every
     worker, also to one that starts later, which it does not do for scattered data."""
 
@@ -28,15 +28,15 @@ class _Cargo(WorkerPlugin):
         self.plan, self.libraries = plan, library_versions()
 
 
-def _run_from_cargo(name: str, cell: int, seeds: range) -> Timed:
-    cargo = get_worker().plugins[name]
+def _run_on_worker(name: str, arms: list[int], seeds: range) -> Timed:
+    plugin = get_worker().plugins[name]
     for library, version in library_versions().items():
-        if version != cargo.libraries[library]:
+        if version != plugin.libraries[library]:
             raise RunError(
                 f"A worker has {library} {version} where the client has "
-                f"{cargo.libraries[library]}. Use one environment throughout."
+                f"{plugin.libraries[library]}. Use one environment throughout."
             )
-    return timed_batch(cargo.plan.only(cell), cell, seeds)
+    return timed_batch(plugin.plan.only(arms), seeds)
 
 
 class _Backend(joblib.ParallelBackendBase):
@@ -126,8 +126,8 @@ def cluster_executor(plan: Plan, address: str) -> Iterator[Executor]:
         threading.Event(),
     )
 
-    def call(cell: int, seeds: range) -> Any:
-        return joblib.delayed(_run_from_cargo)(name, cell, seeds)
+    def call(arms: list[int], seeds: range) -> Any:
+        return joblib.delayed(_run_on_worker)(name, arms, seeds)
 
     try:
         _deliver(client, plan, name)
@@ -145,7 +145,7 @@ def cluster_executor(plan: Plan, address: str) -> Iterator[Executor]:
 
 def _deliver(client: Client, plan: Plan, name: str) -> None:
     try:
-        client.register_plugin(_Cargo(plan), name=name)
+        client.register_plugin(_PlanPlugin(plan), name=name)
     except Exception as error:
         raise RunError(
             f"The study could not be sent to the workers ({describe(error)}). They need the same "

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import joblib
 
-from ..errors import describe
+from ..core.errors import describe
 
 # These tell of the machine at that moment, and nothing of the seed or the method.
 MACHINE_FAULTS = (MemoryError, OSError, BrokenExecutor)
@@ -90,11 +90,6 @@ def directory_restored() -> Iterator[None]:
         yield
     finally:
         _change_directory(directory)
-
-
-def plain_transformers() -> AbstractContextManager[None]:
-    """Let scikit-learn's transformers give arrays, whatever the user has set for their own."""
-    return _configured({"transform_output": "default"} if "sklearn" in sys.modules else {})
 
 
 def _current_directory() -> str:

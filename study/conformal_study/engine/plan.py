@@ -1,52 +1,50 @@
 """A study resolved to the things that a worker calls."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ..methods.method import Method
-from ..models.model import Model
-from ..sources.source import Source
-from ..sources.split import Sizes
-from ..tasks import Task
+from ..core.draw import Split
+from ..core.method import Method, Model
+from ..core.rows import Source
+from ..tasks.task import Task
 from ..usercode.reference import Reference
 from .isolation import Surroundings
 
-LEAKAGE = "leakage"
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     source: Source
-    sizes: Sizes
+    split: Split
+    # Names saved outputs, which need no fit: a process ranks them once, and a draw has many seeds.
+    pool: str = ""
 
-    @property
-    def breach(self) -> str:
-        """Why calibration and test rows are not exchangeable, if they are not."""
-        return LEAKAGE if self.sizes.leakage else self.source.shift
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """One cell, model, method and alpha. Its results are stored under `key`."""
+
+    key: str
+    cell: Cell
+    model: Model[Any]
+    method: Method[Any]
+    alpha: float
 
 
 @dataclass(frozen=True)
 class Plan:
-    """An arm is one model, method and alpha. Arms are numbered in that order, alpha fastest."""
-
     task: Task
     root_seed: int
-    alphas: tuple[float, ...]
-    cells: tuple[Cell, ...]
-    models: dict[str, Model]
-    methods: dict[str, Method]
+    arms: tuple[Arm, ...]  # cell by cell, then by model, method and alpha
     references: tuple[Reference, ...]  # the user's code among them
     # As they are once the user's modules are imported, which may change them.
     surroundings: Surroundings = field(default_factory=Surroundings)
-
-    @property
-    def arms(self) -> int:
-        return len(self.models) * len(self.methods) * len(self.alphas)
 
     def check_portable(self) -> None:
         """Refuse, with a message, any of the user's objects that cannot be sent to a worker."""
         for reference in self.references:
             reference.__reduce__()
 
-    def only(self, cell: int) -> "Plan":
-        """The plan of one cell, which carries no other cell's data."""
-        return replace(self, cells=(self.cells[cell],))
+    def only(self, arms: Sequence[int]) -> "Plan":
+        """The plan of some arms, which carries no other cell's data."""
+        return replace(self, arms=tuple(self.arms[position] for position in arms))

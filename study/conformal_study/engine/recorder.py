@@ -1,5 +1,6 @@
 """Collects what the seeds of one batch yield, their exceptions and warnings included."""
 
+import itertools
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -7,29 +8,33 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..errors import USER_FAULTS, RunError, describe
-from ..metrics import Measured
-from .batch import Batch, Note, widened
+from ..core.arrays import Array, Floats, Ints
+from ..core.errors import USER_FAULTS, RunError, describe
+from ..metrics.measurement import Measurement, groupings
+from ..store.batch import Batch, Group, Note
 from .isolation import machine_fault
+from .plan import Plan
 
 
 class Recorder:
+    """Here `arms` are positions in the batch's plan."""
+
     def __init__(
         self,
+        plan: Plan,
         seeds: range,
-        arms: int,
-        metrics: tuple[str, ...],
         caught: list[warnings.WarningMessage],
         checkpoint: Callable[[], None],
     ) -> None:
-        self._checkpoint = checkpoint
-        self._seeds, self._arms, self._caught = seeds, arms, caught
-        self._metrics = {name: np.full((len(seeds), arms), np.nan) for name in metrics}
-        self._counts: dict[str, Ints] = {}
-        self._classes: dict[str, int] = {}
-        self._notes: list[Note] = []
-        self._portrait: dict[str, Floats] = {}
+        self._plan, self._seeds, self._caught, self._checkpoint = plan, seeds, caught, checkpoint
+        shape = len(plan.arms), len(seeds)
+        self._metrics = {name: np.full(shape, np.nan) for name in plan.task.metrics.per_seed}
+        self._by_size: Ints = np.zeros((*shape, 0, 2), np.int32)
+        self._by_group: Ints = np.zeros((*shape, 0, 3), np.int32)
+        self._groups: dict[Group, int] = {}
+        self._places: dict[tuple[str, tuple[str, ...]], Ints] = {}
+        self._notes: dict[int, list[Note]] = {}
+        self._first_seed: dict[int, dict[str, Floats]] = {}
 
     @contextmanager
     def guard(self, seeds: range, arms: range) -> Iterator[None]:
@@ -37,52 +42,68 @@ class Recorder:
 
         A fault of the machine stops the run instead, since the seed may well succeed next time.
         """
-        span, earlier = (arms.start, arms.stop), len(self._caught)
+        notes = []
         try:
             yield
         except USER_FAULTS as error:
             if fault := machine_fault(error):
                 raise RunError(f"The run stopped at seed {seeds.start} with {fault}.") from error
-            message, trace = describe(error), traceback.format_exc()
-            self._notes += [Note("error", seed, span, message, trace) for seed in seeds]
+            notes.append(Note("error", describe(error), traceback.format_exc()))
         self._checkpoint()
-        for message in dict.fromkeys(describe(w.message) for w in self._caught[earlier:]):  # type: ignore[arg-type]
-            self._notes += [Note("warning", seed, span, message) for seed in seeds]
-        del self._caught[earlier:]
+        messages = dict.fromkeys(describe(warning.message) for warning in self._caught)  # type: ignore[arg-type]
+        self._caught.clear()
+        if notes := notes + [Note("warning", message) for message in messages]:
+            for arm, seed in itertools.product(arms, seeds):
+                self._notes.setdefault(self._record(arm, seed), []).extend(notes)
 
-    def record(
-        self, seeds: range, arms: range, measured: Measured, classes: tuple[str, ...]
-    ) -> None:
-        first = self._seeds.start
-        at = slice(seeds.start - first, seeds.stop - first), slice(arms.start, arms.stop)
-        for name, values in measured.metrics.items():
-            self._metrics[name][at].T[...] = values
-        for name, counts in measured.counts.items():
-            groups = self._class_groups(classes) if name == "class" else slice(counts.shape[-2])
-            width = len(self._classes) if name == "class" else counts.shape[-2]
-            if name not in self._counts:
-                self._counts[name] = np.zeros((len(self._seeds), self._arms, width, 2), np.int32)
-            self._counts[name] = widened(self._counts[name], width)
-            self._counts[name][at][:, :, groups] = counts.swapaxes(0, 1)
+    def record(self, seeds: range, arms: range, seen: Measurement) -> None:
+        # Everything is computed first, so that a failure leaves no part of a result behind.
+        values = {name: metric(seen) for name, metric in self._plan.task.metrics.per_seed.items()}
+        by_group, first = seen.by_group, self._seeds.start
+        at = slice(arms.start, arms.stop), slice(seeds.start - first, seeds.stop - first)
+        for name, value in values.items():
+            if value is not None:
+                self._metrics[name][at] = value
+        self._by_size = _widened(self._by_size, seen.by_size.shape[-2])
+        self._by_size[at][:, :, : seen.by_size.shape[-2]] = seen.by_size
+        for grouping, column in groupings(seen.trial.draw).items():
+            places = self._places_of(grouping, column.names)
+            self._by_group[at][:, :, places] = by_group[grouping]
 
-    def portray(self, arms: range, columns: dict[str, Array]) -> None:
+    def keep_first_seed(self, arms: range, columns: dict[str, Array]) -> None:
+        """Each column holds test rows: the same for all `arms`, or one row of them for each."""
         for name, values in columns.items():
-            blank = np.full((self._arms, values.shape[-1]), np.nan, dtype=np.float32)
-            self._portrait.setdefault(name, blank)[arms.start : arms.stop] = values
+            by_arm = np.broadcast_to(values, (len(arms), values.shape[-1])).astype(np.float32)
+            for arm, own in zip(arms, by_arm, strict=True):
+                self._first_seed.setdefault(self._record(arm, 0), {})[name] = own
 
-    def batch(self, cell: int) -> Batch:
+    def batch(self) -> Batch:
+        arms, records = len(self._plan.arms), len(self._plan.arms) * len(self._seeds)
         return Batch(
-            cell,
-            self._seeds,
-            self._metrics,
-            self._counts,
-            tuple(self._classes),
-            tuple(self._notes),
-            self._portrait,
+            tuple(arm.key for arm in self._plan.arms),
+            np.repeat(np.arange(arms), len(self._seeds)),
+            np.tile(np.arange(self._seeds.start, self._seeds.stop), arms),
+            {name: values.ravel() for name, values in self._metrics.items()},
+            self._by_size.reshape(records, *self._by_size.shape[2:]),
+            tuple(self._groups),
+            self._by_group.reshape(records, *self._by_group.shape[2:]),
+            self._notes,
+            self._first_seed,
         )
 
-    def _class_groups(self, classes: tuple[str, ...]) -> slice | list[int]:
+    def _record(self, arm: int, seed: int) -> int:
+        return arm * len(self._seeds) + seed - self._seeds.start
+
+    def _places_of(self, grouping: str, names: tuple[str, ...]) -> Ints:
         """The classes of a user's generator may differ from seed to seed."""
-        if classes == tuple(self._classes):
-            return slice(len(classes))
-        return [self._classes.setdefault(name, len(self._classes)) for name in classes]
+        if (grouping, names) not in self._places:
+            places = [self._groups.setdefault((grouping, n), len(self._groups)) for n in names]
+            self._places[grouping, names] = np.array(places)
+            self._by_group = _widened(self._by_group, len(self._groups))
+        return self._places[grouping, names]
+
+
+def _widened(counts: Ints, groups: int) -> Ints:
+    """`counts` with room for at least so many groups."""
+    lacking = groups - counts.shape[2]
+    return np.pad(counts, [(0, 0), (0, 0), (0, lacking), (0, 0)]) if lacking > 0 else counts

@@ -1,11 +1,12 @@
 """Hand the missing seeds to joblib in batches of about a second, and keep each as it arrives."""
 
+import itertools
 import os
 import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ..arrays import Bools
-from ..errors import RunError, warn
-from .batch import Batch
+from ..core.arrays import Bools
+from ..core.errors import RunError, warn
+from ..store.batch import Batch
+from ..store.manifest import ArmRecord
 from .plan import Plan
 from .worker import forget_pool, run_batch
 
@@ -32,18 +34,27 @@ class Executor:
     """How batches reach workers."""
 
     options: dict[str, Any]  # of joblib.Parallel
-    call: Callable[[int, range], Any]  # a delayed call that gives a timed batch
+    call: Callable[[list[int], range], Any]  # of arms and seeds; a delayed call of `timed_batch`
     workers: Callable[[], int]  # a cluster may grow
 
 
-def timed_batch(plan: Plan, cell: int, seeds: range) -> Timed:
+@dataclass(frozen=True)
+class _Gap:
+    """Consecutive seeds that the same arms of one cell lack."""
+
+    cell: int
+    arms: list[int]
+    seeds: range
+
+
+def timed_batch(plan: Plan, seeds: range) -> Timed:
     start = time.perf_counter()
-    return run_batch(plan, cell, seeds), time.perf_counter() - start
+    return run_batch(plan, seeds), time.perf_counter() - start
 
 
 def local_executor(plan: Plan, jobs: int) -> Executor:
-    def call(cell: int, seeds: range) -> Any:
-        return joblib.delayed(timed_batch)(plan.only(cell), cell, seeds)
+    def call(arms: list[int], seeds: range) -> Any:
+        return joblib.delayed(timed_batch)(plan.only(arms), seeds)
 
     workers = max(1, joblib.cpu_count() + 1 + jobs) if jobs < 0 else jobs
     if workers > 1:
@@ -52,21 +63,23 @@ def local_executor(plan: Plan, jobs: int) -> Executor:
     return Executor(options, call, lambda: workers)
 
 
-def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> None:
-    """Run every seed that `done` (cells, seeds) lacks. `keep` marks a batch's seeds as done."""
-    deaths: list[int] = []
+def compute(
+    executor: Executor, arms: Sequence[ArmRecord], done: Bools, keep: Callable[[Batch], None]
+) -> None:
+    """Run every seed that `done` (arms, seeds) lacks. `keep` marks a batch's seeds as done."""
+    deaths: list[tuple[int, int]] = []
     try:
-        while not done.all():
+        while gaps := list(_gaps(arms, done)):
             try:
-                _run_missing(executor, done.copy(), keep)
+                _fill_gaps(executor, arms, gaps, keep)
             except BrokenExecutor:
-                deaths.append(int(done.argmin()))
-                cell, seed = divmod(deaths[-1], done.shape[1])
+                first = next(_gaps(arms, done), gaps[0])
+                deaths.append((first.cell, first.seeds.start))
                 if deaths.count(deaths[-1]) == ATTEMPTS:
                     raise RunError(
-                        f"A worker process died {ATTEMPTS} times at or soon after seed {seed} of "
-                        f"cell {cell}. It may run out of memory (lower --jobs), or a model or "
-                        "method may crash or call os._exit."
+                        f"A worker process died {ATTEMPTS} times at or soon after seed "
+                        f"{first.seeds.start} of cell {first.cell}. It may run out of memory "
+                        "(lower --jobs), or a model or method may crash or call os._exit."
                     ) from None
                 warn("A worker process died; its seeds are run again.")
     except MemoryError:
@@ -75,19 +88,22 @@ def compute(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> N
         forget_pool()
 
 
-def _run_missing(executor: Executor, done: Bools, keep: Callable[[Batch], None]) -> None:
-    sizes, workers = [1] * len(done), executor.workers()
+def _fill_gaps(
+    executor: Executor, arms: Sequence[ArmRecord], gaps: list[_Gap], keep: Callable[[Batch], None]
+) -> None:
+    sizes: dict[tuple[str, ...], int] = {}  # the seeds of a batch, by its arms
+    workers = executor.workers()
     # Small enough that the last batches keep all workers busy.
-    fair_share = max(1, int((~done).sum()) // (4 * workers - 3))
+    fair_share = max(1, sum(len(gap.seeds) for gap in gaps) // (4 * workers - 3))
 
     def calls() -> Iterator[Any]:
-        for cell, finished in enumerate(done):
-            for start, stop in _gaps(finished):
-                # With more workers, stop here so that `compute` starts again and uses them.
-                while start < stop and executor.workers() <= workers:
-                    seeds = range(start, min(stop, start + sizes[cell]))
-                    yield executor.call(cell, seeds)
-                    start = seeds.stop
+        for gap in gaps:
+            seeds, keys = gap.seeds, tuple(arms[position].key for position in gap.arms)
+            # With more workers, stop here so that `compute` starts again and uses them.
+            while seeds and executor.workers() <= workers:
+                size = sizes.get(keys, 1)
+                yield executor.call(gap.arms, seeds[:size])
+                seeds = seeds[size:]
 
     parallel = joblib.Parallel(
         workers, return_as="generator_unordered", batch_size=1, **executor.options
@@ -96,14 +112,19 @@ def _run_missing(executor: Executor, done: Bools, keep: Callable[[Batch], None])
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on an early end
         for batch, seconds in finished:
             keep(batch)
-            affordable = int(len(batch.seeds) * BATCH_SECONDS / max(seconds, 1e-6))
-            largest = max(sizes[batch.cell], GROWTH * len(batch.seeds))
-            sizes[batch.cell] = max(1, min(affordable, largest, fair_share))
+            affordable = int(batch.seeds * BATCH_SECONDS / max(seconds, 1e-6))
+            largest = max(sizes.get(batch.arms, 1), GROWTH * batch.seeds)
+            sizes[batch.arms] = max(1, min(affordable, largest, fair_share))
 
 
-def _gaps(finished: Bools) -> list[list[int]]:
-    """The start and stop of each run of missing seeds."""
-    return np.flatnonzero(np.diff(finished, prepend=True, append=True)).reshape(-1, 2).tolist()
+def _gaps(arms: Sequence[ArmRecord], done: Bools) -> Iterator[_Gap]:
+    for cell, own in itertools.groupby(range(len(arms)), lambda position: arms[position].cell):
+        positions = np.array(list(own))
+        lacking = ~done[positions]
+        changes = np.flatnonzero((lacking[:, 1:] != lacking[:, :-1]).any(axis=0)) + 1
+        for start, stop in itertools.pairwise([0, *changes.tolist(), done.shape[1]]):
+            if missing := positions[lacking[:, start]].tolist():
+                yield _Gap(cell, missing, range(start, stop))
 
 
 def _follow_parent(parent: int) -> None:

@@ -1,53 +1,52 @@
-"""One batch of seeds: draw, fit once, apply every method, measure."""
+"""One batch of seeds: draw the rows, fit each model once, apply every method, and measure."""
 
+import itertools
 import sys
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ..arrays import Array
-from ..methods.method import Method, Trial
-from ..models.model import Model
-from ..outcome import Outcome
-from ..sources.source import Draw
-from ..streams import Streams, globals_restored
-from .batch import Batch
-from .isolation import directory_restored, plain_transformers
+from ..core.arrays import Array
+from ..core.draw import Draw
+from ..core.method import Model, Trial
+from ..core.outcome import Outcome
+from ..core.streams import Streams, globals_restored
+from ..metrics.measurement import Measurement
+from ..store.batch import Batch
+from .isolation import directory_restored
 from .plan import Plan
 from .recorder import Recorder
 
-ROWS_TOGETHER = 60_000  # split at once from a pool: enough to hide call overhead, yet in cache
-# Small draws go in step, since a fit between two seeds' methods pushes their code out of the cache.
-VALUES_IN_STEP = 200_000
-PORTRAIT_ROWS = 2000
+ROWS_TOGETHER = 60_000  # dealt at once from a pool: enough to hide call overhead, yet in cache
+VALUES_TOGETHER = 200_000  # in the draws that wait for their models at one time
+PLOTTED_ROWS = 2000
 
 # Warning filters, thread limits and global generators belong to the whole process.
 _one_at_a_time = threading.RLock()
 _pool_predictions: dict[str, Any] = {}
 
 
-def run_batch(plan: Plan, cell: int, seeds: range) -> Batch:
-    """`plan` holds the one cell whose number is `cell`."""
-    (only,) = plan.cells
-    rows = (only.sizes.calibration + only.sizes.test) * len(plan.alphas)
-    per_draw = max(1, ROWS_TOGETHER // rows) if only.source.pool else 1
-    groups = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
+def run_batch(plan: Plan, seeds: range) -> Batch:
+    """The arms of `plan` are all of one cell."""
+    cell, alphas = plan.arms[0].cell, {arm.alpha for arm in plan.arms}
+    rows = (cell.split.sizes.calibration + cell.split.sizes.test) * len(alphas)
+    per_draw = max(1, ROWS_TOGETHER // rows) if cell.pool else 1
+    waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
     np.empty(2**24, dtype=np.uint8)
     with _isolated(plan) as (caught, checkpoint):
-        recorder = Recorder(seeds, plan.arms, plan.task.per_seed, caught, checkpoint)
-        while groups:
-            _run_in_step(plan, groups, recorder)
-    return recorder.batch(cell)
+        recorder = Recorder(plan, seeds, caught, checkpoint)
+        while waiting:
+            _run_draws(plan, _next_draws(plan, waiting, recorder), recorder)
+    return recorder.batch()
 
 
 def forget_pool() -> None:
@@ -74,97 +73,86 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_in_step(plan: Plan, groups: deque[range], recorder: Recorder) -> None:
-    """Run the first few groups of seeds, each one draw. All take a stage before the next."""
-    per_model, pool = len(plan.methods) * len(plan.alphas), plan.cells[0].source.pool
-    drawn, held = [], 0
-    while groups and held < VALUES_IN_STEP:
-        seeds = groups.popleft()
-        with recorder.guard(seeds, range(plan.arms)):
-            draw, split = _draw(plan, seeds)
-            drawn.append((seeds, draw, split))
-            held += VALUES_IN_STEP if pool else _values(draw)
-    for first, model in zip(range(0, plan.arms, per_model), plan.models.values(), strict=True):
-        trials = []
-        for seeds, draw, split in drawn:
-            with recorder.guard(seeds, range(first, first + per_model)):
-                predictions = _predict(model, draw, split.streams[0], pool)
-                trials.append((replace(split, predictions=predictions), draw))
-        for trial, draw in trials:
-            for index, method in enumerate(plan.methods.values()):
-                _run_method(plan, method, first + index * len(plan.alphas), trial, draw, recorder)
+def _next_draws(plan: Plan, waiting: deque[range], recorder: Recorder) -> list[Draw]:
+    """Several small draws, or one large one.
+
+    All of them are fitted before any method runs, because a fit between two seeds' methods would
+    push the methods' code out of the processor's cache.
+    """
+    cell, draws, values = plan.arms[0].cell, [], 0
+    while waiting and values < VALUES_TOGETHER:
+        seeds = waiting.popleft()
+        with recorder.guard(seeds, range(len(plan.arms))):
+            streams = [Streams(plan.root_seed, seed) for seed in seeds]
+            draws.append(cell.split.deal(cell.source.make(cell.split.sizes, streams[0]), streams))
+            values += VALUES_TOGETHER if cell.pool else _values(draws[-1])
+    return draws
 
 
 def _values(draw: Draw) -> int:
-    """About the size of a draw with its predictions. A user's `x` may be a plain list."""
-    features = sum(getattr(x, "size", 0) for x in (draw.x, draw.x_train))
-    return features + len(draw.y) * max(1, len(draw.classes))
+    """About the size of a draw with its predictions."""
+    return draw.train.x.size + draw.held.x.size + len(draw.held) * max(1, len(draw.held.classes))
 
 
-def _draw(plan: Plan, seeds: range) -> tuple[Draw, Trial[Any]]:
-    """The draw, and its trial still without predictions."""
-    (cell,) = plan.cells
-    streams = [Streams(plan.root_seed, seed) for seed in seeds]
-    with nullcontext() if cell.source.reference else plain_transformers():
-        draw = cell.source.draw(cell.sizes, streams)
-    n, m = cell.sizes.calibration, cell.sizes.test
-    u = np.empty((len(seeds), m + n))
-    for row, stream in zip(u, streams, strict=True):
-        stream("uniforms").random(out=row)
-    return draw, Trial(
-        predictions=None,
-        y=draw.y,
-        calibration=draw.calibration,
-        test=draw.test,
-        u_calibration=u[:, m:],
-        u_test=u[:, :m],
-        streams=streams,
-        truth=draw.truth,
-        weights=draw.weights,
-        reused=bool(cell.source.pool),
-    )
+def _run_draws(plan: Plan, draws: list[Draw], recorder: Recorder) -> None:
+    for of_model in _runs_of(plan, range(len(plan.arms)), "model"):
+        first, trials = plan.arms[of_model.start], []
+        for draw in draws:
+            with recorder.guard(_seeds(draw), of_model):
+                trials.append(_trial(first.model, draw, first.cell.pool))
+        for trial, arms in itertools.product(trials, _runs_of(plan, of_model, "method")):
+            _run_method(plan, arms, trial, recorder)
 
 
-def _predict(model: Model, draw: Draw, streams: Streams, pool: str) -> Any:
-    """A pool is ranked once per process. Only the latest is kept, as one may be large."""
+def _runs_of(plan: Plan, arms: range, shared: str) -> Iterator[range]:
+    """`arms` cut into those that have the same model, or the same method."""
+    for _, run in itertools.groupby(arms, lambda arm: id(getattr(plan.arms[arm], shared))):
+        positions = list(run)
+        yield range(positions[0], positions[-1] + 1)
+
+
+def _seeds(draw: Draw) -> range:
+    return range(draw.streams[0].seed, draw.streams[-1].seed + 1)
+
+
+def _trial(model: Model[Any], draw: Draw, pool: str) -> Trial[Any]:
+    """Only the latest pool's predictions are kept, as they may be large."""
     if not pool:
-        return model.predict(draw, streams)
+        return Trial(draw, model.fit(draw.train, draw.streams[0])(draw.held))
     if pool not in _pool_predictions:
         forget_pool()
-        _pool_predictions[pool] = model.predict(draw, streams)
-    return _pool_predictions[pool]
+        _pool_predictions[pool] = model.fit(draw.train, draw.streams[0])(draw.held)
+    return Trial(draw, _pool_predictions[pool], reused=True)
 
 
-def _run_method(
-    plan: Plan, method: Method, first_arm: int, trial: Trial[Any], draw: Draw, recorder: Recorder
-) -> None:
-    if method.vectorised:
-        parts = [(trial, first_arm, plan.alphas)]
-    else:
-        parts = [
-            (trial.only(index), first_arm + offset, (alpha,))
-            for index in range(len(trial.streams))
-            for offset, alpha in enumerate(plan.alphas)
-        ]
-    for part, arm, alphas in parts:
-        seeds = range(part.streams[0].seed, part.streams[-1].seed + 1)
-        arms = range(arm, arm + len(alphas))
-        with recorder.guard(seeds, arms):
-            outcome = method.apply(part, alphas)
-            measured = plan.task.measure(outcome, part, np.array(alphas))
-            if seeds.start == 0:
-                recorder.portray(arms, _portrait(plan, draw, part, outcome))
-            recorder.record(seeds, arms, measured, draw.classes)
+def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
+    """A failure belongs to one seed and one alpha, so after one they are run apart."""
+    seeds = _seeds(trial.draw)
+    if plan.arms[arms.start].method.vectorised and len(seeds) * len(arms) > 1:
+        with recorder.guard(seeds, arms), suppress(Exception):
+            _apply(plan, arms, trial, recorder)
+            return
+    for index, offset in itertools.product(range(len(seeds)), range(len(arms))):
+        with recorder.guard(seeds[index : index + 1], one_arm := arms[offset : offset + 1]):
+            _apply(plan, one_arm, trial.only(index), recorder)
 
 
-def _portrait(plan: Plan, draw: Draw, trial: Trial[Any], outcome: Outcome) -> dict[str, Array]:
+def _apply(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
+    seeds, alphas = _seeds(trial.draw), [plan.arms[arm].alpha for arm in arms]
+    outcome = plan.arms[arms.start].method.apply(trial, alphas)
+    by_size = plan.task.metrics.by_size(outcome, trial.draw)
+    plotted = _first_seed(plan, trial, outcome) if seeds.start == 0 else {}
+    recorder.record(seeds, arms, Measurement(outcome, trial, np.array(alphas), by_size))
+    recorder.keep_first_seed(arms, plotted)
+
+
+def _first_seed(plan: Plan, trial: Trial[Any], outcome: Outcome) -> dict[str, Array]:
     """The first seed's test rows, where the task has a way to place them in a plot."""
-    coordinates = plan.task.coordinates(draw, trial.predictions)
-    if not coordinates:
+    if not (coordinates := plan.task.metrics.coordinates(trial)):
         return {}
     lower, upper = outcome.bounds or (None, None)
     found = {"true_coverage": outcome.true_coverage, "lower": lower, "upper": upper}
-    rows = trial.test[0, :PORTRAIT_ROWS]
+    rows = trial.draw.test[0, :PLOTTED_ROWS]
     return {name: values[rows] for name, values in coordinates.items()} | {
-        name: values[:, 0, :PORTRAIT_ROWS] for name, values in found.items() if values is not None
+        name: values[:, 0, :PLOTTED_ROWS] for name, values in found.items() if values is not None
     }

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from ..arrays import Floats, Ints
+from ..core.arrays import Floats, Ints
 
 AGREES, REJECTED, TIES = "agrees", "rejected", "conservative because of ties"
 

@@ -7,9 +7,10 @@ import numpy as np
 from annotated_types import Gt, Lt
 from scipy.special import betainc, betaincinv, ndtri
 
-from ..errors import InputError
-from ..methods.rank_rule import as_typed, check_alpha, rank, rows_needed
-from ..parameters import checked
+from ..core.claims import nominal
+from ..core.errors import InputError
+from ..core.parameters import checked
+from ..core.rank_rule import as_typed, check_alpha, rank, rows_needed
 from .law import covered_law
 from .verdict import FAMILY_ERROR, least_spread, seeds_to_decide
 
@@ -29,7 +30,7 @@ def calibration_size(alpha: float, slack: float, confidence: float) -> int:
     alpha, slack = check_alpha(alpha), checked(Share, slack, "slack")
     confidence, variance = checked(Share, confidence, "confidence"), alpha * (1 - alpha)
     normal = ndtri((1 + confidence) / 2) ** 2 * variance / slack / slack
-    low, high = max(0, 1 - alpha - slack), min(1, 1 - alpha + slack)
+    low, high = max(0, nominal(alpha) - slack), min(1, nominal(alpha) + slack)
 
     def best_chance(first: int, last: int) -> float:
         """No n from `first` to `last` does better, since neither k nor n+1−k falls with n."""
@@ -68,11 +69,11 @@ def chance_below_target(alpha: float, n: int, m: int | None) -> float:
     if k > n:
         return 0.0
     if m is None:
-        return float(betainc(k, n + 1 - k, 1 - alpha))
+        return float(betainc(k, n + 1 - k, nominal(alpha)))
     return float(covered_law(n, m, k)[: math.ceil((1 - as_typed(alpha)) * m)].sum())
 
 
 def seeds_for_verdict(alpha: float, n: int, m: int, tolerance: float, rows: int) -> float:
     """The seeds at which an exact method holds nine times in ten, in a summary of `rows` rows."""
-    gap = rank(n, alpha) / (n + 1) - (1 - alpha - tolerance)
+    gap = rank(n, alpha) / (n + 1) - (nominal(alpha) - tolerance)
     return seeds_to_decide(gap, least_spread(alpha, n, m), FAMILY_ERROR / rows)

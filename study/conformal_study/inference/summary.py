@@ -1,4 +1,4 @@
-"""One row per cell, model, method and alpha: means, standard errors and verdicts."""
+"""One row for each cell, model, method and alpha: means, standard errors and verdicts."""
 
 import math
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..engine.tally import Tally
-from ..methods.rank_rule import rank
-from ..metrics import POOLED_SHARE, worst_stratum
+from ..core.arrays import Floats
+from ..metrics.measurement import POOLED_SHARE, worst_stratum
 from ..store.manifest import Manifest
 from ..tasks import TASKS
+from .claims import keys_of
 from .law import check_law
-from .verdict import FAMILY_ERROR, judge
+from .tally import Tally
+from .verdict import FAMILY_ERROR
 
 
 def mean_and_error(values: Floats) -> tuple[float, float]:
@@ -25,49 +25,48 @@ def mean_and_error(values: Floats) -> tuple[float, float]:
     return mean, float(values.std(ddof=1)) / math.sqrt(len(values))
 
 
-def summarise(manifest: Manifest, tally: Tally) -> pd.DataFrame:
-    task = TASKS[manifest.task]
-    rows: list[dict[str, Any]] = []
-    family = len(manifest.cells) * len(manifest.arms)
-    law_tests = {}
-    for index, cell in enumerate(manifest.cells):
-        n, m = cell.n_calibration, cell.n_test
-        pooled = worst_stratum(tally.by_size[index], POOLED_SHARE)
-        for arm, (model, method, alpha) in enumerate(manifest.arms):
-            values = {name: table[index, arm] for name, table in tally.metrics.items()}
-            coverage = values["coverage"][~np.isnan(values["coverage"])]
-            failed = int(tally.done[index].sum()) - len(coverage)
-            promise, k = cell.promises[method], rank(n, alpha)
-            judgement = judge(coverage, failed, alpha, n, m, manifest.tolerance, family)
-            row: dict[str, Any] = {
-                **cell.factors,
-                **{"model": model, "method": method, "alpha": alpha},
-                **{"n_calibration": n, "n_test": m, "seeds": len(coverage), "failed": failed},
-                task.fit_metric: mean_and_error(values[task.fit_metric])[0],
-            }
-            row["coverage"], row["coverage_se"] = mean_and_error(coverage)
-            row["expected_coverage"] = k / (n + 1) if promise == "exact" else math.nan
-            for name in task.metrics:
-                row[name], row[f"{name}_se"] = mean_and_error(values[name])
-                if name == "SSC":
-                    row["SSC_pooled"] = pooled[arm]
-            row |= {
-                "tied": mean_and_error(values["tied"])[0],
-                "promise": promise,
-                "verdict": judgement.verdict,
-                "law_p": math.nan,
-                "law": "",
-                "coverage_lower": judgement.lower,
-                "coverage_upper": judgement.upper,
-                "seeds_needed": judgement.seeds_needed,
-                "cell": index,
-            }
-            if promise == "exact" and k <= n and len(coverage) and not failed:
-                law_tests[len(rows)] = check_law(np.rint(coverage * m).astype(int), n, m, k)
-            rows.append(row)
-    for number, test in law_tests.items():
+def summarise(manifest: Manifest, tally: Tally, claims: pd.DataFrame) -> pd.DataFrame:
+    judged = claims[~claims.index.duplicated()].to_dict("records")
+    rows = [_row(manifest, tally, arm, verdict) for arm, verdict in enumerate(judged)]
+    tests = {}
+    for position, (arm, row) in enumerate(zip(manifest.arms, rows, strict=True)):
+        n, m, k = row["n_calibration"], row["n_test"], arm.claims[0].rank
+        if k is not None and k <= n and row["seeds"] and not row["failed"]:
+            coverage = tally.metrics["coverage"][position, tally.done[position]]
+            tests[position] = check_law(np.rint(coverage * m).astype(int), n, m, k)
+    for position, test in tests.items():
         # A black box hides its scores, so nothing can show that they do not tie.
-        tied = rows[number]["tied"] > 0 or rows[number]["method"] in manifest.black_boxes
-        status = test.status(FAMILY_ERROR / len(law_tests), tied)
-        rows[number] |= {"law_p": test.p, "law": status}
+        tied = rows[position]["tied"] > 0 or manifest.arms[position].black_box
+        rows[position] |= {"law_p": test.p, "law": test.status(FAMILY_ERROR / len(tests), tied)}
     return pd.DataFrame(rows)
+
+
+def _row(manifest: Manifest, tally: Tally, position: int, judged: dict[str, Any]) -> dict[str, Any]:
+    arm, metrics = manifest.arms[position], TASKS[manifest.task].metrics
+    cell, claim = manifest.cells[arm.cell], arm.claims[0]
+    means = {name: mean_and_error(values[position]) for name, values in tally.metrics.items()}
+    failed = int(np.count_nonzero(tally.errors[position]))
+    row = keys_of(manifest, position) | {
+        "n_calibration": cell.n_calibration,
+        "n_test": cell.n_test,
+        "seeds": int(tally.done[position].sum()) - failed,
+        "failed": failed,
+        metrics.fit: means[metrics.fit][0],
+        "coverage": means["coverage"][0],
+        "coverage_se": means["coverage"][1],
+        "expected_coverage": (claim.rank or math.nan) / (cell.n_calibration + 1),
+    }
+    for name in metrics.with_errors:
+        row[name], row[f"{name}_se"] = means[name]
+        if name == "SSC":
+            row["SSC_pooled"] = float(worst_stratum(tally.by_size[position], POOLED_SHARE))
+    return row | {
+        "tied": means["tied"][0],
+        "promise": claim.promise,
+        "verdict": judged["verdict"],
+        "law_p": math.nan,
+        "law": "",
+        **{name: judged[name] for name in ("coverage_lower", "coverage_upper", "seeds_needed")},
+        "cell": arm.cell,
+        "target": claim.target,
+    }

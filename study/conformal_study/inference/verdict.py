@@ -1,4 +1,4 @@
-"""Whether mean coverage keeps the promise."""
+"""The one judge: from counts over seeds and a target to a verdict."""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +6,66 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..arrays import Floats
+from ..core.arrays import Floats, Ints
 
-FAMILY_ERROR = 0.001
+FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
 FEWEST_SEEDS = 30
-TOLERANCE = 0.005  # unless a study sets its own
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sums over seeds of m, a group's test rows in a seed, and c, those of them that are covered.
+
+    Coverage is pooled, Σc / Σm. The mean of each seed's c / m would be biased for a rare group.
+    """
+
+    seeds: int
+    occurring: int  # the seeds in which m > 0
+    m: float
+    c: float
+    mm: float
+    mc: float
+    cc: float
+
+    @classmethod
+    def of_shares(cls, coverage: Floats) -> "Evidence":
+        """Where every seed weighs the same, each counts as one row that is covered in part."""
+        seeds, total = len(coverage), float(coverage.sum())
+        return cls(seeds, seeds, seeds, total, seeds, total, float((coverage**2).sum()))
+
+    @property
+    def coverage(self) -> float:
+        return self.c / self.m if self.m else math.nan
+
+    @property
+    def spread(self) -> float:
+        """sd(c − coverage·m) / mean(m), which over √seeds is the standard error."""
+        if self.seeds < 2 or not self.m:
+            return math.nan
+        squares = self.cc - 2 * self.coverage * self.mc + self.coverage**2 * self.mm
+        return math.sqrt(max(squares, 0) / (self.seeds - 1)) * self.seeds / self.m
+
+    def with_seeds(self, count: int, coverage: float) -> "Evidence":
+        """With `count` more seeds, each with the mean number of rows and this coverage."""
+        m = self.m / self.seeds
+        c = coverage * m
+        return Evidence(
+            *(self.seeds + count, self.occurring, self.m + count * m, self.c + count * c),
+            *(self.mm + count * m * m, self.mc + count * m * c, self.cc + count * c * c),
+        )
+
+
+def sums_over_seeds(by_group: Ints, starts: Ints) -> Ints:
+    """Counts (records, groups, 3), summed over each run of records that begins at a start.
+
+    The last axis of the result has the fields of `Evidence` from `occurring` on, and then the
+    calibration rows.
+    """
+    missed, c, calibrating = np.moveaxis(by_group.astype(np.int64), -1, 0)
+    m = missed + c
+    terms = (m > 0, m, c, m * m, m * c, c * c, calibrating)
+    return np.stack([np.add.reduceat(term, starts, dtype=np.int64) for term in terms], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -22,7 +76,7 @@ class Judgement:
     seeds_needed: float = math.nan  # about, for an inconclusive verdict that seeds can settle
 
 
-def least_spread(alpha: float, n: int, m: int) -> float:
+def least_spread(alpha: float, n: float, m: float) -> float:
     """About the standard deviation of an exact method's coverage over seeds.
 
     It is a floor, because seeds that happen to agree must not make a verdict look certain.
@@ -31,40 +85,35 @@ def least_spread(alpha: float, n: int, m: int) -> float:
 
 
 def judge(
-    coverage: Floats, failed: int, alpha: float, n: int, m: int, tolerance: float, rows: int
+    evidence: Evidence, failed: int, target: float, tolerance: float, floor: float, error: float
 ) -> Judgement:
-    """`coverage` holds the seeds that succeeded, and `rows` counts the summary's rows."""
-    seeds, level = len(coverage) + failed, FAMILY_ERROR / rows
-    if len(coverage) < 2:
+    """`evidence` is of the seeds that succeeded; `error` is this verdict's share of the risk."""
+    if evidence.seeds < 2:
         return Judgement(INCONCLUSIVE, seeds_needed=math.nan if failed else FEWEST_SEEDS)
-
-    def mean_and_spread(failed_as: float) -> tuple[float, float]:
-        values = np.append(coverage, np.full(failed, failed_as)) if failed else coverage
-        return float(values.mean()), max(float(values.std(ddof=1)), least_spread(alpha, n, m))
-
-    (worst, worst_spread), (best, best_spread) = mean_and_spread(0), mean_and_spread(1)
-    reach = -stdtrit(seeds - 1, level) / math.sqrt(seeds)
-    lower, upper = worst - reach * worst_spread, best + reach * best_spread
-    if len(coverage) >= FEWEST_SEEDS:
-        if upper < 1 - alpha:
+    # A verdict must stand whatever the failed seeds would have covered.
+    worst, best = evidence.with_seeds(failed, 0), evidence.with_seeds(failed, 1)
+    seeds, spreads = worst.seeds, (max(worst.spread, floor), max(best.spread, floor))
+    reach = -stdtrit(seeds - 1, error) / math.sqrt(seeds)
+    lower, upper = worst.coverage - reach * spreads[0], best.coverage + reach * spreads[1]
+    if evidence.occurring >= FEWEST_SEEDS:
+        if upper < target:
             return Judgement(VIOLATED, lower, upper)
-        if lower >= 1 - alpha - tolerance:
+        if lower >= target - tolerance:
             return Judgement(HOLDS, lower, upper)
     needed = min(
-        seeds_to_decide(worst - (1 - alpha - tolerance), worst_spread, level),
-        seeds_to_decide(1 - alpha - best, best_spread, level),
+        seeds_to_decide(worst.coverage - (target - tolerance), spreads[0], error),
+        seeds_to_decide(target - best.coverage, spreads[1], error),
     )
-    return Judgement(
-        INCONCLUSIVE, lower, upper, max(needed, seeds + 1) if needed < math.inf else math.nan
-    )
+    needed = max(needed, seeds + 1, math.ceil(FEWEST_SEEDS * evidence.seeds / evidence.occurring))
+    return Judgement(INCONCLUSIVE, lower, upper, needed if needed < math.inf else math.nan)
 
 
-def seeds_to_decide(gap: float, spread: float, level: float) -> float:
-    """The seeds at which a bound at `level` clears `gap` nine times in ten; ∞ without a gap."""
+def seeds_to_decide(gap: float, spread: float, error: float) -> float:
+    """The seeds at which a bound clears `gap` nine times in ten; ∞ without a gap."""
     if gap < 1e-9:
         return math.inf
     seeds = FEWEST_SEEDS
     for _ in range(4):  # Student's quantile depends on the answer, but only slightly
-        reach = ndtri(0.9) - stdtrit(seeds - 1, level)
+        reach = ndtri(0.9) - stdtrit(seeds - 1, error)
         seeds = max(FEWEST_SEEDS, math.ceil((reach * spread / gap) ** 2))
     return seeds

@@ -1,1 +1,1 @@
-"""Scores, the rank rule, sets and intervals."""
+"""Scores and calibrators, and the sets and intervals that they make."""

@@ -1,100 +1,94 @@
-"""Ways from calibration scores to thresholds. A label is kept when its score is at most that."""
+"""The calibrators of split conformal prediction. Keyword-only arguments are their parameters."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from . import rank_rule
-from .method import COVARIATE_SHIFT, LABEL_SHIFT
-
-# Scores (..., n) and alphas give one threshold for all labels: (A, ...).
-Cutoff = Callable[[Floats, Sequence[float]], Floats]
-
-
-def naive_cutoff(scores: Floats, alphas: Sequence[float]) -> Floats:
-    """Keeps p > α."""
-    return _below([-alpha for alpha in alphas], scores)
+from ..core import rank_rule
+from ..core.arrays import Floats, Ints
+from ..core.claims import CLASS, COVARIATE_SHIFT, LABEL_SHIFT, OVERALL, Claim
+from ..core.rows import CLASSES
+from .calibration import Calibrator, Scored, for_all_rows
 
 
-def cumulative_cutoff(scores: Floats, alphas: Sequence[float]) -> Floats:
-    """Keeps above < 1 − α, with room for 0.7 + 0.2 < 0.9 in floating point."""
-    return _below([1 - alpha - 1e-6 for alpha in alphas], scores)
+def plain() -> Calibrator:
+    """The rank rule: one threshold, the k-th smallest calibration score."""
+    return Calibrator(_plain, (Claim(rank=rank_rule.rank),), p_values=_plain_p_values)
 
 
-def shortcut_cutoff(scores: Floats, alphas: Sequence[float]) -> Floats:
-    """Adds labels until their mass reaches an interpolated quantile; the first needs none."""
-    quantiles = np.quantile(scores, [1 - alpha for alpha in alphas], axis=-1)
-    return np.maximum(np.nextafter(quantiles, -np.inf), 0)
+def _plain(scored: Scored, alphas: Sequence[float]) -> Floats:
+    return for_all_rows(rank_rule.thresholds(scored.calibration, alphas))
 
 
-def _below(limits: list[float], scores: Floats) -> Floats:
-    return np.multiply.outer(np.nextafter(limits, -np.inf), np.ones(scores.shape[:-1]))
+def _plain_p_values(scored: Scored, candidates: Floats) -> Floats:
+    return rank_rule.p_values(scored.calibration[0], candidates)
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """One seed's calibration rows, with the weights of the candidates to be judged."""
-
-    scores: Floats  # (n,)
-    y: Ints
-    classes: int
-    weights: Floats  # (n,)
-    test_weights: Floats  # broadcasts to (m, K)
+def classwise() -> Calibrator:
+    """The rank rule within each class, applied to that class as a candidate."""
+    claims = tuple(Claim(rows, survives=frozenset({LABEL_SHIFT})) for rows in (OVERALL, CLASS))
+    return Calibrator(_classwise, claims, frozenset({CLASSES}), False, _classwise_p_values)
 
 
-@dataclass(frozen=True)
-class Calibrator:
-    """The rank rule with a threshold that varies by label or by row."""
-
-    thresholds: Callable[[Calibration, float], Floats]  # broadcasts to (m, K)
-    p_values: Callable[[Calibration, Floats], Floats]
-    survives: frozenset[str]
+def _classwise(scored: Scored, alphas: Sequence[float]) -> Floats:
+    labels, classes = scored.draw.y_calibration[0], len(scored.draw.held.classes)
+    return within_groups(scored.calibration[0], labels, classes, alphas[0])[None, None, None]
 
 
-def _classwise_thresholds(rows: Calibration, alpha: float) -> Floats:
-    counts = np.bincount(rows.y, minlength=rows.classes)
-    ranks = np.array([rank_rule.rank(count, alpha) for count in counts.tolist()])
-    by_class = np.append(rows.scores[np.lexsort((rows.scores, rows.y))], np.inf)
-    return by_class[np.where(ranks <= counts, np.cumsum(counts) - counts + ranks - 1, -1)]
-
-
-def _classwise_p_values(rows: Calibration, scores: Floats) -> Floats:
+def _classwise_p_values(scored: Scored, candidates: Floats) -> Floats:
+    scores, labels = scored.calibration[0], scored.draw.y_calibration[0]
     return np.column_stack(
-        [rank_rule.p_values(rows.scores[rows.y == c], scores[:, c]) for c in range(rows.classes)]
+        [rank_rule.p_values(scores[labels == c], own) for c, own in enumerate(candidates.T)]
     )
 
 
-def _weighted_thresholds(rows: Calibration, alpha: float) -> Floats:
-    if len(rows.weights) and np.all(rows.weights == rows.weights[0]):
-        equal = rows.test_weights == rows.weights[0]
-    else:
-        equal = np.False_
-    ordered, tails = _tail_weights(rows)
+def within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Floats:
+    """The rank rule's threshold in each of `count` groups; ∞ in one that has too few rows."""
+    sizes = np.bincount(groups, minlength=count)
+    ranks = np.array([rank_rule.rank(size, alpha) for size in sizes.tolist()])
+    ordered = np.append(scores[np.lexsort((scores, groups))], np.inf)
+    return ordered[np.where(ranks <= sizes, np.cumsum(sizes) - sizes + ranks - 1, -1)]
+
+
+def weighted() -> Calibrator:
+    """Calibration rows count by how likely they would be among the test rows."""
+    claim = Claim(survives=frozenset({LABEL_SHIFT, COVARIATE_SHIFT}))
+    return Calibrator(_weighted, (claim,), vectorised=False, p_values=_weighted_p_values)
+
+
+def _weighted(scored: Scored, alphas: Sequence[float]) -> Floats:
+    weights, own = _density_ratios(scored)
+    ordered, tails = tail_weights(scored.calibration[0], weights)
     # A score is kept while the weight of the scores at least as large exceeds this.
-    needed = alpha * (rows.test_weights + tails[0]) - rows.test_weights
-    kept = np.searchsorted(-tails, -needed)
-    weighted = np.concatenate([[-np.inf], ordered, [np.inf]])[kept]
-    # Sums of equal weights round; the rank rule does not.
-    return np.where(equal, rank_rule.thresholds(rows.scores, [alpha])[0], weighted)
+    needed = alphas[0] * (own + tails[0]) - own
+    thresholds = largest_with_tail(ordered, tails, needed)
+    if len(weights) and np.all(weights == weights[0]):
+        # Sums of equal weights round, and the rank rule does not.
+        thresholds = np.where(own == weights[0], _plain(scored, alphas)[0, 0], thresholds)
+    return thresholds[None, None]
 
 
-def _weighted_p_values(rows: Calibration, scores: Floats) -> Floats:
-    ordered, tails = _tail_weights(rows)
-    own = rows.test_weights
-    return (own + tails[np.searchsorted(ordered, scores)]) / (own + tails[0])
+def _weighted_p_values(scored: Scored, candidates: Floats) -> Floats:
+    weights, own = _density_ratios(scored)
+    ordered, tails = tail_weights(scored.calibration[0], weights)
+    return (own + tails[np.searchsorted(ordered, candidates)]) / (own + tails[0])
 
 
-def _tail_weights(rows: Calibration) -> tuple[Floats, Floats]:
-    """The sorted scores, and the weight from each of them on, ending in 0."""
-    order = np.argsort(rows.scores, kind="stable")
-    return rows.scores[order], np.append(np.cumsum(rows.weights[order][::-1])[::-1], 0.0)
+def _density_ratios(scored: Scored) -> tuple[Floats, Floats]:
+    """The weights of the calibration rows (n,), and of the candidates (m or 1, K or 1)."""
+    draw, ratios = scored.draw, scored.draw.held.weights
+    if ratios is None:
+        return np.ones(draw.calibration.shape[1]), np.ones((1, 1))
+    column = draw.y_calibration[0] if ratios.shape[1] > 1 else 0
+    return ratios[draw.calibration[0], column], ratios[draw.test[0]]
 
 
-CALIBRATORS = {
-    "classwise": Calibrator(_classwise_thresholds, _classwise_p_values, frozenset({LABEL_SHIFT})),
-    "weighted": Calibrator(
-        _weighted_thresholds, _weighted_p_values, frozenset({LABEL_SHIFT, COVARIATE_SHIFT})
-    ),
-}
+def tail_weights(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The sorted scores, and the total weight from each of them on, followed by 0."""
+    order = np.argsort(scores, kind="stable")
+    return scores[order], np.append(np.cumsum(weights[order][::-1])[::-1], 0)
+
+
+def largest_with_tail(ordered: Floats, tails: Floats, needed: Floats) -> Floats:
+    """The largest score whose tail weighs more than `needed`; ∞ if even no tail does."""
+    return np.concatenate([[-np.inf], ordered, [np.inf]])[np.searchsorted(-tails, -needed)]

@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError, listing, warn
-from . import rank_rule
-from .calibrators import CALIBRATORS, Calibration
-from .probabilities import check_probabilities, rescaling_notice
-from .ranking import Ranking
-from .sets import Rule, find_rule
+from ..core import rank_rule
+from ..core.arrays import Bools, Floats, Ints
+from ..core.claims import CLASS
+from ..core.draw import Draw
+from ..core.errors import InputError, listing, warn
+from ..core.probabilities import check_probabilities, rescaling_notice
+from ..core.ranking import Ranking
+from ..core.rows import CLASSES, Rows
+from .calibration import Scored
+from .rules import Rule, find_rule
+from .sets import SCORES
 
 Seed = np.random.Generator | int | None
 Weights = tuple[ArrayLike, ArrayLike] | None
@@ -37,20 +41,20 @@ def predict_sets(
     >>> predict_sets("lac", [[0.8, 0.2]] * 9, [0] * 9, [[0.9, 0.1]], 0.1).tolist()
     [[True, False]]
     """
-    rule, alpha = find_rule(method, parameters), rank_rule.check_alpha(alpha)
-    calibration, scores = _score(rule, p_cal, y_cal, p_test, rng, weights)
-    n, needed = len(calibration.y), rank_rule.rows_needed(alpha)
-    if n == 0 and rule.candidate_score and not rule.conformal:
+    rule, alpha = _rule(method, parameters, weights), rank_rule.check_alpha(alpha)
+    scored, candidates = _score(rule, p_cal, y_cal, p_test, rng, weights)
+    n, needed = scored.draw.calibration.size, rank_rule.rows_needed(alpha)
+    if n == 0 and rule.score.candidate and not rule.claims:
         raise InputError(f"'{method}' needs at least one calibration row.")
-    q = rule.thresholds(calibration, alpha)
-    if rule.conformal and n < needed:
+    q = rule.calibrator.thresholds(scored, [alpha])[0, 0]
+    if rule.claims and n < needed:
         warn(rank_rule.too_few_rows(n, alpha))
-    elif rule.calibrator is CALIBRATORS["classwise"] and np.isinf(q).any():
+    elif any(claim.grouping == CLASS for claim in rule.claims) and np.isinf(q).any():
         warn(
             f"alpha = {alpha} needs {needed:,} calibration rows of each class. These have fewer "
             f"and are in every set: {listing(np.flatnonzero(np.isinf(q)))}."
         )
-    return scores <= q
+    return candidates <= q
 
 
 def p_values(
@@ -67,18 +71,24 @@ def p_values(
 
     With the same `rng`, a label is in the set exactly when its p-value exceeds alpha.
     """
-    rule = find_rule(method, parameters)
-    if not rule.conformal:
+    rule = _rule(method, parameters, weights)
+    if rule.calibrator.p_values is None:
         raise InputError(f"'{method}' is not a conformal method and has no p-values.")
-    calibration, scores = _score(rule, p_cal, y_cal, p_test, rng, weights)
-    if rule.calibrator:
-        return rule.calibrator.p_values(calibration, scores)
-    return rank_rule.p_values(calibration.scores, scores)
+    return rule.calibrator.p_values(*_score(rule, p_cal, y_cal, p_test, rng, weights))
+
+
+def _rule(method: str, parameters: dict[str, Any], weights: Weights) -> Rule:
+    rule = find_rule(SCORES, method, parameters)
+    if lacking := rule.calibrator.data_needs - {CLASSES}:
+        raise InputError(f"'{method}' needs {listing(lacking)}, so it runs only in a study.")
+    if weights is not None and not method.endswith("-weighted"):
+        raise InputError("Only the -weighted methods take weights.")
+    return rule
 
 
 def _score(
     rule: Rule, p_cal: ArrayLike, y_cal: ArrayLike, p_test: ArrayLike, rng: Seed, weights: Weights
-) -> tuple[Calibration, Floats]:
+) -> tuple[Scored, Floats]:
     """The scored calibration rows, and the score of every test label."""
     p_cal, rescaled_cal = check_probabilities(p_cal, "p_cal")
     p_test, rescaled_test = check_probabilities(p_test, "p_test")
@@ -89,16 +99,15 @@ def _score(
             f"they have {classes} and {p_test.shape[1]}."
         )
     y = _column_indices(y_cal, n, classes)
-    if weights is not None and rule.calibrator is not CALIBRATORS["weighted"]:
-        raise InputError("Only the -weighted methods take weights.")
     if rescaled_cal or rescaled_test:
         warn(rescaling_notice(rescaled_cal + rescaled_test))
+    # The test rows follow the calibration rows. They have no labels, and no scores of their own.
+    rows = Rows(None, y, tuple(map(str, range(classes))), weights=_ratios(weights, n, p_test.shape))
+    draw = Draw(rows, rows, np.arange(n)[None], np.arange(n, n + m)[None], ())
     u = np.random.default_rng(rng).random(n + m)
-    calibration_scores = rule.score(Ranking(p_cal, y).true, u[:n])
-    return (
-        Calibration(calibration_scores, y, classes, *_weights(weights, n, p_test.shape)),
-        rule.candidate(Ranking(p_test).every_label(np.arange(m)), u[n:, None]),
-    )
+    scores = rule.score.function(Ranking(p_cal, y).true, u[:n])
+    candidates = rule.candidate(Ranking(p_test).every_label(np.arange(m)), u[n:, None])
+    return Scored(draw, scores[None], np.empty((1, 0))), candidates
 
 
 def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:
@@ -118,9 +127,10 @@ def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:
     return y.astype(np.intp)
 
 
-def _weights(weights: Weights, n: int, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _ratios(weights: Weights, n: int, shape: tuple[int, ...]) -> Floats | None:
+    """The weights of the calibration rows and then of the test rows, for every label."""
     if weights is None:
-        return np.ones(n), np.ones(1)
+        return None
     try:
         w_cal, w_test = (np.asarray(part, dtype=float) for part in weights)
         w_cal = np.broadcast_to(w_cal, n)
@@ -129,8 +139,7 @@ def _weights(weights: Weights, n: int, shape: tuple[int, ...]) -> tuple[Floats, 
         raise InputError(
             "weights must be a pair of arrays: (n,), and (n_test,), (1, K) or (n_test, K)."
         ) from None
-    every = np.append(w_cal, w_test)
+    every = np.vstack([np.broadcast_to(w_cal[:, None], (n, shape[1])), w_test])
     if not (np.isfinite(every).all() and every.min() >= 0 and w_cal.any()):
         raise InputError("weights must be finite, not negative, and not all zero.")
-    # Equal weights become exactly 1, whose sums do not round.
-    return w_cal / w_cal.max(), w_test / w_cal.max()
+    return every / w_cal.max()  # equal weights become exactly 1, whose sums do not round

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .ranking import Ranking
+from ..core.arrays import Floats, Ints
+from ..core.ranking import Ranking
 from .scores import Score
 
 _MOST_BANDS = 64  # kept per pool
@@ -30,10 +30,12 @@ class _Band:
 def lengths_in_band(
     ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, key: Hashable
 ) -> Ints:
-    """How many labels of `rows` (B, m) score at most `q` (B, 1). One `key` shares one band."""
+    """How many labels of `rows` (B, m) score at most `q` (B, m or 1). One `key` shares one band."""
     band, flat = _band(ranking, score, q, key), rows.ravel()
     bounds = band.shortest.take(flat), band.longest.take(flat)
-    lengths = _bisect(ranking, score, flat, u.ravel(), np.repeat(q, rows.shape[1]), *bounds)
+    lengths = _bisect(
+        ranking, score, flat, u.ravel(), np.repeat(q, rows.shape[1] // q.shape[1]), *bounds
+    )
     return lengths.reshape(rows.shape)
 
 

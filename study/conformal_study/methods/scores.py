@@ -11,9 +11,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
-from ..parameters import Count, NonNegative, Positive
-from .ranking import Labels
+from ..core.arrays import Floats
+from ..core.parameters import Count, NonNegative, Positive
+from ..core.ranking import Labels
 
 Uniform = Floats | float
 Score = Callable[[Labels, Uniform], Floats]

@@ -1,157 +1,82 @@
-"""The built-in classification methods."""
+"""Prediction sets from any score of labels and any calibrator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import unknown
-from ..outcome import Outcome
-from ..parameters import with_defaults
-from . import calibrators, rank_rule, scores
-from .calibrators import CALIBRATORS, Calibration, Calibrator, Cutoff
+from ..core.arrays import Floats, Ints
+from ..core.method import Method, Trial
+from ..core.outcome import Outcome
+from ..core.ranking import Labels, Ranking
+from . import scores, uncalibrated
+from .calibration import Scored
 from .lengths import lengths_in_band
-from .method import Method, Promise, Trial
-from .ranking import Labels, Ranking
-from .scores import Score
+from .rules import Rule, Score, find_rule
 
-NEEDS = frozenset({"probabilities"})
-
-
-@dataclass(frozen=True)
-class Rule:
-    """Keep a label when its score is at most a threshold made from the calibration scores."""
-
-    score: Score
-    promise: Promise
-    cutoff: Cutoff = rank_rule.thresholds
-    candidate_score: Score | None = None  # where test labels are not scored as calibration's are
-    calibrator: Calibrator | None = None  # takes the place of `cutoff`
-
-    @property
-    def candidate(self) -> Score:
-        return self.candidate_score or self.score
-
-    @property
-    def conformal(self) -> bool:
-        return self.promise != "none"
-
-    def thresholds(self, calibration: Calibration, alpha: float) -> Floats:
-        """One seed's thresholds, which broadcast to (m, K)."""
-        if self.calibrator:
-            return self.calibrator.thresholds(calibration, alpha)
-        return self.cutoff(calibration.scores, [alpha])[0]
-
-
-RULES = {
-    "naive": Rule(scores.lac, "none", calibrators.naive_cutoff),
-    "naive-cumulative": Rule(scores.mass_above, "none", calibrators.cumulative_cutoff),
-    "aps-shortcut": Rule(
-        scores.shortcut_list, "none", calibrators.shortcut_cutoff, scores.mass_above
+_score = partial(Score, needs="probabilities")
+SCORES = {
+    "naive": _score(scores.lac, uncalibrated=uncalibrated.above_alpha),
+    "naive-cumulative": _score(scores.mass_above, uncalibrated=uncalibrated.below_nominal),
+    "aps-shortcut": _score(
+        scores.shortcut_list, candidate=scores.mass_above, uncalibrated=uncalibrated.interpolated
     ),
-    "lac": Rule(scores.lac, "exact"),
-    "aps": Rule(scores.aps, "exact"),
-    "aps-deterministic": Rule(scores.aps_deterministic, "exact"),
-    "aps-inclusive": Rule(
-        scores.aps_deterministic, "at least", candidate_score=scores.aps_inclusive
-    ),
-    "margin": Rule(scores.margin, "exact"),
-    "top-k": Rule(scores.top_k, "at least"),
-    "raps": Rule(scores.raps, "exact"),
-    "saps": Rule(scores.saps, "exact"),
-}
-RULES |= {
-    f"{name}-{suffix}": replace(rule, promise="at least", calibrator=calibrator)
-    for suffix, calibrator in CALIBRATORS.items()
-    for name, rule in RULES.items()
-    if rule.conformal
+    "lac": _score(scores.lac),
+    "aps": _score(scores.aps),
+    "aps-deterministic": _score(scores.aps_deterministic),
+    "aps-inclusive": _score(scores.aps_deterministic, exact=False, candidate=scores.aps_inclusive),
+    "margin": _score(scores.margin),
+    "top-k": _score(scores.top_k, exact=False),
+    "raps": _score(scores.raps),
+    "saps": _score(scores.saps),
 }
 
 
-def find_rule(name: str, parameters: Mapping[str, Any]) -> Rule:
-    if name not in RULES:
-        raise unknown("method", name, RULES)
-    rule = RULES[name]
-    values = with_defaults(rule.score, parameters, f"method '{name}'")
-    return replace(rule, score=partial(rule.score, **values)) if values else rule
+def set_method(name: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
+    rule = find_rule(SCORES, name, parameters)
+    return rule.as_method(partial(_apply, f"{name} {parameters}"))
 
 
-def set_method(name: str, parameters: Mapping[str, Any]) -> Method:
-    rule = find_rule(name, parameters)
-    if rule.calibrator:
-        apply = partial(_by_label, rule)
-        return Method(apply, rule.promise, NEEDS, rule.calibrator.survives, vectorised=False)
-    return Method(partial(_by_length, rule, f"{name} {parameters}"), rule.promise, NEEDS)
-
-
-def _true_labels(trial: Trial[Ranking]) -> tuple[Labels, Labels]:
-    return trial.predictions.true.of(trial.calibration), trial.predictions.true.of(trial.test)
-
-
-def _by_place(trial: Trial[Ranking]) -> Labels:
-    """Every label of the test rows, from the likeliest down: (B, K, m)."""
-    ranking = trial.predictions
-    return ranking.labels(trial.test[:, None], np.arange(ranking.classes)[:, None])
-
-
-def _columns(trial: Trial[Ranking]) -> tuple[Ints, Ints]:
-    """The index that turns one seed's (m, K) into the layout of `_by_place`."""
-    (test,) = trial.test
-    return np.arange(len(test)), np.ascontiguousarray(trial.predictions.order(test).T)
-
-
-def _truth_by_place(trial: Trial[Ranking]) -> Floats:
-    return trial.truth[trial.once(_columns)]
-
-
-def _by_length(rule: Rule, name: str, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
-    """One threshold for all labels: a set is a length, and covers the places within it."""
+def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     calibrating, tested = trial.once(_true_labels)
-    q = rule.cutoff(rule.score(calibrating, trial.u_calibration), alphas)[..., None]
-    if trial.reused:
-        given = trial.predictions, rule.candidate, trial.test, trial.u_test
-        keys = [(name, alpha, trial.calibration.shape[1]) for alpha in alphas]
-        size = np.stack([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
-    else:  # ranking these rows has already cost more than scoring them does
-        scores = rule.candidate(trial.once(_by_place), trial.u_test[:, None])
-        size = (scores <= q[..., None]).sum(axis=-2)
-    if rule.conformal:
-        tied = (rule.score(tested, trial.u_test) == q).any(axis=-1)
+    u_calibration, u_test = trial.draw.uniforms
+    score = rule.score.function
+    scored = Scored(trial.draw, score(calibrating, u_calibration), score(tested, u_test))
+    q = rule.calibrator.thresholds(scored, alphas)
+    if q.shape[-1] == 1:  # all labels share a threshold, so a set is the head of the ranking
+        true_q, q = q[..., 0], q.swapaxes(-1, -2)
+        size = _lengths(name, rule, trial, true_q, alphas)
+        covered = tested.places < size
     else:
-        tied = np.zeros(q.shape[:-1], dtype=bool)
-    return Outcome(tested.places < size, size, tied, _true_coverage(rule, trial, q[..., None]))
+        by_column = np.broadcast_to(q[0, 0], (u_test.shape[1], trial.predictions.classes))
+        true_q = by_column[np.arange(len(by_column)), trial.draw.y_test][None]
+        q = by_column[trial.once(_columns)][None, None]
+        size = _count_kept(rule, trial, q)
+        covered = rule.candidate(tested, u_test) <= true_q
+    tied = (scored.test == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
+    return Outcome(covered, size, tied, _true_coverage(rule, trial, q))
 
 
-def _by_label(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
-    """Thresholds that vary by label or row, for one seed and one alpha."""
-    (calibration,), (test,) = trial.calibration, trial.test
-    calibrating, tested = trial.once(_true_labels)
-    shape, y = trial.predictions.p.shape, trial.y
-    weights = np.broadcast_to(1.0 if trial.weights is None else trial.weights, shape)
-    rows = Calibration(
-        rule.score(calibrating, trial.u_calibration)[0],
-        y[calibration],
-        shape[1],
-        weights[calibration, y[calibration]],
-        np.ones(1) if trial.weights is None else weights[test],
-    )
-    by_column = np.broadcast_to(rule.thresholds(rows, alphas[0]), (len(test), shape[1]))
-    q = by_column[trial.once(_columns)][None, None]
-    true_q = by_column[np.arange(len(test)), y[test]]
-    return Outcome(
-        (rule.candidate(tested, trial.u_test) <= true_q)[None],
-        (rule.candidate(trial.once(_by_place), trial.u_test[:, None]) <= q).sum(axis=-2),
-        (rule.score(tested, trial.u_test) == true_q).any(axis=-1)[None],
-        _true_coverage(rule, trial, q),
-    )
+def _lengths(
+    name: str, rule: Rule, trial: Trial[Ranking], q: Floats, alphas: Sequence[float]
+) -> Ints:
+    """The sizes of the sets under thresholds (A, B, m or 1)."""
+    if not trial.reused:  # ranking these rows has already cost more than scoring them does
+        return _count_kept(rule, trial, q[..., None, :])
+    given = trial.predictions, rule.candidate, trial.draw.test, trial.draw.uniforms[1]
+    keys = [(name, alpha, trial.draw.calibration.shape[1]) for alpha in alphas]
+    return np.stack([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
+
+
+def _count_kept(rule: Rule, trial: Trial[Ranking], q: Floats) -> Ints:
+    """The sizes of the sets under thresholds that broadcast to (A, B, K, m)."""
+    return (rule.candidate(trial.once(_by_place), trial.draw.uniforms[1][:, None]) <= q).sum(-2)
 
 
 def _true_coverage(rule: Rule, trial: Trial[Ranking], q: Floats) -> Floats | None:
     """P(Y in C(x) | x) averaged over `u`, for thresholds that broadcast to (A, 1, K, m)."""
-    if trial.truth is None:
+    if trial.draw.truth is None:
         return None
     lowest = rule.candidate(trial.once(_by_place), 0.0)
     spread = rule.candidate(trial.once(_by_place), 1.0) - lowest
@@ -163,3 +88,24 @@ def _true_coverage(rule: Rule, trial: Trial[Ranking], q: Floats) -> Floats | Non
         kept = (lowest <= q).astype(float)
     kept *= trial.once(_truth_by_place)
     return kept.sum(axis=-2)
+
+
+def _true_labels(trial: Trial[Ranking]) -> tuple[Labels, Labels]:
+    true = trial.predictions.true
+    return true.of(trial.draw.calibration), true.of(trial.draw.test)
+
+
+def _by_place(trial: Trial[Ranking]) -> Labels:
+    """Every label of the test rows, from the likeliest down: (B, K, m)."""
+    ranking = trial.predictions
+    return ranking.labels(trial.draw.test[:, None], np.arange(ranking.classes)[:, None])
+
+
+def _columns(trial: Trial[Ranking]) -> tuple[Ints, Ints]:
+    """The index that turns one seed's (m, K) into the layout of `_by_place`."""
+    (test,) = trial.draw.test
+    return np.arange(len(test)), np.ascontiguousarray(trial.predictions.order(test).T)
+
+
+def _truth_by_place(trial: Trial[Ranking]) -> Floats:
+    return trial.draw.truth[trial.once(_columns)]

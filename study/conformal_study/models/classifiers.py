@@ -1,19 +1,22 @@
 """Models that offer class probabilities."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..errors import unknown, warn
-from ..methods.probabilities import check_probabilities
-from ..methods.ranking import Ranking
-from ..parameters import Positive, with_defaults
-from ..sources.source import Draw
-from ..streams import Streams
-from .model import Factory, Model, check_estimator, named_estimator, seeded
+from ..core.arrays import Floats, Ints
+from ..core.errors import unknown, warn
+from ..core.method import Model
+from ..core.parameters import Positive, with_defaults
+from ..core.probabilities import check_probabilities
+from ..core.ranking import Ranking
+from ..core.rows import DISTRIBUTION, SAVED, Rows
+from ..core.streams import Streams
+from ..usercode.reference import Reference
+from .estimators import Factory, check_estimator, named_estimator, seeded, unfitted, user_estimator
+from .preparation import fit_preparation
 
 OFFERS = frozenset({"probabilities"})
 
@@ -28,72 +31,80 @@ ESTIMATORS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _oracle(draw: Draw, streams: Streams, *, temperature: Positive = 1.0) -> Ranking:
+def _oracle(rows: Rows, *, temperature: Positive = 1.0) -> Ranking:
     """The true posterior: over-confident below temperature 1, under-confident above."""
-    if temperature == 1:
-        return Ranking(draw.law, draw.y)
-    p = (draw.law / draw.law.max(axis=1, keepdims=True)) ** (1 / temperature)
-    return Ranking(p / p.sum(axis=1, keepdims=True), draw.y)
+    assert rows.distribution
+    p = rows.distribution(rows.x)
+    if temperature != 1:
+        p = (p / p.max(axis=1, keepdims=True)) ** (1 / temperature)
+        p /= p.sum(axis=1, keepdims=True)
+    return Ranking(p, rows.y)
 
 
-def _saved(draw: Draw, streams: Streams) -> Ranking:
-    return Ranking(draw.x, draw.y)
+def _saved(rows: Rows) -> Ranking:
+    return Ranking(rows.x, rows.y)
 
 
-# These fit nothing, and need something else of the source than features.
-UNFITTED: dict[str, tuple[Any, str]] = {
-    "oracle": (_oracle, "law"),
-    "saved": (_saved, "probabilities"),
+# Predictors that need no fit, each with what it needs of the source in place of features.
+PREDICTORS: dict[str, tuple[Callable[..., Ranking], str]] = {
+    "oracle": (_oracle, DISTRIBUTION),
+    "saved": (_saved, SAVED),
 }
 
 
-def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model:
-    if name in UNFITTED:
-        predict, needs = UNFITTED[name]
+def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model[Ranking]:
+    if name in PREDICTORS:
+        predict, needs = PREDICTORS[name]
         values = with_defaults(predict, parameters, f"model '{name}'")
-        return Model(partial(predict, **values), OFFERS, needs)
+        return Model(partial(unfitted, partial(predict, **values)), OFFERS, needs)
     if name not in ESTIMATORS:
-        raise unknown("model", name, [*ESTIMATORS, *UNFITTED])
+        raise unknown("model", name, [*ESTIMATORS, *PREDICTORS])
     return classifier(named_estimator(*ESTIMATORS[name], parameters), name)
 
 
-def classifier(factory: Factory, name: str) -> Model:
+def user_classifier(
+    reference: Reference, parameters: Mapping[str, Any], name: str
+) -> Model[Ranking]:
+    return classifier(user_estimator(reference, parameters), name)
+
+
+def classifier(factory: Factory, name: str) -> Model[Ranking]:
     check_estimator(factory, name, "predict_proba")
-    return Model(partial(_fit_and_predict, factory), OFFERS)
+    return Model(partial(_fit, factory), OFFERS)
 
 
-def _fit_and_predict(factory: Factory, draw: Draw, streams: Streams) -> Ranking:
-    seen = np.flatnonzero(np.bincount(draw.y_train))
-    p = np.zeros((len(draw.y), len(draw.classes)))
+def _fit(factory: Factory, train: Rows, streams: Streams) -> Callable[[Rows], Ranking]:
+    seen = np.flatnonzero(np.bincount(train.y))
     if len(seen) == 1:  # most estimators refuse to fit one class
-        p[:, seen] = 1
-        return Ranking(p, draw.y)
+        return lambda rows: _ranking(rows, seen, np.ones((len(rows), 1)))
+    x, prepare = fit_preparation(train)
+
+    def fitted_on(labels: Ints) -> tuple[Any, Ints]:
+        """The estimator, and the label of each column of its probabilities."""
+        estimator = seeded(factory, streams)
+        estimator.fit(x.copy(), labels.copy())  # the other models of this seed see the same rows
+        known = estimator.classes_ if hasattr(estimator, "classes_") else np.unique(labels)
+        return estimator, np.asarray(known, dtype=np.intp)
+
     try:
-        columns, predicted = _fitted_on(draw.y_train, seeded(factory, streams), draw)
+        estimator, columns = fitted_on(train.y)
     except ValueError:
         if seen[-1] == len(seen) - 1:
             raise
         # XGBoost refuses labels with a gap, such as 0, 1, 3. Other estimators keep the true
         # numbers, to which a parameter such as `class_weight` may refer.
-        gapless = np.searchsorted(seen, draw.y_train)
-        places, predicted = _fitted_on(gapless, seeded(factory, streams), draw)
+        estimator, places = fitted_on(np.searchsorted(seen, train.y))
         columns = seen[places]
-    p[:, columns] = predicted
-    return Ranking(p, draw.y)
+    return lambda rows: _ranking(rows, columns, estimator.predict_proba(prepare(rows).copy()))
 
 
-def _fitted_on(labels: Array, estimator: Any, draw: Draw) -> tuple[Array, Floats]:
-    """The labels that the fitted estimator knows, and its probabilities for them."""
-    # Copies, because the other models of this seed see the same rows.
-    estimator.fit(draw.x_train.copy(), labels.copy())
-    known = np.asarray(getattr(estimator, "classes_", np.unique(labels)), dtype=np.intp)
-    return known, _checked(estimator.predict_proba(draw.x.copy()), (len(draw.y), len(known)))
-
-
-def _checked(output: Any, shape: tuple[int, int]) -> Floats:
-    p, rescaled = check_probabilities(output, "The output of predict_proba")
-    if p.shape != shape:
-        raise ValueError(f"predict_proba gave shape {p.shape}, not {shape}")
+def _ranking(rows: Rows, columns: Ints, output: Any) -> Ranking:
+    """A class that the training rows lack gets probability 0."""
+    known, rescaled = check_probabilities(output, "The output of predict_proba")
+    if known.shape != (shape := (len(rows), len(columns))):
+        raise ValueError(f"predict_proba gave shape {known.shape}, not {shape}")
     if rescaled:
         warn("Rows from predict_proba did not quite sum to 1 and were rescaled.")
-    return p
+    p: Floats = np.zeros((len(rows), len(rows.classes)))
+    p[:, columns] = known
+    return Ranking(p, rows.y)

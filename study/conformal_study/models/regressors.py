@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import unknown
-from ..parameters import with_defaults
-from ..sources.source import Draw
-from ..streams import Streams, seed_globals
+from ..core.arrays import Floats
+from ..core.errors import unknown
+from ..core.forecast import Forecast
+from ..core.method import Model
+from ..core.parameters import with_defaults
+from ..core.rows import DISTRIBUTION, Rows
+from ..core.streams import Streams, seed_globals
+from ..usercode.reference import Reference
 from . import quantiles
-from .model import Factory, Model, check_estimator, named_estimator, seeded
-from .quantiles import AtLevel
+from .estimators import Factory, check_estimator, named_estimator, seeded, user_estimator
+from .preparation import fit_preparation
+from .quantiles import AtLevel, FitQuantiles
 
-OFFERS = frozenset({"point", "spread", "quantiles"})
+OFFERS = frozenset({"point", "residuals", "spread", "quantiles"})
 SPREAD_FLOOR = 0.1  # of the mean absolute training residual; a fitted spread can be 0 or less
-
-FitQuantiles = Callable[[Any, Draw], AtLevel]
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,35 @@ REGRESSORS = {
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """Each prediction is made when a method first asks, and by an estimator of its own."""
+class _Learner:
+    """How a model makes its estimators."""
 
     factory: Factory
     smoother: Mapping[str, int]
     fit_quantiles: FitQuantiles | None
-    draw: Draw
-    streams: Streams
 
-    @cached_property
-    def point(self) -> Floats:
-        return _predicted(self._estimator, self.draw.x)
+    def fit(self, train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
+        (x, prepare), estimator = fit_preparation(train), seeded(self.factory, streams)
+        estimator.fit(x.copy(), train.y.copy())
+
+        def predict(rows: Rows) -> Forecast:
+            point = _predicted(estimator, prepare(rows))
+            return _Fitted(self, streams, estimator, x, train.y, prepare(rows), point)
+
+        return predict
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """The spread and the quantiles come from estimators of their own, fitted on first use."""
+
+    learner: _Learner
+    streams: Streams
+    estimator: Any
+    x_train: Any
+    y_train: Floats
+    x: Any
+    point: Floats
 
     @cached_property
     def residual_sd(self) -> float:
@@ -68,80 +87,71 @@ class Fitted:
     def spread(self) -> Floats:
         sizes, estimator = np.abs(self._residuals), self._smooth_estimator()
         floor = SPREAD_FLOOR * sizes.mean() or 1.0
-        estimator.fit(self.draw.x_train.copy(), sizes)
-        return np.maximum(_predicted(estimator, self.draw.x), floor)
+        estimator.fit(self.x_train.copy(), sizes)
+        return np.maximum(_predicted(estimator, self.x), floor)
 
     def quantile(self, level: float) -> Floats:
         return self._quantiles(level)
 
     @cached_property
-    def _estimator(self) -> Any:
-        estimator = seeded(self.factory, self.streams)
-        estimator.fit(self.draw.x_train.copy(), self.draw.y_train.copy())
-        return estimator
-
-    @cached_property
     def _residuals(self) -> Floats:
         seed_globals(self.streams.integer("residuals"))  # other code has run since the fit
-        return self.draw.y_train - _predicted(self._estimator, self.draw.x_train)
+        return self.y_train - _predicted(self.estimator, self.x_train)
 
     @cached_property
     def _quantiles(self) -> AtLevel:
-        assert self.fit_quantiles
-        return self.fit_quantiles(self._smooth_estimator(), self.draw)
+        assert self.learner.fit_quantiles
+        fit = self.learner.fit_quantiles
+        return cache(fit(self._smooth_estimator(), self.x_train, self.y_train, self.x))
 
     def _smooth_estimator(self) -> Any:
-        estimator = seeded(self.factory, self.streams)
-        for name, least in self.smoother.items():
-            rows = min(max(least, getattr(estimator, name)), len(self.draw.y_train))
+        estimator = seeded(self.learner.factory, self.streams)
+        for name, least in self.learner.smoother.items():
+            rows = min(max(least, getattr(estimator, name)), len(self.y_train))
             estimator.set_params(**{name: rows})
         return estimator
 
 
 @dataclass(frozen=True)
-class Oracle:
+class _Oracle:
     """The true conditional mean, standard deviation and quantiles."""
 
-    draw: Draw
-    streams: Streams
-
-    @property
-    def point(self) -> Floats:
-        return self.draw.law.mean
-
-    @property
-    def spread(self) -> Floats:
-        return self.draw.law.scale
-
-    @property
-    def residual_sd(self) -> float:
-        return self.draw.law.residual_sd
-
-    def quantile(self, level: float) -> Floats:
-        return self.draw.law.quantile(level)
+    point: Floats
+    spread: Floats
+    residual_sd: float
+    quantile: AtLevel
 
 
-def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model:
+def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
+    distribution = train.distribution
+    assert distribution
+    residual_sd = float((train.y - distribution(train.x).mean).std())
+
+    def predict(rows: Rows) -> Any:
+        true = distribution(rows.x)
+        return _Oracle(true.mean, true.scale, residual_sd, true.quantile)
+
+    return predict
+
+
+def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model[Forecast]:
     if name == "oracle":
-        with_defaults(Oracle, parameters, "model 'oracle'")
-        return Model(Oracle, OFFERS, "law")
+        with_defaults(_fit_oracle, parameters, "model 'oracle'")
+        return Model(_fit_oracle, OFFERS, DISTRIBUTION)
     if name not in REGRESSORS:
         raise unknown("regression model", name, [*REGRESSORS, "oracle"])
     kind = REGRESSORS[name]
     factory = named_estimator(kind.path, kind.defaults, parameters)
     check_estimator(factory, name, "predict")
-    return Model(partial(_fit, factory, kind.smoother, kind.fit_quantiles), OFFERS)
+    return Model(_Learner(factory, kind.smoother, kind.fit_quantiles).fit, OFFERS)
 
 
-def regressor(factory: Factory, name: str) -> Model:
+def user_regressor(
+    reference: Reference, parameters: Mapping[str, Any], name: str
+) -> Model[Forecast]:
+    factory = user_estimator(reference, parameters)
     check_estimator(factory, name, "predict")
-    return Model(partial(_fit, factory, {}, None), OFFERS - {"quantiles"})
-
-
-def _fit(*arguments: Any) -> Fitted:
-    fitted = Fitted(*arguments)
-    fitted.point  # noqa: B018 - so that a fit which fails does so once, as the model's failure
-    return fitted
+    return Model(_Learner(factory, {}, None).fit, OFFERS - {"quantiles"})
 
 
 def _predicted(estimator: Any, x: Any) -> Floats:

@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from ..arrays import Array, Floats
+from ..core.arrays import Array, Floats
 
 
 class CalibratedSVC(ClassifierMixin, BaseEstimator):

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..inference.findings import Findings
+from ..inference.analysis import Analysis
 from ..inference.verdict import HOLDS, INCONCLUSIVE
 from .view import View
 from .words import joined, number, setting
@@ -12,9 +12,9 @@ from .words import joined, number, setting
 ENOUGH_ROWS = 30  # of a class, pooled over seeds, before it is named
 
 
-def smallest_sets(findings: Findings, rows: pd.DataFrame) -> str:
+def smallest_sets(analysis: Analysis, rows: pd.DataFrame) -> str:
     """For the methods of one cell, model and alpha."""
-    size, noun = findings.task.size, findings.task.noun
+    size, noun = analysis.task.metrics.size, analysis.task.noun
     holding = rows[rows.verdict == HOLDS].sort_values(size, kind="stable")
     if holding.empty:
         return "No method is shown to hold, so none is recommended."
@@ -24,7 +24,7 @@ def smallest_sets(findings: Findings, rows: pd.DataFrame) -> str:
         sentence = f"{best.method} is the only method shown to hold ({value})."
     else:
         sentence = f"{best.method} has the smallest {noun} among the methods that hold ({value})."
-    if close := [m for m in holding.method.iloc[1:] if not _differs(findings, best, m)]:
+    if close := [m for m in holding.method.iloc[1:] if not _differs(analysis, best, m)]:
         sentence += f" These seeds do not tell it apart from {joined(close)}."
     if best.promise == "none":
         promised = holding[holding.promise != "none"]
@@ -36,31 +36,31 @@ def smallest_sets(findings: Findings, rows: pd.DataFrame) -> str:
     return sentence
 
 
-def _differs(findings: Findings, row: Any, other: str) -> bool:
-    pairs = pairs_of(findings, row)
+def _differs(analysis: Analysis, row: Any, other: str) -> bool:
+    pairs = pairs_of(analysis, row)
     names = [row.method, other]
     pair = pairs[pairs.method.isin(names) & pairs.other.isin(names)]
-    pair = pair[pair.metric == findings.task.size]
+    pair = pair[pair.metric == analysis.task.metrics.size]
     return bool(
         ((pair.lower > 0) | (pair.upper < 0) | (pair.difference.abs() == float("inf"))).any()
     )
 
 
-def pairs_of(findings: Findings, at: Any) -> pd.DataFrame:
+def pairs_of(analysis: Analysis, at: Any) -> pd.DataFrame:
     """The comparisons in the cell, model and alpha of a summary row or a view."""
-    pairs = findings.comparisons
+    pairs = analysis.comparisons
     return pairs[(pairs.cell == at.cell) & (pairs.model == at.model) & (pairs.alpha == at.alpha)]
 
 
-def recommendations(findings: Findings) -> list[tuple[str, str]]:
-    groups = findings.summary.groupby(["cell", "model", "alpha"], sort=False)
+def recommendations(analysis: Analysis) -> list[tuple[str, str]]:
+    groups = analysis.summary.groupby(["cell", "model", "alpha"], sort=False)
     return [
-        (setting(findings.manifest, *key), smallest_sets(findings, rows)) for key, rows in groups
+        (setting(analysis.manifest, *key), smallest_sets(analysis, rows)) for key, rows in groups
     ]
 
 
 def classes_of(view: View, method: str) -> pd.DataFrame:
-    rows = view.findings.classes
+    rows = view.analysis.classes
     here = (rows.cell == view.cell) & (rows.model == view.model) & (rows.alpha == view.alpha)
     return rows[here & (rows.method == method)]
 

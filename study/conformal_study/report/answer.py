@@ -5,22 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from ..engine.plan import LEAKAGE
-from ..inference.findings import Findings
+from ..core.claims import BREACHES, OVERALL
+from ..inference.analysis import Analysis
 from ..inference.law import REJECTED, TIES
 from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED
-from ..methods.method import COVARIATE_SHIFT, LABEL_SHIFT
+from .groups import on_groups
 from .words import counted, joined, number, roughly, setting
 
-_BREACHES = {
-    LABEL_SHIFT: "the test rows have other class shares than the calibration rows",
-    COVARIATE_SHIFT: "the test rows have another distribution of x than the calibration rows",
-    LEAKAGE: "the model was trained on the calibration rows, but not on the test rows",
-}
 
-
-def headline(findings: Findings) -> str:
-    rows, manifest = findings.summary, findings.manifest
+def headline(analysis: Analysis) -> str:
+    rows, manifest = analysis.summary, analysis.manifest
     groups: dict[str, list[str]] = {}
     for method, own in rows.groupby("method", sort=False):
         verdicts = set(own.verdict)
@@ -37,35 +31,47 @@ def headline(findings: Findings) -> str:
         "open": "is undecided for {}",
     }
     parts = [phrase.format(joined(groups[s])) for s, phrase in phrases.items() if s in groups]
-    return f"Coverage of 1−α {'; it '.join(parts)}."
+    return f"Coverage of 1−α {'; it '.join(parts)}.{_broken_for_groups(analysis)}"
 
 
-def by_method(findings: Findings) -> list[str]:
-    groups = findings.summary.groupby("method", sort=False)
-    return [" ".join(_method(findings, method, rows)) for method, rows in groups]
+def _broken_for_groups(analysis: Analysis) -> str:
+    claims = analysis.claims
+    broken = claims[(claims.claim != OVERALL) & claims.promised & (claims.verdict == VIOLATED)]
+    if broken.empty:
+        return ""
+    return f" The promise to cover each class is broken by {joined(broken.method.unique())}."
 
 
-def _method(findings: Findings, method: str, rows: pd.DataFrame) -> Iterator[str]:
+def sentences(analysis: Analysis) -> list[str]:
+    return [*_by_method(analysis), *on_groups(analysis), *_on_the_law(analysis)]
+
+
+def _by_method(analysis: Analysis) -> list[str]:
+    groups = analysis.summary.groupby("method", sort=False)
+    return [" ".join(_method(analysis, method, rows)) for method, rows in groups]
+
+
+def _method(analysis: Analysis, method: str, rows: pd.DataFrame) -> Iterator[str]:
     measured = rows[rows.seeds > 0]
     if measured.empty:
         yield f"{method} has no results: " + (
             "it failed." if rows.failed.any() else "no seed has run."
         )
         return
-    holds = f"holds to within {findings.manifest.tolerance:g}"
+    holds = f"holds to within {analysis.manifest.tolerance:g}"
     phrases = {VIOLATED: "is violated", HOLDS: holds, INCONCLUSIVE: "is inconclusive"}
     counts = rows.verdict.value_counts()
     parts = [phrase + _share(counts[v], len(rows)) for v, phrase in phrases.items() if v in counts]
     violated = measured[measured.verdict == VIOLATED]
     shown = next(p for p in (violated, measured[measured.verdict != HOLDS], measured) if len(p))
-    worst = shown.loc[(shown.coverage + shown.alpha).idxmin()]
-    covers = f"covers {number(worst.coverage, 4)} for a target of {1 - worst.alpha:g}"
+    worst = shown.loc[(shown.coverage - shown.target).idxmin()]
+    covers = f"covers {number(worst.coverage, 4)} for a target of {worst.target:g}"
     if len(rows) == 1:
         yield f"{method} {parts[0]}: it {covers}."
     else:
         yield f"{method} {joined(parts)}."
         among = "open setting" if worst.verdict == INCONCLUSIVE else "setting"
-        yield f"In its weakest {among} ({_where(findings, worst)}) it {covers}."
+        yield f"In its weakest {among} ({_where(analysis, worst)}) it {covers}."
     if (rows.promise == "none").all():
         yield "It promises nothing here."
     elif len(violated):
@@ -85,8 +91,8 @@ def _share(count: int, total: int) -> str:
     return f" in {count} of {total} settings"
 
 
-def _where(findings: Findings, row: Any) -> str:
-    return setting(findings.manifest, row.cell, row.model, row.alpha)
+def _where(analysis: Analysis, row: Any) -> str:
+    return setting(analysis.manifest, row.cell, row.model, row.alpha)
 
 
 def _what_would_decide(rows: pd.DataFrame) -> str:
@@ -105,49 +111,49 @@ def _what_would_decide(rows: pd.DataFrame) -> str:
     return "More seeds, or a wider tolerance, are needed to decide."
 
 
-def on_the_law(findings: Findings) -> list[str]:
-    tested = findings.summary[findings.summary.law != ""]
+def _on_the_law(analysis: Analysis) -> list[str]:
+    tested = analysis.summary[analysis.summary.law != ""]
     if tested.empty:
         return []
-    sentences = []
+    said = []
     if len(rejected := tested[tested.law == REJECTED]):
         worst = rejected.loc[rejected.law_p.idxmin()]
-        sentences.append(
+        said.append(
             f"The exact law of coverage is rejected for {joined(rejected.method.unique())}: "
             f"{worst.method} covers {number(worst.coverage, 4)} where the law gives "
-            f"{number(worst.expected_coverage, 4)} ({_where(findings, worst)})."
+            f"{number(worst.expected_coverage, 4)} ({_where(analysis, worst)})."
         )
     if len(tied := tested[tested.law == TIES]):
-        sentences.append(
+        said.append(
             f"Coverage lies above the exact law for {joined(tied.method.unique())}: {TIES}."
         )
-    if not sentences:
-        sentences.append(
+    if not said:
+        said.append(
             f"The exact law of coverage is not rejected for {joined(tested.method.unique())}."
         )
-    return sentences
+    return said
 
 
-def caveats(findings: Findings) -> Iterator[str]:
-    manifest, done = findings.manifest, findings.tally.done
-    if not done.all():
+def caveats(analysis: Analysis) -> Iterator[str]:
+    manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
+    if done < seeds:
         yield (
-            f"The study is unfinished: {done.sum():,} of {done.size:,} seeds have run. "
+            f"The study is unfinished: {done:,} of {seeds:,} seeds have run. "
             "Run the same command again to continue it."
         )
-    if failed := int(findings.tally.errors.any(axis=1).sum()):
+    if failed := analysis.tally.failed_seeds():
         yield (
             f"Something failed in {counted(failed, 'seed')}. Means leave failures out; 'holds' "
             "counts them as coverage 0 and 'violated' as coverage 1."
         )
-    for breach in dict.fromkeys(cell.breach for cell in manifest.cells if cell.breach):
+    for breach in dict.fromkeys(breach for cell in manifest.cells for breach in cell.breaches):
         yield (
-            f"Under {breach}, {_BREACHES[breach]}. The two are then not exchangeable, so the "
+            f"Under {breach}, {BREACHES[breach]}. The two are then not exchangeable, so the "
             "promise is 'none' for the methods that need them to be. A promise that you state for "
             "your own method is judged all the same."
         )
     if any(cell.fixed for cell in manifest.cells):
         yield (
             "Random splits make any fixed data exchangeable. This study checks the methods and "
-            f"measures their {findings.task.noun}; it says nothing about drift after deployment."
+            f"measures their {analysis.task.noun}; it says nothing about drift after deployment."
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..inference.findings import Findings
+from ..inference.analysis import Analysis
 from ..store import outputs
 from . import answer
 from .figures import draw_all
@@ -14,22 +14,22 @@ from .style import saved
 from .view import choose_view
 
 
-def write_overview(studies: Mapping[Path, Findings], folder: Path) -> Path:
+def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
     page = folder / outputs.PAGE
     if not outputs.is_our_page(page, "overview"):
         outputs.refuse_to_replace([page])
-    entries = [_entry(findings, place) for place, findings in studies.items()]
+    entries = [_entry(analysis, place) for place, analysis in studies.items()]
     outputs.write_atomically(page, render("overview.html", studies=entries).encode())
     return page
 
 
-def _entry(findings: Findings, place: Path) -> dict[str, Any]:
-    if not outputs.has_report(place, findings.stamp):
-        draw_report(findings, place)
-    _, drawn = next(draw_all(choose_view(findings)), (None, None))
+def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
+    if not outputs.has_report(place, analysis.stamp):
+        draw_report(analysis, place)
+    _, drawn = next(draw_all(choose_view(analysis)), (None, None))
     return {
         "name": place.name,
-        "question": findings.manifest.study["question"],
-        "headline": answer.headline(findings),
+        "question": analysis.manifest.study["question"],
+        "headline": answer.headline(analysis),
         "picture": drawn and picture_of(place.name, drawn, saved(drawn.figure, "png")),
     }

@@ -5,74 +5,71 @@ from typing import Any
 
 import tomli_w
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..inference.analysis import Analysis
 from ..inference.comparison import CONFIDENCE
-from ..inference.findings import Findings
 from ..inference.verdict import FAMILY_ERROR
 from ..store import outputs
+from ..store.changes import same_study
 from ..store.folder import read_manifest
-from ..store.manifest import differences, without_folders
+from ..store.paths import renamed, short_names
 from . import advice, answer
 from .figures import draw_all
 from .html import render, save_picture
-from .tables import readable, troubles, write_tables
+from .tables import problems, readable, write_tables
 from .view import choose_view
 
-_MOST_TROUBLES = 30
+_MOST_PROBLEMS = 30
 
 
-def write_report(findings: Findings, folder: Path) -> Path:
+def write_report(analysis: Analysis, folder: Path) -> Path:
     """Into any folder, but never over another study or a stranger's files."""
     if (folder / outputs.MANIFEST).exists():
-        stored = read_manifest(folder)
-        ours = findings.manifest
-        if any(
-            differences(stored, ours.model_copy(update={"digests": ours.digests or stored.digests}))
-        ):
+        if not same_study(read_manifest(folder), analysis.manifest):
             raise InputError(f"{folder} holds another study. Choose another folder.")
     elif not outputs.is_our_page(folder / outputs.PAGE, "report"):
         outputs.refuse_to_replace(outputs.report_files(folder))
-    return draw_report(findings, folder)
+    return draw_report(analysis, folder)
 
 
-def draw_report(findings: Findings, folder: Path) -> Path:
+def draw_report(analysis: Analysis, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     outputs.remove_report(folder)
-    write_tables(findings, folder)
-    view, manifest = choose_view(findings), findings.manifest
+    write_tables(analysis, folder)
+    view, manifest = choose_view(analysis), analysis.manifest
     page = render(
         "report.html",
-        **_answer(findings),
-        stamp=findings.stamp,
+        **_answer(analysis),
+        stamp=analysis.stamp,
         manifest=manifest,
-        task=findings.task,
+        task=analysis.task,
         view=view,
         pictures=[save_picture(name, drawn, folder) for name, drawn in draw_all(view)],
         family_error=FAMILY_ERROR,
         confidence=CONFIDENCE,
-        advice=advice.smallest_sets(findings, view.select("cell", "model", "alpha")),
-        recommendations=advice.recommendations(findings),
-        pairs=advice.pairs_of(findings, view).to_dict("records"),
+        advice=advice.smallest_sets(analysis, view.select("cell", "model", "alpha")),
+        recommendations=advice.recommendations(analysis),
+        pairs=advice.pairs_of(analysis, view).to_dict("records"),
         worst_classes=advice.worst_classes(view),
-        troubles=troubles(findings, _MOST_TROUBLES),
-        more_troubles=len(findings.tally.troubles) - _MOST_TROUBLES,
-        study_file=tomli_w.dumps(_writable(without_folders(manifest.study))),
+        problems=problems(analysis, _MOST_PROBLEMS),
+        more_problems=len(analysis.tally.problems) - _MOST_PROBLEMS,
+        study_file=tomli_w.dumps(_writable(renamed(manifest.study, short_names(manifest.study)))),
     )
     outputs.write_atomically(folder / outputs.PAGE, page.encode())
     return folder / outputs.PAGE
 
 
-def notebook_html(findings: Findings) -> str:
-    return render("notebook.html", **_answer(findings))
+def notebook_html(analysis: Analysis) -> str:
+    return render("notebook.html", **_answer(analysis))
 
 
-def _answer(findings: Findings) -> dict[str, Any]:
+def _answer(analysis: Analysis) -> dict[str, Any]:
     return {
-        "question": findings.manifest.study["question"],
-        "headline": answer.headline(findings),
-        "sentences": answer.by_method(findings) + answer.on_the_law(findings),
-        "caveats": list(answer.caveats(findings)),
-        "summary": readable(findings, brief=False),
+        "question": analysis.manifest.study["question"],
+        "headline": answer.headline(analysis),
+        "sentences": answer.sentences(analysis),
+        "caveats": list(answer.caveats(analysis)),
+        "summary": readable(analysis, brief=False),
     }
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import printable
-from ..inference.findings import Findings
+from ..core.errors import printable
+from ..inference.analysis import Analysis
 from ..inference.law import AGREES, REJECTED, TIES
 from ..store.outputs import TABLES, write_atomically
 from .words import number, p_value, with_error
@@ -14,8 +14,8 @@ from .words import number, p_value, with_error
 _LAW_NOTES = {AGREES: "", "": "", REJECTED: " rejected", TIES: " ties"}
 
 
-def write_tables(findings: Findings, folder: Path) -> None:
-    tables = findings.summary, findings.comparisons, findings.classes
+def write_tables(analysis: Analysis, folder: Path) -> None:
+    tables = analysis.summary, analysis.comparisons, analysis.classes, analysis.claims
     for name, table in zip(TABLES, tables, strict=True):
         if len(table):
             write_atomically(folder / name, as_csv(table))
@@ -36,10 +36,10 @@ def _as_text(value: Any) -> Any:
     return f"'{text}" if formula and not text[1:].replace(".", "", 1).isdigit() else text
 
 
-def readable(findings: Findings, brief: bool) -> pd.DataFrame:
+def readable(analysis: Analysis, brief: bool) -> pd.DataFrame:
     """The summary as text. A brief one fits a terminal."""
-    rows, task = findings.summary, findings.task
-    columns = {factor: rows[factor].map(str) for factor in findings.manifest.factors}
+    rows, task = analysis.summary, analysis.task
+    columns = {factor: rows[factor].map(str) for factor in analysis.manifest.factors}
     columns |= {"model": rows.model, "alpha": rows.alpha.map("{:g}".format), "method": rows.method}
 
     def estimate(name: str, digits: int) -> list[str]:
@@ -49,17 +49,17 @@ def readable(findings: Findings, brief: bool) -> pd.DataFrame:
 
     columns |= {"verdict": rows.verdict, "coverage": estimate("coverage", 4)}
     if brief:
-        columns |= {name: rows[name].map(number) for name in task.headline}
+        columns |= {name: rows[name].map(number) for name in task.metrics.headline}
     columns["law_p"] = rows.law_p.map(p_value) + rows.law.map(_LAW_NOTES)
     if not brief:
         columns |= {
             "promise": rows.promise,
             "expected": rows.expected_coverage.map(lambda v: number(v, 4)),
         }
-        for name in task.metrics:
+        for name in task.metrics.with_errors:
             if rows[name].notna().any():
                 columns[name] = estimate(name, 4 if name == "shortfall" else 3)
-        columns |= {name: rows[name].map(number) for name in ("SSC_pooled", task.fit_metric)}
+        columns |= {name: rows[name].map(number) for name in ("SSC_pooled", task.metrics.fit)}
     if rows.failed.any():
         columns["failed"] = rows.failed.map("{:,}".format)
     order = rows.assign(model=pd.factorize(rows.model)[0]).sort_values(
@@ -68,22 +68,23 @@ def readable(findings: Findings, brief: bool) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[order.index]
 
 
-def troubles(findings: Findings, most: int) -> list[dict[str, Any]]:
+def problems(analysis: Analysis, most: int) -> list[dict[str, Any]]:
     """Failures and warnings, each once, with the seeds and the arms that it touched."""
-    arms, entries = findings.manifest.arms, []
-    for trouble in findings.tally.troubles[:most]:
+    arms, entries = analysis.manifest.arms, []
+    for problem in analysis.tally.problems[:most]:
         models, methods = (
-            list(dict.fromkeys(str(arms[arm][part]) for arm in sorted(trouble.arms)))
-            for part in (0, 1)
+            list(dict.fromkeys(getattr(arms[arm], part) for arm in sorted(problem.arms)))
+            for part in ("model", "method")
         )
-        everything = len(methods) == len(findings.manifest.methods) > 1
+        everything = len(methods) == len(analysis.manifest.methods) > 1
         entries.append(
             {
-                "kind": "Failed" if trouble.note.kind == "error" else "Warning",
-                "seeds": trouble.seeds,
+                "kind": "Failed" if problem.note.kind == "error" else "Warning",
+                "seeds": len(problem.seeds),
                 "where": ", ".join(models if everything else [*models, *methods]),
-                "cell": trouble.cell,
-                "note": trouble.note,
+                "cell": problem.first[0],
+                "seed": problem.first[1],
+                "note": problem.note,
             }
         )
     return entries

@@ -8,17 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..errors import printable
-from ..inference.findings import Findings
+from ..core.errors import printable
+from ..inference.analysis import Analysis
 from . import answer
 from .advice import smallest_sets
-from .tables import readable, troubles
+from .tables import problems, readable
 from .view import choose_view
 from .words import counted
 
 _STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow"}
 _STYLES |= {"exact": "green", "wrong output": "bold red", "refused": "yellow"}
-_MOST_TROUBLES = 8
+_MOST_PROBLEMS = 8
 
 
 class _EscapingConsole(Console):
@@ -49,33 +49,33 @@ def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str
     console.file.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
-def show(findings: Findings, console: Console) -> None:
-    console.print(findings.manifest.study["question"], style="bold")
-    seeds, done = counted(findings.manifest.seeds, "seed"), findings.tally.done
-    if not done.all():
-        seeds = f"unfinished: {done.sum():,} of {done.size:,} seeds"
-    for model, rows in readable(findings, brief=True).groupby("model", sort=False):
+def show(analysis: Analysis, console: Console) -> None:
+    console.print(analysis.manifest.study["question"], style="bold")
+    seeds, (done, total) = counted(analysis.manifest.seeds, "seed"), analysis.tally.progress()
+    if done < total:
+        seeds = f"unfinished: {done:,} of {total:,} seeds"
+    for model, rows in readable(analysis, brief=True).groupby("model", sort=False):
         console.print(
             f"\n{'Saved probabilities' if model == 'saved' else f'Model {model}'}, {seeds}"
         )
         print_table(console, rows.drop(columns="model").to_dict("records"), "verdict")
-    console.print(f"\n{answer.headline(findings)}", style="bold")
-    for sentence in [*answer.by_method(findings), *answer.on_the_law(findings)]:
+    console.print(f"\n{answer.headline(analysis)}", style="bold")
+    for sentence in answer.sentences(analysis):
         console.print(f"- {sentence}")
-    view = choose_view(findings)
+    view = choose_view(analysis)
     if len(view.rows) > 1:
-        advice = smallest_sets(findings, view.select("cell", "model", "alpha"))
+        advice = smallest_sets(analysis, view.select("cell", "model", "alpha"))
         console.print(f"- With {view.where()}: {advice}")
-    for caveat in answer.caveats(findings):
+    for caveat in answer.caveats(analysis):
         console.print(caveat)
-    for entry in troubles(findings, _MOST_TROUBLES):
+    for entry in problems(analysis, _MOST_PROBLEMS):
         where = f"{counted(entry['seeds'], 'seed')} ({entry['where']})"
         console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
-    if (more := len(findings.tally.troubles) - _MOST_TROUBLES) > 0:
+    if (more := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:
         console.print(f"And {more:,} other kinds of failure or warning.")
 
 
-def as_text(findings: Findings) -> str:
+def as_text(analysis: Analysis) -> str:
     buffer = io.StringIO()
-    show(findings, plain_console(file=buffer, force_terminal=False))
+    show(analysis, plain_console(file=buffer, force_terminal=False))
     return buffer.getvalue()

@@ -6,25 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing
-from ..inference.findings import Findings
+from ..core.claims import nominal
+from ..core.errors import InputError, listing
+from ..inference.analysis import Analysis
 from ..inference.verdict import VIOLATED
 from .words import setting
 
 
 @dataclass(frozen=True)
 class View:
-    findings: Findings
+    analysis: Analysis
     cell: int
     model: str
     alpha: float
 
     def select(self, *fixed: str) -> pd.DataFrame:
         """The summary rows with results that share the view's value of each key in `fixed`."""
-        rows = self.findings.summary[self.findings.summary.seeds > 0]
+        rows = self.analysis.summary[self.analysis.summary.seeds > 0]
         for key in fixed:
             rows = rows[rows[key] == getattr(self, key)]
         return rows
+
+    @property
+    def target(self) -> float:
+        return nominal(self.alpha)
 
     @property
     def rows(self) -> list[Any]:
@@ -33,17 +38,17 @@ class View:
 
     def where(self, *keys: str) -> str:
         values = {key: getattr(self, key) for key in ("cell", "model", "alpha")}
-        return setting(self.findings.manifest, **{key: values[key] for key in keys or values})
+        return setting(self.analysis.manifest, **{key: values[key] for key in keys or values})
 
 
 def choose_view(
-    findings: Findings,
+    analysis: Analysis,
     cell: int | None = None,
     model: str | None = None,
     alpha: float | None = None,
 ) -> View:
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
-    rows = findings.summary
+    rows = analysis.summary
     for key, wanted in {"cell": cell, "model": model, "alpha": alpha}.items():
         if wanted is not None:
             if not (rows[key] == wanted).any():
@@ -51,9 +56,9 @@ def choose_view(
             rows = rows[rows[key] == wanted]
     best = rows.assign(
         _empty=rows.seeds == 0,
-        _intact=~rows.index.isin(findings.broken.index),
+        _intact=~rows.index.isin(analysis.broken.index),
         _distance=np.abs(np.log(rows.alpha / 0.05)),
         _coverage=rows.coverage.where(rows.verdict == VIOLATED, 1),
         _infinite=(rows.n_calibration + 1) * rows.alpha < 1,
     ).sort_values(["_empty", "_intact", "_infinite", "_distance", "_coverage"], kind="stable")
-    return View(findings, int(best.cell.iloc[0]), best.model.iloc[0], float(best.alpha.iloc[0]))
+    return View(analysis, int(best.cell.iloc[0]), best.model.iloc[0], float(best.alpha.iloc[0]))

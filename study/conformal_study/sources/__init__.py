@@ -1,1 +1,1 @@
-"""Where rows come from, and how each seed splits them."""
+"""Where rows come from: generators, bundled data sets and files."""

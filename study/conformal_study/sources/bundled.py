@@ -1,7 +1,7 @@
 """The data sets that come with scikit-learn."""
 
-from .features import Table
-from .source import Source
+from ..core.rows import Rows, Source
+from ..core.table import Table
 
 
 def bundled(name: str) -> Source:
@@ -12,4 +12,4 @@ def bundled(name: str) -> Source:
     classes = tuple(map(str, data.get("target_names", ())))
     description = f"{rows:,} rows of scikit-learn's {name.replace('_', ' ')} data; {features} "
     description += "numeric columns" + (f"; {len(classes)} classes" if classes else "")
-    return Source(rows, Table(data.data, data.target, classes, features), description, fixed=True)
+    return Source.of(Rows(Table(data.data, features), data.target, classes), description)

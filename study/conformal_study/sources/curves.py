@@ -1,18 +1,18 @@
-"""A one-dimensional curve with noise of a known law."""
+"""A one-dimensional curve with noise of a known distribution."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import unknown
-from ..streams import Streams
-from .generators import KNOWS_LAW, Rows, Sigma
-from .source import Draw, Source, check_size, in_order
-from .split import Sizes
+from ..core.arrays import Floats
+from ..core.draw import Sizes
+from ..core.errors import unknown
+from ..core.rows import Rows, Source, check_size
+from ..core.streams import Streams
+from .generators import KNOWN, RowCount, Sigma
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,12 @@ NOISES = {
 
 
 @dataclass(frozen=True)
-class CurveLaw:
-    """The law of Y at some values of x."""
+class Conditional:
+    """The distribution of y at some values of x."""
 
     mean: Floats
     scale: Floats
     noise: Noise
-    residual_sd: float  # of the training rows around the true mean
 
     def cdf(self, y: Floats) -> Floats:
         return self.noise.call("cdf", (y - self.mean) / self.scale)
@@ -57,22 +56,22 @@ class CurveLaw:
         return self.mean + self.scale * self.noise.call("ppf", level)
 
 
-def curve(*, rows: Rows = 4000, noise: str = "growing", sigma: Sigma = 0.5) -> Source:
+def curve(*, rows: RowCount = 4000, noise: str = "growing", sigma: Sigma = 0.5) -> Source:
     """y = 3x + sin(2πx)/2 + sigma · noise, with x uniform on (0, 1)."""
     check_size(rows, 1)
     if noise not in NOISES:
         raise unknown("noise", noise, NOISES)
     description = f"{rows:,} fresh rows per seed of a curve with {noise} noise"
-    return Source(rows, partial(_draw, rows, NOISES[noise], sigma), description, KNOWS_LAW)
+    return Source(rows, partial(_from_curve, rows, NOISES[noise], sigma), description, KNOWN)
 
 
-def _draw(rows: int, noise: Noise, sigma: float, sizes: Sizes, seeds: Sequence[Streams]) -> Draw:
-    rng = seeds[0]("data")
-    x = rng.random(rows)
-    mean, scale = 3 * x + np.sin(2 * np.pi * x) / 2, sigma * noise.scale(x)
-    errors = scale * noise.call("rvs", size=rows, random_state=rng)
+def _from_curve(rows: int, noise: Noise, sigma: float, sizes: Sizes, streams: Streams) -> Rows:
+    rng, distribution = streams("data"), partial(_at, noise, sigma)
+    true = distribution(x := rng.random((rows, 1)))
+    y = true.mean + true.scale * noise.call("rvs", size=rows, random_state=rng)
+    return Rows(x, y, in_random_order=True, distribution=distribution)
 
-    def law(first: int) -> CurveLaw:
-        return CurveLaw(mean[first:], scale[first:], noise, float(errors[: sizes.train].std()))
 
-    return in_order(x[:, None], mean + errors, sizes, law=law(sizes.train), truth=law(-sizes.test))
+def _at(noise: Noise, sigma: float, features: Floats) -> Conditional:
+    x = features[:, 0]
+    return Conditional(3 * x + np.sin(2 * np.pi * x) / 2, sigma * noise.scale(x), noise)

@@ -1,36 +1,31 @@
 """A user's generator: `draw(rng, rows, **parameters) -> (X, y)`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..parameters import checked
-from ..streams import Streams, seed_globals
-from ..usercode.reference import Reference, find_reference
-from .generators import Rows
-from .source import MAX_CLASSES, Draw, Source, check_size, in_order, shuffled
-from .split import Sizes
+from ..core.arrays import Array
+from ..core.draw import Sizes
+from ..core.parameters import checked
+from ..core.rows import MAX_CLASSES, Rows, Source, check_size
+from ..core.streams import Streams, seed_globals
+from ..usercode.reference import Reference
+from .generators import RowCount
 
 DEFAULT_ROWS = 8000
 # A generator's y, as the task needs it, and the names of its classes.
 Encode = Callable[[Array], tuple[Array, tuple[str, ...]]]
 
 
-def user_source(target: Any, parameters: Mapping[str, Any], encode: Encode) -> Source:
+def user_source(encode: Encode, reference: Reference, parameters: Mapping[str, Any]) -> Source:
     keywords = dict(parameters)
-    rows = checked(Rows, keywords.pop("rows"), "data.rows")
+    rows = checked(RowCount, keywords.pop("rows"), "data.rows")
     check_size(rows, 1)
-    reference = find_reference(target)
     reference.check_call(("rng", "rows"), keywords)
-    return Source(
-        rows,
-        partial(_draw, reference, rows, keywords, encode),
-        f"{rows:,} fresh rows per seed from {reference.name}",
-        reference=reference,
-    )
+    description = f"{rows:,} fresh rows per seed from {reference.name}"
+    return Source(rows, partial(_generated, reference, rows, keywords, encode), description)
 
 
 def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:
@@ -50,21 +45,19 @@ def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:
     return y, ()
 
 
-def _draw(
+def _generated(
     reference: Reference,
     rows: int,
     keywords: Mapping[str, Any],
     encode: Encode,
     sizes: Sizes,
-    seeds: Sequence[Streams],
-) -> Draw:
-    seed_globals(seeds[0].integer("data globals"))
-    x, y = reference.target(seeds[0]("data"), rows, **keywords)
+    streams: Streams,
+) -> Rows:
+    seed_globals(streams.integer("data globals"))
+    x, y = reference.target(streams("data"), rows, **keywords)
     x, y = x if hasattr(x, "iloc") else np.asarray(x), np.asarray(y)
     if x.ndim == 1:
         x = np.asarray(x)[:, None]
     if len(x) != rows or y.shape != (rows,):
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
-    y, classes = encode(y)
-    order = shuffled(rows, seeds[0])  # a generator may well return one class after another
-    return in_order(x.take(order, axis=0), y[order], sizes, classes=classes)
+    return Rows(x, *encode(y))  # they may well come class by class, so the split shuffles them

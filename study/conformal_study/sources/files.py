@@ -1,132 +1,33 @@
-"""Open a data file or a Python object as an array or as a sheet of named columns."""
+"""The sources that read a file. Their keyword-only arguments are the keys of [data].
 
-import gzip
-import zlib
-from collections.abc import Sequence
-from pathlib import Path
+The readers are imported on use: a worker is handed the rows, and need not load pandas.
+"""
+
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ..arrays import Array
-from ..errors import InputError, listing
-from ..text import read_text
-from .binary import MAX_BINARY_BYTES, read_arrays, read_arrow, read_parquet
-from .delimited import read_delimited
-from .sheet import Sheet
-from .source import check_size
-
-ARRAYS = {".npy", ".npz"}
-PARQUET = {".parquet", ".pq"}
-TEXT = {".csv", ".tsv", ".txt", ".tab", ".dat", ".data"}
-GZIP = ".gz"
-UNSUPPORTED = {".xls", ".xlsx", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json"}
-UNSUPPORTED |= {".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
-MAX_TEXT_BYTES = 500 * 10**6
+from ..core.parameters import Names
+from ..core.rows import SAVED, Source
 
 
-Names = str | int | list[str | int] | None
-
-
-def as_names(given: Names) -> list[str]:
-    return [] if given is None else list(map(str, given if isinstance(given, list) else [given]))
-
-
-def is_path(value: object) -> bool:
-    return isinstance(value, str | Path)
-
-
-def names_file(label: object) -> bool:
-    """Whether a label names a file rather than a column."""
-    suffixes = ARRAYS | PARQUET | TEXT | {GZIP}
-    return isinstance(label, Path) or (
-        isinstance(label, str) and Path(label).suffix.lower() in suffixes
-    )
-
-
-def name_of(given: Any) -> str:
-    return Path(given).name if is_path(given) else f"the {type(given).__name__}"
-
-
-def check_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"{path} is a folder." if path.is_dir() else f"No such file: {path}")
-    suffix, size = path.suffix.lower(), path.stat().st_size
-    content = Path(path.stem).suffix.lower() if suffix == GZIP else suffix
-    if content == ".arff":
-        raise InputError(
-            f"{path.name} is an ARFF file, which cannot be read. Load it with "
-            "scipy.io.arff.loadarff and save it as CSV or Parquet."
-        )
-    if content in UNSUPPORTED:
-        raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .npy or .npz.")
-    if suffix == GZIP and content in ARRAYS | PARQUET:
-        raise InputError(f"{path.name} must be unpacked first: only text is read from .gz.")
-    limit = MAX_BINARY_BYTES if suffix in ARRAYS | PARQUET else MAX_TEXT_BYTES
-    if size > limit:
-        raise InputError(
-            f"{path.name} has {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB for "
-            "its format. Use a sample of the rows, or a binary format in place of text."
-        )
-
-
-def open_data(
-    given: Any,
-    header: bool,
-    expected: Sequence[str] = (),
+def probabilities(
     *,
-    one_column: bool = False,
-    column_per_class: bool = False,
-) -> Sheet | dict[str, Array]:
-    """A sheet, or arrays by name; a lone array's name is empty.
+    probabilities: Any = None,
+    label: Any = None,
+    columns: Names = None,
+    logits: bool = False,
+    header: bool = True,
+) -> Source:
+    """A classifier's saved probabilities, for rows that it was not trained on."""
+    from ..readers.probabilities import read_probabilities
 
-    `expected` holds column names, by which a header is recognised below a title. In a file of
-    `one_column`, spaces separate nothing. With a `column_per_class`, the limit on classes applies.
-    """
-    if isinstance(given, pd.DataFrame):
-        return Sheet.of(given, name_of(given))
-    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
-        return Sheet.of(read_arrow(given, name_of(given)), name_of(given))
-    if not is_path(given):
-        try:
-            return {"": np.asarray(given)}
-        except ValueError:
-            raise InputError(f"The rows of {name_of(given)} differ in length.") from None
-    path = Path(given)
-    if path.suffix.lower() in ARRAYS:
-        return read_arrays(path, column_per_class)
-    if path.suffix.lower() in PARQUET:
-        return Sheet.of(read_parquet(path), path.name)
-    text = _unpacked(path) if path.suffix.lower() == GZIP else read_text(path)
-    return read_delimited(text, path.name, header, expected, one_column)
+    return Source.of(*read_probabilities(probabilities, label, columns, logits, header), SAVED)
 
 
-def only_matrix(arrays: dict[str, Array], name: str) -> Array:
-    """The array that holds the data, once the labels are taken out."""
-    matrices = [array for array in arrays.values() if array.ndim == 2 or len(arrays) == 1]
-    if len(matrices) != 1:
-        raise InputError(
-            f"{name} should hold one two-dimensional array beside the labels; "
-            f"it holds: {listing(arrays) or 'none'}."
-        )
-    if matrices[0].ndim not in (1, 2) or matrices[0].size == 0:
-        raise InputError(f"{name} must have shape (rows, columns), not {matrices[0].shape}.")
-    if matrices[0].dtype.kind == "V":
-        raise InputError(f"{name} holds records. Pass pd.DataFrame(array), or save that as CSV.")
-    check_size(len(matrices[0]), matrices[0][:1].size)
-    return matrices[0].reshape(len(matrices[0]), -1)
+def table(
+    classes: bool, *, table: Any = None, label: Any = None, drop: Names = None, header: bool = True
+) -> Source:
+    """Features and a label, which names `classes` or else is a number."""
+    from ..readers.tables import class_targets, number_targets, read_table
 
-
-def _unpacked(path: Path) -> str:
-    try:
-        with gzip.open(path) as file:
-            too_long = file.seek(MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES  # seeking keeps nothing
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path.name} is damaged, or is no gzip file.") from None
-    if too_long:
-        raise InputError(
-            f"{path.name} unpacks to more than the limit of {MAX_TEXT_BYTES / 1e6:,.0f} MB for "
-            "text. Use a sample of the rows, or a binary format."
-        )
-    return read_text(path, gzip.open)
+    targets = class_targets if classes else number_targets
+    return Source.of(*read_table(targets, table, label, drop, header))

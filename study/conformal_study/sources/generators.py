@@ -1,31 +1,31 @@
 """Built-in classification generators, which know their own P(y | x)."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..methods.method import COVARIATE_SHIFT, LABEL_SHIFT
-from ..parameters import NonNegative, Positive
-from ..streams import Streams
+from ..core.arrays import Floats, Ints
+from ..core.claims import COVARIATE_SHIFT, LABEL_SHIFT
+from ..core.draw import Sizes
+from ..core.errors import InputError
+from ..core.parameters import NonNegative, Positive
+from ..core.probabilities import softmax
+from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, Rows, Source, check_size
+from ..core.streams import Streams
 from .mixture import Mixture, on_circle, pull_weights
-from .source import MAX_CLASSES, Draw, Source, check_size, in_order
-from .split import Sizes
 
 Classes = Annotated[int, Ge(2), Le(MAX_CLASSES)]
-Rows = Annotated[int, Gt(0)]
+RowCount = Annotated[int, Gt(0)]
 Sigma = Annotated[float, Ge(1e-6), Le(1e6)]
-KNOWS_LAW = frozenset({"features", "law"})
+KNOWN = frozenset({FEATURES, DISTRIBUTION})  # what a built-in generator offers
 
 
 def gaussians(
     *,
     classes: Classes = 4,
-    rows: Rows = 8000,
+    rows: RowCount = 8000,
     sigma: Sigma | list[Sigma] = 0.5,
     priors: list[Positive] | None = None,
     test_priors: list[NonNegative] | None = None,
@@ -46,15 +46,15 @@ def gaussians(
             tested, shift = mixture.with_priors(shifted), LABEL_SHIFT
     elif covariate_shift:
         tested, shift = mixture.pulled_in(covariate_shift), COVARIATE_SHIFT
-    draw = partial(_draw_mixture, mixture, tested if shift else None, covariate_shift)
+    make = partial(_from_mixture, mixture, tested if shift else None, covariate_shift)
     description = f"{rows:,} fresh rows per seed from {classes:,} Gaussians on the unit circle"
-    return Source(rows, draw, description, KNOWS_LAW, shift)
+    return Source(rows, make, description, KNOWN, frozenset([shift] if shift else []))
 
 
 def easy_hard(
     *,
     classes: Classes = 4,
-    rows: Rows = 8000,
+    rows: RowCount = 8000,
     easy_sigma: Sigma = 0.35,
     hard_sigma: Sigma = 0.9,
     hard_share: Annotated[float, Gt(0), Lt(1)] = 0.3,
@@ -72,52 +72,48 @@ def easy_hard(
         f"{rows:,} fresh rows per seed of {classes:,} classes, {hard_share:.0%} of the rows "
         "in a hard group and the rest in an easy one"
     )
-    return Source(rows, partial(_draw_mixture, mixture, None, 0.0), description, KNOWS_LAW)
+    return Source(rows, partial(_from_mixture, mixture, None, 0.0), description, KNOWN)
 
 
-def many_classes(*, classes: Classes = 100, rows: Rows = 4000, signal: NonNegative = 0.5) -> Source:
+def many_classes(
+    *, classes: Classes = 100, rows: RowCount = 4000, signal: NonNegative = 0.5
+) -> Source:
     """One standard normal feature per class, and P(y | x) = softmax(signal · x)."""
     check_size(rows, classes)
     description = f"{rows:,} fresh rows per seed of {classes:,} classes with normal logits"
-    return Source(rows, partial(_draw_softmax, rows, classes, signal), description, KNOWS_LAW)
-
-
-def softmax(logits: Floats) -> Floats:
-    p = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return p / p.sum(axis=1, keepdims=True)
+    return Source(rows, partial(_from_softmax, rows, classes, signal), description, KNOWN)
 
 
 def labels_from(p: Floats, rng: np.random.Generator) -> Ints:
     return (np.cumsum(p[:, :-1], axis=1) <= rng.random((len(p), 1))).sum(axis=1)
 
 
-def _draw_mixture(
-    mixture: Mixture, shifted: Mixture | None, pull: float, sizes: Sizes, seeds: Sequence[Streams]
-) -> Draw:
-    rng = seeds[0]("data")
+def _from_mixture(
+    mixture: Mixture, shifted: Mixture | None, pull: float, sizes: Sizes, streams: Streams
+) -> Rows:
+    """The last rows are the test rows, and come from the `shifted` mixture if there is one."""
+    rng, names = streams("data"), _class_names(len(mixture.priors))
     x, y = mixture.sample(rng, sizes.train + sizes.calibration + sizes.test)
-    test, weights = slice(-sizes.test, None), None
-    if shifted:
-        x[test], y[test] = shifted.sample(rng, sizes.test)
-        by_label = (shifted.priors / mixture.priors)[None]
-        weights = pull_weights(x[sizes.train :], pull)[:, None] if pull else by_label
-    law = mixture.posterior(x[sizes.train :])
-    truth = shifted.posterior(x[test]) if shifted else law[test]
-    return in_order(x, y, sizes, classes=_names(law), law=law, truth=truth, weights=weights)
+    if shifted is None:
+        return Rows(x, y, names, True, mixture.posterior)
+    x[-sizes.test :], y[-sizes.test :] = shifted.sample(rng, sizes.test)
+    by_label = np.broadcast_to(shifted.priors / mixture.priors, (len(y), len(names)))
+    weights = pull_weights(x, pull)[:, None] if pull else by_label
+    return Rows(x, y, names, True, mixture.posterior, shifted.posterior, weights)
 
 
-def _draw_softmax(
-    rows: int, classes: int, signal: float, sizes: Sizes, seeds: Sequence[Streams]
-) -> Draw:
-    rng = seeds[0]("data")
+def _from_softmax(rows: int, classes: int, signal: float, sizes: Sizes, streams: Streams) -> Rows:
+    rng, posterior = streams("data"), partial(_scaled_softmax, signal)
     x = rng.standard_normal((rows, classes))
-    p = softmax(signal * x)
-    y = labels_from(p, rng)
-    return in_order(x, y, sizes, classes=_names(p), law=p[sizes.train :], truth=p[-sizes.test :])
+    return Rows(x, labels_from(posterior(x), rng), _class_names(classes), True, posterior)
 
 
-def _names(law: Floats) -> tuple[str, ...]:
-    return tuple(map(str, range(law.shape[1])))
+def _scaled_softmax(signal: float, x: Floats) -> Floats:
+    return softmax(signal * x)
+
+
+def _class_names(classes: int) -> tuple[str, ...]:
+    return tuple(map(str, range(classes)))
 
 
 def _per_class(name: str, values: float | list[float], classes: int) -> Floats:

@@ -1,1 +1,1 @@
-"""A study's folder: its manifest and one Parquet file per batch."""
+"""A study's folder: its manifest, and its per-seed results in Parquet files."""

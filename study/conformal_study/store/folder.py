@@ -1,19 +1,20 @@
-"""Open, claim and fill a study's folder."""
+"""Open a study's folder, and claim it for a run."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import filelock
+from pydantic import Field
 
-from ..engine.batch import Batch
-from ..errors import InputError, RunError, listing, warn
+from ..core.errors import InputError, listing
 from ..tasks import TASKS
-from . import outputs, parquet
-from .manifest import FORMAT_VERSION, PRODUCT, Manifest, differences
+from . import format1, outputs
+from .changes import conflicts, grown
+from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
 # What file managers, notebooks and git leave in a folder that its owner sees as empty.
@@ -26,6 +27,17 @@ _LITTER = re.compile(
 
 class NewerFormat(InputError):
     """Not even --overwrite can tell which files such a folder's release wrote."""
+
+
+class _Reported(Record, strict=True):
+    """The keys of a study that a report reads."""
+
+    question: str
+    seeds: int = Field(ge=1)
+    root_seed: int
+    alpha: list[float]
+    tolerance: float
+    grid: dict[str, list[Any]]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -44,12 +56,18 @@ def read_manifest(folder: Path) -> Manifest:
             f"reads up to {FORMAT_VERSION}. Upgrade conformal-study, or use another folder."
         )
     try:
-        manifest = Manifest.model_validate(content)
-        whole = manifest.seeds and manifest.arms and manifest.task in TASKS
-    except (ValueError, KeyError):
+        _Reported(**content["study"])
+        old = content["format_version"] == 1
+        manifest = format1.as_manifest(content) if old else Manifest(**content)
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise unreadable from None
-    if not whole:
+    if manifest.product != PRODUCT or manifest.task not in TASKS or not manifest.arms:
         raise unreadable
+    if not old and content.get("seal") != seal_of(content):
+        raise InputError(
+            f"{path} was edited or is damaged, so it may no longer describe the results beside it. "
+            "Undo the edit, and change the study file instead."
+        )
     return manifest
 
 
@@ -70,8 +88,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]:
-    """Hold `folder` for this study: empty, or with the results that it has so far."""
+def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manifest]:
+    """Hold `folder` for this study, with the results that it has so far. Yields its manifest."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
     if not _is_ours(folder):
@@ -88,13 +106,15 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
         stale = outputs.partial_files(folder)
         if stored is None:
             stale += outputs.batch_files(folder) + outputs.report_files(folder)
+        else:
+            manifest = grown(stored, manifest)
         for path in stale:
             path.unlink(missing_ok=True)  # macOS removes a file's ._ companion with it
-        if stored != manifest:
-            content = manifest.model_dump_json(indent=2).encode()
+        content = manifest.sealed()
+        if stored is None or stored.sealed() != content:
             outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
         (folder / "results").mkdir(exist_ok=True)
-        yield
+        yield manifest
 
 
 def _is_ours(folder: Path) -> bool:
@@ -125,35 +145,9 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
         raise InputError(f"{error} {_REMEDY}") from None
     if overwrite:
         return None
-    if changes := list(differences(stored, manifest)):
-        raise InputError(f"{folder} holds another study: {'; '.join(changes[:6])}. {_REMEDY}")
+    if changes := conflicts(stored, manifest):
+        raise InputError(
+            f"{folder} holds results that were made from other inputs: {'; '.join(changes[:6])}. "
+            f"{_REMEDY} The stored results still open with `report` and `load`."
+        )
     return stored
-
-
-def write_batch(folder: Path, batch: Batch, manifest: Manifest) -> None:
-    content = parquet.encode(batch, manifest)
-    name = f"cell{batch.cell:03}-seeds{batch.seeds[0]:07}-{batch.seeds[-1]:07}-{_digest(content)}"
-    try:
-        outputs.write_atomically(folder / "results" / f"{name}.parquet", content)
-    except OSError as error:
-        raise RunError(f"Results could not be written to {folder}: {error.strerror}.") from None
-
-
-def read_batches(folder: Path, seeds: range, repair: bool = False) -> Iterator[Batch]:
-    """The intact batches that hold any of `seeds`. With `repair`, damaged files are removed."""
-    for path in outputs.batch_files(folder):
-        _, first, last, digest = outputs.BATCH.findall(path.name)[0]
-        if int(first) >= seeds.stop or int(last) < seeds.start:
-            continue
-        content = path.read_bytes()
-        if _digest(content) == digest:
-            yield parquet.decode(content)
-            continue
-        fate = "are recomputed" if repair else "are left out until the study is run again"
-        warn(f"{path} is damaged; seeds {int(first)} to {int(last)} {fate}.")
-        if repair:
-            path.unlink()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

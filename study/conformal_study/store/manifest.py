@@ -1,47 +1,78 @@
 """What a folder says of its study: all that is needed to read the results without running it."""
 
-import itertools
-from collections.abc import Iterator
-from pathlib import PurePath
-from typing import Any
+import hashlib
+import json
+from functools import cached_property
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from ..methods.method import Promise
-
 PRODUCT = "conformal-study"
-FORMAT_VERSION = 1
-# These change what is reported, but no per-seed number.
-PRESENTATION = ("question", "tolerance", "headline", "seeds")
+FORMAT_VERSION = 2
 
 
-class CellRecord(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
+
+class Part(Record):
+    """A cell, a model or a method, with all the inputs that its numbers depend on."""
+
+    kind: Literal["cell", "model", "method"]
+    name: str  # a label, or the cell's values of the grid's factors
+    settings: dict[str, Any]
+    digests: dict[str, str]  # of files, the user's code and Python objects
+    key: str  # changes whenever the numbers may
+
+
+class CellRecord(Record):
     factors: dict[str, Any]
     description: str
     n_train: int
     n_calibration: int
     n_test: int
-    fixed: bool
-    breach: str
-    promises: dict[str, Promise]  # by method
+    fixed: bool  # whether every seed splits the same rows
+    breaches: list[str]
 
 
-class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+class ClaimRecord(Record):
+    """Coverage of at least `target` in each group of `grouping`. It is judged, promised or not."""
 
+    grouping: str
+    target: float
+    promised: bool
+    rank: int | None = None  # of an exact method's threshold
+
+    @property
+    def promise(self) -> str:
+        return "none" if not self.promised else "at least" if self.rank is None else "exact"
+
+
+class ArmRecord(Record):
+    """One cell, model, method and alpha, which is one row of the summary."""
+
+    key: str
+    cell: int
+    model: str
+    method: str
+    alpha: float
+    black_box: bool  # the method is the user's, and hides its scores
+    claims: list[ClaimRecord]  # the summary judges the first
+
+
+class Manifest(Record):
     product: str = PRODUCT
     format_version: int = FORMAT_VERSION
     task: str
     study: dict[str, Any]  # the keys of a study file, defaults filled in
     from_objects: bool  # Python objects, which `study` can only name, took part
-    models: list[str]
-    methods: list[str]
-    cells: list[CellRecord]
     notices: list[str]
     libraries: dict[str, str]
-    digests: dict[str, str] = {}
+    digests: dict[str, str]  # those of all parts together
+    cells: list[CellRecord]
+    arms: list[ArmRecord]
+    parts: list[Part]
+    earlier_parts: list[Part] = []  # no longer in the study; their results are kept
 
     @property
     def seeds(self) -> int:
@@ -55,55 +86,47 @@ class Manifest(BaseModel):
     def tolerance(self) -> float:
         return self.study["tolerance"]
 
-    @property
+    @cached_property
     def factors(self) -> list[str]:
-        return list(self.study["grid"])
+        return list(self.cells[0].factors)
 
-    @property
-    def black_boxes(self) -> list[str]:
-        """The user's own methods, which are written as `module:name` or as `<object>`."""
-        names = (m["name"] if isinstance(m, dict) else m for m in self.study["methods"])
-        return [
-            label
-            for label, name in zip(self.methods, names, strict=True)
-            if ":" in name or name.startswith("<")
-        ]
+    @cached_property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(arm.model for arm in self.arms))
 
-    @property
-    def arms(self) -> list[tuple[str, str, float]]:
-        return list(itertools.product(self.models, self.methods, self.alphas))
+    @cached_property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(arm.method for arm in self.arms))
 
+    @cached_property
+    def arm_of(self) -> dict[str, ArmRecord]:
+        return {arm.key: arm for arm in self.arms}
 
-def differences(old: Manifest, new: Manifest) -> Iterator[str]:
-    """Every change that forbids adding the seeds of `new` to those of `old`."""
-    before, after = _design(old), _design(new)
-    for key in dict.fromkeys([*after, *before]):
-        if repr(before.get(key)) != repr(after.get(key)):
-            yield f"{key} was {before.get(key, 'not set')}, is now {after.get(key, 'not set')}"
-    for name in dict.fromkeys([*new.libraries, *old.libraries]):
-        if old.libraries.get(name) != new.libraries.get(name):
-            yield f"{name} was {old.libraries.get(name)}, is now {new.libraries.get(name)}"
-    for name in sorted(old.digests.keys() | new.digests.keys()):
-        if old.digests.get(name) != new.digests.get(name):
-            yield f"{name} has changed"
+    def owns(self, arm: str) -> bool:
+        """Whether results under this key were made by the study, now or before it changed."""
+        return self._part_keys.issuperset(arm.split("-", 3)[:3])
+
+    @cached_property
+    def _part_keys(self) -> set[str]:
+        return {part.key for part in (*self.parts, *self.earlier_parts)}
+
+    def sealed(self) -> bytes:
+        content = json.loads(self.model_dump_json())
+        text = json.dumps(content | {"seal": seal_of(content)}, indent=2, ensure_ascii=False)
+        return text.encode()
 
 
-def without_folders(value: Any) -> Any:
-    """Paths cut to their last part: a study may move, as digests vouch for its content."""
-    if isinstance(value, dict):
-        return {key: without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [without_folders(item) for item in value]
-    return (
-        PurePath(value).name if isinstance(value, str) and PurePath(value).is_absolute() else value
-    )
+def arm_key(cell: Part, model: Part, method: Part, alpha: float) -> str:
+    return f"{cell.key}-{model.key}-{method.key}-{alpha!r}"
 
 
-def _design(manifest: Manifest) -> dict[str, Any]:
-    design = {"task": manifest.task, "the grid's order": manifest.factors}
-    for key, value in without_folders(manifest.study).items():
-        if isinstance(value, dict):
-            design |= {f"{key}.{inner}": item for inner, item in value.items()}
-        elif key not in PRESENTATION:
-            design[key] = value
-    return design
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def seal_of(content: dict[str, Any]) -> str:
+    """It shows an edit, which could give results the wrong names or the wrong promise.
+
+    The libraries only serve to word a refusal: the keys of the cells vouch for them.
+    """
+    return digest_of({k: v for k, v in content.items() if k not in ("seal", "libraries")})

@@ -4,14 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..tasks import TASKS
 
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 PAGE = "index.html"
-TABLES = ("summary.csv", "comparisons.csv", "classes.csv")
-BATCH = re.compile(r"cell(\d+)-seeds(\d+)-(\d+)-([0-9a-f]{16})\.parquet")
+TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
+BATCH = re.compile(r"(?:cell\d+-)?seeds(\d+)-(\d+)-[0-9a-f]{16}\.parquet")  # format 1 has cells
 PARTIAL = ".partial"
 GENERATOR = b'<meta name="generator" content="conformal-study'
 
@@ -31,6 +31,16 @@ def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Put a folder's new file names on disk, so that a power cut cannot lose them."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def report_files(folder: Path) -> list[Path]:

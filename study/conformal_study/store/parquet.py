@@ -1,70 +1,107 @@
-"""A batch as the bytes of one Parquet file, with a row per seed and arm."""
+"""Batches as Arrow tables, with one row for each arm and seed."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
-from ..arrays import Array
-from ..engine.batch import Batch, Note
+from ..core.arrays import Array, Ints
+from .batch import Batch, Note
 from .manifest import Manifest
 
-_COUNTS, _PORTRAIT, _DETAILS = "missed_covered_by_", "first_seed_", b"conformal-study"
+_BY_SIZE, _BY_GROUP = "missed_covered_by_size", "missed_covered_calibrating_by_group"
+_FIRST_SEED = "first_seed_"
 
 
-def encode(batch: Batch, manifest: Manifest) -> bytes:
-    seeds, arms = len(batch.seeds), manifest.arms
-    rows, arm = seeds * len(arms), np.tile(np.arange(len(arms)), seeds)
-    columns = {"cell": np.full(rows, batch.cell), "seed": np.repeat(batch.seeds, len(arms))}
-    for name, values in zip(("model", "method", "alpha"), zip(*arms, strict=True), strict=True):
-        columns[name] = pa.array(values).take(arm)
-    columns |= {name: values.ravel() for name, values in batch.metrics.items()}
-    columns |= {
-        _COUNTS + name: _lists(c.reshape(rows, -1), rows) for name, c in batch.counts.items()
+def as_table(batch: Batch, manifest: Manifest) -> pa.Table:
+    """`arm` identifies a row's results. The next four columns repeat it for people."""
+    arms, rows = [manifest.arm_of[key] for key in batch.arms], len(batch.seed)
+    described = {
+        "factors": [json.dumps(manifest.cells[arm.cell].factors) for arm in arms],
+        **{name: [getattr(arm, name) for arm in arms] for name in ("model", "method", "alpha")},
     }
-    columns |= {_PORTRAIT + name: _lists(values, rows) for name, values in batch.portrait.items()}
-    details = {
-        "metrics": list(batch.metrics),
-        "classes": batch.classes,
-        "notes": [asdict(note) for note in batch.notes],
+    notes = {row: json.dumps(list(map(asdict, own))) for row, own in batch.notes.items()}
+    columns = {
+        "arm": _coded(batch.arm, list(batch.arms)),
+        **{name: pa.array(values).take(batch.arm) for name, values in described.items()},
+        "seed": batch.seed,
+        **batch.metrics,
+        _BY_SIZE: _lists(batch.by_size, np.full(rows, batch.by_size[0].size)),
+        "groups": _coded(np.zeros(rows), [json.dumps(batch.groups)]),
+        _BY_GROUP: _lists(batch.by_group, np.full(rows, batch.by_group[0].size)),
+        "notes": pa.array(map(notes.get, range(rows)), pa.string(), size=rows),
     }
-    sink = pa.BufferOutputStream()
-    table = pa.table(columns, metadata={_DETAILS: json.dumps(details)})
-    pq.write_table(table, sink, compression="zstd")
-    return sink.getvalue().to_pybytes()
+    for name in dict.fromkeys(name for seen in batch.first_seed.values() for name in seen):
+        own = {row: seen[name] for row, seen in sorted(batch.first_seed.items()) if name in seen}
+        lengths = np.zeros(rows, int)
+        lengths[list(own)] = list(map(len, own.values()))
+        columns[_FIRST_SEED + name] = _lists(np.concatenate(list(own.values())), lengths)
+    return pa.table(columns)
 
 
-def decode(content: bytes) -> Batch:
-    table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
-    details = json.loads(table.schema.metadata[_DETAILS])
-    seeds = range(table["seed"][0].as_py(), table["seed"][-1].as_py() + 1)
-    shape = len(seeds), len(table) // len(seeds)
+def as_batches(table: pa.Table) -> Iterator[Batch]:
+    """One batch for the rows that share their groups and strata. `table` is `in_order`."""
+    strata = pc.list_value_length(table[_BY_SIZE]).to_numpy()
+    layouts = codes_of(table, "groups")[1].astype(np.int64) * (strata.max() + 1) + strata
+    for layout in (kinds := np.unique(layouts)):
+        yield _as_batch(table if len(kinds) == 1 else table.filter(layouts == layout))
 
-    def lists(prefix: str, *leading: int) -> dict[str, Array]:
-        return {
-            name.removeprefix(prefix): table[name]
-            .combine_chunks()
-            .flatten()
-            .to_numpy()
-            .reshape(leading)
-            for name in table.column_names
-            if name.startswith(prefix)
-        }
 
+def in_order(tables: list[pa.Table]) -> pa.Table:
+    """The rows of all tables, arm by arm and seed by seed, each pair of them once."""
+    table = pa.concat_tables(tables, promote_options="default").unify_dictionaries()
+    table = table.combine_chunks()
+    seeds = table["seed"].to_numpy()
+    records = codes_of(table, "arm")[1].astype(np.int64) * (seeds.max() + 1) + seeds
+    return table.take(np.unique(records, return_index=True)[1])
+
+
+def codes_of(table: pa.Table, name: str) -> tuple[list[str], Ints]:
+    """The texts of a dictionary column, and each row's position among them."""
+    column = table[name].combine_chunks()
+    return column.dictionary.to_pylist(), column.indices.to_numpy()
+
+
+def _as_batch(table: pa.Table) -> Batch:
+    arms, arm = codes_of(table, "arm")
+    groups, rows = json.loads(table["groups"][0].as_py()), len(table)
+    noted = np.flatnonzero(table["notes"].is_valid())
+    first_seed: dict[int, dict[str, Array]] = {}
+    for name in (name for name in table.column_names if name.startswith(_FIRST_SEED)):
+        for row in np.flatnonzero(pc.list_value_length(table[name]).fill_null(0)).tolist():
+            values = table[name][row].values.to_numpy()
+            first_seed.setdefault(row, {})[name.removeprefix(_FIRST_SEED)] = values
+    metrics = [f.name for f in table.schema if f.type == pa.float64() and f.name != "alpha"]
     return Batch(
-        table["cell"][0].as_py(),
-        seeds,
-        {name: table[name].to_numpy().reshape(shape) for name in details["metrics"]},
-        lists(_COUNTS, *shape, -1, 2),
-        tuple(details["classes"]),
-        tuple(Note(**note | {"arms": tuple(note["arms"])}) for note in details["notes"]),
-        lists(_PORTRAIT, shape[1], -1),
+        tuple(arms),
+        arm,
+        table["seed"].to_numpy(),
+        {name: table[name].to_numpy() for name in metrics},
+        (counts := flat(table, _BY_SIZE)).reshape(rows, len(counts) // rows // 2, 2),
+        tuple(map(tuple, groups)),
+        flat(table, _BY_GROUP).reshape(rows, len(groups), 3),
+        {
+            row: [Note(**note) for note in json.loads(text)]
+            for row, text in zip(
+                noted.tolist(), table["notes"].take(noted).to_pylist(), strict=True
+            )
+        },
+        first_seed,
     )
 
 
-def _lists(values: Array, rows: int) -> pa.Array:
-    """A list per row of `values`, and empty lists for the remaining `rows`."""
-    offsets = np.minimum(np.arange(rows + 1), len(values)) * values.shape[1]
-    return pa.ListArray.from_arrays(offsets.astype(np.int32), values.ravel())
+def flat(table: pa.Table, name: str) -> Array:
+    """The values of a column of lists, one list after another."""
+    return table[name].combine_chunks().flatten().to_numpy()
+
+
+def _coded(codes: Array, texts: list[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), texts)
+
+
+def _lists(values: Array, lengths: Ints) -> pa.Array:
+    offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, values.ravel())

@@ -19,21 +19,21 @@ _BOOKKEEPING = {
 
 
 def fingerprint(value: Any) -> str:
-    return hashlib.sha256(repr(_essence(value, (), set())).encode()).hexdigest()
+    return hashlib.sha256(repr(_behaviour(value, (), set())).encode()).hexdigest()
 
 
 def modules_behind(value: Any) -> list[str]:
     """The modules that define `value` or that its code refers to."""
     modules: set[str] = set()
-    _essence(value, (), modules)
+    _behaviour(value, (), modules)
     return sorted(modules)
 
 
-def _essence(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
+def _behaviour(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
     """Code, constants and state, without line numbers or addresses. Fills `modules`."""
     if id(value) in within:
         return "itself"
-    inner = partial(_essence, within=(*within, id(value)), modules=modules)
+    inner = partial(_behaviour, within=(*within, id(value)), modules=modules)
     if isinstance(value, FunctionType | type):
         modules.add(value.__module__ or "builtins")
     content = _content(value, inner, modules)

@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from ..errors import USER_FAULTS, InputError, describe, unknown
+from ..core.errors import USER_FAULTS, InputError, describe, unknown
 from .fingerprint import modules_behind
 from .snapshot import Snapshot, take_snapshot
 

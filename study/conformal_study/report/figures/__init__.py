@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ...errors import InputError, listing, unknown, warn
+from ...core.errors import InputError, listing, unknown, warn
 from ..style import Drawn, styled, undrawable
 from ..view import View
 from . import bands, conditional, grids, groups, seeds, settings
@@ -28,8 +28,8 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
 
 
 def draw_figure(name: str, view: View) -> Drawn:
-    if name not in view.findings.task.figures:
-        raise unknown("figure", name, view.findings.task.figures)
+    if name not in view.analysis.task.figures:
+        raise unknown("figure", name, view.analysis.task.figures)
     if (drawn := _draw(name, view)) is None:
         raise InputError(f"This study has nothing to show in the figure '{name}'.")
     if notice := _boxes_notice(drawn):
@@ -39,9 +39,9 @@ def draw_figure(name: str, view: View) -> Drawn:
 
 def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
     """The study's headline figure comes first."""
-    lead = view.findings.manifest.study.get("headline")
+    lead = view.analysis.manifest.study.get("headline")
     warned = False
-    for name in sorted(view.findings.task.figures, key=lambda name: name != lead):
+    for name in sorted(view.analysis.task.figures, key=lambda name: name != lead):
         if drawn := _draw(name, view):
             if notice := _boxes_notice(drawn):
                 drawn = replace(drawn, caption=f"{drawn.caption} {notice}")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import seaborn as sns
 
-from ...arrays import Floats
+from ...core.arrays import Floats
 from ..style import (
     GREY,
     INK,
@@ -25,7 +25,7 @@ def _along_x(view: View, needed: str) -> list[tuple[Any, dict[str, Floats]]]:
     """Per method, the first seed's test rows in order of their place on the x axis."""
     shown = []
     for row in view.rows:
-        if needed in (seen := view.findings.portrait(row.Index)):
+        if needed in (seen := view.analysis.first_seed(row.Index)):
             seen["x"] = seen["x1"] if "x1" in seen else seen["prediction"]
             order = np.argsort(seen["x"], kind="stable")
             shown.append((row, {name: values[order] for name, values in seen.items()}))
@@ -33,7 +33,7 @@ def _along_x(view: View, needed: str) -> list[tuple[Any, dict[str, Floats]]]:
 
 
 def bands(view: View) -> Drawn | None:
-    shown, colour = _along_x(view, "lower"), colours(view.findings.manifest.methods)
+    shown, colour = _along_x(view, "lower"), colours(view.analysis.manifest.methods)
     if not shown:
         return None
     figure, axes = panels(len(shown), 2.0, 2 if len(shown) == 4 else 3, sharex=True, sharey=True)
@@ -65,7 +65,7 @@ def bands(view: View) -> Drawn | None:
 
 
 def along_x(view: View) -> Drawn | None:
-    shown, colour = _along_x(view, "true_coverage"), colours(view.findings.manifest.methods)
+    shown, colour = _along_x(view, "true_coverage"), colours(view.analysis.manifest.methods)
     if not shown:
         return None
     figure, axes = panels(len(shown), 1.7, sharex=True, sharey=True)
@@ -74,7 +74,7 @@ def along_x(view: View) -> Drawn | None:
         sns.lineplot(
             x=seen["x"], y=seen["true_coverage"], color=shade, estimator=None, lw=0.8, ax=ax
         )
-        ax.axhline(1 - view.alpha, **TARGET)
+        ax.axhline(view.target, **TARGET)
         ax.set_title(f"{text(row.method)}\nmean shortfall {row.shortfall:.3f}")
     legend(figure, [key("1−α", **TARGET)])
     label_axes(figure, "x", "True coverage")

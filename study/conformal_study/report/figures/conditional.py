@@ -5,7 +5,7 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
-from ...arrays import Bools, Floats, Ints
+from ...core.arrays import Bools, Floats, Ints
 from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 from ..words import number
@@ -14,12 +14,12 @@ _PIXELS = 260
 
 
 def adaptivity(view: View) -> Drawn | None:
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
     if all(np.isnan(row.shortfall) for row in rows):
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.3 * len(rows), sharey=True)
     places, shades = range(len(rows)), [colour[row.method] for row in rows]
-    ssc.axvline(1 - view.alpha, **TARGET)
+    ssc.axvline(view.target, **TARGET)
     ssc.scatter(
         [row.SSC_pooled for row in rows], places, marker="s", s=50, c="white", edgecolors=shades
     )
@@ -56,7 +56,7 @@ def adaptivity(view: View) -> Drawn | None:
 
 
 def coverage_map(view: View) -> Drawn | None:
-    shown = [(row, seen) for row in view.rows if (seen := view.findings.portrait(row.Index))]
+    shown = [(row, seen) for row in view.rows if (seen := view.analysis.first_seed(row.Index))]
     if not shown:
         return None
     points = np.column_stack([shown[0][1]["x1"], shown[0][1]["x2"]])
@@ -66,7 +66,7 @@ def coverage_map(view: View) -> Drawn | None:
     figure, axes = panels(
         len(shown), 0.45 + aspect * 5.8 / max(across, 1.5), across, sharex=True, sharey=True
     )
-    target = 1 - view.alpha
+    target = view.target
     norm = TwoSlopeNorm(target, max(0, target - max(0.25, 2 * view.alpha)), 1)
     for ax, (row, seen) in zip(axes, shown, strict=True):
         picture = np.where(near, seen["true_coverage"][nearest], np.nan)

@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ...methods.rank_rule import rank
+from ...core.rank_rule import rank
 from ...store.manifest import Manifest
 from ..style import (
     GREY,
@@ -33,13 +33,13 @@ def _main_factor(manifest: Manifest) -> tuple[str, list[str]]:
 
 
 def grid(view: View) -> Drawn | None:
-    manifest = view.findings.manifest
+    manifest = view.analysis.manifest
     if len(manifest.cells) < 2:
         return None
     rows, colour = view.select("alpha"), colours(manifest.methods)
     factor, others = _main_factor(manifest)
     bands = list(rows.groupby([*others, "model"], sort=False))
-    shown, metrics = bands[:_MOST_BANDS], ("coverage", *view.findings.task.headline)
+    shown, metrics = bands[:_MOST_BANDS], ("coverage", *view.analysis.task.metrics.headline)
     if len(shown) == 1:
         figure, axes = panels(len(metrics), 1.9, 2, sharex=True)
     else:
@@ -51,7 +51,7 @@ def grid(view: View) -> Drawn | None:
         own, row_of_axes = own.assign(position=position), axes[band * len(metrics) :]
         for ax, metric in zip(row_of_axes, metrics, strict=False):
             if metric in ("coverage", "SSC"):
-                ax.axhline(1 - view.alpha, **TARGET)
+                ax.axhline(view.target, **TARGET)
             lines(ax, own, "position", metric, colour, marked=metric == "coverage")
             ax.set_title(metric if band == 0 else "")
             if (
@@ -73,7 +73,7 @@ def grid(view: View) -> Drawn | None:
 
 def spread(view: View) -> Drawn | None:
     """For a grid over the calibration rows: the saw-tooth, and how far one seed strays from it."""
-    manifest, rows = view.findings.manifest, view.select("model", "alpha")
+    manifest, rows = view.analysis.manifest, view.select("model", "alpha")
     others = [factor for factor in manifest.factors if factor != "split.calibration"]
     for factor in others:
         rows = rows[rows[factor] == manifest.cells[view.cell].factors[factor]]
@@ -89,14 +89,14 @@ def spread(view: View) -> Drawn | None:
             own, x="n_calibration", y="coverage", color=colour[method], s=18, zorder=3, ax=mean
         )
         bounds = [
-            np.quantile(view.findings.per_seed("coverage", i), [0.05, 0.95]) for i in own.index
+            np.quantile(view.analysis.per_seed("coverage", i), [0.05, 0.95]) for i in own.index
         ]
         single.fill_between(
             own.n_calibration, *np.transpose(bounds), color=colour[method], alpha=0.25, lw=0
         )
         single.plot(own.n_calibration, own.coverage, color=colour[method], linewidth=1.1)
     for ax, title in ((mean, "Mean over seeds"), (single, "The middle 90% of seeds")):
-        ax.axhline(1 - view.alpha, **TARGET)
+        ax.axhline(view.target, **TARGET)
         ax.set(title=title, xlabel="", ylabel="")
     _numeric_axis(mean, rows.n_calibration)
     keys = [key("k/(n+1)", color=GREY, linewidth=0.9), key("1−α", **TARGET)]

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ...arrays import Bools, Floats, Ints
-from ...metrics import POOLED_SHARE
+from ...core.arrays import Bools, Floats, Ints
+from ...metrics.measurement import POOLED_SHARE
 from ..advice import classes_of
 from ..style import TARGET, Drawn, colours, label_axes, panels, text
 from ..view import View
@@ -37,8 +37,8 @@ def _height(groups: int) -> float:
 
 
 def sizes(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
-    by_size = [view.findings.by_size(row.Index) for row in rows]
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    by_size = [view.analysis.tally.by_size[row.Index] for row in rows]
     together = np.sum(by_size, axis=0)
     grouped = [_size_groups(counts, like=together) for counts in by_size]
     figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
@@ -64,7 +64,7 @@ def width_coverage(view: View) -> Drawn:
 def _strata(view: View, name: str) -> Figure:
     groups = []
     for row in view.rows:
-        names, counts = _size_groups(view.findings.by_size(row.Index))
+        names, counts = _size_groups(view.analysis.tally.by_size[row.Index])
         rows = counts.sum(axis=1)
         kept = np.flatnonzero(rows[1:]) + 1
         coverage = counts[kept, 1] / rows[kept]
@@ -75,7 +75,7 @@ def _strata(view: View, name: str) -> Figure:
 def _strata_caption(view: View) -> str:
     return (
         f"Pooled over seeds ({view.where()}); the dashed line is 1−α. Empty "
-        f"{view.findings.task.noun} always miss and are left out. A hollow dot holds under "
+        f"{view.analysis.task.noun} always miss and are left out. A hollow dot holds under "
         f"{POOLED_SHARE:.0%} of the rows and does not count towards SSC_pooled."
     )
 
@@ -101,13 +101,13 @@ def _dot_panels(
     view: View, groups: Sequence[tuple[list[str], Floats, Ints, int]], label: str
 ) -> Figure:
     """Per method: the names of its groups, their coverage and rows, and all its rows."""
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
     most = max(len(names) for names, *_ in groups)
     longest = max((len(name) for names, *_ in groups for name in names), default=0)
     across = 2 if longest > 9 else 3 if longest > 2 or len(rows) != 4 else 4
     figure, axes = panels(len(rows), _height(most), across, sharex=True)
     for ax, row, (names, coverage, counts, total) in zip(axes, rows, groups, strict=True):
-        _dots(ax, coverage, counts >= POOLED_SHARE * total, colour[row.method], 1 - view.alpha)
+        _dots(ax, coverage, counts >= POOLED_SHARE * total, colour[row.method], view.target)
         ticks = [
             f"{text(name, 20, 1)} ({compact(n)})" for name, n in zip(names, counts, strict=True)
         ]

@@ -7,9 +7,9 @@ import numpy as np
 import seaborn as sns
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ...arrays import Floats, Ints
+from ...core.arrays import Floats, Ints
+from ...core.rank_rule import rank
 from ...inference.law import covered_law
-from ...methods.rank_rule import as_typed, rank
 from ..style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 
@@ -18,14 +18,14 @@ _VIOLIN_SEEDS = 5000
 
 
 def law(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
     n, m, k = rows[0].n_calibration, rows[0].n_test, rank(rows[0].n_calibration, view.alpha)
     exact = covered_law(n, m, k) if k <= n else None
     figure, axes = panels(len(rows), 1.9)
     for ax, row in zip(axes, rows, strict=True):
-        covered = np.rint(view.findings.per_seed("coverage", row.Index) * m).astype(int)
+        covered = np.rint(view.analysis.per_seed("coverage", row.Index) * m).astype(int)
         own_law = exact if row.promise == "exact" else None
-        edges = _bins(covered, own_law, (1 - view.alpha) * m, m)
+        edges = _bins(covered, own_law, view.target * m, m)
         sns.histplot(
             x=(edges[:-1] + edges[1:]) / 2 / m,
             weights=np.histogram(covered, edges)[0] / len(covered),
@@ -38,11 +38,11 @@ def law(view: View) -> Drawn:
         if own_law is not None:
             shares = np.histogram(np.arange(m + 1), edges, weights=own_law)[0]
             ax.stairs(shares, edges / m, color=INK, linewidth=1)
-        ax.axvline(1 - view.alpha, **TARGET)
-        short = np.mean(covered < math.ceil((1 - as_typed(view.alpha)) * m))
+        ax.axvline(view.target, **TARGET)
+        short = np.mean(covered / m < view.target)
         ax.set(title=f"{text(row.method)}\n{short:.0%} below 1−α", ylabel="")
         ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    keys = [key(f"1−α = {1 - view.alpha:g}", **TARGET)]
+    keys = [key(f"1−α = {view.target:g}", **TARGET)]
     if exact is not None and any(row.promise == "exact" for row in rows):
         keys.append(key("exact Beta-Binomial law", color=INK, linewidth=1))
     legend(figure, keys)
@@ -66,15 +66,15 @@ def _bins(covered: Ints, law: Floats | None, target: float, m: int) -> Floats:
 
 
 def distributions(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
-    metrics = ("coverage", *view.findings.task.headline)
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    metrics = ("coverage", *view.analysis.task.metrics.headline)
     figure, axes = panels(len(metrics), 0.5 + 0.42 * len(rows), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
         for place, row in enumerate(rows):
-            values = view.findings.per_seed(metric, row.Index)[:_VIOLIN_SEEDS]
+            values = view.analysis.per_seed(metric, row.Index)[:_VIOLIN_SEEDS]
             _violin(ax, place, values, colour[row.method])
         if metric in ("coverage", "SSC"):
-            ax.axvline(1 - view.alpha, **TARGET)
+            ax.axvline(view.target, **TARGET)
         ax.set(xlabel=metric, ylabel="", ylim=(len(rows) - 0.4, -0.6))
         ax.xaxis.set_major_locator(MaxNLocator(3))
     axes[0].set_yticks(range(len(rows)), [text(row.method) for row in rows])
@@ -111,10 +111,10 @@ def _violin(ax: Any, place: int, values: Floats, colour: str) -> None:
 
 
 def convergence(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.findings.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest.methods)
     figure, axes = panels(len(rows), 1.7, sharex=True)
     for ax, row in zip(axes, rows, strict=True):
-        coverage = view.findings.per_seed("coverage", row.Index)
+        coverage = view.analysis.per_seed("coverage", row.Index)
         seeds = np.unique(np.geomspace(1, len(coverage), 400).round().astype(int))
         if row.promise == "exact":
             mean, n, m = row.expected_coverage, row.n_calibration, row.n_test
@@ -123,7 +123,7 @@ def convergence(view: View) -> Drawn:
                 seeds, mean - reach, np.minimum(mean + reach, 1), color=GREY, alpha=0.2, lw=0
             )
             ax.axhline(mean, color=INK, linewidth=0.8)
-        ax.axhline(1 - view.alpha, **TARGET)
+        ax.axhline(view.target, **TARGET)
         running = np.cumsum(coverage)[seeds - 1] / seeds
         sns.lineplot(x=seeds, y=running, color=colour[row.method], estimator=None, ax=ax)
         ax.set(title=text(row.method), xscale="log", xlim=(1, max(10, len(coverage))))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.claims import nominal
 from ..style import (
     GREY,
     TARGET,
@@ -24,7 +25,7 @@ def _in_cell(view: View) -> str:
 
 
 def verdicts(view: View) -> Drawn:
-    manifest, rows = view.findings.manifest, view.select("cell")
+    manifest, rows = view.analysis.manifest, view.select("cell")
     colour, alphas = colours(manifest.methods), manifest.alphas
     models = list(rows.groupby("model", sort=False))
     across = 3 if len(alphas) * len(colour) <= 20 else 1
@@ -35,7 +36,7 @@ def verdicts(view: View) -> Drawn:
         ax.axhspan(-manifest.tolerance, 0, color=GREY, alpha=0.2, linewidth=0)
         ax.axhline(0, **TARGET)
         for row in own.itertuples():
-            x, target = alphas.index(row.alpha) + dodge[row.method], 1 - row.alpha
+            x, target = alphas.index(row.alpha) + dodge[row.method], row.target
             bounds = np.clip([row.coverage_lower, row.coverage_upper], 0, 1) - target
             ax.plot([x, x], bounds, color=colour[row.method], linewidth=1.1)
             ax.plot(x, row.coverage - target, **marker(row.verdict, colour[row.method]))
@@ -68,7 +69,7 @@ def verdicts(view: View) -> Drawn:
 
 
 def efficiency(view: View) -> Drawn | None:
-    manifest, size = view.findings.manifest, view.findings.task.size
+    manifest, size = view.analysis.manifest, view.analysis.task.metrics.size
     rows, colour = view.select("cell"), colours(manifest.methods)
     rows = rows[np.isfinite(rows[size])]
     if rows.empty:
@@ -77,7 +78,7 @@ def efficiency(view: View) -> Drawn | None:
     figure, axes = panels(len(models), 2.4, 3, sharex=True, sharey=True)
     for ax, (model, own) in zip(axes, models, strict=True):
         for alpha in manifest.alphas:
-            ax.axhline(1 - alpha, color=GREY, linestyle=TARGET["linestyle"], linewidth=0.9)
+            ax.axhline(nominal(alpha), color=GREY, linestyle=TARGET["linestyle"], linewidth=0.9)
         lines(ax, own, size, "coverage", colour, marked=True)
         ax.set_title(text(model))
     legend(figure, method_keys(colour) + verdict_keys(rows))

@@ -1,0 +1,1 @@
+"""The records that all layers share, with the rank rule, random streams and errors."""

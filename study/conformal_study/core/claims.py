@@ -1,0 +1,36 @@
+"""What a method promises, written down as data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .draw import Sizes
+from .rank_rule import as_typed
+
+TOLERANCE = 0.005  # how far below its target coverage may lie and still hold, unless a study says
+
+# The rows that a claim is about: all of them together, or each class by itself.
+OVERALL, CLASS = "overall", "class"
+
+# A breach is a reason why calibration rows and test rows are not exchangeable.
+LABEL_SHIFT, COVARIATE_SHIFT, LEAKAGE = "label shift", "covariate shift", "leakage"
+BREACHES = {
+    LABEL_SHIFT: "the test rows have other class shares than the calibration rows",
+    COVARIATE_SHIFT: "the test rows have another distribution of x than the calibration rows",
+    LEAKAGE: "the model was trained on the calibration rows, but not on the test rows",
+}
+
+
+def nominal(alpha: float, sizes: Sizes | None = None) -> float:
+    """1 − α, the coverage that a user asks for."""
+    return float(1 - as_typed(alpha))
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Mean coverage is at least `level` in each group of rows that `grouping` names."""
+
+    grouping: str = OVERALL
+    level: Callable[[float, Sizes], float] = nominal
+    survives: frozenset[str] = frozenset()  # the breaches under which it is still promised
+    # For an exact method, the rank of its threshold given n and α. That fixes the exact law.
+    rank: Callable[[int, float], int] | None = None

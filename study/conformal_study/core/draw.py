@@ -1,0 +1,71 @@
+"""A split, and the draw that it deals from any rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Floats, Ints
+from .memo import Memo
+from .rows import Rows
+from .streams import Streams
+
+
+@dataclass(frozen=True)
+class Sizes:
+    train: int
+    calibration: int
+    test: int
+
+
+@dataclass(frozen=True, eq=False)
+class Draw(Memo):
+    """Training rows, N held-out rows, and how each of B seeds divides the held-out ones.
+
+    B is above 1 only for saved outputs, where no seed needs a model of its own.
+    """
+
+    train: Rows
+    held: Rows
+    calibration: Ints  # (B, n), positions in `held`
+    test: Ints  # (B, m)
+    streams: Sequence[Streams]  # one for each seed
+
+    @cached_property
+    def y_calibration(self) -> Array:
+        return self.held.y.take(self.calibration)
+
+    @cached_property
+    def y_test(self) -> Array:
+        return self.held.y.take(self.test)
+
+    @cached_property
+    def uniforms(self) -> tuple[Floats, Floats]:
+        """A uniform number for each calibration row (B, n), and for each test row (B, m)."""
+        n, m = self.calibration.shape[1], self.test.shape[1]
+        u = np.empty((len(self.streams), m + n))
+        for row, streams in zip(u, self.streams, strict=True):
+            streams("uniforms").random(out=row)
+        return u[:, m:], u[:, :m]
+
+    @cached_property
+    def truth(self) -> Any:
+        """The true distribution of y at the test rows, or None if the source does not know it."""
+        distribution = self.held.test_distribution or self.held.distribution
+        return distribution and distribution(self.held.x.take(self.test[0], axis=0))
+
+    def only(self, index: int) -> "Draw":
+        """The draw of one of the seeds."""
+        one = slice(index, index + 1)
+        return replace(
+            self, calibration=self.calibration[one], test=self.test[one], streams=self.streams[one]
+        )
+
+
+@dataclass(frozen=True)
+class Split:
+    sizes: Sizes
+    deal: Callable[[Rows, Sequence[Streams]], Draw]
+    breaches: frozenset[str] = frozenset()

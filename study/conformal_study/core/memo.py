@@ -1,0 +1,16 @@
+"""Work that several methods or models ask for, done once."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+Derived = TypeVar("Derived")
+
+
+class Memo:
+    def once(self, derive: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """`derive(self, *arguments)`, computed on the first call and remembered."""
+        derived: dict[Any, Any] = vars(self).setdefault("_derived", {})
+        key = derive, arguments
+        if key not in derived:
+            derived[key] = derive(self, *arguments)
+        return derived[key]

@@ -1,0 +1,49 @@
+"""A model and a method as a study runs them, and the trial in which they meet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from .claims import Claim
+from .draw import Draw
+from .memo import Memo
+from .outcome import Outcome
+from .rows import FEATURES, Rows
+from .streams import Streams
+
+Predictions = TypeVar("Predictions")  # a Ranking of labels, or a Forecast of numbers
+
+
+@dataclass(frozen=True)
+class Model(Generic[Predictions]):
+    """`fit` takes training rows and returns a predictor, which is a function of other rows."""
+
+    fit: Callable[[Rows, Streams], Callable[[Rows], Predictions]]
+    offers: frozenset[str]  # the kinds of prediction, such as "probabilities" or "quantiles"
+    needs: str = FEATURES  # of the source
+
+
+@dataclass(frozen=True, eq=False)
+class Trial(Memo, Generic[Predictions]):
+    """One model's predictions for the held-out rows of a draw. All methods share it."""
+
+    draw: Draw
+    predictions: Predictions
+    reused: bool = False  # whether later seeds will see the same predictions
+
+    def only(self, index: int) -> "Trial[Predictions]":
+        """The trial of one of the seeds."""
+        return self if len(self.draw.streams) == 1 else self.once(_of_seed, index)
+
+
+def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
+    return replace(trial, draw=trial.draw.only(index))
+
+
+@dataclass(frozen=True)
+class Method(Generic[Predictions]):
+    apply: Callable[[Trial[Predictions], Sequence[float]], Outcome]
+    claims: tuple[Claim, ...]  # none for a method that promises nothing
+    needs: frozenset[str]  # of the model
+    data_needs: frozenset[str] = frozenset()  # of the rows, such as "classes"
+    vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time

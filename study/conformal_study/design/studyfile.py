@@ -1,0 +1,53 @@
+"""A study file's keys, with its paths and modules tied to its folder."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..readers.text import read_text
+from ..usercode.reference import locate
+from .data import is_file
+from .grid import as_list, read_grid
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".npy", ".npz", ".parquet"):
+        raise InputError(f"{path} is no study file. Data goes after --table or --probabilities.")
+    try:
+        settings = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}. Text needs straight quotes, decimals a "
+            "point, and a path forward slashes."
+        ) from None
+    return located(settings, path.absolute().parent)
+
+
+def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The settings with every path and module name tied to `folder`."""
+
+    def datum(key: str, value: Any) -> Any:
+        if is_file(key, value):
+            return str(folder / Path(value).expanduser())
+        return locate(value, folder) if key == "source" else value
+
+    def entry(item: Any) -> Any:
+        if isinstance(item, Mapping) and "name" in item:
+            return {**item, "name": locate(item["name"], folder)}
+        return locate(item, folder)
+
+    found = dict(settings)
+    for key in ("data", "split", "grid"):
+        if not isinstance(found.setdefault(key, {}), Mapping):
+            raise InputError(f"'{key}' must be a table, [{key}], or in Python a dict.")
+    found["split"] = dict(found["split"])
+    found["data"] = {key: datum(key, value) for key, value in found["data"].items()}
+    found["grid"] = {
+        factor: [datum(factor.removeprefix("data."), value) for value in values]
+        for factor, values in read_grid(found["grid"]).items()
+    }
+    for key in found.keys() & {"methods", "models"}:
+        found[key] = [entry(item) for item in as_list(found[key])]
+    return found

@@ -1,0 +1,53 @@
+"""Progress and remarks on stderr."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import progress
+from rich.console import Console
+
+from ..core.errors import printable
+
+LINE_EVERY = 15  # seconds, where there is no terminal to redraw
+
+
+def say(message: str) -> None:
+    _console().print(printable(message), soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances the bar."""
+    console = _console()
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn(f"{unit}, time left"),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    task = bar.add_task(unit, total=total, completed=done)
+    start = last_line = time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal last_line
+        bar.advance(task, steps)
+        if bar.disable and not bar.finished and (now := time.monotonic()) - last_line >= LINE_EVERY:
+            last_line, reached = now, int(bar.tasks[0].completed)
+            left = timedelta(seconds=round((now - start) * (total - reached) / (reached - done)))
+            say(f"{reached:,}/{total:,} {unit}, time left {left}")
+
+    if bar.disable:
+        yield advance
+    else:
+        with bar:
+            yield advance
+
+
+def _console() -> Console:
+    return Console(stderr=True, markup=False, emoji=False, highlight=False, force_jupyter=False)

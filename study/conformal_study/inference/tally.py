@@ -1,0 +1,112 @@
+"""All results of a study, folded together from batches that may come in any order."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats, Ints
+from ..store.batch import Batch, Group, Note
+from ..store.manifest import Manifest
+from ..tasks import TASKS
+from .verdict import sums_over_seeds
+
+
+@dataclass
+class Problem:
+    """Exceptions, or warnings, whose messages differ at most in their numbers."""
+
+    note: Note  # the earliest
+    first: tuple[int, int, int]  # its cell, seed and arm
+    seeds: set[tuple[int, int]] = field(default_factory=set)  # each with its cell
+    arms: set[int] = field(default_factory=set)
+
+
+class Tally:
+    """Here an arm is its position in the manifest, which is also its row in the summary."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        shape = len(manifest.arms), manifest.seeds
+        self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
+        self._cells = np.array([arm.cell for arm in manifest.arms])
+        self.done: Bools = np.zeros(shape, dtype=bool)
+        self.metrics: dict[str, Floats] = {
+            name: np.full(shape, np.nan) for name in TASKS[manifest.task].metrics.per_seed
+        }
+        # Whole numbers summed over seeds, so that the order of the batches cannot matter.
+        self.by_size: list[Ints] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
+        self._by_group: list[dict[tuple[Group, ...], Ints]] = [{} for _ in manifest.arms]
+        self.first_seed: dict[int, dict[str, Floats]] = {}
+        self.messages: dict[str, int] = {"": 0}
+        self.errors: Ints = np.zeros(shape, dtype=np.int32)  # values of `messages`
+        self._problems: dict[tuple[str, str], Problem] = {}
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Errors before warnings, and the most frequent first."""
+        return sorted(
+            self._problems.values(), key=lambda p: (p.note.kind, -len(p.seeds), p.note.message)
+        )
+
+    def progress(self) -> tuple[int, int]:
+        """The seeds that are done in every arm of their cell, and the seeds of all cells."""
+        lacking = self._in_any_arm(~self.done)
+        return int((~lacking).sum()), lacking.size
+
+    def failed_seeds(self) -> int:
+        return int(self._in_any_arm(self.errors > 0).sum())
+
+    def by_group(self, arm: int) -> dict[Group, Ints]:
+        """Each group's `sums_over_seeds`. A generator's classes may differ from seed to seed."""
+        merged: dict[Group, Ints] = {}
+        for groups, sums in self._by_group[arm].items():
+            for group, own in zip(groups, sums, strict=True):
+                merged[group] = merged.get(group, 0) + own
+        return merged
+
+    def add(self, batch: Batch) -> None:
+        """Take the records of `batch` that the study asks for and does not have yet."""
+        arms = np.array([self._positions.get(key, -1) for key in batch.arms])[batch.arm]
+        wanted = (arms >= 0) & (batch.seed < self.done.shape[1])
+        wanted[wanted] = ~self.done[arms[wanted], batch.seed[wanted]]
+        if not wanted.any():
+            return
+        taken = slice(None) if wanted.all() else wanted
+        at = arms[taken], batch.seed[taken]
+        for name in self.metrics.keys() & batch.metrics.keys():
+            self.metrics[name][at] = batch.metrics[name][taken]
+        self._add_counts(at[0], batch.by_size[taken], batch.groups, batch.by_group[taken])
+        for record, seen in batch.first_seed.items():
+            if wanted[record]:
+                self.first_seed[int(arms[record])] = seen
+        for record, notes in batch.notes.items():
+            for note in notes if wanted[record] else ():
+                self._add_note(note, int(arms[record]), int(batch.seed[record]))
+        self.done[at] = True
+
+    def _add_counts(
+        self, arms: Ints, by_size: Ints, groups: tuple[Group, ...], by_group: Ints
+    ) -> None:
+        starts = np.flatnonzero(np.diff(arms, prepend=-1))
+        sizes = np.add.reduceat(by_size, starts, dtype=np.int64)
+        sums = sums_over_seeds(by_group, starts)
+        for arm, own_sizes, own_sums in zip(arms[starts].tolist(), sizes, sums, strict=True):
+            longer, shorter = sorted([self.by_size[arm], own_sizes], key=len, reverse=True)
+            longer[: len(shorter)] += shorter
+            self.by_size[arm] = longer
+            self._by_group[arm][groups] = self._by_group[arm].get(groups, 0) + own_sums
+
+    def _add_note(self, note: Note, arm: int, seed: int) -> None:
+        if note.kind == "error":
+            self.errors[arm, seed] = self.messages.setdefault(note.message, len(self.messages))
+        place = int(self._cells[arm]), seed, arm
+        kind = note.kind, re.sub(r"[-+]?\d[\d.e+-]*", "0", note.message)
+        problem = self._problems.setdefault(kind, Problem(note, place))
+        if place < problem.first:
+            problem.note, problem.first = note, place
+        problem.seeds.add(place[:2])
+        problem.arms.add(arm)
+
+    def _in_any_arm(self, flags: Bools) -> Bools:
+        """From (arms, seeds) to (cells, seeds)."""
+        return np.logical_or.reduceat(flags, np.flatnonzero(np.diff(self._cells, prepend=-1)))

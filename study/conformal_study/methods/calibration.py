@@ -1,0 +1,48 @@
+"""What a calibrator is: a way from the calibration scores to thresholds.
+
+A candidate label is kept when its score is at most its threshold. A calibrator sees scores alone,
+so it serves sets and intervals alike.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.claims import Claim
+from ..core.draw import Draw
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A draw with the scores of its true labels."""
+
+    draw: Draw
+    calibration: Floats  # (B, n)
+    test: Floats  # (B, m)
+
+
+# The result has the axes (A, B, m, K). Either of the last two has length 1 where the threshold
+# is the same for all test rows, or for all labels.
+Thresholds = Callable[[Scored, Sequence[float]], Floats]
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    thresholds: Thresholds
+    claims: tuple[Claim, ...] = ()
+    data_needs: frozenset[str] = frozenset()
+    vectorised: bool = True  # if not, it is given one seed and one alpha at a time
+    # The p-values of one seed's candidate scores (m, K), where the calibrator defines them.
+    p_values: Callable[[Scored, Floats], Floats] | None = None
+
+
+def for_all_rows(thresholds: Floats) -> Floats:
+    """Thresholds (A, B) that hold for every test row and label."""
+    return thresholds[..., None, None]
+
+
+def constant(values: Floats, scored: Scored) -> Floats:
+    """One threshold for each alpha, whatever the scores are."""
+    return for_all_rows(np.multiply.outer(values, np.ones(len(scored.calibration))))

@@ -1,0 +1,84 @@
+"""A method is a score and a calibrator, and its name says which: `lac-classwise`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..core.claims import Claim
+from ..core.errors import unknown
+from ..core.method import Method, Trial
+from ..core.outcome import Outcome
+from ..core.parameters import keywords_of, with_defaults
+from . import calibrators
+from .calibration import Calibrator, Thresholds
+
+# The suffixes that any score takes. A score without one is calibrated by `calibrators.plain`.
+FORMS: dict[str, Callable[..., Calibrator]] = {
+    "classwise": calibrators.classwise,
+    "weighted": calibrators.weighted,
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    function: Callable[..., Any]  # its keyword-only arguments are its parameters
+    needs: str  # the kind of prediction that it is computed from
+    exact: bool = True  # False if it ties by design, or keeps more labels than it calibrates
+    candidate: Callable[..., Any] | None = None  # where test labels are scored in another way
+    uncalibrated: Thresholds | None = None  # such a score takes no form and promises nothing
+
+
+@dataclass(frozen=True)
+class Rule:
+    score: Score
+    calibrator: Calibrator
+
+    @property
+    def candidate(self) -> Callable[..., Any]:
+        return self.score.candidate or self.score.function
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        claims = self.calibrator.claims
+        return claims if self.score.exact else tuple(replace(c, rank=None) for c in claims)
+
+    def as_method(
+        self, apply: Callable[["Rule", Trial[Any], Sequence[float]], Outcome]
+    ) -> Method[Any]:
+        needs, calibrator = frozenset({self.score.needs}), self.calibrator
+        return Method(
+            partial(apply, self), self.claims, needs, calibrator.data_needs, calibrator.vectorised
+        )
+
+
+def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:
+    """Every name that these scores give, with its score and the maker of its calibrator."""
+    names: dict[str, tuple[Score, Callable[..., Calibrator]]] = {}
+    for name, score in scores.items():
+        fixed = score.uncalibrated
+        names[name] = score, partial(_uncalibrated, fixed) if fixed else calibrators.plain
+    return names | {
+        f"{name}-{form}": (score, make)
+        for form, make in FORMS.items()
+        for name, score in scores.items()
+        if not score.uncalibrated
+    }
+
+
+def _uncalibrated(thresholds: Thresholds) -> Calibrator:
+    return Calibrator(thresholds)
+
+
+def find_rule(
+    scores: Mapping[str, Score], name: str, parameters: Mapping[str, Any], kind: str = "method"
+) -> Rule:
+    """Each parameter goes to the calibrator if that declares it, and otherwise to the score."""
+    if name not in (names := method_names(scores)):
+        raise unknown(kind, name, names)
+    (score, make), owner = names[name], f"method '{name}'"
+    of_form = {key: value for key, value in parameters.items() if key in keywords_of(make)}
+    others = {key: value for key, value in parameters.items() if key not in of_form}
+    if values := with_defaults(score.function, others, owner, keywords_of(make)):
+        score = replace(score, function=partial(score.function, **values))
+    return Rule(score, make(**with_defaults(make, of_form, owner)))

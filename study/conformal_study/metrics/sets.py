@@ -1,0 +1,60 @@
+"""The metrics of prediction sets."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..core.arrays import Array, Floats, Ints
+from ..core.draw import Draw
+from ..core.method import Trial
+from ..core.outcome import Outcome
+from ..core.ranking import Ranking
+from .measurement import Measurement, count_by
+
+
+def by_size(outcome: Outcome, draw: Draw) -> Ints:
+    return count_by(outcome.size, outcome.covered, len(draw.held.classes) + 1)
+
+
+def accuracy(seen: Measurement) -> Floats:
+    return seen.trial.once(_accuracy)
+
+
+def _accuracy(trial: Trial[Ranking]) -> Floats:
+    return (trial.predictions.true.places.take(trial.draw.test) == 0).mean(axis=-1)
+
+
+def singletons(seen: Measurement) -> Floats:
+    return (seen.by_size[..., 1, 0] + seen.by_size[..., 1, 1]) / seen.rows
+
+
+def mean_size(seen: Measurement) -> Floats:
+    rows = seen.by_size[..., 0] + seen.by_size[..., 1]
+    return rows @ np.arange(rows.shape[-1]) / seen.rows
+
+
+def relative_size(seen: Measurement) -> Floats | None:
+    """The mean size, divided by the least that is possible at the same true coverage."""
+    if seen.outcome.true_coverage is None:
+        return None
+    least = seen.trial.draw.once(_smallest_size)(seen.outcome.true_coverage.mean(axis=-1))
+    return mean_size(seen) / np.where(least > 0, least, np.nan)
+
+
+def _smallest_size(draw: Draw) -> Callable[[Floats], Floats]:
+    return smallest_size(draw.truth)
+
+
+def smallest_size(truth: Floats) -> Callable[[Floats], Floats]:
+    """The least mean size at any coverage, reached by taking the likeliest labels of all rows."""
+    gains = np.sort(truth, axis=None)[::-1]
+    reached = np.concatenate([[0], np.cumsum(gains)]) / len(truth)
+    sizes = np.arange(len(reached)) / len(truth)
+    return lambda coverage: np.interp(coverage, reached, sizes)
+
+
+def coordinates(trial: Trial[Ranking]) -> dict[str, Array]:
+    """Where the held-out rows lie in a map of true coverage, if they lie in a plane."""
+    x = trial.draw.held.x
+    planar = trial.draw.truth is not None and x.shape[1] == 2
+    return {"x1": x[:, 0], "x2": x[:, 1]} if planar else {}

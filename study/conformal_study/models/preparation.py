@@ -1,0 +1,50 @@
+"""The numeric matrix that an estimator gets: imputed, scaled and encoded by its training rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..core.rows import Rows
+from ..core.table import MAX_CATEGORIES, Table
+
+Prepare = Callable[[Rows], Any]
+
+
+def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
+    """The prepared training rows, and a function that prepares other rows in the same way.
+
+    Only a table is prepared. The models of one seed share the work.
+    """
+    if not isinstance(train.x, Table):
+        return train.x, lambda rows: rows.x
+    pipeline, x = train.once(_fitted)
+    return x, lambda rows: rows.once(_transformed, pipeline)
+
+
+def _fitted(train: Rows) -> tuple[Any, Any]:
+    pipeline = preparation(train.x)
+    return pipeline, pipeline.fit_transform(train.x.values)
+
+
+def _transformed(rows: Rows, pipeline: Any) -> Any:
+    return pipeline.transform(rows.x.values)
+
+
+def preparation(table: Table) -> Any:
+    """An unfitted scikit-learn transformer of `table.values`."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    encoder = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False
+    )
+    columns = list(range(table.values.shape[1]))
+    transformer = ColumnTransformer(
+        [
+            ("numeric", make_pipeline(imputer, StandardScaler()), columns[: table.numeric]),
+            ("text", encoder, columns[table.numeric :]),
+        ]
+    )
+    return transformer.set_output(transform="default")  # whatever the user's `set_config` says

@@ -1,0 +1,199 @@
+"""A column of labels: where it is, and which classes it names."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array, Ints
+from ..core.errors import InputError, listing, unknown, warn
+from .files import is_path, name_of, names_file, open_data
+from .numerals import MISSING
+from .sheet import Sheet, name_key, tidy
+from .typed import is_categorical
+
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,2})?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    sheet: Sheet
+    column: str
+
+    def where(self, position: int) -> str:
+        return f"{self.sheet.name}, {self.sheet.place(position)}"
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Classes in order: numbers by value, then text by alphabet."""
+
+    codes: Ints  # per row; −1 where the label is missing
+    names: tuple[str, ...]
+    exact: bool = False  # whether only spelling tells some apart, as the categories a and A
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(self.names) if self.exact else [label_key(name) for name in self.names]
+
+    def key(self, text: str) -> str:
+        """The key of the class that `text` would name."""
+        return tidy(text) if self.exact else label_key(text)
+
+    def fold(self, column: str) -> str:
+        """A column's name, without what does not tell these classes apart."""
+        return tidy(column) if self.exact else name_key(column)
+
+    def first_row(self, index: int) -> int:
+        return int(np.argmax(self.codes == index))
+
+
+def label_key(label: object) -> str:
+    """Equal for labels that mean the same: 'Cat ' and 'cat', or 3, '3.0' and '3,0'."""
+    key = name_key(label).replace("−", "-")
+    if _NUMBER.fullmatch(key) and not _THOUSANDS.fullmatch(key):
+        return format(Decimal(key.replace(",", ".")).normalize() + 0, "f")
+    return key
+
+
+def is_number(key: str) -> bool:
+    return bool(_NUMBER.fullmatch(key)) and "," not in key
+
+
+def label_order(name: str) -> tuple[int, float, str]:
+    key = label_key(name)
+    return (0, float(key), "") if is_number(key) else (1, 0, key)
+
+
+def read_classes(labels: LabelColumn) -> Classes:
+    column = labels.sheet.cells(labels.column)
+    rows, values = pd.factorize(column)
+    spellings: dict[str, list[str]] = {}
+    keys = [label_key(value) for value in values]
+    # Each category is a class, however it is spelt.
+    missing = () if is_categorical(column) else MISSING
+    if exact := is_categorical(column) and len(set(keys)) < len(keys):
+        keys = [str(value) for value in values]
+    for index in np.argsort(-np.bincount(rows[rows >= 0]), kind="stable"):
+        if keys[index] not in missing:
+            spellings.setdefault(keys[index], []).append(tidy(values[index]))
+    ordered = sorted(sorted(spellings), key=label_order)
+    _check_discrete(labels, ordered, len(column))
+    if merged := [
+        " = ".join(dict.fromkeys(spellings[key]))
+        for key in ordered
+        if len(set(spellings[key])) > 1 and ("." in key or not is_number(key))
+    ]:
+        warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
+    position = {key: index for index, key in enumerate(ordered)}
+    codes = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.intp)[rows]
+    names = tuple(key if exact or is_number(key) else spellings[key][0] for key in ordered)
+    return Classes(codes, names, exact)
+
+
+def _check_discrete(labels: LabelColumn, keys: list[str], rows: int) -> None:
+    if not keys:
+        raise InputError(f"Column '{labels.column}' of {labels.sheet.name} holds no labels.")
+    if sum(is_number(key) and "." in key for key in keys) > min(20, rows // 2):
+        raise not_classes(labels, len(keys))
+
+
+def not_classes(labels: LabelColumn, values: int) -> InputError:
+    return InputError(
+        f"Column '{labels.column}' of {labels.sheet.name} has {values:,} different values in "
+        f"{len(labels.sheet.frame):,} rows, so it looks continuous or like an id, not like "
+        "classes. Name another column, or for intervals use --table with --regression."
+    )
+
+
+def open_labelled(
+    given: Any, label: Any, header: bool, columns: list[str], column_per_class: bool = False
+) -> tuple[Sheet | dict[str, Array], LabelColumn, bool]:
+    """The data, its labels, and whether those are one of the data's own columns."""
+    if label is None:
+        raise InputError(
+            f"Say where the labels of {name_of(given)} are, with --label or data.label."
+        )
+    inside = isinstance(label, str | int) and not names_file(label)
+    expected = [str(label)] if inside else columns
+    data = open_data(given, header, expected, column_per_class=column_per_class)
+    if inside and isinstance(data, Sheet):
+        return data, LabelColumn(data, data.find(label)), True
+    if inside and isinstance(data, dict):
+        if "" in data:
+            raise InputError(
+                f"{name_of(given)} has no named columns, so the label '{label}' must be a file "
+                "of labels (.npy, .csv or .parquet) or an array."
+            )
+        if label not in data:
+            raise unknown(f"array of {name_of(given)}", label, data)
+        return data, _column_of(data.pop(label), f"'{label}' in {name_of(given)}"), False
+
+    rows = (
+        len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
+    )
+    if isinstance(given, pd.DataFrame) and isinstance(label, pd.Series | pd.DataFrame):
+        same_rows = len(given) == len(label) and given.index.isin(label.index).all()
+        if same_rows and not given.index.equals(label.index):
+            raise InputError(
+                "The labels have the index of the data, but in another order. Align them with "
+                "labels.loc[data.index], or pair them by position with labels.to_numpy()."
+            )
+    labels = _read_labels(label, rows)
+    if len(labels.sheet.frame) != rows:
+        raise InputError(
+            f"There are {rows:,} rows in {name_of(given)} but {len(labels.sheet.frame):,} labels "
+            f"in {labels.sheet.name}. In a text file, write NA for a missing label."
+        )
+    return data, labels, False
+
+
+def _length(array: Array) -> int:
+    return len(array) if array.ndim else 0
+
+
+def _read_labels(label: Any, rows: int) -> LabelColumn:
+    """Labels kept apart from the data: one column, with or without a header."""
+    name = name_of(label) if is_path(label) else "the labels"
+    label = pd.Series(label) if isinstance(label, pd.Categorical | pd.Index) else label
+    given = label.to_frame() if hasattr(label, "to_frame") else label  # pandas or Polars
+    opened = open_data(given, header=False, one_column=True)
+    if not isinstance(opened, Sheet):
+        if len(opened) != 1:
+            raise InputError(f"{name} holds several arrays; the labels must be its only one.")
+        return _column_of(next(iter(opened.values())), name)
+    if len(opened.columns) != 1:
+        raise InputError(f"{name} has {len(opened.columns)} columns; labels must be its only one.")
+    cells = opened.frame.iloc[:, 0]
+    if opened.unit == "line":
+        # Only a first cell that is no label is a header, or one lost label would shift all rows.
+        keys = cells.map(label_key)
+        unique = not (keys.iloc[1:] == keys.iloc[0]).any()
+        unlike = not is_number(keys.iloc[0]) and keys.iloc[1:].map(is_number).all()
+        if unique and (len(cells) == rows + 1 or unlike):
+            opened = Sheet(opened.frame.iloc[1:], name, "line")
+    return LabelColumn(opened, opened.columns[0])
+
+
+def _column_of(array: Array, name: str) -> LabelColumn:
+    if array.ndim == 0 or array.size != len(array) or array.dtype.kind == "V":
+        raise InputError(
+            f"{name} must be one label per row, not of shape {array.shape}. "
+            "For one-hot rows, save argmax(axis=1)."
+        )
+    values = array.ravel().astype(array.dtype.newbyteorder("="))
+    if values.dtype.kind == "S":
+        values = np.char.decode(values, errors="replace")
+    return LabelColumn(Sheet(pd.DataFrame({"label": values}), name), "label")
+
+
+def left_out(unlabelled: int) -> str:
+    """For a source's description."""
+    if unlabelled:
+        warn(f"Rows without a label are left out: {unlabelled:,}.")
+    return f"; rows without a label left out: {unlabelled:,}" if unlabelled else ""

@@ -1,0 +1,140 @@
+"""Saved probabilities: the columns of a file, matched to the classes of its labels."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array, Bools, Floats
+from ..core.errors import InputError, listing, warn
+from ..core.parameters import Names
+from ..core.probabilities import check_probabilities, rescaling_notice, softmax
+from ..core.rows import Rows, check_classes
+from . import matching
+from .columns import probability_columns
+from .files import as_names, name_of, only_matrix
+from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes
+from .sheet import Sheet, column_names
+
+Place = Callable[[int], str]
+FOR_REGRESSION = (
+    "--probabilities is for a classifier's output. For intervals, give the features and the "
+    "label with --table FILE --regression."
+)
+
+
+def read_probabilities(
+    probabilities: Any, label: Any, columns: Names, logits: bool, header: bool
+) -> tuple[Rows, str]:
+    """The rows, and a description of what was read."""
+    name, chosen = name_of(probabilities), as_names(columns)
+    data, labels, inside = open_labelled(
+        probabilities, label, header, chosen, column_per_class=True
+    )
+    if _predicts_numbers(data, labels, inside, name):
+        raise InputError(
+            f"{name} looks like a regression's saved predictions: it holds estimates of a "
+            f"continuous label, not a probability for each class. {FOR_REGRESSION}"
+        )
+    classes = read_classes(labels)
+    if isinstance(data, Sheet):
+        available = [c for c in data.columns if not (inside and c == labels.column)]
+        used = [data.find(column) for column in chosen]
+        if index := [column for column in used if column in data.index]:
+            raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
+        used = used or probability_columns(data, available, classes, labels, logits)
+        values, remark = _from_sheet(data, used, available)
+        names, place = used if data.named else [], data.place
+    else:
+        values, remark = _from_array(only_matrix(data, name), chosen, len(classes.codes), name), ""
+        names, place = chosen, "row {}".format
+
+    labelled = classes.codes >= 0
+    if values.shape[1] == 1:
+        values = _both_classes(values, names, classes, logits, name, place)
+        p = _probabilities(values, labelled, logits, name, place)
+        positions, class_names = matching.match_lone_column(p, names, classes)
+    else:
+        p = _probabilities(values, labelled, logits, name, place)
+        positions, class_names = matching.match_columns(p, names, bool(chosen), classes, labels)
+    y = positions[classes.codes[labelled]]
+    description = (
+        f"{len(y):,} rows of saved probabilities from {name}; {p.shape[1]:,} classes "
+        f"({listing(class_names)}){left_out(len(labelled) - len(y))}{remark}"
+    )
+    rows = Rows(p if labelled.all() else p[labelled], y, class_names)
+    matching.warn_of_unrelated(rows.x, y)
+    return rows, description
+
+
+def _predicts_numbers(
+    data: Sheet | dict[str, Array], labels: LabelColumn, inside: bool, name: str
+) -> bool:
+    """Whether the labels are too many for a column each, and a column estimates their value."""
+    sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
+    columns = [column for column in sheet.columns if not (inside and column == labels.column)]
+    values = labels.sheet.cells(labels.column)
+    if values.nunique() <= max(2, len(columns)) or len(values) != len(sheet.frame):
+        return False
+    for column in columns:
+        with suppress(InputError):
+            y, guess = labels.sheet.required_numbers(labels.column), sheet.required_numbers(column)
+            known = np.isfinite(y) & np.isfinite(guess)
+            y, guess = y[known], guess[known]
+            # Neither a probability beside class numbers, nor a predicted class.
+            continuous = np.any(y % 1) or (np.any(guess % 1) and guess.max() > 1.02)
+            if continuous and np.mean((y - guess) ** 2) < y.var():
+                return True
+    return False
+
+
+def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Floats, str]:
+    """The values, and what to say of the columns."""
+    values = np.column_stack([sheet.required_numbers(c) for c in column_names(used, "--columns")])
+    if ignored := [column for column in available if column not in used]:
+        warn(f"Columns of {sheet.name} that are ignored: {listing(ignored)}.")
+    return values, f"; columns used: {listing(used)}; ignored: {listing(ignored) or 'none'}"
+
+
+def _from_array(values: Array, names: list[str], labels: int, name: str) -> Array:
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold numbers, not {values.dtype}.")
+    if len(values) != labels or (names and len(names) != values.shape[1]):
+        raise InputError(
+            f"{name} has shape {values.shape}, which does not fit {labels:,} labels"
+            + (f" and {len(names)} names in --columns." if names else ".")
+        )
+    return values
+
+
+def _probabilities(values: Array, labelled: Bools, logits: bool, name: str, place: Place) -> Floats:
+    check_classes(values.shape[1], name)
+    if not labelled.all():  # such rows are left out later; until then they keep the others' places
+        values = np.where(labelled[:, None], values, 1 / values.shape[1])
+    p, rescaled = check_probabilities(_from_logits(values, name) if logits else values, name, place)
+    if rescaled:
+        warn(rescaling_notice(rescaled))
+    return p
+
+
+def _both_classes(
+    values: Array, names: list[str], classes: Classes, logits: bool, name: str, place: Place
+) -> Floats:
+    given = values[:, 0].astype(float)
+    if not logits and (outside := (given < 0) | (given > 1)).any():
+        row = int(outside.argmax())
+        raise InputError(
+            f"{name}, {place(row)}: {given[row]:g} is no probability. For logits pass --logits."
+        )
+    pair = [np.zeros_like(given) if logits else 1 - given, given]
+    own = matching.class_of_lone_column(names[0] if names else None, classes)
+    warn(f"The one column is taken as that of class '{classes.names[own]}'.")
+    return np.column_stack(pair if own == 1 else pair[::-1])
+
+
+def _from_logits(values: Array, name: str) -> Floats:
+    with np.errstate(invalid="ignore"):
+        if values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3):
+            raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
+        return softmax(values.astype(float))

@@ -1,0 +1,132 @@
+"""Named columns, found as people type their names, and where each row stood in its file."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..core.arrays import Floats
+from ..core.errors import InputError, listing, unknown
+from ..core.rows import check_size
+from . import numerals, typed
+
+
+def tidy(text: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(text)).split())
+
+
+def name_key(text: object) -> str:
+    """Equal for names that differ only in spaces, letter case or the width of letters."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    frame: pd.DataFrame  # unique text names; rows indexed by their line, or from 0
+    name: str
+    unit: str = "row"
+    named: bool = True  # if not, the columns are numbered from 1
+    separator: str = ""
+    index: tuple[str, ...] = ()  # the frame's last columns, which came from a named index
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
+        if frame.empty:
+            raise InputError(f"There are no rows in {name}.")
+        check_size(*frame.shape)
+        names = column_names(list(frame.columns), name)
+        cells = {column: frame.iloc[:, i] for i, column in enumerate(names)}
+        for level, title in enumerate(frame.index.names):
+            if title is not None:
+                cells.setdefault(tidy(title), frame.index.get_level_values(level).to_series())
+        columns = {key: typed.standard(c.reset_index(drop=True)) for key, c in cells.items()}
+        named, index = not isinstance(frame.columns, pd.RangeIndex), tuple(cells)[len(names) :]
+        return cls(pd.DataFrame(columns, copy=False), name, named=named, index=index)
+
+    @classmethod
+    def of_array(cls, array: Any, name: str) -> "Sheet":
+        names = [str(number + 1) for number in range(array.shape[1])]
+        return cls(pd.DataFrame(array, columns=names, copy=False), name, named=False)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that may be features or probabilities. `find` also knows the index."""
+        return [column for column in self.frame.columns.tolist() if column not in self.index]
+
+    def place(self, position: int) -> str:
+        return f"{self.unit} {self.frame.index[position]}"
+
+    def find(self, wanted: object) -> str:
+        if tidy(wanted) in self.frame:
+            return tidy(wanted)
+        matches = [column for column in self.columns if name_key(column) == name_key(wanted)]
+        matches = matches or [level for level in self.index if name_key(level) == name_key(wanted)]
+        if len(matches) > 1:
+            raise InputError(f"'{wanted}' could be any of {listing(matches)} in {self.name}.")
+        if not matches:
+            error = unknown(f"column of {self.name}", wanted, self.frame.columns)
+            numbered = self.unit == "line" and self.named and str(wanted).isdigit()
+            raise (
+                InputError(f"{error} If it has no header, pass --no-header.") if numbered else error
+            )
+        return matches[0]
+
+    def cells(self, column: str) -> pd.Series:
+        """The column in its own type, with one value in each row."""
+        if typed.holds_lists(self.frame[column]):
+            raise InputError(
+                f"Column '{column}' of {self.name} holds lists or records. Give each of their "
+                "values a column of its own, or leave the column out."
+            )
+        return self.frame[column]
+
+    def numbers(self, column: str, required: bool = False) -> Floats | None:
+        """The column as numbers, NaN where missing, or None if it holds text or categories."""
+        cells, where = self.cells(column), self._cell(column)
+        if typed.is_time(cells):
+            return typed.seconds(cells)
+        if typed.is_categorical(cells) and not required:
+            return None
+        if column not in self._numbers:
+            values = numerals.read_numbers(cells, self.decimal_mark, where, required)
+            if values is None:
+                return None
+            if self.separator == ";" and self.decimal_mark is None:
+                numerals.warn_of_points(cells, where)
+            self._numbers[column] = values
+        return self._numbers[column]
+
+    def required_numbers(self, column: str) -> Floats:
+        values = self.numbers(column, required=True)
+        assert values is not None
+        return values
+
+    def warn_of_text(self, column: str) -> None:
+        """For a column in which `numbers` found none."""
+        if not typed.is_categorical(self.frame[column]):
+            numerals.warn_of_text(self.frame[column], self._cell(column))
+
+    @cached_property
+    def _numbers(self) -> dict[str, Floats]:
+        return {}
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        return numerals.decimal_mark(self.frame)
+
+    def _cell(self, column: str) -> numerals.Where:
+        return lambda position: f"{self.name}, {self.place(position)}, column '{column}'"
+
+
+def column_names(header: Sequence[object], file: str) -> list[str]:
+    names = [tidy(cell) or f"(column {number})" for number, cell in enumerate(header, 1)]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{file} has more than one column named {listing(twice)}. Rename one, or pass "
+            "--no-header if the first row is data."
+        )
+    return names

@@ -1,0 +1,162 @@
+"""Tables of features: which columns are numbers, which are text, and which look like mistakes."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array, Bools, Floats
+from ..core.errors import InputError, listing, warn
+from ..core.parameters import Names
+from ..core.rows import Rows, check_size
+from ..core.table import MAX_CATEGORIES, Table
+from .files import as_names, name_of, only_matrix
+from .labels import LabelColumn, is_number, left_out, not_classes, open_labelled, read_classes
+from .numerals import MISSING
+from .sheet import Sheet, name_key
+from .typed import is_categorical, is_time
+
+MAX_TABLE_CLASSES = 1000
+MAX_INDICATORS = 1000  # of all text columns, unless the rows are few:
+MAX_INDICATOR_VALUES = 20_000_000
+_FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
+_ID_NAME = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
+
+
+@dataclass(frozen=True)
+class Targets:
+    y: Array
+    labelled: Bools
+    description: str
+    classes: tuple[str, ...] = ()
+
+
+ReadTargets = Callable[[LabelColumn], Targets]
+
+
+def class_targets(labels: LabelColumn) -> Targets:
+    classes = read_classes(labels)
+    count, labelled = len(classes.names), classes.codes >= 0
+    rows_each = labelled.sum() / count
+    sparse = rows_each < (5 if all(map(is_number, classes.keys)) else 2)
+    if count > MAX_TABLE_CLASSES or (count > 20 and sparse):
+        raise not_classes(labels, count)
+    if count < 2:
+        raise InputError(f"Column '{labels.column}' holds one class only: {classes.names[0]}.")
+    description = f"{count:,} classes ({listing(classes.names)})"
+    return Targets(classes.codes, labelled, description, classes.names)
+
+
+def number_targets(labels: LabelColumn) -> Targets:
+    y = _finite(labels.sheet.required_numbers(labels.column), labels.sheet, labels.column)
+    if np.isnan(y).all():
+        raise InputError(f"Column '{labels.column}' of {labels.sheet.name} holds no numbers.")
+    return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
+
+
+def read_table(
+    read_targets: ReadTargets, table: Any, label: Any, drop: Names, header: bool
+) -> tuple[Rows, str]:
+    """The rows, and a description of what was read."""
+    name = name_of(table)
+    data, labels, inside = open_labelled(table, label, header, [])
+    sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
+    targets = read_targets(labels)
+    if len(sheet.frame) != len(targets.y):
+        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
+    sheet = replace(sheet, frame=sheet.frame[targets.labelled])
+    ignored = [sheet.find(column) for column in as_names(drop)]
+    numeric: dict[str, Floats] = {}
+    text: dict[str, Floats] = {}
+    indicators = 0
+    for column in sheet.columns:
+        if column in ignored or (inside and column == labels.column):
+            continue
+        values = sheet.numbers(column)
+        if values is None:
+            sheet.warn_of_text(column)
+            text[column] = _categories(sheet.frame[column])
+            indicators += min(int(text[column].max()) + 1, MAX_CATEGORIES)
+            _check_indicators(len(sheet.frame), indicators, name)
+        elif np.isnan(values).all():
+            ignored.append(column)
+        else:
+            numeric[column] = _finite(values, sheet, column)
+    if not numeric and not text:
+        raise InputError(f"{name} has no column of features beside the label.")
+    check_size(len(sheet.frame), len(numeric) + indicators)
+    _warn_of_ids({c: v for c, v in numeric.items() if not is_time(sheet.frame[c])}, text)
+    _warn_of_copies(numeric | text, targets)
+
+    x = np.column_stack([*numeric.values(), *text.values()])
+    origin = f"label '{labels.column}'" if inside else "labels given apart"
+    description = (
+        f"{len(x):,} rows of {name}; {origin}, {targets.description}"
+        f"{left_out(len(targets.y) - len(x))}; numeric columns: {listing(numeric, 30) or 'none'}; "
+        f"text columns: {listing(text, 30) or 'none'}; ignored: {listing(ignored, 30) or 'none'}"
+    )
+    return Rows(Table(x, len(numeric)), targets.y[targets.labelled], targets.classes), description
+
+
+def _check_indicators(rows: int, indicators: int, name: str) -> None:
+    """A small file can become a huge matrix, since every category gets a column."""
+    limit = max(MAX_INDICATORS, MAX_INDICATOR_VALUES // rows)
+    if indicators > limit:
+        raise InputError(
+            f"The text columns of {name} would become more than {limit:,} indicator columns, the "
+            f"limit for {rows:,} rows. Leave some out with --drop, or use fewer rows."
+        )
+
+
+def _categories(column: pd.Series) -> Floats:
+    """A number for each text, which only names it; a missing cell is a category of its own."""
+    rows, values = pd.factorize(column if is_categorical(column) else column.astype("str"))
+    keys = [name_key(value) for value in values]
+    if is_categorical(column):  # each category stays apart, however it is spelt
+        keys = [f"{key}\0{value!r}" for key, value in zip(keys, values, strict=True)]
+    keys = ["" if key in MISSING else key for key in [*keys, ""]]
+    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return pd.factorize(np.array([ranks[key] for key in keys])[rows], sort=True)[0].astype(float)
+
+
+def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"{sheet.name}, {sheet.place(int(infinite.argmax()))}, column '{column}': the value "
+            "is infinite. Empty the cell, or leave the column out with --drop."
+        )
+    return values
+
+
+def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
+    for column, values in (numeric | text).items():
+        if (
+            len(values) >= _FEWEST_TO_JUDGE
+            and len(np.unique(values)) >= 0.95 * len(values)
+            and (column in text or _counts_rows(column, values))
+        ):
+            warn(
+                f"Column '{column}' looks like a row id, which can give the label away. "
+                f'Leave it out with --drop "{column}".'
+            )
+
+
+def _warn_of_copies(features: dict[str, Floats], targets: Targets) -> None:
+    def pattern(values: Array) -> Array:
+        """Classes are the same under any names."""
+        return pd.factorize(values)[0] if targets.classes else values
+
+    y = pattern(targets.y[targets.labelled])
+    for column, values in features.items():
+        if len(y) >= _FEWEST_TO_JUDGE and np.array_equal(pattern(values), y):
+            warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")
+
+
+def _counts_rows(column: str, values: Sequence[float] | Floats) -> bool:
+    if np.any(np.nan_to_num(values) % 1):
+        return False
+    in_order, dense = np.all(np.diff(values) > 0), np.ptp(values) < 1.1 * len(values)
+    return bool(in_order or dense or _ID_NAME.search(name_key(column)))

@@ -1,0 +1,44 @@
+"""Columns of a DataFrame or a Parquet file, whose type says what they hold."""
+
+import pandas as pd
+from pandas.api.types import infer_dtype, is_scalar
+
+from ..core.arrays import Floats
+
+
+def standard(column: pd.Series) -> pd.Series:
+    """Numbers, times and categories in pandas' own types for them, and bytes as text."""
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "biuf":
+        import pyarrow
+
+        column = pyarrow.array(column).to_pandas()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if column.dtype != object:
+        return column
+    kind = infer_dtype(column)
+    if kind in ("date", "datetime"):
+        return pd.to_datetime(column, utc=True)
+    if kind in ("decimal", "floating", "mixed-integer-float"):
+        return pd.to_numeric(column)
+    return column.map(lambda v: v.decode(errors="replace") if isinstance(v, bytes) else v)
+
+
+def is_categorical(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def is_time(column: pd.Series) -> bool:
+    """Whether it holds dates or durations."""
+    return column.dtype.kind in "mM"
+
+
+def holds_lists(column: pd.Series) -> bool:
+    return column.dtype == object and not all(map(is_scalar, column))
+
+
+def seconds(times: pd.Series) -> Floats:
+    """A duration's length, or a date's distance from 1970."""
+    if times.dtype.kind == "M":
+        times = pd.to_datetime(times, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+    return times.dt.total_seconds().to_numpy()

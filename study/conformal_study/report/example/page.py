@@ -1,0 +1,80 @@
+"""The example's page and numbers.json."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import warn
+from ...core.parameters import checked
+from ...core.rank_rule import rank
+from ...inference.planning import chance_below_target, coverage_range
+from ...sources.generators import Sigma
+from ...store import outputs
+from ...tasks.classification import CLASSIFICATION
+from ..html import render, save_picture
+from ..style import Drawn, styled
+from .figures import FIGURES, threshold
+from .run import ALPHA, CALIBRATION, TEST, Example, has_libsvm_probabilities, run_example
+
+NUMBERS = "numbers.json"
+SUBSTITUTE = (
+    "This scikit-learn has no SVC(probability=True), so the svm model stands in for it and the "
+    "numbers differ a little from those usually taught."
+)
+# The study that shows where the shortcut fails.
+SHORTCUT_STUDY = {
+    "seeds": 200,
+    "methods": ["aps-shortcut", "aps"],
+    "models": "oracle",
+    "data": {"source": "many-classes", "rows": 2001},
+    "split": {"calibration": 1000, "test": 1000},
+}
+
+
+def write_example(sigma: float, shortcut: pd.DataFrame, folder: Path) -> Path:
+    """`shortcut` is the summary of `SHORTCUT_STUDY`."""
+    sigma, page = checked(Sigma, sigma, "sigma"), folder / outputs.PAGE
+    if not outputs.is_our_page(page, "example"):
+        drawn = [
+            folder / "figures" / f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")
+        ]
+        outputs.refuse_to_replace([page, folder / NUMBERS, folder / outputs.MANIFEST, *drawn])
+    substitute = "" if has_libsvm_probabilities() else SUBSTITUTE
+    if substitute:
+        warn(substitute)
+    example = run_example(sigma)
+    numbers = {"sigma": sigma, "alpha": ALPHA, **numbers_of(example)}
+    with styled():
+        figures = {name: Drawn(draw(example), title, "") for name, (title, draw) in FIGURES.items()}
+    text = render(
+        "example.html",
+        numbers=numbers,
+        substitute=substitute,
+        pictures={name: save_picture(name, drawn, folder) for name, drawn in figures.items()},
+        k=rank(CALIBRATION, ALPHA),
+        first_p=example.p_test[0],
+        first_label=example.y[-TEST],
+        shortcut=shortcut.set_index("method"),
+        usual=coverage_range(ALPHA, CALIBRATION, TEST, 0.9),
+        chance_below=chance_below_target(ALPHA, CALIBRATION, TEST),
+    )
+    outputs.write_atomically(page, text.encode())
+    outputs.write_atomically(folder / NUMBERS, json.dumps(numbers, indent=2).encode())
+    return page
+
+
+def numbers_of(example: Example) -> dict[str, Any]:
+    numbers: dict[str, Any] = {
+        "accuracy": example.accuracy,
+        "threshold": threshold(example),
+        "first_p_values": example.first_p_values.tolist(),
+    }
+    metrics = CLASSIFICATION.metrics.per_seed
+    for method in example.sets:
+        seen = example.measured(method)
+        for name in ("coverage", "oneC", "avgC", "SSC", "empty"):
+            numbers[f"{method.replace('-', '_')}_{name}"] = np.asarray(metrics[name](seen)).item()
+    return numbers

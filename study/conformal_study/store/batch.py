@@ -1,0 +1,37 @@
+"""Per-seed results, as workers return them and as files hold them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..core.arrays import Floats, Ints
+
+Group = tuple[str, str]  # a grouping and one of its groups, such as ("class", "cat")
+
+
+@dataclass(frozen=True)
+class Note:
+    """An exception or a warning."""
+
+    kind: Literal["error", "warning"]
+    message: str
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """R records, each of one arm in one seed. Those of one arm are next to each other."""
+
+    arms: tuple[str, ...]  # keys
+    arm: Ints  # (R,), positions in `arms`
+    seed: Ints  # (R,)
+    metrics: dict[str, Floats]  # (R,); NaN where the seed failed
+    by_size: Ints  # (R, strata, 2): test rows missed and covered
+    groups: tuple[Group, ...]
+    by_group: Ints  # (R, groups, 3): test rows missed and covered, and calibration rows
+    notes: dict[int, list[Note]]  # by record
+    first_seed: dict[int, dict[str, Floats]]  # by record: the test rows of seed 0, for plots
+
+    @property
+    def seeds(self) -> int:
+        """How many there are in a batch from a worker, whose arms all have the same ones."""
+        return len(self.seed) // len(self.arms)

@@ -1,0 +1,98 @@
+"""Folders of format 1, read as today's records. Their files are never changed.
+
+Format 1 numbers its arms by position: cell by cell, then model, method and alpha.
+"""
+
+import itertools
+import json
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..core.claims import CLASS, OVERALL, nominal
+from ..core.rank_rule import rank
+from .batch import Batch, Note
+from .manifest import ArmRecord, CellRecord, ClaimRecord, Manifest, Record
+from .parquet import flat
+
+_DETAILS, _FIRST_SEED = b"conformal-study", "first_seed_"
+
+
+class _Cell(Record):
+    n_calibration: int
+    breach: str
+    promises: dict[str, Literal["exact", "at least", "none"]]
+
+
+def as_manifest(content: dict[str, Any]) -> Manifest:
+    study = content["study"]
+    written = (entry["name"] if isinstance(entry, dict) else entry for entry in study["methods"])
+    names = dict(zip(content["methods"], written, strict=True))
+    cells: list[CellRecord] = []
+    arms: list[ArmRecord] = []
+    for number, given in enumerate(content["cells"]):
+        cell = _Cell(**given)
+        cells.append(CellRecord(**given, breaches=[cell.breach] if cell.breach else []))
+        for model, method, alpha in itertools.product(content["models"], names, study["alpha"]):
+            name, promise = names[method], cell.promises[method]
+            black_box, promised = ":" in name or name.startswith("<"), promise != "none"
+            k = rank(cell.n_calibration, alpha) if promise == "exact" else None
+            claims = [
+                ClaimRecord(grouping=OVERALL, target=nominal(alpha), promised=promised, rank=k)
+            ]
+            if content["task"] == "classification":
+                promised &= name.endswith("-classwise") and not black_box
+                claims += [ClaimRecord(grouping=CLASS, target=nominal(alpha), promised=promised)]
+            keys = {"cell": number, "model": model, "method": method, "alpha": alpha}
+            arms.append(ArmRecord(key=str(len(arms)), black_box=black_box, claims=claims, **keys))
+    return Manifest(**{"digests": {}, **content, "cells": cells, "arms": arms, "parts": []})
+
+
+def belongs(file: pq.ParquetFile, manifest: Manifest) -> bool:
+    """All that can be checked is that the file names the manifest's arms, in their order."""
+    if _DETAILS not in (file.schema_arrow.metadata or {}):
+        return False
+    table = file.read(["cell", "seed", "model", "method", "alpha"], use_threads=False)
+    seeds = table["seed"].to_numpy()
+    named = table.slice(0, np.count_nonzero(seeds == seeds[0])).drop_columns("seed").to_pylist()
+    arms = [arm for arm in manifest.arms if arm.cell == named[0]["cell"]]
+    return named == [arm.model_dump(include=set(named[0])) for arm in arms]
+
+
+def as_batch(table: pa.Table, manifest: Manifest) -> Batch:
+    details, cell = json.loads(table.schema.metadata[_DETAILS]), table["cell"][0].as_py()
+    keys = tuple(arm.key for arm in manifest.arms if arm.cell == cell)
+    first, seeds = table["seed"][0].as_py(), len(table) // len(keys)
+    by_arm = np.arange(len(table)).reshape(seeds, -1).T.ravel()
+
+    def counts(name: str) -> np.ndarray:
+        if name not in table.column_names:
+            return np.zeros((len(table), 0, 2), np.int32)
+        return flat(table, name).reshape(len(table), -1, 2)[by_arm]
+
+    notes: dict[int, list[Note]] = {}
+    for note in details["notes"]:
+        for arm in range(*note["arms"]):
+            own = notes.setdefault(arm * seeds + note["seed"] - first, [])
+            own.append(Note(note["kind"], note["message"], note["traceback"]))
+    first_seed: dict[int, dict[str, np.ndarray]] = {}
+    for name in (name for name in table.column_names if name.startswith(_FIRST_SEED)):
+        for arm, values in enumerate(flat(table, name).reshape(len(keys), -1)):
+            if not np.isnan(values).all():
+                first_seed.setdefault(arm * seeds, {})[name.removeprefix(_FIRST_SEED)] = values
+    # The calibration rows of a class were not stored. Its share of the test rows stands in.
+    by_class, sizes = counts("missed_covered_by_class"), manifest.cells[cell]
+    calibrating = by_class.sum(axis=-1, keepdims=True) * (sizes.n_calibration / sizes.n_test)
+    return Batch(
+        keys,
+        by_arm % len(keys),
+        first + by_arm // len(keys),
+        {name: table[name].to_numpy()[by_arm] for name in details["metrics"]},
+        counts("missed_covered_by_size"),
+        tuple((CLASS, name) for name in details["classes"]),
+        np.concatenate([by_class, calibrating.round().astype(np.int32)], axis=-1),
+        notes,
+        first_seed,
+    )

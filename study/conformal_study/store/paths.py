@@ -1,0 +1,38 @@
+"""Short names for a study's paths. A study may move, since digests vouch for its files."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from typing import Any
+
+
+def short_names(value: Any) -> dict[str, str]:
+    """For each absolute path in `value`, as few of its last parts as tell it from the others."""
+    parts = {path: PurePath(path).parts for path in _paths_in(value)}
+    names = {}
+    for path, own in parts.items():
+        rivals, length = [other for other in parts.values() if other != own], 1
+        while rivals := [other for other in rivals if other[-length:] == own[-length:]]:
+            length += 1
+        names[path] = PurePath(*own[-length:]).as_posix()
+    return names
+
+
+def renamed(value: Any, names: Mapping[str, str] | None = None) -> Any:
+    """`value` with its absolute paths replaced by `names`, or else by their last part."""
+    if isinstance(value, dict):
+        return {key: renamed(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [renamed(item, names) for item in value]
+    return (names or {}).get(value, PurePath(value).name) if _is_absolute(value) else value
+
+
+def _paths_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
+    elif _is_absolute(value):
+        yield value
+
+
+def _is_absolute(value: Any) -> bool:
+    return isinstance(value, str) and PurePath(value).is_absolute()

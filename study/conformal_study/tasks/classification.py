@@ -1,0 +1,55 @@
+"""Classification: a method gives each test row a set of labels."""
+
+from functools import partial
+
+from ..core.rows import CLASSES
+from ..methods import custom
+from ..methods.sets import set_method
+from ..metrics import measurement, sets
+from ..models.classifiers import builtin_classifier, user_classifier
+from ..sources import files, generators
+from ..sources.bundled import bundled
+from ..sources.custom import encode_classes, user_source
+from .task import Methods, Metrics, Models, Sources, Task
+
+CLASSIFICATION = Task(
+    name="classification",
+    noun="sets",
+    sources=Sources(
+        builtin={
+            "gaussians": generators.gaussians,
+            "easy-hard": generators.easy_hard,
+            "many-classes": generators.many_classes,
+            "iris": partial(bundled, "iris"),
+            "wine": partial(bundled, "wine"),
+            "digits": partial(bundled, "digits"),
+            "breast-cancer": partial(bundled, "breast_cancer"),
+        },
+        files={"probabilities": files.probabilities, "table": partial(files.table, True)},
+        users=partial(user_source, encode_classes),
+        offer=frozenset({CLASSES}),
+    ),
+    models=Models("logistic", builtin_classifier, user_classifier),
+    methods=Methods(("naive", "lac", "aps"), set_method, custom.SETS),
+    metrics=Metrics(
+        per_seed={
+            "accuracy": sets.accuracy,
+            "coverage": measurement.coverage,
+            "oneC": sets.singletons,
+            "avgC": sets.mean_size,
+            "SSC": measurement.size_stratified_coverage,
+            "empty": measurement.empty,
+            "shortfall": measurement.shortfall,
+            "relative_avgC": sets.relative_size,
+            "tied": measurement.tied,
+        },
+        headline=("oneC", "avgC", "SSC"),
+        compared=("avgC", "oneC"),
+        by_size=sets.by_size,
+        coordinates=sets.coordinates,
+    ),
+    figures=(
+        *("grid", "spread", "law", "verdicts", "distributions", "efficiency", "sizes"),
+        *("size-coverage", "classes", "adaptivity", "map", "convergence"),
+    ),
+)

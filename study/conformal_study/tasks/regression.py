@@ -1,0 +1,44 @@
+"""Regression: a method gives each test row an interval."""
+
+from functools import partial
+
+from ..methods import custom
+from ..methods.intervals import interval_method
+from ..metrics import intervals, measurement
+from ..models.regressors import builtin_regressor, user_regressor
+from ..sources import curves, files
+from ..sources.bundled import bundled
+from ..sources.custom import encode_numbers, user_source
+from .task import Methods, Metrics, Models, Sources, Task
+
+REGRESSION = Task(
+    name="regression",
+    noun="intervals",
+    sources=Sources(
+        builtin={"curve": curves.curve, "diabetes": partial(bundled, "diabetes")},
+        files={"table": partial(files.table, False)},
+        users=partial(user_source, encode_numbers),
+    ),
+    models=Models("linear", builtin_regressor, user_regressor),
+    methods=Methods(("naive", "absolute", "normalized", "cqr"), interval_method, custom.INTERVALS),
+    metrics=Metrics(
+        per_seed={
+            "rmse": intervals.rmse,
+            "coverage": measurement.coverage,
+            "width": intervals.width,
+            "interval_score": intervals.interval_score,
+            "SSC": measurement.size_stratified_coverage,
+            "empty": measurement.empty,
+            "shortfall": measurement.shortfall,
+            "tied": measurement.tied,
+        },
+        headline=("width", "interval_score", "SSC"),
+        compared=("width", "interval_score"),
+        by_size=intervals.by_width,
+        coordinates=intervals.coordinates,
+    ),
+    figures=(
+        *("grid", "spread", "law", "verdicts", "distributions", "efficiency", "bands"),
+        *("along-x", "width-coverage", "convergence"),
+    ),
+)

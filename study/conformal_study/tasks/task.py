@@ -1,0 +1,71 @@
+"""What a task consists of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.arrays import Array, Ints
+from ..core.draw import Draw
+from ..core.method import Method, Model, Trial
+from ..core.outcome import Outcome
+from ..core.rows import Source
+from ..methods.custom import Signature
+from ..metrics.measurement import Metric
+from ..usercode.reference import Reference
+
+Parameters = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Sources:
+    builtin: Mapping[str, Callable[..., Source]]  # the first is the default
+    files: Mapping[str, Callable[..., Source]]  # by the key of [data] that names the file
+    users: Callable[[Reference, Parameters], Source]
+    offer: frozenset[str] = frozenset()  # what the rows of all of them have
+
+
+@dataclass(frozen=True)
+class Models:
+    default: str
+    builtin: Callable[[str, Parameters], Model[Any]]
+    users: Callable[[Reference, Parameters, str], Model[Any]]  # the text is its label
+
+
+@dataclass(frozen=True)
+class Methods:
+    defaults: tuple[str, ...]
+    builtin: Callable[[str, Parameters], Method[Any]]
+    users: Signature
+
+
+@dataclass(frozen=True)
+class Metrics:
+    per_seed: Mapping[str, Metric]  # the first measures the model, and the second is coverage
+    headline: tuple[str, ...]  # those that tables and figures show beside coverage
+    compared: tuple[str, ...]  # between each pair of methods; the first is the size
+    by_size: Callable[[Outcome, Draw], Ints]
+    coordinates: Callable[[Trial[Any]], dict[str, Array]]  # of the held-out rows, for plots
+
+    @property
+    def fit(self) -> str:
+        return next(iter(self.per_seed))
+
+    @property
+    def size(self) -> str:
+        return self.compared[0]
+
+    @property
+    def with_errors(self) -> list[str]:
+        """Those that the summary gives with a standard error, beside coverage."""
+        return [name for name in list(self.per_seed)[2:] if name != "tied"]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    noun: str  # what its methods give
+    sources: Sources
+    models: Models
+    methods: Methods
+    metrics: Metrics
+    figures: tuple[str, ...]

@@ -1,0 +1,147 @@
+"""Stored folders of every released format, and what may go wrong with the current one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import conformal_study as cs
+import pandas as pd
+import pytest
+from conformal_study.store import results as result_files
+from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
+from support import ROOT, run
+
+STORED = [(version, name) for version in (1, 2) for name in ("sets", "intervals")]
+
+
+def copy_of(version, name):
+    return shutil.copytree(ROOT / f"tests/store/format-{version}" / name, Path("out"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in [*batch_files(), folder / "manifest.json"]}
+
+
+@pytest.mark.parametrize(("version", "name"), STORED)
+def test_a_stored_folder_opens_whole_and_stays_as_it_is(cli, version, name):
+    folder = copy_of(version, name)
+    before = contents(folder)
+    assert json.loads((folder / "manifest.json").read_text())["format_version"] == version
+    results = cs.load(folder)
+    for path in folder.glob("*.csv"):
+        stored = pd.read_csv(path, dtype={"class": str, "group": str})
+        stored = stored.fillna({"law": "", "group": ""})
+        found = getattr(results, path.stem)[stored.columns]
+        pd.testing.assert_frame_equal(found, stored, check_dtype=False)
+    assert len(results.replications) == (results.summary.seeds + results.summary.failed).sum()
+    assert results.figure("map" if name == "sets" else "bands").axes
+    if name == "sets":
+        assert set(results.replications.error) == {"", "ValueError: unlucky"}
+    else:
+        assert "Seed 7 of cell 0 equals" in cli("replay out --seed 7").out
+    assert contents(folder) == before
+
+
+def test_format_1_is_reported_but_not_continued(cli, here):
+    before = contents(copy_of(1, "intervals"))
+    assert cli("report out").status == 0
+    study = json.loads(Path("out/manifest.json").read_text())["study"]
+    with pytest.raises(ValueError, match="conformal-study was 0.1.0.*--overwrite.*--out.*load"):
+        cs.run(cs.Study(**study), out="out")
+    assert contents(Path("out")) == before
+    cs.run(cs.Study(**study | {"seeds": 1}), out="out", overwrite=True, report=False, jobs=1)
+    assert len(batch_files()) == 1
+
+
+@pytest.mark.parametrize("other", [{"root_seed": 1}, {"data": {"rows": 301}}, "format 1"])
+def test_batches_of_another_study_are_named_and_left_out(here, other):
+    own = run("out", seeds=3).replications
+    theirs = ROOT / "tests/store/format-1/sets" if other == "format 1" else Path("other")
+    if other != "format 1":
+        run(theirs, seeds=6, **other)
+    shutil.copytree(theirs / "results", "out/results", dirs_exist_ok=True)
+    with pytest.warns(UserWarning, match="another study"):
+        pd.testing.assert_frame_equal(cs.load("out").replications, own)
+    pd.testing.assert_frame_equal(run("out", seeds=6).replications, run(seeds=6).replications)
+    assert {path.name for path in theirs.glob("results/*")} <= {p.name for p in batch_files()}
+
+
+EDITS = {
+    "alpha": lambda m: m["study"].update(alpha=[0.2]),
+    "root seed": lambda m: m["study"].update(root_seed=1),
+    "order": lambda m: m["arms"].reverse(),
+    "size": lambda m: m["cells"][0].update(n_calibration=9),
+    "no cells": lambda m: m.update(cells=[]),
+    "no tolerance": lambda m: m["study"].pop("tolerance"),
+    "no study": lambda m: m.update(study=None),
+    "seeds as text": lambda m: m["study"].update(seeds="many"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_manifest_is_refused(cli, edit):
+    run("out", seeds=1)
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    EDITS[edit](manifest)
+    Path("out/manifest.json").write_text(json.dumps(manifest))
+    for command in ("report out", "replay out --seed 0"):
+        done = cli(command)
+        assert (done.status, "damaged" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("key", ["cells", "models", "methods", "study"])
+def test_a_malformed_manifest_of_format_1_is_refused(here, key):
+    path = copy_of(1, "sets") / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {key: []}))
+    with pytest.raises(ValueError, match="damaged"):
+        cs.load("out")
+
+
+@pytest.fixture
+def scattered(cli, project, monkeypatch):
+    """A finished study in many files, which are read in several chunks."""
+    with monkeypatch.context() as patch:
+        patch.setattr(result_files, "MOST_FILES", 99)
+        for seeds in range(30, 151, 30):
+            cli(f"{RUN} --jobs 1 --seeds {seeds}")
+    monkeypatch.setattr(result_files, "_CHUNK_BYTES", 20_000)
+    assert len(batch_files()) > 6
+    return cs.load("out").replications
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(("step", "count"), [("replace", 0), ("replace", 2), ("unlink", 3)])
+def test_merging_may_stop_at_any_step(cli, scattered, monkeypatch, step, count):
+    real, left = getattr(Path, step), iter(range(count))
+
+    def until_killed(path, *arguments, **options):
+        if path.parent.name == "results" and path.exists() and next(left, None) is None:
+            raise Killed
+        return real(path, *arguments, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Path, step, until_killed)
+        cli(f"{RUN} --jobs 1")
+    pd.testing.assert_frame_equal(cs.load("out").replications, scattered)
+    assert cli(f"{RUN} --jobs 1").status == 0
+    assert (len(calls()), len(list(Path("out/results").iterdir()))) == (150, 4)
+    assert len(pd.read_parquet("out/results")) == 300
+    assert_equals_an_unbroken_run(cli)
+
+
+def test_a_reader_follows_a_merge_by_another_process(cli, scattered, monkeypatch):
+    real, second = Path.read_bytes, batch_files()[1]
+
+    def merged_meanwhile(path):
+        if path == second:
+            monkeypatch.undo()
+            cli(f"{RUN} --jobs 1")
+        return real(path)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(Path, "read_bytes", merged_meanwhile)
+        pd.testing.assert_frame_equal(cs.load("out").replications, scattered)
+    assert not second.exists()
