@@ -70,7 +70,7 @@ def test_adding_to_a_study_moves_no_other_number():
         grid={"data.sigma": [0.5, 0.8]},
     ).replications
     keys = ["data.sigma", "model", "method", "alpha", "seed"]
-    pd.testing.assert_frame_equal(small[keys].merge(large), small, check_exact=True)
+    pd.testing.assert_frame_equal(small[keys].merge(large), small.assign(cell=1), check_exact=True)
 
 
 def test_seeds_and_root_seeds_differ():

@@ -68,7 +68,7 @@ def example(
     """Write a page that builds a conformal classifier step by step."""
     from ..api import run
     from ..design.study import Study
-    from ..report.example.page import SHORTCUT_STUDY, write_example
+    from ..report.example.page import write_example
 
-    shortcut = run(Study(**SHORTCUT_STUDY), jobs=1).summary
-    typer.echo(printable(f"Wrote {write_example(sigma, shortcut, out)}"))
+    page = write_example(sigma, lambda keys: run(Study(**keys), jobs=1).summary, out)
+    typer.echo(printable(f"Wrote {page}"))

@@ -77,7 +77,7 @@ class Recording:
             from_objects=bool(self._objects),
             notices=notices,
             libraries=library_versions(),
-            digests=_together(use for part in parts for use in part.digests.items()),
+            digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
             cells=records,
             arms=arms,
             parts=parts,
@@ -134,14 +134,14 @@ class Recording:
         settings = {
             f"{name}.{key}": v for name, table in tables.items() for key, v in table.items()
         }
-        digests = self._digests(paths, code, objects) if self._with_digests else {}
-        key = digest_of([kind, also, settings, list(digests.values())])
+        uses = self._digests(paths, code, objects) if self._with_digests else []
+        key = digest_of([kind, also, settings, [digest for _, digest in uses]])
         self._keys[key] += 1
         if self._keys[key] > 1:  # two files of a grid may have the same name and content
             key = digest_of([key, self._keys[key]])
-        return Part(kind=kind, name=name, settings=settings, digests=digests, key=key)
+        return Part(kind=kind, name=name, settings=settings, digests=_together(uses), key=key)
 
-    def _digests(self, paths: list[Path], code: Code, objects: list[Any]) -> dict[str, str]:
+    def _digests(self, paths: list[Path], code: Code, objects: list[Any]) -> list[tuple[str, str]]:
         uses = list(self._of_code(code).items()) if code else []
         for path in paths:
             kind, digest = self._of_path(path)
@@ -150,14 +150,14 @@ class Recording:
             if id(value) not in self._of_object:
                 self._of_object[id(value)] = fingerprint(value)
             uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
-        return _together(uses)
+        return uses
 
 
 def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Digests by name. Those of namesakes, such as two modules `mine`, are joined in order."""
-    by_name: dict[str, dict[str, None]] = {}
+    by_name: dict[str, list[str]] = {}
     for name, digest in uses:
-        by_name.setdefault(name, {})[digest] = None
+        by_name.setdefault(name, []).append(digest)
     return {name: " ".join(digests) for name, digests in by_name.items()}
 
 

@@ -1,6 +1,7 @@
 """The example's page and numbers.json."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ SUBSTITUTE = (
     "numbers differ a little from those usually taught."
 )
 # The study that shows where the shortcut fails.
-SHORTCUT_STUDY = {
+_SHORTCUT_STUDY = {
     "seeds": 200,
     "methods": ["aps-shortcut", "aps"],
     "models": "oracle",
@@ -34,8 +35,10 @@ SHORTCUT_STUDY = {
 }
 
 
-def write_example(sigma: float, shortcut: pd.DataFrame, folder: Path) -> Path:
-    """`shortcut` is the summary of `SHORTCUT_STUDY`."""
+def write_example(
+    sigma: float, summarise: Callable[[dict[str, Any]], pd.DataFrame], folder: Path
+) -> Path:
+    """`summarise` runs a study from its keys, which a report cannot do by itself."""
     sigma, page = checked(Sigma, sigma, "sigma"), folder / outputs.PAGE
     if not outputs.is_our_page(page, "example"):
         drawn = [
@@ -57,7 +60,7 @@ def write_example(sigma: float, shortcut: pd.DataFrame, folder: Path) -> Path:
         k=rank(CALIBRATION, ALPHA),
         first_p=example.p_test[0],
         first_label=example.y[-TEST],
-        shortcut=shortcut.set_index("method"),
+        shortcut=summarise(_SHORTCUT_STUDY).set_index("method"),
         usual=coverage_range(ALPHA, CALIBRATION, TEST, 0.9),
         chance_below=chance_below_target(ALPHA, CALIBRATION, TEST),
     )
