@@ -14,7 +14,7 @@ import numpy as np
 import sides
 from conformal_study.core.streams import Streams
 from conformal_study.sources.generators import gaussians
-from conformal_study.splits.by_row import split_with_training
+from conformal_study.splits.choose import split_with_training
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 

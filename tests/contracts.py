@@ -6,7 +6,7 @@ from conformal_study.methods.rules import find_rule, method_names
 
 def rules_of(scores, offered):
     rules = {name: find_rule(scores, name, {}) for name in method_names(scores)}
-    return {name: rule for name, rule in rules.items() if rule.calibrator.data_needs <= offered}
+    return {name: rule for name, rule in rules.items() if rule.calibrator.needs <= offered}
 
 
 SET_RULES, INTERVAL_RULES = rules_of(sets.SCORES, {"classes"}), rules_of(intervals.SCORES, set())

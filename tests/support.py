@@ -11,7 +11,7 @@ from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
 from conformal_study.inference.verdict import Evidence, judge, least_spread
 from conformal_study.metrics.measurement import Measurement
-from conformal_study.splits.by_row import split_with_training
+from conformal_study.splits.choose import split_with_training
 from scipy.special import softmax
 
 ROOT = Path(__file__).parent.parent

@@ -1,6 +1,8 @@
 import doctest
 import importlib
 import re
+import warnings
+from pathlib import Path
 
 import conformal_study as cs
 import pandas as pd
@@ -14,19 +16,36 @@ def blocks(page):
     return re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_walk_through_runs(cli, here):
+def follow(page, cli, seeds=3):
+    """Run a page's examples in order. Returns the names that its Python code has defined."""
     names = {"__name__": "__main__"}
-    for language, text in blocks(ROOT / "docs/own-data.md"):
+    for language, text in blocks(ROOT / "docs" / page):
         if file := re.match(r"# (\w+\.\w+)\n", text):
-            (here / file[1]).write_text(text)
+            Path(file[1]).write_text(text, encoding="utf-8")
         elif language == "python":
-            exec(text, names)
-        else:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                exec(text, names)
+        elif language == "sh":
             command = text.split()[1:]
-            quick = ["--seeds", "3", "--jobs", "1", "--no-report"] * (command[0] == "run")
+            quick = ["--seeds", str(seeds), "--jobs", "1", "--no-report"] * (command[0] == "run")
             assert cli(command + quick).status == 0, text
-    for name in ("held-out", "wine", "rings"):
+    return names
+
+
+def test_the_walk_to_the_right_split_shows_what_it_says(cli):
+    follow("groups.md", cli, seeds=30)
+    by_row, leaky, by_group = (
+        cs.load(f"reports/{n}").summary for n in ("by-row", "leaky", "by-group")
+    )
+    assert by_row.coverage[0] == pytest.approx(0.9, abs=0.02)
+    assert (leaky.verdict[0], by_group.coverage[1] > 0.87) == ("violated", True)
+    south = cs.load("reports/by-region").claims.query("group == 'south'")
+    assert (south.verdict == "violated").tolist() == [True, False]
+
+
+def test_the_walk_through_runs(cli, here):
+    names = follow("own-data.md", cli)
+    for name in ("held-out", "wine", "rings", "guesses", "piped"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()

@@ -36,7 +36,7 @@ def trial_of(ranking, calibration, test, u, reused=False, **known):
     rows = Rows(ranking.p, ranking.y, tuple(map(str, range(ranking.classes))))
     draw = Draw(rows, rows, calibration[None], test[None], [Streams(0, 0)])
     vars(draw).update(uniforms=np.split(u[None], [len(calibration)], axis=1), **known)
-    return Trial(draw, ranking, reused)
+    return Trial(draw, ranking, reused=reused)
 
 
 @pytest.mark.parametrize("name", RULES)

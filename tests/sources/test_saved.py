@@ -127,7 +127,7 @@ def test_an_array_in_a_doubtful_order_gets_a_warning():
 @pytest.mark.filterwarnings("error")
 def test_many_classes_with_few_rows_each_get_no_such_warning():
     p, y = pool(1500, 500)
-    assert saved_probabilities(probabilities=p, label=np.append(0, y[1:])).rows == 1500
+    assert saved_probabilities(probabilities=p, label=np.append(0, y[1:])).count == 1500
 
 
 def test_columns_of_bytes_and_lists_are_ignored(here):

@@ -81,7 +81,7 @@ def test_a_named_index_may_be_the_label_but_nothing_else(given):
 
 def test_lists_are_refused_only_where_they_are_used(given):
     frame = pd.DataFrame({"x": P[:, 0], "p": list(P), "y": Y})
-    assert table_source(True, table=given(frame), label="y", drop="p").rows == 60
+    assert table_source(True, table=given(frame), label="y", drop="p").count == 60
     for label in ("y", "p"):
         with pytest.raises(ValueError, match="'p' of .* holds lists"):
             table_source(True, table=given(frame), label=label)
@@ -92,7 +92,7 @@ def test_lists_are_refused_only_where_they_are_used(given):
 def test_a_parquet_file_with_a_list_of_arrow_type(here):
     lists = pd.Series(list(P), dtype=pd.ArrowDtype(pa.list_(pa.float64(), 3)))
     pd.DataFrame({"x": P[:, 0], "p": lists, "y": Y}).to_parquet("t.parquet")
-    assert table_source(True, table="t.parquet", label="y", drop="p").rows == 60
+    assert table_source(True, table="t.parquet", label="y", drop="p").count == 60
 
 
 def test_polars_gives_the_results_of_pandas():

@@ -10,7 +10,7 @@ from ..core.arrays import Array, Bools, Ints
 from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
 from ..engine.isolation import machine_fault
 from ..methods.custom import BlackBox, as_intervals, as_sets
-from ..methods.direct import predict_sets
+from ..methods.direct import check_direct, predict_sets
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.rules import method_names
 from ..methods.sets import SCORES
@@ -45,6 +45,7 @@ def _builtin_sets(name: str) -> Callable[..., Any]:
         raise InputError(f"'{name}' gives intervals: add --regression.")
     if name not in names:
         raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
+    check_direct(name)
 
     def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
         return predict_sets(name, p_cal, y_cal, p_test, alpha, rng=rng)
@@ -98,7 +99,7 @@ class Subject:
         fresh = np.random.default_rng(self.rng.integers(2**63))
         given = rows.predictions[calibration], rows.y[calibration], rows.predictions[test]
         try:
-            output = self.function(*given, self.alpha, fresh)
+            output = self.function(given, self.alpha, fresh, {})
         except USER_FAULTS as error:
             if fault := machine_fault(error):
                 raise RunError(f"The audit stopped without a verdict, with {fault}.") from error

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..design.data import FILES, is_saved
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
 
@@ -28,7 +29,7 @@ def build_study(
     top, data, split = (
         {k: v for k, v in part.items() if v is not None} for part in (top, data, split)
     )
-    if data.keys() & {"probabilities", "table"}:
+    if data.keys() & FILES:
         _replace_data(settings, data)
     for section, flags in (("data", data), ("split", split)):
         settings[section] |= flags
@@ -39,9 +40,9 @@ def build_study(
 
 def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """A file of another kind than the study's makes the study's own data keys meaningless."""
-    origin = "probabilities" if "probabilities" in flags else "table"
+    origin = next(key for key in FILES if key in flags)
     if origin not in settings["data"] and f"data.{origin}" not in settings["grid"]:
         settings["data"] = {}
         settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
-        if origin == "probabilities":
+        if is_saved(flags):
             settings.pop("models", None)

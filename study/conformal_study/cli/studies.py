@@ -12,6 +12,7 @@ from ..core.errors import InputError, RunError
 if TYPE_CHECKING:
     from ..inference.analysis import Analysis
 
+Column = str | None
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 
@@ -34,6 +35,13 @@ def run(
     probabilities: Annotated[
         Path | None, Option(metavar="FILE", help="Saved probabilities: npy, npz, CSV, Parquet.")
     ] = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="A regression model's saved predictions.")
+    ] = None,
+    point: Annotated[Column, Option(metavar="COLUMN", help="Their point prediction.")] = None,
+    lower: Annotated[Column, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
+    upper: Annotated[Column, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
+    spread: Annotated[Column, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
     table: Annotated[
         Path | None, Option(metavar="FILE", help="A table of features: CSV, Parquet.")
     ] = None,
@@ -47,6 +55,13 @@ def run(
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out; repeatable.")
     ] = None,
+    group: Annotated[
+        Column, Option(metavar="COLUMN", help="Keep the rows of one id together in the split.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
+    ] = None,
+    raw: Annotated[bool, Option("--raw", help="Your own models get the DataFrame.")] = False,
     no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 1.")] = False,
     regression: Annotated[
         bool, Option("--regression", help="Intervals for a numeric label.")
@@ -73,10 +88,14 @@ def run(
             "alpha": alpha or None,
             "methods": method or None,
             "models": model or None,
+            "by": by or None,
         },
         {
             "probabilities": probabilities,
             "table": table,
+            "predictions": predictions,
+            **{"point": point, "lower": lower, "upper": upper, "spread": spread},
+            "raw": raw or None,
             "label": label,
             "columns": [name.strip() for name in columns.split(",")] if columns else None,
             "logits": logits or None,
@@ -84,9 +103,13 @@ def run(
             "drop": drop or None,
             "header": False if no_header else None,
         },
-        {"calibration": amount("--calibration", calibration), "test": amount("--test", test)},
+        {
+            "calibration": amount("--calibration", calibration),
+            "test": amount("--test", test),
+            "group": group,
+        },
     )
-    named = probabilities or table or study
+    named = probabilities or predictions or table or study
     out = out or Path("reports", named.stem if named else "default")
     resume = f"Finished seeds are kept in {out}. To continue, run the same command"
     resume += " without --overwrite." if overwrite else " again."

@@ -15,6 +15,8 @@ from .streams import Streams
 
 @dataclass(frozen=True)
 class Sizes:
+    """How many units, rows or groups, each part has."""
+
     train: int
     calibration: int
     test: int
@@ -32,6 +34,18 @@ class Draw(Memo):
     calibration: Ints  # (B, n), positions in `held`
     test: Ints  # (B, m)
     streams: Sequence[Streams]  # one for each seed
+
+    @classmethod
+    def in_order(
+        cls, rows: Rows, train: int, calibration: int, leakage: bool, streams: Sequence[Streams]
+    ) -> "Draw":
+        """Training rows first and test rows last. With `leakage`, calibration rows train too."""
+        trained, held = (
+            rows.take(slice(train + leakage * calibration)),
+            rows.take(slice(train, None)),
+        )
+        places = np.arange(len(held))[None]
+        return cls(trained, held, places[:, :calibration], places[:, calibration:], streams)
 
     @cached_property
     def y_calibration(self) -> Array:
@@ -69,3 +83,4 @@ class Split:
     sizes: Sizes
     deal: Callable[[Rows, Sequence[Streams]], Draw]
     breaches: frozenset[str] = frozenset()
+    many_seeds: bool = False  # whether one draw can hold several seeds

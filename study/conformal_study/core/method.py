@@ -21,6 +21,8 @@ class Model(Generic[Predictions]):
     fit: Callable[[Rows, Streams], Callable[[Rows], Predictions]]
     offers: frozenset[str]  # the kinds of prediction, such as "probabilities" or "quantiles"
     needs: str = FEATURES  # of the source
+    # Given all rows of a file: the model as it is to run on them, and what it then receives.
+    adapt: "Callable[[Rows], tuple[Model[Predictions], str]] | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Trial(Memo, Generic[Predictions]):
 
     draw: Draw
     predictions: Predictions
+    offers: frozenset[str] = frozenset()  # what a method may ask of the rows and the model
     reused: bool = False  # whether later seeds will see the same predictions
 
     def only(self, index: int) -> "Trial[Predictions]":
@@ -44,6 +47,6 @@ def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
 class Method(Generic[Predictions]):
     apply: Callable[[Trial[Predictions], Sequence[float]], Outcome]
     claims: tuple[Claim, ...]  # none for a method that promises nothing
-    needs: frozenset[str]  # of the model
-    data_needs: frozenset[str] = frozenset()  # of the rows, such as "classes"
+    needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
+    score: str = ""  # the name of a built-in score that takes forms

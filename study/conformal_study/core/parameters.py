@@ -13,7 +13,8 @@ from .errors import InputError, unknown
 Positive = Annotated[float, Gt(0), Le(1e100)]
 NonNegative = Annotated[float, Ge(0), Le(1e100)]
 Count = Annotated[int, Ge(0)]
-Names = str | int | list[str | int] | None  # of columns
+Name = str | int | None  # of a column
+Names = str | int | list[str | int] | None
 
 
 def plain(value: Any) -> Any:

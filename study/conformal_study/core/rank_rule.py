@@ -43,9 +43,9 @@ def rows_needed(alpha: float) -> int:
     return math.ceil(1 / as_typed(alpha)) - 1
 
 
-def too_few_rows(n: int, alpha: float) -> str:
+def too_few_rows(n: int, alpha: float, unit: str = "row") -> str:
     return (
-        f"alpha = {alpha} needs at least {rows_needed(alpha):,} calibration rows, but there are "
+        f"alpha = {alpha} needs at least {rows_needed(alpha):,} calibration {unit}s, but there are "
         f"{n:,}: conformal sets hold every label, and intervals are infinite."
     )
 

@@ -1,7 +1,7 @@
 """Rows of data, and the source that gives them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from .arrays import Array, Floats, Ints
@@ -17,7 +17,10 @@ MAX_VALUES = 500_000_000  # rows × columns of one data set
 
 # What a source can offer, and what a model or a method can need of it.
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
-SAVED = "saved outputs"
+SAVED, SUBGROUPS = "saved outputs", "subgroups"
+
+# The units that a split deals. A source of groups also offers them.
+ROW, GROUP = "row", "group"
 
 Index = Ints | slice
 
@@ -28,6 +31,21 @@ class Column:
 
     codes: Ints  # each row's position in `names`
     names: tuple[str, ...]
+
+    def take(self, index: Index) -> "Column":
+        return Column(self.codes[index], self.names)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a study wants of a file beside its features and labels."""
+
+    group: str = ""  # the name of a column
+    by: tuple[str, ...] = ()
+    frame: bool = False  # whether a model may want a table as a DataFrame
+
+
+NOTHING_MORE = Request()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,29 +60,43 @@ class Rows(Memo):
     distribution: Callable[[Any], Any] | None = None
     test_distribution: Callable[[Any], Any] | None = None
     weights: Floats | None = None
+    groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
+    subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
+    combinations: Column | None = None  # of the values of all those columns
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, index: Index) -> "Rows":
-        x = getattr(self.x, "iloc", self.x)[index]
-        weights = None if self.weights is None else self.weights[index]
-        return replace(self, x=x, y=self.y[index], weights=weights)
+        return replace(
+            self,
+            x=getattr(self.x, "iloc", self.x)[index],
+            y=self.y[index],
+            weights=None if self.weights is None else self.weights[index],
+            groups=None if self.groups is None else self.groups[index],
+            subgroups={name: column.take(index) for name, column in self.subgroups.items()},
+            combinations=self.combinations and self.combinations.take(index),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    rows: int
+    count: int  # of units
     make: Callable[["Sizes", Streams], Rows]  # a generator needs the sizes to shift the test rows
     description: str
     offers: frozenset[str] = frozenset({FEATURES})
     breaches: frozenset[str] = frozenset()
     fixed: Rows | None = None  # the rows, if every seed has the same ones
+    unit: str = ROW
 
     @classmethod
-    def of(cls, rows: Rows, description: str, offer: str = FEATURES) -> "Source":
+    def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
         """The source of a file or a data set, whose rows every seed splits afresh."""
-        return cls(len(rows), _Same(rows), description, frozenset({offer}), fixed=rows)
+        unit, count = (
+            (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
+        )
+        offers = frozenset([*offers, unit, *[SUBGROUPS] * bool(rows.subgroups)])
+        return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 from ..core.draw import Split
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import Source
+from ..core.rows import GROUP, NOTHING_MORE, ROW, Request, Source
 from ..readers.files import check_file, is_path, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..sources.custom import DEFAULT_ROWS
-from ..splits.by_row import split_with_training, split_without_training
+from ..splits.choose import split_with_training, split_without_training
 from ..tasks import TASKS
 from ..tasks.classification import CLASSIFICATION
 from ..tasks.regression import REGRESSION
@@ -31,6 +31,10 @@ def task_of(data: Table) -> Task:
     """A built-in source tells its task; for other data `regression` does."""
     source, flag = data.get("source"), data.get("regression")
     asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
+    if "predictions" in data:
+        if flag is False:
+            raise InputError("Saved predictions are of a regression. Leave out data.regression.")
+        asked = REGRESSION
     if asked is REGRESSION and "probabilities" in data:
         raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
     for task in TASKS.values():
@@ -55,6 +59,15 @@ def default_model(task: Task, data: Table) -> str:
     return "saved" if is_saved(data) else task.models.default
 
 
+def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
+    """The forms that keep a promise on the cell's rows, where a plain score does not."""
+    if is_builtin(cell.data.get("source")):
+        unit = open_source(task, cell.data, NOTHING_MORE)[0].unit
+    else:
+        unit = GROUP if cell.split["group"] else ROW
+    return {GROUP: ("hierarchical",)}.get(unit, ())
+
+
 def completed(task: Task, cell: Setting) -> Setting:
     """The cell with its defaults filled in, and its keys and values checked."""
     given = {key: value for key, value in cell.data.items() if key != "regression"}
@@ -75,7 +88,9 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     if not origins:
         readers = (reader for task in TASKS.values() for reader in task.sources.files.values())
         for key in given.keys() & {key for reader in readers for key in keywords_of(reader)}:
-            raise InputError(f"data.{key} describes a file: give --probabilities or --table too.")
+            raise InputError(
+                f"data.{key} describes a file: give --table, --probabilities or --predictions too."
+            )
     source = given.pop("source", next(iter(task.sources.builtin)))
     if not is_builtin(source):
         if not (isinstance(source, str) or callable(source)):
@@ -87,16 +102,26 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     return {"source": source, **with_defaults(definition, given, f"source '{source}'", ORIGINS)}
 
 
-def open_source(task: Task, data: Table) -> tuple[Source, Reference | None]:
+def open_source(task: Task, data: Table, request: Request) -> tuple[Source, Reference | None]:
     """`data` is complete. The reference is to the user's generator, if it is one."""
     parameters = {key: value for key, value in data.items() if key not in ("source", "regression")}
     if "source" not in data:
         (origin,) = data.keys() & FILES
-        return task.sources.files[origin](**parameters), None
+        return task.sources.files[origin](request, **parameters), None
+    for flag, given in (("--group", request.group), ("--by", request.by)):
+        if given:
+            raise InputError(
+                f"{flag} names a column, so it needs --table, --probabilities or --predictions."
+            )
     if is_builtin(data["source"]):
         return task.sources.builtin[data["source"]](**parameters), None
     reference = find_reference(data["source"])
     return task.sources.users(reference, parameters), reference
+
+
+def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
+    group = cell.split["group"]
+    return Request("" if group is None else str(group), by, frame)
 
 
 def open_split(source: Source, cell: Setting) -> Split:

@@ -18,6 +18,7 @@ class Entry:
     label: str
     parameters: Mapping[str, Any]
     promise: str | None = None
+    optional: bool = False  # a default, which is left out where it cannot run
 
     def as_written(self) -> Any:
         """The shortest form that a study file could hold."""
@@ -61,6 +62,7 @@ def _default_label(name: Any, parameters: Mapping[str, Any]) -> str:
     given = ", ".join(
         f"{key}={short_name(value) if callable(value) else value}"
         for key, value in parameters.items()
+        if not (key == "quantile" and isinstance(value, Mapping))
     )
     return short_name(name) + (f"({given})" if given else "")
 

@@ -6,11 +6,12 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from ..core.claims import CLASS, OVERALL, Claim
+from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim
 from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.rows import CLASSES
@@ -26,7 +27,18 @@ from .entries import Entry
 from .grid import Setting
 from .study import Study, design_of
 
-Code = Reference | None  # the user's, if the cell, model or method has any
+Code = Reference | None
+Given = TypeVar("Given")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Built(Generic[Given, Value]):
+    """A cell, a model or a method: as the study gives it, as it runs, and the user's code in it."""
+
+    given: Given
+    value: Value
+    code: Code
 
 
 class Recording:
@@ -44,15 +56,15 @@ class Recording:
 
     def manifest(
         self,
-        cells: Sequence[tuple[Setting, Cell, Code]],
-        models: Sequence[tuple[Entry, Model[Any], Code]],
-        methods: Sequence[tuple[Entry, Method[Any], Code]],
+        cells: Sequence[Built[Setting, Cell]],
+        models: Sequence[Built[Entry, Model[Any]]],
+        methods: Sequence[Built[Entry, Method[Any]]],
         notices: list[str],
     ) -> Manifest:
-        records = [self._cell_record(setting, cell) for setting, cell, _ in cells]
-        of_cells = [self._cell(s, r, code) for (s, _, code), r in zip(cells, records, strict=True)]
-        of_models = [self._entry("model", entry, code) for entry, _, code in models]
-        of_methods = [self._entry("method", entry, code) for entry, _, code in methods]
+        records = [self._cell_record(cell.given, cell.value) for cell in cells]
+        of_cells = [self._cell(c.given, r, c.code) for c, r in zip(cells, records, strict=True)]
+        of_models = [self._entry("model", model.given, model.code) for model in models]
+        of_methods = [self._entry("method", method.given, method.code) for method in methods]
         arms = [
             ArmRecord(
                 key=arm_key(of_cells[cell], model, part, alpha),
@@ -60,20 +72,22 @@ class Recording:
                 model=model.name,
                 method=part.name,
                 alpha=alpha,
-                black_box=code is not None,
-                claims=self._claims(method.claims, cells[cell][1], alpha),
+                score=method.value.score,
+                black_box=method.code is not None,
+                claims=self._claims(method.value.claims, cells[cell].value, alpha),
             )
-            for cell, model, (part, (_, method, code)), alpha in itertools.product(
+            for cell, model, (part, method), alpha in itertools.product(
                 range(len(cells)),
                 of_models,
                 zip(of_methods, methods, strict=True),
                 self._study.alpha,
             )
         ]
+        ran = [_jsonable(method.given.as_written(), []) for method in methods]
         parts = [*of_cells, *of_models, *of_methods]
         return Manifest(
             task=self._design.task.name,
-            study=self._written,
+            study=self._written | {"methods": ran},
             from_objects=bool(self._objects),
             notices=notices,
             libraries=library_versions(),
@@ -87,15 +101,20 @@ class Recording:
         """What the method promises in this cell, and 1 − α wherever it promises nothing."""
         breaches, sizes = cell.source.breaches | cell.split.breaches, cell.split.sizes
         kept = {claim.grouping: claim for claim in claims if breaches <= claim.survives}
+        groupings = [(OVERALL, OVERALL)]
+        groupings += [(CLASS, CLASS)] * (CLASSES in self._design.task.sources.offer)
+        groupings += [(SUBGROUP, by) for by in getattr(cell.source.fixed, "subgroups", ())]
         records = []
-        for grouping in [OVERALL, *[CLASS] * (CLASSES in self._design.task.sources.offer)]:
-            claim = kept.get(grouping, Claim(grouping))
+        for kind, grouping in groupings:
+            claim = kept.get(kind, Claim(kind))
+            # The exact law counts single rows, so not even a stated promise has it in groups.
+            exact = claim.rank if GROUPED not in breaches else None
             records.append(
                 ClaimRecord(
                     grouping=grouping,
                     target=claim.level(alpha, sizes),
-                    promised=grouping in kept,
-                    rank=claim.rank(sizes.calibration, alpha) if claim.rank else None,
+                    promised=kind in kept,
+                    rank=exact(sizes.calibration, alpha) if exact else None,
                 )
             )
         return records
@@ -108,6 +127,7 @@ class Recording:
             n_train=cell.split.sizes.train,
             n_calibration=cell.split.sizes.calibration,
             n_test=cell.split.sizes.test,
+            unit=cell.source.unit,
             fixed=cell.source.fixed is not None,
             breaches=sorted(cell.source.breaches | cell.split.breaches),
         )
@@ -118,7 +138,7 @@ class Recording:
             paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
         settings = {"data": setting.data, "split": setting.split}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
-        shared = [self._design.task.name, self._study.root_seed, library_versions()]
+        shared = [self._design.task.name, self._study.root_seed, library_versions(), self._study.by]
         return self._part("cell", name, settings, paths, code, shared)
 
     def _entry(self, kind: str, entry: Entry, code: Code) -> Part:
@@ -195,7 +215,7 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
             and all(o.get(key) is value or repr(o.get(key)) == repr(value) for o in others)
         }
 
-    return {key: value for key, value in vars(study).items() if value is not None} | {
+    return {key: value for key, value in vars(study).items() if value not in (None, ())} | {
         "methods": [entry.as_written() for entry in study.methods],
         "models": [entry.as_written() for entry in study.models],
         "data": shared("data"),

@@ -1,78 +1,72 @@
 """From a study to a plan and its manifest: files are read, code is imported, and all is checked."""
 
-import itertools
 import uuid
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..core import rank_rule
-from ..core.errors import InputError, StudyWarning, listing, warn
+from ..core.errors import InputError, StudyWarning, warn
 from ..core.method import Method, Model
-from ..core.rows import CLASSES, DISTRIBUTION, FEATURES, SAVED, Source
+from ..core.rows import ROW, SAVED, Request, Source
 from ..engine.plan import Arm, Cell, Plan
 from ..store.manifest import Manifest
 from ..tasks.task import Task
 from ..usercode.reference import Reference
-from .data import is_file, open_source, open_split
-from .entries import build_method, build_model
+from . import needs
+from .data import is_file, open_source, open_split, request_of
+from .entries import Entry, build_method, build_model
 from .grid import Setting
-from .record import Recording
+from .record import Built, Recording
 from .study import Study, design_of
 
-_UNMET = {
-    FEATURES: "needs features to train on, and saved probabilities have none; leave models out",
-    DISTRIBUTION: "needs the true conditional law, which only the built-in generators know",
-    SAVED: "stands for saved probabilities, and this study has none",
-    CLASSES: "needs classes, and a regression has none",
-}
+Models = Mapping[str, Model[Any]]  # by label
 
 
 def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
-        models = [(entry, *build_model(task, entry)) for entry in study.models]
-        methods = [(entry, *build_method(task, entry)) for entry in study.methods]
-        cells = list(_cells(study, recording.short_names))
-        for (_, cell, _), (model, fitted, _), (method, applied, _) in itertools.product(
-            cells, models, methods
-        ):
-            _check_together(task, cell.source, model.label, fitted, method.label, applied)
-        if any(method.claims for _, method, _ in methods):
-            _warn_of_few_rows(
-                min(cell.split.sizes.calibration for _, cell, _ in cells), study.alpha
-            )
+        models = [Built(entry, *build_model(task, entry)) for entry in study.models]
+        methods = [Built(entry, *build_method(task, entry)) for entry in study.methods]
+        cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
+        methods = _runnable(
+            task, methods, [(c.value.source, m) for c, m in zip(cells, adapted, strict=True)]
+        )
+        if any(method.value.claims for method in methods):
+            _warn_of_few_rows([cell.value for cell in cells], study.alpha)
         rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
     manifest = recording.manifest(cells, models, methods, notices)
-    combinations = itertools.product(cells, models, methods, study.alpha)
-    arms = [
-        Arm(record.key, cell[1], model[1], method[1], alpha)
-        for record, (cell, model, method, alpha) in zip(manifest.arms, combinations, strict=True)
-    ]
-    references = dict.fromkeys(code for *_, code in (*models, *methods, *cells) if code)
-    return Plan(task, study.root_seed, tuple(arms), tuple(references)), manifest
+    by_label, arms = {method.given.label: method.value for method in methods}, []
+    for arm in manifest.arms:
+        cell, model = cells[arm.cell].value, adapted[arm.cell][arm.model]
+        offers = needs.offered(task, cell.source, model)
+        arms.append(Arm(arm.key, cell, model, by_label[arm.method], arm.alpha, offers))
+    codes = [part.code for parts in (models, methods, cells) for part in parts]
+    references = tuple(dict.fromkeys(code for code in codes if code))
+    return Plan(task, study.root_seed, tuple(arms), references), manifest
 
 
 def _cells(
-    study: Study, short_names: Mapping[str, str]
-) -> Iterator[tuple[Setting, Cell, Reference | None]]:
-    """Cells that differ only in their split share a source, so that a file is read once."""
+    study: Study, models: Sequence[Built[Entry, Model[Any]]], short_names: Mapping[str, str]
+) -> Iterator[tuple[Built[Setting, Cell], Models]]:
+    """Cells that differ only in the sizes of their split share a source, which is read once."""
     design, opened = design_of(study), {}
     for setting in design.cells:
-        if setting.data_key not in opened:
-            source, reference = _open_named(design.task, setting, short_names)
+        request = request_of(setting, study.by, frame=any(model.code for model in models))
+        if (key := (setting.data_key, request)) not in opened:
+            source, code = _open_named(design.task, setting, request, short_names)
             pool = uuid.uuid4().hex if SAVED in source.offers else ""
-            opened[setting.data_key] = source, reference, pool
-        source, reference, pool = opened[setting.data_key]
-        yield setting, Cell(source, open_split(source, setting), pool), reference
+            opened[key] = *_adapted(source, models), code, pool
+        source, adapted, code, pool = opened[key]
+        yield Built(setting, Cell(source, open_split(source, setting), pool), code), adapted
 
 
 def _open_named(
-    task: Task, setting: Setting, short_names: Mapping[str, str]
+    task: Task, setting: Setting, request: Request, short_names: Mapping[str, str]
 ) -> tuple[Source, Reference | None]:
     """Readers call a file `p.npy`, which will not do where a grid has two of that name."""
     files = [value for key, value in setting.data.items() if is_file(key, value)]
@@ -84,12 +78,46 @@ def _open_named(
 
     try:
         with warnings.catch_warnings(record=True) as caught:
-            source, reference = open_source(task, setting.data)
+            source, reference = open_source(task, setting.data, request)
     except InputError as error:
         raise InputError(named(str(error))) from None
     for warning in caught:
         warn(named(str(warning.message)))
     return replace(source, description=named(source.description)), reference
+
+
+def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tuple[Source, Models]:
+    """The models as they run on this source, whose description then says what each receives."""
+    adapted, description = {}, source.description
+    for built in models:
+        label, model = built.given.label, built.value
+        needs.check_model(source, label, model)
+        if model.adapt and source.fixed is not None:
+            with built.code.importable() if built.code else nullcontext():
+                model, received = model.adapt(source.fixed)
+            description += f"; {label} receives {received}"
+        adapted[label] = model
+    return replace(source, description=description), adapted
+
+
+def _runnable(
+    task: Task, methods: list[Built[Entry, Method[Any]]], cells: list[tuple[Source, Models]]
+) -> list[Built[Entry, Method[Any]]]:
+    """A method that the user listed must run everywhere. A default that cannot is left out."""
+    kept = []
+    for method in methods:
+        reasons = (
+            needs.unmet(task, source, name, model, method.given.label, method.value)
+            for source, models in cells
+            for name, model in models.items()
+        )
+        if not (reason := next(filter(None, reasons), "")):
+            kept.append(method)
+        elif method.given.optional and (kept or method is not methods[-1]):
+            warn(f"{method.given.label} is left out. {reason}")
+        else:
+            raise InputError(reason)
+    return kept
 
 
 @contextmanager
@@ -104,22 +132,9 @@ def _collected_notices() -> Iterator[list[str]]:
         warn(notice)
 
 
-def _check_together(
-    task: Task, source: Source, model_name: str, model: Model[Any], name: str, method: Method[Any]
-) -> None:
-    if model.needs not in source.offers:
-        raise InputError(f"Model '{model_name}' {_UNMET[model.needs]}.")
-    for lacking in sorted(method.data_needs - source.offers - task.sources.offer):
-        raise InputError(f"Method '{name}' {_UNMET[lacking]}.")
-    if lacking_predictions := method.needs - model.offers:
-        raise InputError(
-            f"Model '{model_name}' cannot serve method '{name}', which needs "
-            f"{listing(lacking_predictions)}; the model offers {listing(sorted(model.offers))}. "
-            "Name the methods to run, with --method or `methods`."
-        )
-
-
-def _warn_of_few_rows(fewest: int, alphas: tuple[float, ...]) -> None:
+def _warn_of_few_rows(cells: list[Cell], alphas: tuple[float, ...]) -> None:
+    """The rows of calibration groups are known only in each seed."""
+    sizes = [cell.split.sizes.calibration for cell in cells if cell.source.unit == ROW]
     for alpha in alphas:
-        if fewest < rank_rule.rows_needed(alpha):
-            warn(rank_rule.too_few_rows(fewest, alpha))
+        if sizes and min(sizes) < rank_rule.rows_needed(alpha):
+            warn(rank_rule.too_few_rows(min(sizes), alpha))

@@ -10,8 +10,9 @@ from annotated_types import Ge, Lt
 
 from ..core.claims import TOLERANCE
 from ..core.errors import InputError, unknown
-from ..core.parameters import Count, checked
+from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
+from ..readers.files import as_names
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
@@ -55,6 +56,7 @@ class Study:
     alpha: tuple[float, ...]
     tolerance: float
     headline: str | None
+    by: tuple[str, ...]
     methods: tuple[Entry, ...]
     models: tuple[Entry, ...]
     data: Mapping[str, Any]
@@ -78,7 +80,8 @@ class Study:
         }
         values |= {key: given[key] for key in ("data", "split", "grid")}
         design = _design(given)
-        methods = given.get("methods", design.task.methods.defaults)
+        values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
+        methods = given.get("methods", _default_methods(design, values["by"]))
         models = given.get("models", data_table.default_model(design.task, design.cells[0].data))
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
         values["methods"] = read_entries("method", as_list(methods))
@@ -114,7 +117,7 @@ def _rebuilt(settings: dict[str, Any]) -> Study:
 def _design(given: Mapping[str, Any]) -> Design:
     data, split = given["data"], given["split"]
     for table in (data, split):
-        for key in table.keys() & {*_SCALARS, "alpha", "methods", "models"}:
+        for key in table.keys() & {*_SCALARS, "alpha", "by", "methods", "models"}:
             if is_builtin(table.get("source", "")):  # the user's generator may take any key
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)
@@ -124,10 +127,18 @@ def _design(given: Mapping[str, Any]) -> Design:
     return Design(task, tuple(data_table.completed(task, cell) for cell in cells))
 
 
+def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
+    """The task's usual methods, and the forms that are made for this study's rows."""
+    task, cell = design.task, design.cells[0]
+    forms = [*data_table.forms_for(task, cell), *["mondrian"] * bool(by)]
+    names = [*task.methods.defaults, *(f"{task.methods.plainest}-{form}" for form in forms)]
+    return [Entry(name, name, {}, optional=True) for name in names]
+
+
 def _equal(one: Any, other: Any) -> bool:
     """`==`, except that arrays and frames, which answer it cell by cell, are compared whole."""
     if isinstance(one, Entry) and isinstance(other, Entry):
-        return _equal(vars(one), vars(other))
+        return _equal(one.as_written(), other.as_written())
     if isinstance(one, Mapping) and isinstance(other, Mapping):
         return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
@@ -160,7 +171,8 @@ def _check(study: Study, design: Design) -> None:
         raise unknown("figure", study.headline, task.figures)
     for cell in design.cells:
         if is_builtin(cell.data.get("source")):
-            data_table.open_split(data_table.open_source(task, cell.data)[0], cell)
+            request = data_table.request_of(cell, study.by)
+            data_table.open_split(data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in ((study.methods, build_method), (study.models, build_model)):
         for entry in entries:
             if is_builtin(entry.name):

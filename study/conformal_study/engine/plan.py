@@ -16,7 +16,7 @@ from .isolation import Surroundings
 class Cell:
     source: Source
     split: Split
-    # Names saved outputs, which need no fit: a process ranks them once, and a draw has many seeds.
+    # Names saved outputs, which need no fit: a process ranks them once, for all seeds.
     pool: str = ""
 
 
@@ -29,6 +29,7 @@ class Arm:
     model: Model[Any]
     method: Method[Any]
     alpha: float
+    offers: frozenset[str]  # what the method may ask of the cell's rows and of the model
 
 
 @dataclass(frozen=True)

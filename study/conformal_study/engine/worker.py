@@ -15,13 +15,13 @@ from threadpoolctl import ThreadpoolController
 
 from ..core.arrays import Array
 from ..core.draw import Draw
-from ..core.method import Model, Trial
+from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.streams import Streams, globals_restored
 from ..metrics.measurement import Measurement
 from ..store.batch import Batch
 from .isolation import directory_restored
-from .plan import Plan
+from .plan import Arm, Plan
 from .recorder import Recorder
 
 ROWS_TOGETHER = 60_000  # dealt at once from a pool: enough to hide call overhead, yet in cache
@@ -37,7 +37,7 @@ def run_batch(plan: Plan, seeds: range) -> Batch:
     """The arms of `plan` are all of one cell."""
     cell, alphas = plan.arms[0].cell, {arm.alpha for arm in plan.arms}
     rows = (cell.split.sizes.calibration + cell.split.sizes.test) * len(alphas)
-    per_draw = max(1, ROWS_TOGETHER // rows) if cell.pool else 1
+    per_draw = max(1, ROWS_TOGETHER // rows) if cell.split.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
@@ -99,7 +99,7 @@ def _run_draws(plan: Plan, draws: list[Draw], recorder: Recorder) -> None:
         first, trials = plan.arms[of_model.start], []
         for draw in draws:
             with recorder.guard(_seeds(draw), of_model):
-                trials.append(_trial(first.model, draw, first.cell.pool))
+                trials.append(_trial(first, draw))
         for trial, arms in itertools.product(trials, _runs_of(plan, of_model, "method")):
             _run_method(plan, arms, trial, recorder)
 
@@ -115,14 +115,15 @@ def _seeds(draw: Draw) -> range:
     return range(draw.streams[0].seed, draw.streams[-1].seed + 1)
 
 
-def _trial(model: Model[Any], draw: Draw, pool: str) -> Trial[Any]:
+def _trial(arm: Arm, draw: Draw) -> Trial[Any]:
     """Only the latest pool's predictions are kept, as they may be large."""
+    model, pool = arm.model, arm.cell.pool
     if not pool:
-        return Trial(draw, model.fit(draw.train, draw.streams[0])(draw.held))
+        return Trial(draw, model.fit(draw.train, draw.streams[0])(draw.held), arm.offers)
     if pool not in _pool_predictions:
         forget_pool()
         _pool_predictions[pool] = model.fit(draw.train, draw.streams[0])(draw.held)
-    return Trial(draw, _pool_predictions[pool], reused=True)
+    return Trial(draw, _pool_predictions[pool], arm.offers, reused=True)
 
 
 def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:

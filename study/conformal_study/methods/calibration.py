@@ -32,7 +32,7 @@ Thresholds = Callable[[Scored, Sequence[float]], Floats]
 class Calibrator:
     thresholds: Thresholds
     claims: tuple[Claim, ...] = ()
-    data_needs: frozenset[str] = frozenset()
+    needs: frozenset[str] = frozenset()  # of the rows
     vectorised: bool = True  # if not, it is given one seed and one alpha at a time
     # The p-values of one seed's candidate scores (m, K), where the calibrator defines them.
     p_values: Callable[[Scored, Floats], Floats] | None = None

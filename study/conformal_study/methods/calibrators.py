@@ -1,13 +1,15 @@
 """The calibrators of split conformal prediction. Keyword-only arguments are their parameters."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Floats, Ints
-from ..core.claims import CLASS, COVARIATE_SHIFT, LABEL_SHIFT, OVERALL, Claim
-from ..core.rows import CLASSES
+from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
+from ..core.errors import warn
+from ..core.rows import CLASSES, GROUP, SUBGROUPS
 from .calibration import Calibrator, Scored, for_all_rows
 
 
@@ -40,6 +42,25 @@ def _classwise_p_values(scored: Scored, candidates: Floats) -> Floats:
     return np.column_stack(
         [rank_rule.p_values(scores[labels == c], own) for c, own in enumerate(candidates.T)]
     )
+
+
+def mondrian() -> Calibrator:
+    """The rank rule within each combination of the `by` columns."""
+    return Calibrator(_mondrian, (Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS}), False)
+
+
+def _mondrian(scored: Scored, alphas: Sequence[float]) -> Floats:
+    draw, column = scored.draw, scored.draw.held.combinations
+    assert column
+    calibrating, tested = column.codes[draw.calibration[0]], column.codes[draw.test[0]]
+    q = within_groups(scored.calibration[0], calibrating, len(column.names), alphas[0])[tested]
+    if len(short := tested[np.isinf(q)]):
+        warn(
+            f"alpha = {alphas[0]} needs {rank_rule.rows_needed(alphas[0]):,} calibration rows in "
+            f"each subgroup. Some have fewer, such as {column.names[short.min()]}, so their sets "
+            "hold every label, or their intervals are infinite."
+        )
+    return q[None, None, :, None]
 
 
 def within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Floats:
@@ -81,6 +102,31 @@ def _density_ratios(scored: Scored) -> tuple[Floats, Floats]:
         return np.ones(draw.calibration.shape[1]), np.ones((1, 1))
     column = draw.y_calibration[0] if ratios.shape[1] > 1 else 0
     return ratios[draw.calibration[0], column], ratios[draw.test[0]]
+
+
+def hierarchical() -> Calibrator:
+    """Each calibration group weighs 1, which its rows share, and so does the new group.
+
+    The method is that of Lee, Barber and Willett, for data with several rows in a group.
+    """
+    claim = Claim(survives=frozenset({GROUPED}))
+    return Calibrator(_hierarchical, (claim,), frozenset({GROUP}), vectorised=False)
+
+
+def _hierarchical(scored: Scored, alphas: Sequence[float]) -> Floats:
+    assert scored.draw.held.groups is not None
+    groups = scored.draw.held.groups[scored.draw.calibration[0]]
+    rows_of_group = np.bincount(groups)
+    sizes, size_of_row = np.unique(rows_of_group[groups], return_inverse=True)
+    # In units of 1 / lcm every weight is a whole number, so that the sums are exact.
+    whole, count = math.lcm(*sizes.tolist()), int(np.count_nonzero(rows_of_group))
+    integers = np.int64 if whole * (count + 1) < 2**62 else object
+    weights = np.array([whole // size for size in sizes.tolist()], integers)[size_of_row]
+    needed = math.floor(rank_rule.as_typed(alphas[0]) * (count + 1) * whole) - whole
+    if needed < 0:
+        warn(rank_rule.too_few_rows(count, alphas[0], GROUP))
+    ordered, tails = tail_weights(scored.calibration[0], weights)
+    return largest_with_tail(ordered, tails, np.full((1, 1, 1, 1), needed, integers))
 
 
 def tail_weights(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """A user's method: one function, called in the same way in a study and in an audit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Bools
-from ..core.claims import BREACHES, CLASS, Claim
+from ..core.claims import BREACHES, CLASS, SUBGROUP, Claim
 from ..core.errors import unknown
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.ranking import Ranking
-from ..core.rows import CLASSES
+from ..core.rows import CLASSES, SUBGROUPS
 from ..core.streams import seed_globals
 from ..usercode.reference import Reference
 from .intervals import interval_outcome, within_bounds
@@ -25,6 +25,7 @@ PROMISES: dict[str, tuple[tuple[Claim, ...], frozenset[str]]] = {
     "exact": ((Claim(rank=rank_rule.rank),), frozenset()),
     "at least": ((Claim(),), frozenset()),
     "each class": ((Claim(), Claim(CLASS)), frozenset({CLASSES})),
+    "each subgroup": ((Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS})),
     "none": ((), frozenset()),
 }
 
@@ -34,23 +35,38 @@ class WrongOutput(TypeError):
 
 
 @dataclass(frozen=True)
+class Input:
+    """Something that a function may ask for by name."""
+
+    values: Callable[[Trial[Any], float], Any]  # at an alpha, for all held-out rows
+    needs: str
+
+
+@dataclass(frozen=True)
 class BlackBox:
     reference: Reference
     parameters: Mapping[str, Any]
+    inputs: Mapping[str, Input] = field(default_factory=dict)  # by the parameter that asks
 
     def check_call(self, arguments: tuple[str, ...]) -> None:
-        self.reference.check_call(arguments, self._keywords(None))
+        self.reference.check_call(arguments, self._keywords(None, dict.fromkeys(self.inputs)))
 
     def __call__(
-        self, calibration: Array, y: Array, test: Array, alpha: float, rng: np.random.Generator
+        self,
+        given: tuple[Array, Array, Array],
+        alpha: float,
+        rng: np.random.Generator,
+        named: Mapping[str, Any],
     ) -> Any:
         """Call it on copies, with the global generators seeded from `rng`."""
         seed_globals(int(rng.integers(2**32)))
-        arguments = calibration.copy(), y.copy(), test.copy(), alpha
-        return self.reference.target(*arguments, **self._keywords(rng))
+        copies = [array.copy() for array in given]
+        return self.reference.target(*copies, alpha, **self._keywords(rng, named))
 
-    def _keywords(self, rng: np.random.Generator | None) -> dict[str, Any]:
-        return {**self.parameters, **({"rng": rng} if self.reference.takes("rng") else {})}
+    def _keywords(
+        self, rng: np.random.Generator | None, named: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        return {**named, **self.parameters, **({"rng": rng} if self.reference.takes("rng") else {})}
 
 
 @dataclass(frozen=True)
@@ -60,17 +76,33 @@ class Signature:
     arguments: tuple[str, ...]
     needs: str  # the kind of prediction that they are given
     apply: Callable[[BlackBox, Trial[Any], Sequence[float]], Outcome]
+    inputs: Mapping[str, Input] = field(default_factory=dict)
+
+    def black_box(self, reference: Reference, parameters: Mapping[str, Any]) -> BlackBox:
+        """A parameter that the entry sets is not filled in."""
+        asked = reference.parameters_after(len(self.arguments)).keys() - parameters.keys()
+        inputs = {
+            f"{name}_{part}": offer
+            for name, offer in self.inputs.items()
+            for part in ("cal", "test")
+            if f"{name}_{part}" in asked
+        }
+        function = BlackBox(reference, parameters, inputs)
+        function.check_call(self.arguments)
+        return function
 
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], promise: str | None
     ) -> Method[Any]:
-        function = BlackBox(reference, parameters)
-        function.check_call(self.arguments)
-        claims, data_needs = PROMISES[promise or "at least"]
+        function, (claims, needs) = (
+            self.black_box(reference, parameters),
+            PROMISES[promise or "at least"],
+        )
         if promise:  # what the user states is judged, whatever the rows are like
             claims = tuple(replace(claim, survives=frozenset(BREACHES)) for claim in claims)
-        apply = partial(self.apply, function)
-        return Method(apply, claims, frozenset({self.needs}), data_needs, vectorised=False)
+        required = reference.parameters_after(len(self.arguments))
+        needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
+        return Method(partial(self.apply, function), claims, needs, vectorised=False)
 
 
 def check_promise(promise: object) -> None:
@@ -105,7 +137,12 @@ def _as_array(
 def _call(function: BlackBox, trial: Trial[Any], predictions: Array, alpha: float) -> Any:
     draw = trial.draw
     given = predictions[draw.calibration[0]], draw.y_calibration[0], predictions[draw.test[0]]
-    return function(*given, alpha, draw.streams[0]("method"))
+    named = {}
+    for name, offer in function.inputs.items():
+        if offer.needs in trial.offers:  # or else the parameter keeps its default
+            rows = draw.calibration if name.endswith("_cal") else draw.test
+            named[name] = trial.once(offer.values, alpha).take(rows[0], axis=0)
+    return function(given, alpha, draw.streams[0]("method"), named)
 
 
 def _sets(function: BlackBox, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:

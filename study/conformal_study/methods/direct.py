@@ -77,10 +77,15 @@ def p_values(
     return rule.calibrator.p_values(*_score(rule, p_cal, y_cal, p_test, rng, weights))
 
 
+def check_direct(method: str) -> None:
+    """Refuse a method that needs more than probabilities and labels."""
+    _rule(method, {}, None)
+
+
 def _rule(method: str, parameters: dict[str, Any], weights: Weights) -> Rule:
     rule = find_rule(SCORES, method, parameters)
-    if lacking := rule.calibrator.data_needs - {CLASSES}:
-        raise InputError(f"'{method}' needs {listing(lacking)}, so it runs only in a study.")
+    if rule.calibrator.needs - {CLASSES}:
+        raise InputError(f"'{method}' needs more than probabilities, so it runs only in a study.")
     if weights is not None and not method.endswith("-weighted"):
         raise InputError("Only the -weighted methods take weights.")
     return rule

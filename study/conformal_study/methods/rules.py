@@ -17,6 +17,8 @@ from .calibration import Calibrator, Thresholds
 FORMS: dict[str, Callable[..., Calibrator]] = {
     "classwise": calibrators.classwise,
     "weighted": calibrators.weighted,
+    "mondrian": calibrators.mondrian,
+    "hierarchical": calibrators.hierarchical,
 }
 
 
@@ -33,6 +35,7 @@ class Score:
 class Rule:
     score: Score
     calibrator: Calibrator
+    score_name: str = ""  # empty for a score that takes no forms
 
     @property
     def candidate(self) -> Callable[..., Any]:
@@ -46,10 +49,8 @@ class Rule:
     def as_method(
         self, apply: Callable[["Rule", Trial[Any], Sequence[float]], Outcome]
     ) -> Method[Any]:
-        needs, calibrator = frozenset({self.score.needs}), self.calibrator
-        return Method(
-            partial(apply, self), self.claims, needs, calibrator.data_needs, calibrator.vectorised
-        )
+        needs, vectorised = self.calibrator.needs | {self.score.needs}, self.calibrator.vectorised
+        return Method(partial(apply, self), self.claims, needs, vectorised, self.score_name)
 
 
 def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:
@@ -81,4 +82,7 @@ def find_rule(
     others = {key: value for key, value in parameters.items() if key not in of_form}
     if values := with_defaults(score.function, others, owner, keywords_of(make)):
         score = replace(score, function=partial(score.function, **values))
-    return Rule(score, make(**with_defaults(make, of_form, owner)))
+    own = next(key for key in scores if scores[key] is names[name][0])
+    return Rule(
+        score, make(**with_defaults(make, of_form, owner)), "" if score.uncalibrated else own
+    )

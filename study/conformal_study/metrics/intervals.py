@@ -7,6 +7,7 @@ from ..core.draw import Draw
 from ..core.forecast import Forecast
 from ..core.method import Trial
 from ..core.outcome import Outcome
+from ..core.table import Table
 from .measurement import Measurement, count_by
 
 
@@ -55,5 +56,8 @@ def coordinates(trial: Trial[Forecast]) -> dict[str, Array]:
 
 
 def _lone_feature(draw: Draw) -> Array | None:
-    x = np.asarray(draw.held.x)
+    x = draw.held.x
+    if isinstance(x, Table):
+        return x.values[:, 0] if x.values.shape[1] == x.numeric == 1 else None
+    x = np.asarray(x)
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None

@@ -51,7 +51,7 @@ Metric = Callable[[Measurement], Array | None]
 def groupings(draw: Draw) -> dict[str, Column]:
     """The ways to group the held-out rows in which coverage is counted and judged."""
     rows = draw.held
-    return {CLASS: Column(rows.y, rows.classes)} if rows.classes else {}
+    return {**({CLASS: Column(rows.y, rows.classes)} if rows.classes else {}), **rows.subgroups}
 
 
 def _groups_of_rows(draw: Draw, grouping: str) -> tuple[Ints, Ints]:
@@ -81,7 +81,19 @@ def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:
 
 
 def coverage(seen: Measurement) -> Floats:
-    return seen.by_size[..., 1].sum(axis=-1) / seen.rows
+    """Where rows come in groups, each test group counts the same, however many rows it has."""
+    draw = seen.trial.draw
+    if draw.held.groups is None:
+        return seen.by_size[..., 1].sum(axis=-1) / seen.rows
+    groups = draw.once(_test_groups)
+    counts = count_by(groups, seen.outcome.covered, int(groups.max()) + 1)
+    return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)
+
+
+def _test_groups(draw: Draw) -> Ints:
+    """Numbered from 0 among the test rows."""
+    assert draw.held.groups is not None
+    return np.unique(draw.held.groups[draw.test[0]], return_inverse=True)[1]
 
 
 def size_stratified_coverage(seen: Measurement) -> Floats:

@@ -16,7 +16,8 @@ from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams
 from ..usercode.reference import Reference
 from .estimators import Factory, check_estimator, named_estimator, seeded, unfitted, user_estimator
-from .preparation import fit_preparation
+from .preparation import Features
+from .receiving import estimator_model
 
 OFFERS = frozenset({"probabilities"})
 
@@ -65,19 +66,21 @@ def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model[Rankin
 def user_classifier(
     reference: Reference, parameters: Mapping[str, Any], name: str
 ) -> Model[Ranking]:
-    return classifier(user_estimator(reference, parameters), name)
+    return classifier(user_estimator(reference, parameters), name, users=True)
 
 
-def classifier(factory: Factory, name: str) -> Model[Ranking]:
+def classifier(factory: Factory, name: str, users: bool = False) -> Model[Ranking]:
     check_estimator(factory, name, "predict_proba")
-    return Model(partial(_fit, factory), OFFERS)
+    return estimator_model(partial(_fit, factory), factory, OFFERS, name if users else None)
 
 
-def _fit(factory: Factory, train: Rows, streams: Streams) -> Callable[[Rows], Ranking]:
+def _fit(
+    factory: Factory, features: Features, train: Rows, streams: Streams
+) -> Callable[[Rows], Ranking]:
     seen = np.flatnonzero(np.bincount(train.y))
     if len(seen) == 1:  # most estimators refuse to fit one class
         return lambda rows: _ranking(rows, seen, np.ones((len(rows), 1)))
-    x, prepare = fit_preparation(train)
+    x, prepare = features(train)
 
     def fitted_on(labels: Ints) -> tuple[Any, Ints]:
         """The estimator, and the label of each column of its probabilities."""

@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ..core.arrays import Floats
 from ..core.errors import USER_FAULTS, InputError, describe, unknown
 from ..core.rows import Rows
 from ..core.streams import Streams, seed_globals
@@ -66,6 +69,13 @@ def seeded(factory: Factory, streams: Streams) -> Any:
             **{key: _reseeded(parameters[key], state) for state, key in enumerate(keys, seed + 1)}
         )
     return estimator
+
+
+def predicted(estimator: Any, x: Any) -> Floats:
+    values = np.asarray(estimator.predict(x.copy()), dtype=float).ravel()
+    if len(values) != len(x) or not np.isfinite(values).all():
+        raise ValueError("predict must give one finite number per row")
+    return values
 
 
 def _may_nest(value: Any) -> bool:

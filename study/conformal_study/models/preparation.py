@@ -7,6 +7,13 @@ from ..core.rows import Rows
 from ..core.table import MAX_CATEGORIES, Table
 
 Prepare = Callable[[Rows], Any]
+# From training rows to what an estimator gets of them, and a function for other rows.
+Features = Callable[[Rows], tuple[Any, Prepare]]
+
+
+def as_frame(train: Rows) -> tuple[Any, Prepare]:
+    """For an estimator that prepares a table by itself."""
+    return train.x.frame, lambda rows: rows.x.frame
 
 
 def fit_preparation(train: Rows) -> tuple[Any, Prepare]:

@@ -1,20 +1,22 @@
-"""Conditional quantiles from each kind of built-in regressor.
+"""Conditional quantiles from each kind of regressor.
 
 Each function fits what all levels share, and returns the predictions as a function of the level.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats
+from .estimators import Factory, predicted
 
 AtLevel = Callable[[float], Floats]
-FitQuantiles = Callable[[Any, Any, Floats, Any], AtLevel]
+FitQuantiles = Callable[[Factory, Any, Floats, Any], AtLevel]
 
 
-def linear(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
+def linear(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
     """Quantile regression by its dual linear programme, which has one constraint per feature
     where the primal has one per row."""
     from scipy.optimize import linprog
@@ -39,14 +41,14 @@ def linear(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
     return at
 
 
-def of_neighbours(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
-    nearest = estimator.fit(x_train, y_train).kneighbors(x, return_distance=False)
+def of_neighbours(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
+    nearest = make().fit(x_train, y_train).kneighbors(x, return_distance=False)
     return lambda level: np.quantile(y_train[nearest], level, axis=1)
 
 
-def of_leaves(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
+def of_leaves(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
     """The mean over trees of the quantile of the training rows in a row's leaf."""
-    estimator.fit(x_train, y_train)
+    estimator = make().fit(x_train, y_train)
     trees = []
     for train, held in zip(estimator.apply(x_train).T, estimator.apply(x).T, strict=True):
         order = np.lexsort((y_train, train))
@@ -57,9 +59,26 @@ def of_leaves(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
     )
 
 
-def by_loss(estimator: Any, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
+def by_parameters(
+    recipe: Mapping[str, Any], make: Factory, x_train: Any, y_train: Floats, x: Any
+) -> AtLevel:
+    """An estimator of its own for each level, with the parameters that `recipe` gives."""
+
     def at(level: float) -> Floats:
-        estimator.set_params(loss="quantile", quantile=level)
-        return estimator.fit(x_train, y_train).predict(x)
+        estimator = make()
+        estimator.set_params(**at_level(recipe, level))
+        estimator.fit(x_train.copy(), y_train.copy())
+        return predicted(estimator, x)
 
     return at
+
+
+def at_level(recipe: Mapping[str, Any], level: float) -> dict[str, Any]:
+    """The word "level" stands for the level: alone, or in text such as "Quantile:alpha=level"."""
+
+    def filled(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return level if value == "level" else re.sub(r"\blevel\b", repr(level), value)
+
+    return {key: filled(value) for key, value in recipe.items()}

@@ -1,24 +1,33 @@
-"""Models that offer a point, a spread and, the built-in ones, quantiles."""
+"""Models that offer a point, a spread and quantiles."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import unknown
+from ..core.arrays import Array, Floats
+from ..core.errors import InputError, unknown
 from ..core.forecast import Forecast
 from ..core.method import Model
 from ..core.parameters import with_defaults
-from ..core.rows import DISTRIBUTION, Rows
+from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams, seed_globals
 from ..usercode.reference import Reference
 from . import quantiles
-from .estimators import Factory, check_estimator, named_estimator, seeded, user_estimator
-from .preparation import fit_preparation
+from .estimators import (
+    Factory,
+    check_estimator,
+    named_estimator,
+    predicted,
+    seeded,
+    unfitted,
+    user_estimator,
+)
+from .preparation import Features
 from .quantiles import AtLevel, FitQuantiles
+from .receiving import estimator_model
 
 OFFERS = frozenset({"point", "residuals", "spread", "quantiles"})
 SPREAD_FLOOR = 0.1  # of the mean absolute training residual; a fitted spread can be 0 or less
@@ -44,7 +53,10 @@ REGRESSORS = {
     "forest": Regressor(
         "sklearn.ensemble:RandomForestRegressor", quantiles.of_leaves, {}, {"min_samples_leaf": 30}
     ),
-    "boosting": Regressor("sklearn.ensemble:HistGradientBoostingRegressor", quantiles.by_loss),
+    "boosting": Regressor(
+        "sklearn.ensemble:HistGradientBoostingRegressor",
+        partial(quantiles.by_parameters, {"loss": "quantile", "quantile": "level"}),
+    ),
 }
 
 
@@ -56,12 +68,12 @@ class _Learner:
     smoother: Mapping[str, int]
     fit_quantiles: FitQuantiles | None
 
-    def fit(self, train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
-        (x, prepare), estimator = fit_preparation(train), seeded(self.factory, streams)
+    def fit(self, features: Features, train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
+        (x, prepare), estimator = features(train), seeded(self.factory, streams)
         estimator.fit(x.copy(), train.y.copy())
 
         def predict(rows: Rows) -> Forecast:
-            point = _predicted(estimator, prepare(rows))
+            point = predicted(estimator, prepare(rows))
             return _Fitted(self, streams, estimator, x, train.y, prepare(rows), point)
 
         return predict
@@ -88,7 +100,7 @@ class _Fitted:
         sizes, estimator = np.abs(self._residuals), self._smooth_estimator()
         floor = SPREAD_FLOOR * sizes.mean() or 1.0
         estimator.fit(self.x_train.copy(), sizes)
-        return np.maximum(_predicted(estimator, self.x), floor)
+        return np.maximum(predicted(estimator, self.x), floor)
 
     def quantile(self, level: float) -> Floats:
         return self._quantiles(level)
@@ -96,13 +108,13 @@ class _Fitted:
     @cached_property
     def _residuals(self) -> Floats:
         seed_globals(self.streams.integer("residuals"))  # other code has run since the fit
-        return self.y_train - _predicted(self.estimator, self.x_train)
+        return self.y_train - predicted(self.estimator, self.x_train)
 
     @cached_property
     def _quantiles(self) -> AtLevel:
         assert self.learner.fit_quantiles
         fit = self.learner.fit_quantiles
-        return cache(fit(self._smooth_estimator(), self.x_train, self.y_train, self.x))
+        return cache(fit(self._smooth_estimator, self.x_train, self.y_train, self.x))
 
     def _smooth_estimator(self) -> Any:
         estimator = seeded(self.learner.factory, self.streams)
@@ -134,28 +146,69 @@ def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
     return predict
 
 
+@dataclass(frozen=True)
+class _Saved:
+    """The columns of a file. Its two quantiles serve for every alpha."""
+
+    columns: Array
+
+    @cached_property
+    def point(self) -> Floats:
+        if "point" in (self.columns.dtype.names or ()):
+            return self.columns["point"].copy()
+        return (self.quantile(0) + self.quantile(1)) / 2  # only to measure the model
+
+    @cached_property
+    def spread(self) -> Floats:
+        return self.columns["spread"].copy()
+
+    def quantile(self, level: float) -> Floats:
+        return self.columns["lower" if level < 0.5 else "upper"].copy()
+
+
+def _saved(rows: Rows) -> Any:
+    return _Saved(rows.x)
+
+
+UNFITTED: dict[str, Model[Forecast]] = {
+    "oracle": Model(_fit_oracle, OFFERS, DISTRIBUTION),
+    "saved": Model(partial(unfitted, _saved), OFFERS, SAVED),
+}
+
+
 def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model[Forecast]:
-    if name == "oracle":
-        with_defaults(_fit_oracle, parameters, "model 'oracle'")
-        return Model(_fit_oracle, OFFERS, DISTRIBUTION)
+    if name in UNFITTED:
+        with_defaults(UNFITTED[name].fit, parameters, f"model '{name}'")
+        return UNFITTED[name]
     if name not in REGRESSORS:
-        raise unknown("regression model", name, [*REGRESSORS, "oracle"])
+        raise unknown("regression model", name, [*REGRESSORS, *UNFITTED])
     kind = REGRESSORS[name]
     factory = named_estimator(kind.path, kind.defaults, parameters)
     check_estimator(factory, name, "predict")
-    return Model(_Learner(factory, kind.smoother, kind.fit_quantiles).fit, OFFERS)
+    return estimator_model(
+        _Learner(factory, kind.smoother, kind.fit_quantiles).fit, factory, OFFERS
+    )
 
 
 def user_regressor(
     reference: Reference, parameters: Mapping[str, Any], name: str
 ) -> Model[Forecast]:
-    factory = user_estimator(reference, parameters)
+    """A table under `quantile` says how a quantile is set. Any other value is the estimator's."""
+    own = dict(parameters)
+    recipe = own.pop("quantile") if isinstance(own.get("quantile"), Mapping) else None
+    factory = user_estimator(reference, own)
     check_estimator(factory, name, "predict")
-    return Model(_Learner(factory, {}, None).fit, OFFERS - {"quantiles"})
-
-
-def _predicted(estimator: Any, x: Any) -> Floats:
-    values = np.asarray(estimator.predict(x.copy()), dtype=float).ravel()
-    if len(values) != len(x) or not np.isfinite(values).all():
-        raise ValueError("predict must give one finite number per row")
-    return values
+    if recipe is None:
+        return estimator_model(
+            _Learner(factory, {}, None).fit, factory, OFFERS - {"quantiles"}, name
+        )
+    if quantiles.at_level(recipe, 0.5) == recipe:
+        raise InputError(
+            f"The `quantile` of model '{name}' must say which parameter takes the level, as in "
+            'quantile = { loss = "quantile", alpha = "level" }.'
+        )
+    check_estimator(
+        lambda: factory().set_params(**quantiles.at_level(recipe, 0.5)), name, "predict"
+    )
+    learner = _Learner(factory, {}, partial(quantiles.by_parameters, dict(recipe)))
+    return estimator_model(learner.fit, factory, OFFERS, name)

@@ -72,6 +72,15 @@ def label_order(name: str) -> tuple[int, float, str]:
 
 def read_classes(labels: LabelColumn) -> Classes:
     column = labels.sheet.cells(labels.column)
+    classes, merged = distinct_values(column)
+    _check_discrete(labels, classes.keys, len(column))
+    if merged:
+        warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
+    return classes
+
+
+def distinct_values(column: pd.Series) -> tuple[Classes, list[str]]:
+    """The values of a column as classes, and the spellings that were taken for one value."""
     rows, values = pd.factorize(column)
     spellings: dict[str, list[str]] = {}
     keys = [label_key(value) for value in values]
@@ -83,17 +92,15 @@ def read_classes(labels: LabelColumn) -> Classes:
         if keys[index] not in missing:
             spellings.setdefault(keys[index], []).append(tidy(values[index]))
     ordered = sorted(sorted(spellings), key=label_order)
-    _check_discrete(labels, ordered, len(column))
-    if merged := [
+    merged = [
         " = ".join(dict.fromkeys(spellings[key]))
         for key in ordered
         if len(set(spellings[key])) > 1 and ("." in key or not is_number(key))
-    ]:
-        warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
+    ]
     position = {key: index for index, key in enumerate(ordered)}
     codes = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.intp)[rows]
     names = tuple(key if exact or is_number(key) else spellings[key][0] for key in ordered)
-    return Classes(codes, names, exact)
+    return Classes(codes, names, exact), merged
 
 
 def _check_discrete(labels: LabelColumn, keys: list[str], rows: int) -> None:
@@ -132,7 +139,7 @@ def open_labelled(
             )
         if label not in data:
             raise unknown(f"array of {name_of(given)}", label, data)
-        return data, _column_of(data.pop(label), f"'{label}' in {name_of(given)}"), False
+        return data, column_of(data.pop(label), f"'{label}' in {name_of(given)}"), False
 
     rows = (
         len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
@@ -166,7 +173,7 @@ def _read_labels(label: Any, rows: int) -> LabelColumn:
     if not isinstance(opened, Sheet):
         if len(opened) != 1:
             raise InputError(f"{name} holds several arrays; the labels must be its only one.")
-        return _column_of(next(iter(opened.values())), name)
+        return column_of(next(iter(opened.values())), name)
     if len(opened.columns) != 1:
         raise InputError(f"{name} has {len(opened.columns)} columns; labels must be its only one.")
     cells = opened.frame.iloc[:, 0]
@@ -180,16 +187,16 @@ def _read_labels(label: Any, rows: int) -> LabelColumn:
     return LabelColumn(opened, opened.columns[0])
 
 
-def _column_of(array: Array, name: str) -> LabelColumn:
+def column_of(array: Array, name: str, title: str = "label") -> LabelColumn:
     if array.ndim == 0 or array.size != len(array) or array.dtype.kind == "V":
         raise InputError(
-            f"{name} must be one label per row, not of shape {array.shape}. "
+            f"{name} must be one {title} per row, not of shape {array.shape}. "
             "For one-hot rows, save argmax(axis=1)."
         )
     values = array.ravel().astype(array.dtype.newbyteorder("="))
     if values.dtype.kind == "S":
         values = np.char.decode(values, errors="replace")
-    return LabelColumn(Sheet(pd.DataFrame({"label": values}), name), "label")
+    return LabelColumn(Sheet(pd.DataFrame({title: values}), name), title)
 
 
 def left_out(unlabelled: int) -> str:

@@ -10,28 +10,30 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
 from ..core.probabilities import check_probabilities, rescaling_notice, softmax
-from ..core.rows import Rows, check_classes
+from ..core.rows import Request, Rows, check_classes
 from . import matching
 from .columns import probability_columns
 from .files import as_names, name_of, only_matrix
 from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes
 from .sheet import Sheet, column_names
+from .sides import find_sides
 
 Place = Callable[[int], str]
 FOR_REGRESSION = (
-    "--probabilities is for a classifier's output. For intervals, give the features and the "
-    "label with --table FILE --regression."
+    "--probabilities is for a classifier's output. Give a regression model's with --predictions "
+    "FILE, or its features with --table FILE --regression."
 )
 
 
 def read_probabilities(
-    probabilities: Any, label: Any, columns: Names, logits: bool, header: bool
+    probabilities: Any, label: Any, columns: Names, logits: bool, header: bool, request: Request
 ) -> tuple[Rows, str]:
     """The rows, and a description of what was read."""
     name, chosen = name_of(probabilities), as_names(columns)
     data, labels, inside = open_labelled(
         probabilities, label, header, chosen, column_per_class=True
     )
+    sides = find_sides(data, labels, request, name)
     if _predicts_numbers(data, labels, inside, name):
         raise InputError(
             f"{name} looks like a regression's saved predictions: it holds estimates of a "
@@ -39,7 +41,8 @@ def read_probabilities(
         )
     classes = read_classes(labels)
     if isinstance(data, Sheet):
-        available = [c for c in data.columns if not (inside and c == labels.column)]
+        taken = [*sides.names, *[labels.column] * inside]
+        available = [column for column in data.columns if column not in taken]
         used = [data.find(column) for column in chosen]
         if index := [column for column in used if column in data.index]:
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
@@ -65,7 +68,8 @@ def read_probabilities(
     )
     rows = Rows(p if labelled.all() else p[labelled], y, class_names)
     matching.warn_of_unrelated(rows.x, y)
-    return rows, description
+    rows, remark = sides.added_to(rows, labelled)
+    return rows, description + remark
 
 
 def _predicts_numbers(

@@ -1,7 +1,6 @@
 """Tables of features: which columns are numbers, which are text, and which look like mistakes."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,19 +10,28 @@ import pandas as pd
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
-from ..core.rows import Rows, check_size
+from ..core.rows import Request, Rows, check_size
 from ..core.table import MAX_CATEGORIES, Table
 from .files import as_names, name_of, only_matrix
-from .labels import LabelColumn, is_number, left_out, not_classes, open_labelled, read_classes
+from .hints import is_row_id
+from .labels import (
+    LabelColumn,
+    distinct_values,
+    is_number,
+    left_out,
+    not_classes,
+    open_labelled,
+    read_classes,
+)
 from .numerals import MISSING
 from .sheet import Sheet, name_key
-from .typed import is_categorical, is_time
+from .sides import find_sides
+from .typed import is_categorical
 
 MAX_TABLE_CLASSES = 1000
 MAX_INDICATORS = 1000  # of all text columns, unless the rows are few:
 MAX_INDICATOR_VALUES = 20_000_000
 _FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
-_ID_NAME = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
 
 
 @dataclass(frozen=True)
@@ -58,11 +66,18 @@ def number_targets(labels: LabelColumn) -> Targets:
 
 
 def read_table(
-    read_targets: ReadTargets, table: Any, label: Any, drop: Names, header: bool
+    read_targets: ReadTargets,
+    table: Any,
+    label: Any,
+    drop: Names,
+    header: bool,
+    raw: bool,
+    request: Request,
 ) -> tuple[Rows, str]:
     """The rows, and a description of what was read."""
     name = name_of(table)
     data, labels, inside = open_labelled(table, label, header, [])
+    sides = find_sides(data, labels, request, name)
     sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
     targets = read_targets(labels)
     if len(sheet.frame) != len(targets.y):
@@ -73,7 +88,7 @@ def read_table(
     text: dict[str, Floats] = {}
     indicators = 0
     for column in sheet.columns:
-        if column in ignored or (inside and column == labels.column):
+        if column in (*ignored, *[labels.column] * inside, *sides.structural):
             continue
         values = sheet.numbers(column)
         if values is None:
@@ -88,7 +103,7 @@ def read_table(
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
     check_size(len(sheet.frame), len(numeric) + indicators)
-    _warn_of_ids({c: v for c, v in numeric.items() if not is_time(sheet.frame[c])}, text)
+    _warn_of_ids(sheet, numeric | dict.fromkeys(text))
     _warn_of_copies(numeric | text, targets)
 
     x = np.column_stack([*numeric.values(), *text.values()])
@@ -98,7 +113,33 @@ def read_table(
         f"{left_out(len(targets.y) - len(x))}; numeric columns: {listing(numeric, 30) or 'none'}; "
         f"text columns: {listing(text, 30) or 'none'}; ignored: {listing(ignored, 30) or 'none'}"
     )
-    return Rows(Table(x, len(numeric)), targets.y[targets.labelled], targets.classes), description
+    frame = None
+    if request.frame:
+        frame = _as_frame(sheet, numeric, text, raw)
+        if isinstance(table, pd.DataFrame):  # with its own names, types and index
+            frame = table.iloc[targets.labelled, [sheet.columns.index(c) for c in frame]]
+    rows = Rows(Table(x, len(numeric), frame, raw), targets.y[targets.labelled], targets.classes)
+    rows, remark = sides.added_to(rows, targets.labelled)
+    return rows, description + remark
+
+
+def _as_frame(
+    sheet: Sheet, numeric: dict[str, Floats], text: dict[str, Floats], raw: bool
+) -> pd.DataFrame:
+    """The features in the file's order. A text file's get the types that pandas would give."""
+    features = [column for column in sheet.columns if column in numeric or column in text]
+    if sheet.unit != "line":
+        return sheet.frame[features].reset_index(drop=True)
+    columns: dict[str, Any] = {}
+    for column, values in numeric.items():
+        whole = np.all(np.abs(values) < 2**53) and not np.any(values % 1)
+        columns[column] = values.astype(np.int64) if whole else values
+    for column in text:
+        words = distinct_values(sheet.frame[column])[0]
+        categories = pd.Series(pd.Categorical.from_codes(words.codes, words.names))
+        # LightGBM and XGBoost take categories, and refuse plain text.
+        columns[column] = categories if raw else categories.astype("str")
+    return pd.DataFrame(columns)[features]
 
 
 def _check_indicators(rows: int, indicators: int, name: str) -> None:
@@ -131,13 +172,9 @@ def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
     return values
 
 
-def _warn_of_ids(numeric: dict[str, Floats], text: dict[str, Floats]) -> None:
-    for column, values in (numeric | text).items():
-        if (
-            len(values) >= _FEWEST_TO_JUDGE
-            and len(np.unique(values)) >= 0.95 * len(values)
-            and (column in text or _counts_rows(column, values))
-        ):
+def _warn_of_ids(sheet: Sheet, features: dict[str, Floats | None]) -> None:
+    for column, numbers in features.items():
+        if len(sheet.frame) >= _FEWEST_TO_JUDGE and is_row_id(sheet, column, numbers):
             warn(
                 f"Column '{column}' looks like a row id, which can give the label away. "
                 f'Leave it out with --drop "{column}".'
@@ -153,10 +190,3 @@ def _warn_of_copies(features: dict[str, Floats], targets: Targets) -> None:
     for column, values in features.items():
         if len(y) >= _FEWEST_TO_JUDGE and np.array_equal(pattern(values), y):
             warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")
-
-
-def _counts_rows(column: str, values: Sequence[float] | Floats) -> bool:
-    if np.any(np.nan_to_num(values) % 1):
-        return False
-    in_order, dense = np.all(np.diff(values) > 0), np.ptp(values) < 1.1 * len(values)
-    return bool(in_order or dense or _ID_NAME.search(name_key(column)))

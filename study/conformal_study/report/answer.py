@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.claims import BREACHES, OVERALL
+from ..core.claims import BREACHES
+from ..core.rows import GROUP
 from ..inference.analysis import Analysis
 from ..inference.law import REJECTED, TIES
 from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED
-from .groups import on_groups
+from .groups import beside_the_verdict, on_groups
 from .words import counted, joined, number, roughly, setting
 
 
@@ -31,15 +32,7 @@ def headline(analysis: Analysis) -> str:
         "open": "is undecided for {}",
     }
     parts = [phrase.format(joined(groups[s])) for s, phrase in phrases.items() if s in groups]
-    return f"Coverage of 1−α {'; it '.join(parts)}.{_broken_for_groups(analysis)}"
-
-
-def _broken_for_groups(analysis: Analysis) -> str:
-    claims = analysis.claims
-    broken = claims[(claims.claim != OVERALL) & claims.promised & (claims.verdict == VIOLATED)]
-    if broken.empty:
-        return ""
-    return f" The promise to cover each class is broken by {joined(broken.method.unique())}."
+    return " ".join([f"Coverage of 1−α {'; it '.join(parts)}.", *beside_the_verdict(analysis)])
 
 
 def sentences(analysis: Analysis) -> list[str]:
@@ -151,6 +144,11 @@ def caveats(analysis: Analysis) -> Iterator[str]:
             f"Under {breach}, {BREACHES[breach]}. The two are then not exchangeable, so the "
             "promise is 'none' for the methods that need them to be. A promise that you state for "
             "your own method is judged all the same."
+        )
+    if any(cell.unit == GROUP for cell in manifest.cells):
+        yield (
+            "Coverage is the mean over the test groups of each group's covered share. The "
+            "-hierarchical form of a score promises it."
         )
     if any(cell.fixed for cell in manifest.cells):
         yield (

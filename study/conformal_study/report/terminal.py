@@ -12,13 +12,14 @@ from ..core.errors import printable
 from ..inference.analysis import Analysis
 from . import answer
 from .advice import smallest_sets
+from .groups import subgroup_table
 from .tables import problems, readable
 from .view import choose_view
-from .words import counted
+from .words import counted, setting
 
 _STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow"}
 _STYLES |= {"exact": "green", "wrong output": "bold red", "refused": "yellow"}
-_MOST_PROBLEMS = 8
+_MOST_PROBLEMS, _MOST_SUBGROUPS = 8, 40
 
 
 class _EscapingConsole(Console):
@@ -55,14 +56,18 @@ def show(analysis: Analysis, console: Console) -> None:
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
     for model, rows in readable(analysis, brief=True).groupby("model", sort=False):
-        console.print(
-            f"\n{'Saved probabilities' if model == 'saved' else f'Model {model}'}, {seeds}"
-        )
+        title = setting(analysis.manifest, model=str(model))
+        console.print(f"\n{title[0].upper()}{title[1:]}, {seeds}")
         print_table(console, rows.drop(columns="model").to_dict("records"), "verdict")
+    view = choose_view(analysis)
+    if subgroups := subgroup_table(analysis, [row.Index for row in view.rows]):
+        console.print(f"\nCoverage in each subgroup, with {view.where()}")
+        print_table(console, subgroups[:_MOST_SUBGROUPS], "subgroup")
+        if len(subgroups) > _MOST_SUBGROUPS:
+            console.print(f"claims.csv has all {len(subgroups):,}.")
     console.print(f"\n{answer.headline(analysis)}", style="bold")
     for sentence in answer.sentences(analysis):
         console.print(f"- {sentence}")
-    view = choose_view(analysis)
     if len(view.rows) > 1:
         advice = smallest_sets(analysis, view.select("cell", "model", "alpha"))
         console.print(f"- With {view.where()}: {advice}")

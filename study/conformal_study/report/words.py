@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..store.manifest import Manifest
+from ..tasks import TASKS
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -52,7 +53,7 @@ def setting(
     factors = {} if cell is None else manifest.cells[cell].factors
     parts = [f"{factor} = {value}" for factor, value in factors.items()]
     if model is not None:
-        parts.append("saved probabilities" if model == "saved" else f"model {model}")
+        parts.append(TASKS[manifest.task].sources.saved if model == "saved" else f"model {model}")
     if alpha is not None:
         parts.append(f"α = {alpha:g}")
     return ", ".join(parts)

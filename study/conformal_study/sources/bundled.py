@@ -1,6 +1,6 @@
 """The data sets that come with scikit-learn."""
 
-from ..core.rows import Rows, Source
+from ..core.rows import FEATURES, Rows, Source
 from ..core.table import Table
 
 
@@ -12,4 +12,6 @@ def bundled(name: str) -> Source:
     classes = tuple(map(str, data.get("target_names", ())))
     description = f"{rows:,} rows of scikit-learn's {name.replace('_', ' ')} data; {features} "
     description += "numeric columns" + (f"; {len(classes)} classes" if classes else "")
-    return Source.of(Rows(Table(data.data, features), data.target, classes), description)
+    return Source.of(
+        Rows(Table(data.data, features), data.target, classes), description, {FEATURES}
+    )

@@ -5,11 +5,12 @@ The readers are imported on use: a worker is handed the rows, and need not load 
 
 from typing import Any
 
-from ..core.parameters import Names
-from ..core.rows import SAVED, Source
+from ..core.parameters import Name, Names
+from ..core.rows import FEATURES, NOTHING_MORE, SAVED, Request, Source
 
 
 def probabilities(
+    request: Request = NOTHING_MORE,
     *,
     probabilities: Any = None,
     label: Any = None,
@@ -20,14 +21,42 @@ def probabilities(
     """A classifier's saved probabilities, for rows that it was not trained on."""
     from ..readers.probabilities import read_probabilities
 
-    return Source.of(*read_probabilities(probabilities, label, columns, logits, header), SAVED)
+    read = read_probabilities(probabilities, label, columns, logits, header, request)
+    return Source.of(*read, {SAVED, "probabilities"})
+
+
+def predictions(
+    request: Request = NOTHING_MORE,
+    *,
+    predictions: Any = None,
+    label: Any = None,
+    point: Name = None,
+    lower: Name = None,
+    upper: Name = None,
+    spread: Name = None,
+    header: bool = True,
+) -> Source:
+    """A regression model's saved predictions, for rows that it was not trained on."""
+    from ..readers.predictions import read_predictions
+
+    named = {"point": point, "lower": lower, "upper": upper, "spread": spread}
+    rows, description = read_predictions(predictions, label, named, header, request)
+    kinds = {"quantiles" if name in ("lower", "upper") else name for name in rows.x.dtype.names}
+    return Source.of(rows, description, {SAVED, *kinds})
 
 
 def table(
-    classes: bool, *, table: Any = None, label: Any = None, drop: Names = None, header: bool = True
+    classes: bool,
+    request: Request = NOTHING_MORE,
+    *,
+    table: Any = None,
+    label: Any = None,
+    drop: Names = None,
+    header: bool = True,
+    raw: bool = False,
 ) -> Source:
     """Features and a label, which names `classes` or else is a number."""
     from ..readers.tables import class_targets, number_targets, read_table
 
     targets = class_targets if classes else number_targets
-    return Source.of(*read_table(targets, table, label, drop, header))
+    return Source.of(*read_table(targets, table, label, drop, header, raw, request), {FEATURES})

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -11,20 +10,14 @@ from ..core.claims import LEAKAGE
 from ..core.draw import Draw, Sizes, Split
 from ..core.rows import Rows, Source
 from ..core.streams import Streams
-from .sizes import with_training, without_training
 
 
-def split_with_training(
-    source: Source, *, test: Any = 0.1, calibration: Any = 0.2, leakage: bool = False
-) -> Split:
-    """With `leakage`, the model also trains on the calibration rows, as a deliberate mistake."""
-    sizes = with_training(source.rows, test, calibration)
-    return Split(sizes, partial(_deal, sizes, leakage), frozenset([LEAKAGE] if leakage else []))
-
-
-def split_without_training(source: Source, *, test: Any = None, calibration: Any = 0.5) -> Split:
-    sizes = without_training(source.rows, test, calibration)
-    return Split(sizes, partial(_deal_pool, sizes))
+def split(source: Source, sizes: Sizes, leakage: object) -> Split:
+    """With `leakage`, the model also trains on the calibration rows."""
+    if not sizes.train:
+        return Split(sizes, partial(_deal_pool, sizes), many_seeds=True)
+    breaches = frozenset([LEAKAGE] if leakage else [])
+    return Split(sizes, partial(_deal, sizes, bool(leakage)), breaches)
 
 
 def shuffled(count: int, streams: Streams) -> Ints:
@@ -34,9 +27,7 @@ def shuffled(count: int, streams: Streams) -> Ints:
 def _deal(sizes: Sizes, leakage: bool, rows: Rows, seeds: Sequence[Streams]) -> Draw:
     if not rows.in_random_order:
         rows = rows.take(shuffled(len(rows), seeds[0]))
-    train = rows.take(slice(sizes.train + leakage * sizes.calibration))
-    calibration, test = np.split(np.arange(len(rows) - sizes.train)[None], [sizes.calibration], 1)
-    return Draw(train, rows.take(slice(sizes.train, None)), calibration, test, seeds)
+    return Draw.in_order(rows, sizes.train, sizes.calibration, leakage, seeds)
 
 
 def _deal_pool(sizes: Sizes, rows: Rows, seeds: Sequence[Streams]) -> Draw:

@@ -1,4 +1,4 @@
-"""How many rows train, calibrate and are tested."""
+"""How many rows, or groups, train, calibrate and are tested."""
 
 import math
 from typing import Any
@@ -8,40 +8,41 @@ from ..core.errors import InputError
 from ..core.rank_rule import as_typed
 
 
-def with_training(rows: int, test: Any, calibration: Any) -> Sizes:
-    """`test` is taken from all rows and `calibration` from the rest; what remains trains."""
-    tested = _amount("test", test, rows)
-    if tested >= rows:
-        raise _no_rows("test", test, "calibration or training", rows)
-    calibrating = _amount("calibration", calibration, rows - tested)
-    if calibrating >= rows - tested:
-        raise _no_rows("calibration", calibration, "training", rows - tested)
-    return Sizes(rows - tested - calibrating, calibrating, tested)
+def with_training(count: int, test: Any, calibration: Any, unit: str) -> Sizes:
+    """`test` is taken from all units and `calibration` from the rest; what remains trains."""
+    tested = _amount("test", test, count, unit)
+    if tested >= count:
+        raise _none_left("test", test, "calibration or training", count, unit)
+    calibrating = _amount("calibration", calibration, count - tested, unit)
+    if calibrating >= count - tested:
+        raise _none_left("calibration", calibration, "training", count - tested, unit)
+    return Sizes(count - tested - calibrating, calibrating, tested)
 
 
-def without_training(rows: int, test: Any, calibration: Any) -> Sizes:
-    """`calibration` is taken from all rows, and the rest is tested, up to `test`."""
-    calibrating = _amount("calibration", calibration, rows)
-    if calibrating >= rows:
-        raise _no_rows("calibration", calibration, "test", rows)
-    most = rows if test is None else _amount("test", test, rows)
-    return Sizes(0, calibrating, min(rows - calibrating, most))
+def without_training(count: int, test: Any, calibration: Any, unit: str) -> Sizes:
+    """`calibration` is taken from all units, and the rest is tested, up to `test`."""
+    calibrating = _amount("calibration", calibration, count, unit)
+    if calibrating >= count:
+        raise _none_left("calibration", calibration, "test", count, unit)
+    most = count if test is None else _amount("test", test, count, unit)
+    return Sizes(0, calibrating, min(count - calibrating, most))
 
 
-def _amount(part: str, value: Any, rows: int) -> int:
+def _amount(part: str, value: Any, count: int, unit: str) -> int:
     is_count = type(value) is int and value >= 0
     if not (is_count or (type(value) is float and 0 <= value < 1)):
         raise InputError(
-            f"split.{part} cannot be {value!r}: give a whole number of rows, such as 500, "
+            f"split.{part} cannot be {value!r}: give a whole number of {unit}s, such as 500, "
             "or a share between 0 and 1, such as 0.2."
         )
-    amount = value if is_count else math.floor(as_typed(value) * rows)
+    amount = value if is_count else math.floor(as_typed(value) * count)
     if amount == 0:
-        raise _no_rows(part, value, part, rows)
+        raise _none_left(part, value, part, count, unit)
     return amount
 
 
-def _no_rows(part: str, value: Any, lacking: str, rows: int) -> InputError:
+def _none_left(part: str, value: Any, lacking: str, count: int, unit: str) -> InputError:
     return InputError(
-        f"split.{part} = {value} leaves no {lacking} rows: there are {rows:,} rows to take it from."
+        f"split.{part} = {value} leaves no {lacking} {unit}s: there are {count:,} {unit}s to take "
+        "it from."
     )

@@ -31,6 +31,7 @@ class CellRecord(Record):
     n_train: int
     n_calibration: int
     n_test: int
+    unit: str = "row"  # what those three count: rows, or groups
     fixed: bool  # whether every seed splits the same rows
     breaches: list[str]
 
@@ -56,6 +57,7 @@ class ArmRecord(Record):
     model: str
     method: str
     alpha: float
+    score: str = ""  # the name of its built-in score, if that takes forms
     black_box: bool  # the method is the user's, and hides its scores
     claims: list[ClaimRecord]  # the summary judges the first
 

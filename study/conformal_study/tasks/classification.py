@@ -1,5 +1,6 @@
 """Classification: a method gives each test row a set of labels."""
 
+from dataclasses import replace
 from functools import partial
 
 from ..core.rows import CLASSES
@@ -10,6 +11,7 @@ from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import encode_classes, user_source
+from .inputs import OF_ROWS
 from .task import Methods, Metrics, Models, Sources, Task
 
 CLASSIFICATION = Task(
@@ -30,7 +32,9 @@ CLASSIFICATION = Task(
         offer=frozenset({CLASSES}),
     ),
     models=Models("logistic", builtin_classifier, user_classifier),
-    methods=Methods(("naive", "lac", "aps"), set_method, custom.SETS),
+    methods=Methods(
+        ("naive", "lac", "aps"), "lac", set_method, replace(custom.SETS, inputs=OF_ROWS)
+    ),
     metrics=Metrics(
         per_seed={
             "accuracy": sets.accuracy,
@@ -49,7 +53,7 @@ CLASSIFICATION = Task(
         coordinates=sets.coordinates,
     ),
     figures=(
-        *("grid", "spread", "law", "verdicts", "distributions", "efficiency", "sizes"),
+        *("subgroups", "grid", "spread", "law", "verdicts", "distributions", "efficiency", "sizes"),
         *("size-coverage", "classes", "adaptivity", "map", "convergence"),
     ),
 )

@@ -1,5 +1,6 @@
 """Regression: a method gives each test row an interval."""
 
+from dataclasses import replace
 from functools import partial
 
 from ..methods import custom
@@ -9,18 +10,29 @@ from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files
 from ..sources.bundled import bundled
 from ..sources.custom import encode_numbers, user_source
+from ..sources.subjects import subjects
+from .inputs import OF_FORECASTS, OF_ROWS
 from .task import Methods, Metrics, Models, Sources, Task
 
 REGRESSION = Task(
     name="regression",
     noun="intervals",
     sources=Sources(
-        builtin={"curve": curves.curve, "diabetes": partial(bundled, "diabetes")},
-        files={"table": partial(files.table, False)},
+        builtin={
+            "curve": curves.curve,
+            "subjects": subjects,
+            "diabetes": partial(bundled, "diabetes"),
+        },
+        files={"predictions": files.predictions, "table": partial(files.table, False)},
         users=partial(user_source, encode_numbers),
     ),
     models=Models("linear", builtin_regressor, user_regressor),
-    methods=Methods(("naive", "absolute", "normalized", "cqr"), interval_method, custom.INTERVALS),
+    methods=Methods(
+        ("naive", "absolute", "normalized", "cqr"),
+        "absolute",
+        interval_method,
+        replace(custom.INTERVALS, inputs=OF_ROWS | OF_FORECASTS),
+    ),
     metrics=Metrics(
         per_seed={
             "rmse": intervals.rmse,
@@ -38,7 +50,7 @@ REGRESSION = Task(
         coordinates=intervals.coordinates,
     ),
     figures=(
-        *("grid", "spread", "law", "verdicts", "distributions", "efficiency", "bands"),
+        *("subgroups", "grid", "spread", "law", "verdicts", "distributions", "efficiency", "bands"),
         *("along-x", "width-coverage", "convergence"),
     ),
 )

@@ -23,6 +23,11 @@ class Sources:
     users: Callable[[Reference, Parameters], Source]
     offer: frozenset[str] = frozenset()  # what the rows of all of them have
 
+    @property
+    def saved(self) -> str:
+        """What a model's saved outputs are called, which is the first key of `files`."""
+        return f"saved {next(iter(self.files))}"
+
 
 @dataclass(frozen=True)
 class Models:
@@ -34,6 +39,7 @@ class Models:
 @dataclass(frozen=True)
 class Methods:
     defaults: tuple[str, ...]
+    plainest: str  # the score whose forms join the defaults where the rows call for them
     builtin: Callable[[str, Parameters], Method[Any]]
     users: Signature
 

@@ -74,6 +74,16 @@ class Reference:
     def takes(self, parameter: str) -> bool:
         return self.signature is not None and parameter in self.signature.parameters
 
+    def parameters_after(self, positional: int) -> dict[str, bool]:
+        """Those that so many arguments by position leave open, and whether each is required."""
+        declared = self.signature.parameters.values() if self.signature else ()
+        return {
+            parameter.name: parameter.default is parameter.empty
+            for place, parameter in enumerate(declared)
+            if parameter.kind is parameter.KEYWORD_ONLY
+            or (parameter.kind is parameter.POSITIONAL_OR_KEYWORD and place >= positional)
+        }
+
     def check_call(self, arguments: tuple[str, ...], keywords: Mapping[str, Any]) -> None:
         """Refuse a target that cannot be called with these, before any work is done."""
         if self.signature is None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core.errors import InputError, listing, unknown, warn
 from ..style import Drawn, styled, undrawable
 from ..view import View
-from . import bands, conditional, grids, groups, seeds, settings
+from . import bands, conditional, grids, groups, seeds, settings, subgroups
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,
@@ -21,6 +21,7 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "width-coverage": groups.width_coverage,
     "bands": bands.bands,
     "along-x": bands.along_x,
+    "subgroups": subgroups.subgroups,
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,
     "map": conditional.coverage_map,

@@ -9,37 +9,41 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.arrays import Floats, Ints
 from ...core.rank_rule import rank
+from ...core.rows import ROW
 from ...inference.law import covered_law
 from ..style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 
 _MOST_BINS = 45
 _VIOLIN_SEEDS = 5000
+_GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounded finely instead
 
 
 def law(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     n, m, k = rows[0].n_calibration, rows[0].n_test, rank(rows[0].n_calibration, view.alpha)
     exact = covered_law(n, m, k) if k <= n else None
+    unit = view.analysis.manifest.cells[view.cell].unit
+    steps = m if unit == ROW or any(row.promise == "exact" for row in rows) else _GROUP_STEPS
     figure, axes = panels(len(rows), 1.9)
     for ax, row in zip(axes, rows, strict=True):
-        covered = np.rint(view.analysis.per_seed("coverage", row.Index) * m).astype(int)
+        covered = np.rint(view.analysis.per_seed("coverage", row.Index) * steps).astype(int)
         own_law = exact if row.promise == "exact" else None
-        edges = _bins(covered, own_law, view.target * m, m)
+        edges = _bins(covered, own_law, view.target * steps, steps)
         sns.histplot(
-            x=(edges[:-1] + edges[1:]) / 2 / m,
+            x=(edges[:-1] + edges[1:]) / 2 / steps,
             weights=np.histogram(covered, edges)[0] / len(covered),
-            bins=list(edges / m),
+            bins=list(edges / steps),
             color=colour[row.method],
             alpha=0.8,
             linewidth=0,
             ax=ax,
         )
         if own_law is not None:
-            shares = np.histogram(np.arange(m + 1), edges, weights=own_law)[0]
-            ax.stairs(shares, edges / m, color=INK, linewidth=1)
+            shares = np.histogram(np.arange(steps + 1), edges, weights=own_law)[0]
+            ax.stairs(shares, edges / steps, color=INK, linewidth=1)
         ax.axvline(view.target, **TARGET)
-        short = np.mean(covered / m < view.target)
+        short = np.mean(covered / steps < view.target)
         ax.set(title=f"{text(row.method)}\n{short:.0%} below 1−α", ylabel="")
         ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
@@ -50,8 +54,8 @@ def law(view: View) -> Drawn:
     return Drawn(
         figure,
         "Coverage over seeds",
-        f"Coverage of {m:,} test rows after calibrating on {n:,} ({view.where()}). An exact method "
-        "follows the solid line, which straddles 1−α: one seed decides nothing.",
+        f"Coverage of {m:,} test {unit}s after calibrating on {n:,} ({view.where()}). An exact "
+        "method follows the solid line, which straddles 1−α: one seed decides nothing.",
     )
 
 

@@ -1,0 +1,75 @@
+"""Whether an estimator receives a table as the prepared matrix or as a DataFrame."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import USER_FAULTS, warn
+from ..core.method import Model
+from ..core.rows import Rows
+from ..core.streams import Streams, globals_restored
+from ..core.table import Table
+from .estimators import Factory
+from .preparation import Features, as_frame, fit_preparation
+
+MATRIX, FRAME = "the prepared matrix", "the DataFrame"
+_TRIAL_ROWS = 2000
+Fit = Callable[[Features, Rows, Streams], Any]
+
+
+def estimator_model(
+    fit: Fit, factory: Factory, offers: frozenset[str], users: str | None = None
+) -> Model[Any]:
+    """`users` is the label of a user's estimator. Only such a one may want the DataFrame."""
+    model = Model(partial(fit, fit_preparation), offers)
+    return replace(model, adapt=partial(_adapted, model, fit, factory, users))
+
+
+def _adapted(
+    on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
+) -> tuple[Model[Any], str]:
+    table, on_frame = rows.x, replace(on_matrix, fit=partial(fit, as_frame))
+    if not isinstance(table, Table) or table.frame is None or users is None:
+        return on_matrix, MATRIX
+    picks = _column_picks(factory())
+    if table.raw or (picks and not all(map(_by_position, picks))):
+        return on_frame, FRAME
+    if not picks:
+        return on_matrix, MATRIX
+    if _can_fit(on_frame, rows) or not _can_fit(on_matrix, rows):
+        return on_frame, FRAME
+    warn(
+        f"Model '{users}' picks columns by position and cannot be fitted on the DataFrame, so it "
+        "receives the prepared matrix: the standardised numbers first, then indicators for text."
+    )
+    return on_matrix, MATRIX
+
+
+def _column_picks(estimator: Any) -> list[Any]:
+    """The columns that each part of every ColumnTransformer in the estimator is given."""
+    from sklearn.compose import ColumnTransformer
+
+    inner = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+    transformers = [part for part in (estimator, *inner) if isinstance(part, ColumnTransformer)]
+    return [columns for each in transformers for _, _, columns in each.transformers or [(0, 0, [])]]
+
+
+def _by_position(columns: Any) -> bool:
+    if isinstance(columns, slice):
+        columns = [end for end in (columns.start, columns.stop) if end is not None]
+    return not callable(columns) and not any(isinstance(c, str) for c in np.ravel(columns))
+
+
+def _can_fit(model: Model[Any], rows: Rows) -> bool:
+    streams = Streams(0, 0)
+    sample = rows.take(streams("trial fit").permutation(len(rows))[:_TRIAL_ROWS])
+    with globals_restored(), warnings.catch_warnings(action="ignore"):
+        try:
+            model.fit(sample, streams)(sample)
+        except USER_FAULTS:
+            return False
+    return True

@@ -1,0 +1,61 @@
+"""Columns that suggest a mistake in a study: row ids, and structure that the split ignores."""
+
+import re
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.errors import warn
+from ..core.rows import Request
+from . import typed
+from .sheet import Sheet, name_key
+
+_ROW_ID = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
+_WHO = (
+    "subject|patient|customer|cust|user|person|individual|participant|respondent|client|account"
+    "|household|family|employee|student|speaker|author|device|animal|firm|company|member|session"
+)
+_GROUP_NAME = re.compile(
+    rf"(.*[^a-z])?(id|uuid|guid)|id[^a-z].*|({_WHO})[^a-z]?(id|no|nr|num|number|code|key|name)?"
+)
+_CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
+_FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
+
+
+def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:
+    """Whether nearly every row has a value of its own, which is no measurement."""
+    cells = sheet.cells(column)
+    if typed.is_time(cells) or cells.nunique() < 0.95 * len(cells):
+        return False
+    if numbers is None:
+        return True
+    if np.any(np.nan_to_num(numbers) % 1):
+        return False
+    in_order, dense = np.all(np.diff(numbers) > 0), np.ptp(numbers) < 1.1 * len(numbers)
+    return bool(in_order or dense or _ROW_ID.search(name_key(column)))
+
+
+def warn_of_ignored_structure(sheet: Sheet, request: Request, used: list[str]) -> None:
+    """Dropping such a column does not make the rows independent, so dropped ones count too."""
+    columns = [column for column in sheet.frame.columns if column not in used]
+    if not request.group and (found := next((c for c in columns if _is_group(sheet, c)), None)):
+        cells = sheet.frame[found]
+        warn(
+            f"Column '{found}' looks like a repeated id: {cells.nunique():,} values in "
+            f"{len(cells):,} rows. A split by row puts the same one among the training, "
+            "calibration and test rows, and can hide that new ones are covered less. "
+            f'To test on new ones, pass --group "{found}".'
+        )
+
+
+def _is_group(sheet: Sheet, column: str) -> bool:
+    cells = sheet.frame[column]
+    named = _GROUP_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", column)))
+    sample = [name_key(cell) for cell in cells.iloc[:20]]
+    if named:
+        plausible = not any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in sample)
+    else:
+        plausible = all(_CODE.fullmatch(cell) for cell in sample)
+    if not plausible or typed.holds_lists(cells):
+        return False
+    return bool(_FEWEST_GROUPS <= cells.nunique() < 0.95 * len(cells))

@@ -1,0 +1,108 @@
+"""A regression model's saved predictions: a point for each row, and maybe quantiles or a spread."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array, Floats
+from ..core.errors import InputError, listing, warn
+from ..core.parameters import Name
+from ..core.rows import Request, Rows
+from .files import name_of, only_matrix
+from .labels import left_out, open_labelled
+from .sheet import Sheet
+from .sides import find_sides
+from .tables import number_targets
+
+
+def read_predictions(
+    predictions: Any, label: Any, named: Mapping[str, Name], header: bool, request: Request
+) -> tuple[Rows, str]:
+    """The rows, whose `x` has a field for each kind of prediction, and what was read."""
+    name = name_of(predictions)
+    if (named["lower"] is None) != (named["upper"] is None):
+        raise InputError("--lower and --upper go together: name both quantiles, or neither.")
+    data, labels, inside = open_labelled(predictions, label, header, [])
+    sides, targets = find_sides(data, labels, request, name), number_targets(labels)
+    sheet = data if isinstance(data, Sheet) else _as_sheet(data, name)
+    if len(sheet.frame) != len(targets.y):
+        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
+    sheet = replace(sheet, frame=sheet.frame[targets.labelled])
+    columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
+    taken = [*columns.values(), *[labels.column] * inside]
+    if twice := [column for column in taken if taken.count(column) > 1]:
+        raise InputError(f"Column '{twice[0]}' of {name} is named for two different things.")
+    others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
+    if "point" not in columns and (point := _lone_numbers(sheet, others, "lower" in columns)):
+        columns = {"point": point} | columns
+    x = np.empty(len(sheet.frame), [(kind, float) for kind in columns])
+    for kind, column in columns.items():
+        x[kind] = _checked(sheet, column, positive=kind == "spread")
+    y = targets.y[targets.labelled]
+    if "point" in columns and np.array_equal(x["point"], y):
+        warn(f"Column '{columns['point']}' repeats the label, so every interval has width 0.")
+    rows, remark = sides.added_to(Rows(x, y), targets.labelled)
+    used = ", ".join(f"{kind} '{column}'" for kind, column in columns.items())
+    ignored = listing(column for column in others if column not in columns.values())
+    return rows, (
+        f"{len(y):,} rows of saved predictions from {name}; labels are {targets.description}"
+        f"{left_out(len(targets.y) - len(y))}; columns used: {used}; ignored: {ignored or 'none'}"
+        f"{_crossed(x, sheet)}{remark}"
+    )
+
+
+def _as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
+    """The arrays of an .npz are columns by their names. Those of one matrix are numbered."""
+    if "" in arrays or any(
+        array.ndim != 1 and array.shape[1:] != (1,) for array in arrays.values()
+    ):
+        return Sheet.of_array(only_matrix(arrays, name), name)
+    if len({len(array) for array in arrays.values()}) > 1:
+        raise InputError(f"The arrays of {name} differ in length.")
+    return Sheet.of(pd.DataFrame({key: array.ravel() for key, array in arrays.items()}), name)
+
+
+def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
+    numeric = []
+    for column in others:
+        try:
+            values = sheet.numbers(column)
+        except InputError:  # numbers with a fault, which is named if this is the column
+            values = np.zeros(1)
+        if values is not None and not np.isnan(values).all():
+            numeric.append(column)
+    if len(numeric) == 1 or (optional and not numeric):
+        return next(iter(numeric), None)
+    found = f"several columns of numbers ({listing(numeric)})" if numeric else "no numbers"
+    raise InputError(
+        f"{sheet.name} has {found} beside the label. Name the predictions with --point."
+    )
+
+
+def _checked(sheet: Sheet, column: str, positive: bool) -> Floats:
+    values = sheet.required_numbers(column)
+    faults = {"is missing": np.isnan(values), "is infinite": np.isinf(values)}
+    faults["is not positive, as a spread must be"] = positive & (values <= 0)
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(
+                f"{sheet.name}, {sheet.place(int(rows.argmax()))}, column '{column}': the value "
+                f"{fault}. Correct it, or remove the row."
+            )
+    return values
+
+
+def _crossed(x: Array, sheet: Sheet) -> str:
+    """Quantile models cross now and then. The promise of CQR does not depend on their order."""
+    if "lower" not in (x.dtype.names or ()) or not (crossed := x["lower"] > x["upper"]).any():
+        return ""
+    swapped = " --lower and --upper may be swapped." if crossed.mean() > 0.5 else ""
+    warn(
+        f"The quantiles are crossed in {crossed.sum():,} of {len(x):,} rows, first in "
+        f"{sheet.place(int(crossed.argmax()))}: the lower one lies above the upper one. They are "
+        f"used as they are.{swapped}"
+    )
+    return f"; rows with crossed quantiles: {crossed.sum():,}"
