@@ -104,3 +104,15 @@ def crepes_intervals(prediction_cal, y_cal, prediction_test, alpha):
 
     regressor = ConformalRegressor().fit(y_cal - prediction_cal)
     return regressor.predict_int(prediction_test, confidence=1 - alpha)
+
+
+def mapie_cv_plus(estimator, x_train, y_train, x_test, alpha, folds=10, method="plus"):
+    """A refitting method, which conformal-study knows by the names of its first five parameters.
+
+    Study it with { name = "adapters:mapie_cv_plus", promise = "twice alpha" }. `folds` is a number,
+    or any splitter of scikit-learn.
+    """
+    from mapie.regression import CrossConformalRegressor
+
+    model = CrossConformalRegressor(estimator, confidence_level=1 - alpha, method=method, cv=folds)
+    return model.fit_conformalize(x_train, y_train).predict_interval(x_test)[1][:, :, 0]

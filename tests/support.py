@@ -64,7 +64,7 @@ def draw_of(source, calibration, test, seed=0):
 def measured(task, outcome, y, classes=()):
     """The measurement of an outcome at alpha = 0.1, and its metrics but for the model's."""
     rows, test = Rows(None, np.array(y), classes), np.arange(len(y))[None]
-    trial = Trial(Draw(rows, rows, test[:, :0], test, ()), None)
+    trial = Trial(Draw(rows, rows, test[:, :0], test, ()), None, None)
     seen = Measurement(outcome, trial, np.array([0.1]), task.metrics.by_size(outcome, trial.draw))
     own = dict(list(task.metrics.per_seed.items())[1:])
     own.pop("relative_avgC", None)

@@ -43,6 +43,11 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
     assert (south.verdict == "violated").tolist() == [True, False]
 
 
+def test_the_walk_through_time_shows_what_it_says(cli):
+    follow("time.md", cli)
+    assert "repairs that" in repr(cs.load("reports/sales"))
+
+
 def test_the_walk_through_runs(cli, here):
     names = follow("own-data.md", cli)
     for name in ("held-out", "wine", "rings", "guesses", "piped"):

@@ -21,6 +21,7 @@ from .store.outputs import has_report, remove_report
 from .store.results import compact, write_batch
 
 Folder = str | os.PathLike[str]
+_MANY_FITS = 100
 Workers = AbstractContextManager[Executor]
 
 
@@ -71,15 +72,15 @@ def execute(
     workers = _workers(plan, jobs, scheduler)
     if out is None:
         analysis = Analysis(manifest, Tally(manifest))
-        _fill(analysis, workers, None)
+        _fill(plan, analysis, workers, None)
         return analysis
     with claimed(out, manifest, overwrite) as manifest:
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
         analysis = Analysis(manifest, stored_tally(out, manifest, repair=True))
         say(_what_is_left(analysis.tally, out))
-        if not analysis.tally.done.all():
-            _fill(analysis, workers, out)
+        if analysis.tally.lacking().any():
+            _fill(plan, analysis, workers, out)
         compact(out, manifest)
         _write_outputs(analysis, out, report)
     return analysis
@@ -106,9 +107,11 @@ def _workers(plan: Plan, jobs: int, scheduler: str | None) -> Workers:
     return cluster_executor(plan, scheduler)
 
 
-def _fill(analysis: Analysis, workers: Workers, out: Path | None) -> None:
+def _fill(plan: Plan, analysis: Analysis, workers: Workers, out: Path | None) -> None:
     manifest, tally = analysis.manifest, analysis.tally
     done, seeds = tally.progress()
+    if (refits := plan.refits(tally.lacking().sum(axis=1))) >= _MANY_FITS:
+        say(f"The refitting methods take {refits:,} fits, which all methods and alphas share.")
     with workers as executor, progress_bar("seeds", seeds, done) as advance:
 
         def keep(batch: Batch) -> None:
@@ -117,7 +120,7 @@ def _fill(analysis: Analysis, workers: Workers, out: Path | None) -> None:
             tally.add(batch)
             advance(batch.seeds)
 
-        compute(executor, manifest.arms, tally.done, keep)
+        compute(executor, manifest.arms, tally.lacking, keep)
 
 
 def _write_outputs(analysis: Analysis, out: Path, report: bool) -> None:

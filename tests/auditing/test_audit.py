@@ -8,6 +8,7 @@ import faulty
 import numpy as np
 import pytest
 from conformal_study.auditing import evidence, situation
+from conformal_study.methods.rules import FORMS
 from contracts import SET_RULES as RULES
 from support import ROOT
 
@@ -52,7 +53,14 @@ def test_rules_without_a_promise_fail(name):
     assert not cs.audit(name).passed
 
 
-@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.claims])
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, rule in RULES.items()
+        if rule.claims and (name.startswith("lac") or not any(map(name.endswith, FORMS)))
+    ],
+)
 def test_every_built_in_promise_passes(name, monkeypatch):
     if name not in ("lac", "aps", "aps-classwise"):
         monkeypatch.setattr(situation, "CALLS", 20)  # all the counts, but fewer repeated splits

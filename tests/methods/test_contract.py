@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from conformal_study.core.draw import Draw
 from conformal_study.core.method import Trial
-from conformal_study.core.rank_rule import rank
 from conformal_study.core.ranking import Ranking
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
-from conformal_study.methods.sets import set_method
+from conformal_study.methods.catalogue import set_method
 from contracts import SET_RULES as RULES
+from contracts import rank_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import pool
@@ -36,7 +36,7 @@ def trial_of(ranking, calibration, test, u, reused=False, **known):
     rows = Rows(ranking.p, ranking.y, tuple(map(str, range(ranking.classes))))
     draw = Draw(rows, rows, calibration[None], test[None], [Streams(0, 0)])
     vars(draw).update(uniforms=np.split(u[None], [len(calibration)], axis=1), **known)
-    return Trial(draw, ranking, reused=reused)
+    return Trial(draw, None, ranking, reused=reused)
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -55,7 +55,7 @@ def test_the_engine_equals_the_plain_definition(name, data, alpha):
         assert np.array_equal(outcome.covered[0, 0], sets[np.arange(len(sets)), y[test]])
 
 
-@pytest.mark.parametrize("name", CONFORMAL)
+@pytest.mark.parametrize("name", [name for name in RULES if RULES[name].calibrator.p_values])
 @settings(max_examples=20)
 @given(pools(), ALPHAS)
 def test_a_set_holds_the_labels_whose_p_value_exceeds_alpha(name, data, alpha):
@@ -79,7 +79,8 @@ def test_leave_one_out_count_against_theory(name, classes):
         rest, one = np.delete(rows, held), np.array([held])
         trial = trial_of(Ranking(p, y), rest, one, u[[*rest, held]])
         covered += set_method(name, {}).apply(trial, [0.1]).covered.sum()
-    assert covered == rank(33, 0.1) if RULES[name].claims[0].rank else covered >= rank(33, 0.1)
+    k = rank_of(RULES[name], 33, 0.1)
+    assert covered == k if RULES[name].claims[0].rank else covered >= k
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from contracts import INTERVAL_RULES
+from contracts import INTERVAL_RULES, rank_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import row, run
@@ -46,14 +46,19 @@ def test_mean_coverage_is_that_of_the_rank_rule(name):
     """At n = 14 the ranks 11, 12 and 13 cover 0.733, 0.8 and 0.867."""
     data, split = {"source": "curve", "rows": 120}, {"calibration": 14, "test": 100}
     found = row(run(seeds=150, alpha=0.2, methods=name, data=data, split=split))
-    assert found.coverage == pytest.approx(0.8, abs=4 * found.coverage_se)
+    assert found.coverage == pytest.approx(
+        rank_of(INTERVAL_RULES[name], 14, 0.2) / 15, abs=4 * found.coverage_se
+    )
     assert found.law in ("agrees", "")
 
 
 @pytest.mark.parametrize("name", CONFORMAL)
 def test_too_few_rows_give_infinite_intervals(name):
     data = {"source": "curve", "rows": 100}
-    short, enough = run(methods=name, data=data, grid={"split.calibration": [8, 9]}).summary.width
+    fewest = next(n for n in range(1, 80) if rank_of(INTERVAL_RULES[name], n, 0.1) <= n)
+    short, enough = run(
+        methods=name, data=data, grid={"split.calibration": [fewest - 1, fewest]}
+    ).summary.width
     assert short == np.inf > enough
 
 

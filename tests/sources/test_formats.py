@@ -120,7 +120,7 @@ def test_numbers_with_units_get_a_notice(here, form):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("form", ["b{}", "ward {}", "2020-01-0{}"])
+@pytest.mark.parametrize("form", ["b{}", "ward {}", "2020-A{}"])
 def test_codes_get_no_such_notice(here, form):
     found = table(here, "a,y\n" + "".join(f"{form.format(i)},{i}\n" for i in range(1, 5)))
     assert found.x.numeric == 0

@@ -58,6 +58,9 @@ def run(
     group: Annotated[
         Column, Option(metavar="COLUMN", help="Keep the rows of one id together in the split.")
     ] = None,
+    time: Annotated[
+        Column, Option(metavar="COLUMN", help="Sort the rows by it, and test on the latest.")
+    ] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
     ] = None,
@@ -107,6 +110,7 @@ def run(
             "calibration": amount("--calibration", calibration),
             "test": amount("--test", test),
             "group": group,
+            "time": time,
         },
     )
     named = probabilities or predictions or table or study

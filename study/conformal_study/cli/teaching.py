@@ -24,13 +24,17 @@ def plan(
     test: Annotated[
         int | None, Option(metavar="M", min=1, max=_MOST_TEST_ROWS, help="Test rows at hand.")
     ] = None,
+    delta: Annotated[float, Option(metavar="D", help="The risk that a -pac form allows.")] = 0.1,
 ) -> None:
     """Say how many rows and seeds are needed, and what one run will show."""
     from ..core.claims import TOLERANCE, nominal
+    from ..core.parameters import checked
     from ..core.rank_rule import rank, too_few_rows, warn_if_confidence
     from ..inference import planning
+    from ..methods.pac import Delta
 
     needed = planning.calibration_size(alpha, slack, confidence)
+    checked(Delta, delta, "delta")
     warn_if_confidence(alpha)
     target, surely = f"{nominal(alpha):.12g}", f"{100 * confidence:g}%"
     typer.echo(
@@ -51,12 +55,30 @@ def plan(
         f"runs, and below {target} in {planning.chance_below_target(alpha, n, test):.0%}.\n"
         "A result in that range is no sign that anything is wrong."
     )
+    typer.echo(_on_pac(alpha, delta, n))
     if test:
         one, many = (planning.seeds_for_verdict(alpha, n, test, TOLERANCE, r) for r in (1, 50))
         typer.echo(
             f'\nThe verdict "holds to within {TOLERANCE:g}" needs about {one:.0f} seeds for one '
             f"method, and {many:.0f} in a summary of 50 rows."
         )
+
+
+def _on_pac(alpha: float, delta: float, n: int) -> str:
+    from ..core.claims import nominal
+    from ..core.rank_rule import rank
+    from ..methods.pac import pac_rank, pac_rows_needed
+
+    said = (
+        f"\nA -pac form covers at least {nominal(alpha):.12g} for {1 - delta:.4g} of all "
+        f"calibration sets, and needs at least {pac_rows_needed(alpha, delta)} calibration rows."
+    )
+    if (k := pac_rank(n, alpha, delta)) > n:
+        return said
+    return (
+        f"{said} With {n} it takes rank {k} instead of {rank(n, alpha)}, which raises mean "
+        f"coverage to {k / (n + 1):.4f}."
+    )
 
 
 def example(

@@ -15,10 +15,12 @@ OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
 # A breach is a reason why calibration rows and test rows are not exchangeable.
 LABEL_SHIFT, COVARIATE_SHIFT, LEAKAGE = "label shift", "covariate shift", "leakage"
 GROUPED, GROUP_LEAKAGE = "a split by group", "leakage of groups"
+TIME_ORDER = "a split in time order"
 BREACHES = {
     LABEL_SHIFT: "the test rows have other class shares than the calibration rows",
     COVARIATE_SHIFT: "the test rows have another distribution of x than the calibration rows",
     LEAKAGE: "the model was trained on the calibration rows, but not on the test rows",
+    TIME_ORDER: "the test rows come after the calibration rows, and may differ from them",
     GROUPED: "the rows of one group resemble each other, and the test rows come from new groups",
     GROUP_LEAKAGE: "the model has seen the groups of the calibration rows, but no test group",
 }
@@ -39,3 +41,5 @@ class Claim:
     survives: frozenset[str] = frozenset()  # the breaches under which it is still promised
     # For an exact method, the rank of its threshold given n and α. That fixes the exact law.
     rank: Callable[[int, float], int] | None = None
+    # It holds on every series, with no probability involved, to within a bound of its own.
+    long_run: bool = False

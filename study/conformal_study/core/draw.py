@@ -34,6 +34,8 @@ class Draw(Memo):
     calibration: Ints  # (B, n), positions in `held`
     test: Ints  # (B, m)
     streams: Sequence[Streams]  # one for each seed
+    whole: Rows | None = None  # the training rows and then `held`, where a model is trained
+    revealed: Ints | None = None  # (m,), in time order: the test labels known at each step
 
     @classmethod
     def in_order(
@@ -45,7 +47,18 @@ class Draw(Memo):
             rows.take(slice(train, None)),
         )
         places = np.arange(len(held))[None]
-        return cls(trained, held, places[:, :calibration], places[:, calibration:], streams)
+        return cls(trained, held, places[:, :calibration], places[:, calibration:], streams, rows)
+
+    @property
+    def dealt(self) -> Rows:
+        """The `known` rows, and then the test rows."""
+        assert self.whole is not None
+        return self.whole
+
+    @cached_property
+    def known(self) -> Rows:
+        """The training and the calibration rows together, for a method that fits by itself."""
+        return self.dealt.take(slice(len(self.dealt) - self.test.size))
 
     @cached_property
     def y_calibration(self) -> Array:
@@ -84,3 +97,4 @@ class Split:
     deal: Callable[[Rows, Sequence[Streams]], Draw]
     breaches: frozenset[str] = frozenset()
     many_seeds: bool = False  # whether one draw can hold several seeds
+    one_series: bool = False  # whether every seed would give the same draw, so that one is run

@@ -1,8 +1,9 @@
 """A model and a method as a study runs them, and the trial in which they meet."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .claims import Claim
 from .draw import Draw
@@ -10,6 +11,9 @@ from .memo import Memo
 from .outcome import Outcome
 from .rows import FEATURES, Rows
 from .streams import Streams
+
+# In `Method.refits`, beside numbers of folds: one fit on all rows, and one without each row.
+ALL_ROWS, EVERY_ROW = 1, sys.maxsize
 
 Predictions = TypeVar("Predictions")  # a Ranking of labels, or a Forecast of numbers
 
@@ -23,6 +27,8 @@ class Model(Generic[Predictions]):
     needs: str = FEATURES  # of the source
     # Given all rows of a file: the model as it is to run on them, and what it then receives.
     adapt: "Callable[[Rows], tuple[Model[Predictions], str]] | None" = None
+    # An unfitted scikit-learn estimator that holds its preprocessing, and the `x` that it takes.
+    estimator: Callable[[Rows, Streams], tuple[Any, Any]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +36,15 @@ class Trial(Memo, Generic[Predictions]):
     """One model's predictions for the held-out rows of a draw. All methods share it."""
 
     draw: Draw
-    predictions: Predictions
+    model: Model[Predictions]
+    fitted: Predictions | None  # left out where every method fits by itself
     offers: frozenset[str] = frozenset()  # what a method may ask of the rows and the model
     reused: bool = False  # whether later seeds will see the same predictions
+
+    @property
+    def predictions(self) -> Predictions:
+        assert self.fitted is not None
+        return self.fitted
 
     def only(self, index: int) -> "Trial[Predictions]":
         """The trial of one of the seeds."""
@@ -50,3 +62,5 @@ class Method(Generic[Predictions]):
     needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
     score: str = ""  # the name of a built-in score that takes forms
+    # For a method that fits by itself, the sets of fits that it asks for, as far as is known.
+    refits: frozenset[int] | None = None

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .arrays import Array, Bools, Floats
+from .draw import Draw
 
 
 @dataclass(frozen=True)
@@ -14,3 +17,15 @@ class Outcome:
     tied: Bools
     true_coverage: Floats | None = None  # P(Y in C(x) | x), where the source knows it
     bounds: tuple[Floats, Floats] | None = None  # of intervals
+    guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
+    guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
+
+
+def outcome_of_sets(sets: Bools, draw: Draw) -> Outcome:
+    """For the sets (A, m, K) of one seed, which are taken at their one draw of `u`."""
+    return Outcome(
+        sets[:, np.arange(sets.shape[1]), draw.y_test],
+        sets.sum(axis=-1)[:, None],
+        np.zeros((len(sets), 1), bool),
+        None if draw.truth is None else (sets * draw.truth).sum(axis=-1)[:, None],
+    )

@@ -52,8 +52,11 @@ def too_few_rows(n: int, alpha: float, unit: str = "row") -> str:
 
 def thresholds(scores: Floats, alphas: Sequence[float]) -> Floats:
     """The k-th smallest of `scores` (..., n) for each alpha, or ∞ when k > n: (A, ...)."""
+    return at_ranks(scores, [rank(scores.shape[-1], alpha) for alpha in alphas])
+
+
+def at_ranks(scores: Floats, ranks: Sequence[int]) -> Floats:
     n = scores.shape[-1]
-    ranks = [rank(n, alpha) for alpha in alphas]
     # Selecting one rank is faster than a sort; selecting several is not.
     single = len(ranks) == 1 and ranks[0] <= n
     ordered = np.partition(scores, ranks[0] - 1) if single else np.sort(scores)

@@ -17,10 +17,12 @@ MAX_VALUES = 500_000_000  # rows × columns of one data set
 
 # What a source can offer, and what a model or a method can need of it.
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
-SAVED, SUBGROUPS = "saved outputs", "subgroups"
+SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
 
 # The units that a split deals. A source of groups also offers them.
 ROW, GROUP = "row", "group"
+# The orders in which a series is dealt. A source of rows in time order offers the first.
+TIME, SHUFFLED = "time", "shuffled"
 
 Index = Ints | slice
 
@@ -41,6 +43,7 @@ class Request:
     """What a study wants of a file beside its features and labels."""
 
     group: str = ""  # the name of a column
+    time: str = ""
     by: tuple[str, ...] = ()
     frame: bool = False  # whether a model may want a table as a DataFrame
 
@@ -61,6 +64,7 @@ class Rows(Memo):
     test_distribution: Callable[[Any], Any] | None = None
     weights: Floats | None = None
     groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
+    times: Ints | None = None  # rising, and equal for rows with one time stamp
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
 
@@ -74,6 +78,7 @@ class Rows(Memo):
             y=self.y[index],
             weights=None if self.weights is None else self.weights[index],
             groups=None if self.groups is None else self.groups[index],
+            times=None if self.times is None else self.times[index],
             subgroups={name: column.take(index) for name, column in self.subgroups.items()},
             combinations=self.combinations and self.combinations.take(index),
         )
@@ -95,7 +100,9 @@ class Source:
         unit, count = (
             (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
         )
-        offers = frozenset([*offers, unit, *[SUBGROUPS] * bool(rows.subgroups)])
+        offers = frozenset(
+            [*offers, unit, *[SUBGROUPS] * bool(rows.subgroups), *[TIME] * (rows.times is not None)]
+        )
         return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
 
 

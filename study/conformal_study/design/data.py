@@ -8,7 +8,7 @@ from typing import Any
 from ..core.draw import Split
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import GROUP, NOTHING_MORE, ROW, Request, Source
+from ..core.rows import GROUP, NOTHING_MORE, SHUFFLED, TIME, Request, Source
 from ..readers.files import check_file, is_path, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..sources.custom import DEFAULT_ROWS
@@ -60,20 +60,41 @@ def default_model(task: Task, data: Table) -> str:
 
 
 def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
-    """The forms that keep a promise on the cell's rows, where a plain score does not."""
-    if is_builtin(cell.data.get("source")):
-        unit = open_source(task, cell.data, NOTHING_MORE)[0].unit
-    else:
-        unit = GROUP if cell.split["group"] else ROW
-    return {GROUP: ("hierarchical",)}.get(unit, ())
+    """The forms that are made for the cell's rows, where a plain score promises nothing."""
+    if cell.order:
+        return ("rolling", "decay", "aci", "tracking")
+    grouped = cell.split["group"] or GROUP in _generator_offers(task, cell.data)
+    return ("hierarchical",) if grouped else ()
+
+
+def _generator_offers(task: Task, data: Table) -> frozenset[str]:
+    builtin = is_builtin(data.get("source"))
+    return open_source(task, data, NOTHING_MORE)[0].offers if builtin else frozenset()
 
 
 def completed(task: Task, cell: Setting) -> Setting:
     """The cell with its defaults filled in, and its keys and values checked."""
     given = {key: value for key, value in cell.data.items() if key != "regression"}
     data = _complete_data(task, given) | ({"regression": True} if task is REGRESSION else {})
-    split = {key: plain(value) for key, value in cell.split.items()}
-    return replace(cell, data=data, split=with_defaults(_splitter(cell), split, "[split]"))
+    split = with_defaults(_splitter(cell), {k: plain(v) for k, v in cell.split.items()}, "[split]")
+    if split["group"] and split["time"]:
+        raise InputError(
+            "--group and --time cannot go together: one deals whole groups at random, and the "
+            "other cuts all rows at one time. Ask about new groups, or about the future."
+        )
+    in_time = split["time"] or TIME in _generator_offers(task, data)
+    return replace(cell, data=data, split=split, order=TIME if in_time else "")
+
+
+def with_yardsticks(cells: list[Setting]) -> list[Setting]:
+    """A file is one series, so its rows are also studied in random order: the factor `order`."""
+    if not any(cell.split["time"] for cell in cells):
+        return cells
+    return [
+        replace(cell, factors=cell.factors | {"order": order or SHUFFLED}, order=order)
+        for cell in cells
+        for order in ((TIME, SHUFFLED) if cell.split["time"] else (cell.order,))
+    ]
 
 
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +129,7 @@ def open_source(task: Task, data: Table, request: Request) -> tuple[Source, Refe
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), None
-    for flag, given in (("--group", request.group), ("--by", request.by)):
+    for flag, given in (("--group", request.group), ("--time", request.time), ("--by", request.by)):
         if given:
             raise InputError(
                 f"{flag} names a column, so it needs --table, --probabilities or --predictions."
@@ -120,12 +141,14 @@ def open_source(task: Task, data: Table, request: Request) -> tuple[Source, Refe
 
 
 def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
-    group = cell.split["group"]
-    return Request("" if group is None else str(group), by, frame)
+    group, time = (
+        "" if cell.split[key] is None else str(cell.split[key]) for key in ("group", "time")
+    )
+    return Request(group, time, by, frame)
 
 
 def open_split(source: Source, cell: Setting) -> Split:
-    return _splitter(cell)(source, **cell.split)
+    return _splitter(cell)(source, cell.order, **cell.split)
 
 
 def _splitter(cell: Setting) -> Callable[..., Split]:

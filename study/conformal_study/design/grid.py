@@ -21,6 +21,7 @@ class Setting:
     data: dict[str, Any]
     split: dict[str, Any]
     data_key: tuple[int, ...]  # equal for the cells that differ only in their split
+    order: str = ""  # of a series: "time" or "shuffled"
 
 
 def as_list(value: Any) -> list[Any]:

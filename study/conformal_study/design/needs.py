@@ -4,7 +4,17 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.method import Method, Model
-from ..core.rows import CLASSES, DISTRIBUTION, FEATURES, GROUP, SAVED, SUBGROUPS, Source
+from ..core.rows import (
+    CLASSES,
+    DISTRIBUTION,
+    FEATURES,
+    GROUP,
+    REFIT,
+    SAVED,
+    SUBGROUPS,
+    TIME,
+    Source,
+)
 from ..tasks.task import Task
 
 _LACKING = {
@@ -13,7 +23,14 @@ _LACKING = {
     SAVED: "saved probabilities or predictions, and this study has none",
     CLASSES: "classes, and a regression has none",
     GROUP: "groups. Name their column with --group",
+    TIME: "rows in time order. Name the column of their times with --time",
+    REFIT: "to refit the model, and saved outputs cannot be refitted. Use --table",
     SUBGROUPS: "subgroups. Name their columns with --by",
+}
+# Why a method that needs one of these has no meaning on rows in time order.
+_AT_ODDS_WITH_TIME = {
+    GROUP: "it is for whole groups that are dealt at random",
+    REFIT: "its folds would train on rows that come after those that they leave out",
 }
 _LACKING_IN_FILE = {
     "point": "a point prediction. Name its column with --point",
@@ -22,6 +39,7 @@ _LACKING_IN_FILE = {
     "residuals": "the residuals of the training rows, which saved predictions do not have",
 }
 _LACKING_IN_MODEL = {
+    "estimator": "a scikit-learn estimator to fit",
     "quantiles": "quantiles. Say in the model's entry how one is set, such as "
     'quantile = { loss = "quantile", alpha = "level" }',
 }
@@ -30,7 +48,8 @@ _LACKING_IN_MODEL = {
 def offered(task: Task, source: Source, model: Model[Any]) -> frozenset[str]:
     """All that a method may ask for. Saved outputs have only the predictions in their file."""
     predictions = frozenset() if model.needs == SAVED else model.offers
-    return task.sources.offer | source.offers | predictions
+    refit = [REFIT] * (FEATURES in source.offers and TIME not in source.offers)
+    return task.sources.offer.union(source.offers, predictions, refit)
 
 
 def check_model(source: Source, name: str, model: Model[Any]) -> None:
@@ -43,7 +62,9 @@ def unmet(
     task: Task, source: Source, model_name: str, model: Model[Any], name: str, method: Method[Any]
 ) -> str:
     """Why the method cannot run on this source with this model, or nothing if it can."""
-    for need in sorted(method.needs - offered(task, source, model)):
+    for need in sorted(method.needs - offered(task, source, model), reverse=True):
+        if TIME in source.offers and need in _AT_ODDS_WITH_TIME:
+            return f"Method '{name}' has no meaning in time order: {_AT_ODDS_WITH_TIME[need]}."
         if need in _LACKING:
             return f"Method '{name}' needs {_LACKING[need]}."
         if model.needs == SAVED:

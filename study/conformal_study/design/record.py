@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim
+from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim, nominal
 from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.rows import CLASSES
@@ -59,6 +59,7 @@ class Recording:
         cells: Sequence[Built[Setting, Cell]],
         models: Sequence[Built[Entry, Model[Any]]],
         methods: Sequence[Built[Entry, Method[Any]]],
+        metrics: list[str],
         notices: list[str],
     ) -> Manifest:
         records = [self._cell_record(cell.given, cell.value) for cell in cells]
@@ -92,6 +93,7 @@ class Recording:
             notices=notices,
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
+            metrics=metrics,
             cells=records,
             arms=arms,
             parts=parts,
@@ -109,14 +111,18 @@ class Recording:
             claim = kept.get(kind, Claim(kind))
             # The exact law counts single rows, so not even a stated promise has it in groups.
             exact = claim.rank if GROUPED not in breaches else None
-            records.append(
-                ClaimRecord(
-                    grouping=grouping,
-                    target=claim.level(alpha, sizes),
-                    promised=kind in kept,
-                    rank=exact(sizes.calibration, alpha) if exact else None,
-                )
+            record = ClaimRecord(
+                grouping=grouping,
+                target=claim.level(alpha, sizes),
+                promised=kind in kept,
+                rank=exact(sizes.calibration, alpha) if exact else None,
+                long_run=claim.long_run,
             )
+            records.append(record)
+            if record.long_run or record.target != nominal(alpha):
+                records.append(
+                    ClaimRecord(grouping=grouping, target=nominal(alpha), promised=False)
+                )
         return records
 
     def _cell_record(self, setting: Setting, cell: Cell) -> CellRecord:
@@ -128,6 +134,8 @@ class Recording:
             n_calibration=cell.split.sizes.calibration,
             n_test=cell.split.sizes.test,
             unit=cell.source.unit,
+            order=setting.order,
+            one_series=cell.split.one_series,
             fixed=cell.source.fixed is not None,
             breaches=sorted(cell.source.breaches | cell.split.breaches),
         )
@@ -136,7 +144,7 @@ class Recording:
         paths = [Path(value) for key, value in setting.data.items() if is_file(key, value)]
         if code:
             paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
-        settings = {"data": setting.data, "split": setting.split}
+        settings = {"data": setting.data, "split": setting.split | {"order": setting.order or None}}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
         shared = [self._design.task.name, self._study.root_seed, library_versions(), self._study.by]
         return self._part("cell", name, settings, paths, code, shared)

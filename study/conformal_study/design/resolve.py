@@ -13,6 +13,7 @@ from ..core.errors import InputError, StudyWarning, warn
 from ..core.method import Method, Model
 from ..core.rows import ROW, SAVED, Request, Source
 from ..engine.plan import Arm, Cell, Plan
+from ..metrics.series import IN_TIME
 from ..store.manifest import Manifest
 from ..tasks.task import Task
 from ..usercode.reference import Reference
@@ -36,10 +37,12 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         methods = _runnable(
             task, methods, [(c.value.source, m) for c, m in zip(cells, adapted, strict=True)]
         )
-        if any(method.value.claims for method in methods):
+        if any(method.value.claims and method.value.refits is None for method in methods):
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
         rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
-    manifest = recording.manifest(cells, models, methods, notices)
+    in_time = any(cell.given.order for cell in cells)
+    metrics = {**task.metrics.per_seed, **(IN_TIME if in_time else {})}
+    manifest = recording.manifest(cells, models, methods, list(metrics), notices)
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
         cell, model = cells[arm.cell].value, adapted[arm.cell][arm.model]
@@ -47,7 +50,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         arms.append(Arm(arm.key, cell, model, by_label[arm.method], arm.alpha, offers))
     codes = [part.code for parts in (models, methods, cells) for part in parts]
     references = tuple(dict.fromkeys(code for code in codes if code))
-    return Plan(task, study.root_seed, tuple(arms), references), manifest
+    return Plan(task, metrics, study.root_seed, tuple(arms), references), manifest
 
 
 def _cells(

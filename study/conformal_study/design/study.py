@@ -124,7 +124,10 @@ def _design(given: Mapping[str, Any]) -> Design:
     task, *others = (data_table.task_of(cell.data) for cell in cells)
     if any(other is not task for other in others):
         raise InputError("One grid cannot mix classification and regression.")
-    return Design(task, tuple(data_table.completed(task, cell) for cell in cells))
+    return Design(
+        task,
+        tuple(data_table.with_yardsticks([data_table.completed(task, cell) for cell in cells])),
+    )
 
 
 def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:

@@ -1,12 +1,14 @@
 """A study resolved to the things that a worker calls."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..core.arrays import Ints
 from ..core.draw import Split
 from ..core.method import Method, Model
 from ..core.rows import Source
+from ..metrics.measurement import Metric
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from .isolation import Surroundings
@@ -35,6 +37,7 @@ class Arm:
 @dataclass(frozen=True)
 class Plan:
     task: Task
+    metrics: Mapping[str, Metric]  # the task's, and those that this study adds
     root_seed: int
     arms: tuple[Arm, ...]  # cell by cell, then by model, method and alpha
     references: tuple[Reference, ...]  # the user's code among them
@@ -45,6 +48,17 @@ class Plan:
         """Refuse, with a message, any of the user's objects that cannot be sent to a worker."""
         for reference in self.references:
             reference.__reduce__()
+
+    def refits(self, seeds: Ints) -> int:
+        """How many fits the refitting methods take, if each arm is to run so many `seeds`."""
+        shared: dict[tuple[int, int, int], int] = {}
+        for arm, count in zip(self.arms, seeds.tolist(), strict=True):
+            sizes = arm.cell.split.sizes
+            for folds in arm.method.refits or ():
+                fits = min(folds, sizes.train + sizes.calibration)
+                key = id(arm.cell), id(arm.model), fits
+                shared[key] = max(shared.get(key, 0), count * fits)
+        return sum(shared.values())
 
     def only(self, arms: Sequence[int]) -> "Plan":
         """The plan of some arms, which carries no other cell's data."""

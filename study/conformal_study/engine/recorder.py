@@ -3,7 +3,7 @@
 import itertools
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -28,7 +28,7 @@ class Recorder:
     ) -> None:
         self._plan, self._seeds, self._caught, self._checkpoint = plan, seeds, caught, checkpoint
         shape = len(plan.arms), len(seeds)
-        self._metrics = {name: np.full(shape, np.nan) for name in plan.task.metrics.per_seed}
+        self._metrics = {name: np.full(shape, np.nan) for name in plan.metrics}
         self._by_size: Ints = np.zeros((*shape, 0, 2), np.int32)
         self._by_group: Ints = np.zeros((*shape, 0, 3), np.int32)
         self._groups: dict[Group, int] = {}
@@ -37,7 +37,7 @@ class Recorder:
         self._first_seed: dict[int, dict[str, Floats]] = {}
 
     @contextmanager
-    def guard(self, seeds: range, arms: range) -> Iterator[None]:
+    def guard(self, seeds: range, arms: Sequence[int]) -> Iterator[None]:
         """Let an exception fail these arms of these seeds, and nothing else.
 
         A fault of the machine stops the run instead, since the seed may well succeed next time.
@@ -58,7 +58,7 @@ class Recorder:
 
     def record(self, seeds: range, arms: range, seen: Measurement) -> None:
         # Everything is computed first, so that a failure leaves no part of a result behind.
-        values = {name: metric(seen) for name, metric in self._plan.task.metrics.per_seed.items()}
+        values = {name: metric(seen) for name, metric in self._plan.metrics.items()}
         by_group, first = seen.by_group, self._seeds.start
         at = slice(arms.start, arms.stop), slice(seeds.start - first, seeds.stop - first)
         for name, value in values.items():

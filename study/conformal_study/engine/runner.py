@@ -64,16 +64,19 @@ def local_executor(plan: Plan, jobs: int) -> Executor:
 
 
 def compute(
-    executor: Executor, arms: Sequence[ArmRecord], done: Bools, keep: Callable[[Batch], None]
+    executor: Executor,
+    arms: Sequence[ArmRecord],
+    lacking: Callable[[], Bools],
+    keep: Callable[[Batch], None],
 ) -> None:
-    """Run every seed that `done` (arms, seeds) lacks. `keep` marks a batch's seeds as done."""
+    """Run until `lacking` (arms, seeds) marks no seed. `keep` takes each batch as it arrives."""
     deaths: list[tuple[int, int]] = []
     try:
-        while gaps := list(_gaps(arms, done)):
+        while gaps := list(_gaps(arms, lacking())):
             try:
                 _fill_gaps(executor, arms, gaps, keep)
             except BrokenExecutor:
-                first = next(_gaps(arms, done), gaps[0])
+                first = next(_gaps(arms, lacking()), gaps[0])
                 deaths.append((first.cell, first.seeds.start))
                 if deaths.count(deaths[-1]) == ATTEMPTS:
                     raise RunError(
@@ -117,12 +120,12 @@ def _fill_gaps(
             sizes[batch.arms] = max(1, min(affordable, largest, fair_share))
 
 
-def _gaps(arms: Sequence[ArmRecord], done: Bools) -> Iterator[_Gap]:
+def _gaps(arms: Sequence[ArmRecord], wanted: Bools) -> Iterator[_Gap]:
     for cell, own in itertools.groupby(range(len(arms)), lambda position: arms[position].cell):
         positions = np.array(list(own))
-        lacking = ~done[positions]
+        lacking = wanted[positions]
         changes = np.flatnonzero((lacking[:, 1:] != lacking[:, :-1]).any(axis=0)) + 1
-        for start, stop in itertools.pairwise([0, *changes.tolist(), done.shape[1]]):
+        for start, stop in itertools.pairwise([0, *changes.tolist(), wanted.shape[1]]):
             if missing := positions[lacking[:, start]].tolist():
                 yield _Gap(cell, missing, range(start, stop))
 

@@ -7,6 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,9 +17,9 @@ from threadpoolctl import ThreadpoolController
 from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
-from ..core.outcome import Outcome
 from ..core.streams import Streams, globals_restored
 from ..metrics.measurement import Measurement
+from ..metrics.series import running_means
 from ..store.batch import Batch
 from .isolation import directory_restored
 from .plan import Arm, Plan
@@ -97,11 +98,15 @@ def _values(draw: Draw) -> int:
 def _run_draws(plan: Plan, draws: list[Draw], recorder: Recorder) -> None:
     for of_model in _runs_of(plan, range(len(plan.arms)), "model"):
         first, trials = plan.arms[of_model.start], []
+        split = [arm for arm in of_model if plan.arms[arm].method.refits is None]
         for draw in draws:
-            with recorder.guard(_seeds(draw), of_model):
-                trials.append(_trial(first, draw))
+            trials.append(Trial(draw, first.model, None, first.offers, bool(first.cell.pool)))
+            if split:
+                with recorder.guard(_seeds(draw), split):
+                    trials[-1] = replace(trials[-1], fitted=_predictions(first, draw))
         for trial, arms in itertools.product(trials, _runs_of(plan, of_model, "method")):
-            _run_method(plan, arms, trial, recorder)
+            if trial.fitted is not None or arms.start not in split:
+                _run_method(plan, arms, trial, recorder)
 
 
 def _runs_of(plan: Plan, arms: range, shared: str) -> Iterator[range]:
@@ -115,15 +120,16 @@ def _seeds(draw: Draw) -> range:
     return range(draw.streams[0].seed, draw.streams[-1].seed + 1)
 
 
-def _trial(arm: Arm, draw: Draw) -> Trial[Any]:
-    """Only the latest pool's predictions are kept, as they may be large."""
-    model, pool = arm.model, arm.cell.pool
-    if not pool:
-        return Trial(draw, model.fit(draw.train, draw.streams[0])(draw.held), arm.offers)
-    if pool not in _pool_predictions:
-        forget_pool()
-        _pool_predictions[pool] = model.fit(draw.train, draw.streams[0])(draw.held)
-    return Trial(draw, _pool_predictions[pool], arm.offers, reused=True)
+def _predictions(arm: Arm, draw: Draw) -> Any:
+    """Only the latest pool's are kept, as they may be large."""
+    pool = arm.cell.pool
+    if pool in _pool_predictions:
+        return _pool_predictions[pool]
+    forget_pool()
+    predictions = arm.model.fit(draw.train, draw.streams[0])(draw.held)
+    if pool:
+        _pool_predictions[pool] = predictions
+    return predictions
 
 
 def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
@@ -141,19 +147,20 @@ def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) 
 def _apply(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
     seeds, alphas = _seeds(trial.draw), [plan.arms[arm].alpha for arm in arms]
     outcome = plan.arms[arms.start].method.apply(trial, alphas)
-    by_size = plan.task.metrics.by_size(outcome, trial.draw)
-    plotted = _first_seed(plan, trial, outcome) if seeds.start == 0 else {}
-    recorder.record(seeds, arms, Measurement(outcome, trial, np.array(alphas), by_size))
+    seen = Measurement(
+        outcome, trial, np.array(alphas), plan.task.metrics.by_size(outcome, trial.draw)
+    )
+    plotted = _first_rows(plan, seen) | running_means(seen) if seeds.start == 0 else {}
+    recorder.record(seeds, arms, seen)
     recorder.keep_first_seed(arms, plotted)
 
 
-def _first_seed(plan: Plan, trial: Trial[Any], outcome: Outcome) -> dict[str, Array]:
+def _first_rows(plan: Plan, seen: Measurement) -> dict[str, Array]:
     """The first seed's test rows, where the task has a way to place them in a plot."""
-    if not (coordinates := plan.task.metrics.coordinates(trial)):
+    if not (coordinates := plan.task.metrics.coordinates(seen)):
         return {}
-    lower, upper = outcome.bounds or (None, None)
-    found = {"true_coverage": outcome.true_coverage, "lower": lower, "upper": upper}
-    rows = trial.draw.test[0, :PLOTTED_ROWS]
-    return {name: values[rows] for name, values in coordinates.items()} | {
+    lower, upper = seen.outcome.bounds or (None, None)
+    found = {"true_coverage": seen.outcome.true_coverage, "lower": lower, "upper": upper}
+    return {name: values[:PLOTTED_ROWS] for name, values in coordinates.items()} | {
         name: values[:, 0, :PLOTTED_ROWS] for name, values in found.items() if values is not None
     }

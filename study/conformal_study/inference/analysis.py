@@ -37,6 +37,13 @@ class Analysis:
     def keys(self) -> list[str]:
         return [*self.manifest.factors, "model", "method", "alpha"]
 
+    @property
+    def headline(self) -> list[str]:
+        """The metrics that brief tables show beside coverage."""
+        if "infinite" in self.manifest.metrics:
+            return [self.task.metrics.size, "infinite", "worst_window"]
+        return list(self.task.metrics.headline)
+
     @cached_property
     def claims(self) -> pd.DataFrame:
         """Indexed by arm."""
@@ -87,9 +94,10 @@ class Analysis:
         values = self.tally.metrics[metric][arm]
         return values[~np.isnan(values)]
 
-    def first_seed(self, arm: int) -> dict[str, Floats]:
-        """The test rows of seed 0, as far as they were kept for plots."""
-        return dict(self.tally.first_seed.get(arm, {}))
+    def first_seed(self, arm: int, series: bool = False) -> dict[str, Floats]:
+        """What was kept of seed 0 for plots: its test rows, or its running means over time."""
+        kept = self.tally.first_seed.get(arm, {}).items()
+        return {k.removeprefix("series_"): v for k, v in kept if k.startswith("series_") == series}
 
     def replications(self) -> pd.DataFrame:
         """One row for each arm and finished seed. A failed one has NaNs and its `error`."""

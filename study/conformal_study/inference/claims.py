@@ -12,7 +12,15 @@ from ..core.claims import CLASS, OVERALL
 from ..readers.labels import label_order
 from ..store.manifest import ClaimRecord, Manifest
 from .tally import Tally
-from .verdict import FAMILY_ERROR, Evidence, judge, least_spread
+from .verdict import (
+    FAMILY_ERROR,
+    INCONCLUSIVE,
+    Evidence,
+    Judgement,
+    judge,
+    judge_long_run,
+    least_spread,
+)
 
 _COLUMNS = (
     *("claim", "group", "target", "coverage", "coverage_se", "promised", "verdict"),
@@ -43,19 +51,34 @@ def judge_claims(manifest: Manifest, tally: Tally) -> pd.DataFrame:
     for case in cases:
         arm, claim, evidence = manifest.arms[case.arm], case.claim, case.evidence
         error = FAMILY_ERROR / families[claim is not arm.claims[0]]
-        found = judge(
-            evidence, failed[case.arm], claim.target, manifest.tolerance, case.floor, error
-        )
+        target, found = _judged(manifest, tally, case, failed[case.arm], error)
         standard_error = evidence.spread / math.sqrt(max(evidence.seeds, 1))
         rows.append(
             (
                 *keys_of(manifest, case.arm).values(),
-                *(claim.grouping, case.group, claim.target, evidence.coverage, standard_error),
+                *(claim.grouping, case.group, target, evidence.coverage, standard_error),
                 *(claim.promised, found.verdict, found.lower, found.upper, found.seeds_needed),
                 *(case.rows, arm.cell),
             )
         )
     return pd.DataFrame(rows, [case.arm for case in cases], [*keys_of(manifest, 0), *_COLUMNS])
+
+
+def _judged(
+    manifest: Manifest, tally: Tally, case: _Case, failed: int, error: float
+) -> tuple[float, Judgement]:
+    """The target and the verdict. A long-run claim's target is the mean of the seeds' bounds."""
+    if case.claim.long_run:
+        coverage, bounds = (
+            tally.metrics[name][case.arm] for name in ("coverage", "long_run_bound")
+        )
+        ran = ~np.isnan(coverage)
+        target = float(bounds[ran].mean()) if ran.any() else case.claim.target
+        return target, judge_long_run(coverage[ran], bounds[ran], failed)
+    if manifest.cells[manifest.arms[case.arm].cell].one_series:
+        return case.claim.target, Judgement(INCONCLUSIVE)  # and more seeds would not help
+    target = case.claim.target
+    return target, judge(case.evidence, failed, target, manifest.tolerance, case.floor, error)
 
 
 def keys_of(manifest: Manifest, arm: int) -> dict[str, Any]:

@@ -22,6 +22,11 @@ def covered_law(n: int, m: int, k: int) -> Floats:
     return law / law.sum()
 
 
+def lower_tail(covered: int, n: int, m: int, k: int) -> float:
+    """The chance that an exact method covers at most so many rows in one run."""
+    return 1.0 if k > n else min(1.0, float(covered_law(n, m, k)[: covered + 1].sum()))
+
+
 @dataclass(frozen=True)
 class LawTest:
     p: float

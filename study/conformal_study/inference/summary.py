@@ -56,7 +56,7 @@ def _row(manifest: Manifest, tally: Tally, position: int, judged: dict[str, Any]
         "coverage_se": means["coverage"][1],
         "expected_coverage": (claim.rank or math.nan) / (cell.n_calibration + 1),
     }
-    for name in metrics.with_errors:
+    for name in manifest.estimated:
         row[name], row[f"{name}_se"] = means[name]
         if name == "SSC":
             row["SSC_pooled"] = float(worst_stratum(tally.by_size[position], POOLED_SHARE))
@@ -68,5 +68,5 @@ def _row(manifest: Manifest, tally: Tally, position: int, judged: dict[str, Any]
         "law": "",
         **{name: judged[name] for name in ("coverage_lower", "coverage_upper", "seeds_needed")},
         "cell": arm.cell,
-        "target": claim.target,
+        "target": judged["target"],
     }

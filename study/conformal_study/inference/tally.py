@@ -8,7 +8,6 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..store.batch import Batch, Group, Note
 from ..store.manifest import Manifest
-from ..tasks import TASKS
 from .verdict import sums_over_seeds
 
 
@@ -30,8 +29,9 @@ class Tally:
         self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
         self._cells = np.array([arm.cell for arm in manifest.arms])
         self.done: Bools = np.zeros(shape, dtype=bool)
+        self._one_seed = np.array([manifest.cells[cell].one_series for cell in self._cells])
         self.metrics: dict[str, Floats] = {
-            name: np.full(shape, np.nan) for name in TASKS[manifest.task].metrics.per_seed
+            name: np.full(shape, np.nan) for name in manifest.metrics
         }
         # Whole numbers summed over seeds, so that the order of the batches cannot matter.
         self.by_size: list[Ints] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
@@ -50,8 +50,14 @@ class Tally:
 
     def progress(self) -> tuple[int, int]:
         """The seeds that are done in every arm of their cell, and the seeds of all cells."""
-        lacking = self._in_any_arm(~self.done)
-        return int((~lacking).sum()), lacking.size
+        wanted = int(self._in_any_arm(self.done | self.lacking()).sum())
+        return wanted - int(self._in_any_arm(self.lacking()).sum()), wanted
+
+    def lacking(self) -> Bools:
+        """(arms, seeds): what is still to be run. A file in time order has one seed."""
+        lacking = ~self.done
+        lacking[self._one_seed, 1:] = False
+        return lacking
 
     def failed_seeds(self) -> int:
         return int(self._in_any_arm(self.errors > 0).sum())

@@ -117,3 +117,10 @@ def seeds_to_decide(gap: float, spread: float, error: float) -> float:
         reach = ndtri(0.9) - stdtrit(seeds - 1, error)
         seeds = max(FEWEST_SEEDS, math.ceil((reach * spread / gap) ** 2))
     return seeds
+
+
+def judge_long_run(coverage: Floats, bounds: Floats, failed: int) -> Judgement:
+    """No probability is involved, so one seed beyond its bound decides, and so does none."""
+    if np.any(coverage < bounds - 1e-12):
+        return Judgement(VIOLATED)
+    return Judgement(HOLDS if len(coverage) and not failed else INCONCLUSIVE)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import Claim
+from ..core.claims import Claim, nominal
 from ..core.draw import Draw
 
 
@@ -36,6 +36,13 @@ class Calibrator:
     vectorised: bool = True  # if not, it is given one seed and one alpha at a time
     # The p-values of one seed's candidate scores (m, K), where the calibrator defines them.
     p_values: Callable[[Scored, Floats], Floats] | None = None
+    # For a long-run claim: the most by which one seed's miss rate can exceed alpha.
+    excess: Callable[[Scored, float], float] | None = None
+
+    def guaranteed(self, scored: Scored, alpha: float) -> Floats | None:
+        if self.excess is None:
+            return None
+        return np.full((1, 1), max(0.0, nominal(alpha) - self.excess(scored, alpha)))
 
 
 def for_all_rows(thresholds: Floats) -> Floats:

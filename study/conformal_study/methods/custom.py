@@ -10,14 +10,16 @@ import numpy as np
 from ..core import rank_rule
 from ..core.arrays import Array, Bools
 from ..core.claims import BREACHES, CLASS, SUBGROUP, Claim
+from ..core.draw import Draw
 from ..core.errors import unknown
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
-from ..core.outcome import Outcome
+from ..core.outcome import Outcome, outcome_of_sets
 from ..core.ranking import Ranking
-from ..core.rows import CLASSES, SUBGROUPS
+from ..core.rows import CLASSES, REFIT, SUBGROUPS
 from ..core.streams import seed_globals
 from ..usercode.reference import Reference
+from .folds import twice_alpha
 from .intervals import interval_outcome, within_bounds
 
 # What a user may write after `promise =`, and what the rows must have for it to make sense.
@@ -26,8 +28,12 @@ PROMISES: dict[str, tuple[tuple[Claim, ...], frozenset[str]]] = {
     "at least": ((Claim(),), frozenset()),
     "each class": ((Claim(), Claim(CLASS)), frozenset({CLASSES})),
     "each subgroup": ((Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS})),
+    "twice alpha": ((Claim(level=twice_alpha),), frozenset()),
     "none": ((), frozenset()),
 }
+
+# A function whose first parameters have these names fits the model by itself.
+REFITTING = ("estimator", "x_train", "y_train", "x_test", "alpha")
 
 
 class WrongOutput(TypeError):
@@ -53,14 +59,14 @@ class BlackBox:
 
     def __call__(
         self,
-        given: tuple[Array, Array, Array],
+        given: tuple[Any, ...],
         alpha: float,
         rng: np.random.Generator,
         named: Mapping[str, Any],
     ) -> Any:
         """Call it on copies, with the global generators seeded from `rng`."""
         seed_globals(int(rng.integers(2**32)))
-        copies = [array.copy() for array in given]
+        copies = [part if hasattr(part, "fit") else part.copy() for part in given]
         return self.reference.target(*copies, alpha, **self._keywords(rng, named))
 
     def _keywords(
@@ -76,6 +82,7 @@ class Signature:
     arguments: tuple[str, ...]
     needs: str  # the kind of prediction that they are given
     apply: Callable[[BlackBox, Trial[Any], Sequence[float]], Outcome]
+    outcome: Callable[[Any, Draw], Outcome]  # of what a refitting method returns
     inputs: Mapping[str, Input] = field(default_factory=dict)
 
     def black_box(self, reference: Reference, parameters: Mapping[str, Any]) -> BlackBox:
@@ -94,12 +101,14 @@ class Signature:
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], promise: str | None
     ) -> Method[Any]:
-        function, (claims, needs) = (
-            self.black_box(reference, parameters),
-            PROMISES[promise or "at least"],
-        )
+        claims, needs = PROMISES[promise or "at least"]
         if promise:  # what the user states is judged, whatever the rows are like
             claims = tuple(replace(claim, survives=frozenset(BREACHES)) for claim in claims)
+        if reference.first_parameters(len(REFITTING)) == REFITTING:
+            (function := BlackBox(reference, parameters)).check_call(REFITTING)
+            apply = partial(_refit, function, self.outcome)
+            return Method(apply, claims, needs | {REFIT, "estimator"}, False, refits=frozenset())
+        function = self.black_box(reference, parameters)
         required = reference.parameters_after(len(self.arguments))
         needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
         return Method(partial(self.apply, function), claims, needs, vectorised=False)
@@ -148,12 +157,8 @@ def _call(function: BlackBox, trial: Trial[Any], predictions: Array, alpha: floa
 def _sets(function: BlackBox, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     draw, p = trial.draw, trial.predictions.p
     sets = as_sets(_call(function, trial, p, alphas[0]), p[draw.test[0]])
-    return Outcome(
-        sets[np.arange(len(sets)), draw.y_test][None],
-        sets.sum(axis=1)[None, None],
-        np.full((1, 1), _usual_scores_tie(trial, alphas[0])),
-        None if draw.truth is None else (sets * draw.truth).sum(axis=1)[None, None],
-    )
+    tied = np.full((1, 1), _usual_scores_tie(trial, alphas[0]))
+    return replace(outcome_of_sets(sets[None], draw), tied=tied)
 
 
 def _usual_scores_tie(trial: Trial[Ranking], alpha: float) -> bool:
@@ -179,5 +184,34 @@ def _intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence[floa
     return interval_outcome(draw, within_bounds(bounds, draw.y_test, tested), lower, upper, tied)
 
 
-SETS = Signature(("p_cal", "y_cal", "p_test", "alpha"), "probabilities", _sets)
-INTERVALS = Signature(("prediction_cal", "y_cal", "prediction_test", "alpha"), "point", _intervals)
+def _refit(
+    function: BlackBox,
+    outcome: Callable[[Any, Draw], Outcome],
+    trial: Trial[Any],
+    alphas: Sequence[float],
+) -> Outcome:
+    assert trial.model.estimator
+    draw, n = trial.draw, len(trial.draw.known)
+    estimator, x = trial.model.estimator(draw.dealt, draw.streams[0])
+    given = estimator, x[:n], draw.known.y, x[n:]
+    output = function(given, alphas[0], draw.streams[0]("method"), {})
+    return replace(outcome(output, draw), guess=np.full(draw.test.shape, np.nan))
+
+
+def _own_sets(output: Any, draw: Draw) -> Outcome:
+    like = np.broadcast_to(0, (draw.test.size, len(draw.held.classes)))
+    return outcome_of_sets(as_sets(output, like)[None], draw)
+
+
+def _own_intervals(output: Any, draw: Draw) -> Outcome:
+    bounds = as_intervals(output, draw.test[0])[None, None]
+    lower, upper = np.moveaxis(bounds.astype(float), -1, 0)
+    # The predictions are hidden. They lie among the known labels, whose size so stands in.
+    covered = within_bounds(bounds, draw.y_test, np.median(np.abs(draw.known.y)))
+    return interval_outcome(draw, covered, lower, upper, np.zeros((1, 1), bool))
+
+
+SETS = Signature(("p_cal", "y_cal", "p_test", "alpha"), "probabilities", _sets, _own_sets)
+INTERVALS = Signature(
+    ("prediction_cal", "y_cal", "prediction_test", "alpha"), "point", _intervals, _own_intervals
+)

@@ -73,7 +73,7 @@ def p_values(
     """
     rule = _rule(method, parameters, weights)
     if rule.calibrator.p_values is None:
-        raise InputError(f"'{method}' is not a conformal method and has no p-values.")
+        raise InputError(f"'{method}' has no p-values. A plain, classwise or weighted score has.")
     return rule.calibrator.p_values(*_score(rule, p_cal, y_cal, p_test, rng, weights))
 
 

@@ -1,9 +1,8 @@
 """Prediction intervals. A score is a band around the prediction, which a threshold widens."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from . import uncalibrated
 from .calibration import Scored
-from .rules import Rule, Score, find_rule
+from .rules import Rule, Score
 
 
 @dataclass(frozen=True)
@@ -62,28 +61,30 @@ SCORES = {
 }
 
 
-def interval_method(name: str, parameters: Mapping[str, Any]) -> Method[Forecast]:
-    return find_rule(SCORES, name, parameters, "regression method").as_method(_apply)
+def as_method(rule: Rule) -> Method[Forecast]:
+    return rule.as_method(_apply)
 
 
 def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
-    parts = zip(*(_at_alpha(rule, trial, alpha) for alpha in alphas), strict=True)
-    return interval_outcome(trial.draw, *map(np.stack, parts))
-
-
-def _at_alpha(
-    rule: Rule, trial: Trial[Forecast], alpha: float
-) -> tuple[Bools, Floats, Floats, Bools]:
     """Each alpha has a band of its own, since quantiles depend on it."""
-    draw, band = trial.draw, rule.score.function(trial.predictions, alpha)
-    scores = band.scores(draw.held.y)
-    scored = Scored(draw, scores.take(draw.calibration), scores.take(draw.test))
-    q = rule.calibrator.thresholds(scored, [alpha])[0, ..., 0]
-    lower, upper = band.take(draw.test).bounds(q)
-    if rule.claims:  # scores are compared as scores, which needs no allowance for rounding
-        return scored.test <= q, lower, upper, (scored.test == q).any(axis=-1)
-    bounds, point = np.stack([lower, upper], axis=-1), trial.predictions.point.take(draw.test)
-    return within_bounds(bounds, draw.y_test, point), lower, upper, np.zeros(len(q), bool)
+    draw, found = trial.draw, []
+    for alpha in alphas:
+        band = rule.score.function(trial.predictions, alpha)
+        scores = band.scores(draw.held.y)
+        scored = Scored(draw, scores.take(draw.calibration), scores.take(draw.test))
+        q = rule.calibrator.thresholds(scored, [alpha])[0, ..., 0]
+        lower, upper = band.take(draw.test).bounds(q)
+        if rule.claims:  # scores are compared as scores, which needs no allowance for rounding
+            covered, tied = scored.test <= q, (scored.test == q).any(axis=-1)
+        else:
+            bounds, point = (
+                np.stack([lower, upper], axis=-1),
+                trial.predictions.point.take(draw.test),
+            )
+            covered, tied = within_bounds(bounds, draw.y_test, point), np.zeros(len(q), bool)
+        found.append((covered, lower, upper, tied))
+    outcome = interval_outcome(draw, *map(np.stack, zip(*found, strict=True)))
+    return replace(outcome, guaranteed=rule.calibrator.guaranteed(scored, alpha))
 
 
 def interval_outcome(

@@ -10,7 +10,7 @@ from ..core.errors import unknown
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.parameters import keywords_of, with_defaults
-from . import calibrators
+from . import calibrators, online, pac
 from .calibration import Calibrator, Thresholds
 
 # The suffixes that any score takes. A score without one is calibrated by `calibrators.plain`.
@@ -19,6 +19,11 @@ FORMS: dict[str, Callable[..., Calibrator]] = {
     "weighted": calibrators.weighted,
     "mondrian": calibrators.mondrian,
     "hierarchical": calibrators.hierarchical,
+    "pac": pac.pac,
+    "rolling": online.rolling,
+    "decay": online.decay,
+    "aci": online.aci,
+    "tracking": online.tracking,
 }
 
 
@@ -71,18 +76,22 @@ def _uncalibrated(thresholds: Thresholds) -> Calibrator:
     return Calibrator(thresholds)
 
 
-def find_rule(
-    scores: Mapping[str, Score], name: str, parameters: Mapping[str, Any], kind: str = "method"
-) -> Rule:
-    """Each parameter goes to the calibrator if that declares it, and otherwise to the score."""
+def find_rule(scores: Mapping[str, Score], name: str, parameters: Mapping[str, Any]) -> Rule:
     if name not in (names := method_names(scores)):
-        raise unknown(kind, name, names)
-    (score, make), owner = names[name], f"method '{name}'"
-    of_form = {key: value for key, value in parameters.items() if key in keywords_of(make)}
-    others = {key: value for key, value in parameters.items() if key not in of_form}
-    if values := with_defaults(score.function, others, owner, keywords_of(make)):
+        raise unknown("method", name, names)
+    base, make = names[name]
+    score, of_form = with_parameters(base, make, parameters, name)
+    own = next(key for key in scores if scores[key] is base)
+    return Rule(score, make(**of_form), "" if score.uncalibrated else own)
+
+
+def with_parameters(
+    score: Score, form: Callable[..., Any], parameters: Mapping[str, Any], name: str
+) -> tuple[Score, dict[str, Any]]:
+    """Each parameter goes to the form if that declares it, and otherwise to the score."""
+    owner, declared = f"method '{name}'", keywords_of(form)
+    of_form = {key: value for key, value in parameters.items() if key in declared}
+    others = {key: value for key, value in parameters.items() if key not in declared}
+    if values := with_defaults(score.function, others, owner, declared):
         score = replace(score, function=partial(score.function, **values))
-    own = next(key for key in scores if scores[key] is names[name][0])
-    return Rule(
-        score, make(**with_defaults(make, of_form, owner)), "" if score.uncalibrated else own
-    )
+    return score, with_defaults(form, of_form, owner)

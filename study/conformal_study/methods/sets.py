@@ -1,8 +1,7 @@
 """Prediction sets from any score of labels and any calibrator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..core.ranking import Labels, Ranking
 from . import scores, uncalibrated
 from .calibration import Scored
 from .lengths import lengths_in_band
-from .rules import Rule, Score, find_rule
+from .rules import Rule, Score
 
 _score = partial(Score, needs="probabilities")
 SCORES = {
@@ -33,9 +32,9 @@ SCORES = {
 }
 
 
-def set_method(name: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
-    rule = find_rule(SCORES, name, parameters)
-    return rule.as_method(partial(_apply, f"{name} {parameters}"))
+def as_method(rule: Rule, name: str) -> Method[Ranking]:
+    """Methods of one `name` have the same scores, and so share what is cached of a pool."""
+    return rule.as_method(partial(_apply, name))
 
 
 def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
@@ -55,7 +54,8 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
         size = _count_kept(rule, trial, q)
         covered = rule.candidate(tested, u_test) <= true_q
     tied = (scored.test == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
-    return Outcome(covered, size, tied, _true_coverage(rule, trial, q))
+    guaranteed = rule.calibrator.guaranteed(scored, alphas[0])
+    return Outcome(covered, size, tied, _true_coverage(rule, trial, q), guaranteed=guaranteed)
 
 
 def _lengths(

@@ -4,8 +4,6 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.draw import Draw
-from ..core.forecast import Forecast
-from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.table import Table
 from .measurement import Measurement, count_by
@@ -27,12 +25,22 @@ def _is_empty(outcome: Outcome) -> Bools:
 
 
 def rmse(seen: Measurement) -> Floats:
-    draw = seen.trial.draw
-    return np.sqrt(np.mean((draw.y_test - seen.trial.predictions.point[draw.test]) ** 2, axis=-1))
+    return np.sqrt(np.mean((seen.trial.draw.y_test - _point(seen)) ** 2, axis=-1))
+
+
+def _point(seen: Measurement) -> Floats:
+    guess, trial = seen.outcome.guess, seen.trial
+    return trial.predictions.point.take(trial.draw.test) if guess is None else guess
 
 
 def width(seen: Measurement) -> Floats:
-    return seen.outcome.size.mean(axis=-1)
+    """In time order, infinite intervals are left out here, and counted by `infinite`."""
+    size = seen.outcome.size
+    if seen.trial.draw.revealed is None:
+        return size.mean(axis=-1)
+    finite = np.isfinite(size)
+    total, count = np.where(finite, size, 0).sum(axis=-1), finite.sum(axis=-1)
+    return np.divide(total, count, out=np.full(total.shape, np.inf), where=count > 0)
 
 
 def interval_score(seen: Measurement) -> Floats:
@@ -49,10 +57,13 @@ def interval_score(seen: Measurement) -> Floats:
     return (outcome.size + 2 / seen.alphas[:, None, None] * distance).mean(axis=-1)
 
 
-def coordinates(trial: Trial[Forecast]) -> dict[str, Array]:
-    """Where the held-out rows lie in a plot: along their one feature, or else the prediction."""
-    x, y = trial.draw.once(_lone_feature), trial.draw.held.y
-    return {"y": y} | ({"prediction": trial.predictions.point} if x is None else {"x1": x})
+def coordinates(seen: Measurement) -> dict[str, Array]:
+    """Where the first seed's test rows lie in a plot: along one feature, or the prediction."""
+    draw = seen.trial.draw
+    if (x := _lone_feature(draw)) is not None:
+        return {"y": draw.y_test[0], "x1": x[draw.test[0]]}
+    point = _point(seen)[0]
+    return {} if np.isnan(point).any() else {"y": draw.y_test[0], "prediction": point}
 
 
 def _lone_feature(draw: Draw) -> Array | None:

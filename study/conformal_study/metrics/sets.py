@@ -17,7 +17,9 @@ def by_size(outcome: Outcome, draw: Draw) -> Ints:
 
 
 def accuracy(seen: Measurement) -> Floats:
-    return seen.trial.once(_accuracy)
+    if (guess := seen.outcome.guess) is None:
+        return seen.trial.once(_accuracy)
+    return np.where(np.isnan(guess), np.nan, guess == seen.trial.draw.y_test).mean(axis=-1)
 
 
 def _accuracy(trial: Trial[Ranking]) -> Floats:
@@ -53,8 +55,9 @@ def smallest_size(truth: Floats) -> Callable[[Floats], Floats]:
     return lambda coverage: np.interp(coverage, reached, sizes)
 
 
-def coordinates(trial: Trial[Ranking]) -> dict[str, Array]:
-    """Where the held-out rows lie in a map of true coverage, if they lie in a plane."""
-    x = trial.draw.held.x
-    planar = trial.draw.truth is not None and x.shape[1] == 2
-    return {"x1": x[:, 0], "x2": x[:, 1]} if planar else {}
+def coordinates(seen: Measurement) -> dict[str, Array]:
+    """Where the first seed's test rows lie in a map of true coverage, if they lie in a plane."""
+    draw = seen.trial.draw
+    if draw.truth is None or draw.held.x.shape[1] != 2:
+        return {}
+    return dict(zip(("x1", "x2"), draw.held.x[draw.test[0]].T, strict=True))

@@ -13,8 +13,8 @@ from ..core.method import Model
 from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
 from ..core.table import Table
-from .estimators import Factory
-from .preparation import Features, as_frame, fit_preparation
+from .estimators import Factory, seeded
+from .preparation import Features, as_frame, fit_preparation, preparation
 
 MATRIX, FRAME = "the prepared matrix", "the DataFrame"
 _TRIAL_ROWS = 2000
@@ -25,14 +25,31 @@ def estimator_model(
     fit: Fit, factory: Factory, offers: frozenset[str], users: str | None = None
 ) -> Model[Any]:
     """`users` is the label of a user's estimator. Only such a one may want the DataFrame."""
-    model = Model(partial(fit, fit_preparation), offers)
+    model = Model(
+        partial(fit, fit_preparation),
+        offers | {"estimator"},
+        estimator=partial(_with_preparation, factory),
+    )
     return replace(model, adapt=partial(_adapted, model, fit, factory, users))
+
+
+def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
+    from sklearn.pipeline import make_pipeline
+
+    if not isinstance(rows.x, Table):
+        return seeded(factory, streams), rows.x
+    return make_pipeline(preparation(rows.x), seeded(factory, streams)), rows.x.values
+
+
+def _alone(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
+    return seeded(factory, streams), rows.x.frame
 
 
 def _adapted(
     on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
 ) -> tuple[Model[Any], str]:
-    table, on_frame = rows.x, replace(on_matrix, fit=partial(fit, as_frame))
+    table = rows.x
+    on_frame = replace(on_matrix, fit=partial(fit, as_frame), estimator=partial(_alone, factory))
     if not isinstance(table, Table) or table.frame is None or users is None:
         return on_matrix, MATRIX
     picks = _column_picks(factory())

@@ -9,6 +9,7 @@ from ..core.errors import warn
 from ..core.rows import Request
 from . import typed
 from .sheet import Sheet, name_key
+from .times import looks_like_dates
 
 _ROW_ID = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
 _WHO = (
@@ -25,7 +26,7 @@ _FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
 def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:
     """Whether nearly every row has a value of its own, which is no measurement."""
     cells = sheet.cells(column)
-    if typed.is_time(cells) or cells.nunique() < 0.95 * len(cells):
+    if typed.is_time(cells) or looks_like_dates(cells) or cells.nunique() < 0.95 * len(cells):
         return False
     if numbers is None:
         return True
@@ -46,6 +47,16 @@ def warn_of_ignored_structure(sheet: Sheet, request: Request, used: list[str]) -
             "calibration and test rows, and can hide that new ones are covered less. "
             f'To test on new ones, pass --group "{found}".'
         )
+    dated = (column for column in columns if _is_date(sheet, column))
+    if not request.time and (found := next(dated, None)):
+        warn(
+            f"Column '{found}' looks like a date. A split at random mixes past and future, and can "
+            f'hide that later rows are covered less. To test on those, pass --time "{found}".'
+        )
+
+
+def _is_date(sheet: Sheet, column: str) -> bool:
+    return looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
 
 
 def _is_group(sheet: Sheet, column: str) -> bool:

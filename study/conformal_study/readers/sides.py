@@ -1,4 +1,4 @@
-"""The columns that describe rows without being their label: groups and subgroups."""
+"""The columns that describe rows without being their label: groups, times and subgroups."""
 
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from ..core.rows import Column, Request, Rows
 from .hints import is_row_id, warn_of_ignored_structure
 from .labels import LabelColumn, column_of, distinct_values, is_number, label_key
 from .sheet import Sheet
+from .times import time_ranks
 
 MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
 MOST_SUBGROUPS = 1000  # of one column
@@ -22,12 +23,13 @@ class Sides:
     """The columns that a study asks for, found in the data but not yet read."""
 
     group: LabelColumn | None
+    time: LabelColumn | None
     by: list[LabelColumn]
 
     @property
     def structural(self) -> list[str]:
         """The names of those that decide the split, and so are never features."""
-        return [self.group.column] if self.group else []
+        return [side.column for side in (self.group, self.time) if side]
 
     @property
     def names(self) -> list[str]:
@@ -43,6 +45,14 @@ class Sides:
             subgroups = {_claim(side.column): _subgroups(_only(side, labelled)) for side in self.by}
             rows = replace(rows, subgroups=subgroups, combinations=_combinations(subgroups))
             remark += f"; subgroups by {listing(side.column for side in self.by)}"
+        if self.time:
+            times = time_ranks(_only(self.time, labelled))
+            rows = replace(rows, times=times).take(np.argsort(times, kind="stable"))
+            if not times.any():
+                raise InputError(f"All rows have the same time in column '{self.time.column}'.")
+            remark += (
+                f"; sorted by column '{self.time.column}', with {times.max() + 1:,} time stamps"
+            )
         return rows, remark
 
 
@@ -73,7 +83,10 @@ def find_sides(
         return column
 
     group = find(request.group, "--group") if request.group else None
-    sides = Sides(group, list({(s := find(n, "--by")).column: s for n in request.by}.values()))
+    time = find(request.time, "--time") if request.time else None
+    sides = Sides(
+        group, time, list({(s := find(n, "--by")).column: s for n in request.by}.values())
+    )
     if group and group.column in [side.column for side in sides.by]:
         raise InputError(
             f"--by cannot name the group column '{group.column}', since each group is tested whole "

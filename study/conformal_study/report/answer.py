@@ -5,16 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.claims import BREACHES
+from ..core.claims import BREACHES, nominal
 from ..core.rows import GROUP
 from ..inference.analysis import Analysis
 from ..inference.law import REJECTED, TIES
 from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED
 from .groups import beside_the_verdict, on_groups
+from .series import long_run, of_one_series, on_the_order
 from .words import counted, joined, number, roughly, setting
 
 
 def headline(analysis: Analysis) -> str:
+    if said := of_one_series(analysis):
+        return " ".join(said)
     rows, manifest = analysis.summary, analysis.manifest
     groups: dict[str, list[str]] = {}
     for method, own in rows.groupby("method", sort=False):
@@ -31,16 +34,25 @@ def headline(analysis: Analysis) -> str:
         "partly open": "is undecided in some settings for {}",
         "open": "is undecided for {}",
     }
+    own_levels = (rows.target != rows.alpha.map(nominal)).any()
+    subject = "Each method's own target" if own_levels else "Coverage of 1−α"
     parts = [phrase.format(joined(groups[s])) for s, phrase in phrases.items() if s in groups]
-    return " ".join([f"Coverage of 1−α {'; it '.join(parts)}.", *beside_the_verdict(analysis)])
+    return " ".join([f"{subject} {'; it '.join(parts)}.", *beside_the_verdict(analysis)])
 
 
 def sentences(analysis: Analysis) -> list[str]:
-    return [*_by_method(analysis), *on_groups(analysis), *_on_the_law(analysis)]
+    return [
+        *_by_method(analysis),
+        *on_groups(analysis),
+        *on_the_order(analysis),
+        *_on_the_law(analysis),
+    ]
 
 
 def _by_method(analysis: Analysis) -> list[str]:
-    groups = analysis.summary.groupby("method", sort=False)
+    rows = analysis.summary
+    one_series = rows.cell.map(lambda cell: analysis.manifest.cells[cell].one_series)
+    groups = rows[~one_series | (rows.promise == "long run")].groupby("method", sort=False)
     return [" ".join(_method(analysis, method, rows)) for method, rows in groups]
 
 
@@ -50,6 +62,11 @@ def _method(analysis: Analysis, method: str, rows: pd.DataFrame) -> Iterator[str
         yield f"{method} has no results: " + (
             "it failed." if rows.failed.any() else "no seed has run."
         )
+        return
+    if (measured.promise == "long run").all():
+        yield long_run(method, measured.loc[measured.worst_window.idxmin()])
+        if (rows.verdict == VIOLATED).any():
+            yield "That breaks its promise."
         return
     holds = f"holds to within {analysis.manifest.tolerance:g}"
     phrases = {VIOLATED: "is violated", HOLDS: holds, INCONCLUSIVE: "is inconclusive"}
@@ -150,7 +167,9 @@ def caveats(analysis: Analysis) -> Iterator[str]:
             "Coverage is the mean over the test groups of each group's covered share. The "
             "-hierarchical form of a score promises it."
         )
-    if any(cell.fixed for cell in manifest.cells):
+    if any(cell.one_series for cell in manifest.cells):
+        yield "A file is one series, so its coverage in time order has no standard error."
+    elif any(cell.fixed for cell in manifest.cells):
         yield (
             "Random splits make any fixed data exchangeable. This study checks the methods and "
             f"measures their {analysis.task.noun}; it says nothing about drift after deployment."

@@ -49,14 +49,14 @@ def readable(analysis: Analysis, brief: bool) -> pd.DataFrame:
 
     columns |= {"verdict": rows.verdict, "coverage": estimate("coverage", 4)}
     if brief:
-        columns |= {name: rows[name].map(number) for name in task.metrics.headline}
+        columns |= {name: rows[name].map(number) for name in analysis.headline}
     columns["law_p"] = rows.law_p.map(p_value) + rows.law.map(_LAW_NOTES)
     if not brief:
         columns |= {
             "promise": rows.promise,
             "expected": rows.expected_coverage.map(lambda v: number(v, 4)),
         }
-        for name in task.metrics.with_errors:
+        for name in analysis.manifest.estimated:
             if rows[name].notna().any():
                 columns[name] = estimate(name, 4 if name == "shortfall" else 3)
         columns |= {name: rows[name].map(number) for name in ("SSC_pooled", task.metrics.fit)}

@@ -1,6 +1,6 @@
 """The one cell, model and alpha that the detailed figures show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..core.claims import nominal
 from ..core.errors import InputError, listing
+from ..core.rows import SHUFFLED
 from ..inference.analysis import Analysis
 from ..inference.verdict import VIOLATED
 from .words import setting
@@ -36,6 +37,14 @@ class View:
         """One per method. A row's `Index` is its position in the summary."""
         return list(self.select("cell", "model", "alpha").itertuples())
 
+    def with_many_seeds(self) -> "View":
+        """This view, or for a file in time order that of its shuffled rows."""
+        cells = self.analysis.manifest.cells
+        if not cells[self.cell].one_series:
+            return self
+        twin = cells[self.cell].factors | {"order": SHUFFLED}
+        return replace(self, cell=next(i for i, cell in enumerate(cells) if cell.factors == twin))
+
     def where(self, *keys: str) -> str:
         values = {key: getattr(self, key) for key in ("cell", "model", "alpha")}
         return setting(self.analysis.manifest, **{key: values[key] for key in keys or values})
@@ -56,9 +65,12 @@ def choose_view(
             rows = rows[rows[key] == wanted]
     best = rows.assign(
         _empty=rows.seeds == 0,
+        _shuffled=[not analysis.manifest.cells[cell].one_series for cell in rows.cell],
         _intact=~rows.index.isin(analysis.broken.index),
         _distance=np.abs(np.log(rows.alpha / 0.05)),
         _coverage=rows.coverage.where(rows.verdict == VIOLATED, 1),
         _infinite=(rows.n_calibration + 1) * rows.alpha < 1,
-    ).sort_values(["_empty", "_intact", "_infinite", "_distance", "_coverage"], kind="stable")
+    ).sort_values(
+        ["_empty", "_shuffled", "_intact", "_infinite", "_distance", "_coverage"], kind="stable"
+    )
     return View(analysis, int(best.cell.iloc[0]), best.model.iloc[0], float(best.alpha.iloc[0]))

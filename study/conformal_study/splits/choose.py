@@ -6,8 +6,8 @@ from typing import Any, Literal
 from ..core.draw import Sizes, Split
 from ..core.errors import InputError
 from ..core.parameters import Name
-from ..core.rows import GROUP, ROW, Source
-from . import by_group, by_row
+from ..core.rows import GROUP, ROW, SHUFFLED, TIME, Source
+from . import by_group, by_row, by_time
 from .sizes import with_training, without_training
 
 Leakage = bool | Literal["groups"]
@@ -15,26 +15,36 @@ Leakage = bool | Literal["groups"]
 SPLITS: dict[str, Callable[[Source, Sizes, Leakage], Split]] = {
     ROW: by_row.split,
     GROUP: by_group.split,
+    TIME: by_time.split,
+    SHUFFLED: by_time.shuffled,
 }
 
 
 def split_with_training(
     source: Source,
+    order: str = "",
     *,
     test: Any = 0.1,
     calibration: Any = 0.2,
     leakage: Leakage = False,
     group: Name = None,
+    time: Name = None,
 ) -> Split:
-    """`leakage` makes a deliberate mistake. The source has read `group`, and so knows its unit."""
+    """`leakage` makes a deliberate mistake. The source has already read `group` and `time`."""
     if leakage == "groups" and source.unit != GROUP:
         raise InputError('leakage = "groups" needs groups. Name their column with --group.')
     sizes = with_training(source.count, test, calibration, source.unit)
-    return SPLITS[source.unit](source, sizes, leakage)
+    return SPLITS[order or source.unit](source, sizes, leakage)
 
 
 def split_without_training(
-    source: Source, *, test: Any = None, calibration: Any = 0.5, group: Name = None
+    source: Source,
+    order: str = "",
+    *,
+    test: Any = None,
+    calibration: Any = 0.5,
+    group: Name = None,
+    time: Name = None,
 ) -> Split:
     sizes = without_training(source.count, test, calibration, source.unit)
-    return SPLITS[source.unit](source, sizes, False)
+    return SPLITS[order or source.unit](source, sizes, False)

@@ -19,6 +19,11 @@ from .parquet import flat
 
 _DETAILS, _FIRST_SEED = b"conformal-study", "first_seed_"
 
+_METRICS = {
+    "classification": "accuracy coverage oneC avgC SSC empty shortfall relative_avgC tied",
+    "regression": "rmse coverage width interval_score SSC empty shortfall tied",
+}
+
 
 class _Cell(Record):
     n_calibration: int
@@ -47,7 +52,16 @@ def as_manifest(content: dict[str, Any]) -> Manifest:
                 claims += [ClaimRecord(grouping=CLASS, target=nominal(alpha), promised=promised)]
             keys = {"cell": number, "model": model, "method": method, "alpha": alpha}
             arms.append(ArmRecord(key=str(len(arms)), black_box=black_box, claims=claims, **keys))
-    return Manifest(**{"digests": {}, **content, "cells": cells, "arms": arms, "parts": []})
+    return Manifest(
+        **{
+            "digests": {},
+            **content,
+            "cells": cells,
+            "arms": arms,
+            "parts": [],
+            "metrics": _METRICS[content["task"]].split(),
+        }
+    )
 
 
 def belongs(file: pq.ParquetFile, manifest: Manifest) -> bool:

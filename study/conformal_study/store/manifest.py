@@ -32,6 +32,8 @@ class CellRecord(Record):
     n_calibration: int
     n_test: int
     unit: str = "row"  # what those three count: rows, or groups
+    order: str = ""  # of a series: "time" or "shuffled"
+    one_series: bool = False  # a file in time order, which has one seed
     fixed: bool  # whether every seed splits the same rows
     breaches: list[str]
 
@@ -43,10 +45,13 @@ class ClaimRecord(Record):
     target: float
     promised: bool
     rank: int | None = None  # of an exact method's threshold
+    long_run: bool = False  # each seed is judged against a bound of its own instead
 
     @property
     def promise(self) -> str:
-        return "none" if not self.promised else "at least" if self.rank is None else "exact"
+        if not self.promised:
+            return "none"
+        return "long run" if self.long_run else "at least" if self.rank is None else "exact"
 
 
 class ArmRecord(Record):
@@ -71,6 +76,7 @@ class Manifest(Record):
     notices: list[str]
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
+    metrics: list[str]  # the first measures the model, and the second is coverage
     cells: list[CellRecord]
     arms: list[ArmRecord]
     parts: list[Part]
@@ -99,6 +105,11 @@ class Manifest(Record):
     @cached_property
     def methods(self) -> list[str]:
         return list(dict.fromkeys(arm.method for arm in self.arms))
+
+    @cached_property
+    def estimated(self) -> list[str]:
+        """The metrics that the summary gives with a standard error, beside coverage."""
+        return [name for name in self.metrics[2:] if name != "tied"]
 
     @cached_property
     def arm_of(self) -> dict[str, ArmRecord]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..core.rows import CLASSES
 from ..methods import custom
-from ..methods.sets import set_method
+from ..methods.catalogue import set_method
 from ..metrics import measurement, sets
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
@@ -53,7 +53,17 @@ CLASSIFICATION = Task(
         coordinates=sets.coordinates,
     ),
     figures=(
-        *("subgroups", "grid", "spread", "law", "verdicts", "distributions", "efficiency", "sizes"),
+        *(
+            "time",
+            "subgroups",
+            "grid",
+            "spread",
+            "law",
+            "verdicts",
+            "distributions",
+            "efficiency",
+            "sizes",
+        ),
         *("size-coverage", "classes", "adaptivity", "map", "convergence"),
     ),
 )

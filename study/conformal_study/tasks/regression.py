@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 from ..methods import custom
-from ..methods.intervals import interval_method
+from ..methods.catalogue import interval_method
 from ..metrics import intervals, measurement
 from ..models.regressors import builtin_regressor, user_regressor
-from ..sources import curves, files
+from ..sources import curves, files, lines
 from ..sources.bundled import bundled
 from ..sources.custom import encode_numbers, user_source
 from ..sources.subjects import subjects
@@ -21,6 +21,8 @@ REGRESSION = Task(
         builtin={
             "curve": curves.curve,
             "subjects": subjects,
+            "least-squares": lines.least_squares,
+            "series": lines.series,
             "diabetes": partial(bundled, "diabetes"),
         },
         files={"predictions": files.predictions, "table": partial(files.table, False)},
@@ -50,7 +52,17 @@ REGRESSION = Task(
         coordinates=intervals.coordinates,
     ),
     figures=(
-        *("subgroups", "grid", "spread", "law", "verdicts", "distributions", "efficiency", "bands"),
+        *(
+            "time",
+            "subgroups",
+            "grid",
+            "spread",
+            "law",
+            "verdicts",
+            "distributions",
+            "efficiency",
+            "bands",
+        ),
         *("along-x", "width-coverage", "convergence"),
     ),
 )

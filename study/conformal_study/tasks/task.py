@@ -6,11 +6,11 @@ from typing import Any
 
 from ..core.arrays import Array, Ints
 from ..core.draw import Draw
-from ..core.method import Method, Model, Trial
+from ..core.method import Method, Model
 from ..core.outcome import Outcome
 from ..core.rows import Source
 from ..methods.custom import Signature
-from ..metrics.measurement import Metric
+from ..metrics.measurement import Measurement, Metric
 from ..usercode.reference import Reference
 
 Parameters = Mapping[str, Any]
@@ -50,7 +50,7 @@ class Metrics:
     headline: tuple[str, ...]  # those that tables and figures show beside coverage
     compared: tuple[str, ...]  # between each pair of methods; the first is the size
     by_size: Callable[[Outcome, Draw], Ints]
-    coordinates: Callable[[Trial[Any]], dict[str, Array]]  # of the held-out rows, for plots
+    coordinates: Callable[[Measurement], dict[str, Array]]  # of the test rows, for plots
 
     @property
     def fit(self) -> str:
@@ -59,11 +59,6 @@ class Metrics:
     @property
     def size(self) -> str:
         return self.compared[0]
-
-    @property
-    def with_errors(self) -> list[str]:
-        """Those that the summary gives with a standard error, beside coverage."""
-        return [name for name in list(self.per_seed)[2:] if name != "tied"]
 
 
 @dataclass(frozen=True)

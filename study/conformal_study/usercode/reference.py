@@ -74,6 +74,9 @@ class Reference:
     def takes(self, parameter: str) -> bool:
         return self.signature is not None and parameter in self.signature.parameters
 
+    def first_parameters(self, count: int) -> tuple[str, ...]:
+        return tuple(self.signature.parameters)[:count] if self.signature else ()
+
     def parameters_after(self, positional: int) -> dict[str, bool]:
         """Those that so many arguments by position leave open, and whether each is required."""
         declared = self.signature.parameters.values() if self.signature else ()

@@ -16,6 +16,7 @@ from ...core.rows import Rows
 from ...methods.direct import p_values, predict_sets
 from ...metrics.measurement import Measurement
 from ...metrics.sets import by_size
+from ...models.classifiers import builtin_classifier
 from ...models.svm import CalibratedSVC
 
 ALPHA = 0.05
@@ -57,7 +58,12 @@ class Example:
         outcome = Outcome(covered[None, None], size[None, None], np.zeros((1, 1), bool))
         rows, test = Rows(None, y, tuple(map(str, CENTRES))), np.arange(TEST)[None]
         draw = Draw(rows, rows, test[:, :0], test, ())
-        return Measurement(outcome, Trial(draw, None), np.array([ALPHA]), by_size(outcome, draw))
+        return Measurement(
+            outcome,
+            Trial(draw, builtin_classifier("saved", {}), None),
+            np.array([ALPHA]),
+            by_size(outcome, draw),
+        )
 
 
 def has_libsvm_probabilities() -> bool:

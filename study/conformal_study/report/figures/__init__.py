@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core.errors import InputError, listing, unknown, warn
 from ..style import Drawn, styled, undrawable
 from ..view import View
-from . import bands, conditional, grids, groups, seeds, settings, subgroups
+from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,
@@ -21,11 +21,14 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "width-coverage": groups.width_coverage,
     "bands": bands.bands,
     "along-x": bands.along_x,
+    "time": series.over_time,
     "subgroups": subgroups.subgroups,
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,
     "map": conditional.coverage_map,
 }
+
+_OVER_SEEDS = {"law", "distributions", "convergence", "verdicts"}  # one series cannot fill them
 
 
 def draw_figure(name: str, view: View) -> Drawn:
@@ -62,5 +65,7 @@ def _boxes_notice(drawn: Drawn) -> str:
 
 
 def _draw(name: str, view: View) -> Drawn | None:
+    if name in _OVER_SEEDS:
+        view = view.with_many_seeds()
     with styled():
         return FIGURES[name](view) if view.rows else None

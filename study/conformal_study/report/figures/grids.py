@@ -28,7 +28,9 @@ _MOST_BANDS = 8  # rows of the grid figure
 
 def _main_factor(manifest: Manifest) -> tuple[str, list[str]]:
     """The factor with the most values, and the others."""
-    factor = max(manifest.factors, key=lambda name: len(manifest.study["grid"][name]))
+    factor = max(
+        manifest.factors, key=lambda name: len({cell.factors[name] for cell in manifest.cells})
+    )
     return factor, [name for name in manifest.factors if name != factor]
 
 
@@ -39,7 +41,7 @@ def grid(view: View) -> Drawn | None:
     rows, colour = view.select("alpha"), colours(manifest.methods)
     factor, others = _main_factor(manifest)
     bands = list(rows.groupby([*others, "model"], sort=False))
-    shown, metrics = bands[:_MOST_BANDS], ("coverage", *view.analysis.task.metrics.headline)
+    shown, metrics = bands[:_MOST_BANDS], ("coverage", *view.analysis.headline)
     if len(shown) == 1:
         figure, axes = panels(len(metrics), 1.9, 2, sharex=True)
     else:
@@ -59,7 +61,7 @@ def grid(view: View) -> Drawn | None:
             ):  # a scale that fits only the noise would make it look like news
                 ax.update_datalim([(position.iloc[0], 1 - view.alpha * f) for f in (0.8, 1.2)])
         if len(bands) > 1:
-            names = [f"{k.partition('.')[2]} = {v}" for k, v in zip(others, values, strict=False)]
+            names = [f"{k.rpartition('.')[2]} = {v}" for k, v in zip(others, values, strict=False)]
             names += [values[-1]] * (len(manifest.models) > 1)
             row_of_axes[0].set_ylabel("\n".join(text(name, 20, 2) for name in names))
     legend(figure, [*method_keys(colour), *verdict_keys(rows), key("1−α", **TARGET)])

@@ -71,7 +71,7 @@ def _bins(covered: Ints, law: Floats | None, target: float, m: int) -> Floats:
 
 def distributions(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    metrics = ("coverage", *view.analysis.task.metrics.headline)
+    metrics = ("coverage", *view.analysis.headline)
     figure, axes = panels(len(metrics), 0.5 + 0.42 * len(rows), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
         for place, row in enumerate(rows):

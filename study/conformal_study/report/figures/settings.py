@@ -58,7 +58,7 @@ def verdicts(view: View) -> Drawn:
     )
     axes[0].set_ylim(min(low, -linear), max(high, linear))
     legend(figure, method_keys(colour) * (len(alphas) > 1) + verdict_keys(rows))
-    label_axes(figure, "α" if len(alphas) > 1 else f"α = {alphas[0]:g}", "Coverage − (1−α)")
+    label_axes(figure, "α" if len(alphas) > 1 else f"α = {alphas[0]:g}", "Coverage − target")
     return Drawn(
         figure,
         "Verdicts",

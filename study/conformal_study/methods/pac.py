@@ -1,0 +1,51 @@
+"""PAC calibration (Vovk 2012): coverage of 1 − α for most calibration sets, not only on average."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Annotated
+
+from annotated_types import Gt, Lt
+
+from ..core.arrays import Floats
+from ..core.claims import Claim, nominal
+from ..core.errors import warn
+from ..core.rank_rule import at_ranks
+from .calibration import Calibrator, Scored, for_all_rows
+
+Delta = Annotated[float, Gt(0), Lt(1)]
+_ROUNDING = 1 + 1e-12  # a chance that equals delta is enough
+
+
+def pac(*, delta: Delta = 0.1) -> Calibrator:
+    """Coverage, given the calibration rows, is below 1 − α with probability at most `delta`."""
+    return Calibrator(partial(_thresholds, delta), (Claim(rank=partial(pac_rank, delta=delta)),))
+
+
+@lru_cache(maxsize=4096)
+def pac_rank(n: int, alpha: float, delta: float) -> int:
+    """The smallest k with P(Binomial(n, 1 − α) ≥ k) ≤ δ, which is n + 1 if no score will do."""
+    from scipy.special import betainc
+
+    def enough(k: int) -> bool:
+        return bool(betainc(k, n + 1 - k, nominal(alpha)) <= delta * _ROUNDING)
+
+    return 1 + bisect.bisect_left(range(1, n + 1), True, key=enough)
+
+
+def pac_rows_needed(alpha: float, delta: float) -> int:
+    """The fewest calibration rows that give a finite threshold: (1 − α)ⁿ ≤ δ."""
+    return max(1, math.ceil(math.log(delta * _ROUNDING) / math.log1p(-alpha)))
+
+
+def _thresholds(delta: float, scored: Scored, alphas: Sequence[float]) -> Floats:
+    n = scored.calibration.shape[1]
+    ranks = [pac_rank(n, alpha, delta) for alpha in alphas]
+    for alpha in (alpha for alpha, k in zip(alphas, ranks, strict=True) if k > n):
+        warn(
+            f"alpha = {alpha} with delta = {delta} needs {pac_rows_needed(alpha, delta):,} "
+            f"calibration rows, but there are {n:,}: sets hold every label, and intervals are "
+            "infinite."
+        )
+    return for_all_rows(at_ranks(scored.calibration, ranks))

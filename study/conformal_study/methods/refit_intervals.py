@@ -1,0 +1,133 @@
+"""Intervals from refitted models: the jackknife, its relatives and CV+ (Barber et al. 2021)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..core import rank_rule
+from ..core.arrays import Floats, Ints
+from ..core.claims import Claim
+from ..core.forecast import Forecast
+from ..core.method import ALL_ROWS, EVERY_ROW, Method, Trial
+from ..core.outcome import Outcome
+from ..core.rows import REFIT
+from .folds import Folds, cross_level, fold_count, fold_predictions, twice_alpha
+from .intervals import interval_outcome, within_bounds
+
+# The lower and the upper bounds (A, m), and the point predictions (m,) behind them.
+Bounds = tuple[Floats, Floats, Floats]
+_VALUES_AT_ONCE = 250_000  # training rows × test rows, so that memory does not grow as both
+
+
+@dataclass(frozen=True)
+class _Fits:
+    fold: Ints  # (n,): the fit that left each row out
+    residuals: Floats  # (n,): absolute, under that fit
+    tested: Floats  # (fits, m): each fit's predictions for the test rows
+
+
+def in_sample() -> Method[Forecast]:
+    """The prediction, plus or minus a quantile of the training residuals."""
+    return _method(_in_sample, (), {ALL_ROWS})
+
+
+def jackknife() -> Method[Forecast]:
+    """The prediction, plus or minus a quantile of the leave-one-out residuals."""
+    return _method(_jackknife, (), {ALL_ROWS, EVERY_ROW})
+
+
+def jackknife_plus() -> Method[Forecast]:
+    """Each leave-one-out residual is added to the prediction of its own fit."""
+    return _method(partial(_plus, EVERY_ROW), (Claim(level=twice_alpha),), {EVERY_ROW})
+
+
+def jackknife_minmax() -> Method[Forecast]:
+    """The jackknife's margin, around the range of all leave-one-out predictions."""
+    return _method(_minmax, (Claim(),), {EVERY_ROW})
+
+
+def cv_plus(*, folds: Folds = 10) -> Method[Forecast]:
+    """The jackknife+, with one fit for each fold in place of one for each row."""
+    return _method(partial(_plus, folds), (Claim(level=partial(cross_level, folds)),), {folds})
+
+
+REFITTING: dict[str, Callable[..., Method[Forecast]]] = {
+    "in-sample": in_sample,
+    "jackknife": jackknife,
+    "jackknife+": jackknife_plus,
+    "jackknife-minmax": jackknife_minmax,
+    "cv+": cv_plus,
+    "absolute-cv+": cv_plus,
+}
+
+
+def _method(
+    bounds: Callable[[Trial[Forecast], Sequence[float]], Bounds],
+    claims: tuple[Claim, ...],
+    fits: set[int],
+) -> Method[Forecast]:
+    return Method(partial(_apply, bounds), claims, frozenset({REFIT}), refits=frozenset(fits))
+
+
+def _apply(
+    bounds: Callable[[Trial[Forecast], Sequence[float]], Bounds],
+    trial: Trial[Forecast],
+    alphas: Sequence[float],
+) -> Outcome:
+    lower, upper, point = bounds(trial, alphas)
+    lower, upper, draw = lower[:, None], upper[:, None], trial.draw
+    covered = within_bounds(np.stack([lower, upper], axis=-1), draw.y_test, point)
+    outcome = interval_outcome(draw, covered, lower, upper, np.zeros((len(alphas), 1), bool))
+    return replace(outcome, guess=point[None])
+
+
+def _on_all_rows(trial: Trial[Forecast]) -> _Fits:
+    draw, n = trial.draw, len(trial.draw.known)
+    point = trial.model.fit(draw.known, draw.streams[0])(draw.dealt).point
+    return _Fits(np.zeros(n, int), np.abs(draw.known.y - point[:n]), point[None, n:])
+
+
+def _fold_fits(trial: Trial[Forecast], folds: int) -> _Fits:
+    y, m = trial.draw.known.y, trial.draw.test.size
+    fits = _Fits(np.empty(len(y), int), np.empty(len(y)), np.empty((folds, m)))
+    for number, (own, forecast) in enumerate(fold_predictions(trial, folds)):
+        fits.fold[own], fits.tested[number] = number, forecast.point[-m:]
+        fits.residuals[own] = np.abs(y[own] - forecast.point[:-m])
+    return fits
+
+
+def _left_out(trial: Trial[Forecast], folds: int) -> _Fits:
+    return trial.once(_fold_fits, fold_count(trial, folds))
+
+
+def _around(centres: _Fits, margins: _Fits, alphas: Sequence[float]) -> Bounds:
+    q, tested = rank_rule.thresholds(margins.residuals, alphas)[:, None], centres.tested
+    return tested.min(axis=0) - q, tested.max(axis=0) + q, tested.mean(axis=0)
+
+
+def _in_sample(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
+    return _around(trial.once(_on_all_rows), trial.once(_on_all_rows), alphas)
+
+
+def _jackknife(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
+    return _around(trial.once(_on_all_rows), _left_out(trial, EVERY_ROW), alphas)
+
+
+def _minmax(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
+    return _around(_left_out(trial, EVERY_ROW), _left_out(trial, EVERY_ROW), alphas)
+
+
+def _plus(folds: int, trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
+    fits = _left_out(trial, folds)
+    step, (lower, upper) = (
+        max(1, _VALUES_AT_ONCE // len(fits.fold)),
+        np.empty((2, len(alphas), fits.tested.shape[1])),
+    )
+    for start in range(0, fits.tested.shape[1], step):
+        rows = slice(start, start + step)
+        centres = fits.tested[:, rows].T.take(fits.fold, axis=1)
+        upper[:, rows] = rank_rule.thresholds(centres + fits.residuals, alphas)
+        lower[:, rows] = -rank_rule.thresholds(fits.residuals - centres, alphas)
+    return lower, upper, fits.tested.mean(axis=0)

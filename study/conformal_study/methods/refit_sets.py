@@ -1,0 +1,43 @@
+"""CV+ for sets (Romano et al. 2020): any score, under each fold's own model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..core.arrays import Ints
+from ..core.claims import Claim
+from ..core.method import Method, Trial
+from ..core.outcome import Outcome, outcome_of_sets
+from ..core.rank_rule import rank
+from ..core.ranking import Ranking
+from ..core.rows import REFIT
+from .folds import Folds, cross_level, fold_count, fold_predictions
+from .rules import Score
+
+
+def cv_plus(score: Score, *, folds: Folds = 10) -> Method[Ranking]:
+    """Keeps a label when enough left-out rows score at least as high under their fold's model."""
+    claims, needs = (Claim(level=partial(cross_level, folds)),), frozenset({REFIT})
+    return Method(partial(_apply, score, folds), claims, needs, refits=frozenset({folds}))
+
+
+def _fold_rankings(trial: Trial[Ranking], folds: int) -> list[tuple[Ints, Ranking]]:
+    return list(fold_predictions(trial, folds))
+
+
+def _apply(score: Score, folds: int, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
+    draw = trial.draw
+    n, m = len(draw.known), draw.test.size
+    u_test, u = np.split(draw.streams[0]("uniforms").random(m + n), [m])
+    as_high, p = np.zeros((2, m, len(draw.held.classes)))
+    for own, kept in trial.once(_fold_rankings, fold_count(trial, folds)):
+        ranking = Ranking(kept.p, kept.y)  # its tables are let go after each fold
+        ordered = np.sort(score.function(ranking.true.of(np.arange(len(own))), u[own]))
+        labels = ranking.every_label(np.arange(len(own), len(own) + m))
+        candidates = (score.candidate or score.function)(labels, u_test[:, None])
+        as_high += len(own) - np.searchsorted(ordered, candidates)
+        p += ranking.p[len(own) :]
+    sets = np.stack([as_high >= n + 1 - rank(n, alpha) for alpha in alphas])
+    return replace(outcome_of_sets(sets, draw), guess=np.argmax(p, axis=1)[None])

@@ -1,0 +1,49 @@
+"""Coverage and size as the test steps go by."""
+
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from ...metrics.series import running_window
+from ..style import TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from ..view import View
+
+_ACROSS = 5
+
+
+def over_time(view: View) -> Drawn | None:
+    found = ((row, view.analysis.first_seed(row.Index, series=True)) for row in view.rows)
+    if not (shown := [(row, seen) for row, seen in found if seen]):
+        return None
+    colour, size = colours(view.analysis.manifest.methods), view.analysis.task.metrics.size
+    across = len(shown) if len(shown) <= _ACROSS else 4
+    bands = -(-len(shown) // across)
+    figure, axes = panels(2 * bands * across, 1.45, across, sharex=True)
+    for place in range(bands * across):
+        first = 2 * across * (place // across) + place % across
+        above, below = axes[first], axes[first + across]
+        if place >= len(shown):
+            above.remove(), below.remove()  # type: ignore[func-returns-value]
+            continue
+        row, seen = shown[place]
+        above.axhline(view.target, **TARGET)
+        above.set_title(f"{text(row.method, 17, 2)}\ncovers {row.coverage:.3f}", fontsize=8)
+        for ax, lead, name in ((above, axes[0], "coverage"), (below, axes[across], size)):
+            line = seen["coverage" if ax is above else "size"]
+            ax.plot(seen["step"], line, color=colour[row.method], linewidth=0.9)
+            if ax is not lead:
+                ax.sharey(lead)
+            ax.set_ylabel("" if place % across else name)
+            ax.tick_params(labelleft=not place % across)
+    for lead in (axes[0], axes[across]):
+        lead.autoscale(axis="y")
+    axes[0].xaxis.set_major_locator(MaxNLocator(2))
+    axes[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
+    label_axes(figure, "Test step")
+    cell = view.analysis.manifest.cells[view.cell]
+    return Drawn(
+        figure,
+        "Coverage and size over time",
+        f"Means over the last {running_window(cell.n_test):,} steps of "
+        f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()}). Infinite "
+        "intervals are left out of the width.",
+    )

@@ -1,0 +1,260 @@
+"""Rows in time order, and the forms that follow a series."""
+
+import math
+from fractions import Fraction
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from conformal_study.core.draw import Draw
+from conformal_study.core.rows import Request, Rows
+from conformal_study.inference.verdict import judge_long_run
+from conformal_study.methods.calibration import Scored
+from conformal_study.methods.rules import FORMS
+from conformal_study.sources import files
+from hypothesis import given
+from hypothesis import strategies as st
+from support import pool, row, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+ONLINE = ["rolling", "decay", "aci", "tracking"]
+METHODS = ["absolute", *(f"absolute-{form}" for form in ONLINE)]
+SCORES = st.lists(st.integers(0, 40).map(float), min_size=1, max_size=60)
+
+
+def scored(calibration, test, step=1):
+    rows, places = Rows(None, np.zeros(1)), np.arange(len(test))
+    draw = Draw(rows, rows, None, None, (), revealed=places - places % step)
+    return Scored(draw, np.array([calibration], float), np.array([test], float))
+
+
+def thresholds(form, given, alpha=0.1, **parameters):
+    return FORMS[form](**parameters).thresholds(given, [alpha]).ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("form", "parameters", "expected"),
+    [
+        ("rolling", {}, [18, 19, 30, 30, 30, 30]),
+        ("decay", {}, [19, 30, 30, 30, 30, 30]),
+        ("aci", {"gamma": 0.05}, [18, 30, 30, 30, 30, 30]),
+        ("tracking", {}, [18, 19.62, 21.24, 21.06, 20.88, 20.70]),
+    ],
+)
+def test_six_steps_by_hand(form, parameters, expected):
+    given = scored(range(1, 20), [30, 30, 5, 5, 5, 18])
+    assert thresholds(form, given, **parameters) == pytest.approx(expected)
+
+
+@given(SCORES, SCORES, st.integers(1, 5), st.sampled_from([0.1, 0.45]), st.integers(1, 30))
+def test_aci_against_its_definition_in_fractions(calibration, test, step, alpha, window):
+    a, expected = Fraction(str(alpha)), []
+    for t in range(len(test)):
+        known = t - t % step
+        misses = sum(score > q for score, q in zip(test[:known], expected, strict=False))
+        scores = sorted([*calibration, *test[:known]][-window:])
+        k = math.ceil((len(scores) + 1) * (1 - a - Fraction(3, 10) * (known * a - misses)))
+        expected.append([-np.inf, *scores, np.inf][np.clip(k, 0, len(scores) + 1)])
+    assert (
+        thresholds("aci", scored(calibration, test, step), alpha, gamma=0.3, window=window)
+        == expected
+    )
+
+
+@given(
+    SCORES,
+    SCORES,
+    st.integers(1, 5),
+    st.sampled_from([(0.45, 0.57), (0.2, 0.9), (0.1, 0.99), (0.1, 0.9)]),
+)
+def test_decay_against_the_weighted_rule(calibration, test, step, alpha_and_rate):
+    (alpha, rate), expected = alpha_and_rate, []
+    for t in range(len(test)):
+        scores = np.array([*calibration, *test[: t - t % step]])
+        weights = rate ** np.arange(len(scores), 0, -1)
+        kept = [
+            s
+            for s in [*scores, np.inf]
+            if 1 + weights[scores >= s].sum() > alpha * (1 + weights.sum())
+        ]
+        expected.append(max(kept))
+    assert thresholds("decay", scored(calibration, test, step), alpha, rate=rate) == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "parameters"), [("aci", {"gamma": 0.2}), ("tracking", {"eta": 7.0})]
+)
+@given(SCORES, SCORES, st.integers(1, 5), st.booleans())
+def test_the_long_run_bound_holds_on_every_series(
+    form, parameters, calibration, test, step, rising
+):
+    given = scored(calibration, np.cumsum(test) if rising else test, step)
+    coverage = np.mean(given.test[0] <= thresholds(form, given, **parameters))
+    assert coverage >= FORMS[form](**parameters).guaranteed(given, 0.1).item() - 1e-12
+
+
+def test_the_long_run_bounds_by_hand_and_their_judge():
+    given = scored(range(1, 20), [30] + [5] * 999, step=2)
+    assert FORMS["aci"]().guaranteed(given, 0.1).item() == pytest.approx(
+        0.9 - (0.1 + 2 * 0.005 * 0.9) / 5
+    )
+    assert FORMS["tracking"]().guaranteed(given, 0.1).item() == pytest.approx(
+        0.9 - (12 + 2 * 1.8 * 0.9) / 1800
+    )
+    coverage = np.array([0.95, 0.85])
+    verdicts = [
+        judge_long_run(coverage, np.array([0.8, b]), f).verdict
+        for b, f in [(0.85, 0), (0.86, 0), (0.8, 1)]
+    ]
+    assert verdicts == ["holds", "violated", "inconclusive"]
+
+
+REFERENCE = {
+    "jump": [
+        (0.721, 3.32, 0.430),
+        (0.8875, 5.19, 0.669),
+        (0.897, 5.32, 0.737),
+        (0.900, 5.45, 0.763),
+        (0.8965, 5.38, 0.818),
+    ],
+    "drift": [
+        (0.615, 3.31, 0.357),
+        (0.882, 6.31, 0.796),
+        (0.890, 6.46, 0.819),
+        (0.899, 6.65, 0.825),
+        (0.894, 6.59, 0.846),
+    ],
+}
+
+
+@pytest.mark.parametrize("change", REFERENCE)
+def test_a_changing_series_against_another_implementation(change):
+    data, split = {"source": "series", "change": change}, {"test": 2000, "calibration": 200}
+    summary = run(seeds=30, methods=METHODS, models="linear", data=data, split=split).summary
+    columns = zip(("coverage", "width", "worst_window"), (0.001, 0.007, 0.002), strict=True)
+    for (name, error), values in zip(columns, np.transpose(REFERENCE[change]), strict=True):
+        assert (abs(summary[name] - values) < 4 * np.hypot(summary[f"{name}_se"], error)).all()
+    assert summary.promise.tolist() == ["none"] * 3 + ["long run"] * 2
+    assert summary.verdict[[0, 3, 4]].tolist() == ["violated", "holds", "holds"]
+    assert "order" not in summary
+
+
+def test_a_series_that_does_not_change_keeps_the_exact_law():
+    data = {"source": "series", "change": "none", "rows": 300}
+    found = row(run(seeds=60, methods="absolute", models="linear", data=data))
+    assert (found.promise, found.law) == ("exact", "agrees")
+
+
+def growing(rows=1500):
+    """A forecast whose errors grow day by day, listed from the latest day back."""
+    noise = np.linspace(1, 4, rows) * np.random.default_rng(0).standard_normal(rows)
+    return pd.DataFrame(
+        {"day": pd.date_range("2020-01-01", periods=rows), "guess": 0.0, "y": noise}
+    )[::-1]
+
+
+def test_a_file_is_one_series_beside_its_shuffled_rows(cli):
+    growing().to_csv("sales.csv", index=False)
+    command = (
+        "run --predictions sales.csv --label y --alpha 0.1 --calibration 300 --jobs 1 --no-report"
+    )
+    assert '--time "day"' in cli(f"{command} --seeds 1 --out other").err
+    done = cli(f"{command} --time day --seeds 40 --check")
+    results = cs.load("reports/sales")
+    future, shuffled = (
+        results.summary.query(f"order == '{order}'") for order in ("time", "shuffled")
+    )
+    assert (done.status, future.method.tolist()) == (0, METHODS)
+    assert (set(future.seeds), set(shuffled.seeds)) == ({1}, {40})
+    assert future[["coverage_se", "seeds_needed"]].isna().all(axis=None)
+    assert future.verdict.tolist() == ["inconclusive"] * 3 + ["holds"] * 2
+    errors = growing().y.abs()[::-1].to_numpy()
+    assert future.coverage[0] == np.mean(errors[300:] <= np.sort(errors[:300])[270])
+    assert f"covers 0.90, but in time order the future got {future.coverage[0]:.3f}" in done.out
+    assert "repairs that" in done.out
+    assert "All 41 seeds are already" in cli(f"{command} --time day --seeds 40").err
+    assert "equals the stored" in cli("replay reports/sales --seed 0").out
+    running = results.figure("time").axes[0].lines[-1].get_ydata()
+    assert running[-1] == pytest.approx(np.mean(errors[-100:] <= np.sort(errors[:300])[270]))
+
+
+def test_the_width_leaves_infinite_intervals_to_their_own_metric():
+    data, split = {"predictions": growing(), "label": "y"}, {"time": "day", "calibration": 5}
+    method = {"name": "absolute-rolling", "window": 50}
+    found = row(run(seeds=1, methods=method, models="saved", data=data, split=split), order="time")
+    assert (found.infinite, np.isfinite(found.width)) == (4 / 1495, True)
+
+
+def test_sets_follow_a_series_too():
+    p, y = pool(1500, 3)
+    y[900::3] = 0  # from here on the model is wrong more often
+    frame = pd.DataFrame(p).add_prefix("p").assign(y=y, t=np.arange(1500) // 10)
+    settings = {
+        "data": {"probabilities": frame, "label": "y"},
+        "split": {"time": "t", "calibration": 300},
+    }
+    future = run(seeds=2, methods=["lac", "lac-tracking", "aps-aci"], **settings).summary[:3]
+    assert future.coverage[0] < 0.87 < future.coverage[1:].min()
+    assert future.verdict.tolist() == ["inconclusive", "holds", "holds"]
+
+
+def order_of(times):
+    frame = pd.DataFrame({"t": times, "guess": 0.0, "y": np.arange(len(times))})
+    return files.predictions(Request(time="t"), predictions=frame, label="y").fixed.y.tolist()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2021-02-01", "2020-12-31", "2021-01-13"],
+        ["2021-01-01T09:00+01:00", "2021-01-01T09:00+05:00", "2021-01-01 07:00Z"],
+        ["01/02/2021", "31/12/2020", "13/01/2021"],
+        ["2/1/21", "12/31/20", "1/13/21"],
+        ["13.01.2021 10:00", "13.01.2021 8:00", "13.01.2021 9:30"],
+        ["01/03/2021", "01/01/2021", "01/02/2021"],  # in the same order either way
+        ["Feb 1, 2021", "31 Dec 2020", "January 13, 2021"],
+        ["2021/2/1", "2020/12/31", "2021/1/13"],
+        ["10", "9", "9.5"],
+        [2**60 + 3, 2**60 + 1, 2**60 + 2],
+        pd.to_datetime(["2021-02-01", "2020-12-31", "2021-01-13"]),
+    ],
+)
+def test_times_as_people_write_them(times):
+    assert order_of(times) == [1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (["01/02/2021", "02/01/2021"], "'01/02/2021' may have the day or the month first"),
+        (["13/02/2021", "02/13/2021"], "is no date like the others"),
+        (["2021-01-01", None], "row 1, column 't': the time is missing"),
+        (["2021-01-01", "2021-02-30"], "'2021-02-30' is no date"),
+        (["Jan", "Feb"], "--time takes numbers, or dates"),
+        ([5, 5], "the same time"),
+    ],
+)
+def test_doubtful_times_are_refused(times, message):
+    with pytest.raises(ValueError, match=message):
+        order_of(times)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (
+            {"methods": "absolute-hierarchical", "split": {"time": "day"}},
+            "no meaning in time order",
+        ),
+        ({"split": {"time": "day", "group": "guess"}}, "cannot go together"),
+        ({"methods": "absolute-aci"}, "Name the column of their times with --time"),
+    ],
+)
+def test_a_combination_without_meaning_is_refused(settings, message):
+    with pytest.raises(ValueError, match=message):
+        run(
+            models="saved",
+            data={"predictions": growing(), "label": "y", "point": "guess"},
+            **settings,
+        )
