@@ -8,6 +8,8 @@ import ast
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -93,7 +95,7 @@ def take_snapshot(modules: list[str], folder: Path | None) -> Snapshot:
         ):
             continue
         seen.add(name)
-        root = folder if folder and _file(folder, name) else _root_on_path(top)
+        root = folder if folder and _is_users(folder, name) else _root_on_path(top)
         if root is None:
             libraries.add(top)
         elif file := _file(root, name):
@@ -112,7 +114,26 @@ def take_snapshot(modules: list[str], folder: Path | None) -> Snapshot:
 def is_installed(file: str) -> bool:
     path = Path(file)
     packaged = {"site-packages", "dist-packages"} & set(path.parts)
-    return bool(packaged) or path.is_relative_to(sysconfig.get_path("stdlib"))
+    return bool(packaged) or path.is_relative_to(sysconfig.get_path("stdlib")) or _is_recorded(path)
+
+
+def _is_recorded(path: Path) -> bool:
+    """Whether an installer lists this file or folder as its own, as after `pip install --target`.
+
+    The user's modules may lie in the same folder, so a *.dist-info beside them is not enough.
+    """
+    for root in path.parents:
+        name = re.escape(os.fsencode(path.relative_to(root).as_posix()))
+        listed = re.compile(b"^" + name + b"[,/]", re.MULTILINE)
+        if any(listed.search(record.read_bytes()) for record in root.glob("*.dist-info/RECORD")):
+            return True
+    return False
+
+
+def _is_users(folder: Path, name: str) -> bool:
+    """A library in the study's folder counts as installed only if Python looks there anyway."""
+    file, searched = _file(folder, name), (Path(entry).absolute() for entry in sys.path)
+    return file is not None and not (folder in searched and _is_recorded(file))
 
 
 def _is_package(file: Path) -> bool:
