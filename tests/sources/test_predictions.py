@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conformal_study.core.errors import InputError
 from conformal_study.core.streams import Streams
 from conformal_study.engine import worker
 from support import run
@@ -95,3 +96,17 @@ def test_bad_predictions_get_a_message(here, column, value, columns, message):
     )
     with pytest.raises(ValueError, match=message):
         study("p.csv", **columns)
+
+
+def test_row_ids_are_not_taken_for_the_point():
+    numbered = FRAME[["y", "low", "high"]].assign(order=range(200))
+    assert study(numbered, lower="low", upper="high").summary.method.tolist() == ["cqr"]
+    with pytest.raises(InputError, match=r"row ids \(column 'order'\).*--point"):
+        study(numbered[["y", "order"]])
+
+
+def test_series_in_different_orders_are_not_paired_by_position():
+    with pytest.raises(InputError, match="another order"):
+        study(FRAME["mean"], FRAME.y[::-1])
+    unnamed = study(FRAME["mean"].rename(None), FRAME.y).summary
+    pd.testing.assert_frame_equal(unnamed, study(FRAME[["y", "mean"]]).summary)

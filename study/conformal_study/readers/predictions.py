@@ -12,6 +12,7 @@ from ..core.errors import InputError, listing, warn
 from ..core.parameters import Name
 from ..core.rows import Request, Rows
 from .files import name_of, only_matrix
+from .hints import is_row_id
 from .labels import left_out, open_labelled
 from .sheet import Sheet
 from .sides import find_sides
@@ -23,6 +24,8 @@ def read_predictions(
 ) -> tuple[Rows, str]:
     """The rows, whose `x` has a field for each kind of prediction, and what was read."""
     name = name_of(predictions)
+    if isinstance(predictions, pd.Series):  # so that its index is checked against the labels'
+        predictions = predictions.to_frame()
     if (named["lower"] is None) != (named["upper"] is None):
         raise InputError("--lower and --upper go together: name both quantiles, or neither.")
     data, labels, inside = open_labelled(predictions, label, header, [])
@@ -66,7 +69,9 @@ def _as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
 
 
 def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
-    numeric = []
+    """Row ids are never taken for predictions. They only make a choice ambiguous."""
+    numeric: list[str] = []
+    ids: list[str] = []
     for column in others:
         try:
             values = sheet.numbers(column)
@@ -74,9 +79,14 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
             values = np.zeros(1)
         if values is not None and not np.isnan(values).all():
             numeric.append(column)
-    if len(numeric) == 1 or (optional and not numeric):
-        return next(iter(numeric), None)
+            ids += [column] * (len(values) > 1 and is_row_id(sheet, column, values))
+    if numeric == ids and optional:
+        return None
+    if len(numeric) == 1 and not ids:
+        return numeric[0]
     found = f"several columns of numbers ({listing(numeric)})" if numeric else "no numbers"
+    if len(numeric) == 1:
+        found = f"only numbers that look like row ids (column '{ids[0]}')"
     raise InputError(
         f"{sheet.name} has {found} beside the label. Name the predictions with --point."
     )
