@@ -14,7 +14,7 @@ PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:gri
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
-	@echo "Studies take SEEDS=200, JOBS=1 and ARGS=--overwrite."
+	@echo "Studies take SEEDS=200 or SEEDS=auto, JOBS=1 and ARGS=--overwrite."
 
 study: $(VENV)/.installed ## Run the baseline study and write reports/baseline/index.html
 	$(RUN) simulations/baseline.toml

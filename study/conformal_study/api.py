@@ -5,6 +5,7 @@ import os
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from .core.arrays import Bools
 from .core.errors import InputError, warn
 from .design.resolve import resolve
 from .design.study import Study
@@ -12,11 +13,13 @@ from .engine.isolation import directory_restored, early_exit_fails, interrupts_h
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
-from .inference.analysis import Analysis, stored_tally
+from .inference.analysis import Analysis
+from .inference.stopping import Stopping
 from .inference.tally import Tally
 from .results import Results
 from .store.batch import Batch
 from .store.folder import claimed, read_manifest
+from .store.manifest import Manifest
 from .store.outputs import has_report, remove_report
 from .store.results import compact, write_batch
 
@@ -54,7 +57,7 @@ def load(folder: Folder) -> Results:
 
 def read_analysis(folder: Path) -> Analysis:
     manifest = read_manifest(folder)
-    return Analysis(manifest, stored_tally(folder, manifest))
+    return Analysis(manifest, Stopping(manifest, folder).tally)
 
 
 @early_exit_fails()
@@ -71,25 +74,28 @@ def execute(
         plan, manifest = resolve(study, digests=out is not None)
     workers = _workers(plan, jobs, scheduler)
     if out is None:
-        analysis = Analysis(manifest, Tally(manifest))
-        _fill(plan, analysis, workers, None)
-        return analysis
+        stopping = Stopping(manifest, None)
+        _fill(plan, manifest, stopping, workers, None)
+        return Analysis(manifest, stopping.tally)
     with claimed(out, manifest, overwrite) as manifest:
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
-        analysis = Analysis(manifest, stored_tally(out, manifest, repair=True))
-        say(_what_is_left(analysis.tally, out))
-        if analysis.tally.lacking().any():
-            _fill(plan, analysis, workers, out)
+        stopping = Stopping(manifest, out, repair=True)
+        say(_what_is_left(manifest, stopping.tally, out))
+        if stopping.lacking().any():
+            _fill(plan, manifest, stopping, workers, out)
+        analysis = Analysis(manifest, stopping.tally)
         compact(out, manifest)
         _write_outputs(analysis, out, report)
     return analysis
 
 
-def _what_is_left(tally: Tally, out: Path) -> str:
+def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:
     (done, seeds), started = tally.progress(), tally.done.any(axis=1)
     if done == seeds:
         return f"All {seeds:,} seeds are already in {out}."
+    if not started.any() and manifest.until_decided:
+        return f"Running into {out} until every row is decided, or {manifest.seeds:,} seeds."
     if not started.any():
         return f"Running {seeds:,} seeds into {out}."
     if done == 0:
@@ -107,12 +113,22 @@ def _workers(plan: Plan, jobs: int, scheduler: str | None) -> Workers:
     return cluster_executor(plan, scheduler)
 
 
-def _fill(plan: Plan, analysis: Analysis, workers: Workers, out: Path | None) -> None:
-    manifest, tally = analysis.manifest, analysis.tally
-    done, seeds = tally.progress()
+def _fill(
+    plan: Plan, manifest: Manifest, stopping: Stopping, workers: Workers, out: Path | None
+) -> None:
+    tally = stopping.tally
     if (refits := plan.refits(tally.lacking().sum(axis=1))) >= _MANY_FITS:
-        say(f"The refitting methods take {refits:,} fits, which all methods and alphas share.")
+        until = f" up to {tally.seeds:,} seeds" * manifest.until_decided
+        say(f"The refitting methods take {refits:,} fits{until}, shared by all methods and alphas.")
+    done, seeds = tally.progress()
     with workers as executor, progress_bar("seeds", seeds, done) as advance:
+
+        def lacking() -> Bools:
+            wanted = stopping.lacking()
+            if manifest.until_decided:
+                still_open = f"{stopping.open_rows:,} of {len(manifest.arms):,} rows still open"
+                advance(0, tally.progress()[1], f"seeds to the next look, {still_open}")
+            return wanted
 
         def keep(batch: Batch) -> None:
             if out:
@@ -120,7 +136,7 @@ def _fill(plan: Plan, analysis: Analysis, workers: Workers, out: Path | None) ->
             tally.add(batch)
             advance(batch.seeds)
 
-        compute(executor, manifest.arms, tally.lacking, keep)
+        compute(executor, manifest.arms, lacking, keep)
 
 
 def _write_outputs(analysis: Analysis, out: Path, report: bool) -> None:

@@ -106,3 +106,11 @@ def test_an_unreachable_scheduler(cli, project, monkeypatch):
         silent.bind(("127.0.0.1", 0))
         done = cli(f"{RUN} --scheduler tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert (done.status, "Cannot reach a Dask scheduler" in done.err) == (2, True)
+
+
+def test_a_study_runs_until_decided_as_it_does_locally(cli, project, dask):
+    dask.add_workers(1)
+    command = f"{RUN} --seeds auto --max-seeds 60"
+    assert cli(f"{command} --scheduler {dask.address}").status == 0
+    assert cli(f"{command} --jobs 1 --out local").status == 0
+    assert Path("out/summary.csv").read_bytes() == Path("local/summary.csv").read_bytes()

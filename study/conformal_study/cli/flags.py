@@ -21,6 +21,14 @@ def amount(flag: str, text: str | None) -> int | float | None:
         ) from None
 
 
+def seed_count(text: str | None) -> int | str | None:
+    """Any other text than a number is left for the study to accept or refuse."""
+    try:
+        return None if text is None else int(text)
+    except ValueError:
+        return text
+
+
 def build_study(
     file: Path | None, top: dict[str, Any], data: dict[str, Any], split: dict[str, Any]
 ) -> Study:

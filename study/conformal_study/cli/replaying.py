@@ -50,9 +50,10 @@ def replay_seed(folder: Path, cell: int, seed: int) -> Replay:
     if cell >= len(manifest.cells):
         raise InputError(f"There is no cell {cell}; the last is {len(manifest.cells) - 1}.")
     stored = _of_seed(read_batches(folder, manifest, range(seed, seed + 1)), manifest, cell, seed)
-    if not stored.metrics and (seed >= manifest.seeds or manifest.from_objects):
+    seeds = 1 if manifest.cells[cell].one_series else manifest.seeds
+    if not stored.metrics and (seed >= seeds or manifest.from_objects):
         raise InputError(
-            f"{folder} has no seed {seed}; its seeds run from 0 to {manifest.seeds - 1}."
+            f"{folder} has no seed {seed}; its seeds run from 0 to {seeds - 1} at most."
         )
     if manifest.from_objects:
         why = "a study of Python objects cannot be run from here"

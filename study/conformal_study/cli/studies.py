@@ -18,7 +18,12 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 def run(
     study: Annotated[Path | None, Argument(metavar="[STUDY.toml]", help="A study file.")] = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Independent replications.")] = None,
+    seeds: Annotated[
+        str | None, Option(metavar="N|auto", help="Replications; auto runs until decided.")
+    ] = None,
+    max_seeds: Annotated[
+        int | None, Option(metavar="N", help="Where auto gives up; by default 20,000.")
+    ] = None,
     alpha: Annotated[
         list[float] | None, Option(metavar="A", help="Miscoverage; repeatable.")
     ] = None,
@@ -82,12 +87,13 @@ def run(
 ) -> None:
     """Run a study, or continue it. Flags override the file."""
     from ..api import execute
-    from .flags import amount, build_study
+    from .flags import amount, build_study, seed_count
 
     design = build_study(
         study,
         {
-            "seeds": seeds,
+            "seeds": seed_count(seeds),
+            "max_seeds": max_seeds,
             "alpha": alpha or None,
             "methods": method or None,
             "models": model or None,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Lt
 
@@ -26,6 +26,7 @@ MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 _SCALARS: dict[str, tuple[Any, Any]] = {
     "question": (str, "Is the promise of coverage kept?"),
     "seeds": (Annotated[int, Ge(1)], 1000),
+    "max_seeds": (Annotated[int, Ge(1)], 20_000),
     "root_seed": (Annotated[Count, Lt(2**63)], 0),
     "tolerance": (Annotated[float, Ge(0), Lt(1)], TOLERANCE),
     "headline": (str | None, None),
@@ -51,7 +52,8 @@ class Study:
     """
 
     question: str
-    seeds: int
+    seeds: int | Literal["auto"]
+    max_seeds: int
     root_seed: int
     alpha: tuple[float, ...]
     tolerance: float
@@ -74,10 +76,7 @@ class Study:
             if key not in keys:
                 raise unknown("key", key, keys)
         given = located({k: v for k, v in settings.items() if v is not None}, Path.cwd())
-        values = {
-            key: checked(annotation, given.get(key, default), key)
-            for key, (annotation, default) in _SCALARS.items()
-        }
+        values = {key: _scalar(key, given) for key in _SCALARS}
         values |= {key: given[key] for key in ("data", "split", "grid")}
         design = _design(given)
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
@@ -112,6 +111,15 @@ def design_of(study: Study) -> Design:
 
 def _rebuilt(settings: dict[str, Any]) -> Study:
     return Study(**settings)
+
+
+def _scalar(key: str, given: Mapping[str, Any]) -> Any:
+    annotation, default = _SCALARS[key]
+    if key == "seeds" and isinstance(seeds := given.get(key), str):
+        if seeds != "auto":
+            raise InputError(f'seeds cannot be {seeds!r}: give a whole number, or "auto".')
+        return seeds
+    return checked(annotation, given.get(key, default), key)
 
 
 def _design(given: Mapping[str, Any]) -> Design:
@@ -165,9 +173,10 @@ def _check(study: Study, design: Design) -> None:
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
     rows = len(design.cells) * len(study.models) * len(study.methods) * len(study.alpha)
-    if rows * study.seeds > MAX_REPLICATIONS:
+    seeds = study.max_seeds if study.seeds == "auto" else study.seeds
+    if rows * seeds > MAX_REPLICATIONS:
         raise InputError(
-            f"{rows:,} summary rows × {study.seeds:,} seeds are past the limit of "
+            f"{rows:,} summary rows × {seeds:,} seeds are past the limit of "
             f"{MAX_REPLICATIONS:,}. Use fewer seeds or cells."
         )
     if study.headline not in (None, *task.figures):

@@ -18,13 +18,13 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances the bar."""
+def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[..., None]]:
+    """Yields a function that advances the bar, and may give it a new total and a new unit."""
     console = _console()
     bar = progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TextColumn(f"{unit}, time left"),
+        progress.TextColumn("{task.description}, time left"),
         progress.TimeRemainingColumn(),
         console=console,
         transient=True,
@@ -34,10 +34,16 @@ def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[int
     task = bar.add_task(unit, total=total, completed=done)
     start = last_line = time.monotonic()
 
-    def advance(steps: int) -> None:
-        nonlocal last_line
-        bar.advance(task, steps)
-        if bar.disable and not bar.finished and (now := time.monotonic()) - last_line >= LINE_EVERY:
+    def advance(steps: int, new_total: int = 0, new_unit: str = "") -> None:
+        nonlocal last_line, total, unit
+        total, unit = new_total or total, new_unit or unit
+        bar.update(task, advance=steps, total=total, description=unit)
+        if (
+            bar.disable
+            and steps
+            and not bar.finished
+            and (now := time.monotonic()) - last_line >= LINE_EVERY
+        ):
             last_line, reached = now, int(bar.tasks[0].completed)
             left = timedelta(seconds=round((now - start) * (total - reached) / (reached - done)))
             say(f"{reached:,}/{total:,} {unit}, time left {left}")

@@ -71,10 +71,11 @@ def compute(
 ) -> None:
     """Run until `lacking` (arms, seeds) marks no seed. `keep` takes each batch as it arrives."""
     deaths: list[tuple[int, int]] = []
+    sizes: dict[tuple[str, ...], int] = {}  # the seeds of a batch, by its arms
     try:
         while gaps := list(_gaps(arms, lacking())):
             try:
-                _fill_gaps(executor, arms, gaps, keep)
+                _fill_gaps(executor, arms, gaps, sizes, keep)
             except BrokenExecutor:
                 first = next(_gaps(arms, lacking()), gaps[0])
                 deaths.append((first.cell, first.seeds.start))
@@ -92,9 +93,12 @@ def compute(
 
 
 def _fill_gaps(
-    executor: Executor, arms: Sequence[ArmRecord], gaps: list[_Gap], keep: Callable[[Batch], None]
+    executor: Executor,
+    arms: Sequence[ArmRecord],
+    gaps: list[_Gap],
+    sizes: dict[tuple[str, ...], int],
+    keep: Callable[[Batch], None],
 ) -> None:
-    sizes: dict[tuple[str, ...], int] = {}  # the seeds of a batch, by its arms
     workers = executor.workers()
     # Small enough that the last batches keep all workers busy.
     fair_share = max(1, sum(len(gap.seeds) for gap in gaps) // (4 * workers - 3))
@@ -104,7 +108,7 @@ def _fill_gaps(
             seeds, keys = gap.seeds, tuple(arms[position].key for position in gap.arms)
             # With more workers, stop here so that `compute` starts again and uses them.
             while seeds and executor.workers() <= workers:
-                size = sizes.get(keys, 1)
+                size = min(sizes.get(keys, 1), fair_share)
                 yield executor.call(gap.arms, seeds[:size])
                 seeds = seeds[size:]
 
@@ -117,7 +121,7 @@ def _fill_gaps(
             keep(batch)
             affordable = int(batch.seeds * BATCH_SECONDS / max(seconds, 1e-6))
             largest = max(sizes.get(batch.arms, 1), GROWTH * batch.seeds)
-            sizes[batch.arms] = max(1, min(affordable, largest, fair_share))
+            sizes[batch.arms] = max(1, min(affordable, largest))
 
 
 def _gaps(arms: Sequence[ArmRecord], wanted: Bools) -> Iterator[_Gap]:

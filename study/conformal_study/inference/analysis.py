@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ import pandas as pd
 from ..core.arrays import Floats
 from ..core.claims import CLASS
 from ..store.manifest import Manifest
-from ..store.results import read_batches
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .claims import judge_claims
@@ -111,10 +109,3 @@ class Analysis:
 
     def _promised(self, verdict: str) -> pd.Index:
         return self.claims.index[self.claims.promised & (self.claims.verdict == verdict)]
-
-
-def stored_tally(folder: Path, manifest: Manifest, repair: bool = False) -> Tally:
-    tally = Tally(manifest)
-    for batch in read_batches(folder, manifest, range(manifest.seeds), repair):
-        tally.add(batch)
-    return tally

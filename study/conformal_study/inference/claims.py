@@ -18,6 +18,7 @@ from .verdict import (
     Evidence,
     Judgement,
     judge,
+    judge_at_any_look,
     judge_long_run,
     least_spread,
 )
@@ -64,6 +65,17 @@ def judge_claims(manifest: Manifest, tally: Tally) -> pd.DataFrame:
     return pd.DataFrame(rows, [case.arm for case in cases], [*keys_of(manifest, 0), *_COLUMNS])
 
 
+def open_rows(manifest: Manifest, tally: Tally) -> int:
+    """The inconclusive rows of the summary, but for those that more seeds cannot decide."""
+    count, error = 0, FAMILY_ERROR / len(manifest.arms)
+    for position, arm in enumerate(manifest.arms):
+        case = next(_cases(manifest, tally, position))
+        if case.evidence.seeds and not manifest.cells[arm.cell].one_series:
+            failed = int(np.count_nonzero(tally.errors[position]))
+            count += _judged(manifest, tally, case, failed, error)[1].verdict == INCONCLUSIVE
+    return count
+
+
 def _judged(
     manifest: Manifest, tally: Tally, case: _Case, failed: int, error: float
 ) -> tuple[float, Judgement]:
@@ -78,6 +90,10 @@ def _judged(
     if manifest.cells[manifest.arms[case.arm].cell].one_series:
         return case.claim.target, Judgement(INCONCLUSIVE)  # and more seeds would not help
     target = case.claim.target
+    if manifest.until_decided and case.claim is manifest.arms[case.arm].claims[0]:
+        coverage = tally.metrics["coverage"][case.arm]
+        shares = coverage[~np.isnan(coverage)]
+        return target, judge_at_any_look(shares, failed, target, manifest.tolerance, error)
     return target, judge(case.evidence, failed, target, manifest.tolerance, case.floor, error)
 
 

@@ -69,4 +69,5 @@ def _row(manifest: Manifest, tally: Tally, position: int, judged: dict[str, Any]
         **{name: judged[name] for name in ("coverage_lower", "coverage_upper", "seeds_needed")},
         "cell": arm.cell,
         "target": judged["target"],
+        "bounds": "betting" if manifest.until_decided else "student",
     }

@@ -25,7 +25,7 @@ class Tally:
     """Here an arm is its position in the manifest, which is also its row in the summary."""
 
     def __init__(self, manifest: Manifest) -> None:
-        shape = len(manifest.arms), manifest.seeds
+        shape = len(manifest.arms), 0
         self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
         self._cells = np.array([arm.cell for arm in manifest.arms])
         self.done: Bools = np.zeros(shape, dtype=bool)
@@ -40,6 +40,17 @@ class Tally:
         self.messages: dict[str, int] = {"": 0}
         self.errors: Ints = np.zeros(shape, dtype=np.int32)  # values of `messages`
         self._problems: dict[tuple[str, str], Problem] = {}
+
+    @property
+    def seeds(self) -> int:
+        """The first so many are wanted, and any others are ignored."""
+        return self.done.shape[1]
+
+    def extend(self, seeds: int) -> None:
+        room = (0, 0), (0, seeds - self.seeds)
+        self.done, self.errors = np.pad(self.done, room), np.pad(self.errors, room)
+        for name, values in self.metrics.items():
+            self.metrics[name] = np.pad(values, room, constant_values=np.nan)
 
     @property
     def problems(self) -> list[Problem]:
@@ -73,7 +84,7 @@ class Tally:
     def add(self, batch: Batch) -> None:
         """Take the records of `batch` that the study asks for and does not have yet."""
         arms = np.array([self._positions.get(key, -1) for key in batch.arms])[batch.arm]
-        wanted = (arms >= 0) & (batch.seed < self.done.shape[1])
+        wanted = (arms >= 0) & (batch.seed < self.seeds)
         wanted[wanted] = ~self.done[arms[wanted], batch.seed[wanted]]
         if not wanted.any():
             return

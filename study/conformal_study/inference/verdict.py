@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from ..core.arrays import Floats, Ints
+from .betting import betting_bounds
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
 FEWEST_SEEDS = 30
@@ -95,17 +96,35 @@ def judge(
     seeds, spreads = worst.seeds, (max(worst.spread, floor), max(best.spread, floor))
     reach = -stdtrit(seeds - 1, error) / math.sqrt(seeds)
     lower, upper = worst.coverage - reach * spreads[0], best.coverage + reach * spreads[1]
-    if evidence.occurring >= FEWEST_SEEDS:
-        if upper < target:
-            return Judgement(VIOLATED, lower, upper)
-        if lower >= target - tolerance:
-            return Judgement(HOLDS, lower, upper)
+    if (verdict := _verdict(lower, upper, evidence.occurring, target, tolerance)) != INCONCLUSIVE:
+        return Judgement(verdict, lower, upper)
     needed = min(
         seeds_to_decide(worst.coverage - (target - tolerance), spreads[0], error),
         seeds_to_decide(target - best.coverage, spreads[1], error),
     )
     needed = max(needed, seeds + 1, math.ceil(FEWEST_SEEDS * evidence.seeds / evidence.occurring))
     return Judgement(INCONCLUSIVE, lower, upper, needed if needed < math.inf else math.nan)
+
+
+def judge_at_any_look(
+    coverage: Floats, failed: int, target: float, tolerance: float, error: float
+) -> Judgement:
+    """The same rule with betting bounds, whose error is a theorem at any number of looks."""
+    if not len(coverage):
+        return Judgement(INCONCLUSIVE)
+    lower, upper = betting_bounds(coverage, failed, error)
+    return Judgement(_verdict(lower, upper, len(coverage), target, tolerance), lower, upper)
+
+
+def _verdict(lower: float, upper: float, seeds: int, target: float, tolerance: float) -> str:
+    if seeds < FEWEST_SEEDS:
+        return INCONCLUSIVE
+    return VIOLATED if upper < target else HOLDS if lower >= target - tolerance else INCONCLUSIVE
+
+
+def unseen_failures(seeds: int) -> float:
+    """The largest share of bad seeds that so many seeds miss more often than the error allows."""
+    return 1 - FAMILY_ERROR ** (1 / seeds)
 
 
 def seeds_to_decide(gap: float, spread: float, error: float) -> float:

@@ -9,7 +9,7 @@ from ..core.claims import BREACHES, nominal
 from ..core.rows import GROUP
 from ..inference.analysis import Analysis
 from ..inference.law import REJECTED, TIES
-from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED
+from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from .groups import beside_the_verdict, on_groups
 from .series import long_run, of_one_series, on_the_order
 from .words import counted, joined, number, roughly, setting
@@ -115,10 +115,13 @@ def _what_would_decide(rows: pd.DataFrame) -> str:
             if len(rows) == 1
             else " every open setting, if the means stay as they are"
         )
-        return f"{few}About {roughly(rows.seeds_needed.max())} seeds would decide{scope}."
+        seeds = roughly(rows.seeds_needed.max())
+        return f"{few}About {seeds} seeds would decide{scope}; --seeds auto runs until then."
     if rows.failed.any():
         return "The failed seeds leave it open; more seeds will not help until they are mended."
-    return "More seeds, or a wider tolerance, are needed to decide."
+    if (rows.bounds == "betting").all():
+        return "A higher --max-seeds, or a wider tolerance, is needed to decide."
+    return "More seeds, as with --seeds auto, or a wider tolerance are needed to decide."
 
 
 def _on_the_law(analysis: Analysis) -> list[str]:
@@ -155,6 +158,18 @@ def caveats(analysis: Analysis) -> Iterator[str]:
         yield (
             f"Something failed in {counted(failed, 'seed')}. Means leave failures out; 'holds' "
             "counts them as coverage 0 and 'violated' as coverage 1."
+        )
+    rows = analysis.summary
+    if manifest.until_decided:
+        yield (
+            f"The run looked at its verdicts until {analysis.tally.seeds:,} seeds. Those of the "
+            "summary use betting bounds, which allow for that. The error rates of the exact law, "
+            "the comparisons and the other claims are approximate."
+        )
+    elif len(held := rows[(rows.verdict == HOLDS) & (rows.promise != "long run")]):
+        yield (
+            f"{held.seeds.min():,} seeds cannot rule out a method that fails badly in up to "
+            f"{unseen_failures(held.seeds.min()):.1%} of its seeds. --seeds auto allows for that."
         )
     for breach in dict.fromkeys(breach for cell in manifest.cells for breach in cell.breaches):
         yield (

@@ -42,6 +42,7 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         **_answer(analysis),
         stamp=analysis.stamp,
         manifest=manifest,
+        seeds=analysis.tally.seeds,
         task=analysis.task,
         view=view,
         pictures=[save_picture(name, drawn, folder) for name, drawn in draw_all(view)],

@@ -52,7 +52,7 @@ def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str
 
 def show(analysis: Analysis, console: Console) -> None:
     console.print(analysis.manifest.study["question"], style="bold")
-    seeds, (done, total) = counted(analysis.manifest.seeds, "seed"), analysis.tally.progress()
+    seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
     for model, rows in readable(analysis, brief=True).groupby("model", sort=False):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import filelock
 from pydantic import Field
@@ -33,7 +33,7 @@ class _Reported(Record, strict=True):
     """The keys of a study that a report reads."""
 
     question: str
-    seeds: int = Field(ge=1)
+    seeds: Annotated[int, Field(ge=1)] | Literal["auto"]
     root_seed: int
     alpha: list[float]
     tolerance: float

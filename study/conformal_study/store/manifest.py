@@ -83,8 +83,13 @@ class Manifest(Record):
     earlier_parts: list[Part] = []  # no longer in the study; their results are kept
 
     @property
+    def until_decided(self) -> bool:
+        return self.study["seeds"] == "auto"
+
+    @property
     def seeds(self) -> int:
-        return self.study["seeds"]
+        """The most that the study may have."""
+        return self.study["max_seeds" if self.until_decided else "seeds"]
 
     @property
     def alphas(self) -> list[float]:

@@ -1,0 +1,50 @@
+"""How often each stopping rule gives a wrong verdict, on studies simulated from the exact law."""
+
+import numpy as np
+from conformal_study.core.rank_rule import rank
+from conformal_study.inference.stopping import looks
+from conformal_study.inference.verdict import Evidence, judge, judge_at_any_look, least_spread
+
+ALPHA, TARGET, TOLERANCE, ERROR = 0.1, 0.9, 0.005, 0.001
+N, M, STUDIES, MOST_SEEDS = 999, 1000, 2000, 20_000
+# The method, the share of its seeds that cover nothing, and the verdict that would be wrong.
+CASES = [
+    ("covers exactly 0.9", 0, "violated"),
+    ("covers nothing in 1% of its seeds", 0.01, "holds"),
+    ("covers nothing in 0.6% of its seeds", 0.006, "holds"),
+]
+
+
+def fixed(coverage):
+    floor = least_spread(ALPHA, N, M)
+    return judge(Evidence.of_shares(coverage), 0, TARGET, TOLERANCE, floor, ERROR).verdict
+
+
+def until_decided(coverage):
+    for seeds in looks(len(coverage)):
+        verdict = judge_at_any_look(coverage[:seeds], 0, TARGET, TOLERANCE, ERROR).verdict
+        if verdict != "inconclusive":
+            break
+    return verdict, seeds
+
+
+def main():
+    rng, k = np.random.default_rng(0), rank(N, ALPHA)
+    print(
+        "| The method | Wrong verdict | 200 seeds | 2,000 seeds | `auto` | Median seeds of `auto` |"
+    )
+    print("|---" * 6 + "|")
+    for name, failing, wrong in CASES:
+        verdicts, stops = [], []
+        for _ in range(STUDIES):
+            coverage = rng.binomial(M, rng.beta(k, N + 1 - k, MOST_SEEDS)) / M
+            coverage *= rng.random(MOST_SEEDS) >= failing
+            verdict, seeds = until_decided(coverage)
+            verdicts.append([fixed(coverage[:200]), fixed(coverage[:2000]), verdict])
+            stops.append(seeds)
+        rates = " | ".join(f"{rate:.2%}" for rate in np.mean(np.equal(verdicts, wrong), axis=0))
+        print(f"| {name} | {wrong} | {rates} | {np.median(stops):,.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
