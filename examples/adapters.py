@@ -1,8 +1,9 @@
-"""MAPIE, crepes and nonconformist in the signature that studies and audits call.
+"""MAPIE, crepes, nonconformist, TorchCP and puncc in the signature that studies and audits call.
 
     conformal-study audit examples/adapters.py:mapie_lac
 
-Each adapter hands the library the saved predictions and returns its answer unchanged.
+Each adapter hands the library the saved predictions and returns its answer unchanged. It
+imports its library when called, so you need only the one that you use.
 """
 
 from functools import partial
@@ -78,6 +79,66 @@ def nonconformist_lac(p_cal, y_cal, p_test, alpha, smoothing=False):
 
 
 nonconformist_smoothed = partial(nonconformist_lac, smoothing=True)
+
+
+def torchcp_sets(predictor_class, score, p_cal, y_cal, p_test, alpha, rng):
+    """Go through `calibrate` and `predict`, as a network's output does. Both round to float32."""
+    import torch
+
+    predictor = predictor_class(score, torch.nn.Identity(), alpha=alpha, device="cpu")
+    # TorchCP draws from PyTorch's global generator, which studies and audits do not seed.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        predictor.calibrate([(torch.tensor(p_cal), torch.tensor(y_cal))])
+        return predictor.predict(torch.tensor(p_test)).numpy() == 1
+
+
+def torchcp_saps(p_cal, y_cal, p_test, alpha, rng, randomized=True):
+    from torchcp.classification.predictor import SplitPredictor
+    from torchcp.classification.score import SAPS
+
+    # By default a score takes logits and applies the softmax; ours are probabilities already.
+    score = SAPS(score_type="identity", randomized=randomized)
+    return torchcp_sets(SplitPredictor, score, p_cal, y_cal, p_test, alpha, rng)
+
+
+torchcp_saps_deterministic = partial(torchcp_saps, randomized=False)
+
+
+def torchcp_classwise(p_cal, y_cal, p_test, alpha, rng):
+    from torchcp.classification.predictor import ClassConditionalPredictor
+    from torchcp.classification.score import LAC
+
+    score = LAC(score_type="identity")
+    return torchcp_sets(ClassConditionalPredictor, score, p_cal, y_cal, p_test, alpha, rng)
+
+
+def puncc_sets(method_class, p_cal, y_cal, p_test, alpha, **options):
+    """puncc draws from NumPy's global generator, which studies and audits seed for each call."""
+    from deel.puncc.api.prediction import IdPredictor
+
+    classifier = method_class(IdPredictor(), train=False, **options)
+    classifier.fit(X_calib=p_cal, y_calib=y_cal)
+    _, label_lists = classifier.predict(p_test, alpha=alpha)
+    sets = np.zeros(p_test.shape, dtype=bool)
+    for row, labels in zip(sets, label_lists, strict=True):
+        row[labels] = True
+    return sets
+
+
+def puncc_lac(p_cal, y_cal, p_test, alpha):
+    from deel.puncc.classification import LAC
+
+    return puncc_sets(LAC, p_cal, y_cal, p_test, alpha)
+
+
+def puncc_aps(p_cal, y_cal, p_test, alpha, rand=True):
+    from deel.puncc.classification import APS
+
+    return puncc_sets(APS, p_cal, y_cal, p_test, alpha, rand=rand)
+
+
+puncc_aps_deterministic = partial(puncc_aps, rand=False)
 
 
 class PassthroughRegressor(RegressorMixin, BaseEstimator):
