@@ -50,12 +50,13 @@ class Results:
         cell: int | None = None,
         model: str | None = None,
         alpha: float | None = None,
+        methods: str | list[str] | None = None,
     ) -> "Figure":
-        """A figure of the report, for another cell, model or alpha if you name one."""
+        """A figure of the report. Name a cell, model, alpha or methods to choose what it shows."""
         from .report.figures import draw_figure
         from .report.view import choose_view
 
-        return draw_figure(name, choose_view(self._analysis, cell, model, alpha)).figure
+        return draw_figure(name, choose_view(self._analysis, cell, model, alpha, methods)).figure
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, the figures and the tables into `folder`; returns the page's path."""

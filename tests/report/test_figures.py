@@ -1,7 +1,46 @@
+import numpy as np
 import pytest
+from conformal_study.report.figures import draw_all
+from conformal_study.report.view import choose_view
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
-from support import run
+from scipy.stats import betabinom
+from support import pool, row, run, saved
+
+
+@pytest.fixture(scope="module")
+def three():
+    """The probabilities are too sure of themselves, so naive covers too little."""
+    p, y = pool(600)
+    sharp = p**4 / (p**4).sum(axis=1, keepdims=True)
+    return run(
+        seeds=40,
+        tolerance=0.05,
+        methods=["naive", "aps", "lac"],
+        data=saved(sharp, y),
+        split={"calibration": 199, "test": 300},
+    )
+
+
+def every_figure(results):
+    return {name: drawn.figure for name, drawn in draw_all(choose_view(results._analysis))}
+
+
+def labels(figure):
+    return [label.get_text() for legend in figure.legends for label in legend.get_texts()]
+
+
+def footnote(figure):
+    return min(figure.texts, key=lambda text: text.get_fontsize()).get_text()
+
+
+def markers(ax):
+    return [line for line in ax.lines if line.get_marker() not in ("None", "x", "|", "_")]
+
+
+def joining_lines(ax):
+    """Lines through data, which leaves out those that mark a target."""
+    drawn = [line for line in ax.lines if line.get_transform() == ax.transData]
+    return [line for line in drawn if line.get_linestyle() != "None"]
 
 
 @pytest.mark.parametrize(
@@ -14,11 +53,10 @@ from support import run
 )
 def test_every_figure_draws_at_the_extremes(settings):
     results = run(**{"methods": "aps", **settings})
-    for name in results._analysis.task.figures:
-        if name not in ("grid", "spread") or "grid" in settings:
-            figure = results.figure(name)
-            assert isinstance(figure, Figure)
-            assert all(len(ax.get_yticks()) <= 14 for ax in figure.axes)
+    drawn = every_figure(results)
+    assert {"law", "verdicts", "sizes", "classes", "map"} <= drawn.keys()
+    assert ("spread" in drawn) == ("grid" in settings)
+    assert all(len(ax.get_yticks()) <= 14 for figure in drawn.values() for ax in figure.axes)
 
 
 def test_a_method_keeps_its_colour_and_a_figure_its_numbers():
@@ -30,3 +68,86 @@ def test_a_method_keeps_its_colour_and_a_figure_its_numbers():
     assert results.figure("law")._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(ValueError, match="Did you mean 'law'"):
         results.figure("lwa")
+
+
+def test_chosen_methods_keep_their_look_and_fill_the_legend_alone():
+    twins = [{"name": "lac", "label": label} for label in ("first", "second")]
+    results = run(methods=["naive", *twins])
+    whole, part = results.figure("efficiency"), results.figure("efficiency", methods="second")
+    (only,), among = markers(part.axes[0]), markers(whole.axes[0])[2]
+    assert (only.get_color(), only.get_marker()) == (among.get_color(), among.get_marker())
+    assert labels(part) == ["second", "undecided", "1−α"]
+    assert len(results.figure("law", methods=["naive", "second"]).axes) == 2
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [("lca", "Did you mean 'lac'"), (["aps", "raps"], "raps"), ([], "a list"), (3, "a list")],
+)
+def test_unknown_methods_are_named(three, methods, message):
+    with pytest.raises(ValueError, match=message):
+        three.figure("law", methods=methods)
+
+
+def test_a_figure_states_what_is_fixed_in_it():
+    results = run(alpha=[0.1, 0.2], grid={"data.sigma": [0.5, 0.9]})
+    one, across = (
+        footnote(results.figure("law", cell=1, alpha=0.2)),
+        footnote(results.figure("grid")),
+    )
+    for part in ("Gaussians", "data.sigma = 0.9", "model oracle", "α = 0.2", "12 seeds"):
+        assert part in one
+    assert "sigma" not in across
+    assert "α" not in footnote(results.figure("verdicts"))
+    assert "the first of 12 seeds" in footnote(results.figure("map"))
+
+
+@pytest.mark.parametrize("name", ["law", "convergence", "sizes", "classes"])
+def test_the_panels_of_methods_have_the_same_axes(three, name):
+    axes = three.figure(name).axes
+    assert len(axes) == 3
+    assert len({(ax.get_xlim(), ax.get_ylim()) for ax in axes}) == 1
+
+
+def test_the_law_that_is_drawn_is_the_beta_binomial(three):
+    seen, exact = (patch.get_data() for patch in three.figure("law").axes[2].patches)
+    law = betabinom(300, 180, 20)
+    assert exact.values == pytest.approx(np.diff(law.cdf(exact.edges * 300)))
+    coverage = three.replications.query("method == 'lac'").coverage
+    assert seen.values == pytest.approx(np.histogram(coverage, seen.edges)[0] / 40)
+
+
+def test_names_are_not_joined_but_numbers_are():
+    named = run(methods="lac", grid={"split.leakage": [False, True]}, models="logistic", seeds=3)
+    axes = named.figure("grid").axes
+    assert not any(joining_lines(ax) for ax in axes)
+    drawn = [markers(ax)[0].get_xdata()[0] for ax in axes[::4]]
+    assert drawn == pytest.approx(named.summary.coverage.tolist())
+    scaled = run(methods="lac", grid={"data.sigma": [0.9, 0.3, 0.5]}, seeds=3)
+    (line,) = joining_lines(scaled.figure("grid").axes[0])
+    assert line.get_xdata().tolist() == [0.3, 0.5, 0.9]
+
+
+def test_methods_and_promises_differ_without_colour(three):
+    assert three.summary.verdict.tolist() == ["violated", "holds", "holds"]
+    figure = three.figure("verdicts")
+    drawn = markers(figure.axes[0])
+    assert len({line.get_marker() for line in drawn}) == 3
+    assert [line.get_markerfacecolor() == "white" for line in drawn] == [True, False, False]
+    assert labels(figure) == ["promise kept", "no promise, covers too little", "tolerance"]
+
+
+def test_covering_without_a_promise_is_no_promise_kept():
+    results = run(seeds=40, methods="naive", data=saved(*pool()))
+    assert row(results).verdict == "holds"
+    assert labels(results.figure("verdicts")) == ["no promise", "tolerance"]
+
+
+def test_a_method_is_drawn_against_its_own_target():
+    results = run(seeds=3, methods=["lac", "lac-cv+"], models="logistic")
+    own = row(results, method="lac-cv+")
+    assert own.target < 0.85
+    ax = results.figure("verdicts").axes[0]
+    assert markers(ax)[1].get_xdata() == pytest.approx([own.coverage - own.target])
+    assert f"target {own.target:.3g}" in ax.get_yticklabels()[1].get_text()
+    assert results.figure("law").axes[1].lines[-1].get_xdata()[0] == own.target

@@ -10,15 +10,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from . import backend  # noqa: F401 - must come before matplotlib
 
 # isort: split
 import matplotlib
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
@@ -30,6 +33,15 @@ PALETTE = (
     *("#56B4E9", "#332288", "#999933", "#882255", "#666666"),
 )
 _USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}
+_SHAPES = "os^Dvp<h>*d"  # eleven, so that shape and colour repeat together only after 110 methods
+_DASHES = (
+    "solid",
+    (0, (5, 1.2)),
+    (0, (1, 1)),
+    (0, (5, 1, 1, 1)),
+    (0, (2.5, 1)),
+    (0, (4, 1, 1, 1, 1, 1)),
+)
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 _FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
 _RC = {
@@ -44,8 +56,17 @@ _RC = {
     "axes.spines.right": False,
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
+    "hatch.linewidth": 0.3,
+    "axes.grid": False,
+    "axes.axisbelow": True,
     "text.usetex": False,
+    **dict.fromkeys(("figure.facecolor", "axes.facecolor"), "white"),
+    **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("xtick.bottom", "ytick.left"), True),
 }
+
+Key = tuple[Any, str]  # of a legend: what is drawn, and its label
 
 
 class ShownFigure(Figure):
@@ -67,13 +88,23 @@ class Drawn:
     figure: Figure
     title: str
     caption: str
+    rows: pd.DataFrame | None = None  # the summary rows that it shows, unless just the view's
+    first_seed: bool = False  # it shows one seed only
+
+
+@dataclass(frozen=True)
+class Look:
+    """What tells a method from the others, with or without colour."""
+
+    colour: str
+    shape: str
+    dashes: Any
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with sns.axes_style("ticks"), matplotlib.rc_context(_RC), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(_RC), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        warnings.filterwarnings("ignore", module="seaborn")
         yield
 
 
@@ -98,6 +129,11 @@ def colours(methods: Sequence[str]) -> dict[str, str]:
     usual = {method: PALETTE[_USUAL[method]] for method in methods if method in _USUAL}
     free = itertools.cycle([colour for colour in PALETTE if colour not in usual.values()])
     return {method: usual.get(method) or next(free) for method in methods}
+
+
+def looks(methods: Sequence[str]) -> dict[str, Look]:
+    styles = zip(colours(methods).items(), itertools.cycle(_SHAPES), itertools.cycle(_DASHES))
+    return {method: Look(colour, shape, dashes) for (method, colour), shape, dashes in styles}
 
 
 def text(value: object, width: int = 24, lines: int = 3) -> str:
@@ -129,19 +165,37 @@ def label_axes(figure: Figure, x: str, y: str = "") -> None:
         figure.supylabel(y, fontsize=8.5)
 
 
-def key(label: str, **style: Any) -> tuple[Line2D, str]:
-    return Line2D([], [], **style), label
+def footnote(figure: Figure, parts: Sequence[str]) -> None:
+    """Small type below everything else. It comes last, since it fixes the figure's height."""
+    width, lines = int(figure.get_figwidth() * 19.5), [""]
+    for part in parts:  # a line ends between two parts, so that "α = 0.1" stays together
+        if lines[-1] and len(lines[-1]) + 3 + len(part) > width:
+            lines.append("")
+        lines[-1] += " · " * bool(lines[-1]) + part
+    note = "\n".join(text(line, width) for line in lines)
+    foot = 0.08 + 0.11 * (note.count("\n") + 1)  # inches
+    height = figure.get_figheight() + foot
+    figure.set_figheight(height)
+    figure.text(0.008, 0.04 / height, note, fontsize=6.5, color="#555555", va="bottom")
+    if label := figure.get_supxlabel():  # the layout would put it on top of the note
+        figure.supxlabel(label, y=foot / height, fontsize=8.5)
+        foot += 0.16 * (label.count("\n") + 1)
+    figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, foot / height, 1, 1 - foot / height)))
 
 
-def method_keys(colour: dict[str, str]) -> list[tuple[Line2D, str]]:
-    return [key(text(name, 30), color=shade, linewidth=3) for name, shade in colour.items()]
+def key(label: str, **style: Any) -> Key:
+    return Line2D([], [], solid_capstyle="butt", **style), label
 
 
-def legend(figure: Figure, keys: Sequence[tuple[Any, str]]) -> None:
-    longest = max(len(line) for _, label in keys for line in label.split("\n"))
-    fitting = max(1, int(figure.get_figwidth() / (0.55 + 0.062 * longest)))
-    rows = math.ceil(len(keys) / fitting)
+def legend(figure: Figure, keys: Sequence[Key]) -> None:
     handles, labels = zip(*keys, strict=True)
-    columns = math.ceil(len(keys) / rows)
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+    inches = [0.52 + 0.064 * max(map(len, label.split("\n"))) for label in labels]
+    for rows in range(1, len(keys) + 1):  # the fewest with which the columns fit side by side
+        columns = math.ceil(len(keys) / rows)
+        if sum(map(max, np.array_split(inches, columns))) <= figure.get_figwidth():
+            break
+    spacing = {"handlelength": 2.6, "handletextpad": 0.5, "columnspacing": 1.2}
+    figure.legend(
+        handles, labels, loc="outside upper center", ncols=columns, frameon=False, **spacing
+    )
     figure.set_figheight(figure.get_figheight() + 0.2 * rows)

@@ -1,17 +1,21 @@
 """The one cell, model and alpha that the detailed figures show."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.claims import nominal
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, unknown
 from ..core.rows import SHUFFLED
 from ..inference.analysis import Analysis
 from ..inference.verdict import VIOLATED
 from .words import setting
+
+DATA = "data"  # the factor of a study with several data sets
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,13 @@ class View:
     cell: int
     model: str
     alpha: float
+    methods: tuple[str, ...] | None = None  # all of them, unless the user chooses
 
     def select(self, *fixed: str) -> pd.DataFrame:
         """The summary rows with results that share the view's value of each key in `fixed`."""
         rows = self.analysis.summary[self.analysis.summary.seeds > 0]
+        if self.methods is not None:
+            rows = rows[rows.method.isin(self.methods)]
         for key in fixed:
             rows = rows[rows[key] == getattr(self, key)]
         return rows
@@ -32,7 +39,7 @@ class View:
     def target(self) -> float:
         return nominal(self.alpha)
 
-    @property
+    @cached_property
     def rows(self) -> list[Any]:
         """One per method. A row's `Index` is its position in the summary."""
         return list(self.select("cell", "model", "alpha").itertuples())
@@ -55,9 +62,13 @@ def choose_view(
     cell: int | None = None,
     model: str | None = None,
     alpha: float | None = None,
+    methods: str | Iterable[str] | None = None,
 ) -> View:
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
-    rows = analysis.summary
+    rows, chosen = analysis.summary, None
+    if methods is not None:
+        chosen = _known(methods, analysis.manifest.methods)
+        rows = rows[rows.method.isin(chosen)]
     for key, wanted in {"cell": cell, "model": model, "alpha": alpha}.items():
         if wanted is not None:
             if not (rows[key] == wanted).any():
@@ -73,4 +84,16 @@ def choose_view(
     ).sort_values(
         ["_empty", "_shuffled", "_intact", "_infinite", "_distance", "_coverage"], kind="stable"
     )
-    return View(analysis, int(best.cell.iloc[0]), best.model.iloc[0], float(best.alpha.iloc[0]))
+    first = best.iloc[0]
+    return View(analysis, int(first.cell), first.model, float(first.alpha), chosen)
+
+
+def _known(methods: str | Iterable[str], known: list[str]) -> tuple[str, ...]:
+    several = isinstance(methods, Iterable) and not isinstance(methods, str)
+    names = tuple(methods) if several else (methods,)
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"methods takes a name or a list of names, out of {listing(known)}.")
+    for name in names:
+        if name not in known:
+            raise unknown("method", str(name), known)
+    return tuple(map(str, names))

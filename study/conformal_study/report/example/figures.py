@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -75,7 +74,7 @@ def _size_maps(example: Example, methods: tuple[str, ...]) -> Figure:
 def scores(example: Example) -> Figure:
     ordered, q, colour = calibration_scores(example), threshold(example), colours(["lac"])["lac"]
     figure, (histogram, steps) = panels(2, 2.2)
-    sns.histplot(x=ordered, bins=40, color=colour, linewidth=0, ax=histogram)
+    histogram.hist(ordered, bins=40, color=colour, alpha=0.75)
     histogram.axvline(q, **TARGET)
     histogram.set(xlabel="Score, 1 − p(true label)", ylabel="Calibration rows")
     steps.plot(np.arange(1, CALIBRATION + 1), ordered, color=colour)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, listing, unknown, warn
-from ..style import Drawn, styled, undrawable
-from ..view import View
+from ..style import Drawn, footnote, styled, undrawable
+from ..view import DATA, View
 from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
+from .common_setting import setting_of
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,
@@ -43,7 +44,8 @@ def draw_figure(name: str, view: View) -> Drawn:
 
 def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
     """The study's headline figure comes first."""
-    lead = view.analysis.manifest.study.get("headline")
+    manifest = view.analysis.manifest
+    lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
     warned = False
     for name in sorted(view.analysis.task.figures, key=lambda name: name != lead):
         if drawn := _draw(name, view):
@@ -68,4 +70,7 @@ def _draw(name: str, view: View) -> Drawn | None:
     if name in _OVER_SEEDS:
         view = view.with_many_seeds()
     with styled():
-        return FIGURES[name](view) if view.rows else None
+        if drawn := FIGURES[name](view) if view.rows else None:
+            rows = view.select("cell", "model", "alpha") if drawn.rows is None else drawn.rows
+            footnote(drawn.figure, setting_of(view.analysis.manifest, rows, drawn.first_seed))
+    return drawn

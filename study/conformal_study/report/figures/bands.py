@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 
 from ...core.arrays import Floats
 from ..style import (
@@ -19,6 +18,7 @@ from ..style import (
     text,
 )
 from ..view import View
+from .marks import name_of
 
 
 def _along_x(view: View, needed: str) -> list[tuple[Any, dict[str, Floats]]]:
@@ -61,21 +61,18 @@ def bands(view: View) -> Drawn | None:
     )
     label_axes(figure, "x" if curve else "Prediction", "y")
     caption = f"The first seed's test rows and their intervals ({view.where()})."
-    return Drawn(figure, "The intervals of one seed", caption)
+    return Drawn(figure, "The intervals of one seed", caption, first_seed=True)
 
 
 def along_x(view: View) -> Drawn | None:
     shown, colour = _along_x(view, "true_coverage"), colours(view.analysis.manifest.methods)
     if not shown:
         return None
-    figure, axes = panels(len(shown), 1.7, sharex=True, sharey=True)
+    figure, axes = panels(len(shown), 1.9, 3 if len(shown) != 4 else 4, sharex=True, sharey=True)
     for ax, (row, seen) in zip(axes, shown, strict=True):
-        shade = colour[row.method]
-        sns.lineplot(
-            x=seen["x"], y=seen["true_coverage"], color=shade, estimator=None, lw=0.8, ax=ax
-        )
+        ax.plot(seen["x"], seen["true_coverage"], color=colour[row.method], linewidth=0.8)
         ax.axhline(view.target, **TARGET)
-        ax.set_title(f"{text(row.method)}\nmean shortfall {row.shortfall:.3f}")
+        ax.set_title(f"{name_of(row)}\nmean shortfall {row.shortfall:.3f}")
     legend(figure, [key("1−α", **TARGET)])
     label_axes(figure, "x", "True coverage")
     return Drawn(
@@ -83,4 +80,5 @@ def along_x(view: View) -> Drawn | None:
         "True coverage along x",
         f"P(Y ∈ C(x) | x) in the first seed ({view.where()}). The promise is about its mean over "
         "x; shortfall is the mean depth of its dips below 1−α, over all seeds.",
+        first_seed=True,
     )

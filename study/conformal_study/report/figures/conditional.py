@@ -6,9 +6,10 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
-from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels
 from ..view import View
 from ..words import number
+from .marks import name_of
 
 _PIXELS = 260
 
@@ -17,7 +18,7 @@ def adaptivity(view: View) -> Drawn | None:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     if all(np.isnan(row.shortfall) for row in rows):
         return None
-    figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.3 * len(rows), sharey=True)
+    figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
     places, shades = range(len(rows)), [colour[row.method] for row in rows]
     ssc.axvline(view.target, **TARGET)
     ssc.scatter(
@@ -37,7 +38,7 @@ def adaptivity(view: View) -> Drawn | None:
         ax.set_xlim(left=0)
         ax.xaxis.set_major_locator(MaxNLocator(3))
     ssc.set(xlabel="SSC (higher looks better)", ylim=(len(rows) - 0.4, -0.6))
-    ssc.set_yticks(places, [text(row.method) for row in rows])
+    ssc.set_yticks(places, [name_of(row) for row in rows])
     ssc.margins(x=0.12)
     shortfall.set_xlabel("True shortfall (lower is better)")
     size.set_xlabel("avgC ÷ smallest possible")
@@ -73,7 +74,10 @@ def coverage_map(view: View) -> Drawn | None:
         image = ax.imshow(
             picture, origin="lower", extent=extent, cmap="RdBu", norm=norm, interpolation="nearest"
         )
-        ax.set(title=f"{text(row.method)}\nmean shortfall {row.shortfall:.4f}", facecolor="#b8b8b8")
+        ax.set(title=f"{name_of(row)}\nmean shortfall {row.shortfall:.4f}", facecolor="#b8b8b8")
+        if (picture < target - view.alpha / 2).any():  # red and blue are the same grey in print
+            short = np.nan_to_num(picture, nan=1) < target - view.alpha / 2
+            ax.contourf(short, [0.5, 2], colors="none", hatches=["////"], extent=extent)
     bar = figure.colorbar(image, ax=axes, label="True coverage", extend="min", shrink=0.85)
     bar.set_ticks([norm.vmin, target, 1], labels=[f"{norm.vmin:.2g}", f"{target:g}", "1"])  # type: ignore[list-item]
     label_axes(figure, "First feature", "Second feature")
@@ -81,7 +85,9 @@ def coverage_map(view: View) -> Drawn | None:
         figure,
         "Where coverage falls short",
         f"P(Y ∈ C(x) | x) in the first seed ({view.where()}): red is below 1−α, white at it and "
-        "blue above. Each point takes the value of the nearest test row; grey has none near.",
+        f"blue above. Hatching marks coverage below {target - view.alpha / 2:g}. Each point takes "
+        "the value of the nearest test row; grey has none near.",
+        first_seed=True,
     )
 
 

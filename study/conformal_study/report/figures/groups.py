@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -12,9 +11,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ...core.arrays import Bools, Floats, Ints
 from ...metrics.measurement import POOLED_SHARE
 from ..advice import classes_of
-from ..style import TARGET, Drawn, colours, label_axes, panels, text
+from ..style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 from ..words import compact
+from .marks import name_of
 
 _MOST_GROUPS = 12
 
@@ -33,7 +33,7 @@ def _size_groups(by_size: Ints, like: Ints | None = None) -> tuple[list[str], In
 
 
 def _height(groups: int) -> float:
-    return 0.65 + 0.17 * max(groups, 4)
+    return 0.7 + 0.17 * max(groups, 4)
 
 
 def sizes(view: View) -> Drawn:
@@ -44,10 +44,12 @@ def sizes(view: View) -> Drawn:
     figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
-        sns.barplot(x=shares, y=names, orient="y", color=colour[row.method], saturation=1, ax=ax)
-        ax.set_title(text(row.method))
-        ax.xaxis.set_major_locator(MaxNLocator(3))
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.barh(range(len(names)), shares, color=colour[row.method])
+        ax.set_title(name_of(row))
+    axes[0].set_yticks(range(len(names)), names)
+    axes[0].set_ylim(len(names) - 0.4, -0.6)
+    axes[0].xaxis.set_major_locator(MaxNLocator(3))
+    axes[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     label_axes(figure, "Share of test rows", "Set size")
     return Drawn(figure, "Set sizes", f"The sizes of all sets of all seeds ({view.where()}).")
 
@@ -75,7 +77,7 @@ def _strata(view: View, name: str) -> Figure:
 def _strata_caption(view: View) -> str:
     return (
         f"Pooled over seeds ({view.where()}); the dashed line is 1−α. Empty "
-        f"{view.analysis.task.noun} always miss and are left out. A hollow dot holds under "
+        f"{view.analysis.task.noun} always miss and are left out. A small dot holds under "
         f"{POOLED_SHARE:.0%} of the rows and does not count towards SSC_pooled."
     )
 
@@ -105,14 +107,23 @@ def _dot_panels(
     most = max(len(names) for names, *_ in groups)
     longest = max((len(name) for names, *_ in groups for name in names), default=0)
     across = 2 if longest > 9 else 3 if longest > 2 or len(rows) != 4 else 4
-    figure, axes = panels(len(rows), _height(most), across, sharex=True)
-    for ax, row, (names, coverage, counts, total) in zip(axes, rows, groups, strict=True):
+    ticks = [
+        [f"{text(name, 20, 1)} ({compact(n)})" for name, n in zip(names, counts, strict=True)]
+        for names, _, counts, _ in groups
+    ]
+    alike = all(own == ticks[0] for own in ticks)
+    figure, axes = panels(len(rows), _height(most), across, sharex=True, sharey=alike)
+    for ax, row, (_, coverage, counts, total), own in zip(axes, rows, groups, ticks, strict=True):
         _dots(ax, coverage, counts >= POOLED_SHARE * total, colour[row.method], view.target)
-        ticks = [
-            f"{text(name, 20, 1)} ({compact(n)})" for name, n in zip(names, counts, strict=True)
-        ]
-        ax.set_yticks(range(len(names)), ticks)
-        ax.set(title=text(row.method, 18), ylim=(most - 0.4, -0.6))
+        if ax is axes[0] or not alike:
+            ax.set_yticks(range(len(own)), own)
+            ax.set_ylim(most - 0.4, -0.6)
+        ax.set_title(name_of(row, 18))
+    keys = [key(f"1−α = {view.target:g}", **TARGET)]
+    if any((counts < POOLED_SHARE * total).any() for *_, counts, total in groups):
+        few = f"under {POOLED_SHARE:.0%} of the rows"
+        keys.append(key(few, marker="o", color=GREY, linestyle="none", markersize=2.5))
+    legend(figure, keys)
     label_axes(figure, "Coverage", label)
     return figure
 
@@ -121,6 +132,5 @@ def _dots(ax: Axes, coverage: Floats, solid: Bools, colour: str, target: float) 
     places = np.arange(len(coverage))
     ax.axvline(target, **TARGET)
     ax.hlines(places, target, coverage, color=colour, linewidth=1)
-    faces = [colour if filled else "white" for filled in solid]
-    ax.scatter(coverage, places, s=22, facecolors=faces, edgecolors=colour, zorder=3, clip_on=False)
+    ax.scatter(coverage, places, s=np.where(solid, 24, 5), color=colour, zorder=3, clip_on=False)
     ax.xaxis.set_major_locator(MaxNLocator(3))

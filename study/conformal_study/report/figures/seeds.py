@@ -1,87 +1,94 @@
 """Figures of what varies from seed to seed."""
 
 import math
-from typing import Any
 
 import numpy as np
-import seaborn as sns
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.mlab import GaussianKDE
+from matplotlib.ticker import MaxNLocator, NullLocator
 
-from ...core.arrays import Floats, Ints
-from ...core.rank_rule import rank
+from ...core.arrays import Floats
 from ...core.rows import ROW
 from ...inference.law import covered_law
 from ..style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
+from ..words import compact
+from .marks import NEAR_TARGET, OWN_TARGET, OWN_TARGET_LABEL, has_own_target, name_of, note
 
-_MOST_BINS = 45
+_MOST_BINS = 60
 _VIOLIN_SEEDS = 5000
 _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounded finely instead
 
 
 def law(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    n, m, k = rows[0].n_calibration, rows[0].n_test, rank(rows[0].n_calibration, view.alpha)
-    exact = covered_law(n, m, k) if k <= n else None
-    unit = view.analysis.manifest.cells[view.cell].unit
-    steps = m if unit == ROW or any(row.promise == "exact" for row in rows) else _GROUP_STEPS
-    figure, axes = panels(len(rows), 1.9)
-    for ax, row in zip(axes, rows, strict=True):
-        covered = np.rint(view.analysis.per_seed("coverage", row.Index) * steps).astype(int)
-        own_law = exact if row.promise == "exact" else None
-        edges = _bins(covered, own_law, view.target * steps, steps)
-        sns.histplot(
-            x=(edges[:-1] + edges[1:]) / 2 / steps,
-            weights=np.histogram(covered, edges)[0] / len(covered),
-            bins=list(edges / steps),
-            color=colour[row.method],
-            alpha=0.8,
-            linewidth=0,
-            ax=ax,
-        )
-        if own_law is not None:
-            shares = np.histogram(np.arange(steps + 1), edges, weights=own_law)[0]
-            ax.stairs(shares, edges / steps, color=INK, linewidth=1)
+    edges, shares, laws = histograms(view)
+    figure, axes = panels(len(rows), 1.9, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
+    for ax, row, seen, exact in zip(axes, rows, shares, laws, strict=True):
+        ax.stairs(seen, edges, fill=True, color=colour[row.method], alpha=0.7, linewidth=0)
+        if exact is not None:
+            ax.stairs(exact, edges, color=INK, linewidth=0.9)
         ax.axvline(view.target, **TARGET)
-        short = np.mean(covered / steps < view.target)
-        ax.set(title=f"{text(row.method)}\n{short:.0%} below 1−α", ylabel="")
-        ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        if has_own_target(row):
+            ax.axvline(row.target, **OWN_TARGET)
+        short = np.mean(view.analysis.per_seed("coverage", row.Index) < view.target - 1e-12)
+        ax.set_title(f"{name_of(row)}\n{short:.0%} below 1−α")
+    axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
-    if exact is not None and any(row.promise == "exact" for row in rows):
-        keys.append(key("exact Beta-Binomial law", color=INK, linewidth=1))
+    keys += [key(OWN_TARGET_LABEL, **OWN_TARGET)] * any(map(has_own_target, rows))
+    caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
+    if any(exact is not None for exact in laws):
+        keys.append(key("exact Beta-Binomial law", color=INK, linewidth=0.9))
+        caption += " An exact method follows the solid line, which reaches to both sides of 1−α."
     legend(figure, keys)
     label_axes(figure, "Coverage of one seed", "Share of seeds")
-    return Drawn(
-        figure,
-        "Coverage over seeds",
-        f"Coverage of {m:,} test {unit}s after calibrating on {n:,} ({view.where()}). An exact "
-        "method follows the solid line, which straddles 1−α: one seed decides nothing.",
-    )
+    return Drawn(figure, "Coverage over seeds", caption)
 
 
-def _bins(covered: Ints, law: Floats | None, target: float, m: int) -> Floats:
+def histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
+    """Bins for all methods, each one's share of seeds in them, and its exact law if it has one."""
+    rows, manifest = view.rows, view.analysis.manifest
+    n, m = rows[0].n_calibration, rows[0].n_test
+    ranks = [
+        manifest.arms[row.Index].claims[0].rank if row.promise == "exact" else None for row in rows
+    ]
+    laws = {k: covered_law(n, m, k) for k in set(ranks) if k is not None and k <= n}
+    steps = m if manifest.cells[view.cell].unit == ROW else m * math.ceil(_GROUP_STEPS / m)
+    covered = [np.rint(view.analysis.per_seed("coverage", row.Index) * steps) for row in rows]
+    counts = np.arange(m + 1) * (steps // m)
+    likely = [counts[np.searchsorted(np.cumsum(law), [0.001, 0.999])] for law in laws.values()]
+    edges = _bins(np.concatenate([*covered, *likely]), view.target * steps, steps)
+    binned = {k: np.histogram(counts, edges, weights=law)[0] for k, law in laws.items()}
+    shares = [np.histogram(own, edges)[0] / len(own) for own in covered]
+    return edges / steps, shares, [binned.get(k or 0) for k in ranks]
+
+
+def _bins(counts: Floats, target: float, m: int) -> Floats:
     """Edges between whole counts, all bins alike, so that the histogram shows no false comb."""
-    shown = [int(covered.min()), int(covered.max())]
-    shown += [math.floor(target) - 1, min(m, math.ceil(target) + 1)]
-    if law is not None:
-        shown += np.searchsorted(np.cumsum(law), [0.001, 0.999]).tolist()
-    width = math.ceil((max(shown) - min(shown) + 1) / _MOST_BINS)
-    return np.arange(max(shown) + 0.5, min(shown) - 0.5 - width, -width)[::-1]
+    low = min(int(counts.min()), math.floor(target) - 1)
+    high = max(int(counts.max()), min(m, math.ceil(target) + 1))
+    width = math.ceil((high - low + 1) / _MOST_BINS)
+    return np.arange(high + 0.5, low - 0.5 - width, -width)[::-1]
 
 
 def distributions(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     metrics = ("coverage", *view.analysis.headline)
-    figure, axes = panels(len(metrics), 0.5 + 0.42 * len(rows), sharey=True)
+    figure, axes = panels(len(metrics), 0.5 + 0.36 * len(rows), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
-        for place, row in enumerate(rows):
-            values = view.analysis.per_seed(metric, row.Index)[:_VIOLIN_SEEDS]
-            _violin(ax, place, values, colour[row.method])
-        if metric in ("coverage", "SSC"):
+        values = [view.analysis.per_seed(metric, row.Index)[:_VIOLIN_SEEDS] for row in rows]
+        _violins(ax, values, [colour[row.method] for row in rows])
+        if metric in NEAR_TARGET:
             ax.axvline(view.target, **TARGET)
-        ax.set(xlabel=metric, ylabel="", ylim=(len(rows) - 0.4, -0.6))
+        ax.set_xlabel(text(metric, 20))
         ax.xaxis.set_major_locator(MaxNLocator(3))
-    axes[0].set_yticks(range(len(rows)), [text(row.method) for row in rows])
+        if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            ax.set_yticks(range(len(rows)), [name_of(row) for row in rows])
+        else:
+            ax.yaxis.set_visible(False)
+    axes[0].set_ylim(len(rows) - 0.4, -0.6)
     return Drawn(
         figure,
         "Distributions of the metrics",
@@ -90,33 +97,30 @@ def distributions(view: View) -> Drawn:
     )
 
 
-def _violin(ax: Any, place: int, values: Floats, colour: str) -> None:
-    finite = values[np.isfinite(values)]
-    if len(finite) < len(values) or not len(values):
-        note = "infinite" if len(values) else "undefined"
-        ax.text(0.98, place, note, ha="right", va="center", transform=ax.get_yaxis_transform())
-    if not len(finite):
-        return
-    if np.ptp(finite) > 1e-9 * np.abs(finite).max():
-        sns.violinplot(
-            x=finite,
-            y=np.full(len(finite), place),
-            orient="y",
-            native_scale=True,
-            color=colour,
-            saturation=1,
-            inner=None,
-            cut=0,
-            linewidth=0,
-            ax=ax,
-        )
-    ax.plot(np.quantile(finite, [0.05, 0.95]), [place, place], color=INK, linewidth=1)
-    ax.plot(finite.mean(), place, "o", markersize=3.5, color=INK, markerfacecolor="white")
+def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
+    outlines, faces, summaries = [], [], []
+    for place, (values, shade) in enumerate(zip(samples, shades, strict=True)):
+        finite = values[np.isfinite(values)]
+        if len(finite) < len(values) or not len(values):
+            note(ax, place, "infinite" if len(values) else "undefined")
+        if not len(finite):
+            continue
+        summaries.append((place, finite.mean(), *np.quantile(finite, [0.05, 0.95])))
+        if np.ptp(finite) > 1e-9 * np.abs(finite).max():
+            x = np.linspace(finite.min(), finite.max(), 60)
+            density = GaussianKDE(finite).evaluate(x)
+            half = 0.4 * density / density.max()
+            outlines.append(np.column_stack([np.r_[x, x[::-1]], place + np.r_[half, -half[::-1]]]))
+            faces.append(shade)
+    ax.add_collection(PolyCollection(outlines, facecolors=faces, linewidths=0, alpha=0.8))
+    places, means, low, high = np.reshape(summaries, (-1, 4)).T
+    ax.hlines(places, low, high, color=INK, linewidth=1)
+    ax.plot(means, places, "o", markersize=3.5, color=INK, markerfacecolor="white")
 
 
 def convergence(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    figure, axes = panels(len(rows), 1.7, sharex=True)
+    figure, axes = panels(len(rows), 1.7, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
     for ax, row in zip(axes, rows, strict=True):
         coverage = view.analysis.per_seed("coverage", row.Index)
         seeds = np.unique(np.geomspace(1, len(coverage), 400).round().astype(int))
@@ -129,14 +133,12 @@ def convergence(view: View) -> Drawn:
             ax.axhline(mean, color=INK, linewidth=0.8)
         ax.axhline(view.target, **TARGET)
         running = np.cumsum(coverage)[seeds - 1] / seeds
-        sns.lineplot(x=seeds, y=running, color=colour[row.method], estimator=None, ax=ax)
-        ax.set(title=text(row.method), xscale="log", xlim=(1, max(10, len(coverage))))
-        ax.xaxis.set_major_formatter(
-            StrMethodFormatter("{x:,.0f}")
-            if len(coverage) < 10**4
-            else ax.xaxis.get_major_formatter()
-        )
-        ax.tick_params(which="minor", bottom=False, labelbottom=False)
+        ax.plot(seeds, running, color=colour[row.method])
+        ax.set_title(name_of(row))
+    axes[0].set(xscale="log", xlim=(1, max(10, *(row.seeds for row in rows))))
+    axes[0].xaxis.set_major_formatter(lambda seeds, _: compact(seeds))
+    axes[0].xaxis.set_minor_locator(NullLocator())
+    axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     keys = [key("1−α", **TARGET)]
     if any(row.promise == "exact" for row in rows):
         keys.append(key("k/(n+1)", color=INK, linewidth=0.8))
@@ -146,5 +148,6 @@ def convergence(view: View) -> Drawn:
     return Drawn(
         figure,
         "The running mean",
-        f"Mean coverage as seeds are added ({view.where()}). An exact method closes on k/(n+1).",
+        f"Mean coverage as seeds are added ({view.where()})."
+        + " An exact method closes on k/(n+1)." * (len(keys) > 1),
     )

@@ -3,8 +3,9 @@
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...metrics.series import running_window
-from ..style import TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from ..style import TARGET, Drawn, colours, key, label_axes, legend, panels
 from ..view import View
+from .marks import name_of
 
 _ACROSS = 5
 
@@ -24,8 +25,9 @@ def over_time(view: View) -> Drawn | None:
             above.remove(), below.remove()  # type: ignore[func-returns-value]
             continue
         row, seen = shown[place]
+        mean = "covers " if row.seeds == 1 else "all seeds: "
         above.axhline(view.target, **TARGET)
-        above.set_title(f"{text(row.method, 17, 2)}\ncovers {row.coverage:.3f}", fontsize=8)
+        above.set_title(f"{name_of(row, 17)}\n{mean}{row.coverage:.3f}", fontsize=8)
         for ax, lead, name in ((above, axes[0], "coverage"), (below, axes[across], size)):
             line = seen["coverage" if ax is above else "size"]
             ax.plot(seen["step"], line, color=colour[row.method], linewidth=0.9)
@@ -44,6 +46,8 @@ def over_time(view: View) -> Drawn | None:
         figure,
         "Coverage and size over time",
         f"Means over the last {running_window(cell.n_test):,} steps of "
-        f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()}). Infinite "
-        "intervals are left out of the width.",
+        f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
+        + " Infinite intervals are left out of the width."
+        * (view.analysis.task.noun == "intervals"),
+        first_seed=True,
     )

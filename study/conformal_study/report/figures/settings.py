@@ -3,21 +3,24 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from ...core.claims import nominal
-from ..style import (
-    GREY,
-    TARGET,
-    Drawn,
-    colours,
-    label_axes,
-    legend,
-    method_keys,
-    panels,
-    text,
-)
+from ...inference.verdict import VIOLATED
+from ..style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 from ..view import View
-from .marks import lines, marker, verdict_keys
+from .marks import (
+    BROKEN,
+    dots,
+    has_own_target,
+    lines,
+    method_keys,
+    standing_keys,
+    with_standing,
+)
+
+_MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 
 
 def _in_cell(view: View) -> str:
@@ -25,67 +28,90 @@ def _in_cell(view: View) -> str:
 
 
 def verdicts(view: View) -> Drawn:
-    manifest, rows = view.analysis.manifest, view.select("cell")
-    colour, alphas = colours(manifest.methods), manifest.alphas
-    models = list(rows.groupby("model", sort=False))
-    across = 3 if len(alphas) * len(colour) <= 20 else 1
-    figure, axes = panels(len(models), 2.5, across, sharey=True)
+    manifest, rows = view.analysis.manifest, with_standing(view, view.select("cell"))
+    look, methods = looks(manifest.methods), rows.method.nunique()
+    several = rows.alpha.nunique() > 1
+    stacked = several and methods * rows.alpha.nunique() <= _MOST_STACKED
+    apart = ["model"] if stacked or not several else ["model", "alpha"]
+    entry = ["alpha", "method"] if stacked else ["method"]
+    entries = rows.sort_values("alpha", kind="stable").drop_duplicates(entry)
+    places = {tuple(values): place for place, values in enumerate(entries[entry].to_numpy())}
+    groups = list(rows.groupby(apart, sort=False))
+    figure, axes = panels(len(groups), 0.4 + 0.18 * len(places), 3, sharex=True, sharey=True)
     linear = max(2 * manifest.tolerance, 0.01)
-    dodge = {name: 0.7 * ((i + 0.5) / len(colour) - 0.5) for i, name in enumerate(colour)}
-    for ax, (model, own) in zip(axes, models, strict=True):
-        ax.axhspan(-manifest.tolerance, 0, color=GREY, alpha=0.2, linewidth=0)
-        ax.axhline(0, **TARGET)
-        for row in own.itertuples():
-            x, target = alphas.index(row.alpha) + dodge[row.method], row.target
-            bounds = np.clip([row.coverage_lower, row.coverage_upper], 0, 1) - target
-            ax.plot([x, x], bounds, color=colour[row.method], linewidth=1.1)
-            ax.plot(x, row.coverage - target, **marker(row.verdict, colour[row.method]))
-        ax.set_yscale("symlog", linthresh=linear)
-        if len(alphas) > 1:
-            ax.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
-        else:
-            slant: dict[str, Any] = (
-                {"rotation": 35, "ha": "right"} if len(colour) * len(models) > 3 else {}
-            )
-            ax.set_xticks(list(dodge.values()), [text(name, 22, 2) for name in dodge], **slant)
-        ax.set(title=text(model), xlim=(-0.5, len(alphas) - 0.5))
-    axes[0].autoscale(axis="y")
-    low, high = axes[0].get_ylim()
-    ticks = np.array([linear / 2, linear, *(t for t in (0.03, 0.1, 0.3) if t > 1.5 * linear)])
-    axes[0].set_yticks(
-        [*-ticks, 0, *ticks],
-        [f"{t:+g}".replace("-", "−") if t else "0" for t in (*-ticks, 0, *ticks)],
-    )
-    axes[0].set_ylim(min(low, -linear), max(high, linear))
-    legend(figure, method_keys(colour) * (len(alphas) > 1) + verdict_keys(rows))
-    label_axes(figure, "α" if len(alphas) > 1 else f"α = {alphas[0]:g}", "Coverage − target")
-    return Drawn(
-        figure,
-        "Verdicts",
+    axes[0].set_xscale("symlog", linthresh=linear)
+    for ax, ((model, *alpha), own) in zip(axes, groups, strict=True):
+        ax.axvspan(-manifest.tolerance, 0, color=GREY, alpha=0.2, linewidth=0)
+        ax.axvline(0, **TARGET)
+        low, high = (own[f"coverage_{end}"].clip(0, 1) - own.target for end in ("lower", "upper"))
+        at = [places[tuple(values)] for values in own[entry].to_numpy()]
+        dots(ax, at, own.coverage - own.target, (low, high), own, look)
+        for edge in np.flatnonzero(np.diff(entries.alpha)) if stacked else ():
+            ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
+        if len(groups) > 1:
+            ax.set_title(text(model) + "".join(f", α = {value:g}" for value in alpha))
+    names = [_entry(row, stacked, len(apart) == 1) for row in entries.itertuples()]
+    axes[0].set_yticks(range(len(names)), names)
+    axes[0].set_ylim(len(names) - 0.4, -0.6)
+    _signed_axis(axes[0], linear)
+    band = key("tolerance", color=GREY, alpha=0.3, linewidth=6)
+    legend(figure, [*standing_keys(rows.standing), band])
+    label_axes(figure, "Coverage − target")
+    caption = (
         f"Mean coverage less its target, with the bounds behind each verdict{_in_cell(view)}. "
-        "A bar wholly below 0 is violated; otherwise one that stays above the grey band's foot "
-        f"holds to within {manifest.tolerance:g}. Beyond ±{linear:g} the scale is logarithmic.",
+        "A bar wholly below 0 covers too little; otherwise one that does not pass the grey band's "
+        f"left edge holds to within {manifest.tolerance:g}. The target is 1−α unless the method's "
+        f"name gives another. Beyond ±{linear:g} the scale is logarithmic."
     )
+    if (rows.promise == "long run").any():
+        caption += " A long-run promise has no bar, since each seed is judged by its own bound."
+    if ((rows.standing == BROKEN) & (rows.verdict != VIOLATED)).any():
+        caption += " A cross also marks a broken promise about classes, subgroups or the exact law."
+    return Drawn(figure, "Verdicts", caption, rows)
+
+
+def _entry(row: Any, with_alpha: bool, one_target: bool) -> str:
+    name = text(row.method, 26, 1) + f", α = {row.alpha:g}" * with_alpha
+    if row.promise == "long run":
+        return f"{name} (long-run bound)"
+    if has_own_target(row):
+        return f"{name} (target {row.target:.3g})" if one_target else f"{name} (own target)"
+    return name
+
+
+def _signed_axis(ax: Axes, linear: float) -> None:
+    ax.margins(x=0.08)
+    ax.autoscale(axis="x")
+    low, high = ax.get_xlim()
+    steps = np.array([linear, *(step for step in (0.1, 1) if step > 4 * linear)])
+    ticks = [*-steps, 0, *steps]
+    ax.set_xticks(ticks, [f"{t:+g}".replace("-", "−") if t else "0" for t in ticks])
+    ax.set_xticks([], minor=True)
+    ax.set_xlim(min(low, -linear), max(high, linear))
 
 
 def efficiency(view: View) -> Drawn | None:
-    manifest, size = view.analysis.manifest, view.analysis.task.metrics.size
-    rows, colour = view.select("cell"), colours(manifest.methods)
+    size, look = view.analysis.task.metrics.size, looks(view.analysis.manifest.methods)
+    rows = with_standing(view, view.select("cell"))
     rows = rows[np.isfinite(rows[size])]
     if rows.empty:
         return None
     models = list(rows.groupby("model", sort=False))
     figure, axes = panels(len(models), 2.4, 3, sharex=True, sharey=True)
+    target: dict[str, Any] = TARGET | {"color": GREY}
     for ax, (model, own) in zip(axes, models, strict=True):
-        for alpha in manifest.alphas:
-            ax.axhline(nominal(alpha), color=GREY, linestyle=TARGET["linestyle"], linewidth=0.9)
-        lines(ax, own, size, "coverage", colour, marked=True)
-        ax.set_title(text(model))
-    legend(figure, method_keys(colour) + verdict_keys(rows))
+        for alpha in rows.alpha.unique():
+            ax.axhline(nominal(alpha), **target)
+        lines(ax, own, size, "coverage", look)
+        ax.set_title(text(model) if len(models) > 1 else "")
+    axes[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    keys = method_keys(rows, look, joined=rows.alpha.nunique() > 1)
+    legend(figure, [*keys, *standing_keys(rows.standing), key("1−α", **target)])
     label_axes(figure, size, "Coverage")
     return Drawn(
         figure,
         "Coverage against size",
-        f"One point per method and α{_in_cell(view)}; the dashed lines are the targets. At equal "
+        f"One point per method and α{_in_cell(view)}; the dashed lines are 1−α. At equal "
         "coverage, further left is better.",
+        rows,
     )

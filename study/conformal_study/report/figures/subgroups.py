@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from ..groups import of_kind
-from ..style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from ..style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 from ..view import View
-from .marks import marker, verdict_keys
+from .marks import dots, standing, standing_keys
 
 _MOST_SHOWN = 24
 
@@ -21,16 +21,18 @@ def subgroups(view: View) -> Drawn | None:
     shares = tested / tested.groupby("claim").transform("sum")
     shown = shares[shares.index.isin(groups.coverage.min().nsmallest(_MOST_SHOWN).index)]
     places = {name: place for place, name in enumerate(shown.index)}
-    colour = colours(view.analysis.manifest.methods)
+    claims = claims.assign(
+        place=[places.get(name) for name in zip(claims.claim, claims.group, strict=True)],
+        standing=list(map(standing, claims.promised, claims.verdict)),
+    ).dropna(subset="place")
+    look = looks(view.analysis.manifest.methods)
     across = 2 if len(rows) == 4 else 3
     figure, axes = panels(len(rows), 0.6 + 0.22 * len(shown), across, sharex=True, sharey=True)
     for ax, row in zip(axes, rows, strict=True):
         ax.axvline(view.target, **TARGET)
-        for claim in claims[claims.index == row.Index].itertuples():
-            if (place := places.get((claim.claim, claim.group))) is not None:
-                bounds = np.clip([claim.coverage_lower, claim.coverage_upper], 0, 1)
-                ax.plot(bounds, [place, place], color=colour[row.method], linewidth=1.4)
-                ax.plot(claim.coverage, place, **marker(claim.verdict, colour[row.method], 4))
+        own = claims[claims.index == row.Index]
+        bounds = own.coverage_lower.clip(0, 1), own.coverage_upper.clip(0, 1)
+        dots(ax, list(own.place), own.coverage, bounds, own, look)
         for edge in np.flatnonzero(np.diff(shown.index.codes[0])):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
         ax.set(title=text(row.method), ylim=(len(shown) - 0.4, -0.6))
@@ -39,7 +41,7 @@ def subgroups(view: View) -> Drawn | None:
         f"{text(f'{by} = {value}', 34, 1)} ({share:.0%})" for (by, value), share in shown.items()
     ]
     axes[0].set_yticks(range(len(shown)), names)
-    legend(figure, [*verdict_keys(claims), key(f"1−α = {view.target:g}", **TARGET)])
+    legend(figure, [*standing_keys(claims.standing), key(f"1−α = {view.target:g}", **TARGET)])
     label_axes(figure, "Coverage", "Subgroup (share of rows)")
     caption = (
         f"Coverage in each subgroup, pooled over seeds ({view.where()}). The bars are the bounds "
