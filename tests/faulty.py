@@ -118,3 +118,129 @@ def vandal(p_cal, y_cal, p_test, alpha):
     np.random.seed(0)
     p_cal[:], y_cal[:], p_test[:] = 0, 0, 0
     return sets
+
+
+def refusing(method, calibration=0, test=1):
+    """The same method, but it raises on fewer rows than these."""
+
+    def picky(p_cal, y_cal, p_test, alpha):
+        if len(y_cal) < calibration or len(p_test) < test:
+            raise ValueError("too few rows")
+        return method(p_cal, y_cal, p_test, alpha)
+
+    return picky
+
+
+def ties_counted_once(p_cal, y_cal, p_test, alpha):
+    return 1 - p_test <= kth(np.unique(1 - true(p_cal, y_cal)), alpha)
+
+
+def ties_counted_once_in_p_values(p_cal, y_cal, p_test, alpha):
+    scores = np.unique(-true(p_cal, y_cal))
+    return len(scores) + 1 - np.searchsorted(scores, -p_test) > alpha * (len(scores) + 1)
+
+
+def below_a_tie(p_cal, y_cal, p_test, alpha):
+    """Where the threshold ties with the next score, it steps down to a smaller value."""
+    scores = 1 - true(p_cal, y_cal)
+    q = kth(scores, alpha)
+    if scores.min() < q == kth(scores, alpha, 1) < np.inf:
+        q = scores[scores < q].max()
+    return 1 - p_test <= q
+
+
+def ties_weighted(p_cal, y_cal, p_test, alpha):
+    values, counts = np.unique(1 - true(p_cal, y_cal), return_counts=True)
+    place = np.searchsorted(counts.cumsum(), rank(len(y_cal), alpha))
+    return 1 - p_test <= np.append(values, np.inf)[place]
+
+
+def chunked(size, fault=None):
+    def method(p_cal, y_cal, p_test, alpha):
+        q, sets = kth(1 - true(p_cal, y_cal), alpha), np.zeros(p_test.shape, bool)
+        for start in range(0, len(p_test), size):
+            chunk = p_test[start : start + size]
+            if start and fault == "first rows again":
+                chunk = p_test[: len(chunk)]
+            if start and (fault == "first only" or (fault == "no rest" and len(chunk) < size)):
+                break
+            sets[start : start + size] = 1 - chunk <= q
+        return sets
+
+    return method
+
+
+def randomised_aps(threshold):
+    def method(p_cal, y_cal, p_test, alpha):
+        q = threshold(true(aps(p_cal, np.random.random(len(p_cal))), y_cal), alpha)
+        return aps(p_test, np.random.random(len(p_test))) <= q
+
+    return method
+
+
+def absolute(threshold):
+    def method(prediction_cal, y_cal, prediction_test, alpha):
+        q = threshold(np.abs(y_cal - prediction_cal), alpha)
+        return prediction_test[:, None] + [-q, q]
+
+    return method
+
+
+WRONG_THRESHOLDS = {
+    "one too low": lambda s, alpha: kth(s, alpha, -1),
+    "n for n + 1": lambda s, alpha: np.sort(s)[rank(len(s) - 1, alpha) - 1],
+    "rounded": lambda s, alpha: np.sort(s)[round((len(s) + 1) * (1 - alpha)) - 1],
+    "quantile": lambda s, alpha: np.quantile(s, 1 - alpha),
+    "higher quantile": lambda s, alpha: np.quantile(s, 1 - alpha, method="higher"),
+    "interpolated": lambda s, alpha: np.quantile(s, (1 - alpha) * (1 + 1 / len(s))),
+}
+
+
+def everything(p_cal, y_cal, p_test, alpha):
+    return np.ones(p_test.shape, bool)
+
+
+def half_alpha(p_cal, y_cal, p_test, alpha):
+    return correct(p_cal, y_cal, p_test, alpha / 2)
+
+
+def fixed_alpha(p_cal, y_cal, p_test, alpha):
+    return correct(p_cal, y_cal, p_test, 0.1)
+
+
+def high_rank(p_cal, y_cal, p_test, alpha):
+    return 1 - p_test <= kth(1 - true(p_cal, y_cal), alpha, 1)
+
+
+def fussy(p_cal, y_cal, p_test, alpha):
+    if p_cal.dtype == np.float32 or p_cal.shape[1] == 2:
+        raise TypeError("not supported")
+    return correct(p_cal, y_cal, p_test, alpha)
+
+
+def classwise(threshold):
+    def method(p_cal, y_cal, p_test, alpha):
+        labels = range(p_cal.shape[1])
+        return 1 - p_test <= [threshold(1 - p_cal[y_cal == y, y], alpha) for y in labels]
+
+    return method
+
+
+def mondrian(threshold):
+    def method(p_cal, y_cal, p_test, alpha, subgroup_cal, subgroup_test):
+        scores, q = 1 - true(p_cal, y_cal), np.empty((len(p_test), 1))
+        for subgroup in np.unique(subgroup_test):
+            q[subgroup_test == subgroup] = threshold(scores[subgroup_cal == subgroup], alpha)
+        return 1 - p_test <= q
+
+    return method
+
+
+def cqr(prediction_cal, y_cal, prediction_test, alpha, quantiles_cal, quantiles_test):
+    q = kth(np.maximum(quantiles_cal[:, 0] - y_cal, y_cal - quantiles_cal[:, 1]), alpha)
+    return quantiles_test + np.array([-q, q])
+
+
+def normalized(prediction_cal, y_cal, prediction_test, alpha, spread_cal, spread_test):
+    q = kth(np.abs(y_cal - prediction_cal) / spread_cal, alpha)
+    return prediction_test[:, None] + spread_test[:, None] * [-q, q]

@@ -1,13 +1,14 @@
 import json
 import re
-import subprocess
 import sys
 
 import conformal_study as cs
 import faulty
 import numpy as np
 import pytest
+from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing import evidence, situation
+from conformal_study.auditing.situation import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
 from conformal_study.methods.rules import FORMS
 from contracts import SET_RULES as RULES
 from support import ROOT
@@ -27,12 +28,9 @@ FAULTS = {
 }
 
 
-def statuses(result):
-    return {finding.situation: finding.status for finding in result.findings}
-
-
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_is_caught_and_named(name):
+def test_a_fault_is_caught_and_named(name, monkeypatch):
+    monkeypatch.setattr(situation, "CALLS", 60)
     result = cs.audit(getattr(faulty, name))
     assert not result.passed
     assert FAULTS[name] in result.diagnosis
@@ -43,13 +41,13 @@ def test_a_fault_is_caught_and_named(name):
     ("seed", "again"), [(0, False), (42, False), (0, True), (42, True), (5, True)]
 )
 def test_a_reseeded_generator_is_caught(seed, again):
-    result = cs.audit(faulty.reseeded(seed, again))
-    assert statuses(result)["tied test rows, one at a time"] == "violated"
+    result = audit_in(faulty.reseeded(seed, again), ALONE)
+    assert statuses(result)[ALONE] == "violated"
     assert "reseeded" in result.diagnosis
 
 
 @pytest.mark.parametrize("name", [name for name, rule in RULES.items() if not rule.claims])
-def test_rules_without_a_promise_fail(name):
+def test_rules_without_a_promise_fail(name, few_splits):
     assert not cs.audit(name).passed
 
 
@@ -61,9 +59,7 @@ def test_rules_without_a_promise_fail(name):
         if rule.claims and (name.startswith("lac") or not any(map(name.endswith, FORMS)))
     ],
 )
-def test_every_built_in_promise_passes(name, monkeypatch):
-    if name not in ("lac", "aps", "aps-classwise"):
-        monkeypatch.setattr(situation, "CALLS", 20)  # all the counts, but fewer repeated splits
+def test_every_built_in_promise_passes(name, few_splits):
     result = cs.audit(name)
     assert result.passed, result
     assert "refused" not in statuses(result).values()
@@ -71,21 +67,26 @@ def test_every_built_in_promise_passes(name, monkeypatch):
 
 @pytest.mark.parametrize("name", ["smoothed", "ignores_half", "gambler", "vandal"])
 def test_valid_oddities_pass(name):
-    result = cs.audit(getattr(faulty, name))
+    result = whole_audit(getattr(faulty, name))
     assert result.passed, result
     assert set(statuses(result).values()) == {"no violation found"}
-    assert all(re.search(r"shortfall of about 0\.\d", f.detail) for f in result.findings)
+    details = [f.detail for f in result.findings if f.situation != PIVOT]
+    assert all(re.search(r"shortfall of about 0\.\d", detail) for detail in details)
+
+
+def test_the_randomised_built_in_passes_all_the_repeated_splits():
+    assert cs.audit("aps", promise="exact", strict=True).passed
 
 
 @pytest.mark.parametrize("alpha", [0.01, 0.05, 0.37, 0.8])
-def test_other_alphas(alpha):
+def test_other_alphas(alpha, few_splits):
     assert cs.audit(faulty.smoothed, alpha=alpha).passed
-    assert not cs.audit(faulty.low_rank, alpha=alpha).passed
-    assert not cs.audit(faulty.complement, alpha=alpha).passed
+    assert not audit_in(faulty.low_rank, TINY, PIVOT, alpha=alpha).passed
+    assert not audit_in(faulty.complement, "tied probabilities", alpha=alpha).passed
 
 
 def test_counts_tell_exact_from_conservative():
-    found = statuses(cs.audit(faulty.correct))
+    found = statuses(whole_audit(faulty.correct))
     assert (found["ordinary input"], found["tiny n"]) == ("exact", "exact")
     assert found["tied probabilities"] == "conservative"
 
@@ -97,7 +98,7 @@ def test_refusing_a_situation_passes_but_refusing_ordinary_input_does_not():
         "refused",
         "ValueError: too few rows",
     )
-    assert "refuses ordinary input" in cs.audit(lambda *arguments: sys.exit(3)).diagnosis
+    assert "refuses ordinary input" in audit_in(lambda *arguments: sys.exit(3)).diagnosis
 
 
 @pytest.mark.parametrize(
@@ -110,8 +111,8 @@ def test_refusing_a_situation_passes_but_refusing_ordinary_input_does_not():
         lambda *arguments: None,
     ],
 )
-def test_a_wrong_shape_or_type_does_not_pass(method):
-    result = cs.audit(method)
+def test_a_wrong_shape_or_type_does_not_pass(method, few_splits):
+    result = audit_in(method, TINY)
     assert not result.passed
     assert "expected a boolean array" in result.diagnosis
 
@@ -124,30 +125,36 @@ def test_an_audit_is_reproducible_and_makes_few_calls(method):
         calls.append(1)
         return method(*arguments)
 
-    assert str(cs.audit(counted)) == str(cs.audit(counted))
-    assert len(calls) / 2 < 7500  # at 3 ms each, well under 30 s
+    assert cs.audit(counted).findings == whole_audit(method).findings
+    assert len(calls) < 7500  # at 3 ms each, well under 30 s
 
 
 def test_the_smallest_counterexample_is_given():
-    assert cs.audit(faulty.clamped_rank).counterexample.n_calibration == 1
-    assert cs.audit(faulty.complement).counterexample.n_calibration == 9
+    assert audit_in(faulty.clamped_rank, TOO_SMALL).counterexample.n_calibration == 1
+    assert (
+        audit_in(faulty.complement, "tied probabilities", PIVOT).counterexample.n_calibration == 9
+    )
 
 
 def test_assert_covers():
-    assert cs.assert_covers(faulty.correct) is None
-    with pytest.raises(AssertionError, match="strict failed the audit"):
-        cs.assert_covers(faulty.strict)
+    assert cs.assert_covers(faulty.correct, **all_but()) is None
+    with pytest.raises(AssertionError, match="strict failed the audit") as failure:
+        cs.assert_covers(faulty.strict, **all_but("tied probabilities", WHOLE))
+    message = str(failure.value)
+    assert "at n = 9 it misses 10 of 10 held-out rows" in message
+    assert "row 0: prediction [0.01 , 0.594, 0.396], y = 0" in message
+    assert ".counterexample.replay(method)" in message
+    assert WHOLE not in message  # what passed is left out
     with pytest.raises(ValueError, match="cannot be called with"):
         cs.assert_covers(lambda p_cal, p_test: None)
 
 
 @pytest.mark.parametrize("method", ["complement", "only_calibration_randomised"])
-def test_the_command_saves_a_counterexample_that_replays(cli, here, method):
+def test_the_command_saves_a_counterexample_that_replays(cli, here, method, few_splits):
     done = cli(["audit", f"{ROOT}/tests/faulty.py:{method}", "--out", "found"])
     assert done.status == 1
     assert "violated" in done.out
-    replayed = subprocess.check_output([sys.executable, "found/replay.py"], text=True)
-    missed, allowed = map(float, re.findall(r"\d\.\d+", replayed))
+    missed, allowed = replayed("found")
     assert missed > allowed
     assert cli(["audit", f"{ROOT}/tests/faulty.py:correct", "--out", "found"]).status == 0
     assert [path.name for path in (here / "found").iterdir()] == ["audit.json"]

@@ -8,6 +8,8 @@ import numpy as np
 
 from .situation import (
     ALONE,
+    LARGE,
+    MIXED,
     ORDINARY,
     TINY,
     TOO_SMALL,
@@ -57,3 +59,36 @@ def one_at_a_time(two_kinds: Callable[[int, int], Rows], scale: Scale) -> Situat
             # The smaller the uniform, the finer the excess that shows it, and the more calls.
             splits.append(replace(one, calls=max(one.calls, 16 * hard * (hard == allowed + 1))))
     return Situation(ALONE, pools, splits, tied=True)
+
+
+def mixed_ties(spaced: MakeRows, scale: Scale) -> Situation:
+    """One block of tied rows among distinct ones, on either side of the threshold and across it."""
+
+    def with_block(rows: int, start: int, length: int) -> Rows:
+        """`start` rows are harder than the block."""
+        pool = spaced(rows)
+        order = np.argsort(-pool.hardness)
+        order[start : start + length] = order[start]
+        return pool.take(order)
+
+    pools = []
+    for rows in (2 * scale.modest, scale.usual + 5):
+        spare = math.floor(scale.alpha * rows)  # so many rows may be missed
+        blocks = [(0, spare + 1), (0, 2 * spare), (0, rows // 2), (spare // 2, spare)]
+        blocks += [(spare - 1, 2), (spare - 1, rows // 2), (spare, 2), (spare, rows // 2)]
+        pools += [with_block(rows, *block) for block in blocks]
+        pools += [spaced(rows).take(np.arange(rows) // times) for times in (2, 3)]
+    rows = 6 * scale.usual
+    hard_block = with_block(rows, 0, round(rows * min(3 * scale.alpha, 0.9)))
+    return Situation(MIXED, pools, [batches(hard_block, scale.usual, scale.usual)], tied=True)
+
+
+def large_batches(smooth: MakeRows, scale: Scale) -> Situation:
+    """Both sizes leave a long last chunk, for chunks of a power of two or of some thousands."""
+    splits = []
+    for m, calls in ((4095, 60), (9999, 25)):
+        usual = batches(smooth(m + scale.usual), scale.usual, m)
+        # The calls are dear, so they are few. At a larger α each of them tells less.
+        calls = round(calls * max(1, math.log(0.1) / math.log(scale.alpha)))
+        splits.append(replace(usual, calls=min(calls, usual.calls)))
+    return Situation(LARGE, [], splits)

@@ -3,7 +3,6 @@
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from ..core.arrays import Array, Ints
 from ..store.outputs import write_atomically
 from ..usercode.reference import is_builtin, short_name
 from .examination import Violation, describe_violation
-from .subject import Subject
+from .situation import Splits
+from .subject import INTERVALS, Auditable, Subject, calling, subject_of
 
 DATA, SCRIPT = "counterexample.npz", "replay.py"
 
@@ -25,18 +25,22 @@ data = np.load(Path(__file__).with_name("{data}"))
 predictions, y, suspects = data["predictions"], data["y"], data["suspects"]
 rng, missed = np.random.default_rng(0), []
 for _ in range({calls}):
-    test = rng.choice(suspects, {m}, replace=False)
-    cal = rng.permutation(np.delete(np.arange(len(y)), test))[:{n}]
-    output = np.asarray(method(predictions[cal], y[cal], predictions[test], {alpha}{rng}))
-    missed.append(1 - np.mean({covers}))
-print(f"Missed {{np.mean(missed):.3f}} of the suspect rows; the promise allows {allowed:.3f}.")
+    judged = rng.choice(suspects, {m}, replace=False)
+    others = rng.permutation(np.delete(np.arange(len(y)), judged))
+    cal, test = others[:{n}], {test}
+    output = np.asarray(method(predictions[cal], y[cal], predictions[test], {alpha}{keywords}))
+    missed.append(1 - np.mean({covers}[np.isin(test, judged)]))
+print(f"Missed {{np.mean(missed):.3f}} of the suspect rows; the promise {demands} {allowed:.3f}.")
 """
+
+_SHOWN_ROWS = 3
 
 
 @dataclass(frozen=True)
 class Counterexample:
     """Test `n_test` of the `suspects` after calibrating on `n_calibration` of the other rows:
-    the function misses the share `missed` of them, where a valid one misses at most `allowed`."""
+    the function misses the share `missed` of them, where a valid one misses at most `allowed`.
+    If it covers too much, `allowed` is the least that an exact method misses."""
 
     situation: str
     description: str
@@ -49,24 +53,61 @@ class Counterexample:
     y: Array = field(repr=False)
     suspects: Ints = field(repr=False)
     script: str = field(repr=False)
+    regression: bool = field(repr=False)
+    splits: Splits = field(repr=False)
+    calls: int = field(repr=False)  # of a replay
+
+    def replay(self, method: Auditable) -> float:
+        """The share of the suspects that `method` misses. Its exceptions are raised as Refusal."""
+        rng, splits = np.random.default_rng(0), self.splits
+        subject = subject_of(method, self.regression, self.alpha, rng)
+        with calling(subject):
+            rates = [subject.miss_rate(splits.rows, splits.draw(rng)) for _ in range(self.calls)]
+        return float(np.mean(rates))
+
+    def save(self, folder: Path | str) -> None:
+        """Write the rows, and a script that replays them."""
+        buffer, folder = io.BytesIO(), Path(folder)
+        arrays = {name: getattr(self, name) for name in ("predictions", "y", "suspects")}
+        np.savez_compressed(buffer, **arrays, **self.splits.rows.named)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / DATA, buffer.getvalue())
+        write_atomically(folder / SCRIPT, self.script.encode())
+
+    def excerpt(self) -> str:
+        """A few of the suspects, as lines of text."""
+        lines = []
+        for row in self.suspects[:_SHOWN_ROWS]:
+            prediction = np.array2string(
+                np.asarray(self.predictions[row]), separator=", ", threshold=10, precision=13
+            )
+            lines.append(f"  row {row}: prediction {prediction}, y = {self.y[row]}")
+        return "\n".join(lines)
 
 
 def counterexample_of(
-    violation: Violation, situation: str, subject: Subject, method: Any
+    violation: Violation, situation: str, subject: Subject, method: Auditable
 ) -> Counterexample:
     splits, alpha = violation.splits, subject.alpha
     description = describe_violation(violation, alpha)
+    allowed = 1 - splits.allowed(alpha) if splits.over else splits.allowed(alpha)
+    calls = 50 if violation.replayed else 5 * splits.calls
+    if splits.over:  # an exact method misses rarely, and a replay must give it the chance
+        calls = max(calls, round(10 / allowed))
+    in_company = f"rng.permutation(np.append(judged, others[{splits.n}:]))"
     script = _SCRIPT.format(
         description=description,
         loading=subject.kind.imports_code + _loading(method, subject),
         data=DATA,
-        calls=50 if violation.replayed else 5 * splits.calls,
+        calls=calls,
         m=splits.m,
         n=splits.n,
+        test=in_company if splits.company else "judged",
         alpha=alpha,
-        rng=", rng=rng" * subject.function.reference.takes("rng"),
+        keywords=_keywords(subject),
         covers=subject.kind.covers_code,
-        allowed=splits.allowed(alpha),
+        demands="needs at least" if splits.over else "allows",
+        allowed=allowed,
     )
     return Counterexample(
         situation,
@@ -75,23 +116,24 @@ def counterexample_of(
         splits.n,
         splits.m,
         violation.miss_rate,
-        splits.allowed(alpha),
+        allowed,
         splits.rows.predictions,
         splits.rows.y,
         splits.suspects,
         script,
+        subject.kind is INTERVALS,
+        splits,
+        calls,
     )
 
 
-def save(counterexample: Counterexample, folder: Path) -> None:
-    buffer = io.BytesIO()
-    arrays = {name: getattr(counterexample, name) for name in ("predictions", "y", "suspects")}
-    np.savez_compressed(buffer, **arrays)
-    write_atomically(folder / DATA, buffer.getvalue())
-    write_atomically(folder / SCRIPT, counterexample.script.encode())
+def _keywords(subject: Subject) -> str:
+    named = [(name, *name.rsplit("_", 1)) for name in subject.function.inputs]
+    code = "".join(f', {name}=data["{array}"][{rows}]' for name, array, rows in named)
+    return code + ", rng=rng" * subject.function.reference.takes("rng")
 
 
-def _loading(method: Any, subject: Subject) -> str:
+def _loading(method: Auditable, subject: Subject) -> str:
     """The lines that bind the audited function to the name `method`."""
     if is_builtin(method):
         return subject.kind.builtin_code.format(name=method)

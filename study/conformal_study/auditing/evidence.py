@@ -19,9 +19,17 @@ def replays_needed(allowed: float, suspects: int, level: float) -> int:
     return math.floor(math.log(level) / (suspects * math.log(allowed))) + 1
 
 
+def run_needed(allowed: float, attempt: int, level: float) -> int:
+    """Calls in a row that must all go wrong in the `attempt`-th proof, counted from 1.
+
+    Each does so with probability at most `allowed`, and the shares 1/(t(t+1)) sum to 1.
+    """
+    return math.ceil(math.log(level / (attempt * (attempt + 1))) / math.log(allowed))
+
+
 def winnings(miss_rates: Floats, allowed: float) -> Floats:
     """The log of each bettor's gain on these calls."""
-    return np.log1p(np.outer(miss_rates / allowed - 1, _STAKES)).sum(axis=0)
+    return np.log1p((miss_rates[:, None] / allowed - 1) * _STAKES).sum(axis=0)
 
 
 def proves(log_wealth: Floats, level: float) -> bool:
@@ -35,7 +43,7 @@ def smallest_visible(miss_rates: Floats, allowed: float, level: float) -> float:
     low, high = 0.0, 1.0
     if not proves(winnings(np.ones_like(miss_rates), allowed), level):
         return math.nan
-    for _ in range(20):
+    for _ in range(16):
         share = (low + high) / 2
         worse = miss_rates + share * (1 - miss_rates)
         low, high = (low, share) if proves(winnings(worse, allowed), level) else (share, high)

@@ -1,9 +1,10 @@
-"""One situation: leave-one-out counts with replays, then repeated splits."""
+"""One situation: leave-one-out counts with replays and repeated splits, or a search of pivots."""
 
+import itertools
 import math
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,14 +13,19 @@ from ..core.claims import nominal
 from ..core.rank_rule import rank
 from ..methods.custom import WrongOutput
 from . import evidence
-from .situation import Rows, Situation, Splits, held_out
+from .situation import ALONE, Call, Pivot, Rows, Scale, Situation, Splits, held_out
 from .subject import Refusal, Subject
+from .terms import Terms
 
 EXACT, CONSERVATIVE, UNREFUTED = "exact", "conservative", "no violation found"
 VIOLATED, REFUSED, MALFORMED = "violated", "refused", "wrong output"
+EXCESSIVE, SKIPPED = "covers too much", "skipped"
 
 _COUNTING_CALLS = 150  # per situation; later pools are tried on their hardest rows only
 _MOST_REPLAYS = 250
+_SCREENS = 20  # of one pivot
+_SEARCH_CALLS = 4000
+_BETS_AT_ONCE = 10  # calls between two looks at the evidence
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Finding:
 class Violation:
     splits: Splits
     miss_rate: float
-    replayed: bool  # every replay missed, as opposed to too many on average
+    replayed: bool  # every replay went wrong, as opposed to too many on average
 
 
 @dataclass(frozen=True)
@@ -52,21 +58,27 @@ class Count:
 
 @dataclass
 class Examination:
-    """What was seen in one situation. A call that raises counts as covering its rows."""
+    """What was seen in one situation. A call that raises is never evidence against it."""
 
     subject: Subject
     situation: Situation
     level: float  # the situation's share of the error rate
+    terms: Terms
+    company: int = 0  # the test rows that must go with a held-out one
     counts: list[Count] = field(default_factory=list)
     violation: Violation | None = None
     malformed: str = ""
-    refusals: list[str] = field(default_factory=list)
-    refused_batches: int = 0
+    refusal: str = ""  # the first
+    refused_batch: str = ""
+    unfair_refusal: str = ""  # the first that the terms do not excuse
+    refusals: int = 0
     answers: int = 0
     visible: float = math.nan
+    miss_rates: list[float] = field(default_factory=list)  # in the last repeated splits
 
     def run(self) -> "Examination":
         try:
+            self._search()
             self._count_and_replay()
             for splits in self.situation.splits:
                 if self.violation is None:
@@ -79,16 +91,19 @@ class Examination:
         """Counts are called exact or conservative only for a `steady`, deterministic function."""
         status, detail = self._conclusion(steady)
         if self.refusals and status != REFUSED:
-            detail += f"; some calls raised {self.refusals[0]}"
+            detail += f"; some calls raised {self.refusal}"
         return Finding(self.situation.name, status, detail)
 
     def _conclusion(self, steady: bool) -> tuple[str, str]:
         if self.malformed:
             return MALFORMED, self.malformed
         if self.violation:
-            return VIOLATED, describe_violation(self.violation, self.subject.alpha)
+            status = EXCESSIVE if self.violation.splits.over else VIOLATED
+            return status, describe_violation(self.violation, self.subject.alpha)
         if not self.answers:
-            return REFUSED, self.refusals[0]
+            return REFUSED, self.refusal
+        if self.situation.pivots:
+            return UNREFUTED, f"{len(self.situation.pivots)} pools of rows were searched"
         deficits = [count.deficit for count in self.counts if count.complete]
         if steady and deficits and max(count.deficit for count in self.counts) <= 0:
             if min(deficits) == 0:
@@ -98,60 +113,118 @@ class Examination:
             return UNREFUTED, "too few calls were answered to bound a shortfall"
         return UNREFUTED, f"a shortfall of about {self.visible:.2g} would have been seen"
 
-    def _miss_rate(self, splits: Splits, test: Ints | None = None) -> float | None:
+    def _miss_rate(self, rows: Rows, call: Call) -> float | None:
         try:
-            rate = self.subject.miss_rate(splits.rows, *splits.draw(self.subject.rng, test))
+            rate = self.subject.miss_rate(rows, call)
         except Refusal as refusal:
-            self.refusals.append(textwrap.shorten(str(refusal), 160, placeholder=" …"))
-            self.refused_batches += splits.m > 1
+            self._record(refusal, rows, call)
             return None
         self.answers += 1
         return rate
 
+    def _record(self, refusal: Refusal, rows: Rows, call: Call) -> None:
+        self.refusals += 1
+        batch = not self.refused_batch and call.judged == slice(None)
+        unfair = not self.unfair_refusal and not self.terms.excuses(rows, call)
+        if batch or unfair or not self.refusal:
+            text = textwrap.shorten(str(refusal), 160, placeholder=" …")
+            self.refusal = self.refusal or text
+            if batch:
+                self.refused_batch = text
+            if unfair:
+                self.unfair_refusal = f"at n = {len(call.calibration)} it raised {text}"
+
+    def _drawn(self, splits: Splits, suspect: int | None = None) -> float | None:
+        return self._miss_rate(splits.rows, splits.draw(self.subject.rng, suspect))
+
+    def _screened(self, splits: Splits, row: int) -> float | None:
+        return self._miss_rate(splits.rows, splits.screen(self.subject.rng, row))
+
+    def _held_out(self, rows: Rows, suspects: Ints) -> Splits:
+        return held_out(rows, suspects, 0 if self.situation.name == ALONE else self.company)
+
     def _count_and_replay(self) -> None:
-        budget = _COUNTING_CALLS
+        start, usual = self.answers + self.refusals, Scale(self.subject.alpha).usual
         for rows in self.situation.pools:
-            kinds = list(_alike(rows))
-            required, refusals = rank(len(rows) - 1, self.subject.alpha), len(self.refusals)
-            tried = kinds if len(kinds) <= max(budget, 1) else kinds[: len(rows) - required + 4]
-            budget -= len(tried)
-            everyone = held_out(rows, np.arange(len(rows)))
-            missed = [row for kind in tried if self._miss_rate(everyone, kind[:1]) for row in kind]
-            complete = len(tried) == len(kinds) and len(self.refusals) == refusals
-            self.counts.append(Count(rows, np.array(missed, dtype=int), required, complete))
-            if self.violation is None and self.counts[-1].deficit > 0:
-                self._replay(held_out(rows, self.counts[-1].missed))
+            answers = self.answers
+            count = self._count(rows, _COUNTING_CALLS + start - self.answers - self.refusals)
+            if self.answers == answers and len(rows) < usual and not np.ptp(rows.hardness):
+                # Refusing a small n must not hide how it treats a tie.
+                count = self._count(rows.take(np.arange(usual + 1) % len(rows)), 1)
+            self.counts.append(count)
+            if self.violation is None and count.deficit > 0:
+                self._replay(self._held_out(count.rows, count.missed))
+
+    def _count(self, rows: Rows, budget: int) -> Count:
+        kinds, refusals = list(_alike(rows)), self.refusals
+        required = rank(len(rows) - 1, self.subject.alpha)
+        tried = kinds if len(kinds) <= max(budget, 1) else kinds[: len(rows) - required + 4]
+        everyone = self._held_out(rows, np.arange(len(rows)))
+        missed = [row for kind in tried if self._screened(everyone, kind[0]) for row in kind]
+        complete = len(tried) == len(kinds) and self.refusals == refusals
+        return Count(rows, np.array(missed, dtype=int), required, complete)
 
     def _replay(self, splits: Splits) -> None:
         """The suspects were chosen by earlier calls, so only new calls count as evidence."""
         level = self.level / 2 / len(self.situation.pools)
         allowed = splits.allowed(self.subject.alpha)
-        if allowed >= 1:  # by rounding alone
+        if allowed >= 1:  # by rounding, or because of the company
             return
         replays = np.tile(
             splits.suspects, evidence.replays_needed(allowed, len(splits.suspects), level)
         )
         affordable = len(replays) <= max(_MOST_REPLAYS, len(splits.suspects))
-        if affordable and all(self._miss_rate(splits, row) for row in replays[:, None]):
+        if affordable and all(self._drawn(splits, row) for row in replays):
             self.violation = Violation(splits, 1.0, replayed=True)
 
+    def _search(self) -> None:
+        """Screen each pivot, and try to prove the first ones that go wrong with new calls."""
+        alpha, attempt = self.subject.alpha, 1
+        for pivot in self.situation.pivots:
+            splits = self._suspects_at(pivot)
+            if splits is None or (allowed := splits.allowed(alpha)) >= 1:
+                continue
+            # A proof of too much coverage takes some 1/α calls even in the smallest pool.
+            budget = max(_SEARCH_CALLS, pivot.over * 20 / alpha) - self.answers - self.refusals
+            calls, wrong = evidence.run_needed(allowed, attempt, self.level), float(not pivot.over)
+            if calls <= budget:
+                attempt += 1
+                if all(self._drawn(splits) == wrong for _ in range(calls)):
+                    self.violation = Violation(splits, wrong, replayed=True)
+                    return
+
+    def _suspects_at(self, pivot: Pivot) -> Splits | None:
+        rows = pivot.rows()
+        splits = replace(self._held_out(rows, np.arange(pivot.hard)), grouping=pivot.grouping)
+        if not pivot.over:
+            # One miss says little, since a valid smoothed rule often misses the pivot.
+            missed = all(self._screened(splits, pivot.hard - 1) for _ in range(_SCREENS))
+            return splits if missed else None
+        rising = range(pivot.hard)[::-1][:_SCREENS]
+        covered = list(itertools.takewhile(lambda row: self._screened(splits, row) == 0, rising))
+        if not covered:
+            return None
+        return replace(self._held_out(rows, np.arange(covered[-1], len(rows))), over=True)
+
     def _repeat(self, splits: Splits, level: float) -> None:
-        allowed, rates = splits.allowed(self.subject.alpha), []
-        log_wealth, refusals = evidence.winnings(np.empty(0), allowed), len(self.refusals)
+        allowed, refusals = splits.allowed(self.subject.alpha), self.refusals
+        rates = self.miss_rates = []
+        log_wealth = evidence.winnings(np.empty(0), allowed)
         best_call = evidence.winnings(np.ones(1), allowed)
-        for left in reversed(range(splits.calls)):
-            rates.append(self._miss_rate(splits) or 0.0)
-            log_wealth += evidence.winnings(np.array(rates[-1:]), allowed)
-            if evidence.proves(log_wealth, level):
-                # Stopping at a run of misses exaggerates their rate, so measure it afresh.
-                fresh = [self._miss_rate(splits) or 0.0 for _ in range(min(splits.calls, 200))]
-                self.violation = Violation(splits, float(np.mean(fresh)), replayed=False)
-                return
+        while left := splits.calls - len(rates):
             # Such a test is long, and is lost with the first few covered rows.
             if allowed > 0.9 and not evidence.proves(log_wealth + left * best_call, level):
                 break
+            latest = [self._drawn(splits) or 0.0 for _ in range(min(left, _BETS_AT_ONCE))]
+            rates += latest
+            log_wealth += evidence.winnings(np.array(latest), allowed)
+            if evidence.proves(log_wealth, level):
+                # Stopping at a run of misses exaggerates their rate, so measure it afresh.
+                fresh = [self._drawn(splits) or 0.0 for _ in range(min(splits.calls, 200))]
+                self.violation = Violation(splits, float(np.mean(fresh)), replayed=False)
+                return
         excess = evidence.smallest_visible(np.array(rates), allowed, level)
-        if len(self.refusals) - refusals < splits.calls / 2:
+        if self.refusals - refusals < splits.calls / 2:
             self.visible = np.fmin(self.visible, excess * self.subject.alpha / allowed)
 
 
@@ -163,11 +236,13 @@ def _alike(rows: Rows) -> Iterator[Ints]:
 
 def describe_violation(violation: Violation, alpha: float) -> str:
     splits = violation.splits
-    rows, suspects = len(splits.rows), len(splits.suspects)
+    rows, suspects = splits.population, len(splits.suspects)
     if violation.replayed:
+        verb = "covers" if splits.over else "misses"
+        group = f" of one {splits.grouping}" * bool(splits.grouping)
         return (
-            f"at n = {splits.n} it misses {suspects} of {rows} held-out rows in every replay, "
-            f"where {alpha * rows:.3g} are allowed"
+            f"at n = {splits.n} it {verb} {suspects} of {rows} held-out rows{group} in every "
+            f"replay, where {float(splits.limit(alpha) * rows):.5g} are allowed"
         )
     coverage = 1 - violation.miss_rate * suspects / rows
     at_most, target = "at most " * (suspects < rows), nominal(alpha)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Floats
-from .common import MakeRows, from_model, of_sizes, one_at_a_time
+from ..core.arrays import Bools, Floats
+from .common import MakeRows, from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
 from .situation import Rows, Scale, Situation
 
 
@@ -30,9 +30,7 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     def perfect(rows: int) -> Rows:
         return _rows(*[rng.standard_normal(rows)] * 2)
 
-    yield from of_sizes(
-        noisy("normal"), lambda rows: _around_zero(np.linspace(0.5, 3, rows)), scale
-    )
+    yield from of_sizes(noisy("normal"), _spaced, scale)
     yield replace(
         from_model("tied residuals", whole, scale, tied=True),
         pools=[_around_zero(np.full(scale.modest, percent / 100)) for percent in range(1, 100)],
@@ -45,6 +43,29 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     yield from_model("tiny values", noisy("normal", unit=1e-12), scale)
     yield from_model("float32", noisy("normal", dtype=np.float32), scale)
     yield one_at_a_time(lambda rows, hard: _around_zero(1.0 + (np.arange(rows) < hard)), scale)
+    yield mixed_ties(_spaced, scale)
+    yield large_batches(noisy("normal"), scale)
+
+
+def with_gap(rows: int, hard: int) -> Rows:
+    """The pool of a `Pivot`."""
+    top = 1000 + np.linspace(0.1, 0, hard) * (hard > 1)
+    return _around_zero(np.append(top, np.linspace(2, 1, rows - hard)))
+
+
+def easy(rows: int, rng: np.random.Generator) -> Rows:
+    """The noise is so small that any useful interval is far narrower than the range of y."""
+    prediction = rng.standard_normal(rows)
+    return _rows(prediction, prediction + rng.uniform(-0.1, 0.1, rows))
+
+
+def says_nothing(bounds: Floats, rows: Rows) -> Bools:
+    lower, upper = bounds.T
+    return np.asarray((upper <= lower) | (upper >= lower + np.ptp(rows.y)))
+
+
+def _spaced(rows: int) -> Rows:
+    return _around_zero(np.linspace(0.5, 3, rows))
 
 
 def _rows(prediction: Floats, y: Floats) -> Rows:

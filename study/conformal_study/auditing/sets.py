@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.probabilities import softmax
 from ..sources.generators import labels_from
-from .common import from_model, of_sizes, one_at_a_time
+from .common import from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
 from .situation import Rows, Scale, Situation
 
 ABSENT = "a class absent from calibration"
@@ -78,22 +78,54 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     )
     yield from_model("float32", single, scale)
     yield one_at_a_time(_two_kinds, scale)
+    yield mixed_ties(_spaced, scale)
+    yield large_batches(of(3, 1.5), scale)
+
+
+def with_gap(rows: int, hard: int, label: int | None = None) -> Rows:
+    """The pool of a `Pivot`. No uniform can carry an APS score across its gaps.
+
+    Given a `label`, these rows all have it, and twice as many easier rows have the other two.
+    """
+    true = np.linspace(0.5, 0.6, rows if label is None else 3 * rows + 2)
+    p, tiny = _three_columns(true), 1e-4
+    low = tiny * np.linspace(0.5, 1, hard - 1)
+    p[: hard - 1] = np.column_stack([low, 1 - 3 * low, 2 * low])
+    p[hard - 1] = 2 * tiny, 1 - 3 * tiny, tiny
+    if label is None:
+        return _turned(p)
+    place = np.arange(len(p))
+    return _turned(p, np.where(place < rows, label, (label + 1 + place % 2) % 3))
+
+
+def easy(rows: int, rng: np.random.Generator) -> Rows:
+    """The true label is always the likeliest, so any useful method leaves out some others."""
+    true = rng.uniform(0.55, 0.75, (rows, 1))
+    return _turned(np.hstack([true, (1 - true) * rng.dirichlet([5] * 4, rows)]))
+
+
+def says_nothing(sets: Bools, rows: Rows) -> Bools:
+    return np.asarray(sets.all(axis=1) | ~sets.any(axis=1))
 
 
 def _rows(p: Floats, y: Ints) -> Rows:
     return Rows(p, y, -p[np.arange(len(y)), y])
 
 
-def _turned(p: Floats) -> Rows:
-    """Rows whose first column is the true label's, turned so that every class occurs."""
-    y = np.arange(len(p)) % p.shape[1]
+def _turned(p: Floats, y: Ints | None = None) -> Rows:
+    """Rows whose first column is the true label's, turned to `y` or so that every class occurs."""
+    y = np.arange(len(p)) % p.shape[1] if y is None else y
     return _rows(
         np.take_along_axis(p, (np.arange(p.shape[1]) - y[:, None]) % p.shape[1], axis=1), y
     )
 
 
+def _three_columns(true: Floats) -> Floats:
+    return np.column_stack([true, 0.6 * (1 - true), 0.4 * (1 - true)])
+
+
 def _rotated(true: Floats) -> Rows:
-    return _turned(np.column_stack([true, 0.6 * (1 - true), 0.4 * (1 - true)]))
+    return _turned(_three_columns(true))
 
 
 def _spaced(rows: int) -> Rows:

@@ -1,13 +1,17 @@
 """The function under audit, reduced to one question: which test rows does it miss?"""
 
+import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Ints
+from ..core.arrays import Array, Bools
 from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
+from ..core.rows import FEATURES
+from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
 from ..methods.custom import BlackBox, as_intervals, as_sets
 from ..methods.direct import check_direct, predict_sets
@@ -17,8 +21,12 @@ from ..methods.sets import SCORES
 from ..tasks.classification import CLASSIFICATION
 from ..tasks.regression import REGRESSION
 from ..tasks.task import Task
+from ..usercode.reference import find_reference, is_builtin, short_name
 from . import intervals, sets
-from .situation import Rows, Scale, Situation
+from .situation import Call, Rows, Scale, Situation
+
+# A function, its module:name or a built-in name.
+Auditable = Callable[..., Any] | str
 
 
 class Refusal(Exception):
@@ -31,6 +39,10 @@ class Kind:
 
     task: Task
     situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
+    with_gap: Callable[[int, int], Rows]
+    easy: Callable[[int, np.random.Generator], Rows]
+    says_nothing: Callable[[Array, Rows], Bools]  # of each test row's output
+    nothing_said: str
     builtin: Callable[[str], Callable[..., Any]]
     checked: Callable[[Any, Array], Array]  # the output, given the test predictions
     covers: Callable[[Array, Array, Array], Bools]  # of the output, labels and predictions
@@ -56,6 +68,10 @@ def _builtin_sets(name: str) -> Callable[..., Any]:
 SETS = Kind(
     CLASSIFICATION,
     sets.situations,
+    sets.with_gap,
+    sets.easy,
+    sets.says_nothing,
+    "sets are full or empty",
     _builtin_sets,
     as_sets,
     lambda output, y, p: output[np.arange(len(y)), y],
@@ -78,6 +94,10 @@ def _builtin_intervals(name: str) -> Callable[..., Any]:
 INTERVALS = Kind(
     REGRESSION,
     intervals.situations,
+    intervals.with_gap,
+    intervals.easy,
+    intervals.says_nothing,
+    "intervals are empty or wider than the range of y",
     _builtin_intervals,
     as_intervals,
     within_bounds,
@@ -94,18 +114,63 @@ class Subject:
     alpha: float
     rng: np.random.Generator
 
-    def output(self, rows: Rows, calibration: Ints, test: Ints) -> Array:
+    @property
+    def asks(self) -> set[str]:
+        """The named inputs that it takes, such as "spread"."""
+        return {_input_of(parameter) for parameter in self.function.inputs}
+
+    def output(self, rows: Rows, call: Call) -> Array:
         """One call with fresh randomness. Raises Refusal or WrongOutput."""
-        fresh = np.random.default_rng(self.rng.integers(2**63))
-        given = rows.predictions[calibration], rows.y[calibration], rows.predictions[test]
+        calibration, test, _ = call
+        rng = self.rng
+        if self.function.reference.takes("rng"):  # it must not get hold of the audit's own
+            rng = np.random.default_rng(rng.integers(2**63))
+        tested = rows.predictions.take(test, axis=0)
+        given = rows.predictions.take(calibration, axis=0), rows.y[calibration], tested
+        named = {
+            name: rows.named[_input_of(name)][calibration if name.endswith("_cal") else test]
+            for name in self.function.inputs
+        }
         try:
-            output = self.function(given, self.alpha, fresh, {})
+            output = self.function(given, self.alpha, rng, named)
         except USER_FAULTS as error:
             if fault := machine_fault(error):
                 raise RunError(f"The audit stopped without a verdict, with {fault}.") from error
             raise Refusal(describe(error)) from error
-        return self.kind.checked(output, given[2])
+        return self.kind.checked(output, tested)
 
-    def miss_rate(self, rows: Rows, calibration: Ints, test: Ints) -> float:
-        output = self.output(rows, calibration, test)
-        return float(np.mean(~self.kind.covers(output, rows.y[test], rows.predictions[test])))
+    def miss_rate(self, rows: Rows, call: Call) -> float:
+        output, test = self.output(rows, call)[call.judged], call.test[call.judged]
+        covered = self.kind.covers(output, rows.y[test], rows.predictions.take(test, axis=0))
+        return (len(test) - int(np.count_nonzero(covered))) / len(test)
+
+
+def subject_of(
+    method: Auditable, regression: bool, alpha: float, rng: np.random.Generator
+) -> Subject:
+    kind = INTERVALS if regression else SETS
+    target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method
+    users = kind.task.methods.users
+    # An audit's rows have predictions but no features.
+    offered = {name: offer for name, offer in users.inputs.items() if offer.needs != FEATURES}
+    function = replace(users, inputs=offered).black_box(find_reference(target), {})
+    return Subject(function, kind, alpha, rng)
+
+
+def name_of(method: Auditable) -> str:
+    return short_name(method)
+
+
+@contextmanager
+def calling(subject: Subject) -> Iterator[None]:
+    """The context in which to call it: quietly, and without a trace in the global generators."""
+    with (
+        globals_restored(),
+        subject.function.reference.importable(),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        yield
+
+
+def _input_of(parameter: str) -> str:
+    return parameter.rpartition("_")[0]

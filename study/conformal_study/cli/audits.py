@@ -17,9 +17,23 @@ _RECORD = "audit.json"
 
 def audit(
     method: Annotated[str, Argument(metavar="MODULE:FUNCTION", help="Or a built-in method.")],
-    alpha: Annotated[float, Option(metavar="A", help="Miscoverage.")] = 0.1,
+    alpha: Annotated[
+        list[float] | None,
+        Option(metavar="A", help="Miscoverage, 0.1 by default. Repeat the flag for several."),
+    ] = None,
     regression: Annotated[
         bool, Option("--regression", help="The function returns intervals.")
+    ] = False,
+    promise: Annotated[
+        str, Option(metavar="P", help="'at least', 'exact', 'each class' or 'each subgroup'.")
+    ] = "at least",
+    skip: Annotated[
+        list[str] | None,
+        Option(metavar="SITUATION", help="Leave out a situation. Repeat the flag for several."),
+    ] = None,
+    strict: Annotated[
+        bool,
+        Option("--strict", help="Also fail if it raises on valid input, or says nothing useful."),
     ] = False,
     out: Annotated[
         Path | None,
@@ -27,8 +41,8 @@ def audit(
     ] = None,
 ) -> None:
     """Search a function for input on which it breaks the promise of coverage."""
-    from ..auditing.audit import audit as examine
-    from ..auditing.counterexample import DATA, SCRIPT, save
+    from ..auditing.audit import audit_each
+    from ..auditing.counterexample import DATA, SCRIPT
     from ..report.terminal import plain_console, print_table
     from ..store.outputs import refuse_to_replace
 
@@ -37,16 +51,17 @@ def audit(
     if not (folder / _RECORD).exists():
         refuse_to_replace(own)
     typer.echo(f"Auditing {Path(method).name}…", err=True)
-    result = examine(method, alpha=alpha, regression=regression)
-    console, rows = plain_console(), [asdict(finding) for finding in result.findings]
-    print_table(console, rows, "status")
-    console.print(f"\n{result.conclusion}")
+    results = audit_each(method, alpha or [0.1], regression, promise, skip or (), strict)
+    console, result = plain_console(), results[-1]
+    for shown in results:
+        print_table(console, [asdict(finding) for finding in shown.findings], "status")
+        console.print(f"\n{shown.conclusion}" + "\n" * (shown is not result))
     if out or result.counterexample or (folder / _RECORD).exists():
         _write_record(result, folder)
         for outdated in own:
             outdated.unlink(missing_ok=True)
     if result.counterexample:
-        save(result.counterexample, folder)
+        result.counterexample.save(folder)
         console.print(f"Replay it with: python {folder / SCRIPT}", soft_wrap=True)
     raise typer.Exit(0 if result.passed else 1)
 
