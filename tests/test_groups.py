@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.draw import Draw
-from conformal_study.core.rows import Rows
+from conformal_study.core.rows import Request, Rows
 from conformal_study.methods.calibration import Scored
 from conformal_study.methods.calibrators import hierarchical
+from conformal_study.sources import files
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support import pool, row, run, saved
@@ -154,3 +155,9 @@ def test_a_repeated_id_gets_a_notice_even_when_dropped(recwarn, name, values, no
 def test_bad_groups_get_a_message(table, settings, message):
     with pytest.raises(ValueError, match=message):
         run(models="linear", data={"table": table, "label": "y", "regression": True}, **settings)
+
+
+def test_ids_that_are_equal_only_as_numbers_stay_apart():
+    ids = ["7", "07", "1.1", "1.10", "a", " A"] * 2
+    frame = pd.DataFrame({"id": ids, "guess": 0.0, "y": np.arange(12.0)})
+    assert files.predictions(Request(group="id"), predictions=frame, label="y").count == 5

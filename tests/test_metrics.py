@@ -16,7 +16,7 @@ def test_metrics_by_hand():
     seen, found = measure([0, 1, 1, 1, 1, 3], [0, 1, 1, 1, 0, 1], [0, 0, 0, 2, 2, 2])
     assert found == {
         **{"coverage": 4 / 6, "SSC": 0.75, "oneC": 4 / 6},
-        **{"avgC": 7 / 6, "empty": 1 / 6, "tied": 0},
+        **{"avgC": 7 / 6, "empty": 1 / 6, "tied": 0, "covgap": pytest.approx(0.9 - 2 / 3)},
     }
     assert seen.by_group["class"][0, 0, :, :2].tolist() == [[1, 2], [0, 0], [1, 2]]
 

@@ -168,3 +168,10 @@ def test_a_method_gets_features_unless_its_entry_or_its_position_says_otherwise(
                 data=dict(zip(["probabilities", "label"], pool(), strict=True)),
             )
         )
+
+
+def test_no_remedy_is_named_that_the_split_would_void():
+    frame = deliveries().assign(who=np.arange(1200) // 2)
+    text = repr(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
+    assert "no built-in method promises to cover each subgroup" in text
+    assert "These pool the rows" in text

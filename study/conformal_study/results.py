@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from .inference.analysis import Analysis
+from .report.paper import lay_out
 from .report.spelling import SPELL_OUT
+from .report.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,6 +60,21 @@ class Results:
         from .report.view import choose_view
 
         return draw_figure(name, choose_view(self._analysis, cell, model, alpha, methods)).figure
+
+    def table(
+        self,
+        metrics: str | Sequence[str] | None = None,
+        *,
+        alpha: float | None = None,
+        model: str | None = None,
+        versus: str | None = None,
+    ) -> Table:
+        """A table for a paper, which has `.to_latex()` and `.to_markdown()`.
+
+        `metrics` names its columns, and `alpha` and `model` choose its rows. With `versus`, every
+        other method is shown as its difference from that one on the same seeds.
+        """
+        return Table(lay_out(self._analysis, metrics, alpha, model, versus))
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, the figures and the tables into `folder`; returns the page's path."""

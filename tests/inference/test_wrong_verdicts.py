@@ -96,4 +96,4 @@ def test_a_stated_promise_is_judged_where_rows_are_not_exchangeable(breach):
     results = run(seeds=30, methods=[lac, stated], **breach)
     assert results.summary.promise.tolist() == ["none", "at least"]
     assert row(results, method="stated").verdict == "violated"
-    assert "That breaks its promise" in repr(results)
+    assert "stated breaks its promise" in repr(results)

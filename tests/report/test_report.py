@@ -20,8 +20,8 @@ def test_a_report_is_whole_offline_and_keeps_text_as_text(cli, here):
     assert "<script>" not in page
     assert "“&lt;b&gt;”" in page
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    order = ["&lt;script&gt;?", "Coverage of 1−α", 'id="design"', 'id="results"', 'id="figures"']
-    order += ['id="choice"', 'id="failures"', 'id="reproduce"']
+    order = ["&lt;script&gt;?", "still undecided", "<figure", 'id="results"', 'id="choice"']
+    order += ['id="figures"', 'id="design"', 'id="failures"', 'id="reproduce"']
     assert sorted(order, key=page.index) == order
     figures = {path.name for path in (here / "out/figures").iterdir()}
     assert {"law.png", "law.pdf", "classes.png", "verdicts.pdf"} <= figures
@@ -60,10 +60,16 @@ def test_the_answer_follows_the_numbers():
         data=saved(*pool()),
     )
     text = repr(results)
-    assert "is violated for tiny; it holds to within 0.02 for aps, lac and twin." in text
-    assert "That breaks its promise." in text
-    assert "lac has the smallest sets among the methods that hold" in text
-    assert "do not tell it apart from twin." in text
+    broken, kept, *_, use, action = text.split("\n\n")[1].splitlines()
+    assert (
+        broken
+        == f"tiny breaks its promise: it covers {results.summary.coverage[0]:.3f} for a target of 0.9."
+    )
+    assert kept.startswith(
+        "aps, lac and twin keep their promise to include the true label for at least 90%"
+    )
+    assert re.match("Use lac: it has the smallest sets.*do not tell it from twin", use)
+    assert "audit" in action
     assert "<table>" in results._repr_html_()
     assert "seeds would decide" in repr(run())
 
@@ -82,7 +88,36 @@ def test_differences_are_paired_and_leave_out_the_violated(here):
     assert (pairs.lower[0], pairs.upper[0]) == pytest.approx(tuple(interval))
 
 
-def test_the_setting_that_is_named_is_one_still_open():
-    results = run(seeds=40, methods="lac", alpha=[0.01, 0.3], tolerance=0.02)
-    assert results.summary.verdict.tolist() == ["holds", "inconclusive"]
-    assert re.search(r"weakest open setting \(.*α = 0.3\).*seeds would decide", repr(results))
+def lead_of(results):
+    return repr(results).split("\n\n")[1].splitlines()
+
+
+def test_undecided_methods_come_first_and_one_without_a_promise_wins_nothing():
+    results = run(seeds=60, data=saved(*pool()), alpha=0.2)
+    assert results.summary.verdict.tolist() == ["holds", "inconclusive", "inconclusive"]
+    said = lead_of(results)
+    assert said[0].startswith("It is still undecided whether lac and aps keep their promise")
+    assert "none is recommended" in " ".join(said)
+    assert "--seeds auto" in said[-1]
+    assert "no promise: covers too much" in repr(results)
+    assert "**" not in results.table().to_markdown()
+
+
+def test_the_page_opens_briefly_and_states_its_whole_design(here, monkeypatch):
+    monkeypatch.setattr("conformal_study.report.page.draw_all", lambda view: [])
+    data, grid = (
+        {"rows": 600, "covariate_shift": 3},
+        {"data.sigma": [0.5, 0.8], "split.test": [99, 200]},
+    )
+    results = run(seeds=30, methods=["naive", "raps", "lac-weighted"], data=data, grid=grid)
+    page = results.report("out").read_text()
+    opening = page[: page.index("<details")]
+    assert (
+        opening.split('class="answer"')[1].split("</div>")[0].count("<p>")
+        == len(lead_of(results))
+        <= 5
+    )
+    assert opening.count("<th>") <= 8
+    assert all(
+        part in page for part in ("covariate_shift = 3", "penalty = 0.01", "temperature = 1")
+    )

@@ -9,7 +9,7 @@ import typer
 
 from ..core.errors import InputError, RunError, StudyWarning, printable
 from ..report.spelling import SPELL_OUT
-from . import audits, replay, studies, teaching
+from . import audits, replay, studies, tables, teaching
 
 app = typer.Typer(
     help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     studies.run,
     studies.report,
+    tables.table,
     replay.replay,
     audits.audit,
     teaching.plan,

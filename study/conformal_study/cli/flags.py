@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, listing
 from ..design.data import FILES, is_saved
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
@@ -39,8 +39,10 @@ def build_study(
     )
     if data.keys() & FILES:
         _replace_data(settings, data)
+    if data and isinstance(settings["data"], list):
+        raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
     for section, flags in (("data", data), ("split", split)):
-        settings[section] |= flags
+        settings[section] = settings[section] | flags if flags else settings[section]
         for key in flags:
             settings["grid"].pop(f"{section}.{key}", None)
     return Study(**settings | top)
@@ -49,7 +51,8 @@ def build_study(
 def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """A file of another kind than the study's makes the study's own data keys meaningless."""
     origin = next(key for key in FILES if key in flags)
-    if origin not in settings["data"] and f"data.{origin}" not in settings["grid"]:
+    several = isinstance(settings["data"], list)
+    if several or (origin not in settings["data"] and f"data.{origin}" not in settings["grid"]):
         settings["data"] = {}
         settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
         if is_saved(flags):

@@ -1,5 +1,9 @@
 """The commands that run a study and read its folder."""
 
+import atexit
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,6 +36,10 @@ def run(
     ] = None,
     model: Annotated[
         list[str] | None, Option(metavar="M", help="A name or module:factory; repeatable.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="M", help="worst_slab, ERT_under or module:function; repeatable."),
     ] = None,
     calibration: Annotated[
         str | None, Option(metavar="X", help="Calibration rows: count or share.")
@@ -97,6 +105,7 @@ def run(
             "alpha": alpha or None,
             "methods": method or None,
             "models": model or None,
+            "metrics": metric or None,
             "by": by or None,
         },
         {
@@ -135,22 +144,42 @@ def run(
         raise typer.Exit(1)
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Figures are made of many small objects, which Python would keep searching for garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000, 2)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def report(folder: Folder) -> None:
-    """Redraw the report from saved results, finished or not.
+    """Draw the report from saved results, finished or not, unless it is up to date.
 
     On a folder of studies, write one page over them all.
     """
     from ..api import read_analysis
-    from ..report.overview import write_overview
-    from ..report.page import draw_report
-    from ..store.outputs import MANIFEST
+    from ..report.tables import write_tables
+    from ..store.outputs import MANIFEST, PAGE, has_report
 
     inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
     if inner and not (folder / MANIFEST).exists():
+        from ..report.overview import write_overview
+
         page = write_overview({place: read_analysis(place) for place in inner}, folder)
         typer.echo(f"Wrote {page}")
+        return
+    analysis = read_analysis(folder)
+    if has_report(folder, analysis.stamp):
+        write_tables(analysis, folder)
+        _show(analysis, folder / PAGE, "Up to date:")
     else:
-        analysis = read_analysis(folder)
+        from ..report.page import draw_report
+
         _show(analysis, draw_report(analysis, folder))
 
 
@@ -163,8 +192,8 @@ def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("stud
     typer.echo(f"Wrote {file}. Run it with: conformal-study run {file}")
 
 
-def _show(analysis: "Analysis", written: Path) -> None:
+def _show(analysis: "Analysis", written: Path, lead: str = "Wrote") -> None:
     from ..report.terminal import plain_console, show
 
     show(analysis, plain_console())
-    typer.echo(f"\nWrote {written}")
+    typer.echo(f"\n{lead} {written}")

@@ -1,8 +1,8 @@
 """A model and a method as a study runs them, and the trial in which they meet."""
 
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from .claims import Claim
@@ -29,6 +29,7 @@ class Model(Generic[Predictions]):
     adapt: "Callable[[Rows], tuple[Model[Predictions], str]] | None" = None
     # An unfitted scikit-learn estimator that holds its preprocessing, and the `x` that it takes.
     estimator: Callable[[Rows, Streams], tuple[Any, Any]] | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # those that we set by default
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,7 @@ class Method(Generic[Predictions]):
     claims: tuple[Claim, ...]  # none for a method that promises nothing
     needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
-    score: str = ""  # the name of a built-in score that takes forms
+    score: str = ""  # the name of its score, if that takes forms
     # For a method that fits by itself, the sets of fits that it asks for, as far as is known.
     refits: frozenset[int] | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults

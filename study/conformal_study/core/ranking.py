@@ -8,10 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from .arrays import Array, Floats, Ints
+from .memo import Memo
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Memo):
     """Probabilities `p` (N, K), ranked once. A label's place is its rank counted from 0."""
 
     p: Floats

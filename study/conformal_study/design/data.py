@@ -55,10 +55,6 @@ def is_saved(data: Table) -> bool:
     return any(key in data for key in FILES if key != "table")
 
 
-def default_model(task: Task, data: Table) -> str:
-    return "saved" if is_saved(data) else task.models.default
-
-
 def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
     """The forms that are made for the cell's rows, where a plain score promises nothing."""
     if cell.order:

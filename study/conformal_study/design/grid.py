@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.errors import InputError, unknown
@@ -11,6 +11,7 @@ from ..core.parameters import plain
 
 SECTIONS = ("data", "split")
 MAX_CELLS = 1000
+Data = Mapping[str, Any] | Sequence[Mapping[str, Any]]  # [data], or several [[data]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,24 @@ def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
     return grid
 
 
-def expand(
+def expand(grid: Mapping[str, list[Any]], data: Data, split: Mapping[str, Any]) -> list[Setting]:
+    """Each of several [[data]] has the whole grid, and its name is the factor `data`."""
+    if isinstance(data, Mapping):
+        return _cells(grid, data, split)
+    names = [table.get("name") for table in data]
+    if not names or not all(isinstance(name, str) and names.count(name) == 1 for name in names):
+        raise InputError('Each [[data]] needs a name of its own, such as name = "digits".')
+    cells = [
+        replace(cell, factors={"data": name} | cell.factors, data_key=(place, *cell.data_key))
+        for place, (name, table) in enumerate(zip(names, data, strict=True))
+        for cell in _cells(grid, {key: v for key, v in table.items() if key != "name"}, split)
+    ]
+    if len(cells) > MAX_CELLS:
+        raise InputError(f"The study has {len(cells):,} cells; the limit is {MAX_CELLS:,}.")
+    return cells
+
+
+def _cells(
     grid: Mapping[str, list[Any]], data: Mapping[str, Any], split: Mapping[str, Any]
 ) -> list[Setting]:
     settings = []

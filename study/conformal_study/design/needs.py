@@ -58,6 +58,11 @@ def check_model(source: Source, name: str, model: Model[Any]) -> None:
         raise InputError(f"Model '{name}' needs {_LACKING[model.needs]}{remedy}.")
 
 
+def check_metric(source: Source, name: str, needs: frozenset[str]) -> None:
+    for need in needs - source.offers:
+        raise InputError(f"Metric '{name}' needs {_LACKING[need]}.")
+
+
 def unmet(
     task: Task, source: Source, model_name: str, model: Model[Any], name: str, method: Method[Any]
 ) -> str:

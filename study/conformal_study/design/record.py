@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -57,13 +57,18 @@ class Recording:
     def manifest(
         self,
         cells: Sequence[Built[Setting, Cell]],
+        models_of_cells: Sequence[Container[str]],
         models: Sequence[Built[Entry, Model[Any]]],
         methods: Sequence[Built[Entry, Method[Any]]],
+        extras: Sequence[Built[Entry, Any]],
         metrics: list[str],
         notices: list[str],
     ) -> Manifest:
         records = [self._cell_record(cell.given, cell.value) for cell in cells]
-        of_cells = [self._cell(c.given, r, c.code) for c, r in zip(cells, records, strict=True)]
+        of_cells = [
+            self._cell(c.given, r, c.code, [e for e in extras if e.value])
+            for c, r in zip(cells, records, strict=True)
+        ]
         of_models = [self._entry("model", model.given, model.code) for model in models]
         of_methods = [self._entry("method", method.given, method.code) for method in methods]
         arms = [
@@ -74,7 +79,7 @@ class Recording:
                 method=part.name,
                 alpha=alpha,
                 score=method.value.score,
-                black_box=method.code is not None,
+                black_box=method.code is not None and not method.given.form,
                 claims=self._claims(method.value.claims, cells[cell].value, alpha),
             )
             for cell, model, (part, method), alpha in itertools.product(
@@ -83,6 +88,7 @@ class Recording:
                 zip(of_methods, methods, strict=True),
                 self._study.alpha,
             )
+            if model.name in models_of_cells[cell]
         ]
         ran = [_jsonable(method.given.as_written(), []) for method in methods]
         parts = [*of_cells, *of_models, *of_methods]
@@ -94,6 +100,8 @@ class Recording:
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
             metrics=metrics,
+            asked_metrics=[extra.given.label for extra in extras],
+            parameters={"model": _parameters(models), "method": _parameters(methods)},
             cells=records,
             arms=arms,
             parts=parts,
@@ -140,37 +148,57 @@ class Recording:
             breaches=sorted(cell.source.breaches | cell.split.breaches),
         )
 
-    def _cell(self, setting: Setting, record: CellRecord, code: Code) -> Part:
+    def _cell(
+        self, setting: Setting, record: CellRecord, code: Code, extras: Sequence[Built[Entry, Any]]
+    ) -> Part:
+        """What is measured belongs to the cell: asking for more makes new arms, and no conflict."""
         paths = [Path(value) for key, value in setting.data.items() if is_file(key, value)]
         if code:
             paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
         settings = {"data": setting.data, "split": setting.split | {"order": setting.order or None}}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
         shared = [self._design.task.name, self._study.root_seed, library_versions(), self._study.by]
-        return self._part("cell", name, settings, paths, code, shared)
+        measured = [*self._study.by, *(extra.given.label for extra in extras)]
+        name += f" measuring {', '.join(measured)}" * bool(measured)
+        for extra in extras:
+            settings[f"metric {extra.given.label}"] = {
+                "name": extra.given.name,
+                **extra.given.parameters,
+            }
+            paths += _paths_in(extra.given.parameters)
+        codes = [code, *(extra.code for extra in extras)]
+        return self._part("cell", name, settings, paths, codes, shared)
 
     def _entry(self, kind: str, entry: Entry, code: Code) -> Part:
-        settings = {kind: {"name": entry.name, **entry.parameters}}
+        settings = {
+            kind: {
+                "name": entry.name,
+                **entry.parameters,
+                **({"form": entry.form} if entry.form else {}),
+            }
+        }
         paths = [] if is_builtin(entry.name) else list(_paths_in(entry.parameters))
-        return self._part(kind, entry.label, settings, paths, code, entry.label)
+        return self._part(kind, entry.label, settings, paths, [code], entry.label)
 
     def _part(
-        self, kind: Any, name: str, settings: Any, paths: list[Path], code: Code, also: Any
+        self, kind: Any, name: str, settings: Any, paths: list[Path], codes: list[Code], also: Any
     ) -> Part:
         objects: list[Any] = []
         tables = renamed(_jsonable(settings, objects))
         settings = {
             f"{name}.{key}": v for name, table in tables.items() for key, v in table.items()
         }
-        uses = self._digests(paths, code, objects) if self._with_digests else []
+        uses = self._digests(paths, codes, objects) if self._with_digests else []
         key = digest_of([kind, also, settings, [digest for _, digest in uses]])
         self._keys[key] += 1
         if self._keys[key] > 1:  # two files of a grid may have the same name and content
             key = digest_of([key, self._keys[key]])
         return Part(kind=kind, name=name, settings=settings, digests=_together(uses), key=key)
 
-    def _digests(self, paths: list[Path], code: Code, objects: list[Any]) -> list[tuple[str, str]]:
-        uses = list(self._of_code(code).items()) if code else []
+    def _digests(
+        self, paths: list[Path], codes: list[Code], objects: list[Any]
+    ) -> list[tuple[str, str]]:
+        uses = [use for code in codes if code for use in self._of_code(code).items()]
         for path in paths:
             kind, digest = self._of_path(path)
             uses.append((f"{kind} {self.short_names.get(str(path), path.name)}", digest))
@@ -179,6 +207,14 @@ class Recording:
                 self._of_object[id(value)] = fingerprint(value)
             uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
         return uses
+
+
+def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:
+    """By label, each with the defaults that we set and what its entry says."""
+    return {
+        one.given.label: _jsonable({**one.value.parameters, **one.given.parameters}, [])
+        for one in built
+    }
 
 
 def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -213,8 +249,8 @@ def _paths_in(parameter: Any) -> Iterator[Path]:
 def _with_shared_defaults(study: Study) -> dict[str, Any]:
     """The study's keys, with the defaults that all its cells share written out."""
 
-    def shared(section: str) -> dict[str, Any]:
-        first, *others = (getattr(cell, section) for cell in design_of(study).cells)
+    def shared(section: str, cells: Sequence[Setting]) -> dict[str, Any]:
+        first, *others = (getattr(cell, section) for cell in cells)
         return {
             key: value
             for key, value in first.items()
@@ -223,11 +259,17 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
             and all(o.get(key) is value or repr(o.get(key)) == repr(value) for o in others)
         }
 
+    cells = design_of(study).cells
+    data: Any = shared("data", cells)
+    if not isinstance(study.data, Mapping):
+        by_name = itertools.groupby(cells, lambda cell: cell.factors["data"])
+        data = [{"name": name, **shared("data", list(own))} for name, own in by_name]
     return {key: value for key, value in vars(study).items() if value not in (None, ())} | {
         "methods": [entry.as_written() for entry in study.methods],
         "models": [entry.as_written() for entry in study.models],
-        "data": shared("data"),
-        "split": shared("split"),
+        "metrics": [entry.as_written() for entry in study.metrics],
+        "data": data,
+        "split": shared("split", cells),
     }
 
 

@@ -1,5 +1,6 @@
 """From a study to a plan and its manifest: files are read, code is imported, and all is checked."""
 
+import itertools
 import uuid
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,8 +19,8 @@ from ..store.manifest import Manifest
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from . import needs
-from .data import is_file, open_source, open_split, request_of
-from .entries import Entry, build_method, build_model
+from .data import ROW_KEYS, is_file, is_saved, open_source, open_split, request_of
+from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
 from .record import Built, Recording
 from .study import Study, design_of
@@ -33,22 +34,27 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     with _collected_notices() as notices:
         models = [Built(entry, *build_model(task, entry)) for entry in study.models]
         methods = [Built(entry, *build_method(task, entry)) for entry in study.methods]
+        extras = [Built(entry, *build_metric(task, entry)) for entry in study.metrics]
+        _warn_of_crossed_files(study)
         cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
-        methods = _runnable(
-            task, methods, [(c.value.source, m) for c, m in zip(cells, adapted, strict=True)]
-        )
+        sources = [cell.value.source for cell in cells]
+        methods = _runnable(task, methods, list(zip(sources, adapted, strict=True)))
+        for extra, source in itertools.product(extras, sources):
+            if extra.value:
+                needs.check_metric(source, extra.given.label, extra.value.needs)
         if any(method.value.claims and method.value.refits is None for method in methods):
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
         rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
     in_time = any(cell.given.order for cell in cells)
     metrics = {**task.metrics.per_seed, **(IN_TIME if in_time else {})}
-    manifest = recording.manifest(cells, models, methods, list(metrics), notices)
+    metrics |= {extra.given.label: extra.value for extra in extras if extra.value}
+    manifest = recording.manifest(cells, adapted, models, methods, extras, list(metrics), notices)
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
         cell, model = cells[arm.cell].value, adapted[arm.cell][arm.model]
         offers = needs.offered(task, cell.source, model)
         arms.append(Arm(arm.key, cell, model, by_label[arm.method], arm.alpha, offers))
-    codes = [part.code for parts in (models, methods, cells) for part in parts]
+    codes = [part.code for parts in (models, methods, extras, cells) for part in parts]
     references = tuple(dict.fromkeys(code for code in codes if code))
     return Plan(task, metrics, study.root_seed, tuple(arms), references), manifest
 
@@ -58,12 +64,16 @@ def _cells(
 ) -> Iterator[tuple[Built[Setting, Cell], Models]]:
     """Cells that differ only in the sizes of their split share a source, which is read once."""
     design, opened = design_of(study), {}
+    mixed = len({is_saved(setting.data) for setting in design.cells}) > 1
     for setting in design.cells:
         request = request_of(setting, study.by, frame=any(model.code for model in models))
         if (key := (setting.data_key, request)) not in opened:
             source, code = _open_named(design.task, setting, request, short_names)
             pool = uuid.uuid4().hex if SAVED in source.offers else ""
-            opened[key] = *_adapted(source, models), code, pool
+            own = [
+                m for m in models if not mixed or (m.value.needs == SAVED) == is_saved(setting.data)
+            ]
+            opened[key] = *_adapted(source, own), code, pool
         source, adapted, code, pool = opened[key]
         yield Built(setting, Cell(source, open_split(source, setting), pool), code), adapted
 
@@ -133,6 +143,16 @@ def _collected_notices() -> Iterator[list[str]]:
     notices += dict.fromkeys(str(warning.message) for warning in caught)
     for notice in notices:
         warn(notice)
+
+
+def _warn_of_crossed_files(study: Study) -> None:
+    varied = [f"data.{key}" for key in ROW_KEYS if len(study.grid.get(f"data.{key}", ())) > 1]
+    if len(varied) > 1:
+        warn(
+            f"The grid crosses every {' with every '.join(varied)}, so it pairs the rows of one "
+            "data set with the labels of another. For several data sets, write one [[data]] for "
+            "each, with its own name, files and label."
+        )
 
 
 def _warn_of_few_rows(cells: list[Cell], alphas: tuple[float, ...]) -> None:

@@ -17,11 +17,18 @@ from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
-from .entries import Entry, build_method, build_model, read_entries
-from .grid import Setting, as_list, expand
+from .entries import Entry, build_method, build_metric, build_model, read_entries
+from .grid import Data, Setting, as_list, expand
 from .studyfile import located, read_settings
 
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
+
+# The columns of the tables and stored files, whose names a user's metric cannot have.
+_COLUMNS = (
+    "arm factors data order cell model method alpha seed seeds failed error notes groups promise "
+    "target verdict bounds law law_p n_calibration n_test expected_coverage SSC_pooled "
+    "seeds_needed coverage_lower coverage_upper infinite worst_window long_run_bound"
+)
 
 _SCALARS: dict[str, tuple[Any, Any]] = {
     "question": (str, "Is the promise of coverage kept?"),
@@ -61,7 +68,8 @@ class Study:
     by: tuple[str, ...]
     methods: tuple[Entry, ...]
     models: tuple[Entry, ...]
-    data: Mapping[str, Any]
+    metrics: tuple[Entry, ...]
+    data: Data
     split: Mapping[str, Any]
     grid: Mapping[str, list[Any]]
 
@@ -81,10 +89,11 @@ class Study:
         design = _design(given)
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
         methods = given.get("methods", _default_methods(design, values["by"]))
-        models = given.get("models", data_table.default_model(design.task, design.cells[0].data))
+        models = _models(design, as_list(given["models"]) if "models" in given else None)
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
         values["methods"] = read_entries("method", as_list(methods))
-        values["models"] = read_entries("model", as_list(models))
+        values["models"] = read_entries("model", models)
+        values["metrics"] = read_entries("metric", as_list(given.get("metrics", [])))
         vars(self).update(values)
         object.__setattr__(self, "_design", design)
         _check(self, design)
@@ -124,18 +133,27 @@ def _scalar(key: str, given: Mapping[str, Any]) -> Any:
 
 def _design(given: Mapping[str, Any]) -> Design:
     data, split = given["data"], given["split"]
-    for table in (data, split):
-        for key in table.keys() & {*_SCALARS, "alpha", "by", "methods", "models"}:
+    for table in (*([data] if isinstance(data, Mapping) else data), split):
+        for key in table.keys() & {*_SCALARS, "alpha", "by", "methods", "models", "metrics"}:
             if is_builtin(table.get("source", "")):  # the user's generator may take any key
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)
     task, *others = (data_table.task_of(cell.data) for cell in cells)
     if any(other is not task for other in others):
-        raise InputError("One grid cannot mix classification and regression.")
+        raise InputError("One study cannot mix classification and regression.")
     return Design(
         task,
         tuple(data_table.with_yardsticks([data_table.completed(task, cell) for cell in cells])),
     )
+
+
+def _models(design: Design, given: list[Any] | None) -> list[Any]:
+    """Saved outputs have the model "saved", also beside other [[data]] that fit the given ones."""
+    saved = {data_table.is_saved(cell.data) for cell in design.cells}
+    if given is None:
+        given = [design.task.models.default] if False in saved else ["saved"]
+    listed = any(getattr(model, "name", model) == "saved" for model in given)
+    return [*given, "saved"] if len(saved) > 1 and not listed else given
 
 
 def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
@@ -172,6 +190,10 @@ def _check(study: Study, design: Design) -> None:
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
+    for entry in study.metrics:
+        taken = {*task.metrics.per_seed, *task.metrics.optional, *_COLUMNS.split()}
+        if not is_builtin(entry.name) and (entry.label in taken or entry.label.endswith("_se")):
+            raise InputError(f"The tables have a column '{entry.label}'. Give your metric a label.")
     rows = len(design.cells) * len(study.models) * len(study.methods) * len(study.alpha)
     seeds = study.max_seeds if study.seeds == "auto" else study.seeds
     if rows * seeds > MAX_REPLICATIONS:
@@ -185,7 +207,11 @@ def _check(study: Study, design: Design) -> None:
         if is_builtin(cell.data.get("source")):
             request = data_table.request_of(cell, study.by)
             data_table.open_split(data_table.open_source(task, cell.data, request)[0], cell)
-    for entries, build in ((study.methods, build_method), (study.models, build_model)):
+    for entries, build in (
+        (study.methods, build_method),
+        (study.models, build_model),
+        (study.metrics, build_metric),
+    ):
         for entry in entries:
             if is_builtin(entry.name):
                 build(task, entry)

@@ -34,20 +34,24 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         return locate(value, folder) if key == "source" else value
 
     def entry(item: Any) -> Any:
-        if isinstance(item, Mapping) and "name" in item:
-            return {**item, "name": locate(item["name"], folder)}
+        if isinstance(item, Mapping) and (key := "name" if "name" in item else "score") in item:
+            return {**item, key: locate(item[key], folder)}
         return locate(item, folder)
 
     found = dict(settings)
-    for key in ("data", "split", "grid"):
-        if not isinstance(found.setdefault(key, {}), Mapping):
+    several = isinstance(found.setdefault("data", {}), list | tuple)
+    tables = list(found["data"]) if several else [found["data"]]
+    others = [(key, found.setdefault(key, {})) for key in ("split", "grid")]
+    for key, table in (*(("data", table) for table in tables), *others):
+        if not isinstance(table, Mapping):
             raise InputError(f"'{key}' must be a table, [{key}], or in Python a dict.")
     found["split"] = dict(found["split"])
-    found["data"] = {key: datum(key, value) for key, value in found["data"].items()}
+    tables = [{key: datum(key, value) for key, value in table.items()} for table in tables]
+    found["data"] = tables if several else tables[0]
     found["grid"] = {
         factor: [datum(factor.removeprefix("data."), value) for value in values]
         for factor, values in read_grid(found["grid"]).items()
     }
-    for key in found.keys() & {"methods", "models"}:
+    for key in found.keys() & {"methods", "models", "metrics"}:
         found[key] = [entry(item) for item in as_list(found[key])]
     return found

@@ -37,10 +37,13 @@ class Analysis:
 
     @property
     def headline(self) -> list[str]:
-        """The metrics that brief tables show beside coverage."""
+        """The metrics that tables and figures show beside coverage: three, or all asked for."""
+        usual, size = list(self.task.metrics.headline), self.task.metrics.size
         if "infinite" in self.manifest.metrics:
-            return [self.task.metrics.size, "infinite", "worst_window"]
-        return list(self.task.metrics.headline)
+            usual = [size, "infinite", "worst_window"]
+        if not (asked := self.manifest.asked_metrics):
+            return usual
+        return list(dict.fromkeys([size, *asked, *usual]))[: max(3, len({size, *asked}))]
 
     @cached_property
     def claims(self) -> pd.DataFrame:

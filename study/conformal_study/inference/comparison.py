@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ..core.arrays import Floats
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from .summary import mean_and_error
@@ -33,11 +34,17 @@ def compare_methods(manifest: Manifest, tally: Tally, summary: pd.DataFrame) -> 
 def _pairs(manifest: Manifest, tally: Tally, group: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     pairs = list(itertools.combinations(group.method.items(), 2))
     for ((arm, method), (other_arm, other)), metric in itertools.product(
-        pairs, TASKS[manifest.task].metrics.compared
+        pairs, dict.fromkeys([*TASKS[manifest.task].metrics.compared, *manifest.asked_metrics])
     ):
-        with np.errstate(invalid="ignore"):  # two infinite widths have no difference
-            differences = tally.metrics[metric][arm] - tally.metrics[metric][other_arm]
-        mean, error = mean_and_error(differences)
-        seeds = np.count_nonzero(~np.isnan(differences))
-        reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / len(pairs)) if seeds > 1 else math.nan
-        yield method, other, metric, mean, error, mean - reach * error, mean + reach * error
+        values = tally.metrics[metric]
+        yield method, other, metric, *paired(values[arm], values[other_arm], len(pairs))
+
+
+def paired(one: Floats, other: Floats, pairs: int) -> tuple[float, float, float, float]:
+    """The mean difference, its standard error, and its bounds as one of so many `pairs`."""
+    with np.errstate(invalid="ignore"):  # two infinite widths have no difference
+        differences = one - other
+    mean, error = mean_and_error(differences)
+    seeds = np.count_nonzero(~np.isnan(differences))
+    reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
+    return mean, error, mean - reach * error, mean + reach * error

@@ -1,6 +1,7 @@
 """The built-in methods by name: a score with a calibrator, or a method that refits."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..core.errors import unknown
@@ -17,7 +18,7 @@ def set_method(name: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
     crossed = {f"{key}-cv+": score for key, score in sets.SCORES.items() if not score.uncalibrated}
     if name in crossed:
         score, folds = with_parameters(crossed[name], refit_sets.cv_plus, parameters, name)
-        return refit_sets.cv_plus(score, **folds)
+        return replace(refit_sets.cv_plus(score, **folds), parameters=folds)
     if name not in (names := method_names(sets.SCORES)):
         raise unknown("method", name, [*names, *crossed])
     return sets.as_method(find_rule(sets.SCORES, name, parameters), f"{name} {parameters}")
@@ -25,7 +26,8 @@ def set_method(name: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
 
 def interval_method(name: str, parameters: Mapping[str, Any]) -> Method[Forecast]:
     if name in REFITTING:
-        return REFITTING[name](**with_defaults(REFITTING[name], parameters, f"method '{name}'"))
+        values = with_defaults(REFITTING[name], parameters, f"method '{name}'")
+        return replace(REFITTING[name](**values), parameters=values)
     if name not in (names := method_names(intervals.SCORES)):
         raise unknown(
             "regression method",

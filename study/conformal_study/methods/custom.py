@@ -120,17 +120,17 @@ def check_promise(promise: object) -> None:
 
 
 def as_sets(output: Any, p_test: Array) -> Bools:
-    return _as_array(output, p_test.shape, "a boolean array", lambda array: array.dtype == bool)
+    return as_array(output, p_test.shape, "a boolean array", lambda array: array.dtype == bool)
 
 
 def as_intervals(output: Any, prediction_test: Array) -> Array:
     def accepts(array: Array) -> bool:
         return array.dtype.kind in "fiu" and not np.isnan(array).any()
 
-    return _as_array(output, (len(prediction_test), 2), "numeric bounds without NaN", accepts)
+    return as_array(output, (len(prediction_test), 2), "numeric bounds without NaN", accepts)
 
 
-def _as_array(
+def as_array(
     output: Any, shape: tuple[int, ...], meaning: str, accepts: Callable[[Array], bool]
 ) -> Array:
     try:

@@ -41,11 +41,23 @@ def predict_sets(
     >>> predict_sets("lac", [[0.8, 0.2]] * 9, [0] * 9, [[0.9, 0.1]], 0.1).tolist()
     [[True, False]]
     """
-    rule, alpha = _rule(method, parameters, weights), rank_rule.check_alpha(alpha)
+    return sets_of(_rule(method, parameters, weights), p_cal, y_cal, p_test, alpha, rng, weights)
+
+
+def sets_of(
+    rule: Rule,
+    p_cal: ArrayLike,
+    y_cal: ArrayLike,
+    p_test: ArrayLike,
+    alpha: float,
+    rng: Seed,
+    weights: Weights = None,
+) -> Bools:
+    alpha = rank_rule.check_alpha(alpha)
     scored, candidates = _score(rule, p_cal, y_cal, p_test, rng, weights)
     n, needed = scored.draw.calibration.size, rank_rule.rows_needed(alpha)
     if n == 0 and rule.score.candidate and not rule.claims:
-        raise InputError(f"'{method}' needs at least one calibration row.")
+        raise InputError("This method needs at least one calibration row.")
     q = rule.calibrator.thresholds(scored, [alpha])[0, 0]
     if rule.claims and n < needed:
         warn(rank_rule.too_few_rows(n, alpha))
@@ -110,6 +122,8 @@ def _score(
     rows = Rows(None, y, tuple(map(str, range(classes))), weights=_ratios(weights, n, p_test.shape))
     draw = Draw(rows, rows, np.arange(n)[None], np.arange(n, n + m)[None], ())
     u = np.random.default_rng(rng).random(n + m)
+    if rule.score.rescore:
+        p_cal, p_test = np.split(rule.score.rescore(Ranking(np.vstack([p_cal, p_test])), u).p, [n])
     scores = rule.score.function(Ranking(p_cal, y).true, u[:n])
     candidates = rule.candidate(Ranking(p_test).every_label(np.arange(m)), u[n:, None])
     return Scored(draw, scores[None], np.empty((1, 0))), candidates

@@ -34,10 +34,12 @@ def _apply(score: Score, folds: int, trial: Trial[Ranking], alphas: Sequence[flo
     as_high, p = np.zeros((2, m, len(draw.held.classes)))
     for own, kept in trial.once(_fold_rankings, fold_count(trial, folds)):
         ranking = Ranking(kept.p, kept.y)  # its tables are let go after each fold
+        p += ranking.p[len(own) :]
+        if score.rescore:
+            ranking = score.rescore(ranking, np.concatenate([u[own], u_test]))
         ordered = np.sort(score.function(ranking.true.of(np.arange(len(own))), u[own]))
         labels = ranking.every_label(np.arange(len(own), len(own) + m))
         candidates = (score.candidate or score.function)(labels, u_test[:, None])
         as_high += len(own) - np.searchsorted(ordered, candidates)
-        p += ranking.p[len(own) :]
     sets = np.stack([as_high >= n + 1 - rank(n, alpha) for alpha in alphas])
     return replace(outcome_of_sets(sets, draw), guess=np.argmax(p, axis=1)[None])

@@ -1,15 +1,17 @@
 """A method is a score and a calibrator, and its name says which: `lac-classwise`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from ..core.arrays import Floats
 from ..core.claims import Claim
 from ..core.errors import unknown
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.parameters import keywords_of, with_defaults
+from ..core.ranking import Ranking
 from . import calibrators, online, pac
 from .calibration import Calibrator, Thresholds
 
@@ -34,6 +36,9 @@ class Score:
     exact: bool = True  # False if it ties by design, or keeps more labels than it calibrates
     candidate: Callable[..., Any] | None = None  # where test labels are scored in another way
     uncalibrated: Thresholds | None = None  # such a score takes no form and promises nothing
+    # For a user's score: the ranking that `function` is applied to, given each row's uniform.
+    rescore: Callable[[Ranking, Floats | None], Ranking] | None = None
+    random: bool = False  # whether that uses the uniforms
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Rule:
     score: Score
     calibrator: Calibrator
     score_name: str = ""  # empty for a score that takes no forms
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
 
     @property
     def candidate(self) -> Callable[..., Any]:
@@ -54,8 +60,18 @@ class Rule:
     def as_method(
         self, apply: Callable[["Rule", Trial[Any], Sequence[float]], Outcome]
     ) -> Method[Any]:
-        needs, vectorised = self.calibrator.needs | {self.score.needs}, self.calibrator.vectorised
-        return Method(partial(apply, self), self.claims, needs, vectorised, self.score_name)
+        needs, vectorised = (
+            self.calibrator.needs | {self.score.needs},
+            self.calibrator.vectorised and not self.score.random,
+        )
+        return Method(
+            partial(apply, self),
+            self.claims,
+            needs,
+            vectorised,
+            self.score_name,
+            parameters=self.parameters,
+        )
 
 
 def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:
@@ -82,7 +98,12 @@ def find_rule(scores: Mapping[str, Score], name: str, parameters: Mapping[str, A
     base, make = names[name]
     score, of_form = with_parameters(base, make, parameters, name)
     own = next(key for key in scores if scores[key] is base)
-    return Rule(score, make(**of_form), "" if score.uncalibrated else own)
+    return Rule(
+        score,
+        make(**of_form),
+        "" if score.uncalibrated else own,
+        getattr(score.function, "keywords", {}) | of_form,
+    )
 
 
 def with_parameters(

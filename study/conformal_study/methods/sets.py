@@ -1,6 +1,7 @@
 """Prediction sets from any score of labels and any calibrator."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,6 +39,8 @@ def as_method(rule: Rule, name: str) -> Method[Ranking]:
 
 
 def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
+    if rule.score.rescore:
+        trial = trial.once(_rescored, rule.score)
     calibrating, tested = trial.once(_true_labels)
     u_calibration, u_test = trial.draw.uniforms
     score = rule.score.function
@@ -56,6 +59,16 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
     tied = (scored.test == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
     guaranteed = rule.calibrator.guaranteed(scored, alphas[0])
     return Outcome(covered, size, tied, _true_coverage(rule, trial, q), guaranteed=guaranteed)
+
+
+def _rescored(trial: Trial[Ranking], score: Score) -> Trial[Ranking]:
+    """Without uniforms, all seeds of a pool share one call of a user's score."""
+    assert score.rescore
+    if not score.random:
+        return replace(trial, fitted=trial.predictions.once(score.rescore, None))
+    draw, u = trial.draw, np.zeros(len(trial.draw.held))
+    u[draw.calibration], u[draw.test] = draw.uniforms
+    return replace(trial, fitted=score.rescore(trial.predictions, u), reused=False)
 
 
 def _lengths(

@@ -32,6 +32,10 @@ class Measurement:
         return self.outcome.covered.shape[-1]
 
     @cached_property
+    def targets(self) -> Floats:
+        return np.array([nominal(alpha) for alpha in self.alphas.tolist()])
+
+    @cached_property
     def by_group(self) -> dict[str, Ints]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted: dict[str, Ints] = {}
@@ -112,5 +116,4 @@ def shortfall(seen: Measurement) -> Floats | None:
     """The mean amount by which a row's true coverage lies below 1 − α."""
     if seen.outcome.true_coverage is None:
         return None
-    targets = np.array([nominal(alpha) for alpha in seen.alphas.tolist()])
-    return np.maximum(targets[:, None, None] - seen.outcome.true_coverage, 0).mean(axis=-1)
+    return np.maximum(seen.targets[:, None, None] - seen.outcome.true_coverage, 0).mean(axis=-1)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
+from ..core.claims import CLASS
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import Outcome
@@ -33,6 +34,14 @@ def singletons(seen: Measurement) -> Floats:
 def mean_size(seen: Measurement) -> Floats:
     rows = seen.by_size[..., 0] + seen.by_size[..., 1]
     return rows @ np.arange(rows.shape[-1]) / seen.rows
+
+
+def class_gap(seen: Measurement) -> Floats:
+    """The mean distance of a class's coverage from 1 − α, over those that occur (Ding et al.)."""
+    counts = seen.by_group[CLASS]
+    rows = counts[..., 0] + counts[..., 1]
+    gaps = np.abs(counts[..., 1] / np.maximum(rows, 1) - seen.targets[:, None, None])
+    return (gaps * (rows > 0)).sum(axis=-1) / np.count_nonzero(rows, axis=-1)
 
 
 def relative_size(seen: Measurement) -> Floats | None:

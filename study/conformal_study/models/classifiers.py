@@ -1,6 +1,7 @@
 """Models that offer class probabilities."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -57,10 +58,13 @@ def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model[Rankin
     if name in PREDICTORS:
         predict, needs = PREDICTORS[name]
         values = with_defaults(predict, parameters, f"model '{name}'")
-        return Model(partial(unfitted, partial(predict, **values)), OFFERS, needs)
+        return Model(
+            partial(unfitted, partial(predict, **values)), OFFERS, needs, parameters=values
+        )
     if name not in ESTIMATORS:
         raise unknown("model", name, [*ESTIMATORS, *PREDICTORS])
-    return classifier(named_estimator(*ESTIMATORS[name], parameters), name)
+    model = classifier(named_estimator(*ESTIMATORS[name], parameters), name)
+    return replace(model, parameters=ESTIMATORS[name][1])
 
 
 def user_classifier(
@@ -71,7 +75,7 @@ def user_classifier(
 
 def classifier(factory: Factory, name: str, users: bool = False) -> Model[Ranking]:
     check_estimator(factory, name, "predict_proba")
-    return estimator_model(partial(_fit, factory), factory, OFFERS, name if users else None)
+    return estimator_model(_fit, factory, OFFERS, name if users else None)
 
 
 def _fit(

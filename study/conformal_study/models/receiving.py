@@ -14,11 +14,11 @@ from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
 from ..core.table import Table
 from .estimators import Factory, seeded
-from .preparation import Features, as_frame, fit_preparation, preparation
+from .preparation import Features, Prepare, as_frame, fit_preparation, preparation
 
 MATRIX, FRAME = "the prepared matrix", "the DataFrame"
 _TRIAL_ROWS = 2000
-Fit = Callable[[Features, Rows, Streams], Any]
+Fit = Callable[[Factory, Features, Rows, Streams], Any]
 
 
 def estimator_model(
@@ -26,7 +26,7 @@ def estimator_model(
 ) -> Model[Any]:
     """`users` is the label of a user's estimator. Only such a one may want the DataFrame."""
     model = Model(
-        partial(fit, fit_preparation),
+        partial(fit, factory, fit_preparation),
         offers | {"estimator"},
         estimator=partial(_with_preparation, factory),
     )
@@ -41,18 +41,22 @@ def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[A
     return make_pipeline(preparation(rows.x), seeded(factory, streams)), rows.x.values
 
 
-def _alone(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
-    return seeded(factory, streams), rows.x.frame
+def _alone(factory: Factory, features: Features, rows: Rows, streams: Streams) -> tuple[Any, Any]:
+    return seeded(factory, streams), features(rows)[0]
 
 
 def _adapted(
     on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
 ) -> tuple[Model[Any], str]:
     table = rows.x
-    on_frame = replace(on_matrix, fit=partial(fit, as_frame), estimator=partial(_alone, factory))
+    on_frame = replace(
+        on_matrix, fit=partial(fit, factory, as_frame), estimator=partial(_alone, factory, as_frame)
+    )
     if not isinstance(table, Table) or table.frame is None or users is None:
         return on_matrix, MATRIX
-    picks = _column_picks(factory())
+    picks = _column_picks(estimator := factory())
+    if table.raw and type(estimator).__module__.startswith("catboost"):
+        return _for_catboost(on_matrix, fit, factory, table.frame), FRAME
     if table.raw or (picks and not all(map(_by_position, picks))):
         return on_frame, FRAME
     if not picks:
@@ -64,6 +68,31 @@ def _adapted(
         "receives the prepared matrix: the standardised numbers first, then indicators for text."
     )
     return on_matrix, MATRIX
+
+
+def _for_catboost(model: Model[Any], fit: Fit, factory: Factory, frame: Any) -> Model[Any]:
+    """CatBoost must be told which columns are categories, and refuses a missing one."""
+    text = list(frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
+    told = partial(_with_categories, factory, text)
+    features = partial(_without_missing_text, text)
+    return replace(
+        model, fit=partial(fit, told, features), estimator=partial(_alone, told, features)
+    )
+
+
+def _with_categories(factory: Factory, text: list[Any]) -> Any:
+    estimator = factory()
+    unset = estimator.get_params().get("cat_features") is None
+    return estimator.set_params(cat_features=text) if unset else estimator
+
+
+def _without_missing_text(text: list[Any], train: Rows) -> tuple[Any, Prepare]:
+    def prepare(rows: Rows) -> Any:
+        return rows.x.frame.astype(dict.fromkeys(text, "str")).fillna(
+            dict.fromkeys(text, "(missing)")
+        )
+
+    return prepare(train), prepare
 
 
 def _column_picks(estimator: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """Models that offer a point, a spread and quantiles."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -62,19 +62,20 @@ REGRESSORS = {
 
 @dataclass(frozen=True)
 class _Learner:
-    """How a model makes its estimators."""
+    """How a model makes its spreads and quantiles."""
 
-    factory: Factory
     smoother: Mapping[str, int]
     fit_quantiles: FitQuantiles | None
 
-    def fit(self, features: Features, train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
-        (x, prepare), estimator = features(train), seeded(self.factory, streams)
+    def fit(
+        self, factory: Factory, features: Features, train: Rows, streams: Streams
+    ) -> Callable[[Rows], Forecast]:
+        (x, prepare), estimator = features(train), seeded(factory, streams)
         estimator.fit(x.copy(), train.y.copy())
 
         def predict(rows: Rows) -> Forecast:
             point = predicted(estimator, prepare(rows))
-            return _Fitted(self, streams, estimator, x, train.y, prepare(rows), point)
+            return _Fitted(self, factory, streams, estimator, x, train.y, prepare(rows), point)
 
         return predict
 
@@ -84,6 +85,7 @@ class _Fitted:
     """The spread and the quantiles come from estimators of their own, fitted on first use."""
 
     learner: _Learner
+    factory: Factory
     streams: Streams
     estimator: Any
     x_train: Any
@@ -117,7 +119,7 @@ class _Fitted:
         return cache(fit(self._smooth_estimator, self.x_train, self.y_train, self.x))
 
     def _smooth_estimator(self) -> Any:
-        estimator = seeded(self.learner.factory, self.streams)
+        estimator = seeded(self.factory, self.streams)
         for name, least in self.learner.smoother.items():
             rows = min(max(least, getattr(estimator, name)), len(self.y_train))
             estimator.set_params(**{name: rows})
@@ -185,9 +187,8 @@ def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model[Forecas
     kind = REGRESSORS[name]
     factory = named_estimator(kind.path, kind.defaults, parameters)
     check_estimator(factory, name, "predict")
-    return estimator_model(
-        _Learner(factory, kind.smoother, kind.fit_quantiles).fit, factory, OFFERS
-    )
+    model = estimator_model(_Learner(kind.smoother, kind.fit_quantiles).fit, factory, OFFERS)
+    return replace(model, parameters=kind.defaults)
 
 
 def user_regressor(
@@ -199,9 +200,7 @@ def user_regressor(
     factory = user_estimator(reference, own)
     check_estimator(factory, name, "predict")
     if recipe is None:
-        return estimator_model(
-            _Learner(factory, {}, None).fit, factory, OFFERS - {"quantiles"}, name
-        )
+        return estimator_model(_Learner({}, None).fit, factory, OFFERS - {"quantiles"}, name)
     if quantiles.at_level(recipe, 0.5) == recipe:
         raise InputError(
             f"The `quantile` of model '{name}' must say which parameter takes the level, as in "
@@ -210,5 +209,5 @@ def user_regressor(
     check_estimator(
         lambda: factory().set_params(**quantiles.at_level(recipe, 0.5)), name, "predict"
     )
-    learner = _Learner(factory, {}, partial(quantiles.by_parameters, dict(recipe)))
+    learner = _Learner({}, partial(quantiles.by_parameters, dict(recipe)))
     return estimator_model(learner.fit, factory, OFFERS, name)

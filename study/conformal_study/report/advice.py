@@ -4,59 +4,81 @@ from typing import Any
 
 import pandas as pd
 
+from ..core.claims import OVERALL
 from ..inference.analysis import Analysis
-from ..inference.verdict import HOLDS, INCONCLUSIVE
+from ..inference.verdict import VIOLATED
+from . import status
 from .view import View
 from .words import joined, number, setting
 
 ENOUGH_ROWS = 30  # of a class, pooled over seeds, before it is named
+_SETTING = ["cell", "model", "alpha"]
 
 
-def smallest_sets(analysis: Analysis, rows: pd.DataFrame) -> str:
-    """For the methods of one cell, model and alpha."""
+def eligible(analysis: Analysis) -> pd.DataFrame:
+    """The rows that keep a promise, and are not shown to cover less than the user asked for."""
+    claims, rows = analysis.claims, analysis.summary
+    short = claims.index[(claims.claim == OVERALL) & (claims.verdict == VIOLATED)]
+    return rows[(status.statuses(analysis) == status.KEPT) & ~rows.index.isin(short)]
+
+
+def recommendation(analysis: Analysis, view: View) -> str:
+    """One sentence: for the view's setting, or else for the first that has a method to use."""
+    rows, size = eligible(analysis), analysis.task.metrics.size
+    if rows.empty:
+        return "No method is shown to keep a promise here, so none is recommended."
+    winners = rows.sort_values(size, kind="stable").drop_duplicates(_SETTING).sort_index()
+    in_view = winners[(winners[_SETTING] == [view.cell, view.model, view.alpha]).all(axis=1)]
+    best, where = (in_view if len(in_view) else winners).iloc[0], ""
+    if len(settings := analysis.summary.drop_duplicates(_SETTING)) > 1:
+        where = f" with {setting(analysis.manifest, best.cell, best.model, best.alpha)}"
+        if len(winners) == len(settings) and (winners.method == best.method).all():
+            return (
+                f"Use {best.method}, which in every setting has the smallest {analysis.task.noun} "
+                "among the methods that are shown to keep their promise."
+            )
+    return f"Use {best.method}{where}: {_reason(analysis, rows, best)}."
+
+
+def recommendations(analysis: Analysis) -> list[tuple[str, str]]:
+    """The choice in each setting that has one."""
+    rows, size = eligible(analysis), analysis.task.metrics.size
+    return [
+        (setting(analysis.manifest, *key), f"{best.method}: {_reason(analysis, own, best)}.")
+        for key, own in rows.groupby(_SETTING, sort=False)
+        for best in [own.sort_values(size, kind="stable").iloc[0]]
+    ]
+
+
+def _reason(analysis: Analysis, rows: pd.DataFrame, best: Any) -> str:
     size, noun = analysis.task.metrics.size, analysis.task.noun
-    holding = rows[rows.verdict == HOLDS].sort_values(size, kind="stable")
-    if holding.empty:
-        return "No method is shown to hold, so none is recommended."
-    best = holding.iloc[0]
-    value = f"{size} {number(best[size])}"
-    if len(holding) == 1:
-        sentence = f"{best.method} is the only method shown to hold ({value})."
-    else:
-        sentence = f"{best.method} has the smallest {noun} among the methods that hold ({value})."
-    if close := [m for m in holding.method.iloc[1:] if not _differs(analysis, best, m)]:
-        sentence += f" These seeds do not tell it apart from {joined(close)}."
-    if best.promise == "none":
-        promised = holding[holding.promise != "none"]
-        sentence += " It promises nothing, so it may fail on other data"
-        sentence += f"; {promised.method.iloc[0]} is the best that does." if len(promised) else "."
-    undecided = rows[(rows.verdict == INCONCLUSIVE) & (rows[size] < best[size])]
-    if len(undecided):
-        sentence += f" Smaller, but still undecided: {joined(undecided.method)}."
-    return sentence
-
-
-def _differs(analysis: Analysis, row: Any, other: str) -> bool:
-    pairs = pairs_of(analysis, row)
-    names = [row.method, other]
-    pair = pairs[pairs.method.isin(names) & pairs.other.isin(names)]
-    pair = pair[pair.metric == analysis.task.metrics.size]
-    return bool(
-        ((pair.lower > 0) | (pair.upper < 0) | (pair.difference.abs() == float("inf"))).any()
+    rivals = rows[(rows[_SETTING] == best[_SETTING]).all(axis=1) & (rows.method != best.method)]
+    value = number(best[size])
+    mean = f"{value} labels on average" if noun == "sets" else f"a mean width of {value}"
+    if rivals.empty:
+        return (
+            f"it is the only method that is shown to keep its promise, and its {noun} have {mean}"
+        )
+    reason = f"it has the smallest {noun} among the methods that keep their promise ({mean})"
+    pairs = pairs_of(analysis, best)
+    told = told_apart(pairs[pairs.metric == size], best.method)
+    close = [method for method in rivals.method if method not in told]
+    return (
+        f"{reason}, though these seeds do not tell it from {joined(close, 4)}" if close else reason
     )
+
+
+def told_apart(pairs: pd.DataFrame, method: str) -> set[str]:
+    """The methods whose paired difference from `method` is clearly not 0."""
+    own = pairs[(pairs.method == method) | (pairs.other == method)]
+    clear = own[(own.lower > 0) | (own.upper < 0) | (own.difference.abs() == float("inf"))]
+    return {*clear.method, *clear.other} - {method}
 
 
 def pairs_of(analysis: Analysis, at: Any) -> pd.DataFrame:
     """The comparisons in the cell, model and alpha of a summary row or a view."""
     pairs = analysis.comparisons
     return pairs[(pairs.cell == at.cell) & (pairs.model == at.model) & (pairs.alpha == at.alpha)]
-
-
-def recommendations(analysis: Analysis) -> list[tuple[str, str]]:
-    groups = analysis.summary.groupby(["cell", "model", "alpha"], sort=False)
-    return [
-        (setting(analysis.manifest, *key), smallest_sets(analysis, rows)) for key, rows in groups
-    ]
 
 
 def classes_of(view: View, method: str) -> pd.DataFrame:

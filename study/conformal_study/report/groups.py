@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ..core.claims import CLASS, OVERALL
+from ..core.rows import GROUP
 from ..inference.analysis import Analysis
 from ..inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..methods.rules import FORMS
 from .words import counted, joined, number, setting
 
 _MOST_NAMED = 3
@@ -22,23 +24,40 @@ def of_kind(analysis: Analysis, kind: str) -> pd.DataFrame:
     return claims[(claims.claim == CLASS) == (kind == "class")]
 
 
-def beside_the_verdict(analysis: Analysis) -> Iterator[str]:
-    """What an overall "holds" must not be read without."""
+def for_whom(analysis: Analysis) -> Iterator[str]:
+    """What an overall "holds" must not be read without, in one sentence for each kind of group."""
     for kind in _KINDS:
         claims = of_kind(analysis, kind)
         if len(broken := claims[claims.promised & (claims.verdict == VIOLATED)]):
-            yield f"The promise to cover each {kind} is broken by {joined(broken.method.unique())}."
-    if len(short := _short_unpromised(analysis, of_kind(analysis, "subgroup"))):
-        overall = analysis.summary.promise[short.index].to_numpy()
-        worst = _worst(short[overall != "none"] if (overall != "none").any() else short).iloc[0]
-        yield (
-            f"But {worst.method} covers only {number(worst.coverage)} of the rows with "
-            f"{worst.claim} = {worst.group}."
-        )
+            worst = _worst(broken).iloc[0]
+            yield f"The promise to cover each {kind} is broken: {_covers_only(analysis, worst)}."
+        elif len(short := _short_unpromised(analysis, claims)):
+            promising = (analysis.summary.promise[short.index] != "none").to_numpy()
+            if promising.any() or kind == "subgroup":
+                worst = _worst(short[promising] if promising.any() else short)
+                remedy = _remedy(analysis, kind, worst.index[0])
+                covers = _covers_only(analysis, worst.iloc[0])
+                yield f"But {covers}, which it never promised{remedy}."
+
+
+def _covers_only(analysis: Analysis, claim: Any) -> str:
+    rows = (
+        f"of class “{claim.group}”"
+        if claim.claim == CLASS
+        else f"with {claim.claim} = {claim.group}"
+    )
+    where = _where(analysis, claim)
+    return f"{claim.method} covers only {number(claim.coverage)} of the rows {rows}{where}"
+
+
+def _where(analysis: Analysis, claim: Any) -> str:
+    if (analysis.summary.method == claim.method).sum() == 1:
+        return ""
+    return f" ({setting(analysis.manifest, claim.cell, claim.model, claim.alpha)})"
 
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
-    """A sentence or three for each method that promises its groups anything, or fails some."""
+    """Two sentences for each method that promises its groups anything, or fails some."""
     for kind in _KINDS:
         for method, own in of_kind(analysis, kind).groupby("method", sort=False):
             promised = own[own.promised]
@@ -48,11 +67,8 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
             elif len(promised):
                 yield _kept(analysis, kind, str(method), promised)
             if len(short := _short_unpromised(analysis, own)):
-                worst = _worst(short)
-                yield (
-                    f"{method} does not cover every {kind}, and never promised to. "
-                    f"{_shortfall(analysis, kind, worst)} {_remedy(analysis, kind, worst.index[0])}"
-                ).strip()
+                shortfall = _shortfall(analysis, kind, _worst(short))
+                yield f"{method} does not cover every {kind}, and never promised to. {shortfall}"
 
 
 def _short_unpromised(analysis: Analysis, claims: pd.DataFrame) -> pd.DataFrame:
@@ -89,32 +105,36 @@ def _shortfall(analysis: Analysis, kind: str, own: pd.DataFrame) -> str:
     names = [named(row) for row in own[:_MOST_NAMED].itertuples()]
     if len(own) > _MOST_NAMED:
         names.append(counted(len(own) - _MOST_NAMED, "other"))
-    first, where = own.iloc[0], ""
-    if (analysis.summary.method == first.method).sum() > 1:
-        where = f", with {setting(analysis.manifest, first.cell, first.model, first.alpha)}"
+    first = own.iloc[0]
     noun = _KINDS[kind][1] if len(own) > 1 else kind
+    where = _where(analysis, first)
     return f"It falls short of {first.target:g} for the {noun} {joined(names)}{where}."
 
 
 def _remedy(analysis: Analysis, kind: str, arm: int) -> str:
-    """The method that promises to cover these groups, and what it costs if it was run."""
-    rows, size = analysis.summary, analysis.task.metrics.size
-    row, score = rows.loc[arm], analysis.manifest.arms[arm].score
-    if not score:
-        return ""
-    remedy = f"{score}-{_KINDS[kind][0]}"
+    """A clause on the method that promises to cover these groups, with its price if it was run."""
+    rows, size, manifest = analysis.summary, analysis.task.metrics.size, analysis.manifest
+    row, score, (form, plural) = rows.loc[arm], manifest.arms[arm].score, _KINDS[kind]
+    if not set(manifest.cells[row.cell].breaches) <= FORMS[form]().claims[-1].survives:
+        return f"; no built-in method promises to cover each {kind} in this setting"
+    remedy = f"{score or analysis.task.methods.plainest}-{form}"
     alike = rows[(rows.cell == row.cell) & (rows.model == row.model) & (rows.alpha == row.alpha)]
     if (found := alike[(alike.method == remedy) & (alike.seeds > 0)]).empty:
-        return (
-            f"The remedy is {remedy}, which calibrates each {kind} by itself. Add it to the "
-            f"methods to see its price in {size}."
-        )
-    if remedy == row.method:
-        return ""
+        return f"; add {remedy}, which does, to see its price in {size}"
     price = f"{size} {number(found[size].iloc[0])} instead of {number(row[size])}"
     if math.isinf(found[size].iloc[0]):
-        price += f", because some {_KINDS[kind][1]} have too few calibration rows"
-    return f"The remedy is {remedy}, which calibrates each {kind} by itself. It has {price}."
+        price += f", because some {plural} have too few calibration rows"
+    return f"; {remedy} does, at {price}"
+
+
+def subgroup_note(analysis: Analysis) -> str:
+    note = "Only a -mondrian method promises the target in each subgroup."
+    if any(cell.unit == GROUP for cell in analysis.manifest.cells):
+        note = (
+            "These pool the rows, so a large group counts for more than in the overall coverage. "
+            "A new group with few rows may be covered less."
+        )
+    return note
 
 
 def subgroup_table(analysis: Analysis, arms: list[int]) -> list[dict[str, str]]:

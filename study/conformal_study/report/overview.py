@@ -10,7 +10,7 @@ from . import answer
 from .figures import draw_all
 from .html import picture_of, render
 from .page import draw_report
-from .style import saved
+from .style import freeze, saved
 from .view import choose_view
 
 
@@ -27,6 +27,8 @@ def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     if not outputs.has_report(place, analysis.stamp):
         draw_report(analysis, place)
     _, drawn = next(draw_all(choose_view(analysis)), (None, None))
+    if drawn:
+        freeze(drawn.figure)
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],

@@ -14,12 +14,19 @@ from ..store.changes import same_study
 from ..store.folder import read_manifest
 from ..store.paths import renamed, short_names
 from . import advice, answer
+from .design import design
 from .figures import draw_all
+from .groups import subgroup_note, subgroup_table
 from .html import render, save_picture
-from .tables import problems, readable, write_tables
-from .view import choose_view
+from .lead import lead
+from .paper import lay_out
+from .table import Table
+from .tables import problems, terms, whole, write_tables
+from .view import View, choose_view
+from .words import number
 
-_MOST_PROBLEMS = 30
+_MOST_PROBLEMS, _MOST_PAIRS = 30, 200
+_LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
 
 
 def write_report(analysis: Analysis, folder: Path) -> Path:
@@ -36,24 +43,28 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     outputs.remove_report(folder)
     write_tables(analysis, folder)
-    view, manifest = choose_view(analysis), analysis.manifest
+    view, manifest, summary = choose_view(analysis), analysis.manifest, whole(analysis)
     page = render(
         "report.html",
         **_answer(analysis),
         stamp=analysis.stamp,
         manifest=manifest,
-        seeds=analysis.tally.seeds,
-        task=analysis.task,
         view=view,
         pictures=[save_picture(name, drawn, folder) for name, drawn in draw_all(view)],
         family_error=FAMILY_ERROR,
         confidence=CONFIDENCE,
-        advice=advice.smallest_sets(analysis, view.select("cell", "model", "alpha")),
-        recommendations=advice.recommendations(analysis),
-        pairs=advice.pairs_of(analysis, view).to_dict("records"),
+        subgroups=subgroup_table(analysis, [row.Index for row in view.rows]),
+        subgroup_note=subgroup_note(analysis),
         worst_classes=advice.worst_classes(view),
+        recommendations=advice.recommendations(analysis),
+        pairs=_pairs(view),
+        summary=summary.to_dict("records"),
+        all_terms=terms(summary.columns),
+        paper=Table(lay_out(analysis)),
+        design=list(design(analysis)),
         problems=problems(analysis, _MOST_PROBLEMS),
-        more_problems=len(analysis.tally.problems) - _MOST_PROBLEMS,
+        problem_count=len(analysis.tally.problems),
+        failed=analysis.summary.failed.any(),
         study_file=tomli_w.dumps(_writable(renamed(manifest.study, short_names(manifest.study)))),
     )
     outputs.write_atomically(folder / outputs.PAGE, page.encode())
@@ -65,13 +76,28 @@ def notebook_html(analysis: Analysis) -> str:
 
 
 def _answer(analysis: Analysis) -> dict[str, Any]:
+    """A long table shows one alpha, and leaves the others to the whole summary."""
+    alpha = choose_view(analysis).alpha if len(analysis.summary) > _LEADING_ROWS else None
+    layout = lay_out(analysis, ["coverage", *analysis.headline][:_LEADING_METRICS], alpha)
     return {
         "question": analysis.manifest.study["question"],
-        "headline": answer.headline(analysis),
-        "sentences": answer.sentences(analysis),
-        "caveats": list(answer.caveats(analysis)),
-        "summary": readable(analysis, brief=False),
+        "lead": lead(analysis),
+        "layout": layout,
+        "terms": terms(layout.metrics),
+        "details": [*answer.details(analysis), *answer.caveats(analysis)],
     }
+
+
+def _pairs(view: View) -> list[dict[str, str]]:
+    return [
+        {
+            "methods": f"{pair.method} − {pair.other}",
+            "metric": pair.metric,
+            "difference": number(pair.difference, 4),
+            "interval": f"{number(pair.lower, 4)} to {number(pair.upper, 4)}",
+        }
+        for pair in advice.pairs_of(view.analysis, view)[:_MOST_PAIRS].itertuples()
+    ]
 
 
 def _writable(value: Any) -> Any:

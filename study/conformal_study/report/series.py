@@ -80,8 +80,8 @@ def _repair(analysis: Analysis, row: Any, future: pd.DataFrame) -> str:
     forms = future[(scores == scores[row.name]) & (future.method != row.method)]
     enough = forms[forms.coverage >= nominal(row.alpha) - analysis.manifest.tolerance]
     if enough.empty:
-        tried = f"None of {joined(forms.method)} repairs that. " if len(forms) else ""
-        return f"{tried}The forms -aci and -tracking adjust to what they miss."
+        tried = f"None of {joined(forms.method)} repairs that, but the" if len(forms) else "The"
+        return f"{tried} forms -aci and -tracking can, since they adjust to what they miss."
     best = enough.assign(useless=enough.infinite > 0.01).sort_values(["useless", size]).iloc[0]
     infinite = f", but {best.infinite:.0%} of its steps rule nothing out" * bool(best.useless)
     return (

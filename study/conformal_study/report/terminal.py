@@ -1,4 +1,4 @@
-"""The summary and the answer in a terminal."""
+"""The answer and the summary in a terminal."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -10,15 +10,22 @@ from rich.text import Text
 
 from ..core.errors import printable
 from ..inference.analysis import Analysis
-from . import answer
-from .advice import smallest_sets
-from .groups import subgroup_table
-from .tables import problems, readable
+from . import answer, status
+from .groups import subgroup_note, subgroup_table
+from .lead import lead
+from .tables import brief, problems, terms
 from .view import choose_view
 from .words import counted, setting
 
-_STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow"}
-_STYLES |= {"exact": "green", "wrong output": "bold red", "refused": "yellow"}
+_LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
+_STYLES = {words: _LOOKS.get(look, "") for words, look in status.LOOKS.items()}
+# The statuses of an audit.
+_STYLES |= {
+    "exact": "green",
+    "refused": "yellow",
+    "violated": "bold red",
+    "wrong output": "bold red",
+}
 _MOST_PROBLEMS, _MOST_SUBGROUPS = 8, 40
 
 
@@ -52,32 +59,31 @@ def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str
 
 def show(analysis: Analysis, console: Console) -> None:
     console.print(analysis.manifest.study["question"], style="bold")
+    console.print()
+    for sentence in lead(analysis):
+        console.print(sentence)
     seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
-    for model, rows in readable(analysis, brief=True).groupby("model", sort=False):
+    for model, rows in (table := brief(analysis)).groupby("model", sort=False):
         title = setting(analysis.manifest, model=str(model))
-        console.print(f"\n{title[0].upper()}{title[1:]}, {seeds}")
+        console.print(f"\n{title[0].upper()}{title[1:]}, {seeds}", style="bold")
         print_table(console, rows.drop(columns="model").to_dict("records"), "verdict")
+    console.print(terms(table.columns), style="dim")
     view = choose_view(analysis)
     if subgroups := subgroup_table(analysis, [row.Index for row in view.rows]):
-        console.print(f"\nCoverage in each subgroup, with {view.where()}")
+        console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
         print_table(console, subgroups[:_MOST_SUBGROUPS], "subgroup")
-        if len(subgroups) > _MOST_SUBGROUPS:
-            console.print(f"claims.csv has all {len(subgroups):,}.")
-    console.print(f"\n{answer.headline(analysis)}", style="bold")
-    for sentence in answer.sentences(analysis):
+        more = f" claims.csv has all {len(subgroups):,}." * (len(subgroups) > _MOST_SUBGROUPS)
+        console.print(subgroup_note(analysis) + more, style="dim")
+    console.print("\nIn detail", style="bold")
+    for sentence in [*answer.details(analysis), *answer.caveats(analysis)]:
         console.print(f"- {sentence}")
-    if len(view.rows) > 1:
-        advice = smallest_sets(analysis, view.select("cell", "model", "alpha"))
-        console.print(f"- With {view.where()}: {advice}")
-    for caveat in answer.caveats(analysis):
-        console.print(caveat)
     for entry in problems(analysis, _MOST_PROBLEMS):
         where = f"{counted(entry['seeds'], 'seed')} ({entry['where']})"
         console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
-    if (more := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:
-        console.print(f"And {more:,} other kinds of failure or warning.")
+    if (others := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:
+        console.print(f"And {others:,} other kinds of failure or warning.")
 
 
 def as_text(analysis: Analysis) -> str:

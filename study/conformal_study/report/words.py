@@ -42,9 +42,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def joined(names: Iterable[str]) -> str:
-    *most, last = names
-    return f"{', '.join(most)} and {last}" if most else last
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:
+    """The tail of a list of more than `most` names is replaced by its length."""
+    every = list(names)
+    if len(every) > most:
+        every[most - 1 :] = [counted(len(every) - most + 1, "other")]
+    *first, last = every
+    return f"{', '.join(first)} {link} {last}" if first else last
 
 
 def setting(

@@ -77,6 +77,8 @@ class Manifest(Record):
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
     metrics: list[str]  # the first measures the model, and the second is coverage
+    asked_metrics: list[str] = []  # those that the study names, which are shown and compared
+    parameters: dict[str, dict[str, Any]] = {}  # of each model and each method, by its label
     cells: list[CellRecord]
     arms: list[ArmRecord]
     parts: list[Part]

@@ -6,12 +6,13 @@ from functools import partial
 from ..core.rows import CLASSES
 from ..methods import custom
 from ..methods.catalogue import set_method
-from ..metrics import measurement, sets
+from ..methods.user_scores import score_method
+from ..metrics import conditional, measurement, sets
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import encode_classes, user_source
-from .inputs import OF_ROWS
+from .inputs import OF_ROWS, confidence, features
 from .task import Methods, Metrics, Models, Sources, Task
 
 CLASSIFICATION = Task(
@@ -33,7 +34,11 @@ CLASSIFICATION = Task(
     ),
     models=Models("logistic", builtin_classifier, user_classifier),
     methods=Methods(
-        ("naive", "lac", "aps"), "lac", set_method, replace(custom.SETS, inputs=OF_ROWS)
+        ("naive", "lac", "aps"),
+        "lac",
+        set_method,
+        replace(custom.SETS, inputs=OF_ROWS),
+        score_method,
     ),
     metrics=Metrics(
         per_seed={
@@ -45,7 +50,12 @@ CLASSIFICATION = Task(
             "empty": measurement.empty,
             "shortfall": measurement.shortfall,
             "relative_avgC": sets.relative_size,
+            "covgap": sets.class_gap,
             "tied": measurement.tied,
+        },
+        optional={
+            "worst_slab": partial(conditional.worst_slab, features),
+            "ERT_under": partial(conditional.undercoverage_risk, confidence),
         },
         headline=("oneC", "avgC", "SSC"),
         compared=("avgC", "oneC"),

@@ -1,14 +1,17 @@
-"""What a user's method may ask for by name, as `<name>_cal` and `<name>_test`."""
+"""What methods and metrics may ask of a trial beside its predictions."""
 
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
+from ..core.arrays import Floats
 from ..core.forecast import Forecast
 from ..core.method import Trial
-from ..core.rows import FEATURES, SUBGROUPS
+from ..core.rows import FEATURES, SUBGROUPS, Rows
 from ..methods.custom import Input
 from ..methods.intervals import cqr
+from ..metrics.measurement import Measurement
 from ..models.preparation import fit_preparation
 
 
@@ -31,5 +34,29 @@ def _quantiles(trial: Trial[Forecast], alpha: float) -> Any:
     return np.column_stack([band.low, band.high])
 
 
+def features(seen: Measurement) -> Any:
+    """Of the held-out rows. Saved outputs have none, so they stand in themselves."""
+    rows = seen.trial.draw.held
+    if FEATURES in seen.trial.offers:
+        return _features(seen.trial, 0)
+    return rows.once(_saved_features)
+
+
+def _saved_features(rows: Rows) -> Floats:
+    return _three_largest(rows.x) if rows.classes else structured_to_unstructured(rows.x)
+
+
+def confidence(seen: Measurement) -> Any:
+    """Each row's three largest probabilities. A method with fits of its own has the features."""
+    if seen.outcome.guess is not None or FEATURES not in seen.trial.offers:
+        return features(seen)
+    return _three_largest(seen.trial.predictions.p)
+
+
+def _three_largest(p: Floats) -> Floats:
+    return np.sort(p, axis=1)[:, :-4:-1].copy()
+
+
+# A user's method names these as `<name>_cal` and `<name>_test`.
 OF_ROWS = {"x": Input(_features, FEATURES), "subgroup": Input(_subgroup, SUBGROUPS)}
 OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}

@@ -5,13 +5,13 @@ from functools import partial
 
 from ..methods import custom
 from ..methods.catalogue import interval_method
-from ..metrics import intervals, measurement
+from ..metrics import conditional, intervals, measurement
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files, lines
 from ..sources.bundled import bundled
 from ..sources.custom import encode_numbers, user_source
 from ..sources.subjects import subjects
-from .inputs import OF_FORECASTS, OF_ROWS
+from .inputs import OF_FORECASTS, OF_ROWS, features
 from .task import Methods, Metrics, Models, Sources, Task
 
 REGRESSION = Task(
@@ -45,6 +45,10 @@ REGRESSION = Task(
             "empty": measurement.empty,
             "shortfall": measurement.shortfall,
             "tied": measurement.tied,
+        },
+        optional={
+            "worst_slab": partial(conditional.worst_slab, features),
+            "ERT_under": partial(conditional.undercoverage_risk, features),
         },
         headline=("width", "interval_score", "SSC"),
         compared=("width", "interval_score"),

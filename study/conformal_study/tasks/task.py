@@ -42,11 +42,13 @@ class Methods:
     plainest: str  # the score whose forms join the defaults where the rows call for them
     builtin: Callable[[str, Parameters], Method[Any]]
     users: Signature
+    users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
 
 
 @dataclass(frozen=True)
 class Metrics:
     per_seed: Mapping[str, Metric]  # the first measures the model, and the second is coverage
+    optional: Mapping[str, Metric]  # measured only when a study asks
     headline: tuple[str, ...]  # those that tables and figures show beside coverage
     compared: tuple[str, ...]  # between each pair of methods; the first is the size
     by_size: Callable[[Outcome, Draw], Ints]

@@ -1,0 +1,102 @@
+"""A user's score, `score(p) -> (rows, K)`, which the built-in forms calibrate.
+
+Its negative takes the place of the probabilities. LAC then keeps the labels of low score, so the
+user's score runs on the same fast path as a built-in one.
+"""
+
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array, Bools, Floats
+from ..core.errors import InputError, unknown
+from ..core.method import Method
+from ..core.parameters import keywords_of, with_defaults
+from ..core.ranking import Ranking
+from ..core.streams import seed_globals
+from ..usercode.reference import Reference, find_reference
+from . import calibrators, refit_sets, scores, sets
+from .custom import as_array
+from .direct import sets_of
+from .rules import FORMS, Rule, Score
+
+PLAIN = "plain"
+_FORMS: dict[str, Callable[..., Any]] = {
+    PLAIN: calibrators.plain,
+    **FORMS,
+    "cv+": refit_sets.cv_plus,
+}
+
+
+def check_form(form: object) -> None:
+    if form not in list(_FORMS):
+        raise unknown("form", form, _FORMS)
+
+
+def score_method(reference: Reference, form: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
+    score, of_form = _score(reference, form, parameters)
+    if _FORMS[form] is refit_sets.cv_plus:
+        return refit_sets.cv_plus(score, **of_form)
+    return sets.as_method(
+        Rule(score, _FORMS[form](**of_form), reference.name, of_form), form + str(of_form)
+    )
+
+
+def as_function(entry: Mapping[str, Any]) -> Callable[..., Bools]:
+    """The entry `{"score": ..., "form": ...}` as a method with the signature of a user's."""
+    parameters = {
+        key: value for key, value in entry.items() if key not in ("score", "form", "label")
+    }
+    check_form(form := entry.get("form", PLAIN))
+    reference = find_reference(entry["score"])
+    score, of_form = _score(reference, form, parameters)
+    if _FORMS[form] is refit_sets.cv_plus or _FORMS[form](**of_form).needs - {"classes"}:
+        raise InputError(
+            f"The form '{form}' needs more than probabilities, so it runs only in a study."
+        )
+    rule = Rule(score, _FORMS[form](**of_form))
+
+    def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any = None) -> Bools:
+        with reference.importable():
+            return sets_of(rule, p_cal, y_cal, p_test, alpha, rng)
+
+    method.__name__ = reference.name if form == PLAIN else f"{reference.name}-{form}"
+    return method
+
+
+def _score(
+    reference: Reference, form: str, parameters: Mapping[str, Any]
+) -> tuple[Score, dict[str, Any]]:
+    """Each parameter goes to the form if that declares it, and otherwise to the user's function."""
+    declared = keywords_of(_FORMS[form])
+    of_form = {key: value for key, value in parameters.items() if key in declared}
+    own = {key: value for key, value in parameters.items() if key not in declared}
+    random = "u" in reference.parameters_after(1).keys() - own.keys()
+    reference.check_call(("p",), own | ({"u": None} if random else {}))
+    rescore = _Rescore(reference, own, random)
+    score = Score(scores.lac, "probabilities", rescore=rescore, random=random)
+    return score, with_defaults(_FORMS[form], of_form, f"form '{form}'")
+
+
+@dataclass(frozen=True)
+class _Rescore:
+    """Copies in other processes are equal, so that a pool's scores are computed once in each."""
+
+    reference: Reference = field(compare=False)
+    parameters: Mapping[str, Any] = field(compare=False)
+    random: bool
+    identity: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def __call__(self, ranking: Ranking, u: Floats | None) -> Ranking:
+        seed_globals(0)  # many seeds may share this call, so only `u` can differ between them
+        named = {"u": np.copy(u)} if self.random else {}  # type: ignore[arg-type]
+        output = self.reference.target(ranking.p.copy(), **self.parameters, **named)
+        found = as_array(output, ranking.p.shape, "scores without NaN", _are_scores)
+        return Ranking(np.negative(found, dtype=float, order="C"), ranking.y)
+
+
+def _are_scores(array: Array) -> bool:
+    return array.dtype.kind in "biuf" and not np.isnan(array).any()

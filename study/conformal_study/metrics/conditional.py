@@ -1,0 +1,88 @@
+"""Estimates of uneven coverage from the test rows alone, for data whose truth is unknown.
+
+Both look at which rows are covered, and at features that involve neither the label nor `u`.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats
+from ..core.claims import nominal
+from ..core.streams import Streams
+from .measurement import Measurement
+
+Features = Callable[[Measurement], Any]  # of all held-out rows
+_FOLDS, _LEAF_ROWS = 5, 50
+_DIRECTIONS, _SLAB_SHARE = 100, 0.1
+
+
+def undercoverage_risk(features: Features, seen: Measurement) -> Floats:
+    """ERT_under: in expectation a lower bound on `shortfall`, so 0 proves nothing."""
+    return _each_seed(_undercoverage_risk, features, seen)
+
+
+def worst_slab(features: Features, seen: Measurement) -> Floats:
+    """The coverage in the worst slab of feature space (Cauchois et al. 2021)."""
+    return _each_seed(_worst_slab, features, seen)
+
+
+def _each_seed(
+    metric: Callable[[Floats, Bools, float, Streams], float], features: Features, seen: Measurement
+) -> Floats:
+    x, draw = np.asarray(features(seen), dtype=float), seen.trial.draw
+    found = np.full(seen.outcome.tied.shape, np.nan)
+    for (a, b), _ in np.ndenumerate(found) if seen.rows >= 2 * _FOLDS else ():
+        target = nominal(float(seen.alphas[a]))
+        found[a, b] = metric(x[draw.test[b]], seen.outcome.covered[a, b], target, draw.streams[b])
+    return found
+
+
+def _undercoverage_risk(x: Floats, covered: Bools, target: float, streams: Streams) -> float:
+    """A tree guesses from the other folds which rows are covered less than the target."""
+    from sklearn.tree import DecisionTreeRegressor
+
+    fold, guess = streams("ERT folds").permutation(len(x)) % _FOLDS, np.empty(len(x))
+    for own in (fold == number for number in range(_FOLDS)):
+        tree = DecisionTreeRegressor(min_samples_leaf=_LEAF_ROWS, random_state=0)
+        guess[own] = tree.fit(x[~own], covered[~own]).predict(x[own])
+    return float(np.mean((guess < target) * (target - covered)))
+
+
+def _worst_slab(x: Floats, covered: Bools, target: float, streams: Streams) -> float:
+    """A quarter of the rows finds the slab. On those same rows, any method would look bad."""
+    rng = streams("slabs")
+    finding, measuring = np.split(rng.permutation(len(x)), [len(x) // 4])
+    directions = rng.standard_normal((_DIRECTIONS, x.shape[1]))
+    order = np.argsort(directions @ x[finding].T, axis=1)
+    direction, start, stop = lowest_run(
+        covered[finding][order], math.ceil(_SLAB_SHARE * len(finding))
+    )
+    along = x @ directions[direction]
+    low, high = along[finding[order[direction, [start, stop - 1]]]]
+    inside = measuring[(low <= along[measuring]) & (along[measuring] <= high)]
+    return float(covered[inside].mean()) if len(inside) else math.nan
+
+
+def lowest_run(flags: Bools, shortest: int) -> tuple[int, int, int]:
+    """The row, start and stop of the run of at least `shortest` flags with the lowest mean.
+
+    The run that minimises Σ(flag − λ) has a mean below λ if any has. Setting λ to that mean and
+    repeating ends in a few passes (Dinkelbach's method).
+    """
+    sums = np.pad(np.cumsum(flags, axis=1), ((0, 0), (1, 0)))
+    best, hits, length = (0, 0, flags.shape[1]), int(sums[0, -1]), flags.shape[1]
+    while True:
+        excess = sums * length - hits * np.arange(sums.shape[1])  # whole numbers, so it is exact
+        gains = excess[:, shortest:] - np.maximum.accumulate(excess[:, :-shortest], axis=1)
+        row, last_start = divmod(int(gains.argmin()), gains.shape[1])
+        if gains[row, last_start] >= 0:
+            return best
+        start, stop = int(excess[row, : last_start + 1].argmax()), last_start + shortest
+        best, hits, length = (
+            (row, start, stop),
+            int(sums[row, stop] - sums[row, start]),
+            stop - start,
+        )

@@ -1,0 +1,156 @@
+"""The answer in at most five sentences: what holds, what does not, what to use and what to do."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ..core.claims import OVERALL, nominal
+from ..inference.analysis import Analysis
+from ..inference.law import REJECTED
+from ..inference.verdict import VIOLATED
+from . import groups, status
+from .advice import recommendation
+from .series import of_one_series
+from .view import choose_view
+from .words import joined, number, percent, roughly, setting
+
+MOST_SENTENCES = 5
+ESSENTIAL, IMPORTANT, USEFUL, OPTIONAL = range(4)
+Ranked = tuple[int, str]  # where there is too much to say, the highest ranks are left out
+
+
+def lead(analysis: Analysis) -> list[str]:
+    rows = analysis.summary.assign(status=status.statuses(analysis))
+    if not rows.seeds.any() and not rows.failed.any():
+        return ["No seed has run yet.", "Run the same command again to continue."]
+    series = [(ESSENTIAL, sentence) for sentence in of_one_series(analysis)]
+    if series:  # the shuffled rows are only a yardstick
+        rows = rows[[analysis.manifest.cells[cell].one_series for cell in rows.cell]]
+    said = [
+        *series,
+        *_undecided(analysis, rows),
+        *_broken(analysis, rows),
+        *_kept(analysis, rows),
+        *((IMPORTANT, sentence) for sentence in groups.for_whom(analysis)),
+        *_unpromised(analysis, rows),
+        *([] if series else [(ESSENTIAL, recommendation(analysis, choose_view(analysis)))]),
+        *_next_step(analysis, rows),
+    ]
+    kept = sorted(range(len(said)), key=lambda place: said[place][0])[:MOST_SENTENCES]
+    return [said[place][1] for place in sorted(kept)]
+
+
+def _named(rows: pd.DataFrame, one: str, several: str) -> str:
+    """The methods of these rows as the subject of a sentence, with the verb that fits."""
+    methods = rows.method.unique()
+    return f"{joined(methods, 6)} {one if len(methods) == 1 else several}"
+
+
+def _covers(analysis: Analysis, rows: pd.DataFrame, row: Any) -> str:
+    """One row's coverage, with its method and setting where those are not plain."""
+    who = "it" if rows.method.nunique() == 1 else row.method
+    where = ""
+    if (analysis.summary.method == row.method).sum() > 1:
+        where = f" ({setting(analysis.manifest, row.cell, row.model, row.alpha)})"
+    return f"{who} covers {number(row.coverage)} for a target of {row.target:.4g}{where}"
+
+
+def _lowest(rows: pd.DataFrame) -> Any:
+    return rows.loc[(rows.coverage - rows.target).idxmin()]
+
+
+def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    if len(still_open := rows[rows.status == status.OPEN]):
+        partly = bool(len(still_open) < rows.method.isin(still_open.method).sum())
+        why = (
+            "because some seeds failed"
+            if still_open.failed.all()
+            else "which is no sign of a fault"
+        )
+        verb = _named(still_open, "keeps its promise", "keep their promise")
+        yield (
+            ESSENTIAL,
+            f"It is still undecided{' in some settings' * partly} whether {verb}, {why}.",
+        )
+
+
+def _broken(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    if len(broken := rows[rows.status == status.BROKEN]):
+        verb = _named(broken, "breaks its promise", "break their promise")
+        yield ESSENTIAL, f"{verb}: {_covers(analysis, broken, _lowest(broken))}."
+    elif len(rejected := rows[rows.law == REJECTED]):
+        verb = _named(rejected, "does", "do")
+        yield ESSENTIAL, f"{verb} not cover as an exact method must, whose law is known."
+    if len(failed := rows[rows.status == status.FAILED]):
+        yield ESSENTIAL, f"{_named(failed, 'has', 'have')} no results, because every seed failed."
+
+
+def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    promised = rows[rows.promise != "none"]
+    kept = promised[~promised.method.isin(promised.method[promised.status != status.KEPT])]
+    if kept.empty:
+        return
+    truth = f"the true {'label' if analysis.task.noun == 'sets' else 'value'}"
+    verb = _named(kept, "keeps its promise", "keep their promise")
+    if (kept.target != kept.alpha.map(nominal)).any():
+        low, high = percent(kept.target.min()), percent(kept.target.max())
+        share = low if low == high else f"{low} to {high}, depending on the method,"
+    else:
+        share = percent(kept.target.iloc[0]) if kept.alpha.nunique() == 1 else "the asked share"
+    limited = " where they make one" * bool(len(kept) < rows.method.isin(kept.method).sum())
+    within = f", to within {analysis.manifest.tolerance:g}" * bool(
+        (kept.promise != "long run").any()
+    )
+    yield (
+        IMPORTANT,
+        f"{verb}{limited} to include {truth} for at least {share} of the test rows{within}.",
+    )
+
+
+def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    """Without a promise, a method can only be described."""
+    if len(short := rows[rows.status == status.TOO_LITTLE]):
+        verb = _named(short, "makes no promise here and covers", "make no promise here and cover")
+        yield IMPORTANT, f"{verb} too little: {_covers(analysis, short, _lowest(short))}."
+    elif len(ample := rows[rows.status.isin([status.TOO_MUCH, status.ENOUGH])]):
+        verb = _named(ample, "makes no promise, and happens", "make no promise, and happen")
+        amount = "more than asked" if (ample.status == status.TOO_MUCH).all() else "enough"
+        yield OPTIONAL, f"{verb} to cover {amount} here."
+    claims = analysis.claims
+    modest = claims[(claims.claim == OVERALL) & ~claims.promised & (claims.verdict == VIOLATED)]
+    if len(modest := modest[modest.index.isin(rows.index[rows.status == status.KEPT])]):
+        yield IMPORTANT, f"But {_covers(analysis, rows, _lowest(modest))}, which it never promised."
+
+
+def _next_step(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
+    still_open = rows[rows.status == status.OPEN]
+    own = [manifest.arms[arm].black_box for arm in rows.index[rows.status == status.BROKEN]]
+    flags = [
+        flag for flag in ("--group", "--time") if f'pass {flag} "' in " ".join(manifest.notices)
+    ]
+    if done < seeds:
+        yield ESSENTIAL, "Next, run the same command again, since the study is unfinished."
+    elif rows.failed.any():
+        yield ESSENTIAL, "Next, mend the failures listed below; `replay` runs one seed again."
+    elif flags:  # the verdicts may be about a split that does not match real use
+        yield (
+            ESSENTIAL,
+            f"Next, pass {joined(flags, link='or')}: a split at random may flatter these rows.",
+        )
+    elif len(still_open) and manifest.until_decided:
+        yield ESSENTIAL, "Next, raise --max-seeds or the tolerance to decide."
+    elif len(still_open):
+        needed = still_open.seeds_needed.max(skipna=False)
+        about = "" if pd.isna(needed) else f" (about {roughly(needed)} seeds should do)"
+        yield ESSENTIAL, f"Next, pass --seeds auto to run until that is decided{about}."
+    elif any(own):
+        yield USEFUL, "Next, run `conformal-study audit` on your function to find the cause."
+    elif manifest.cells[0].fixed and not manifest.study.get("by"):
+        yield (
+            OPTIONAL,
+            "Next, you can pass --by with a column to see whether any subgroup falls short.",
+        )
+    else:
+        yield OPTIONAL, "Next, you can add methods or alphas, and only those will be computed."

@@ -1,0 +1,104 @@
+"""A study's table as LaTeX or Markdown. Whatever a user has named stays text in both."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ..core.errors import printable
+from .paper import Estimate, Layout
+
+_LATEX = {
+    **{character: rf"\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
+    **{"[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", "\n": " "},
+    **{"−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "–": "--"},
+    **{"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}"},
+}
+_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
+_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+
+
+@dataclass(frozen=True)
+class Table:
+    """From `results.table`. It shows itself in a notebook, and prints as Markdown."""
+
+    _layout: Layout
+
+    def to_latex(self) -> str:
+        """A `table` environment, which needs the package booktabs."""
+        layout = self._layout
+        columns = 1 + len(layout.metrics)
+        lines = [" & ".join(map(_latex, ("Method", *layout.metrics))) + r" \\"]
+        for block in layout.blocks:
+            lines.append(r"\midrule")
+            if block.title:
+                lines.append(
+                    rf"\multicolumn{{{columns}}}{{l}}{{\textit{{{_latex(block.title)}}}}} \\"
+                )
+            for line in block.lines:
+                marks = rf"\textsuperscript{{{_latex(line.marks)}}}" if line.marks else ""
+                cells = [_latex(line.method) + marks, *map(_latex_estimate, line.estimates)]
+                lines.append(" & ".join(cells) + r" \\")
+        notes = (f"{mark} {note}" for mark, note in layout.notes.items())
+        return "\n".join(
+            [
+                r"\begin{table}",
+                r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+                rf"\caption{{{_latex(' '.join([layout.caption, *notes]))}}}",
+                rf"\begin{{tabular}}{{l{'r' * len(layout.metrics)}}}",
+                *(r"\toprule", *lines, r"\bottomrule"),
+                *(r"\end{tabular}", r"\end{table}", ""),
+            ]
+        )
+
+    def to_markdown(self) -> str:
+        layout = self._layout
+        titled = any(block.title for block in layout.blocks)
+        names = [*["setting"] * titled, "method"]
+        rows = [
+            [*names, *map(_markdown, layout.metrics)],
+            ["---"] * len(names) + ["--:"] * len(layout.metrics),
+        ]
+        for block in layout.blocks:
+            for line in block.lines:
+                method = _markdown(f"{line.method} {line.marks}".strip())
+                cells = [f"**{e.text}**" if e.bold else e.text for e in line.estimates]
+                rows.append([*[_markdown(block.title)] * titled, method, *cells])
+        notes = (f"{mark} {note}" for mark, note in layout.notes.items())
+        table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+        return f"{table}\n{_markdown(' '.join([layout.caption, *notes]))}\n"
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+    def _repr_html_(self) -> str:
+        from .html import render  # it loads the plotting stack
+
+        return render("table.html", layout=self._layout)
+
+
+def _latex(text: str) -> str:
+    """Scripts that pdfLaTeX lacks, such as Chinese, are left for XeLaTeX or LuaLaTeX."""
+    unjoined = re.sub(r"(?<=[-,'])(?=[-,'])", "\0", printable(text))  # -- would become a dash
+    return "".join(_LATEX.get(c) or _greek(c) or c for c in unjoined).replace("\0", "{}")
+
+
+def _greek(character: str) -> str:
+    if not (found := _GREEK.fullmatch(unicodedata.name(character, ""))):
+        return ""
+    name = found[2].replace("LAMDA", "LAMBDA")
+    if found[1] == "SMALL":
+        return "$o$" if name == "OMICRON" else rf"$\{name.lower()}$"
+    return rf"$\{name.title()}$" if name.title() in _GREEK_CAPITALS.split() else ""
+
+
+def _latex_estimate(estimate: Estimate) -> str:
+    text = _latex(estimate.text).replace(r" $\pm$ ", r"\,$\pm$\,")
+    return rf"\textbf{{{text}}}" if estimate.bold else text
+
+
+def _markdown(text: str) -> str:
+    """An underscore inside a word is plain text already."""
+    line = printable(text).replace("\n", " ")
+    return re.sub(r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
