@@ -244,3 +244,11 @@ def cqr(prediction_cal, y_cal, prediction_test, alpha, quantiles_cal, quantiles_
 def normalized(prediction_cal, y_cal, prediction_test, alpha, spread_cal, spread_test):
     q = kth(np.abs(y_cal - prediction_cal) / spread_cal, alpha)
     return prediction_test[:, None] + spread_test[:, None] * [-q, q]
+
+
+def log_loss(p, scale=1.0):
+    return -scale * np.log(p + 1e-12)
+
+
+def score_rising_with_the_row(p):
+    return 1 - p + np.arange(len(p))[:, None]

@@ -224,3 +224,19 @@ def test_the_flags(cli, here, few_splits):
     assert audit("high_rank", "--promise", "exact").status == 1
     missed, needed = replayed("found")
     assert missed == 0 < needed
+
+
+def test_a_score_alone(few_splits):
+    entry = {"score": faulty.log_loss, "scale": 2.0}
+    assert audit_in(entry, TINY, promise="exact").passed
+    assert not audit_in(entry, promise="each class").passed
+    result = audit_in({**entry, "form": "classwise"}, promise="each class")
+    assert (result.passed, result.name) == (True, "log_loss-classwise")
+
+
+def test_the_command_takes_a_score(cli, here, few_splits):
+    score = f"{ROOT}/tests/faulty.py:score_rising_with_the_row"
+    assert cli(["audit", "--score", score, "--out", "found"]).status == 1
+    missed, allowed = replayed("found")
+    assert missed > allowed
+    assert cli(["audit", "lac", "--score", score]).status == cli("audit").status == 2

@@ -61,7 +61,7 @@ def audit(
     `method(p_cal, y_cal, p_test, alpha)` returns a boolean array (n_test, K); with `regression`,
     `method(prediction_cal, y_cal, prediction_test, alpha)` returns bounds (n_test, 2). It may
     ask for `rng`, subgroups, spreads or quantiles, as in a study. A built-in name or
-    "module:function" serves too.
+    "module:function" serves too, and so does a score alone, as {"score": function}.
 
     `promise` is "at least", "exact", "each class" or "each subgroup". `skip` names situations to
     leave out. With `strict` it also fails if it raises on valid input, or if its answers carry no
@@ -209,9 +209,9 @@ def _failure(result: Audit) -> str:
         parts.append(
             f"To replay it, call cs.audit(method, alpha={result.alpha}) with the other arguments "
             "of this test. On its result:\n"
-            f"  .counterexample.replay(method)  # misses {found.missed:.3g} of those rows, where "
+            f"  .counterexample.replay(method)  # misses {found.missed:.1%} of those rows, where "
             f"the promise means {'at least' if found.splits.over else 'at most'} "
-            f"{found.allowed:.3g}\n"
+            f"{found.allowed:.1%}\n"
             '  .counterexample.save("found")   # writes the rows, and the script found/replay.py'
         )
     return "\n\n".join(parts)

@@ -1,6 +1,7 @@
 """A violation as data, with a few lines that replay it."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Ints
 from ..store.outputs import write_atomically
-from ..usercode.reference import is_builtin, short_name
+from ..usercode.reference import is_builtin, locate, short_name
 from .examination import Violation, describe_violation
 from .situation import Splits
 from .subject import INTERVALS, Auditable, Subject, calling, subject_of
@@ -69,7 +70,8 @@ class Counterexample:
         """Write the rows, and a script that replays them."""
         buffer, folder = io.BytesIO(), Path(folder)
         arrays = {name: getattr(self, name) for name in ("predictions", "y", "suspects")}
-        np.savez_compressed(buffer, **arrays, **self.splits.rows.named)
+        arrays |= self.splits.rows.named
+        np.savez_compressed(buffer, **arrays)
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / DATA, buffer.getvalue())
         write_atomically(folder / SCRIPT, self.script.encode())
@@ -135,6 +137,15 @@ def _keywords(subject: Subject) -> str:
 
 def _loading(method: Auditable, subject: Subject) -> str:
     """The lines that bind the audited function to the name `method`."""
+    if isinstance(method, Mapping):
+        entry = {**method, "score": locate(method["score"], Path.cwd())}
+        values = [(k, short_name(v) if callable(v) else repr(v)) for k, v in entry.items()]
+        written = ", ".join(f"{key!r}: {value}" for key, value in values)
+        hint = "  # define or import the score above" * callable(method["score"])
+        return (
+            "from conformal_study.methods.user_scores import as_function\n"
+            f"method = as_function({{{written}}}){hint}"
+        )
     if is_builtin(method):
         return subject.kind.builtin_code.format(name=method)
     if not isinstance(method, str):

@@ -50,7 +50,8 @@ def ignored_alpha(subject: Subject, ordinary: Examination) -> str:
     with suppress(Refusal, WrongOutput):
         for seed in range(_CALLS):
             twins = [replace(subject, alpha=a, rng=np.random.default_rng(seed)) for a in alphas]
-            if not np.array_equal(*(twin.output(splits.rows, call) for twin in twins)):
+            first, second = (twin.output(splits.rows, call) for twin in twins)
+            if not np.array_equal(first, second):
                 return ""
         return f"It gives the same answer at α = {alphas[1]:g}, so it seems to ignore alpha."
     return ""

@@ -1,7 +1,7 @@
 """The function under audit, reduced to one question: which test rows does it miss?"""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,10 +14,11 @@ from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
 from ..methods.custom import BlackBox, as_intervals, as_sets
-from ..methods.direct import check_direct, predict_sets
+from ..methods.direct import check_direct, sets_of
 from ..methods.intervals import absolute_intervals, within_bounds
-from ..methods.rules import method_names
+from ..methods.rules import find_rule, method_names
 from ..methods.sets import SCORES
+from ..methods.user_scores import as_function
 from ..tasks.classification import CLASSIFICATION
 from ..tasks.regression import REGRESSION
 from ..tasks.task import Task
@@ -25,8 +26,8 @@ from ..usercode.reference import find_reference, is_builtin, short_name
 from . import intervals, sets
 from .situation import Call, Rows, Scale, Situation
 
-# A function, its module:name or a built-in name.
-Auditable = Callable[..., Any] | str
+# A function, its module:name, a built-in name, or an entry {"score": ..., "form": ...}.
+Auditable = Callable[..., Any] | str | Mapping[str, Any]
 
 
 class Refusal(Exception):
@@ -58,9 +59,10 @@ def _builtin_sets(name: str) -> Callable[..., Any]:
     if name not in names:
         raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
     check_direct(name)
+    rule = find_rule(SCORES, name, {})
 
     def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
-        return predict_sets(name, p_cal, y_cal, p_test, alpha, rng=rng)
+        return sets_of(rule, p_cal, y_cal, p_test, alpha, rng)
 
     return method
 
@@ -149,6 +151,12 @@ def subject_of(
     method: Auditable, regression: bool, alpha: float, rng: np.random.Generator
 ) -> Subject:
     kind = INTERVALS if regression else SETS
+    if isinstance(method, Mapping):
+        if "score" not in method:
+            raise InputError('A method given as a dict needs a score, as in {"score": function}.')
+        if regression:
+            raise InputError("A score of probabilities gives sets: leave out --regression.")
+        method = as_function(method)
     target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method
     users = kind.task.methods.users
     # An audit's rows have predictions but no features.
@@ -158,7 +166,7 @@ def subject_of(
 
 
 def name_of(method: Auditable) -> str:
-    return short_name(method)
+    return short_name(as_function(method) if isinstance(method, Mapping) else method)
 
 
 @contextmanager

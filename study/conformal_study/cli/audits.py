@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from ..core.errors import InputError
+
 if TYPE_CHECKING:
     from ..auditing.audit import Audit
 
@@ -16,7 +18,13 @@ _RECORD = "audit.json"
 
 
 def audit(
-    method: Annotated[str, Argument(metavar="MODULE:FUNCTION", help="Or a built-in method.")],
+    method: Annotated[
+        str | None, Argument(metavar="MODULE:FUNCTION", help="Or a built-in method.")
+    ] = None,
+    score: Annotated[
+        str | None,
+        Option(metavar="MODULE:FUNCTION", help="Audit a score, calibrated by the rank rule."),
+    ] = None,
     alpha: Annotated[
         list[float] | None,
         Option(metavar="A", help="Miscoverage, 0.1 by default. Repeat the flag for several."),
@@ -46,12 +54,16 @@ def audit(
     from ..report.terminal import plain_console, print_table
     from ..store.outputs import refuse_to_replace
 
-    folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(method).name))
+    name = method or score
+    if not name or (method and score):
+        raise InputError("Name one thing to audit: either mine:method or --score mine:score.")
+    folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(name).name))
     own = [folder / DATA, folder / SCRIPT]
     if not (folder / _RECORD).exists():
         refuse_to_replace(own)
-    typer.echo(f"Auditing {Path(method).name}…", err=True)
-    results = audit_each(method, alpha or [0.1], regression, promise, skip or (), strict)
+    typer.echo(f"Auditing {Path(name).name}…", err=True)
+    target = method or {"score": score}
+    results = audit_each(target, alpha or [0.1], regression, promise, skip or (), strict)
     console, result = plain_console(), results[-1]
     for shown in results:
         print_table(console, [asdict(finding) for finding in shown.findings], "status")
