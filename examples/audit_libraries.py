@@ -24,7 +24,7 @@ SETTINGS = [
     ("nonconformist", "`smoothing=True`", adapters.nonconformist_smoothed),
     ("torchcp", "`SAPS`", adapters.torchcp_saps),
     ("torchcp", "`SAPS`, `randomized=False`", adapters.torchcp_saps_deterministic),
-    ("torchcp", "`ClassConditionalPredictor` with `LAC`", adapters.torchcp_classwise),
+    ("torchcp", "classwise `LAC`, for each class", adapters.torchcp_classwise),
     ("puncc", "`LAC`", adapters.puncc_lac),
     ("puncc", "`APS`", adapters.puncc_aps),
     ("puncc", "`APS`, `rand=False`", adapters.puncc_aps_deterministic),
@@ -42,7 +42,8 @@ def situations(result, status):
 
 
 def row(release, setting, method):
-    result = cs.audit(method, regression="interval" in setting)
+    promise = "each class" if "each class" in setting else "at least"
+    result = cs.audit(method, regression="interval" in setting, promise=promise)
     found = result.counterexample
     cells = [release, setting, "passes" if result.passed else "fails"]
     cells += [situations(result, "violated"), situations(result, "refused")]
