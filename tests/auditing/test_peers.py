@@ -21,6 +21,10 @@ needs_torchcp = pytest.mark.skipif(not find_spec("torchcp"), reason="TorchCP is 
 needs_puncc = pytest.mark.skipif(not find_spec("deel"), reason="puncc is not installed")
 
 
+def refuses(p_cal, y_cal, p_test, alpha):
+    raise ValueError("no")
+
+
 def split(n, classes):
     p, y = pool(n + 300, classes, scale=1.0)
     assert len(set(y[:n])) == classes
@@ -48,13 +52,20 @@ def test_p_values_equal_those_of_crepes_and_nonconformist(n, classes, alpha):
     assert np.mean(np.abs(steps) < 1e-9) > 0.998
 
 
-def test_mapie_lac_passes():
-    cs.assert_covers(adapters.mapie_lac)
+@pytest.fixture
+def all_but_ordinary(monkeypatch):
+    """Situations to skip, since a whole audit of MAPIE is slow. audit_libraries.py runs one."""
+    monkeypatch.setattr(situation, "CALLS", 30)
+    names = [finding.situation for finding in cs.audit(refuses).findings]
+    return [name for name in names if name != situation.ORDINARY]
 
 
-def test_mapie_aps_without_the_last_label_fails(monkeypatch):
-    monkeypatch.setattr(situation, "CALLS", 30)  # the fault is large
-    result = cs.audit(adapters.mapie_aps_without_last)
+def test_mapie_lac_passes_on_ordinary_input(all_but_ordinary):
+    cs.assert_covers(adapters.mapie_lac, skip=all_but_ordinary)
+
+
+def test_mapie_aps_without_the_last_label_fails(all_but_ordinary):
+    result = cs.audit(adapters.mapie_aps_without_last, skip=all_but_ordinary)
     assert not result.passed
     assert result.findings[0].status == "violated"
 
@@ -118,9 +129,6 @@ def test_aps_keeps_each_label_as_often_as_puncc():
 
 
 def test_the_table_has_rows_only_for_installed_libraries(monkeypatch, capsys):
-    def refuses(p_cal, y_cal, p_test, alpha):
-        raise ValueError("no")
-
     settings = [("an-absent-library", "first", refuses), ("numpy", "second", refuses)]
     monkeypatch.setattr(audit_libraries, "SETTINGS", settings)
     audit_libraries.main([])
