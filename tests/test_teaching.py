@@ -7,6 +7,7 @@ from conformal_study.inference.planning import coverage_range
 from conformal_study.report import page as report_page
 from conformal_study.report.example import page
 from conformal_study.report.example import run as example_run
+from matplotlib.figure import Figure
 from scipy import stats
 from support import run, verdict
 
@@ -45,6 +46,10 @@ def test_the_example_at_the_other_sigma():
 def test_the_example_without_libsvm_probabilities(cli, here, monkeypatch):
     for module in (page, example_run):
         monkeypatch.setattr(module, "has_libsvm_probabilities", lambda: False)
+    # Only the model is at issue. The figures and the study of the shortcut are tested above.
+    blank = dict.fromkeys(page.FIGURES, ("", lambda example: Figure((1, 1))))
+    monkeypatch.setattr(page, "FIGURES", blank)
+    monkeypatch.setitem(page._SHORTCUT_STUDY, "seeds", 2)
     assert "svm model stands in" in cli("example").err
     assert "svm model stands in" in (here / "reports/example/index.html").read_text()
     numbers = json.loads((here / "reports/example/numbers.json").read_text())

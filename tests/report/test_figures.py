@@ -1,7 +1,12 @@
+from itertools import islice
+
+import conformal_study as cs
 import numpy as np
 import pytest
+from conformal_study.report import page
 from conformal_study.report.figures import draw_all
 from conformal_study.report.view import choose_view
+from conformal_study.store import outputs
 from matplotlib.colors import to_hex
 from scipy.stats import betabinom
 from support import pool, row, run, saved
@@ -151,3 +156,53 @@ def test_a_method_is_drawn_against_its_own_target():
     assert markers(ax)[1].get_xdata() == pytest.approx([own.coverage - own.target])
     assert f"target {own.target:.3g}" in ax.get_yticklabels()[1].get_text()
     assert results.figure("law").axes[1].lines[-1].get_xdata()[0] == own.target
+
+
+def test_several_data_sets_lead_with_a_row_of_panels_each():
+    data = [
+        {"name": "few", **saved(*pool(classes=3))},
+        {"name": "many", **saved(*pool(500, 40))},
+        {"name": "made", "rows": 300},
+    ]
+    study = cs.Study(seeds=3, alpha=0.1, methods=["lac", "aps"], models="oracle", data=data)
+    results = cs.run(study, jobs=1)
+    name, drawn = next(draw_all(choose_view(results._analysis)))
+    table = np.reshape(drawn.figure.axes, (3, -1))
+    size = [ax.get_title() for ax in table[0]].index("avgC")
+    assert name == "grid"
+    many = row(results, data="many", method="lac")
+    assert f"many: {many.n_calibration} calibration and {many.n_test}" in footnote(drawn.figure)
+    assert [axes[-1].get_ylabel() for axes in table] == ["few", "many", "made\noracle"]
+    assert not any(joining_lines(ax) for ax in table.flat)
+    assert len({ax.get_xlim() for ax in table[:, 0]}) == 1
+    assert len({ax.get_xlim() for ax in table[:, size]}) == 3
+    sizes = [line.get_xdata()[0] for ax in table[:, size] for line in markers(ax)]
+    assert sizes == pytest.approx(results.summary.avgC.tolist())
+
+
+def test_many_methods_get_a_row_each():
+    twins = [{"name": "lac", "label": f"twin {i}"} for i in range(16)]
+    results = run(seeds=4, methods=["aps", *twins], data=saved(*pool()))
+    shaded = {
+        name: results.figure(name).axes[0].images[0].get_array()
+        for name in ("law", "sizes", "size-coverage", "classes", "convergence")
+    }
+    assert [len(values) for values in shaded.values()] == [18, 17, 17, 17, 17]
+    assert shaded["convergence"][:, -1].tolist() == pytest.approx(results.summary.coverage.tolist())
+    assert shaded["classes"].ravel().tolist() == pytest.approx(results.classes.coverage.tolist())
+    mean_sizes = shaded["sizes"].data @ np.arange(shaded["sizes"].shape[1])
+    assert mean_sizes == pytest.approx(results.summary.avgC.to_numpy())
+
+
+def test_a_page_is_drawn_again_only_if_it_would_differ(cli, here, monkeypatch):
+    monkeypatch.setattr(page, "draw_all", lambda view: islice(draw_all(view), 1))
+    run("out", methods="lac")
+    assert "Wrote" in cli("report out").out
+    pdf = here / "out/figures/law.pdf"
+    assert b"/FontFile2" in pdf.read_bytes()
+    assert "Up to date" in cli("report out").out
+    pdf.unlink()
+    assert "Wrote" in cli("report out").out
+    assert pdf.exists()
+    monkeypatch.setattr(outputs, "version", lambda name: "99")
+    assert "Wrote" in cli("report out").out

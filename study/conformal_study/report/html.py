@@ -8,8 +8,9 @@ from typing import Any
 
 import jinja2
 
-from ..store.outputs import write_atomically
-from .style import Drawn, saved
+from ..store.outputs import signature, write_atomically
+from .font import use_small_font
+from .style import Drawn, freeze, saved
 from .words import counted, number
 
 
@@ -30,15 +31,16 @@ def picture_of(name: str, drawn: Drawn, png: bytes) -> Picture:
 def save_picture(name: str, drawn: Drawn, folder: Path) -> Picture:
     """Write a figure as PNG and PDF under `folder`, and return it as a page shows it."""
     (folder / "figures").mkdir(parents=True, exist_ok=True)
+    freeze(drawn.figure)
+    use_small_font(drawn.figure)
     png = saved(drawn.figure, "png")
-    drawn.figure.set_layout_engine("none")  # laid out once is enough, and it is the slow part
     write_atomically(folder / "figures" / f"{name}.png", png)
     write_atomically(folder / "figures" / f"{name}.pdf", saved(drawn.figure, "pdf"))
     return picture_of(name, drawn, png)
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return _environment().get_template(template).render(values) + signature()
 
 
 @cache

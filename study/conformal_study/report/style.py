@@ -18,12 +18,13 @@ from . import backend  # noqa: F401 - must come before matplotlib
 # isort: split
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, get_font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
+
+from .font import FONT
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
 INK, GREY = "#222222", "#8c8c8c"
@@ -33,7 +34,8 @@ PALETTE = (
     *("#56B4E9", "#332288", "#999933", "#882255", "#666666"),
 )
 _USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}
-_SHAPES = "os^Dvp<h>*d"  # eleven, so that shape and colour repeat together only after 110 methods
+# Each can be half filled. With eleven, shape and colour repeat together only after 110 methods.
+_SHAPES = "os^DvPpd*hH"
 _DASHES = (
     "solid",
     (0, (5, 1.2)),
@@ -43,10 +45,9 @@ _DASHES = (
     (0, (4, 1, 1, 1, 1, 1)),
 )
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
-_FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
 _RC = {
     "font.size": 8.5,
-    "font.family": _FONT,
+    "font.family": FONT,
     "axes.titlesize": 9,
     "axes.labelsize": 8.5,
     "xtick.labelsize": 8,
@@ -56,7 +57,7 @@ _RC = {
     "axes.spines.right": False,
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
-    "hatch.linewidth": 0.3,
+    "axes.titley": 1.0,  # or else every drawing measures all ticks to place each title
     "axes.grid": False,
     "axes.axisbelow": True,
     "text.usetex": False,
@@ -65,6 +66,11 @@ _RC = {
     **dict.fromkeys(("xtick.color", "ytick.color"), INK),
     **dict.fromkeys(("xtick.bottom", "ytick.left"), True),
 }
+_SAVING: dict[str, Any] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},  # quicker than the usual 6
+}
+_NO_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
 
 Key = tuple[Any, str]  # of a legend: what is drawn, and its label
 
@@ -111,17 +117,18 @@ def styled() -> Iterator[None]:
 def saved(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     buffer = io.BytesIO()
     with styled():
-        undated = {"CreationDate": None} if kind == "pdf" else None
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=undated)
+        figure.savefig(buffer, format=kind, dpi=dpi, **_SAVING[kind])
     return buffer.getvalue()
 
 
-def undrawable(figure: Figure) -> list[str]:
-    """The characters in the figure that its font lacks."""
-    ticks = [t for ax in figure.axes for t in (*ax.get_xticklabels(), *ax.get_yticklabels())]
-    written = "".join(label.get_text() for label in (*ticks, *figure.findobj(Text)))
-    known = get_font(findfont(_FONT)).get_charmap()
-    return [c for c in dict.fromkeys(written) if c != "\n" and ord(c) not in known]
+def freeze(figure: Figure, dpi: int = 200) -> None:
+    """Lay a finished figure out for good. Until then, saving it lays it out and draws it twice."""
+    figure.set_dpi(dpi)  # text that was measured for the layout is not measured again
+    FigureCanvasAgg(figure)
+    with styled(), matplotlib.rc_context(_NO_LAYOUT):
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 def colours(methods: Sequence[str]) -> dict[str, str]:
@@ -157,6 +164,16 @@ def panels(
         axes[index].remove()
         axes[index - columns].tick_params(labelbottom=True)
     return figure, axes[:count]
+
+
+def trim(figure: Figure) -> None:
+    """Spare each drawing the ticks that have no labels, and the placing of empty axis labels."""
+    for ax in figure.axes:
+        for axis, side in ((ax.xaxis, "bottom"), (ax.yaxis, "left")):
+            if not axis.get_label_text():
+                axis.set_label_coords(0, 0)
+                if not axis.get_tick_params().get(f"label{side}", True):
+                    axis.set_visible(False)
 
 
 def label_axes(figure: Figure, x: str, y: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -11,9 +12,11 @@ MANIFEST = "manifest.json"
 LOCK = ".lock"
 PAGE = "index.html"
 TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
+PAPER_TABLE = "table.tex"
 BATCH = re.compile(r"(?:cell\d+-)?seeds(\d+)-(\d+)-[0-9a-f]{16}\.parquet")  # format 1 has cells
 PARTIAL = ".partial"
 GENERATOR = b'<meta name="generator" content="conformal-study'
+_FIGURE = re.compile(rb'<figure id="([\w-]+)"')
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
@@ -45,7 +48,7 @@ def sync_folder(folder: Path) -> None:
 
 def report_files(folder: Path) -> list[Path]:
     figures = {name for task in TASKS.values() for name in task.figures}
-    paths = [folder / name for name in (PAGE, *TABLES)]
+    paths = [folder / name for name in (PAGE, PAPER_TABLE, *TABLES)]
     paths += [folder / "figures" / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")]
     return [path for path in paths if path.is_file()]
 
@@ -71,8 +74,19 @@ def is_our_page(path: Path, kind: str) -> bool:
         return GENERATOR + f" {kind}".encode() in file.read(500)
 
 
+def signature() -> str:
+    """The last line of a page. Another version may draw the same results differently."""
+    return f"\n<!-- drawn by conformal-study {version('conformal-study')} -->\n"
+
+
 def has_report(folder: Path, stamp: str) -> bool:
-    return is_our_page(folder / PAGE, f"report {stamp}")
+    """Whether this version has drawn the page of these results, and all its figures are there."""
+    if not is_our_page(folder / PAGE, f"report {stamp}"):
+        return False
+    page = (folder / PAGE).read_bytes()
+    names = [name.decode() for name in _FIGURE.findall(page)]
+    figures = [folder / "figures" / f"{name}.{kind}" for name in names for kind in ("png", "pdf")]
+    return page.endswith(signature().encode()) and all(path.is_file() for path in figures)
 
 
 def refuse_to_replace(paths: list[Path]) -> None:

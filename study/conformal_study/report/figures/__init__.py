@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, listing, unknown, warn
-from ..style import Drawn, footnote, styled, undrawable
+from ..font import undrawable
+from ..style import Drawn, footnote, styled, trim
 from ..view import DATA, View
 from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
 from .common_setting import setting_of
@@ -72,5 +73,6 @@ def _draw(name: str, view: View) -> Drawn | None:
     with styled():
         if drawn := FIGURES[name](view) if view.rows else None:
             rows = view.select("cell", "model", "alpha") if drawn.rows is None else drawn.rows
+            trim(drawn.figure)
             footnote(drawn.figure, setting_of(view.analysis.manifest, rows, drawn.first_seed))
     return drawn

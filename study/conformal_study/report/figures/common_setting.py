@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from ...store.manifest import Manifest
+from ...store.manifest import CellRecord, Manifest
+from ..view import DATA
 from ..words import counted, setting
 
 
@@ -19,8 +20,11 @@ def setting_of(manifest: Manifest, rows: pd.DataFrame, first_seed: bool) -> list
         for name, value in first.factors.items()
         if all(cell.factors[name] == value for cell in cells)
     ]
-    if len({(cell.n_calibration, cell.n_test, cell.unit) for cell in cells}) == 1:
-        parts.append(f"{first.n_calibration:,} calibration and {first.n_test:,} test {first.unit}s")
+    by_data = dict.fromkeys((cell.factors.get(DATA), _sizes(cell)) for cell in cells)
+    if len({sizes for _, sizes in by_data}) == 1:
+        parts.append(_sizes(first))
+    elif len(by_data) == len({name for name, _ in by_data}):
+        parts += [f"{name}: {sizes}" for name, sizes in by_data]
     for name in ("model", "alpha"):
         if rows[name].nunique() == 1:
             parts.append(setting(manifest, **{name: rows[name].iloc[0]}))
@@ -30,8 +34,12 @@ def setting_of(manifest: Manifest, rows: pd.DataFrame, first_seed: bool) -> list
     return parts
 
 
+def _sizes(cell: CellRecord) -> str:
+    return f"{cell.n_calibration:,} calibration and {cell.n_test:,} test {cell.unit}s"
+
+
 def _source(manifest: Manifest) -> str:
     """The generator of a study whose cells differ in its parameters."""
     data = manifest.study["data"]
-    varies = {"data", "data.source"} & set(manifest.factors)
+    varies = {DATA, "data.source"} & set(manifest.factors)
     return "" if varies or not isinstance(data, dict) else data.get("source", "")

@@ -1,6 +1,8 @@
 """Figures of true conditional coverage, for sources that know their own law."""
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
@@ -9,9 +11,12 @@ from ...core.arrays import Bools, Floats, Ints
 from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels
 from ..view import View
 from ..words import number
+from . import many
 from .marks import name_of
 
 _PIXELS = 260
+_STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0
+_SHADES = colormaps["RdBu"].with_extremes(under=INK)  # a stripe lies below the scale
 
 
 def adaptivity(view: View) -> Drawn | None:
@@ -64,28 +69,41 @@ def coverage_map(view: View) -> Drawn | None:
     nearest, near, extent = _nearest_rows(points)
     aspect = (extent[3] - extent[2]) / (extent[1] - extent[0])
     across = min(len(shown), 2 if aspect < 0.8 or len(shown) == 4 else 3)
-    figure, axes = panels(
-        len(shown), 0.45 + aspect * 5.8 / max(across, 1.5), across, sharex=True, sharey=True
-    )
+    across = 5 if many.too_many(view) else across
+    # Every image has the same extent. Sharing the axes as well would take long with many panels.
+    figure, axes = panels(len(shown), 0.45 + aspect * 5.8 / max(across, 1.5), across)
     target = view.target
-    norm = TwoSlopeNorm(target, max(0, target - max(0.25, 2 * view.alpha)), 1)
+    lowest = max(0, target - max(0.25, 2 * view.alpha))
+    norm = TwoSlopeNorm(target, lowest, 1)
     for ax, (row, seen) in zip(axes, shown, strict=True):
         picture = np.where(near, seen["true_coverage"][nearest], np.nan)
-        image = ax.imshow(
-            picture, origin="lower", extent=extent, cmap="RdBu", norm=norm, interpolation="nearest"
+        # Red and blue print as the same grey, so stripes mark where coverage is well short.
+        stripes = (picture < target - view.alpha / 2) & _STRIPES
+        picture = np.where(stripes, -1, np.maximum(picture, lowest + 1e-3))
+        ax.imshow(
+            picture, origin="lower", extent=extent, cmap=_SHADES, norm=norm, interpolation="none"
         )
-        ax.set(title=f"{name_of(row)}\nmean shortfall {row.shortfall:.4f}", facecolor="#b8b8b8")
-        if (picture < target - view.alpha / 2).any():  # red and blue are the same grey in print
-            short = np.nan_to_num(picture, nan=1) < target - view.alpha / 2
-            ax.contourf(short, [0.5, 2], colors="none", hatches=["////"], extent=extent)
-    bar = figure.colorbar(image, ax=axes, label="True coverage", extend="min", shrink=0.85)
-    bar.set_ticks([norm.vmin, target, 1], labels=[f"{norm.vmin:.2g}", f"{target:g}", "1"])  # type: ignore[list-item]
+        ax.set_facecolor("#b8b8b8")
+        ax.label_outer()
+        title = f"{name_of(row, 18 if across > 3 else 24)}\nmean shortfall {row.shortfall:.4f}"
+        ax.set_title(title, fontsize=6.5 if across > 3 else 9)
+    scale = ScalarMappable(norm, "RdBu")
+    shrink = min(0.85, 4 / figure.get_figheight())
+    bar = figure.colorbar(
+        scale,
+        ax=axes,
+        label="True coverage",
+        extend="min",
+        shrink=shrink,
+        anchor=(0, 0.5 if shrink > 0.4 else 1),
+    )
+    bar.set_ticks([lowest, target, 1], labels=[f"{lowest:.2g}", f"{target:g}", "1"])
     label_axes(figure, "First feature", "Second feature")
     return Drawn(
         figure,
         "Where coverage falls short",
         f"P(Y ∈ C(x) | x) in the first seed ({view.where()}): red is below 1−α, white at it and "
-        f"blue above. Hatching marks coverage below {target - view.alpha / 2:g}. Each point takes "
+        f"blue above. Stripes mark coverage below {target - view.alpha / 2:g}. Each point takes "
         "the value of the nearest test row; grey has none near.",
         first_seed=True,
     )

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -14,9 +15,12 @@ from ..advice import classes_of
 from ..style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 from ..words import compact
+from . import many
 from .marks import name_of
 
 _MOST_GROUPS = 12
+# Of one method: the names of its groups, their coverage and rows, and all its rows.
+_Groups = tuple[list[str], Floats, Ints, int]
 
 
 def _size_groups(by_size: Ints, like: Ints | None = None) -> tuple[list[str], Ints]:
@@ -41,6 +45,12 @@ def sizes(view: View) -> Drawn:
     by_size = [view.analysis.tally.by_size[row.Index] for row in rows]
     together = np.sum(by_size, axis=0)
     grouped = [_size_groups(counts, like=together) for counts in by_size]
+    caption = f"The sizes of all sets of all seeds ({view.where()})."
+    if many.too_many(view):
+        names, spread = grouped[0][0], [own.sum(axis=1) / own.sum() for _, own in grouped]
+        figure, ax = many.shares(view, np.arange(len(names) + 1.0), spread, "Share of test rows")
+        many.name_columns(ax, names, "Set size")
+        return Drawn(figure, "Set sizes", caption)
     figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
@@ -51,7 +61,7 @@ def sizes(view: View) -> Drawn:
     axes[0].xaxis.set_major_locator(MaxNLocator(3))
     axes[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     label_axes(figure, "Share of test rows", "Set size")
-    return Drawn(figure, "Set sizes", f"The sizes of all sets of all seeds ({view.where()}).")
+    return Drawn(figure, "Set sizes", caption)
 
 
 def size_coverage(view: View) -> Drawn:
@@ -64,45 +74,58 @@ def width_coverage(view: View) -> Drawn:
 
 
 def _strata(view: View, name: str) -> Figure:
-    groups = []
-    for row in view.rows:
-        names, counts = _size_groups(view.analysis.tally.by_size[row.Index])
+    groups, by_size = [], [view.analysis.tally.by_size[row.Index] for row in view.rows]
+    together = np.sum(by_size, axis=0)
+    for own in by_size:
+        names, counts = _size_groups(own, like=together)
         rows = counts.sum(axis=1)
         kept = np.flatnonzero(rows[1:]) + 1
         coverage = counts[kept, 1] / rows[kept]
         groups.append(([names[i] for i in kept], coverage, rows[kept], int(rows.sum())))
+    if many.too_many(view):
+        return _shaded(view, groups, names[1:], name)
     return _dot_panels(view, groups, f"{name} (test rows)")
 
 
 def _strata_caption(view: View) -> str:
     return (
-        f"Pooled over seeds ({view.where()}); the dashed line is 1−α. Empty "
-        f"{view.analysis.task.noun} always miss and are left out. A small dot holds under "
-        f"{POOLED_SHARE:.0%} of the rows and does not count towards SSC_pooled."
+        f"Pooled over seeds ({view.where()}). Empty {view.analysis.task.noun} always miss and are "
+        f"left out. A group with under {POOLED_SHARE:.0%} of the rows does not count towards "
+        "SSC_pooled."
     )
 
 
 def classes(view: View) -> Drawn:
-    groups, many = [], False
-    for row in view.rows:
-        own = classes_of(view, row.method)
-        if len(own) > _MOST_GROUPS:
-            own, many = own.sort_values("coverage", kind="stable").head(_MOST_GROUPS), True
-        groups.append((list(own["class"]), own.coverage.to_numpy(), own.rows.to_numpy(), 0))
-    return Drawn(
-        _dot_panels(view, groups, "Class (test rows)"),
-        "Coverage by class",
-        f"Pooled over seeds ({view.where()}). The dashed line is 1−α, which only a classwise "
-        "method promises in each class."
-        + f" Each method's {_MOST_GROUPS} worst-served classes are shown."
-        * many,
+    tables = [classes_of(view, row.method) for row in view.rows]
+    worst = pd.concat(tables).groupby("class", sort=False).coverage.min()
+    cut = len(worst) > _MOST_GROUPS
+    caption = (
+        f"Pooled over seeds ({view.where()}). Only a classwise method promises 1−α in each class."
     )
+    if many.too_many(view):
+        names = list((worst.nsmallest(_MOST_GROUPS) if cut else worst).index)
+        figure = _shaded(view, list(map(_as_groups, tables)), names, "Class")
+        caption += f" The {_MOST_GROUPS} worst-served classes are shown." * cut
+    else:
+        shown = [own.nsmallest(_MOST_GROUPS, "coverage") if cut else own for own in tables]
+        figure = _dot_panels(view, list(map(_as_groups, shown)), "Class (test rows)")
+        caption += f" Each method's {_MOST_GROUPS} worst-served classes are shown." * cut
+    return Drawn(figure, "Coverage by class", caption)
 
 
-def _dot_panels(
-    view: View, groups: Sequence[tuple[list[str], Floats, Ints, int]], label: str
-) -> Figure:
-    """Per method: the names of its groups, their coverage and rows, and all its rows."""
+def _as_groups(classes: pd.DataFrame) -> _Groups:
+    return list(classes["class"]), classes.coverage.to_numpy(), classes.rows.to_numpy(), 0
+
+
+def _shaded(view: View, groups: Sequence[_Groups], names: list[str], label: str) -> Figure:
+    found = [dict(zip(own, coverage, strict=True)) for own, coverage, *_ in groups]
+    values = [np.array([own.get(name, np.nan) for name in names or [""]]) for own in found]
+    figure, ax = many.coverages(view, np.arange(len(values[0]) + 1.0), values)
+    many.name_columns(ax, names, label)
+    return figure
+
+
+def _dot_panels(view: View, groups: Sequence[_Groups], label: str) -> Figure:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     most = max(len(names) for names, *_ in groups)
     longest = max((len(name) for names, *_ in groups for name in names), default=0)

@@ -14,6 +14,7 @@ from ...inference.law import covered_law
 from ..style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
 from ..words import compact
+from . import many
 from .marks import NEAR_TARGET, OWN_TARGET, OWN_TARGET_LABEL, has_own_target, name_of, note
 
 _MOST_BINS = 60
@@ -23,12 +24,20 @@ _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounde
 
 def law(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    edges, shares, laws = histograms(view)
+    edges, shares, laws = _histograms(view)
+    caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
+    if many.too_many(view):
+        exact = list({id(law): law for law in laws if law is not None}.values())
+        names = ["the exact law"] * len(exact)
+        figure, ax = many.shares(view, edges, [*exact, *shares], "Share of seeds", names)
+        many.mark_target(figure, ax, view)
+        ax.set_xlabel("Coverage of one seed")
+        return Drawn(figure, "Coverage over seeds", caption)
     figure, axes = panels(len(rows), 1.9, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
-    for ax, row, seen, exact in zip(axes, rows, shares, laws, strict=True):
+    for ax, row, seen, own_law in zip(axes, rows, shares, laws, strict=True):
         ax.stairs(seen, edges, fill=True, color=colour[row.method], alpha=0.7, linewidth=0)
-        if exact is not None:
-            ax.stairs(exact, edges, color=INK, linewidth=0.9)
+        if own_law is not None:
+            ax.stairs(own_law, edges, color=INK, linewidth=0.9)
         ax.axvline(view.target, **TARGET)
         if has_own_target(row):
             ax.axvline(row.target, **OWN_TARGET)
@@ -38,8 +47,7 @@ def law(view: View) -> Drawn:
     axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
     keys += [key(OWN_TARGET_LABEL, **OWN_TARGET)] * any(map(has_own_target, rows))
-    caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
-    if any(exact is not None for exact in laws):
+    if any(law is not None for law in laws):
         keys.append(key("exact Beta-Binomial law", color=INK, linewidth=0.9))
         caption += " An exact method follows the solid line, which reaches to both sides of 1−α."
     legend(figure, keys)
@@ -47,7 +55,7 @@ def law(view: View) -> Drawn:
     return Drawn(figure, "Coverage over seeds", caption)
 
 
-def histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
+def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
     """Bins for all methods, each one's share of seeds in them, and its exact law if it has one."""
     rows, manifest = view.rows, view.analysis.manifest
     n, m = rows[0].n_calibration, rows[0].n_test
@@ -76,7 +84,9 @@ def _bins(counts: Floats, target: float, m: int) -> Floats:
 def distributions(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     metrics = ("coverage", *view.analysis.headline)
-    figure, axes = panels(len(metrics), 0.5 + 0.36 * len(rows), sharey=True)
+    figure, axes = panels(
+        len(metrics), 0.5 + (0.26 if many.too_many(view) else 0.36) * len(rows), sharey=True
+    )
     for ax, metric in zip(axes, metrics, strict=True):
         values = [view.analysis.per_seed(metric, row.Index)[:_VIOLIN_SEEDS] for row in rows]
         _violins(ax, values, [colour[row.method] for row in rows])
@@ -119,6 +129,8 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
 
 
 def convergence(view: View) -> Drawn:
+    if many.too_many(view):
+        return _convergence_of_many(view)
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
     figure, axes = panels(len(rows), 1.7, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
     for ax, row in zip(axes, rows, strict=True):
@@ -151,3 +163,12 @@ def convergence(view: View) -> Drawn:
         f"Mean coverage as seeds are added ({view.where()})."
         + " An exact method closes on k/(n+1)." * (len(keys) > 1),
     )
+
+
+def _convergence_of_many(view: View) -> Drawn:
+    seeds = np.unique(np.geomspace(1, max(row.seeds for row in view.rows), 10).round().astype(int))
+    coverages = [view.analysis.per_seed("coverage", row.Index) for row in view.rows]
+    means = [np.array([own[:count].mean() for count in seeds]) for own in coverages]
+    figure, ax = many.coverages(view, np.arange(len(seeds) + 1.0), means)
+    many.name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
+    return Drawn(figure, "The running mean", f"Mean coverage as seeds are added ({view.where()}).")
