@@ -9,7 +9,7 @@ from pathlib import Path
 from . import backend  # noqa: F401 - must come before matplotlib
 
 # isort: split
-from fontTools import subset
+from fontTools import subset  # type: ignore[import-untyped, unused-ignore]
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.text import Text
