@@ -7,6 +7,7 @@ from pathlib import Path
 import conformal_study as cs
 import pandas as pd
 import pytest
+from conformal_study.report.status import LOOKS
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,10 +51,29 @@ def test_the_walk_through_time_shows_what_it_says(cli):
 
 def test_the_walk_through_runs(cli, here):
     names = follow("own-data.md", cli)
-    for name in ("held-out", "wine", "rings", "guesses", "piped"):
+    for name in ("held-out", "wine", "rings", "guesses", "piped", "noisy"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
+
+
+def test_the_walk_to_a_paper_gives_a_table_and_figures(cli, here):
+    summary = follow("paper.md", cli, seeds=30)["results"].summary
+    assert (summary.data.unique().tolist(), summary.failed.sum()) == (["digits", "wine"], 0)
+    assert summary.query("method == 'ratio'").coverage.tolist() == pytest.approx(
+        [0.9] * 2, abs=0.03
+    )
+    table = Path("reports/paper/table.tex").read_text(encoding="utf-8")
+    assert len(re.findall(r"^ratio", table, re.MULTILINE)) == 2
+    assert r"naive\textsuperscript{\dag{}\ddag{}}" in table
+    assert "difference from lac" in Path("gains.tex").read_text(encoding="utf-8")
+    for name in ("data-sets.pdf", "wine-sizes.pdf"):
+        assert (here / name).read_bytes().startswith(b"%PDF")
+
+
+def test_the_manual_explains_every_status_that_a_reader_can_meet():
+    page = (ROOT / "docs/verdict.md").read_text(encoding="utf-8")
+    assert [words for words in LOOKS if f"| {words} |" not in page] == []
 
 
 def test_the_study_file_in_the_reference_is_valid(here):
