@@ -2,6 +2,7 @@ import doctest
 import importlib
 import re
 import warnings
+from functools import partial
 from pathlib import Path
 
 import conformal_study as cs
@@ -49,7 +50,8 @@ def test_the_walk_through_time_shows_what_it_says(cli):
     assert "repairs that" in repr(cs.load("reports/sales"))
 
 
-def test_the_walk_through_runs(cli, here):
+def test_the_walk_through_runs(cli, here, monkeypatch):
+    monkeypatch.setattr(cs, "run", partial(cs.run, jobs=1))  # workers take seconds to start
     names = follow("own-data.md", cli)
     for name in ("held-out", "wine", "rings", "guesses", "piped", "noisy"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
