@@ -8,6 +8,7 @@ dependencies:
   - annotated-types>=0.6
   - cloudpickle>=3.0
   - filelock>=3.15
+  - fonttools>=4.22
   - jinja2>=3.1
   - joblib>=1.6
   - matplotlib-base>=3.10
@@ -19,7 +20,6 @@ dependencies:
   - rich>=13.9
   - scikit-learn>=1.6
   - scipy>=1.14
-  - seaborn>=0.13.2
   - threadpoolctl>=3.5
   - tomli-w>=1.0
   - typer>=0.16

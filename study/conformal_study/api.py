@@ -13,12 +13,12 @@ from .engine.isolation import directory_restored, early_exit_fails, interrupts_h
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
-from .inference.analysis import Analysis
+from .inference.analysis import Analysis, read_analysis
 from .inference.stopping import Stopping
 from .inference.tally import Tally
 from .results import Results
 from .store.batch import Batch
-from .store.folder import claimed, read_manifest
+from .store.folder import claimed
 from .store.manifest import Manifest
 from .store.outputs import has_report, remove_report
 from .store.results import compact, write_batch
@@ -53,11 +53,6 @@ def run(
 def load(folder: Folder) -> Results:
     """The results in `folder`, finished or not. Neither the data nor any user code is needed."""
     return Results(read_analysis(Path(folder)))
-
-
-def read_analysis(folder: Path) -> Analysis:
-    manifest = read_manifest(folder)
-    return Analysis(manifest, Stopping(manifest, folder).tally)
 
 
 @early_exit_fails()
@@ -97,7 +92,8 @@ def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:
     if not started.any() and manifest.until_decided:
         return f"Running into {out} until every row is decided, or {manifest.seeds:,} seeds."
     if not started.any():
-        return f"Running {seeds:,} seeds into {out}."
+        cells = f", over {len(manifest.cells):,} cells," * (len(manifest.cells) > 1)
+        return f"Running {seeds:,} seeds{cells} into {out}."
     if done == 0:
         return f"Adding to {out}: {(~started).sum():,} of {started.size:,} summary rows are new."
     return f"Continuing {out}: {done:,} of {seeds:,} seeds are done."

@@ -60,11 +60,9 @@ def test_the_answer_follows_the_numbers():
         data=saved(*pool()),
     )
     text = repr(results)
+    coverage = results.summary.coverage[0]
     broken, kept, *_, use, action = text.split("\n\n")[1].splitlines()
-    assert (
-        broken
-        == f"tiny breaks its promise: it covers {results.summary.coverage[0]:.3f} for a target of 0.9."
-    )
+    assert broken == f"tiny breaks its promise: it covers {coverage:.3f} for a target of 0.9."
     assert kept.startswith(
         "aps, lac and twin keep their promise to include the true label for at least 90%"
     )

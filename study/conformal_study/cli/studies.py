@@ -162,7 +162,7 @@ def report(folder: Folder) -> None:
 
     On a folder of studies, write one page over them all.
     """
-    from ..api import read_analysis
+    from ..inference.analysis import read_analysis
     from ..report.tables import write_tables
     from ..store.outputs import MANIFEST, PAGE, has_report
 

@@ -72,10 +72,12 @@ class Draw(Memo):
     def uniforms(self) -> tuple[Floats, Floats]:
         """A uniform number for each calibration row (B, n), and for each test row (B, m)."""
         n, m = self.calibration.shape[1], self.test.shape[1]
-        u = np.empty((len(self.streams), m + n))
-        for row, streams in zip(u, self.streams, strict=True):
-            streams("uniforms").random(out=row)
-        return u[:, m:], u[:, :m]
+        calibration, test = np.empty((len(self.streams), n)), np.empty((len(self.streams), m))
+        for own_calibration, own_test, streams in zip(calibration, test, self.streams, strict=True):
+            rng = streams("uniforms")
+            rng.random(out=own_test)  # first, so that they do not depend on the calibration size
+            rng.random(out=own_calibration)
+        return calibration, test
 
     @cached_property
     def truth(self) -> Any:

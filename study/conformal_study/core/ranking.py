@@ -1,6 +1,7 @@
 """Each row's labels in order of falling probability, ties in column order."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -9,6 +10,8 @@ import numpy as np
 
 from .arrays import Array, Floats, Ints
 from .memo import Memo
+
+_BLOCK_VALUES = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,14 @@ class Ranking(Memo):
     def true(self) -> "Labels":
         """Each row's true label, placed by counting, which costs less than sorting."""
         assert self.y is not None
-        rows = np.arange(len(self.p))
-        own = self.p[rows, self.y][:, None]
-        ahead = self.p == own
-        ahead &= np.arange(self.classes) < self.y[:, None]
-        ahead |= self.p > own
-        return self.labels(rows, np.count_nonzero(ahead, axis=1))
+        rows, places = np.arange(len(self.p)), np.empty(len(self.p), np.intp)
+        own, columns = self.p[rows, self.y][:, None], np.arange(self.classes)
+        for block in _blocks(self.p):
+            ahead = self.p[block] == own[block]
+            ahead &= columns < self.y[block, None]
+            ahead |= self.p[block] > own[block]
+            places[block] = np.count_nonzero(ahead, axis=1)
+        return self.labels(rows, places)
 
     def order(self, rows: Ints) -> Ints:
         """The columns of `rows` (m,), from the likeliest down: (m, K)."""
@@ -65,7 +70,10 @@ class _Tables:
 
     @cached_property
     def falling(self) -> Floats:
-        return np.ascontiguousarray(np.sort(self.p, axis=1)[:, ::-1].T)
+        table = np.empty(self.p.shape[::-1])
+        for block in _blocks(self.p):
+            table[::-1, block] = np.sort(self.p[block], axis=1).T
+        return table
 
     @cached_property
     def below(self) -> Floats:
@@ -77,9 +85,16 @@ class _Tables:
         return _sums_before(self.falling, range(len(self.falling)))
 
 
+def _blocks(p: Floats) -> Iterator[slice]:
+    """Rows in pieces that stay in the processor's cache."""
+    step = max(1, _BLOCK_VALUES // p.shape[1])
+    return (slice(start, start + step) for start in range(0, len(p), step))
+
+
 def _sums_before(table: Floats, places: range) -> Floats:
     """For each place, the sum of those before it in `places`. np.cumsum is slow on this axis."""
-    sums = np.zeros_like(table)
+    sums = np.empty_like(table)
+    sums[places[0]] = 0
     for previous, place in itertools.pairwise(places):
         np.add(sums[previous], table[previous], out=sums[place])
     return sums

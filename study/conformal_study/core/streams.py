@@ -18,9 +18,10 @@ class Streams:
     seed: int
 
     def __call__(self, purpose: str) -> np.random.Generator:
+        # The words of SeedSequence(root, spawn_key=(seed, *words)), which is slow to assemble them.
         # Keys of varying length can collide, so every key is three 32-bit words.
-        sequence = np.random.SeedSequence(self.root, spawn_key=(self.seed, *_words(purpose)))
-        return np.random.Generator(np.random.PCG64(sequence))
+        entropy = self.root % 2**32, self.root >> 32, 0, 0, self.seed, *_words(purpose)
+        return np.random.Generator(np.random.PCG64(np.array(entropy, dtype=np.uint32)))
 
     def integer(self, purpose: str) -> int:
         """A seed for code that takes no generator."""

@@ -1,5 +1,8 @@
 """Run batches on a Dask cluster, whose workers share no disk with this process."""
 
+import ctypes
+import os
+import platform
 import threading
 import time
 import uuid
@@ -18,6 +21,7 @@ from .runner import Executor, Timed, timed_batch
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 30  # before a cluster without workers is given up
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # the numbers of glibc's parameters
 
 
 class _PlanPlugin(WorkerPlugin):
@@ -26,6 +30,20 @@ class _PlanPlugin(WorkerPlugin):
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.libraries = plan, library_versions()
+
+    def setup(self, worker: Any) -> None:
+        """Dask has glibc return freed memory at once, so each array would fault in its pages."""
+        _mallopt(_MMAP_THRESHOLD, 2**25)
+        _mallopt(_TRIM_THRESHOLD, 2**26)
+
+    def teardown(self, worker: Any) -> None:
+        if (asked := os.environ.get("MALLOC_TRIM_THRESHOLD_", "")).isdigit():
+            _mallopt(_TRIM_THRESHOLD, int(asked))
+
+
+def _mallopt(parameter: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def _run_on_worker(name: str, arms: list[int], seeds: range) -> Timed:

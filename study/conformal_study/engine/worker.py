@@ -1,5 +1,6 @@
 """One batch of seeds: draw the rows, fit each model once, apply every method, and measure."""
 
+import copy
 import itertools
 import sys
 import threading
@@ -128,6 +129,9 @@ def _predictions(arm: Arm, draw: Draw) -> Any:
     forget_pool()
     predictions = arm.model.fit(draw.train, draw.streams[0])(draw.held)
     if pool:
+        # joblib shares large input through a file, and cannot remove that while a worker holds it.
+        if isinstance(draw.held.x, np.memmap):
+            predictions = copy.deepcopy(predictions)
         _pool_predictions[pool] = predictions
     return predictions
 

@@ -3,18 +3,21 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.claims import CLASS
+from ..store.folder import read_manifest
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .claims import judge_claims
 from .comparison import compare_methods
 from .law import REJECTED
+from .stopping import Stopping
 from .summary import summarise
 from .tally import Tally
 from .verdict import INCONCLUSIVE, VIOLATED
@@ -112,3 +115,8 @@ class Analysis:
 
     def _promised(self, verdict: str) -> pd.Index:
         return self.claims.index[self.claims.promised & (self.claims.verdict == verdict)]
+
+
+def read_analysis(folder: Path) -> Analysis:
+    manifest = read_manifest(folder)
+    return Analysis(manifest, Stopping(manifest, folder).tally)

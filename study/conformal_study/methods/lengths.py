@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.ranking import Ranking
+from ..core.ranking import Labels, Ranking
 from .scores import Score
 
 _MOST_BANDS = 64  # kept per pool
@@ -23,6 +23,8 @@ class _Band:
 
     low: float
     high: float
+    middle: Labels  # of each row, halfway between its bounds: the first step of every bisection
+    # (N, 2): the bounds after that step, if the middle label is dropped and if it is kept.
     shortest: Ints
     longest: Ints
 
@@ -31,12 +33,15 @@ def lengths_in_band(
     ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, key: Hashable
 ) -> Ints:
     """How many labels of `rows` (B, m) score at most `q` (B, m or 1). One `key` shares one band."""
-    band, flat = _band(ranking, score, q, key), rows.ravel()
-    bounds = band.shortest.take(flat), band.longest.take(flat)
-    lengths = _bisect(
-        ranking, score, flat, u.ravel(), np.repeat(q, rows.shape[1] // q.shape[1]), *bounds
-    )
-    return lengths.reshape(rows.shape)
+    band = _band(ranking, score, q, key)
+    step = 2 * rows
+    step += score(band.middle.of(rows), u) <= q
+    lengths, longest = band.shortest.take(step), band.longest.take(step)
+    rest = np.flatnonzero(lengths < longest)
+    own_q = q.take(rest if q.shape == rows.shape else rest // rows.shape[1])
+    bounds = lengths.take(rest), longest.take(rest)
+    np.put(lengths, rest, _bisect(ranking, score, rows.take(rest), u.take(rest), own_q, *bounds))
+    return lengths
 
 
 def _bisect(
@@ -47,7 +52,10 @@ def _bisect(
     while len(unsettled):
         low, high = lengths[unsettled], longest[unsettled]
         middle = (low + high) >> 1
-        kept = score(ranking.labels(rows.take(unsettled), middle), u[unsettled]) <= q[unsettled]
+        kept = (
+            score(ranking.labels(rows.take(unsettled), middle.astype(np.intp)), u[unsettled])
+            <= q[unsettled]
+        )
         # Arithmetic, since np.where is slow on an unpredictable mask.
         low += kept * (middle + 1 - low)
         high = middle + kept * (high - middle)
@@ -68,7 +76,14 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
         ranking.bands.clear()
     shortest = _every_length(ranking, score, u=1.0, q=low)
     longest = _every_length(ranking, score, u=0.0, q=high)
-    ranking.bands[key] = band = _Band(low, high, shortest, longest)
+    middle = np.minimum((shortest + longest) >> 1, ranking.classes - 1)
+    after = [
+        [shortest, np.clip(middle + 1, shortest, longest)],
+        [np.clip(middle, shortest, longest), longest],
+    ]
+    bounds = (np.column_stack(pair).astype(np.int16) for pair in after)
+    labels = ranking.labels(np.arange(len(middle)), middle)
+    ranking.bands[key] = band = _Band(low, high, labels, *bounds)
     return band
 
 

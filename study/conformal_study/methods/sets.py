@@ -49,7 +49,7 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
     if q.shape[-1] == 1:  # all labels share a threshold, so a set is the head of the ranking
         true_q, q = q[..., 0], q.swapaxes(-1, -2)
         size = _lengths(name, rule, trial, true_q, alphas)
-        covered = tested.places < size
+        covered = tested.places < size if rule.score.candidate else scored.test <= true_q
     else:
         by_column = np.broadcast_to(q[0, 0], (u_test.shape[1], trial.predictions.classes))
         true_q = by_column[np.arange(len(by_column)), trial.draw.y_test][None]

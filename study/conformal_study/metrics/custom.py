@@ -54,6 +54,9 @@ def _measure(
         if "x" in asked:
             named["x"] = features(seen).take(draw.test[b], axis=0)
         seed_globals(draw.streams[b].integer("metric"))
-        given = outcome.covered[a, b].copy(), outcome.size[a, b].copy()
+        given = (
+            outcome.covered[a, b].copy(),
+            outcome.size[a, b].astype(np.result_type(outcome.size, int)),
+        )
         found[a, b] = float(reference.target(*given, **parameters, **{k: named[k] for k in asked}))
     return found

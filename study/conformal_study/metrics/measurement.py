@@ -13,7 +13,7 @@ from ..core.claims import CLASS, nominal
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import Outcome
-from ..core.rows import Column
+from ..core.rows import Column, Rows
 
 POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
@@ -40,10 +40,10 @@ class Measurement:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted: dict[str, Ints] = {}
         for name, column in groupings(self.trial.draw).items():
-            tested, calibrating = self.trial.draw.once(_groups_of_rows, name)
+            slots, tested, calibrating = self.trial.draw.once(_group_counts, name)
             counts = np.empty((*self.outcome.tied.shape, len(column.names), 3), np.int32)
-            counts[..., :2] = count_by(tested, self.outcome.covered, len(column.names))
-            counts[..., 2] = calibrating
+            counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names))
+            counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
             counted[name] = counts
         return counted
 
@@ -54,26 +54,58 @@ Metric = Callable[[Measurement], Array | None]
 
 def groupings(draw: Draw) -> dict[str, Column]:
     """The ways to group the held-out rows in which coverage is counted and judged."""
-    rows = draw.held
+    return _groupings(draw.held)
+
+
+def _groupings(rows: Rows) -> dict[str, Column]:
     return {**({CLASS: Column(rows.y, rows.classes)} if rows.classes else {}), **rows.subgroups}
 
 
-def _groups_of_rows(draw: Draw, grouping: str) -> tuple[Ints, Ints]:
-    """The group of each test row (B, m), and the calibration rows in each group (B, groups)."""
+def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Ints, Ints]:
+    """The test rows' `_slots` (B, m), and each group's test and calibration rows (B, groups)."""
     column = groupings(draw)[grouping]
-    codes, count = column.codes.take(draw.calibration), len(column.names)
-    codes = codes + np.arange(0, count * len(codes), count)[:, None]
-    calibrating = np.bincount(codes.ravel(), minlength=count * len(codes))
-    return column.codes.take(draw.test), calibrating.reshape(-1, count)
+    size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
+    tested = _totals(slots, size)
+    if draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
+        return slots, tested, draw.held.once(_group_sizes, grouping) - tested
+    return slots, tested, _totals(_slots(column.codes.take(draw.calibration), size), size)
+
+
+def _group_sizes(rows: Rows, grouping: str) -> Ints:
+    column = _groupings(rows)[grouping]
+    return np.bincount(column.codes, minlength=len(column.names))
 
 
 def count_by(groups: Ints, covered: Bools, size: int) -> Ints:
     """Missed and covered rows in each of `size` groups, along the last axis of `covered`."""
-    shape = covered.shape[:-1]
-    trials = math.prod(shape)
-    codes = 2 * groups + np.arange(0, 2 * size * trials, 2 * size).reshape(*shape, 1)
-    codes += covered
-    return np.bincount(codes.ravel(), minlength=2 * size * trials).reshape(*shape, size, 2)
+    slots = _slots(np.broadcast_to(groups, covered.shape), size)
+    counts = np.empty((*covered.shape[:-1], size, 2), np.intp)
+    counts[..., 0] = _missed_in(slots, covered, size)
+    counts[..., 1] = _totals(slots, size) - counts[..., 0]
+    return counts
+
+
+def _slots(groups: Ints, size: int) -> Ints:
+    """Groups (..., m) renumbered so that no two lines share a number, and one count serves all."""
+    lines = groups.shape[:-1]
+    return groups + np.arange(0, size * math.prod(lines), size).reshape(*lines, 1)
+
+
+def _totals(slots: Ints, size: int) -> Ints:
+    lines = slots.shape[:-1]
+    return np.bincount(slots.ravel(), minlength=size * math.prod(lines)).reshape(*lines, size)
+
+
+def _missed_in(slots: Ints, covered: Bools, size: int) -> Ints:
+    """Misses are few, so only they are counted. `covered` may have one more axis than `slots`."""
+    missed = np.flatnonzero(~covered)
+    if slots.size == covered.size:
+        own = slots.take(missed)
+    else:
+        copy, place = np.divmod(missed, slots.size)
+        own = slots.take(place) + copy * (size * math.prod(slots.shape[:-1]))
+    lines = covered.shape[:-1]
+    return np.bincount(own, minlength=size * math.prod(lines)).reshape(*lines, size)
 
 
 def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:

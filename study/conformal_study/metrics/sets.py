@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.arrays import Array, Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.claims import CLASS
 from ..core.draw import Draw
 from ..core.method import Trial
@@ -24,7 +24,12 @@ def accuracy(seen: Measurement) -> Floats:
 
 
 def _accuracy(trial: Trial[Ranking]) -> Floats:
-    return (trial.predictions.true.places.take(trial.draw.test) == 0).mean(axis=-1)
+    right = trial.predictions.once(_ranks_truth_first).take(trial.draw.test)
+    return right.sum(axis=-1, dtype=np.int32) / right.shape[-1]
+
+
+def _ranks_truth_first(ranking: Ranking) -> Bools:
+    return ranking.true.places == 0
 
 
 def singletons(seen: Measurement) -> Floats:

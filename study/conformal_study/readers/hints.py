@@ -15,6 +15,7 @@ _ROW_ID = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \
 _WHO = (
     "subject|patient|customer|cust|user|person|individual|participant|respondent|client|account"
     "|household|family|employee|student|speaker|author|device|animal|firm|company|member|session"
+    "|hospital|clinic|school|store|driver"
 )
 _GROUP_NAME = re.compile(
     rf"(.*[^a-z])?(id|uuid|guid)|id[^a-z].*|({_WHO})[^a-z]?(id|no|nr|num|number|code|key|name)?"

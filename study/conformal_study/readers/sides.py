@@ -11,8 +11,10 @@ from ..core.errors import InputError, listing, unknown
 from ..core.rows import Column, Request, Rows
 from .hints import is_row_id, warn_of_ignored_structure
 from .labels import LabelColumn, column_of, distinct_values, is_number, label_key
-from .sheet import Sheet
+from .numerals import MISSING
+from .sheet import Sheet, name_key
 from .times import time_ranks
+from .typed import is_categorical
 
 MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
 MOST_SUBGROUPS = 1000  # of one column
@@ -67,7 +69,7 @@ def find_sides(
             if found == labels:
                 raise InputError(
                     f"{flag} cannot name the label '{found.column}', which is unknown when a "
-                    "prediction is made. Every class gets a verdict without it."
+                    "prediction is made."
                 )
             return found
         if "" in data:
@@ -112,7 +114,14 @@ def _claim(column: str) -> str:
 
 
 def _groups(side: LabelColumn) -> Ints:
-    codes = distinct_values(side.sheet.cells(side.column))[0].codes
+    """Ids are text, so 7 and 07 stay apart. Only spaces and letter case are ignored."""
+    cells = side.sheet.cells(side.column)
+    rows, values = pd.factorize(cells)
+    keys = pd.Series(
+        [str(v) if is_categorical(cells) else name_key(v) for v in values], dtype="str"
+    )
+    known = keys if is_categorical(cells) else keys.mask(keys.isin(MISSING))
+    codes = np.append(pd.factorize(known, sort=True)[0], -1)[rows]
     if (missing := codes < 0).any():
         raise InputError(
             f"{side.where(int(missing.argmax()))}: the group is missing in column '{side.column}'. "

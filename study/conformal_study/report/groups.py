@@ -10,6 +10,7 @@ from ..core.claims import CLASS, OVERALL
 from ..core.rows import GROUP
 from ..inference.analysis import Analysis
 from ..inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..methods import intervals, sets
 from ..methods.rules import FORMS
 from .words import counted, joined, number, setting
 
@@ -88,7 +89,7 @@ def _kept(analysis: Analysis, kind: str, method: str, promised: pd.DataFrame) ->
         tolerance = analysis.manifest.tolerance
         return f"{method} keeps its promise to cover each {kind}, to within {tolerance:g}."
     undecided, every = (
-        len(rows.drop_duplicates(["claim", "group"]))
+        len(rows.drop_duplicates(["cell", "claim", "group"]))
         for rows in (promised[promised.verdict == INCONCLUSIVE], promised)
     )
     return (
@@ -120,6 +121,8 @@ def _remedy(analysis: Analysis, kind: str, arm: int) -> str:
     remedy = f"{score or analysis.task.methods.plainest}-{form}"
     alike = rows[(rows.cell == row.cell) & (rows.model == row.model) & (rows.alpha == row.alpha)]
     if (found := alike[(alike.method == remedy) & (alike.seeds > 0)]).empty:
+        if score and score not in (*sets.SCORES, *intervals.SCORES):
+            remedy = f'its score with form = "{form}"'
         return f"; add {remedy}, which does, to see its price in {size}"
     price = f"{size} {number(found[size].iloc[0])} instead of {number(row[size])}"
     if math.isinf(found[size].iloc[0]):

@@ -66,7 +66,7 @@ def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
         why = (
             "because some seeds failed"
             if still_open.failed.all()
-            else "which is no sign of a fault"
+            else "because these seeds are too few to tell"
         )
         verb = _named(still_open, "keeps its promise", "keep their promise")
         yield (

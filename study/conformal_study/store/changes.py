@@ -79,12 +79,18 @@ def _outside_the_grid(known: list[Part], new: Manifest) -> Iterator[str]:
     for key in dict.fromkeys([*cells[0].settings, *old[0].settings]):
         values = {repr(cell.settings.get(key)) for cell in cells}
         seen = {repr(cell.settings.get(key)) for cell in old}
-        if key not in new.factors and len(values) == 1 and not values & seen:
+        if not _varies(key, new) and len(values) == 1 and not values & seen:
             yield _was(key, old[0].settings.get(key), cells[0].settings.get(key))
-    for name, digest in cells[0].digests.items():
+    for name, digest in cells[0].digests.items() if "data" not in new.factors else ():
         seen = {cell.digests[name] for cell in old if name in cell.digests}
         if seen and digest not in seen and all(name in cell.digests for cell in cells):
             yield f"{name} has changed"
+
+
+def _varies(key: str, manifest: Manifest) -> bool:
+    """Each of several [[data]] has its own keys, and what is measured is no input."""
+    named_data = key.startswith("data.") and "data" in manifest.factors
+    return key in manifest.factors or named_data or key.startswith("metric ")
 
 
 def _first_arm(manifest: Manifest, part: Part) -> str:
