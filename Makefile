@@ -8,7 +8,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 RUN = $(BIN)/conformal-study run $(if $(SEEDS),--seeds $(SEEDS)) $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
-PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands
+PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands drift:time
 
 .PHONY: help study studies example publish test bench lint clean
 
@@ -37,9 +37,12 @@ publish: studies ## Refresh the summaries and figures that the docs show
 test: $(VENV)/.installed-test ## Run the tests
 	$(BIN)/python -m pytest -q -n auto
 
-bench: $(VENV)/.installed-test ## Time the product beside MAPIE and a NumPy loop, and its scaling
+bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE; BESIDE=commit adds an earlier commit
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/cluster.py
+	$(if $(BESIDE),$(BIN)/python benchmarks/beside.py .venv-$(BESIDE)/bin/python)
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy, and check the layers
 	$(BIN)/python -m ruff check .
@@ -62,4 +65,10 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.installed-test: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	@touch $@
+
+.venv-%/.installed-commit:
+	$(PYTHON) -m venv .venv-$*
+	git archive --output .venv-$*/source.tar $*
+	.venv-$*/bin/python -m pip install --quiet .venv-$*/source.tar
 	@touch $@

@@ -37,7 +37,7 @@ def command(*arguments):
     return time.perf_counter() - start, sides.gigabytes(usage)
 
 
-def overhead(seeds=200, rounds=11):
+def overhead(seeds=100, rounds=7):
     """Milliseconds a seed beyond fitting and predicting the same rows."""
     study = replace(BASELINE, seeds=seeds, models="logistic")
     split, streams = split_with_training(gaussians()), [Streams(0, s) for s in range(seeds)]
@@ -53,7 +53,7 @@ def overhead(seeds=200, rounds=11):
     return 1000 * np.median(extra) / seeds
 
 
-def two_jobs(seeds=200, rounds=3):
+def two_jobs(seeds=80, rounds=3):
     study = replace(BASELINE, seeds=seeds, models="svm")
     one, two = (partial(cs.run, study, jobs=jobs) for jobs in (1, 2))
     return np.median([seconds(one) / seconds(two) for _ in range(rounds)])
@@ -67,16 +67,14 @@ def many_seeds(folder):
 
 
 def main():
-    print("| Measure | Result | Target |\n|---|---|---|")
-    print(f"| Engine overhead on `logistic` | {overhead():.1f} ms a seed | at most 3 |", flush=True)
-    print(f"| 2 jobs against 1 on `svm` | {two_jobs():.2f}× | at least 1.7× |", flush=True)
-    print(
-        f"| `--help` | {np.median([command('--help')[0] for _ in range(5)]):.2f} s | at most 0.5 |"
-    )
+    print("| Measure | Result |\n|---|---|")
+    print(f"| Engine overhead on `logistic` | {overhead():.1f} ms a seed |", flush=True)
+    print(f"| 2 jobs against 1 on `svm` | {two_jobs():.2f}× |", flush=True)
+    print(f"| `--help` | {np.median([command('--help')[0] for _ in range(5)]):.2f} s |")
     with tempfile.TemporaryDirectory() as folder:
         (fewer, _), (million, memory) = many_seeds(Path(folder))
-    print(f"| 1,000,000 seeds against 100,000 | {million / fewer:.1f}× the time | at most 10× |")
-    print(f"| 1,000,000 seeds with the report | {million:.0f} s, {memory:.2f} GB | at most 2 GB |")
+    print(f"| 1,000,000 seeds against 100,000 | {million / fewer:.1f}× the time |")
+    print(f"| 1,000,000 seeds with the report | {million:.0f} s, {memory:.2f} GB |")
 
 
 if __name__ == "__main__":

@@ -8,20 +8,21 @@ from functools import partial
 import numpy as np
 import sides
 from threadpoolctl import threadpool_limits
+from timing import use_one_core
 
-# Rows, classes, calibration rows; our seeds, the others' seeds, rounds; the target over MAPIE.
+# Rows, classes, calibration rows; our seeds, the others' seeds, rounds.
 SIZES = [
-    (2240, 4, 1440, 2000, 100, 7, 30),
-    (10_000, 100, 5000, 1000, 20, 5, 60),
-    (50_000, 1000, 25_000, 1000, 2, 1, 300),
+    (2240, 4, 1440, 2000, 100, 7),
+    (10_000, 100, 5000, 1000, 20, 5),
+    (50_000, 1000, 25_000, 1000, 2, 1),
 ]
 
 
 def timed(work, seeds):
     """Milliseconds per seed, and the result."""
-    start = time.perf_counter()
+    start = time.process_time()
     result = work(seeds)
-    return 1000 * (time.perf_counter() - start) / seeds, result
+    return 1000 * (time.process_time() - start) / seeds, result
 
 
 def peak_gigabytes(rows, classes, n, seeds):
@@ -62,17 +63,18 @@ def main():
     peaks = [peak_gigabytes(*size[:4]) for size in SIZES]
     for side in others.values():
         side(*sides.make_pool(200, 4), 100)(1)  # imports are timed for no side
-    print(f"| Rows × classes | Ours, ms a seed | {' | '.join(others)} | Target | Peak memory |")
-    print("|---" * (len(others) + 4) + "|")
+    print(f"| Rows × classes | Ours, ms a seed | {' | '.join(others)} | Peak memory |")
+    print("|---" * (len(others) + 3) + "|")
     for size, peak in zip(SIZES, peaks, strict=True):
-        rows, classes, n, seeds, their_seeds, rounds, target = size
+        rows, classes, n, seeds, their_seeds, rounds = size
         pool = *sides.make_pool(rows, classes), n
         times = compare(others, pool, seeds, their_seeds, rounds)
         cells = [f"{rows:,} × {classes:,}", f"{times['ours']:.3f}"]
         cells += [f"{times[name]:,.2f} ({times[name] / times['ours']:.1f}×)" for name in others]
-        print("|", " | ".join([*cells, f"{target}× MAPIE", f"{peak:.2f} GB"]), "|", flush=True)
+        print("|", " | ".join([*cells, f"{peak:.2f} GB"]), "|", flush=True)
 
 
 if __name__ == "__main__":
+    use_one_core()
     with threadpool_limits(1):
         main()
