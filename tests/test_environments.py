@@ -71,7 +71,7 @@ def console(monkeypatch, name, encoding):
         ("--help", 0, "Usage"),
         ("run --help", 0, "Usage"),
         ("plan --alpha 0.1", 0, "calibration"),
-        (QUICK, 0, "Coverage of 1-"),
+        (QUICK, 0, "alpha is the share"),
         ("run --method 方", 2, "Unknown method '\\u65b9'"),
     ],
 )
@@ -85,7 +85,7 @@ def test_a_narrow_console_gets_readable_text(cli, monkeypatch, encoding, command
 def test_results_can_be_printed_to_a_narrow_console(monkeypatch):
     results, out = run(), console(monkeypatch, "stdout", "cp1252")
     print(results)
-    assert "Coverage of 1-alpha" in out()
+    assert "alpha is the share" in out()
 
 
 def test_no_escape_sequence_reaches_the_terminal_in_an_error_or_a_warning(cli, here):

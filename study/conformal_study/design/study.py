@@ -152,8 +152,10 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
     saved = {data_table.is_saved(cell.data) for cell in design.cells}
     if given is None:
         given = [design.task.models.default] if False in saved else ["saved"]
+    added = Entry("saved", "saved", {}, optional=True)
+    given = [model for model in given if not (isinstance(model, Entry) and model == added)]
     listed = any(getattr(model, "name", model) == "saved" for model in given)
-    return [*given, "saved"] if len(saved) > 1 and not listed else given
+    return [*given, added] if len(saved) > 1 and not listed else given
 
 
 def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:

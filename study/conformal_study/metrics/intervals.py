@@ -14,7 +14,7 @@ def by_width(outcome: Outcome, draw: Draw) -> Ints:
     width, m = outcome.size, outcome.size.shape[-1]
     cuts = np.sort(width)[..., [(m * quarter - 1) // 4 for quarter in (1, 2, 3)]]
     cuts *= 1 + 1e-6  # widths that differ only by rounding stay together
-    quarters = 1 + sum(width > cuts[..., [cut]] for cut in range(3))
+    quarters = 1 + (width > np.moveaxis(cuts, -1, 0)[..., None]).sum(axis=0, dtype=np.int8)
     return count_by(quarters * ~_is_empty(outcome), outcome.covered, 5)
 
 
@@ -47,13 +47,15 @@ def interval_score(seen: Measurement) -> Floats:
     """The width, plus 2/α times the distance by which y is missed."""
     outcome, y = seen.outcome, seen.trial.draw.y_test
     assert outcome.bounds is not None
-    lower, upper = outcome.bounds
+    missed = np.flatnonzero(~outcome.covered)  # they are few, and only they have a distance
+    (lower, upper), y = (bound.take(missed) for bound in outcome.bounds), y.take(missed % y.size)
     with np.errstate(invalid="ignore"):
         # An empty interval is scored as the point between its crossed bounds.
-        distance = np.where(
-            _is_empty(outcome), np.abs(y - (lower + upper) / 2), np.maximum(lower - y, y - upper)
+        by = np.where(
+            lower > upper, np.abs(y - (lower + upper) / 2), np.maximum(lower - y, y - upper)
         )
-    distance = np.where(outcome.covered, 0, np.nan_to_num(distance, nan=np.inf, posinf=np.inf))
+    distance = np.zeros(outcome.covered.shape)
+    distance.put(missed, np.nan_to_num(by, nan=np.inf, posinf=np.inf))
     return (outcome.size + 2 / seen.alphas[:, None, None] * distance).mean(axis=-1)
 
 

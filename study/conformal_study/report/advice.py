@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.claims import OVERALL
 from ..inference.analysis import Analysis
-from ..inference.verdict import VIOLATED
+from ..inference.verdict import HOLDS
 from . import status
+from .series import in_one_series, near_nominal
 from .view import View
 from .words import joined, number, setting
 
@@ -16,17 +18,27 @@ _SETTING = ["cell", "model", "alpha"]
 
 
 def eligible(analysis: Analysis) -> pd.DataFrame:
-    """The rows that keep a promise, and are not shown to cover less than the user asked for."""
+    """The rows that keep a promise, and cover as much as the user asked for at a finite size."""
+    rows = analysis.summary
+    kept = status.statuses(analysis) == status.KEPT
+    return rows[kept & covers_as_asked(analysis) & np.isfinite(rows[analysis.task.metrics.size])]
+
+
+def covers_as_asked(analysis: Analysis) -> pd.Series:
+    """Whether each row is shown to reach 1−α, which may be more than it promises."""
     claims, rows = analysis.claims, analysis.summary
-    short = claims.index[(claims.claim == OVERALL) & (claims.verdict == VIOLATED)]
-    return rows[(status.statuses(analysis) == status.KEPT) & ~rows.index.isin(short)]
+    unshown = claims.index[(claims.claim == OVERALL) & (claims.verdict != HOLDS)]
+    # A series that was run once has no verdict on 1−α, so its coverage must do.
+    return near_nominal(analysis, rows) & (
+        ~rows.index.isin(unshown) | in_one_series(analysis, rows)
+    )
 
 
 def recommendation(analysis: Analysis, view: View) -> str:
     """One sentence: for the view's setting, or else for the first that has a method to use."""
     rows, size = eligible(analysis), analysis.task.metrics.size
     if rows.empty:
-        return "No method is shown to keep a promise here, so none is recommended."
+        return f"No method is {_lacking(analysis)}, so none is recommended."
     winners = rows.sort_values(size, kind="stable").drop_duplicates(_SETTING).sort_index()
     in_view = winners[(winners[_SETTING] == [view.cell, view.model, view.alpha]).all(axis=1)]
     best, where = (in_view if len(in_view) else winners).iloc[0], ""
@@ -48,6 +60,14 @@ def recommendations(analysis: Analysis) -> list[tuple[str, str]]:
         for key, own in rows.groupby(_SETTING, sort=False)
         for best in [own.sort_values(size, kind="stable").iloc[0]]
     ]
+
+
+def _lacking(analysis: Analysis) -> str:
+    if not (kept := status.statuses(analysis) == status.KEPT).any():
+        return "shown to keep a promise here"
+    if (kept & covers_as_asked(analysis)).any():
+        return "shown to keep its promise at a finite width, which takes more calibration rows"
+    return "shown both to keep its promise and to cover as much as you asked for"
 
 
 def _reason(analysis: Analysis, rows: pd.DataFrame, best: Any) -> str:

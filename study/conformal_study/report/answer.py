@@ -10,7 +10,7 @@ from ..inference.law import REJECTED, TIES
 from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from .groups import on_groups
 from .lead import lead
-from .series import long_run, on_the_order
+from .series import in_one_series, long_run, on_the_order
 from .words import counted, joined, number, roughly, setting
 
 
@@ -39,7 +39,7 @@ def details(analysis: Analysis) -> list[str]:
 def _still_open(analysis: Analysis) -> Iterator[str]:
     rows = analysis.summary
     rows = rows[(rows.verdict == INCONCLUSIVE) & (rows.seeds > 0) & (rows.bounds == "student")]
-    rows = rows.loc[[not analysis.manifest.cells[cell].one_series for cell in rows.cell]]
+    rows = rows[~in_one_series(analysis, rows)]
     if len(blocked := rows[rows.seeds_needed.isna() & (rows.failed > 0)]):
         yield (
             f"Failed seeds leave {joined(blocked.method.unique())} inconclusive, and more seeds "

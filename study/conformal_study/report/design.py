@@ -9,6 +9,11 @@ from ..store.paths import renamed, short_names
 from .words import joined
 
 _MOST_DESCRIPTIONS = 6
+# The defaults that depend on the rows, and are therefore stored as None.
+_DERIVED = {
+    "window": "the number of calibration rows",
+    "eta": "a tenth of the range of the calibration scores",
+}
 
 
 def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
@@ -19,15 +24,17 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
     for description in descriptions[:_MOST_DESCRIPTIONS]:
         yield "Data", f"{description}."
     for table in study["data"] if isinstance(study["data"], list) else [study["data"]]:
-        yield "Data parameters", _assignments(table | _unshared(manifest, table)) or "see the grid"
+        unshared = {} if "name" in table else _unshared(manifest, "data", table)
+        yield "Data parameters", _assignments(table | unshared) or "see the grid"
     yield "Split", _split(manifest)
-    yield "Split parameters", _assignments(study["split"]) or "see the grid"
+    split = study["split"] | _unshared(manifest, "split", study["split"])
+    yield "Split parameters", _assignments(split) or "see the grid"
     for factor in manifest.factors:
         values = dict.fromkeys(str(cell.factors[factor]) for cell in manifest.cells)
         yield f"Varied: {factor}", ", ".join(values)
     for kind, labels in (("model", manifest.models), ("method", manifest.methods)):
         own = manifest.parameters.get(kind, {})
-        named = (f"{n} ({_assignments(renamed(own[n]))})" if own.get(n) else n for n in labels)
+        named = (f"{n} ({_assignments(_spelled(own[n]))})" if own.get(n) else n for n in labels)
         yield f"{kind.title()}s", "; ".join(named)
     yield "α", f"{joined(map(str, manifest.alphas))}, the share of test rows that may be missed"
     how = " until every verdict was decided or the limit reached" * manifest.until_decided
@@ -44,13 +51,18 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
         yield "Notice", notice
 
 
-def _unshared(manifest: Manifest, table: Mapping[str, Any]) -> dict[str, str]:
-    """The defaults that differ between the cells of one [data], as those of several sources do."""
+def _spelled(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    named = renamed(parameters)
+    return {key: _DERIVED.get(key) if value is None else value for key, value in named.items()}
+
+
+def _unshared(manifest: Manifest, section: str, table: Mapping[str, Any]) -> dict[str, str]:
+    """The defaults that differ between cells, as those of several sources do."""
     values: dict[str, dict[str, None]] = {}
-    for part in manifest.parts if "name" not in table else ():
+    for part in manifest.parts:
         for key, value in part.settings.items():
-            if key.startswith("data.") and key not in manifest.factors and value is not None:
-                values.setdefault(key.removeprefix("data."), {})[str(value)] = None
+            if key.startswith(f"{section}.") and key not in manifest.factors and value is not None:
+                values.setdefault(key.removeprefix(f"{section}."), {})[str(value)] = None
     return {key: " or ".join(each) for key, each in values.items() if key not in table}
 
 

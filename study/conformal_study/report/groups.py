@@ -12,6 +12,8 @@ from ..inference.analysis import Analysis
 from ..inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..methods import intervals, sets
 from ..methods.rules import FORMS
+from .advice import ENOUGH_ROWS
+from .series import in_one_series
 from .words import counted, joined, number, setting
 
 _MOST_NAMED = 3
@@ -32,6 +34,12 @@ def for_whom(analysis: Analysis) -> Iterator[str]:
         if len(broken := claims[claims.promised & (claims.verdict == VIOLATED)]):
             worst = _worst(broken).iloc[0]
             yield f"The promise to cover each {kind} is broken: {_covers_only(analysis, worst)}."
+        elif len(future := claims[in_one_series(analysis, claims)]):
+            # One series gives no verdict, and the shuffled rows say nothing about the future.
+            if len(future := future[future.rows >= ENOUGH_ROWS]):
+                worst = future.iloc[(future.target - future.coverage).argmax()]
+                if worst.coverage < worst.target - analysis.manifest.tolerance:
+                    yield f"In this one series, {_covers_only(analysis, worst)}."
         elif len(short := _short_unpromised(analysis, claims)):
             promising = (analysis.summary.promise[short.index] != "none").to_numpy()
             if promising.any() or kind == "subgroup":

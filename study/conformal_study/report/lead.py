@@ -11,7 +11,7 @@ from ..inference.law import REJECTED
 from ..inference.verdict import VIOLATED
 from . import groups, status
 from .advice import recommendation
-from .series import of_one_series
+from .series import in_one_series, of_one_series
 from .view import choose_view
 from .words import joined, number, percent, roughly, setting
 
@@ -25,13 +25,14 @@ def lead(analysis: Analysis) -> list[str]:
     if not rows.seeds.any() and not rows.failed.any():
         return ["No seed has run yet.", "Run the same command again to continue."]
     series = [(ESSENTIAL, sentence) for sentence in of_one_series(analysis)]
-    if series:  # the shuffled rows are only a yardstick
-        rows = rows[[analysis.manifest.cells[cell].one_series for cell in rows.cell]]
+    if series:  # the shuffled rows are only a yardstick, unless a promise breaks even there
+        rows = rows[in_one_series(analysis, rows) | rows.index.isin(analysis.broken.index)]
     said = [
         *series,
         *_undecided(analysis, rows),
         *_broken(analysis, rows),
         *_kept(analysis, rows),
+        *_in_the_long_run(analysis, rows),
         *((IMPORTANT, sentence) for sentence in groups.for_whom(analysis)),
         *_unpromised(analysis, rows),
         *([] if series else [(ESSENTIAL, recommendation(analysis, choose_view(analysis)))]),
@@ -73,13 +74,17 @@ def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
             ESSENTIAL,
             f"It is still undecided{' in some settings' * partly} whether {verb}, {why}.",
         )
+    if len(unjudged := rows[rows.status == status.UNJUDGED]):
+        verb = _named(unjudged, "keeps its promise", "keep their promise")
+        covers = _covers(analysis, unjudged, _lowest(unjudged))
+        yield IMPORTANT, f"One series cannot show whether {verb}, but {covers}."
 
 
 def _broken(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     if len(broken := rows[rows.status == status.BROKEN]):
         verb = _named(broken, "breaks its promise", "break their promise")
         yield ESSENTIAL, f"{verb}: {_covers(analysis, broken, _lowest(broken))}."
-    elif len(rejected := rows[rows.law == REJECTED]):
+    if len(rejected := rows[(rows.law == REJECTED) & (rows.status != status.BROKEN)]):
         verb = _named(rejected, "does", "do")
         yield ESSENTIAL, f"{verb} not cover as an exact method must, whose law is known."
     if len(failed := rows[rows.status == status.FAILED]):
@@ -87,7 +92,7 @@ def _broken(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
 
 
 def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    promised = rows[rows.promise != "none"]
+    promised = rows[~rows.promise.isin(["none", "long run"])]
     kept = promised[~promised.method.isin(promised.method[promised.status != status.KEPT])]
     if kept.empty:
         return
@@ -95,16 +100,30 @@ def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     verb = _named(kept, "keeps its promise", "keep their promise")
     if (kept.target != kept.alpha.map(nominal)).any():
         low, high = percent(kept.target.min()), percent(kept.target.max())
-        share = low if low == high else f"{low} to {high}, depending on the method,"
+        share = low if low == high else f"{low} to {high}, depending on the method and the setting,"
     else:
         share = percent(kept.target.iloc[0]) if kept.alpha.nunique() == 1 else "the asked share"
     limited = " where they make one" * bool(len(kept) < rows.method.isin(kept.method).sum())
-    within = f", to within {analysis.manifest.tolerance:g}" * bool(
-        (kept.promise != "long run").any()
-    )
+    within = f", to within {analysis.manifest.tolerance:g}"
     yield (
         IMPORTANT,
         f"{verb}{limited} to include {truth} for at least {share} of the test rows{within}.",
+    )
+
+
+def _in_the_long_run(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+    """On a short series this promise is weak or empty, so it comes with the coverage reached."""
+    kept = rows[(rows.promise == "long run") & (rows.status == status.KEPT)]
+    if kept.empty:
+        return
+    verb = _named(kept, "keeps its long-run promise", "keep their long-run promise")
+    worst = kept.loc[(kept.coverage + kept.alpha).idxmin()]
+    who = "it" if kept.method.nunique() == 1 else f"at the lowest, {worst.method}"
+    bound = number(worst.target) if worst.target > 0 else "nothing"
+    yield (
+        IMPORTANT,
+        f"{verb}: {who} covers {number(worst.coverage)} where {nominal(worst.alpha):g} was asked, "
+        f"and guarantees {bound} over so many steps.",
     )
 
 
@@ -117,6 +136,17 @@ def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
         verb = _named(ample, "makes no promise, and happens", "make no promise, and happen")
         amount = "more than asked" if (ample.status == status.TOO_MUCH).all() else "enough"
         yield OPTIONAL, f"{verb} to cover {amount} here."
+    if len(unknown := rows[rows.status == status.UNKNOWN]):
+        verb = _named(unknown, "makes no promise", "make no promise")
+        breaches = (
+            name for cell in unknown.cell for name in analysis.manifest.cells[cell].breaches
+        )
+        under = f"under {joined(named)}" if (named := dict.fromkeys(breaches)) else "here"
+        yield (
+            USEFUL if (rows.promise != "none").any() else IMPORTANT,
+            f"{verb} {under}, and these seeds do not decide whether that matters: "
+            f"{_covers(analysis, unknown, _lowest(unknown))}.",
+        )
     claims = analysis.claims
     modest = claims[(claims.claim == OVERALL) & ~claims.promised & (claims.verdict == VIOLATED)]
     if len(modest := modest[modest.index.isin(rows.index[rows.status == status.KEPT])]):
@@ -125,7 +155,8 @@ def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
 
 def _next_step(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
-    still_open = rows[rows.status == status.OPEN]
+    promised = not rows.promise.isin(["none", "long run"]).all()
+    still_open = rows[rows.status == (status.OPEN if promised else status.UNKNOWN)]
     own = [manifest.arms[arm].black_box for arm in rows.index[rows.status == status.BROKEN]]
     flags = [
         flag for flag in ("--group", "--time") if f'pass {flag} "' in " ".join(manifest.notices)

@@ -13,16 +13,19 @@ from ..core.errors import InputError, listing, unknown
 from ..inference.analysis import Analysis
 from ..inference.comparison import paired
 from ..inference.summary import mean_and_error
-from ..inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..inference.verdict import INCONCLUSIVE, VIOLATED
 from ..metrics.meanings import MEANINGS
 from . import status
+from .advice import eligible
+from .series import in_one_series
 from .words import counted, number, setting
 
 MARKS = {
     "†": "Violated: coverage is shown to be below the target.",
-    "§": "Inconclusive: the seeds do not decide whether coverage reaches the target.",
+    "§": "Inconclusive: it is not decided whether coverage reaches the target.",
     "‡": "Promises no coverage in this setting.",
     "*": "Guarantees less than 1−α, and is judged against that.",
+    "¶": "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
 }
 
 
@@ -131,6 +134,7 @@ def _lines(
             row.verdict == INCONCLUSIVE,
             row.promise == "none",
             row.target != nominal(row.alpha),
+            row.status == status.BROKEN_IN_PART,
         )
         marks = "".join(mark for mark, on in zip(MARKS, applies, strict=True) if on)
         lines.append(Line(row.method, marks, row.status, tuple(estimates)))
@@ -138,14 +142,14 @@ def _lines(
 
 
 def _best(analysis: Analysis, rows: pd.DataFrame, metric: str) -> set[int]:
-    """The best method that holds, and all that the paired seeds cannot tell from it."""
+    """The best of the eligible methods, and all that paired seeds cannot tell from it."""
     better = MEANINGS[metric].better if metric in MEANINGS else 0
     pairs = math.comb(int((rows.verdict != VIOLATED).sum()), 2)  # as in the comparisons
-    if (rows.promise != "none").any():  # a method without a promise then wins nothing
-        rows = rows[rows.status.isin([status.KEPT, status.OPEN])]
-    rows = rows[rows.verdict != VIOLATED]
-    if not better or (holding := rows[(rows.verdict == HOLDS) & np.isfinite(rows[metric])]).empty:
+    rows = rows[rows.status.isin([status.KEPT, status.OPEN])]
+    holding = rows[rows.index.isin(eligible(analysis).index) & np.isfinite(rows[metric])]
+    if not better or holding.empty:
         return set()
+    rows = rows[rows.index.isin(holding.index) | (rows.status == status.OPEN)]
     best = (better * holding[metric]).idxmax()
     values = analysis.tally.metrics[metric]
     bounds = {arm: paired(values[arm], values[best], max(pairs, 1))[2:] for arm in rows.index}
@@ -155,6 +159,8 @@ def _best(analysis: Analysis, rows: pd.DataFrame, metric: str) -> set[int]:
 def _caption(analysis: Analysis, rows: pd.DataFrame, where: str, versus: str | None) -> str:
     said = f"Means over {counted(int(rows.seeds.max()), 'seed')}, with their standard errors"
     said += f" ({where})." if where else "."
+    if in_one_series(analysis, rows).any():
+        said += " A file in time order is run once, and has no standard error."
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
     return (

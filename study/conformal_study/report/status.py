@@ -18,6 +18,7 @@ KEPT = Status("holds: promise kept", "kept")
 BROKEN = Status("violated: promise broken", "broken")
 BROKEN_IN_PART = Status("promise broken in part", "broken")  # for a group, or by the exact law
 OPEN = Status("inconclusive", "open")
+UNJUDGED = Status("inconclusive: one series", "open")
 FAILED = Status("failed in every seed", "broken")
 ONE_SERIES = Status("no promise: one series", "unpromised")
 TOO_LITTLE = Status("no promise: covers too little", "short")
@@ -31,16 +32,18 @@ def statuses(analysis: Analysis) -> pd.Series:
     """One for each row of the summary."""
     manifest, broken, found = analysis.manifest, set(analysis.broken.index), []
     for row in analysis.summary.itertuples():
+        one_series = manifest.cells[row.cell].one_series
         if row.failed and not row.seeds:
             status = FAILED
         elif row.promise != "none":
-            kept = BROKEN_IN_PART if row.Index in broken else KEPT if row.verdict == HOLDS else OPEN
+            kept = KEPT if row.verdict == HOLDS else UNJUDGED if one_series else OPEN
+            kept = BROKEN_IN_PART if row.Index in broken else kept
             status = BROKEN if row.verdict == VIOLATED else kept
         elif row.verdict == HOLDS:
             status = TOO_MUCH if row.coverage_lower > row.target + manifest.tolerance else ENOUGH
         elif row.verdict == VIOLATED:
             status = TOO_LITTLE
         else:
-            status = ONE_SERIES if manifest.cells[row.cell].one_series else UNKNOWN
+            status = ONE_SERIES if one_series else UNKNOWN
         found.append(status)
     return pd.Series(found, dtype=object)

@@ -13,7 +13,7 @@ _LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", "\n": " "},
     **{"−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "–": "--"},
-    **{"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}"},
+    **{"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}", "¶": r"\P{}"},
 }
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 _GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
@@ -34,7 +34,7 @@ class Table:
             lines.append(r"\midrule")
             if block.title:
                 lines.append(
-                    rf"\multicolumn{{{columns}}}{{l}}{{\textit{{{_latex(block.title)}}}}} \\"
+                    rf"\multicolumn{{{columns}}}{{@{{}}l}}{{\textit{{{_latex(block.title)}}}}} \\"
                 )
             for line in block.lines:
                 marks = rf"\textsuperscript{{{_latex(line.marks)}}}" if line.marks else ""
@@ -44,9 +44,10 @@ class Table:
         return "\n".join(
             [
                 r"\begin{table}",
-                r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+                r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
                 rf"\caption{{{_latex(' '.join([layout.caption, *notes]))}}}",
-                rf"\begin{{tabular}}{{l{'r' * len(layout.metrics)}}}",
+                r"\smallskip",
+                rf"\begin{{tabular}}{{@{{}}l{'r' * len(layout.metrics)}@{{}}}}",
                 *(r"\toprule", *lines, r"\bottomrule"),
                 *(r"\end{tabular}", r"\end{table}", ""),
             ]
