@@ -61,8 +61,9 @@ def _unshared(manifest: Manifest, section: str, table: Mapping[str, Any]) -> dic
     values: dict[str, dict[str, None]] = {}
     for part in manifest.parts:
         for key, value in part.settings.items():
-            if key.startswith(f"{section}.") and key not in manifest.factors and value is not None:
-                values.setdefault(key.removeprefix(f"{section}."), {})[str(value)] = None
+            own, _, name = key.partition(".")
+            if own == section and {key, name}.isdisjoint(manifest.factors) and value is not None:
+                values.setdefault(name, {})[str(value)] = None
     return {key: " or ".join(each) for key, each in values.items() if key not in table}
 
 

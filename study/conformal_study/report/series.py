@@ -32,7 +32,8 @@ def of_one_series(analysis: Analysis) -> list[str]:
     view, row = found
     said = [_future(view, row)]
     noise = _chance_of_so_little(view, row) > _SURPRISING
-    if row.coverage < view.target - analysis.manifest.tolerance and not noise:
+    has_forms = analysis.manifest.arms[row.name].score  # a user's function has none
+    if row.coverage < view.target - analysis.manifest.tolerance and has_forms and not noise:
         said.append(_repair(analysis, row, view.select("cell", "model", "alpha")))
     return said
 
