@@ -103,7 +103,7 @@ def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
         share = low if low == high else f"{low} to {high}, depending on the method and the setting,"
     else:
         share = percent(kept.target.iloc[0]) if kept.alpha.nunique() == 1 else "the asked share"
-    limited = " where they make one" * bool(len(kept) < rows.method.isin(kept.method).sum())
+    limited = ", where there is one," * bool(len(kept) < rows.method.isin(kept.method).sum())
     within = f", to within {analysis.manifest.tolerance:g}"
     yield (
         IMPORTANT,
