@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.claims import OVERALL
+from ..core.claims import OVERALL, nominal
 from ..inference.analysis import Analysis
 from ..inference.verdict import HOLDS
 from . import status
@@ -75,11 +75,13 @@ def _reason(analysis: Analysis, rows: pd.DataFrame, best: Any) -> str:
     rivals = rows[(rows[_SETTING] == best[_SETTING]).all(axis=1) & (rows.method != best.method)]
     value = number(best[size])
     mean = f"{value} labels on average" if noun == "sets" else f"a mean width of {value}"
+    kept = analysis.summary[status.statuses(analysis) == status.KEPT]
+    passed_over = (kept[_SETTING] == best[_SETTING]).all(axis=1).sum() > len(rivals) + 1
+    also = f" and reach {nominal(best.alpha):g}" * bool(passed_over)
     if rivals.empty:
-        return (
-            f"it is the only method that is shown to keep its promise, and its {noun} have {mean}"
-        )
-    reason = f"it has the smallest {noun} among the methods that keep their promise ({mean})"
+        only = f"it is the only method that is shown to keep its promise{also}"
+        return f"{only}, and its {noun} have {mean}"
+    reason = f"it has the smallest {noun} among the methods that keep their promise{also} ({mean})"
     pairs = pairs_of(analysis, best)
     told = told_apart(pairs[pairs.metric == size], best.method)
     close = [method for method in rivals.method if method not in told]

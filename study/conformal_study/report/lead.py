@@ -130,7 +130,9 @@ def _in_the_long_run(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]
 def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     """Without a promise, a method can only be described."""
     if len(short := rows[rows.status == status.TOO_LITTLE]):
-        verb = _named(short, "makes no promise here and covers", "make no promise here and cover")
+        elsewhere = (rows.promise[rows.method.isin(short.method)] != "none").any()
+        at = "in some settings" if elsewhere else "here"
+        verb = _named(short, f"makes no promise {at} and covers", f"make no promise {at} and cover")
         yield IMPORTANT, f"{verb} too little: {_covers(analysis, short, _lowest(short))}."
     elif len(ample := rows[rows.status.isin([status.TOO_MUCH, status.ENOUGH])]):
         verb = _named(ample, "makes no promise, and happens", "make no promise, and happen")
@@ -149,7 +151,8 @@ def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
         )
     claims = analysis.claims
     modest = claims[(claims.claim == OVERALL) & ~claims.promised & (claims.verdict == VIOLATED)]
-    if len(modest := modest[modest.index.isin(rows.index[rows.status == status.KEPT])]):
+    kept = rows[(rows.status == status.KEPT) & (rows.promise != "long run")]
+    if len(modest := modest[modest.index.isin(kept.index)]):
         yield IMPORTANT, f"But {_covers(analysis, rows, _lowest(modest))}, which it never promised."
 
 
