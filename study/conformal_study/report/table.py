@@ -29,6 +29,7 @@ class Table:
         """A `table` environment, which needs the package booktabs."""
         layout = self._layout
         columns = 1 + len(layout.metrics)
+        gap = 5 if columns <= 5 else 2.5  # so that five metrics still fit an article's text width
         lines = [" & ".join(map(_latex, ("Method", *layout.metrics))) + r" \\"]
         for block in layout.blocks:
             lines.append(r"\midrule")
@@ -44,7 +45,7 @@ class Table:
         return "\n".join(
             [
                 r"\begin{table}",
-                r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
+                rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{gap}pt}}",
                 rf"\caption{{{_latex(' '.join([layout.caption, *notes]))}}}",
                 r"\smallskip",
                 rf"\begin{{tabular}}{{@{{}}l{'r' * len(layout.metrics)}@{{}}}}",
