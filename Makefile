@@ -35,7 +35,7 @@ publish: studies ## Refresh the summaries and figures that the docs show
 		cp reports/$${figure%:*}/figures/$${figure#*:}.png reports/published/$${figure%:*}.png; done
 
 test: $(VENV)/.installed-test ## Run the tests
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE; BESIDE=commit adds an earlier commit
 	$(BIN)/python benchmarks/speed.py
