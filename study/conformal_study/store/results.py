@@ -16,7 +16,7 @@ from .batch import Batch
 from .manifest import Manifest
 
 MOST_FILES = 4  # of a finished study; a damaged one then costs a quarter of the seeds
-_CHUNK_BYTES = 32 * 10**6  # of rows in memory at once
+_CHUNK_BYTES = 4 * 10**6  # of rows at once; sorting and writing them takes several times that
 
 
 def write_batch(folder: Path, batch: Batch, manifest: Manifest) -> None:
