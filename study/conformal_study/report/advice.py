@@ -21,6 +21,9 @@ def eligible(analysis: Analysis) -> pd.DataFrame:
     """The rows that keep a promise, and cover as much as the user asked for at a finite size."""
     rows = analysis.summary
     kept = status.statuses(analysis) == status.KEPT
+    rows = rows.assign(
+        kept_in_setting=kept.groupby([rows[key] for key in _SETTING]).transform("sum")
+    )
     return rows[kept & covers_as_asked(analysis) & np.isfinite(rows[analysis.task.metrics.size])]
 
 
@@ -75,9 +78,7 @@ def _reason(analysis: Analysis, rows: pd.DataFrame, best: Any) -> str:
     rivals = rows[(rows[_SETTING] == best[_SETTING]).all(axis=1) & (rows.method != best.method)]
     value = number(best[size])
     mean = f"{value} labels on average" if noun == "sets" else f"a mean width of {value}"
-    kept = analysis.summary[status.statuses(analysis) == status.KEPT]
-    passed_over = (kept[_SETTING] == best[_SETTING]).all(axis=1).sum() > len(rivals) + 1
-    also = f" and reach {nominal(best.alpha):g}" * bool(passed_over)
+    also = f" and reach {nominal(best.alpha):g}" * bool(best.kept_in_setting > len(rivals) + 1)
     if rivals.empty:
         only = f"it is the only method that is shown to keep its promise{also}"
         return f"{only}, and its {noun} have {mean}"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.claims import nominal
-from ..core.errors import InputError, listing, unknown
+from ..core.errors import InputError, unknown
 from ..inference.analysis import Analysis
 from ..inference.comparison import paired
 from ..inference.summary import mean_and_error
@@ -18,6 +18,7 @@ from ..metrics.meanings import MEANINGS
 from . import status
 from .advice import eligible
 from .series import in_one_series
+from .view import narrowed
 from .words import counted, number, setting
 
 MARKS = {
@@ -67,12 +68,10 @@ def lay_out(
     versus: str | None = None,
 ) -> Layout:
     shown, rows = _metrics(analysis, metrics), analysis.summary
-    rows = rows.assign(status=status.statuses(analysis))
-    for key, wanted in {"alpha": alpha, "model": model}.items():
-        if wanted is not None:
-            if not (rows[key] == wanted).any():
-                raise InputError(f"No {key} {wanted!r}; there are {listing(rows[key].unique())}.")
-            rows = rows[rows[key] == wanted]
+    rows = rows.assign(
+        status=status.statuses(analysis), eligible=rows.index.isin(eligible(analysis).index)
+    )
+    rows = narrowed(rows, alpha=alpha, model=model)
     if versus is not None and versus not in analysis.manifest.methods:
         raise unknown("method", versus, analysis.manifest.methods)
     keys = ["cell", "model", "alpha"]
@@ -145,8 +144,7 @@ def _best(analysis: Analysis, rows: pd.DataFrame, metric: str) -> set[int]:
     """The best of the eligible methods, and all that paired seeds cannot tell from it."""
     better = MEANINGS[metric].better if metric in MEANINGS else 0
     pairs = math.comb(int((rows.verdict != VIOLATED).sum()), 2)  # as in the comparisons
-    rows = rows[rows.status.isin([status.KEPT, status.OPEN])]
-    holding = rows[rows.index.isin(eligible(analysis).index) & np.isfinite(rows[metric])]
+    holding = rows[rows.eligible & np.isfinite(rows[metric])]
     if not better or holding.empty:
         return set()
     rows = rows[rows.index.isin(holding.index) | (rows.status == status.OPEN)]

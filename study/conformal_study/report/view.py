@@ -69,11 +69,7 @@ def choose_view(
     if methods is not None:
         chosen = _known(methods, analysis.manifest.methods)
         rows = rows[rows.method.isin(chosen)]
-    for key, wanted in {"cell": cell, "model": model, "alpha": alpha}.items():
-        if wanted is not None:
-            if not (rows[key] == wanted).any():
-                raise InputError(f"No {key} {wanted!r}; there are {listing(rows[key].unique())}.")
-            rows = rows[rows[key] == wanted]
+    rows = narrowed(rows, cell=cell, model=model, alpha=alpha)
     best = rows.assign(
         _empty=rows.seeds == 0,
         _shuffled=[not analysis.manifest.cells[cell].one_series for cell in rows.cell],
@@ -86,6 +82,16 @@ def choose_view(
     )
     first = best.iloc[0]
     return View(analysis, int(first.cell), first.model, float(first.alpha), chosen)
+
+
+def narrowed(rows: pd.DataFrame, **chosen: Any) -> pd.DataFrame:
+    """The summary rows with the values that a user has chosen. None chooses nothing."""
+    for key, wanted in chosen.items():
+        if wanted is not None:
+            if not (rows[key] == wanted).any():
+                raise InputError(f"No {key} {wanted!r}; there are {listing(rows[key].unique())}.")
+            rows = rows[rows[key] == wanted]
+    return rows
 
 
 def _known(methods: str | Iterable[str], known: list[str]) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import encode_classes, user_source
 from .inputs import OF_ROWS, confidence, features
-from .task import Methods, Metrics, Models, Sources, Task
+from .task import SHARED_FIGURES, Methods, Metrics, Models, Sources, Task
 
 CLASSIFICATION = Task(
     name="classification",
@@ -63,17 +63,7 @@ CLASSIFICATION = Task(
         coordinates=sets.coordinates,
     ),
     figures=(
-        *(
-            "time",
-            "subgroups",
-            "grid",
-            "spread",
-            "law",
-            "verdicts",
-            "distributions",
-            "efficiency",
-            "sizes",
-        ),
-        *("size-coverage", "classes", "adaptivity", "map", "convergence"),
+        *SHARED_FIGURES,
+        *("sizes", "size-coverage", "classes", "adaptivity", "map", "convergence"),
     ),
 )

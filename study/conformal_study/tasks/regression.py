@@ -12,7 +12,7 @@ from ..sources.bundled import bundled
 from ..sources.custom import encode_numbers, user_source
 from ..sources.subjects import subjects
 from .inputs import OF_FORECASTS, OF_ROWS, features
-from .task import Methods, Metrics, Models, Sources, Task
+from .task import SHARED_FIGURES, Methods, Metrics, Models, Sources, Task
 
 REGRESSION = Task(
     name="regression",
@@ -55,18 +55,5 @@ REGRESSION = Task(
         by_size=intervals.by_width,
         coordinates=intervals.coordinates,
     ),
-    figures=(
-        *(
-            "time",
-            "subgroups",
-            "grid",
-            "spread",
-            "law",
-            "verdicts",
-            "distributions",
-            "efficiency",
-            "bands",
-        ),
-        *("along-x", "width-coverage", "convergence"),
-    ),
+    figures=(*SHARED_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
 )

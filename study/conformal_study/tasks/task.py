@@ -15,6 +15,12 @@ from ..usercode.reference import Reference
 
 Parameters = Mapping[str, Any]
 
+# Every task's page begins with these, in this order.
+SHARED_FIGURES = (
+    *("time", "subgroups", "grid", "spread"),
+    *("law", "verdicts", "distributions", "efficiency"),
+)
+
 
 @dataclass(frozen=True)
 class Sources:
