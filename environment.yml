@@ -14,12 +14,14 @@ dependencies:
   - matplotlib-base>=3.10
   - numpy>=2.0
   - pandas>=3.0
-  - pyarrow>=17
+  - pyarrow>=23
   - pydantic>=2.9
   - pytest>=8
   - rich>=13.9
   - scikit-learn>=1.6
   - scipy>=1.14
+  - seaborn>=0.13.2
+  - sortedcontainers>=2.4
   - threadpoolctl>=3.5
   - tomli-w>=1.0
   - typer>=0.16

@@ -7,6 +7,7 @@ from conformal_study.report import page
 from conformal_study.report.figures import draw_all
 from conformal_study.report.view import choose_view
 from conformal_study.store import outputs
+from matplotlib import rcParams
 from matplotlib.colors import to_hex
 from scipy.stats import betabinom
 from support import pool, row, run, saved
@@ -115,11 +116,25 @@ def test_the_panels_of_methods_have_the_same_axes(three, name):
 
 
 def test_the_law_that_is_drawn_is_the_beta_binomial(three):
-    seen, exact = (patch.get_data() for patch in three.figure("law").axes[2].patches)
-    law = betabinom(300, 180, 20)
-    assert exact.values == pytest.approx(np.diff(law.cdf(exact.edges * 300)))
-    coverage = three.replications.query("method == 'lac'").coverage
-    assert seen.values == pytest.approx(np.histogram(coverage, seen.edges)[0] / 40)
+    ax = three.figure("law").axes[2]
+    edges, exact = ax.lines[0].get_data()
+    assert exact[:-1] == pytest.approx(np.diff(betabinom(300, 180, 20).cdf(edges * 300)))
+    shares = np.histogram(three.replications.query("method == 'lac'").coverage, edges)[0] / 40
+    (filled,), centres = ax.collections[0].get_paths(), (edges[:-1] + edges[1:]) / 2
+    assert filled.contains_points(np.column_stack([centres, shares - 1e-3])[shares > 0]).all()
+    assert not filled.contains_points(np.column_stack([centres, shares + 1e-3])).any()
+
+
+def test_a_violin_spans_the_seeds_of_its_method(three):
+    settings = dict(rcParams)
+    outlines = [
+        own.get_paths()[0].vertices for own in three.figure("distributions").axes[0].collections[:3]
+    ]
+    seeds = three.replications.groupby("method", sort=False).coverage
+    assert [own[:, 0].min() for own in outlines] == pytest.approx(seeds.min().tolist())
+    assert [own[:, 0].max() for own in outlines] == pytest.approx(seeds.max().tolist())
+    assert [own[:, 1].mean() for own in outlines] == pytest.approx([0, 1, 2], abs=0.01)
+    assert dict(rcParams) == settings
 
 
 def test_names_are_not_joined_but_numbers_are():
@@ -184,7 +199,7 @@ def test_many_methods_get_a_row_each():
     twins = [{"name": "lac", "label": f"twin {i}"} for i in range(16)]
     results = run(seeds=4, methods=["aps", *twins], data=saved(*pool()))
     shaded = {
-        name: results.figure(name).axes[0].images[0].get_array()
+        name: results.figure(name).axes[0].collections[0].get_array()
         for name in ("law", "sizes", "size-coverage", "classes", "convergence")
     }
     assert [len(values) for values in shaded.values()] == [18, 17, 17, 17, 17]

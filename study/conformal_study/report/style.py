@@ -1,4 +1,4 @@
-"""The look that all figures share. They are plain matplotlib objects; pyplot is not involved."""
+"""The look that all figures share. They are matplotlib objects, which pyplot does not track."""
 
 import io
 import itertools
@@ -17,6 +17,7 @@ from . import backend  # noqa: F401 - must come before matplotlib
 
 # isort: split
 import matplotlib
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
@@ -28,11 +29,9 @@ from .font import FONT
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
 INK, GREY = "#222222", "#8c8c8c"
-# Okabe and Ito's colours, then some of Tol's: distinct under the common colour blindnesses.
-PALETTE = (
-    *("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#D55E00"),
-    *("#56B4E9", "#332288", "#999933", "#882255", "#666666"),
-)
+_COLOURBLIND = sns.color_palette("colorblind").as_hex()
+# Grey marks what belongs to no method and yellow is faint on white, so they come last.
+PALETTE = tuple(_COLOURBLIND[place] for place in (0, 2, 1, 4, 3, 9, 5, 6, 7, 8))
 _USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}
 # Each can be half filled. With eleven, shape and colour repeat together only after 110 methods.
 _SHAPES = "os^DvPpd*hH"
@@ -45,26 +44,17 @@ _DASHES = (
     (0, (4, 1, 1, 1, 1, 1)),
 )
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
-_RC = {
-    "font.size": 8.5,
+_THEME: Any = {
+    **sns.axes_style("ticks"),
+    **sns.plotting_context("paper", font_scale=0.9),
     "font.family": FONT,
-    "axes.titlesize": 9,
-    "axes.labelsize": 8.5,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
-    "legend.fontsize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
     "axes.titley": 1.0,  # or else every drawing measures all ticks to place each title
-    "axes.grid": False,
-    "axes.axisbelow": True,
+    "patch.force_edgecolor": False,  # white edges would hide thin bars
+    "lines.solid_capstyle": "butt",  # a line ends at its value
     "text.usetex": False,
-    **dict.fromkeys(("figure.facecolor", "axes.facecolor"), "white"),
-    **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),
-    **dict.fromkeys(("xtick.color", "ytick.color"), INK),
-    **dict.fromkeys(("xtick.bottom", "ytick.left"), True),
 }
 _SAVING: dict[str, Any] = {
     "pdf": {"metadata": {"CreationDate": None}},
@@ -109,7 +99,9 @@ class Look:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_RC), warnings.catch_warnings():  # type: ignore[arg-type]
+    """seaborn's theme for papers, which leaves the settings of the user's own plots alone."""
+    with matplotlib.rc_context(_THEME), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="seaborn")  # on its own use of matplotlib
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -201,7 +193,7 @@ def footnote(figure: Figure, parts: Sequence[str]) -> None:
 
 
 def key(label: str, **style: Any) -> Key:
-    return Line2D([], [], solid_capstyle="butt", **style), label
+    return Line2D([], [], **style), label
 
 
 def legend(figure: Figure, keys: Sequence[Key]) -> None:

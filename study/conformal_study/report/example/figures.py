@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -16,8 +17,8 @@ from ..style import GREY, INK, PALETTE, TARGET, colours, key, label_axes, legend
 from .run import ALPHA, CALIBRATION, CENTRES, TARGET_COVERAGE, TEST, Example
 
 _CLASSES = range(len(CENTRES))
-_CLASS_COLOURS = PALETTE[4:8]
-_SIZE_COLOURS = ("#D55E00", "#cfcfcf", "#56B4E9", "#0072B2", "#1b1b3a")
+_CLASS_COLOURS = PALETTE[2:6]
+_SIZE_COLOURS = (PALETTE[4], "#cfcfcf", PALETTE[5], PALETTE[0], INK)
 _METHODS = ("naive", "lac", "aps")
 _DOT: dict[str, Any] = {"marker": "o", "linestyle": "none", "markersize": 5}
 
@@ -74,7 +75,7 @@ def _size_maps(example: Example, methods: tuple[str, ...]) -> Figure:
 def scores(example: Example) -> Figure:
     ordered, q, colour = calibration_scores(example), threshold(example), colours(["lac"])["lac"]
     figure, (histogram, steps) = panels(2, 2.2)
-    histogram.hist(ordered, bins=40, color=colour, alpha=0.75)
+    sns.histplot(x=ordered, bins=40, color=colour, linewidth=0, ax=histogram)
     histogram.axvline(q, **TARGET)
     histogram.set(xlabel="Score, 1 − p(true label)", ylabel="Calibration rows")
     steps.plot(np.arange(1, CALIBRATION + 1), ordered, color=colour)

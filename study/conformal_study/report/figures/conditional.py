@@ -1,7 +1,7 @@
 """Figures of true conditional coverage, for sources that know their own law."""
 
 import numpy as np
-from matplotlib import colormaps
+import seaborn as sns
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import MaxNLocator
@@ -16,7 +16,8 @@ from .marks import name_of
 
 _PIXELS = 260
 _STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0
-_SHADES = colormaps["RdBu"].with_extremes(under=INK)  # a stripe lies below the scale
+_SHADES = sns.color_palette("RdBu", as_cmap=True)
+_STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the scale
 
 
 def adaptivity(view: View) -> Drawn | None:
@@ -81,13 +82,18 @@ def coverage_map(view: View) -> Drawn | None:
         stripes = (picture < target - view.alpha / 2) & _STRIPES
         picture = np.where(stripes, -1, np.maximum(picture, lowest + 1e-3))
         ax.imshow(
-            picture, origin="lower", extent=extent, cmap=_SHADES, norm=norm, interpolation="none"
+            picture,
+            origin="lower",
+            extent=extent,
+            cmap=_STRIPED_SHADES,
+            norm=norm,
+            interpolation="none",
         )
         ax.set_facecolor("#b8b8b8")
         ax.label_outer()
         title = f"{name_of(row, 18 if across > 3 else 24)}\nmean shortfall {row.shortfall:.4f}"
         ax.set_title(title, fontsize=6.5 if across > 3 else 9)
-    scale = ScalarMappable(norm, "RdBu")
+    scale = ScalarMappable(norm, _SHADES)
     shrink = min(0.85, 4 / figure.get_figheight())
     bar = figure.colorbar(
         scale,

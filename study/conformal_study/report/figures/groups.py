@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -48,15 +49,14 @@ def sizes(view: View) -> Drawn:
     caption = f"The sizes of all sets of all seeds ({view.where()})."
     if many.too_many(view):
         names, spread = grouped[0][0], [own.sum(axis=1) / own.sum() for _, own in grouped]
-        figure, ax = many.shares(view, np.arange(len(names) + 1.0), spread, "Share of test rows")
+        figure, ax = many.shares(view, spread, "Share of test rows")
         many.name_columns(ax, names, "Set size")
         return Drawn(figure, "Set sizes", caption)
     figure, axes = panels(len(rows), _height(len(grouped[0][0])), sharex=True, sharey=True)
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
-        ax.barh(range(len(names)), shares, color=colour[row.method])
+        sns.barplot(x=shares, y=names, color=colour[row.method], saturation=1, errorbar=None, ax=ax)
         ax.set_title(name_of(row))
-    axes[0].set_yticks(range(len(names)), names)
     axes[0].set_ylim(len(names) - 0.4, -0.6)
     axes[0].xaxis.set_major_locator(MaxNLocator(3))
     axes[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -120,7 +120,7 @@ def _as_groups(classes: pd.DataFrame) -> _Groups:
 def _shaded(view: View, groups: Sequence[_Groups], names: list[str], label: str) -> Figure:
     found = [dict(zip(own, coverage, strict=True)) for own, coverage, *_ in groups]
     values = [np.array([own.get(name, np.nan) for name in names or [""]]) for own in found]
-    figure, ax = many.coverages(view, np.arange(len(values[0]) + 1.0), values)
+    figure, ax = many.coverages(view, values)
     many.name_columns(ax, names, label)
     return figure
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ...core.arrays import Floats
 from ..style import INK, TARGET, key, legend, panels, text
@@ -19,14 +21,14 @@ def too_many(view: View) -> bool:
 
 
 def shares(
-    view: View, edges: Floats, values: Sequence[Floats], meaning: str, above: Sequence[str] = ()
+    view: View, values: Sequence[Floats], meaning: str, above: Sequence[str] = ()
 ) -> tuple[Figure, Axes]:
     """`above` names the first rows of `values` if they belong to no method."""
-    return _shaded(view, edges, values, meaning, "Blues", above)
+    return _heat_map(view, values, meaning, "Blues", above)
 
 
-def coverages(view: View, edges: Floats, values: Sequence[Floats]) -> tuple[Figure, Axes]:
-    figure, ax = _shaded(view, edges, values, "Coverage", "viridis", ())
+def coverages(view: View, values: Sequence[Floats]) -> tuple[Figure, Axes]:
+    figure, ax = _heat_map(view, values, "Coverage", "mako", ())
     rows, columns = np.nonzero(np.array(values) < view.target)
     dot: dict[str, Any] = {
         "marker": "o",
@@ -36,7 +38,7 @@ def coverages(view: View, edges: Floats, values: Sequence[Floats]) -> tuple[Figu
         "mew": 0.5,
         "ls": "none",
     }
-    ax.plot((edges[columns] + edges[columns + 1]) / 2, rows, **dot)
+    ax.plot(columns + 0.5, rows + 0.5, **dot)
     legend(figure, [key(f"below 1−α = {view.target:g}", **dot)])
     return figure, ax
 
@@ -47,28 +49,35 @@ def name_columns(ax: Axes, names: Sequence[str], label: str) -> None:
     ax.set_xlabel(label)
 
 
-def mark_target(figure: Figure, ax: Axes, view: View) -> None:
-    ax.axvline(view.target, **TARGET)
+def coverage_axis(figure: Figure, ax: Axes, view: View, edges: Floats, label: str) -> None:
+    """For columns that are the bins between `edges`."""
+    columns = np.arange(len(edges))
+    ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(edges[0], edges[-1]))
+    ticks = ticks[(edges[0] <= ticks) & (ticks <= edges[-1])]
+    ax.set_xticks(np.interp(ticks, edges, columns), [f"{tick:g}" for tick in ticks])
+    ax.set_xlabel(label)
+    ax.axvline(float(np.interp(view.target, edges, columns)), **TARGET)
     legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
 
 
-def _shaded(
-    view: View,
-    edges: Floats,
-    values: Sequence[Floats],
-    meaning: str,
-    shades: str,
-    above: Sequence[str],
+def _heat_map(
+    view: View, values: Sequence[Floats], meaning: str, shades: str, above: Sequence[str]
 ) -> tuple[Figure, Axes]:
     names = [*above]
     names += [
         text(row.method, 26, 1) + " (no promise)" * (row.promise == "none") for row in view.rows
     ]
     figure, (ax,) = panels(1, 0.8 + 0.13 * len(names))
-    extent = (edges[0], edges[-1], len(names) - 0.5, -0.5)
-    image = ax.imshow(values, shades, aspect="auto", interpolation="none", extent=extent)
-    ax.set_yticks(range(len(names)), names, fontsize=7)
-    ax.tick_params(left=False)
     scale = ax.inset_axes((0, 1 + 0.1 / figure.get_figheight(), 1, 0.12 / figure.get_figheight()))
-    figure.colorbar(image, scale, location="top", label=meaning)
+    sns.heatmap(
+        np.array(values),
+        cmap=shades,
+        xticklabels=False,
+        yticklabels=False,
+        cbar_ax=scale,
+        cbar_kws={"location": "top", "label": meaning},
+        ax=ax,
+    )
+    ax.set_yticks(np.arange(len(names)) + 0.5, names, fontsize=7)
+    ax.tick_params(left=False)
     return figure, ax

@@ -1,11 +1,11 @@
 """Figures of what varies from seed to seed."""
 
 import math
+from typing import Any
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.mlab import GaussianKDE
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ...core.arrays import Floats
@@ -19,6 +19,17 @@ from .marks import NEAR_TARGET, OWN_TARGET, OWN_TARGET_LABEL, has_own_target, na
 
 _MOST_BINS = 60
 _VIOLIN_SEEDS = 5000
+_VIOLIN: dict[str, Any] = {
+    "orient": "y",
+    "native_scale": True,  # so that a method without a violin keeps its place
+    "density_norm": "width",
+    "cut": 0,
+    "inner": None,
+    "legend": False,
+    "linewidth": 0,
+    "saturation": 1,
+    "alpha": 0.8,
+}
 _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounded finely instead
 
 
@@ -29,15 +40,14 @@ def law(view: View) -> Drawn:
     if many.too_many(view):
         exact = list({id(law): law for law in laws if law is not None}.values())
         names = ["the exact law"] * len(exact)
-        figure, ax = many.shares(view, edges, [*exact, *shares], "Share of seeds", names)
-        many.mark_target(figure, ax, view)
-        ax.set_xlabel("Coverage of one seed")
+        figure, ax = many.shares(view, [*exact, *shares], "Share of seeds", names)
+        many.coverage_axis(figure, ax, view, edges, "Coverage of one seed")
         return Drawn(figure, "Coverage over seeds", caption)
     figure, axes = panels(len(rows), 1.9, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
     for ax, row, seen, own_law in zip(axes, rows, shares, laws, strict=True):
-        ax.stairs(seen, edges, fill=True, color=colour[row.method], alpha=0.7, linewidth=0)
+        _histogram(ax, edges, seen, color=colour[row.method], alpha=0.7, linewidth=0)
         if own_law is not None:
-            ax.stairs(own_law, edges, color=INK, linewidth=0.9)
+            _histogram(ax, edges, own_law, color=INK, linewidth=0.9, fill=False)
         ax.axvline(view.target, **TARGET)
         if has_own_target(row):
             ax.axvline(row.target, **OWN_TARGET)
@@ -53,6 +63,12 @@ def law(view: View) -> Drawn:
     legend(figure, keys)
     label_axes(figure, "Coverage of one seed", "Share of seeds")
     return Drawn(figure, "Coverage over seeds", caption)
+
+
+def _histogram(ax: Axes, edges: Floats, shares: Floats, **style: Any) -> None:
+    centres = (edges[:-1] + edges[1:]) / 2
+    sns.histplot(x=centres, weights=shares, bins=edges.tolist(), element="step", ax=ax, **style)
+    ax.set_ylabel("")
 
 
 def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
@@ -108,21 +124,27 @@ def distributions(view: View) -> Drawn:
 
 
 def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
-    outlines, faces, summaries = [], [], []
-    for place, (values, shade) in enumerate(zip(samples, shades, strict=True)):
+    varied, summaries = {}, []
+    for place, values in enumerate(samples):
         finite = values[np.isfinite(values)]
         if len(finite) < len(values) or not len(values):
             note(ax, place, "infinite" if len(values) else "undefined")
         if not len(finite):
             continue
         summaries.append((place, finite.mean(), *np.quantile(finite, [0.05, 0.95])))
-        if np.ptp(finite) > 1e-9 * np.abs(finite).max():
-            x = np.linspace(finite.min(), finite.max(), 60)
-            density = GaussianKDE(finite).evaluate(x)
-            half = 0.4 * density / density.max()
-            outlines.append(np.column_stack([np.r_[x, x[::-1]], place + np.r_[half, -half[::-1]]]))
-            faces.append(shade)
-    ax.add_collection(PolyCollection(outlines, facecolors=faces, linewidths=0, alpha=0.8))
+        if np.ptp(finite) > 1e-9 * np.abs(finite).max():  # rounding alone has no density
+            varied[place] = finite
+    if varied:
+        owners = np.repeat(list(varied), [len(values) for values in varied.values()])
+        sns.violinplot(
+            x=np.concatenate(list(varied.values())),
+            y=owners,
+            hue=owners,
+            palette=dict(enumerate(shades)),
+            width=0.8 / min(np.diff(list(varied)), default=1),  # a share of the least distance
+            ax=ax,
+            **_VIOLIN,
+        )
     places, means, low, high = np.reshape(summaries, (-1, 4)).T
     ax.hlines(places, low, high, color=INK, linewidth=1)
     ax.plot(means, places, "o", markersize=3.5, color=INK, markerfacecolor="white")
@@ -169,6 +191,6 @@ def _convergence_of_many(view: View) -> Drawn:
     seeds = np.unique(np.geomspace(1, max(row.seeds for row in view.rows), 10).round().astype(int))
     coverages = [view.analysis.per_seed("coverage", row.Index) for row in view.rows]
     means = [np.array([own[:count].mean() for count in seeds]) for own in coverages]
-    figure, ax = many.coverages(view, np.arange(len(seeds) + 1.0), means)
+    figure, ax = many.coverages(view, means)
     many.name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
     return Drawn(figure, "The running mean", f"Mean coverage as seeds are added ({view.where()}).")
