@@ -160,4 +160,4 @@ def test_bad_groups_get_a_message(table, settings, message):
 def test_ids_that_are_equal_only_as_numbers_stay_apart():
     ids = ["7", "07", "1.1", "1.10", "a", " A"] * 2
     frame = pd.DataFrame({"id": ids, "guess": 0.0, "y": np.arange(12.0)})
-    assert files.predictions(Request(group="id"), predictions=frame, label="y").count == 5
+    assert files.predictions(Request(group="id"), predictions=frame, label="y").count == 6

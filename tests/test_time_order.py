@@ -24,8 +24,9 @@ SCORES = st.lists(st.integers(0, 40).map(float), min_size=1, max_size=60)
 
 
 def scored(calibration, test, step=1):
-    rows, places = Rows(None, np.zeros(1)), np.arange(len(test))
-    draw = Draw(rows, rows, None, None, (), revealed=places - places % step)
+    rows, places = Rows(None, np.zeros(1)), np.arange(-len(calibration), len(test))
+    stamps = np.where(places < 0, places, places // step) + len(calibration)
+    draw = Draw(rows, rows, None, None, (), stamps=stamps)
     return Scored(draw, np.array([calibration], float), np.array([test], float))
 
 
@@ -72,7 +73,8 @@ def test_decay_against_the_weighted_rule(calibration, test, step, alpha_and_rate
     (alpha, rate), expected = alpha_and_rate, []
     for t in range(len(test)):
         scores = np.array([*calibration, *test[: t - t % step]])
-        weights = rate ** np.arange(len(scores), 0, -1)
+        stamps = np.r_[-len(calibration) : 0, np.arange(t - t % step) // step]
+        weights = rate ** (t // step - stamps)
         kept = [
             s
             for s in [*scores, np.inf]
@@ -100,7 +102,7 @@ def test_the_long_run_bounds_by_hand_and_their_judge():
         0.9 - (0.1 + 2 * 0.005 * 0.9) / 5
     )
     assert FORMS["tracking"]().guaranteed(given, 0.1).item() == pytest.approx(
-        0.9 - (12 + 2 * 1.8 * 0.9) / 1800
+        0.9 - (12 + 2 * 0.9 * 0.9) / 900
     )
     coverage = np.array([0.95, 0.85])
     verdicts = [

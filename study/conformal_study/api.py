@@ -14,6 +14,7 @@ from .engine.plan import Plan
 from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
 from .inference.analysis import Analysis, read_analysis
+from .inference.repeats import repeated_draws
 from .inference.stopping import Stopping
 from .inference.tally import Tally
 from .results import Results
@@ -45,6 +46,8 @@ def run(
     """
     folder = None if out is None else Path(out)
     analysis = execute(study, folder, jobs, scheduler, overwrite, report)
+    if notice := repeated_draws(analysis.tally):
+        warn(notice)
     for problem in analysis.tally.problems[:5]:
         warn(f"In {len(problem.seeds):,} seeds: {problem.note.message}")
     return Results(analysis)

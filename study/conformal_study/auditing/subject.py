@@ -13,7 +13,7 @@ from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
 from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
-from ..methods.custom import BlackBox, as_intervals, as_sets
+from ..methods.custom import BlackBox, as_intervals, as_sets, refits
 from ..methods.direct import check_direct, sets_of
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.rules import find_rule, method_names
@@ -161,7 +161,13 @@ def subject_of(
     users = kind.task.methods.users
     # An audit's rows have predictions but no features.
     offered = {name: offer for name, offer in users.inputs.items() if offer.needs != FEATURES}
-    function = replace(users, inputs=offered).black_box(find_reference(target), {})
+    if refits(reference := find_reference(target)):
+        raise InputError(
+            f"'{reference.name}' refits the model, and an audit has only predictions to give it. "
+            f"Judge it in a study instead, with: conformal-study run --method {reference.name}"
+            + (" --regression" if regression else "")
+        )
+    function = replace(users, inputs=offered).black_box(reference, {})
     return Subject(function, kind, alpha, rng)
 
 

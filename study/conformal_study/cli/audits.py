@@ -22,7 +22,7 @@ def audit(
         str | None, Argument(metavar="MODULE:FUNCTION", help="Or a built-in method.")
     ] = None,
     score: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="MODULE:FUNCTION", help="Audit a score, calibrated by the rank rule."),
     ] = None,
     alpha: Annotated[
@@ -54,15 +54,17 @@ def audit(
     from ..report.terminal import plain_console, print_table
     from ..store.outputs import refuse_to_replace
 
-    name = method or score
-    if not name or (method and score):
+    names = [method] if method else []
+    names += dict.fromkeys(score or ())
+    if len(names) != 1:
         raise InputError("Name one thing to audit: either mine:method or --score mine:score.")
+    (name,) = names
     folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(name).name))
     own = [folder / DATA, folder / SCRIPT]
     if not (folder / _RECORD).exists():
         refuse_to_replace(own)
     typer.echo(f"Auditing {Path(name).name}…", err=True)
-    target = method or {"score": score}
+    target = method or {"score": name}
     results = audit_each(target, alpha or [0.1], regression, promise, skip or (), strict)
     console, result = plain_console(), results[-1]
     for shown in results:

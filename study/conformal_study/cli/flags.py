@@ -4,9 +4,29 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, listing
-from ..design.data import FILES, is_saved
+from ..design.data import files_in, is_saved
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
+
+
+class Several(tuple[Any, ...]):
+    """The values of a repeated flag, which become a factor of the grid."""
+
+
+def each(values: list[Any] | None) -> Any:
+    """For a flag that names a file or a column, of which a study may compare several."""
+    distinct = Several(dict.fromkeys(values or ()))
+    return distinct if len(distinct) > 1 else next(iter(distinct), None)
+
+
+def only(flag: str, values: list[str] | None) -> str | None:
+    """For such a flag whose values could be paired with those of others in several ways."""
+    if isinstance(found := each(values), Several):
+        raise InputError(
+            f"{flag} is given more than once ({listing(found)}), but takes one value. To compare "
+            "several, list them in a study file, under [grid] or with one [[data]] for each."
+        )
+    return found
 
 
 def amount(flag: str, text: str | None) -> int | float | None:
@@ -37,22 +57,26 @@ def build_study(
     top, data, split = (
         {k: v for k, v in part.items() if v is not None} for part in (top, data, split)
     )
-    if data.keys() & FILES:
+    if files_in(data):
         _replace_data(settings, data)
     if data and isinstance(settings["data"], list):
         raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
     for section, flags in (("data", data), ("split", split)):
-        settings[section] = settings[section] | flags if flags else settings[section]
-        for key in flags:
+        for key, value in flags.items():
             settings["grid"].pop(f"{section}.{key}", None)
+            if isinstance(value, Several):
+                settings["grid"][f"{section}.{key}"] = list(value)
+            else:
+                settings[section][key] = value
     return Study(**settings | top)
 
 
 def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
     """A file of another kind than the study's makes the study's own data keys meaningless."""
-    origin = next(key for key in FILES if key in flags)
+    origin = files_in(flags)[0]
     several = isinstance(settings["data"], list)
-    if several or (origin not in settings["data"] and f"data.{origin}" not in settings["grid"]):
+    in_grid = f"data.{origin}" in settings["grid"]
+    if several or (origin not in files_in(settings["data"]) and not in_grid):
         settings["data"] = {}
         settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
         if is_saved(flags):

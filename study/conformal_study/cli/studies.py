@@ -16,7 +16,9 @@ from ..core.errors import InputError, RunError
 if TYPE_CHECKING:
     from ..inference.analysis import Analysis
 
-Column = str | None
+# These may be repeated, so that `run` sees every value and none is dropped in silence.
+Column = list[str] | None
+Files = list[Path] | None
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 
@@ -46,23 +48,24 @@ def run(
     ] = None,
     test: Annotated[str | None, Option(metavar="X", help="Test rows: count or share.")] = None,
     probabilities: Annotated[
-        Path | None, Option(metavar="FILE", help="Saved probabilities: npy, npz, CSV, Parquet.")
+        Files,
+        Option(metavar="FILE", help="Saved probabilities: npy, npz, CSV, Parquet; repeatable."),
     ] = None,
     predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="A regression model's saved predictions.")
+        Files, Option(metavar="FILE", help="A regression model's saved predictions; repeatable.")
     ] = None,
-    point: Annotated[Column, Option(metavar="COLUMN", help="Their point prediction.")] = None,
+    point: Annotated[
+        Column, Option(metavar="COLUMN", help="Their point prediction; repeatable.")
+    ] = None,
     lower: Annotated[Column, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
     upper: Annotated[Column, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
     spread: Annotated[Column, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
     table: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of features: CSV, Parquet.")
+        Files, Option(metavar="FILE", help="A table of features: CSV, Parquet; repeatable.")
     ] = None,
-    label: Annotated[
-        str | None, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")
-    ] = None,
+    label: Annotated[Column, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")] = None,
     columns: Annotated[
-        str | None, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
+        Column, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
     ] = None,
     logits: Annotated[bool, Option("--logits", help="The saved values are logits.")] = False,
     drop: Annotated[
@@ -74,10 +77,16 @@ def run(
     time: Annotated[
         Column, Option(metavar="COLUMN", help="Sort the rows by it, and test on the latest.")
     ] = None,
+    time_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="How its times are written, such as %d/%m/%y.")
+    ] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
     ] = None,
-    raw: Annotated[bool, Option("--raw", help="Your own models get the DataFrame.")] = False,
+    raw: Annotated[
+        bool | None,
+        Option("--raw/--no-raw", help="Your own models get the DataFrame, or the prepared matrix."),
+    ] = None,
     no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 1.")] = False,
     regression: Annotated[
         bool, Option("--regression", help="Intervals for a numeric label.")
@@ -95,8 +104,9 @@ def run(
 ) -> None:
     """Run a study, or continue it. Flags override the file."""
     from ..api import execute
-    from .flags import amount, build_study, seed_count
+    from .flags import amount, build_study, each, only, seed_count
 
+    names = only("--columns", columns)
     design = build_study(
         study,
         {
@@ -109,13 +119,16 @@ def run(
             "by": by or None,
         },
         {
-            "probabilities": probabilities,
-            "table": table,
-            "predictions": predictions,
-            **{"point": point, "lower": lower, "upper": upper, "spread": spread},
-            "raw": raw or None,
-            "label": label,
-            "columns": [name.strip() for name in columns.split(",")] if columns else None,
+            "probabilities": each(probabilities),
+            "table": each(table),
+            "predictions": each(predictions),
+            "point": each(point),
+            "lower": only("--lower", lower),
+            "upper": only("--upper", upper),
+            "spread": only("--spread", spread),
+            "raw": raw,
+            "label": only("--label", label),
+            "columns": [name.strip() for name in names.split(",")] if names else None,
             "logits": logits or None,
             "regression": regression or None,
             "drop": drop or None,
@@ -124,11 +137,12 @@ def run(
         {
             "calibration": amount("--calibration", calibration),
             "test": amount("--test", test),
-            "group": group,
-            "time": time,
+            "group": only("--group", group),
+            "time": only("--time", time),
+            "time_format": time_format,
         },
     )
-    named = probabilities or predictions or table or study
+    named = next(iter(probabilities or predictions or table or ()), study)
     out = out or Path("reports", named.stem if named else "default")
     resume = f"Finished seeds are kept in {out}. To continue, run the same command"
     resume += " without --overwrite." if overwrite else " again."

@@ -76,8 +76,8 @@ def _on_pac(alpha: float, delta: float, n: int) -> str:
     if (k := pac_rank(n, alpha, delta)) > n:
         return said
     return (
-        f"{said} With {n} it takes rank {k} instead of {rank(n, alpha)}, which raises mean "
-        f"coverage to {k / (n + 1):.4f}."
+        f"{said} With {n} it takes rank {k} instead of {rank(n, alpha)}, which gives a mean "
+        f"coverage of {k / (n + 1):.4f}."
     )
 
 

@@ -1,7 +1,7 @@
 """A split, and the draw that it deals from any rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,7 +35,7 @@ class Draw(Memo):
     test: Ints  # (B, m)
     streams: Sequence[Streams]  # one for each seed
     whole: Rows | None = None  # the training rows and then `held`, where a model is trained
-    revealed: Ints | None = None  # (m,), in time order: the test labels known at each step
+    stamps: Ints | None = None  # (n + m,), in time order: when each of those rows comes
 
     @classmethod
     def in_order(
@@ -100,3 +100,4 @@ class Split:
     breaches: frozenset[str] = frozenset()
     many_seeds: bool = False  # whether one draw can hold several seeds
     one_series: bool = False  # whether every seed would give the same draw, so that one is run
+    periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times

@@ -66,3 +66,4 @@ class Method(Generic[Predictions]):
     # For a method that fits by itself, the sets of fits that it asks for, as far as is known.
     refits: frozenset[int] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
+    wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose

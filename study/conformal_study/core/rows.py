@@ -18,6 +18,7 @@ MAX_VALUES = 500_000_000  # rows × columns of one data set
 # What a source can offer, and what a model or a method can need of it.
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
 SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
+WEIGHTS = "weights"
 
 # The units that a split deals. A source of groups also offers them.
 ROW, GROUP = "row", "group"
@@ -46,6 +47,7 @@ class Request:
     time: str = ""
     by: tuple[str, ...] = ()
     frame: bool = False  # whether a model may want a table as a DataFrame
+    time_format: str = ""  # as in strptime
 
 
 NOTHING_MORE = Request()
@@ -65,8 +67,10 @@ class Rows(Memo):
     weights: Floats | None = None
     groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
     times: Ints | None = None  # rising, and equal for rows with one time stamp
+    stamps: Array | None = None  # a file's text for each value of `times`, as compact bytes
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
+    digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
 
     def __len__(self) -> int:
         return len(self.y)

@@ -9,6 +9,12 @@ from functools import cache
 
 import numpy as np
 
+_GLOBAL_GENERATORS = {
+    "numpy.random": np.random.mtrand._rand,
+    "random": random.seed.__self__,  # type: ignore[attr-defined]
+}
+_GLOBAL_NAMES = {id(generator): name for name, generator in _GLOBAL_GENERATORS.items()}
+
 
 @dataclass(frozen=True)
 class Streams:
@@ -32,6 +38,16 @@ class Streams:
 def _words(purpose: str) -> tuple[int, int]:
     digest = hashlib.sha256(purpose.encode()).digest()
     return int.from_bytes(digest[:4]), int.from_bytes(digest[4:8])
+
+
+def global_generator(name: str) -> object:
+    """The object behind the functions of `numpy.random` or of `random`."""
+    return _GLOBAL_GENERATORS[name]
+
+
+def name_of_global(value: object) -> str:
+    """The name of the global generator that `value` is, and otherwise nothing."""
+    return _GLOBAL_NAMES.get(id(value), "")
 
 
 def seed_globals(seed: int) -> None:

@@ -13,7 +13,7 @@ class Table:
     values: Floats  # the numeric columns first, then the text columns as category numbers
     numeric: int  # how many columns are numeric
     frame: Any = None  # the same rows as a DataFrame, kept if the study has a user's model
-    raw: bool = False  # whether every user's model is to get `frame`
+    raw: bool | None = None  # whether every user's model is to get `frame`, if the study says
 
     @property
     def size(self) -> int:

@@ -31,11 +31,11 @@ def task_of(data: Table) -> Task:
     """A built-in source tells its task; for other data `regression` does."""
     source, flag = data.get("source"), data.get("regression")
     asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
-    if "predictions" in data:
+    if "predictions" in files_in(data):
         if flag is False:
             raise InputError("Saved predictions are of a regression. Leave out data.regression.")
         asked = REGRESSION
-    if asked is REGRESSION and "probabilities" in data:
+    if asked is REGRESSION and "probabilities" in files_in(data):
         raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
     for task in TASKS.values():
         if is_builtin(source) and source in task.sources.builtin:
@@ -45,14 +45,22 @@ def task_of(data: Table) -> Task:
     return asked
 
 
-def is_file(key: str, value: Any) -> bool:
-    """Whether `data.<key> = value` names a file."""
-    return names_file(value) if key == "label" else key in FILES and is_path(value)
+def files_in(data: Table) -> list[str]:
+    """The keys that give a file. Beside a user's generator, any key is one of its parameters."""
+    own = "source" in data and not is_builtin(data["source"])
+    return [] if own else [key for key in FILES if key in data]
+
+
+def is_file(data: Table, key: str, value: Any) -> bool:
+    """Whether `key = value` names a file in this [data] table."""
+    if key == "label":
+        return names_file(value)
+    return key in files_in({**data, key: value}) and is_path(value)
 
 
 def is_saved(data: Table) -> bool:
     """Whether the rows are a model's saved outputs, so that nothing is trained."""
-    return any(key in data for key in FILES if key != "table")
+    return any(key != "table" for key in files_in(data))
 
 
 def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
@@ -78,6 +86,8 @@ def completed(task: Task, cell: Setting) -> Setting:
             "--group and --time cannot go together: one deals whole groups at random, and the "
             "other cuts all rows at one time. Ask about new groups, or about the future."
         )
+    if split["time_format"] is not None and split["time"] is None:
+        raise InputError("--time-format says how the column of --time is written. Name that too.")
     in_time = split["time"] or TIME in _generator_offers(task, data)
     return replace(cell, data=data, split=split, order=TIME if in_time else "")
 
@@ -94,12 +104,12 @@ def with_yardsticks(cells: list[Setting]) -> list[Setting]:
 
 
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
-    origins = [key for key in ORIGINS if key in given]
+    origins = ["source", *files_in(given)] if "source" in given else files_in(given)
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
     if origins and origins != ["source"]:
         for key, value in given.items():
-            if is_file(key, value):
+            if is_file(given, key, value):
                 check_file(Path(value))
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not origins:
@@ -140,7 +150,7 @@ def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Reque
     group, time = (
         "" if cell.split[key] is None else str(cell.split[key]) for key in ("group", "time")
     )
-    return Request(group, time, by, frame)
+    return Request(group, time, by, frame, cell.split["time_format"] or "")
 
 
 def open_split(source: Source, cell: Setting) -> Split:

@@ -7,7 +7,6 @@ from typing import Any
 from ..core.errors import InputError, unknown
 from ..core.method import Method, Model
 from ..core.parameters import checked, plain
-from ..core.rows import FEATURES
 from ..methods.custom import check_promise
 from ..methods.user_scores import PLAIN, check_form
 from ..metrics.custom import Extra, user_metric
@@ -118,9 +117,7 @@ def build_metric(task: Task, entry: Entry) -> tuple[Extra | None, Reference | No
     """One of the usual metrics needs nothing built. Asking for it only brings it into view."""
     if not is_builtin(entry.name):
         reference = find_reference(entry.name)
-        asks_x = "x" in reference.parameters_after(2).keys() - entry.parameters.keys()
-        metric = user_metric(reference, entry.parameters, features)
-        return Extra(metric, frozenset([FEATURES] * asks_x)), reference
+        return user_metric(reference, entry.parameters, features), reference
     usual = [name for name in list(task.metrics.per_seed)[2:] if name != "tied"]
     if entry.name not in (*task.metrics.optional, *usual):
         raise unknown("metric", entry.name, [*task.metrics.optional, *usual])

@@ -1,8 +1,9 @@
 """What models and methods need of the data and of each other, and how to supply it."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, warn
 from ..core.method import Method, Model
 from ..core.rows import (
     CLASSES,
@@ -13,6 +14,7 @@ from ..core.rows import (
     SAVED,
     SUBGROUPS,
     TIME,
+    WEIGHTS,
     Source,
 )
 from ..tasks.task import Task
@@ -31,6 +33,10 @@ _LACKING = {
 _AT_ODDS_WITH_TIME = {
     GROUP: "it is for whole groups that are dealt at random",
     REFIT: "its folds would train on rows that come after those that they leave out",
+}
+_IN_VAIN_WITHOUT = {
+    WEIGHTS: "no known weights{where}, so it weighs all rows the same. It then equals its plain "
+    "score, and corrects no shift. Only the shifts of the source 'gaussians' come with weights",
 }
 _LACKING_IN_FILE = {
     "point": "a point prediction. Name its column with --point",
@@ -61,6 +67,13 @@ def check_model(source: Source, name: str, model: Model[Any]) -> None:
 def check_metric(source: Source, name: str, needs: frozenset[str]) -> None:
     for need in needs - source.offers:
         raise InputError(f"Metric '{name}' needs {_LACKING[need]}.")
+
+
+def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any]) -> None:
+    for want in method.wants:
+        if lacking := sum(want not in source.offers for source in sources):
+            where = f" in {lacking} of the {len(sources)} cells" if lacking < len(sources) else ""
+            warn(f"Method '{name}' has {_IN_VAIN_WITHOUT[want].format(where=where)}.")
 
 
 def unmet(

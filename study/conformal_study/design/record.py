@@ -18,11 +18,22 @@ from ..core.rows import CLASSES
 from ..engine.libraries import library_versions
 from ..engine.plan import Cell
 from ..readers.files import is_path
-from ..store.manifest import ArmRecord, CellRecord, ClaimRecord, Manifest, Part, arm_key, digest_of
+from ..store.manifest import (
+    REVISION,
+    ArmRecord,
+    CellRecord,
+    ClaimRecord,
+    Manifest,
+    Part,
+    arm_key,
+    as_keyed,
+    digest_of,
+)
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, is_builtin, short_name
-from .data import ROW_KEYS, is_file
+from .corrections import cell_settings, entry_mark
+from .data import files_in, is_file
 from .entries import Entry
 from .grid import Setting
 from .study import Study, design_of
@@ -105,6 +116,7 @@ class Recording:
             cells=records,
             arms=arms,
             parts=parts,
+            revision=REVISION,
         )
 
     def _claims(self, claims: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
@@ -144,6 +156,7 @@ class Recording:
             unit=cell.source.unit,
             order=setting.order,
             one_series=cell.split.one_series,
+            periods=dict(cell.split.periods),
             fixed=cell.source.fixed is not None,
             breaches=sorted(cell.source.breaches | cell.split.breaches),
         )
@@ -152,13 +165,16 @@ class Recording:
         self, setting: Setting, record: CellRecord, code: Code, extras: Sequence[Built[Entry, Any]]
     ) -> Part:
         """What is measured belongs to the cell: asking for more makes new arms, and no conflict."""
-        paths = [Path(value) for key, value in setting.data.items() if is_file(key, value)]
+        paths = [
+            Path(value) for key, value in setting.data.items() if is_file(setting.data, key, value)
+        ]
         if code:
             paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
-        settings = {"data": setting.data, "split": setting.split | {"order": setting.order or None}}
+        codes, by = [code, *(extra.code for extra in extras)], self._study.by
+        settings = cell_settings(setting, by, any(codes))
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
-        shared = [self._design.task.name, self._study.root_seed, library_versions(), self._study.by]
-        measured = [*self._study.by, *(extra.given.label for extra in extras)]
+        shared = [self._design.task.name, self._study.root_seed, as_keyed(library_versions()), by]
+        measured = [*by, *(extra.given.label for extra in extras)]
         name += f" measuring {', '.join(measured)}" * bool(measured)
         for extra in extras:
             settings[f"metric {extra.given.label}"] = {
@@ -166,7 +182,6 @@ class Recording:
                 **extra.given.parameters,
             }
             paths += _paths_in(extra.given.parameters)
-        codes = [code, *(extra.code for extra in extras)]
         return self._part("cell", name, settings, paths, codes, shared)
 
     def _entry(self, kind: str, entry: Entry, code: Code) -> Part:
@@ -175,6 +190,7 @@ class Recording:
                 "name": entry.name,
                 **entry.parameters,
                 **({"form": entry.form} if entry.form else {}),
+                **entry_mark(kind, entry, self._design.task.name),
             }
         }
         paths = [] if is_builtin(entry.name) else list(_paths_in(entry.parameters))
@@ -276,7 +292,8 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
 def _jsonable(value: Any, objects: list[Any], holds_rows: bool = False) -> Any:
     """`value` as JSON holds it. What JSON cannot hold is named, and added to `objects`."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        return {key: _jsonable(item, objects, key in ROW_KEYS) for key, item in value.items()}
+        rows = ("label", *files_in(value))
+        return {key: _jsonable(item, objects, key in rows) for key, item in value.items()}
     if isinstance(value, list | tuple) and not holds_rows:
         return [_jsonable(item, objects) for item in value]
     if value is None or isinstance(value, str | int | float) or getattr(value, "shape", 1) == ():

@@ -39,6 +39,8 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
         sources = [cell.value.source for cell in cells]
         methods = _runnable(task, methods, list(zip(sources, adapted, strict=True)))
+        for method in methods:
+            needs.warn_of_wants(sources, method.given.label, method.value)
         for extra, source in itertools.product(extras, sources):
             if extra.value:
                 needs.check_metric(source, extra.given.label, extra.value.needs)
@@ -82,7 +84,7 @@ def _open_named(
     task: Task, setting: Setting, request: Request, short_names: Mapping[str, str]
 ) -> tuple[Source, Reference | None]:
     """Readers call a file `p.npy`, which will not do where a grid has two of that name."""
-    files = [value for key, value in setting.data.items() if is_file(key, value)]
+    files = [value for key, value in setting.data.items() if is_file(setting.data, key, value)]
 
     def named(text: str) -> str:
         for name, short in {Path(file).name: short_names[file] for file in files}.items():

@@ -13,6 +13,7 @@ from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
 from ..readers.files import as_names
+from ..store.parquet import is_own_column
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
@@ -23,11 +24,12 @@ from .studyfile import located, read_settings
 
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 
-# The columns of the tables and stored files, whose names a user's metric cannot have.
+# The columns of the tables, whose names a user's metric cannot have. Those that the report adds
+# for its own use end in an underscore, so that a label such as "status" stays free.
 _COLUMNS = (
-    "arm factors data order cell model method alpha seed seeds failed error notes groups promise "
-    "target verdict bounds law law_p n_calibration n_test expected_coverage SSC_pooled "
-    "seeds_needed coverage_lower coverage_upper infinite worst_window long_run_bound"
+    "data order cell model method alpha seed seeds failed error promise target verdict bounds law "
+    "law_p n_calibration n_test expected_coverage SSC_pooled seeds_needed coverage_lower "
+    "coverage_upper infinite worst_window long_run_bound status_ standing_ eligible_"
 )
 
 _SCALARS: dict[str, tuple[Any, Any]] = {
@@ -192,9 +194,10 @@ def _check(study: Study, design: Design) -> None:
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
+    taken = {*task.metrics.per_seed, *task.metrics.optional, *_COLUMNS.split(), *study.grid}
     for entry in study.metrics:
-        taken = {*task.metrics.per_seed, *task.metrics.optional, *_COLUMNS.split()}
-        if not is_builtin(entry.name) and (entry.label in taken or entry.label.endswith("_se")):
+        clashes = entry.label in taken or entry.label.endswith("_se") or is_own_column(entry.label)
+        if clashes and not is_builtin(entry.name):
             raise InputError(f"The tables have a column '{entry.label}'. Give your metric a label.")
     rows = len(design.cells) * len(study.models) * len(study.methods) * len(study.alpha)
     seeds = study.max_seeds if study.seeds == "auto" else study.seeds

@@ -28,8 +28,8 @@ def read_settings(path: Path) -> dict[str, Any]:
 def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The settings with every path and module name tied to `folder`."""
 
-    def datum(key: str, value: Any) -> Any:
-        if is_file(key, value):
+    def datum(table: Mapping[str, Any], key: str, value: Any) -> Any:
+        if is_file(table, key, value):
             return str(folder / Path(value).expanduser())
         return locate(value, folder) if key == "source" else value
 
@@ -46,11 +46,14 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         if not isinstance(table, Mapping):
             raise InputError(f"'{key}' must be a table, [{key}], or in Python a dict.")
     found["split"] = dict(found["split"])
-    tables = [{key: datum(key, value) for key, value in table.items()} for table in tables]
+    grid = read_grid(found["grid"])
+    varied = {factor.removeprefix("data."): values[0] for factor, values in grid.items()}
+    tables = [{k: datum({**table, **varied}, k, v) for k, v in table.items()} for table in tables]
     found["data"] = tables if several else tables[0]
+    first_cell = {**tables[0], **varied} if tables else varied
     found["grid"] = {
-        factor: [datum(factor.removeprefix("data."), value) for value in values]
-        for factor, values in read_grid(found["grid"]).items()
+        factor: [datum(first_cell, factor.removeprefix("data."), value) for value in values]
+        for factor, values in grid.items()
     }
     for key in found.keys() & {"methods", "models", "metrics"}:
         found[key] = [entry(item) for item in as_list(found[key])]

@@ -31,6 +31,7 @@ class Recorder:
         self._metrics = {name: np.full(shape, np.nan) for name in plan.metrics}
         self._by_size: Ints = np.zeros((*shape, 0, 2), np.int32)
         self._by_group: Ints = np.zeros((*shape, 0, 3), np.int32)
+        self._draws: Ints = np.zeros(shape, np.int64)
         self._groups: dict[Group, int] = {}
         self._places: dict[tuple[str, tuple[str, ...]], Ints] = {}
         self._notes: dict[int, list[Note]] = {}
@@ -64,6 +65,7 @@ class Recorder:
         for name, value in values.items():
             if value is not None:
                 self._metrics[name][at] = value
+        self._draws[at] = seen.trial.draw.held.digest
         self._by_size = _widened(self._by_size, seen.by_size.shape[-2])
         self._by_size[at][:, :, : seen.by_size.shape[-2]] = seen.by_size
         for grouping, column in groupings(seen.trial.draw).items():
@@ -89,6 +91,7 @@ class Recorder:
             self._by_group.reshape(records, *self._by_group.shape[2:]),
             self._notes,
             self._first_seed,
+            self._draws.ravel(),
         )
 
     def _record(self, arm: int, seed: int) -> int:

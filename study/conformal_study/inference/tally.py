@@ -37,6 +37,7 @@ class Tally:
         self.by_size: list[Ints] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
         self._by_group: list[dict[tuple[Group, ...], Ints]] = [{} for _ in manifest.arms]
         self.first_seed: dict[int, dict[str, Floats]] = {}
+        self.draws: dict[int, Ints] = {}  # by cell, where it has any: each seed's `Batch.draws`
         self.messages: dict[str, int] = {"": 0}
         self.errors: Ints = np.zeros(shape, dtype=np.int32)  # values of `messages`
         self._problems: dict[tuple[str, str], Problem] = {}
@@ -51,6 +52,7 @@ class Tally:
         self.done, self.errors = np.pad(self.done, room), np.pad(self.errors, room)
         for name, values in self.metrics.items():
             self.metrics[name] = np.pad(values, room, constant_values=np.nan)
+        self.draws = {cell: np.pad(digests, room[1]) for cell, digests in self.draws.items()}
 
     @property
     def problems(self) -> list[Problem]:
@@ -93,6 +95,11 @@ class Tally:
         for name in self.metrics.keys() & batch.metrics.keys():
             self.metrics[name][at] = batch.metrics[name][taken]
         self._add_counts(at[0], batch.by_size[taken], batch.groups, batch.by_group[taken])
+        drawn = wanted & (batch.draws != 0)
+        for cell in np.unique(self._cells[arms[drawn]]).tolist():
+            own = drawn & (self._cells[arms] == cell)
+            digests = self.draws.setdefault(cell, np.zeros(self.seeds, np.int64))
+            digests[batch.seed[own]] = batch.draws[own]
         for record, seen in batch.first_seed.items():
             if wanted[record]:
                 self.first_seed[int(arms[record])] = seen

@@ -106,6 +106,22 @@ def judge(
     return Judgement(INCONCLUSIVE, lower, upper, needed if needed < math.inf else math.nan)
 
 
+def within_reach(
+    evidence: Evidence, target: float, tolerance: float, floor: float, error: float, most: int
+) -> bool:
+    """Whether `most` seeds are likely to decide a claim about a group, which may be rare.
+
+    A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
+    """
+    if evidence.seeds < 2:
+        return True
+    spread = max(evidence.spread, floor)
+    lowest = max(0.0, evidence.coverage - 2 * spread / math.sqrt(evidence.seeds))
+    gap = max(evidence.coverage - (target - tolerance), target - lowest)
+    to_occur = FEWEST_SEEDS * evidence.seeds / evidence.occurring
+    return max(seeds_to_decide(gap, spread, error), to_occur) <= most
+
+
 def judge_at_any_look(
     coverage: Floats, failed: int, target: float, tolerance: float, error: float
 ) -> Judgement:

@@ -38,6 +38,7 @@ class Calibrator:
     p_values: Callable[[Scored, Floats], Floats] | None = None
     # For a long-run claim: the most by which one seed's miss rate can exceed alpha.
     excess: Callable[[Scored, float], float] | None = None
+    wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
 
     def guaranteed(self, scored: Scored, alpha: float) -> Floats | None:
         if self.excess is None:

@@ -9,7 +9,7 @@ from ..core import rank_rule
 from ..core.arrays import Floats, Ints
 from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
 from ..core.errors import warn
-from ..core.rows import CLASSES, GROUP, SUBGROUPS
+from ..core.rows import CLASSES, GROUP, SUBGROUPS, WEIGHTS
 from .calibration import Calibrator, Scored, for_all_rows
 
 
@@ -74,7 +74,13 @@ def within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Flo
 def weighted() -> Calibrator:
     """Calibration rows count by how likely they would be among the test rows."""
     claim = Claim(survives=frozenset({LABEL_SHIFT, COVARIATE_SHIFT}))
-    return Calibrator(_weighted, (claim,), vectorised=False, p_values=_weighted_p_values)
+    return Calibrator(
+        _weighted,
+        (claim,),
+        vectorised=False,
+        p_values=_weighted_p_values,
+        wants=frozenset({WEIGHTS}),
+    )
 
 
 def _weighted(scored: Scored, alphas: Sequence[float]) -> Floats:

@@ -18,6 +18,7 @@ from ..core.outcome import Outcome, outcome_of_sets
 from ..core.ranking import Ranking
 from ..core.rows import CLASSES, REFIT, SUBGROUPS
 from ..core.streams import seed_globals
+from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .folds import twice_alpha
 from .intervals import interval_outcome, within_bounds
@@ -94,7 +95,7 @@ class Signature:
             for part in ("cal", "test")
             if f"{name}_{part}" in asked
         }
-        function = BlackBox(reference, parameters, inputs)
+        function = BlackBox(reference, Arguments(parameters), inputs)
         function.check_call(self.arguments)
         return function
 
@@ -104,14 +105,18 @@ class Signature:
         claims, needs = PROMISES[promise or "at least"]
         if promise:  # what the user states is judged, whatever the rows are like
             claims = tuple(replace(claim, survives=frozenset(BREACHES)) for claim in claims)
-        if reference.first_parameters(len(REFITTING)) == REFITTING:
-            (function := BlackBox(reference, parameters)).check_call(REFITTING)
+        if refits(reference):
+            (function := BlackBox(reference, Arguments(parameters))).check_call(REFITTING)
             apply = partial(_refit, function, self.outcome)
             return Method(apply, claims, needs | {REFIT, "estimator"}, False, refits=frozenset())
         function = self.black_box(reference, parameters)
         required = reference.parameters_after(len(self.arguments))
         needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
         return Method(partial(self.apply, function), claims, needs, vectorised=False)
+
+
+def refits(reference: Reference) -> bool:
+    return reference.first_parameters(len(REFITTING)) == REFITTING
 
 
 def check_promise(promise: object) -> None:

@@ -12,7 +12,7 @@ from ..core.draw import Draw
 from ..core.errors import InputError, listing, warn
 from ..core.probabilities import check_probabilities, rescaling_notice
 from ..core.ranking import Ranking
-from ..core.rows import CLASSES, Rows
+from ..core.rows import CLASSES, WEIGHTS, Rows
 from .calibration import Scored
 from .rules import Rule, find_rule
 from .sets import SCORES
@@ -116,6 +116,8 @@ def _score(
             f"they have {classes} and {p_test.shape[1]}."
         )
     y = _column_indices(y_cal, n, classes)
+    if weights is None and WEIGHTS in rule.calibrator.wants:
+        warn("No weights were given, so all rows weigh the same, and no shift is corrected.")
     if rescaled_cal or rescaled_test:
         warn(rescaling_notice(rescaled_cal + rescaled_test))
     # The test rows follow the calibration rows. They have no labels, and no scores of their own.

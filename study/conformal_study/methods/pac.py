@@ -10,6 +10,7 @@ from annotated_types import Gt, Lt
 
 from ..core.arrays import Floats
 from ..core.claims import Claim, nominal
+from ..core.draw import Sizes
 from ..core.errors import warn
 from ..core.rank_rule import at_ranks
 from .calibration import Calibrator, Scored, for_all_rows
@@ -20,7 +21,14 @@ _ROUNDING = 1 + 1e-12  # a chance that equals delta is enough
 
 def pac(*, delta: Delta = 0.1) -> Calibrator:
     """Coverage, given the calibration rows, is below 1 − α with probability at most `delta`."""
-    return Calibrator(partial(_thresholds, delta), (Claim(rank=partial(pac_rank, delta=delta)),))
+    claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
+    return Calibrator(partial(_thresholds, delta), (claim,))
+
+
+def _mean_level(delta: float, alpha: float, sizes: Sizes) -> float:
+    """A large `delta` promises less than 1 − α on average."""
+    n = sizes.calibration
+    return min(nominal(alpha), pac_rank(n, alpha, delta) / (n + 1))
 
 
 @lru_cache(maxsize=4096)

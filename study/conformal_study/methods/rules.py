@@ -71,6 +71,7 @@ class Rule:
             vectorised,
             self.score_name,
             parameters=self.parameters,
+            wants=self.calibrator.wants,
         )
 
 

@@ -91,12 +91,11 @@ def _true_coverage(rule: Rule, trial: Trial[Ranking], q: Floats) -> Floats | Non
     """P(Y in C(x) | x) averaged over `u`, for thresholds that broadcast to (A, 1, K, m)."""
     if trial.draw.truth is None:
         return None
-    lowest = rule.candidate(trial.once(_by_place), 0.0)
-    spread = rule.candidate(trial.once(_by_place), 1.0) - lowest
-    if spread.any():
+    lowest, highest = (rule.candidate(trial.once(_by_place), u) for u in (0.0, 1.0))
+    if (lowest != highest).any():
         with np.errstate(all="ignore"):
             # fmin turns the 0/0 of a constant score that equals q into 1.
-            kept = np.fmin((q - lowest) / np.abs(spread), 1).clip(0, 1)
+            kept = np.fmin((q - lowest) / np.abs(highest - lowest), 1).clip(0, 1)
     else:
         kept = (lowest <= q).astype(float)
     kept *= trial.once(_truth_by_place)

@@ -17,6 +17,7 @@ from ..core.method import Method
 from ..core.parameters import keywords_of, with_defaults
 from ..core.ranking import Ranking
 from ..core.streams import seed_globals
+from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference
 from . import calibrators, refit_sets, scores, sets
 from .custom import as_array
@@ -76,7 +77,7 @@ def _score(
     own = {key: value for key, value in parameters.items() if key not in declared}
     random = "u" in reference.parameters_after(1).keys() - own.keys()
     reference.check_call(("p",), own | ({"u": None} if random else {}))
-    rescore = _Rescore(reference, own, random)
+    rescore = _Rescore(reference, Arguments(own), random)
     score = Score(scores.lac, "probabilities", rescore=rescore, random=random)
     return score, with_defaults(_FORMS[form], of_form, f"form '{form}'")
 

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.claims import nominal
 from ..core.streams import Streams
-from .measurement import Measurement
+from .measurement import Measurement, tested_groups
 
 Features = Callable[[Measurement], Any]  # of all held-out rows
+# Of one seed's test rows. Their units are their groups, if they have any, and are never divided.
+OfSeed = Callable[[Floats, Bools, Ints, float, Streams], float]
 _FOLDS, _LEAF_ROWS = 5, 50
 _DIRECTIONS, _SLAB_SHARE = 100, 0.1
 
@@ -29,32 +31,38 @@ def worst_slab(features: Features, seen: Measurement) -> Floats:
     return _each_seed(_worst_slab, features, seen)
 
 
-def _each_seed(
-    metric: Callable[[Floats, Bools, float, Streams], float], features: Features, seen: Measurement
-) -> Floats:
+def _each_seed(metric: OfSeed, features: Features, seen: Measurement) -> Floats:
     x, draw = np.asarray(features(seen), dtype=float), seen.trial.draw
     found = np.full(seen.outcome.tied.shape, np.nan)
-    for (a, b), _ in np.ndenumerate(found) if seen.rows >= 2 * _FOLDS else ():
-        target = nominal(float(seen.alphas[a]))
-        found[a, b] = metric(x[draw.test[b]], seen.outcome.covered[a, b], target, draw.streams[b])
+    units = np.arange(seen.rows) if draw.held.groups is None else draw.once(tested_groups)
+    if seen.rows < 2 * _FOLDS or units.max() + 1 < _FOLDS:
+        return found
+    for a, b in np.ndindex(found.shape):
+        covered, target = seen.outcome.covered[a, b], nominal(float(seen.alphas[a]))
+        found[a, b] = metric(x[draw.test[b]], covered, units, target, draw.streams[b])
     return found
 
 
-def _undercoverage_risk(x: Floats, covered: Bools, target: float, streams: Streams) -> float:
+def _undercoverage_risk(
+    x: Floats, covered: Bools, units: Ints, target: float, streams: Streams
+) -> float:
     """A tree guesses from the other folds which rows are covered less than the target."""
     from sklearn.tree import DecisionTreeRegressor
 
-    fold, guess = streams("ERT folds").permutation(len(x)) % _FOLDS, np.empty(len(x))
+    fold = (streams("ERT folds").permutation(units.max() + 1) % _FOLDS)[units]
+    guess = np.empty(len(x))
     for own in (fold == number for number in range(_FOLDS)):
         tree = DecisionTreeRegressor(min_samples_leaf=_LEAF_ROWS, random_state=0)
         guess[own] = tree.fit(x[~own], covered[~own]).predict(x[own])
     return float(np.mean((guess < target) * (target - covered)))
 
 
-def _worst_slab(x: Floats, covered: Bools, target: float, streams: Streams) -> float:
-    """A quarter of the rows finds the slab. On those same rows, any method would look bad."""
-    rng = streams("slabs")
-    finding, measuring = np.split(rng.permutation(len(x)), [len(x) // 4])
+def _worst_slab(x: Floats, covered: Bools, units: Ints, target: float, streams: Streams) -> float:
+    """A quarter of the units finds the slab. On those same ones, any method would look bad."""
+    rng, count = streams("slabs"), int(units.max()) + 1
+    turn = np.argsort(rng.permutation(count))[units]
+    early = np.count_nonzero(turn < count // 4)
+    finding, measuring = np.split(np.argsort(turn, kind="stable"), [int(early)])
     directions = rng.standard_normal((_DIRECTIONS, x.shape[1]))
     order = np.argsort(directions @ x[finding].T, axis=1)
     direction, start, stop = lowest_run(

@@ -121,12 +121,12 @@ def coverage(seen: Measurement) -> Floats:
     draw = seen.trial.draw
     if draw.held.groups is None:
         return seen.by_size[..., 1].sum(axis=-1) / seen.rows
-    groups = draw.once(_test_groups)
+    groups = draw.once(tested_groups)
     counts = count_by(groups, seen.outcome.covered, int(groups.max()) + 1)
     return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)
 
 
-def _test_groups(draw: Draw) -> Ints:
+def tested_groups(draw: Draw) -> Ints:
     """Numbered from 0 among the test rows."""
     assert draw.held.groups is not None
     return np.unique(draw.held.groups[draw.test[0]], return_inverse=True)[1]

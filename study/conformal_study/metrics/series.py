@@ -11,14 +11,14 @@ _PLOTTED_STEPS = 400
 
 def infinite(seen: Measurement) -> Floats | None:
     """The share of steps that rule nothing out: an infinite interval, or a set of every label."""
-    if seen.trial.draw.revealed is None:
+    if seen.trial.draw.stamps is None:
         return None
     return (seen.outcome.size == (len(seen.trial.draw.held.classes) or np.inf)).mean(axis=-1)
 
 
 def worst_window(seen: Measurement) -> Floats | None:
     """The lowest coverage in 100 steps in a row."""
-    if seen.trial.draw.revealed is None:
+    if seen.trial.draw.stamps is None:
         return None
     window = min(WINDOW, seen.rows)
     return _window_sums(seen.outcome.covered, window).min(axis=-1) / window
@@ -41,7 +41,7 @@ def running_window(steps: int) -> int:
 
 def running_means(seen: Measurement) -> dict[str, Array]:
     """The first seed's coverage and size over time, for a plot."""
-    if seen.trial.draw.revealed is None:
+    if seen.trial.draw.stamps is None:
         return {}
     window, size = running_window(seen.rows), seen.outcome.size[:, 0]
     starts = np.unique(np.linspace(0, seen.rows - window, _PLOTTED_STEPS).astype(int))

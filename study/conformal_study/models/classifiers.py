@@ -16,9 +16,11 @@ from ..core.ranking import Ranking
 from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams
 from ..usercode.reference import Reference
-from .estimators import Factory, check_estimator, named_estimator, seeded, unfitted, user_estimator
+from .estimators import Factory, check_estimator, named_estimator, unfitted, user_estimator
+from .frozen import frozen_parts, refuse_recoded_labels
 from .preparation import Features
 from .receiving import estimator_model
+from .seeding import seeded
 
 OFFERS = frozenset({"probabilities"})
 
@@ -75,7 +77,16 @@ def user_classifier(
 
 def classifier(factory: Factory, name: str, users: bool = False) -> Model[Ranking]:
     check_estimator(factory, name, "predict_proba")
-    return estimator_model(_fit, factory, OFFERS, name if users else None)
+    fit = _fit_frozen if users and frozen_parts(factory()) else _fit
+    return estimator_model(fit, factory, OFFERS, name if users else None)
+
+
+def _fit_frozen(
+    factory: Factory, features: Features, train: Rows, streams: Streams
+) -> Callable[[Rows], Ranking]:
+    """A generator's classes are known only in each seed."""
+    refuse_recoded_labels(factory(), train.classes)
+    return _fit(factory, features, train, streams)
 
 
 def _fit(

@@ -1,7 +1,7 @@
 """How a scikit-learn estimator is made afresh for each seed."""
 
-import copy
 import pkgutil
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.errors import USER_FAULTS, InputError, describe, unknown
 from ..core.rows import Rows
-from ..core.streams import Streams, seed_globals
+from ..core.streams import Streams, globals_restored
+from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 
 Factory = Callable[[], Any]
@@ -35,7 +36,7 @@ def named_estimator(path: str, defaults: Mapping[str, Any], given: Mapping[str, 
 def user_estimator(reference: Reference, parameters: Mapping[str, Any]) -> Factory:
     if not _is_estimator(reference.target):
         reference.check_call((), parameters)
-    return partial(_make, reference, parameters)
+    return partial(_make, reference, Arguments(parameters))
 
 
 def check_estimator(factory: Factory, name: str, prediction: str) -> None:
@@ -46,29 +47,41 @@ def check_estimator(factory: Factory, name: str, prediction: str) -> None:
             estimator._validate_params()
     except USER_FAULTS as error:
         raise InputError(f"Model '{name}' cannot be made: {describe(error)}") from None
-    for method in ("fit", prediction):
-        if not hasattr(estimator, method):
-            raise InputError(f"Model '{name}' has no {method} method, which this study needs.")
+    if not hasattr(estimator, "fit"):
+        raise InputError(f"Model '{name}' has no fit method, which this study needs.")
+    if not (hasattr(estimator, prediction) or _gains(estimator, prediction)):
+        raise InputError(f"Model '{name}' has no {prediction} method, which this study needs.")
 
 
-def seeded(factory: Factory, streams: Streams) -> Any:
-    """A new estimator whose every `random_state`, however deep, comes from the seed."""
-    seed = streams.integer("model")
-    seed_globals(seed)
-    estimator = factory()
-    if hasattr(estimator, "random_state"):
-        estimator.random_state = seed
-    # Asking for the parameters is slow, and needless unless some of them are estimators.
-    holds_others = any(map(_may_nest, getattr(estimator, "__dict__", {}).values()))
-    if holds_others and hasattr(estimator, "get_params"):
-        parameters = estimator.get_params()
-        keys = sorted(key for key in parameters if key.endswith("__random_state"))
-        keys += sorted(key for key, value in parameters.items() if _is_fixed_splitter(value))
-        # Members of an ensemble must not share a state.
-        estimator.set_params(
-            **{key: _reseeded(parameters[key], state) for state, key in enumerate(keys, seed + 1)}
-        )
-    return estimator
+def _gains(estimator: Any, method: str) -> bool:
+    """A stack or a search has the method only once it is fitted. It may refuse made-up rows."""
+    x, y = np.random.default_rng(0).random((60, 4)), np.arange(60) % 2
+    if not hasattr(type(estimator), method):
+        return False
+    with globals_restored(), warnings.catch_warnings(action="ignore"):
+        try:
+            estimator.fit(x, y)
+        except USER_FAULTS:
+            return any(map(_is_chosen_in_fit, parts_of(estimator).values()))
+    return hasattr(estimator, method)
+
+
+def _is_chosen_in_fit(part: Any) -> bool:
+    return any(
+        hasattr(part, key) for key in ("final_estimator", "param_grid", "param_distributions")
+    )
+
+
+def parts_of(estimator: Any) -> dict[str, Any]:
+    """The estimator and all those inside it, each under the prefix of its parameters."""
+    if not hasattr(estimator, "get_params"):
+        return {}
+    inner = {f"{key}__": value for key, value in estimator.get_params().items()}
+    return {"": estimator} | {
+        prefix: part
+        for prefix, part in inner.items()
+        if hasattr(part, "get_params") and not isinstance(part, type)
+    }
 
 
 def predicted(estimator: Any, x: Any) -> Floats:
@@ -76,29 +89,6 @@ def predicted(estimator: Any, x: Any) -> Floats:
     if len(values) != len(x) or not np.isfinite(values).all():
         raise ValueError("predict must give one finite number per row")
     return values
-
-
-def _may_nest(value: Any) -> bool:
-    return (
-        isinstance(value, list | tuple) or hasattr(value, "get_params") or _is_fixed_splitter(value)
-    )
-
-
-def _is_fixed_splitter(value: Any) -> bool:
-    """Such as `KFold(shuffle=True, random_state=0)`, into which `get_params` does not look.
-
-    One without a `random_state` draws from NumPy's global generator, which is seeded.
-    """
-    return hasattr(value, "split") and getattr(value, "random_state", None) is not None
-
-
-def _reseeded(parameter: Any, state: int) -> Any:
-    """What replaces a splitter or the value of a `random_state`."""
-    if not _is_fixed_splitter(parameter):
-        return state
-    splitter = copy.copy(parameter)  # a factory may give the same one to every estimator
-    splitter.random_state = state
-    return splitter
 
 
 def _is_estimator(target: Any) -> bool:

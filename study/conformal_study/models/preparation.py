@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..core.rows import Rows
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.rows import MAX_VALUES, Rows
 from ..core.table import MAX_CATEGORIES, Table
 
 Prepare = Callable[[Rows], Any]
@@ -27,7 +30,20 @@ def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
     return x, lambda rows: rows.once(_transformed, pipeline)
 
 
+def check_matrix(table: Table) -> None:
+    """A small file can become a huge matrix, since every category gets a column."""
+    categories = table.values[:, table.numeric :].max(axis=0, initial=0) + 1
+    columns = table.numeric + int(np.minimum(categories, MAX_CATEGORIES).sum())
+    if (values := len(table.values) * columns) > MAX_VALUES:
+        raise InputError(
+            f"With indicator columns for its text, the table would have {columns:,} columns and "
+            f"take {8e-9 * values:.1f} GB, past the limit of {8e-9 * MAX_VALUES:g} GB. Leave some "
+            "columns out with --drop, use fewer rows, or give your own model the table with --raw."
+        )
+
+
 def _fitted(train: Rows) -> tuple[Any, Any]:
+    check_matrix(train.x)  # a method or a metric may ask for the matrix where no model does
     pipeline = preparation(train.x)
     return pipeline, pipeline.fit_transform(train.x.values)
 

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from .estimators import Factory, predicted
 
 AtLevel = Callable[[float], Floats]
 FitQuantiles = Callable[[Factory, Any, Floats, Any], AtLevel]
+_ROWS_AT_ONCE = 256  # each may have a weight for every training row
+_ROUNDING = 1e-9  # weights that sum to the level exactly are enough
 
 
 def linear(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
@@ -47,16 +49,36 @@ def of_neighbours(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLev
 
 
 def of_leaves(make: Factory, x_train: Any, y_train: Floats, x: Any) -> AtLevel:
-    """The mean over trees of the quantile of the training rows in a row's leaf."""
-    estimator = make().fit(x_train, y_train)
-    trees = []
-    for train, held in zip(estimator.apply(x_train).T, estimator.apply(x).T, strict=True):
-        order = np.lexsort((y_train, train))
-        first, stop = (np.searchsorted(train[order], held, side) for side in ("left", "right"))
-        trees.append((y_train[order], first, stop - first))
-    return lambda level: np.mean(
-        [y[first + (level * count).astype(int)] for y, first, count in trees], axis=0
-    )
+    """Meinshausen's quantile forest, which pools the training labels in all of a row's leaves.
+
+    Each tree has the same weight, which the rows of its leaf share.
+    """
+    from scipy.sparse import csr_array
+
+    forest, order = make().fit(x_train, y_train), np.argsort(y_train)
+    first_nodes = np.cumsum([0, *(tree.tree_.node_count for tree in forest.estimators_)])
+
+    def in_leaves(leaves: Ints) -> Any:
+        """From (rows, trees) to a sparse (rows, nodes of all trees), with 1 for a row's leaves."""
+        nodes, starts = (leaves + first_nodes[:-1]).ravel(), np.arange(len(leaves) + 1)
+        shape = len(leaves), first_nodes[-1]
+        return csr_array((np.ones(leaves.size), nodes, starts * leaves.shape[1]), shape)
+
+    members, held = in_leaves(forest.apply(x_train)[order]).T.tocsr(), in_leaves(forest.apply(x))
+    sizes = np.diff(members.indptr)
+    members.data /= np.repeat(sizes, sizes) * len(forest.estimators_)
+
+    def at(level: float) -> Floats:
+        places = []
+        for start in range(0, held.shape[0], _ROWS_AT_ONCE):
+            weights = (held[start : start + _ROWS_AT_ONCE] @ members).sorted_indices()
+            # Each row's weights sum to 1, so one running sum serves all rows.
+            reached = np.arange(weights.shape[0]) + level - _ROUNDING
+            found = np.searchsorted(np.cumsum(weights.data), reached)
+            places.append(weights.indices[found.clip(weights.indptr[:-1], weights.indptr[1:] - 1)])
+        return y_train[order[np.concatenate(places)]]
+
+    return at
 
 
 def by_parameters(

@@ -13,8 +13,10 @@ from ..core.method import Model
 from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
 from ..core.table import Table
-from .estimators import Factory, seeded
-from .preparation import Features, Prepare, as_frame, fit_preparation, preparation
+from .estimators import Factory, parts_of
+from .frozen import refuse_prepared_rows, refuse_recoded_labels
+from .preparation import Features, Prepare, as_frame, check_matrix, fit_preparation, preparation
+from .seeding import seeded
 
 MATRIX, FRAME = "the prepared matrix", "the DataFrame"
 _TRIAL_ROWS = 2000
@@ -52,22 +54,45 @@ def _adapted(
     on_frame = replace(
         on_matrix, fit=partial(fit, factory, as_frame), estimator=partial(_alone, factory, as_frame)
     )
-    if not isinstance(table, Table) or table.frame is None or users is None:
-        return on_matrix, MATRIX
-    picks = _column_picks(estimator := factory())
-    if table.raw and type(estimator).__module__.startswith("catboost"):
-        return _for_catboost(on_matrix, fit, factory, table.frame), FRAME
-    if table.raw or (picks and not all(map(_by_position, picks))):
-        return on_frame, FRAME
-    if not picks:
-        return on_matrix, MATRIX
-    if _can_fit(on_frame, rows) or not _can_fit(on_matrix, rows):
-        return on_frame, FRAME
-    warn(
-        f"Model '{users}' picks columns by position and cannot be fitted on the DataFrame, so it "
-        "receives the prepared matrix: the standardised numbers first, then indicators for text."
-    )
+    if users is not None:
+        estimator = factory()
+        refuse_recoded_labels(estimator, rows.classes)
+        if table.raw and type(estimator).__module__.startswith("catboost"):
+            return _for_catboost(on_matrix, fit, factory, table.frame), FRAME
+        if _gets_frame(_column_picks(estimator), on_frame, on_matrix, users, rows):
+            return on_frame, FRAME
+        refuse_prepared_rows(estimator, users)
+    check_matrix(table)
     return on_matrix, MATRIX
+
+
+def _gets_frame(
+    picks: list[Any], on_frame: Model[Any], on_matrix: Model[Any], name: str, rows: Rows
+) -> bool:
+    """A position means another column in the matrix than in the file, so that choice is told."""
+    table, by_position = rows.x, all(map(_by_position, picks))
+    if table.frame is None or table.raw or not picks:
+        return bool(table.raw)
+    if table.raw is False:
+        if by_position or _can_fit(on_matrix, rows):
+            return False
+        warn(f"Model '{name}' picks columns by name or type, so it receives {FRAME} all the same.")
+        return True
+    if not by_position and not any(map(callable, picks)):
+        return True
+    if _can_fit(on_frame, rows) or not _can_fit(on_matrix, rows):
+        if by_position:
+            warn(
+                f"Model '{name}' picks columns by position, and receives {FRAME}, with the columns "
+                f"in the file's order. If it was written for {MATRIX}, pass --no-raw or set raw = "
+                "false. --raw confirms the DataFrame."
+            )
+        return True
+    warn(
+        f"Model '{name}' picks columns and cannot be fitted on {FRAME}, so it receives {MATRIX}: "
+        "the standardised numbers first, then indicators for text."
+    )
+    return False
 
 
 def _for_catboost(model: Model[Any], fit: Fit, factory: Factory, frame: Any) -> Model[Any]:
@@ -99,8 +124,9 @@ def _column_picks(estimator: Any) -> list[Any]:
     """The columns that each part of every ColumnTransformer in the estimator is given."""
     from sklearn.compose import ColumnTransformer
 
-    inner = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
-    transformers = [part for part in (estimator, *inner) if isinstance(part, ColumnTransformer)]
+    transformers = [
+        part for part in parts_of(estimator).values() if isinstance(part, ColumnTransformer)
+    ]
     return [columns for each in transformers for _, _, columns in each.transformers or [(0, 0, [])]]
 
 

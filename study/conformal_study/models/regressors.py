@@ -21,13 +21,13 @@ from .estimators import (
     check_estimator,
     named_estimator,
     predicted,
-    seeded,
     unfitted,
     user_estimator,
 )
 from .preparation import Features
 from .quantiles import AtLevel, FitQuantiles
 from .receiving import estimator_model
+from .seeding import seeded
 
 OFFERS = frozenset({"point", "residuals", "spread", "quantiles"})
 SPREAD_FLOOR = 0.1  # of the mean absolute training residual; a fitted spread can be 0 or less
@@ -39,7 +39,8 @@ class Regressor:
     fit_quantiles: FitQuantiles
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # Spreads and quantiles need more rows behind each prediction than a point does.
-    smoother: Mapping[str, int] = field(default_factory=dict)
+    for_spread: Mapping[str, int] = field(default_factory=dict)
+    for_quantiles: Mapping[str, int] = field(default_factory=dict)
 
 
 REGRESSORS = {
@@ -49,9 +50,14 @@ REGRESSORS = {
         quantiles.of_neighbours,
         {"n_neighbors": 15},
         {"n_neighbors": 60},
+        {"n_neighbors": 60},
     ),
     "forest": Regressor(
-        "sklearn.ensemble:RandomForestRegressor", quantiles.of_leaves, {}, {"min_samples_leaf": 30}
+        "sklearn.ensemble:RandomForestRegressor",
+        quantiles.of_leaves,
+        {},
+        {"min_samples_leaf": 30},
+        {"min_samples_leaf": 5},
     ),
     "boosting": Regressor(
         "sklearn.ensemble:HistGradientBoostingRegressor",
@@ -64,8 +70,9 @@ REGRESSORS = {
 class _Learner:
     """How a model makes its spreads and quantiles."""
 
-    smoother: Mapping[str, int]
     fit_quantiles: FitQuantiles | None
+    for_spread: Mapping[str, int] = field(default_factory=dict)
+    for_quantiles: Mapping[str, int] = field(default_factory=dict)
 
     def fit(
         self, factory: Factory, features: Features, train: Rows, streams: Streams
@@ -99,7 +106,7 @@ class _Fitted:
 
     @cached_property
     def spread(self) -> Floats:
-        sizes, estimator = np.abs(self._residuals), self._smooth_estimator()
+        sizes, estimator = np.abs(self._residuals), self._smoother(self.learner.for_spread)
         floor = SPREAD_FLOOR * sizes.mean() or 1.0
         estimator.fit(self.x_train.copy(), sizes)
         return np.maximum(predicted(estimator, self.x), floor)
@@ -115,12 +122,12 @@ class _Fitted:
     @cached_property
     def _quantiles(self) -> AtLevel:
         assert self.learner.fit_quantiles
-        fit = self.learner.fit_quantiles
-        return cache(fit(self._smooth_estimator, self.x_train, self.y_train, self.x))
+        fit, make = self.learner.fit_quantiles, partial(self._smoother, self.learner.for_quantiles)
+        return cache(fit(make, self.x_train, self.y_train, self.x))
 
-    def _smooth_estimator(self) -> Any:
+    def _smoother(self, fewest_rows: Mapping[str, int]) -> Any:
         estimator = seeded(self.factory, self.streams)
-        for name, least in self.learner.smoother.items():
+        for name, least in fewest_rows.items():
             rows = min(max(least, getattr(estimator, name)), len(self.y_train))
             estimator.set_params(**{name: rows})
         return estimator
@@ -187,7 +194,8 @@ def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model[Forecas
     kind = REGRESSORS[name]
     factory = named_estimator(kind.path, kind.defaults, parameters)
     check_estimator(factory, name, "predict")
-    model = estimator_model(_Learner(kind.smoother, kind.fit_quantiles).fit, factory, OFFERS)
+    learner = _Learner(kind.fit_quantiles, kind.for_spread, kind.for_quantiles)
+    model = estimator_model(learner.fit, factory, OFFERS)
     return replace(model, parameters=kind.defaults)
 
 
@@ -200,7 +208,7 @@ def user_regressor(
     factory = user_estimator(reference, own)
     check_estimator(factory, name, "predict")
     if recipe is None:
-        return estimator_model(_Learner({}, None).fit, factory, OFFERS - {"quantiles"}, name)
+        return estimator_model(_Learner(None).fit, factory, OFFERS - {"quantiles"}, name)
     if quantiles.at_level(recipe, 0.5) == recipe:
         raise InputError(
             f"The `quantile` of model '{name}' must say which parameter takes the level, as in "
@@ -209,5 +217,5 @@ def user_regressor(
     check_estimator(
         lambda: factory().set_params(**quantiles.at_level(recipe, 0.5)), name, "predict"
     )
-    learner = _Learner({}, partial(quantiles.by_parameters, dict(recipe)))
+    learner = _Learner(partial(quantiles.by_parameters, dict(recipe)))
     return estimator_model(learner.fit, factory, OFFERS, name)

@@ -9,7 +9,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from ..core.arrays import Array, Floats
+from ..core.arrays import Array, Bools, Floats
 
 _BLOCK_VALUES = 50_000  # of the kernel at once, which so stays in the processor's cache
 
@@ -18,25 +18,26 @@ class CalibratedSVC(ClassifierMixin, BaseEstimator):
     """One SVC on 80% of the rows, and a logistic regression on its decisions for the others.
 
     This matches the log loss of libsvm's own probabilities, which need five more fits and which
-    scikit-learn has deprecated. The rows must be in random order.
+    scikit-learn has deprecated.
     """
 
     def __init__(self, C: float = 1.0, kernel: str = "rbf", gamma: Any = "scale", degree: int = 3):
         self.C, self.kernel, self.gamma, self.degree = C, kernel, gamma, degree
 
     def fit(self, x: Any, y: Array) -> Self:
-        cut = len(y) * 4 // 5
-        if min(len(np.unique(y[:cut])), len(np.unique(y[cut:]))) < 2:
+        if len(np.unique(y)) < 2:
             self.svc_, self.link_ = None, DummyClassifier().fit(x, y)
         else:
-            x = np.asarray(x, dtype=float)
+            x, (fitting, linking) = np.asarray(x, dtype=float), _two_parts(y)
             # Shrinking costs more than it saves on data of this size, and gives the same fit.
             parameters = self.get_params() | {
-                "gamma": _gamma(self.gamma, x[:cut]),
+                "gamma": _gamma(self.gamma, x[fitting]),
                 "shrinking": False,
             }
-            self.svc_ = SVC(decision_function_shape="ovo", **parameters).fit(x[:cut], y[:cut])
-            self.link_ = LogisticRegression(max_iter=1000).fit(self._decisions(x[cut:]), y[cut:])
+            self.svc_ = SVC(decision_function_shape="ovo", **parameters).fit(x[fitting], y[fitting])
+            self.link_ = LogisticRegression(max_iter=1000).fit(
+                self._decisions(x[linking]), y[linking]
+            )
         self.classes_ = self.link_.classes_
         return self
 
@@ -49,6 +50,22 @@ class CalibratedSVC(ClassifierMixin, BaseEstimator):
         if self.kernel == "rbf":
             return rbf_decisions(self.svc_, np.asarray(x, dtype=float))
         return self.svc_.decision_function(np.asarray(x)).reshape(len(x), -1)
+
+
+def _two_parts(y: Array) -> tuple[Bools, Bools]:
+    """The first four fifths of the rows, and the last fifth.
+
+    In time order, or by chance, a part may all but lack a class, and could then never predict it.
+    Such a class is divided by itself, and its only row serves in both parts.
+    """
+    linking = np.arange(len(y)) >= len(y) * 4 // 5
+    fitting = ~linking
+    for label in np.unique(y):
+        own = np.flatnonzero(y == label)
+        if not 0.05 <= linking[own].mean() <= 0.8:
+            places, cut = np.arange(len(own)), len(own) * 4 // 5
+            fitting[own], linking[own] = places < max(cut, 1), places >= cut
+    return fitting, linking
 
 
 def _gamma(given: Any, x: Floats) -> Any:

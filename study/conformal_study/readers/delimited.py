@@ -11,10 +11,11 @@ import pandas as pd
 
 from ..core.errors import InputError
 from .sheet import Sheet, column_names, name_key
+from .totals import refuse_totals
 
 Row = tuple[int, list[str]]  # its line and its cells
 _SAMPLE = 100
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d(e[+-]?\d+)?\s*", re.IGNORECASE)
 _FRACTION = re.compile(r"\s*[+-]?\d*[.,]\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
 
 
@@ -44,6 +45,7 @@ def read_delimited(
     frame = pd.DataFrame(
         [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
     )
+    refuse_totals(frame, name, "line")
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
     names = column_names(first, name) if header else [str(i + 1) for i in range(width)]
@@ -65,19 +67,19 @@ def _body(rows: list[Row], header: bool, name: str) -> list[Row]:
                 f"{name}, line {line} has {len(cells)} cells where line {first_line} has "
                 f"{len(first)}. Remove notes and totals, and quote cells that hold the separator."
             )
-    if [line for line, cells in body if _TOTAL.fullmatch(cells[0])] == [body[-1][0]]:
-        raise InputError(f"{name}, line {body[-1][0]} looks like a row of totals. Remove it.")
     return body
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
-    lines = io.StringIO(text)
-    trimmed = (f"{line.strip()}\n" for line in lines) if separator == " " else lines
-    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
+    lines = io.StringIO(text).readlines()
+    if separator == " ":
+        lines = [f"{line.strip()}\n" for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            if strict and reader.line_num > line and not _quotes_close(cells, separator):
+            own = lines[line - 1 : reader.line_num]
+            if strict and len(own) > 1 and _swallows_rows(own, cells, separator):
                 raise csv.Error("a quoted cell runs on over other rows")
             if any(map(str.strip, cells)):
                 yield line, cells
@@ -86,9 +88,22 @@ def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
         raise csv.Error(f"line {line}: {error}") from None
 
 
-def _quotes_close(cells: list[str], separator: str) -> bool:
-    """A stray quote swallows whole rows, which shows as a cell with a row's worth of separators."""
-    return not any("\n" in cell and cell.count(separator) >= max(len(cells), 2) for cell in cells)
+def _swallows_rows(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Whether a row of several lines comes from a stray quote, and not from a cell with newlines.
+
+    A stray one is never closed as the format demands. If a second one closes it by chance, each
+    line is still a whole row, with numbers in the same columns.
+    """
+    trimmed = [re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line) for line in lines]
+    try:
+        list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    numeric = [place for place, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]
+    return bool(numeric) and all(
+        len(row) == len(cells) and all(_NUMBER.fullmatch(row[place]) for place in numeric)
+        for row in (line.split(separator) for line in lines)
+    )
 
 
 def _separator(text: str, one_column: bool) -> str:

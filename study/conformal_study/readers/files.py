@@ -54,8 +54,9 @@ def check_file(path: Path) -> None:
     content = Path(path.stem).suffix.lower() if suffix == GZIP else suffix
     if content == ".arff":
         raise InputError(
-            f"{path.name} is an ARFF file, which cannot be read. Load it with "
-            "scipy.io.arff.loadarff and save it as CSV or Parquet."
+            f"{path.name} is an ARFF file, which cannot be read. Convert it in Python with "
+            f"pandas.DataFrame(scipy.io.arff.loadarff({str(path)!r})[0])"
+            ".to_parquet('data.parquet'). Do not save that as CSV, which would spell cat as b'cat'."
         )
     if content in UNSUPPORTED:
         raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .npy or .npz.")
@@ -100,15 +101,28 @@ def open_data(
     return read_delimited(text, path.name, header, expected, one_column)
 
 
+def refuse_stacks(arrays: dict[str, Array], name: str) -> None:
+    """Its first axis may be no rows at all, so this comes before any check of the labels."""
+    if not any(array.ndim == 2 for array in arrays.values()):
+        for array in arrays.values():
+            if array.ndim > 2:
+                raise InputError(
+                    f"{name} has {array.ndim} dimensions, but must have shape (rows, columns), "
+                    f"not {array.shape}. If it stacks several models or runs, pass one of them or "
+                    "their mean. If each row is an image, flatten it."
+                )
+
+
 def only_matrix(arrays: dict[str, Array], name: str) -> Array:
     """The array that holds the data, once the labels are taken out."""
+    refuse_stacks(arrays, name)
     matrices = [array for array in arrays.values() if array.ndim == 2 or len(arrays) == 1]
     if len(matrices) != 1:
         raise InputError(
             f"{name} should hold one two-dimensional array beside the labels; "
             f"it holds: {listing(arrays) or 'none'}."
         )
-    if matrices[0].ndim not in (1, 2) or matrices[0].size == 0:
+    if matrices[0].ndim == 0 or matrices[0].size == 0:
         raise InputError(f"{name} must have shape (rows, columns), not {matrices[0].shape}.")
     if matrices[0].dtype.kind == "V":
         raise InputError(f"{name} holds records. Pass pd.DataFrame(array), or save that as CSV.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Ints
 from ..core.errors import InputError, listing, unknown, warn
-from .files import is_path, name_of, names_file, open_data
+from .files import is_path, name_of, names_file, open_data, refuse_stacks
 from .numerals import MISSING
 from .sheet import Sheet, name_key, tidy
 from .typed import is_categorical
@@ -72,14 +72,19 @@ def label_order(name: str) -> tuple[int, float, str]:
 
 def read_classes(labels: LabelColumn) -> Classes:
     column = labels.sheet.cells(labels.column)
-    classes, merged = distinct_values(column)
+    classes, merged = _distinct_values(column)
     _check_discrete(labels, classes.keys, len(column))
     if merged:
         warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
+    if all(re.fullmatch("b'.*'", name) for name in classes.names):
+        warn(
+            f"The classes ({listing(classes.names, 5)}) look like Python's bytes saved as text, in "
+            "which b'?' would be a class too. Save the data as Parquet instead."
+        )
     return classes
 
 
-def distinct_values(column: pd.Series) -> tuple[Classes, list[str]]:
+def _distinct_values(column: pd.Series) -> tuple[Classes, list[str]]:
     """The values of a column as classes, and the spellings that were taken for one value."""
     rows, values = pd.factorize(column)
     spellings: dict[str, list[str]] = {}
@@ -126,9 +131,13 @@ def open_labelled(
         raise InputError(
             f"Say where the labels of {name_of(given)} are, with --label or data.label."
         )
+    if isinstance(label, tuple) and isinstance(given, pd.DataFrame) and label in list(given):
+        label = str(label)  # the name of a column, and not the labels themselves
     inside = isinstance(label, str | int) and not names_file(label)
     expected = [str(label)] if inside else columns
     data = open_data(given, header, expected, column_per_class=column_per_class)
+    if isinstance(data, dict) and len(data) == 1:
+        refuse_stacks(data, name_of(given))
     if inside and isinstance(data, Sheet):
         return data, LabelColumn(data, data.find(label)), True
     if inside and isinstance(data, dict):
@@ -189,9 +198,9 @@ def _read_labels(label: Any, rows: int) -> LabelColumn:
 
 def column_of(array: Array, name: str, title: str = "label") -> LabelColumn:
     if array.ndim == 0 or array.size != len(array) or array.dtype.kind == "V":
+        one_hot = " For one-hot rows, save argmax(axis=1)." if array.ndim == 2 else ""
         raise InputError(
-            f"{name} must be one {title} per row, not of shape {array.shape}. "
-            "For one-hot rows, save argmax(axis=1)."
+            f"{name} must be one {title} per row, not of shape {array.shape}.{one_hot}"
         )
     values = array.ravel().astype(array.dtype.newbyteorder("="))
     if values.dtype.kind == "S":

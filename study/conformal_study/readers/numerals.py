@@ -16,6 +16,10 @@ _MISSING_NUMBER = (*MISSING, "none", "-", "--", "–", "—", ".", "n.a.", "miss
 MOSTLY = 0.8  # a column with this share of numbers is numeric, and any text in it a mistake
 
 
+class StrayText(InputError):
+    """Text in a column that should hold numbers."""
+
+
 def _numeral(decimal: str, group: str) -> str:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)"
     return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?%?|[+-]?inf(?:inity)?"
@@ -52,7 +56,7 @@ def read_numbers(
         found = f"{where(first)}: '{column.iloc[first]}' is not a number"
         share = 1 - stray.sum() / present.sum()
         if required or share >= MOSTLY:
-            raise InputError(f"{found}. Correct it, empty it, or leave the column out.")
+            raise StrayText(f"{found}. Correct it, empty it, or leave the column out.")
         return None
 
     marks = [mark for mark, fit in fits.items() if fit[present].all()]

@@ -13,6 +13,7 @@ from ..core.arrays import Floats
 from ..core.errors import InputError, listing, unknown
 from ..core.rows import check_size
 from . import numerals, typed
+from .totals import refuse_totals
 
 
 def tidy(text: object) -> str:
@@ -45,7 +46,11 @@ class Sheet:
                 cells.setdefault(tidy(title), frame.index.get_level_values(level).to_series())
         columns = {key: typed.standard(c.reset_index(drop=True)) for key, c in cells.items()}
         named, index = not isinstance(frame.columns, pd.RangeIndex), tuple(cells)[len(names) :]
-        return cls(pd.DataFrame(columns, copy=False), name, named=named, index=index)
+        sheet = cls(pd.DataFrame(columns, copy=False), name, named=named, index=index)
+        # An index without a name is no column, but may well call its last row Total.
+        titles = frame.index.to_frame(index=False).set_axis(range(frame.index.nlevels), axis=1)
+        refuse_totals(pd.concat([titles, sheet.frame], axis=1), name, sheet.unit)
+        return sheet
 
     @classmethod
     def of_array(cls, array: Any, name: str) -> "Sheet":
@@ -99,6 +104,13 @@ class Sheet:
                 numerals.warn_of_points(cells, where)
             self._numbers[column] = values
         return self._numbers[column]
+
+    def numbers_unless_codes(self, column: str) -> Floats | None:
+        """For a column that may hold codes, among which 2A is no mistake for a number."""
+        try:
+            return self.numbers(column)
+        except numerals.StrayText:
+            return None
 
     def required_numbers(self, column: str) -> Floats:
         values = self.numbers(column, required=True)

@@ -1,23 +1,20 @@
 """The columns that describe rows without being their label: groups, times and subgroups."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS, OVERALL
-from ..core.errors import InputError, listing, unknown
-from ..core.rows import Column, Request, Rows
-from .hints import is_row_id, warn_of_ignored_structure
-from .labels import LabelColumn, column_of, distinct_values, is_number, label_key
-from .numerals import MISSING
+from ..core.errors import InputError, listing, unknown, warn
+from ..core.rows import Request, Rows
+from .hints import warn_of_ignored_structure
+from .labels import LabelColumn, column_of
+from .names import distinct_ids
 from .sheet import Sheet, name_key
-from .times import time_ranks
-from .typed import is_categorical
-
-MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
-MOST_SUBGROUPS = 1000  # of one column
+from .subgroups import combinations, read_subgroups
+from .times import read_times
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,7 @@ class Sides:
     group: LabelColumn | None
     time: LabelColumn | None
     by: list[LabelColumn]
+    time_format: str
 
     @property
     def structural(self) -> list[str]:
@@ -44,12 +42,14 @@ class Sides:
             rows = replace(rows, groups=(groups := _groups(_only(self.group, labelled))))
             remark += f"; {groups.max() + 1:,} groups in column '{self.group.column}'"
         if self.by:
-            subgroups = {_claim(side.column): _subgroups(_only(side, labelled)) for side in self.by}
-            rows = replace(rows, subgroups=subgroups, combinations=_combinations(subgroups))
+            subgroups = {
+                _claim(side.column): read_subgroups(_only(side, labelled)) for side in self.by
+            }
+            rows = replace(rows, subgroups=subgroups, combinations=combinations(subgroups))
             remark += f"; subgroups by {listing(side.column for side in self.by)}"
         if self.time:
-            times = time_ranks(_only(self.time, labelled))
-            rows = replace(rows, times=times).take(np.argsort(times, kind="stable"))
+            times, stamps = read_times(_only(self.time, labelled), self.time_format)
+            rows = replace(rows, times=times, stamps=stamps).take(np.argsort(times, kind="stable"))
             if not times.any():
                 raise InputError(f"All rows have the same time in column '{self.time.column}'.")
             remark += (
@@ -86,10 +86,9 @@ def find_sides(
 
     group = find(request.group, "--group") if request.group else None
     time = find(request.time, "--time") if request.time else None
-    sides = Sides(
-        group, time, list({(s := find(n, "--by")).column: s for n in request.by}.values())
-    )
-    if group and group.column in [side.column for side in sides.by]:
+    by = {side.column: side for side in (find(wanted, "--by") for wanted in request.by)}
+    sides = Sides(group, time, list(by.values()), request.time_format)
+    if group and group.column in by:
         raise InputError(
             f"--by cannot name the group column '{group.column}', since each group is tested whole "
             "or not at all. Name a column that many groups share."
@@ -114,71 +113,17 @@ def _claim(column: str) -> str:
 
 
 def _groups(side: LabelColumn) -> Ints:
-    """Ids are text, so 7 and 07 stay apart. Only spaces and letter case are ignored."""
-    cells = side.sheet.cells(side.column)
-    rows, values = pd.factorize(cells)
-    keys = pd.Series(
-        [str(v) if is_categorical(cells) else name_key(v) for v in values], dtype="str"
-    )
-    known = keys if is_categorical(cells) else keys.mask(keys.isin(MISSING))
-    codes = np.append(pd.factorize(known, sort=True)[0], -1)[rows]
-    if (missing := codes < 0).any():
+    ids = distinct_ids(side.sheet.cells(side.column))
+    if (missing := ids.codes < 0).any():
         raise InputError(
             f"{side.where(int(missing.argmax()))}: the group is missing in column '{side.column}'. "
             "Give the row its group, or a name of its own if it stands alone."
         )
-    return codes
-
-
-def _subgroups(side: LabelColumn) -> Column:
-    """The rows whose value is missing are a subgroup too."""
-    sheet, column = side.sheet, side.column
-    cells = sheet.cells(column)
-    count = cells.nunique()
-    numbers = sheet.numbers(column) if count > MOST_NUMBERS else None
-    if count > MOST_NUMBERS and is_row_id(sheet, column, numbers):
-        raise InputError(
-            f"Column '{column}' has {count:,} values in {len(cells):,} rows, so it looks like an "
-            "id. --by needs a column whose values many rows share."
-        )
-    if numbers is not None and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_NUMBERS:
-        codes, names = _quartiles(numbers, cells)
-    elif count > MOST_SUBGROUPS:
-        raise InputError(
-            f"Column '{column}' has {count:,} values, and --by takes at most {MOST_SUBGROUPS:,}. "
-            "Merge the rare ones. If it names a person or a customer, use --group."
-        )
-    else:
-        values = distinct_values(cells)[0]
-        codes, names = values.codes, values.names
-    if (codes < 0).any():
-        codes, names = np.where(codes < 0, len(names), codes), (*names, "(missing)")
-    return Column(codes, names)
-
-
-def _quartiles(numbers: Array, cells: pd.Series) -> tuple[Ints, tuple[str, ...]]:
-    known = ~np.isnan(numbers)
-    cuts = np.unique(np.quantile(numbers[known], [0.25, 0.5, 0.75], method="lower"))
-    cuts = cuts[cuts < numbers[known].max()]
-    written = [str(cells.iloc[int(np.argmax(numbers == cut))]).strip() for cut in cuts]
-    shown = [f"{cut:.6g}" for cut in cuts]
-    if len(set(shown)) < len(shown) or not all(is_number(label_key(text)) for text in written):
-        shown = written
-    ends = zip([None, *shown], [*shown, None], strict=True)
-    names = [
-        ", ".join([f"above {low}"] * bool(low) + [f"up to {high}"] * bool(high)) or "any"
-        for low, high in ends
-    ]
-    return np.where(known, np.searchsorted(cuts, numbers), -1), tuple(names)
-
-
-def _combinations(subgroups: dict[str, Column]) -> Column:
-    codes = np.zeros(1, np.intp)
-    for column in subgroups.values():
-        combined = codes * len(column.names) + column.codes
-        _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
-    names = [
-        " and ".join(f"{name} = {c.names[c.codes[row]]}" for name, c in subgroups.items())
-        for row in first.tolist()
-    ]
-    return Column(codes, tuple(names))
+    for one, other in itertools.pairwise(ids.names):
+        if name_key(one) == name_key(other):
+            warn(
+                f"Ids such as '{one}' and '{other}' in column '{side.column}' are different "
+                "groups. If they mean the same one, spell them alike."
+            )
+            break
+    return ids.codes

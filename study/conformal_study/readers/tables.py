@@ -11,12 +11,12 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
 from ..core.rows import Request, Rows, check_size
-from ..core.table import MAX_CATEGORIES, Table
+from ..core.table import Table
 from .files import as_names, name_of, only_matrix
+from .frames import features_frame
 from .hints import is_row_id
 from .labels import (
     LabelColumn,
-    distinct_values,
     is_number,
     left_out,
     not_classes,
@@ -29,8 +29,6 @@ from .sides import find_sides
 from .typed import is_categorical
 
 MAX_TABLE_CLASSES = 1000
-MAX_INDICATORS = 1000  # of all text columns, unless the rows are few:
-MAX_INDICATOR_VALUES = 20_000_000
 _FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
 
 
@@ -71,7 +69,7 @@ def read_table(
     label: Any,
     drop: Names,
     header: bool,
-    raw: bool,
+    raw: bool | None,
     request: Request,
 ) -> tuple[Rows, str]:
     """The rows, and a description of what was read."""
@@ -86,23 +84,21 @@ def read_table(
     ignored = [sheet.find(column) for column in as_names(drop)]
     numeric: dict[str, Floats] = {}
     text: dict[str, Floats] = {}
-    indicators = 0
+    by = [side.column for side in sides.by]
     for column in sheet.columns:
         if column in (*ignored, *[labels.column] * inside, *sides.structural):
             continue
-        values = sheet.numbers(column)
+        values = sheet.numbers_unless_codes(column) if column in by else sheet.numbers(column)
         if values is None:
             sheet.warn_of_text(column)
             text[column] = _categories(sheet.frame[column])
-            indicators += min(int(text[column].max()) + 1, MAX_CATEGORIES)
-            _check_indicators(len(sheet.frame), indicators, name)
         elif np.isnan(values).all():
             ignored.append(column)
         else:
             numeric[column] = _finite(values, sheet, column)
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
-    check_size(len(sheet.frame), len(numeric) + indicators)
+    check_size(len(sheet.frame), len(numeric) + len(text))
     _warn_of_ids(sheet, numeric | dict.fromkeys(text))
     _warn_of_copies(numeric | text, targets)
 
@@ -115,41 +111,12 @@ def read_table(
     )
     frame = None
     if request.frame:
-        frame = _as_frame(sheet, numeric, text, raw)
+        frame = features_frame(sheet, numeric, list(text), categories=bool(raw))
         if isinstance(table, pd.DataFrame):  # with its own names, types and index
             frame = table.iloc[targets.labelled, [sheet.columns.index(c) for c in frame]]
     rows = Rows(Table(x, len(numeric), frame, raw), targets.y[targets.labelled], targets.classes)
     rows, remark = sides.added_to(rows, targets.labelled)
     return rows, description + remark
-
-
-def _as_frame(
-    sheet: Sheet, numeric: dict[str, Floats], text: dict[str, Floats], raw: bool
-) -> pd.DataFrame:
-    """The features in the file's order. A text file's get the types that pandas would give."""
-    features = [column for column in sheet.columns if column in numeric or column in text]
-    if sheet.unit != "line":
-        return sheet.frame[features].reset_index(drop=True)
-    columns: dict[str, Any] = {}
-    for column, values in numeric.items():
-        whole = np.all(np.abs(values) < 2**53) and not np.any(values % 1)
-        columns[column] = values.astype(np.int64) if whole else values
-    for column in text:
-        words = distinct_values(sheet.frame[column])[0]
-        categories = pd.Series(pd.Categorical.from_codes(words.codes, words.names))
-        # LightGBM and XGBoost take categories, and refuse plain text.
-        columns[column] = categories if raw else categories.astype("str")
-    return pd.DataFrame(columns)[features]
-
-
-def _check_indicators(rows: int, indicators: int, name: str) -> None:
-    """A small file can become a huge matrix, since every category gets a column."""
-    limit = max(MAX_INDICATORS, MAX_INDICATOR_VALUES // rows)
-    if indicators > limit:
-        raise InputError(
-            f"The text columns of {name} would become more than {limit:,} indicator columns, the "
-            f"limit for {rows:,} rows. Leave some out with --drop, or use fewer rows."
-        )
 
 
 def _categories(column: pd.Series) -> Floats:

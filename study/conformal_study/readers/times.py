@@ -1,21 +1,17 @@
 """A column of time stamps. Only their order matters, and one that is in doubt is refused."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Ints
 from ..core.errors import InputError
-from . import typed
+from . import dates, typed
+from .dates import Reading
 from .labels import LabelColumn
 from .numerals import MISSING
 
-_NUMERIC = r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})"  # such as 31/01/2024 or 1/31/24
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_YEAR_FIRST = r"\d{4}[./-]\d{1,2}([./-]\d{1,2}([ t].*)?)?"
-_IN_WORDS = rf"(?=.*\d{{4}})(?=.*(?<![a-z]){_MONTH})[a-z\d ,.:/-]{{7,40}}"
-_DATE = re.compile(rf"{_NUMERIC}([ t].*)?|{_YEAR_FIRST}|{_IN_WORDS}|\d{{4}}-?q[1-4]", re.IGNORECASE)
+NUMBER = "number"  # the time format of plain numbers, even if they could be dates
+_REMEDY = "Say how they are written with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
 
 
 def looks_like_dates(cells: pd.Series) -> bool:
@@ -23,66 +19,104 @@ def looks_like_dates(cells: pd.Series) -> bool:
         return bool(cells.dtype.kind == "M")
     sample = [str(cell).strip() for cell in cells.iloc[:20].dropna()]
     sample = [text for text in sample if text.lower() not in MISSING]
-    return bool(sample) and all(
-        _DATE.fullmatch(t) and not re.fullmatch(r"\d+\.\d+", t) for t in sample
-    )
+    return bool(sample) and all(map(dates.is_date, sample))
 
 
-def time_ranks(side: LabelColumn) -> Ints:
-    """Each row's place among the distinct time stamps."""
+def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
+    """Each row's place among the distinct time stamps, and those as the file writes them."""
     cells = side.sheet.cells(side.column)
-    if typed.is_categorical(cells) and cells.cat.ordered:
-        stamps = np.where(cells.isna(), np.nan, cells.cat.codes)
-    elif cells.dtype.kind in "iu" and not cells.hasnans:  # as floats, nanoseconds would merge
-        stamps = cells.to_numpy()
-    elif typed.is_time(cells) or not looks_like_dates(cells):
-        stamps = _numbers(side)
-    else:
-        stamps = _parsed(side, cells.astype("str").str.strip())
-    if (missing := pd.isna(stamps)).any():
+    rows, values = pd.factorize(cells)
+    text = pd.Series(values).astype("str").str.strip()
+    if (missing := np.append(text.str.lower().isin(MISSING), True)[rows]).any():
         raise _fault(side, missing, "is missing. Fill it in, or remove the row")
-    return np.unique(stamps, return_inverse=True)[1]
+    if typed.is_time(cells):
+        stamps = cells.array.asi8  # as floats, nanoseconds would merge
+    elif time_format == NUMBER:
+        stamps = _numbers(side)
+    elif time_format:
+        written = text.str.removesuffix(".0") if cells.dtype.kind == "f" else text
+        stamps = _stated(side, rows, dates.stated_reading(written, time_format))
+    elif typed.is_categorical(cells) and cells.cat.ordered:
+        stamps = cells.cat.codes.to_numpy()
+    elif dates.is_date(text.iloc[0]):
+        stamps = _agreed(side, rows, dates.date_readings(text))
+    else:
+        stamps = _numbers_or_dates(side, rows, text.str.removesuffix(".0"))
+    _, first, ranks = np.unique(stamps, return_index=True, return_inverse=True)
+    return ranks, np.array(text.iloc[rows[first]].str.encode("utf-8").tolist())
 
 
 def _numbers(side: LabelColumn) -> Array:
+    cells = side.sheet.cells(side.column)
     try:
-        return side.sheet.required_numbers(side.column)
+        numbers = side.sheet.required_numbers(side.column)
     except InputError as error:
-        raise InputError(f"{error} --time takes numbers, or dates such as 2024-01-31.") from None
+        raise InputError(
+            f"{error} --time takes numbers, or dates such as 2024-01-31. For other dates, say how "
+            "they are written with --time-format, as in --time-format '%b-%y'."
+        ) from None
+    if (missing := np.isnan(numbers)).any():
+        raise _fault(side, missing, "is missing. Fill it in, or remove the row")
+    if np.abs(numbers).max() >= 2**53 and cells.astype("str").str.fullmatch(r"-?\d{1,19}").all():
+        return pd.to_numeric(cells).to_numpy()  # as floats, nanoseconds would merge
+    return numbers
 
 
-def _parsed(side: LabelColumn, text: pd.Series) -> Array:
-    rows, distinct = pd.factorize(text.mask(text.str.lower().isin(MISSING)))
-    if (rows < 0).any():
-        raise _fault(side, rows < 0, "is missing. Fill it in, or remove the row")
-    readings = [reading.to_numpy("datetime64[ns]") for reading in _readings(pd.Series(distinct))]
-    whole = [reading for reading in readings if not np.isnat(reading).any()]
+def _stated(side: LabelColumn, rows: Ints, reading: Reading) -> Array:
+    if not reading.whole:
+        fault = f"does not fit --time-format '{reading.format}', which is read as in strptime"
+        raise _fault(side, pd.isna(reading.times)[rows], fault)
+    _check_century(side, rows, reading)
+    return reading.times[rows]
+
+
+def _numbers_or_dates(side: LabelColumn, rows: Ints, text: pd.Series) -> Array:
+    numbers = _numbers(side)
+    # Whole numbers in small steps count something, such as a spreadsheet's days or weeks.
+    counts = not np.any(numbers % 1) and np.diff(np.unique(numbers)).max(initial=0) <= 7
+    if counts or not (readings := dates.number_readings(text)):
+        return numbers
+    if not text.str.match(r"0\d").any():  # which no number would begin with
+        readings.append(Reading(NUMBER, numbers[np.unique(rows, return_index=True)[1]]))
+    return _agreed(side, rows, readings)
+
+
+def _agreed(side: LabelColumn, rows: Ints, readings: list[Reading]) -> Array:
+    """The times of the rows, if all readings that fit put them in the same order."""
+    whole = [reading for reading in readings if reading.whole]
     if not whole:
-        unread = min(map(np.isnat, readings), key=np.count_nonzero)
-        raise _fault(side, unread[rows], "is no date like the others. Write dates as 2024-01-31")
-    first, *others = (np.unique(reading, return_inverse=True)[1] for reading in whole)
+        unread = min((pd.isna(reading.times) for reading in readings), key=np.count_nonzero)
+        raise _fault(side, unread[rows], f"is no date like the others. {_REMEDY}")
+    likely = [reading for reading in whole if not reading.takes_days_for_years]
+    if not likely:
+        raise _fault(side, rows == 0, f"may have the year first or last. {_REMEDY}")
+    first, *others = (np.unique(reading.times, return_inverse=True)[1] for reading in likely)
     for other in others:
         if not np.array_equal(first, other):
-            doubt = "may have the day or the month first. Write dates as 2024-01-31"
-            raise _fault(side, (first != other)[rows], doubt)
-    return whole[0][rows]
+            raise _fault(side, (first != other)[rows], _doubt([r.format for r in likely]))
+    _check_century(side, rows, likely[0])
+    return likely[0].times[rows]
 
 
-def _readings(text: pd.Series) -> list[pd.Series]:
-    """Every way in which the dates could be meant, with NaT where one cannot be."""
+def _doubt(formats: list[str]) -> str:
+    if NUMBER in formats:
+        doubt = "may be a date or a number"
+    elif any(form.startswith("%y") for form in formats):
+        doubt = "may have the year first or last"
+    else:
+        doubt = "may have the day or the month first"
+    flags = " or ".join(f"--time-format '{form}'" for form in formats)
+    return f"{doubt}, and the order of the rows depends on it. Pass {flags}"
 
-    def parse(dates: pd.Series, form: str) -> pd.Series:
-        return pd.to_datetime(dates, format=form, utc=True, errors="coerce").dt.tz_localize(None)
 
-    parts = text.str.extract(rf"^{_NUMERIC}(?:[ T,]+(.*))?$")
-    if parts[0].isna().all():
-        iso = parse(text, "ISO8601")
-        others = text[iso.isna() & text.map(lambda date: bool(_DATE.fullmatch(date)))]
-        return [iso.fillna(parse(others, "mixed"))] if len(others) else [iso]
-    dates = parts[0] + "/" + parts[1] + "/" + parts[2]
-    clock = parse("2000-01-01 " + parts[3].fillna(""), "mixed") - pd.Timestamp("2000-01-01")
-    forms = ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"]
-    return [parse(dates, form) + clock for form in forms]
+def _check_century(side: LabelColumn, rows: Ints, reading: Reading) -> None:
+    if reading.century_in_doubt:
+        raise _fault(
+            side,
+            rows == reading.times.argmax(),
+            "may belong to either century. Write the years with four digits, since even "
+            "--time-format takes 68 for 2068 and 69 for 1969",
+        )
 
 
 def _fault(side: LabelColumn, rows: Array, fault: str) -> InputError:

@@ -21,7 +21,14 @@ def standard(column: pd.Series) -> pd.Series:
         return pd.to_datetime(column, utc=True)
     if kind in ("decimal", "floating", "mixed-integer-float"):
         return pd.to_numeric(column)
-    return column.map(lambda v: v.decode(errors="replace") if isinstance(v, bytes) else v)
+    return column.map(_as_cell)
+
+
+def _as_cell(value: object) -> object:
+    """A tuple, such as ("north", 2), names a category."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value) if isinstance(value, tuple) else value
 
 
 def is_categorical(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ from ..inference.law import REJECTED, TIES
 from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from .groups import on_groups
 from .lead import lead
-from .series import in_one_series, long_run, on_the_order
+from .series import in_one_series, long_run, on_the_order, periods
 from .words import counted, joined, number, roughly, setting
 
 
@@ -22,6 +22,7 @@ def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
     rows = analysis.summary
     return [
+        *periods(analysis.manifest),
         *_still_open(analysis),
         *_below_their_guarantee(analysis),
         *(
@@ -117,8 +118,8 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
     rows: pd.DataFrame = analysis.summary
     if analysis.manifest.until_decided:
         yield (
-            "The run looked at its verdicts again and again, and those in the table allow for "
-            "that. The error rates of the exact law, the comparisons, the classes and the "
+            "The run looked at its verdicts again and again, and those on overall coverage allow "
+            "for that. The error rates of the exact law, the comparisons, the classes and the "
             "subgroups are approximate."
         )
     elif len(held := rows[(rows.verdict == HOLDS) & (rows.promise != "long run")]):

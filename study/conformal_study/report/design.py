@@ -6,13 +6,16 @@ from typing import Any
 from ..inference.analysis import Analysis
 from ..store.manifest import Manifest
 from ..store.paths import renamed, short_names
+from .series import periods
 from .words import joined
 
 _MOST_DESCRIPTIONS = 6
 # The defaults that depend on the rows, and are therefore stored as None.
 _DERIVED = {
     "window": "the number of calibration rows",
-    "eta": "a tenth of the range of the calibration scores",
+    "gamma": "the smaller of 0.005 and 0.05 over the most test rows with one time stamp",
+    "eta": "a tenth of the range of the finite calibration scores, over the most test rows with "
+    "one time stamp",
 }
 
 
@@ -27,6 +30,8 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
         unshared = {} if "name" in table else _unshared(manifest, "data", table)
         yield "Data parameters", _assignments(table | unshared) or "see the grid"
     yield "Split", _split(manifest)
+    for sentence in periods(manifest):
+        yield "Times", sentence
     split = study["split"] | _unshared(manifest, "split", study["split"])
     yield "Split parameters", _assignments(split) or "see the grid"
     for factor in manifest.factors:

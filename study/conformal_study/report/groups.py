@@ -14,7 +14,7 @@ from ..methods import intervals, sets
 from ..methods.rules import FORMS
 from .advice import ENOUGH_ROWS
 from .series import in_one_series
-from .words import counted, joined, number, setting
+from .words import counted, joined, number, own_column, setting
 
 _MOST_NAMED = 3
 # For each kind of group: the form that promises to cover it, and the plural of its name.
@@ -47,6 +47,27 @@ def for_whom(analysis: Analysis) -> Iterator[str]:
                 remedy = _remedy(analysis, kind, worst.index[0])
                 covers = _covers_only(analysis, worst.iloc[0])
                 yield f"But {covers}, which it never promised{remedy}."
+
+
+def left_open(analysis: Analysis) -> Iterator[str]:
+    """The promised groups that a finished run with `seeds = "auto"` has not decided."""
+    manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
+    if not (manifest.until_decided and manifest.waits_for_groups) or done < seeds:
+        return
+    for kind, (_, plural) in _KINDS.items():
+        claims = of_kind(analysis, kind)
+        own = claims[claims.promised & (claims.verdict == INCONCLUSIVE)]
+        own = own[~in_one_series(analysis, own)].sort_values("coverage", kind="stable")
+        if names := list(dict.fromkeys(_name(kind, row) for row in own.itertuples())):
+            yield (
+                f"It stays open whether the promise of {joined(own.method.unique(), 3)} holds for "
+                f"the {plural if len(names) > 1 else kind} {joined(names, 6)}: there are too few "
+                f"rows to decide that within {manifest.seeds:,} seeds, the limit of --max-seeds."
+            )
+
+
+def _name(kind: str, claim: Any) -> str:
+    return f"“{claim.group}”" if kind == "class" else f"{claim.claim} = {claim.group}"
 
 
 def _covers_only(analysis: Analysis, claim: Any) -> str:
@@ -107,11 +128,8 @@ def _kept(analysis: Analysis, kind: str, method: str, promised: pd.DataFrame) ->
 
 
 def _shortfall(analysis: Analysis, kind: str, own: pd.DataFrame) -> str:
-    def named(row: Any) -> str:
-        name = f"“{row.group}”" if kind == "class" else f"{row.claim} = {row.group}"
-        return f"{name} ({number(row.coverage)})"
-
-    names = [named(row) for row in own[:_MOST_NAMED].itertuples()]
+    worst = own[:_MOST_NAMED].itertuples()
+    names = [f"{_name(kind, row)} ({number(row.coverage)})" for row in worst]
     if len(own) > _MOST_NAMED:
         names.append(counted(len(own) - _MOST_NAMED, "other"))
     first = own.iloc[0]
@@ -152,11 +170,14 @@ def subgroup_table(analysis: Analysis, arms: list[int]) -> list[dict[str, str]]:
     """One row for each subgroup, and one column for each of these arms."""
     claims = of_kind(analysis, "subgroup")
     table: dict[str, dict[str, str]] = {}
+    first, second = (
+        own_column(name, analysis.manifest.methods) for name in ("subgroup", "share of rows")
+    )
     for _, own in claims[claims.index.isin(arms)].groupby(level=0):
         shares = own.rows / own.groupby("claim").rows.transform("sum")
         for row, share in zip(own.itertuples(), shares, strict=True):
             name = f"{row.claim} = {row.group}"
-            cells = table.setdefault(name, {"subgroup": name, "share of rows": f"{share:.1%}"})
+            cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
             cells[row.method] = f"{number(row.coverage)} {row.verdict}"
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
     return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]

@@ -8,6 +8,7 @@ import pandas as pd
 from ..core.claims import OVERALL, nominal
 from ..inference.analysis import Analysis
 from ..inference.law import REJECTED
+from ..inference.repeats import repeated_draws
 from ..inference.verdict import VIOLATED
 from . import groups, status
 from .advice import recommendation
@@ -21,19 +22,22 @@ Ranked = tuple[int, str]  # where there is too much to say, the highest ranks ar
 
 
 def lead(analysis: Analysis) -> list[str]:
-    rows = analysis.summary.assign(status=status.statuses(analysis))
+    rows = analysis.summary.assign(status_=status.statuses(analysis))
     if not rows.seeds.any() and not rows.failed.any():
         return ["No seed has run yet.", "Run the same command again to continue."]
     series = [(ESSENTIAL, sentence) for sentence in of_one_series(analysis)]
     if series:  # the shuffled rows are only a yardstick, unless a promise breaks even there
         rows = rows[in_one_series(analysis, rows) | rows.index.isin(analysis.broken.index)]
+    repeats = repeated_draws(analysis.tally)
     said = [
+        *([(ESSENTIAL, repeats)] if repeats else []),
         *series,
         *_undecided(analysis, rows),
         *_broken(analysis, rows),
         *_kept(analysis, rows),
         *_in_the_long_run(analysis, rows),
         *((IMPORTANT, sentence) for sentence in groups.for_whom(analysis)),
+        *((IMPORTANT, sentence) for sentence in groups.left_open(analysis)),
         *_unpromised(analysis, rows),
         *([] if series else [(ESSENTIAL, recommendation(analysis, choose_view(analysis)))]),
         *_next_step(analysis, rows),
@@ -62,7 +66,7 @@ def _lowest(rows: pd.DataFrame) -> Any:
 
 
 def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    if len(still_open := rows[rows.status == status.OPEN]):
+    if len(still_open := rows[rows.status_ == status.OPEN]):
         partly = bool(len(still_open) < rows.method.isin(still_open.method).sum())
         why = (
             "because some seeds failed"
@@ -74,26 +78,26 @@ def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
             ESSENTIAL,
             f"It is still undecided{' in some settings' * partly} whether {verb}, {why}.",
         )
-    if len(unjudged := rows[rows.status == status.UNJUDGED]):
+    if len(unjudged := rows[rows.status_ == status.UNJUDGED]):
         verb = _named(unjudged, "keeps its promise", "keep their promise")
         covers = _covers(analysis, unjudged, _lowest(unjudged))
         yield IMPORTANT, f"One series cannot show whether {verb}, but {covers}."
 
 
 def _broken(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    if len(broken := rows[rows.status == status.BROKEN]):
+    if len(broken := rows[rows.status_ == status.BROKEN]):
         verb = _named(broken, "breaks its promise", "break their promise")
         yield ESSENTIAL, f"{verb}: {_covers(analysis, broken, _lowest(broken))}."
-    if len(rejected := rows[(rows.law == REJECTED) & (rows.status != status.BROKEN)]):
+    if len(rejected := rows[(rows.law == REJECTED) & (rows.status_ != status.BROKEN)]):
         verb = _named(rejected, "does", "do")
         yield ESSENTIAL, f"{verb} not cover as an exact method must, whose law is known."
-    if len(failed := rows[rows.status == status.FAILED]):
+    if len(failed := rows[rows.status_ == status.FAILED]):
         yield ESSENTIAL, f"{_named(failed, 'has', 'have')} no results, because every seed failed."
 
 
 def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     promised = rows[~rows.promise.isin(["none", "long run"])]
-    kept = promised[~promised.method.isin(promised.method[promised.status != status.KEPT])]
+    kept = promised[~promised.method.isin(promised.method[promised.status_ != status.KEPT])]
     if kept.empty:
         return
     truth = f"the true {'label' if analysis.task.noun == 'sets' else 'value'}"
@@ -113,7 +117,7 @@ def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
 
 def _in_the_long_run(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     """On a short series this promise is weak or empty, so it comes with the coverage reached."""
-    kept = rows[(rows.promise == "long run") & (rows.status == status.KEPT)]
+    kept = rows[(rows.promise == "long run") & (rows.status_ == status.KEPT)]
     if kept.empty:
         return
     verb = _named(kept, "keeps its long-run promise", "keep their long-run promise")
@@ -129,16 +133,16 @@ def _in_the_long_run(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]
 
 def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     """Without a promise, a method can only be described."""
-    if len(short := rows[rows.status == status.TOO_LITTLE]):
+    if len(short := rows[rows.status_ == status.TOO_LITTLE]):
         elsewhere = (rows.promise[rows.method.isin(short.method)] != "none").any()
         at = "in some settings" if elsewhere else "here"
         verb = _named(short, f"makes no promise {at} and covers", f"make no promise {at} and cover")
         yield IMPORTANT, f"{verb} too little: {_covers(analysis, short, _lowest(short))}."
-    elif len(ample := rows[rows.status.isin([status.TOO_MUCH, status.ENOUGH])]):
+    elif len(ample := rows[rows.status_.isin([status.TOO_MUCH, status.ENOUGH])]):
         verb = _named(ample, "makes no promise, and happens", "make no promise, and happen")
-        amount = "more than asked" if (ample.status == status.TOO_MUCH).all() else "enough"
+        amount = "more than asked" if (ample.status_ == status.TOO_MUCH).all() else "enough"
         yield OPTIONAL, f"{verb} to cover {amount} here."
-    if len(unknown := rows[rows.status == status.UNKNOWN]):
+    if len(unknown := rows[rows.status_ == status.UNKNOWN]):
         verb = _named(unknown, "makes no promise", "make no promise")
         breaches = (
             name for cell in unknown.cell for name in analysis.manifest.cells[cell].breaches
@@ -151,7 +155,7 @@ def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
         )
     claims = analysis.claims
     modest = claims[(claims.claim == OVERALL) & ~claims.promised & (claims.verdict == VIOLATED)]
-    kept = rows[(rows.status == status.KEPT) & (rows.promise != "long run")]
+    kept = rows[(rows.status_ == status.KEPT) & (rows.promise != "long run")]
     if len(modest := modest[modest.index.isin(kept.index)]):
         yield IMPORTANT, f"But {_covers(analysis, rows, _lowest(modest))}, which it never promised."
 
@@ -159,8 +163,8 @@ def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
 def _next_step(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
     manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
     promised = not rows.promise.isin(["none", "long run"]).all()
-    still_open = rows[rows.status == (status.OPEN if promised else status.UNKNOWN)]
-    own = [manifest.arms[arm].black_box for arm in rows.index[rows.status == status.BROKEN]]
+    still_open = rows[rows.status_ == (status.OPEN if promised else status.UNKNOWN)]
+    own = [manifest.arms[arm].black_box for arm in rows.index[rows.status_ == status.BROKEN]]
     flags = [
         flag for flag in ("--group", "--time") if f'pass {flag} "' in " ".join(manifest.notices)
     ]

@@ -69,7 +69,7 @@ def lay_out(
 ) -> Layout:
     shown, rows = _metrics(analysis, metrics), analysis.summary
     rows = rows.assign(
-        status=status.statuses(analysis), eligible=rows.index.isin(eligible(analysis).index)
+        status_=status.statuses(analysis), eligible_=rows.index.isin(eligible(analysis).index)
     )
     rows = narrowed(rows, alpha=alpha, model=model)
     if versus is not None and versus not in analysis.manifest.methods:
@@ -133,10 +133,10 @@ def _lines(
             row.verdict == INCONCLUSIVE,
             row.promise == "none",
             row.target != nominal(row.alpha),
-            row.status == status.BROKEN_IN_PART,
+            row.status_ == status.BROKEN_IN_PART,
         )
         marks = "".join(mark for mark, on in zip(MARKS, applies, strict=True) if on)
-        lines.append(Line(row.method, marks, row.status, tuple(estimates)))
+        lines.append(Line(row.method, marks, row.status_, tuple(estimates)))
     return tuple(lines)
 
 
@@ -144,10 +144,10 @@ def _best(analysis: Analysis, rows: pd.DataFrame, metric: str) -> set[int]:
     """The best of the eligible methods, and all that paired seeds cannot tell from it."""
     better = MEANINGS[metric].better if metric in MEANINGS else 0
     pairs = math.comb(int((rows.verdict != VIOLATED).sum()), 2)  # as in the comparisons
-    holding = rows[rows.eligible & np.isfinite(rows[metric])]
+    holding = rows[rows.eligible_ & np.isfinite(rows[metric])]
     if not better or holding.empty:
         return set()
-    rows = rows[rows.index.isin(holding.index) | (rows.status == status.OPEN)]
+    rows = rows[rows.index.isin(holding.index) | (rows.status_ == status.OPEN)]
     best = (better * holding[metric]).idxmax()
     values = analysis.tally.metrics[metric]
     bounds = {arm: paired(values[arm], values[best], max(pairs, 1))[2:] for arm in rows.index}

@@ -9,8 +9,9 @@ import pandas as pd
 from ..core.claims import nominal
 from ..inference.analysis import Analysis
 from ..inference.law import lower_tail
+from ..store.manifest import Manifest
 from .view import View
-from .words import joined, number, p_value
+from .words import joined, number, p_value, setting
 
 _SURPRISING = 0.05  # a likelier shortfall needs no repair
 
@@ -36,6 +37,18 @@ def of_one_series(analysis: Analysis) -> list[str]:
     if row.coverage < view.target - analysis.manifest.tolerance and has_forms and not noise:
         said.append(_repair(analysis, row, view.select("cell", "model", "alpha")))
     return said
+
+
+def periods(manifest: Manifest) -> list[str]:
+    """Each part's first and last time, by which a reader sees that the dates were read right."""
+    places: dict[str, int] = {}
+    for place, cell in enumerate(manifest.cells):
+        spans = [f"the {part} rows from {a} to {b}" for part, (a, b) in cell.periods.items()]
+        if spans:
+            places.setdefault(joined(spans).replace(" rows from", " rows run from", 1), place)
+    if len(places) == 1:
+        return [f"In time order, {spans}." for spans in places]
+    return [f"With {setting(manifest, place)}, {spans}." for spans, place in places.items()]
 
 
 def on_the_order(analysis: Analysis) -> Iterator[str]:

@@ -1,22 +1,11 @@
 """A study's table as LaTeX or Markdown. Whatever a user has named stays text in both."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from ..core.errors import printable
+from .latex import as_latex
 from .paper import Estimate, Layout
-
-_LATEX = {
-    **{character: rf"\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", "\n": " "},
-    **{"−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "–": "--"},
-    **{"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}", "¶": r"\P{}"},
-}
-_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
-_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 
 
 @dataclass(frozen=True)
@@ -30,23 +19,23 @@ class Table:
         layout = self._layout
         columns = 1 + len(layout.metrics)
         gap = 5 if columns <= 5 else 2.5  # so that five metrics still fit an article's text width
-        lines = [" & ".join(map(_latex, ("Method", *layout.metrics))) + r" \\"]
+        lines = [" & ".join(map(as_latex, ("Method", *layout.metrics))) + r" \\"]
         for block in layout.blocks:
             lines.append(r"\midrule")
             if block.title:
                 lines.append(
-                    rf"\multicolumn{{{columns}}}{{@{{}}l}}{{\textit{{{_latex(block.title)}}}}} \\"
+                    rf"\multicolumn{{{columns}}}{{@{{}}l}}{{\textit{{{as_latex(block.title)}}}}} \\"
                 )
             for line in block.lines:
-                marks = rf"\textsuperscript{{{_latex(line.marks)}}}" if line.marks else ""
-                cells = [_latex(line.method) + marks, *map(_latex_estimate, line.estimates)]
+                marks = rf"\textsuperscript{{{as_latex(line.marks)}}}" if line.marks else ""
+                cells = [as_latex(line.method) + marks, *map(_latex_estimate, line.estimates)]
                 lines.append(" & ".join(cells) + r" \\")
         notes = (f"{mark} {note}" for mark, note in layout.notes.items())
         return "\n".join(
             [
                 r"\begin{table}",
                 rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{gap}pt}}",
-                rf"\caption{{{_latex(' '.join([layout.caption, *notes]))}}}",
+                rf"\caption{{{as_latex(' '.join([layout.caption, *notes]))}}}",
                 r"\smallskip",
                 rf"\begin{{tabular}}{{@{{}}l{'r' * len(layout.metrics)}@{{}}}}",
                 *(r"\toprule", *lines, r"\bottomrule"),
@@ -80,23 +69,8 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _latex(text: str) -> str:
-    """Scripts that pdfLaTeX lacks, such as Chinese, are left for XeLaTeX or LuaLaTeX."""
-    unjoined = re.sub(r"(?<=[-,'])(?=[-,'])", "\0", printable(text))  # -- would become a dash
-    return "".join(_LATEX.get(c) or _greek(c) or c for c in unjoined).replace("\0", "{}")
-
-
-def _greek(character: str) -> str:
-    if not (found := _GREEK.fullmatch(unicodedata.name(character, ""))):
-        return ""
-    name = found[2].replace("LAMDA", "LAMBDA")
-    if found[1] == "SMALL":
-        return "$o$" if name == "OMICRON" else rf"$\{name.lower()}$"
-    return rf"$\{name.title()}$" if name.title() in _GREEK_CAPITALS.split() else ""
-
-
 def _latex_estimate(estimate: Estimate) -> str:
-    text = _latex(estimate.text).replace(r" $\pm$ ", r"\,$\pm$\,")
+    text = as_latex(estimate.text).replace(r" $\pm$ ", r"\,$\pm$\,")
     return rf"\textbf{{{text}}}" if estimate.bold else text
 
 

@@ -14,7 +14,7 @@ from ..store.outputs import PAPER_TABLE, TABLES, write_atomically
 from .paper import lay_out
 from .status import statuses
 from .table import Table
-from .words import number, p_value, with_error
+from .words import number, own_column, p_value, with_error
 
 _LAW_NOTES = {AGREES: "", "": "", REJECTED: " rejected", TIES: " ties"}
 
@@ -63,7 +63,8 @@ def whole(analysis: Analysis) -> pd.DataFrame:
     columns |= {"model": rows.model, "alpha": rows.alpha.map("{:g}".format), "method": rows.method}
     columns |= {"promise": rows.promise, "target": rows.target.map("{:.4g}".format)}
     columns |= {"verdict": rows.verdict, "coverage": _estimates(rows, "coverage", 4)}
-    columns["expected"] = rows.expected_coverage.map(lambda value: number(value, 4))
+    expected = own_column("expected", manifest.metrics)
+    columns[expected] = rows.expected_coverage.map(lambda value: number(value, 4))
     columns["law_p"] = rows.law_p.map(p_value) + rows.law.map(_LAW_NOTES)
     for name in manifest.estimated:
         if rows[name].notna().any():

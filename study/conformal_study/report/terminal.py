@@ -73,7 +73,7 @@ def show(analysis: Analysis, console: Console) -> None:
     view = choose_view(analysis)
     if subgroups := subgroup_table(analysis, [row.Index for row in view.rows]):
         console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
-        print_table(console, subgroups[:_MOST_SUBGROUPS], "subgroup")
+        print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
         more = f" claims.csv has all {len(subgroups):,}." * (len(subgroups) > _MOST_SUBGROUPS)
         console.print(subgroup_note(analysis) + more, style="dim")
     console.print("\nIn detail", style="bold")

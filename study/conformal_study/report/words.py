@@ -1,7 +1,7 @@
 """Numbers and names as sentences and tables show them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from ..store.manifest import Manifest
@@ -53,6 +53,13 @@ def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:
         every[most - 1 :] = [counted(len(every) - most + 1, "other")]
     *first, last = every
     return f"{', '.join(first)} {link} {last}" if first else last
+
+
+def own_column(name: str, labels: Container[str]) -> str:
+    """A user's label keeps its name in a table, and a column of ours gives way."""
+    while name in labels:
+        name += "_"
+    return name
 
 
 def setting(

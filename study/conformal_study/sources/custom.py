@@ -1,5 +1,6 @@
 """A user's generator: `draw(rng, rows, **parameters) -> (X, y)`."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -11,16 +12,18 @@ from ..core.draw import Sizes
 from ..core.parameters import checked
 from ..core.rows import MAX_CLASSES, Rows, Source, check_size
 from ..core.streams import Streams, seed_globals
+from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .generators import RowCount
 
 DEFAULT_ROWS = 8000
+_DIGESTED_ROWS = 200
 # A generator's y, as the task needs it, and the names of its classes.
 Encode = Callable[[Array], tuple[Array, tuple[str, ...]]]
 
 
 def user_source(encode: Encode, reference: Reference, parameters: Mapping[str, Any]) -> Source:
-    keywords = dict(parameters)
+    keywords = Arguments(parameters)
     rows = checked(RowCount, keywords.pop("rows"), "data.rows")
     check_size(rows, 1)
     reference.check_call(("rng", "rows"), keywords)
@@ -60,4 +63,20 @@ def _generated(
         x = np.asarray(x)[:, None]
     if len(x) != rows or y.shape != (rows,):
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
-    return Rows(x, *encode(y))  # they may well come class by class, so the split shuffles them
+    # They may well come class by class, so the split shuffles them.
+    return Rows(x, *encode(y), digest=_digest(x, y))
+
+
+def _digest(x: Any, y: Array) -> int:
+    """Of a sample of the rows. It is 0 unless they are continuous, since others may well repeat."""
+    step = max(1, len(y) // _DIGESTED_ROWS)
+    x = (
+        x.iloc[::step].select_dtypes("number").to_numpy(float, na_value=0)
+        if hasattr(x, "iloc")
+        else x[::step]
+    )
+    parts = [part for part in (x, y[::step]) if part.dtype.kind in "biufSU"]
+    if not any(part.dtype.kind == "f" and np.any(part > np.floor(part)) for part in parts):
+        return 0
+    digest = hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
+    return int.from_bytes(digest[:7]) + 1

@@ -53,7 +53,7 @@ def table(
     label: Any = None,
     drop: Names = None,
     header: bool = True,
-    raw: bool = False,
+    raw: bool | None = None,
 ) -> Source:
     """Features and a label, which names `classes` or else is a number."""
     from ..readers.tables import class_targets, number_targets, read_table

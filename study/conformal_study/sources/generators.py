@@ -12,7 +12,7 @@ from ..core.draw import Sizes
 from ..core.errors import InputError
 from ..core.parameters import NonNegative, Positive
 from ..core.probabilities import softmax
-from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, Rows, Source, check_size
+from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, WEIGHTS, Rows, Source, check_size
 from ..core.streams import Streams
 from .mixture import Mixture, on_circle, pull_weights
 
@@ -48,7 +48,9 @@ def gaussians(
         tested, shift = mixture.pulled_in(covariate_shift), COVARIATE_SHIFT
     make = partial(_from_mixture, mixture, tested if shift else None, covariate_shift)
     description = f"{rows:,} fresh rows per seed from {classes:,} Gaussians on the unit circle"
-    return Source(rows, make, description, KNOWN, frozenset([shift] if shift else []))
+    if not shift:
+        return Source(rows, make, description, KNOWN)
+    return Source(rows, make, description, KNOWN | {WEIGHTS}, frozenset([shift]))
 
 
 def easy_hard(

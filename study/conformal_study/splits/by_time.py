@@ -18,7 +18,9 @@ def split(source: Source, sizes: Sizes, leakage: object) -> Split:
     """A file is one series, which may have changed in any way. A generator says if it has."""
     one_series = source.fixed is not None
     breaches = frozenset([TIME_ORDER] * one_series + [LEAKAGE] * bool(leakage))
-    return Split(sizes, partial(_deal, sizes, bool(leakage)), breaches, one_series=one_series)
+    periods = {} if source.fixed is None else _periods(source.fixed, sizes)
+    deal = partial(_deal, sizes, bool(leakage))
+    return Split(sizes, deal, breaches, one_series=one_series, periods=periods)
 
 
 def shuffled(source: Source, sizes: Sizes, leakage: object) -> Split:
@@ -28,16 +30,28 @@ def shuffled(source: Source, sizes: Sizes, leakage: object) -> Split:
 
 
 def _deal(sizes: Sizes, leakage: bool, rows: Rows, seeds: Sequence[Streams]) -> Draw:
-    draw = Draw.in_order(rows, sizes.train, sizes.calibration, leakage, seeds)
-    return replace(draw, test=draw.test[:, : sizes.test], revealed=_revealed(rows, sizes))
+    """Where the parts do not take all rows, the earliest are left out."""
+    latest = rows.take(slice(-(sizes.train + sizes.calibration + sizes.test), None))
+    draw = Draw.in_order(latest, sizes.train, sizes.calibration, leakage, seeds)
+    return replace(draw, stamps=_stamps(rows, sizes))
 
 
 def _deal_shuffled(at_random: Split, rows: Rows, seeds: Sequence[Streams]) -> Draw:
-    return replace(at_random.deal(rows, seeds), revealed=_revealed(rows, at_random.sizes))
+    return replace(at_random.deal(rows, seeds), stamps=_stamps(rows, at_random.sizes))
 
 
-def _revealed(rows: Rows, sizes: Sizes) -> Ints:
-    """Rows with one time stamp all get their sets before any of their labels is known."""
+def _stamps(rows: Rows, sizes: Sizes) -> Ints:
     assert rows.times is not None
-    times = rows.times[sizes.train + sizes.calibration :][: sizes.test]
-    return np.searchsorted(times, times)
+    return rows.times[-(sizes.calibration + sizes.test) :]
+
+
+def _periods(rows: Rows, sizes: Sizes) -> dict[str, tuple[str, str]]:
+    assert rows.times is not None and rows.stamps is not None
+    parts = np.split(
+        rows.times, len(rows) - np.cumsum([sizes.test, sizes.calibration, sizes.train])[::-1]
+    )
+    return {
+        name: (rows.stamps[times[0]].decode(), rows.stamps[times[-1]].decode())
+        for name, times in zip(("unused", "training", "calibration", "test"), parts, strict=True)
+        if len(times)
+    }

@@ -29,8 +29,9 @@ def split_with_training(
     leakage: Leakage = False,
     group: Name = None,
     time: Name = None,
+    time_format: str | None = None,
 ) -> Split:
-    """`leakage` makes a deliberate mistake. The source has already read `group` and `time`."""
+    """`leakage` makes a deliberate mistake. The source has already read the keys after it."""
     if leakage == "groups" and source.unit != GROUP:
         raise InputError('leakage = "groups" needs groups. Name their column with --group.')
     sizes = with_training(source.count, test, calibration, source.unit)
@@ -45,6 +46,7 @@ def split_without_training(
     calibration: Any = 0.5,
     group: Name = None,
     time: Name = None,
+    time_format: str | None = None,
 ) -> Split:
     sizes = without_training(source.count, test, calibration, source.unit)
     return SPLITS[order or source.unit](source, sizes, False)

@@ -30,6 +30,7 @@ class Batch:
     by_group: Ints  # (R, groups, 3): test rows missed and covered, and calibration rows
     notes: dict[int, list[Note]]  # by record
     first_seed: dict[int, dict[str, Floats]]  # by record: the test rows of seed 0, for plots
+    draws: Ints  # (R,): a digest of the rows that a user's generator drew, or 0
 
     @property
     def seeds(self) -> int:

@@ -7,13 +7,13 @@ that is stored, since its old and new results would go by the same name.
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .manifest import Manifest, Part
+from .manifest import CORRECTED, Manifest, Part, as_keyed
 
 
 def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     """Each change in words, with the first row of the summary that it touches."""
     if _shared_inputs(stored) != _shared_inputs(new):
-        return list(_differences(_shared_inputs(stored), _shared_inputs(new)))
+        return list(_differences(*(_shared_inputs(one) | one.libraries for one in (stored, new))))
     known, current = [*stored.parts, *stored.earlier_parts], {part.key for part in new.parts}
     known_keys = {part.key for part in known}
     replaced = {(part.kind, part.name): part for part in known if part.key not in current}
@@ -51,7 +51,7 @@ def _shared_inputs(manifest: Manifest) -> dict[str, Any]:
     return {
         "the task": manifest.task,
         "root_seed": manifest.study["root_seed"],
-        **manifest.libraries,
+        **as_keyed(manifest.libraries),
         "the folder's format": manifest.format_version,
     }
 
@@ -63,6 +63,8 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
 
 
 def _was(key: str, before: Any, after: Any) -> str:
+    if key.endswith(f".{CORRECTED}"):
+        return f"version {after or before} of conformal-study corrected how they are computed"
     before, after = ("not set" if value is None else value for value in (before, after))
     return f"{key} was {before}, is now {after}"
 
@@ -90,7 +92,8 @@ def _outside_the_grid(known: list[Part], new: Manifest) -> Iterator[str]:
 def _varies(key: str, manifest: Manifest) -> bool:
     """Each of several [[data]] has its own keys, and what is measured is no input."""
     named_data = key.startswith("data.") and "data" in manifest.factors
-    return key in manifest.factors or named_data or key.startswith("metric ")
+    measured = key.startswith("metric ") or key.endswith(f".{CORRECTED}")  # --by brings that mark
+    return key in manifest.factors or named_data or measured
 
 
 def _first_arm(manifest: Manifest, part: Part) -> str:

@@ -68,7 +68,19 @@ def read_manifest(folder: Path) -> Manifest:
             f"{path} was edited or is damaged, so it may no longer describe the results beside it. "
             "Undo the edit, and change the study file instead."
         )
-    return manifest
+    return manifest if manifest.revision else _without_default_raw(manifest)
+
+
+def _without_default_raw(manifest: Manifest) -> Manifest:
+    """Version 0.2 wrote `raw = false` where a study left it out. Today that forces the matrix."""
+
+    def cleaned(table: dict[str, Any]) -> dict[str, Any]:
+        default = "source" not in table and table.get("raw") is False
+        return {key: value for key, value in table.items() if not (default and key == "raw")}
+
+    data = manifest.study.get("data", {})
+    data = list(map(cleaned, data)) if isinstance(data, list) else cleaned(data)
+    return manifest.model_copy(update={"study": manifest.study | {"data": data}})
 
 
 @contextmanager

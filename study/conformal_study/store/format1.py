@@ -109,4 +109,5 @@ def as_batch(table: pa.Table, manifest: Manifest) -> Batch:
         np.concatenate([by_class, calibrating.round().astype(np.int32)], axis=-1),
         notes,
         first_seed,
+        np.zeros(len(table), np.int64),
     )

@@ -9,6 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 PRODUCT = "conformal-study"
 FORMAT_VERSION = 2
+REVISION = 1
+CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
+# A version that keeps the per-seed numbers of an earlier one continues that one's folders. The
+# parts whose numbers it has corrected are told apart in design/corrections.py.
+_CONTINUES = {"0.3.0": "0.2.0"}
 
 
 class Record(BaseModel):
@@ -34,6 +39,7 @@ class CellRecord(Record):
     unit: str = "row"  # what those three count: rows, or groups
     order: str = ""  # of a series: "time" or "shuffled"
     one_series: bool = False  # a file in time order, which has one seed
+    periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
     fixed: bool  # whether every seed splits the same rows
     breaches: list[str]
 
@@ -83,10 +89,17 @@ class Manifest(Record):
     arms: list[ArmRecord]
     parts: list[Part]
     earlier_parts: list[Part] = []  # no longer in the study; their results are kept
+    # Raised when the same study comes to be read in another way. Version 0.2 wrote none.
+    revision: int = 0
 
     @property
     def until_decided(self) -> bool:
         return self.study["seeds"] == "auto"
+
+    @property
+    def waits_for_groups(self) -> bool:
+        """Whether `auto` also decides promised classes. A study is read as far as it was run."""
+        return self.revision >= 1
 
     @property
     def seeds(self) -> int:
@@ -134,6 +147,12 @@ class Manifest(Record):
         content = json.loads(self.model_dump_json())
         text = json.dumps(content | {"seal": seal_of(content)}, indent=2, ensure_ascii=False)
         return text.encode()
+
+
+def as_keyed(libraries: dict[str, str]) -> dict[str, str]:
+    """The versions that keys are made from, and that must agree if a study is to go on."""
+    version = libraries.get(PRODUCT, "")
+    return libraries | {PRODUCT: _CONTINUES.get(version, version)}
 
 
 def arm_key(cell: Part, model: Part, method: Part, alpha: float) -> str:

@@ -13,7 +13,13 @@ from .batch import Batch, Note
 from .manifest import Manifest
 
 _BY_SIZE, _BY_GROUP = "missed_covered_by_size", "missed_covered_calibrating_by_group"
-_FIRST_SEED = "first_seed_"
+_FIRST_SEED, _DRAWS = "first_seed_", "digest_of_drawn_rows"
+
+
+def is_own_column(name: str) -> bool:
+    """Whether these files keep something else than a metric under that name."""
+    named = ("arm", "factors", "groups", "notes", _BY_SIZE, _BY_GROUP, _DRAWS)
+    return name in named or name.startswith(_FIRST_SEED)
 
 
 def as_table(batch: Batch, manifest: Manifest) -> pa.Table:
@@ -34,6 +40,8 @@ def as_table(batch: Batch, manifest: Manifest) -> pa.Table:
         _BY_GROUP: _lists(batch.by_group, np.full(rows, batch.by_group[0].size)),
         "notes": pa.array(map(notes.get, range(rows)), pa.string(), size=rows),
     }
+    if batch.draws.any():
+        columns[_DRAWS] = batch.draws
     for name in dict.fromkeys(name for seen in batch.first_seed.values() for name in seen):
         own = {row: seen[name] for row, seen in sorted(batch.first_seed.items()) if name in seen}
         lengths = np.zeros(rows, int)
@@ -75,6 +83,7 @@ def _as_batch(table: pa.Table) -> Batch:
             values = table[name][row].values.to_numpy()
             first_seed.setdefault(row, {})[name.removeprefix(_FIRST_SEED)] = values
     metrics = [f.name for f in table.schema if f.type == pa.float64() and f.name != "alpha"]
+    drawn = _DRAWS in table.column_names
     return Batch(
         tuple(arms),
         arm,
@@ -90,6 +99,7 @@ def _as_batch(table: pa.Table) -> Batch:
             )
         },
         first_seed,
+        table[_DRAWS].fill_null(0).to_numpy() if drawn else np.zeros(rows, np.int64),
     )
 
 

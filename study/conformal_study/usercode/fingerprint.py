@@ -9,6 +9,7 @@ from typing import Any
 
 from joblib.hashing import NumpyHasher
 
+from ..core.streams import name_of_global
 from .snapshot import is_installed
 
 # What Python notes in a class about its place, its annotations and its subclasses.
@@ -33,6 +34,8 @@ def _behaviour(value: Any, within: tuple[int, ...], modules: set[str]) -> Any:
     """Code, constants and state, without line numbers or addresses. Fills `modules`."""
     if id(value) in within:
         return "itself"
+    if name := name_of_global(value):  # its state is of no matter, since every call seeds it
+        return name
     inner = partial(_behaviour, within=(*within, id(value)), modules=modules)
     if isinstance(value, FunctionType | type):
         modules.add(value.__module__ or "builtins")
@@ -107,6 +110,8 @@ class _Hasher(NumpyHasher):
         self._inner = inner
 
     def reducer_override(self, value: Any) -> Any:
+        if name := name_of_global(value):
+            return str, (name,)
         is_own = isinstance(value, FunctionType | type) and _is_users_code(value)
         return (str, (repr(self._inner(value)),)) if is_own else NotImplemented
 
@@ -137,7 +142,9 @@ def _globals_used(function: FunctionType) -> list[dict[str, Any]]:
     return [used, *({name: space[name] for name in names if name in space} for space in own)]
 
 
-def _from_library(name: str | None) -> bool:
+def _from_library(name: object) -> bool:
+    if not isinstance(name, str | None):  # a compiled type, such as that of Cython's functions
+        return True
     module = name or ""
     file = getattr(sys.modules.get(module), "__file__", None)
     if module.partition(".")[0] in {"conformal_study", *sys.stdlib_module_names}:

@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import io
 import pickle
 import sys
 from collections.abc import Callable, Mapping
@@ -16,6 +15,7 @@ import cloudpickle
 
 from ..core.errors import USER_FAULTS, InputError, describe, unknown
 from .fingerprint import modules_behind
+from .pickling import pickled
 from .snapshot import Snapshot, take_snapshot
 
 # From Python 3.14 an annotation may name what is imported only for a type checker.
@@ -102,20 +102,6 @@ class Reference:
             raise InputError(f"'{self.name}' cannot be called with ({call}): {error}.") from None
 
 
-class _Pickler(cloudpickle.Pickler):
-    """Leaves out lazy annotations, which cloudpickle would evaluate."""
-
-    def reducer_override(self, value: Any) -> Any:
-        lazy = inspect.isfunction(value) and getattr(value, "__annotate__", None)
-        if not lazy:
-            return super().reducer_override(value)
-        value.__annotations__ = {}
-        try:
-            return super().reducer_override(value)
-        finally:
-            value.__annotate__ = lazy
-
-
 class _Given(Reference):
     """An object of this process. It travels by value, so workers see it as it is now."""
 
@@ -133,8 +119,7 @@ class _Given(Reference):
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            _Pickler(buffer := io.BytesIO()).dump(self.target)
-            return buffer.getvalue()
+            return pickled(self.target)
         except Exception as error:
             raise InputError(
                 f"'{self.name}' cannot be sent to other processes ({describe(error)}). "

@@ -130,7 +130,7 @@ def _apart(view: View, rows: pd.DataFrame, metrics: list[str]) -> Drawn:
 
 
 def _keys(view: View, rows: pd.DataFrame, tick: str) -> list[Key]:
-    keys = [*standing_keys(rows.standing), key(f"1−α = {view.target:g}", **TARGET)]
+    keys = [*standing_keys(rows.standing_), key(f"1−α = {view.target:g}", **TARGET)]
     if any(map(has_own_target, rows.itertuples())):
         keys.append(key(OWN_TARGET_LABEL, marker=tick, color=INK, **_TICK))
     return keys
@@ -200,7 +200,7 @@ def spread(view: View) -> Drawn | None:
     mean.plot(sizes, [rank(n, view.alpha) / (n + 1) for n in sizes.tolist()], color=GREY, lw=0.9)
     for method, own in rows.groupby("method", sort=False):
         style = look[str(method)]
-        mark(mean, own.n_calibration, own.coverage, own.standing, style, 4)
+        mark(mean, own.n_calibration, own.coverage, own.standing_, style, 4)
         bounds = np.array(
             [np.quantile(view.analysis.per_seed("coverage", i), [0.05, 0.95]) for i in own.index]
         )
@@ -211,7 +211,7 @@ def spread(view: View) -> Drawn | None:
         ax.set_title(title)
     _numeric_axis(mean, rows.n_calibration)
     keys = [key("k/(n+1)", color=GREY, linewidth=0.9), key("1−α", **TARGET)]
-    legend(figure, method_keys(rows, look) + standing_keys(rows.standing) + keys)
+    legend(figure, method_keys(rows, look) + standing_keys(rows.standing_) + keys)
     label_axes(figure, "Calibration rows, n", "Coverage")
     fixed = "".join(f"{name} = {rows[name].iloc[0]}, " for name in others)
     return Drawn(

@@ -41,7 +41,7 @@ def standing(promised: bool, verdict: str) -> Standing:
 def with_standing(view: View, rows: pd.DataFrame) -> pd.DataFrame:
     """Summary rows. One that covers overall but breaks another promise has not kept its word."""
     verdicts = rows.verdict.mask(rows.index.isin(view.analysis.broken.index), VIOLATED)
-    return rows.assign(standing=list(map(standing, rows.promise != "none", verdicts)))
+    return rows.assign(standing_=list(map(standing, rows.promise != "none", verdicts)))
 
 
 def name_of(row: Any, width: int = 24) -> str:
@@ -98,7 +98,7 @@ def method_keys(rows: pd.DataFrame, look: dict[str, Look], joined: bool = True) 
 def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, look: dict[str, Look]) -> None:
     """A line per method along the scale `x`. The rows have their `standing`."""
     rows = rows[np.isfinite(rows[y])]
-    xs, ys, standings = (rows[name].to_numpy() for name in (x, y, "standing"))
+    xs, ys, standings = (rows[name].to_numpy() for name in (x, y, "standing_"))
     for method, positions in rows.groupby("method", sort=False).indices.items():
         own, style = positions[np.argsort(xs[positions])], look[str(method)]
         if len(own) > 1:
@@ -115,7 +115,7 @@ def dots(
     look: dict[str, Look],
 ) -> None:
     """A separate dot for each row, on a bar between its bounds where it has any."""
-    y, x, standings = np.asarray(places), np.asarray(values), rows.standing.to_numpy()
+    y, x, standings = np.asarray(places), np.asarray(values), rows.standing_.to_numpy()
     low, high = np.asarray(bounds)
     if (barred := np.isfinite(low + high)).any():
         shades = [look[method].colour for method in rows.method[barred]]

@@ -55,7 +55,7 @@ def verdicts(view: View) -> Drawn:
     axes[0].set_ylim(len(names) - 0.4, -0.6)
     _signed_axis(axes[0], linear)
     band = key("tolerance", color=GREY, alpha=0.3, linewidth=6)
-    legend(figure, [*standing_keys(rows.standing), band])
+    legend(figure, [*standing_keys(rows.standing_), band])
     label_axes(figure, "Coverage − target")
     caption = (
         f"Mean coverage less its target, with the bounds behind each verdict{_in_cell(view)}. "
@@ -65,7 +65,7 @@ def verdicts(view: View) -> Drawn:
     )
     if (rows.promise == "long run").any():
         caption += " A long-run promise has no bar, since each seed is judged by its own bound."
-    if ((rows.standing == BROKEN) & (rows.verdict != VIOLATED)).any():
+    if ((rows.standing_ == BROKEN) & (rows.verdict != VIOLATED)).any():
         caption += " A cross also marks a broken promise about classes, subgroups or the exact law."
     return Drawn(figure, "Verdicts", caption, rows)
 
@@ -106,7 +106,7 @@ def efficiency(view: View) -> Drawn | None:
         ax.set_title(text(model) if len(models) > 1 else "")
     axes[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     keys = method_keys(rows, look, joined=rows.alpha.nunique() > 1)
-    legend(figure, [*keys, *standing_keys(rows.standing), key("1−α", **target)])
+    legend(figure, [*keys, *standing_keys(rows.standing_), key("1−α", **target)])
     label_axes(figure, size, "Coverage")
     return Drawn(
         figure,

@@ -23,7 +23,7 @@ def subgroups(view: View) -> Drawn | None:
     places = {name: place for place, name in enumerate(shown.index)}
     claims = claims.assign(
         place=[places.get(name) for name in zip(claims.claim, claims.group, strict=True)],
-        standing=list(map(standing, claims.promised, claims.verdict)),
+        standing_=list(map(standing, claims.promised, claims.verdict)),
     ).dropna(subset="place")
     look = looks(view.analysis.manifest.methods)
     across = 2 if len(rows) == 4 else 3
@@ -41,7 +41,7 @@ def subgroups(view: View) -> Drawn | None:
         f"{text(f'{by} = {value}', 34, 1)} ({share:.0%})" for (by, value), share in shown.items()
     ]
     axes[0].set_yticks(range(len(shown)), names)
-    legend(figure, [*standing_keys(claims.standing), key(f"1−α = {view.target:g}", **TARGET)])
+    legend(figure, [*standing_keys(claims.standing_), key(f"1−α = {view.target:g}", **TARGET)])
     label_axes(figure, "Coverage", "Subgroup (share of rows)")
     caption = (
         f"Coverage in each subgroup, pooled over seeds ({view.where()}). The bars are the bounds "
