@@ -1,17 +1,25 @@
 """Estimators as their libraries make them, with any number of jobs."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from conformal_study.core.streams import Streams
+from conformal_study.models.quantiles import of_leaves
+from conformal_study.models.seeding import seeded
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import RandomForestRegressor, StackingClassifier, StackingRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.svm import LinearSVC
 from support import run
 
 SEARCH = """
@@ -121,3 +129,107 @@ def test_the_folds_inside_an_estimator_come_from_the_seed(nested):
     mine = Folds(2, shuffle=True, random_state=7)
     assert results(mine) == results(Folds(2, shuffle=True, random_state=8))
     assert (len(set(states)), states[:3], mine.random_state) == (3, states[3:], 7)
+
+
+def fitted_before(labels):
+    x = np.random.default_rng(0).normal(50, 10, (300, 2))
+    y = np.array(labels)[(x[:, 0] > 50).astype(int)]
+    frame = pd.DataFrame(x, columns=["a", "b"])
+    return FrozenEstimator(GaussianNB().fit(frame, y)), {"table": frame, "label": y}
+
+
+@pytest.mark.parametrize(("labels", "raw"), [([0, 1], None), (["no", "yes"], True), ([1, 2], True)])
+def test_a_frozen_estimator_never_gets_rows_or_labels_that_it_does_not_know(labels, raw):
+    model, data = fitted_before(labels)
+    for given in (model, CalibratedClassifierCV(model)):
+        with pytest.raises(ValueError, match="fitted already.*--probabilities"):
+            run(models=given, data=data | {"raw": raw})
+
+
+def test_a_frozen_estimator_keeps_its_accuracy_on_the_rows_as_they_are():
+    model, data = fitted_before([0, 1])
+    assert run(seeds=2, models=model, data=data | {"raw": True}).summary.accuracy.min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("model", "source"),
+    [
+        (StackingClassifier([("bayes", GaussianNB())], cv=2), "gaussians"),
+        (StackingRegressor([("ridge", Ridge())], cv=2), "curve"),
+        (GridSearchCV(Pipeline([("last", LinearSVC())]), {"last": [GaussianNB()]}, cv=2), "iris"),
+    ],
+)
+def test_an_estimator_that_can_predict_only_once_it_is_fitted(model, source):
+    data = {"source": source} | ({} if source == "iris" else {"rows": 200})
+    method = "absolute" if source == "curve" else "lac"
+    assert run(seeds=1, methods=method, models=model, data=data).summary.seeds[0] == 1
+
+
+def test_a_stack_that_will_have_no_probabilities_is_still_refused():
+    with pytest.raises(ValueError, match="no predict_proba"):
+        run(models=StackingClassifier([("bayes", GaussianNB())], final_estimator=LinearSVC()))
+
+
+class LikeCatBoost:
+    """It tells only the parameters that were given, and keeps no attribute for any."""
+
+    def __init__(
+        self, random_state=None, random_seed=None, allow_writing_files=None, train_dir=None
+    ):
+        self._given = {name: value for name, value in locals().items() if isinstance(value, int)}
+
+    def get_params(self, deep=True):
+        return dict(self._given)
+
+    def set_params(self, **changes):
+        self._given |= changes
+
+
+@pytest.mark.parametrize("name", ["random_state", "random_seed", None])
+def test_a_seed_is_set_whatever_its_library_calls_it(name):
+    def parameters(seed):
+        return seeded(
+            lambda: LikeCatBoost(**{name: 7} if name else {}), Streams(0, seed)
+        ).get_params()
+
+    key = name or "random_state"
+    assert parameters(0) == {key: parameters(0)[key], "allow_writing_files": False}
+    assert parameters(0)[key] != parameters(1)[key]
+
+
+def test_a_retired_random_state_is_left_alone():
+    def model():
+        return make_pipeline(TargetEncoder(), GaussianNB())
+
+    x, y = np.arange(60)[:, None] % 3, np.arange(60) % 2
+    with warnings.catch_warnings(action="error"):
+        first, second = (seeded(model, Streams(0, 0))[0].fit_transform(x, y) for _ in range(2))
+    assert np.array_equal(first, second)
+
+
+def test_the_quantile_forest_equals_meinshausens_definition():
+    rng = np.random.default_rng(0)
+    x, y, new = rng.random((80, 2)), rng.standard_normal(80), rng.random((300, 2))
+
+    def make():
+        return RandomForestRegressor(7, min_samples_leaf=3, random_state=0)
+
+    forest = make().fit(x, y)
+    together = forest.apply(new)[:, None] == forest.apply(x)[None]
+    weights = (together / together.sum(axis=1, keepdims=True)).mean(axis=2)
+    for level in (0.0513, 0.5013, 0.9513):
+        expected = [np.quantile(y, level, weights=own, method="inverted_cdf") for own in weights]
+        assert of_leaves(make, x, y, new)(level).tolist() == expected
+
+
+def test_the_forests_cqr_is_no_straw_man_where_the_noise_is_small():
+    def hills(rng, rows):
+        x = rng.random((rows, 3))
+        return x, np.sin(9 * x[:, 0]) + 2 * x[:, 1] * x[:, 2] + rng.normal(0, 0.1, rows)
+
+    data, model = (
+        {"source": hills, "rows": 1200, "regression": True},
+        {"name": "forest", "n_estimators": 30},
+    )
+    absolute, cqr = run(seeds=3, methods=["absolute", "cqr"], models=model, data=data).summary.width
+    assert cqr < 1.4 * absolute

@@ -50,3 +50,30 @@ def test_without_a_header_the_first_line_is_a_row(numbers, kind):
     CLEAN.assign(animal=Y).to_csv("bare.csv", index=False, header=False)
     expected = numbers(f"{kind} clean.csv --label animal")
     assert numbers(f"{kind} bare.csv --label 4 --no-header") == expected
+
+
+def test_a_repeated_file_becomes_a_factor_so_that_each_is_judged(cli):
+    for name, scale in (("a", 1), ("b", 10)):
+        y = scale * np.random.default_rng(0).standard_normal(200)
+        pd.DataFrame({"low": -1.0, "high": 1.0, "y": y}).to_csv(f"{name}.csv", index=False)
+    command = "run --label y --seeds 3 --method absolute --alpha 0.1 --jobs 1 --no-report"
+    assert cli(f"{command} --predictions a.csv --predictions b.csv --point low").status == 0
+    assert cli(f"{command} --predictions b.csv --point low --point high").status == 0
+    files, points = cs.load("reports/a").summary, cs.load("reports/b").summary
+    assert files["data.predictions"].tolist() == ["a.csv", "b.csv"]
+    assert points["data.point"].tolist() == ["low", "high"]
+    assert files.width[1] == points.width[0] > 5 * files.width[0]
+
+
+@pytest.mark.parametrize("flag", ["label", "lower", "upper", "spread", "columns", "group", "time"])
+def test_a_repeated_column_that_cannot_be_a_factor_is_refused(cli, flag):
+    done = cli(f"run --predictions a.csv --{flag} one --{flag} other")
+    assert (done.status, f"--{flag} is given more than once" in done.err) == (2, True)
+
+
+def test_of_other_repeated_flags_the_last_wins(numbers):
+    once = numbers("--probabilities clean.csv --label animal --test 50")
+    assert (
+        numbers("--probabilities clean.csv --label animal --label animal --test 9 --test 50")
+        == once
+    )

@@ -161,3 +161,14 @@ def test_ids_that_are_equal_only_as_numbers_stay_apart():
     ids = ["7", "07", "1.1", "1.10", "a", " A"] * 2
     frame = pd.DataFrame({"id": ids, "guess": 0.0, "y": np.arange(12.0)})
     assert files.predictions(Request(group="id"), predictions=frame, label="y").count == 6
+
+
+def test_the_slab_and_the_risk_are_measured_on_other_groups_than_found_them():
+    """The label is pure noise, so no region is covered less than another."""
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(rng.standard_normal((400, 4)), columns=list("abcy")).assign(id=range(400))
+    data = {"table": people.loc[people.index.repeat(20)], "label": "y", "regression": True}
+    settings = {"methods": "absolute", "models": "linear", "split": {"group": "id"}}
+    found = row(run(seeds=20, metrics=["worst_slab", "ERT_under"], data=data, **settings))
+    assert found.worst_slab == pytest.approx(found.coverage, abs=0.05)
+    assert abs(found.ERT_under) < 0.015

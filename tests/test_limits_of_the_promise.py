@@ -149,3 +149,14 @@ def test_lac_is_smallest_and_neglects_hard_rows():
     top_k = row(results, method="top-k")
     assert top_k.SSC > aps.SSC  # which misleads:
     assert top_k.shortfall > 3 * aps.shortfall
+
+
+def test_a_weighted_method_without_weights_says_so(recwarn):
+    study = {"seeds": 1, "methods": "lac-weighted", "models": "oracle"}
+    cs.run(cs.Study(data={"rows": 200, "covariate_shift": 1}, **study), jobs=1)
+    assert not [warning for warning in recwarn if "weights" in str(warning.message)]
+    with pytest.warns(UserWarning, match="'lac-weighted' has no known weights"):
+        cs.run(cs.Study(data={"rows": 200}, **study), jobs=1)
+    p, y = pool()
+    with pytest.warns(UserWarning, match="No weights were given"):
+        cs.predict_sets("lac-weighted", p, y, p, 0.1)

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from conformal_study.methods.user_scores import as_function
 from conformal_study.metrics.conditional import lowest_run
+from conformal_study.report.latex import as_latex
 from conformal_study.report.paper import to_its_error
 from hypothesis import given
 from hypothesis import strategies as st
@@ -162,6 +163,34 @@ def test_a_users_metric_gets_what_it_names_and_cannot_move_a_verdict(here):
 
 
 @pytest.mark.parametrize(
+    "metric",
+    [
+        lambda covered, size: size.mean() - covered.mean(),
+        lambda size, covered: size.mean() - covered.mean(),
+        lambda hit, width: width.mean() - hit.mean(),
+        lambda width, covered: width.mean() - covered.mean(),
+        lambda size, hit: size.mean() - hit.mean(),
+        lambda y, size, alpha, covered: size.mean() - covered.mean() + alpha - 0.1,
+        lambda *, size, covered: size.mean() - covered.mean(),
+    ],
+)
+def test_a_metric_gets_each_value_under_its_name(metric):
+    found = row(run(seeds=2, methods="lac", metrics={"name": metric, "label": "gap"}))
+    assert found.gap == pytest.approx(found.avgC - found.coverage)
+
+
+def test_a_metrics_label_keeps_its_values_or_is_refused(cli):
+    labels = ["status", "standing", "eligible", "expected", "subgroup", "place", "index", "rows"]
+    metrics = [{"name": lambda covered, size: 7, "label": label} for label in labels]
+    results = run("out", seeds=3, methods="lac", metrics=metrics)
+    assert results.summary.loc[0, labels].tolist() == [7] * len(labels)
+    assert (cli("report out").status, "7.000" in cli("table out --metric status").out) == (0, True)
+    for label in ("verdict", "notes", "first_seed_x", "avgC_se"):
+        with pytest.raises(ValueError, match="Give your metric a label"):
+            run(metrics={"name": lambda covered, size: 7, "label": label})
+
+
+@pytest.mark.parametrize(
     ("value", "error", "text"),
     [
         (0.90012, 0.00023, "0.9001 ± 0.0002"),
@@ -174,7 +203,7 @@ def test_digits_follow_the_standard_error(value, error, text):
     assert to_its_error(value, error) == text
 
 
-AWKWARD = "[a]_b & 5% #1 {x} $y$ ~^\\ <|> --α*"
+AWKWARD = "[a]_b & 5% #1 {x} $y$ ~^\\ <|> --α* ϵ ℓ ≈ q̂ x₂ 𝛼 ✓"
 
 
 @pytest.fixture(scope="module")
@@ -201,6 +230,32 @@ def test_bold_marks_the_best_promise_and_its_equals_but_never_a_violation(result
     )
 
 
+def test_bold_goes_to_the_highest_where_more_is_better(results):
+    lac_row, aps_row = row(results, method="lac"), row(results, method="aps")
+    assert lac_row.oneC - aps_row.oneC > 10 * aps_row.oneC_se
+    lines = results.table("oneC").to_markdown().splitlines()[2:7]
+    assert ["**" in line for line in lines] == [False, True, True, False, False]
+
+
+@pytest.mark.parametrize(("others", "bold"), [(0, False), (4, True)])
+def test_bold_allows_for_the_number_of_pairs(others, bold):
+    """The runner-up is 2.5 standard errors behind, which tells it apart in one pair but not in 15."""
+    extra = iter([3] * 6 + [0] * 34)
+
+    def wider(prediction_cal, y_cal, prediction_test, alpha, by=None):
+        reach = 50 + (next(extra) if by is None else by)
+        return np.column_stack([prediction_test - reach, prediction_test + reach])
+
+    methods = [
+        {"name": wider, "by": 0},
+        wider,
+        *({"name": wider, "by": 9 + n} for n in range(others)),
+    ]
+    found = run(seeds=40, methods=methods, data={"source": "curve", "rows": 1000})
+    lines = found.table("width").to_markdown().splitlines()[2:4]
+    assert ["**" in line for line in lines] == [True, bold]
+
+
 def test_versus_gives_paired_differences(results):
     sizes = results.replications.pivot(index="seed", columns="method", values="avgC")
     gain = sizes.aps - sizes.lac
@@ -209,6 +264,11 @@ def test_versus_gives_paired_differences(results):
     for arguments, message in [({"versus": "lca"}, "lac"), ({"metrics": "worst_slab"}, "--metric")]:
         with pytest.raises(ValueError, match=message):
             results.table(**arguments)
+
+
+def test_symbols_become_commands_that_pdflatex_knows():
+    assert as_latex("ϵ ℓ ≈ é") == r"$\epsilon$ $\ell$ $\approx$ é"
+    assert as_latex("q̂₂ ✓") == r"$\hat{\mbox{q}}$\textsubscript{2} \texttt{U+2713}"
 
 
 def test_names_stay_text(results):

@@ -105,6 +105,33 @@ def intervals(data, models="linear", methods=("absolute",), **settings):
     return sets(data, models, methods, **settings)
 
 
+def records(label):
+    """Saved outputs, with visits of uneven number per person, three rows a day and two areas."""
+    rng = np.random.default_rng(0)
+    sides = {
+        "person": rng.integers(90, size=300),
+        "day": np.arange(300) // 3,
+        "area": Y % 2 + (P[:, 0] > 0.2),
+    }
+    if label == "class":
+        frame = pd.DataFrame(P).add_prefix("p").assign(y=Y, **sides)
+        return saved(frame, "y", columns=list(frame)[:5])
+    frame = pd.DataFrame(sides).assign(
+        guess=P[:, 0], y=P[:, 0] + rng.normal(0, np.linspace(1, 2, 300))
+    )
+    return {"predictions": frame, "label": "y", "point": "guess"}
+
+
+def forms(score, *suffixes):
+    return [score, *(f"{score}-{suffix}" for suffix in suffixes)]
+
+
+ONLINE = ["rolling", "decay", "aci", "tracking"]
+BY_PERSON, BY_DAY = (
+    {"calibration": 0.4, "test": 0.6, **key} for key in ({"group": "person"}, {"time": "day"})
+)
+REFITTING = ["in-sample", "jackknife", "jackknife+", "jackknife-minmax", "cv+"]
+
 # Closed forms, on which processors differ only in the last digits.
 EXACT = {
     "set-methods": sets(RING, "oracle", [*PLAIN, *CLASSWISE, *TUNED]),
@@ -144,6 +171,24 @@ EXACT = {
     "own-regressor": intervals(CURVE, OwnRegressor, INTERVALS[:3]),
     "linear": intervals(CURVE, "linear", INTERVALS[:3]),
     "knn-regressor": intervals(CURVE, "knn", INTERVALS),
+    "groups-sets": sets(records("class"), methods=forms("aps", "hierarchical"), split=BY_PERSON),
+    "groups-intervals": intervals(
+        records("number"), "saved", forms("absolute", "hierarchical"), split=BY_PERSON
+    ),
+    "subjects": intervals(
+        {"source": "subjects"}, "linear", [*forms("absolute", "hierarchical"), "cv+"]
+    ),
+    "time-sets": sets(records("class"), methods=forms("aps", *ONLINE), split=BY_DAY),
+    "time-intervals": intervals(
+        records("number"), "saved", forms("absolute", *ONLINE), split=BY_DAY
+    ),
+    "series": intervals(source("series", change="drift"), "linear", forms("absolute", *ONLINE)),
+    "cv-sets": sets(RING, methods=[f"{name}-cv+" for name in CONFORMAL]),
+    "cv-intervals": intervals(CURVE | {"rows": 60}, "linear", REFITTING),
+    "pac-sets": sets(saved(P, Y), methods=["lac-pac", {"name": "aps-pac", "delta": 0.02}]),
+    "pac-intervals": intervals(CURVE, "oracle", ["absolute-pac", "cqr-pac"]),
+    "mondrian-sets": sets(records("class"), methods=["lac-mondrian", "aps-mondrian"], by="area"),
+    "mondrian-intervals": intervals(records("number"), "saved", ["absolute-mondrian"], by="area"),
 }
 # Iterative solvers and trees, where another processor may move a row across a threshold.
 FITTED = {

@@ -1,5 +1,8 @@
 """What a user's model receives of a table."""
 
+import json
+from pathlib import Path
+
 import conformal_study as cs
 import numpy as np
 import pandas as pd
@@ -97,3 +100,54 @@ def test_the_default_methods_leave_cqr_out_where_it_cannot_run():
     study = cs.Study(seeds=1, models=Ridge(), data={"source": "curve", "rows": 300})
     with pytest.warns(UserWarning, match="cqr is left out"):
         assert cs.run(study, jobs=1).summary.method.tolist() == ["naive", "absolute", "normalized"]
+
+
+def test_a_csv_arrives_in_the_types_that_read_csv_gives(houses):
+    frame = pd.read_csv("houses.csv")
+    frame.assign(rooms=frame.age + 0.0, garden=frame.age > 4).to_csv("houses.csv", index=False)
+    seen = []
+
+    def floats(x):
+        seen.append(x)
+        return make_column_selector(dtype_include=float)(x)
+
+    model = make_pipeline(ColumnTransformer([("floats", "passthrough", floats)]), Ridge())
+    run(seeds=1, methods="absolute", models=model, data=houses)
+    expected = pd.read_csv("houses.csv").drop(columns="price").loc[seen[-1].index]
+    pd.testing.assert_frame_equal(seen[-1], expected, check_index_type=False)
+
+
+def test_raw_gives_categories_for_the_text_of_a_parquet_file(houses):
+    pd.read_csv("houses.csv").to_parquet("houses.parquet")
+    x = received(houses | {"table": "houses.parquet", "raw": True})
+    assert list(x.town.cat.categories) == list("abcd")
+
+
+def test_picking_by_position_is_told_what_it_got_and_can_ask_for_the_matrix(houses):
+    """In the file the second column is the town. In the matrix it is the age."""
+
+    def rmse(**raw):
+        study = cs.Study(seeds=2, methods="absolute", models=by_position, data=houses | raw)
+        return cs.run(study, jobs=1).summary.rmse[0]
+
+    encoder = ColumnTransformer([("second", OneHotEncoder(handle_unknown="ignore"), [1])])
+    by_position = make_pipeline(encoder, Ridge(0.01))
+    with pytest.warns(UserWarning, match="by position, and receives the DataFrame.*--no-raw"):
+        assert rmse() < 1.3
+    assert rmse(raw=False) > 7
+
+
+def test_the_flag_forces_the_matrix_and_a_stored_study_keeps_it(houses, cli):
+    command = "run --table houses.csv --label price --regression --seeds 1 --method absolute"
+    assert cli(f"{command} --no-raw --jobs 1 --no-report --out out").status == 0
+    assert json.loads(Path("out/manifest.json").read_text())["study"]["data"]["raw"] is False
+
+
+def test_tuples_may_name_columns_and_categories(houses):
+    frame = pd.read_csv("houses.csv")
+    settings = {"seeds": 2, "methods": "absolute", "models": "linear"}
+    expected = run(data=houses, **settings).summary.width[0]
+    frame["town"] = [(town, 1) for town in frame.town]
+    frame.columns = pd.MultiIndex.from_product([["house"], frame.columns])
+    data = houses | {"table": frame, "label": ("house", "price")}
+    assert run(data=data, **settings).summary.width[0] == pytest.approx(expected)

@@ -23,3 +23,10 @@ def test_the_decisions_equal_those_of_libsvm(classes, features, gamma, offset):
     )
     plain = SVC(gamma=gamma, decision_function_shape="ovo").fit(x[:120], y[:120])
     assert ours.decision_function(x) == pytest.approx(plain.decision_function(x), abs=0.01)
+
+
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_class_that_comes_only_early_or_only_late_is_predicted(turn):
+    y = np.r_[np.full(30, 2), np.arange(170) % 2][::turn]
+    x = np.random.default_rng(0).normal(10.0 * y[:, None])
+    assert CalibratedSVC().fit(x, y).predict_proba(x[y == 2])[:, 2].mean() > 0.6

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.draw import Draw
-from conformal_study.core.rows import Request, Rows
+from conformal_study.core.rows import Rows
 from conformal_study.inference.verdict import judge_long_run
 from conformal_study.methods.calibration import Scored
 from conformal_study.methods.rules import FORMS
-from conformal_study.sources import files
 from hypothesis import given
 from hypothesis import strategies as st
 from support import pool, row, run
@@ -201,45 +200,58 @@ def test_sets_follow_a_series_too():
     assert future.verdict.tolist() == ["inconclusive", "holds", "holds"]
 
 
-def order_of(times):
-    frame = pd.DataFrame({"t": times, "guess": 0.0, "y": np.arange(len(times))})
-    return files.predictions(Request(time="t"), predictions=frame, label="y").fixed.y.tolist()
+def forecasts(y, stamps=None):
+    stamps = np.arange(len(y)) if stamps is None else stamps
+    return {"predictions": pd.DataFrame({"t": stamps, "guess": 0.0, "y": y}), "label": "y"}
 
 
-@pytest.mark.parametrize(
-    "times",
-    [
-        ["2021-02-01", "2020-12-31", "2021-01-13"],
-        ["2021-01-01T09:00+01:00", "2021-01-01T09:00+05:00", "2021-01-01 07:00Z"],
-        ["01/02/2021", "31/12/2020", "13/01/2021"],
-        ["2/1/21", "12/31/20", "1/13/21"],
-        ["13.01.2021 10:00", "13.01.2021 8:00", "13.01.2021 9:30"],
-        ["01/03/2021", "01/01/2021", "01/02/2021"],  # in the same order either way
-        ["Feb 1, 2021", "31 Dec 2020", "January 13, 2021"],
-        ["2021/2/1", "2020/12/31", "2021/1/13"],
-        ["10", "9", "9.5"],
-        [2**60 + 3, 2**60 + 1, 2**60 + 2],
-        pd.to_datetime(["2021-02-01", "2020-12-31", "2021-01-13"]),
-    ],
-)
-def test_times_as_people_write_them(times):
-    assert order_of(times) == [1, 2, 0]
+def in_time_order(data, methods, **split):
+    results = run(seeds=1, methods=methods, models="saved", data=data, split={"time": "t", **split})
+    return results, results.summary.query("order == 'time'").set_index("method")
 
 
-@pytest.mark.parametrize(
-    ("times", "message"),
-    [
-        (["01/02/2021", "02/01/2021"], "'01/02/2021' may have the day or the month first"),
-        (["13/02/2021", "02/13/2021"], "is no date like the others"),
-        (["2021-01-01", None], "row 1, column 't': the time is missing"),
-        (["2021-01-01", "2021-02-30"], "'2021-02-30' is no date"),
-        (["Jan", "Feb"], "--time takes numbers, or dates"),
-        ([5, 5], "the same time"),
-    ],
-)
-def test_doubtful_times_are_refused(times, message):
-    with pytest.raises(ValueError, match=message):
-        order_of(times)
+def test_the_latest_rows_are_tested_and_those_just_before_them_calibrate():
+    y = np.r_[np.full(700, 50.0), np.arange(1, 100), np.tile([90, 91, 91, 91], 25)]
+    results, future = in_time_order(forecasts(y), "absolute", calibration=99, test=100)
+    assert future.loc["absolute", ["coverage", "width"]].tolist() == [0.25, 180]
+    assert (
+        "the unused rows run from 0 to 699, the calibration rows from 700 to 798 and the test rows "
+        "from 799 to 898" in repr(results)
+    )
+
+
+@pytest.mark.parametrize("form", ONLINE)
+def test_no_label_is_revealed_to_a_row_of_its_own_time_stamp(form):
+    """Every test row is far off, but all come at once, so no form can learn that."""
+    y, stamps = np.r_[np.linspace(0, 1, 300), np.full(300, 1.01)], np.minimum(np.arange(600), 300)
+    _, future = in_time_order(forecasts(y, stamps), f"absolute-{form}", calibration=300)
+    assert future.coverage.tolist() == [0]
+
+
+def test_many_steady_series_with_one_clock_get_the_width_of_their_noise():
+    noise, stamps = np.random.default_rng(0).standard_normal(12_000), np.arange(12_000) // 200
+    _, future = in_time_order(forecasts(noise, stamps), METHODS)
+    assert future.width.tolist() == pytest.approx([2 * 1.645] * 5, abs=0.06)
+    assert future.coverage.tolist() == pytest.approx([0.9] * 5, abs=0.01)
+
+
+def test_decay_does_not_care_how_the_rows_of_a_time_stamp_are_sorted():
+    scales = np.tile(np.linspace(10, 1, 500), 10)
+    y, stamps = scales * np.random.default_rng(0).standard_normal(5000), np.arange(5000) // 500
+    _, future = in_time_order(forecasts(y, stamps), "absolute-decay")
+    assert future.coverage.item() == pytest.approx(0.9, abs=0.015)
+
+
+def test_an_infinite_score_does_not_stop_tracking():
+    given = scored([*range(1, 19), np.inf], [30, np.inf, 5, 5])
+    assert thresholds("tracking", given) == pytest.approx([18, 19.53, 21.06, 20.89])
+    assert FORMS["tracking"]().guaranteed(given, 0.1).item() == 0
+
+
+def test_a_panel_in_time_order_is_not_told_to_add_a_flag_that_is_refused():
+    data = forecasts(np.arange(200.0), np.arange(200) // 20)
+    data["predictions"]["unique_id"] = np.arange(200) % 20
+    assert "--group" not in repr(in_time_order(data | {"point": "guess"}, "absolute")[0])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from conformal_study.engine import progress
 from conformal_study.inference.betting import betting_bounds
 from conformal_study.inference.stopping import looks
 from conformal_study.inference.verdict import judge_at_any_look
-from support import lac, pool, run, saved, verdict
+from support import lac, pool, row, run, saved, verdict
 
 AUTO = {"seeds": "auto", "tolerance": 0.03, "methods": ["lac", "aps"], "data": saved(*pool())}
 
@@ -106,3 +106,69 @@ def test_the_flags_and_what_the_answer_says(cli):
         "200 seeds cannot rule out a method that fails badly in up to 3.4%"
         in cli(f"{command} s.toml").out
     )
+
+
+def stop(coverage, target, methods):
+    """The first look at which a constant coverage holds, as one of so many rows."""
+    for look in looks(20_000):
+        lower = betting_bounds(np.full(look, coverage), 0, 0.001 / methods)[0]
+        if lower >= target - 0.03:
+            return look
+
+
+def everything(p_cal, y_cal, p_test, alpha):
+    return np.ones(p_test.shape, bool)
+
+
+@pytest.mark.parametrize(("count", "seeds"), [(1, 60), (8, 75)])
+def test_the_rows_share_the_risk_of_the_stopping_rule(count, seeds):
+    methods = [{"name": everything, "label": str(number)} for number in range(count)]
+    summary = run(**AUTO | {"methods": methods}).summary
+    assert set(summary.seeds) == {stop(1.0, 0.9, count)} == {seeds}
+    assert set(summary.verdict) == {"holds"}
+
+
+def test_failed_seeds_count_against_the_stop_and_the_verdict():
+    def fragile(p_cal, y_cal, p_test, alpha, rng):
+        if rng.random() < 0.25:
+            raise ValueError
+        return np.ones(p_test.shape, bool)
+
+    found = row(run(**AUTO | {"methods": fragile, "max_seeds": 200}))
+    assert (found.seeds + found.failed, found.coverage, found.verdict) == (200, 1, "inconclusive")
+
+
+def with_a_rare_class(share):
+    y = (np.arange(2000) < share * 2000).astype(int)
+    return saved(pool(2000, 2)[0], y)
+
+
+def test_it_waits_for_a_promised_class_that_is_covered_too_little(cli):
+    Path("mine.py").write_text(
+        "import numpy as np\n"
+        "def stingy(p_cal, y_cal, p_test, alpha, rng):\n"
+        "    return rng.random(p_test.shape) < [1, 0.87]\n"
+    )
+    data = with_a_rare_class(0.01)
+    np.savez("p.npz", p=data["probabilities"], y=data["label"])
+    Path("s.toml").write_text('methods = [{ name = "mine:stingy", promise = "each class" }]')
+    done = cli(
+        "run s.toml --probabilities p.npz --label y --alpha 0.1 --seeds auto --jobs 1 --no-report "
+        "--check --out out"
+    )
+    claims = cs.load("out").claims
+    assert (done.status, claims.verdict.tolist()) == (1, ["holds", "holds", "violated"])
+
+
+def test_a_class_too_rare_to_decide_is_named_and_not_waited_for():
+    settings = {"methods": "lac-classwise", "data": with_a_rare_class(0.02), "max_seeds": 600}
+    results = run(**AUTO | settings | {"alpha": 0.5, "tolerance": 0.0001})
+    assert "holds for the class" in repr(results)
+
+
+def test_both_overall_claims_of_a_twice_alpha_method_have_betting_bounds():
+    results = run(**AUTO | {"methods": {"name": lac, "promise": "twice alpha"}})
+    claims, coverage = results.claims, results.replications.coverage.to_numpy()
+    own = claims.query("claim == 'overall' and not promised").iloc[0]
+    expected = betting_bounds(coverage, 0, 0.001 / (len(claims) - 1))
+    assert (own.target, own.coverage_lower, own.coverage_upper) == pytest.approx((0.9, *expected))

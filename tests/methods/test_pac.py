@@ -36,3 +36,12 @@ def test_plan_says_what_it_needs_and_costs(cli):
         part in text for part in ("at least 29 calibration", "rank 96 instead of 91", "0.9505")
     )
     assert cli("plan --alpha 0.1 --delta 2").status == 2
+
+
+def test_a_large_delta_is_judged_by_the_mean_that_it_gives():
+    method, split = {"name": "lac-pac", "delta": 0.6}, {"calibration": 50}
+    found = row(run(seeds=2000, methods=method, data=saved(*pool()), split=split))
+    assert binom.sf(45, 50, 0.9) <= 0.6 < binom.sf(44, 50, 0.9)
+    assert (found.target, found.verdict) == (0.9, "holds")
+    found = row(run(seeds=2000, methods=method, data=saved(*pool()), split={"calibration": 54}))
+    assert (found.target, found.verdict) == (pytest.approx(49 / 55), "holds")

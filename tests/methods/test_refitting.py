@@ -206,3 +206,8 @@ def test_memory_does_not_grow_as_training_rows_times_test_rows():
 def test_what_cannot_be_refitted_gets_a_message(settings, message):
     with pytest.raises(ValueError, match=message):
         cs.run(cs.Study(seeds=1, **settings), jobs=1)
+
+
+def test_an_audit_sends_a_refitting_function_to_a_study():
+    with pytest.raises(ValueError, match="refits the model.*conformal-study run --method"):
+        cs.audit(cv_plus_by_definition)

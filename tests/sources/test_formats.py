@@ -10,11 +10,14 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 from conformal_study.core.errors import InputError
+from conformal_study.models import preparation
 from conformal_study.readers import files
 from conformal_study.sources.files import probabilities as saved_probabilities
 from conformal_study.sources.files import table as table_source
-from support import pool
+from sklearn.dummy import DummyClassifier
+from support import pool, run
 
 P, Y = pool(60, 3, scale=3)
 
@@ -166,13 +169,48 @@ def test_an_array_past_a_limit_is_refused_from_its_header(here, name, shape, kin
         saved_probabilities(probabilities=name, label=Y)
 
 
-def test_too_many_indicators_are_refused_before_they_are_made():
-    column = pd.Categorical(np.arange(20_000) % 50)
-    frame = pd.DataFrame({f"c{i}": column for i in range(200)})
+def many_categories(rows, columns):
+    column = pd.Categorical(np.arange(rows) % 50)
+    frame = pd.DataFrame({f"c{i}": column for i in range(columns)})
+    return {"table": frame, "label": np.arange(rows) % 2}
+
+
+def test_a_matrix_of_too_many_indicators_is_refused_before_it_is_made(monkeypatch):
+    monkeypatch.setattr(preparation, "MAX_VALUES", 10**7)
+    data = many_categories(20_000, 25)
     tracemalloc.start()
     try:
-        with pytest.raises(ValueError, match="more than 1,000 indicator columns.*--drop"):
-            table_source(False, table=frame, label=np.arange(20_000))
+        with pytest.raises(ValueError, match="1,250 columns and take 0.2 GB.*--drop.*--raw"):
+            run(models="logistic", data=data)
         assert tracemalloc.get_traced_memory()[1] < 10**8
     finally:
         tracemalloc.stop()
+    assert run(seeds=1, models=DummyClassifier(), data=data | {"raw": True}).summary.seeds.all()
+
+
+def test_a_matrix_that_fits_in_memory_is_made():
+    data, model = many_categories(19_048, 22), DummyClassifier()
+    assert run(seeds=1, models=model, data=data).summary.seeds.all()
+
+
+def test_a_quoted_cell_may_hold_a_newline_and_many_commas(here):
+    rows = table(here, 'note,x,y\n"one, two,\nthree, four",1,0\nplain,2,1\nplain,3,0\n')
+    assert (rows.y.tolist(), rows.x.values[:, 0].tolist()) == ([0, 1, 0], [1, 2, 3])
+
+
+def test_the_advice_for_an_arff_file_gives_its_true_classes(here):
+    header = "@relation pets\n@attribute x numeric\n@attribute y {cat,dog}\n@data\n"
+    (here / "pets.arff").write_text(header + "1,cat\n2,dog\n3,?\n4,cat\n")
+    with pytest.raises(InputError, match="ARFF") as refusal:
+        run(data={"table": "pets.arff", "label": "y"})
+    advice = re.search(r"pandas.*parquet'\)", str(refusal.value))[0]
+    eval(advice, {"pandas": pd, "scipy": scipy})
+    with pytest.warns(UserWarning, match="label"):
+        rows = table_source(True, table="data.parquet", label="y").fixed
+    assert (rows.classes, rows.y.tolist()) == (("cat", "dog"), [0, 1, 0])
+
+
+def test_a_stack_of_matrices_is_named_as_the_cause(here):
+    np.save("p.npy", np.stack([P, P]))
+    with pytest.raises(InputError, match="has 3 dimensions.*stacks several models"):
+        saved_probabilities(probabilities="p.npy", label=Y)

@@ -7,11 +7,14 @@ from pathlib import Path
 import conformal_study as cs
 import pandas as pd
 import pytest
+from conformal_study.design import record
+from conformal_study.engine.libraries import library_versions
 from conformal_study.store import results as result_files
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
 from support import ROOT, run
 
 STORED = [(version, name) for version in (1, 2) for name in ("sets", "intervals")]
+STORED.append((2, "decided"))
 
 
 def copy_of(version, name):
@@ -34,12 +37,33 @@ def test_a_stored_folder_opens_whole_and_stays_as_it_is(cli, version, name):
         found = getattr(results, path.stem)[stored.columns]
         pd.testing.assert_frame_equal(found, stored, check_dtype=False)
     assert len(results.replications) == (results.summary.seeds + results.summary.failed).sum()
-    assert results.figure("map" if name == "sets" else "bands").axes
+    assert results.figure({"sets": "map", "intervals": "bands", "decided": "verdicts"}[name]).axes
     if name == "sets":
         assert set(results.replications.error) == {"", "ValueError: unlucky"}
-    else:
+    elif name == "intervals":
         assert "Seed 7 of cell 0 equals" in cli("replay out --seed 7").out
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", ["sets", "intervals"])
+def test_format_1_keeps_its_claims_though_it_stored_none(here, name):
+    claims = cs.load(copy_of(1, name)).claims
+    path = ROOT / f"tests/pinned/claims-of-format-1-{name}.csv"
+    pinned = pd.read_csv(path, dtype={"group": str}).fillna({"group": ""})
+    pd.testing.assert_frame_equal(claims[pinned.columns], pinned, check_dtype=False)
+
+
+def test_a_folder_of_version_0_2_goes_on_but_for_what_was_corrected(here, monkeypatch, capsys):
+    before = contents(copy_of(2, "decided"))
+    stored = json.loads(Path("out/manifest.json").read_text())
+    versions = stored["libraries"] | {"conformal-study": library_versions()["conformal-study"]}
+    monkeypatch.setattr(record, "library_versions", lambda: versions)
+    study = stored["study"] | {"seeds": 148}
+    with pytest.raises(ValueError, match=r"corrected how they are computed \(model svm"):
+        run("out", **study)
+    assert contents(Path("out")) == before
+    run("out", **study | {"models": "oracle"})
+    assert "All 148 seeds are already" in capsys.readouterr().err
 
 
 def test_format_1_is_reported_but_not_continued(cli, here):

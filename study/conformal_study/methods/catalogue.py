@@ -11,12 +11,16 @@ from ..core.parameters import with_defaults
 from ..core.ranking import Ranking
 from . import intervals, refit_sets, sets
 from .refit_intervals import REFITTING
-from .rules import find_rule, method_names, with_parameters
+from .rules import Score, find_rule, method_names, with_parameters
+
+
+def crossed_scores() -> dict[str, Score]:
+    """The scores for sets, under the names of their CV+ methods."""
+    return {f"{key}-cv+": score for key, score in sets.SCORES.items() if not score.uncalibrated}
 
 
 def set_method(name: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
-    crossed = {f"{key}-cv+": score for key, score in sets.SCORES.items() if not score.uncalibrated}
-    if name in crossed:
+    if name in (crossed := crossed_scores()):
         score, folds = with_parameters(crossed[name], refit_sets.cv_plus, parameters, name)
         return replace(refit_sets.cv_plus(score, **folds), parameters=folds)
     if name not in (names := method_names(sets.SCORES)):

@@ -57,7 +57,7 @@ REGRESSORS = {
         quantiles.of_leaves,
         {},
         {"min_samples_leaf": 30},
-        {"min_samples_leaf": 5},
+        {"min_samples_leaf": 3},
     ),
     "boosting": Regressor(
         "sklearn.ensemble:HistGradientBoostingRegressor",

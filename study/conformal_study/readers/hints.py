@@ -40,7 +40,8 @@ def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:
 def warn_of_ignored_structure(sheet: Sheet, request: Request, used: list[str]) -> None:
     """Dropping such a column does not make the rows independent, so dropped ones count too."""
     columns = [column for column in sheet.frame.columns if column not in used]
-    if not request.group and (found := next((c for c in columns if _is_group(sheet, c)), None)):
+    repeated = (column for column in columns if _is_group(sheet, column))
+    if not (request.group or request.time) and (found := next(repeated, None)):
         cells = sheet.frame[found]
         warn(
             f"Column '{found}' looks like a repeated id: {cells.nunique():,} values in "

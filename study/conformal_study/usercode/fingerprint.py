@@ -143,9 +143,10 @@ def _globals_used(function: FunctionType) -> list[dict[str, Any]]:
 
 
 def _from_library(name: object) -> bool:
-    if not isinstance(name, str | None):  # a compiled type, such as that of Cython's functions
+    # Cython keeps the type of its functions in a module without a file, and the type of that type
+    # names no module at all.
+    if not isinstance(name, str | None) or (module := name or "").startswith("_cython_"):
         return True
-    module = name or ""
     file = getattr(sys.modules.get(module), "__file__", None)
     if module.partition(".")[0] in {"conformal_study", *sys.stdlib_module_names}:
         return True
