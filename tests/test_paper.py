@@ -239,7 +239,7 @@ def test_bold_goes_to_the_highest_where_more_is_better(results):
 
 @pytest.mark.parametrize(("others", "bold"), [(0, False), (4, True)])
 def test_bold_allows_for_the_number_of_pairs(others, bold):
-    """The runner-up is 2.5 standard errors behind, which tells it apart in one pair but not in 15."""
+    """The runner-up is 2.6 standard errors behind. That tells one pair apart, but not 15."""
     extra = iter([3] * 6 + [0] * 34)
 
     def wider(prediction_cal, y_cal, prediction_test, alpha, by=None):

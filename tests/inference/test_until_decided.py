@@ -110,10 +110,11 @@ def test_the_flags_and_what_the_answer_says(cli):
 
 def stop(coverage, target, methods):
     """The first look at which a constant coverage holds, as one of so many rows."""
-    for look in looks(20_000):
-        lower = betting_bounds(np.full(look, coverage), 0, 0.001 / methods)[0]
-        if lower >= target - 0.03:
-            return look
+
+    def holds(look):
+        return betting_bounds(np.full(look, coverage), 0, 0.001 / methods)[0] >= target - 0.03
+
+    return next(filter(holds, looks(20_000)))
 
 
 def everything(p_cal, y_cal, p_test, alpha):
