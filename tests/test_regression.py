@@ -90,7 +90,9 @@ def test_naive_with_the_oracle_and_normal_noise_is_the_textbook_interval():
 def test_quantiles_are_near_the_true_ones(name):
     draw = draw_of(curve(rows=2500, noise="constant", sigma=1), 1, 499)
     x = draw.held.x
-    small = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 30}}.get(name, {})
+    # A forest's quantiles approach the true ones only as its leaves grow.
+    forest = {"n_estimators": 10, "min_samples_leaf": 30}
+    small = {"forest": forest, "boosting": {"max_iter": 30}}.get(name, {})
     fitted = builtin_regressor(name, small).fit(draw.train, Streams(0, 0))(draw.held)
     assert draw.held.distribution(x).cdf(fitted.quantile(0.9)).mean() == pytest.approx(
         0.9, abs=0.04

@@ -1,10 +1,12 @@
 """Text and binary files: their forms, their damage and their limits."""
 
+import csv
 import gzip
 import re
 import tracemalloc
 import warnings
 import zipfile
+from pathlib import Path
 
 import conformal_study as cs
 import numpy as np
@@ -134,6 +136,17 @@ def test_a_row_may_be_longer_than_the_csv_modules_limit(here):
     np.savetxt("p.csv", p, fmt="%.700f", delimiter=",")
     found = saved_probabilities(probabilities="p.csv", label=[0, 1, 199], header=False).fixed
     assert np.array_equal(found.x, p)
+
+
+def test_a_file_is_read_after_another_library_lifted_that_limit(here):
+    Path("p.csv").write_text("a,b,y\n0.25,0.75,a\n0.5,0.5,b\n")
+    largest = np.iinfo(np.long).max  # SciPy's ARFF reader leaves it at this
+    usual = csv.field_size_limit(largest)
+    try:
+        found = saved_probabilities(probabilities="p.csv", label="y").fixed
+    finally:
+        left = csv.field_size_limit(usual)
+    assert (found.x.tolist(), left) == ([[0.25, 0.75], [0.5, 0.5]], largest)
 
 
 def test_damage_anywhere_in_an_npz_gets_a_message(here):

@@ -23,7 +23,7 @@ def read_delimited(
     text: str, name: str, header: bool, expected: Sequence[str], one_column: bool
 ) -> Sheet:
     # Under a separator that is only being tried, a whole row is one cell.
-    usual_limit = csv.field_size_limit(len(text) + csv.field_size_limit())
+    usual_limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
         separator = _separator(text, one_column)
         rows = list(_rows(text, separator, strict=True))
