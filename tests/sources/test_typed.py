@@ -52,6 +52,7 @@ def test_categories_find_their_columns_of_probabilities(given):
         assert np.array_equal(found.y, Y)
 
 
+@pytest.mark.filterwarnings("ignore:Column .t. looks like a date")
 @pytest.mark.parametrize(
     "times",
     [
