@@ -25,9 +25,7 @@ _VIOLIN: dict[str, Any] = {
     "density_norm": "width",
     "cut": 0,
     "inner": None,
-    "legend": False,
     "linewidth": 0,
-    "saturation": 1,
     "alpha": 0.8,
 }
 _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounded finely instead
@@ -139,12 +137,13 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
         sns.violinplot(
             x=np.concatenate(list(varied.values())),
             y=owners,
-            hue=owners,
-            palette=dict(enumerate(shades)),
             width=0.8 / min(np.diff(list(varied)), default=1),  # a share of the least distance
             ax=ax,
             **_VIOLIN,
         )
+        # With `hue`, seaborn would look for every pair of a place and a colour, which is slow.
+        for place, body in zip(varied, ax.collections, strict=True):
+            body.set_facecolor(shades[place])
     places, means, low, high = np.reshape(summaries, (-1, 4)).T
     ax.hlines(places, low, high, color=INK, linewidth=1)
     ax.plot(means, places, "o", markersize=3.5, color=INK, markerfacecolor="white")
