@@ -1,4 +1,4 @@
-"""A few seeds' numbers for every kind of source, model and method. See pinned/README.md."""
+"""A few seeds' numbers for every kind of source, model and method. See README.md."""
 
 import random
 import sys
@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import BaggingClassifier
 from support import pool, run, saved
 
-PINNED = Path(__file__).parent / "pinned"
+PINNED = Path(__file__).parent
 KEYS = ["model", "method", "alpha", "seed"]
 OF_SETS = ["coverage", "avgC", "oneC", "empty", "SSC", "shortfall", "relative_avgC", "accuracy"]
 OF_INTERVALS = ["width", "interval_score", "rmse"]
