@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.rows import Request
+from conformal_study.core.source import Request
 from conformal_study.sources import files
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.draw import Draw
-from conformal_study.core.rows import Request, Rows
+from conformal_study.core.rows import Rows
+from conformal_study.core.source import Request
 from conformal_study.methods.calibration import Scored
 from conformal_study.methods.calibrators import hierarchical
 from conformal_study.sources import files

@@ -1,16 +1,12 @@
-"""Rows of data, and the source that gives them."""
+"""Rows of data, and the names of what they may offer."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .memo import Memo
-from .streams import Streams
-
-if TYPE_CHECKING:
-    from .draw import Sizes
 
 MAX_CLASSES = 10_000
 MAX_VALUES = 500_000_000  # rows × columns of one data set
@@ -37,20 +33,6 @@ class Column:
 
     def take(self, index: Index) -> "Column":
         return Column(self.codes[index], self.names)
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a study wants of a file beside its features and labels."""
-
-    group: str = ""  # the name of a column
-    time: str = ""
-    by: tuple[str, ...] = ()
-    frame: bool = False  # whether a model may want a table as a DataFrame
-    time_format: str = ""  # as in strptime
-
-
-NOTHING_MORE = Request()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,36 +68,6 @@ class Rows(Memo):
             subgroups={name: column.take(index) for name, column in self.subgroups.items()},
             combinations=self.combinations and self.combinations.take(index),
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    count: int  # of units
-    make: Callable[["Sizes", Streams], Rows]  # a generator needs the sizes to shift the test rows
-    description: str
-    offers: frozenset[str] = frozenset({FEATURES})
-    breaches: frozenset[str] = frozenset()
-    fixed: Rows | None = None  # the rows, if every seed has the same ones
-    unit: str = ROW
-
-    @classmethod
-    def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
-        """The source of a file or a data set, whose rows every seed splits afresh."""
-        unit, count = (
-            (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
-        )
-        offers = frozenset(
-            [*offers, unit, *[SUBGROUPS] * bool(rows.subgroups), *[TIME] * (rows.times is not None)]
-        )
-        return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
-
-
-@dataclass(frozen=True)
-class _Same:
-    rows: Rows
-
-    def __call__(self, sizes: "Sizes", streams: Streams) -> Rows:
-        return self.rows
 
 
 def check_size(rows: int, columns: int) -> None:

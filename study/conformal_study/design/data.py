@@ -8,7 +8,8 @@ from typing import Any
 from ..core.draw import Split
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import GROUP, NOTHING_MORE, SHUFFLED, TIME, Request, Source
+from ..core.rows import GROUP, SHUFFLED, TIME
+from ..core.source import NOTHING_MORE, Request, Source
 from ..readers.files import check_file, is_path, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..sources.custom import DEFAULT_ROWS

@@ -15,8 +15,8 @@ from ..core.rows import (
     SUBGROUPS,
     TIME,
     WEIGHTS,
-    Source,
 )
+from ..core.source import Source
 from ..tasks.task import Task
 
 _LACKING = {

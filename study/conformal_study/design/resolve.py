@@ -12,7 +12,8 @@ from typing import Any
 from ..core import rank_rule
 from ..core.errors import InputError, StudyWarning, warn
 from ..core.method import Method, Model
-from ..core.rows import ROW, SAVED, Request, Source
+from ..core.rows import ROW, SAVED
+from ..core.source import Request, Source
 from ..engine.plan import Arm, Cell, Plan
 from ..metrics.series import IN_TIME
 from ..store.manifest import Manifest

@@ -7,7 +7,7 @@ from typing import Any
 from ..core.arrays import Ints
 from ..core.draw import Split
 from ..core.method import Method, Model
-from ..core.rows import Source
+from ..core.source import Source
 from ..metrics.measurement import Metric
 from ..tasks.task import Task
 from ..usercode.reference import Reference

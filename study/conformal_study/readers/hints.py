@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import warn
-from ..core.rows import Request
+from ..core.source import Request
 from . import typed
 from .sheet import Sheet, name_key
 from .times import looks_like_dates

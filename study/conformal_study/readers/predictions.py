@@ -10,7 +10,8 @@ import pandas as pd
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Name
-from ..core.rows import Request, Rows
+from ..core.rows import Rows
+from ..core.source import Request
 from .files import name_of, only_matrix
 from .hints import is_row_id
 from .labels import left_out, open_labelled

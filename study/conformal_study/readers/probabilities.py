@@ -10,7 +10,8 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
 from ..core.probabilities import check_probabilities, rescaling_notice, softmax
-from ..core.rows import Request, Rows, check_classes
+from ..core.rows import Rows, check_classes
+from ..core.source import Request
 from . import matching
 from .columns import probability_columns
 from .files import as_names, name_of, only_matrix

@@ -8,7 +8,8 @@ import numpy as np
 from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS, OVERALL
 from ..core.errors import InputError, listing, unknown, warn
-from ..core.rows import Request, Rows
+from ..core.rows import Rows
+from ..core.source import Request
 from .hints import warn_of_ignored_structure
 from .labels import LabelColumn, column_of
 from .names import distinct_ids

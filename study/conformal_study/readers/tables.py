@@ -10,7 +10,8 @@ import pandas as pd
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
-from ..core.rows import Request, Rows, check_size
+from ..core.rows import Rows, check_size
+from ..core.source import Request
 from ..core.table import Table
 from .files import as_names, name_of, only_matrix
 from .frames import features_frame

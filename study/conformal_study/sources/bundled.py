@@ -1,6 +1,7 @@
 """The data sets that come with scikit-learn."""
 
-from ..core.rows import FEATURES, Rows, Source
+from ..core.rows import FEATURES, Rows
+from ..core.source import Source
 from ..core.table import Table
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.draw import Sizes
 from ..core.errors import unknown
-from ..core.rows import Rows, Source, check_size
+from ..core.rows import Rows, check_size
+from ..core.source import Source
 from ..core.streams import Streams
 from .generators import KNOWN, RowCount, Sigma
 

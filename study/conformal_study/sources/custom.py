@@ -10,7 +10,8 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.draw import Sizes
 from ..core.parameters import checked
-from ..core.rows import MAX_CLASSES, Rows, Source, check_size
+from ..core.rows import MAX_CLASSES, Rows, check_size
+from ..core.source import Source
 from ..core.streams import Streams, seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference

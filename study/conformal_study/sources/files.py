@@ -6,7 +6,8 @@ The readers are imported on use: a worker is handed the rows, and need not load 
 from typing import Any
 
 from ..core.parameters import Name, Names
-from ..core.rows import FEATURES, NOTHING_MORE, SAVED, Request, Source
+from ..core.rows import FEATURES, SAVED
+from ..core.source import NOTHING_MORE, Request, Source
 
 
 def probabilities(

@@ -12,7 +12,8 @@ from ..core.draw import Sizes
 from ..core.errors import InputError
 from ..core.parameters import NonNegative, Positive
 from ..core.probabilities import softmax
-from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, WEIGHTS, Rows, Source, check_size
+from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, WEIGHTS, Rows, check_size
+from ..core.source import Source
 from ..core.streams import Streams
 from .mixture import Mixture, on_circle, pull_weights
 

@@ -10,7 +10,8 @@ from annotated_types import Ge
 from ..core.arrays import Floats
 from ..core.claims import TIME_ORDER
 from ..core.draw import Sizes
-from ..core.rows import FEATURES, TIME, Rows, Source, check_size
+from ..core.rows import FEATURES, TIME, Rows, check_size
+from ..core.source import Source
 from ..core.streams import Streams
 from .curves import NOISES, Conditional
 from .generators import KNOWN, RowCount

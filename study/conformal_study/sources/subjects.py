@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 
 from ..core.draw import Sizes
-from ..core.rows import FEATURES, GROUP, Rows, Source, check_size
+from ..core.rows import FEATURES, GROUP, Rows, check_size
+from ..core.source import Source
 from ..core.streams import Streams
 from .generators import RowCount
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.claims import GROUP_LEAKAGE, GROUPED, LEAKAGE
 from ..core.draw import Draw, Sizes, Split
-from ..core.rows import Rows, Source
+from ..core.rows import Rows
+from ..core.source import Source
 from ..core.streams import Streams
 
 _TRAIN, _CALIBRATION, _TEST, _UNUSED = range(4)

@@ -8,7 +8,8 @@ import numpy as np
 from ..core.arrays import Ints
 from ..core.claims import LEAKAGE
 from ..core.draw import Draw, Sizes, Split
-from ..core.rows import Rows, Source
+from ..core.rows import Rows
+from ..core.source import Source
 from ..core.streams import Streams
 
 

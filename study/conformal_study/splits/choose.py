@@ -6,7 +6,8 @@ from typing import Any, Literal
 from ..core.draw import Sizes, Split
 from ..core.errors import InputError
 from ..core.parameters import Name
-from ..core.rows import GROUP, ROW, SHUFFLED, TIME, Source
+from ..core.rows import GROUP, ROW, SHUFFLED, TIME
+from ..core.source import Source
 from . import by_group, by_row, by_time
 from .sizes import with_training, without_training
 

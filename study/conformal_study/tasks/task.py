@@ -8,7 +8,7 @@ from ..core.arrays import Array, Ints
 from ..core.draw import Draw
 from ..core.method import Method, Model
 from ..core.outcome import Outcome
-from ..core.rows import Source
+from ..core.source import Source
 from ..methods.custom import Signature
 from ..metrics.measurement import Measurement, Metric
 from ..usercode.reference import Reference

@@ -1,0 +1,52 @@
+"""A source, which gives each seed its rows."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .draw import Sizes
+from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TIME, Rows
+from .streams import Streams
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a study wants of a file beside its features and labels."""
+
+    group: str = ""  # the name of a column
+    time: str = ""
+    by: tuple[str, ...] = ()
+    frame: bool = False  # whether a model may want a table as a DataFrame
+    time_format: str = ""  # as in strptime
+
+
+NOTHING_MORE = Request()
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    count: int  # of units
+    make: Callable[[Sizes, Streams], Rows]  # a generator needs the sizes to shift the test rows
+    description: str
+    offers: frozenset[str] = frozenset({FEATURES})
+    breaches: frozenset[str] = frozenset()
+    fixed: Rows | None = None  # the rows, if every seed has the same ones
+    unit: str = ROW
+
+    @classmethod
+    def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
+        """The source of a file or a data set, whose rows every seed splits afresh."""
+        unit, count = (
+            (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
+        )
+        offers = frozenset(
+            [*offers, unit, *[SUBGROUPS] * bool(rows.subgroups), *[TIME] * (rows.times is not None)]
+        )
+        return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
+
+
+@dataclass(frozen=True)
+class _Same:
+    rows: Rows
+
+    def __call__(self, sizes: Sizes, streams: Streams) -> Rows:
+        return self.rows
