@@ -24,7 +24,7 @@ from .store.manifest import Manifest
 from .store.outputs import has_report, remove_report
 from .store.results import compact, write_batch
 
-Folder = str | os.PathLike[str]
+FolderName = str | os.PathLike[str]
 _MANY_FITS = 100
 Workers = AbstractContextManager[Executor]
 
@@ -32,7 +32,7 @@ Workers = AbstractContextManager[Executor]
 def run(
     study: Study,
     *,
-    out: Folder | None = None,
+    out: FolderName | None = None,
     jobs: int = -1,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -53,7 +53,7 @@ def run(
     return Results(analysis)
 
 
-def load(folder: Folder) -> Results:
+def load(folder: FolderName) -> Results:
     """The results in `folder`, finished or not. Neither the data nor any user code is needed."""
     return Results(read_analysis(Path(folder)))
 
@@ -139,12 +139,12 @@ def _fill(
 
 
 def _write_outputs(analysis: Analysis, out: Path, report: bool) -> None:
-    from .report.tables import write_tables
+    from .report.tables.summary import write_tables
 
     if has_report(out, analysis.stamp):
         write_tables(analysis, out)
     elif report:
-        from .report.page import draw_report
+        from .report.pages.page import draw_report
 
         draw_report(analysis, out)
     else:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from .inference.analysis import Analysis
-from .report.paper import lay_out
 from .report.spelling import SPELL_OUT
-from .report.table import Table
+from .report.tables.layout import lay_out
+from .report.tables.paper import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,17 +78,17 @@ class Results:
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, the figures and the tables into `folder`; returns the page's path."""
-        from .report.page import write_report
+        from .report.pages.page import write_report
 
         return write_report(self._analysis, Path(folder))
 
     def __repr__(self) -> str:
-        from .report.terminal import as_text
+        from .report.pages.terminal import as_text
 
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # so that print never fails
         return as_text(self._analysis).encode(encoding, SPELL_OUT).decode(encoding)
 
     def _repr_html_(self) -> str:
-        from .report.page import notebook_html
+        from .report.pages.page import notebook_html
 
         return notebook_html(self._analysis)

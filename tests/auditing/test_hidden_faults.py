@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from audits import audit_in, statuses
 from conformal_study.auditing import evidence
-from conformal_study.auditing.situation import LARGE, MIXED, PIVOT, WHOLE, Rows, held_out
+from conformal_study.auditing.situation import LARGE, MIXED, PIVOT, WHOLE, Pool, held_out
 
 TIED = "tied probabilities"
 
@@ -39,7 +39,7 @@ def test_refusing_a_lone_test_row_hides_no_fault_of_rank(few_splits):
 
 
 def test_a_held_out_row_and_its_company_are_exchangeable():
-    splits = held_out(Rows(*[np.arange(3)] * 3), np.arange(3), company=1)
+    splits = held_out(Pool(*[np.arange(3)] * 3), np.arange(3), company=1)
     rng = np.random.default_rng(0)
     calls = [splits.draw(rng) for _ in range(4800)]
     orders = [(*call.calibration, *call.test, call.judged.start) for call in calls]

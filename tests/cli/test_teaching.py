@@ -4,9 +4,9 @@ import re
 import conformal_study as cs
 import pytest
 from conformal_study.inference.planning import coverage_range
-from conformal_study.report import page as report_page
 from conformal_study.report.example import page
 from conformal_study.report.example import run as example_run
+from conformal_study.report.pages import page as report_page
 from matplotlib.figure import Figure
 from scipy import stats
 from support import run, verdict

@@ -3,8 +3,8 @@ from itertools import islice
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.report import page
 from conformal_study.report.figures import draw_all
+from conformal_study.report.pages import page
 from conformal_study.report.view import choose_view
 from conformal_study.store import outputs
 from matplotlib import rcParams

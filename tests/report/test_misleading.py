@@ -6,8 +6,8 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.report.design import design
-from conformal_study.report.lead import lead
+from conformal_study.report.words.design import design
+from conformal_study.report.words.lead import lead
 
 IN_TIME = {"time": "t"}
 

@@ -102,7 +102,7 @@ def test_undecided_methods_come_first_and_one_without_a_promise_wins_nothing():
 
 
 def test_the_page_opens_briefly_and_states_its_whole_design(here, monkeypatch):
-    monkeypatch.setattr("conformal_study.report.page.draw_all", lambda view: [])
+    monkeypatch.setattr("conformal_study.report.pages.page.draw_all", lambda view: [])
     data, grid = (
         {"rows": 600, "covariate_shift": 3},
         {"data.sigma": [0.5, 0.8], "split.test": [99, 200]},

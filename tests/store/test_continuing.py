@@ -6,7 +6,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.report import page
+from conformal_study.report.pages import page
 from conformal_study.store import outputs
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
 from support import lac, pool, run, saved

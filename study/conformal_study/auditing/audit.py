@@ -14,7 +14,15 @@ from ..inference.verdict import FAMILY_ERROR
 from . import probes
 from .counterexample import Counterexample, counterexample_of
 from .diagnosis import diagnose, is_steady
-from .examination import EXCESSIVE, MALFORMED, SKIPPED, VIOLATED, Examination, Finding, Violation
+from .examination import (
+    EXCESSIVE,
+    MALFORMED,
+    SKIPPED,
+    VIOLATED,
+    Examination,
+    Observation,
+    Violation,
+)
 from .programme import programme
 from .situation import ORDINARY
 from .subject import Auditable, Subject, calling, name_of, subject_of
@@ -28,7 +36,7 @@ class Audit:
     name: str
     alpha: float
     passed: bool
-    findings: tuple[Finding, ...]  # one per situation
+    findings: tuple[Observation, ...]  # one per situation
     counterexample: Counterexample | None
     diagnosis: str  # why it failed; for a pass, the notes
     notes: tuple[str, ...] = ()  # what is worth knowing, but did not fail it
@@ -141,7 +149,9 @@ def _examine(
             advance(1)
         steady = all(is_steady(subject, splits) for one in chosen for splits in one.splits)
         findings = tuple(
-            seen[name].finding(steady) if name in seen else Finding(name, SKIPPED, "as requested")
+            seen[name].finding(steady)
+            if name in seen
+            else Observation(name, SKIPPED, "as requested")
             for name in (situation.name for situation in situations)
         )
         faults, counterexample = _faults(method, subject, seen, steady)

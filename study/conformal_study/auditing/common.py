@@ -14,14 +14,14 @@ from .situation import (
     TINY,
     TOO_SMALL,
     WHOLE,
-    Rows,
+    Pool,
     Scale,
     Situation,
     batches,
     held_out,
 )
 
-MakeRows = Callable[[int], Rows]
+MakeRows = Callable[[int], Pool]
 
 
 def from_model(
@@ -45,7 +45,7 @@ def of_sizes(smooth: MakeRows, spaced: MakeRows, scale: Scale) -> Iterator[Situa
             yield Situation(name, [spaced(size) for size in sizes], splits)
 
 
-def one_at_a_time(two_kinds: Callable[[int, int], Rows], scale: Scale) -> Situation:
+def one_at_a_time(two_kinds: Callable[[int, int], Pool], scale: Scale) -> Situation:
     """Rows that only the function's randomness tells apart, which shows if that is frozen.
 
     `two_kinds(rows, hard)` starts with `hard` equal rows that score above all the others.
@@ -64,7 +64,7 @@ def one_at_a_time(two_kinds: Callable[[int, int], Rows], scale: Scale) -> Situat
 def mixed_ties(spaced: MakeRows, scale: Scale) -> Situation:
     """One block of tied rows among distinct ones, on either side of the threshold and across it."""
 
-    def with_block(rows: int, start: int, length: int) -> Rows:
+    def with_block(rows: int, start: int, length: int) -> Pool:
         """`start` rows are harder than the block."""
         pool = spaced(rows)
         order = np.argsort(-pool.hardness)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..methods.custom import WrongOutput
-from .examination import Count, Examination, Violation
+from .examination import Examination, LeaveOneOut, Violation
 from .sets import ABSENT
 from .situation import LARGE, MIXED, ORDINARY, PIVOT, TINY, TOO_SMALL, WHOLE, Call, Splits
 from .subject import Refusal, Subject
@@ -91,7 +91,7 @@ def _misses_lone_class(absent: Examination) -> bool:
     return all(0 in count.missed for count in absent.counts)
 
 
-def _tie_fault(counts: dict[str, list[Count]]) -> str:
+def _tie_fault(counts: dict[str, list[LeaveOneOut]]) -> str:
     others = [count for name in counts.keys() - {MIXED} for count in counts[name]]
     if MIXED in counts and not any(c.deficit > 0 and not np.ptp(c.rows.hardness) for c in others):
         return (

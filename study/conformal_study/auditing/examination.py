@@ -13,7 +13,7 @@ from ..core.claims import nominal
 from ..core.rank_rule import rank
 from ..methods.custom import WrongOutput
 from . import evidence
-from .situation import ALONE, Call, Pivot, Rows, Scale, Situation, Splits, held_out
+from .situation import ALONE, Call, Pivot, Pool, Scale, Situation, Splits, held_out
 from .subject import Refusal, Subject
 from .terms import Terms
 
@@ -29,7 +29,7 @@ _BETS_AT_ONCE = 10  # calls between two looks at the evidence
 
 
 @dataclass(frozen=True)
-class Finding:
+class Observation:
     situation: str
     status: str
     detail: str
@@ -43,10 +43,10 @@ class Violation:
 
 
 @dataclass(frozen=True)
-class Count:
+class LeaveOneOut:
     """A leave-one-out count. A partial one takes the easier rows as covered."""
 
-    rows: Rows
+    rows: Pool
     missed: Ints
     required: int
     complete: bool
@@ -65,7 +65,7 @@ class Examination:
     level: float  # the situation's share of the error rate
     terms: Terms
     company: int = 0  # the test rows that must go with a held-out one
-    counts: list[Count] = field(default_factory=list)
+    counts: list[LeaveOneOut] = field(default_factory=list)
     violation: Violation | None = None
     malformed: str = ""
     refusal: str = ""  # the first
@@ -87,12 +87,12 @@ class Examination:
             self.malformed = str(error)
         return self
 
-    def finding(self, steady: bool) -> Finding:
+    def finding(self, steady: bool) -> Observation:
         """Counts are called exact or conservative only for a `steady`, deterministic function."""
         status, detail = self._conclusion(steady)
         if self.refusals and status != REFUSED:
             detail += f"; some calls raised {self.refusal}"
-        return Finding(self.situation.name, status, detail)
+        return Observation(self.situation.name, status, detail)
 
     def _conclusion(self, steady: bool) -> tuple[str, str]:
         if self.malformed:
@@ -113,7 +113,7 @@ class Examination:
             return UNREFUTED, "too few calls were answered to bound a shortfall"
         return UNREFUTED, f"a shortfall of about {self.visible:.2g} would have been seen"
 
-    def _miss_rate(self, rows: Rows, call: Call) -> float | None:
+    def _miss_rate(self, rows: Pool, call: Call) -> float | None:
         try:
             rate = self.subject.miss_rate(rows, call)
         except Refusal as refusal:
@@ -122,7 +122,7 @@ class Examination:
         self.answers += 1
         return rate
 
-    def _record(self, refusal: Refusal, rows: Rows, call: Call) -> None:
+    def _record(self, refusal: Refusal, rows: Pool, call: Call) -> None:
         self.refusals += 1
         batch = not self.refused_batch and call.judged == slice(None)
         unfair = not self.unfair_refusal and not self.terms.excuses(rows, call)
@@ -140,7 +140,7 @@ class Examination:
     def _screened(self, splits: Splits, row: int) -> float | None:
         return self._miss_rate(splits.rows, splits.screen(self.subject.rng, row))
 
-    def _held_out(self, rows: Rows, suspects: Ints) -> Splits:
+    def _held_out(self, rows: Pool, suspects: Ints) -> Splits:
         return held_out(rows, suspects, 0 if self.situation.name == ALONE else self.company)
 
     def _count_and_replay(self) -> None:
@@ -155,14 +155,14 @@ class Examination:
             if self.violation is None and count.deficit > 0:
                 self._replay(self._held_out(count.rows, count.missed))
 
-    def _count(self, rows: Rows, budget: int) -> Count:
+    def _count(self, rows: Pool, budget: int) -> LeaveOneOut:
         kinds, refusals = list(_alike(rows)), self.refusals
         required = rank(len(rows) - 1, self.subject.alpha)
         tried = kinds if len(kinds) <= max(budget, 1) else kinds[: len(rows) - required + 4]
         everyone = self._held_out(rows, np.arange(len(rows)))
         missed = [row for kind in tried if self._screened(everyone, kind[0]) for row in kind]
         complete = len(tried) == len(kinds) and self.refusals == refusals
-        return Count(rows, np.array(missed, dtype=int), required, complete)
+        return LeaveOneOut(rows, np.array(missed, dtype=int), required, complete)
 
     def _replay(self, splits: Splits) -> None:
         """The suspects were chosen by earlier calls, so only new calls count as evidence."""
@@ -228,7 +228,7 @@ class Examination:
             self.visible = np.fmin(self.visible, excess * self.subject.alpha / allowed)
 
 
-def _alike(rows: Rows) -> Iterator[Ints]:
+def _alike(rows: Pool) -> Iterator[Ints]:
     """Groups of rows for which one call may stand, the hardest first."""
     order = np.argsort(-rows.hardness, kind="stable")
     yield from np.split(order, np.flatnonzero(np.diff(rows.hardness[order])) + 1)

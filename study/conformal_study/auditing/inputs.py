@@ -9,17 +9,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Array
-from .situation import Rows, Situation, Splits
+from .situation import Pool, Situation, Splits
 
 
-def constant(rows: Rows, asks: Set[str]) -> Rows:
+def constant(rows: Pool, asks: Set[str]) -> Pool:
     """The same values for every row, which leaves the order of the scores as it is."""
     # A band within the smallest residual adds no rounding error beyond what intervals are allowed.
     reach = np.full((len(rows), 2), np.abs(rows.hardness).min() / 2)
     return _with(rows, asks, np.zeros(len(rows), dtype=int), reach)
 
 
-def varied(rows: Rows, asks: Set[str], rng: np.random.Generator) -> Rows:
+def varied(rows: Pool, asks: Set[str], rng: np.random.Generator) -> Pool:
     """Values that tell something about how hard a row is, as a real model's do."""
     places = np.argsort(np.argsort(rows.hardness)) / len(rows) + rng.normal(0, 0.2, len(rows))
     size = np.abs(rows.hardness)
@@ -27,7 +27,7 @@ def varied(rows: Rows, asks: Set[str], rng: np.random.Generator) -> Rows:
     return _with(rows, asks, np.digitize(places, [1 / 3, 2 / 3]), reach)
 
 
-def _with(rows: Rows, asks: Set[str], subgroup: Array, reach: Array) -> Rows:
+def _with(rows: Pool, asks: Set[str], subgroup: Array, reach: Array) -> Pool:
     """`reach` is how far the quantiles lie below and above the prediction."""
     named, dtype = {"subgroup": subgroup}, rows.predictions.dtype
     if asks - {"subgroup"}:

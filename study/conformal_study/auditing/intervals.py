@@ -7,27 +7,27 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats
 from .common import MakeRows, from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
-from .situation import Rows, Scale, Situation
+from .situation import Pool, Scale, Situation
 
 
 def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     def noisy(noise: str, *shape: float, unit: float = 1.0, dtype: type = float) -> MakeRows:
-        def make(rows: int) -> Rows:
+        def make(rows: int) -> Pool:
             prediction = rng.standard_normal(rows)
             y = prediction + getattr(rng, noise)(*shape, size=rows)
             return _rows((unit * prediction).astype(dtype), (unit * y).astype(dtype))
 
         return make
 
-    def growing(rows: int) -> Rows:
+    def growing(rows: int) -> Pool:
         prediction = rng.uniform(0, 5, rows)
         return _rows(prediction, prediction * (1 + rng.standard_normal(rows)))
 
-    def whole(rows: int) -> Rows:
+    def whole(rows: int) -> Pool:
         prediction = rng.integers(0, 9, rows).astype(float)
         return _rows(prediction, prediction + rng.integers(-2, 3, rows))
 
-    def perfect(rows: int) -> Rows:
+    def perfect(rows: int) -> Pool:
         return _rows(*[rng.standard_normal(rows)] * 2)
 
     yield from of_sizes(noisy("normal"), _spaced, scale)
@@ -47,30 +47,30 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     yield large_batches(noisy("normal"), scale)
 
 
-def with_gap(rows: int, hard: int) -> Rows:
+def with_gap(rows: int, hard: int) -> Pool:
     """The pool of a `Pivot`."""
     top = 1000 + np.linspace(0.1, 0, hard) * (hard > 1)
     return _around_zero(np.append(top, np.linspace(2, 1, rows - hard)))
 
 
-def easy(rows: int, rng: np.random.Generator) -> Rows:
+def easy(rows: int, rng: np.random.Generator) -> Pool:
     """The noise is so small that any useful interval is far narrower than the range of y."""
     prediction = rng.standard_normal(rows)
     return _rows(prediction, prediction + rng.uniform(-0.1, 0.1, rows))
 
 
-def says_nothing(bounds: Floats, rows: Rows) -> Bools:
+def says_nothing(bounds: Floats, rows: Pool) -> Bools:
     lower, upper = bounds.T
     return np.asarray((upper <= lower) | (upper >= lower + np.ptp(rows.y)))
 
 
-def _spaced(rows: int) -> Rows:
+def _spaced(rows: int) -> Pool:
     return _around_zero(np.linspace(0.5, 3, rows))
 
 
-def _rows(prediction: Floats, y: Floats) -> Rows:
-    return Rows(prediction, y, np.abs(y - prediction))
+def _rows(prediction: Floats, y: Floats) -> Pool:
+    return Pool(prediction, y, np.abs(y - prediction))
 
 
-def _around_zero(residuals: Floats) -> Rows:
+def _around_zero(residuals: Floats) -> Pool:
     return _rows(np.zeros(len(residuals)), residuals * (-1.0) ** np.arange(len(residuals)))

@@ -15,7 +15,7 @@ import numpy as np
 from ..core.claims import CLASS, SUBGROUP
 from ..core.rank_rule import as_typed
 from . import inputs, sets
-from .situation import PIVOT, TINY, TOO_SMALL, Pivot, Rows, Scale, Situation
+from .situation import PIVOT, TINY, TOO_SMALL, Pivot, Pool, Scale, Situation
 from .subject import Subject
 from .terms import EACH_CLASS, EACH_SUBGROUP, EXACTLY, Terms
 
@@ -33,7 +33,7 @@ def situations(subject: Subject, terms: Terms) -> Iterator[Situation]:
     """The search for too little coverage, and that for a further promise if there is one."""
     alpha, scale, with_gap = as_typed(subject.alpha), Scale(subject.alpha), subject.kind.with_gap
 
-    def pivot(make: Callable[[int, int], Rows], rows: int, grouping: str = "") -> Pivot:
+    def pivot(make: Callable[[int, int], Pool], rows: int, grouping: str = "") -> Pivot:
         hard = math.floor(alpha * rows) + 1
         return Pivot(lambda: inputs.constant(make(rows, hard), subject.asks), hard, grouping)
 
@@ -41,7 +41,7 @@ def situations(subject: Subject, terms: Terms) -> Iterator[Situation]:
         hard = math.floor(alpha * rows)
         return Pivot(lambda: inputs.constant(with_gap(rows, hard), subject.asks), hard, over=True)
 
-    def in_subgroup(rows: int, hard: int, label: int) -> Rows:
+    def in_subgroup(rows: int, hard: int, label: int) -> Pool:
         place = np.arange(3 * rows + 2)
         subgroup = np.where(place < rows, label, (label + 1 + place % 2) % _GROUPS)
         return replace(with_gap(len(place), hard), named={"subgroup": subgroup})

@@ -10,42 +10,42 @@ from ..core.arrays import Bools, Floats, Ints
 from ..core.probabilities import softmax
 from ..sources.generators import labels_from
 from .common import from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
-from .situation import Rows, Scale, Situation
+from .situation import Pool, Scale, Situation
 
 ABSENT = "a class absent from calibration"
 
 
 def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
-    def model(classes: int, sharpness: float, claimed: float | None = None, rows: int = 0) -> Rows:
+    def model(classes: int, sharpness: float, claimed: float | None = None, rows: int = 0) -> Pool:
         """Labels follow softmax(sharpness · logits); the model claims another sharpness."""
         logits = rng.standard_normal((rows, classes))
         y = labels_from(softmax(sharpness * logits), rng)
         return _rows(softmax((claimed or sharpness) * logits), y)
 
-    def of(classes: int, sharpness: float, claimed: float | None = None) -> "partial[Rows]":
+    def of(classes: int, sharpness: float, claimed: float | None = None) -> "partial[Pool]":
         return partial(model, classes, sharpness, claimed)
 
-    def in_fifths(rows: int) -> Rows:
+    def in_fifths(rows: int) -> Pool:
         smooth = model(3, 2.0, rows=rows)
         return _rows(rng.multinomial(5, smooth.predictions) / 5, smooth.y)
 
-    def constant(row: list[float], rows: int) -> Rows:
+    def constant(row: list[float], rows: int) -> Pool:
         p = np.tile(row, (rows, 1))
         return _rows(p, labels_from(p, rng))
 
-    def one_hot(rows: int) -> Rows:
+    def one_hot(rows: int) -> Pool:
         y = np.arange(rows) % 3
         wrong = np.arange(rows) < 1.6 * scale.alpha * rows
         return _rows(np.eye(3)[(y + wrong) % 3], y)
 
-    def with_rare(count: int, rows: int) -> Rows:
+    def with_rare(count: int, rows: int) -> Pool:
         """The last class has `count` rows, and is easy to tell where it occurs."""
         common = model(3, 2.0, rows=rows)
         p, y = np.column_stack([0.99 * common.predictions, np.full(rows, 0.01)]), common.y
         p[:count], y[:count] = np.column_stack([0.1 * p[:count, :3], 1 - 0.099 * np.ones(count)]), 3
         return _rows(p, y)
 
-    def single(rows: int) -> Rows:
+    def single(rows: int) -> Pool:
         smooth = model(4, 2.0, rows=rows)
         return _rows(smooth.predictions.astype(np.float32), smooth.y)
 
@@ -82,7 +82,7 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     yield large_batches(of(3, 1.5), scale)
 
 
-def with_gap(rows: int, hard: int, label: int | None = None) -> Rows:
+def with_gap(rows: int, hard: int, label: int | None = None) -> Pool:
     """The pool of a `Pivot`. No uniform can carry an APS score across its gaps.
 
     Given a `label`, these rows all have it, and twice as many easier rows have the other two.
@@ -98,21 +98,21 @@ def with_gap(rows: int, hard: int, label: int | None = None) -> Rows:
     return _turned(p, np.where(place < rows, label, (label + 1 + place % 2) % 3))
 
 
-def easy(rows: int, rng: np.random.Generator) -> Rows:
+def easy(rows: int, rng: np.random.Generator) -> Pool:
     """The true label is always the likeliest, so any useful method leaves out some others."""
     true = rng.uniform(0.55, 0.75, (rows, 1))
     return _turned(np.hstack([true, (1 - true) * rng.dirichlet([5] * 4, rows)]))
 
 
-def says_nothing(sets: Bools, rows: Rows) -> Bools:
+def says_nothing(sets: Bools, rows: Pool) -> Bools:
     return np.asarray(sets.all(axis=1) | ~sets.any(axis=1))
 
 
-def _rows(p: Floats, y: Ints) -> Rows:
-    return Rows(p, y, -p[np.arange(len(y)), y])
+def _rows(p: Floats, y: Ints) -> Pool:
+    return Pool(p, y, -p[np.arange(len(y)), y])
 
 
-def _turned(p: Floats, y: Ints | None = None) -> Rows:
+def _turned(p: Floats, y: Ints | None = None) -> Pool:
     """Rows whose first column is the true label's, turned to `y` or so that every class occurs."""
     y = np.arange(len(p)) % p.shape[1] if y is None else y
     return _rows(
@@ -124,26 +124,26 @@ def _three_columns(true: Floats) -> Floats:
     return np.column_stack([true, 0.6 * (1 - true), 0.4 * (1 - true)])
 
 
-def _rotated(true: Floats) -> Rows:
+def _rotated(true: Floats) -> Pool:
     return _turned(_three_columns(true))
 
 
-def _spaced(rows: int) -> Rows:
+def _spaced(rows: int) -> Pool:
     """The true label is second of three, which orders the rows alike under LAC, APS and margin."""
     true = np.linspace(0.35, 0.05, rows)
     return _turned(np.column_stack([true, 1 - 1.5 * true, 0.5 * true]))
 
 
-def _uniform(classes: int, rows: int) -> Rows:
+def _uniform(classes: int, rows: int) -> Pool:
     return _turned(np.full((rows, classes), 1 / classes))
 
 
-def _nearly_tied(value: float, rows: int) -> Rows:
+def _nearly_tied(value: float, rows: int) -> Pool:
     """Distinct in float64, but one value in float32."""
     return _rotated(value + 1e-12 * np.arange(rows))
 
 
-def _two_kinds(rows: int, hard: int) -> Rows:
+def _two_kinds(rows: int, hard: int) -> Pool:
     p = np.tile([0.6, 0.3, 0.1], (rows, 1))
     p[:hard] = 0.3, 0.6, 0.1
     return _turned(p)

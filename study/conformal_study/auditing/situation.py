@@ -30,7 +30,7 @@ CALLS = 200  # of one set of repeated splits
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Pool:
     predictions: Array
     y: Array
     hardness: Array  # rows of equal hardness are alike, and any usual score rises with it
@@ -39,9 +39,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> "Pool":
         named = {name: values[rows] for name, values in self.named.items()}
-        return Rows(self.predictions[rows], self.y[rows], self.hardness[rows], named)
+        return Pool(self.predictions[rows], self.y[rows], self.hardness[rows], named)
 
     def groups(self, grouping: str) -> Ints:
         return self.y if grouping == CLASS else self.named["subgroup"]
@@ -59,7 +59,7 @@ class Call(NamedTuple):
 class Splits:
     """Test one of the `suspects`, or `m` of all rows, after calibrating on `n` of the others."""
 
-    rows: Rows
+    rows: Pool
     suspects: Ints
     n: int
     m: int
@@ -114,7 +114,7 @@ def _shuffled_without(row: int, rows: int, rng: np.random.Generator) -> Ints:
 class Pivot:
     """A pool whose first `hard` rows score far above the rest. The last of those is the pivot."""
 
-    rows: Callable[[], Rows]  # most searches end before they need every pool
+    rows: Callable[[], Pool]  # most searches end before they need every pool
     hard: int
     grouping: str = ""
     over: bool = False
@@ -125,17 +125,17 @@ class Situation:
     """It has either pivots, or pools and splits."""
 
     name: str
-    pools: Sequence[Rows] = ()  # for leave-one-out counts, the smallest first
+    pools: Sequence[Pool] = ()  # for leave-one-out counts, the smallest first
     splits: Sequence[Splits] = ()
     tied: bool = False
     pivots: Sequence[Pivot] = ()
 
 
-def batches(rows: Rows, n: int, m: int) -> Splits:
+def batches(rows: Pool, n: int, m: int) -> Splits:
     return Splits(rows, np.arange(len(rows)), n, m, CALLS)
 
 
-def held_out(rows: Rows, suspects: Ints, company: int = 0) -> Splits:
+def held_out(rows: Pool, suspects: Ints, company: int = 0) -> Splits:
     """A lone row tells less than a batch, so it gets more calls.
 
     For `company`, the pool grows by so many copies of its easiest row.

@@ -24,7 +24,7 @@ from ..tasks.regression import REGRESSION
 from ..tasks.task import Task
 from ..usercode.reference import find_reference, is_builtin, short_name
 from . import intervals, sets
-from .situation import Call, Rows, Scale, Situation
+from .situation import Call, Pool, Scale, Situation
 
 # A function, its module:name, a built-in name, or an entry {"score": ..., "form": ...}.
 Auditable = Callable[..., Any] | str | Mapping[str, Any]
@@ -40,9 +40,9 @@ class Kind:
 
     task: Task
     situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
-    with_gap: Callable[[int, int], Rows]
-    easy: Callable[[int, np.random.Generator], Rows]
-    says_nothing: Callable[[Array, Rows], Bools]  # of each test row's output
+    with_gap: Callable[[int, int], Pool]
+    easy: Callable[[int, np.random.Generator], Pool]
+    says_nothing: Callable[[Array, Pool], Bools]  # of each test row's output
     nothing_said: str
     builtin: Callable[[str], Callable[..., Any]]
     checked: Callable[[Any, Array], Array]  # the output, given the test predictions
@@ -121,7 +121,7 @@ class Subject:
         """The named inputs that it takes, such as "spread"."""
         return {_input_of(parameter) for parameter in self.function.inputs}
 
-    def output(self, rows: Rows, call: Call) -> Array:
+    def output(self, rows: Pool, call: Call) -> Array:
         """One call with fresh randomness. Raises Refusal or WrongOutput."""
         calibration, test, _ = call
         rng = self.rng
@@ -141,7 +141,7 @@ class Subject:
             raise Refusal(describe(error)) from error
         return self.kind.checked(output, tested)
 
-    def miss_rate(self, rows: Rows, call: Call) -> float:
+    def miss_rate(self, rows: Pool, call: Call) -> float:
         output, test = self.output(rows, call)[call.judged], call.test[call.judged]
         covered = self.kind.covers(output, rows.y[test], rows.predictions.take(test, axis=0))
         return (len(test) - int(np.count_nonzero(covered))) / len(test)

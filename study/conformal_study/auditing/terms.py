@@ -8,7 +8,7 @@ import numpy as np
 from ..core.claims import CLASS, SUBGROUP
 from ..core.errors import InputError, unknown
 from ..core.rank_rule import rows_needed
-from .situation import ORDINARY, TINY, Call, Rows, Scale
+from .situation import ORDINARY, TINY, Call, Pool, Scale
 from .subject import INTERVALS, Subject
 
 EXACTLY, EACH_CLASS, EACH_SUBGROUP = "exact", "each class", "each subgroup"
@@ -25,7 +25,7 @@ class Terms:
     def skips(self, situation: str) -> bool:
         return typeable(situation) in map(typeable, self.skip)
 
-    def excuses(self, rows: Rows, call: Call) -> bool:
+    def excuses(self, rows: Pool, call: Call) -> bool:
         """Whether it is fair to refuse this call, because it has too few calibration rows.
 
         Many situations use small pools, so whoever rules out a tiny n may refuse them all.

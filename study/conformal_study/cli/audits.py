@@ -51,7 +51,7 @@ def audit(
     """Search a function for input on which it breaks the promise of coverage."""
     from ..auditing.audit import audit_each
     from ..auditing.counterexample import DATA, SCRIPT
-    from ..report.terminal import plain_console, print_table
+    from ..report.pages.terminal import plain_console, print_table
     from ..store.outputs import refuse_to_replace
 
     names = [method] if method else []

@@ -14,7 +14,7 @@ def replay(
     cell: Annotated[int, Option(metavar="I", min=0, help="The cell of the grid, from 0.")] = 0,
 ) -> None:
     """Run one seed again in this process, and compare it with the stored results."""
-    from ..report.terminal import plain_console, print_table
+    from ..report.pages.terminal import plain_console, print_table
     from .replaying import replay_seed
 
     replayed, console = replay_seed(folder, cell, seed), plain_console()

@@ -18,14 +18,14 @@ from ..store.folder import read_manifest
 from ..store.manifest import Manifest
 from ..store.results import read_batches
 
-Setting = tuple[str, str, float]  # model, method and alpha
+ArmName = tuple[str, str, float]  # model, method and alpha
 
 
 @dataclass(frozen=True)
 class Seed:
     """What one seed of one cell gave."""
 
-    metrics: dict[Setting, dict[str, float]]
+    metrics: dict[ArmName, dict[str, float]]
     notes: list[Note]  # each message once
 
     def rows(self) -> list[dict[str, str]]:
@@ -92,7 +92,7 @@ def _of_seed(batches: Iterable[Batch], manifest: Manifest, cell: int, seed: int)
         for batch in batches
         for record in np.flatnonzero(batch.seed == seed).tolist()
     }
-    metrics: dict[Setting, dict[str, float]] = {}
+    metrics: dict[ArmName, dict[str, float]] = {}
     notes: dict[str, Note] = {}
     for arm in manifest.arms:
         if arm.cell == cell and arm.key in found:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..inference.analysis import Analysis
 
 # These may be repeated, so that `run` sees every value and none is dropped in silence.
-Column = list[str] | None
+Columns = list[str] | None
 Files = list[Path] | None
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
@@ -55,27 +55,29 @@ def run(
         Files, Option(metavar="FILE", help="A regression model's saved predictions; repeatable.")
     ] = None,
     point: Annotated[
-        Column, Option(metavar="COLUMN", help="Their point prediction; repeatable.")
+        Columns, Option(metavar="COLUMN", help="Their point prediction; repeatable.")
     ] = None,
-    lower: Annotated[Column, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
-    upper: Annotated[Column, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
-    spread: Annotated[Column, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
+    lower: Annotated[Columns, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
+    upper: Annotated[Columns, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
+    spread: Annotated[Columns, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
     table: Annotated[
         Files, Option(metavar="FILE", help="A table of features: CSV, Parquet; repeatable.")
     ] = None,
-    label: Annotated[Column, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")] = None,
+    label: Annotated[
+        Columns, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")
+    ] = None,
     columns: Annotated[
-        Column, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
+        Columns, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
     ] = None,
     logits: Annotated[bool, Option("--logits", help="The saved values are logits.")] = False,
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out; repeatable.")
     ] = None,
     group: Annotated[
-        Column, Option(metavar="COLUMN", help="Keep the rows of one id together in the split.")
+        Columns, Option(metavar="COLUMN", help="Keep the rows of one id together in the split.")
     ] = None,
     time: Annotated[
-        Column, Option(metavar="COLUMN", help="Sort the rows by it, and test on the latest.")
+        Columns, Option(metavar="COLUMN", help="Sort the rows by it, and test on the latest.")
     ] = None,
     time_format: Annotated[
         str | None, Option(metavar="FORMAT", help="How its times are written, such as %d/%m/%y.")
@@ -177,12 +179,12 @@ def report(folder: Folder) -> None:
     On a folder of studies, write one page over them all.
     """
     from ..inference.analysis import read_analysis
-    from ..report.tables import write_tables
+    from ..report.tables.summary import write_tables
     from ..store.outputs import MANIFEST, PAGE, has_report
 
     inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
     if inner and not (folder / MANIFEST).exists():
-        from ..report.overview import write_overview
+        from ..report.pages.overview import write_overview
 
         page = write_overview({place: read_analysis(place) for place in inner}, folder)
         typer.echo(f"Wrote {page}")
@@ -192,7 +194,7 @@ def report(folder: Folder) -> None:
         write_tables(analysis, folder)
         _show(analysis, folder / PAGE, "Up to date:")
     else:
-        from ..report.page import draw_report
+        from ..report.pages.page import draw_report
 
         _show(analysis, draw_report(analysis, folder))
 
@@ -207,7 +209,7 @@ def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("stud
 
 
 def _show(analysis: "Analysis", written: Path, lead: str = "Wrote") -> None:
-    from ..report.terminal import plain_console, show
+    from ..report.pages.terminal import plain_console, show
 
     show(analysis, plain_console())
     typer.echo(f"\n{lead} {written}")

@@ -37,7 +37,7 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Rows(Memo):
-    x: Any  # an array, a DataFrame, a Table, or a model's saved outputs
+    x: Any  # an array, a DataFrame, a RawFeatures, or a model's saved outputs
     y: Array  # numbers, or positions in `classes`
     classes: tuple[str, ...] = ()
     in_random_order: bool = False

@@ -25,10 +25,10 @@ from .grid import Setting
 FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sources.files))
 ORIGINS = ("source", *FILES)
 ROW_KEYS = (*FILES, "label")  # their values may be the data itself
-Table = Mapping[str, Any]
+Section = Mapping[str, Any]
 
 
-def task_of(data: Table) -> Task:
+def task_of(data: Section) -> Task:
     """A built-in source tells its task; for other data `regression` does."""
     source, flag = data.get("source"), data.get("regression")
     asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
@@ -46,20 +46,20 @@ def task_of(data: Table) -> Task:
     return asked
 
 
-def files_in(data: Table) -> list[str]:
+def files_in(data: Section) -> list[str]:
     """The keys that give a file. Beside a user's generator, any key is one of its parameters."""
     own = "source" in data and not is_builtin(data["source"])
     return [] if own else [key for key in FILES if key in data]
 
 
-def is_file(data: Table, key: str, value: Any) -> bool:
+def is_file(data: Section, key: str, value: Any) -> bool:
     """Whether `key = value` names a file in this [data] table."""
     if key == "label":
         return names_file(value)
     return key in files_in({**data, key: value}) and is_path(value)
 
 
-def is_saved(data: Table) -> bool:
+def is_saved(data: Section) -> bool:
     """Whether the rows are a model's saved outputs, so that nothing is trained."""
     return any(key != "table" for key in files_in(data))
 
@@ -72,7 +72,7 @@ def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
     return ("hierarchical",) if grouped else ()
 
 
-def _generator_offers(task: Task, data: Table) -> frozenset[str]:
+def _generator_offers(task: Task, data: Section) -> frozenset[str]:
     builtin = is_builtin(data.get("source"))
     return open_source(task, data, NOTHING_MORE)[0].offers if builtin else frozenset()
 
@@ -130,7 +130,7 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     return {"source": source, **with_defaults(definition, given, f"source '{source}'", ORIGINS)}
 
 
-def open_source(task: Task, data: Table, request: Request) -> tuple[Source, Reference | None]:
+def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
     """`data` is complete. The reference is to the user's generator, if it is one."""
     parameters = {key: value for key, value in data.items() if key not in ("source", "regression")}
     if "source" not in data:

@@ -26,7 +26,7 @@ from .grid import Setting
 from .record import Built, Recording
 from .study import Study, design_of
 
-Models = Mapping[str, Model[Any]]  # by label
+ByLabel = Mapping[str, Model[Any]]  # by label
 
 
 def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
@@ -64,7 +64,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
 
 def _cells(
     study: Study, models: Sequence[Built[Entry, Model[Any]]], short_names: Mapping[str, str]
-) -> Iterator[tuple[Built[Setting, Cell], Models]]:
+) -> Iterator[tuple[Built[Setting, Cell], ByLabel]]:
     """Cells that differ only in the sizes of their split share a source, which is read once."""
     design, opened = design_of(study), {}
     mixed = len({is_saved(setting.data) for setting in design.cells}) > 1
@@ -102,7 +102,7 @@ def _open_named(
     return replace(source, description=named(source.description)), reference
 
 
-def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tuple[Source, Models]:
+def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tuple[Source, ByLabel]:
     """The models as they run on this source, whose description then says what each receives."""
     adapted, description = {}, source.description
     for built in models:
@@ -117,7 +117,7 @@ def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tupl
 
 
 def _runnable(
-    task: Task, methods: list[Built[Entry, Method[Any]]], cells: list[tuple[Source, Models]]
+    task: Task, methods: list[Built[Entry, Method[Any]]], cells: list[tuple[Source, ByLabel]]
 ) -> list[Built[Entry, Method[Any]]]:
     """A method that the user listed must run everywhere. A default that cannot is left out."""
     kept = []

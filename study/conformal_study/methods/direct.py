@@ -17,7 +17,7 @@ from .calibration import Scored
 from .rules import Rule, find_rule
 from .sets import SCORES
 
-Seed = np.random.Generator | int | None
+Randomness = np.random.Generator | int | None
 Weights = tuple[ArrayLike, ArrayLike] | None
 
 
@@ -28,7 +28,7 @@ def predict_sets(
     p_test: ArrayLike,
     alpha: float,
     *,
-    rng: Seed = None,
+    rng: Randomness = None,
     weights: Weights = None,
     **parameters: Any,
 ) -> Bools:
@@ -50,7 +50,7 @@ def sets_of(
     y_cal: ArrayLike,
     p_test: ArrayLike,
     alpha: float,
-    rng: Seed,
+    rng: Randomness,
     weights: Weights = None,
 ) -> Bools:
     alpha = rank_rule.check_alpha(alpha)
@@ -75,7 +75,7 @@ def p_values(
     y_cal: ArrayLike,
     p_test: ArrayLike,
     *,
-    rng: Seed = None,
+    rng: Randomness = None,
     weights: Weights = None,
     **parameters: Any,
 ) -> Floats:
@@ -104,7 +104,12 @@ def _rule(method: str, parameters: dict[str, Any], weights: Weights) -> Rule:
 
 
 def _score(
-    rule: Rule, p_cal: ArrayLike, y_cal: ArrayLike, p_test: ArrayLike, rng: Seed, weights: Weights
+    rule: Rule,
+    p_cal: ArrayLike,
+    y_cal: ArrayLike,
+    p_test: ArrayLike,
+    rng: Randomness,
+    weights: Weights,
 ) -> tuple[Scored, Floats]:
     """The scored calibration rows, and the score of every test label."""
     p_cal, rescaled_cal = check_probabilities(p_cal, "p_cal")

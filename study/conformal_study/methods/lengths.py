@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.ranking import Labels, Ranking
-from .scores import Score
+from .scores import Scoring
 
 _MOST_BANDS = 64  # kept per pool
 
@@ -30,7 +30,7 @@ class _Band:
 
 
 def lengths_in_band(
-    ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, key: Hashable
+    ranking: Ranking, score: Scoring, rows: Ints, u: Floats, q: Floats, key: Hashable
 ) -> Ints:
     """How many labels of `rows` (B, m) score at most `q` (B, m or 1). One `key` shares one band."""
     band = _band(ranking, score, q, key)
@@ -45,7 +45,7 @@ def lengths_in_band(
 
 
 def _bisect(
-    ranking: Ranking, score: Score, rows: Ints, u: Floats, q: Floats, lengths: Ints, longest: Ints
+    ranking: Ranking, score: Scoring, rows: Ints, u: Floats, q: Floats, lengths: Ints, longest: Ints
 ) -> Ints:
     """Closes the bounds `lengths` and `longest` in place."""
     unsettled = np.flatnonzero(lengths < longest)
@@ -64,7 +64,7 @@ def _bisect(
     return lengths
 
 
-def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
+def _band(ranking: Ranking, score: Scoring, q: Floats, key: Hashable) -> _Band:
     low, high = float(q.min()), float(q.max())
     if band := ranking.bands.get(key):
         if band.low <= low and high <= band.high:
@@ -87,7 +87,7 @@ def _band(ranking: Ranking, score: Score, q: Floats, key: Hashable) -> _Band:
     return band
 
 
-def _every_length(ranking: Ranking, score: Score, u: float, q: float) -> Ints:
+def _every_length(ranking: Ranking, score: Scoring, u: float, q: float) -> Ints:
     """The lengths of all rows of the pool, for one `u` and one threshold."""
     n = len(ranking.p)
     bounds = np.full(n, 0), np.full(n, ranking.classes)

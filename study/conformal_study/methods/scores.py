@@ -16,7 +16,7 @@ from ..core.parameters import Count, NonNegative, Positive
 from ..core.ranking import Labels
 
 Uniform = Floats | float
-Score = Callable[[Labels, Uniform], Floats]
+Scoring = Callable[[Labels, Uniform], Floats]
 
 
 def lac(label: Labels, u: Uniform) -> Floats:

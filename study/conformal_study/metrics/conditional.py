@@ -14,24 +14,24 @@ from ..core.claims import nominal
 from ..core.streams import Streams
 from .measurement import Measurement, tested_groups
 
-Features = Callable[[Measurement], Any]  # of all held-out rows
+Locate = Callable[[Measurement], Any]  # of all held-out rows
 # Of one seed's test rows. Their units are their groups, if they have any, and are never divided.
 OfSeed = Callable[[Floats, Bools, Ints, float, Streams], float]
 _FOLDS, _LEAF_ROWS = 5, 50
 _DIRECTIONS, _SLAB_SHARE = 100, 0.1
 
 
-def undercoverage_risk(features: Features, seen: Measurement) -> Floats:
+def undercoverage_risk(features: Locate, seen: Measurement) -> Floats:
     """ERT_under: in expectation a lower bound on `shortfall`, so 0 proves nothing."""
     return _each_seed(_undercoverage_risk, features, seen)
 
 
-def worst_slab(features: Features, seen: Measurement) -> Floats:
+def worst_slab(features: Locate, seen: Measurement) -> Floats:
     """The coverage in the worst slab of feature space (Cauchois et al. 2021)."""
     return _each_seed(_worst_slab, features, seen)
 
 
-def _each_seed(metric: OfSeed, features: Features, seen: Measurement) -> Floats:
+def _each_seed(metric: OfSeed, features: Locate, seen: Measurement) -> Floats:
     x, draw = np.asarray(features(seen), dtype=float), seen.trial.draw
     found = np.full(seen.outcome.tied.shape, np.nan)
     units = np.arange(seen.rows) if draw.held.groups is None else draw.once(tested_groups)

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.draw import Draw
+from ..core.features import RawFeatures
 from ..core.outcome import Outcome
-from ..core.table import Table
 from .measurement import Measurement, count_by
 
 
@@ -70,7 +70,7 @@ def coordinates(seen: Measurement) -> dict[str, Array]:
 
 def _lone_feature(draw: Draw) -> Array | None:
     x = draw.held.x
-    if isinstance(x, Table):
+    if isinstance(x, RawFeatures):
         return x.values[:, 0] if x.values.shape[1] == x.numeric == 1 else None
     x = np.asarray(x)
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.features import MAX_CATEGORIES, RawFeatures
 from ..core.rows import MAX_VALUES, Rows
-from ..core.table import MAX_CATEGORIES, Table
 
 Prepare = Callable[[Rows], Any]
 # From training rows to what an estimator gets of them, and a function for other rows.
@@ -24,13 +24,13 @@ def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
 
     Only a table is prepared. The models of one seed share the work.
     """
-    if not isinstance(train.x, Table):
+    if not isinstance(train.x, RawFeatures):
         return train.x, lambda rows: rows.x
     pipeline, x = train.once(_fitted)
     return x, lambda rows: rows.once(_transformed, pipeline)
 
 
-def check_matrix(table: Table) -> None:
+def check_matrix(table: RawFeatures) -> None:
     """A small file can become a huge matrix, since every category gets a column."""
     categories = table.values[:, table.numeric :].max(axis=0, initial=0) + 1
     columns = table.numeric + int(np.minimum(categories, MAX_CATEGORIES).sum())
@@ -52,7 +52,7 @@ def _transformed(rows: Rows, pipeline: Any) -> Any:
     return pipeline.transform(rows.x.values)
 
 
-def preparation(table: Table) -> Any:
+def preparation(table: RawFeatures) -> Any:
     """An unfitted scikit-learn transformer of `table.values`."""
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import USER_FAULTS, warn
+from ..core.features import RawFeatures
 from ..core.method import Model
 from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
-from ..core.table import Table
 from .estimators import Factory, parts_of
 from .frozen import refuse_prepared_rows, refuse_recoded_labels
 from .preparation import Features, Prepare, as_frame, check_matrix, fit_preparation, preparation
@@ -38,7 +38,7 @@ def estimator_model(
 def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
     from sklearn.pipeline import make_pipeline
 
-    if not isinstance(rows.x, Table):
+    if not isinstance(rows.x, RawFeatures):
         return seeded(factory, streams), rows.x
     return make_pipeline(preparation(rows.x), seeded(factory, streams)), rows.x.values
 

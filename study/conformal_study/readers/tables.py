@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
+from ..core.features import RawFeatures
 from ..core.parameters import Names
 from ..core.rows import Rows, check_size
 from ..core.source import Request
-from ..core.table import Table
 from .files import as_names, name_of, only_matrix
 from .frames import features_frame
 from .hints import is_row_id
@@ -115,7 +115,9 @@ def read_table(
         frame = features_frame(sheet, numeric, list(text), categories=bool(raw))
         if isinstance(table, pd.DataFrame):  # with its own names, types and index
             frame = table.iloc[targets.labelled, [sheet.columns.index(c) for c in frame]]
-    rows = Rows(Table(x, len(numeric), frame, raw), targets.y[targets.labelled], targets.classes)
+    rows = Rows(
+        RawFeatures(x, len(numeric), frame, raw), targets.y[targets.labelled], targets.classes
+    )
     rows, remark = sides.added_to(rows, targets.labelled)
     return rows, description + remark
 

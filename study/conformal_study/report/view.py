@@ -13,7 +13,7 @@ from ..core.errors import InputError, listing, unknown
 from ..core.rows import SHUFFLED
 from ..inference.analysis import Analysis
 from ..inference.verdict import VIOLATED
-from .words import setting
+from .words.phrases import setting
 
 DATA = "data"  # the factor of a study with several data sets
 

@@ -1,8 +1,8 @@
 """The data sets that come with scikit-learn."""
 
+from ..core.features import RawFeatures
 from ..core.rows import FEATURES, Rows
 from ..core.source import Source
-from ..core.table import Table
 
 
 def bundled(name: str) -> Source:
@@ -14,5 +14,5 @@ def bundled(name: str) -> Source:
     description = f"{rows:,} rows of scikit-learn's {name.replace('_', ' ')} data; {features} "
     description += "numeric columns" + (f"; {len(classes)} classes" if classes else "")
     return Source.of(
-        Rows(Table(data.data, features), data.target, classes), description, {FEATURES}
+        Rows(RawFeatures(data.data, features), data.target, classes), description, {FEATURES}
     )

@@ -17,7 +17,7 @@ from ..core.source import Source
 from ..core.streams import Streams
 from .mixture import Mixture, on_circle, pull_weights
 
-Classes = Annotated[int, Ge(2), Le(MAX_CLASSES)]
+ClassCount = Annotated[int, Ge(2), Le(MAX_CLASSES)]
 RowCount = Annotated[int, Gt(0)]
 Sigma = Annotated[float, Ge(1e-6), Le(1e6)]
 KNOWN = frozenset({FEATURES, DISTRIBUTION})  # what a built-in generator offers
@@ -25,7 +25,7 @@ KNOWN = frozenset({FEATURES, DISTRIBUTION})  # what a built-in generator offers
 
 def gaussians(
     *,
-    classes: Classes = 4,
+    classes: ClassCount = 4,
     rows: RowCount = 8000,
     sigma: Sigma | list[Sigma] = 0.5,
     priors: list[Positive] | None = None,
@@ -56,7 +56,7 @@ def gaussians(
 
 def easy_hard(
     *,
-    classes: Classes = 4,
+    classes: ClassCount = 4,
     rows: RowCount = 8000,
     easy_sigma: Sigma = 0.35,
     hard_sigma: Sigma = 0.9,
@@ -79,7 +79,7 @@ def easy_hard(
 
 
 def many_classes(
-    *, classes: Classes = 100, rows: RowCount = 4000, signal: NonNegative = 0.5
+    *, classes: ClassCount = 100, rows: RowCount = 4000, signal: NonNegative = 0.5
 ) -> Source:
     """One standard normal feature per class, and P(y | x) = softmax(signal · x)."""
     check_size(rows, classes)

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from ...core.arrays import Floats
 from ...core.rank_rule import rank, thresholds
 from ...inference.law import covered_law
-from ..style import GREY, INK, PALETTE, TARGET, colours, key, label_axes, legend, panels
+from ..figures.style import GREY, INK, PALETTE, TARGET, colours, key, label_axes, legend, panels
 from .run import ALPHA, CALIBRATION, CENTRES, TARGET_COVERAGE, TEST, Example
 
 _CLASSES = range(len(CENTRES))

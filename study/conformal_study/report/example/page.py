@@ -15,8 +15,8 @@ from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
 from ...store import outputs
 from ...tasks.classification import CLASSIFICATION
-from ..html import render, save_picture
-from ..style import Drawn, styled
+from ..figures.style import Drawn, styled
+from ..pages.html import render, save_picture
 from .figures import FIGURES, threshold
 from .run import ALPHA, CALIBRATION, TEST, Example, has_libsvm_probabilities, run_example
 

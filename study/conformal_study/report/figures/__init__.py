@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, listing, unknown, warn
-from ..font import undrawable
-from ..style import Drawn, footnote, styled, trim
 from ..view import DATA, View
 from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
 from .common_setting import setting_of
+from .font import undrawable
+from .style import Drawn, footnote, styled, trim
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": seeds.law,

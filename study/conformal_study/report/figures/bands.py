@@ -5,20 +5,9 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from ..style import (
-    GREY,
-    INK,
-    TARGET,
-    Drawn,
-    colours,
-    key,
-    label_axes,
-    legend,
-    panels,
-    text,
-)
 from ..view import View
 from .marks import name_of
+from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 
 def _along_x(view: View, needed: str) -> list[tuple[Any, dict[str, Floats]]]:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ...store.manifest import CellRecord, Manifest
 from ..view import DATA
-from ..words import counted, setting
+from ..words.phrases import counted, setting
 
 
 def setting_of(manifest: Manifest, rows: pd.DataFrame, first_seed: bool) -> list[str]:

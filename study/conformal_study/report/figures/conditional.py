@@ -8,11 +8,11 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
-from ..style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels
 from ..view import View
-from ..words import number
+from ..words.phrases import number
 from . import many
 from .marks import name_of
+from .style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels
 
 _PIXELS = 260
 _STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0

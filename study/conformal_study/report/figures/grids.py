@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.rank_rule import rank
-from ..style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, looks, panels, text
 from ..view import DATA, View
 from .marks import (
     NEAR_TARGET,
@@ -24,6 +23,7 @@ from .marks import (
     standing_keys,
     with_standing,
 )
+from .style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, looks, panels, text
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24

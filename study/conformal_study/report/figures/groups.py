@@ -12,12 +12,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...core.arrays import Bools, Floats, Ints
 from ...metrics.measurement import POOLED_SHARE
-from ..advice import classes_of
-from ..style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
-from ..words import compact
+from ..words.advice import classes_of
+from ..words.phrases import compact
 from . import many
 from .marks import name_of
+from .style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 _MOST_GROUPS = 12
 # Of one method: the names of its groups, their coverage and rows, and all its rows.

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...core.arrays import Floats
-from ..style import INK, TARGET, key, legend, panels, text
 from ..view import View
+from .style import INK, TARGET, key, legend, panels, text
 
 _MOST_PANELS = 16
 

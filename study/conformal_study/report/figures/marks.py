@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 
 from ...core.claims import nominal
 from ...inference.verdict import HOLDS, VIOLATED
-from ..style import INK, Key, Look, key, text
 from ..view import View
+from .style import INK, Key, Look, key, text
 
 NEAR_TARGET = ("coverage", "SSC", "worst_slab", "worst_window")  # metrics to read against 1−α
 OWN_TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (1, 1.2)), "linewidth": 1.1}

@@ -11,11 +11,11 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from ...core.arrays import Floats
 from ...core.rows import ROW
 from ...inference.law import covered_law
-from ..style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from ..view import View
-from ..words import compact
+from ..words.phrases import compact
 from . import many
 from .marks import NEAR_TARGET, OWN_TARGET, OWN_TARGET_LABEL, has_own_target, name_of, note
+from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 _MOST_BINS = 60
 _VIOLIN_SEEDS = 5000

@@ -3,9 +3,9 @@
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...metrics.series import running_window
-from ..style import TARGET, Drawn, colours, key, label_axes, legend, panels
 from ..view import View
 from .marks import name_of
+from .style import TARGET, Drawn, colours, key, label_axes, legend, panels
 
 _ACROSS = 5
 

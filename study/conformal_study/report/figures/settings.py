@@ -8,7 +8,6 @@ from matplotlib.ticker import MaxNLocator
 
 from ...core.claims import nominal
 from ...inference.verdict import VIOLATED
-from ..style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 from ..view import View
 from .marks import (
     BROKEN,
@@ -19,6 +18,7 @@ from .marks import (
     standing_keys,
     with_standing,
 )
+from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 
 _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from ..groups import of_kind
-from ..style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 from ..view import View
+from ..words.groups import of_kind
 from .marks import dots, standing, standing_keys
+from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 
 _MOST_SHOWN = 24
 

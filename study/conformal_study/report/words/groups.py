@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.claims import CLASS, OVERALL
-from ..core.rows import GROUP
-from ..inference.analysis import Analysis
-from ..inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ..methods import intervals, sets
-from ..methods.rules import FORMS
+from ...core.claims import CLASS, OVERALL
+from ...core.rows import GROUP
+from ...inference.analysis import Analysis
+from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ...methods import intervals, sets
+from ...methods.rules import FORMS
 from .advice import ENOUGH_ROWS
+from .phrases import counted, joined, number, own_column, setting
 from .series import in_one_series
-from .words import counted, joined, number, own_column, setting
 
 _MOST_NAMED = 3
 # For each kind of group: the form that promises to cover it, and the plural of its name.

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ..core.errors import printable
+from ...core.errors import printable
 from .latex import as_latex
-from .paper import Estimate, Layout
+from .layout import Estimate, Layout
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Table:
         return self.to_markdown()
 
     def _repr_html_(self) -> str:
-        from .html import render  # it loads the plotting stack
+        from ..pages.html import render  # it loads the plotting stack
 
         return render("table.html", layout=self._layout)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..core.claims import BREACHES, GROUPED, OVERALL, nominal
-from ..inference.analysis import Analysis
-from ..inference.law import REJECTED, TIES
-from ..inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
+from ...core.claims import BREACHES, GROUPED, OVERALL, nominal
+from ...inference.analysis import Analysis
+from ...inference.law import REJECTED, TIES
+from ...inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from .groups import on_groups
 from .lead import lead
+from .phrases import counted, joined, number, roughly, setting
 from .series import in_one_series, long_run, on_the_order, periods
-from .words import counted, joined, number, roughly, setting
 
 
 def headline(analysis: Analysis) -> str:

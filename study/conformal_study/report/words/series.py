@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.claims import nominal
-from ..inference.analysis import Analysis
-from ..inference.law import lower_tail
-from ..store.manifest import Manifest
-from .view import View
-from .words import joined, number, p_value, setting
+from ...core.claims import nominal
+from ...inference.analysis import Analysis
+from ...inference.law import lower_tail
+from ...store.manifest import Manifest
+from ..view import View
+from .phrases import joined, number, p_value, setting
 
 _SURPRISING = 0.05  # a likelier shortfall needs no repair
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.claims import OVERALL, nominal
-from ..inference.analysis import Analysis
-from ..inference.verdict import HOLDS
-from . import status
+from ...core.claims import OVERALL, nominal
+from ...inference.analysis import Analysis
+from ...inference.verdict import HOLDS
+from .. import status
+from ..view import View
+from .phrases import joined, number, setting
 from .series import in_one_series, near_nominal
-from .view import View
-from .words import joined, number, setting
 
 ENOUGH_ROWS = 30  # of a class, pooled over seeds, before it is named
 _SETTING = ["cell", "model", "alpha"]

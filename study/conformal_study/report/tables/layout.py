@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.claims import nominal
-from ..core.errors import InputError, unknown
-from ..inference.analysis import Analysis
-from ..inference.comparison import paired
-from ..inference.summary import mean_and_error
-from ..inference.verdict import INCONCLUSIVE, VIOLATED
-from ..metrics.meanings import MEANINGS
-from . import status
-from .advice import eligible
-from .series import in_one_series
-from .view import narrowed
-from .words import counted, number, setting
+from ...core.claims import nominal
+from ...core.errors import InputError, unknown
+from ...inference.analysis import Analysis
+from ...inference.comparison import paired
+from ...inference.summary import mean_and_error
+from ...inference.verdict import INCONCLUSIVE, VIOLATED
+from ...metrics.meanings import MEANINGS
+from .. import status
+from ..view import narrowed
+from ..words.advice import eligible
+from ..words.phrases import counted, number, setting
+from ..words.series import in_one_series
 
 MARKS = {
     "†": "Violated: coverage is shown to be below the target.",

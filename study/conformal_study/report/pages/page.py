@@ -5,25 +5,26 @@ from typing import Any
 
 import tomli_w
 
-from ..core.errors import InputError
-from ..inference.analysis import Analysis
-from ..inference.comparison import CONFIDENCE
-from ..inference.verdict import FAMILY_ERROR
-from ..store import outputs
-from ..store.changes import same_study
-from ..store.folder import read_manifest
-from ..store.paths import renamed, short_names
-from . import advice, answer
-from .design import design
-from .figures import draw_all
-from .groups import subgroup_note, subgroup_table
+from ...core.errors import InputError
+from ...inference.analysis import Analysis
+from ...inference.comparison import CONFIDENCE
+from ...inference.verdict import FAMILY_ERROR
+from ...store import outputs
+from ...store.changes import same_study
+from ...store.folder import read_manifest
+from ...store.paths import renamed, short_names
+from ..figures import draw_all
+from ..tables.layout import lay_out
+from ..tables.paper import Table
+from ..tables.summary import problems, terms, whole, write_tables
+from ..view import View, choose_view
+from ..words import advice
+from ..words import details as answer
+from ..words.design import design
+from ..words.groups import subgroup_note, subgroup_table
+from ..words.lead import lead
+from ..words.phrases import number
 from .html import render, save_picture
-from .lead import lead
-from .paper import lay_out
-from .table import Table
-from .tables import problems, terms, whole, write_tables
-from .view import View, choose_view
-from .words import number
 
 _MOST_PROBLEMS, _MOST_PAIRS = 30, 200
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with

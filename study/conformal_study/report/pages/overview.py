@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..inference.analysis import Analysis
-from ..store import outputs
-from . import answer
-from .figures import draw_all
+from ...inference.analysis import Analysis
+from ...store import outputs
+from ..figures import draw_all
+from ..figures.style import freeze, saved
+from ..view import choose_view
+from ..words import details as answer
 from .html import picture_of, render
 from .page import draw_report
-from .style import freeze, saved
-from .view import choose_view
 
 
 def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:

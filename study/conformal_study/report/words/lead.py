@@ -5,16 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.claims import OVERALL, nominal
-from ..inference.analysis import Analysis
-from ..inference.law import REJECTED
-from ..inference.repeats import repeated_draws
-from ..inference.verdict import VIOLATED
-from . import groups, status
+from ...core.claims import OVERALL, nominal
+from ...inference.analysis import Analysis
+from ...inference.law import REJECTED
+from ...inference.repeats import repeated_draws
+from ...inference.verdict import VIOLATED
+from .. import status
+from ..view import choose_view
+from . import groups
 from .advice import recommendation
+from .phrases import joined, number, percent, roughly, setting
 from .series import in_one_series, of_one_series
-from .view import choose_view
-from .words import joined, number, percent, roughly, setting
 
 MOST_SENTENCES = 5
 ESSENTIAL, IMPORTANT, USEFUL, OPTIONAL = range(4)

@@ -4,18 +4,19 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rich import table as rich_table
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from ..core.errors import printable
-from ..inference.analysis import Analysis
-from . import answer, status
-from .groups import subgroup_note, subgroup_table
-from .lead import lead
-from .tables import brief, problems, terms
-from .view import choose_view
-from .words import counted, setting
+from ...core.errors import printable
+from ...inference.analysis import Analysis
+from .. import status
+from ..tables.summary import brief, problems, terms
+from ..view import choose_view
+from ..words import details as answer
+from ..words.groups import subgroup_note, subgroup_table
+from ..words.lead import lead
+from ..words.phrases import counted, setting
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
 _STYLES = {words: _LOOKS.get(look, "") for words, look in status.LOOKS.items()}
@@ -45,7 +46,7 @@ def plain_console(**options: Any) -> Console:
 
 
 def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str) -> None:
-    table = Table(box=None, pad_edge=False)
+    table = rich_table.Table(box=None, pad_edge=False)
     for column in rows[0]:
         table.add_column(Text(printable(column)), overflow="fold")
     for row in rows:

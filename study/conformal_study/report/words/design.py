@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..inference.analysis import Analysis
-from ..store.manifest import Manifest
-from ..store.paths import renamed, short_names
+from ...inference.analysis import Analysis
+from ...store.manifest import Manifest
+from ...store.paths import renamed, short_names
+from .phrases import joined
 from .series import periods
-from .words import joined
 
 _MOST_DESCRIPTIONS = 6
 # The defaults that depend on the rows, and are therefore stored as None.

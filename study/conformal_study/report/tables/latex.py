@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..core.errors import printable
+from ...core.errors import printable
 
 _TEXT = {
     **{character: rf"\{character}" for character in "&%$#_{}"},

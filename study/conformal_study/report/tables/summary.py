@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.errors import printable
-from ..inference.analysis import Analysis
-from ..inference.law import AGREES, REJECTED, TIES
-from ..metrics.meanings import MEANINGS
-from ..store.outputs import PAPER_TABLE, TABLES, write_atomically
-from .paper import lay_out
-from .status import statuses
-from .table import Table
-from .words import number, own_column, p_value, with_error
+from ...core.errors import printable
+from ...inference.analysis import Analysis
+from ...inference.law import AGREES, REJECTED, TIES
+from ...metrics.meanings import MEANINGS
+from ...store.outputs import PAPER_TABLE, TABLES, write_atomically
+from ..status import statuses
+from ..words.phrases import number, own_column, p_value, with_error
+from .layout import lay_out
+from .paper import Table
 
 _LAW_NOTES = {AGREES: "", "": "", REJECTED: " rejected", TIES: " ties"}
 

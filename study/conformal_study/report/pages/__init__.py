@@ -1,0 +1,1 @@
+"""Words, tables and figures put together, in a browser or a terminal."""

@@ -1,0 +1,1 @@
+"""Findings as tables: for a paper, for a spreadsheet, and for a screen."""

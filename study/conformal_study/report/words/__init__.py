@@ -1,0 +1,1 @@
+"""Findings as sentences, which the terminal, the page and the notebook share."""
