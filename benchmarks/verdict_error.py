@@ -3,9 +3,20 @@
 import numpy as np
 from conformal_study.core.rank_rule import rank
 from conformal_study.inference.stopping import looks
-from conformal_study.inference.verdict import Evidence, judge, judge_at_any_look, least_spread
+from conformal_study.inference.student import least_spread
+from conformal_study.inference.verdict import Evidence, judge
+from conformal_study.store.manifest import ClaimRecord
 
-ALPHA, TARGET, TOLERANCE, ERROR = 0.1, 0.9, 0.005, 0.001
+ALPHA, ERROR = 0.1, 0.001
+CLAIM = ClaimRecord(
+    grouping="overall",
+    quantity="coverage",
+    side="at least",
+    sense="mean",
+    target=0.9,
+    tolerance=0.005,
+    promised=True,
+)
 N, M, STUDIES, MOST_SEEDS = 999, 1000, 2000, 20_000
 # The method, the share of its seeds that cover nothing, and the verdict that would be wrong.
 CASES = [
@@ -16,13 +27,12 @@ CASES = [
 
 
 def fixed(coverage):
-    floor = least_spread(ALPHA, N, M)
-    return judge(Evidence.of_shares(coverage), 0, TARGET, TOLERANCE, floor, ERROR).verdict
+    return judge(CLAIM, Evidence.of(coverage, floor=least_spread(ALPHA, N, M)), ERROR).verdict
 
 
 def until_decided(coverage):
     for seeds in looks(len(coverage)):
-        verdict = judge_at_any_look(coverage[:seeds], 0, TARGET, TOLERANCE, ERROR).verdict
+        verdict = judge(CLAIM, Evidence.of(coverage[:seeds]), ERROR).verdict
         if verdict != "inconclusive":
             break
     return verdict, seeds

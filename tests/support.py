@@ -9,9 +9,11 @@ from conformal_study.core.draw import Draw
 from conformal_study.core.method import Trial
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
-from conformal_study.inference.verdict import Evidence, judge, least_spread
+from conformal_study.inference.student import least_spread
+from conformal_study.inference.verdict import Evidence, judge
 from conformal_study.metrics.measurement import Measurement
-from conformal_study.splits.choose import split_with_training
+from conformal_study.splits.choose import SPLITS, split_with_training
+from conformal_study.store.manifest import ClaimRecord
 from scipy.special import softmax
 
 ROOT = Path(__file__).parent.parent
@@ -54,10 +56,9 @@ def lac(p_cal, y_cal, p_test, alpha):
 
 def draw_of(source, calibration, test, seed=0):
     """One seed's draw from a built-in generator."""
-    split, streams = (
-        split_with_training(source, test=test, calibration=calibration),
-        Streams(0, seed),
-    )
+    kind = next(kind for kind in SPLITS if kind.offers == source.unit)
+    split = split_with_training(source, kind, test=test, calibration=calibration)
+    streams = Streams(0, seed)
     return split.deal(source.make(split.sizes, streams), [streams])
 
 
@@ -65,8 +66,8 @@ def measured(task, outcome, y, classes=()):
     """The measurement of an outcome at alpha = 0.1, and its metrics but for the model's."""
     rows, test = Rows(None, np.array(y), classes), np.arange(len(y))[None]
     trial = Trial(Draw(rows, rows, test[:, :0], test, ()), None, None)
-    seen = Measurement(outcome, trial, np.array([0.1]), task.metrics.by_size(outcome, trial.draw))
-    own = dict(list(task.metrics.per_seed.items())[1:])
+    seen = Measurement(outcome, trial, np.array([0.1]), task.measure.args[0](outcome, trial.draw))
+    own = {q.name: q.measure for q in task.quantities[1:] if not (q.on_request or q.needs)}
     own.pop("relative_avgC", None)
     return seen, {
         k: value.item() for k, metric in own.items() if (value := metric(seen)) is not None
@@ -75,5 +76,10 @@ def measured(task, outcome, y, classes=()):
 
 def verdict(coverage, failed=0, alpha=0.1, n=999, m=1000, tolerance=0.005, rows=1):
     """The judgement of per-seed coverages, in a summary of so many rows."""
-    evidence, floor = Evidence.of_shares(np.asarray(coverage, float)), least_spread(alpha, n, m)
-    return judge(evidence, failed, 1 - alpha, tolerance, floor, 0.001 / rows)
+    evidence = Evidence.of(np.asarray(coverage, float), failed, least_spread(alpha, n, m))
+    return judge(claim(1 - alpha, tolerance=tolerance), evidence, 0.001 / rows)
+
+
+def claim(target=0.9, **changes):
+    usual = {"quantity": "coverage", "side": "at least", "sense": "mean", "tolerance": 0.005}
+    return ClaimRecord(grouping="overall", target=target, promised=True, **usual | changes)

@@ -1,6 +1,7 @@
 """Run a study, or load one from its folder."""
 
 import importlib.util
+import math
 import os
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -15,7 +16,7 @@ from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
 from .inference.analysis import Analysis, read_analysis
 from .inference.repeats import repeated_draws
-from .inference.stopping import Stopping
+from .inference.stopping import Stopping, fewest_to_hold
 from .inference.tally import Tally
 from .results import Results
 from .store.batch import Batch
@@ -46,7 +47,7 @@ def run(
     """
     folder = None if out is None else Path(out)
     analysis = execute(study, folder, jobs, scheduler, overwrite, report)
-    if notice := repeated_draws(analysis.tally):
+    if notice := repeated_draws(analysis):
         warn(notice)
     for problem in analysis.tally.problems[:5]:
         warn(f"In {len(problem.seeds):,} seeds: {problem.note.message}")
@@ -70,6 +71,7 @@ def execute(
         )
     with directory_restored(), interrupts_honoured():
         plan, manifest = resolve(study, digests=out is not None)
+    _warn_of_too_few_seeds(manifest)
     workers = _workers(plan, jobs, scheduler)
     if out is None:
         stopping = Stopping(manifest, None)
@@ -88,6 +90,17 @@ def execute(
     return analysis
 
 
+def _warn_of_too_few_seeds(manifest: Manifest) -> None:
+    if manifest.until_decided and (needed := fewest_to_hold(manifest)) > manifest.seeds:
+        remedy = "With a tolerance of 0, no number of seeds is enough."
+        if needed < math.inf:
+            remedy = f"That takes at least {math.ceil(needed):,} seeds, and often far more."
+        warn(
+            f'max_seeds = {manifest.seeds:,} is too few to ever say "holds" of a method that just '
+            f"reaches its target. {remedy}"
+        )
+
+
 def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:
     (done, seeds), started = tally.progress(), tally.done.any(axis=1)
     if done == seeds:
@@ -95,7 +108,7 @@ def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:
     if not started.any() and manifest.until_decided:
         return f"Running into {out} until every row is decided, or {manifest.seeds:,} seeds."
     if not started.any():
-        cells = f", over {len(manifest.cells):,} cells," * (len(manifest.cells) > 1)
+        cells = f", over {len(manifest.cells):,} cells," if len(manifest.cells) > 1 else ""
         return f"Running {seeds:,} seeds{cells} into {out}."
     if done == 0:
         return f"Adding to {out}: {(~started).sum():,} of {started.size:,} summary rows are new."
@@ -117,7 +130,7 @@ def _fill(
 ) -> None:
     tally = stopping.tally
     if (refits := plan.refits(tally.lacking().sum(axis=1))) >= _MANY_FITS:
-        until = f" up to {tally.seeds:,} seeds" * manifest.until_decided
+        until = f" up to {tally.seeds:,} seeds" if manifest.until_decided else ""
         say(f"The refitting methods take {refits:,} fits{until}, shared by all methods and alphas.")
     done, seeds = tally.progress()
     with workers as executor, progress_bar("seeds", seeds, done) as advance:
@@ -139,7 +152,7 @@ def _fill(
 
 
 def _write_outputs(analysis: Analysis, out: Path, report: bool) -> None:
-    from .report.tables.summary import write_tables
+    from .report.tables.spreadsheets import write_tables
 
     if has_report(out, analysis.stamp):
         write_tables(analysis, out)

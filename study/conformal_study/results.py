@@ -11,6 +11,7 @@ import pandas as pd
 
 from .inference.analysis import Analysis
 from .report.spelling import SPELL_OUT
+from .report.tables import frames
 from .report.tables.layout import lay_out
 from .report.tables.paper import Table
 
@@ -23,28 +24,28 @@ class Results:
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self.summary: pd.DataFrame = analysis.summary.copy()
+        self.summary: pd.DataFrame = frames.summary(analysis)
         """One row per cell, model, method and alpha."""
 
     @cached_property
     def replications(self) -> pd.DataFrame:
         """The metrics of every seed; a failed one has NaNs and its message under `error`."""
-        return self._analysis.replications()
+        return frames.replications(self._analysis)
 
     @cached_property
     def claims(self) -> pd.DataFrame:
-        """The verdict on overall coverage and on each class, and whether it was promised."""
-        return self._analysis.claims.reset_index(drop=True)
+        """Each claim, such as the coverage of a class: its verdict, and if it was promised."""
+        return frames.claims(self._analysis)
 
     @cached_property
     def classes(self) -> pd.DataFrame:
         """The test rows of each class and their coverage, pooled over seeds."""
-        return self._analysis.classes.copy()
+        return frames.classes(self._analysis)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """The mean difference of each pair of methods on the same seeds, with its interval."""
-        return self._analysis.comparisons.copy()
+        return frames.comparisons(self._analysis)
 
     def figure(
         self,

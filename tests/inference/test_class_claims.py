@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from conformal_study.core.rank_rule import rank
 from conformal_study.core.streams import Streams
-from conformal_study.inference.verdict import Evidence, judge, least_spread, sums_over_seeds
+from conformal_study.inference.student import Sums, least_spread, sums_over_seeds
+from conformal_study.inference.verdict import Evidence, judge
 from scipy import stats
-from support import lac, pool, run, saved
+from support import claim, lac, pool, run, saved
 
 UNEVEN = {"rows": 2000, "sigma": [0.3, 0.3, 0.3, 1.0]}  # class 3 is hard
 HALVES = {"test": 900, "calibration": 900}
@@ -81,10 +82,14 @@ def test_a_class_needs_thirty_seeds_in_which_it_occurs():
     assert enough.claims.verdict.iloc[-1] == "violated"
 
 
+def pooled_verdict(sums, failed, floor):
+    return judge(claim(), Evidence(sums, failed, np.empty(0), floor), 0.001).verdict
+
+
 def test_a_class_verdict_must_survive_the_failed_seeds():
     counts = np.tile([1, 19, 200], (400, 1, 1))
-    evidence = Evidence(400, *sums_over_seeds(counts, np.array([0]))[0, 0, :6])
-    verdicts = [judge(evidence, failed, 0.9, 0.005, 0.07, 0.001).verdict for failed in (0, 25)]
+    sums = Sums(400, *sums_over_seeds(counts, np.array([0]))[0, 0, :6])
+    verdicts = [pooled_verdict(sums, failed, 0.07) for failed in (0, 25)]
     assert verdicts == ["holds", "inconclusive"]
 
 
@@ -100,5 +105,5 @@ def test_a_rare_class_raises_few_false_alarms(n, m, seeds):
     alarms = 0
     for *sums, _ in sums_over_seeds(counts, np.array([0]))[0].tolist():
         floor = least_spread(0.1, n, sums[1] / seeds)
-        alarms += judge(Evidence(seeds, *sums), 0, 0.9, 0.005, floor, 0.001).verdict == "violated"
+        alarms += pooled_verdict(Sums(seeds, *sums), 0, floor) == "violated"
     assert alarms <= 8  # 4 are nominal

@@ -8,7 +8,7 @@ from pathlib import Path
 import conformal_study as cs
 import pandas as pd
 import pytest
-from conformal_study.report.status import LOOKS
+from conformal_study.report.words.findings import STATUSES
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -75,7 +75,7 @@ def test_the_walk_to_a_paper_gives_a_table_and_figures(cli, here):
 
 def test_the_manual_explains_every_status_that_a_reader_can_meet():
     page = (ROOT / "docs/verdict.md").read_text(encoding="utf-8")
-    assert [words for words in LOOKS if f"| {words} |" not in page] == []
+    assert [words for words, _ in STATUSES.values() if f"| {words} |" not in page] == []
 
 
 def test_the_study_file_in_the_reference_is_valid(here):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from conformal_study.core.outcome import Outcome
-from conformal_study.metrics.measurement import worst_stratum
 from conformal_study.metrics.sets import smallest_size
+from conformal_study.metrics.shared import worst_stratum
 from conformal_study.tasks import TASKS
 from support import measured
 
@@ -18,7 +18,7 @@ def test_metrics_by_hand():
         **{"coverage": 4 / 6, "SSC": 0.75, "oneC": 4 / 6},
         **{"avgC": 7 / 6, "empty": 1 / 6, "tied": 0, "covgap": pytest.approx(0.9 - 2 / 3)},
     }
-    assert seen.by_group["class"][0, 0, :, :2].tolist() == [[1, 2], [0, 0], [1, 2]]
+    assert seen.by_group["class", ("a", "b", "c")][0, 0, :, :2].tolist() == [[1, 2], [0, 0], [1, 2]]
 
 
 def test_ssc_is_undefined_when_every_set_is_empty():

@@ -13,7 +13,7 @@ import pytest
 from conformal_study.methods.user_scores import as_function
 from conformal_study.metrics.conditional import lowest_run
 from conformal_study.report.tables.latex import as_latex
-from conformal_study.report.tables.layout import to_its_error
+from conformal_study.report.words.phrases import to_its_error
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays

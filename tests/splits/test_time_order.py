@@ -1,6 +1,7 @@
 """Rows in time order, and the forms that follow a series."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import conformal_study as cs
@@ -9,12 +10,12 @@ import pandas as pd
 import pytest
 from conformal_study.core.draw import Draw
 from conformal_study.core.rows import Rows
-from conformal_study.inference.verdict import judge_long_run
+from conformal_study.inference.verdict import Evidence, judge
 from conformal_study.methods.calibration import Scored
 from conformal_study.methods.rules import FORMS
 from hypothesis import given
 from hypothesis import strategies as st
-from support import pool, row, run
+from support import claim, pool, row, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ONLINE = ["rolling", "decay", "aci", "tracking"]
@@ -105,7 +106,7 @@ def test_the_long_run_bounds_by_hand_and_their_judge():
     )
     coverage = np.array([0.95, 0.85])
     verdicts = [
-        judge_long_run(coverage, np.array([0.8, b]), f).verdict
+        judge(claim(), replace(Evidence.of(coverage, f), own_levels=np.array([0.8, b])), 0).verdict
         for b, f in [(0.85, 0), (0.86, 0), (0.8, 1)]
     ]
     assert verdicts == ["holds", "violated", "inconclusive"]

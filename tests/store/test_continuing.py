@@ -122,9 +122,9 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused(cli, project):
     cli(f"{ONE} --seeds 2")
-    edit(Path("out/manifest.json"), '"format_version": 2', '"format_version": 3')
+    edit(Path("out/manifest.json"), '"format_version": 3', '"format_version": 4')
     for command in (ONE, f"{ONE} --overwrite", "report out", "replay out --seed 0"):
-        assert "newer format version 3" in cli(command).err
+        assert "newer format version 4" in cli(command).err
     Path("out/manifest.json").write_text("{")
     assert "damaged" in cli(ONE).err
     assert cli(f"{ONE} --seeds 2 --overwrite").status == 0

@@ -177,7 +177,7 @@ def _faults(
     if malformed := next((e for e in seen.values() if e.malformed), None):
         faults.append(f"Its output is wrong ({malformed.situation.name}): {malformed.malformed}.")
     if seen[ORDINARY].malformed or not seen[ORDINARY].answers:
-        noun = subject.kind.task.noun
+        noun = subject.kind.noun
         faults.append(f"It was audited for {noun}; --regression is for intervals, and only those.")
     violations = [(name, e.violation) for name, e in seen.items() if e.violation]
     if not violations:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.arrays import Floats
+from ..inference import betting
 
 # Shares of its wealth that a bettor stakes on the miss rate exceeding what is allowed.
 _STAKES = np.array([0.98, 0.8, 0.5, 0.2])
@@ -29,7 +30,7 @@ def run_needed(allowed: float, attempt: int, level: float) -> int:
 
 def winnings(miss_rates: Floats, allowed: float) -> Floats:
     """The log of each bettor's gain on these calls."""
-    return np.log1p((miss_rates[:, None] / allowed - 1) * _STAKES).sum(axis=0)
+    return betting.winnings(miss_rates, allowed, _STAKES).sum(axis=1)
 
 
 def proves(log_wealth: Floats, level: float) -> bool:

@@ -14,13 +14,14 @@ import numpy as np
 
 from ..core.claims import CLASS, SUBGROUP
 from ..core.rank_rule import as_typed
+from ..methods.promises import EACH_CLASS, EACH_SUBGROUP, EXACT
 from . import inputs, sets
 from .situation import PIVOT, TINY, TOO_SMALL, Pivot, Pool, Scale, Situation
 from .subject import Subject
-from .terms import EACH_CLASS, EACH_SUBGROUP, EXACTLY, Terms
+from .terms import Terms
 
 FURTHER = {
-    EXACTLY: "no more than required",
+    EXACT: "no more than required",
     EACH_CLASS: "one hard class",
     EACH_SUBGROUP: "one hard subgroup",
 }
@@ -49,8 +50,8 @@ def situations(subject: Subject, terms: Terms) -> Iterator[Situation]:
     least = max(scale.tiny) + 1 if terms.skips(TINY) else scale.least
     sizes = [rows for rows in _sizes(alpha) if rows >= least]
     yield Situation(PIVOT, pivots=[pivot(with_gap, rows) for rows in sizes])
-    if terms.promise == EXACTLY:
-        yield Situation(FURTHER[EXACTLY], pivots=[over(rows) for rows in sorted(sizes)])
+    if terms.promise == EXACT:
+        yield Situation(FURTHER[EXACT], pivots=[over(rows) for rows in sorted(sizes)])
     elif terms.promise in FURTHER:
         by_class = terms.promise == EACH_CLASS
         make, grouping = (sets.with_gap, CLASS) if by_class else (in_subgroup, SUBGROUP)

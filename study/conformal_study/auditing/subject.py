@@ -13,15 +13,14 @@ from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
 from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
-from ..methods.custom import BlackBox, as_intervals, as_sets, refits
+from ..methods.custom import BlackBox, Signature, as_intervals, as_sets, refits
 from ..methods.direct import check_direct, sets_of
+from ..methods.intervals import SCORES as INTERVAL_SCORES
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.rules import find_rule, method_names
 from ..methods.sets import SCORES
 from ..methods.user_scores import as_function
-from ..tasks.classification import CLASSIFICATION
-from ..tasks.regression import REGRESSION
-from ..tasks.task import Task
+from ..tasks.conformal import INTERVAL_METHODS, SET_METHODS
 from ..usercode.reference import find_reference, is_builtin, short_name
 from . import intervals, sets
 from .situation import Call, Pool, Scale, Situation
@@ -38,7 +37,8 @@ class Refusal(Exception):
 class Kind:
     """What differs between auditing sets and auditing intervals."""
 
-    task: Task
+    noun: str
+    users: Signature
     situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
     with_gap: Callable[[int, int], Pool]
     easy: Callable[[int, np.random.Generator], Pool]
@@ -54,7 +54,7 @@ class Kind:
 
 def _builtin_sets(name: str) -> Callable[..., Any]:
     names = method_names(SCORES)
-    if name in REGRESSION.methods.defaults and name not in names:
+    if name in INTERVAL_SCORES and name not in names:
         raise InputError(f"'{name}' gives intervals: add --regression.")
     if name not in names:
         raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
@@ -68,7 +68,8 @@ def _builtin_sets(name: str) -> Callable[..., Any]:
 
 
 SETS = Kind(
-    CLASSIFICATION,
+    "sets",
+    SET_METHODS,
     sets.situations,
     sets.with_gap,
     sets.easy,
@@ -94,7 +95,8 @@ def _builtin_intervals(name: str) -> Callable[..., Any]:
 
 
 INTERVALS = Kind(
-    REGRESSION,
+    "intervals",
+    INTERVAL_METHODS,
     intervals.situations,
     intervals.with_gap,
     intervals.easy,
@@ -158,7 +160,7 @@ def subject_of(
             raise InputError("A score of probabilities gives sets: leave out --regression.")
         method = as_function(method)
     target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method
-    users = kind.task.methods.users
+    users = kind.users
     # An audit's rows have predictions but no features.
     offered = {name: offer for name, offer in users.inputs.items() if offer.needs != FEATURES}
     if refits(reference := find_reference(target)):

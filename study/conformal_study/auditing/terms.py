@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.claims import CLASS, SUBGROUP
+from ..core.claims import AT_LEAST, CLASS, SUBGROUP
 from ..core.errors import InputError, unknown
 from ..core.rank_rule import rows_needed
+from ..methods.promises import EACH_CLASS, EACH_SUBGROUP, EXACT
 from .situation import ORDINARY, TINY, Call, Pool, Scale
 from .subject import INTERVALS, Subject
 
-EXACTLY, EACH_CLASS, EACH_SUBGROUP = "exact", "each class", "each subgroup"
-PROMISES = ("at least", EXACTLY, EACH_CLASS, EACH_SUBGROUP)
+PROMISES = (AT_LEAST, EXACT, EACH_CLASS, EACH_SUBGROUP)
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Terms:
         n, needed = len(call.calibration), rows_needed(self.alpha)
         if n < (Scale(self.alpha).usual if self.skips(TINY) else needed):
             return True
-        groupings = [CLASS] * (self.promise == EACH_CLASS) + [SUBGROUP] * ("subgroup" in rows.named)
-        for grouping in groupings:
+        at_stake = {CLASS: self.promise == EACH_CLASS, SUBGROUP: "subgroup" in rows.named}
+        for grouping in filter(at_stake.get, at_stake):
             groups = rows.groups(grouping)
             count = rows.predictions.shape[1] if grouping == CLASS else groups.max() + 1
             if np.bincount(groups[call.calibration], minlength=count).min() < needed:

@@ -20,7 +20,8 @@ def replay(
     replayed, console = replay_seed(folder, cell, seed), plain_console()
     print_table(console, replayed.seed.rows(), "method")
     for note in replayed.seed.notes:
-        console.print(f"\n{note.traceback.rstrip() or f'Warning: {note.message}'}", soft_wrap=True)
+        said = note.traceback.rstrip() or f"{note.kind.title()}: {note.message}"
+        console.print(f"\n{said}", soft_wrap=True)
     typer.echo(f"\n{replayed.conclusion}")
     if replayed.differs or any(note.kind == "error" for note in replayed.seed.notes):
         raise typer.Exit(1)

@@ -12,6 +12,7 @@ from ..design.resolve import resolve
 from ..design.study import Study
 from ..engine.isolation import directory_restored, early_exit_fails
 from ..engine.worker import run_batch
+from ..inference.admission import admitted
 from ..store.batch import Batch, Note
 from ..store.changes import conflicts
 from ..store.folder import read_manifest
@@ -32,7 +33,8 @@ class Seed:
         own = self.metrics.values()
         names = dict.fromkeys(n for values in own for n in values if not np.isnan(values[n]))
         return [
-            {"model": model, "method": method, "alpha": f"{alpha:g}"}
+            ({"model": model} if model else {})
+            | {"method": method, "alpha": f"{alpha:g}"}
             | {name: f"{values.get(name, np.nan):.10g}" for name in names}
             for (model, method, alpha), values in self.metrics.items()
         ]
@@ -89,7 +91,7 @@ def _run_again(manifest: Manifest, cell: int, seed: int) -> tuple[Seed, Manifest
 def _of_seed(batches: Iterable[Batch], manifest: Manifest, cell: int, seed: int) -> Seed:
     found = {
         batch.arms[batch.arm[record]]: (batch, record)
-        for batch in batches
+        for batch in (admitted(batch, manifest) for batch in batches)
         for record in np.flatnonzero(batch.seed == seed).tolist()
     }
     metrics: dict[ArmName, dict[str, float]] = {}

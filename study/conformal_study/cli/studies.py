@@ -28,7 +28,7 @@ def run(
         str | None, Option(metavar="N|auto", help="Replications; auto runs until decided.")
     ] = None,
     max_seeds: Annotated[
-        int | None, Option(metavar="N", help="Where auto gives up; by default 20,000.")
+        int | None, Option(metavar="N", help="Where auto gives up; usually 20,000.")
     ] = None,
     alpha: Annotated[
         list[float] | None, Option(metavar="A", help="Miscoverage; repeatable.")
@@ -106,6 +106,7 @@ def run(
 ) -> None:
     """Run a study, or continue it. Flags override the file."""
     from ..api import execute
+    from ..inference.standing import Status
     from .flags import amount, build_study, each, only, seed_count
 
     names = only("--columns", columns)
@@ -156,7 +157,9 @@ def run(
     except RunError as error:
         raise RunError(f"{error} {resume}") from None
     _show(analysis, out / ("summary.csv" if no_report else "index.html"))
-    if len(analysis.all_failed) or (check and not analysis.passes_check):
+    if any(
+        row.status is Status.FAILED or (check and not row.passes_check) for row in analysis.rows
+    ):
         raise typer.Exit(1)
 
 
@@ -179,7 +182,7 @@ def report(folder: Folder) -> None:
     On a folder of studies, write one page over them all.
     """
     from ..inference.analysis import read_analysis
-    from ..report.tables.summary import write_tables
+    from ..report.tables.spreadsheets import write_tables
     from ..store.outputs import MANIFEST, PAGE, has_report
 
     inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))

@@ -28,13 +28,12 @@ def plan(
 ) -> None:
     """Say how many rows and seeds are needed, and what one run will show."""
     from ..core.claims import TOLERANCE, nominal
-    from ..core.parameters import checked
+    from ..core.parameters import Share, checked
     from ..core.rank_rule import rank, too_few_rows, warn_if_confidence
     from ..inference import planning
-    from ..methods.pac import Delta
 
     needed = planning.calibration_size(alpha, slack, confidence)
-    checked(Delta, delta, "delta")
+    checked(Share, delta, "delta")
     warn_if_confidence(alpha)
     target, surely = f"{nominal(alpha):.12g}", f"{100 * confidence:g}%"
     typer.echo(

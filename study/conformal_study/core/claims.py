@@ -9,6 +9,13 @@ from .rank_rule import as_typed
 
 TOLERANCE = 0.005  # how far below its target coverage may lie and still hold, unless a study says
 
+COVERAGE = "coverage"  # the quantity of a claim that names no other
+AT_LEAST, AT_MOST = "at least", "at most"
+# A claim is about the mean over seeds, about all but a few seeds, or about every one. For the
+# last, each seed has a level of its own, which is the quantity OWN_LEVEL.
+MEAN, PROBABLE, EVERY_SEED = "mean", "probable", "every seed"
+OWN_LEVEL = "long_run_bound"
+
 # The rows that a claim is about: all of them together, each class, or each subgroup.
 OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
 
@@ -34,12 +41,14 @@ def nominal(alpha: float, sizes: Sizes | None = None) -> float:
 
 @dataclass(frozen=True)
 class Claim:
-    """Mean coverage is at least `level` in each group of rows that `grouping` names."""
+    """A quantity between 0 and 1 lies on one side of `level`, in each group of `grouping`."""
 
     grouping: str = OVERALL
+    quantity: str = COVERAGE
+    side: str = AT_LEAST
     level: Callable[[float, Sizes], float] = nominal
+    sense: str = MEAN
+    delta: float | None = None  # of a probable claim: the share of seeds that may lie beyond
     survives: frozenset[str] = frozenset()  # the breaches under which it is still promised
     # For an exact method, the rank of its threshold given n and α. That fixes the exact law.
     rank: Callable[[int, float], int] | None = None
-    # It holds on every series, with no probability involved, to within a bound of its own.
-    long_run: bool = False

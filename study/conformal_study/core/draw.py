@@ -1,7 +1,7 @@
-"""A split, and the draw that it deals from any rows."""
+"""The rows of some seeds, dealt into training, calibration and test rows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -91,13 +91,3 @@ class Draw(Memo):
         return replace(
             self, calibration=self.calibration[one], test=self.test[one], streams=self.streams[one]
         )
-
-
-@dataclass(frozen=True)
-class Split:
-    sizes: Sizes
-    deal: Callable[[Rows, Sequence[Streams]], Draw]
-    breaches: frozenset[str] = frozenset()
-    many_seeds: bool = False  # whether one draw can hold several seeds
-    one_series: bool = False  # whether every seed would give the same draw, so that one is run
-    periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times

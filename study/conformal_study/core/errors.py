@@ -20,6 +20,14 @@ class RunError(RuntimeError):
 class StudyWarning(UserWarning):
     """Something the user should know, which does not stop the work."""
 
+    def __init__(self, message: str, kind: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+# The kinds of notice on which the answer acts: a column suggests another split than by row.
+REPEATED_ID, DATES = "repeated id", "dates"
+
 
 # A user's code may call sys.exit(), which must not end a study or an audit.
 USER_FAULTS = (Exception, SystemExit)
@@ -38,12 +46,12 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def warn(message: str) -> None:
+def warn(message: str, kind: str = "") -> None:
     """Attributed to the user's own line, however deep the call."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
     homes = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
     own = list(itertools.takewhile({"conformal_study", "contextlib"}.__contains__, homes))
-    warnings.warn(printable(message), StudyWarning, stacklevel=len(own) + 1)
+    warnings.warn(StudyWarning(printable(message), kind), stacklevel=len(own) + 1)
 
 
 def describe(error: BaseException) -> str:

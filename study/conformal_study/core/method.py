@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 from .claims import Claim
 from .draw import Draw
 from .memo import Memo
-from .outcome import Outcome
 from .rows import FEATURES, Rows
 from .streams import Streams
 
@@ -24,7 +23,7 @@ class Model(Generic[Predictions]):
 
     fit: Callable[[Rows, Streams], Callable[[Rows], Predictions]]
     offers: frozenset[str]  # the kinds of prediction, such as "probabilities" or "quantiles"
-    needs: str = FEATURES  # of the source
+    needs: str = FEATURES  # of the source, if anything
     # Given all rows of a file: the model as it is to run on them, and what it then receives.
     adapt: "Callable[[Rows], tuple[Model[Predictions], str]] | None" = None
     # An unfitted scikit-learn estimator that holds its preprocessing, and the `x` that it takes.
@@ -58,7 +57,7 @@ def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
 
 @dataclass(frozen=True)
 class Method(Generic[Predictions]):
-    apply: Callable[[Trial[Predictions], Sequence[float]], Outcome]
+    apply: Callable[[Trial[Predictions], Sequence[float]], Any]  # what its task measures
     claims: tuple[Claim, ...]  # none for a method that promises nothing
     needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
@@ -67,3 +66,4 @@ class Method(Generic[Predictions]):
     refits: frozenset[int] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
+    black_box: bool = False  # a user's function of sets or intervals, which hides its scores

@@ -1,10 +1,11 @@
-"""What every method yields, and all that the metrics see of it."""
+"""What a method of sets or intervals yields, and the numbers that any task makes of a trial."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats
+from .arrays import Array, Bools, Floats, Ints
 from .draw import Draw
 
 
@@ -19,6 +20,17 @@ class Outcome:
     bounds: tuple[Floats, Floats] | None = None  # of intervals
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
     guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """All that is stored of one method in B seeds at A alphas."""
+
+    values: Mapping[str, Array | float | None]  # by quantity; each broadcasts to (A, B)
+    by_size: Ints | None = None  # (A, B, strata, 2): test rows missed and covered
+    # By a grouping and its groups, (A, B, groups, 3): the same, and the calibration rows.
+    by_group: Mapping[tuple[str, tuple[str, ...]], Ints] = field(default_factory=dict)
+    first_seed: Mapping[str, Array] = field(default_factory=dict)  # (rows,) or (A, rows), to plot
 
 
 def outcome_of_sets(sets: Bools, draw: Draw) -> Outcome:

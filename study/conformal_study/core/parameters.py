@@ -6,12 +6,13 @@ from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
-from annotated_types import Ge, Gt, Le
+from annotated_types import Ge, Gt, Le, Lt
 
 from .errors import InputError, unknown
 
 Positive = Annotated[float, Gt(0), Le(1e100)]
 NonNegative = Annotated[float, Ge(0), Le(1e100)]
+Share = Annotated[float, Gt(0), Lt(1)]
 Count = Annotated[int, Ge(0)]
 Name = str | int | None  # of a column
 Names = str | int | list[str | int] | None

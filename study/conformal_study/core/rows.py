@@ -16,10 +16,8 @@ FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
 SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
 WEIGHTS = "weights"
 
-# The units that a split deals. A source of groups also offers them.
-ROW, GROUP = "row", "group"
-# The orders in which a series is dealt. A source of rows in time order offers the first.
-TIME, SHUFFLED = "time", "shuffled"
+ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
+TIME = "time"  # offered by a source of rows in time order
 
 Index = Ints | slice
 

@@ -38,9 +38,8 @@ class Source:
         unit, count = (
             (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
         )
-        offers = frozenset(
-            [*offers, unit, *[SUBGROUPS] * bool(rows.subgroups), *[TIME] * (rows.times is not None)]
-        )
+        has = {unit: True, SUBGROUPS: bool(rows.subgroups), TIME: rows.times is not None}
+        offers = frozenset(offers).union(name for name in has if has[name])
         return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
 
 

@@ -7,6 +7,7 @@ other parts keep the settings, and so the keys, that version 0.2 gave them.
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.rows import TIME
 from ..store.manifest import CORRECTED
 from ..usercode.reference import is_builtin
 from .entries import Entry
@@ -16,13 +17,15 @@ _MARK = {CORRECTED: "0.3.0"}
 
 
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
-    data, split = dict(cell.data), cell.split | {"order": cell.order or None}
-    if split["time_format"] is None:
-        del split["time_format"]
+    data, split = dict(cell.data), dict(cell.split)
+    if split:
+        split["order"] = cell.kind.name if cell.kind.offers == TIME else None
+        if split["time_format"] is None:
+            del split["time_format"]
+        if by or users_code or split["time"] is not None or split["group"] is not None:
+            split |= _MARK
     if "table" in data and "source" not in data:
         data["raw"] = {None: False, False: "forced off", True: True}[data["raw"]]
-    if by or users_code or split["time"] is not None or split["group"] is not None:
-        split |= _MARK
     return {"data": data, "split": split}
 
 

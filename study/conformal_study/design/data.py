@@ -5,18 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core.draw import Split
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import GROUP, SHUFFLED, TIME
+from ..core.rows import ROW
 from ..core.source import NOTHING_MORE, Request, Source
+from ..core.split import ORDER, Dealer
 from ..readers.files import check_file, is_path, names_file
 from ..readers.probabilities import FOR_REGRESSION
-from ..sources.custom import DEFAULT_ROWS
-from ..splits.choose import split_with_training, split_without_training
 from ..tasks import TASKS
-from ..tasks.classification import CLASSIFICATION
-from ..tasks.regression import REGRESSION
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin
 from .grid import Setting
@@ -28,22 +24,29 @@ ROW_KEYS = (*FILES, "label")  # their values may be the data itself
 Section = Mapping[str, Any]
 
 
-def task_of(data: Section) -> Task:
-    """A built-in source tells its task; for other data `regression` does."""
-    source, flag = data.get("source"), data.get("regression")
-    asked = REGRESSION if checked(bool | None, flag, "data.regression") else CLASSIFICATION
-    if "predictions" in files_in(data):
-        if flag is False:
-            raise InputError("Saved predictions are of a regression. Leave out data.regression.")
-        asked = REGRESSION
-    if asked is REGRESSION and "probabilities" in files_in(data):
-        raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
-    for task in TASKS.values():
-        if is_builtin(source) and source in task.sources.builtin:
-            if flag is not None and task is not asked:
-                raise InputError(f"Source '{source}' is for {task.name}, not {asked.name}.")
-            return task
-    return asked
+def task_of(data: Section, name: str | None) -> Task:
+    """The one that the study names, or else `data.regression`, a source or a file implies."""
+    if name is not None and name not in TASKS:
+        raise unknown("task", name, TASKS)
+    asked = TASKS.get(name or "")
+    if data.get("regression") is not None and not (asked and asked.sources.regression is None):
+        flag = checked(bool, data["regression"], "data.regression")
+        if asked and asked.sources.regression is not flag:
+            raise InputError(f'data.regression contradicts task = "{name}". Leave one of them out.')
+        asked = next(task for task in TASKS.values() if task.sources.regression is flag)
+    source, files = data.get("source"), set(files_in(data))
+    implied = [
+        task
+        for task in TASKS.values()
+        if (is_builtin(source) and source in task.sources.builtin)
+        or (files and files <= task.sources.files.keys())
+    ]
+    if asked and implied and asked not in implied:
+        if asked.sources.regression and "probabilities" in files:
+            raise InputError(f"A regression has no probabilities. {FOR_REGRESSION}")
+        given = f"data.{min(files)}" if files else f"Source '{source}'"
+        raise InputError(f"{given} is for {implied[0].name}, not {asked.name}.")
+    return asked or [*implied, *TASKS.values()][0]
 
 
 def files_in(data: Section) -> list[str]:
@@ -64,44 +67,49 @@ def is_saved(data: Section) -> bool:
     return any(key != "table" for key in files_in(data))
 
 
-def forms_for(task: Task, cell: Setting) -> tuple[str, ...]:
-    """The forms that are made for the cell's rows, where a plain score promises nothing."""
-    if cell.order:
-        return ("rolling", "decay", "aci", "tracking")
-    grouped = cell.split["group"] or GROUP in _generator_offers(task, cell.data)
-    return ("hierarchical",) if grouped else ()
-
-
-def _generator_offers(task: Task, data: Section) -> frozenset[str]:
-    builtin = is_builtin(data.get("source"))
-    return open_source(task, data, NOTHING_MORE)[0].offers if builtin else frozenset()
-
-
 def completed(task: Task, cell: Setting) -> Setting:
-    """The cell with its defaults filled in, and its keys and values checked."""
-    given = {key: value for key, value in cell.data.items() if key != "regression"}
-    data = _complete_data(task, given) | ({"regression": True} if task is REGRESSION else {})
-    split = with_defaults(_splitter(cell), {k: plain(v) for k, v in cell.split.items()}, "[split]")
-    if split["group"] and split["time"]:
+    """The cell with its defaults filled in, its keys and values checked, and its split chosen."""
+    data = _complete_data(task, _without_task(task, cell.data))
+    if task.sources.regression:
+        data["regression"] = True
+    given = {key: plain(value) for key, value in cell.split.items()}
+    split = with_defaults(_splitter(task, cell), given, "[split]")
+    at_hand = {ROW, *(key for key, value in split.items() if value is not None)}
+    if {"group", "time"} <= at_hand:
         raise InputError(
             "--group and --time cannot go together: one deals whole groups at random, and the "
             "other cuts all rows at one time. Ask about new groups, or about the future."
         )
-    if split["time_format"] is not None and split["time"] is None:
+    if "time_format" in at_hand and "time" not in at_hand:
         raise InputError("--time-format says how the column of --time is written. Name that too.")
-    in_time = split["time"] or TIME in _generator_offers(task, data)
-    return replace(cell, data=data, split=split, order=TIME if in_time else "")
+    if is_builtin(data.get("source")):
+        at_hand |= open_source(task, data, NOTHING_MORE)[0].offers
+    kind = next(kind for kind in task.splits.kinds if kind.offers in at_hand)
+    return replace(cell, data=data, split=split, kind=kind)
 
 
-def with_yardsticks(cells: list[Setting]) -> list[Setting]:
-    """A file is one series, so its rows are also studied in random order: the factor `order`."""
-    if not any(cell.split["time"] for cell in cells):
+def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:
+    """A file that every seed would deal alike is also dealt at random: the factor `order`."""
+    kinds = [[cell.kind] for cell in cells]
+    yardstick = ""
+    for cell, own in zip(cells, kinds, strict=True):
+        if cell.kind.yardstick and "source" not in cell.data:
+            own.append(task.splits.named(yardstick := cell.kind.yardstick))
+    if not yardstick:
         return cells
     return [
-        replace(cell, factors=cell.factors | {"order": order or SHUFFLED}, order=order)
-        for cell in cells
-        for order in ((TIME, SHUFFLED) if cell.split["time"] else (cell.order,))
+        replace(
+            cell, factors=cell.factors | {ORDER: yardstick if kind.random else kind.name}, kind=kind
+        )
+        for cell, own in zip(cells, kinds, strict=True)
+        for kind in own
     ]
+
+
+def _without_task(task: Task, data: Section) -> dict[str, Any]:
+    """In a task that does not read the key `regression`, it is a parameter like any other."""
+    read = task.sources.regression is not None
+    return {key: value for key, value in data.items() if not (read and key == "regression")}
 
 
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
@@ -113,17 +121,22 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
             if is_file(given, key, value):
                 check_file(Path(value))
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
+    if not task.sources.builtin and is_builtin(given.get("source", "")):
+        raise InputError(
+            f'The task "{task.name}" needs your function that draws the data. Name it under '
+            '[data], as in source = "mine:draw".'
+        )
     if not origins:
         readers = (reader for task in TASKS.values() for reader in task.sources.files.values())
         for key in given.keys() & {key for reader in readers for key in keywords_of(reader)}:
             raise InputError(
                 f"data.{key} describes a file: give --table, --probabilities or --predictions too."
             )
-    source = given.pop("source", next(iter(task.sources.builtin)))
+    source = given.pop("source", next(iter(task.sources.builtin), None))
     if not is_builtin(source):
         if not (isinstance(source, str) or callable(source)):
             raise InputError(f"data.source must be a name or a function, not {source!r}.")
-        return {"source": source, "rows": DEFAULT_ROWS, **given}
+        return {"source": source, **task.sources.users_defaults, **given}
     if source not in task.sources.builtin:
         raise unknown("source", source, (s for t in TASKS.values() for s in t.sources.builtin))
     definition = task.sources.builtin[source]
@@ -132,7 +145,7 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
 
 def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
     """`data` is complete. The reference is to the user's generator, if it is one."""
-    parameters = {key: value for key, value in data.items() if key not in ("source", "regression")}
+    parameters = {key: value for key, value in _without_task(task, data).items() if key != "source"}
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), None
@@ -148,15 +161,15 @@ def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Re
 
 
 def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
-    group, time = (
-        "" if cell.split[key] is None else str(cell.split[key]) for key in ("group", "time")
-    )
-    return Request(group, time, by, frame, cell.split["time_format"] or "")
+    named = {key: str(value) for key, value in cell.split.items() if value is not None}
+    group, time, time_format = (named.get(key, "") for key in ("group", "time", "time_format"))
+    return Request(group, time, by, frame, time_format)
 
 
-def open_split(source: Source, cell: Setting) -> Split:
-    return _splitter(cell)(source, cell.order, **cell.split)
+def open_split(task: Task, source: Source, cell: Setting) -> Dealer:
+    return _splitter(task, cell)(source, cell.kind, **cell.split)
 
 
-def _splitter(cell: Setting) -> Callable[..., Split]:
-    return split_without_training if is_saved(cell.data) else split_with_training
+def _splitter(task: Task, cell: Setting) -> Callable[..., Dealer]:
+    saved = task.splits.of_saved_outputs
+    return saved if saved and is_saved(cell.data) else task.splits.usual

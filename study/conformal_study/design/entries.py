@@ -1,18 +1,18 @@
 """The methods, models and metrics that a study lists."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.method import Method, Model
 from ..core.parameters import checked, plain
-from ..methods.custom import check_promise
+from ..core.quantity import COST, HIGHER, LOWER, OTHER, Quantity
 from ..methods.user_scores import PLAIN, check_form
-from ..metrics.custom import Extra, user_metric
-from ..tasks.inputs import features
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, short_name
+
+DIRECTIONS = {"lower": LOWER, "higher": HIGHER}
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,10 @@ class Entry:
     name: Any  # built-in, `module:name`, or an object
     label: str
     parameters: Mapping[str, Any]
-    promise: str | None = None
+    promise: Any = None  # a name, a table or a list of tables, which its task reads
     optional: bool = False  # a default, which is left out where it cannot run
     form: str = ""  # if there is one, `name` is a user's score, which that form calibrates
+    better: str = ""  # of a metric: "lower" or "higher"
 
     def as_written(self) -> Any:
         """The shortest form that a study file could hold."""
@@ -32,11 +33,16 @@ class Entry:
             table["label"] = self.label
         if self.promise:
             table["promise"] = self.promise
+        if self.better:
+            table["better"] = self.better
         return table if len(table) > 1 else self.name
 
 
 def read_entries(kind: str, given: Sequence[Any]) -> tuple[Entry, ...]:
-    entries = tuple(_entry(kind, item) for item in given)
+    return distinct(kind, tuple(_entry(kind, item) for item in given))
+
+
+def distinct(kind: str, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
     labels = [entry.label for entry in entries]
     for label in labels:
         if labels.count(label) > 1:
@@ -55,14 +61,25 @@ def _entry(kind: str, given: Any) -> Entry:
         raise InputError(f"A {kind} is a name, or a table with the key 'name'; not {given!r}.")
     label = table.pop("label", None)
     promise = table.pop("promise", None) if kind == "method" else None
-    if promise is not None:
-        check_promise(promise)
     if is_builtin(name):
         if promise:
             raise InputError(f"'{name}' is built in and declares its own promise.")
         table = {key: plain(value) for key, value in table.items()}
     label = _default_label(name, table) if label is None else checked(str, label, "A label")
-    return Entry(name, label, table, promise)
+    entry = Entry(name, label, table, promise)
+    return _with_direction(entry) if kind == "metric" and is_builtin(name) else entry
+
+
+def _with_direction(entry: Entry) -> Entry:
+    """The entry with `better` taken out of its parameters."""
+    parameters = dict(entry.parameters)
+    if (better := parameters.pop("better", None)) is None:
+        return entry
+    if better not in list(DIRECTIONS):
+        raise InputError(f'`better` is "lower" or "higher", not {better!r}.')
+    if entry.label == _default_label(entry.name, entry.parameters):
+        entry = replace(entry, label=_default_label(entry.name, parameters))
+    return replace(entry, parameters=parameters, better=better)
 
 
 def _score_entry(table: dict[str, Any]) -> Entry:
@@ -94,6 +111,11 @@ def _default_label(name: Any, parameters: Mapping[str, Any], form: str = "") -> 
 
 def build_method(task: Task, entry: Entry) -> tuple[Method[Any], Reference | None]:
     if is_builtin(entry.name):
+        if not task.methods.builtin:
+            raise InputError(
+                f"The task \"{task.name}\" has no built-in method such as '{entry.name}'. "
+                "Name your function with its module, as in mine:method."
+            )
         return task.methods.builtin(entry.name, entry.parameters), None
     reference = find_reference(entry.name)
     if entry.form:
@@ -102,10 +124,12 @@ def build_method(task: Task, entry: Entry) -> tuple[Method[Any], Reference | Non
                 f"A score alone is for sets. Give '{entry.label}' as a method instead."
             )
         return task.methods.users_scores(reference, entry.form, entry.parameters), reference
-    return task.methods.users.method(reference, entry.parameters, entry.promise), reference
+    claims = task.methods.promises(entry.promise)
+    return task.methods.users(reference, entry.parameters, claims), reference
 
 
 def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]:
+    assert task.models
     if is_builtin(entry.name):
         return task.models.builtin(entry.name, entry.parameters), None
     reference = find_reference(entry.name)
@@ -113,14 +137,29 @@ def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]
         return task.models.users(reference, entry.parameters, entry.label), reference
 
 
-def build_metric(task: Task, entry: Entry) -> tuple[Extra | None, Reference | None]:
-    """One of the usual metrics needs nothing built. Asking for it only brings it into view."""
-    if not is_builtin(entry.name):
-        reference = find_reference(entry.name)
-        return user_metric(reference, entry.parameters, features), reference
-    usual = [name for name in list(task.metrics.per_seed)[2:] if name != "tied"]
-    if entry.name not in (*task.metrics.optional, *usual):
-        raise unknown("metric", entry.name, [*task.metrics.optional, *usual])
-    if entry.label != entry.name:
+def build_metric(task: Task, entry: Entry) -> tuple[Entry, Quantity, Reference | None]:
+    """With the entry as it is to be read, since only a user's function tells whose `better` is."""
+    if is_builtin(entry.name):
+        return entry, _named_quantity(task, entry), None
+    if not task.users_metric:
+        raise InputError(
+            f'In the task "{task.name}", a metric is the name of a number that your methods '
+            f"return. Let them compute '{entry.label}'."
+        )
+    reference = find_reference(entry.name)
+    if not reference.accepts("better"):
+        entry = _with_direction(entry)
+    elif not reference.takes("better") and entry.parameters.get("better") in list(DIRECTIONS):
+        entry = replace(entry, better=entry.parameters["better"])  # and `**keywords` get it too
+    quantity = task.users_metric(reference, entry.parameters)
+    return entry, replace(quantity, name=entry.label), reference
+
+
+def _named_quantity(task: Task, entry: Entry) -> Quantity:
+    """Asking for one that is measured anyway only brings it into view."""
+    known = {q.name: q for q in task.quantities if q.role in (COST, OTHER) and q.with_error}
+    if known and entry.name not in known:
+        raise unknown("metric", entry.name, sorted(known, key=lambda n: not known[n].on_request))
+    if entry.label != entry.name or (known and entry.better):
         raise InputError(f"The metric '{entry.name}' takes no parameters and no label.")
-    return (None if entry.name in usual else Extra(task.metrics.optional[entry.name])), None
+    return known.get(entry.name, Quantity(entry.name))

@@ -8,6 +8,8 @@ from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.parameters import plain
+from ..core.split import Split
+from ..splits.by_row import BY_ROW
 
 SECTIONS = ("data", "split")
 MAX_CELLS = 1000
@@ -22,7 +24,7 @@ class Setting:
     data: dict[str, Any]
     split: dict[str, Any]
     data_key: tuple[int, ...]  # equal for the cells that differ only in their split
-    order: str = ""  # of a series: "time" or "shuffled"
+    kind: Split = BY_ROW  # until the cell is completed
 
 
 def as_list(value: Any) -> list[Any]:

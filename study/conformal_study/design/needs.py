@@ -17,6 +17,7 @@ from ..core.rows import (
     WEIGHTS,
 )
 from ..core.source import Source
+from ..core.split import Split
 from ..tasks.task import Task
 
 _LACKING = {
@@ -28,11 +29,6 @@ _LACKING = {
     TIME: "rows in time order. Name the column of their times with --time",
     REFIT: "to refit the model, and saved outputs cannot be refitted. Use --table",
     SUBGROUPS: "subgroups. Name their columns with --by",
-}
-# Why a method that needs one of these has no meaning on rows in time order.
-_AT_ODDS_WITH_TIME = {
-    GROUP: "it is for whole groups that are dealt at random",
-    REFIT: "its folds would train on rows that come after those that they leave out",
 }
 _IN_VAIN_WITHOUT = {
     WEIGHTS: "no known weights{where}, so it weighs all rows the same. It then equals its plain "
@@ -51,15 +47,18 @@ _LACKING_IN_MODEL = {
 }
 
 
-def offered(task: Task, source: Source, model: Model[Any]) -> frozenset[str]:
+def offered(task: Task, source: Source, split: Split, model: Model[Any]) -> frozenset[str]:
     """All that a method may ask for. Saved outputs have only the predictions in their file."""
-    predictions = frozenset() if model.needs == SAVED else model.offers
-    refit = [REFIT] * (FEATURES in source.offers and TIME not in source.offers)
-    return task.sources.offer.union(source.offers, predictions, refit)
+    offers = task.sources.offer | source.offers
+    if model.needs != SAVED:
+        offers |= model.offers
+    if FEATURES in source.offers:
+        offers |= {REFIT}
+    return offers.difference(split.rules_out)
 
 
 def check_model(source: Source, name: str, model: Model[Any]) -> None:
-    if model.needs not in source.offers:
+    if model.needs and model.needs not in source.offers:
         remedy = "; leave models out" if SAVED in source.offers else ""
         raise InputError(f"Model '{name}' needs {_LACKING[model.needs]}{remedy}.")
 
@@ -77,12 +76,17 @@ def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any]) -> 
 
 
 def unmet(
-    task: Task, source: Source, model_name: str, model: Model[Any], name: str, method: Method[Any]
+    offers: frozenset[str],
+    split: Split,
+    model_name: str,
+    model: Model[Any],
+    name: str,
+    method: Method[Any],
 ) -> str:
-    """Why the method cannot run on this source with this model, or nothing if it can."""
-    for need in sorted(method.needs - offered(task, source, model), reverse=True):
-        if TIME in source.offers and need in _AT_ODDS_WITH_TIME:
-            return f"Method '{name}' has no meaning in time order: {_AT_ODDS_WITH_TIME[need]}."
+    """Why the method cannot run under this split with this model, or nothing if it can."""
+    for need in sorted(method.needs - offers, reverse=True):
+        if need in split.rules_out:
+            return f"Method '{name}' {split.rules_out[need]}."
         if need in _LACKING:
             return f"Method '{name}' needs {_LACKING[need]}."
         if model.needs == SAVED:

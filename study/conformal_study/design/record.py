@@ -11,10 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim, nominal
 from ..core.method import Method, Model
 from ..core.parameters import plain
-from ..core.rows import CLASSES
+from ..core.quantity import Quantity
 from ..engine.libraries import library_versions
 from ..engine.plan import Cell
 from ..readers.files import is_path
@@ -22,8 +21,8 @@ from ..store.manifest import (
     REVISION,
     ArmRecord,
     CellRecord,
-    ClaimRecord,
     Manifest,
+    Notice,
     Part,
     arm_key,
     as_keyed,
@@ -32,9 +31,10 @@ from ..store.manifest import (
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, is_builtin, short_name
+from .claims import claims_of
 from .corrections import cell_settings, entry_mark
 from .data import files_in, is_file
-from .entries import Entry
+from .entries import DIRECTIONS, Entry
 from .grid import Setting
 from .study import Study, design_of
 
@@ -71,13 +71,13 @@ class Recording:
         models_of_cells: Sequence[Container[str]],
         models: Sequence[Built[Entry, Model[Any]]],
         methods: Sequence[Built[Entry, Method[Any]]],
-        extras: Sequence[Built[Entry, Any]],
-        metrics: list[str],
-        notices: list[str],
+        metrics: Sequence[Built[Entry, Quantity]],
+        quantities: Sequence[Quantity],
+        notices: list[Notice],
     ) -> Manifest:
         records = [self._cell_record(cell.given, cell.value) for cell in cells]
         of_cells = [
-            self._cell(c.given, r, c.code, [e for e in extras if e.value])
+            self._cell(c.given, r, c.code, [m for m in metrics if m.value.on_request])
             for c, r in zip(cells, records, strict=True)
         ]
         of_models = [self._entry("model", model.given, model.code) for model in models]
@@ -90,8 +90,8 @@ class Recording:
                 method=part.name,
                 alpha=alpha,
                 score=method.value.score,
-                black_box=method.code is not None and not method.given.form,
-                claims=self._claims(method.value.claims, cells[cell].value, alpha),
+                black_box=method.value.black_box,
+                claims=claims_of(self._study, method.value.claims, cells[cell].value, alpha),
             )
             for cell, model, (part, method), alpha in itertools.product(
                 range(len(cells)),
@@ -103,6 +103,7 @@ class Recording:
         ]
         ran = [_jsonable(method.given.as_written(), []) for method in methods]
         parts = [*of_cells, *of_models, *of_methods]
+        claimed = [claim.quantity for arm in arms for claim in arm.claims]
         return Manifest(
             task=self._design.task.name,
             study=self._written | {"methods": ran},
@@ -110,8 +111,9 @@ class Recording:
             notices=notices,
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
-            metrics=metrics,
-            asked_metrics=[extra.given.label for extra in extras],
+            metrics=list(dict.fromkeys([*(quantity.name for quantity in quantities), *claimed])),
+            asked_metrics=[metric.given.label for metric in metrics],
+            better={m.given.label: DIRECTIONS[m.given.better] for m in metrics if m.given.better},
             parameters={"model": _parameters(models), "method": _parameters(methods)},
             cells=records,
             arms=arms,
@@ -119,46 +121,20 @@ class Recording:
             revision=REVISION,
         )
 
-    def _claims(self, claims: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
-        """What the method promises in this cell, and 1 − α wherever it promises nothing."""
-        breaches, sizes = cell.source.breaches | cell.split.breaches, cell.split.sizes
-        kept = {claim.grouping: claim for claim in claims if breaches <= claim.survives}
-        groupings = [(OVERALL, OVERALL)]
-        groupings += [(CLASS, CLASS)] * (CLASSES in self._design.task.sources.offer)
-        groupings += [(SUBGROUP, by) for by in getattr(cell.source.fixed, "subgroups", ())]
-        records = []
-        for kind, grouping in groupings:
-            claim = kept.get(kind, Claim(kind))
-            # The exact law counts single rows, so not even a stated promise has it in groups.
-            exact = claim.rank if GROUPED not in breaches else None
-            record = ClaimRecord(
-                grouping=grouping,
-                target=claim.level(alpha, sizes),
-                promised=kind in kept,
-                rank=exact(sizes.calibration, alpha) if exact else None,
-                long_run=claim.long_run,
-            )
-            records.append(record)
-            if record.long_run or record.target != nominal(alpha):
-                records.append(
-                    ClaimRecord(grouping=grouping, target=nominal(alpha), promised=False)
-                )
-        return records
-
     def _cell_record(self, setting: Setting, cell: Cell) -> CellRecord:
         factors = renamed(_jsonable(setting.factors, []), self.short_names)
         return CellRecord(
             factors={name: _scalar(value) for name, value in factors.items()},
             description=cell.source.description,
-            n_train=cell.split.sizes.train,
-            n_calibration=cell.split.sizes.calibration,
-            n_test=cell.split.sizes.test,
+            n_train=cell.dealer.sizes.train,
+            n_calibration=cell.dealer.sizes.calibration,
+            n_test=cell.dealer.sizes.test,
             unit=cell.source.unit,
-            order=setting.order,
-            one_series=cell.split.one_series,
-            periods=dict(cell.split.periods),
+            split=setting.kind.name,
+            one_series=cell.source.fixed is not None and not setting.kind.random,
+            periods=dict(cell.dealer.periods),
             fixed=cell.source.fixed is not None,
-            breaches=sorted(cell.source.breaches | cell.split.breaches),
+            breaches=sorted(cell.breaches),
         )
 
     def _cell(
@@ -174,8 +150,8 @@ class Recording:
         settings = cell_settings(setting, by, any(codes))
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
         shared = [self._design.task.name, self._study.root_seed, as_keyed(library_versions()), by]
-        measured = [*by, *(extra.given.label for extra in extras)]
-        name += f" measuring {', '.join(measured)}" * bool(measured)
+        if measured := [*by, *(extra.given.label for extra in extras)]:
+            name += f" measuring {', '.join(measured)}"
         for extra in extras:
             settings[f"metric {extra.given.label}"] = {
                 "name": extra.given.name,

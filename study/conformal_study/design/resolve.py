@@ -15,8 +15,7 @@ from ..core.method import Method, Model
 from ..core.rows import ROW, SAVED
 from ..core.source import Request, Source
 from ..engine.plan import Arm, Cell, Plan
-from ..metrics.series import IN_TIME
-from ..store.manifest import Manifest
+from ..store.manifest import Manifest, Notice
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from . import needs
@@ -24,42 +23,50 @@ from .data import ROW_KEYS, is_file, is_saved, open_source, open_split, request_
 from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
 from .record import Built, Recording
-from .study import Study, design_of
+from .study import Study, check_labels, design_of
 
 ByLabel = Mapping[str, Model[Any]]  # by label
+# In a task that has no models. Its methods ask for no fit.
+_NO_MODEL = Built(
+    Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""), None
+)
 
 
 def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
-        models = [Built(entry, *build_model(task, entry)) for entry in study.models]
+        models = [Built(entry, *build_model(task, entry)) for entry in study.models] or [_NO_MODEL]
         methods = [Built(entry, *build_method(task, entry)) for entry in study.methods]
-        extras = [Built(entry, *build_metric(task, entry)) for entry in study.metrics]
+        metrics = [Built(*build_metric(task, entry)) for entry in study.metrics]
+        check_labels(study, tuple(metric.given for metric in metrics))
         _warn_of_crossed_files(study)
         cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
         sources = [cell.value.source for cell in cells]
-        methods = _runnable(task, methods, list(zip(sources, adapted, strict=True)))
+        methods = _runnable(task, methods, list(zip(cells, adapted, strict=True)))
         for method in methods:
             needs.warn_of_wants(sources, method.given.label, method.value)
-        for extra, source in itertools.product(extras, sources):
-            if extra.value:
-                needs.check_metric(source, extra.given.label, extra.value.needs)
+        for metric, source in itertools.product(metrics, sources):
+            needs.check_metric(source, metric.given.label, metric.value.needs)
         if any(method.value.claims and method.value.refits is None for method in methods):
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
-        rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
-    in_time = any(cell.given.order for cell in cells)
-    metrics = {**task.metrics.per_seed, **(IN_TIME if in_time else {})}
-    metrics |= {extra.given.label: extra.value for extra in extras if extra.value}
-    manifest = recording.manifest(cells, adapted, models, methods, extras, list(metrics), notices)
+        if task.asked:
+            rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
+    quantities = [
+        quantity
+        for quantity in task.quantities
+        if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
+    ]
+    quantities += [metric.value for metric in metrics if metric.value not in quantities]
+    manifest = recording.manifest(cells, adapted, models, methods, metrics, quantities, notices)
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
-        cell, model = cells[arm.cell].value, adapted[arm.cell][arm.model]
-        offers = needs.offered(task, cell.source, model)
-        arms.append(Arm(arm.key, cell, model, by_label[arm.method], arm.alpha, offers))
-    codes = [part.code for parts in (models, methods, extras, cells) for part in parts]
+        cell, model = cells[arm.cell], adapted[arm.cell][arm.model]
+        offers = needs.offered(task, cell.value.source, cell.given.kind, model)
+        arms.append(Arm(arm.key, cell.value, model, by_label[arm.method], arm.alpha, offers))
+    codes = [part.code for parts in (models, methods, metrics, cells) for part in parts]
     references = tuple(dict.fromkeys(code for code in codes if code))
-    return Plan(task, metrics, study.root_seed, tuple(arms), references), manifest
+    return Plan(task, tuple(quantities), study.root_seed, tuple(arms), references), manifest
 
 
 def _cells(
@@ -78,7 +85,10 @@ def _cells(
             ]
             opened[key] = *_adapted(source, own), code, pool
         source, adapted, code, pool = opened[key]
-        yield Built(setting, Cell(source, open_split(source, setting), pool), code), adapted
+        yield (
+            Built(setting, Cell(source, open_split(design.task, source, setting), pool), code),
+            adapted,
+        )
 
 
 def _open_named(
@@ -98,7 +108,7 @@ def _open_named(
     except InputError as error:
         raise InputError(named(str(error))) from None
     for warning in caught:
-        warn(named(str(warning.message)))
+        warn(named(str(warning.message)), _kind_of(warning))
     return replace(source, description=named(source.description)), reference
 
 
@@ -117,16 +127,24 @@ def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tupl
 
 
 def _runnable(
-    task: Task, methods: list[Built[Entry, Method[Any]]], cells: list[tuple[Source, ByLabel]]
+    task: Task,
+    methods: list[Built[Entry, Method[Any]]],
+    cells: list[tuple[Built[Setting, Cell], ByLabel]],
 ) -> list[Built[Entry, Method[Any]]]:
     """A method that the user listed must run everywhere. A default that cannot is left out."""
+    places = [
+        (
+            needs.offered(task, cell.value.source, cell.given.kind, model),
+            cell.given.kind,
+            name,
+            model,
+        )
+        for cell, models in cells
+        for name, model in models.items()
+    ]
     kept = []
     for method in methods:
-        reasons = (
-            needs.unmet(task, source, name, model, method.given.label, method.value)
-            for source, models in cells
-            for name, model in models.items()
-        )
+        reasons = (needs.unmet(*place, method.given.label, method.value) for place in places)
         if not (reason := next(filter(None, reasons), "")):
             kept.append(method)
         elif method.given.optional and (kept or method is not methods[-1]):
@@ -137,15 +155,19 @@ def _runnable(
 
 
 @contextmanager
-def _collected_notices() -> Iterator[list[str]]:
+def _collected_notices() -> Iterator[list[Notice]]:
     """Collect the product's warnings for the report, and pass each on once."""
-    notices: list[str] = []
+    notices: list[Notice] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StudyWarning)
         yield notices
-    notices += dict.fromkeys(str(warning.message) for warning in caught)
+    notices += dict.fromkeys(Notice(text=str(w.message), kind=_kind_of(w)) for w in caught)
     for notice in notices:
-        warn(notice)
+        warn(notice.text, notice.kind)
+
+
+def _kind_of(warning: warnings.WarningMessage) -> str:
+    return warning.message.kind if isinstance(warning.message, StudyWarning) else ""
 
 
 def _warn_of_crossed_files(study: Study) -> None:
@@ -160,7 +182,7 @@ def _warn_of_crossed_files(study: Study) -> None:
 
 def _warn_of_few_rows(cells: list[Cell], alphas: tuple[float, ...]) -> None:
     """The rows of calibration groups are known only in each seed."""
-    sizes = [cell.split.sizes.calibration for cell in cells if cell.source.unit == ROW]
+    sizes = [cell.dealer.sizes.calibration for cell in cells if cell.source.unit == ROW]
     for alpha in alphas:
         if sizes and min(sizes) < rank_rule.rows_needed(alpha):
             warn(rank_rule.too_few_rows(min(sizes), alpha))

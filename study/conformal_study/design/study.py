@@ -8,37 +8,35 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Lt
 
-from ..core.claims import TOLERANCE
 from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
 from ..readers.files import as_names
-from ..store.parquet import is_own_column
+from ..store.parquet import check_quantity_name, is_own_column
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
-from .entries import Entry, build_method, build_metric, build_model, read_entries
+from .entries import Entry, build_method, build_metric, build_model, distinct, read_entries
 from .grid import Data, Setting, as_list, expand
 from .studyfile import located, read_settings
 
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 
-# The columns of the tables, whose names a user's metric cannot have. Those that the report adds
-# for its own use end in an underscore, so that a label such as "status" stays free.
+# A user's metric cannot have the name of these columns. A later one gives way to it instead.
 _COLUMNS = (
-    "data order cell model method alpha seed seeds failed error promise target verdict bounds law "
-    "law_p n_calibration n_test expected_coverage SSC_pooled seeds_needed coverage_lower "
-    "coverage_upper infinite worst_window long_run_bound status_ standing_ eligible_"
+    "order error bounds law law_p n_calibration n_test expected_coverage SSC_pooled seeds_needed "
+    "coverage_lower coverage_upper"
 )
 
-_SCALARS: dict[str, tuple[Any, Any]] = {
-    "question": (str, "Is the promise of coverage kept?"),
-    "seeds": (Annotated[int, Ge(1)], 1000),
-    "max_seeds": (Annotated[int, Ge(1)], 20_000),
-    "root_seed": (Annotated[Count, Lt(2**63)], 0),
-    "tolerance": (Annotated[float, Ge(0), Lt(1)], TOLERANCE),
-    "headline": (str | None, None),
+_SCALARS: dict[str, Any] = {
+    "question": str,
+    "seeds": Annotated[int, Ge(1)],
+    "max_seeds": Annotated[int, Ge(1)],
+    "root_seed": Annotated[Count, Lt(2**63)],
+    "tolerance": Annotated[float, Ge(0), Lt(1)],
+    "headline": str,
+    "task": str,
 }
 
 
@@ -65,7 +63,7 @@ class Study:
     max_seeds: int
     root_seed: int
     alpha: tuple[float, ...]
-    tolerance: float
+    tolerance: float | None  # None where it depends on each claim's level
     headline: str | None
     by: tuple[str, ...]
     methods: tuple[Entry, ...]
@@ -74,6 +72,7 @@ class Study:
     data: Data
     split: Mapping[str, Any]
     grid: Mapping[str, list[Any]]
+    task: str | None  # None where the data implies it
 
     # A slot, so that `Study(**vars(study))` sees the keys alone.
     __slots__ = ("__dict__", "_design")
@@ -86,11 +85,11 @@ class Study:
             if key not in keys:
                 raise unknown("key", key, keys)
         given = located({k: v for k, v in settings.items() if v is not None}, Path.cwd())
-        values = {key: _scalar(key, given) for key in _SCALARS}
-        values |= {key: given[key] for key in ("data", "split", "grid")}
         design = _design(given)
+        values = {key: _scalar(key, given, design.task) for key in _SCALARS}
+        values |= {key: given[key] for key in ("data", "split", "grid")}
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
-        methods = given.get("methods", _default_methods(design, values["by"]))
+        methods = given["methods"] if "methods" in given else _default_methods(design, values["by"])
         models = _models(design, as_list(given["models"]) if "models" in given else None)
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
         values["methods"] = read_entries("method", as_list(methods))
@@ -124,13 +123,15 @@ def _rebuilt(settings: dict[str, Any]) -> Study:
     return Study(**settings)
 
 
-def _scalar(key: str, given: Mapping[str, Any]) -> Any:
-    annotation, default = _SCALARS[key]
-    if key == "seeds" and isinstance(seeds := given.get(key), str):
+def _scalar(key: str, given: Mapping[str, Any], task: Task) -> Any:
+    if key not in given:
+        default = {**vars(task.defaults), "root_seed": 0}.get(key)
+        return None if callable(default) else default
+    if key == "seeds" and isinstance(seeds := given[key], str):
         if seeds != "auto":
             raise InputError(f'seeds cannot be {seeds!r}: give a whole number, or "auto".')
         return seeds
-    return checked(annotation, given.get(key, default), key)
+    return checked(_SCALARS[key], given[key], key)
 
 
 def _design(given: Mapping[str, Any]) -> Design:
@@ -140,17 +141,23 @@ def _design(given: Mapping[str, Any]) -> Design:
             if is_builtin(table.get("source", "")):  # the user's generator may take any key
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)
-    task, *others = (data_table.task_of(cell.data) for cell in cells)
-    if any(other is not task for other in others):
-        raise InputError("One study cannot mix classification and regression.")
-    return Design(
-        task,
-        tuple(data_table.with_yardsticks([data_table.completed(task, cell) for cell in cells])),
-    )
+    name = checked(str | None, given.get("task"), "task")
+    task, *others = dict.fromkeys(data_table.task_of(cell.data, name) for cell in cells)
+    if others:
+        first, second = sorted([task.name, others[0].name])
+        raise InputError(f"One study cannot mix {first} and {second}.")
+    cells = [data_table.completed(task, cell) for cell in cells]
+    return Design(task, tuple(data_table.with_yardsticks(task, cells)))
 
 
 def _models(design: Design, given: list[Any] | None) -> list[Any]:
     """Saved outputs have the model "saved", also beside other [[data]] that fit the given ones."""
+    if not design.task.models:
+        if given:
+            raise InputError(f'The task "{design.task.name}" has no models. Leave them out.')
+        return []
+    if given == []:
+        raise InputError("'models' cannot be empty.")
     saved = {data_table.is_saved(cell.data) for cell in design.cells}
     if given is None:
         given = [design.task.models.default] if False in saved else ["saved"]
@@ -162,9 +169,12 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
 
 def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
-    task, cell = design.task, design.cells[0]
-    forms = [*data_table.forms_for(task, cell), *["mondrian"] * bool(by)]
-    names = [*task.methods.defaults, *(f"{task.methods.plainest}-{form}" for form in forms)]
+    methods, forms = design.task.methods, design.cells[0].kind.forms
+    if not methods.defaults:
+        raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
+    if by:
+        forms += ("mondrian",)
+    names = [*methods.defaults, *(f"{methods.plainest}-{form}" for form in forms)]
     return [Entry(name, name, {}, optional=True) for name in names]
 
 
@@ -190,16 +200,15 @@ def _alphas(given: list[Any]) -> tuple[float, ...]:
 
 def _check(study: Study, design: Design) -> None:
     """Refuse all that can be refused without reading the user's files or running their code."""
-    for key in ("alpha", "methods", "models"):
+    for key in ("alpha", "methods"):
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
-    taken = {*task.metrics.per_seed, *task.metrics.optional, *_COLUMNS.split(), *study.grid}
-    for entry in study.metrics:
-        clashes = entry.label in taken or entry.label.endswith("_se") or is_own_column(entry.label)
-        if clashes and not is_builtin(entry.name):
-            raise InputError(f"The tables have a column '{entry.label}'. Give your metric a label.")
-    rows = len(design.cells) * len(study.models) * len(study.methods) * len(study.alpha)
+    check_labels(study, study.metrics)
+    for entry in study.methods:
+        for claim in task.methods.promises(entry.promise):
+            check_quantity_name(claim.quantity)
+    rows = len(design.cells) * max(1, len(study.models)) * len(study.methods) * len(study.alpha)
     seeds = study.max_seeds if study.seeds == "auto" else study.seeds
     if rows * seeds > MAX_REPLICATIONS:
         raise InputError(
@@ -211,7 +220,7 @@ def _check(study: Study, design: Design) -> None:
     for cell in design.cells:
         if is_builtin(cell.data.get("source")):
             request = data_table.request_of(cell, study.by)
-            data_table.open_split(data_table.open_source(task, cell.data, request)[0], cell)
+            data_table.open_split(task, data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in (
         (study.methods, build_method),
         (study.models, build_model),
@@ -220,3 +229,17 @@ def _check(study: Study, design: Design) -> None:
         for entry in entries:
             if is_builtin(entry.name):
                 build(task, entry)
+
+
+def check_labels(study: Study, metrics: tuple[Entry, ...]) -> None:
+    taken = {
+        *(quantity.name for quantity in design_of(study).task.quantities),
+        *_COLUMNS.split(),
+        *study.grid,
+    }
+    for entry in distinct("metric", metrics):
+        clashes = entry.label in taken or entry.label.endswith("_se") or is_own_column(entry.label)
+        if is_builtin(entry.name):
+            check_quantity_name(entry.name)
+        elif clashes:
+            raise InputError(f"The tables have a column '{entry.label}'. Give your metric a label.")

@@ -1,14 +1,14 @@
 """A study resolved to the things that a worker calls."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.arrays import Ints
-from ..core.draw import Split
 from ..core.method import Method, Model
+from ..core.quantity import Quantity
 from ..core.source import Source
-from ..metrics.measurement import Metric
+from ..core.split import Dealer
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from .isolation import Surroundings
@@ -17,9 +17,13 @@ from .isolation import Surroundings
 @dataclass(frozen=True, eq=False)
 class Cell:
     source: Source
-    split: Split
+    dealer: Dealer
     # Names saved outputs, which need no fit: a process ranks them once, for all seeds.
     pool: str = ""
+
+    @property
+    def breaches(self) -> frozenset[str]:
+        return self.source.breaches | self.dealer.breaches
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Arm:
 @dataclass(frozen=True)
 class Plan:
     task: Task
-    metrics: Mapping[str, Metric]  # the task's, and those that this study adds
+    quantities: tuple[Quantity, ...]  # the task's, and those that this study adds
     root_seed: int
     arms: tuple[Arm, ...]  # cell by cell, then by model, method and alpha
     references: tuple[Reference, ...]  # the user's code among them
@@ -53,7 +57,7 @@ class Plan:
         """How many fits the refitting methods take, if each arm is to run so many `seeds`."""
         shared: dict[tuple[int, int, int], int] = {}
         for arm, count in zip(self.arms, seeds.tolist(), strict=True):
-            sizes = arm.cell.split.sizes
+            sizes = arm.cell.dealer.sizes
             for folds in arm.method.refits or ():
                 fits = min(folds, sizes.train + sizes.calibration)
                 key = id(arm.cell), id(arm.model), fits

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..core.arrays import Array, Floats, Ints
+from ..core.arrays import Floats, Ints
 from ..core.errors import USER_FAULTS, RunError, describe
-from ..metrics.measurement import Measurement, groupings
+from ..core.outcome import Numbers
 from ..store.batch import Batch, Group, Note
+from ..store.parquet import check_quantity_name
 from .isolation import machine_fault
 from .plan import Plan
 
@@ -28,7 +29,9 @@ class Recorder:
     ) -> None:
         self._plan, self._seeds, self._caught, self._checkpoint = plan, seeds, caught, checkpoint
         shape = len(plan.arms), len(seeds)
-        self._metrics = {name: np.full(shape, np.nan) for name in plan.metrics}
+        self._metrics: dict[str, Floats] = {
+            quantity.name: np.full(shape, np.nan) for quantity in plan.quantities
+        }
         self._by_size: Ints = np.zeros((*shape, 0, 2), np.int32)
         self._by_group: Ints = np.zeros((*shape, 0, 3), np.int32)
         self._draws: Ints = np.zeros(shape, np.int64)
@@ -57,24 +60,23 @@ class Recorder:
             for arm, seed in itertools.product(arms, seeds):
                 self._notes.setdefault(self._record(arm, seed), []).extend(notes)
 
-    def record(self, seeds: range, arms: range, seen: Measurement) -> None:
-        # Everything is computed first, so that a failure leaves no part of a result behind.
-        values = {name: metric(seen) for name, metric in self._plan.metrics.items()}
-        by_group, first = seen.by_group, self._seeds.start
+    def record(self, seeds: range, arms: range, numbers: Numbers, digest: int) -> None:
+        for name in numbers.values:  # first, so that a failure leaves no part of a result behind
+            if name not in self._metrics:
+                check_quantity_name(name)
+                self._metrics[name] = np.full(self._draws.shape, np.nan)
+        first = self._seeds.start
         at = slice(arms.start, arms.stop), slice(seeds.start - first, seeds.stop - first)
-        for name, value in values.items():
-            if value is not None:
-                self._metrics[name][at] = value
-        self._draws[at] = seen.trial.draw.held.digest
-        self._by_size = _widened(self._by_size, seen.by_size.shape[-2])
-        self._by_size[at][:, :, : seen.by_size.shape[-2]] = seen.by_size
-        for grouping, column in groupings(seen.trial.draw).items():
-            places = self._places_of(grouping, column.names)
-            self._by_group[at][:, :, places] = by_group[grouping]
-
-    def keep_first_seed(self, arms: range, columns: dict[str, Array]) -> None:
-        """Each column holds test rows: the same for all `arms`, or one row of them for each."""
-        for name, values in columns.items():
+        for name, value in numbers.values.items():
+            self._metrics[name][at] = np.nan if value is None else value
+        self._draws[at] = digest
+        if numbers.by_size is not None:
+            self._by_size = _widened(self._by_size, strata := numbers.by_size.shape[-2])
+            self._by_size[at][:, :, :strata] = numbers.by_size
+        for (grouping, names), counts in numbers.by_group.items():
+            places = self._places_of(grouping, names)
+            self._by_group[at][:, :, places] = counts
+        for name, values in numbers.first_seed.items():
             by_arm = np.broadcast_to(values, (len(arms), values.shape[-1])).astype(np.float32)
             for arm, own in zip(arms, by_arm, strict=True):
                 self._first_seed.setdefault(self._record(arm, 0), {})[name] = own

@@ -15,12 +15,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.streams import Streams, globals_restored
-from ..metrics.measurement import Measurement
-from ..metrics.series import running_means
 from ..store.batch import Batch
 from .isolation import directory_restored
 from .plan import Arm, Plan
@@ -28,7 +25,6 @@ from .recorder import Recorder
 
 ROWS_TOGETHER = 60_000  # dealt at once from a pool: enough to hide call overhead, yet in cache
 VALUES_TOGETHER = 200_000  # in the draws that wait for their models at one time
-PLOTTED_ROWS = 2000
 
 # Warning filters, thread limits and global generators belong to the whole process.
 _one_at_a_time = threading.RLock()
@@ -38,8 +34,8 @@ _pool_predictions: dict[str, Any] = {}
 def run_batch(plan: Plan, seeds: range) -> Batch:
     """The arms of `plan` are all of one cell."""
     cell, alphas = plan.arms[0].cell, {arm.alpha for arm in plan.arms}
-    rows = (cell.split.sizes.calibration + cell.split.sizes.test) * len(alphas)
-    per_draw = max(1, ROWS_TOGETHER // rows) if cell.split.many_seeds else 1
+    rows = (cell.dealer.sizes.calibration + cell.dealer.sizes.test) * len(alphas)
+    per_draw = max(1, ROWS_TOGETHER // rows) if cell.dealer.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
     # never touched, spares every draw's temporaries their page faults.
@@ -82,12 +78,13 @@ def _next_draws(plan: Plan, waiting: deque[range], recorder: Recorder) -> list[D
     push the methods' code out of the processor's cache.
     """
     cell, draws, values = plan.arms[0].cell, [], 0
+    shared_fits = not cell.pool and any(arm.method.refits is None for arm in plan.arms)
     while waiting and values < VALUES_TOGETHER:
         seeds = waiting.popleft()
         with recorder.guard(seeds, range(len(plan.arms))):
             streams = [Streams(plan.root_seed, seed) for seed in seeds]
-            draws.append(cell.split.deal(cell.source.make(cell.split.sizes, streams[0]), streams))
-            values += VALUES_TOGETHER if cell.pool else _values(draws[-1])
+            draws.append(cell.dealer.deal(cell.source.make(cell.dealer.sizes, streams[0]), streams))
+            values += _values(draws[-1]) if shared_fits else VALUES_TOGETHER
     return draws
 
 
@@ -151,20 +148,5 @@ def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) 
 def _apply(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
     seeds, alphas = _seeds(trial.draw), [plan.arms[arm].alpha for arm in arms]
     outcome = plan.arms[arms.start].method.apply(trial, alphas)
-    seen = Measurement(
-        outcome, trial, np.array(alphas), plan.task.metrics.by_size(outcome, trial.draw)
-    )
-    plotted = _first_rows(plan, seen) | running_means(seen) if seeds.start == 0 else {}
-    recorder.record(seeds, arms, seen)
-    recorder.keep_first_seed(arms, plotted)
-
-
-def _first_rows(plan: Plan, seen: Measurement) -> dict[str, Array]:
-    """The first seed's test rows, where the task has a way to place them in a plot."""
-    if not (coordinates := plan.task.metrics.coordinates(seen)):
-        return {}
-    lower, upper = seen.outcome.bounds or (None, None)
-    found = {"true_coverage": seen.outcome.true_coverage, "lower": lower, "upper": upper}
-    return {name: values[:PLOTTED_ROWS] for name, values in coordinates.items()} | {
-        name: values[:, 0, :PLOTTED_ROWS] for name, values in found.items() if values is not None
-    }
+    numbers = plan.task.measure(outcome, trial, alphas, plan.quantities)
+    recorder.record(seeds, arms, numbers, trial.draw.held.digest)

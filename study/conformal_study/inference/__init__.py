@@ -1,1 +1,1 @@
-"""From per-seed numbers to statements: the exact law, verdicts, comparisons and planning."""
+"""From per-seed numbers to findings. Everything that a report says is decided here."""

@@ -1,4 +1,4 @@
-"""A study's stored numbers with the tables derived from them: all that a report may read."""
+"""A study's stored numbers with all that is found from them, which is what a report may read."""
 
 import hashlib
 from dataclasses import dataclass
@@ -6,27 +6,24 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS
+from ..core.split import ORDER
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from ..tasks.task import Task
-from .claims import judge_claims
-from .comparison import compare_methods
-from .law import REJECTED
+from .choice import Choice, choices
+from .comparison import Difference, differences
+from .findings import Finding
+from .quantities import Quantities
+from .standing import Standing, grouped, standings_of
 from .stopping import Stopping
-from .summary import summarise
 from .tally import Tally
-from .verdict import INCONCLUSIVE, VIOLATED
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """An `arm` is a position in the manifest's arms and in `summary`."""
-
     manifest: Manifest
     tally: Tally
 
@@ -34,38 +31,33 @@ class Analysis:
     def task(self) -> Task:
         return TASKS[self.manifest.task]
 
-    @property
-    def keys(self) -> list[str]:
-        return [*self.manifest.factors, "model", "method", "alpha"]
-
-    @property
-    def headline(self) -> list[str]:
-        """The metrics that tables and figures show beside coverage: three, or all asked for."""
-        usual, size = list(self.task.metrics.headline), self.task.metrics.size
-        if "infinite" in self.manifest.metrics:
-            usual = [size, "infinite", "worst_window"]
-        if not (asked := self.manifest.asked_metrics):
-            return usual
-        return list(dict.fromkeys([size, *asked, *usual]))[: max(3, len({size, *asked}))]
+    @cached_property
+    def quantities(self) -> Quantities:
+        return Quantities(self.manifest, self.tally)
 
     @cached_property
-    def claims(self) -> pd.DataFrame:
-        """Indexed by arm."""
-        return judge_claims(self.manifest, self.tally)
+    def rows(self) -> list[Standing]:
+        """One for each of the manifest's arms."""
+        return standings_of(self.manifest, self.tally)
 
     @cached_property
-    def summary(self) -> pd.DataFrame:
-        return summarise(self.manifest, self.tally, self.claims)
+    def findings(self) -> list[Finding]:
+        return [finding for row in self.rows for finding in row.findings]
 
     @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        return compare_methods(self.manifest, self.tally, self.summary)
+    def settings(self) -> dict[tuple[int, str, float], list[Standing]]:
+        """The rows of each cell, model and alpha."""
+        return grouped(self.rows, lambda row: row.arm.setting)
 
     @cached_property
-    def classes(self) -> pd.DataFrame:
-        rows = self.claims[self.claims.claim == CLASS].rename(columns={"group": "class"})
-        judged = ["coverage", "coverage_se", "promised", "verdict"]
-        return rows[[*self.keys, "cell", "class", "rows", *judged]].reset_index(drop=True)
+    def differences(self) -> list[Difference]:
+        compared, settings = self.quantities.compared, self.settings.values()
+        return [pair for rows in settings for pair in differences(rows, compared, self.tally)]
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        cost, settings = self.quantities.cost, self.settings.values()
+        return [choice for rows in settings for choice in choices(rows, cost, self.tally)]
 
     @property
     def stamp(self) -> str:
@@ -73,48 +65,22 @@ class Analysis:
         state = self.manifest.model_dump_json().encode() + self.tally.done.tobytes()
         return hashlib.sha256(state).hexdigest()[:16]
 
-    @property
-    def broken(self) -> pd.DataFrame:
-        """The summary rows with a promised claim that is violated, or a rejected exact law."""
-        rows = self.summary
-        return rows[rows.index.isin(self._promised(VIOLATED)) | (rows.law == REJECTED)]
+    def yardstick(self, cell: int) -> int:
+        """For a cell that has one seed, the cell with its rows dealt at random. Else the same."""
+        own, factors = self.manifest.cells[cell], [cell.factors for cell in self.manifest.cells]
+        if not own.one_series:
+            return cell
+        return factors.index(own.factors | {ORDER: self.task.splits.named(own.split).yardstick})
 
-    @property
-    def unproven(self) -> pd.DataFrame:
-        """The summary rows with a promised claim that is left open while some seeds failed."""
-        rows = self.summary
-        return rows[rows.index.isin(self._promised(INCONCLUSIVE)) & (rows.failed > 0)]
-
-    @property
-    def passes_check(self) -> bool:
-        return self.broken.empty and self.unproven.empty
-
-    @property
-    def all_failed(self) -> pd.DataFrame:
-        return self.summary[(self.summary.seeds == 0) & (self.summary.failed > 0)]
-
-    def per_seed(self, metric: str, arm: int) -> Floats:
+    def per_seed(self, quantity: str, row: Standing) -> Floats:
         """In the order of the seeds, without those that have no value."""
-        values = self.tally.metrics[metric][arm]
+        values = self.tally.metrics[quantity][row.position]
         return values[~np.isnan(values)]
 
-    def first_seed(self, arm: int, series: bool = False) -> dict[str, Floats]:
+    def first_seed(self, row: Standing, series: bool = False) -> dict[str, Floats]:
         """What was kept of seed 0 for plots: its test rows, or its running means over time."""
-        kept = self.tally.first_seed.get(arm, {}).items()
+        kept = self.tally.first_seed.get(row.position, {}).items()
         return {k.removeprefix("series_"): v for k, v in kept if k.startswith("series_") == series}
-
-    def replications(self) -> pd.DataFrame:
-        """One row for each arm and finished seed. A failed one has NaNs and its `error`."""
-        done = self.tally.done
-        arms, seeds = np.nonzero(done)
-        columns = {key: self.summary[key].array.take(arms) for key in self.keys} | {"seed": seeds}
-        columns |= {name: values[done] for name, values in self.tally.metrics.items()}
-        columns["error"] = pd.array(list(self.tally.messages)).take(self.tally.errors[done])
-        columns["cell"] = self.summary.cell.to_numpy().take(arms)
-        return pd.DataFrame(columns, copy=False)
-
-    def _promised(self, verdict: str) -> pd.Index:
-        return self.claims.index[self.claims.promised & (self.claims.verdict == verdict)]
 
 
 def read_analysis(folder: Path) -> Analysis:

@@ -2,49 +2,52 @@
 
 import itertools
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtrit
 
 from ..core.arrays import Floats
-from ..store.manifest import Manifest
-from ..tasks import TASKS
-from .summary import mean_and_error
+from ..core.quantity import Quantity
+from .findings import Estimate
+from .standing import Standing, mean_of
 from .tally import Tally
 from .verdict import VIOLATED
 
 CONFIDENCE = 0.95  # jointly, over the pairs of one cell, model and alpha
 
 
-def compare_methods(manifest: Manifest, tally: Tally, summary: pd.DataFrame) -> pd.DataFrame:
-    """Paired differences, `method` minus `other`. A violated method is in no pair."""
-    keys = [*manifest.factors, "model", "alpha", "cell"]
-    columns = [*keys, "method", "other", "metric", "difference", "se", "lower", "upper"]
-    ranked = summary[(summary.verdict != VIOLATED) & (summary.seeds > 1)]
-    rows: list[tuple[Any, ...]] = []
-    for _, group in ranked.groupby(["cell", "model", "alpha"], sort=False):
-        setting = tuple(group.iloc[0][keys])
-        rows += [(*setting, *pair) for pair in _pairs(manifest, tally, group)]
-    return pd.DataFrame(rows, columns=columns)
+@dataclass(frozen=True)
+class Difference:
+    """`one` minus `other`."""
+
+    one: Standing
+    other: Standing
+    quantity: str
+    estimate: Estimate
 
 
-def _pairs(manifest: Manifest, tally: Tally, group: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    pairs = list(itertools.combinations(group.method.items(), 2))
-    for ((arm, method), (other_arm, other)), metric in itertools.product(
-        pairs, dict.fromkeys([*TASKS[manifest.task].metrics.compared, *manifest.asked_metrics])
-    ):
-        values = tally.metrics[metric]
-        yield method, other, metric, *paired(values[arm], values[other_arm], len(pairs))
+def differences(
+    setting: Sequence[Standing], quantities: Sequence[Quantity], tally: Tally
+) -> list[Difference]:
+    """Between the methods of one setting. A violated method is in no pair."""
+    pairs = list(itertools.combinations(ranked(setting), 2))
+    return [
+        Difference(one, other, q.name, paired(tally.metrics[q.name], one, other, len(pairs)))
+        for (one, other), q in itertools.product(pairs, quantities)
+    ]
 
 
-def paired(one: Floats, other: Floats, pairs: int) -> tuple[float, float, float, float]:
-    """The mean difference, its standard error, and its bounds as one of so many `pairs`."""
+def ranked(setting: Sequence[Standing]) -> list[Standing]:
+    return [row for row in setting if row.verdict != VIOLATED and row.seeds > 1]
+
+
+def paired(values: Floats, one: Standing, other: Standing, pairs: int = 1) -> Estimate:
+    """The mean difference in `values` (arms, seeds), with its bounds as one of so many `pairs`."""
     with np.errstate(invalid="ignore"):  # two infinite widths have no difference
-        differences = one - other
-    mean, error = mean_and_error(differences)
-    seeds = np.count_nonzero(~np.isnan(differences))
+        each = values[one.position] - values[other.position]
+    mean, seeds = mean_of(each), np.count_nonzero(~np.isnan(each))
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
-    return mean, error, mean - reach * error, mean + reach * error
+    reach *= mean.error
+    return Estimate(mean.value, mean.error, mean.value - reach, mean.value + reach)

@@ -1,20 +1,18 @@
 """What to expect of given numbers of rows, before any study is run."""
 
 import math
-from typing import Annotated
 
 import numpy as np
-from annotated_types import Gt, Lt
 from scipy.special import betainc, betaincinv, ndtri
 
 from ..core.claims import nominal
 from ..core.errors import InputError
-from ..core.parameters import checked
+from ..core.parameters import Share, checked
 from ..core.rank_rule import as_typed, check_alpha, rank, rows_needed
 from .law import covered_law
-from .verdict import FAMILY_ERROR, least_spread, seeds_to_decide
+from .student import least_spread, seeds_to_decide
+from .verdict import FAMILY_ERROR
 
-Share = Annotated[float, Gt(0), Lt(1)]
 MOST_ROWS = 10**9
 
 

@@ -1,14 +1,17 @@
 """How many seeds a study reports: a fixed number, or with `seeds = "auto"` as many as decide it."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.arrays import Bools
+from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
 from ..store.results import read_batches
-from .claims import open_rows
+from .findings import Case, cases_of
+from .student import FEWEST_SEEDS
 from .tally import Tally
-from .verdict import FEWEST_SEEDS
+from .verdict import INCONCLUSIVE, as_share, judge, within_reach
 
 
 def looks(most_seeds: int) -> Iterator[int]:
@@ -18,6 +21,44 @@ def looks(most_seeds: int) -> Iterator[int]:
         yield seeds
         seeds = -(-5 * seeds // 4)
     yield most_seeds
+
+
+def fewest_to_hold(manifest: Manifest) -> float:
+    """Before so many seeds, no valid rule can say "holds" of a method that just keeps its word.
+
+    Until then the seeds may all have missed a rare, total failure that is worth the tolerance.
+    """
+    needed: float = 0
+    for case, error in cases_of(manifest, Tally(manifest)):
+        claim = as_share(case.claim)
+        room = claim.target if claim.sign > 0 else 1 - claim.target
+        if _is_awaited(manifest, case) and claim.sense != EVERY_SEED and claim.tolerance < room:
+            missed = math.log1p(-claim.tolerance / room)
+            needed = max(needed, math.log(error) / missed if missed else math.inf, FEWEST_SEEDS)
+    return needed
+
+
+def open_rows(manifest: Manifest, tally: Tally) -> int:
+    """The rows of the summary whose verdict or promised claims more seeds may yet decide."""
+    waiting: set[int] = set()
+    for case, error in cases_of(manifest, tally):
+        claim, evidence = case.claim, case.evidence
+        if case.position in waiting or not (evidence.sums.seeds and _is_awaited(manifest, case)):
+            continue
+        decidable = claim.grouping == OVERALL or within_reach(
+            claim, evidence, error, manifest.seeds
+        )
+        if decidable and judge(claim, evidence, error).verdict == INCONCLUSIVE:
+            waiting.add(case.position)
+    return len(waiting)
+
+
+def _is_awaited(manifest: Manifest, case: Case) -> bool:
+    if not case.evidence.repeatable:
+        return False
+    if case.claim.grouping == OVERALL:
+        return case.claim.promised or case.claim is manifest.arms[case.position].claims[0]
+    return case.claim.promised and manifest.waits_for_groups
 
 
 class Stopping:

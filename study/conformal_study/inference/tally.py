@@ -8,7 +8,9 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..store.batch import Batch, Group, Note
 from ..store.manifest import Manifest
-from .verdict import sums_over_seeds
+from ..tasks import TASKS
+from .admission import admitted
+from .student import sums_over_seeds
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Tally:
     """Here an arm is its position in the manifest, which is also its row in the summary."""
 
     def __init__(self, manifest: Manifest) -> None:
-        shape = len(manifest.arms), 0
+        shape, self._manifest = (len(manifest.arms), 0), manifest
         self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
         self._cells = np.array([arm.cell for arm in manifest.arms])
         self.done: Bools = np.zeros(shape, dtype=bool)
@@ -72,6 +74,9 @@ class Tally:
         lacking[self._one_seed, 1:] = False
         return lacking
 
+    def succeeded(self, arm: int) -> Bools:
+        return self.done[arm] & (self.errors[arm] == 0)
+
     def failed_seeds(self) -> int:
         return int(self._in_any_arm(self.errors > 0).sum())
 
@@ -90,8 +95,13 @@ class Tally:
         wanted[wanted] = ~self.done[arms[wanted], batch.seed[wanted]]
         if not wanted.any():
             return
+        batch = admitted(batch, self._manifest)
         taken = slice(None) if wanted.all() else wanted
         at = arms[taken], batch.seed[taken]
+        if not TASKS[self._manifest.task].quantities:  # the methods name their own
+            for name in batch.metrics.keys() - self.metrics.keys():
+                if not np.isnan(batch.metrics[name][taken]).all():
+                    self.metrics[name] = np.full(self.done.shape, np.nan)
         for name in self.metrics.keys() & batch.metrics.keys():
             self.metrics[name][at] = batch.metrics[name][taken]
         self._add_counts(at[0], batch.by_size[taken], batch.groups, batch.by_group[taken])

@@ -1,72 +1,35 @@
-"""The one judge: from counts over seeds and a target to a verdict."""
+"""The one judge: from a claim and what the seeds show of it to a verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats
+from ..core.claims import AT_MOST, MEAN
+from ..store.manifest import ClaimRecord
 from .betting import betting_bounds
+from .student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
-FEWEST_SEEDS = 30
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Sums over seeds of m, a group's test rows in a seed, and c, those of them that are covered.
+    """What the seeds show of one quantity in one group of rows."""
 
-    Coverage is pooled, Σc / Σm. The mean of each seed's c / m would be biased for a rare group.
-    """
-
-    seeds: int
-    occurring: int  # the seeds in which m > 0
-    m: float
-    c: float
-    mm: float
-    mc: float
-    cc: float
+    sums: Sums  # over the seeds that succeeded
+    failed: int
+    values: Floats  # of those seeds; a class or subgroup has only its sums
+    floor: float | None = None  # on their spread. Without it, only betting bounds are safe.
+    own_levels: Floats | None = None  # for a claim about every seed
+    repeatable: bool = True  # a file in time order has one seed, and can get no more
 
     @classmethod
-    def of_shares(cls, coverage: Floats) -> "Evidence":
-        """Where every seed weighs the same, each counts as one row that is covered in part."""
-        seeds, total = len(coverage), float(coverage.sum())
-        return cls(seeds, seeds, seeds, total, seeds, total, float((coverage**2).sum()))
-
-    @property
-    def coverage(self) -> float:
-        return self.c / self.m if self.m else math.nan
-
-    @property
-    def spread(self) -> float:
-        """sd(c − coverage·m) / mean(m), which over √seeds is the standard error."""
-        if self.seeds < 2 or not self.m:
-            return math.nan
-        squares = self.cc - 2 * self.coverage * self.mc + self.coverage**2 * self.mm
-        return math.sqrt(max(squares, 0) / (self.seeds - 1)) * self.seeds / self.m
-
-    def with_seeds(self, count: int, coverage: float) -> "Evidence":
-        """With `count` more seeds, each with the mean number of rows and this coverage."""
-        m = self.m / self.seeds
-        c = coverage * m
-        return Evidence(
-            *(self.seeds + count, self.occurring, self.m + count * m, self.c + count * c),
-            *(self.mm + count * m * m, self.mc + count * m * c, self.cc + count * c * c),
-        )
-
-
-def sums_over_seeds(by_group: Ints, starts: Ints) -> Ints:
-    """Counts (records, groups, 3), summed over each run of records that begins at a start.
-
-    The last axis of the result has the fields of `Evidence` from `occurring` on, and then the
-    calibration rows.
-    """
-    missed, c, calibrating = np.moveaxis(by_group.astype(np.int64), -1, 0)
-    m = missed + c
-    terms = (m > 0, m, c, m * m, m * c, c * c, calibrating)
-    return np.stack([np.add.reduceat(term, starts, dtype=np.int64) for term in terms], axis=-1)
+    def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Evidence":
+        return cls(Sums.of_shares(values), failed, values, floor)
 
 
 @dataclass(frozen=True)
@@ -77,85 +40,77 @@ class Judgement:
     seeds_needed: float = math.nan  # about, for an inconclusive verdict that seeds can settle
 
 
-def least_spread(alpha: float, n: float, m: float) -> float:
-    """About the standard deviation of an exact method's coverage over seeds.
-
-    It is a floor, because seeds that happen to agree must not make a verdict look certain.
-    """
-    return math.sqrt(alpha * (1 - alpha) * (1 / m + 1 / (n + 2)))
-
-
-def judge(
-    evidence: Evidence, failed: int, target: float, tolerance: float, floor: float, error: float
-) -> Judgement:
-    """`evidence` is of the seeds that succeeded; `error` is this verdict's share of the risk."""
-    if evidence.seeds < 2:
+def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
+    """`error` is this verdict's share of the risk. It stands whatever failed seeds had given."""
+    sums, failed, floor = evidence.sums, evidence.failed, evidence.floor
+    if evidence.own_levels is not None:  # no probability is involved, so one seed decides
+        if is_beyond(claim, evidence.values, evidence.own_levels).any():
+            return Judgement(VIOLATED)
+        return Judgement(HOLDS if sums.seeds and not failed else INCONCLUSIVE)
+    if not (evidence.repeatable and sums.seeds):
+        waiting = evidence.repeatable and floor is not None and not failed
+        return Judgement(INCONCLUSIVE, seeds_needed=FEWEST_SEEDS if waiting else math.nan)
+    if claim.delta is not None:
+        beyond = is_beyond(claim, evidence.values, claim.target).astype(float)
+        return judge(as_share(claim), Evidence.of(beyond, failed), error)
+    if floor is None:
+        return _within(claim, *betting_bounds(evidence.values, failed, error), sums)
+    if sums.seeds < 2:
         return Judgement(INCONCLUSIVE, seeds_needed=math.nan if failed else FEWEST_SEEDS)
-    # A verdict must stand whatever the failed seeds would have covered.
-    worst, best = evidence.with_seeds(failed, 0), evidence.with_seeds(failed, 1)
-    seeds, spreads = worst.seeds, (max(worst.spread, floor), max(best.spread, floor))
-    reach = -stdtrit(seeds - 1, error) / math.sqrt(seeds)
-    lower, upper = worst.coverage - reach * spreads[0], best.coverage + reach * spreads[1]
-    if (verdict := _verdict(lower, upper, evidence.occurring, target, tolerance)) != INCONCLUSIVE:
-        return Judgement(verdict, lower, upper)
+    found = _within(claim, *student_bounds(sums, failed, floor, error), sums)
+    if found.verdict != INCONCLUSIVE:
+        return found
+    return replace(found, seeds_needed=_seeds_needed(claim, sums, failed, floor, error))
+
+
+def is_beyond(claim: ClaimRecord, values: Floats, level: Floats | float) -> Bools:
+    return claim.sign * (values - level) < -_ROUNDING
+
+
+def as_share(claim: ClaimRecord) -> ClaimRecord:
+    """A probable claim says that the share of seeds beyond its level is at most δ."""
+    if claim.delta is None:
+        return claim
+    share = {"side": AT_MOST, "sense": MEAN, "target": claim.delta, "delta": None}
+    return claim.model_copy(update=share)
+
+
+def _within(claim: ClaimRecord, lower: float, upper: float, sums: Sums) -> Judgement:
+    worst, best = [claim.sign * lower, claim.sign * upper][:: claim.sign]
+    target, verdict = claim.sign * claim.target, INCONCLUSIVE
+    if sums.occurring >= FEWEST_SEEDS and best < target:
+        verdict = VIOLATED
+    elif sums.occurring >= FEWEST_SEEDS and worst >= target - claim.tolerance:
+        verdict = HOLDS
+    return Judgement(verdict, lower, upper)
+
+
+def _seeds_needed(claim: ClaimRecord, sums: Sums, failed: int, floor: float, error: float) -> float:
+    worst, best = [sums.with_seeds(failed, 0), sums.with_seeds(failed, 1)][:: claim.sign]
+    to_hold = claim.sign * (worst.mean - claim.target) + claim.tolerance
     needed = min(
-        seeds_to_decide(worst.coverage - (target - tolerance), spreads[0], error),
-        seeds_to_decide(target - best.coverage, spreads[1], error),
+        seeds_to_decide(to_hold, max(worst.spread, floor), error),
+        seeds_to_decide(claim.sign * (claim.target - best.mean), max(best.spread, floor), error),
     )
-    needed = max(needed, seeds + 1, math.ceil(FEWEST_SEEDS * evidence.seeds / evidence.occurring))
-    return Judgement(INCONCLUSIVE, lower, upper, needed if needed < math.inf else math.nan)
+    needed = max(needed, worst.seeds + 1, math.ceil(FEWEST_SEEDS * sums.seeds / sums.occurring))
+    return needed if needed < math.inf else math.nan
 
 
-def within_reach(
-    evidence: Evidence, target: float, tolerance: float, floor: float, error: float, most: int
-) -> bool:
+def within_reach(claim: ClaimRecord, evidence: Evidence, error: float, most: int) -> bool:
     """Whether `most` seeds are likely to decide a claim about a group, which may be rare.
 
     A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
     """
-    if evidence.seeds < 2:
+    if (sums := evidence.sums).seeds < 2:
         return True
-    spread = max(evidence.spread, floor)
-    lowest = max(0.0, evidence.coverage - 2 * spread / math.sqrt(evidence.seeds))
-    gap = max(evidence.coverage - (target - tolerance), target - lowest)
-    to_occur = FEWEST_SEEDS * evidence.seeds / evidence.occurring
+    spread = max(sums.spread, evidence.floor or 0)
+    worst = np.clip(sums.mean - claim.sign * 2 * spread / math.sqrt(sums.seeds), 0, 1)
+    to_hold = claim.sign * (sums.mean - claim.target) + claim.tolerance
+    gap = max(to_hold, claim.sign * (claim.target - worst))
+    to_occur = FEWEST_SEEDS * sums.seeds / sums.occurring
     return max(seeds_to_decide(gap, spread, error), to_occur) <= most
-
-
-def judge_at_any_look(
-    coverage: Floats, failed: int, target: float, tolerance: float, error: float
-) -> Judgement:
-    """The same rule with betting bounds, whose error is a theorem at any number of looks."""
-    if not len(coverage):
-        return Judgement(INCONCLUSIVE)
-    lower, upper = betting_bounds(coverage, failed, error)
-    return Judgement(_verdict(lower, upper, len(coverage), target, tolerance), lower, upper)
-
-
-def _verdict(lower: float, upper: float, seeds: int, target: float, tolerance: float) -> str:
-    if seeds < FEWEST_SEEDS:
-        return INCONCLUSIVE
-    return VIOLATED if upper < target else HOLDS if lower >= target - tolerance else INCONCLUSIVE
 
 
 def unseen_failures(seeds: int) -> float:
     """The largest share of bad seeds that so many seeds miss more often than the error allows."""
     return 1 - FAMILY_ERROR ** (1 / seeds)
-
-
-def seeds_to_decide(gap: float, spread: float, error: float) -> float:
-    """The seeds at which a bound clears `gap` nine times in ten; ∞ without a gap."""
-    if gap < 1e-9:
-        return math.inf
-    seeds = FEWEST_SEEDS
-    for _ in range(4):  # Student's quantile depends on the answer, but only slightly
-        reach = ndtri(0.9) - stdtrit(seeds - 1, error)
-        seeds = max(FEWEST_SEEDS, math.ceil((reach * spread / gap) ** 2))
-    return seeds
-
-
-def judge_long_run(coverage: Floats, bounds: Floats, failed: int) -> Judgement:
-    """No probability is involved, so one seed beyond its bound decides, and so does none."""
-    if np.any(coverage < bounds - 1e-12):
-        return Judgement(VIOLATED)
-    return Judgement(HOLDS if len(coverage) and not failed else INCONCLUSIVE)

@@ -9,9 +9,8 @@ import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Bools
-from ..core.claims import BREACHES, CLASS, SUBGROUP, Claim
+from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.draw import Draw
-from ..core.errors import unknown
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome, outcome_of_sets
@@ -20,18 +19,9 @@ from ..core.rows import CLASSES, REFIT, SUBGROUPS
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from .folds import twice_alpha
 from .intervals import interval_outcome, within_bounds
 
-# What a user may write after `promise =`, and what the rows must have for it to make sense.
-PROMISES: dict[str, tuple[tuple[Claim, ...], frozenset[str]]] = {
-    "exact": ((Claim(rank=rank_rule.rank),), frozenset()),
-    "at least": ((Claim(),), frozenset()),
-    "each class": ((Claim(), Claim(CLASS)), frozenset({CLASSES})),
-    "each subgroup": ((Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS})),
-    "twice alpha": ((Claim(level=twice_alpha),), frozenset()),
-    "none": ((), frozenset()),
-}
+_NEEDED = {CLASS: CLASSES, SUBGROUP: SUBGROUPS}  # for a claim about them to make sense
 
 # A function whose first parameters have these names fits the model by itself.
 REFITTING = ("estimator", "x_train", "y_train", "x_test", "alpha")
@@ -100,28 +90,28 @@ class Signature:
         return function
 
     def method(
-        self, reference: Reference, parameters: Mapping[str, Any], promise: str | None
+        self, reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
     ) -> Method[Any]:
-        claims, needs = PROMISES[promise or "at least"]
-        if promise:  # what the user states is judged, whatever the rows are like
-            claims = tuple(replace(claim, survives=frozenset(BREACHES)) for claim in claims)
+        needs = frozenset(_NEEDED[c.grouping] for c in claims if c.grouping in _NEEDED)
         if refits(reference):
             (function := BlackBox(reference, Arguments(parameters))).check_call(REFITTING)
             apply = partial(_refit, function, self.outcome)
-            return Method(apply, claims, needs | {REFIT, "estimator"}, False, refits=frozenset())
+            return Method(
+                apply,
+                claims,
+                needs | {REFIT, "estimator"},
+                False,
+                refits=frozenset(),
+                black_box=True,
+            )
         function = self.black_box(reference, parameters)
         required = reference.parameters_after(len(self.arguments))
         needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
-        return Method(partial(self.apply, function), claims, needs, vectorised=False)
+        return Method(partial(self.apply, function), claims, needs, False, black_box=True)
 
 
 def refits(reference: Reference) -> bool:
     return reference.first_parameters(len(REFITTING)) == REFITTING
-
-
-def check_promise(promise: object) -> None:
-    if promise not in list(PROMISES):
-        raise unknown("promise", promise, PROMISES)
 
 
 def as_sets(output: Any, p_test: Array) -> Bools:

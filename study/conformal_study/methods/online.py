@@ -10,13 +10,13 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge
 from sortedcontainers import SortedList
 
 from ..core.arrays import Floats, Ints
-from ..core.claims import BREACHES, Claim, nominal
+from ..core.claims import BREACHES, EVERY_SEED, Claim, nominal
 from ..core.errors import warn
-from ..core.parameters import Positive
+from ..core.parameters import Positive, Share
 from ..core.rank_rule import as_typed, thresholds
 from ..core.rows import TIME
 from .calibration import Calibrator, Scored
@@ -26,7 +26,7 @@ Window = Annotated[int, Ge(1)] | None  # by default, the number of calibration r
 # is then asked for the next threshold.
 Tracker = tuple[Callable[[list[float], int, int], None], Callable[[], float]]
 
-_LONG_RUN = Claim(survives=frozenset(BREACHES), long_run=True)
+_LONG_RUN = Claim(survives=frozenset(BREACHES), sense=EVERY_SEED)
 _NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 
 
@@ -61,7 +61,7 @@ def aci(*, window: Window = None, gamma: Positive | None = None) -> Calibrator:
     return _online(partial(_moving_rank, window, gamma), _LONG_RUN, excess)
 
 
-def decay(*, rate: Annotated[float, Gt(0), Lt(1)] = 0.99) -> Calibrator:
+def decay(*, rate: Share = 0.99) -> Calibrator:
     """The weighted rule, in which a score weighs `rate` to the power of its age in time stamps."""
     return _online(partial(_decaying, rate), Claim())
 

@@ -4,22 +4,19 @@ import bisect
 import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Annotated
-
-from annotated_types import Gt, Lt
 
 from ..core.arrays import Floats
 from ..core.claims import Claim, nominal
 from ..core.draw import Sizes
 from ..core.errors import warn
+from ..core.parameters import Share
 from ..core.rank_rule import at_ranks
 from .calibration import Calibrator, Scored, for_all_rows
 
-Delta = Annotated[float, Gt(0), Lt(1)]
 _ROUNDING = 1 + 1e-12  # a chance that equals delta is enough
 
 
-def pac(*, delta: Delta = 0.1) -> Calibrator:
+def pac(*, delta: Share = 0.1) -> Calibrator:
     """Coverage, given the calibration rows, is below 1 − α with probability at most `delta`."""
     claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
     return Calibrator(partial(_thresholds, delta), (claim,))

@@ -1,1 +1,1 @@
-"""The numbers that each seed yields. A metric is a function of a `Measurement`."""
+"""The quantities of sets and intervals. Each is measured by a function of a `Measurement`."""

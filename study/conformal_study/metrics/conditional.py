@@ -5,13 +5,16 @@ Both look at which rows are covered, and at features that involve neither the la
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.claims import nominal
+from ..core.claims import COVERAGE, nominal
+from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.streams import Streams
+from .custom import harmless
 from .measurement import Measurement, tested_groups
 
 Locate = Callable[[Measurement], Any]  # of all held-out rows
@@ -21,14 +24,18 @@ _FOLDS, _LEAF_ROWS = 5, 50
 _DIRECTIONS, _SLAB_SHARE = 100, 0.1
 
 
-def undercoverage_risk(features: Locate, seen: Measurement) -> Floats:
-    """ERT_under: in expectation a lower bound on `shortfall`, so 0 proves nothing."""
-    return _each_seed(_undercoverage_risk, features, seen)
+def undercoverage_risk(features: Locate) -> Quantity:
+    """In expectation it is a lower bound on `shortfall`, so 0 proves nothing."""
+    meaning = "a cautious estimate of how far rows are covered too little"
+    measure = partial(harmless, partial(_each_seed, _undercoverage_risk, features))
+    return Quantity("ERT_under", measure, meaning, LOWER, on_request=True)
 
 
-def worst_slab(features: Locate, seen: Measurement) -> Floats:
-    """The coverage in the worst slab of feature space (Cauchois et al. 2021)."""
-    return _each_seed(_worst_slab, features, seen)
+def worst_slab(features: Locate) -> Quantity:
+    """The metric of Cauchois et al. (2021)."""
+    meaning = "the coverage in the worst slice of the features that was found"
+    measure = partial(harmless, partial(_each_seed, _worst_slab, features))
+    return Quantity("worst_slab", measure, meaning, HIGHER, on_request=True, near=COVERAGE)
 
 
 def _each_seed(metric: OfSeed, features: Locate, seen: Measurement) -> Floats:

@@ -1,4 +1,4 @@
-"""The metrics that a study asks for beside the usual ones, the user's own among them."""
+"""A user's metric, which is a function of one seed's test rows."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,31 +9,27 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import USER_FAULTS, describe, warn
+from ..core.quantity import Quantity
 from ..core.rows import FEATURES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from .measurement import Measurement, Metric
+from .measurement import Measurement
 
 _ALWAYS, _ON_REQUEST = ("covered", "size"), ("y", "x", "alpha")
 
 
-@dataclass(frozen=True)
-class Extra:
-    metric: Metric
-    needs: frozenset[str] = frozenset()
-
-    def __call__(self, seen: Measurement) -> Any:
-        """A metric only describes, so its failure must not cost the seed or move a verdict."""
-        try:
-            return self.metric(seen)
-        except (MemoryError, OSError):
-            raise
-        except USER_FAULTS as error:
-            if seen.outcome.tied.size > 1:
-                raise  # the engine then tries each seed and alpha by itself
-            warn(f"A metric has no value, because it raised {describe(error)}")
-            return None
+def harmless(measure: Callable[[Measurement], Any], seen: Measurement) -> Any:
+    """A metric only describes, so its failure must not cost the seed or move a verdict."""
+    try:
+        return measure(seen)
+    except (MemoryError, OSError):
+        raise
+    except USER_FAULTS as error:
+        if seen.outcome.tied.size > 1:
+            raise  # the engine then tries each seed and alpha by itself
+        warn(f"A metric has no value, because it raised {describe(error)}")
+        return None
 
 
 @dataclass(frozen=True)
@@ -49,13 +45,14 @@ class _Binding:
 
 
 def user_metric(
-    reference: Reference, parameters: Mapping[str, Any], features: Callable[[Measurement], Any]
-) -> Extra:
+    features: Callable[[Measurement], Any], reference: Reference, parameters: Mapping[str, Any]
+) -> Quantity:
     """`metric(covered, size) -> float`, which may also name `y`, `x` and `alpha`."""
     binding = _binding(reference, parameters)
     reference.check_call(binding.by_position, {**dict.fromkeys(binding.by_name), **parameters})
     metric = partial(_measure, reference, Arguments(parameters), binding, features)
-    return Extra(metric, frozenset([FEATURES] if "x" in binding.names else []))
+    needs = frozenset([FEATURES] if "x" in binding.names else [])
+    return Quantity(reference.name, partial(harmless, metric), needs=needs, on_request=True)
 
 
 def _binding(reference: Reference, parameters: Mapping[str, Any]) -> _Binding:

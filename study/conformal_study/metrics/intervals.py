@@ -6,6 +6,7 @@ from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.draw import Draw
 from ..core.features import RawFeatures
 from ..core.outcome import Outcome
+from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity
 from .measurement import Measurement, count_by
 
 
@@ -74,3 +75,23 @@ def _lone_feature(draw: Draw) -> Array | None:
         return x.values[:, 0] if x.values.shape[1] == x.numeric == 1 else None
     x = np.asarray(x)
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None
+
+
+RMSE = Quantity("rmse", rmse, "the root of the model's mean squared error", role=FIT)
+WIDTH = Quantity(
+    "width",
+    width,
+    "the mean width of an interval",
+    LOWER,
+    COST,
+    Phrases(best="the smallest intervals"),
+    shown=True,
+)
+INTERVAL_SCORE = Quantity(
+    "interval_score",
+    interval_score,
+    "the width plus a penalty for each miss",
+    LOWER,
+    shown=True,
+    compared=True,
+)

@@ -1,21 +1,18 @@
-"""An outcome with all that a metric may ask about it, and the metrics of every task."""
+"""An outcome with all that a metric may ask about it, and the counts that metrics share."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.claims import CLASS, nominal
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.rows import Column, Rows
-
-POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,34 +33,26 @@ class Measurement:
         return np.array([nominal(alpha) for alpha in self.alphas.tolist()])
 
     @cached_property
-    def by_group(self) -> dict[str, Ints]:
+    def by_group(self) -> dict[tuple[str, tuple[str, ...]], Ints]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
-        counted: dict[str, Ints] = {}
-        for name, column in groupings(self.trial.draw).items():
+        counted: dict[tuple[str, tuple[str, ...]], Ints] = {}
+        for name, column in _groupings(self.trial.draw.held).items():
             slots, tested, calibrating = self.trial.draw.once(_group_counts, name)
             counts = np.empty((*self.outcome.tied.shape, len(column.names), 3), np.int32)
             counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names))
             counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
-            counted[name] = counts
+            counted[name, column.names] = counts
         return counted
 
 
-# It gives an array that broadcasts to (A, B), or None where it is not defined.
-Metric = Callable[[Measurement], Array | None]
-
-
-def groupings(draw: Draw) -> dict[str, Column]:
-    """The ways to group the held-out rows in which coverage is counted and judged."""
-    return _groupings(draw.held)
-
-
 def _groupings(rows: Rows) -> dict[str, Column]:
+    """The ways to group rows in which coverage is counted and judged."""
     return {**({CLASS: Column(rows.y, rows.classes)} if rows.classes else {}), **rows.subgroups}
 
 
 def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Ints, Ints]:
     """The test rows' `_slots` (B, m), and each group's test and calibration rows (B, groups)."""
-    column = groupings(draw)[grouping]
+    column = _groupings(draw.held)[grouping]
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
     tested = _totals(slots, size)
     if draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
@@ -108,44 +97,7 @@ def _missed_in(slots: Ints, covered: Bools, size: int) -> Ints:
     return np.bincount(own, minlength=size * math.prod(lines)).reshape(*lines, size)
 
 
-def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:
-    """The lowest coverage among the sizes from 1 up that occur; NaN if every set is empty."""
-    rows = by_size[..., 0] + by_size[..., 1]
-    counted = (rows > 0) & (rows >= least_share * rows.sum(axis=-1, keepdims=True))
-    coverage = np.divide(by_size[..., 1], rows, out=np.full(rows.shape, np.nan), where=counted)
-    return np.fmin.reduce(coverage[..., 1:], axis=-1, initial=np.nan)
-
-
-def coverage(seen: Measurement) -> Floats:
-    """Where rows come in groups, each test group counts the same, however many rows it has."""
-    draw = seen.trial.draw
-    if draw.held.groups is None:
-        return seen.by_size[..., 1].sum(axis=-1) / seen.rows
-    groups = draw.once(tested_groups)
-    counts = count_by(groups, seen.outcome.covered, int(groups.max()) + 1)
-    return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)
-
-
 def tested_groups(draw: Draw) -> Ints:
     """Numbered from 0 among the test rows."""
     assert draw.held.groups is not None
     return np.unique(draw.held.groups[draw.test[0]], return_inverse=True)[1]
-
-
-def size_stratified_coverage(seen: Measurement) -> Floats:
-    return worst_stratum(seen.by_size)
-
-
-def empty(seen: Measurement) -> Floats:
-    return seen.by_size[..., 0, :].sum(axis=-1) / seen.rows
-
-
-def tied(seen: Measurement) -> Bools:
-    return seen.outcome.tied
-
-
-def shortfall(seen: Measurement) -> Floats | None:
-    """The mean amount by which a row's true coverage lies below 1 − α."""
-    if seen.outcome.true_coverage is None:
-        return None
-    return np.maximum(seen.targets[:, None, None] - seen.outcome.true_coverage, 0).mean(axis=-1)

@@ -1,25 +1,25 @@
 """The metrics of test rows that come in time order. Elsewhere they have no value."""
 
+from functools import partial
+
 import numpy as np
 
 from ..core.arrays import Array, Floats
-from .measurement import Measurement, Metric
+from ..core.claims import COVERAGE, OWN_LEVEL
+from ..core.quantity import HIGHER, LOWER, Quantity
+from ..core.rows import TIME
+from .measurement import Measurement
 
 WINDOW = 100  # steps
 _PLOTTED_STEPS = 400
 
 
-def infinite(seen: Measurement) -> Floats | None:
-    """The share of steps that rule nothing out: an infinite interval, or a set of every label."""
-    if seen.trial.draw.stamps is None:
-        return None
+def infinite(seen: Measurement) -> Floats:
+    """An infinite interval rules nothing out, and neither does a set of every label."""
     return (seen.outcome.size == (len(seen.trial.draw.held.classes) or np.inf)).mean(axis=-1)
 
 
-def worst_window(seen: Measurement) -> Floats | None:
-    """The lowest coverage in 100 steps in a row."""
-    if seen.trial.draw.stamps is None:
-        return None
+def worst_window(seen: Measurement) -> Floats:
     window = min(WINDOW, seen.rows)
     return _window_sums(seen.outcome.covered, window).min(axis=-1) / window
 
@@ -28,11 +28,20 @@ def long_run_bound(seen: Measurement) -> Floats | None:
     return seen.outcome.guaranteed
 
 
-IN_TIME: dict[str, Metric] = {
-    "infinite": infinite,
-    "worst_window": worst_window,
-    "long_run_bound": long_run_bound,
-}
+_in_time = partial(Quantity, needs=frozenset({TIME}), shown=True)
+IN_TIME = (
+    _in_time("infinite", infinite, "the share of steps that rule nothing out", LOWER),
+    _in_time(
+        "worst_window",
+        worst_window,
+        "the lowest coverage in 100 steps in a row",
+        HIGHER,
+        near=COVERAGE,
+    ),
+    _in_time(
+        OWN_LEVEL, long_run_bound, "the coverage that a long-run method guarantees", shown=False
+    ),
+)
 
 
 def running_window(steps: int) -> int:

@@ -9,6 +9,7 @@ from ..core.claims import CLASS
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import Outcome
+from ..core.quantity import COST, FIT, HIGHER, LOWER, Phrases, Quantity
 from ..core.ranking import Ranking
 from .measurement import Measurement, count_by
 
@@ -43,7 +44,7 @@ def mean_size(seen: Measurement) -> Floats:
 
 def class_gap(seen: Measurement) -> Floats:
     """The mean distance of a class's coverage from 1 − α, over those that occur (Ding et al.)."""
-    counts = seen.by_group[CLASS]
+    counts = seen.by_group[CLASS, seen.trial.draw.held.classes]
     rows = counts[..., 0] + counts[..., 1]
     gaps = np.abs(counts[..., 1] / np.maximum(rows, 1) - seen.targets[:, None, None])
     return (gaps * (rows > 0)).sum(axis=-1) / np.count_nonzero(rows, axis=-1)
@@ -75,3 +76,31 @@ def coordinates(seen: Measurement) -> dict[str, Array]:
     if draw.truth is None or draw.held.x.shape[1] != 2:
         return {}
     return dict(zip(("x1", "x2"), draw.held.x[draw.test[0]].T, strict=True))
+
+
+ACCURACY = Quantity(
+    "accuracy", accuracy, "the share of rows whose likeliest label is right", role=FIT
+)
+ONE_C = Quantity(
+    "oneC",
+    singletons,
+    "the share of sets with exactly one label",
+    HIGHER,
+    shown=True,
+    compared=True,
+)
+AVG_C = Quantity(
+    "avgC",
+    mean_size,
+    "the mean number of labels in a set",
+    LOWER,
+    COST,
+    Phrases(amount="{value} labels on average", best="the smallest sets"),
+    shown=True,
+)
+RELATIVE_AVG_C = Quantity(
+    "relative_avgC", relative_size, "avgC divided by the least that is possible", LOWER
+)
+COVGAP = Quantity(
+    "covgap", class_gap, "the mean distance of a class's coverage from the target", LOWER
+)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import warn
+from ..core.errors import DATES, REPEATED_ID, warn
 from ..core.source import Request
 from . import typed
 from .sheet import Sheet, name_key
@@ -47,13 +47,15 @@ def warn_of_ignored_structure(sheet: Sheet, request: Request, used: list[str]) -
             f"Column '{found}' looks like a repeated id: {cells.nunique():,} values in "
             f"{len(cells):,} rows. A split by row puts the same one among the training, "
             "calibration and test rows, and can hide that new ones are covered less. "
-            f'To test on new ones, pass --group "{found}".'
+            f'To test on new ones, pass --group "{found}".',
+            REPEATED_ID,
         )
     dated = (column for column in columns if _is_date(sheet, column))
     if not request.time and (found := next(dated, None)):
         warn(
             f"Column '{found}' looks like a date. A split at random mixes past and future, and can "
-            f'hide that later rows are covered less. To test on those, pass --time "{found}".'
+            f'hide that later rows are covered less. To test on those, pass --time "{found}".',
+            DATES,
         )
 
 

@@ -1,21 +1,20 @@
 """The one cell, model and alpha that the detailed figures show."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
-from ..core.rows import SHUFFLED
 from ..inference.analysis import Analysis
+from ..inference.standing import Standing
 from ..inference.verdict import VIOLATED
 from .words.phrases import setting
 
 DATA = "data"  # the factor of a study with several data sets
+KEYS = ("cell", "model", "alpha")  # of a setting
 
 
 @dataclass(frozen=True)
@@ -26,35 +25,40 @@ class View:
     alpha: float
     methods: tuple[str, ...] | None = None  # all of them, unless the user chooses
 
-    def select(self, *fixed: str) -> pd.DataFrame:
-        """The summary rows with results that share the view's value of each key in `fixed`."""
-        rows = self.analysis.summary[self.analysis.summary.seeds > 0]
-        if self.methods is not None:
-            rows = rows[rows.method.isin(self.methods)]
-        for key in fixed:
-            rows = rows[rows[key] == getattr(self, key)]
-        return rows
+    def select(self, *fixed: str) -> list[Standing]:
+        """The rows with results that share the view's value of each key in `fixed`."""
+        return [
+            row
+            for row in self.analysis.rows
+            if row.seeds
+            and (self.methods is None or row.method in self.methods)
+            and all(getattr(row.arm, key) == getattr(self, key) for key in fixed)
+        ]
+
+    @property
+    def setting(self) -> tuple[int, str, float]:
+        return self.cell, self.model, self.alpha
 
     @property
     def target(self) -> float:
+        """Of coverage."""
         return nominal(self.alpha)
 
+    @property
+    def cost(self) -> str:
+        cost = self.analysis.quantities.cost
+        return cost.name if cost else ""
+
     @cached_property
-    def rows(self) -> list[Any]:
-        """One per method. A row's `Index` is its position in the summary."""
-        return list(self.select("cell", "model", "alpha").itertuples())
+    def rows(self) -> list[Standing]:
+        return self.select(*KEYS)
 
     def with_many_seeds(self) -> "View":
         """This view, or for a file in time order that of its shuffled rows."""
-        cells = self.analysis.manifest.cells
-        if not cells[self.cell].one_series:
-            return self
-        twin = cells[self.cell].factors | {"order": SHUFFLED}
-        return replace(self, cell=next(i for i, cell in enumerate(cells) if cell.factors == twin))
+        return replace(self, cell=self.analysis.yardstick(self.cell))
 
     def where(self, *keys: str) -> str:
-        values = {key: getattr(self, key) for key in ("cell", "model", "alpha")}
-        return setting(self.analysis.manifest, **{key: values[key] for key in keys or values})
+        return setting(self.analysis.manifest, **{key: getattr(self, key) for key in keys or KEYS})
 
 
 def choose_view(
@@ -65,32 +69,28 @@ def choose_view(
     methods: str | Iterable[str] | None = None,
 ) -> View:
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
-    rows, chosen = analysis.summary, None
-    if methods is not None:
-        chosen = _known(methods, analysis.manifest.methods)
-        rows = rows[rows.method.isin(chosen)]
-    rows = narrowed(rows, cell=cell, model=model, alpha=alpha)
-    best = rows.assign(
-        _empty=rows.seeds == 0,
-        _shuffled=[not analysis.manifest.cells[cell].one_series for cell in rows.cell],
-        _intact=~rows.index.isin(analysis.broken.index),
-        _distance=np.abs(np.log(rows.alpha / 0.05)),
-        _coverage=rows.coverage.where(rows.verdict == VIOLATED, 1),
-        _infinite=(rows.n_calibration + 1) * rows.alpha < 1,
-    ).sort_values(
-        ["_empty", "_shuffled", "_intact", "_infinite", "_distance", "_coverage"], kind="stable"
-    )
-    first = best.iloc[0]
-    return View(analysis, int(first.cell), first.model, float(first.alpha), chosen)
+    chosen = None if methods is None else _known(methods, analysis.manifest.methods)
+    rows = [row for row in analysis.rows if chosen is None or row.method in chosen]
+    first = min(narrowed(rows, cell=cell, model=model, alpha=alpha), key=_dullness)
+    return View(analysis, *first.arm.setting, chosen)
 
 
-def narrowed(rows: pd.DataFrame, **chosen: Any) -> pd.DataFrame:
-    """The summary rows with the values that a user has chosen. None chooses nothing."""
+def _dullness(row: Standing) -> tuple[float, ...]:
+    infinite = 0 < row.cell.n_calibration < 1 / row.arm.alpha - 1
+    distance = abs(math.log(row.arm.alpha / 0.05))
+    margin = row.first.margin.value if row.verdict == VIOLATED else 1
+    return not row.seeds, not row.cell.one_series, not row.broken, infinite, distance, margin
+
+
+def narrowed(rows: Sequence[Standing], **chosen: Any) -> Sequence[Standing]:
+    """The rows with the values that a user has chosen. None chooses nothing."""
     for key, wanted in chosen.items():
         if wanted is not None:
-            if not (rows[key] == wanted).any():
-                raise InputError(f"No {key} {wanted!r}; there are {listing(rows[key].unique())}.")
-            rows = rows[rows[key] == wanted]
+            values = [getattr(row.arm, key) for row in rows]
+            if wanted not in values:
+                there = listing(value for value in dict.fromkeys(values) if value != "") or "none"
+                raise InputError(f"No {key} {wanted!r}; there are {there}.")
+            rows = [row for row, value in zip(rows, values, strict=True) if value == wanted]
     return rows
 
 

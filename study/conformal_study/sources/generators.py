@@ -4,13 +4,13 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
-from annotated_types import Ge, Gt, Le, Lt
+from annotated_types import Ge, Gt, Le
 
 from ..core.arrays import Floats, Ints
 from ..core.claims import COVARIATE_SHIFT, LABEL_SHIFT
 from ..core.draw import Sizes
 from ..core.errors import InputError
-from ..core.parameters import NonNegative, Positive
+from ..core.parameters import NonNegative, Positive, Share
 from ..core.probabilities import softmax
 from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, WEIGHTS, Rows, check_size
 from ..core.source import Source
@@ -60,7 +60,7 @@ def easy_hard(
     rows: RowCount = 8000,
     easy_sigma: Sigma = 0.35,
     hard_sigma: Sigma = 0.9,
-    hard_share: Annotated[float, Gt(0), Lt(1)] = 0.3,
+    hard_share: Share = 0.3,
 ) -> Source:
     """Two rings of Gaussians side by side: tight on the left, overlapping on the right."""
     check_size(rows, 2 * classes)

@@ -6,21 +6,22 @@ from functools import partial
 import numpy as np
 
 from ..core.claims import GROUP_LEAKAGE, GROUPED, LEAKAGE
-from ..core.draw import Draw, Sizes, Split
-from ..core.rows import Rows
+from ..core.draw import Draw, Sizes
+from ..core.rows import GROUP, Rows
 from ..core.source import Source
+from ..core.split import Dealer, Split
 from ..core.streams import Streams
 
 _TRAIN, _CALIBRATION, _TEST, _UNUSED = range(4)
 
 
-def split(source: Source, sizes: Sizes, leakage: object) -> Split:
+def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
     """`sizes` counts groups. With `leakage = "groups"`, only the test groups stay whole."""
     single_rows = source.fixed is not None and len(source.fixed) == source.count
     breaches = set() if single_rows else {GROUPED}
     if leakage:
         breaches.add(GROUP_LEAKAGE if leakage == "groups" else LEAKAGE)
-    return Split(sizes, partial(_deal, source.count, sizes, leakage), frozenset(breaches))
+    return Dealer(sizes, partial(_deal, source.count, sizes, leakage), frozenset(breaches))
 
 
 def _deal(count: int, sizes: Sizes, leakage: object, rows: Rows, seeds: Sequence[Streams]) -> Draw:
@@ -38,3 +39,6 @@ def _deal(count: int, sizes: Sizes, leakage: object, rows: Rows, seeds: Sequence
         return Draw(rows.take(slice(0)), rows, calibration[None], test[None], seeds)
     dealt = rows.take(np.concatenate([train, calibration, test]))
     return Draw.in_order(dealt, len(train), len(calibration), leakage is True, seeds)
+
+
+BY_GROUP = Split("group", dealer, offers=GROUP, forms=("hierarchical",))

@@ -7,18 +7,19 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..core.claims import LEAKAGE
-from ..core.draw import Draw, Sizes, Split
+from ..core.draw import Draw, Sizes
 from ..core.rows import Rows
 from ..core.source import Source
+from ..core.split import Dealer, Split
 from ..core.streams import Streams
 
 
-def split(source: Source, sizes: Sizes, leakage: object) -> Split:
+def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
     """With `leakage`, the model also trains on the calibration rows."""
     if not sizes.train:
-        return Split(sizes, partial(_deal_pool, sizes), many_seeds=True)
+        return Dealer(sizes, partial(_deal_pool, sizes), many_seeds=True)
     breaches = frozenset([LEAKAGE] if leakage else [])
-    return Split(sizes, partial(_deal, sizes, bool(leakage)), breaches)
+    return Dealer(sizes, partial(_deal, sizes, bool(leakage)), breaches)
 
 
 def shuffled(count: int, streams: Streams) -> Ints:
@@ -39,3 +40,6 @@ def _deal_pool(sizes: Sizes, rows: Rows, seeds: Sequence[Streams]) -> Draw:
         order = shuffled(len(rows), streams)
         calibration[index], test[index] = order[: sizes.calibration], order[-sizes.test :]
     return Draw(rows.take(slice(0)), rows, calibration, test, seeds)
+
+
+BY_ROW = Split("row", dealer)

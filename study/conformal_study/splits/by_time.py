@@ -8,25 +8,26 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..core.claims import LEAKAGE, TIME_ORDER
-from ..core.draw import Draw, Sizes, Split
-from ..core.rows import Rows
+from ..core.draw import Draw, Sizes
+from ..core.rows import GROUP, REFIT, TIME, Rows
 from ..core.source import Source
+from ..core.split import Dealer, Split
 from ..core.streams import Streams
 from . import by_row
 
 
-def split(source: Source, sizes: Sizes, leakage: object) -> Split:
+def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
     """A file is one series, which may have changed in any way. A generator says if it has."""
-    one_series = source.fixed is not None
-    breaches = frozenset([TIME_ORDER] * one_series + [LEAKAGE] * bool(leakage))
-    periods = {} if source.fixed is None else _periods(source.fixed, sizes)
+    breaches, periods = {LEAKAGE} if leakage else set(), {}
+    if source.fixed is not None:
+        breaches, periods = breaches | {TIME_ORDER}, _periods(source.fixed, sizes)
     deal = partial(_deal, sizes, bool(leakage))
-    return Split(sizes, deal, breaches, one_series=one_series, periods=periods)
+    return Dealer(sizes, deal, frozenset(breaches), periods=periods)
 
 
-def shuffled(source: Source, sizes: Sizes, leakage: object) -> Split:
+def shuffled(source: Source, sizes: Sizes, leakage: object) -> Dealer:
     """The yardstick for a series: its rows in random order, revealed at the same pace."""
-    at_random = by_row.split(source, sizes, leakage)
+    at_random = by_row.dealer(source, sizes, leakage)
     return replace(at_random, deal=partial(_deal_shuffled, at_random))
 
 
@@ -37,7 +38,7 @@ def _deal(sizes: Sizes, leakage: bool, rows: Rows, seeds: Sequence[Streams]) -> 
     return replace(draw, stamps=_stamps(rows, sizes))
 
 
-def _deal_shuffled(at_random: Split, rows: Rows, seeds: Sequence[Streams]) -> Draw:
+def _deal_shuffled(at_random: Dealer, rows: Rows, seeds: Sequence[Streams]) -> Draw:
     return replace(at_random.deal(rows, seeds), stamps=_stamps(rows, at_random.sizes))
 
 
@@ -56,3 +57,19 @@ def _periods(rows: Rows, sizes: Sizes) -> dict[str, tuple[str, str]]:
         for name, times in zip(("unused", "training", "calibration", "test"), parts, strict=True)
         if len(times)
     }
+
+
+SHUFFLED = Split(
+    "shuffled",
+    shuffled,
+    offers=TIME,
+    forms=("rolling", "decay", "aci", "tracking"),
+    rules_out={
+        GROUP: "has no meaning in time order: it is for whole groups that are dealt at random",
+        REFIT: "has no meaning in time order: its folds would train on rows that come after those "
+        "that they leave out",
+    },
+)
+BY_TIME = replace(
+    SHUFFLED, name="time", dealer=dealer, words="in time order", random=False, yardstick="shuffled"
+)

@@ -1,29 +1,25 @@
-"""The keys of [split], and the way of dealing that suits a source's rows."""
+"""The registry of splits, and the keys of [split]."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
-from ..core.draw import Sizes, Split
 from ..core.errors import InputError
 from ..core.parameters import Name
-from ..core.rows import GROUP, ROW, SHUFFLED, TIME
+from ..core.rows import GROUP
 from ..core.source import Source
-from . import by_group, by_row, by_time
+from ..core.split import Dealer, Split
+from .by_group import BY_GROUP
+from .by_row import BY_ROW
+from .by_time import BY_TIME, SHUFFLED
 from .sizes import with_training, without_training
 
 Leakage = bool | Literal["groups"]
 
-SPLITS: dict[str, Callable[[Source, Sizes, Leakage], Split]] = {
-    ROW: by_row.split,
-    GROUP: by_group.split,
-    TIME: by_time.split,
-    SHUFFLED: by_time.shuffled,
-}
+SPLITS = (BY_TIME, SHUFFLED, BY_GROUP, BY_ROW)  # the first that suits the rows is taken
 
 
 def split_with_training(
     source: Source,
-    order: str = "",
+    split: Split = BY_ROW,
     *,
     test: Any = 0.1,
     calibration: Any = 0.2,
@@ -31,23 +27,23 @@ def split_with_training(
     group: Name = None,
     time: Name = None,
     time_format: str | None = None,
-) -> Split:
+) -> Dealer:
     """`leakage` makes a deliberate mistake. The source has already read the keys after it."""
     if leakage == "groups" and source.unit != GROUP:
         raise InputError('leakage = "groups" needs groups. Name their column with --group.')
     sizes = with_training(source.count, test, calibration, source.unit)
-    return SPLITS[order or source.unit](source, sizes, leakage)
+    return split.dealer(source, sizes, leakage)
 
 
 def split_without_training(
     source: Source,
-    order: str = "",
+    split: Split = BY_ROW,
     *,
     test: Any = None,
     calibration: Any = 0.5,
     group: Name = None,
     time: Name = None,
     time_format: str | None = None,
-) -> Split:
+) -> Dealer:
     sizes = without_training(source.count, test, calibration, source.unit)
-    return SPLITS[order or source.unit](source, sizes, False)
+    return split.dealer(source, sizes, False)

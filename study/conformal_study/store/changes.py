@@ -99,4 +99,5 @@ def _varies(key: str, manifest: Manifest) -> bool:
 def _first_arm(manifest: Manifest, part: Part) -> str:
     arm = next(arm for arm in manifest.arms if part.key in arm.key)
     factors = [f"{name} = {value}" for name, value in manifest.cells[arm.cell].factors.items()]
-    return ", ".join([*factors, f"model {arm.model}", f"method {arm.method}", f"α = {arm.alpha:g}"])
+    model = [f"model {arm.model}"] if arm.model else []
+    return ", ".join([*factors, *model, f"method {arm.method}", f"α = {arm.alpha:g}"])

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from ..core.errors import InputError, listing
 from ..tasks import TASKS
-from . import format1, outputs
+from . import format1, format2, outputs
 from .changes import conflicts, grown
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
 
@@ -36,7 +36,6 @@ class _Reported(Record, strict=True):
     seeds: Annotated[int, Field(ge=1)] | Literal["auto"]
     root_seed: int
     alpha: list[float]
-    tolerance: float
     grid: dict[str, list[Any]]
 
 
@@ -55,32 +54,25 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} has the newer format version {content['format_version']}, and this release "
             f"reads up to {FORMAT_VERSION}. Upgrade conformal-study, or use another folder."
         )
+    version = content.get("format_version")
+    sealed = version == 1 or content.get("seal") == seal_of(content)
     try:
         _Reported(**content["study"])
-        old = content["format_version"] == 1
-        manifest = format1.as_manifest(content) if old else Manifest(**content)
+        if version == 1:
+            content = format2.upgraded(format1.upgraded(content))
+        elif version == 2:
+            content = format2.upgraded(content) | {"format_version": FORMAT_VERSION}
+        manifest = Manifest(**content)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise unreadable from None
     if manifest.product != PRODUCT or manifest.task not in TASKS or not manifest.arms:
         raise unreadable
-    if not old and content.get("seal") != seal_of(content):
+    if not sealed:
         raise InputError(
             f"{path} was edited or is damaged, so it may no longer describe the results beside it. "
             "Undo the edit, and change the study file instead."
         )
-    return manifest if manifest.revision else _without_default_raw(manifest)
-
-
-def _without_default_raw(manifest: Manifest) -> Manifest:
-    """Version 0.2 wrote `raw = false` where a study left it out. Today that forces the matrix."""
-
-    def cleaned(table: dict[str, Any]) -> dict[str, Any]:
-        default = "source" not in table and table.get("raw") is False
-        return {key: value for key, value in table.items() if not (default and key == "raw")}
-
-    data = manifest.study.get("data", {})
-    data = list(map(cleaned, data)) if isinstance(data, list) else cleaned(data)
-    return manifest.model_copy(update={"study": manifest.study | {"data": data}})
+    return manifest
 
 
 @contextmanager

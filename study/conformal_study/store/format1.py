@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ..core.claims import CLASS, OVERALL, nominal
 from ..core.rank_rule import rank
 from .batch import Batch, Note
-from .manifest import ArmRecord, CellRecord, ClaimRecord, Manifest, Record
+from .manifest import Manifest, Record
 from .parquet import flat
 
 _DETAILS, _FIRST_SEED = b"conformal-study", "first_seed_"
@@ -31,37 +31,29 @@ class _Cell(Record):
     promises: dict[str, Literal["exact", "at least", "none"]]
 
 
-def as_manifest(content: dict[str, Any]) -> Manifest:
+def upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    """The manifest as format 2 would have had it."""
     study = content["study"]
     written = (entry["name"] if isinstance(entry, dict) else entry for entry in study["methods"])
     names = dict(zip(content["methods"], written, strict=True))
-    cells: list[CellRecord] = []
-    arms: list[ArmRecord] = []
+    arms: list[dict[str, Any]] = []
     for number, given in enumerate(content["cells"]):
         cell = _Cell(**given)
-        cells.append(CellRecord(**given, breaches=[cell.breach] if cell.breach else []))
+        given["breaches"] = [cell.breach] if cell.breach else []
         for model, method, alpha in itertools.product(content["models"], names, study["alpha"]):
             name, promise = names[method], cell.promises[method]
             black_box, promised = ":" in name or name.startswith("<"), promise != "none"
             k = rank(cell.n_calibration, alpha) if promise == "exact" else None
             claims = [
-                ClaimRecord(grouping=OVERALL, target=nominal(alpha), promised=promised, rank=k)
+                {"grouping": OVERALL, "target": nominal(alpha), "promised": promised, "rank": k}
             ]
             if content["task"] == "classification":
                 promised &= name.endswith("-classwise") and not black_box
-                claims += [ClaimRecord(grouping=CLASS, target=nominal(alpha), promised=promised)]
+                claims += [{"grouping": CLASS, "target": nominal(alpha), "promised": promised}]
             keys = {"cell": number, "model": model, "method": method, "alpha": alpha}
-            arms.append(ArmRecord(key=str(len(arms)), black_box=black_box, claims=claims, **keys))
-    return Manifest(
-        **{
-            "digests": {},
-            **content,
-            "cells": cells,
-            "arms": arms,
-            "parts": [],
-            "metrics": _METRICS[content["task"]].split(),
-        }
-    )
+            arms.append({"key": str(len(arms)), "black_box": black_box, "claims": claims, **keys})
+    metrics = _METRICS[content["task"]].split()
+    return {"digests": {}, **content, "arms": arms, "parts": [], "metrics": metrics}
 
 
 def belongs(file: pq.ParquetFile, manifest: Manifest) -> bool:

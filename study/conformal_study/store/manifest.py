@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from ..core.claims import AT_LEAST, EVERY_SEED
+
 PRODUCT = "conformal-study"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REVISION = 1
 CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
 # A version that keeps the per-seed numbers of an earlier one continues that one's folders. The
@@ -37,7 +39,7 @@ class CellRecord(Record):
     n_calibration: int
     n_test: int
     unit: str = "row"  # what those three count: rows, or groups
-    order: str = ""  # of a series: "time" or "shuffled"
+    split: str  # its name
     one_series: bool = False  # a file in time order, which has one seed
     periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
     fixed: bool  # whether every seed splits the same rows
@@ -45,19 +47,35 @@ class CellRecord(Record):
 
 
 class ClaimRecord(Record):
-    """Coverage of at least `target` in each group of `grouping`. It is judged, promised or not."""
+    """A `Claim` at one alpha in one cell. It is judged, promised or not."""
 
     grouping: str
+    quantity: str
+    side: str
+    sense: str
     target: float
+    tolerance: float  # of the mean, or of a probable claim's share of seeds
     promised: bool
+    delta: float | None = None
     rank: int | None = None  # of an exact method's threshold
-    long_run: bool = False  # each seed is judged against a bound of its own instead
+
+    @property
+    def aim(self) -> tuple[Any, ...]:
+        """Equal for claims that say the same of their rows."""
+        return self.quantity, self.side, self.sense, self.target, self.delta
+
+    @property
+    def sign(self) -> int:
+        """Multiplying by it makes every claim one that something is at least its target."""
+        return 1 if self.side == AT_LEAST else -1
 
     @property
     def promise(self) -> str:
         if not self.promised:
             return "none"
-        return "long run" if self.long_run else "at least" if self.rank is None else "exact"
+        if self.sense == EVERY_SEED:
+            return "long run"
+        return self.side if self.rank is None else "exact"
 
 
 class ArmRecord(Record):
@@ -72,6 +90,16 @@ class ArmRecord(Record):
     black_box: bool  # the method is the user's, and hides its scores
     claims: list[ClaimRecord]  # the summary judges the first
 
+    @property
+    def setting(self) -> tuple[int, str, float]:
+        """The arms that share it are compared with each other."""
+        return self.cell, self.model, self.alpha
+
+
+class Notice(Record):
+    text: str
+    kind: str = ""  # if the answer acts on it
+
 
 class Manifest(Record):
     product: str = PRODUCT
@@ -79,11 +107,12 @@ class Manifest(Record):
     task: str
     study: dict[str, Any]  # the keys of a study file, defaults filled in
     from_objects: bool  # Python objects, which `study` can only name, took part
-    notices: list[str]
+    notices: list[Notice]
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
-    metrics: list[str]  # the first measures the model, and the second is coverage
+    metrics: list[str]  # the quantities that are known before the run
     asked_metrics: list[str] = []  # those that the study names, which are shown and compared
+    better: dict[str, int] = {}  # the directions that it states for them
     parameters: dict[str, dict[str, Any]] = {}  # of each model and each method, by its label
     cells: list[CellRecord]
     arms: list[ArmRecord]
@@ -110,10 +139,6 @@ class Manifest(Record):
     def alphas(self) -> list[float]:
         return self.study["alpha"]
 
-    @property
-    def tolerance(self) -> float:
-        return self.study["tolerance"]
-
     @cached_property
     def factors(self) -> list[str]:
         return list(self.cells[0].factors)
@@ -127,9 +152,8 @@ class Manifest(Record):
         return list(dict.fromkeys(arm.method for arm in self.arms))
 
     @cached_property
-    def estimated(self) -> list[str]:
-        """The metrics that the summary gives with a standard error, beside coverage."""
-        return [name for name in self.metrics[2:] if name != "tied"]
+    def claims(self) -> list[ClaimRecord]:
+        return [claim for arm in self.arms for claim in arm.claims]
 
     @cached_property
     def arm_of(self) -> dict[str, ArmRecord]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, Ints
+from ..core.errors import InputError
 from .batch import Batch, Note
 from .manifest import Manifest
 
@@ -17,9 +18,16 @@ _FIRST_SEED, _DRAWS = "first_seed_", "digest_of_drawn_rows"
 
 
 def is_own_column(name: str) -> bool:
-    """Whether these files keep something else than a metric under that name."""
-    named = ("arm", "factors", "groups", "notes", _BY_SIZE, _BY_GROUP, _DRAWS)
-    return name in named or name.startswith(_FIRST_SEED)
+    """Whether these files, or the tables, need that name for something else than a quantity."""
+    stored = ("arm", "factors", "groups", "notes", _BY_SIZE, _BY_GROUP, _DRAWS)
+    keys = ("data", "cell", "model", "method", "alpha", "seed")
+    judged = ("seeds", "failed", "promise", "target", "verdict")
+    return name in (*stored, *keys, *judged) or name.startswith(_FIRST_SEED)
+
+
+def check_quantity_name(name: str) -> None:
+    if is_own_column(name):
+        raise InputError(f"The tables have a column '{name}'. Give your quantity another name.")
 
 
 def as_table(batch: Batch, manifest: Manifest) -> pa.Table:

@@ -1,6 +1,5 @@
-"""The tasks. Each is one module, which lists its sources, models, methods, metrics and figures."""
+"""The registry of tasks. A study that says nothing else has the first."""
 
-from .classification import CLASSIFICATION
-from .regression import REGRESSION
+from . import classification, regression
 
-TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION)}
+TASKS = {task.name: task for task in (classification.TASK, regression.TASK)}

@@ -3,21 +3,26 @@
 from dataclasses import replace
 from functools import partial
 
+from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
-from ..methods import custom
+from ..methods import promises
 from ..methods.catalogue import set_method
+from ..methods.sets import SCORES
 from ..methods.user_scores import score_method
-from ..metrics import conditional, measurement, sets
+from ..metrics import conditional, series, sets, shared
+from ..metrics.custom import user_metric
+from ..metrics.numbers import numbers_of
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
-from ..sources.custom import encode_classes, user_source
-from .inputs import OF_ROWS, confidence, features
-from .task import SHARED_FIGURES, Methods, Metrics, Models, Sources, Task
+from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
+from .conformal import DEFAULTS, FIRST_FIGURES, SET_METHODS, SPLIT, WORDS, confidence, features
+from .task import Methods, Models, Sources, Task
 
-CLASSIFICATION = Task(
+TASK = Task(
     name="classification",
-    noun="sets",
+    words=replace(WORDS, noun="sets", saved="saved probabilities"),
+    defaults=DEFAULTS,
     sources=Sources(
         builtin={
             "gaussians": generators.gaussians,
@@ -30,40 +35,33 @@ CLASSIFICATION = Task(
         },
         files={"probabilities": files.probabilities, "table": partial(files.table, True)},
         users=partial(user_source, encode_classes),
+        users_defaults={"rows": DEFAULT_ROWS},
         offer=frozenset({CLASSES}),
+        regression=False,
     ),
+    splits=SPLIT,
     models=Models("logistic", builtin_classifier, user_classifier),
     methods=Methods(
-        ("naive", "lac", "aps"),
-        "lac",
-        set_method,
-        replace(custom.SETS, inputs=OF_ROWS),
-        score_method,
+        SET_METHODS.method,
+        promises.named,
+        builtin=set_method,
+        defaults=("naive", "lac", "aps"),
+        scores=tuple(SCORES),
+        plainest="lac",
+        users_scores=score_method,
     ),
-    metrics=Metrics(
-        per_seed={
-            "accuracy": sets.accuracy,
-            "coverage": measurement.coverage,
-            "oneC": sets.singletons,
-            "avgC": sets.mean_size,
-            "SSC": measurement.size_stratified_coverage,
-            "empty": measurement.empty,
-            "shortfall": measurement.shortfall,
-            "relative_avgC": sets.relative_size,
-            "covgap": sets.class_gap,
-            "tied": measurement.tied,
-        },
-        optional={
-            "worst_slab": partial(conditional.worst_slab, features),
-            "ERT_under": partial(conditional.undercoverage_risk, confidence),
-        },
-        headline=("oneC", "avgC", "SSC"),
-        compared=("avgC", "oneC"),
-        by_size=sets.by_size,
-        coordinates=sets.coordinates,
+    quantities=(
+        *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
+        *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),
+        *series.IN_TIME,
+        conditional.worst_slab(features),
+        conditional.undercoverage_risk(confidence),
     ),
+    users_metric=partial(user_metric, features),
+    measure=partial(numbers_of, sets.by_size, sets.coordinates),
+    asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     figures=(
-        *SHARED_FIGURES,
+        *FIRST_FIGURES,
         *("sizes", "size-coverage", "classes", "adaptivity", "map", "convergence"),
     ),
 )

@@ -3,20 +3,25 @@
 from dataclasses import replace
 from functools import partial
 
-from ..methods import custom
+from ..core.claims import SUBGROUP, Claim
+from ..methods import promises
 from ..methods.catalogue import interval_method
-from ..metrics import conditional, intervals, measurement
+from ..methods.intervals import SCORES
+from ..metrics import conditional, intervals, series, shared
+from ..metrics.custom import user_metric
+from ..metrics.numbers import numbers_of
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files, lines
 from ..sources.bundled import bundled
-from ..sources.custom import encode_numbers, user_source
+from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
-from .inputs import OF_FORECASTS, OF_ROWS, features
-from .task import SHARED_FIGURES, Methods, Metrics, Models, Sources, Task
+from .conformal import DEFAULTS, FIRST_FIGURES, INTERVAL_METHODS, SPLIT, WORDS, features
+from .task import Methods, Models, Sources, Task
 
-REGRESSION = Task(
+TASK = Task(
     name="regression",
-    noun="intervals",
+    words=replace(WORDS, noun="intervals", saved="saved predictions"),
+    defaults=DEFAULTS,
     sources=Sources(
         builtin={
             "curve": curves.curve,
@@ -27,33 +32,27 @@ REGRESSION = Task(
         },
         files={"predictions": files.predictions, "table": partial(files.table, False)},
         users=partial(user_source, encode_numbers),
+        users_defaults={"rows": DEFAULT_ROWS},
+        regression=True,
     ),
+    splits=SPLIT,
     models=Models("linear", builtin_regressor, user_regressor),
     methods=Methods(
-        ("naive", "absolute", "normalized", "cqr"),
-        "absolute",
-        interval_method,
-        replace(custom.INTERVALS, inputs=OF_ROWS | OF_FORECASTS),
+        INTERVAL_METHODS.method,
+        promises.named,
+        builtin=interval_method,
+        defaults=("naive", "absolute", "normalized", "cqr"),
+        scores=tuple(SCORES),
+        plainest="absolute",
     ),
-    metrics=Metrics(
-        per_seed={
-            "rmse": intervals.rmse,
-            "coverage": measurement.coverage,
-            "width": intervals.width,
-            "interval_score": intervals.interval_score,
-            "SSC": measurement.size_stratified_coverage,
-            "empty": measurement.empty,
-            "shortfall": measurement.shortfall,
-            "tied": measurement.tied,
-        },
-        optional={
-            "worst_slab": partial(conditional.worst_slab, features),
-            "ERT_under": partial(conditional.undercoverage_risk, features),
-        },
-        headline=("width", "interval_score", "SSC"),
-        compared=("width", "interval_score"),
-        by_size=intervals.by_width,
-        coordinates=intervals.coordinates,
+    quantities=(
+        *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
+        *(shared.SSC, shared.EMPTY, shared.SHORTFALL, shared.TIED, *series.IN_TIME),
+        conditional.worst_slab(features),
+        conditional.undercoverage_risk(features),
     ),
-    figures=(*SHARED_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
+    users_metric=partial(user_metric, features),
+    measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
+    asked=(Claim(), Claim(SUBGROUP)),
+    figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
 )

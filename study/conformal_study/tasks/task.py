@@ -1,38 +1,57 @@
-"""What a task consists of."""
+"""What a task consists of. The layers above know a task by this record alone."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from ..core.arrays import Array, Ints
-from ..core.draw import Draw
-from ..core.method import Method, Model
-from ..core.outcome import Outcome
+from ..core.claims import Claim
+from ..core.method import Method, Model, Trial
+from ..core.outcome import Numbers
+from ..core.quantity import Quantity
 from ..core.source import Source
-from ..methods.custom import Signature
-from ..metrics.measurement import Measurement, Metric
+from ..core.split import Dealer, Split
 from ..usercode.reference import Reference
 
 Parameters = Mapping[str, Any]
 
-# Every task's page begins with these, in this order.
-SHARED_FIGURES = (
-    *("time", "subgroups", "grid", "spread"),
-    *("law", "verdicts", "distributions", "efficiency"),
-)
+
+@dataclass(frozen=True)
+class Defaults:
+    """Of the keys of a study."""
+
+    question: str
+    seeds: int | Literal["auto"]
+    max_seeds: int
+    tolerance: float | Callable[[float], float]  # it may depend on the claimed level
+
+
+@dataclass(frozen=True)
+class Words:
+    alpha: str  # it follows "α is"
+    further: str = "Breaks a later promise in its list."  # a note under the table for a paper
+    noun: str = ""  # what its methods give
+    saved: str = ""  # what a model's saved outputs are called
 
 
 @dataclass(frozen=True)
 class Sources:
-    builtin: Mapping[str, Callable[..., Source]]  # the first is the default
-    files: Mapping[str, Callable[..., Source]]  # by the key of [data] that names the file
     users: Callable[[Reference, Parameters], Source]
+    users_defaults: Parameters = field(default_factory=dict)
+    builtin: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # the default first
+    files: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # by key of [data]
     offer: frozenset[str] = frozenset()  # what the rows of all of them have
+    regression: bool | None = None  # the value of `data.regression` that means this task, if any
 
-    @property
-    def saved(self) -> str:
-        """What a model's saved outputs are called, which is the first key of `files`."""
-        return f"saved {next(iter(self.files))}"
+
+@dataclass(frozen=True)
+class Splits:
+    kinds: tuple[Split, ...]  # the first that suits the rows is taken
+    # Each takes a source and a split. Its keyword-only arguments are the keys of [split].
+    usual: Callable[..., Dealer]
+    of_saved_outputs: Callable[..., Dealer] | None = None
+
+    def named(self, name: str) -> Split:
+        return next(split for split in self.kinds if split.name == name)
 
 
 @dataclass(frozen=True)
@@ -44,37 +63,27 @@ class Models:
 
 @dataclass(frozen=True)
 class Methods:
-    defaults: tuple[str, ...]
-    plainest: str  # the score whose forms join the defaults where the rows call for them
-    builtin: Callable[[str, Parameters], Method[Any]]
-    users: Signature
+    users: Callable[[Reference, Parameters, tuple[Claim, ...]], Method[Any]]
+    promises: Callable[[Any], tuple[Claim, ...]]  # reads an entry's `promise`, which may be None
+    builtin: Callable[[str, Parameters], Method[Any]] | None = None
+    defaults: tuple[str, ...] = ()
+    scores: Collection[str] = ()  # the built-in ones
+    plainest: str = ""  # the score whose forms join the defaults where the rows call for them
     users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
 
 
-@dataclass(frozen=True)
-class Metrics:
-    per_seed: Mapping[str, Metric]  # the first measures the model, and the second is coverage
-    optional: Mapping[str, Metric]  # measured only when a study asks
-    headline: tuple[str, ...]  # those that tables and figures show beside coverage
-    compared: tuple[str, ...]  # between each pair of methods; the first is the size
-    by_size: Callable[[Outcome, Draw], Ints]
-    coordinates: Callable[[Measurement], dict[str, Array]]  # of the test rows, for plots
-
-    @property
-    def fit(self) -> str:
-        return next(iter(self.per_seed))
-
-    @property
-    def size(self) -> str:
-        return self.compared[0]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     name: str
-    noun: str  # what its methods give
+    words: Words
+    defaults: Defaults
     sources: Sources
-    models: Models
+    splits: Splits
     methods: Methods
-    metrics: Metrics
+    # From what a method's `apply` gave in a trial, at some alphas, to its numbers.
+    measure: Callable[[Any, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
     figures: tuple[str, ...]
+    models: Models | None = None
+    quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own
+    users_metric: Callable[[Reference, Parameters], Quantity] | None = None
+    asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not

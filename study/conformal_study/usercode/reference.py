@@ -74,6 +74,13 @@ class Reference:
     def takes(self, parameter: str) -> bool:
         return self.signature is not None and parameter in self.signature.parameters
 
+    def accepts(self, keyword: str) -> bool:
+        """By that name, or among any keywords."""
+        declared = self.signature.parameters.values() if self.signature else None
+        return declared is None or any(
+            keyword == p.name or p.kind is p.VAR_KEYWORD for p in declared
+        )
+
     def first_parameters(self, count: int) -> tuple[str, ...]:
         return tuple(self.signature.parameters)[:count] if self.signature else ()
 
@@ -91,10 +98,10 @@ class Reference:
         """Refuse a target that cannot be called with these, before any work is done."""
         if self.signature is None:
             return
-        declared = self.signature.parameters
-        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in declared.values()):
-            for key in keywords.keys() - declared.keys():
-                raise unknown(f"parameter of '{self.name}'", key, list(declared)[len(arguments) :])
+        for key in keywords:
+            if not self.accepts(key):
+                declared = list(self.signature.parameters)[len(arguments) :]
+                raise unknown(f"parameter of '{self.name}'", key, declared)
         try:
             self.signature.bind(*arguments, **keywords)
         except TypeError as error:

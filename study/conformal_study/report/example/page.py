@@ -14,7 +14,7 @@ from ...core.rank_rule import rank
 from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
 from ...store import outputs
-from ...tasks.classification import CLASSIFICATION
+from ...tasks import classification
 from ..figures.style import Drawn, styled
 from ..pages.html import render, save_picture
 from .figures import FIGURES, threshold
@@ -75,7 +75,7 @@ def numbers_of(example: Example) -> dict[str, Any]:
         "threshold": threshold(example),
         "first_p_values": example.first_p_values.tolist(),
     }
-    metrics = CLASSIFICATION.metrics.per_seed
+    metrics: dict[str, Any] = {q.name: q.measure for q in classification.TASK.quantities}
     for method in example.sets:
         seen = example.measured(method)
         for name in ("coverage", "oneC", "avgC", "SSC", "empty"):

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from . import backend  # noqa: F401 - must come before matplotlib
+
+# isort: split
 from ...core.errors import InputError, listing, unknown, warn
 from ..view import DATA, View
 from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
@@ -72,7 +75,7 @@ def _draw(name: str, view: View) -> Drawn | None:
         view = view.with_many_seeds()
     with styled():
         if drawn := FIGURES[name](view) if view.rows else None:
-            rows = view.select("cell", "model", "alpha") if drawn.rows is None else drawn.rows
+            rows = drawn.rows or view.rows
             trim(drawn.figure)
             footnote(drawn.figure, setting_of(view.analysis.manifest, rows, drawn.first_seed))
     return drawn

@@ -1,20 +1,19 @@
 """Figures of the first seed's intervals."""
 
-from typing import Any
-
 import numpy as np
 
 from ...core.arrays import Floats
+from ...inference.standing import Standing
 from ..view import View
 from .marks import name_of
 from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 
-def _along_x(view: View, needed: str) -> list[tuple[Any, dict[str, Floats]]]:
+def _along_x(view: View, needed: str) -> list[tuple[Standing, dict[str, Floats]]]:
     """Per method, the first seed's test rows in order of their place on the x axis."""
     shown = []
     for row in view.rows:
-        if needed in (seen := view.analysis.first_seed(row.Index)):
+        if needed in (seen := view.analysis.first_seed(row)):
             seen["x"] = seen["x1"] if "x1" in seen else seen["prediction"]
             order = np.argsort(seen["x"], kind="stable")
             shown.append((row, {name: values[order] for name, values in seen.items()}))
@@ -38,7 +37,7 @@ def bands(view: View) -> Drawn | None:
         missed = (seen["y"] < lower) | (seen["y"] > upper)
         ax.scatter(x[~missed], seen["y"][~missed], s=3, color=GREY, linewidths=0)
         ax.scatter(x[missed], seen["y"][missed], s=9, color=INK, marker="x", linewidths=0.6)
-        infinite = ", infinite" * bool(np.isinf(upper).any())
+        infinite = ", infinite" if np.isinf(upper).any() else ""
         ax.set(title=text(f"{row.method}{infinite}"), ylim=(low, high))
     dots = {"linestyle": "none", "markersize": 4}
     legend(
@@ -61,7 +60,7 @@ def along_x(view: View) -> Drawn | None:
     for ax, (row, seen) in zip(axes, shown, strict=True):
         ax.plot(seen["x"], seen["true_coverage"], color=colour[row.method], linewidth=0.8)
         ax.axhline(view.target, **TARGET)
-        ax.set_title(f"{name_of(row)}\nmean shortfall {row.shortfall:.3f}")
+        ax.set_title(f"{name_of(row)}\nmean shortfall {row.mean('shortfall'):.3f}")
     legend(figure, [key("1−α", **TARGET)])
     label_axes(figure, "x", "True coverage")
     return Drawn(

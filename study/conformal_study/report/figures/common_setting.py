@@ -1,15 +1,16 @@
 """The small type at the foot of a figure, which lets it stand alone."""
 
-import pandas as pd
+from collections.abc import Sequence
 
+from ...inference.standing import Standing
 from ...store.manifest import CellRecord, Manifest
 from ..view import DATA
-from ..words.phrases import counted, setting
+from ..words.phrases import setting, span
 
 
-def setting_of(manifest: Manifest, rows: pd.DataFrame, first_seed: bool) -> list[str]:
-    """All that the summary rows behind a figure have in common."""
-    cells = [manifest.cells[cell] for cell in rows.cell.unique()]
+def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> list[str]:
+    """All that the rows behind a figure have in common."""
+    cells = [row.cell for row in rows]
     first, parts = cells[0], []
     if len({cell.description for cell in cells}) == 1:
         parts.append(first.description.partition(";")[0])  # the rest lists a file's columns
@@ -26,15 +27,19 @@ def setting_of(manifest: Manifest, rows: pd.DataFrame, first_seed: bool) -> list
     elif len(by_data) == len({name for name, _ in by_data}):
         parts += [f"{name}: {sizes}" for name, sizes in by_data]
     for name in ("model", "alpha"):
-        if rows[name].nunique() == 1:
-            parts.append(setting(manifest, **{name: rows[name].iloc[0]}))
-    fewest, most = rows.seeds.min(), rows.seeds.max()
-    seeds = f"{fewest:,} to " * int(fewest < most) + counted(most, "seed")
-    parts.append(f"the first of {seeds}" if first_seed and most > 1 else seeds)
-    return parts
+        if len(values := {getattr(row.arm, name) for row in rows}) == 1:
+            parts.append(setting(manifest, **{name: values.pop()}))
+    seeds = span([row.seeds for row in rows])
+    if seeds == "1":
+        parts.append("1 seed")
+    else:
+        parts.append(f"the first of {seeds} seeds" if first_seed else f"{seeds} seeds")
+    return [part for part in parts if part]
 
 
 def _sizes(cell: CellRecord) -> str:
+    if not cell.n_test:
+        return ""
     return f"{cell.n_calibration:,} calibration and {cell.n_test:,} test {cell.unit}s"
 
 

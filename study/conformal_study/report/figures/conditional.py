@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
+from ...metrics.shared import pooled_worst_stratum
 from ..view import View
 from ..words.phrases import number
 from . import many
@@ -22,17 +23,16 @@ _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the sc
 
 def adaptivity(view: View) -> Drawn | None:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    if all(np.isnan(row.shortfall) for row in rows):
+    if all(np.isnan(row.mean("shortfall")) for row in rows):
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
     places, shades = range(len(rows)), [colour[row.method] for row in rows]
+    pooled = [pooled_worst_stratum(view.analysis.tally.by_size[row.position]) for row in rows]
     ssc.axvline(view.target, **TARGET)
-    ssc.scatter(
-        [row.SSC_pooled for row in rows], places, marker="s", s=50, c="white", edgecolors=shades
-    )
-    ssc.scatter([row.SSC for row in rows], places, s=18, c=shades)
+    ssc.scatter(pooled, places, marker="s", s=50, c="white", edgecolors=shades)
+    ssc.scatter([row.mean("SSC") for row in rows], places, s=18, c=shades)
     for ax, name, digits in ((shortfall, "shortfall", 4), (size, "relative_avgC", 2)):
-        values = [getattr(row, name) for row in rows]
+        values = [row.mean(name) for row in rows]
         bars = ax.barh(places, np.nan_to_num(values), color=shades, height=0.6)
         ax.bar_label(
             bars,
@@ -63,7 +63,7 @@ def adaptivity(view: View) -> Drawn | None:
 
 
 def coverage_map(view: View) -> Drawn | None:
-    shown = [(row, seen) for row in view.rows if (seen := view.analysis.first_seed(row.Index))]
+    shown = [(row, seen) for row in view.rows if (seen := view.analysis.first_seed(row))]
     if not shown:
         return None
     points = np.column_stack([shown[0][1]["x1"], shown[0][1]["x2"]])
@@ -91,7 +91,9 @@ def coverage_map(view: View) -> Drawn | None:
         )
         ax.set_facecolor("#b8b8b8")
         ax.label_outer()
-        title = f"{name_of(row, 18 if across > 3 else 24)}\nmean shortfall {row.shortfall:.4f}"
+        title = (
+            f"{name_of(row, 18 if across > 3 else 24)}\nmean shortfall {row.mean('shortfall'):.4f}"
+        )
         ax.set_title(title, fontsize=6.5 if across > 3 else 9)
     scale = ScalarMappable(norm, _SHADES)
     shrink = min(0.85, 4 / figure.get_figheight())

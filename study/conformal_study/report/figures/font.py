@@ -6,9 +6,6 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from . import backend  # noqa: F401 - must come before matplotlib
-
-# isort: split
 from fontTools import subset  # type: ignore[import-untyped, unused-ignore]
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font

@@ -5,163 +5,193 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ...core.claims import COVERAGE
+from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
+from ...inference.findings import Estimate
+from ...inference.standing import Standing, grouped
 from ..view import DATA, View
 from .marks import (
-    NEAR_TARGET,
     OWN_TARGET_LABEL,
     dots,
-    has_own_target,
+    fill_keys,
+    fill_of,
     lines,
     mark,
     method_keys,
-    standing_keys,
-    with_standing,
+    target_keys,
+    targets,
 )
 from .style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, looks, panels, text
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
 _MOST_ACROSS = 5
-_FILL = "In every panel, a marker's fill says what came of the method's promise of coverage."
+_FILL = "In every panel, a marker's fill says what came of the method's promise."
 _TICK: dict[str, Any] = {"linestyle": "none", "markersize": 8, "markeredgewidth": 1.2}
 
 
 def grid(view: View) -> Drawn | None:
-    if len(view.analysis.manifest.cells) < 2:
+    rows, headline = view.select("alpha"), view.analysis.quantities.headline
+    metrics = [q for q in headline if not all(math.isnan(row.mean(q.name)) for row in rows)]
+    if len(view.analysis.manifest.cells) < 2 or not metrics:
         return None
-    rows = with_standing(view, view.select("alpha"))
-    metrics = [m for m in ("coverage", *view.analysis.headline) if rows[m].notna().any()]
     factor = _scale(view, rows)
     return _along(view, rows, metrics, factor) if factor else _apart(view, rows, metrics)
 
 
-def _scale(view: View, rows: pd.DataFrame) -> str | None:
+def _values(rows: Sequence[Standing], factor: str) -> set[Any]:
+    return {row.cell.factors[factor] for row in rows}
+
+
+def _scale(view: View, rows: list[Standing]) -> str | None:
     """The numeric factor to draw lines along, unless names make up most of the grid."""
-    factors = view.analysis.manifest.factors
-    if not (scales := [name for name in factors if _is_scale(name, rows[name])]):
+    values = {name: _values(rows, name) for name in view.analysis.manifest.factors}
+    if not (scales := [name for name in values if _is_scale(name, values[name])]):
         return None
-    longest = max(scales, key=lambda name: rows[name].nunique())
-    most = max(rows[name].nunique() for name in factors)
-    return longest if most <= max(rows[longest].nunique(), _MOST_BANDS_OF_LINES) else None
+    longest, most = max(scales, key=lambda name: len(values[name])), max(map(len, values.values()))
+    return longest if most <= max(len(values[longest]), _MOST_BANDS_OF_LINES) else None
 
 
-def _is_scale(factor: str, values: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
+def _is_scale(factor: str, values: set[Any]) -> bool:
+    if any(type(value) not in (int, float) for value in values):
         return False
-    shares_and_counts = factor.startswith("split.") and values.min() < 1 <= values.max()
-    return values.nunique() > 1 and not shares_and_counts
+    shares_and_counts = factor.startswith("split.") and min(values) < 1 <= max(values)
+    return len(values) > 1 and not shares_and_counts
 
 
-def _along(view: View, rows: pd.DataFrame, metrics: list[str], factor: str) -> Drawn:
+def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: str) -> Drawn:
     look = looks(view.analysis.manifest.methods)
     others = [name for name in view.analysis.manifest.factors if name != factor]
     bands, left_out = _bands(rows, others, _MOST_BANDS_OF_LINES)
-    shown = pd.concat(own for _, own in bands)
+    shown = [row for _, own in bands for row in own]
     if len(bands) == 1:
         figure, axes = panels(len(metrics), 1.9, 2 if len(metrics) <= 4 else 3, sharex=True)
         table = [axes]
     else:
         figure, table = _table(view, len(bands), metrics, 1.45, "y")
-    _numeric_axis(table[0][0], rows[factor])
+    _numeric_axis(table[0][0], _values(rows, factor))
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
-            if metric in NEAR_TARGET:
-                ax.axhline(view.target, **TARGET)
-            lines(ax, own, factor, metric, look)
+            for level in targets(own, metric):
+                ax.axhline(level, **TARGET)
+            lines(ax, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own], look)
+            ax.update_datalim([(own[0].cell.factors[factor], y) for y in _least_range(own, metric)])
             if axes is table[0]:
-                ax.set_title(text(metric, 16))
+                ax.set_title(text(metric.name, 16))
             if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 ax.set_ylabel(name)
-        for row in filter(has_own_target, own.itertuples()):
-            at = own[factor][row.Index]
-            axes[0].plot(at, row.target, marker="_", color=look[row.method].colour, **_TICK)
-        axes[0].update_datalim([(own[factor].iloc[0], y) for y in _least_range(view)])
-    legend(figure, method_keys(shown, look) + _keys(view, shown, "_"))
+        for row in (row for row in own if row.promises_less):
+            at, colour = row.cell.factors[factor], look[row.method].colour
+            axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
+    legend(figure, method_keys(shown, look) + _keys(shown, metrics, "_"))
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
 
 
-def _apart(view: View, rows: pd.DataFrame, metrics: list[str]) -> Drawn:
+def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
     manifest = view.analysis.manifest
-    look, methods = looks(manifest.methods), list(rows.method.unique())
+    look, methods = looks(manifest.methods), list(dict.fromkeys(row.method for row in rows))
     bands, left_out = _bands(rows, manifest.factors, _MOST_BANDS_OF_DOTS)
-    shown = pd.concat(own for _, own in bands)
+    shown = [row for _, own in bands for row in own]
     tallest = max(name.count("\n") + 1 for name, _ in bands)
     height = 0.32 + 0.17 * max(len(methods), tallest)
     figure, table = _table(view, len(bands), metrics, height, "x")
     for (name, own), axes in zip(bands, table, strict=True):
-        places = [methods.index(method) for method in own.method]
         for ax, metric in zip(axes, metrics, strict=True):
-            if metric in NEAR_TARGET:
-                ax.axvline(view.target, **TARGET)
-            reach = 2 * own[f"{metric}_se"]
-            dots(ax, places, own[metric], (own[metric] - reach, own[metric] + reach), own, look)
+            for level in targets(own, metric):
+                ax.axvline(level, **TARGET)
+            dots(
+                ax,
+                [
+                    (
+                        methods.index(r.method),
+                        _with_bar(r.means[metric.name]),
+                        fill_of(r),
+                        look[r.method],
+                    )
+                    for r in own
+                ],
+            )
+            ax.update_datalim([(x, 0) for x in _least_range(own, metric)])
             ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], min_n_ticks=2))
             ax.margins(x=0.12)
-            if (shown[metric] == 0).all():  # or else the axis would show negative values
+            if all(row.mean(metric.name) == 0 for row in shown):  # or else it would show negatives
                 ax.update_datalim([(1, 0)])
             if axes is table[0]:
-                ax.set_title(text(metric, 16))
+                ax.set_title(text(metric.name, 16))
             spec: Any = ax.get_subplotspec()
             ax.tick_params(left=spec.is_first_col())
             if spec.is_last_col():
                 ax.yaxis.set_label_position("right")
                 ax.set_ylabel(name, rotation=0, ha="left", va="center", labelpad=6)
-        for place, row in zip(places, own.itertuples(), strict=True):
-            if has_own_target(row):
-                axes[0].plot(row.target, place, marker="|", color=INK, **_TICK)
-        axes[0].update_datalim([(x, 0) for x in _least_range(view)])
+        for row in (row for row in own if row.promises_less):
+            axes[0].plot(
+                row.first.target, methods.index(row.method), marker="|", color=INK, **_TICK
+            )
     table[0][0].set_yticks(range(len(methods)), [text(method, 26, 1) for method in methods])
     table[0][0].set_ylim(len(methods) - 0.4, -0.6)
-    bars = [key("± 2 standard errors", color=GREY, linewidth=1.2)] * int(shown.seeds.max() > 1)
-    legend(figure, _keys(view, shown, "|") + bars)
+    keys = _keys(shown, metrics, "|")
+    if any(row.seeds > 1 for row in shown):
+        keys.append(key("± 2 standard errors", color=GREY, linewidth=1.2))
+    legend(figure, keys)
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
-    if DATA in manifest.factors:
-        caption += f" Each data set has its own scale for {view.analysis.task.metrics.size}."
-    title = "Each metric on each data set" if DATA in manifest.factors else "Each metric by setting"
+    if DATA in manifest.factors and view.cost:
+        caption += f" Each data source has its own scale for {view.cost}."
+    title = (
+        "Each metric on each data source" if DATA in manifest.factors else "Each metric by setting"
+    )
     return Drawn(figure, title, caption + left_out, shown)
 
 
-def _keys(view: View, rows: pd.DataFrame, tick: str) -> list[Key]:
-    keys = [*standing_keys(rows.standing_), key(f"1−α = {view.target:g}", **TARGET)]
-    if any(map(has_own_target, rows.itertuples())):
+def _with_bar(mean: Estimate) -> Estimate:
+    return Estimate(
+        mean.value, mean.error, mean.value - 2 * mean.error, mean.value + 2 * mean.error
+    )
+
+
+def _keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> list[Key]:
+    keys = fill_keys(map(fill_of, rows)) + target_keys(rows, metrics)
+    if any(row.promises_less for row in rows):
         keys.append(key(OWN_TARGET_LABEL, marker=tick, color=INK, **_TICK))
     return keys
 
 
-def _least_range(view: View) -> list[float]:
-    """Of a coverage axis: a scale that fits only the noise would make it look like news."""
-    return [1 - view.alpha * share for share in (0.8, 1.2)]
+def _least_range(rows: list[Standing], metric: Quantity) -> list[float]:
+    """Around a target: a scale that fits only the noise would make it look like news."""
+    levels = targets(rows, metric) if metric.role == CLAIMED else ()
+    return [level + side * min(level, 1 - level) for level in levels for side in (-0.2, 0.2)]
 
 
 def _bands(
-    rows: pd.DataFrame, factors: Sequence[str], most: int
-) -> tuple[list[tuple[str, pd.DataFrame]], str]:
+    rows: list[Standing], factors: Sequence[str], most: int
+) -> tuple[list[tuple[str, list[Standing]]], str]:
     """The rows of each setting that occurs, with its name, and a sentence on those left out."""
-    varying = [name for name in (*factors, "model") if rows[name].nunique() > 1]
-    if not varying:
-        return [("", rows)], ""
-    bands = []
-    for values, own in rows.groupby(varying, sort=False, dropna=False):
-        names = [
-            value if name in (DATA, "model") else f"{name.rpartition('.')[2]} = {value}"
-            for name, value in zip(varying, values, strict=True)
-            if (name, value) != ("model", "saved")
+    varying = [name for name in factors if len(_values(rows, name)) > 1]
+    several = len({row.arm.model for row in rows}) > 1
+
+    def names(row: Standing) -> tuple[str, ...]:
+        own = {name: row.cell.factors[name] for name in varying}
+        said = [
+            v if name == DATA else f"{name.rpartition('.')[2]} = {v}" for name, v in own.items()
         ]
-        bands.append(("\n".join(text(name, 18, 2) for name in names), own))
-    left_out = f" The first {most} of {len(bands)} combinations are shown." * (len(bands) > most)
+        return (*said, row.arm.model) if several and row.arm.model != "saved" else tuple(said)
+
+    bands = [
+        ("\n".join(text(name, 18, 2) for name in said), own)
+        for said, own in grouped(rows, names).items()
+    ]
+    left_out = f" The first {most} of {len(bands)} combinations are shown." if bands[most:] else ""
     return bands[:most], left_out
 
 
 def _table(
-    view: View, bands: int, metrics: list[str], height: float, values_on: str
+    view: View, bands: int, metrics: list[Quantity], height: float, values_on: str
 ) -> tuple[Figure, list[list[Axes]]]:
     """Each band's panels. A metric has one scale; those that do not fit across go on below."""
     blocks = math.ceil(len(metrics) / _MOST_ACROSS)
@@ -176,10 +206,10 @@ def _table(
         while len(row) > len(metrics):
             row.pop().set_axis_off()
     # Sizes on different data sets are counted among other classes, or measured in other units.
-    own_scale = view.analysis.task.metrics.size if DATA in view.analysis.manifest.factors else None
+    own_scale = view.cost if DATA in view.analysis.manifest.factors else None
     for row in table[1:]:
         for metric, first, ax in zip(metrics, table[0], row, strict=True):
-            if metric != own_scale:
+            if metric.name != own_scale:
                 (ax.sharex if values_on == "x" else ax.sharey)(first)
     return figure, table
 
@@ -188,44 +218,43 @@ def spread(view: View) -> Drawn | None:
     """For a grid over the calibration rows: the saw-tooth, and how far one seed strays from it."""
     manifest, rows = view.analysis.manifest, view.select("model", "alpha")
     others = [factor for factor in manifest.factors if factor != "split.calibration"]
-    for factor in others:
-        rows = rows[rows[factor] == manifest.cells[view.cell].factors[factor]]
-    if rows.n_calibration.nunique() < 2:
+    fixed = {factor: manifest.cells[view.cell].factors[factor] for factor in others}
+    rows = [row for row in rows if fixed.items() <= row.cell.factors.items()]
+    if len(ns := {row.cell.n_calibration for row in rows}) < 2:
         return None
-    rows = with_standing(view, rows.sort_values("n_calibration", kind="stable"))
+    rows.sort(key=lambda row: row.cell.n_calibration)
     look = looks(manifest.methods)
     figure, (mean, single) = panels(2, 2.5, sharex=True, sharey=True)
-    sizes = np.geomspace(rows.n_calibration.min(), rows.n_calibration.max(), 1500)
-    sizes = np.unique(sizes.round().astype(int))
+    sizes = np.unique(np.geomspace(min(ns), max(ns), 1500).round().astype(int))
     mean.plot(sizes, [rank(n, view.alpha) / (n + 1) for n in sizes.tolist()], color=GREY, lw=0.9)
-    for method, own in rows.groupby("method", sort=False):
-        style = look[str(method)]
-        mark(mean, own.n_calibration, own.coverage, own.standing_, style, 4)
+    for method, own in grouped(rows, lambda row: row.method).items():
+        style, n = look[method], [row.cell.n_calibration for row in own]
+        mark(mean, n, [row.mean(COVERAGE) for row in own], map(fill_of, own), style, 4)
         bounds = np.array(
-            [np.quantile(view.analysis.per_seed("coverage", i), [0.05, 0.95]) for i in own.index]
+            [np.quantile(view.analysis.per_seed(COVERAGE, row), [0.05, 0.95]) for row in own]
         )
-        single.fill_between(own.n_calibration, *bounds.T, color=style.colour, alpha=0.15, lw=0)
-        single.plot(own.n_calibration, bounds, color=style.colour, ls=style.dashes, lw=1.1)
+        single.fill_between(n, *bounds.T, color=style.colour, alpha=0.15, lw=0)
+        single.plot(n, bounds, color=style.colour, ls=style.dashes, lw=1.1)
     for ax, title in ((mean, "Mean over seeds"), (single, "The middle 90% of seeds")):
         ax.axhline(view.target, **TARGET)
         ax.set_title(title)
-    _numeric_axis(mean, rows.n_calibration)
+    _numeric_axis(mean, ns)
     keys = [key("k/(n+1)", color=GREY, linewidth=0.9), key("1−α", **TARGET)]
-    legend(figure, method_keys(rows, look) + standing_keys(rows.standing_) + keys)
+    legend(figure, method_keys(rows, look) + fill_keys(map(fill_of, rows)) + keys)
     label_axes(figure, "Calibration rows, n", "Coverage")
-    fixed = "".join(f"{name} = {rows[name].iloc[0]}, " for name in others)
+    where = "".join(f"{name} = {value}, " for name, value in fixed.items())
     return Drawn(
         figure,
         "Coverage against the number of calibration rows",
-        f"With {fixed}{view.where('model', 'alpha')}. An exact method's mean is the saw-tooth "
+        f"With {where}{view.where('model', 'alpha')}. An exact method's mean is the saw-tooth "
         "k/(n+1), never below 1−α. A single seed strays from it less as n grows.",
         rows,
     )
 
 
-def _numeric_axis(ax: Axes, values: pd.Series) -> None:
-    if values.min() > 0 and values.max() / values.min() >= 30:
+def _numeric_axis(ax: Axes, values: set[Any]) -> None:
+    if min(values) > 0 and max(values) / min(values) >= 30:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=pd.api.types.is_integer_dtype(values)))
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=all(type(v) is int for v in values)))

@@ -4,16 +4,16 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...core.arrays import Bools, Floats, Ints
-from ...metrics.measurement import POOLED_SHARE
+from ...core.claims import CLASS
+from ...inference.findings import Finding
+from ...metrics.shared import POOLED_SHARE
 from ..view import View
-from ..words.advice import classes_of
 from ..words.phrases import compact
 from . import many
 from .marks import name_of
@@ -43,7 +43,7 @@ def _height(groups: int) -> float:
 
 def sizes(view: View) -> Drawn:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    by_size = [view.analysis.tally.by_size[row.Index] for row in rows]
+    by_size = [view.analysis.tally.by_size[row.position] for row in rows]
     together = np.sum(by_size, axis=0)
     grouped = [_size_groups(counts, like=together) for counts in by_size]
     caption = f"The sizes of all sets of all seeds ({view.where()})."
@@ -74,7 +74,7 @@ def width_coverage(view: View) -> Drawn:
 
 
 def _strata(view: View, name: str) -> Figure:
-    groups, by_size = [], [view.analysis.tally.by_size[row.Index] for row in view.rows]
+    groups, by_size = [], [view.analysis.tally.by_size[row.position] for row in view.rows]
     together = np.sum(by_size, axis=0)
     for own in by_size:
         names, counts = _size_groups(own, like=together)
@@ -89,38 +89,40 @@ def _strata(view: View, name: str) -> Figure:
 
 def _strata_caption(view: View) -> str:
     return (
-        f"Pooled over seeds ({view.where()}). Empty {view.analysis.task.noun} always miss and are "
-        f"left out. A group with under {POOLED_SHARE:.0%} of the rows does not count towards "
-        "SSC_pooled."
+        f"Pooled over seeds ({view.where()}). Empty {view.analysis.task.words.noun} always miss "
+        f"and are left out. A group with under {POOLED_SHARE:.0%} of the rows does not count "
+        "towards SSC_pooled."
     )
 
 
 def classes(view: View) -> Drawn:
-    tables = [classes_of(view, row.method) for row in view.rows]
-    worst = pd.concat(tables).groupby("class", sort=False).coverage.min()
-    cut = len(worst) > _MOST_GROUPS
+    each = [row.about(CLASS) for row in view.rows]
+    names = list(dict.fromkeys(finding.group for own in each for finding in own))
     caption = (
         f"Pooled over seeds ({view.where()}). Only a classwise method promises 1−α in each class."
     )
+    if len(names) > _MOST_GROUPS and many.too_many(view):
+        lowest = sorted(itertools.chain(*each), key=lambda finding: finding.mean.value)
+        names = list(dict.fromkeys(finding.group for finding in lowest))[:_MOST_GROUPS]
+        caption += f" The {_MOST_GROUPS} worst-served classes are shown."
+    elif len(names) > _MOST_GROUPS:
+        each = [sorted(own, key=lambda finding: finding.mean.value)[:_MOST_GROUPS] for own in each]
+        caption += f" Each method's {_MOST_GROUPS} worst-served classes are shown."
+    groups = list(map(_as_groups, each))
     if many.too_many(view):
-        names = list((worst.nsmallest(_MOST_GROUPS) if cut else worst).index)
-        figure = _shaded(view, list(map(_as_groups, tables)), names, "Class")
-        caption += f" The {_MOST_GROUPS} worst-served classes are shown." * cut
-    else:
-        shown = [own.nsmallest(_MOST_GROUPS, "coverage") if cut else own for own in tables]
-        figure = _dot_panels(view, list(map(_as_groups, shown)), "Class (test rows)")
-        caption += f" Each method's {_MOST_GROUPS} worst-served classes are shown." * cut
-    return Drawn(figure, "Coverage by class", caption)
+        return Drawn(_shaded(view, groups, names, "Class"), "Coverage by class", caption)
+    return Drawn(_dot_panels(view, groups, "Class (test rows)"), "Coverage by class", caption)
 
 
-def _as_groups(classes: pd.DataFrame) -> _Groups:
-    return list(classes["class"]), classes.coverage.to_numpy(), classes.rows.to_numpy(), 0
+def _as_groups(classes: list[Finding]) -> _Groups:
+    coverage, rows = [own.mean.value for own in classes], [own.rows for own in classes]
+    return [own.group for own in classes], np.array(coverage), np.array(rows), 0
 
 
 def _shaded(view: View, groups: Sequence[_Groups], names: list[str], label: str) -> Figure:
     found = [dict(zip(own, coverage, strict=True)) for own, coverage, *_ in groups]
     values = [np.array([own.get(name, np.nan) for name in names or [""]]) for own in found]
-    figure, ax = many.coverages(view, values)
+    figure, ax = many.against_targets(view, values, "Coverage")
     many.name_columns(ax, names, label)
     return figure
 

@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...core.arrays import Floats
+from ...inference.verdict import is_beyond
 from ..view import View
+from ..words.findings import level_name
 from .style import INK, TARGET, key, legend, panels, text
 
 _MOST_PANELS = 16
@@ -27,9 +29,12 @@ def shares(
     return _heat_map(view, values, meaning, "Blues", above)
 
 
-def coverages(view: View, values: Sequence[Floats]) -> tuple[Figure, Axes]:
-    figure, ax = _heat_map(view, values, "Coverage", "mako", ())
-    rows, columns = np.nonzero(np.array(values) < view.target)
+def against_targets(view: View, values: Sequence[Floats], meaning: str) -> tuple[Figure, Axes]:
+    figure, ax = _heat_map(view, values, meaning, "mako", ())
+    aims = [row.aim for row in view.rows]
+    missed = [is_beyond(aim.claim, own, aim.target) for aim, own in zip(aims, values, strict=True)]
+    sides = {f"{'below' if aim.claim.sign > 0 else 'above'} {level_name(aim)}" for aim in aims}
+    rows, columns = np.nonzero(missed)
     dot: dict[str, Any] = {
         "marker": "o",
         "markersize": 3,
@@ -39,7 +44,7 @@ def coverages(view: View, values: Sequence[Floats]) -> tuple[Figure, Axes]:
         "ls": "none",
     }
     ax.plot(columns + 0.5, rows + 0.5, **dot)
-    legend(figure, [key(f"below 1−α = {view.target:g}", **dot)])
+    legend(figure, [key(sides.pop() if len(sides) == 1 else "beyond its target", **dot)])
     return figure, ax
 
 
@@ -65,7 +70,7 @@ def _heat_map(
 ) -> tuple[Figure, Axes]:
     names = [*above]
     names += [
-        text(row.method, 26, 1) + " (no promise)" * (row.promise == "none") for row in view.rows
+        text(row.method, 26, 1) + ("" if row.promised else " (no promise)") for row in view.rows
     ]
     figure, (ax,) = panels(1, 0.8 + 0.13 * len(names))
     scale = ax.inset_axes((0, 1 + 0.1 / figure.get_figheight(), 1, 0.12 / figure.get_figheight()))

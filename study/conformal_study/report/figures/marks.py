@@ -1,75 +1,85 @@
 """How a method is marked: its shape says which it is, and its fill what came of its promise."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
-from ...core.claims import nominal
-from ...inference.verdict import HOLDS, VIOLATED
-from ..view import View
-from .style import INK, Key, Look, key, text
+from ...core.quantity import Quantity
+from ...inference.findings import Estimate
+from ...inference.standing import Standing, Status, grouped
+from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..words.findings import level_name
+from .style import INK, TARGET, Key, Look, key, text
 
-NEAR_TARGET = ("coverage", "SSC", "worst_slab", "worst_window")  # metrics to read against 1−α
 OWN_TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (1, 1.2)), "linewidth": 1.1}
 OWN_TARGET_LABEL = "the method’s own target"
 
 
 @dataclass(frozen=True)
-class Standing:
+class Fill:
     label: str
-    fill: str
+    style: str
     crossed: bool = False
 
 
-KEPT = Standing("promise kept", "full")
-UNDECIDED = Standing("undecided", "left")
-BROKEN = Standing("promise broken", "full", crossed=True)
-UNPROMISED = Standing("no promise", "none")
-SHORT = Standing("no promise, covers too little", "none", crossed=True)
+KEPT = Fill("promise kept", "full")
+UNDECIDED = Fill("undecided", "left")
+BROKEN = Fill("promise broken", "full", crossed=True)
+UNPROMISED = Fill("no promise", "none")
+SHORT = Fill("no promise, covers too little", "none", crossed=True)
 
 
-def standing(promised: bool, verdict: str) -> Standing:
+def fill_for(promised: bool, verdict: str) -> Fill:
     if not promised:
         return SHORT if verdict == VIOLATED else UNPROMISED
     return {HOLDS: KEPT, VIOLATED: BROKEN}.get(verdict, UNDECIDED)
 
 
-def with_standing(view: View, rows: pd.DataFrame) -> pd.DataFrame:
-    """Summary rows. One that covers overall but breaks another promise has not kept its word."""
-    verdicts = rows.verdict.mask(rows.index.isin(view.analysis.broken.index), VIOLATED)
-    return rows.assign(standing_=list(map(standing, rows.promise != "none", verdicts)))
+def fill_of(row: Standing) -> Fill:
+    """A method that breaks any of its promises has not kept its word."""
+    verdict = INCONCLUSIVE if row.status is Status.OPEN else row.verdict
+    return BROKEN if row.broken else fill_for(row.promised, verdict)
 
 
-def name_of(row: Any, width: int = 24) -> str:
+def name_of(row: Standing, width: int = 24) -> str:
     """For a figure that has no markers to tell who promises nothing."""
-    return text(row.method, width) + "\n(no promise)" * (row.promise == "none")
+    return text(row.method, width) + ("" if row.promised else "\n(no promise)")
 
 
-def has_own_target(row: Any) -> bool:
-    return not np.isclose(row.target, nominal(row.alpha))
+def targets(rows: Iterable[Standing], quantity: Quantity) -> dict[float, str]:
+    """The levels against which a quantity is read, with their names."""
+    return {
+        finding.target: level_name(finding)
+        for row in rows
+        for finding in (row.overall[1:] if row.promises_less else row.overall)
+        if finding.claim.quantity == (quantity.near or quantity.name)
+    }
 
 
-def mark(
-    ax: Axes, x: Any, y: Any, standings: Iterable[Standing], look: Look, size: float = 5.5
-) -> None:
-    points = list(zip(x, y, standings, strict=True))
+def target_keys(rows: Sequence[Standing], quantities: Iterable[Quantity]) -> list[Key]:
+    names = dict.fromkeys(name for q in quantities for name in targets(rows, q).values())
+    return [key(", ".join(names) if len(names) <= 3 else "targets", **TARGET)] if names else []
+
+
+def mark(ax: Axes, x: Any, y: Any, fills: Iterable[Fill], look: Look, size: float = 5.5) -> None:
+    points = list(zip(x, y, fills, strict=True))
     for kind in dict.fromkeys(kind for *_, kind in points):
         places = np.transpose([point[:2] for point in points if point[2] == kind])
         for layer in _layers(kind, look, size):
             ax.plot(*places, **layer, zorder=3)
 
 
-def _layers(kind: Standing, look: Look, size: float) -> list[dict[str, Any]]:
+def _layers(kind: Fill, look: Look, size: float) -> list[dict[str, Any]]:
     shape = {
         "marker": look.shape,
         "markersize": size,
         "color": look.colour,
-        "fillstyle": "left" if kind.fill == "left" else "full",
-        "markerfacecolor": "white" if kind.fill == "none" else look.colour,
+        "fillstyle": "left" if kind.style == "left" else "full",
+        "markerfacecolor": "white" if kind.style == "none" else look.colour,
         "markerfacecoloralt": "white",
     }
     cross = {"marker": "x", "markersize": 1.6 * size, "color": INK}
@@ -77,8 +87,8 @@ def _layers(kind: Standing, look: Look, size: float) -> list[dict[str, Any]]:
     return [layer | {"linestyle": "none", "markeredgewidth": 0.9} for layer in layers]
 
 
-def standing_keys(standings: Iterable[Standing]) -> list[Key]:
-    drawn, plain = set(standings), Look("#666666", "o", "solid")
+def fill_keys(fills: Iterable[Fill]) -> list[Key]:
+    drawn, plain = set(fills), Look("#666666", "o", "solid")
     return [
         (tuple(key("", **layer)[0] for layer in _layers(kind, plain, 5.5)), kind.label)
         for kind in (KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT)
@@ -86,44 +96,44 @@ def standing_keys(standings: Iterable[Standing]) -> list[Key]:
     ]
 
 
-def method_keys(rows: pd.DataFrame, look: dict[str, Look], joined: bool = True) -> list[Key]:
+def method_keys(rows: Sequence[Standing], look: dict[str, Look], joined: bool = True) -> list[Key]:
     keys = []
-    for method, promises in rows.groupby("method", sort=False).promise:
-        own, kind = look[str(method)], UNPROMISED if (promises == "none").all() else KEPT
-        line = {"linestyle": own.dashes if joined else "none", "linewidth": 1.1}
-        keys.append(key(text(method, 30), **_layers(kind, own, 5)[0] | line))
+    for method, own in grouped(rows, lambda row: row.method).items():
+        kind = KEPT if any(row.promised for row in own) else UNPROMISED
+        line = {"linestyle": look[method].dashes if joined else "none", "linewidth": 1.1}
+        keys.append(key(text(method, 30), **_layers(kind, look[method], 5)[0] | line))
     return keys
 
 
-def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, look: dict[str, Look]) -> None:
-    """A line per method along the scale `x`. The rows have their `standing`."""
-    rows = rows[np.isfinite(rows[y])]
-    xs, ys, standings = (rows[name].to_numpy() for name in (x, y, "standing_"))
-    for method, positions in rows.groupby("method", sort=False).indices.items():
-        own, style = positions[np.argsort(xs[positions])], look[str(method)]
+def lines(ax: Axes, points: Iterable[tuple[float, float, Standing]], look: dict[str, Look]) -> None:
+    """A line for each method, from left to right."""
+    finite = (point for point in points if math.isfinite(point[1]))
+    for method, own in grouped(finite, lambda point: point[2].method).items():
+        (x, y, rows), style = (
+            zip(*sorted(own, key=lambda point: point[0]), strict=True),
+            look[method],
+        )
         if len(own) > 1:
-            ax.plot(xs[own], ys[own], color=style.colour, linestyle=style.dashes, linewidth=1.1)
-        mark(ax, xs[own], ys[own], standings[own], style, 5 if len(own) <= 12 else 3)
+            ax.plot(x, y, color=style.colour, linestyle=style.dashes, linewidth=1.1)
+        mark(ax, x, y, map(fill_of, rows), style, 5 if len(own) <= 12 else 3)
 
 
-def dots(
-    ax: Axes,
-    places: Sequence[float],
-    values: Any,
-    bounds: tuple[Any, Any],
-    rows: pd.DataFrame,
-    look: dict[str, Look],
-) -> None:
-    """A separate dot for each row, on a bar between its bounds where it has any."""
-    y, x, standings = np.asarray(places), np.asarray(values), rows.standing_.to_numpy()
-    low, high = np.asarray(bounds)
-    if (barred := np.isfinite(low + high)).any():
-        shades = [look[method].colour for method in rows.method[barred]]
-        ax.hlines(y[barred], low[barred], high[barred], colors=shades, linewidth=1.2)
-    for method, own in rows.groupby("method", sort=False).indices.items():
-        mark(ax, x[own], y[own], standings[own], look[str(method)])
-    for place in y[np.isinf(x)]:
-        note(ax, place, "infinite")
+def dots(ax: Axes, shown: Sequence[tuple[float, Estimate, Fill, Look]]) -> None:
+    """A dot at each place and estimate, on a bar between its bounds where it has any."""
+    bars = [
+        (y, x.lower, x.upper, look.colour)
+        for y, x, _, look in shown
+        if math.isfinite(x.lower + x.upper)
+    ]
+    if bars:
+        at, low, high, shades = zip(*bars, strict=True)
+        ax.hlines(at, low, high, colors=list(shades), linewidth=1.2)
+    for look, own in grouped(shown, lambda dot: dot[3]).items():
+        places, estimates, fills, _ = zip(*own, strict=True)
+        mark(ax, [estimate.value for estimate in estimates], places, fills, look)
+    for place, estimate, *_ in shown:
+        if math.isinf(estimate.value):
+            note(ax, place, "infinite")
 
 
 def note(ax: Axes, place: float, words: str) -> None:

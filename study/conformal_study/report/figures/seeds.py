@@ -1,6 +1,7 @@
 """Figures of what varies from seed to seed."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
+from ...core.claims import COVERAGE
 from ...core.rows import ROW
 from ...inference.law import covered_law
 from ..view import View
+from ..words.findings import claimed
 from ..words.phrases import compact
 from . import many
-from .marks import NEAR_TARGET, OWN_TARGET, OWN_TARGET_LABEL, has_own_target, name_of, note
+from .marks import OWN_TARGET, OWN_TARGET_LABEL, name_of, note, target_keys, targets
 from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 _MOST_BINS = 60
@@ -47,14 +50,15 @@ def law(view: View) -> Drawn:
         if own_law is not None:
             _histogram(ax, edges, own_law, color=INK, linewidth=0.9, fill=False)
         ax.axvline(view.target, **TARGET)
-        if has_own_target(row):
-            ax.axvline(row.target, **OWN_TARGET)
-        short = np.mean(view.analysis.per_seed("coverage", row.Index) < view.target - 1e-12)
+        if row.promises_less:
+            ax.axvline(row.first.target, **OWN_TARGET)
+        short = np.mean(view.analysis.per_seed(COVERAGE, row) < view.target - 1e-12)
         ax.set_title(f"{name_of(row)}\n{short:.0%} below 1−α")
     axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
-    keys += [key(OWN_TARGET_LABEL, **OWN_TARGET)] * any(map(has_own_target, rows))
+    if any(row.promises_less for row in rows):
+        keys.append(key(OWN_TARGET_LABEL, **OWN_TARGET))
     if any(law is not None for law in laws):
         keys.append(key("exact Beta-Binomial law", color=INK, linewidth=0.9))
         caption += " An exact method follows the solid line, which reaches to both sides of 1−α."
@@ -71,14 +75,11 @@ def _histogram(ax: Axes, edges: Floats, shares: Floats, **style: Any) -> None:
 
 def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
     """Bins for all methods, each one's share of seeds in them, and its exact law if it has one."""
-    rows, manifest = view.rows, view.analysis.manifest
-    n, m = rows[0].n_calibration, rows[0].n_test
-    ranks = [
-        manifest.arms[row.Index].claims[0].rank if row.promise == "exact" else None for row in rows
-    ]
+    rows, cell = view.rows, view.rows[0].cell
+    n, m, ranks = cell.n_calibration, cell.n_test, [row.first.claim.rank for row in rows]
     laws = {k: covered_law(n, m, k) for k in set(ranks) if k is not None and k <= n}
-    steps = m if manifest.cells[view.cell].unit == ROW else m * math.ceil(_GROUP_STEPS / m)
-    covered = [np.rint(view.analysis.per_seed("coverage", row.Index) * steps) for row in rows]
+    steps = m if cell.unit == ROW else m * math.ceil(_GROUP_STEPS / m)
+    covered = [np.rint(view.analysis.per_seed(COVERAGE, row) * steps) for row in rows]
     counts = np.arange(m + 1) * (steps // m)
     likely = [counts[np.searchsorted(np.cumsum(law), [0.001, 0.999])] for law in laws.values()]
     edges = _bins(np.concatenate([*covered, *likely]), view.target * steps, steps)
@@ -95,18 +96,19 @@ def _bins(counts: Floats, target: float, m: int) -> Floats:
     return np.arange(high + 0.5, low - 0.5 - width, -width)[::-1]
 
 
-def distributions(view: View) -> Drawn:
+def distributions(view: View) -> Drawn | None:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    metrics = ("coverage", *view.analysis.headline)
+    if not (metrics := view.analysis.quantities.headline):
+        return None
     figure, axes = panels(
         len(metrics), 0.5 + (0.26 if many.too_many(view) else 0.36) * len(rows), sharey=True
     )
     for ax, metric in zip(axes, metrics, strict=True):
-        values = [view.analysis.per_seed(metric, row.Index)[:_VIOLIN_SEEDS] for row in rows]
+        values = [view.analysis.per_seed(metric.name, row)[:_VIOLIN_SEEDS] for row in rows]
         _violins(ax, values, [colour[row.method] for row in rows])
-        if metric in NEAR_TARGET:
-            ax.axvline(view.target, **TARGET)
-        ax.set_xlabel(text(metric, 20))
+        for level in targets(rows, metric):
+            ax.axvline(level, **TARGET)
+        ax.set_xlabel(text(metric.name, 20))
         ax.xaxis.set_major_locator(MaxNLocator(3))
         if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             ax.set_yticks(range(len(rows)), [name_of(row) for row in rows])
@@ -117,7 +119,7 @@ def distributions(view: View) -> Drawn:
         figure,
         "Distributions of the metrics",
         f"Per-seed values of up to {_VIOLIN_SEEDS:,} seeds ({view.where()}). The dot is the mean, "
-        "the bar holds the middle 90%, and the dashed line is 1−α.",
+        "the bar holds the middle 90%, and a dashed line is a target.",
     )
 
 
@@ -130,7 +132,8 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
         if not len(finite):
             continue
         summaries.append((place, finite.mean(), *np.quantile(finite, [0.05, 0.95])))
-        if np.ptp(finite) > 1e-9 * np.abs(finite).max():  # rounding alone has no density
+        # Rounding alone has no density, and neither has a yes or no.
+        if np.ptp(finite) > 1e-9 * np.abs(finite).max() and not np.isin(finite, (0, 1)).all():
             varied[place] = finite
     if varied:
         owners = np.repeat(list(varied), [len(values) for values in varied.values()])
@@ -149,47 +152,49 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
     ax.plot(means, places, "o", markersize=3.5, color=INK, markerfacecolor="white")
 
 
-def convergence(view: View) -> Drawn:
+def convergence(view: View) -> Drawn | None:
+    view = replace(view, methods=tuple(row.method for row in view.rows if row.findings))
+    rows, colour, name = view.rows, colours(view.analysis.manifest.methods), claimed(view.analysis)
+    if not rows:
+        return None
+    samples = [view.analysis.per_seed(row.aim.claim.quantity, row) for row in rows]
+    caption = f"The mean of {name} as seeds are added ({view.where()})."
     if many.too_many(view):
-        return _convergence_of_many(view)
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    figure, axes = panels(len(rows), 1.7, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
-    for ax, row in zip(axes, rows, strict=True):
-        coverage = view.analysis.per_seed("coverage", row.Index)
-        seeds = np.unique(np.geomspace(1, len(coverage), 400).round().astype(int))
+        seeds = _spaced(max(map(len, samples)), 10)
+        means = [np.array([own[:count].mean() for count in seeds]) for own in samples]
+        figure, ax = many.against_targets(view, means, text(f"Mean of {name}", 60))
+        many.name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
+        return Drawn(figure, "The running mean", caption, rows)
+    quantities = [view.analysis.quantities[row.aim.claim.quantity] for row in rows]
+    alike = len({quantity.name for quantity in quantities}) == 1
+    figure, axes = panels(len(rows), 1.7, 3 if len(rows) != 4 else 4, sharex=True, sharey=alike)
+    for ax, row, values in zip(axes, rows, samples, strict=True):
+        seeds = _spaced(len(values), 400)
         if row.promise == "exact":
-            mean, n, m = row.expected_coverage, row.n_calibration, row.n_test
+            mean, n, m = row.expected, row.cell.n_calibration, row.cell.n_test
             reach = 2 * np.sqrt(mean * (1 - mean) * (m + n + 1) / (m * (n + 2)) / seeds)
             ax.fill_between(
                 seeds, mean - reach, np.minimum(mean + reach, 1), color=GREY, alpha=0.2, lw=0
             )
             ax.axhline(mean, color=INK, linewidth=0.8)
-        ax.axhline(view.target, **TARGET)
-        running = np.cumsum(coverage)[seeds - 1] / seeds
-        ax.plot(seeds, running, color=colour[row.method])
-        ax.set_title(name_of(row))
+        ax.axhline(row.aim.target, **TARGET)
+        ax.plot(seeds, np.cumsum(values)[seeds - 1] / seeds, color=colour[row.method])
+        ax.set(title=name_of(row), ylabel="" if alike else text(row.aim.claim.quantity))
     axes[0].set(xscale="log", xlim=(1, max(10, *(row.seeds for row in rows))))
     axes[0].xaxis.set_major_formatter(lambda seeds, _: compact(seeds))
     axes[0].xaxis.set_minor_locator(NullLocator())
     axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    keys = [key("1−α", **TARGET)]
+    keys = target_keys(rows, quantities)
     if any(row.promise == "exact" for row in rows):
         keys.append(key("k/(n+1)", color=INK, linewidth=0.8))
         keys.append(key("± 2 standard errors", color=GREY, alpha=0.3, linewidth=6))
+        caption += " An exact method closes on k/(n+1)."
     legend(figure, keys)
-    label_axes(figure, "Seeds", "Mean coverage so far")
-    return Drawn(
-        figure,
-        "The running mean",
-        f"Mean coverage as seeds are added ({view.where()})."
-        + " An exact method closes on k/(n+1)." * (len(keys) > 1),
+    label_axes(
+        figure, "Seeds", text(f"Mean {quantities[0].name} so far", 40) if alike else "Mean so far"
     )
+    return Drawn(figure, "The running mean", caption, rows)
 
 
-def _convergence_of_many(view: View) -> Drawn:
-    seeds = np.unique(np.geomspace(1, max(row.seeds for row in view.rows), 10).round().astype(int))
-    coverages = [view.analysis.per_seed("coverage", row.Index) for row in view.rows]
-    means = [np.array([own[:count].mean() for count in seeds]) for own in coverages]
-    figure, ax = many.coverages(view, means)
-    many.name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
-    return Drawn(figure, "The running mean", f"Mean coverage as seeds are added ({view.where()}).")
+def _spaced(seeds: int, points: int) -> Ints:
+    return np.unique(np.geomspace(1, seeds, points).round().astype(int))

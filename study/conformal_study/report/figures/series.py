@@ -2,6 +2,7 @@
 
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
 from .marks import name_of
@@ -11,10 +12,10 @@ _ACROSS = 5
 
 
 def over_time(view: View) -> Drawn | None:
-    found = ((row, view.analysis.first_seed(row.Index, series=True)) for row in view.rows)
+    found = ((row, view.analysis.first_seed(row, series=True)) for row in view.rows)
     if not (shown := [(row, seen) for row, seen in found if seen]):
         return None
-    colour, size = colours(view.analysis.manifest.methods), view.analysis.task.metrics.size
+    colour, size = colours(view.analysis.manifest.methods), view.cost
     across = len(shown) if len(shown) <= _ACROSS else 4
     bands = -(-len(shown) // across)
     figure, axes = panels(2 * bands * across, 1.45, across, sharex=True)
@@ -27,7 +28,7 @@ def over_time(view: View) -> Drawn | None:
         row, seen = shown[place]
         mean = "covers " if row.seeds == 1 else "all seeds: "
         above.axhline(view.target, **TARGET)
-        above.set_title(f"{name_of(row, 17)}\n{mean}{row.coverage:.3f}", fontsize=8)
+        above.set_title(f"{name_of(row, 17)}\n{mean}{row.aim.mean.value:.3f}", fontsize=8)
         for ax, lead, name in ((above, axes[0], "coverage"), (below, axes[across], size)):
             line = seen["coverage" if ax is above else "size"]
             ax.plot(seen["step"], line, color=colour[row.method], linewidth=0.9)
@@ -47,7 +48,6 @@ def over_time(view: View) -> Drawn | None:
         "Coverage and size over time",
         f"Means over the last {running_window(cell.n_test):,} steps of "
         f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
-        + " Infinite intervals are left out of the width."
-        * (view.analysis.task.noun == "intervals"),
+        + ("" if size != WIDTH.name else " Infinite intervals are left out of the width."),
         first_seed=True,
     )

@@ -1,81 +1,86 @@
 """Figures across the alphas and models of one cell."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ...core.claims import nominal
-from ...inference.verdict import VIOLATED
+from ...inference.standing import Standing, Status, grouped
 from ..view import View
-from .marks import (
-    BROKEN,
-    dots,
-    has_own_target,
-    lines,
-    method_keys,
-    standing_keys,
-    with_standing,
-)
+from ..words.findings import claimed
+from ..words.phrases import aside
+from .marks import dots, fill_keys, fill_of, lines, method_keys
 from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 
 _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 
 
-def _in_cell(view: View) -> str:
-    return f" ({where})" if (where := view.where("cell")) else ""
+def verdicts(view: View) -> Drawn | None:
+    if not (rows := [row for row in view.select("cell") if row.findings]):
+        return None
+    look, alphas = looks(view.analysis.manifest.methods), len({row.arm.alpha for row in rows})
+    stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED
+    apart = alphas > 1 and not stacked
 
+    def entry(row: Standing) -> tuple[float, str]:
+        return row.arm.alpha if stacked else 0, row.method
 
-def verdicts(view: View) -> Drawn:
-    manifest, rows = view.analysis.manifest, with_standing(view, view.select("cell"))
-    look, methods = looks(manifest.methods), rows.method.nunique()
-    several = rows.alpha.nunique() > 1
-    stacked = several and methods * rows.alpha.nunique() <= _MOST_STACKED
-    apart = ["model"] if stacked or not several else ["model", "alpha"]
-    entry = ["alpha", "method"] if stacked else ["method"]
-    entries = rows.sort_values("alpha", kind="stable").drop_duplicates(entry)
-    places = {tuple(values): place for place, values in enumerate(entries[entry].to_numpy())}
-    groups = list(rows.groupby(apart, sort=False))
+    entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), entry)
+    places = {own: place for place, own in enumerate(entries)}
+    groups = grouped(rows, lambda row: (row.arm.model, f"α = {row.arm.alpha:g}" if apart else ""))
     figure, axes = panels(len(groups), 0.4 + 0.18 * len(places), 3, sharex=True, sharey=True)
-    linear = max(2 * manifest.tolerance, 0.01)
+    linear = max(0.01, *(2 * row.first.claim.tolerance for row in rows))
     axes[0].set_xscale("symlog", linthresh=linear)
-    for ax, ((model, *alpha), own) in zip(axes, groups, strict=True):
-        ax.axvspan(-manifest.tolerance, 0, color=GREY, alpha=0.2, linewidth=0)
+    for ax, (names, own) in zip(axes, groups.items(), strict=True):
+        at, widths = [places[entry(row)] for row in own], [row.first.claim.tolerance for row in own]
+        ax.barh(at, widths, 1, np.negative(widths), color=GREY, alpha=0.2, linewidth=0)
+        ax.use_sticky_edges = False
         ax.axvline(0, **TARGET)
-        low, high = (own[f"coverage_{end}"].clip(0, 1) - own.target for end in ("lower", "upper"))
-        at = [places[tuple(values)] for values in own[entry].to_numpy()]
-        dots(ax, at, own.coverage - own.target, (low, high), own, look)
-        for edge in np.flatnonzero(np.diff(entries.alpha)) if stacked else ():
+        dots(
+            ax,
+            [(places[entry(row)], row.first.margin, fill_of(row), look[row.method]) for row in own],
+        )
+        for edge in np.flatnonzero(np.diff([alpha for alpha, _ in entries])):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
         if len(groups) > 1:
-            ax.set_title(text(model) + "".join(f", α = {value:g}" for value in alpha))
-    names = [_entry(row, stacked, len(apart) == 1) for row in entries.itertuples()]
-    axes[0].set_yticks(range(len(names)), names)
-    axes[0].set_ylim(len(names) - 0.4, -0.6)
+            ax.set_title(", ".join(text(name) for name in names if name))
+    axes[0].set_yticks(
+        range(len(entries)), [_entry(own[0], stacked, not apart) for own in entries.values()]
+    )
+    axes[0].set_ylim(len(entries) - 0.4, -0.6)
     _signed_axis(axes[0], linear)
     band = key("tolerance", color=GREY, alpha=0.3, linewidth=6)
-    legend(figure, [*standing_keys(rows.standing_), band])
-    label_axes(figure, "Coverage − target")
+    legend(figure, [*fill_keys(map(fill_of, rows)), band])
+    label_axes(figure, text(_margin_name(view, rows), 80))
     caption = (
-        f"Mean coverage less its target, with the bounds behind each verdict{_in_cell(view)}. "
-        "A bar wholly below 0 covers too little; otherwise one that does not pass the grey band's "
-        f"left edge holds to within {manifest.tolerance:g}. The target is 1−α unless the method's "
-        f"name gives another. Beyond ±{linear:g} the scale is logarithmic."
+        f"How far each method lies on the right side of its target, with the bounds behind each "
+        f"verdict{aside(view.where('cell'))}. A bar wholly below 0 misses the target; otherwise "
+        "one that does not pass the grey band's left edge holds to within the tolerance. Beyond "
+        f"±{linear:g} the scale is logarithmic."
     )
-    if (rows.promise == "long run").any():
+    if any(row.promise == "long run" for row in rows):
         caption += " A long-run promise has no bar, since each seed is judged by its own bound."
-    if ((rows.standing_ == BROKEN) & (rows.verdict != VIOLATED)).any():
-        caption += " A cross also marks a broken promise about classes, subgroups or the exact law."
+    if any(row.status is Status.BROKEN_IN_PART for row in rows):
+        caption += " A cross also marks a method that breaks a further promise."
     return Drawn(figure, "Verdicts", caption, rows)
 
 
-def _entry(row: Any, with_alpha: bool, one_target: bool) -> str:
-    name = text(row.method, 26, 1) + f", α = {row.alpha:g}" * with_alpha
+def _margin_name(view: View, rows: Sequence[Standing]) -> str:
+    claims, name = [row.first.claim for row in rows], claimed(view.analysis)
+    if any(claim.delta for claim in claims) or len({claim.side for claim in claims}) > 1:
+        return "Margin by which the promise is kept"
+    return f"Mean of {name} − target" if claims[0].sign > 0 else f"Target − mean of {name}"
+
+
+def _entry(row: Standing, with_alpha: bool, one_target: bool) -> str:
+    name = text(row.method, 26, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
     if row.promise == "long run":
         return f"{name} (long-run bound)"
-    if has_own_target(row):
-        return f"{name} (target {row.target:.3g})" if one_target else f"{name} (own target)"
+    if row.promises_less:
+        return f"{name} (target {row.first.target:.3g})" if one_target else f"{name} (own target)"
     return name
 
 
@@ -91,27 +96,25 @@ def _signed_axis(ax: Axes, linear: float) -> None:
 
 
 def efficiency(view: View) -> Drawn | None:
-    size, look = view.analysis.task.metrics.size, looks(view.analysis.manifest.methods)
-    rows = with_standing(view, view.select("cell"))
-    rows = rows[np.isfinite(rows[size])]
-    if rows.empty:
+    look = looks(view.analysis.manifest.methods)
+    if not (rows := [row for row in view.select("cell") if math.isfinite(row.mean(view.cost))]):
         return None
-    models = list(rows.groupby("model", sort=False))
+    models, levels = grouped(rows, lambda row: row.arm.model), {row.aim.target for row in rows}
     figure, axes = panels(len(models), 2.4, 3, sharex=True, sharey=True)
     target: dict[str, Any] = TARGET | {"color": GREY}
-    for ax, (model, own) in zip(axes, models, strict=True):
-        for alpha in rows.alpha.unique():
-            ax.axhline(nominal(alpha), **target)
-        lines(ax, own, size, "coverage", look)
+    for ax, (model, own) in zip(axes, models.items(), strict=True):
+        for level in levels:
+            ax.axhline(level, **target)
+        lines(ax, [(row.mean(view.cost), row.aim.mean.value, row) for row in own], look)
         ax.set_title(text(model) if len(models) > 1 else "")
     axes[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    keys = method_keys(rows, look, joined=rows.alpha.nunique() > 1)
-    legend(figure, [*keys, *standing_keys(rows.standing_), key("1−α", **target)])
-    label_axes(figure, size, "Coverage")
+    keys = method_keys(rows, look, joined=len(levels) > 1)
+    legend(figure, [*keys, *fill_keys(map(fill_of, rows)), key("1−α", **target)])
+    label_axes(figure, view.cost, "Coverage")
     return Drawn(
         figure,
         "Coverage against size",
-        f"One point per method and α{_in_cell(view)}; the dashed lines are 1−α. At equal "
-        "coverage, further left is better.",
+        f"One point per method and α{aside(view.where('cell'))}; the dashed lines are 1−α. At "
+        "equal coverage, further left is better.",
         rows,
     )

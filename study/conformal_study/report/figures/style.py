@@ -10,13 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from . import backend  # noqa: F401 - must come before matplotlib
-
-# isort: split
 import matplotlib
+import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -25,6 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
+from ...inference.standing import Standing
 from .font import FONT
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
@@ -84,7 +80,7 @@ class Drawn:
     figure: Figure
     title: str
     caption: str
-    rows: pd.DataFrame | None = None  # the summary rows that it shows, unless just the view's
+    rows: Sequence[Standing] = ()  # those that it shows, unless just the view's
     first_seed: bool = False  # it shows one seed only
 
 
@@ -180,7 +176,7 @@ def footnote(figure: Figure, parts: Sequence[str]) -> None:
     for part in parts:  # a line ends between two parts, so that "α = 0.1" stays together
         if lines[-1] and len(lines[-1]) + 3 + len(part) > width:
             lines.append("")
-        lines[-1] += " · " * bool(lines[-1]) + part
+        lines[-1] += f" · {part}" if lines[-1] else part
     note = "\n".join(text(line, width) for line in lines)
     foot = 0.08 + 0.11 * (note.count("\n") + 1)  # inches
     height = figure.get_figheight() + foot

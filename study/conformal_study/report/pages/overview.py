@@ -9,7 +9,7 @@ from ...store import outputs
 from ..figures import draw_all
 from ..figures.style import freeze, saved
 from ..view import choose_view
-from ..words import details as answer
+from ..words.lead import lead
 from .html import picture_of, render
 from .page import draw_report
 
@@ -32,6 +32,6 @@ def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],
-        "headline": answer.headline(analysis),
+        "headline": " ".join(lead(analysis)),
         "picture": drawn and picture_of(place.name, drawn, saved(drawn.figure, "png")),
     }

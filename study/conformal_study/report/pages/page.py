@@ -1,5 +1,6 @@
 """A study's report: index.html, its figures and its tables."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +9,23 @@ import tomli_w
 from ...core.errors import InputError
 from ...inference.analysis import Analysis
 from ...inference.comparison import CONFIDENCE
+from ...inference.findings import by_betting
 from ...inference.verdict import FAMILY_ERROR
 from ...store import outputs
 from ...store.changes import same_study
 from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
 from ..figures import draw_all
+from ..tables import screen
 from ..tables.layout import lay_out
 from ..tables.paper import Table
-from ..tables.summary import problems, terms, whole, write_tables
+from ..tables.spreadsheets import write_tables
 from ..view import View, choose_view
-from ..words import advice
-from ..words import details as answer
+from ..words import advice, groups
 from ..words.design import design
-from ..words.groups import subgroup_note, subgroup_table
+from ..words.details import details
 from ..words.lead import lead
-from ..words.phrases import number
+from ..words.phrases import unrounded
 from .html import render, save_picture
 
 _MOST_PROBLEMS, _MOST_PAIRS = 30, 200
@@ -44,7 +46,8 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     outputs.remove_report(folder)
     write_tables(analysis, folder)
-    view, manifest, summary = choose_view(analysis), analysis.manifest, whole(analysis)
+    view, manifest, summary = choose_view(analysis), analysis.manifest, screen.whole(analysis)
+    study = {key: value for key, value in manifest.study.items() if value != []}
     page = render(
         "report.html",
         **_answer(analysis),
@@ -53,20 +56,22 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         view=view,
         pictures=[save_picture(name, drawn, folder) for name, drawn in draw_all(view)],
         family_error=FAMILY_ERROR,
+        proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,
-        subgroups=subgroup_table(analysis, [row.Index for row in view.rows]),
-        subgroup_note=subgroup_note(analysis),
-        worst_classes=advice.worst_classes(view),
+        subgroups=screen.subgroups(analysis, view.rows),
+        subgroup_note=groups.subgroup_note(analysis),
+        worst_classes=list(groups.worst_classes(view.rows)),
         recommendations=advice.recommendations(analysis),
+        no_recommendation=advice.why_none(analysis),
         pairs=_pairs(view),
-        summary=summary.to_dict("records"),
-        all_terms=terms(summary.columns),
+        summary=summary,
+        all_terms=screen.terms(analysis, summary[0]),
         paper=Table(lay_out(analysis)),
         design=list(design(analysis)),
-        problems=problems(analysis, _MOST_PROBLEMS),
+        problems=screen.problems(analysis, _MOST_PROBLEMS),
         problem_count=len(analysis.tally.problems),
-        failed=analysis.summary.failed.any(),
-        study_file=tomli_w.dumps(_writable(renamed(manifest.study, short_names(manifest.study)))),
+        failed=any(row.failed for row in analysis.rows),
+        study_file=tomli_w.dumps(_writable(renamed(study, short_names(study)))),
     )
     outputs.write_atomically(folder / outputs.PAGE, page.encode())
     return folder / outputs.PAGE
@@ -78,26 +83,29 @@ def notebook_html(analysis: Analysis) -> str:
 
 def _answer(analysis: Analysis) -> dict[str, Any]:
     """A long table shows one alpha, and leaves the others to the whole summary."""
-    alpha = choose_view(analysis).alpha if len(analysis.summary) > _LEADING_ROWS else None
-    layout = lay_out(analysis, ["coverage", *analysis.headline][:_LEADING_METRICS], alpha)
+    alpha = choose_view(analysis).alpha if len(analysis.rows) > _LEADING_ROWS else None
+    names = [quantity.name for quantity in analysis.quantities.headline[:_LEADING_METRICS]]
+    layout = lay_out(analysis, names or None, alpha)
     return {
         "question": analysis.manifest.study["question"],
         "lead": lead(analysis),
         "layout": layout,
-        "terms": terms(layout.metrics),
-        "details": [*answer.details(analysis), *answer.caveats(analysis)],
+        "terms": screen.terms(analysis, layout.metrics),
+        "details": details(analysis),
     }
 
 
 def _pairs(view: View) -> list[dict[str, str]]:
+    digits = partial(unrounded, digits=4)
+    here = [pair for pair in view.analysis.differences if pair.one.arm.setting == view.setting]
     return [
         {
-            "methods": f"{pair.method} − {pair.other}",
-            "metric": pair.metric,
-            "difference": number(pair.difference, 4),
-            "interval": f"{number(pair.lower, 4)} to {number(pair.upper, 4)}",
+            "methods": f"{pair.one.method} − {pair.other.method}",
+            "metric": pair.quantity,
+            "difference": digits(pair.estimate.value),
+            "interval": f"{digits(pair.estimate.lower)} to {digits(pair.estimate.upper)}",
         }
-        for pair in advice.pairs_of(view.analysis, view)[:_MOST_PAIRS].itertuples()
+        for pair in here[:_MOST_PAIRS]
     ]
 
 

@@ -10,16 +10,16 @@ from rich.text import Text
 
 from ...core.errors import printable
 from ...inference.analysis import Analysis
-from .. import status
-from ..tables.summary import brief, problems, terms
+from ..tables import screen
 from ..view import choose_view
-from ..words import details as answer
-from ..words.groups import subgroup_note, subgroup_table
+from ..words.details import details
+from ..words.findings import STATUSES
+from ..words.groups import subgroup_note
 from ..words.lead import lead
 from ..words.phrases import counted, setting
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
-_STYLES = {words: _LOOKS.get(look, "") for words, look in status.LOOKS.items()}
+_STYLES = {words: _LOOKS.get(look, "") for words, look in STATUSES.values()}
 # The statuses of an audit.
 _STYLES |= {
     "exact": "green",
@@ -66,21 +66,22 @@ def show(analysis: Analysis, console: Console) -> None:
     seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
-    for model, rows in (table := brief(analysis)).groupby("model", sort=False):
-        title = setting(analysis.manifest, model=str(model))
-        console.print(f"\n{title[0].upper()}{title[1:]}, {seeds}", style="bold")
-        print_table(console, rows.drop(columns="model").to_dict("records"), "verdict")
-    console.print(terms(table.columns), style="dim")
+    for model, rows in screen.by_model(analysis).items():
+        title = ", ".join(filter(None, [setting(analysis.manifest, model=model), seeds]))
+        console.print(f"\n{title[0].upper()}{title[1:]}", style="bold")
+        print_table(console, table := [screen.brief(analysis, row) for row in rows], "verdict")
+    console.print(screen.terms(analysis, table[0]), style="dim")
     view = choose_view(analysis)
-    if subgroups := subgroup_table(analysis, [row.Index for row in view.rows]):
+    if subgroups := screen.subgroups(analysis, view.rows):
         console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
         print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
-        more = f" claims.csv has all {len(subgroups):,}." * (len(subgroups) > _MOST_SUBGROUPS)
+        more = f" claims.csv has all {len(subgroups):,}." if subgroups[_MOST_SUBGROUPS:] else ""
         console.print(subgroup_note(analysis) + more, style="dim")
-    console.print("\nIn detail", style="bold")
-    for sentence in [*answer.details(analysis), *answer.caveats(analysis)]:
+    if sentences := details(analysis):
+        console.print("\nIn detail", style="bold")
+    for sentence in sentences:
         console.print(f"- {sentence}")
-    for entry in problems(analysis, _MOST_PROBLEMS):
+    for entry in screen.problems(analysis, _MOST_PROBLEMS):
         where = f"{counted(entry['seeds'], 'seed')} ({entry['where']})"
         console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
     if (others := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:

@@ -1,37 +1,30 @@
 """The table for a paper: which estimates it holds, with how many digits, and which are bold."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ...core.claims import nominal
 from ...core.errors import InputError, unknown
+from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
+from ...inference.choice import leaders
 from ...inference.comparison import paired
-from ...inference.summary import mean_and_error
+from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
-from ...metrics.meanings import MEANINGS
-from .. import status
-from ..view import narrowed
-from ..words.advice import eligible
-from ..words.phrases import counted, number, setting
-from ..words.series import in_one_series
+from ..view import KEYS, narrowed
+from ..words.findings import STATUSES, claimed
+from ..words.phrases import aside, counted, setting, to_its_error
 
-MARKS = {
-    "†": "Violated: coverage is shown to be below the target.",
-    "§": "Inconclusive: it is not decided whether coverage reaches the target.",
-    "‡": "Promises no coverage in this setting.",
+_MARKS = {
+    "†": "Violated: {claimed} is shown to miss its target.",
+    "§": "Inconclusive: it is not decided whether {claimed} meets its target.",
+    "‡": "Promises nothing in this setting.",
     "*": "Guarantees less than 1−α, and is judged against that.",
-    "¶": "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
+    "¶": "{further}",
 }
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Printed:
     text: str
     bold: bool = False
 
@@ -40,8 +33,9 @@ class Estimate:
 class Line:
     method: str
     marks: str
-    status: status.Status
-    estimates: tuple[Estimate, ...]
+    status: str
+    look: str
+    estimates: tuple[Printed, ...]
 
 
 @dataclass(frozen=True)
@@ -67,101 +61,72 @@ def lay_out(
     model: str | None = None,
     versus: str | None = None,
 ) -> Layout:
-    shown, rows = _metrics(analysis, metrics), analysis.summary
-    rows = rows.assign(
-        status_=status.statuses(analysis), eligible_=rows.index.isin(eligible(analysis).index)
-    )
-    rows = narrowed(rows, alpha=alpha, model=model)
+    shown, rows = _quantities(analysis, metrics), narrowed(analysis.rows, alpha=alpha, model=model)
     if versus is not None and versus not in analysis.manifest.methods:
         raise unknown("method", versus, analysis.manifest.methods)
-    keys = ["cell", "model", "alpha"]
-    varied = [key for key in keys if rows[key].nunique() > 1]
+    varied = [key for key in KEYS if len({getattr(row.arm, key) for row in rows}) > 1]
     blocks = tuple(
-        Block(_where(analysis, own, varied), _lines(analysis, own, shown, versus))
-        for _, own in rows.groupby(keys, sort=False)
+        Block(_where(analysis, own[0], varied), _lines(analysis, own, shown, versus))
+        for own in grouped(rows, lambda row: row.arm.setting).values()
     )
     marks = {mark for block in blocks for line in block.lines for mark in line.marks}
-    caption = _caption(analysis, rows, _where(analysis, rows, set(keys) - set(varied)), versus)
-    return Layout(shown, blocks, caption, {mark: MARKS[mark] for mark in MARKS if mark in marks})
+    words = {"claimed": claimed(analysis), "further": analysis.task.words.further}
+    notes = {mark: note.format(**words) for mark, note in _MARKS.items() if mark in marks}
+    caption = _caption(rows, _where(analysis, rows[0], set(KEYS) - set(varied)), versus)
+    return Layout(tuple(quantity.name for quantity in shown), blocks, caption, notes)
 
 
-def to_its_error(value: float, error: float, signed: bool = False) -> str:
-    """Both are rounded to the first digit of the standard error."""
-    sign = "+" if signed and value > 0 else ""
-    if not (math.isfinite(value) and error > 1e-12 * abs(value)):
-        return sign + number(value)
-    digits = -math.floor(math.log10(error))
-    value, error = round(value, digits) + 0.0, round(error, digits)
-    places = max(digits, 0)
-    return f"{sign}{value:.{places}f} ± {error:.{places}f}".replace("-", "−")
-
-
-def _metrics(analysis: Analysis, asked: str | Sequence[str] | None) -> tuple[str, ...]:
+def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
+    measured = analysis.quantities
     if asked is None:
-        return ("coverage", *analysis.headline)
-    names = tuple(dict.fromkeys([asked] if isinstance(asked, str) else asked))
-    for name in names:
-        if name in analysis.task.metrics.optional and name not in analysis.manifest.metrics:
+        return measured.headline
+    names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
+    for name in (name for name in names if name not in measured):
+        if any(q.name == name and q.on_request for q in analysis.task.quantities):
             raise InputError(f"This study did not measure {name}. Run it with --metric {name}.")
-        if name not in analysis.manifest.metrics:
-            raise unknown("metric", name, analysis.manifest.metrics)
+        raise unknown("metric", name, measured)
     if not names:
         raise InputError("A table needs at least one metric.")
-    return names
+    return [measured[name] for name in names]
 
 
-def _where(analysis: Analysis, rows: pd.DataFrame, keys: Any) -> str:
-    return setting(analysis.manifest, **{key: rows[key].iloc[0] for key in keys})
+def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
+    return setting(analysis.manifest, **{key: getattr(row.arm, key) for key in keys})
 
 
 def _lines(
-    analysis: Analysis, rows: pd.DataFrame, metrics: tuple[str, ...], versus: str | None
+    analysis: Analysis, rows: list[Standing], quantities: list[Quantity], versus: str | None
 ) -> tuple[Line, ...]:
-    bold = {metric: _best(analysis, rows, metric) for metric in metrics}
-    baseline = next(iter(rows.index[rows.method == versus]), None)
-    lines = []
-    for row in rows.itertuples():
+    bold = {q.name: leaders(rows, q, analysis.quantities.cost, analysis.tally) for q in quantities}
+    baseline, lines = next((row for row in rows if row.method == versus), None), []
+    for row in rows:
         estimates = []
-        for metric in metrics:
-            values, relative = analysis.tally.metrics[metric], baseline not in (None, row.Index)
-            with np.errstate(invalid="ignore"):  # two infinite widths have no difference
-                own = values[row.Index] - values[baseline] if relative else values[row.Index]
-            text = to_its_error(*mean_and_error(own), signed=relative)
-            estimates.append(Estimate(text, row.Index in bold[metric]))
+        for name in bold:
+            own = row.means[name]
+            if baseline and baseline is not row:
+                own = paired(analysis.tally.metrics[name], row, baseline)
+            text = to_its_error(own.value, own.error, signed=baseline not in (None, row))
+            estimates.append(Printed(text, row in bold[name]))
         applies = (
             row.verdict == VIOLATED,
-            row.verdict == INCONCLUSIVE,
-            row.promise == "none",
-            row.target != nominal(row.alpha),
-            row.status_ == status.BROKEN_IN_PART,
+            row.verdict == INCONCLUSIVE or row.status is Status.OPEN,
+            not row.promised,
+            row.promises_less,
+            row.status is Status.BROKEN_IN_PART,
         )
-        marks = "".join(mark for mark, on in zip(MARKS, applies, strict=True) if on)
-        lines.append(Line(row.method, marks, row.status_, tuple(estimates)))
+        marks = "".join(mark for mark, on in zip(_MARKS, applies, strict=True) if on)
+        lines.append(Line(row.method, marks, *STATUSES[row.status], tuple(estimates)))
     return tuple(lines)
 
 
-def _best(analysis: Analysis, rows: pd.DataFrame, metric: str) -> set[int]:
-    """The best of the eligible methods, and all that paired seeds cannot tell from it."""
-    better = MEANINGS[metric].better if metric in MEANINGS else 0
-    pairs = math.comb(int((rows.verdict != VIOLATED).sum()), 2)  # as in the comparisons
-    holding = rows[rows.eligible_ & np.isfinite(rows[metric])]
-    if not better or holding.empty:
-        return set()
-    rows = rows[rows.index.isin(holding.index) | (rows.status_ == status.OPEN)]
-    best = (better * holding[metric]).idxmax()
-    values = analysis.tally.metrics[metric]
-    bounds = {arm: paired(values[arm], values[best], max(pairs, 1))[2:] for arm in rows.index}
-    return {best, *(arm for arm, (lower, upper) in bounds.items() if lower <= 0 <= upper)}
-
-
-def _caption(analysis: Analysis, rows: pd.DataFrame, where: str, versus: str | None) -> str:
-    said = f"Means over {counted(int(rows.seeds.max()), 'seed')}, with their standard errors"
-    said += f" ({where})." if where else "."
-    if in_one_series(analysis, rows).any():
+def _caption(rows: Sequence[Standing], where: str, versus: str | None) -> str:
+    seeds = counted(max(row.seeds for row in rows), "seed")
+    said = f"Means over {seeds}, with their standard errors{aside(where)}."
+    if any(row.cell.one_series for row in rows):
         said += " A file in time order is run once, and has no standard error."
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
     return (
-        f"{said} Bold marks the best of the methods that keep their promise of coverage, and those "
-        "that paired seeds cannot tell from it."
+        f"{said} Bold marks the best of the methods that keep their promise, and those that paired "
+        "seeds cannot tell from it."
     )

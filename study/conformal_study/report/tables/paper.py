@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.errors import printable
 from .latex import as_latex
-from .layout import Estimate, Layout
+from .layout import Layout, Printed
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Table:
     def to_markdown(self) -> str:
         layout = self._layout
         titled = any(block.title for block in layout.blocks)
-        names = [*["setting"] * titled, "method"]
+        names = ["setting", "method"] if titled else ["method"]
         rows = [
             [*names, *map(_markdown, layout.metrics)],
             ["---"] * len(names) + ["--:"] * len(layout.metrics),
@@ -55,7 +55,7 @@ class Table:
             for line in block.lines:
                 method = _markdown(f"{line.method} {line.marks}".strip())
                 cells = [f"**{e.text}**" if e.bold else e.text for e in line.estimates]
-                rows.append([*[_markdown(block.title)] * titled, method, *cells])
+                rows.append([*[_markdown(block.title), method][-len(names) :], *cells])
         notes = (f"{mark} {note}" for mark, note in layout.notes.items())
         table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         return f"{table}\n{_markdown(' '.join([layout.caption, *notes]))}\n"
@@ -69,7 +69,7 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _latex_estimate(estimate: Estimate) -> str:
+def _latex_estimate(estimate: Printed) -> str:
     text = as_latex(estimate.text).replace(r" $\pm$ ", r"\,$\pm$\,")
     return rf"\textbf{{{text}}}" if estimate.bold else text
 

@@ -6,7 +6,8 @@ from typing import Any
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
-from .phrases import joined
+from .findings import claimed
+from .phrases import joined, span
 from .series import periods
 
 _MOST_DESCRIPTIONS = 6
@@ -29,31 +30,32 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
     for table in study["data"] if isinstance(study["data"], list) else [study["data"]]:
         unshared = {} if "name" in table else _unshared(manifest, "data", table)
         yield "Data parameters", _assignments(table | unshared) or "see the grid"
-    yield "Split", _split(manifest)
-    for sentence in periods(manifest):
-        yield "Times", sentence
-    split = study["split"] | _unshared(manifest, "split", study["split"])
-    yield "Split parameters", _assignments(split) or "see the grid"
+    if manifest.cells[0].n_test:
+        yield "Split", _split(analysis)
+        for sentence in periods(manifest):
+            yield "Times", sentence
+        split = study["split"] | _unshared(manifest, "split", study["split"])
+        yield "Split parameters", _assignments(split) or "see the grid"
     for factor in manifest.factors:
         values = dict.fromkeys(str(cell.factors[factor]) for cell in manifest.cells)
         yield f"Varied: {factor}", ", ".join(values)
     for kind, labels in (("model", manifest.models), ("method", manifest.methods)):
         own = manifest.parameters.get(kind, {})
         named = (f"{n} ({_assignments(_spelled(own[n]))})" if own.get(n) else n for n in labels)
-        yield f"{kind.title()}s", "; ".join(named)
-    yield "α", f"{joined(map(str, manifest.alphas))}, the share of test rows that may be missed"
-    how = " until every verdict was decided or the limit reached" * manifest.until_decided
+        if any(labels):
+            yield f"{kind.title()}s", "; ".join(named)
+    yield "α", f"{joined(map(str, manifest.alphas))}, {analysis.task.words.alpha}"
+    how = " until every verdict was decided or the limit reached" if manifest.until_decided else ""
     yield (
         "Seeds",
         f"{analysis.tally.seeds:,}{how}, from root seed {study['root_seed']}; all methods "
         "see the same ones",
     )
-    yield (
-        "Tolerance",
-        f"{manifest.tolerance:g}, by which coverage may lie below its target and still hold",
-    )
+    if tolerances := [f"{claim.tolerance:g}" for claim in manifest.claims]:
+        missed = f"by which {claimed(analysis)} may miss its target and still hold"
+        yield "Tolerance", f"{joined(tolerances, link='or')}, {missed}"
     for notice in manifest.notices:
-        yield "Notice", notice
+        yield "Notice", notice.text
 
 
 def _spelled(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,17 +78,15 @@ def _assignments(table: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in table.items() if value is not None)
 
 
-def _split(manifest: Manifest) -> str:
-    def span(name: str) -> str:
-        counts = [getattr(cell, name) for cell in manifest.cells]
-        return f"{min(counts):,}" + f" to {max(counts):,}" * (min(counts) < max(counts))
-
-    units = joined(dict.fromkeys(f"{cell.unit}s" for cell in manifest.cells), link="or")
-    training = f"{span('n_train')} {units} train the model, " * any(
-        c.n_train for c in manifest.cells
+def _split(analysis: Analysis) -> str:
+    cells = analysis.manifest.cells
+    train, calibration, test = (
+        span([getattr(cell, f"n_{part}") for cell in cells])
+        for part in ("train", "calibration", "test")
     )
-    order = "in time order" if manifest.cells[0].order else "at random in each seed"
+    units = joined((f"{cell.unit}s" for cell in cells), link="or")
+    training = f"{train} {units} train the model, " if any(cell.n_train for cell in cells) else ""
     return (
-        f"{training}{span('n_calibration')} {units} calibrate each method's threshold, and "
-        f"{span('n_test')} are tested. They are dealt {order}."
+        f"{training}{calibration} {units} calibrate each method's threshold, and {test} are "
+        f"tested. They are dealt {analysis.task.splits.named(cells[0].split).words}."
     )

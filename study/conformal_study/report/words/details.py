@@ -1,100 +1,140 @@
-"""The details behind the answer, in plain sentences that are all derived from the numbers."""
+"""The details behind the answer, and what it must not be read without."""
 
+import math
 from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
-from ...core.claims import BREACHES, GROUPED, OVERALL, nominal
+from ...core.claims import BREACHES, EVERY_SEED, GROUPED
 from ...inference.analysis import Analysis
+from ...inference.findings import Finding, by_betting
 from ...inference.law import REJECTED, TIES
-from ...inference.verdict import FEWEST_SEEDS, HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
+from ...inference.student import FEWEST_SEEDS
+from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
+from .findings import promised
 from .groups import on_groups
-from .lead import lead
 from .phrases import counted, joined, number, roughly, setting
-from .series import in_one_series, long_run, on_the_order, periods
-
-
-def headline(analysis: Analysis) -> str:
-    return " ".join(lead(analysis))
+from .series import long_run, on_the_order, periods
 
 
 def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
-    rows = analysis.summary
     return [
         *periods(analysis.manifest),
         *_still_open(analysis),
-        *_below_their_guarantee(analysis),
-        *(
-            long_run(str(method), own.loc[own.worst_window.idxmin()])
-            for method, own in rows[(rows.promise == "long run") & (rows.seeds > 0)].groupby(
-                "method", sort=False
-            )
-        ),
+        *_further_promises(analysis),
+        *long_run(analysis),
         *on_groups(analysis),
         *on_the_order(analysis),
         *_on_the_law(analysis),
+        *_on_the_seeds(analysis),
+        *_on_the_split(analysis),
     ]
 
 
 def _still_open(analysis: Analysis) -> Iterator[str]:
-    rows = analysis.summary
-    rows = rows[(rows.verdict == INCONCLUSIVE) & (rows.seeds > 0) & (rows.bounds == "student")]
-    rows = rows[~in_one_series(analysis, rows)]
-    if len(blocked := rows[rows.seeds_needed.isna() & (rows.failed > 0)]):
+    rows = [
+        row
+        for row in analysis.rows
+        if row.verdict == INCONCLUSIVE
+        and row.seeds
+        and not (row.cell.one_series or by_betting(analysis.manifest, row.first.claim))
+    ]
+    if blocked := [row.method for row in rows if row.failed and math.isnan(row.first.seeds_needed)]:
         yield (
-            f"Failed seeds leave {joined(blocked.method.unique())} inconclusive, and more seeds "
-            "will not help until the failures are mended."
+            f"Failed seeds leave {joined(blocked)} inconclusive, and more seeds will not help "
+            "until the failures are mended."
         )
-    if len(rows := rows[rows.seeds_needed.notna()]):
-        few = f"A verdict needs at least {FEWEST_SEEDS} seeds. " * bool(
-            rows.seeds.min() < FEWEST_SEEDS
-        )
+    if rows := [row for row in rows if not math.isnan(row.first.seeds_needed)]:
+        few = any(row.seeds < FEWEST_SEEDS for row in rows)
         yield (
-            f"{few}About {roughly(rows.seeds_needed.max())} seeds would decide "
-            f"{joined(rows.method.unique(), 6)}, if the means stay as they are."
+            (f"A verdict needs at least {FEWEST_SEEDS} seeds. " if few else "")
+            + f"About {roughly(max(row.first.seeds_needed for row in rows))} seeds would decide "
+            f"{joined((row.method for row in rows), 6)}, if the means stay as they are."
         )
 
 
-def _below_their_guarantee(analysis: Analysis) -> Iterator[str]:
-    """For the methods whose target is not 1 − α: whether they reach that all the same."""
-    rows, claims = analysis.summary, analysis.claims
-    modest = rows[(rows.target != rows.alpha.map(nominal)) & (rows.promise != "long run")]
-    asked = claims[claims.index.isin(modest.index) & (claims.claim == OVERALL) & ~claims.promised]
-    for method, own in asked.groupby("method", sort=False):
-        found = "reaches that too" if (own.verdict == HOLDS).all() else "is not shown to reach that"
-        found = "falls short of that" if (own.verdict == VIOLATED).any() else found
-        level = number(rows.target[own.index].min())
-        yield f"{method} guarantees only {level}. You asked for 1−α, and it {found}."
+def _further_promises(analysis: Analysis) -> Iterator[str]:
+    """The overall claims that follow the one in the summary."""
+    later: dict[tuple[str, int], list[Finding]] = {}
+    for row in analysis.rows:
+        for place, finding in enumerate(row.overall[1:]):
+            later.setdefault((row.method, place), []).append(finding)
+    for (method, _), findings in later.items():
+        firsts = [analysis.rows[finding.position].first for finding in findings]
+        verdicts = {finding.verdict for finding in findings}
+        verdict = (
+            VIOLATED if VIOLATED in verdicts else HOLDS if verdicts == {HOLDS} else INCONCLUSIVE
+        )
+        if findings[0].claim.promised:
+            found = {HOLDS: "holds", VIOLATED: "is violated"}.get(verdict, "is still undecided")
+            yield f"{method} also promises {promised(analysis, findings)}. That {found}."
+        elif firsts[0].claim.sense != EVERY_SEED:
+            found = {HOLDS: "reaches that too", VIOLATED: "falls short of that"}.get(
+                verdict, "is not shown to reach that"
+            )
+            level = number(min(first.target for first in firsts))
+            yield f"{method} guarantees only {level}. You asked for 1−α, and it {found}."
 
 
 def _on_the_law(analysis: Analysis) -> Iterator[str]:
-    tested = analysis.summary[analysis.summary.law != ""]
+    tested = [row for row in analysis.rows if row.law]
     law = "the exact law, which is how a correct method's coverage varies over seeds"
-    if len(rejected := tested[tested.law == REJECTED]):
-        worst = rejected.loc[rejected.law_p.idxmin()]
+    if rejected := [row for row in tested if row.law == REJECTED]:
+        worst = min(rejected, key=lambda row: row.law_p)
         yield (
-            f"The seeds of {joined(rejected.method.unique())} reject {law}: {worst.method} covers "
-            f"{number(worst.coverage, 4)} where the law gives {number(worst.expected_coverage, 4)} "
-            f"({setting(analysis.manifest, worst.cell, worst.model, worst.alpha)})."
+            f"The seeds of {joined(row.method for row in rejected)} reject {law}: {worst.method} "
+            f"covers {number(worst.first.mean.value, 4)} where the law gives "
+            f"{number(worst.expected, 4)} ({setting(analysis.manifest, *worst.arm.setting)})."
         )
-    elif len(tied := tested[tested.law == TIES]):
-        yield f"Coverage of {joined(tied.method.unique(), 6)} lies above {law}. It is {TIES}."
-    elif len(tested):
-        yield f"The seeds of {joined(tested.method.unique(), 6)} agree with {law}."
+    elif tied := [row.method for row in tested if row.law == TIES]:
+        yield f"Coverage of {joined(tied, 6)} lies above {law}. It is {TIES}."
+    elif tested:
+        yield f"The seeds of {joined((row.method for row in tested), 6)} agree with {law}."
 
 
-def caveats(analysis: Analysis) -> Iterator[str]:
-    manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
+def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
+    manifest, tally = analysis.manifest, analysis.tally
+    done, seeds = tally.progress()
     if done < seeds:
         yield f"The study is unfinished: {done:,} of {seeds:,} seeds have run."
-    if failed := analysis.tally.failed_seeds():
+    if failed := tally.failed_seeds():
         yield (
             f"Something failed in {counted(failed, 'seed')}. Means leave failures out. A promise "
-            "holds only if it would with those seeds covering nothing."
+            "holds only if it would with the worst result in those seeds."
         )
-    yield from _on_the_seeds(analysis)
-    breaches = dict.fromkeys(breach for cell in manifest.cells for breach in cell.breaches)
+    for name in (name for name, quantity in analysis.quantities.items() if not quantity.meaning):
+        given = (~np.isnan(tally.metrics[name])).sum(axis=1)
+        if partly := [row.method for row in analysis.rows if 0 < given[row.position] < row.seeds]:
+            yield (
+                f"In some seeds {name} has no value for {joined(partly, 6)}. Means leave those out."
+            )
+        elif not given.any() and any(row.seeds for row in analysis.rows):
+            yield f"No seed gave a value of {name}."
+    held = [
+        row.seeds
+        for row in analysis.rows
+        if row.verdict == HOLDS
+        and not (row.first.claim.sense == EVERY_SEED or by_betting(manifest, row.first.claim))
+    ]
+    if held:
+        yield (
+            f"{min(held):,} seeds cannot rule out a method that fails badly in up to "
+            f"{100 * unseen_failures(min(held)):.2g}% of its seeds. --seeds auto allows for that."
+        )
+    if manifest.until_decided and manifest.claims:
+        nominal = ["the exact law"] if any(row.law for row in analysis.rows) else []
+        nominal += ["the comparisons"]
+        nominal += [f"each {own.kind}" for own in analysis.findings if own.group]
+        yield (
+            "The run looked at its verdicts again and again, and those in the table allow for "
+            f"that. The error rates for {joined(nominal)} are approximate."
+        )
+
+
+def _on_the_split(analysis: Analysis) -> Iterator[str]:
+    cells = analysis.manifest.cells
+    breaches = dict.fromkeys(breach for cell in cells for breach in cell.breaches)
     for breach in breaches:
         yield f"Under {breach}, {BREACHES[breach]}."
     if breaches:
@@ -105,26 +145,11 @@ def caveats(analysis: Analysis) -> Iterator[str]:
         )
     if GROUPED in breaches:
         yield "Coverage is the mean over the test groups of each group's covered share."
-    if any(cell.one_series for cell in manifest.cells):
+    if any(cell.one_series for cell in cells):
         yield "A file is one series, so its coverage in time order has no standard error."
-    elif any(cell.fixed for cell in manifest.cells):
+    elif any(cell.fixed for cell in cells):
         yield (
             "A split at random makes past and future alike. This study checks the methods and "
-            f"measures their {analysis.task.noun}, but says nothing about drift after deployment."
-        )
-
-
-def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
-    rows: pd.DataFrame = analysis.summary
-    if analysis.manifest.until_decided:
-        yield (
-            "The run looked at its verdicts again and again, and those on overall coverage allow "
-            "for that. The error rates of the exact law, the comparisons, the classes and the "
-            "subgroups are approximate."
-        )
-    elif len(held := rows[(rows.verdict == HOLDS) & (rows.promise != "long run")]):
-        yield (
-            f"{held.seeds.min():,} seeds cannot rule out a method that fails badly in up to "
-            f"{100 * unseen_failures(held.seeds.min()):.2g}% of its seeds. --seeds auto allows "
-            "for that."
+            f"measures their {analysis.task.words.noun}, but says nothing about drift after "
+            "deployment."
         )

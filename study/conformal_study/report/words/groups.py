@@ -1,52 +1,41 @@
 """What the answer says about classes and subgroups: who is short, and what was promised them."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
-from ...core.claims import CLASS, OVERALL
+from ...core.claims import CLASS, SUBGROUP
 from ...core.rows import GROUP
+from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ...methods import intervals, sets
-from ...methods.rules import FORMS
-from .advice import ENOUGH_ROWS
-from .phrases import counted, joined, number, own_column, setting
-from .series import in_one_series
+from ...inference.findings import Finding
+from ...inference.standing import Standing, grouped
+from ...inference.verdict import HOLDS, INCONCLUSIVE
+from .findings import group_name, reached, where
+from .phrases import counted, joined, number
 
 _MOST_NAMED = 3
-# For each kind of group: the form that promises to cover it, and the plural of its name.
-_KINDS = {"subgroup": ("mondrian", "subgroups"), "class": ("classwise", "classes")}
-
-
-def of_kind(analysis: Analysis, kind: str) -> pd.DataFrame:
-    """The claims about classes, or those about subgroups."""
-    claims = analysis.claims[analysis.claims.claim != OVERALL]
-    return claims[(claims.claim == CLASS) == (kind == "class")]
+_PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
 
 
 def for_whom(analysis: Analysis) -> Iterator[str]:
     """What an overall "holds" must not be read without, in one sentence for each kind of group."""
-    for kind in _KINDS:
-        claims = of_kind(analysis, kind)
-        if len(broken := claims[claims.promised & (claims.verdict == VIOLATED)]):
-            worst = _worst(broken).iloc[0]
-            yield f"The promise to cover each {kind} is broken: {_covers_only(analysis, worst)}."
-        elif len(future := claims[in_one_series(analysis, claims)]):
-            # One series gives no verdict, and the shuffled rows say nothing about the future.
-            if len(future := future[future.rows >= ENOUGH_ROWS]):
-                worst = future.iloc[(future.target - future.coverage).argmax()]
-                if worst.coverage < worst.target - analysis.manifest.tolerance:
-                    yield f"In this one series, {_covers_only(analysis, worst)}."
-        elif len(short := _short_unpromised(analysis, claims)):
-            promising = (analysis.summary.promise[short.index] != "none").to_numpy()
-            if promising.any() or kind == "subgroup":
-                worst = _worst(short[promising] if promising.any() else short)
-                remedy = _remedy(analysis, kind, worst.index[0])
-                covers = _covers_only(analysis, worst.iloc[0])
-                yield f"But {covers}, which it never promised{remedy}."
+
+    def covers(finding: Finding) -> str:
+        return f"{finding.arm.method} {reached(analysis, finding)}"
+
+    for kind in _PLURALS:
+        findings = _of_kind(analysis.rows, kind)
+        promising = _of_kind([row for row in analysis.rows if row.promised], kind)
+        if broken := groups.broken(findings):
+            yield f"The promise to cover each {kind} is broken: {covers(broken[0])}."
+        # The shuffled rows say nothing about the future.
+        elif future := _of_kind([row for row in analysis.rows if row.cell.one_series], kind):
+            if worst := groups.short_in_series(future):
+                yield f"In this one series, {covers(worst)}."
+        elif short := groups.neglected(analysis, promising) or groups.neglected(
+            analysis, findings if kind == SUBGROUP else ()
+        ):
+            yield f"But {covers(short[0])}, which it never promised; {_remedy(analysis, short[0])}."
 
 
 def left_open(analysis: Analysis) -> Iterator[str]:
@@ -54,130 +43,90 @@ def left_open(analysis: Analysis) -> Iterator[str]:
     manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
     if not (manifest.until_decided and manifest.waits_for_groups) or done < seeds:
         return
-    for kind, (_, plural) in _KINDS.items():
-        claims = of_kind(analysis, kind)
-        own = claims[claims.promised & (claims.verdict == INCONCLUSIVE)]
-        own = own[~in_one_series(analysis, own)].sort_values("coverage", kind="stable")
-        if names := list(dict.fromkeys(_name(kind, row) for row in own.itertuples())):
+    for kind, plural in _PLURALS.items():
+        findings = _of_kind([row for row in analysis.rows if not row.cell.one_series], kind)
+        undecided = [own for own in findings if own.claim.promised and own.verdict == INCONCLUSIVE]
+        undecided.sort(key=lambda finding: finding.mean.value)
+        if names := list(dict.fromkeys(map(group_name, undecided))):
+            methods = joined((finding.arm.method for finding in undecided), 3)
             yield (
-                f"It stays open whether the promise of {joined(own.method.unique(), 3)} holds for "
-                f"the {plural if len(names) > 1 else kind} {joined(names, 6)}: there are too few "
-                f"rows to decide that within {manifest.seeds:,} seeds, the limit of --max-seeds."
+                f"It stays open whether the promise of {methods} holds for the "
+                f"{plural if len(names) > 1 else kind} {joined(names, 6)}: there are too few rows "
+                f"to decide that within {manifest.seeds:,} seeds, the limit of --max-seeds."
             )
-
-
-def _name(kind: str, claim: Any) -> str:
-    return f"“{claim.group}”" if kind == "class" else f"{claim.claim} = {claim.group}"
-
-
-def _covers_only(analysis: Analysis, claim: Any) -> str:
-    rows = (
-        f"of class “{claim.group}”"
-        if claim.claim == CLASS
-        else f"with {claim.claim} = {claim.group}"
-    )
-    where = _where(analysis, claim)
-    return f"{claim.method} covers only {number(claim.coverage)} of the rows {rows}{where}"
-
-
-def _where(analysis: Analysis, claim: Any) -> str:
-    if (analysis.summary.method == claim.method).sum() == 1:
-        return ""
-    return f" ({setting(analysis.manifest, claim.cell, claim.model, claim.alpha)})"
 
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
     """Two sentences for each method that promises its groups anything, or fails some."""
-    for kind in _KINDS:
-        for method, own in of_kind(analysis, kind).groupby("method", sort=False):
-            promised = own[own.promised]
-            if len(broken := promised[promised.verdict == VIOLATED]):
-                shortfall = _shortfall(analysis, kind, _worst(broken))
+    for kind in _PLURALS:
+        for method, own in grouped(_of_kind(analysis.rows, kind), lambda f: f.arm.method).items():
+            if broken := groups.broken(own):
+                shortfall = _shortfall(analysis, broken)
                 yield f"{method} breaks its promise to cover each {kind}. {shortfall}"
-            elif len(promised):
-                yield _kept(analysis, kind, str(method), promised)
-            if len(short := _short_unpromised(analysis, own)):
-                shortfall = _shortfall(analysis, kind, _worst(short))
+            elif promised := [finding for finding in own if finding.claim.promised]:
+                yield _kept(method, kind, promised)
+            if short := groups.neglected(analysis, own):
+                shortfall = _shortfall(analysis, short)
                 yield f"{method} does not cover every {kind}, and never promised to. {shortfall}"
 
 
-def _short_unpromised(analysis: Analysis, claims: pd.DataFrame) -> pd.DataFrame:
-    """Where a method is violated overall, it is no news that its groups are."""
-    fine_overall = (analysis.summary.verdict[claims.index] != VIOLATED).to_numpy()
-    return claims[~claims.promised & (claims.verdict == VIOLATED) & fine_overall]
+def _of_kind(rows: Sequence[Standing], kind: str) -> list[Finding]:
+    return [finding for row in rows for finding in row.about(kind)]
 
 
-def _worst(violated: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the arm in which a group falls furthest short, from the lowest up."""
-    arm = violated.index[(violated.target - violated.coverage).argmax()]
-    return violated.loc[[arm]].sort_values("coverage", kind="stable")
-
-
-def _kept(analysis: Analysis, kind: str, method: str, promised: pd.DataFrame) -> str:
-    if (promised.verdict == HOLDS).all():
-        tolerance = analysis.manifest.tolerance
+def _kept(method: str, kind: str, promised: list[Finding]) -> str:
+    if all(finding.verdict == HOLDS for finding in promised):
+        tolerance = promised[0].claim.tolerance
         return f"{method} keeps its promise to cover each {kind}, to within {tolerance:g}."
-    undecided, every = (
-        len(rows.drop_duplicates(["cell", "claim", "group"]))
-        for rows in (promised[promised.verdict == INCONCLUSIVE], promised)
-    )
+    each = grouped(promised, lambda finding: (finding.arm.cell, group_name(finding))).values()
+    undecided = sum(any(finding.verdict == INCONCLUSIVE for finding in own) for own in each)
     return (
         f"{method} promises to cover each {kind}. None is violated, but these seeds leave "
-        f"{undecided:,} of {every:,} undecided."
+        f"{undecided:,} of {len(each):,} undecided."
     )
 
 
-def _shortfall(analysis: Analysis, kind: str, own: pd.DataFrame) -> str:
-    worst = own[:_MOST_NAMED].itertuples()
-    names = [f"{_name(kind, row)} ({number(row.coverage)})" for row in worst]
-    if len(own) > _MOST_NAMED:
-        names.append(counted(len(own) - _MOST_NAMED, "other"))
-    first = own.iloc[0]
-    noun = _KINDS[kind][1] if len(own) > 1 else kind
-    where = _where(analysis, first)
-    return f"It falls short of {first.target:g} for the {noun} {joined(names)}{where}."
+def _shortfall(analysis: Analysis, short: list[Finding]) -> str:
+    first = short[0]
+    names = [f"{group_name(own)} ({number(own.mean.value)})" for own in short[:_MOST_NAMED]]
+    if len(short) > _MOST_NAMED:
+        names.append(counted(len(short) - _MOST_NAMED, "other"))
+    noun = _PLURALS[first.kind] if len(short) > 1 else first.kind
+    return (
+        f"It falls short of {first.target:g} for the {noun} "
+        f"{joined(names)}{where(analysis, first)}."
+    )
 
 
-def _remedy(analysis: Analysis, kind: str, arm: int) -> str:
+def _remedy(analysis: Analysis, finding: Finding) -> str:
     """A clause on the method that promises to cover these groups, with its price if it was run."""
-    rows, size, manifest = analysis.summary, analysis.task.metrics.size, analysis.manifest
-    row, score, (form, plural) = rows.loc[arm], manifest.arms[arm].score, _KINDS[kind]
-    if not set(manifest.cells[row.cell].breaches) <= FORMS[form]().claims[-1].survives:
-        return f"; no built-in method promises to cover each {kind} in this setting"
-    remedy = f"{score or analysis.task.methods.plainest}-{form}"
-    alike = rows[(rows.cell == row.cell) & (rows.model == row.model) & (rows.alpha == row.alpha)]
-    if (found := alike[(alike.method == remedy) & (alike.seeds > 0)]).empty:
-        if score and score not in (*sets.SCORES, *intervals.SCORES):
-            remedy = f'its score with form = "{form}"'
-        return f"; add {remedy}, which does, to see its price in {size}"
-    price = f"{size} {number(found[size].iloc[0])} instead of {number(row[size])}"
-    if math.isinf(found[size].iloc[0]):
-        price += f", because some {plural} have too few calibration rows"
-    return f"; {remedy} does, at {price}"
+    remedy, cost = groups.remedy(analysis, finding), analysis.quantities.cost
+    if not (remedy and cost):
+        return f"no built-in method promises to cover each {finding.kind} in this setting"
+    if not remedy.row:
+        method = remedy.method or f'its score with form = "{remedy.form}"'
+        return f"add {method}, which does, to see its price in {cost.name}"
+    theirs, own = remedy.row.mean(cost.name), analysis.rows[finding.position].mean(cost.name)
+    price = f"{cost.name} {number(theirs)} instead of {number(own)}"
+    if math.isinf(theirs):
+        price += f", because some {_PLURALS[finding.kind]} have too few calibration rows"
+    return f"{remedy.method} does, at {price}"
+
+
+def worst_classes(rows: Sequence[Standing]) -> Iterator[str]:
+    for row in rows:
+        known = (finding for finding in row.about(CLASS) if finding.rows >= groups.ENOUGH_ROWS)
+        if named := [
+            f"{group_name(own)} ({number(own.mean.value)} of {own.rows:,} test rows)"
+            for own in sorted(known, key=lambda finding: finding.mean.value)[:_MOST_NAMED]
+        ]:
+            yield f"{row.method}: {joined(named)}."
 
 
 def subgroup_note(analysis: Analysis) -> str:
-    note = "Only a -mondrian method promises the target in each subgroup."
     if any(cell.unit == GROUP for cell in analysis.manifest.cells):
-        note = (
+        return (
             "These pool the rows, so a large group counts for more than in the overall coverage. "
             "A new group with few rows may be covered less."
         )
-    return note
-
-
-def subgroup_table(analysis: Analysis, arms: list[int]) -> list[dict[str, str]]:
-    """One row for each subgroup, and one column for each of these arms."""
-    claims = of_kind(analysis, "subgroup")
-    table: dict[str, dict[str, str]] = {}
-    first, second = (
-        own_column(name, analysis.manifest.methods) for name in ("subgroup", "share of rows")
-    )
-    for _, own in claims[claims.index.isin(arms)].groupby(level=0):
-        shares = own.rows / own.groupby("claim").rows.transform("sum")
-        for row, share in zip(own.itertuples(), shares, strict=True):
-            name = f"{row.claim} = {row.group}"
-            cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
-            cells[row.method] = f"{number(row.coverage)} {row.verdict}"
-    columns = dict.fromkeys(column for cells in table.values() for column in cells)
-    return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
+    return "Only a -mondrian method promises the target in each subgroup."

@@ -1,195 +1,201 @@
 """The answer in at most five sentences: what holds, what does not, what to use and what to do."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
-from ...core.claims import OVERALL, nominal
+from ...core.claims import EVERY_SEED
+from ...core.errors import DATES, REPEATED_ID
 from ...inference.analysis import Analysis
+from ...inference.findings import Finding
 from ...inference.law import REJECTED
 from ...inference.repeats import repeated_draws
+from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import VIOLATED
-from .. import status
 from ..view import choose_view
 from . import groups
 from .advice import recommendation
-from .phrases import joined, number, percent, roughly, setting
-from .series import in_one_series, of_one_series
+from .findings import promised, reached, subject
+from .phrases import joined, number, roughly
+from .series import of_one_series
 
 MOST_SENTENCES = 5
 ESSENTIAL, IMPORTANT, USEFUL, OPTIONAL = range(4)
 Ranked = tuple[int, str]  # where there is too much to say, the highest ranks are left out
+_KEEPS = "keeps its promise", "keep their promise"
+_FLAGS = {REPEATED_ID: "--group", DATES: "--time"}
 
 
 def lead(analysis: Analysis) -> list[str]:
-    rows = analysis.summary.assign(status_=status.statuses(analysis))
-    if not rows.seeds.any() and not rows.failed.any():
+    rows = analysis.rows
+    if not any(row.seeds or row.failed for row in rows):
         return ["No seed has run yet.", "Run the same command again to continue."]
     series = [(ESSENTIAL, sentence) for sentence in of_one_series(analysis)]
     if series:  # the shuffled rows are only a yardstick, unless a promise breaks even there
-        rows = rows[in_one_series(analysis, rows) | rows.index.isin(analysis.broken.index)]
-    repeats = repeated_draws(analysis.tally)
+        rows = [row for row in rows if row.cell.one_series or row.broken]
+    repeats = repeated_draws(analysis)
     said = [
         *([(ESSENTIAL, repeats)] if repeats else []),
         *series,
         *_undecided(analysis, rows),
         *_broken(analysis, rows),
         *_kept(analysis, rows),
-        *_in_the_long_run(analysis, rows),
+        *_in_the_long_run(rows),
         *((IMPORTANT, sentence) for sentence in groups.for_whom(analysis)),
         *((IMPORTANT, sentence) for sentence in groups.left_open(analysis)),
         *_unpromised(analysis, rows),
         *([] if series else [(ESSENTIAL, recommendation(analysis, choose_view(analysis)))]),
-        *_next_step(analysis, rows),
+        _next_step(analysis, rows),
     ]
     kept = sorted(range(len(said)), key=lambda place: said[place][0])[:MOST_SENTENCES]
     return [said[place][1] for place in sorted(kept)]
 
 
-def _named(rows: pd.DataFrame, one: str, several: str) -> str:
-    """The methods of these rows as the subject of a sentence, with the verb that fits."""
-    methods = rows.method.unique()
-    return f"{joined(methods, 6)} {one if len(methods) == 1 else several}"
+def _with(rows: Sequence[Standing], *statuses: Status) -> list[Standing]:
+    return [row for row in rows if row.status in statuses]
 
 
-def _covers(analysis: Analysis, rows: pd.DataFrame, row: Any) -> str:
-    """One row's coverage, with its method and setting where those are not plain."""
-    who = "it" if rows.method.nunique() == 1 else row.method
-    where = ""
-    if (analysis.summary.method == row.method).sum() > 1:
-        where = f" ({setting(analysis.manifest, row.cell, row.model, row.alpha)})"
-    return f"{who} covers {number(row.coverage)} for a target of {row.target:.4g}{where}"
+def _methods(rows: Sequence[Standing]) -> list[str]:
+    return list(dict.fromkeys(row.method for row in rows))
 
 
-def _lowest(rows: pd.DataFrame) -> Any:
-    return rows.loc[(rows.coverage - rows.target).idxmin()]
+def _of_same_methods(rows: Sequence[Standing], some: Sequence[Standing]) -> list[Standing]:
+    methods = set(_methods(some))
+    return [row for row in rows if row.method in methods]
 
 
-def _undecided(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    if len(still_open := rows[rows.status_ == status.OPEN]):
-        partly = bool(len(still_open) < rows.method.isin(still_open.method).sum())
-        why = (
-            "because some seeds failed"
-            if still_open.failed.all()
-            else "because these seeds are too few to tell"
-        )
-        verb = _named(still_open, "keeps its promise", "keep their promise")
+def _promises_a_level(row: Standing) -> bool:
+    return row.promised and row.first.claim.sense != EVERY_SEED
+
+
+def _worst(analysis: Analysis, findings: Sequence[Finding], named: bool = False) -> str:
+    """The one that falls furthest short, with its method where that is not plain."""
+    worst = min(findings, key=lambda finding: finding.margin.value)
+    plain = not named and all(finding.arm.method == worst.arm.method for finding in findings)
+    return f"{'it' if plain else worst.arm.method} {reached(analysis, worst)}"
+
+
+def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[Ranked]:
+    if still_open := _with(rows, Status.OPEN):
+        partly = len(still_open) < len(_of_same_methods(rows, still_open))
+        failed = all(row.failed for row in still_open)
         yield (
             ESSENTIAL,
-            f"It is still undecided{' in some settings' * partly} whether {verb}, {why}.",
+            f"It is still undecided{' in some settings' if partly else ''} whether "
+            f"{subject(_methods(still_open), *_KEEPS)}, because "
+            f"{'some seeds failed' if failed else 'these seeds are too few to tell'}.",
         )
-    if len(unjudged := rows[rows.status_ == status.UNJUDGED]):
-        verb = _named(unjudged, "keeps its promise", "keep their promise")
-        covers = _covers(analysis, unjudged, _lowest(unjudged))
-        yield IMPORTANT, f"One series cannot show whether {verb}, but {covers}."
+    if unjudged := _with(rows, Status.UNJUDGED):
+        keeps, worst = subject(_methods(unjudged), *_KEEPS), [row.first for row in unjudged]
+        yield IMPORTANT, f"One series cannot show whether {keeps}, but {_worst(analysis, worst)}."
 
 
-def _broken(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    if len(broken := rows[rows.status_ == status.BROKEN]):
-        verb = _named(broken, "breaks its promise", "break their promise")
-        yield ESSENTIAL, f"{verb}: {_covers(analysis, broken, _lowest(broken))}."
-    if len(rejected := rows[(rows.law == REJECTED) & (rows.status_ != status.BROKEN)]):
-        verb = _named(rejected, "does", "do")
-        yield ESSENTIAL, f"{verb} not cover as an exact method must, whose law is known."
-    if len(failed := rows[rows.status_ == status.FAILED]):
-        yield ESSENTIAL, f"{_named(failed, 'has', 'have')} no results, because every seed failed."
+def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[Ranked]:
+    promises = (own for row in rows for own in row.overall if own.claim.promised)
+    if broken := [finding for finding in promises if finding.verdict == VIOLATED]:
+        breaks = subject(
+            (own.arm.method for own in broken), "breaks its promise", "break their promise"
+        )
+        yield ESSENTIAL, f"{breaks}: {_worst(analysis, broken)}."
+    if rejected := [row for row in rows if row.law == REJECTED and row.status is not Status.BROKEN]:
+        does = subject(_methods(rejected), "does", "do")
+        yield ESSENTIAL, f"{does} not cover as an exact method must, whose law is known."
+    if failed := _with(rows, Status.FAILED):
+        has = subject(_methods(failed), "has", "have")
+        yield ESSENTIAL, f"{has} no results, because every seed failed."
 
 
-def _kept(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
-    promised = rows[~rows.promise.isin(["none", "long run"])]
-    kept = promised[~promised.method.isin(promised.method[promised.status_ != status.KEPT])]
-    if kept.empty:
-        return
-    truth = f"the true {'label' if analysis.task.noun == 'sets' else 'value'}"
-    verb = _named(kept, "keeps its promise", "keep their promise")
-    if (kept.target != kept.alpha.map(nominal)).any():
-        low, high = percent(kept.target.min()), percent(kept.target.max())
-        share = low if low == high else f"{low} to {high}, depending on the method and the setting,"
-    else:
-        share = percent(kept.target.iloc[0]) if kept.alpha.nunique() == 1 else "the asked share"
-    limited = ", where there is one," * bool(len(kept) < rows.method.isin(kept.method).sum())
-    within = f", to within {analysis.manifest.tolerance:g}"
-    yield (
-        IMPORTANT,
-        f"{verb}{limited} to include {truth} for at least {share} of the test rows{within}.",
+def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[Ranked]:
+    """One sentence for each kind of promise, on the methods that keep it wherever they make it."""
+    promising = list(filter(_promises_a_level, rows))
+    others = {row.method for row in promising if row.status is not Status.KEPT}
+    kept = [row for row in promising if row.method not in others]
+    claims = grouped(
+        kept, lambda row: (row.first.claim.quantity, row.first.claim.side, row.first.claim.delta)
     )
+    for alike in claims.values():
+        keeps = subject(_methods(alike), *_KEEPS)
+        if len(alike) < len(_of_same_methods(rows, alike)):
+            keeps += ", where there is one,"
+        yield IMPORTANT, f"{keeps} {promised(analysis, [row.first for row in alike])}."
 
 
-def _in_the_long_run(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+def _in_the_long_run(rows: list[Standing]) -> Iterator[Ranked]:
     """On a short series this promise is weak or empty, so it comes with the coverage reached."""
-    kept = rows[(rows.promise == "long run") & (rows.status_ == status.KEPT)]
-    if kept.empty:
-        return
-    verb = _named(kept, "keeps its long-run promise", "keep their long-run promise")
-    worst = kept.loc[(kept.coverage + kept.alpha).idxmin()]
-    who = "it" if kept.method.nunique() == 1 else f"at the lowest, {worst.method}"
-    bound = number(worst.target) if worst.target > 0 else "nothing"
-    yield (
-        IMPORTANT,
-        f"{verb}: {who} covers {number(worst.coverage)} where {nominal(worst.alpha):g} was asked, "
-        f"and guarantees {bound} over so many steps.",
-    )
+    if kept := [row for row in _with(rows, Status.KEPT) if not _promises_a_level(row)]:
+        keeps = subject(_methods(kept), "keeps its long-run promise", "keep their long-run promise")
+        worst = min(kept, key=lambda row: row.aim.margin.value)
+        who = "it" if len(_methods(kept)) == 1 else f"at the lowest, {worst.method}"
+        bound = number(worst.first.target) if worst.first.target > 0 else "nothing"
+        yield (
+            IMPORTANT,
+            f"{keeps}: {who} covers {number(worst.aim.mean.value)} where {worst.aim.target:g} was "
+            f"asked, and guarantees {bound} over so many steps.",
+        )
 
 
-def _unpromised(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[Ranked]:
     """Without a promise, a method can only be described."""
-    if len(short := rows[rows.status_ == status.TOO_LITTLE]):
-        elsewhere = (rows.promise[rows.method.isin(short.method)] != "none").any()
+    if short := _with(rows, Status.TOO_LITTLE):
+        elsewhere = any(row.promised for row in _of_same_methods(rows, short))
         at = "in some settings" if elsewhere else "here"
-        verb = _named(short, f"makes no promise {at} and covers", f"make no promise {at} and cover")
-        yield IMPORTANT, f"{verb} too little: {_covers(analysis, short, _lowest(short))}."
-    elif len(ample := rows[rows.status_.isin([status.TOO_MUCH, status.ENOUGH])]):
-        verb = _named(ample, "makes no promise, and happens", "make no promise, and happen")
-        amount = "more than asked" if (ample.status_ == status.TOO_MUCH).all() else "enough"
-        yield OPTIONAL, f"{verb} to cover {amount} here."
-    if len(unknown := rows[rows.status_ == status.UNKNOWN]):
-        verb = _named(unknown, "makes no promise", "make no promise")
-        breaches = (
-            name for cell in unknown.cell for name in analysis.manifest.cells[cell].breaches
+        covers = subject(
+            _methods(short), f"makes no promise {at} and covers", f"make no promise {at} and cover"
         )
-        under = f"under {joined(named)}" if (named := dict.fromkeys(breaches)) else "here"
+        yield IMPORTANT, f"{covers} too little: {_worst(analysis, [row.first for row in short])}."
+    elif ample := _with(rows, Status.TOO_MUCH, Status.ENOUGH):
+        happens = subject(
+            _methods(ample), "makes no promise, and happens", "make no promise, and happen"
+        )
+        amount = "enough" if _with(ample, Status.ENOUGH) else "more than asked"
+        yield OPTIONAL, f"{happens} to cover {amount} here."
+    if unknown := _with(rows, Status.UNKNOWN):
+        makes = subject(_methods(unknown), "makes no promise", "make no promise")
+        breaches = [breach for row in unknown for breach in row.first.unpromised_under]
         yield (
-            USEFUL if (rows.promise != "none").any() else IMPORTANT,
-            f"{verb} {under}, and these seeds do not decide whether that matters: "
-            f"{_covers(analysis, unknown, _lowest(unknown))}.",
+            USEFUL if any(row.promised for row in rows) else IMPORTANT,
+            f"{makes} {f'under {joined(breaches)}' if breaches else 'here'}, and these seeds do "
+            f"not decide whether that matters: {_worst(analysis, [row.first for row in unknown])}.",
         )
-    claims = analysis.claims
-    modest = claims[(claims.claim == OVERALL) & ~claims.promised & (claims.verdict == VIOLATED)]
-    kept = rows[(rows.status_ == status.KEPT) & (rows.promise != "long run")]
-    if len(modest := modest[modest.index.isin(kept.index)]):
-        yield IMPORTANT, f"But {_covers(analysis, rows, _lowest(modest))}, which it never promised."
+    if silent := _with(rows, Status.NO_CLAIM):
+        states = subject(
+            _methods(silent), "states no promise, and so gets", "state no promise, and so get"
+        )
+        yield USEFUL, f"{states} no verdict."
+    aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
+    if missed := [finding for finding in aims if finding.verdict == VIOLATED]:
+        worst = _worst(analysis, missed, named=len(_methods(rows)) > 1)
+        yield IMPORTANT, f"But {worst}, which it never promised."
 
 
-def _next_step(analysis: Analysis, rows: pd.DataFrame) -> Iterator[Ranked]:
+def _next_step(analysis: Analysis, rows: list[Standing]) -> Ranked:
     manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
-    promised = not rows.promise.isin(["none", "long run"]).all()
-    still_open = rows[rows.status_ == (status.OPEN if promised else status.UNKNOWN)]
-    own = [manifest.arms[arm].black_box for arm in rows.index[rows.status_ == status.BROKEN]]
-    flags = [
-        flag for flag in ("--group", "--time") if f'pass {flag} "' in " ".join(manifest.notices)
-    ]
+    still_open = _with(rows, Status.OPEN if any(map(_promises_a_level, rows)) else Status.UNKNOWN)
+    flags = [flag for kind, flag in _FLAGS.items() if any(n.kind == kind for n in manifest.notices)]
     if done < seeds:
-        yield ESSENTIAL, "Next, run the same command again, since the study is unfinished."
-    elif rows.failed.any():
-        yield ESSENTIAL, "Next, mend the failures listed below; `replay` runs one seed again."
-    elif flags:  # the verdicts may be about a split that does not match real use
-        yield (
-            ESSENTIAL,
-            f"Next, pass {joined(flags, link='or')}: a split at random may flatter these rows.",
+        return ESSENTIAL, "Next, run the same command again, since the study is unfinished."
+    if any(row.failed for row in rows):
+        return ESSENTIAL, "Next, mend the failures listed below; `replay` runs one seed again."
+    if flags:  # the verdicts may be about a split that does not match real use
+        flagged = joined(flags, link="or")
+        return ESSENTIAL, f"Next, pass {flagged}: a split at random may flatter these rows."
+    if still_open and manifest.until_decided:
+        return ESSENTIAL, "Next, raise --max-seeds or the tolerance to decide."
+    if still_open:
+        needed = [row.first.seeds_needed for row in still_open]
+        about = (
+            "" if math.isnan(sum(needed)) else f" (about {roughly(max(needed))} seeds should do)"
         )
-    elif len(still_open) and manifest.until_decided:
-        yield ESSENTIAL, "Next, raise --max-seeds or the tolerance to decide."
-    elif len(still_open):
-        needed = still_open.seeds_needed.max(skipna=False)
-        about = "" if pd.isna(needed) else f" (about {roughly(needed)} seeds should do)"
-        yield ESSENTIAL, f"Next, pass --seeds auto to run until that is decided{about}."
-    elif any(own):
-        yield USEFUL, "Next, run `conformal-study audit` on your function to find the cause."
-    elif manifest.cells[0].fixed and not manifest.study.get("by"):
-        yield (
+        return ESSENTIAL, f"Next, pass --seeds auto to run until that is decided{about}."
+    if not manifest.claims:
+        return (
+            ESSENTIAL,
+            "Next, state a `promise` to judge, or pass --seeds N for more precise means.",
+        )
+    if any(row.arm.black_box for row in _with(rows, Status.BROKEN)):
+        return USEFUL, "Next, run `conformal-study audit` on your function to find the cause."
+    if manifest.cells[0].fixed and not manifest.study.get("by"):
+        return (
             OPTIONAL,
             "Next, you can pass --by with a column to see whether any subgroup falls short.",
         )
-    else:
-        yield OPTIONAL, "Next, you can add methods or alphas, and only those will be computed."
+    return OPTIONAL, "Next, you can add methods or alphas, and only those will be computed."

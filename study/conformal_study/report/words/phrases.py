@@ -1,7 +1,7 @@
 """Numbers and names as sentences and tables show them."""
 
 import math
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from ...store.manifest import Manifest
@@ -24,6 +24,23 @@ def with_error(value: float, error: float, digits: int = 3) -> str:
     return number(value, digits) + ("" if math.isnan(error) else f" ± {number(error, digits)}")
 
 
+def unrounded(value: float, digits: int = 3) -> str:
+    """For a number in the user's own units, which may be too small for so many decimals."""
+    small = 0 < abs(value) < 10 ** (1 - digits)
+    return f"{value:.2g}".replace("-", "−") if small else number(value, digits)
+
+
+def to_its_error(value: float, error: float, signed: bool = False) -> str:
+    """Both are rounded to the first digit of the standard error."""
+    sign = "+" if signed and value > 0 else ""
+    if not (math.isfinite(value) and error > 1e-12 * abs(value)):
+        return sign + number(value)
+    digits = -math.floor(math.log10(error))
+    value, error = round(value, digits) + 0.0, round(error, digits)
+    places = max(digits, 0)
+    return f"{sign}{value:.{places}f} ± {error:.{places}f}".replace("-", "−")
+
+
 def compact(count: float) -> str:
     """Three significant digits at most: 812, 14.2k, 1.6M."""
     for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
@@ -42,22 +59,27 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def span(counts: Sequence[int]) -> str:
+    low, high = min(counts), max(counts)
+    return f"{low:,} to {high:,}" if low < high else f"{low:,}"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
 def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:
-    """The tail of a list of more than `most` names is replaced by its length."""
-    every = list(names)
+    """Each name once. The tail of a list of more than `most` is replaced by its length."""
+    every = list(dict.fromkeys(names))
     if len(every) > most:
         every[most - 1 :] = [counted(len(every) - most + 1, "other")]
     *first, last = every
     return f"{', '.join(first)} {link} {last}" if first else last
 
 
-def own_column(name: str, labels: Container[str]) -> str:
+def own_column(name: str, *taken: Container[str]) -> str:
     """A user's label keeps its name in a table, and a column of ours gives way."""
-    while name in labels:
+    while any(name in names for names in taken):
         name += "_"
     return name
 
@@ -67,8 +89,12 @@ def setting(
 ) -> str:
     factors = {} if cell is None else manifest.cells[cell].factors
     parts = [f"{factor} = {value}" for factor, value in factors.items()]
-    if model is not None:
-        parts.append(TASKS[manifest.task].sources.saved if model == "saved" else f"model {model}")
+    if model:
+        parts.append(TASKS[manifest.task].words.saved if model == "saved" else f"model {model}")
     if alpha is not None:
         parts.append(f"α = {alpha:g}")
     return ", ".join(parts)
+
+
+def aside(text: str) -> str:
+    return f" ({text})" if text else ""

@@ -1,18 +1,33 @@
-"""What methods and metrics may ask of a trial beside its predictions."""
+"""What classification and regression share, such as the inputs of users' methods."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from ..core.arrays import Floats
+from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
 from ..core.rows import FEATURES, SUBGROUPS, Rows
-from ..methods.custom import Input
+from ..methods.custom import INTERVALS, SETS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
 from ..models.preparation import fit_preparation
+from ..splits.choose import SPLITS, split_with_training, split_without_training
+from .task import Defaults, Splits, Words
+
+DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
+WORDS = Words(
+    "the share of rows that may be missed",
+    "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
+)
+SPLIT = Splits(SPLITS, split_with_training, split_without_training)
+FIRST_FIGURES = (
+    *("time", "subgroups", "grid", "spread"),
+    *("law", "verdicts", "distributions", "efficiency"),
+)
 
 
 def _features(trial: Trial[Any], alpha: float) -> Any:
@@ -58,5 +73,7 @@ def _three_largest(p: Floats) -> Floats:
 
 
 # A user's method names these as `<name>_cal` and `<name>_test`.
-OF_ROWS = {"x": Input(_features, FEATURES), "subgroup": Input(_subgroup, SUBGROUPS)}
-OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
+_OF_ROWS = {"x": Input(_features, FEATURES), "subgroup": Input(_subgroup, SUBGROUPS)}
+_OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
+SET_METHODS = replace(SETS, inputs=_OF_ROWS)
+INTERVAL_METHODS = replace(INTERVALS, inputs=_OF_ROWS | _OF_FORECASTS)

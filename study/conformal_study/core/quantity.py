@@ -1,0 +1,40 @@
+"""A number that each seed yields, with all that verdicts and reports need to know of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .arrays import Array, Ints
+
+LOWER, HIGHER = -1, 1
+# Its role: methods make promises about it, pay for them with it, or it measures the model.
+CLAIMED, COST, FIT, OTHER = "claimed", "cost", "fit", "other"
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """How sentences speak of a quantity. The defaults suit any."""
+
+    amount: str = "a mean {name} of {value}"
+    best: str = "the {extreme} mean {name}"
+    reaches: str = "has a mean “{name}” of {value} for a target of {side} {level}"
+    promise: str = "that the mean of “{name}” is {side} {level}"
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    measure: Callable[[Any], Array | None] | None = None  # None if a method returns it
+    meaning: str = ""  # it follows "<name> is", and a user's quantity has none
+    better: int = 0  # neither way, as for coverage, of which more can be a waste
+    role: str = OTHER
+    phrases: Phrases = Phrases()
+    needs: frozenset[str] = frozenset()  # of the rows; elsewhere it has no value
+    on_request: bool = False  # it is measured only when a study asks
+    shown: bool = False  # in tables and figures, unasked
+    compared: bool = False  # between each pair of methods, unasked
+    with_error: bool = True  # the summary gives its standard error
+    near: str = ""  # the claimed quantity against whose target it is read
+    pooled: Callable[[Ints], float] | None = None  # a steadier figure, from all seeds' counts
+    # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
+    known_spread: bool = False

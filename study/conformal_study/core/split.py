@@ -1,0 +1,35 @@
+"""A way to deal rows into training, calibration and test rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .draw import Draw, Sizes
+from .rows import ROW, Rows
+from .source import Source
+from .streams import Streams
+
+ORDER = "order"  # the factor that tells a split from its yardstick
+
+
+@dataclass(frozen=True)
+class Dealer:
+    """A split, set up for one source."""
+
+    sizes: Sizes
+    deal: Callable[[Rows, Sequence[Streams]], Draw]
+    breaches: frozenset[str] = frozenset()
+    many_seeds: bool = False  # whether one draw can hold several seeds
+    periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str
+    dealer: Callable[[Source, Sizes, object], Dealer]  # the last is the key `leakage`
+    words: str = "at random in each seed"  # how the rows are dealt
+    offers: str = ROW  # what it keeps of the rows, and the key of [split] that names that column
+    random: bool = True  # if not, every seed would deal a file alike, so that one is run
+    yardstick: str = ""  # the random split under which such a file is studied as well
+    forms: tuple[str, ...] = ()  # they are made for it, and join the default methods
+    # What a method may need but cannot have under it, each with the reason.
+    rules_out: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,45 @@
+"""The claims on which an arm is judged: those that its method makes, and those that are asked."""
+
+from collections.abc import Sequence
+
+from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim
+from ..core.rank_rule import as_typed
+from ..engine.plan import Cell
+from ..store.manifest import ClaimRecord
+from .study import Study, design_of
+
+
+def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
+    """In each grouping, the promises that hold in this cell come before the rest."""
+    sizes = cell.dealer.sizes
+    claims = [(claim, True) for claim in made if cell.breaches <= claim.survives]
+    claims += [(claim, False) for claim in design_of(study).task.asked]
+    columns = getattr(cell.source.fixed, "subgroups", ())
+    records: dict[object, ClaimRecord] = {}
+    for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *((SUBGROUP, c) for c in columns)]:
+        for claim, promised in claims:
+            if claim.grouping != kind:
+                continue
+            level = claim.level(alpha, sizes)
+            # The exact law counts single rows, so not even a stated promise has it in groups.
+            exact = claim.rank if GROUPED not in cell.breaches else None
+            record = ClaimRecord(
+                grouping=grouping,
+                quantity=claim.quantity,
+                side=claim.side,
+                sense=claim.sense,
+                target=level,
+                tolerance=_tolerance(study, claim, level),
+                promised=promised,
+                delta=claim.delta,
+                rank=exact(sizes.calibration, alpha) if exact else None,
+            )
+            records.setdefault((grouping, record.aim), record)
+    return list(records.values())
+
+
+def _tolerance(study: Study, claim: Claim, level: float) -> float:
+    if claim.delta is not None:
+        return float(as_typed(claim.delta) / 5)
+    given = design_of(study).task.defaults.tolerance if study.tolerance is None else study.tolerance
+    return given(level) if callable(given) else given

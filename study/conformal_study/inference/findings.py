@@ -1,0 +1,140 @@
+"""Every claim of a study with its verdict: one finding for each arm, claim and group."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.claims import CLASS, EVERY_SEED, OVERALL, OWN_LEVEL, SUBGROUP
+from ..readers.labels import label_order
+from ..store.manifest import ArmRecord, ClaimRecord, Manifest
+from ..tasks import TASKS
+from .betting import betting_bounds
+from .student import Sums, least_spread
+from .tally import Tally
+from .verdict import FAMILY_ERROR, Evidence, is_beyond, judge
+
+
+@dataclass(frozen=True)
+class Case:
+    """One claim about one group of rows, ready for the judge."""
+
+    position: int  # of its arm
+    claim: ClaimRecord
+    group: str
+    evidence: Evidence
+    rows: int  # test rows, over all seeds
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float = math.nan
+    error: float = math.nan  # the standard error
+    lower: float = math.nan
+    upper: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    position: int  # of its arm
+    arm: ArmRecord
+    claim: ClaimRecord
+    group: str  # the name of a class or subgroup, or nothing for all rows
+    rows: int
+    target: float  # for a claim about every seed, the mean of their own levels
+    mean: Estimate
+    beyond: Estimate  # the share of seeds on the wrong side of the target
+    verdict: str
+    seeds_needed: float
+    unpromised_under: tuple[str, ...]  # the breaches of its cell, if it is not promised
+
+    @property
+    def kind(self) -> str:
+        return self.claim.grouping if self.claim.grouping in (OVERALL, CLASS) else SUBGROUP
+
+    @property
+    def margin(self) -> Estimate:
+        """How far the judged figure and its bounds lie on the right side of what is claimed."""
+        judged, target, sign = self.mean, self.target, self.claim.sign
+        if self.claim.delta is not None:
+            judged, target, sign = self.beyond, self.claim.delta, -1
+        bounds = sign * (np.clip([judged.lower, judged.upper], 0, 1)[::sign] - target)
+        return Estimate(sign * (judged.value - target), judged.error, *bounds.tolist())
+
+
+def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
+    """Arm by arm. An arm's first finding is the one that the summary shows."""
+    return [_finding(manifest, case, error) for case, error in cases_of(manifest, tally)]
+
+
+def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
+    """Each with its share of the risk.
+
+    The summary's verdicts share one error rate and all others another, so that the number of
+    classes cannot change an overall verdict.
+    """
+    arms = manifest.arms
+    cases = [case for arm in range(len(arms)) for case in _cases(manifest, tally, arm)]
+    first = [case.claim is arms[case.position].claims[0] for case in cases]
+    family = {True: len(arms), False: first.count(False)}
+    return [(case, FAMILY_ERROR / family[own]) for case, own in zip(cases, first, strict=True)]
+
+
+def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
+    """Student's bounds need a known spread, and do not stand being looked at again and again."""
+    known = any(q.known_spread for q in TASKS[manifest.task].quantities if q.name == claim.quantity)
+    return manifest.until_decided or not known
+
+
+def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
+    """A group that no test row belongs to has no case."""
+    arm, sums = manifest.arms[position], tally.by_group(position)
+    cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
+    failed, repeatable = int(np.count_nonzero(tally.errors[position])), not cell.one_series
+    for claim in arm.claims:
+        values = tally.metrics[claim.quantity][position, succeeded]
+        if claim.grouping == OVERALL:
+            evidence = replace(Evidence.of(values, failed), repeatable=repeatable)
+            if claim.sense == EVERY_SEED:
+                evidence = replace(
+                    evidence, own_levels=tally.metrics[OWN_LEVEL][position, succeeded]
+                )
+            elif not by_betting(manifest, claim):
+                floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
+                evidence = replace(evidence, floor=floor)
+            yield Case(position, claim, "", evidence, int(tally.by_size[position].sum()))
+            continue
+        names = [name for grouping, name in sums if grouping == claim.grouping]
+        if claim.grouping == CLASS:
+            names.sort(key=lambda name: (label_order(name), name))
+        for name in names:
+            *counts, calibrating = sums[claim.grouping, name].tolist()
+            if (own := Sums(len(values), *counts)).occurring:
+                floor = least_spread(arm.alpha, calibrating / own.seeds, own.m / own.seeds)
+                evidence = Evidence(own, failed, values[:0], floor, repeatable=repeatable)
+                yield Case(position, claim, name, evidence, int(own.m))
+
+
+def _finding(manifest: Manifest, case: Case, error: float) -> Finding:
+    arm, claim, evidence = manifest.arms[case.position], case.claim, case.evidence
+    found, values, target = judge(claim, evidence, error), evidence.values, claim.target
+    mean, beyond = _estimate(evidence.sums), Estimate()
+    if len(values):
+        beyond = _estimate(Sums.of_shares(is_beyond(claim, values, target).astype(float)))
+        if evidence.own_levels is not None:
+            target = float(evidence.own_levels.mean())
+    if claim.delta is None:
+        mean = replace(mean, lower=found.lower, upper=found.upper)
+    elif len(values):
+        beyond = replace(beyond, lower=found.lower, upper=found.upper)
+        mean = Estimate(mean.value, mean.error, *betting_bounds(values, evidence.failed, error))
+    breaches = () if claim.promised else tuple(manifest.cells[arm.cell].breaches)
+    return Finding(
+        *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
+        *(found.verdict, found.seeds_needed, breaches),
+    )
+
+
+def _estimate(sums: Sums) -> Estimate:
+    return Estimate(sums.mean, sums.spread / math.sqrt(max(sums.seeds, 1)))

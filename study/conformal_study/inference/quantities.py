@@ -1,0 +1,56 @@
+"""The quantities of a stored study: its task's, and those that the user has brought."""
+
+from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity
+from ..store.manifest import Manifest
+from ..tasks import TASKS
+from .tally import Tally
+
+
+class Quantities(dict[str, Quantity]):
+    """By name, in the order of the tables."""
+
+    def __init__(self, manifest: Manifest, tally: Tally) -> None:
+        known = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
+        claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
+        # Which seed returns a quantity first depends on the workers, so those are sorted.
+        for name in dict.fromkeys([*manifest.metrics, *sorted(tally.metrics)]):
+            self[name] = known.get(name) or Quantity(
+                name,
+                better=manifest.better.get(name, 0),
+                role=CLAIMED if name in claimed else OTHER,
+                shown=not known,
+                compared=not known,
+            )
+        self.claimed = [self[name] for name in claimed]
+        self._asked = [self[name] for name in manifest.asked_metrics]
+        self._costs = (self.with_role(COST) or self._asked)[:1]
+
+    def with_role(self, *roles: str) -> list[Quantity]:
+        return [quantity for quantity in self.values() if quantity.role in roles]
+
+    @property
+    def cost(self) -> Quantity | None:
+        """The task's own, or else the first that the study names."""
+        return next(iter(self._costs), None)
+
+    @property
+    def estimated(self) -> list[Quantity]:
+        """Those that the summary gives with a standard error, beside the claimed ones."""
+        return [q for q in self.values() if q.role not in (CLAIMED, FIT) and q.with_error]
+
+    @property
+    def headline(self) -> list[Quantity]:
+        """What tables and figures show: the claimed ones and three more, or all asked for."""
+        usual = [quantity for quantity in self.estimated if quantity.shown]
+        if for_these_rows := [quantity for quantity in usual if quantity.needs]:
+            usual = [*self._costs, *for_these_rows]
+        wanted = _distinct([*self._costs, *self._asked]) if self._asked else []
+        return _distinct([*self.claimed, *_distinct([*wanted, *usual])[: max(3, len(wanted))]])
+
+    @property
+    def compared(self) -> list[Quantity]:
+        return _distinct([*self._costs, *(q for q in self.values() if q.compared), *self._asked])
+
+
+def _distinct(quantities: list[Quantity]) -> list[Quantity]:
+    return list({quantity.name: quantity for quantity in quantities}.values())

@@ -1,0 +1,186 @@
+"""How each arm stands: its means, its findings, and what they come to together."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.claims import OVERALL
+from ..store.manifest import ArmRecord, CellRecord, Manifest
+from .findings import Estimate, Finding, findings_of
+from .law import REJECTED, LawTest, check_law
+from .tally import Tally
+from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
+
+Item = TypeVar("Item")
+Shared = TypeVar("Shared", bound=Hashable)
+
+
+class Status(Enum):
+    """The verdict alone does not say this, since only a promise can be kept or broken."""
+
+    KEPT = auto()
+    BROKEN = auto()
+    BROKEN_IN_PART = auto()  # by another claim than the first, or by the exact law
+    OPEN = auto()
+    UNJUDGED = auto()  # promised, on one series
+    FAILED = auto()
+    NO_CLAIM = auto()
+    # The rest are of a method that promises nothing, and is judged on what the task asks.
+    ONE_SERIES = auto()
+    TOO_LITTLE = auto()
+    TOO_MUCH = auto()
+    ENOUGH = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """All that is found about one arm, which is one row of the summary."""
+
+    position: int
+    arm: ArmRecord
+    cell: CellRecord
+    seeds: int  # that succeeded
+    failed: int
+    means: Mapping[str, Estimate]  # by quantity
+    findings: tuple[Finding, ...]
+    law_p: float
+    law: str  # the outcome of that test, or nothing
+
+    @property
+    def method(self) -> str:
+        return self.arm.method
+
+    def mean(self, quantity: str) -> float:
+        return self.means[quantity].value
+
+    @property
+    def first(self) -> Finding:
+        """The summary shows it. A method that is judged on nothing has none."""
+        return self.findings[0]
+
+    def about(self, kind: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind == kind]
+
+    @cached_property
+    def overall(self) -> list[Finding]:
+        return self.about(OVERALL)
+
+    @property
+    def aim(self) -> Finding:
+        """What the study asks of the method, which may be more than it promises."""
+        return next((own for own in self.overall if not own.claim.promised), self.first)
+
+    @property
+    def promises_less(self) -> bool:
+        return bool(self.findings) and self.aim is not self.first
+
+    @property
+    def verdict(self) -> str:
+        return self.first.verdict if self.findings else ""
+
+    @property
+    def promise(self) -> str:
+        return self.first.claim.promise if self.findings else "none"
+
+    @property
+    def promised(self) -> bool:
+        return self.promise != "none"
+
+    @property
+    def expected(self) -> float:
+        """The mean of the exact law."""
+        rank = self.first.claim.rank if self.findings else None
+        return (rank or math.nan) / (self.cell.n_calibration + 1)
+
+    @cached_property
+    def broken(self) -> bool:
+        return self.law == REJECTED or VIOLATED in _promised_verdicts(self.findings)
+
+    @property
+    def passes_check(self) -> bool:
+        """Failed seeds must not hide a broken promise by leaving it open."""
+        unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
+        return not (self.broken or unproven)
+
+    @property
+    def reaches_aim(self) -> bool:
+        """One series gets no verdict on it, so its mean must do, to within one standard error."""
+        if not self.cell.one_series:
+            return all(finding.verdict == HOLDS for finding in self.overall)
+        noise = math.sqrt(self.arm.alpha * (1 - self.arm.alpha) / self.cell.n_test)
+        return self.aim.margin.value >= -self.aim.claim.tolerance - noise
+
+    @cached_property
+    def status(self) -> Status:
+        if self.failed and not self.seeds:
+            return Status.FAILED
+        if not self.findings:
+            return Status.NO_CLAIM
+        if self.verdict == VIOLATED:
+            return Status.BROKEN if self.promised else Status.TOO_LITTLE
+        if self.promised:
+            if self.broken:
+                return Status.BROKEN_IN_PART
+            if _promised_verdicts(self.overall) == {HOLDS}:
+                return Status.KEPT
+            return Status.UNJUDGED if self.cell.one_series else Status.OPEN
+        if self.verdict == HOLDS:
+            ample = self.first.margin.lower > self.first.claim.tolerance
+            return Status.TOO_MUCH if ample else Status.ENOUGH
+        return Status.ONE_SERIES if self.cell.one_series else Status.UNKNOWN
+
+
+def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
+    findings = grouped(findings_of(manifest, tally), lambda finding: finding.position)
+    tests = [_law_test(manifest, tally, position) for position in range(len(manifest.arms))]
+    standings, tested = [], len(tests) - tests.count(None)
+    for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
+        means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
+        law_p, law = math.nan, ""
+        if test:
+            # A black box hides its scores, so nothing can show that they do not tie.
+            tied = arm.black_box or means["tied"].value > 0
+            law_p, law = test.p, test.status(FAMILY_ERROR / tested, tied)
+        seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
+        cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
+        standings.append(Standing(position, arm, cell, seeds, done - seeds, means, own, law_p, law))
+    return standings
+
+
+def mean_of(values: Floats) -> Estimate:
+    """Over the seeds that have a value. The seed is the unit of every standard error."""
+    values = values[~np.isnan(values)]
+    with np.errstate(invalid="ignore", over="ignore"):  # a quantity may be huge or infinite
+        mean = float(values.mean()) if len(values) else math.nan
+        if len(values) < 2 or not math.isfinite(mean):
+            return Estimate(mean)
+        return Estimate(mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Shared]) -> dict[Shared, list[Item]]:
+    """In the order in which the keys first occur."""
+    groups: dict[Shared, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _promised_verdicts(findings: Iterable[Finding]) -> set[str]:
+    return {finding.verdict for finding in findings if finding.claim.promised}
+
+
+def _law_test(manifest: Manifest, tally: Tally, position: int) -> LawTest | None:
+    arm, done = manifest.arms[position], tally.done[position]
+    n, m = manifest.cells[arm.cell].n_calibration, manifest.cells[arm.cell].n_test
+    k = arm.claims[0].rank if arm.claims else None
+    if k is None or k > n or not done.any() or tally.errors[position].any():
+        return None
+    shares = tally.metrics[arm.claims[0].quantity][position, done]
+    return check_law(np.rint(shares * m).astype(int), n, m, k)

@@ -1,0 +1,43 @@
+"""From the sets or intervals of a trial to the numbers that are stored."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array, Ints
+from ..core.draw import Draw
+from ..core.method import Trial
+from ..core.outcome import Numbers, Outcome
+from ..core.quantity import Quantity
+from .measurement import Measurement
+from .series import running_means
+
+_PLOTTED_ROWS = 2000
+
+
+def numbers_of(
+    by_size: Callable[[Outcome, Draw], Ints],
+    coordinates: Callable[[Measurement], dict[str, Array]],
+    outcome: Outcome,
+    trial: Trial[Any],
+    alphas: Sequence[float],
+    quantities: Sequence[Quantity],
+) -> Numbers:
+    seen = Measurement(outcome, trial, np.array(alphas), by_size(outcome, trial.draw))
+    values = {q.name: q.measure(seen) for q in quantities if q.measure and q.needs <= trial.offers}
+    plotted = {}
+    if trial.draw.streams[0].seed == 0:
+        plotted = _first_rows(coordinates(seen), outcome) | running_means(seen)
+    return Numbers(values, seen.by_size, seen.by_group, plotted)
+
+
+def _first_rows(coordinates: dict[str, Array], outcome: Outcome) -> dict[str, Array]:
+    """The first seed's test rows, where the task has a way to place them in a plot."""
+    if not coordinates:
+        return {}
+    lower, upper = outcome.bounds or (None, None)
+    found = {"true_coverage": outcome.true_coverage, "lower": lower, "upper": upper}
+    return {name: values[:_PLOTTED_ROWS] for name, values in coordinates.items()} | {
+        name: values[:, 0, :_PLOTTED_ROWS] for name, values in found.items() if values is not None
+    }

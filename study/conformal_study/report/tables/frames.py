@@ -1,0 +1,162 @@
+"""The tables of `Results`, as DataFrames.
+
+A quantity keeps its name in all of them. A column of ours that would have it ends in `_` instead.
+"""
+
+import math
+from collections.abc import Callable, Container, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.claims import CLASS
+from ...core.quantity import FIT
+from ...inference.analysis import Analysis
+from ...inference.findings import Finding, by_betting
+from ...store.manifest import ArmRecord
+from ..words.phrases import own_column
+
+Shown = Sequence[Finding | None]  # one for each row of a table, if it has any
+
+
+def summary(analysis: Analysis) -> pd.DataFrame:
+    rows, quantities = analysis.rows, analysis.quantities
+    firsts = [row.first if row.findings else None for row in rows]
+    has_law = any(quantity.known_spread for quantity in quantities.claimed)
+    table = _Columns(analysis, [row.arm for row in rows], quantities)
+    if rows[0].cell.n_test:
+        table.add(n_calibration=[row.cell.n_calibration for row in rows])
+        table.add(n_test=[row.cell.n_test for row in rows])
+    table.add(seeds=[row.seeds for row in rows], failed=[row.failed for row in rows])
+    bare = [quantity for quantity in quantities.values() if not quantity.with_error]
+    for quantity in (*quantities.with_role(FIT), *quantities.claimed, *quantities.estimated, *bare):
+        name = quantity.name
+        table[name] = [row.mean(name) for row in rows]
+        if quantity.with_error and quantity.role != FIT:
+            table.add(**{f"{name}_se": [row.means[name].error for row in rows]})
+        if quantity.known_spread:
+            table.add(**{f"expected_{name}": [row.expected for row in rows]})
+        if quantity.pooled:
+            table.add(**{f"{name}_pooled": list(map(quantity.pooled, analysis.tally.by_size))})
+    table.add(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
+    if has_law:
+        table.add(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
+    table.add_bounds(firsts)
+    table.add(cell=[row.arm.cell for row in rows], target=_each(firsts, lambda own: own.target))
+    kinds = {True: "betting", False: "student"}
+    table.add(bounds=_each(firsts, lambda own: kinds[by_betting(analysis.manifest, own.claim)], ""))
+    table.add(quantity=_each(firsts, lambda own: own.claim.quantity, ""))
+    best = {choice.best for choice in analysis.choices}
+    table.add(recommended=[row in best for row in rows])
+    table.add_beyond(firsts)
+    return table.frame()
+
+
+def claims(analysis: Analysis) -> pd.DataFrame:
+    found = analysis.findings
+    table = _Columns(analysis, [own.arm for own in found], _claimed(analysis))
+    table.add(claim=[own.claim.grouping for own in found], group=[own.group for own in found])
+    table.add(target=[own.target for own in found])
+    table.add_verdicts(found)
+    table.add_bounds(found)
+    if analysis.manifest.cells[0].n_test:
+        table.add(rows=[own.rows for own in found])
+    table.add(cell=[own.arm.cell for own in found], quantity=[own.claim.quantity for own in found])
+    table.add(estimate=[own.mean.value for own in found])
+    table.add(estimate_se=[own.mean.error for own in found])
+    table.add_beyond(found)
+    return table.frame()
+
+
+def classes(analysis: Analysis) -> pd.DataFrame:
+    found = [finding for finding in analysis.findings if finding.kind == CLASS]
+    table = _Columns(analysis, [own.arm for own in found], _claimed(analysis))
+    table.add(cell=[own.arm.cell for own in found], **{"class": [own.group for own in found]})
+    table.add(rows=[own.rows for own in found])
+    table.add_verdicts(found)
+    return table.frame()
+
+
+def comparisons(analysis: Analysis) -> pd.DataFrame:
+    pairs = analysis.differences
+    table = _Columns(analysis, [pair.one.arm for pair in pairs], ())
+    table.add(cell=[pair.one.arm.cell for pair in pairs])
+    table.add(method=table.pop("method"), other=[pair.other.method for pair in pairs])
+    table.add(metric=[pair.quantity for pair in pairs])
+    for name, field in {
+        "difference": "value",
+        "se": "error",
+        "lower": "lower",
+        "upper": "upper",
+    }.items():
+        table[name] = [getattr(pair.estimate, field) for pair in pairs]
+    return table.frame()
+
+
+def replications(analysis: Analysis) -> pd.DataFrame:
+    """One row for each arm and finished seed. A failed one has NaNs and its `error`."""
+    tally, arms = analysis.tally, analysis.manifest.arms
+    positions, seeds = np.nonzero(tally.done)
+    table = _Columns(analysis, arms, analysis.quantities)
+    table |= {key: pd.Series(values).array.take(positions) for key, values in table.items()}
+    table |= {"seed": seeds} | {
+        name: tally.metrics[name][tally.done] for name in analysis.quantities
+    }
+    table.add(error=pd.array(list(tally.messages)).take(tally.errors[tally.done]))
+    table.add(cell=np.take([arm.cell for arm in arms], positions))
+    return pd.DataFrame(table, copy=False)
+
+
+class _Columns(dict[str, Any]):
+    """A table as it is built. It starts with the columns that say which arm a row is about."""
+
+    def __init__(
+        self, analysis: Analysis, arms: Sequence[ArmRecord], quantities: Container[str]
+    ) -> None:
+        self._analysis, self._quantities = analysis, quantities
+        for factor in analysis.manifest.factors:
+            self[factor] = [analysis.manifest.cells[arm.cell].factors[factor] for arm in arms]
+        if analysis.task.models:
+            self["model"] = [arm.model for arm in arms]
+        self.add(method=[arm.method for arm in arms], alpha=[arm.alpha for arm in arms])
+
+    def add(self, **columns: Any) -> None:
+        for name, values in columns.items():
+            self[own_column(name, self._quantities, self)] = values
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self, dtype=None if self["method"] else object)
+
+    def add_verdicts(self, found: Sequence[Finding]) -> None:
+        for name in _claimed(self._analysis):
+            self[name] = _each(_about(found, name), lambda own: own.mean.value)
+            self.add(**{f"{name}_se": _each(_about(found, name), lambda own: own.mean.error)})
+        self.add(
+            promised=[own.claim.promised for own in found], verdict=[own.verdict for own in found]
+        )
+
+    def add_bounds(self, found: Shown) -> None:
+        for name in _claimed(self._analysis):
+            self.add(**{f"{name}_lower": _each(_about(found, name), lambda own: own.mean.lower)})
+            self.add(**{f"{name}_upper": _each(_about(found, name), lambda own: own.mean.upper)})
+        self.add(seeds_needed=_each(found, lambda own: own.seeds_needed))
+
+    def add_beyond(self, found: Shown) -> None:
+        if any(claim.delta for claim in self._analysis.manifest.claims):
+            self.add(delta=_each(found, lambda own: own.claim.delta or math.nan))
+            self.add(beyond=_each(found, lambda own: own.beyond.value))
+            self.add(beyond_lower=_each(found, lambda own: own.beyond.lower))
+            self.add(beyond_upper=_each(found, lambda own: own.beyond.upper))
+
+
+def _claimed(analysis: Analysis) -> list[str]:
+    return [quantity.name for quantity in analysis.quantities.claimed]
+
+
+def _about(found: Shown, quantity: str) -> Shown:
+    return [own if own and own.claim.quantity == quantity else None for own in found]
+
+
+def _each(found: Shown, read: Callable[[Finding], Any], otherwise: Any = math.nan) -> list[Any]:
+    return [read(finding) if finding else otherwise for finding in found]

@@ -1,0 +1,132 @@
+"""Tables of text, for the terminal and the page. Each row maps its columns' names to its cells."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...core.claims import SUBGROUP
+from ...core.quantity import CLAIMED, FIT, Quantity
+from ...inference.analysis import Analysis
+from ...inference.law import REJECTED, TIES
+from ...inference.standing import Standing, grouped
+from ..words.findings import STATUSES, group_name
+from ..words.phrases import number, own_column, p_value, to_its_error, with_error
+
+Cells = dict[str, str]
+_LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
+_BRIEF_COLUMNS = 8
+
+
+def by_model(analysis: Analysis) -> dict[str, list[Standing]]:
+    rows = sorted(analysis.rows, key=lambda row: (row.arm.cell, row.arm.alpha))
+    return grouped(rows, lambda row: row.arm.model)
+
+
+def brief(analysis: Analysis, row: Standing) -> Cells:
+    cells = {}
+    if factors := row.cell.factors:
+        cells[", ".join(factors)] = ", ".join(map(str, factors.values()))
+    cells |= {
+        "alpha": f"{row.arm.alpha:g}",
+        "method": row.method,
+        "verdict": STATUSES[row.status][0],
+    }
+    for quantity in analysis.quantities.headline[: _BRIEF_COLUMNS - len(cells)]:
+        plain = quantity.meaning and quantity.role != CLAIMED
+        cells[quantity.name] = (
+            number(row.mean(quantity.name)) if plain else _estimate(row, quantity)
+        )
+    return cells
+
+
+def whole(analysis: Analysis) -> list[Cells]:
+    """The summary, with every quantity that has a value."""
+    rows, quantities = (
+        [row for own in by_model(analysis).values() for row in own],
+        analysis.quantities,
+    )
+    estimated = [
+        q for q in quantities.estimated if not all(math.isnan(r.mean(q.name)) for r in rows)
+    ]
+    failures, table = any(row.failed for row in rows), []
+    for row in rows:
+        cells = {factor: str(value) for factor, value in row.cell.factors.items()}
+        if row.arm.model:
+            cells["model"] = row.arm.model
+        cells |= {"alpha": f"{row.arm.alpha:g}", "method": row.method, "promise": row.promise}
+        cells["target"] = f"{row.first.target:.4g}" if row.findings else "–"
+        cells["verdict"] = row.verdict or "–"
+        for quantity in (*quantities.claimed, *estimated):
+            cells[quantity.name] = _estimate(row, quantity)
+            if quantity.known_spread:
+                cells[own_column("expected", quantities)] = number(row.expected, 4)
+                cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
+        for name, pooled in ((q.name, q.pooled) for q in quantities.values() if q.pooled):
+            cells[f"{name}_pooled"] = number(pooled(analysis.tally.by_size[row.position]))
+        cells |= {fit.name: number(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
+        if failures:
+            cells["failed"] = f"{row.failed:,}"
+        table.append(cells)
+    return table
+
+
+def _estimate(row: Standing, quantity: Quantity) -> str:
+    """The scale of a user's quantity is not known, so its error decides its digits."""
+    mean = row.means[quantity.name]
+    if not quantity.meaning:
+        return to_its_error(mean.value, mean.error)
+    fine = quantity.role == CLAIMED or quantity.name == "shortfall"
+    return with_error(mean.value, mean.error, 4 if fine else 3)
+
+
+def terms(analysis: Analysis, columns: Iterable[str]) -> str:
+    """What a table's columns mean."""
+    known = (analysis.quantities[name] for name in columns if name in analysis.quantities)
+    meant = "; ".join(f"{q.name} is {q.meaning}" for q in known if q.meaning)
+    rest = (
+        f"Here {meant}." if meant else "Each number is a mean over the seeds, ± its standard error."
+    )
+    return f"α is {analysis.task.words.alpha}, and a seed is one repetition. {rest}"
+
+
+def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
+    """One row for each subgroup, and one column for each method."""
+    table: dict[str, Cells] = {}
+    first, second = (
+        own_column(n, analysis.manifest.methods) for n in ("subgroup", "share of rows")
+    )
+    for row in rows:
+        tested: Counter[str] = Counter()
+        for own in row.about(SUBGROUP):
+            tested[own.claim.grouping] += own.rows
+        for own in row.about(SUBGROUP):
+            name, share = group_name(own), own.rows / tested[own.claim.grouping]
+            cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
+            cells[row.method] = f"{number(own.mean.value)} {own.verdict}"
+    columns = dict.fromkeys(column for cells in table.values() for column in cells)
+    return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
+
+
+def problems(analysis: Analysis, most: int) -> list[dict[str, Any]]:
+    """Failures and warnings, each once, with the seeds and the arms that it touched."""
+    arms, entries = analysis.manifest.arms, []
+    for problem in analysis.tally.problems[:most]:
+        models, methods = (
+            list(dict.fromkeys(getattr(arms[arm], part) for arm in sorted(problem.arms)))
+            for part in ("model", "method")
+        )
+        everything = len(methods) == len(analysis.manifest.methods) > 1
+        entries.append(
+            {
+                "kind": "Failed" if problem.note.kind == "error" else "Warning",
+                "seeds": len(problem.seeds),
+                "where": ", ".join(
+                    models if everything and any(models) else filter(None, [*models, *methods])
+                ),
+                "cell": problem.first[0],
+                "seed": problem.first[1],
+                "note": problem.note,
+            }
+        )
+    return entries

@@ -1,0 +1,102 @@
+"""A finding in words. Every sentence, table and figure that speaks of one takes them from here."""
+
+from collections.abc import Iterable, Sequence
+
+from ...core.claims import CLASS, OVERALL, nominal
+from ...core.quantity import Quantity
+from ...inference.analysis import Analysis
+from ...inference.findings import Finding
+from ...inference.standing import Status
+from .phrases import aside, joined, number, percent, setting, unrounded
+
+# Each with a class of the page's style sheet, which is also a style of the terminal.
+STATUSES = {
+    Status.KEPT: ("holds: promise kept", "kept"),
+    Status.BROKEN: ("violated: promise broken", "broken"),
+    Status.BROKEN_IN_PART: ("promise broken in part", "broken"),
+    Status.OPEN: ("inconclusive", "open"),
+    Status.UNJUDGED: ("inconclusive: one series", "open"),
+    Status.FAILED: ("failed in every seed", "broken"),
+    Status.NO_CLAIM: ("no promise", "unpromised"),
+    Status.ONE_SERIES: ("no promise: one series", "unpromised"),
+    Status.TOO_LITTLE: ("no promise: covers too little", "short"),
+    Status.TOO_MUCH: ("no promise: covers too much", "unpromised"),
+    Status.ENOUGH: ("no promise: covers enough", "unpromised"),
+    Status.UNKNOWN: ("no promise: inconclusive", "unpromised"),
+}
+
+
+def reached(analysis: Analysis, finding: Finding) -> str:
+    """What the method does, such as "covers 0.870 for a target of 0.9 (α = 0.1)"."""
+    claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
+    if finding.kind != OVERALL:
+        rows = "of class" if finding.kind == CLASS else "with"
+        said = f"covers only {number(value)} of the rows {rows} {group_name(finding)}"
+    elif claim.delta is not None:
+        said = (
+            f"has “{claim.quantity}” {'below' if claim.sign > 0 else 'above'} {level} in "
+            f"{percent(finding.beyond.value)} of the seeds, where {percent(claim.delta)} are "
+            "allowed"
+        )
+    else:
+        said = analysis.quantities[claim.quantity].phrases.reaches.format(
+            name=claim.quantity, value=unrounded(value), side=claim.side, level=level
+        )
+    return said + where(analysis, finding)
+
+
+def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
+    """What follows "keeps its promise", for claims that differ at most in their level."""
+    claim, targets = findings[0].claim, [finding.target for finding in findings]
+    low, high = min(targets), max(targets)
+    if low == high:
+        level, share = f"{low:.4g}", percent(low)
+    elif not any(analysis.rows[finding.position].promises_less for finding in findings):
+        level, share = "the stated level", "the asked share"
+    else:
+        level = share = (
+            f"{percent(low)} to {percent(high)}, depending on the method and the setting,"
+        )
+    tolerance = max(finding.claim.tolerance for finding in findings)
+    if claim.delta is not None:
+        return (
+            f"that “{claim.quantity}” is {claim.side} {level} in all but {percent(claim.delta)} of "
+            f"the seeds, to within {percent(tolerance)} of them"
+        )
+    said = analysis.quantities[claim.quantity].phrases.promise
+    words = {"name": claim.quantity, "side": claim.side, "level": level, "share": share}
+    return f"{said.format(**words)}, to within {tolerance:g}"
+
+
+def amount(quantity: Quantity, value: float) -> str:
+    return quantity.phrases.amount.format(name=quantity.name, value=unrounded(value))
+
+
+def group_name(finding: Finding) -> str:
+    if finding.kind == CLASS:
+        return f"“{finding.group}”"
+    return f"{finding.claim.grouping} = {finding.group}"
+
+
+def where(analysis: Analysis, finding: Finding) -> str:
+    """Its setting in brackets, if its method has several."""
+    several = sum(arm.method == finding.arm.method for arm in analysis.manifest.arms) > 1
+    return aside(setting(analysis.manifest, *finding.arm.setting)) if several else ""
+
+
+def level_name(finding: Finding) -> str:
+    """Such as "1−α = 0.9"."""
+    names = {finding.arm.alpha: "α", nominal(finding.arm.alpha): "1−α"}
+    return f"{names.get(finding.target, 'target')} = {finding.target:g}"
+
+
+def claimed(analysis: Analysis) -> str:
+    """What the verdicts are about."""
+    names = [quantity.name for quantity in analysis.quantities.claimed]
+    return names[0] if len(names) == 1 else "the claimed quantity"
+
+
+def subject(methods: Iterable[str], one: str, several: str) -> str:
+    """Methods as the subject of a sentence, with the verb that fits."""
+    names = list(dict.fromkeys(methods))
+    return f"{joined(names, 6)} {one if len(names) == 1 else several}"
