@@ -132,7 +132,7 @@ def counterexample_of(
 def _keywords(subject: Subject) -> str:
     named = [(name, *name.rsplit("_", 1)) for name in subject.function.inputs]
     code = "".join(f', {name}=data["{array}"][{rows}]' for name, array, rows in named)
-    return code + ", rng=rng" * subject.function.reference.takes("rng")
+    return f"{code}, rng=rng" if subject.function.reference.takes("rng") else code
 
 
 def _loading(method: Auditable, subject: Subject) -> str:
@@ -141,7 +141,7 @@ def _loading(method: Auditable, subject: Subject) -> str:
         entry = {**method, "score": locate(method["score"], Path.cwd())}
         values = [(k, short_name(v) if callable(v) else repr(v)) for k, v in entry.items()]
         written = ", ".join(f"{key!r}: {value}" for key, value in values)
-        hint = "  # define or import the score above" * callable(method["score"])
+        hint = "  # define or import the score above" if callable(method["score"]) else ""
         return (
             "from conformal_study.methods.user_scores import as_function\n"
             f"method = as_function({{{written}}}){hint}"

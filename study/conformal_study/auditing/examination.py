@@ -239,11 +239,11 @@ def describe_violation(violation: Violation, alpha: float) -> str:
     rows, suspects = splits.population, len(splits.suspects)
     if violation.replayed:
         verb = "covers" if splits.over else "misses"
-        group = f" of one {splits.grouping}" * bool(splits.grouping)
+        group = f" of one {splits.grouping}" if splits.grouping else ""
         return (
             f"at n = {splits.n} it {verb} {suspects} of {rows} held-out rows{group} in every "
             f"replay, where {float(splits.limit(alpha) * rows):.5g} are allowed"
         )
     coverage = 1 - violation.miss_rate * suspects / rows
-    at_most, target = "at most " * (suspects < rows), nominal(alpha)
+    at_most, target = "at most " if suspects < rows else "", nominal(alpha)
     return f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {target:g}"

@@ -69,7 +69,7 @@ def audit(
     console, result = plain_console(), results[-1]
     for shown in results:
         print_table(console, [asdict(finding) for finding in shown.findings], "status")
-        console.print(f"\n{shown.conclusion}" + "\n" * (shown is not result))
+        console.print(f"\n{shown.conclusion}", end="\n" if shown is result else "\n\n")
     if out or result.counterexample or (folder / _RECORD).exists():
         _write_record(result, folder)
         for outdated in own:

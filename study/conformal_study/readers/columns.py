@@ -23,7 +23,8 @@ def probability_columns(
         others = []
         for column in (column for column in named if column not in seen):
             with suppress(InputError):  # a fault in a column that is ignored does not matter
-                others += [column] * _could_be_class(sheet, column, logits)
+                if _could_be_class(sheet, column, logits):
+                    others.append(column)
         if logits and prefix and others:  # logits have no sum that could tell
             raise InputError(
                 f"No row has the class of column {listing(others)}, so it may be no class at all. "

@@ -36,7 +36,7 @@ def read_predictions(
         raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
     sheet = replace(sheet, frame=sheet.frame[targets.labelled])
     columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
-    taken = [*columns.values(), *[labels.column] * inside]
+    taken = [*columns.values(), labels.column] if inside else list(columns.values())
     if twice := [column for column in taken if taken.count(column) > 1]:
         raise InputError(f"Column '{twice[0]}' of {name} is named for two different things.")
     others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
@@ -80,7 +80,8 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
             values = np.zeros(1)
         if values is not None and not np.isnan(values).all():
             numeric.append(column)
-            ids += [column] * (len(values) > 1 and is_row_id(sheet, column, values))
+            if len(values) > 1 and is_row_id(sheet, column, values):
+                ids.append(column)
     if numeric == ids and optional:
         return None
     if len(numeric) == 1 and not ids:

@@ -42,7 +42,7 @@ def read_probabilities(
         )
     classes = read_classes(labels)
     if isinstance(data, Sheet):
-        taken = [*sides.names, *[labels.column] * inside]
+        taken = [*sides.names, labels.column] if inside else list(sides.names)
         available = [column for column in data.columns if column not in taken]
         used = [data.find(column) for column in chosen]
         if index := [column for column in used if column in data.index]:

@@ -87,7 +87,7 @@ def read_table(
     text: dict[str, Floats] = {}
     by = [side.column for side in sides.by]
     for column in sheet.columns:
-        if column in (*ignored, *[labels.column] * inside, *sides.structural):
+        if column in (*ignored, *sides.structural) or (inside and column == labels.column):
             continue
         values = sheet.numbers_unless_codes(column) if column in by else sheet.numbers(column)
         if values is None:

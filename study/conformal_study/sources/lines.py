@@ -50,7 +50,8 @@ def series(*, change: Literal["jump", "drift", "none"] = "jump", rows: RowCount 
     """y = 2x + noise in time order, with standard normal x and noise, until the `change`."""
     check_size(rows, 1)
     description = f"a fresh series of {rows:,} rows per seed, {_CHANGES[change]}"
-    offers, breaches = frozenset({FEATURES, TIME}), frozenset([TIME_ORDER] * (change != "none"))
+    offers = frozenset({FEATURES, TIME})
+    breaches = frozenset([] if change == "none" else [TIME_ORDER])
     return Source(rows, partial(_from_series, rows, change), description, offers, breaches)
 
 
