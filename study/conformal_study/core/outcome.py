@@ -1,6 +1,6 @@
 """What a method of sets or intervals yields, and the numbers that any task makes of a trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +18,8 @@ class Outcome:
     tied: Bools
     true_coverage: Floats | None = None  # P(Y in C(x) | x), where the source knows it
     bounds: tuple[Floats, Floats] | None = None  # of intervals
+    # Of sets: those (m, K) at one alpha and seed. Most studies need only their sizes.
+    sets: Callable[[int, int], Bools] | None = None
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
     guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
 
@@ -40,4 +42,5 @@ def outcome_of_sets(sets: Bools, draw: Draw) -> Outcome:
         sets.sum(axis=-1)[:, None],
         np.zeros((len(sets), 1), bool),
         None if draw.truth is None else (sets * draw.truth).sum(axis=-1)[:, None],
+        sets=lambda a, b: sets[a].copy(),
     )

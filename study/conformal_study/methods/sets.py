@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.ranking import Labels, Ranking
@@ -46,6 +46,7 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
     score = rule.score.function
     scored = Scored(trial.draw, score(calibrating, u_calibration), score(tested, u_test))
     q = rule.calibrator.thresholds(scored, alphas)
+    sets = partial(_sets, rule, trial, q)
     if q.shape[-1] == 1:  # all labels share a threshold, so a set is the head of the ranking
         true_q, q = q[..., 0], q.swapaxes(-1, -2)
         size = _lengths(name, rule, trial, true_q, alphas)
@@ -58,7 +59,13 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
         covered = rule.candidate(tested, u_test) <= true_q
     tied = (scored.test == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
     guaranteed = rule.calibrator.guaranteed(scored, alphas[0])
-    return Outcome(covered, size, tied, _true_coverage(rule, trial, q), guaranteed=guaranteed)
+    true_coverage = _true_coverage(rule, trial, q)
+    return Outcome(covered, size, tied, true_coverage, sets=sets, guaranteed=guaranteed)
+
+
+def _sets(rule: Rule, trial: Trial[Ranking], q: Floats, alpha: int, seed: int) -> Bools:
+    labels, u = trial.predictions.every_label(trial.draw.test[seed]), trial.draw.uniforms[1]
+    return rule.candidate(labels, u[seed, :, None]) <= q[alpha, seed]
 
 
 def _rescored(trial: Trial[Ranking], score: Score) -> Trial[Ranking]:

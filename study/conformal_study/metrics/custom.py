@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from inspect import Parameter
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import USER_FAULTS, describe, warn
+from ..core.errors import USER_FAULTS, InputError, describe, warn
 from ..core.quantity import Quantity
 from ..core.rows import FEATURES
 from ..core.streams import seed_globals
@@ -17,6 +18,7 @@ from ..usercode.reference import Reference
 from .measurement import Measurement
 
 _ALWAYS, _ON_REQUEST = ("covered", "size"), ("y", "x", "alpha")
+_OUTPUTS = ("sets", "bounds")
 
 
 def harmless(measure: Callable[[Measurement], Any], seen: Measurement) -> Any:
@@ -45,35 +47,48 @@ class _Binding:
 
 
 def user_metric(
-    features: Callable[[Measurement], Any], reference: Reference, parameters: Mapping[str, Any]
+    features: Callable[[Measurement], Any],
+    output: str,
+    reference: Reference,
+    parameters: Mapping[str, Any],
 ) -> Quantity:
-    """`metric(covered, size) -> float`, which may also name `y`, `x` and `alpha`."""
-    binding = _binding(reference, parameters)
+    """`metric(covered, size) -> float`, which may also name `y`, `x`, `alpha` and the `output`."""
+    declared = reference.signature.parameters if reference.signature else {}
+    unset = {name: own for name, own in declared.items() if name not in parameters}
+    required = [name for name, own in unset.items() if own.default is own.empty]
+    # A parameter of that name that has a default is the function's own.
+    binding = _binding(reference, unset, required, [output] if output in required else [])
+    for name in set(_OUTPUTS).intersection(required) - {output}:
+        problem = f"Metric '{reference.name}' names `{name}`, but this study has only `{output}`."
+        if not list(declared).index(name) < len(binding.by_position) <= len(declared):
+            raise InputError(problem)
+        warn(f"{problem} It gets `{binding.by_position[list(declared).index(name)]}` there.")
     reference.check_call(binding.by_position, {**dict.fromkeys(binding.by_name), **parameters})
     metric = partial(_measure, reference, Arguments(parameters), binding, features)
     needs = frozenset([FEATURES] if "x" in binding.names else [])
     return Quantity(reference.name, partial(harmless, metric), needs=needs, on_request=True)
 
 
-def _binding(reference: Reference, parameters: Mapping[str, Any]) -> _Binding:
+def _binding(
+    reference: Reference, unset: Mapping[str, Parameter], required: list[str], output: list[str]
+) -> _Binding:
     """By name, unless the function calls both `covered` and `size` something else."""
-    declared = reference.signature.parameters if reference.signature else {}
-    unset = {name: own for name, own in declared.items() if name not in parameters}
-    required = [name for name, own in unset.items() if own.default is own.empty]
-    if set(_ALWAYS).isdisjoint([*list(unset)[:2], *required]):
+    declared, first = reference.signature.parameters if reference.signature else {}, list(unset)[:2]
+    if set(_ALWAYS).isdisjoint([*first, *required]) and set(output).isdisjoint(first):
         later = reference.parameters_after(2).keys() & unset.keys()
-        return _Binding(_ALWAYS, tuple(name for name in _ON_REQUEST if name in later))
+        return _Binding(_ALWAYS, tuple(name for name in (*_ON_REQUEST, *output) if name in later))
+    offered = *_ALWAYS, *_ON_REQUEST, *output
     unnamed, by_position = [name for name in _ALWAYS if name not in declared], []
     for name, own in declared.items():
         if own.kind not in (own.POSITIONAL_ONLY, own.POSITIONAL_OR_KEYWORD) or name not in unset:
             break
-        if name in (*_ALWAYS, *_ON_REQUEST):
+        if name in offered:
             by_position.append(name)
         elif name in required and unnamed:  # as `width` in metric(covered, width)
-            by_position.append(unnamed.pop())
+            by_position.append(unnamed.pop(0))
         else:
             break
-    by_name = [n for n in (*_ALWAYS, *_ON_REQUEST) if n in unset and n not in by_position]
+    by_name = [name for name in offered if name in unset and name not in by_position]
     return _Binding(tuple(by_position), tuple(by_name))
 
 
@@ -94,6 +109,10 @@ def _measure(
         }
         if "x" in binding.names:
             values["x"] = features(seen).take(draw.test[b], axis=0)
+        if "sets" in binding.names and outcome.sets:
+            values["sets"] = outcome.sets(a, b)
+        if "bounds" in binding.names and outcome.bounds:
+            values["bounds"] = np.column_stack([bound[a, b] for bound in outcome.bounds])
         seed_globals(draw.streams[b].integer("metric"))
         given = [values[name] for name in binding.by_position]
         named = {name: values[name] for name in binding.by_name}

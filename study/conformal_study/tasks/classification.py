@@ -57,7 +57,7 @@ TASK = Task(
         conditional.worst_slab(features),
         conditional.undercoverage_risk(confidence),
     ),
-    users_metric=partial(user_metric, features),
+    users_metric=partial(user_metric, features, "sets"),
     measure=partial(numbers_of, sets.by_size, sets.coordinates),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     figures=(

@@ -51,7 +51,7 @@ TASK = Task(
         conditional.worst_slab(features),
         conditional.undercoverage_risk(features),
     ),
-    users_metric=partial(user_metric, features),
+    users_metric=partial(user_metric, features, "bounds"),
     measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
     asked=(Claim(), Claim(SUBGROUP)),
     figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),

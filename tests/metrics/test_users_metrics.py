@@ -1,0 +1,120 @@
+"""What a user's metric may name and state, and the names that stay the user's own."""
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from support import pool, row, run, saved
+
+CURVE = {"source": "curve", "rows": 300}
+
+
+def likely(p_cal, y_cal, p_test, alpha):
+    return p_test > alpha
+
+
+def doubt(p):
+    return 1 - p
+
+
+def agrees(sets, y, covered, size):
+    assert sets.dtype == bool
+    return (sets[np.arange(len(y)), y] == covered).all() and (sets.sum(axis=1) == size).all()
+
+
+def in_time():
+    p, y = pool()
+    frame = pd.DataFrame(p).add_prefix("p").assign(y=y, day=range(400), area=np.arange(400) % 2)
+    return {"data": saved(frame, "y", columns=list(frame)[:4]), "split": {"time": "day"}}
+
+
+USUAL = [
+    "naive",
+    "aps",
+    "aps-inclusive",
+    "aps-shortcut",
+    "raps-classwise",
+    likely,
+    {"score": doubt},
+]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"methods": [*USUAL, "aps-cv+"], "models": "naive-bayes"},
+        {"methods": USUAL, "data": saved(*pool())},
+        {"methods": ["aps-weighted"], "data": {"rows": 300, "covariate_shift": 1}},
+        {"methods": ["aps-aci", "lac-mondrian"], "by": "area", **in_time()},
+    ],
+)
+def test_the_sets_of_a_metric_are_those_that_were_measured(settings):
+    found = run(seeds=4, alpha=[0.1, 0.3], metrics=agrees, **settings).replications
+    assert set(found.agrees) == {1}
+
+
+def test_the_bounds_of_a_metric_are_those_that_were_measured():
+    def inside(bounds, y):
+        return np.mean((bounds[:, 0] <= y) & (y <= bounds[:, 1]))
+
+    def spanned(hit, width, bounds):
+        return np.mean(np.maximum(np.diff(bounds)[:, 0], 0) - width)
+
+    methods, metrics = ["absolute", "cqr", "cv+"], [inside, spanned]
+    found = run(data=CURVE, alpha=[0.1, 0.3], methods=methods, metrics=metrics).replications
+    assert found.inside.tolist() == found.coverage.tolist()
+    assert set(found.spanned) == {0}
+
+
+def test_a_metric_is_told_which_of_the_two_the_study_has():
+    with pytest.raises(ValueError, match="names `bounds`, but this study has only `sets`"):
+        run(metrics=lambda covered, size, bounds: 0)
+
+
+def test_a_parameter_that_had_a_value_keeps_it():
+    def own(covered, size, bounds=None, sets=3, better=0):
+        return (bounds is None) + 10 * sets + 100 * better
+
+    def width(covered, bounds):
+        return bounds.mean()
+
+    found = row(run(methods="lac", metrics=[own, {"name": own, "sets": 4, "better": 2}, width]))
+    assert (found["own"], found["own(sets=4, better=2)"]) == (31, 241)
+    assert found.width == pytest.approx(found.avgC)
+    assert row(run(data=CURVE, methods="absolute", metrics=own)).own == 31
+
+
+def large(covered, size):
+    return (size > 1).mean()
+
+
+@pytest.mark.parametrize(
+    ("better", "bold"), [("lower", ["lac"]), ("higher", ["aps-inclusive"]), (None, [])]
+)
+def test_better_gives_a_metric_bold_and_needs_no_new_run(here, capsys, better, bold):
+    study = {"seeds": 60, "tolerance": 0.1, "methods": ["lac", "aps-inclusive"]}
+    run("out", metrics=large, **study)
+    run("out", metrics={"name": large, **({"better": better} if better else {})}, **study)
+    assert "already in" in capsys.readouterr().err
+    lines = cs.load("out").table("large").to_markdown().splitlines()
+    assert [line.split()[1] for line in lines if "**" in line] == bold
+
+
+@pytest.mark.parametrize(
+    ("metrics", "message"),
+    [
+        ({"name": large, "better": "less"}, '"lower" or "higher"'),
+        ({"name": "SSC", "better": "lower"}, "takes no parameters"),
+        ([large, {"name": large, "better": "lower"}], "Duplicate metric 'large'"),
+    ],
+)
+def test_a_direction_that_makes_no_sense_is_refused(metrics, message):
+    with pytest.raises(ValueError, match=message):
+        run(metrics=metrics)
+
+
+def test_a_new_column_gives_way_to_a_metric():
+    metrics = [{"name": lambda covered, size: 7, "label": n} for n in ("quantity", "recommended")]
+    found = row(run(seeds=60, tolerance=0.1, methods="lac", metrics=metrics))
+    assert (found.quantity, found.recommended) == (7, 7)
+    assert (found.quantity_, found.recommended_) == ("coverage", True)
