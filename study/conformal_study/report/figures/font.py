@@ -12,7 +12,7 @@ from matplotlib.font_manager import findfont, get_font
 from matplotlib.text import Text
 
 FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
-_USUAL = frozenset(string.printable + "α−–·±÷’…∞")
+_USUAL = frozenset(string.printable + "α−–·±÷’“”…∞")
 
 
 def undrawable(figure: Figure) -> list[str]:

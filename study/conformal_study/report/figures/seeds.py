@@ -131,9 +131,10 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
             note(ax, place, "infinite" if len(values) else "undefined")
         if not len(finite):
             continue
+        if np.isin(finite, (0, 1)).all():  # the mean says all that there is of a yes or no
+            finite = finite.mean(keepdims=True)
         summaries.append((place, finite.mean(), *np.quantile(finite, [0.05, 0.95])))
-        # Rounding alone has no density, and neither has a yes or no.
-        if np.ptp(finite) > 1e-9 * np.abs(finite).max() and not np.isin(finite, (0, 1)).all():
+        if np.ptp(finite) > 1e-9 * np.abs(finite).max():  # rounding alone has no density
             varied[place] = finite
     if varied:
         owners = np.repeat(list(varied), [len(values) for values in varied.values()])
@@ -153,7 +154,8 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
 
 
 def convergence(view: View) -> Drawn | None:
-    view = replace(view, methods=tuple(row.method for row in view.rows if row.findings))
+    about_means = (row for row in view.rows if row.findings and row.aim.claim.delta is None)
+    view = replace(view, methods=tuple(row.method for row in about_means))
     rows, colour, name = view.rows, colours(view.analysis.manifest.methods), claimed(view.analysis)
     if not rows:
         return None

@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 
 from ...inference.standing import Standing, Status, grouped
 from ..view import View
-from ..words.findings import claimed
 from ..words.phrases import aside
 from .marks import dots, fill_keys, fill_of, lines, method_keys
 from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
@@ -54,7 +53,7 @@ def verdicts(view: View) -> Drawn | None:
     _signed_axis(axes[0], linear)
     band = key("tolerance", color=GREY, alpha=0.3, linewidth=6)
     legend(figure, [*fill_keys(map(fill_of, rows)), band])
-    label_axes(figure, text(_margin_name(view, rows), 80))
+    label_axes(figure, text(_margin_name(rows), 80))
     caption = (
         f"How far each method lies on the right side of its target, with the bounds behind each "
         f"verdict{aside(view.where('cell'))}. A bar wholly below 0 misses the target; otherwise "
@@ -68,11 +67,11 @@ def verdicts(view: View) -> Drawn | None:
     return Drawn(figure, "Verdicts", caption, rows)
 
 
-def _margin_name(view: View, rows: Sequence[Standing]) -> str:
-    claims, name = [row.first.claim for row in rows], claimed(view.analysis)
-    if any(claim.delta for claim in claims) or len({claim.side for claim in claims}) > 1:
+def _margin_name(rows: Sequence[Standing]) -> str:
+    claims, name = [row.first.claim for row in rows], rows[0].first.claim.quantity
+    if claims[0].delta or len({(claim.quantity, claim.side, claim.delta) for claim in claims}) > 1:
         return "Margin by which the promise is kept"
-    return f"Mean of {name} − target" if claims[0].sign > 0 else f"Target − mean of {name}"
+    return f"Mean {name} − target" if claims[0].sign > 0 else f"Target − mean {name}"
 
 
 def _entry(row: Standing, with_alpha: bool, one_target: bool) -> str:

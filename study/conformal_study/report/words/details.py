@@ -123,13 +123,15 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
             f"{100 * unseen_failures(min(held)):.2g}% of its seeds. --seeds auto allows for that."
         )
     if manifest.until_decided and manifest.claims:
-        nominal = ["the exact law"] if any(row.law for row in analysis.rows) else []
-        nominal += ["the comparisons"]
-        nominal += [f"each {own.kind}" for own in analysis.findings if own.group]
-        yield (
-            "The run looked at its verdicts again and again, and those in the table allow for "
-            f"that. The error rates for {joined(nominal)} are approximate."
+        others = [f"each {own.kind}" for own in analysis.findings if own.group]
+        if any(row.law for row in analysis.rows):
+            others.append("the exact law")
+        if analysis.differences:
+            others.append("the comparisons")
+        said = (
+            "The run looked at its verdicts again and again, and those in the table allow for that."
         )
+        yield f"{said} The error rates for {joined(others)} are approximate." if others else said
 
 
 def _on_the_split(analysis: Analysis) -> Iterator[str]:

@@ -52,7 +52,9 @@ def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
     if low == high:
         level, share = f"{low:.4g}", percent(low)
     elif not any(analysis.rows[finding.position].promises_less for finding in findings):
-        level, share = "the stated level", "the asked share"
+        symbols = set(map(_symbol, findings))
+        level = "its level" if len(symbols) > 1 or "target" in symbols else symbols.pop()
+        share = "the asked share"
     else:
         level = share = (
             f"{percent(low)} to {percent(high)}, depending on the method and the setting,"
@@ -86,13 +88,16 @@ def where(analysis: Analysis, finding: Finding) -> str:
 
 def level_name(finding: Finding) -> str:
     """Such as "1−α = 0.9"."""
-    names = {finding.arm.alpha: "α", nominal(finding.arm.alpha): "1−α"}
-    return f"{names.get(finding.target, 'target')} = {finding.target:g}"
+    return f"{_symbol(finding)} = {finding.target:g}"
+
+
+def _symbol(finding: Finding) -> str:
+    return {finding.arm.alpha: "α", nominal(finding.arm.alpha): "1−α"}.get(finding.target, "target")
 
 
 def claimed(analysis: Analysis) -> str:
     """What the verdicts are about."""
-    names = [quantity.name for quantity in analysis.quantities.claimed]
+    names = [q.name if q.meaning else f"“{q.name}”" for q in analysis.quantities.claimed]
     return names[0] if len(names) == 1 else "the claimed quantity"
 
 
