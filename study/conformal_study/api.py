@@ -44,6 +44,11 @@ def run(
     With `out`, results are written to that folder as they arrive, and the report is drawn there
     unless `report` is false. Only what the folder lacks is computed, so the same call continues
     an interrupted study, or adds methods to a finished one. Without `out`, results stay in memory.
+
+    >>> import conformal_study as cs
+    >>> study = cs.Study(seeds=40, tolerance=0.05, methods=["lac", "aps"], models="oracle")
+    >>> cs.run(study, jobs=1).summary.verdict.tolist()
+    ['holds', 'holds']
     """
     folder = None if out is None else Path(out)
     analysis = execute(study, folder, jobs, scheduler, overwrite, report)
@@ -55,7 +60,15 @@ def run(
 
 
 def load(folder: FolderName) -> Results:
-    """The results in `folder`, finished or not. Neither the data nor any user code is needed."""
+    """The results in `folder`, finished or not. Neither the data nor any user code is needed.
+
+    >>> import tempfile
+    >>> import conformal_study as cs
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = cs.run(cs.Study(seeds=2, models="oracle"), out=folder, jobs=1, report=False)
+    ...     cs.load(folder).summary.method.tolist()
+    ['naive', 'lac', 'aps']
+    """
     return Results(read_analysis(Path(folder)))
 
 

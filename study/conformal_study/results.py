@@ -56,7 +56,13 @@ class Results:
         alpha: float | None = None,
         methods: str | list[str] | None = None,
     ) -> "Figure":
-        """A figure of the report. Name a cell, model, alpha or methods to choose what it shows."""
+        """A figure of the report. Name a cell, model, alpha or methods to choose what it shows.
+
+        >>> import conformal_study as cs
+        >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
+        >>> results.figure("law").get_supxlabel()
+        'Coverage of one seed'
+        """
         from .report.figures import draw_figure
         from .report.view import choose_view
 
@@ -74,11 +80,25 @@ class Results:
 
         `metrics` names its columns, and `alpha` and `model` choose its rows. With `versus`, every
         other method is shown as its difference from that one on the same seeds.
+
+        >>> import conformal_study as cs
+        >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
+        >>> print(results.table(["coverage", "avgC"]))  # doctest: +ELLIPSIS
+        | method | coverage | avgC |
+        ...
         """
         return Table(lay_out(self._analysis, metrics, alpha, model, versus))
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the page, the figures and the tables into `folder`; returns the page's path."""
+        """Write the page, the figures and the tables into `folder`; returns the page's path.
+
+        >>> import tempfile
+        >>> import conformal_study as cs
+        >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     results.report(folder).name
+        'index.html'
+        """
         from .report.pages.page import write_report
 
         return write_report(self._analysis, Path(folder))

@@ -1,5 +1,3 @@
-import doctest
-import importlib
 import re
 import warnings
 from functools import partial
@@ -93,9 +91,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-@pytest.mark.parametrize("module", ["design.study", "methods.direct", "inference.planning"])
-def test_docstring_examples(module):
-    outcome = doctest.testmod(importlib.import_module(f"conformal_study.{module}"))
-    assert (outcome.failed, outcome.attempted > 0) == (0, True)

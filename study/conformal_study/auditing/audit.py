@@ -74,6 +74,9 @@ def audit(
     `promise` is "at least", "exact", "each class" or "each subgroup". `skip` names situations to
     leave out. With `strict` it also fails if it raises on valid input, or if its answers carry no
     information. A valid method fails with probability at most 0.001.
+
+    >>> audit("lac").passed, audit("naive").passed
+    (True, False)
     """
     return audit_each(method, [alpha], regression, promise, skip, strict)[0]
 
@@ -87,7 +90,12 @@ def assert_covers(
     skip: Iterable[str] = (),
     strict: bool = False,
 ) -> None:
-    """Raise AssertionError unless `method` passes `audit` at each alpha. Notes are printed."""
+    """Raise AssertionError unless `method` passes `audit` at each alpha. Notes are printed.
+
+    >>> assert_covers("naive")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    AssertionError: naive failed the audit at α = 0.1...
+    """
     __tracebackhide__ = True  # pytest then points at the caller's line
     alphas = list(alpha) if np.iterable(alpha) and not isinstance(alpha, str) else [alpha]
     results = audit_each(method, alphas, regression, promise, skip, strict)

@@ -111,7 +111,14 @@ class Study:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Study":
-        """Read a TOML study file. Its paths and modules are looked up from its own folder."""
+        """Read a TOML study file. Its paths and modules are looked up from its own folder.
+
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = Path(folder, "study.toml").write_text("seeds = 200")
+        ...     Study.from_file(Path(folder, "study.toml")).seeds
+        200
+        """
         return cls(**read_settings(Path(path)))
 
 

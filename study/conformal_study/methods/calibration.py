@@ -12,6 +12,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.claims import Claim, nominal
 from ..core.draw import Draw
+from ..core.rows import Column, Rows
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,30 @@ class Calibrator:
         if self.excess is None:
             return None
         return np.full((1, 1), max(0.0, nominal(alpha) - self.excess(scored, alpha)))
+
+    def by_hand(
+        self,
+        scores: Sequence[float],
+        alpha: float,
+        *,
+        test: Sequence[float] = (0,),
+        groups: Sequence[int] = (),
+        weights: Sequence[float] = (),
+    ) -> list[float]:
+        """The thresholds for a few calibration scores, on which to try a form.
+
+        The `test` scores come one after another. `groups` (also classes and subgroups) and
+        `weights` have a value for each calibration row and then for each test row.
+        """
+        places = np.arange(len(scores) + len(test))
+        codes = np.array(groups) if groups else np.zeros_like(places)
+        column = Column(codes, tuple(map(str, range(codes.max() + 1))))
+        ratios = np.array(weights, float)[:, None] if weights else None
+        rows = Rows(None, codes, column.names, weights=ratios, groups=codes, combinations=column)
+        calibration, tested = np.split(places[None], [len(scores)], axis=1)
+        draw = Draw(rows, rows, calibration, tested, (), stamps=places)
+        scored = Scored(draw, np.array([scores], float), np.array([test], float))
+        return self.thresholds(scored, [alpha]).round(2).ravel().tolist()
 
 
 def for_all_rows(thresholds: Floats) -> Floats:

@@ -14,7 +14,11 @@ from .calibration import Calibrator, Scored, for_all_rows
 
 
 def plain() -> Calibrator:
-    """The rank rule: one threshold, the k-th smallest calibration score."""
+    """The rank rule: one threshold, the k-th smallest calibration score.
+
+    >>> plain().by_hand([1, 2, 3, 4, 5, 6, 7, 8, 9], 0.2)
+    [8.0]
+    """
     return Calibrator(_plain, (Claim(rank=rank_rule.rank),), p_values=_plain_p_values)
 
 
@@ -27,7 +31,11 @@ def _plain_p_values(scored: Scored, candidates: Floats) -> Floats:
 
 
 def classwise() -> Calibrator:
-    """The rank rule within each class, applied to that class as a candidate."""
+    """The rank rule within each class, applied to that class as a candidate.
+
+    >>> classwise().by_hand([1, 2, 3, 10, 20, 30], 0.5, groups=[0, 0, 0, 1, 1, 1, 0])
+    [2.0, 20.0]
+    """
     claims = tuple(Claim(rows, survives=frozenset({LABEL_SHIFT})) for rows in (OVERALL, CLASS))
     return Calibrator(_classwise, claims, frozenset({CLASSES}), False, _classwise_p_values)
 
@@ -45,7 +53,11 @@ def _classwise_p_values(scored: Scored, candidates: Floats) -> Floats:
 
 
 def mondrian() -> Calibrator:
-    """The rank rule within each combination of the `by` columns."""
+    """The rank rule within each combination of the `by` columns.
+
+    >>> mondrian().by_hand([1, 2, 3, 10, 20, 30], 0.5, groups=[0, 0, 0, 1, 1, 1, 1])
+    [20.0]
+    """
     return Calibrator(_mondrian, (Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS}), False)
 
 
@@ -72,7 +84,11 @@ def within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Flo
 
 
 def weighted() -> Calibrator:
-    """Calibration rows count by how likely they would be among the test rows."""
+    """Calibration rows count by how likely they would be among the test rows.
+
+    >>> weighted().by_hand([1, 2, 3], 0.5, weights=[1, 1, 6, 1])
+    [3.0]
+    """
     claim = Claim(survives=frozenset({LABEL_SHIFT, COVARIATE_SHIFT}))
     return Calibrator(
         _weighted,
@@ -114,6 +130,9 @@ def hierarchical() -> Calibrator:
     """Each calibration group weighs 1, which its rows share, and so does the new group.
 
     The method is that of Lee, Barber and Willett, for data with several rows in a group.
+
+    >>> hierarchical().by_hand([1, 2, 3, 4, 5, 6, 7], 0.5, groups=[0, 0, 0, 0, 1, 1, 2, 3])
+    [6.0]
     """
     claim = Claim(survives=frozenset({GROUPED}))
     return Calibrator(_hierarchical, (claim,), frozenset({GROUP}), vectorised=False)

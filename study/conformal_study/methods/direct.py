@@ -82,6 +82,9 @@ def p_values(
     """The conformal p-value of every test label, (n_test, K); see `predict_sets`.
 
     With the same `rng`, a label is in the set exactly when its p-value exceeds alpha.
+
+    >>> p_values("lac", [[0.8, 0.2]] * 9, [0] * 9, [[0.9, 0.1]]).tolist()
+    [[1.0, 0.1]]
     """
     rule = _rule(method, parameters, weights)
     if rule.calibrator.p_values is None:

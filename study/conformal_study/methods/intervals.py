@@ -37,19 +37,44 @@ class Band:
 
 
 def naive(forecast: Forecast, alpha: float) -> Band:
+    """The textbook interval for normal residuals, which is not calibrated.
+
+    >>> from types import SimpleNamespace as Predicted
+    >>> band = naive(Predicted(point=10, residual_sd=1), 0.05)
+    >>> round(band.low, 2), round(band.high, 2)
+    (8.04, 11.96)
+    """
     reach = NormalDist().inv_cdf(1 - alpha / 2) * forecast.residual_sd
     return Band(forecast.point - reach, forecast.point + reach)
 
 
 def absolute(forecast: Forecast, alpha: float) -> Band:
+    """The distance from the prediction.
+
+    >>> from types import SimpleNamespace as Predicted
+    >>> print(absolute(Predicted(point=10), 0.1).scores(np.array([7, 11])))
+    [3. 1.]
+    """
     return Band(forecast.point, forecast.point)
 
 
 def normalized(forecast: Forecast, alpha: float) -> Band:
+    """That distance, in units of the predicted spread.
+
+    >>> from types import SimpleNamespace as Predicted
+    >>> print(normalized(Predicted(point=10, spread=2), 0.1).scores(np.array([7, 11])))
+    [1.5 0.5]
+    """
     return Band(forecast.point, forecast.point, forecast.spread)
 
 
 def cqr(forecast: Forecast, alpha: float) -> Band:
+    """The distance from the model's quantiles, negative between them.
+
+    >>> from types import SimpleNamespace as Predicted
+    >>> print(cqr(Predicted(quantile=lambda level: 100 * level), 0.5).scores(np.array([20, 70])))
+    [ 5. -5.]
+    """
     return Band(forecast.quantile(alpha / 2), forecast.quantile(1 - alpha / 2))
 
 

@@ -46,12 +46,20 @@ class _Start:
 
 
 def rolling(*, window: Window = None) -> Calibrator:
-    """The rank rule on the last `window` scores."""
+    """The rank rule on the last `window` scores.
+
+    >>> rolling().by_hand(range(1, 20), 0.1, test=[30, 30, 5, 5])
+    [18.0, 19.0, 30.0, 30.0]
+    """
     return _online(partial(_moving_rank, window, 0), Claim())
 
 
 def aci(*, window: Window = None, gamma: Positive | None = None) -> Calibrator:
-    """Adaptive conformal inference (Gibbs and Candès 2021): rolling, and each miss lowers α."""
+    """Adaptive conformal inference (Gibbs and Candès 2021): rolling, and each miss lowers α.
+
+    >>> aci(gamma=0.05).by_hand(range(1, 20), 0.1, test=[30, 30, 5, 5])
+    [18.0, 30.0, 30.0, 30.0]
+    """
 
     def excess(scored: Scored, alpha: float) -> float:
         start = _Start.of(scored)
@@ -62,12 +70,20 @@ def aci(*, window: Window = None, gamma: Positive | None = None) -> Calibrator:
 
 
 def decay(*, rate: Share = 0.99) -> Calibrator:
-    """The weighted rule, in which a score weighs `rate` to the power of its age in time stamps."""
+    """The weighted rule, in which a score weighs `rate` to the power of its age in time stamps.
+
+    >>> decay().by_hand(range(1, 20), 0.1, test=[30, 30, 5, 5])
+    [19.0, 30.0, 30.0, 30.0]
+    """
     return _online(partial(_decaying, rate), Claim())
 
 
 def tracking(*, eta: Positive | None = None) -> Calibrator:
-    """Quantile tracking (Angelopoulos et al. 2023): each miss raises the threshold itself."""
+    """Quantile tracking (Angelopoulos et al. 2023): each miss raises the threshold itself.
+
+    >>> tracking().by_hand(range(1, 20), 0.1, test=[30, 30, 5, 5])
+    [18.0, 19.62, 21.24, 21.06]
+    """
 
     def excess(scored: Scored, alpha: float) -> float:
         start = _Start.of(scored)

@@ -17,7 +17,11 @@ _ROUNDING = 1 + 1e-12  # a chance that equals delta is enough
 
 
 def pac(*, delta: Share = 0.1) -> Calibrator:
-    """Coverage, given the calibration rows, is below 1 − α with probability at most `delta`."""
+    """Coverage, given the calibration rows, is below 1 − α with probability at most `delta`.
+
+    >>> pac(delta=0.05).by_hand(range(1, 101), 0.1)
+    [96.0]
+    """
     claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
     return Calibrator(partial(_thresholds, delta), (claim,))
 

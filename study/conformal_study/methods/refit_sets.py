@@ -18,7 +18,13 @@ from .rules import Score
 
 
 def cv_plus(score: Score, *, folds: Folds = 10) -> Method[Ranking]:
-    """Keeps a label when enough left-out rows score at least as high under their fold's model."""
+    """Keeps a label when enough left-out rows score at least as high under their fold's model.
+
+    >>> import conformal_study as cs
+    >>> study = cs.Study(seeds=1, alpha=0.1, methods="lac-cv+", data={"rows": 111})
+    >>> print(cs.run(study, jobs=1).summary.target.round(4).item())  # what it guarantees
+    0.7182
+    """
     claims, needs = (Claim(level=partial(cross_level, folds)),), frozenset({REFIT})
     return Method(partial(_apply, score, folds), claims, needs, refits=frozenset({folds}))
 

@@ -15,7 +15,13 @@ class Table:
     _layout: Layout
 
     def to_latex(self) -> str:
-        """A `table` environment, which needs the package booktabs."""
+        """A `table` environment, which needs the package booktabs.
+
+        >>> import conformal_study as cs
+        >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
+        >>> "Method & avgC" in results.table("avgC").to_latex()
+        True
+        """
         layout = self._layout
         columns = 1 + len(layout.metrics)
         gap = 5 if columns <= 5 else 2.5  # so that five metrics still fit an article's text width
@@ -44,6 +50,13 @@ class Table:
         )
 
     def to_markdown(self) -> str:
+        """The same table and its caption in Markdown.
+
+        >>> import conformal_study as cs
+        >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
+        >>> results.table("avgC").to_markdown().splitlines()[0]
+        '| method | avgC |'
+        """
         layout = self._layout
         titled = any(block.title for block in layout.blocks)
         names = ["setting", "method"] if titled else ["method"]

@@ -1,0 +1,35 @@
+"""The examples in docstrings run, and nothing that needs one lacks it."""
+
+import doctest
+import importlib
+import inspect
+
+import conformal_study as cs
+import pytest
+from conformal_study.methods import intervals, sets
+from conformal_study.methods.user_scores import _FORMS
+from conformal_study.report.tables.paper import Table
+from conformal_study.results import Results
+from support import ROOT
+
+MODULES = [
+    ".".join(path.relative_to(ROOT / "study").with_suffix("").parts)
+    for path in sorted(ROOT.glob("study/**/*.py"))
+    if ">>>" in path.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_examples_run(here, module):
+    outcome = doctest.testmod(importlib.import_module(module))
+    assert (outcome.failed, outcome.attempted > 0, list(here.iterdir())) == (0, True, [])
+
+
+def test_every_public_function_score_and_form_has_an_example():
+    needing = [getattr(cs, name) for name in cs.__all__] + list(_FORMS.values())
+    for owner in (cs.Study, Results, Table):
+        members = inspect.getmembers(owner, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
+        needing += [member for name, member in members if not name.startswith("_")]
+    for score in (*sets.SCORES.values(), *intervals.SCORES.values()):
+        needing += filter(None, [score.function, score.candidate])
+    assert [own.__qualname__ for own in needing if ">>>" not in (own.__doc__ or "")] == []
