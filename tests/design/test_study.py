@@ -117,3 +117,29 @@ def test_a_study_file_as_windows_saves_it(here):
 )
 def test_shipped_studies_ask_a_question(path):
     assert cs.Study.from_file(path).question.endswith("?")
+
+
+def test_the_key_task_says_what_the_data_would_imply(here, capsys):
+    def draw(rng, rows, task):
+        return rng.random(rows), rng.random(rows) + task
+
+    data, quick = {"source": draw, "rows": 200, "task": 1}, {"jobs": 1, "report": False}
+    cs.run(
+        cs.Study(seeds=2, methods="absolute", data=data | {"regression": True}), out="out", **quick
+    )
+    cs.run(cs.Study(seeds=2, methods="absolute", data=data, task="regression"), out="out", **quick)
+    assert "All 2 seeds are already" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("task", "data", "message"),
+    [
+        ("regresion", {}, "Did you mean 'regression'"),
+        ("regression", {"source": "iris"}, "'iris' is for classification"),
+        ("classification", {"regression": True}, "contradicts"),
+        ("classification", {"predictions": "p.csv"}, "predictions is for regression"),
+    ],
+)
+def test_a_task_that_the_data_contradicts_is_refused(task, data, message):
+    with pytest.raises(ValueError, match=message):
+        cs.Study(task=task, data=data)

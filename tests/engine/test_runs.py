@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core import streams
 from conformal_study.engine import runner, worker
 from sklearn.linear_model import LogisticRegression
 from support import lac, pool, row, run, saved
@@ -150,12 +149,6 @@ def test_large_draws_are_held_one_at_a_time():
 
     one = peak(1)
     assert peak(20) < 1.5 * one
-
-
-@pytest.mark.parametrize("root", [0, 7, 2**32, 2**63 - 1])
-def test_a_stream_is_numpys_spawned_sequence(root):
-    sequence = np.random.SeedSequence(root, spawn_key=(12, *streams._words("split")))
-    assert streams.Streams(root, 12)("split").random() == np.random.default_rng(sequence).random()
 
 
 @pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs shared memory in files")

@@ -118,3 +118,50 @@ def test_a_new_column_gives_way_to_a_metric():
     found = row(run(seeds=60, tolerance=0.1, methods="lac", metrics=metrics))
     assert (found.quantity, found.recommended) == (7, 7)
     assert (found.quantity_, found.recommended_) == ("coverage", True)
+
+
+def test_a_users_metric_gets_what_it_names_and_cannot_move_a_verdict(here):
+    def right_half(covered, size, x, y, alpha):
+        assert (x.shape, y.shape) == ((30, 2), size.shape)
+        return covered.mean() + alpha
+
+    def broken(covered, size):
+        raise KeyError("no")
+
+    run("out", alpha=[0.1, 0.2])
+    results = run("out", alpha=[0.1, 0.2], metrics=[right_half, broken])
+    summary = results.summary
+    assert summary.right_half.tolist() == pytest.approx((summary.coverage + summary.alpha).tolist())
+    assert summary.right_half_se.tolist() == pytest.approx(summary.coverage_se.tolist())
+    assert (summary.broken.isna().all(), summary.failed.sum()) == (True, 0)
+    assert "A metric has no value, because it raised KeyError" in repr(results)
+    with pytest.raises(ValueError, match="needs features"):
+        run(metrics=right_half, data=saved(*pool()))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        lambda covered, size: size.mean() - covered.mean(),
+        lambda size, covered: size.mean() - covered.mean(),
+        lambda hit, width: width.mean() - hit.mean(),
+        lambda width, covered: width.mean() - covered.mean(),
+        lambda size, hit: size.mean() - hit.mean(),
+        lambda y, size, alpha, covered: size.mean() - covered.mean() + alpha - 0.1,
+        lambda *, size, covered: size.mean() - covered.mean(),
+    ],
+)
+def test_a_metric_gets_each_value_under_its_name(metric):
+    found = row(run(seeds=2, methods="lac", metrics={"name": metric, "label": "gap"}))
+    assert found.gap == pytest.approx(found.avgC - found.coverage)
+
+
+def test_a_metrics_label_keeps_its_values_or_is_refused(cli):
+    labels = ["status", "standing", "eligible", "expected", "subgroup", "place", "index", "rows"]
+    metrics = [{"name": lambda covered, size: 7, "label": label} for label in labels]
+    results = run("out", seeds=3, methods="lac", metrics=metrics)
+    assert results.summary.loc[0, labels].tolist() == [7] * len(labels)
+    assert (cli("report out").status, "7.000" in cli("table out --metric status").out) == (0, True)
+    for label in ("verdict", "notes", "first_seed_x", "avgC_se"):
+        with pytest.raises(ValueError, match="Give your metric a label"):
+            run(metrics={"name": lambda covered, size: 7, "label": label})

@@ -10,6 +10,7 @@ import pytest
 from conformal_study.design import record
 from conformal_study.engine.libraries import library_versions
 from conformal_study.store import results as result_files
+from conformal_study.store.manifest import seal_of
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
 from support import ROOT, run
 
@@ -64,6 +65,14 @@ def test_a_folder_of_version_0_2_goes_on_but_for_what_was_corrected(here, monkey
     assert contents(Path("out")) == before
     run("out", **study | {"models": "oracle"})
     assert "All 148 seeds are already" in capsys.readouterr().err
+
+
+def test_a_notice_of_format_2_gets_its_kind(here):
+    path = copy_of(2, "decided") / "manifest.json"
+    content = json.loads(path.read_text())
+    content["notices"] = ["Column 'id' looks like a repeated id. Next, pass --group \"id\"."]
+    path.write_text(json.dumps(content | {"seal": seal_of(content)}))
+    assert "Next, pass --group: a split at random" in repr(cs.load("out"))
 
 
 def test_format_1_is_reported_but_not_continued(cli, here):

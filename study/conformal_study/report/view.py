@@ -11,7 +11,7 @@ from ..core.errors import InputError, listing, unknown
 from ..inference.analysis import Analysis
 from ..inference.standing import Standing
 from ..inference.verdict import VIOLATED
-from .words.phrases import setting
+from .phrases import setting
 
 DATA = "data"  # the factor of a study with several data sets
 KEYS = ("cell", "model", "alpha")  # of a setting

@@ -16,14 +16,14 @@ from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
 from ..models.preparation import fit_preparation
 from ..splits.choose import SPLITS, split_with_training, split_without_training
-from .task import Defaults, Splits, Words
+from .task import Defaults, Splitting, Words
 
 DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
 WORDS = Words(
     "the share of rows that may be missed",
     "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
 )
-SPLIT = Splits(SPLITS, split_with_training, split_without_training)
+SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (
     *("time", "subgroups", "grid", "spread"),
     *("law", "verdicts", "distributions", "efficiency"),

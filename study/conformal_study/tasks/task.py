@@ -44,7 +44,7 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Splits:
+class Splitting:
     kinds: tuple[Split, ...]  # the first that suits the rows is taken
     # Each takes a source and a split. Its keyword-only arguments are the keys of [split].
     usual: Callable[..., Dealer]
@@ -78,7 +78,7 @@ class Task:
     words: Words
     defaults: Defaults
     sources: Sources
-    splits: Splits
+    splits: Splitting
     methods: Methods
     # From what a method's `apply` gave in a trial, at some alphas, to its numbers.
     measure: Callable[[Any, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]

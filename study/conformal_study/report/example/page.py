@@ -16,7 +16,7 @@ from ...sources.generators import Sigma
 from ...store import outputs
 from ...tasks import classification
 from ..figures.style import Drawn, styled
-from ..pages.html import render, save_picture
+from ..html import render, save_picture
 from .figures import FIGURES, threshold
 from .run import ALPHA, CALIBRATION, TEST, Example, has_libsvm_probabilities, run_example
 

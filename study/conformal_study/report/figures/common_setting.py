@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ...inference.standing import Standing
 from ...store.manifest import CellRecord, Manifest
+from ..phrases import setting, span
 from ..view import DATA
-from ..words.phrases import setting, span
 
 
 def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> list[str]:

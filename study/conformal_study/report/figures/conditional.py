@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
 from ...metrics.shared import pooled_worst_stratum
+from ..phrases import number
 from ..view import View
-from ..words.phrases import number
 from . import many
 from .marks import name_of
 from .style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels

@@ -13,8 +13,8 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import CLASS
 from ...inference.findings import Finding
 from ...metrics.shared import POOLED_SHARE
+from ..phrases import compact
 from ..view import View
-from ..words.phrases import compact
 from . import many
 from .marks import name_of
 from .style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text

@@ -13,9 +13,9 @@ from ...core.arrays import Floats, Ints
 from ...core.claims import COVERAGE
 from ...core.rows import ROW
 from ...inference.law import covered_law
+from ..phrases import compact
 from ..view import View
 from ..words.findings import claimed
-from ..words.phrases import compact
 from . import many
 from .marks import OWN_TARGET, OWN_TARGET_LABEL, name_of, note, target_keys, targets
 from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text

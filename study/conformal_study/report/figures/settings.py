@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ...inference.standing import Standing, Status, grouped
+from ..phrases import aside
 from ..view import View
-from ..words.phrases import aside
 from .marks import dots, fill_keys, fill_of, lines, method_keys
 from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
 

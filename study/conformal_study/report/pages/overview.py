@@ -8,9 +8,9 @@ from ...inference.analysis import Analysis
 from ...store import outputs
 from ..figures import draw_all
 from ..figures.style import freeze, saved
+from ..html import picture_of, render
 from ..view import choose_view
 from ..words.lead import lead
-from .html import picture_of, render
 from .page import draw_report
 
 

@@ -16,6 +16,8 @@ from ...store.changes import same_study
 from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
 from ..figures import draw_all
+from ..html import render, save_picture
+from ..phrases import unrounded
 from ..tables import screen
 from ..tables.layout import lay_out
 from ..tables.paper import Table
@@ -25,8 +27,6 @@ from ..words import advice, groups
 from ..words.design import design
 from ..words.details import details
 from ..words.lead import lead
-from ..words.phrases import unrounded
-from .html import render, save_picture
 
 _MOST_PROBLEMS, _MOST_PAIRS = 30, 200
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with

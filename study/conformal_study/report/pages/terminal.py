@@ -10,13 +10,13 @@ from rich.text import Text
 
 from ...core.errors import printable
 from ...inference.analysis import Analysis
+from ..phrases import counted, setting
 from ..tables import screen
 from ..view import choose_view
 from ..words.details import details
 from ..words.findings import STATUSES
 from ..words.groups import subgroup_note
 from ..words.lead import lead
-from ..words.phrases import counted, setting
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
 _STYLES = {words: _LOOKS.get(look, "") for words, look in STATUSES.values()}

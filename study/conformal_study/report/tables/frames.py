@@ -15,7 +15,7 @@ from ...core.quantity import FIT
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...store.manifest import ArmRecord
-from ..words.phrases import own_column
+from ..phrases import own_column
 
 Shown = Sequence[Finding | None]  # one for each row of a table, if it has any
 

@@ -10,9 +10,9 @@ from ...inference.choice import leaders
 from ...inference.comparison import paired
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
+from ..phrases import aside, counted, setting, to_its_error
 from ..view import KEYS, narrowed
 from ..words.findings import STATUSES, claimed
-from ..words.phrases import aside, counted, setting, to_its_error
 
 _MARKS = {
     "†": "Violated: {claimed} is shown to miss its target.",

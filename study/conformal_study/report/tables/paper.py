@@ -77,7 +77,7 @@ class Table:
         return self.to_markdown()
 
     def _repr_html_(self) -> str:
-        from ..pages.html import render  # it loads the plotting stack
+        from ..html import render  # it loads the plotting stack
 
         return render("table.html", layout=self._layout)
 

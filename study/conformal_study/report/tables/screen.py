@@ -10,8 +10,8 @@ from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.law import REJECTED, TIES
 from ...inference.standing import Standing, grouped
+from ..phrases import number, own_column, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
-from ..words.phrases import number, own_column, p_value, to_its_error, with_error
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}

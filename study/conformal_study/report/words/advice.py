@@ -3,9 +3,9 @@
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_eligible
 from ...inference.standing import Status
+from ..phrases import joined, setting
 from ..view import View
 from .findings import amount
-from .phrases import joined, setting
 
 
 def recommendation(analysis: Analysis, view: View) -> str:

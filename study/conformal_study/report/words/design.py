@@ -6,8 +6,8 @@ from typing import Any
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
+from ..phrases import joined, span
 from .findings import claimed
-from .phrases import joined, span
 from .series import periods
 
 _MOST_DESCRIPTIONS = 6

@@ -11,9 +11,9 @@ from ...inference.findings import Finding, by_betting
 from ...inference.law import REJECTED, TIES
 from ...inference.student import FEWEST_SEEDS
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
+from ..phrases import counted, joined, number, roughly, setting
 from .findings import promised
 from .groups import on_groups
-from .phrases import counted, joined, number, roughly, setting
 from .series import long_run, on_the_order, periods
 
 

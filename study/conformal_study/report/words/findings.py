@@ -7,7 +7,7 @@ from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.standing import Status
-from .phrases import aside, joined, number, percent, setting, unrounded
+from ..phrases import aside, joined, number, percent, setting, unrounded
 
 # Each with a class of the page's style sheet, which is also a style of the terminal.
 STATUSES = {

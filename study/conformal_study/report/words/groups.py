@@ -10,8 +10,8 @@ from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.standing import Standing, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE
+from ..phrases import counted, joined, number
 from .findings import group_name, reached, where
-from .phrases import counted, joined, number
 
 _MOST_NAMED = 3
 _PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}

@@ -11,11 +11,11 @@ from ...inference.law import REJECTED
 from ...inference.repeats import repeated_draws
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import VIOLATED
+from ..phrases import joined, number, roughly
 from ..view import choose_view
 from . import groups
 from .advice import recommendation
 from .findings import promised, reached, subject
-from .phrases import joined, number, roughly
 from .series import of_one_series
 
 MOST_SENTENCES = 5

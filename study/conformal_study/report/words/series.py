@@ -7,8 +7,8 @@ from ...inference.analysis import Analysis
 from ...inference.series import Future, hardest_future, is_useless
 from ...inference.standing import grouped
 from ...store.manifest import Manifest
+from ..phrases import joined, number, p_value, setting
 from .findings import where
-from .phrases import joined, number, p_value, setting
 
 
 def of_one_series(analysis: Analysis) -> Iterator[str]:

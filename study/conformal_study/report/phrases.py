@@ -4,8 +4,8 @@ import math
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
-from ...store.manifest import Manifest
-from ...tasks import TASKS
+from ..store.manifest import Manifest
+from ..tasks import TASKS
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 
 import jinja2
 
-from ...store.outputs import signature, write_atomically
-from ..figures.font import use_small_font
-from ..figures.style import Drawn, freeze, saved
-from ..words.phrases import counted, number
+from ..store.outputs import signature, write_atomically
+from .figures.font import use_small_font
+from .figures.style import Drawn, freeze, saved
+from .phrases import counted, number
 
 
 @dataclass(frozen=True)
