@@ -30,4 +30,4 @@ SET_RULES, INTERVAL_RULES = rules_of(sets.SCORES, {"classes"}), rules_of(interva
 
 def rank_of(rule, n, alpha):
     """The rank that an exact rule claims, and for any other that of the rank rule."""
-    return (rule.claims[0].rank or rank)(n, alpha)
+    return next((claim.rank for claim in rule.claims if claim.rank), rank)(n, alpha)

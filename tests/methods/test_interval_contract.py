@@ -5,6 +5,7 @@ import pytest
 from contracts import INTERVAL_RULES, rank_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 from support import row, run
 
 CONFORMAL = [name for name, rule in INTERVAL_RULES.items() if rule.claims]
@@ -66,5 +67,7 @@ def test_too_few_rows_give_infinite_intervals(name):
 def test_the_oracle_with_normal_noise_gives_the_textbook_interval(name):
     data = {"source": "curve", "rows": 20_000, "noise": "constant", "sigma": 1}
     summary = run(seeds=3, alpha=[0.05, 0.2], methods=name, data=data).summary
-    assert summary.width.tolist() == pytest.approx([2 * 1.96, 2 * 1.2816], rel=0.04)
+    n = summary.n_calibration[0]
+    covered = [rank_of(INTERVAL_RULES[name], n, alpha) / (n + 1) for alpha in summary.alpha]
+    assert summary.width.to_numpy() == pytest.approx(2 * norm.interval(covered)[1], rel=0.04)
     assert summary.shortfall.max() < 0.01
