@@ -50,13 +50,17 @@ def name_of(row: Standing, width: int = 24) -> str:
     return text(row.method, width) + ("" if row.promised else "\n(no promise)")
 
 
-def targets(rows: Iterable[Standing], quantity: Quantity) -> dict[float, str]:
-    """The levels against which a quantity is read, with their names."""
+def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) -> dict[float, str]:
+    """The levels against which a quantity is read, with their names.
+
+    A probable claim is about single seeds, so its level says nothing about `means`.
+    """
     return {
         finding.target: level_name(finding)
         for row in rows
         for finding in (row.overall[1:] if row.promises_less else row.overall)
         if finding.claim.quantity == (quantity.near or quantity.name)
+        and not (means and finding.claim.delta)
     }
 
 

@@ -106,7 +106,7 @@ def distributions(view: View) -> Drawn | None:
     for ax, metric in zip(axes, metrics, strict=True):
         values = [view.analysis.per_seed(metric.name, row)[:_VIOLIN_SEEDS] for row in rows]
         _violins(ax, values, [colour[row.method] for row in rows])
-        for level in targets(rows, metric):
+        for level in targets(rows, metric, means=False):
             ax.axvline(level, **TARGET)
         ax.set_xlabel(text(metric.name, 20))
         ax.xaxis.set_major_locator(MaxNLocator(3))
