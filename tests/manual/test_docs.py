@@ -7,6 +7,7 @@ import conformal_study as cs
 import pandas as pd
 import pytest
 from conformal_study.report.words.findings import STATUSES
+from scipy import stats
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -69,6 +70,15 @@ def test_the_walk_to_a_paper_gives_a_table_and_figures(cli, here):
     assert "difference from lac" in Path("gains.tex").read_text(encoding="utf-8")
     for name in ("data-sets.pdf", "wine-sizes.pdf"):
         assert (here / name).read_bytes().startswith(b"%PDF")
+
+
+def test_the_experiment_shows_what_it_says(cli):
+    follow("experiments.md", cli, seeds=600)
+    normal, student = cs.load("reports/means").summary.query("cell == 0").itertuples()
+    exact = 1 - 2 * stats.t.sf(stats.norm.ppf(0.975), 4)
+    assert (round(exact, 2), normal.verdict) == (0.88, "violated")
+    assert normal.covered == pytest.approx(exact, abs=4 * normal.covered_se)
+    assert student.covered == pytest.approx(0.95, abs=4 * student.covered_se)
 
 
 def test_the_manual_explains_every_status_that_a_reader_can_meet():

@@ -1,0 +1,114 @@
+"""An experiment: a claim about any procedure, such as the coverage of a confidence interval.
+
+The user writes `draw(rng, **parameters)`, which returns any data, and `method(data, alpha)`, which
+returns a dict of numbers. Each key of that dict is a quantity.
+"""
+
+import copy
+from collections.abc import Mapping, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..core.claims import Claim
+from ..core.draw import Draw, Sizes
+from ..core.method import Method, Trial
+from ..core.outcome import Numbers
+from ..core.quantity import Quantity
+from ..core.rank_rule import as_typed
+from ..core.rows import Rows
+from ..core.source import Source
+from ..core.split import Dealer, Split
+from ..core.streams import Streams, seed_globals
+from ..methods import promises
+from ..methods.custom import WrongOutput
+from ..usercode.pickling import Arguments
+from ..usercode.reference import Reference
+from .task import Defaults, Methods, Parameters, Sources, Splitting, Task, Words
+
+_NOTHING = np.empty((1, 0), int)
+
+
+def tolerance(level: float) -> float:
+    """A claim of 0.999 must not hold for a method that reaches 0.99.
+
+    >>> tolerance(0.9), tolerance(0.05), tolerance(0.999)
+    (0.01, 0.01, 0.0002)
+    """
+    return min(0.01, float(min(as_typed(level), 1 - as_typed(level)) / 5))
+
+
+def _source(reference: Reference, parameters: Parameters) -> Source:
+    reference.check_call(("rng",), parameters)
+    make = partial(_drawn, reference, Arguments(parameters))
+    return Source(0, make, f"fresh data in each seed from {reference.name}", frozenset())
+
+
+def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
+    rng = streams("data")
+    seed_globals(streams.integer("data globals"))
+    return Rows(reference.target(rng, **parameters), _NOTHING[0])
+
+
+def _dealer(source: Source, *_: object) -> Dealer:
+    return Dealer(Sizes(0, 0, 0), _undivided)
+
+
+def _undivided(rows: Rows, seeds: Sequence[Streams]) -> Draw:
+    return Draw(rows, rows, _NOTHING, _NOTHING, seeds)
+
+
+def _method(reference: Reference, parameters: Parameters, claims: tuple[Claim, ...]) -> Method[Any]:
+    random = "rng" in reference.parameters_after(2).keys() - parameters.keys()
+    reference.check_call(("data", "alpha"), {**parameters, "rng": None} if random else parameters)
+    apply = partial(_apply, reference, Arguments(parameters), random)
+    # It does all its own work, so no model is fitted for it.
+    return Method(apply, claims, frozenset(), vectorised=False, refits=frozenset())
+
+
+def _apply(
+    reference: Reference,
+    parameters: Parameters,
+    random: bool,
+    trial: Trial[Any],
+    alphas: Sequence[float],
+) -> Any:
+    rng = trial.draw.streams[0]("method")
+    seed_globals(int(rng.integers(2**32)))
+    named = {**parameters, "rng": rng} if random else parameters
+    return reference.target(copy.deepcopy(trial.draw.held.x), alphas[0], **named)
+
+
+def _numbers(
+    output: Any, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
+) -> Numbers:
+    if not isinstance(output, Mapping):
+        raise WrongOutput(
+            f'expected a dict of numbers such as {{"covered": True}}, got {type(output).__name__}'
+        )
+    return Numbers({name: _number(name, value) for name, value in output.items()})
+
+
+def _number(name: object, value: Any) -> float | None:
+    if not (isinstance(name, str) and name):
+        raise WrongOutput(f"expected a name for each number, got the key {name!r}")
+    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
+        value = value.item()
+    if value is not None and not isinstance(value, Real):
+        raise WrongOutput(f"expected one number under '{name}', got {type(value).__name__}")
+    return None if value is None else float(value)
+
+
+TASK = Task(
+    name="experiment",
+    words=Words("the error rate that each method is asked for"),
+    # One seed is often a single yes or no, so it takes many.
+    defaults=Defaults("Do the methods keep their promises?", "auto", 100_000, tolerance),
+    sources=Sources(_source),
+    splits=Splitting((Split("undivided", _dealer, random=False),), _dealer),
+    methods=Methods(_method, promises.spelt_out),
+    measure=_numbers,
+    figures=("grid", "verdicts", "convergence", "distributions"),
+)

@@ -1,0 +1,201 @@
+"""Claims about any procedure."""
+
+import random
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from support import row
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SIZE = {"quantity": "rejected", "at_most": "alpha"}
+
+
+def uniform(rng):
+    return rng.random()
+
+
+def level_test(p, alpha, factor=1):
+    """Its size is exactly `factor` times alpha."""
+    return {"rejected": p < factor * alpha, "p": p}
+
+
+def study(*methods, source=uniform, **settings):
+    usual = {"task": "experiment", "alpha": 0.2, "data": {"source": source}, "seeds": 40}
+    return cs.Study(**usual | {"methods": list(methods)} | settings)
+
+
+def run(*methods, out=None, jobs=1, **settings):
+    return cs.run(study(*methods, **settings), out=out, jobs=jobs, report=False)
+
+
+def sized(factor, promise=SIZE):
+    return {"name": level_test, "factor": factor, "promise": promise, "label": f"x{factor}"}
+
+
+def returning(output, promise=SIZE):
+    return {"name": lambda data, alpha: output, "promise": promise, "label": "own"}
+
+
+def test_a_size_is_judged_from_above_and_no_promise_gets_no_verdict():
+    results = run(sized(0.5), sized(1.5), sized(2, None), seeds="auto")
+    assert results.summary.verdict.tolist() == ["holds", "violated", ""]
+    assert results.summary.promise.tolist() == ["at most", "at most", "none"]
+    assert results.claims.method.tolist() == ["x0.5", "x1.5"]
+    assert results.comparisons[["method", "other"]].drop_duplicates().values.tolist() == [
+        ["x0.5", "x2"]
+    ]
+
+
+def test_few_seeds_that_agree_do_not_hold():
+    assert row(run(returning({"rejected": 0.19}), seeds=100)).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("level", "tolerance"), [(0.5, 0.01), (0.02, 0.004), (0.999, 0.0002)])
+def test_the_defaults(level, tolerance):
+    method = returning({"a": 0.5}, {"quantity": "a", "at_least": level})
+    usual = study(method, seeds=None)
+    assert (usual.seeds, usual.max_seeds) == ("auto", 100_000)
+    assert run(method)._analysis.manifest.claims[0].tolerance == tolerance
+    assert run(method, tolerance=0.1)._analysis.manifest.claims[0].tolerance == 0.1
+
+
+def test_every_promise_of_a_list_is_awaited_and_the_first_is_shown():
+    promises = [{"quantity": "p", "at_most": 0.9}, {"quantity": "p", "at_most": 0.85, "delta": 0.1}]
+    results = run(sized(1, promises), sized(2, promises[::-1]), seeds="auto")
+    assert results.summary.verdict.tolist() == ["holds", "violated"]
+    assert results.claims.verdict.tolist() == ["holds", "violated", "violated", "holds"]
+    assert not results.summary.recommended.any()
+    probable = row(results, method="x2")
+    assert probable.beyond == (results.replications.p > 0.85).mean()
+    assert probable.delta < probable.beyond_lower < 0.15 < probable.beyond_upper
+    assert probable.p_lower < 0.5 < probable.p_upper
+    assert row(run(sized(1, promises), seeds="auto")).seeds > 300
+    assert "x1 and x2 break their promise" in repr(results)
+
+
+def test_a_probable_level_is_drawn_among_seeds_but_not_among_means():
+    promises = [{"quantity": "p", "at_most": 0.6}, {"quantity": "p", "at_most": 0.85, "delta": 0.2}]
+    data = {"source": lambda rng, top: top * rng.random()}
+    results = run(sized(1, promises), data=data, grid={"data.top": [0.9, 1]})
+
+    def levels(figure, axis):
+        lines = results.figure(figure).axes[0].lines
+        return {line.get_data()[axis][0] for line in lines if line.get_linestyle() == "--"}
+
+    assert (levels("grid", 1), levels("distributions", 0)) == ({0.6}, {0.6, 0.85})
+
+
+def costing(cost, level=0.9):
+    promise = {"quantity": "p", "at_most": level}
+    return {"name": lambda p, _: {"p": p, "c": cost + p}, "promise": promise, "label": f"c{cost}"}
+
+
+@pytest.mark.parametrize(
+    ("better", "best"), [("lower", ["c0", "c1"]), ("higher", ["c0", "c2"]), (None, ["c0"])]
+)
+def test_the_best_cost_is_recommended_among_equal_promises(better, best):
+    metric = {"name": "c", "better": better} if better else "c"
+    summary = run(costing(0, 0.95), costing(1), costing(2), metrics=metric, seeds=200).summary
+    assert summary.method[summary.recommended].tolist() == best
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ({"rejcted": 1}, "'rejected' is missing or NaN. The method returned rejcted."),
+        ({"rejected": np.nan}, "'rejected' is missing or NaN"),
+        ({"rejected": 95}, "'rejected' is 95.0, but must lie between 0 and 1"),
+        ({"rejected": -0.1}, "'rejected' is -0.1"),
+        ({"rejected": "0.5"}, "one number under 'rejected', got str"),
+        ({"rejected": np.zeros(2)}, "one number under 'rejected', got ndarray"),
+        ({"rejected": 0, 3: 1}, "got the key 3"),
+        ({"rejected": 0, "seed": 1}, "have a column 'seed'"),
+        (True, "expected a dict"),
+    ],
+)
+def test_a_wrong_output_fails_its_seed(output, message):
+    results = run(returning(output), sized(1))
+    assert results.summary.failed.tolist() == [40, 0]
+    assert message in results.replications.error[0]
+    assert results.replications.rejected[:40].isna().all()
+
+
+def test_failed_seeds_cannot_help_a_promise():
+    def picky(p, alpha):
+        return {"rejected": 0} if p > 0.5 else {}
+
+    assert row(run({"name": picky, "promise": SIZE}, seeds=500)).verdict == "inconclusive"
+
+
+def test_every_key_is_a_column_and_ours_give_way():
+    results = run(
+        returning({"rejected": np.True_, "error": 3, "quantity": np.array([4]), "error_se": 5})
+    )
+    found = row(results)
+    assert found[["error", "error_se", "error_se_", "quantity"]].tolist() == [3, 5, 0, 4]
+    assert (found.quantity_, set(results.replications.error_)) == ("rejected", {""})
+
+
+def test_each_method_gets_its_own_copy_and_fresh_randomness():
+    def draw(rng):
+        return {"x": np.array([rng.random(), np.random.random(), random.random()])}
+
+    def spoil(data, alpha, rng):
+        seen = dict(zip("abc", data["x"], strict=True))
+        data["x"][:] = 0
+        return seen | {"d": rng.random(), "e": np.random.random()}
+
+    methods = [{"name": spoil, "label": label} for label in "12"]
+    found = run(*methods, source=draw, alpha=[0.1, 0.2]).replications[list("abcde")]
+    assert found.nunique().tolist() == [40] * 5
+    assert len(np.unique(found)) == 200
+
+
+def test_a_draw_that_ignores_its_generator_is_noticed():
+    notice = "Every seed gave the same numbers"
+    assert notice in repr(run(sized(1), source=lambda rng: np.random.default_rng(0).random()))
+    assert notice not in repr(run(sized(1)))
+
+
+def test_growing_and_workers_give_the_numbers_of_one_run(here, capsys):
+    def rare(p, alpha):
+        return {"z": p, "a": p} if p > 0.9 else {"z": p}
+
+    run(level_test, out="out", seeds=20)
+    run(level_test, rare, out="out", seeds=90, jobs=2)
+    promised = {"name": level_test, "promise": SIZE}
+    grown, fresh = run(promised, rare, out="out", seeds=90), run(promised, rare, seeds=90)
+    assert "All 90 seeds are already" in capsys.readouterr().err
+    for results in (grown, cs.load("out")):
+        pd.testing.assert_frame_equal(results.replications, fresh.replications)
+        pd.testing.assert_frame_equal(results.summary, fresh.summary)
+    assert "In some seeds a has no value for rare" in repr(fresh)
+    assert "z" not in run(promised, out="out").summary
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"methods": None}, "needs your functions"),
+        ({"methods": "lac"}, "no built-in method"),
+        ({"methods": uniform}, r"cannot be called with \(data, alpha\)"),
+        ({"data": {}}, "needs your function that draws"),
+        ({"data": {"source": uniform, "rows": 3}}, "Unknown parameter of 'uniform' 'rows'"),
+        ({"data": {"source": "gaussians"}}, "is for classification"),
+        ({"split": {"test": 5}}, r"parameter of \[split\]"),
+        ({"models": "knn"}, "has no models"),
+        ({"metrics": uniform}, "a number that your methods return"),
+        ({"methods": sized(1, "exact")}, "names a quantity"),
+        ({"methods": sized(1, SIZE | {"at_least": 0})}, "either at_least or at_most"),
+        ({"methods": sized(1, SIZE | {"at_most": 5})}, "less than or equal to 1"),
+        ({"methods": sized(1, SIZE | {"at_most": "2 alpha"})}, '"1 - alpha" or a number'),
+        ({"methods": sized(1, SIZE | {"delta": 1})}, "delta cannot be 1"),
+        ({"methods": sized(1, {"quantity": "p", "at_mots": 1})}, "Did you mean 'at_most'"),
+        ({"task": None}, 'task = "experiment"'),
+    ],
+)
+def test_bad_input_is_refused_before_the_run(settings, message):
+    with pytest.raises(ValueError, match=message):
+        run(sized(1), **settings)
