@@ -53,6 +53,22 @@ def overhead(seeds=100, rounds=7):
     return 1000 * np.median(extra) / seeds
 
 
+def _uniform(rng):
+    return rng.random()
+
+
+def _below(p, alpha):
+    return {"rejected": p < alpha}
+
+
+def experiment_seed(methods, seeds=20_000, rounds=5):
+    """Milliseconds a seed of an experiment whose own functions take next to no time."""
+    promise = {"quantity": "rejected", "at_most": "alpha"}
+    entries = [{"name": _below, "label": str(n), "promise": promise} for n in range(methods)]
+    study = cs.Study(task="experiment", seeds=seeds, methods=entries, data={"source": _uniform})
+    return 1000 * np.median([seconds(lambda: cs.run(study, jobs=1)) for _ in range(rounds)]) / seeds
+
+
 def two_jobs(seeds=80, rounds=3):
     study = replace(BASELINE, seeds=seeds, models="svm")
     one, two = (partial(cs.run, study, jobs=jobs) for jobs in (1, 2))
@@ -69,6 +85,8 @@ def many_seeds(folder):
 def main():
     print("| Measure | Result |\n|---|---|")
     print(f"| Engine overhead on `logistic` | {overhead():.1f} ms a seed |", flush=True)
+    one, three = experiment_seed(1), experiment_seed(3)
+    print(f"| Overhead in an experiment | {one:.2f} ms a seed; {three:.2f} with 3 methods |")
     print(f"| 2 jobs against 1 on `svm` | {two_jobs():.2f}× |", flush=True)
     print(f"| `--help` | {np.median([command('--help')[0] for _ in range(5)]):.2f} s |")
     with tempfile.TemporaryDirectory() as folder:

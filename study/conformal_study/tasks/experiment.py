@@ -6,7 +6,7 @@ returns a dict of numbers. Each key of that dict is a quantity.
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -47,9 +47,15 @@ def _source(reference: Reference, parameters: Parameters) -> Source:
 
 
 def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
-    rng = streams("data")
-    seed_globals(streams.integer("data globals"))
-    return Rows(reference.target(rng, **parameters), _NOTHING[0])
+    seed_globals(_global_seeds(streams)["data"])
+    return Rows(reference.target(streams("data"), **parameters), _NOTHING[0])
+
+
+@lru_cache(maxsize=1)
+def _global_seeds(streams: Streams) -> dict[str, int]:
+    """Starting a stream takes longer than many a method does, so all calls of a seed share one."""
+    rng = streams("globals")
+    return {"data": int(rng.integers(2**32)), "method": int(rng.integers(2**32))}
 
 
 def _dealer(source: Source, *_: object) -> Dealer:
@@ -75,9 +81,9 @@ def _apply(
     trial: Trial[Any],
     alphas: Sequence[float],
 ) -> Any:
-    rng = trial.draw.streams[0]("method")
-    seed_globals(int(rng.integers(2**32)))
-    named = {**parameters, "rng": rng} if random else parameters
+    (streams,) = trial.draw.streams
+    seed_globals(_global_seeds(streams)["method"])
+    named = {**parameters, "rng": streams("method")} if random else parameters
     return reference.target(copy.deepcopy(trial.draw.held.x), alphas[0], **named)
 
 
