@@ -15,7 +15,7 @@ from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
 from support import ROOT, run
 
 STORED = [(version, name) for version in (1, 2) for name in ("sets", "intervals")]
-STORED.append((2, "decided"))
+STORED += [(2, "decided"), (3, "decided"), (3, "experiment")]
 
 
 def copy_of(version, name):
@@ -34,11 +34,11 @@ def test_a_stored_folder_opens_whole_and_stays_as_it_is(cli, version, name):
     results = cs.load(folder)
     for path in folder.glob("*.csv"):
         stored = pd.read_csv(path, dtype={"class": str, "group": str})
-        stored = stored.fillna({"law": "", "group": ""})
+        stored = stored.fillna(dict.fromkeys(["law", "group", "verdict", "bounds", "quantity"], ""))
         found = getattr(results, path.stem)[stored.columns]
         pd.testing.assert_frame_equal(found, stored, check_dtype=False)
     assert len(results.replications) == (results.summary.seeds + results.summary.failed).sum()
-    assert results.figure({"sets": "map", "intervals": "bands", "decided": "verdicts"}[name]).axes
+    assert results.figure({"sets": "map", "intervals": "bands"}.get(name, "verdicts")).axes
     if name == "sets":
         assert set(results.replications.error) == {"", "ValueError: unlucky"}
     elif name == "intervals":
