@@ -33,6 +33,8 @@ def test_a_probable_claim_is_about_the_seeds_beyond_the_level(beyond, failed, ve
     values = np.repeat([0.31, 1 - 0.7], [beyond, 5000 - beyond])
     probable = claim(0.3, side="at most", sense="probable", delta=0.1, tolerance=0.02)
     assert judge(probable, Evidence.of(values, failed), 0.001).verdict == verdict
+    mirror = claim(0.7, sense="probable", delta=0.1, tolerance=0.02)
+    assert judge(mirror, Evidence.of(1 - values, failed), 0.001).verdict == verdict
 
 
 def test_a_rare_total_failure_does_not_hold():
