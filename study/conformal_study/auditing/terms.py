@@ -33,8 +33,10 @@ class Terms:
         n, needed = len(call.calibration), rows_needed(self.alpha)
         if n < (Scale(self.alpha).usual if self.skips(TINY) else needed):
             return True
-        at_stake = {CLASS: self.promise == EACH_CLASS, SUBGROUP: "subgroup" in rows.named}
-        for grouping in filter(at_stake.get, at_stake):
+        groupings = [CLASS] if self.promise == EACH_CLASS else []
+        if "subgroup" in rows.named:
+            groupings.append(SUBGROUP)
+        for grouping in groupings:
             groups = rows.groups(grouping)
             count = rows.predictions.shape[1] if grouping == CLASS else groups.max() + 1
             if np.bincount(groups[call.calibration], minlength=count).min() < needed:

@@ -38,9 +38,12 @@ class Source:
         unit, count = (
             (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
         )
-        has = {unit: True, SUBGROUPS: bool(rows.subgroups), TIME: rows.times is not None}
-        offers = frozenset(offers).union(name for name in has if has[name])
-        return cls(count, _Same(rows), description, offers, fixed=rows, unit=unit)
+        offered = {*offers, unit}
+        if rows.subgroups:
+            offered.add(SUBGROUPS)
+        if rows.times is not None:
+            offered.add(TIME)
+        return cls(count, _Same(rows), description, frozenset(offered), fixed=rows, unit=unit)
 
 
 @dataclass(frozen=True)

@@ -90,20 +90,16 @@ def completed(task: Task, cell: Setting) -> Setting:
 
 def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:
     """A file that every seed would deal alike is also dealt at random: the factor `order`."""
-    kinds = [[cell.kind] for cell in cells]
-    yardstick = ""
-    for cell, own in zip(cells, kinds, strict=True):
-        if cell.kind.yardstick and "source" not in cell.data:
-            own.append(task.splits.named(yardstick := cell.kind.yardstick))
-    if not yardstick:
+    yardsticks = ["" if "source" in cell.data else cell.kind.yardstick for cell in cells]
+    if not (at_random := next(filter(None, yardsticks), "")):
         return cells
-    return [
-        replace(
-            cell, factors=cell.factors | {ORDER: yardstick if kind.random else kind.name}, kind=kind
-        )
-        for cell, own in zip(cells, kinds, strict=True)
-        for kind in own
-    ]
+    dealt = []
+    for cell, yardstick in zip(cells, yardsticks, strict=True):
+        kinds = [cell.kind, task.splits.named(yardstick)] if yardstick else [cell.kind]
+        for kind in kinds:
+            order = at_random if kind.random else kind.name
+            dealt.append(replace(cell, factors=cell.factors | {ORDER: order}, kind=kind))
+    return dealt
 
 
 def _without_task(task: Task, data: Section) -> dict[str, Any]:

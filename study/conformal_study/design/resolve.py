@@ -25,7 +25,7 @@ from .grid import Setting
 from .record import Built, Recording
 from .study import Study, check_labels, design_of
 
-ByLabel = Mapping[str, Model[Any]]  # by label
+ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
 _NO_MODEL = Built(
     Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""), None

@@ -113,10 +113,8 @@ def lines(ax: Axes, points: Iterable[tuple[float, float, Standing]], look: dict[
     """A line for each method, from left to right."""
     finite = (point for point in points if math.isfinite(point[1]))
     for method, own in grouped(finite, lambda point: point[2].method).items():
-        (x, y, rows), style = (
-            zip(*sorted(own, key=lambda point: point[0]), strict=True),
-            look[method],
-        )
+        x, y, rows = zip(*sorted(own, key=lambda point: point[0]), strict=True)
+        style = look[method]
         if len(own) > 1:
             ax.plot(x, y, color=style.colour, linestyle=style.dashes, linewidth=1.1)
         mark(ax, x, y, map(fill_of, rows), style, 5 if len(own) <= 12 else 3)

@@ -75,8 +75,10 @@ def show(analysis: Analysis, console: Console) -> None:
     if subgroups := screen.subgroups(analysis, view.rows):
         console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
         print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
-        more = f" claims.csv has all {len(subgroups):,}." if subgroups[_MOST_SUBGROUPS:] else ""
-        console.print(subgroup_note(analysis) + more, style="dim")
+        note = subgroup_note(analysis)
+        if len(subgroups) > _MOST_SUBGROUPS:
+            note += f" claims.csv has all {len(subgroups):,}."
+        console.print(note, style="dim")
     if sentences := details(analysis):
         console.print("\nIn detail", style="bold")
     for sentence in sentences:

@@ -84,13 +84,9 @@ def comparisons(analysis: Analysis) -> pd.DataFrame:
     table.add(cell=[pair.one.arm.cell for pair in pairs])
     table.add(method=table.pop("method"), other=[pair.other.method for pair in pairs])
     table.add(metric=[pair.quantity for pair in pairs])
-    for name, field in {
-        "difference": "value",
-        "se": "error",
-        "lower": "lower",
-        "upper": "upper",
-    }.items():
-        table[name] = [getattr(pair.estimate, field) for pair in pairs]
+    gaps = [pair.estimate for pair in pairs]
+    table.add(difference=[gap.value for gap in gaps], se=[gap.error for gap in gaps])
+    table.add(lower=[gap.lower for gap in gaps], upper=[gap.upper for gap in gaps])
     return table.frame()
 
 

@@ -68,7 +68,8 @@ class Table:
             for line in block.lines:
                 method = _markdown(f"{line.method} {line.marks}".strip())
                 cells = [f"**{e.text}**" if e.bold else e.text for e in line.estimates]
-                rows.append([*[_markdown(block.title), method][-len(names) :], *cells])
+                title = [_markdown(block.title)] if titled else []
+                rows.append([*title, method, *cells])
         notes = (f"{mark} {note}" for mark, note in layout.notes.items())
         table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         return f"{table}\n{_markdown(' '.join([layout.caption, *notes]))}\n"

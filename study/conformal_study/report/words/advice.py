@@ -58,15 +58,12 @@ def _best(analysis: Analysis) -> str:
 
 
 def why_none(analysis: Analysis) -> str:
-    kept, cost = (
-        [row for row in analysis.rows if row.status is Status.KEPT],
-        analysis.quantities.cost,
-    )
+    kept = [row for row in analysis.rows if row.status is Status.KEPT]
+    cost = analysis.quantities.cost
     if any(is_eligible(row, cost) for row in kept):
         return (
             "To choose among those that keep their promise, list a cost first under `metrics`, "
-            "with "
-            'better = "lower" or "higher".'
+            'with better = "lower" or "higher".'
         )
     if not kept:
         lacking = "to keep a promise here"
