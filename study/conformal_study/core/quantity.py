@@ -34,6 +34,7 @@ class Quantity:
     shown: bool = False  # in tables and figures, unasked
     compared: bool = False  # between each pair of methods, unasked
     with_error: bool = True  # the summary gives its standard error
+    digits: int = 3  # decimals on a screen, if it has a `meaning` and so a known scale
     near: str = ""  # the claimed quantity against whose target it is read
     pooled: Callable[[Ints], float] | None = None  # a steadier figure, from all seeds' counts
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.

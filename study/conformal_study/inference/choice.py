@@ -48,7 +48,7 @@ def leaders(
     setting: Sequence[Standing], quantity: Quantity, cost: Quantity | None, tally: Tally
 ) -> set[Standing]:
     """The best of the eligible methods, and all that paired seeds cannot tell from it."""
-    found = set()
+    found, pairs = set(), _pairs(setting)
     for alike in _by_aim(setting) if quantity.better else ():
         eligible = [
             r for r in alike if is_eligible(r, cost) and math.isfinite(r.mean(quantity.name))
@@ -56,7 +56,7 @@ def leaders(
         if eligible:
             found.add(best := _best(eligible, quantity))
             for row in [*eligible, *(row for row in alike if row.status is Status.OPEN)]:
-                gap = paired(tally.metrics[quantity.name], row, best, _pairs(setting))
+                gap = paired(tally.metrics[quantity.name], row, best, pairs)
                 if gap.lower <= 0 <= gap.upper:
                     found.add(row)
     return found

@@ -164,6 +164,10 @@ def mean_of(values: Floats) -> Estimate:
         return Estimate(mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
 
 
+def any_value(rows: Iterable[Standing], quantity: str) -> bool:
+    return any(not math.isnan(row.mean(quantity)) for row in rows)
+
+
 def grouped(items: Iterable[Item], key: Callable[[Item], Shared]) -> dict[Shared, list[Item]]:
     """In the order in which the keys first occur."""
     groups: dict[Shared, list[Item]] = {}

@@ -58,6 +58,7 @@ def coverage_of(truth: str) -> Quantity:
         "the share of test rows whose set or interval holds the truth",
         role=CLAIMED,
         phrases=Phrases(reaches="covers {value} for a target of {level}", promise=promise),
+        digits=4,
         known_spread=True,
     )
 
@@ -73,6 +74,10 @@ SSC = Quantity(
 )
 EMPTY = Quantity("empty", empty, "the share of empty sets or intervals", LOWER)
 SHORTFALL = Quantity(
-    "shortfall", shortfall, "the mean amount by which a row's true coverage is too low", LOWER
+    "shortfall",
+    shortfall,
+    "the mean amount by which a row's true coverage is too low",
+    LOWER,
+    digits=4,
 )
 TIED = Quantity("tied", tied, "whether a test score equals the threshold", with_error=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
+from ..core.rank_rule import rows_needed
 from ..inference.analysis import Analysis
 from ..inference.standing import Standing
 from ..inference.verdict import VIOLATED
@@ -76,7 +77,7 @@ def choose_view(
 
 
 def _dullness(row: Standing) -> tuple[float, ...]:
-    infinite = 0 < row.cell.n_calibration < 1 / row.arm.alpha - 1
+    infinite = 0 < row.cell.n_calibration < rows_needed(row.arm.alpha)
     distance = abs(math.log(row.arm.alpha / 0.05))
     margin = row.first.margin.value if row.verdict == VIOLATED else 1
     return not row.seeds, not row.cell.one_series, not row.broken, infinite, distance, margin

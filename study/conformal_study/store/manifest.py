@@ -65,6 +65,11 @@ class ClaimRecord(Record):
         return self.quantity, self.side, self.sense, self.target, self.delta
 
     @property
+    def shape(self) -> tuple[Any, ...]:
+        """Equal for claims that one sentence or one axis can speak of, whatever their targets."""
+        return self.quantity, self.side, self.delta
+
+    @property
     def sign(self) -> int:
         """Multiplying by it makes every claim one that something is at least its target."""
         return 1 if self.side == AT_LEAST else -1

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
+from ...inference.standing import any_value
 from ...metrics.shared import pooled_worst_stratum
 from ..phrases import number
 from ..view import View
@@ -23,7 +24,7 @@ _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the sc
 
 def adaptivity(view: View) -> Drawn | None:
     rows, colour = view.rows, colours(view.analysis.manifest.methods)
-    if all(np.isnan(row.mean("shortfall")) for row in rows):
+    if not any_value(rows, "shortfall"):
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
     places, shades = range(len(rows)), [colour[row.method] for row in rows]

@@ -13,7 +13,7 @@ from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import Estimate
-from ...inference.standing import Standing, grouped
+from ...inference.standing import Standing, any_value, grouped
 from ..view import DATA, View
 from .marks import (
     OWN_TARGET_LABEL,
@@ -37,7 +37,7 @@ _TICK: dict[str, Any] = {"linestyle": "none", "markersize": 8, "markeredgewidth"
 
 def grid(view: View) -> Drawn | None:
     rows, headline = view.select("alpha"), view.analysis.quantities.headline
-    metrics = [q for q in headline if not all(math.isnan(row.mean(q.name)) for row in rows)]
+    metrics = [quantity for quantity in headline if any_value(rows, quantity.name)]
     if len(view.analysis.manifest.cells) < 2 or not metrics:
         return None
     factor = _scale(view, rows)
@@ -186,8 +186,9 @@ def _bands(
         ("\n".join(text(name, 18, 2) for name in said), own)
         for said, own in grouped(rows, names).items()
     ]
-    left_out = f" The first {most} of {len(bands)} combinations are shown." if bands[most:] else ""
-    return bands[:most], left_out
+    if len(bands) <= most:
+        return bands, ""
+    return bands[:most], f" The first {most} of {len(bands)} combinations are shown."
 
 
 def _table(

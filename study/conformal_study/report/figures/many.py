@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from ...core.arrays import Floats
 from ...inference.verdict import is_beyond
 from ..view import View
-from ..words.findings import level_name
+from ..words.findings import level_name, wrong_side
 from .style import INK, TARGET, key, legend, panels, text
 
 _MOST_PANELS = 16
@@ -33,7 +33,7 @@ def against_targets(view: View, values: Sequence[Floats], meaning: str) -> tuple
     figure, ax = _heat_map(view, values, meaning, "mako", ())
     aims = [row.aim for row in view.rows]
     missed = [is_beyond(aim.claim, own, aim.target) for aim, own in zip(aims, values, strict=True)]
-    sides = {f"{'below' if aim.claim.sign > 0 else 'above'} {level_name(aim)}" for aim in aims}
+    sides = {f"{wrong_side(aim)} {level_name(aim)}" for aim in aims}
     rows, columns = np.nonzero(missed)
     dot: dict[str, Any] = {
         "marker": "o",

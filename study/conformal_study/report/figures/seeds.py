@@ -52,8 +52,7 @@ def law(view: View) -> Drawn:
         ax.axvline(view.target, **TARGET)
         if row.promises_less:
             ax.axvline(row.first.target, **OWN_TARGET)
-        short = np.mean(view.analysis.per_seed(COVERAGE, row) < view.target - 1e-12)
-        ax.set_title(f"{name_of(row)}\n{short:.0%} below 1−α")
+        ax.set_title(f"{name_of(row)}\n{row.aim.beyond.value:.0%} below 1−α")
     axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]

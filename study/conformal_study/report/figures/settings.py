@@ -69,7 +69,7 @@ def verdicts(view: View) -> Drawn | None:
 
 def _margin_name(rows: Sequence[Standing]) -> str:
     claims, name = [row.first.claim for row in rows], rows[0].first.claim.quantity
-    if claims[0].delta or len({(claim.quantity, claim.side, claim.delta) for claim in claims}) > 1:
+    if claims[0].delta or len({claim.shape for claim in claims}) > 1:
         return "Margin by which the promise is kept"
     return f"Mean {name} − target" if claims[0].sign > 0 else f"Target − mean {name}"
 

@@ -1,6 +1,5 @@
 """Tables of text, for the terminal and the page. Each row maps its columns' names to its cells."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from ...core.claims import SUBGROUP
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.law import REJECTED, TIES
-from ...inference.standing import Standing, grouped
+from ...inference.standing import Standing, any_value, grouped
 from ..phrases import number, own_column, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
 
@@ -42,13 +41,9 @@ def brief(analysis: Analysis, row: Standing) -> Cells:
 
 def whole(analysis: Analysis) -> list[Cells]:
     """The summary, with every quantity that has a value."""
-    rows, quantities = (
-        [row for own in by_model(analysis).values() for row in own],
-        analysis.quantities,
-    )
-    estimated = [
-        q for q in quantities.estimated if not all(math.isnan(r.mean(q.name)) for r in rows)
-    ]
+    rows = [row for own in by_model(analysis).values() for row in own]
+    quantities = analysis.quantities
+    estimated = [quantity for quantity in quantities.estimated if any_value(rows, quantity.name)]
     failures, table = any(row.failed for row in rows), []
     for row in rows:
         cells = {factor: str(value) for factor, value in row.cell.factors.items()}
@@ -76,8 +71,7 @@ def _estimate(row: Standing, quantity: Quantity) -> str:
     mean = row.means[quantity.name]
     if not quantity.meaning:
         return to_its_error(mean.value, mean.error)
-    fine = quantity.role == CLAIMED or quantity.name == "shortfall"
-    return with_error(mean.value, mean.error, 4 if fine else 3)
+    return with_error(mean.value, mean.error, quantity.digits)
 
 
 def terms(analysis: Analysis, columns: Iterable[str]) -> str:

@@ -34,7 +34,7 @@ def reached(analysis: Analysis, finding: Finding) -> str:
         said = f"covers only {number(value)} of the rows {rows} {group_name(finding)}"
     elif claim.delta is not None:
         said = (
-            f"has “{claim.quantity}” {'below' if claim.sign > 0 else 'above'} {level} in "
+            f"has “{claim.quantity}” {wrong_side(finding)} {level} in "
             f"{percent(finding.beyond.value)} of the seeds, where {percent(claim.delta)} are "
             "allowed"
         )
@@ -84,6 +84,10 @@ def where(analysis: Analysis, finding: Finding) -> str:
     """Its setting in brackets, if its method has several."""
     several = sum(arm.method == finding.arm.method for arm in analysis.manifest.arms) > 1
     return aside(setting(analysis.manifest, *finding.arm.setting)) if several else ""
+
+
+def wrong_side(finding: Finding) -> str:
+    return "below" if finding.claim.sign > 0 else "above"
 
 
 def level_name(finding: Finding) -> str:

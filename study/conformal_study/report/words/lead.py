@@ -109,10 +109,7 @@ def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[Ranked]:
     promising = list(filter(_promises_a_level, rows))
     others = {row.method for row in promising if row.status is not Status.KEPT}
     kept = [row for row in promising if row.method not in others]
-    claims = grouped(
-        kept, lambda row: (row.first.claim.quantity, row.first.claim.side, row.first.claim.delta)
-    )
-    for alike in claims.values():
+    for alike in grouped(kept, lambda row: row.first.claim.shape).values():
         keeps = subject(_methods(alike), *_KEEPS)
         if len(alike) < len(_of_same_methods(rows, alike)):
             keeps += ", where there is one,"
