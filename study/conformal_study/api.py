@@ -16,6 +16,7 @@ from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
 from .inference.analysis import Analysis, read_analysis
 from .inference.repeats import repeated_draws
+from .inference.requirements import check_requirements
 from .inference.stopping import Stopping, fewest_to_hold
 from .inference.tally import Tally
 from .results import Results
@@ -84,6 +85,7 @@ def execute(
         )
     with directory_restored(), interrupts_honoured():
         plan, manifest = resolve(study, digests=out is not None)
+    check_requirements(manifest, Tally(manifest))
     _warn_of_too_few_seeds(manifest)
     workers = _workers(plan, jobs, scheduler)
     if out is None:
@@ -94,10 +96,11 @@ def execute(
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
         stopping = Stopping(manifest, out, repair=True)
+        check_requirements(manifest, stopping.tally)
         say(_what_is_left(manifest, stopping.tally, out))
         if stopping.lacking().any():
             _fill(plan, manifest, stopping, workers, out)
-        analysis = Analysis(manifest, stopping.tally)
+        analysis = Analysis(manifest, stopping.tally, out.absolute())
         compact(out, manifest)
         _write_outputs(analysis, out, report)
     return analysis
@@ -145,7 +148,7 @@ def _fill(
     if (refits := plan.refits(tally.lacking().sum(axis=1))) >= _MANY_FITS:
         until = f" up to {tally.seeds:,} seeds" if manifest.until_decided else ""
         say(f"The refitting methods take {refits:,} fits{until}, shared by all methods and alphas.")
-    done, seeds = tally.progress()
+    (done, seeds), checked = tally.progress(), False
     with workers as executor, progress_bar("seeds", seeds, done) as advance:
 
         def lacking() -> Bools:
@@ -156,9 +159,11 @@ def _fill(
             return wanted
 
         def keep(batch: Batch) -> None:
+            nonlocal checked
             if out:
                 write_batch(out, batch, manifest)
             tally.add(batch)
+            checked = checked or check_requirements(manifest, tally)
             advance(batch.seeds)
 
         compute(executor, manifest.arms, lacking, keep)

@@ -96,7 +96,7 @@ def test_the_flags_and_what_the_answer_says(cli):
     np.savez("p.npz", **dict(zip("py", pool(), strict=True)))
     command = "run --probabilities p.npz --label y --method lac --jobs 1 --no-report"
     assert "--seeds auto" in cli(f"{command} --seeds 35").out
-    assert "raise --max-seeds" in cli(f"{command} --seeds auto --max-seeds 50").out
+    assert "--max-seeds 200`" in cli(f"{command} --seeds auto --max-seeds 50").out
     assert pd.read_csv("reports/p/summary.csv").seeds[0] == 50
     assert cli(f"{command} --seeds many").status == 2
     Path("s.toml").write_text("seeds = 200\ntolerance = 0.02")

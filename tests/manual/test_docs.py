@@ -46,7 +46,7 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 
 def test_the_walk_through_time_shows_what_it_says(cli):
     follow("time.md", cli)
-    assert "repairs that" in repr(cs.load("reports/sales"))
+    assert "Use absolute-" in repr(cs.load("reports/sales"))
 
 
 def test_the_walk_through_runs(cli, here, monkeypatch):

@@ -38,7 +38,7 @@ def test_a_subgroup_that_falls_short_is_named_with_the_remedy_and_its_price():
     ]
     text, widths = repr(results), results.summary.width
     assert f"covers only {claims.coverage.iloc[0]:.3f} of the rows with area = farm" in text
-    assert f"width {widths[1]:.3f} instead of {widths[0]:.3f}" in text
+    assert "Use absolute-mondrian" in text and f"a mean width of {widths[1]:.3f}" in text
     labels = [tick.get_text() for tick in results.figure("subgroups").axes[0].get_yticklabels()]
     share = (deliveries().area == "farm").mean()
     assert labels[0] == f"area = farm ({share:.0%})"
@@ -76,7 +76,7 @@ def test_check_enforces_a_promise_for_each_subgroup(cli, here):
     )
     flags = "--predictions d.csv --label y --point guess --by area --jobs 1 --no-report --check"
     done = cli(f"run s.toml {flags}")
-    assert (done.status, "promise to cover each subgroup is broken" in done.out) == (1, True)
+    assert (done.status, "breaks its promise to cover each subgroup" in done.out) == (1, True)
 
 
 def test_a_small_combination_gets_infinite_intervals_and_a_notice():
@@ -170,8 +170,8 @@ def test_a_method_gets_features_unless_its_entry_or_its_position_says_otherwise(
         )
 
 
-def test_no_remedy_is_named_that_the_split_would_void():
+def test_a_remedy_is_not_said_to_protect_where_the_split_voids_its_promise():
     frame = deliveries().assign(who=np.arange(1200) // 2)
     text = repr(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
-    assert "no built-in method promises to cover each subgroup" in text
+    assert "may help but promises nothing under a split by group" in text
     assert "These pool the rows" in text

@@ -37,14 +37,14 @@ def test_a_promise_that_breaks_on_the_shuffled_rows_is_named():
     methods = [{"name": too_narrow, "label": "narrow", "promise": "at least"}]
     answer = said(run(data=series(CALM), split=IN_TIME, methods=methods))
     assert "narrow breaks its promise" in answer
-    assert "One series cannot show whether narrow keeps its promise" in answer
+    assert "narrow cannot be judged on one series" in answer
     assert "seeds are too few" not in answer
 
 
 def test_of_several_series_the_worst_is_described_and_named():
     data = [series(CALM, name="calm"), series(DRIFT, name="drift")]
     results = run(data=data, split=IN_TIME, methods="absolute", seeds=2)
-    assert f"the future got {results.summary.coverage.min():.3f}" in said(results)
+    assert f"covers {results.summary.coverage.min():.3f} in time order" in said(results)
     assert "data = drift" in said(results)
 
 
@@ -61,8 +61,10 @@ def test_an_empty_long_run_promise_wins_nothing():
 
 
 def test_subgroups_of_one_series_are_described_in_time_order():
-    answer = said(run(data=series(DRIFT), split=IN_TIME, by="g", methods="absolute", seeds=2))
-    assert "In this one series, absolute covers only 0." in answer
+    results = run(data=series(DRIFT), split=IN_TIME, by="g", methods="absolute", seeds=2)
+    a, b = results.claims.query("order == 'time' and claim == 'g'").coverage
+    (detail,) = (line for line in repr(results).splitlines() if "In this file absolute" in line)
+    assert f"g = a ({a:.3f})" in detail and f"g = b ({b:.3f})" in detail
 
 
 def test_infinite_intervals_are_not_recommended():
@@ -84,7 +86,7 @@ def test_without_any_promise_the_answer_gives_the_coverage_and_nothing_is_bold()
     settings = {"data": {"source": "subjects"}, "methods": "absolute"}
     undecided, ample = run(**settings, seeds=2), run(**settings, seeds=30, tolerance=0.2)
     assert f"it covers {undecided.summary.coverage[0]:.3f}" in said(undecided)
-    assert "--seeds auto" in said(undecided)
+    assert 'add "absolute-hierarchical"' in said(undecided)
     assert ample.summary.verdict[0] == "holds" and "**" not in ample.table().to_markdown()
 
 

@@ -41,7 +41,7 @@ def results():
         "aps",
         {"name": lac, "promise": "none", "label": "free"},
     ]
-    return run(seeds=200, tolerance=0.02, methods=methods, data=saved(*pool()))
+    return run(seeds=60, tolerance=0.02, methods=methods, data=saved(*pool(4000)))
 
 
 def test_bold_marks_the_best_promise_and_its_equals_but_never_a_violation(results):

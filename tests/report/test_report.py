@@ -59,14 +59,14 @@ def test_the_answer_follows_the_numbers():
         methods=[tiny, "aps", "lac", {"name": lac, "label": "twin"}],
         data=saved(*pool()),
     )
-    text = repr(results)
     coverage = results.summary.coverage[0]
-    broken, kept, *_, use, action = text.split("\n\n")[1].splitlines()
-    assert broken == f"tiny breaks its promise: it covers {coverage:.3f} for a target of 0.9."
+    _, promises, use, *_, action = lead_of(results)
+    broken, kept = promises.split("; ")
+    assert broken == f"tiny breaks its promise: it covers {coverage:.3f} for a target of 0.9"
     assert kept.startswith(
         "aps, lac and twin keep their promise to include the true label for at least 90%"
     )
-    assert re.match("Use lac: it has the smallest sets.*do not tell it from twin", use)
+    assert use.startswith("Use lac, twin or aps")
     assert "audit" in action
     assert "<table>" in results._repr_html_()
     assert "seeds would decide" in repr(run())
@@ -90,15 +90,13 @@ def lead_of(results):
     return repr(results).split("\n\n")[1].splitlines()
 
 
-def test_undecided_methods_come_first_and_one_without_a_promise_wins_nothing():
+def test_a_method_without_a_promise_wins_nothing():
     results = run(seeds=60, data=saved(*pool()), alpha=0.2)
     assert results.summary.verdict.tolist() == ["holds", "inconclusive", "inconclusive"]
-    said = lead_of(results)
-    assert said[0].startswith("It is still undecided whether lac and aps keep their promise")
-    assert "none is recommended" in " ".join(said)
-    assert "--seeds auto" in said[-1]
+    assert lead_of(results)[1].startswith("lac and aps are still undecided")
     assert "no promise: covers too much" in repr(results)
-    assert "**" not in results.table().to_markdown()
+    assert not results.summary.recommended[0]
+    assert "**" not in results.table().to_markdown().splitlines()[2]
 
 
 def test_the_page_opens_briefly_and_states_its_whole_design(here, monkeypatch):

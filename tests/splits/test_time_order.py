@@ -173,8 +173,8 @@ def test_a_file_is_one_series_beside_its_shuffled_rows(cli):
     assert future.verdict.tolist() == ["inconclusive"] * 3 + ["holds"] * 2
     errors = growing().y.abs()[::-1].to_numpy()
     assert future.coverage[0] == np.mean(errors[300:] <= np.sort(errors[:300])[270])
-    assert f"covers 0.90, but in time order the future got {future.coverage[0]:.3f}" in done.out
-    assert "absolute-tracking repairs that" in done.out
+    assert f"absolute covers {future.coverage[0]:.3f} in time order" in done.out
+    assert "against 0.90 on shuffled rows" in done.out and "Use absolute-tracking" in done.out
     assert "All 41 seeds are already" in cli(f"{command} --time day --seeds 40").err
     assert "equals the stored" in cli("replay reports/sales --seed 0").out
     running = results.figure("time").axes[0].lines[-1].get_ydata()

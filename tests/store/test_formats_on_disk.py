@@ -67,12 +67,15 @@ def test_a_folder_of_version_0_2_goes_on_but_for_what_was_corrected(here, monkey
     assert "All 148 seeds are already" in capsys.readouterr().err
 
 
-def test_a_notice_of_format_2_gets_its_kind(here):
+def test_a_notice_of_format_2_tells_how_many_rows_are_independent(here):
     path = copy_of(2, "decided") / "manifest.json"
     content = json.loads(path.read_text())
-    content["notices"] = ["Column 'id' looks like a repeated id. Next, pass --group \"id\"."]
+    content["notices"] = ["Column 'id' looks like a repeated id: 25 values in 400 rows."]
+    content["cells"][0]["fixed"] = True
     path.write_text(json.dumps(content | {"seal": seal_of(content)}))
-    assert "Next, pass --group: a split at random" in repr(cs.load("out"))
+    results = cs.load("out")
+    assert "“id” looks like a repeated id, so only its 25 values count" in repr(results)
+    assert results.claims.query("not promised").population_lower.max() < 0.05 ** (1 / 25) + 1e-9
 
 
 def test_format_1_is_reported_but_not_continued(cli, here):

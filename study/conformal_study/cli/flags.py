@@ -1,4 +1,4 @@
-"""Flags laid over a study file."""
+"""Flags laid over a study file, or over a stored study."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,11 @@ from ..core.errors import InputError, listing
 from ..design.data import files_in, is_saved
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
+from ..store.folder import read_manifest
+from ..store.outputs import MANIFEST
+from ..usercode.reference import locate
+
+_GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
 
 
 class Several(tuple[Any, ...]):
@@ -53,10 +58,14 @@ def build_study(
     file: Path | None, top: dict[str, Any], data: dict[str, Any], split: dict[str, Any]
 ) -> Study:
     """Flags that were not given are None."""
-    settings = read_settings(file) if file else located({}, Path.cwd())
     top, data, split = (
         {k: v for k, v in part.items() if v is not None} for part in (top, data, split)
     )
+    if file and (file / MANIFEST).exists():
+        settings = _stored_settings(file)
+        top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
+    else:
+        settings = read_settings(file) if file else located({}, Path.cwd())
     if files_in(data):
         _replace_data(settings, data)
     if data and isinstance(settings["data"], list):
@@ -69,6 +78,18 @@ def build_study(
             else:
                 settings[section][key] = value
     return Study(**settings | top)
+
+
+def _stored_settings(folder: Path) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    if manifest.from_objects:
+        raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
+    return located(manifest.study, Path.cwd())
+
+
+def _added(stored: list[Any], given: list[Any]) -> list[Any]:
+    """A stored module is known by its whole path."""
+    return [*stored, *(item for item in given if locate(item, Path.cwd()) not in stored)]
 
 
 def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ..core.errors import InputError, RunError
+from ..core.errors import InputError, RunError, printable
 
 if TYPE_CHECKING:
     from ..inference.analysis import Analysis
@@ -23,7 +23,10 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 
 def run(
-    study: Annotated[Path | None, Argument(metavar="[STUDY.toml]", help="A study file.")] = None,
+    study: Annotated[
+        Path | None,
+        Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study."),
+    ] = None,
     seeds: Annotated[
         str | None, Option(metavar="N|auto", help="Replications; auto runs until decided.")
     ] = None,
@@ -42,6 +45,10 @@ def run(
     metric: Annotated[
         list[str] | None,
         Option(metavar="M", help="worst_slab, ERT_under or module:function; repeatable."),
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar='"avgC<=3"', help="Exit 1 unless a method meets it; repeatable."),
     ] = None,
     calibration: Annotated[
         str | None, Option(metavar="X", help="Calibration rows: count or share.")
@@ -104,9 +111,14 @@ def run(
         bool, Option("--check", help="Exit 1 if a promise is broken, or its seeds fail.")
     ] = False,
 ) -> None:
-    """Run a study, or continue it. Flags override the file."""
+    """Run a study, or continue it. Flags override the file.
+
+    Given a folder, it goes on with the study stored there. --method, --model, --alpha, --metric
+    and --by then add to what that has.
+    """
     from ..api import execute
     from ..inference.standing import Status
+    from ..report.words.reasons import unmet
     from .flags import amount, build_study, each, only, seed_count
 
     names = only("--columns", columns)
@@ -120,6 +132,7 @@ def run(
             "models": model or None,
             "metrics": metric or None,
             "by": by or None,
+            "require": require or None,
         },
         {
             "probabilities": each(probabilities),
@@ -146,7 +159,7 @@ def run(
         },
     )
     named = next(iter(probabilities or predictions or table or ()), study)
-    out = out or Path("reports", named.stem if named else "default")
+    out = out or _default_folder(named)
     resume = f"Finished seeds are kept in {out}. To continue, run the same command"
     resume += " without --overwrite." if overwrite else " again."
     try:
@@ -157,10 +170,18 @@ def run(
     except RunError as error:
         raise RunError(f"{error} {resume}") from None
     _show(analysis, out / ("summary.csv" if no_report else "index.html"))
-    if any(
+    for choice in analysis.unmet:
+        typer.echo(printable(unmet(analysis, choice)), err=True)
+    if analysis.unmet or any(
         row.status is Status.FAILED or (check and not row.passes_check) for row in analysis.rows
     ):
         raise typer.Exit(1)
+
+
+def _default_folder(named: Path | None) -> Path:
+    if named is None:
+        return Path("reports", "default")
+    return named if named.is_dir() else Path("reports", named.stem)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .memo import Memo
+from .sample import Sample
 
 MAX_CLASSES = 10_000
 MAX_VALUES = 500_000_000  # rows × columns of one data set
@@ -50,6 +51,8 @@ class Rows(Memo):
     stamps: Array | None = None  # a file's text for each value of `times`, as compact bytes
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
+    sample: Sample | None = None  # of a whole file
+    could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
 
     def __len__(self) -> int:

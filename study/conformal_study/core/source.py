@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .draw import Sizes
 from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TIME, Rows
+from .sample import Sample
 from .streams import Streams
 
 
@@ -31,6 +32,10 @@ class Source:
     breaches: frozenset[str] = frozenset()
     fixed: Rows | None = None  # the rows, if every seed has the same ones
     unit: str = ROW
+
+    @property
+    def sample(self) -> Sample | None:
+        return None if self.fixed is None else self.fixed.sample
 
     @classmethod
     def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":

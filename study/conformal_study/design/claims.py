@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, Claim
+from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, TIME_ORDER, Claim, nominal
 from ..core.rank_rule import as_typed
 from ..engine.plan import Cell
 from ..store.manifest import ClaimRecord
@@ -36,6 +36,15 @@ def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> 
             )
             records.setdefault((grouping, record.aim), record)
     return list(records.values())
+
+
+def promises_if_shuffled(made: Sequence[Claim], cell: Cell, alpha: float) -> bool:
+    return any(
+        claim.grouping == OVERALL
+        and cell.breaches - {TIME_ORDER} <= claim.survives
+        and claim.level(alpha, cell.dealer.sizes) >= nominal(alpha)
+        for claim in made
+    )
 
 
 def _tolerance(study: Study, claim: Claim, level: float) -> float:

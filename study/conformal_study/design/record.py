@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.quantity import Quantity
+from ..core.rows import FEATURES, REFIT
 from ..engine.libraries import library_versions
 from ..engine.plan import Cell
 from ..readers.files import is_path
@@ -31,11 +32,12 @@ from ..store.manifest import (
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, is_builtin, short_name
-from .claims import claims_of
+from .claims import claims_of, promises_if_shuffled
 from .corrections import cell_settings, entry_mark
 from .data import files_in, is_file
 from .entries import DIRECTIONS, Entry
 from .grid import Setting
+from .other_split import other_split
 from .study import Study, design_of
 
 Code = Reference | None
@@ -91,6 +93,10 @@ class Recording:
                 alpha=alpha,
                 score=method.value.score,
                 black_box=method.value.black_box,
+                auditable=_is_auditable(method),
+                promises_if_shuffled=promises_if_shuffled(
+                    method.value.claims, cells[cell].value, alpha
+                ),
                 claims=claims_of(self._study, method.value.claims, cells[cell].value, alpha),
             )
             for cell, model, (part, method), alpha in itertools.product(
@@ -109,6 +115,11 @@ class Recording:
             study=self._written | {"methods": ran},
             from_objects=bool(self._objects),
             notices=notices,
+            other_split=other_split(
+                self._design.task,
+                [(cell.given, cell.value) for cell in cells],
+                [method.value for method in methods],
+            ),
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
             metrics=list(dict.fromkeys([*(quantity.name for quantity in quantities), *claimed])),
@@ -134,6 +145,7 @@ class Recording:
             one_series=cell.source.fixed is not None and not setting.kind.random,
             periods=dict(cell.dealer.periods),
             fixed=cell.source.fixed is not None,
+            sample=cell.source.sample,
             breaches=sorted(cell.breaches),
         )
 
@@ -199,6 +211,12 @@ class Recording:
                 self._of_object[id(value)] = fingerprint(value)
             uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
         return uses
+
+
+def _is_auditable(method: Built[Entry, Method[Any]]) -> bool:
+    """An audit has predictions to give a function, but no parameters, features or model."""
+    lacking = method.value.needs & {FEATURES, REFIT}
+    return method.value.black_box and not (method.given.parameters or lacking)
 
 
 def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:

@@ -11,7 +11,9 @@ from annotated_types import Ge, Lt
 from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
+from ..core.requirement import read_requirement
 from ..readers.files import as_names
+from ..store.manifest import MAX_REPLICATIONS
 from ..store.parquet import check_quantity_name, is_own_column
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
@@ -20,8 +22,6 @@ from . import data as data_table
 from .entries import Entry, build_method, build_metric, build_model, distinct, read_entries
 from .grid import Data, Setting, as_list, expand
 from .studyfile import located, read_settings
-
-MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 
 # A user's metric cannot have the name of these columns. A later one gives way to it instead.
 _COLUMNS = (
@@ -38,6 +38,7 @@ _SCALARS: dict[str, Any] = {
     "headline": str,
     "task": str,
 }
+_LISTS = ("alpha", "by", "methods", "models", "metrics", "require")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Study:
     split: Mapping[str, Any]
     grid: Mapping[str, list[Any]]
     task: str | None  # None where the data implies it
+    require: tuple[str, ...]
 
     # A slot, so that `Study(**vars(study))` sees the keys alone.
     __slots__ = ("__dict__", "_design")
@@ -95,6 +97,9 @@ class Study:
         values["methods"] = read_entries("method", as_list(methods))
         values["models"] = read_entries("model", models)
         values["metrics"] = read_entries("metric", as_list(given.get("metrics", [])))
+        values["require"] = tuple(
+            dict.fromkeys(str(read_requirement(text)) for text in as_list(given.get("require", [])))
+        )
         vars(self).update(values)
         object.__setattr__(self, "_design", design)
         _check(self, design)
@@ -144,7 +149,7 @@ def _scalar(key: str, given: Mapping[str, Any], task: Task) -> Any:
 def _design(given: Mapping[str, Any]) -> Design:
     data, split = given["data"], given["split"]
     for table in (*([data] if isinstance(data, Mapping) else data), split):
-        for key in table.keys() & {*_SCALARS, "alpha", "by", "methods", "models", "metrics"}:
+        for key in table.keys() & {*_SCALARS, *_LISTS}:
             if is_builtin(table.get("source", "")):  # the user's generator may take any key
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)

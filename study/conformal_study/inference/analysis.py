@@ -1,6 +1,7 @@
 """A study's stored numbers with all that is found from them, which is what a report may read."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ from ..core.arrays import Floats
 from ..core.split import ORDER
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
+from ..store.paths import as_argument
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .choice import Choice, choices
 from .comparison import Difference, differences
+from .eligibility import obstacle
 from .findings import Finding
 from .quantities import Quantities
 from .standing import Standing, grouped, standings_of
@@ -26,6 +29,7 @@ from .tally import Tally
 class Analysis:
     manifest: Manifest
     tally: Tally
+    folder: Path | None = None  # where the study is stored
 
     @property
     def task(self) -> Task:
@@ -51,18 +55,34 @@ class Analysis:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        compared, settings = self.quantities.compared, self.settings.values()
+        compared, settings = [q.name for q in self.quantities.compared], self.settings.values()
         return [pair for rows in settings for pair in differences(rows, compared, self.tally)]
 
     @cached_property
     def choices(self) -> list[Choice]:
+        """One for each setting and aim, whether or not it has a method to recommend."""
         cost, settings = self.quantities.cost, self.settings.values()
-        return [choice for rows in settings for choice in choices(rows, cost, self.tally)]
+        name = cost.name if cost else ""
+        found = {row: obstacle(row, self.shuffled(row), self.manifest, name) for row in self.rows}
+        return [choice for rows in settings for choice in choices(rows, found, cost, self.tally)]
+
+    @cached_property
+    def recommended(self) -> set[Standing]:
+        return {row for choice in self.choices for row in choice.recommended}
+
+    @cached_property
+    def unmet(self) -> list[Choice]:
+        """One for each setting in which no eligible method meets the study's requirements."""
+        if not self.manifest.requirements:
+            return []
+        settings = grouped(self.choices, lambda choice: choice.setting).values()
+        return [own[0] for own in settings if not any(choice.eligible for choice in own)]
 
     @property
     def stamp(self) -> str:
         """Changes whenever a report of this analysis would."""
         state = self.manifest.model_dump_json().encode() + self.tally.done.tobytes()
+        state += os.fsencode(as_argument(self.folder) if self.folder else "")  # as commands name it
         return hashlib.sha256(state).hexdigest()[:16]
 
     def yardstick(self, cell: int) -> int:
@@ -71,6 +91,13 @@ class Analysis:
         if not own.one_series:
             return cell
         return factors.index(own.factors | {ORDER: self.task.splits.named(own.split).yardstick})
+
+    def shuffled(self, row: Standing) -> Standing | None:
+        """The same method under the yardstick, if it has one with results."""
+        if not row.cell.one_series:
+            return None
+        setting = self.settings[self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha]
+        return next((own for own in setting if own.method == row.method and own.seeds), None)
 
     def per_seed(self, quantity: str, row: Standing) -> Floats:
         """In the order of the seeds, without those that have no value."""
@@ -85,4 +112,4 @@ class Analysis:
 
 def read_analysis(folder: Path) -> Analysis:
     manifest = read_manifest(folder)
-    return Analysis(manifest, Stopping(manifest, folder).tally)
+    return Analysis(manifest, Stopping(manifest, folder).tally, folder.absolute())

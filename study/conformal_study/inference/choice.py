@@ -1,77 +1,115 @@
-"""Which method is best. The recommendation and the bold type of a table both come from here."""
+"""The one rule that picks a method. All advice, and the bold type of a table, come from here."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..core.quantity import Quantity
-from .comparison import paired, ranked
-from .standing import Standing, Status, grouped
+from . import groups
+from .comparison import Difference, difference, pairs_in
+from .eligibility import Obstacle
+from .standing import Standing, grouped
 from .tally import Tally
 
+_PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Choice:
-    """The method to use in one setting, among those that have one aim."""
+    """Among the methods of one setting that have one aim."""
 
-    best: Standing
-    rivals: tuple[Standing, ...]  # the other eligible methods
-    close: tuple[Standing, ...]  # those of them that the seeds do not tell from it
-    passed_over: bool  # some method keeps its promise, and is not eligible all the same
+    rows: Sequence[Standing]
+    obstacles: Mapping[Standing, Obstacle | None]
+    cost: Quantity | None
+    tally: Tally
+    pairs: int  # that are compared in the setting
+
+    @property
+    def setting(self) -> tuple[int, str, float]:
+        return self.rows[0].arm.setting
+
+    @cached_property
+    def eligible(self) -> list[Standing]:
+        """The smallest first."""
+        return sorted((row for row in self.rows if not self.obstacles[row]), key=self._size)
+
+    @property
+    def lacks_a_cost(self) -> bool:
+        """Without a cost that has a better direction, only a method without rivals is chosen."""
+        return len(self.eligible) > 1 and not (self.cost and self.cost.better)
+
+    @cached_property
+    def recommended(self) -> list[Standing]:
+        """The best first, and then those that new data might show to be as good."""
+        qualified = [row for row in self.eligible if not groups.neglected(row)]
+        if not qualified or self.lacks_a_cost:
+            return []
+        smallest = self._size(qualified[0])
+        fair = [row for row in qualified if not groups.underserved(row)]
+        if fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest):
+            qualified = fair
+        best, *others = qualified
+        if best.cell.one_series or not self.cost:
+            return [best]
+        return [best, *(row for row in others if self._as_good(row, best, self.cost))]
+
+    @cached_property
+    def passed_over(self) -> list[Standing]:
+        """The methods that are smaller than the best, the nearest to being chosen first."""
+        if not self.recommended:
+            return []
+        smaller = (row for row in self.rows if self._size(row) < self._size(self.recommended[0]))
+        return sorted(smaller, key=lambda row: (-self.nearness(row), self._size(row)))
+
+    @cached_property
+    def nearest(self) -> Standing:
+        """The method that comes closest to being recommended, where none is."""
+
+        def distance(row: Standing) -> tuple[float, float]:
+            if self.obstacles[row] is Obstacle.TOO_LITTLE:
+                return -self.nearness(row), -row.aim.margin.value
+            if self.obstacles[row] is Obstacle.REQUIREMENT:
+                return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
+            return -self.nearness(row), self._size(row)
+
+        return min(self.rows, key=distance)
+
+    def leaders(self, quantity: Quantity) -> list[Standing]:
+        """The eligible method that is best in `quantity`, and those that may be as good."""
+        known = [row for row in self.eligible if math.isfinite(row.mean(quantity.name))]
+        if not (known and quantity.better):
+            return []
+        best = max(known, key=lambda row: quantity.better * row.mean(quantity.name))
+        if best.cell.one_series:
+            return [row for row in known if row.mean(quantity.name) == best.mean(quantity.name)]
+        return [row for row in known if row is best or self._as_good(row, best, quantity)]
+
+    def gap(self, row: Standing, other: Standing, quantity: Quantity) -> Difference:
+        return difference(row, other, quantity.name, self.tally, self.pairs)
+
+    def nearness(self, row: Standing) -> float:
+        """To being chosen. An eligible method is nearest."""
+        return self.obstacles[row] or math.inf
+
+    def _as_good(self, row: Standing, best: Standing, quantity: Quantity) -> bool:
+        return not self.gap(row, best, quantity).population.excludes_zero
+
+    def _size(self, row: Standing) -> float:
+        """The cost, turned so that less is better. A method that has none comes last."""
+        size = -self.cost.better * row.mean(self.cost.name) if self.cost else 0
+        return math.inf if math.isnan(size) else size
 
 
-def is_eligible(row: Standing, cost: Quantity | None) -> bool:
-    """It keeps its promise, and gives as much as the study asks for at a finite cost."""
-    affordable = cost is None or math.isfinite(row.mean(cost.name))
-    return row.status is Status.KEPT and row.reaches_aim and affordable
-
-
-def choices(setting: Sequence[Standing], cost: Quantity | None, tally: Tally) -> list[Choice]:
-    """Without a cost that has a better direction, only a method without rivals is chosen."""
-    found = []
-    for alike in _by_aim(setting):
-        eligible = [row for row in alike if is_eligible(row, cost)]
-        passed_over = sum(row.status is Status.KEPT for row in alike) > len(eligible)
-        if len(eligible) == 1:
-            found.append(Choice(eligible[0], (), (), passed_over))
-        elif eligible and cost and cost.better:
-            best = _best(eligible, cost)
-            rivals = tuple(row for row in eligible if row is not best)
-            values, pairs = tally.metrics[cost.name], _pairs(setting)
-            gaps = [(row, paired(values, row, best, pairs)) for row in rivals]
-            close = tuple(row for row, gap in gaps if not (gap.lower > 0 or gap.upper < 0))
-            found.append(Choice(best, rivals, close, passed_over))
-    return found
-
-
-def leaders(
-    setting: Sequence[Standing], quantity: Quantity, cost: Quantity | None, tally: Tally
-) -> set[Standing]:
-    """The best of the eligible methods, and all that paired seeds cannot tell from it."""
-    found, pairs = set(), _pairs(setting)
-    for alike in _by_aim(setting) if quantity.better else ():
-        eligible = [
-            r for r in alike if is_eligible(r, cost) and math.isfinite(r.mean(quantity.name))
-        ]
-        if eligible:
-            found.add(best := _best(eligible, quantity))
-            for row in [*eligible, *(row for row in alike if row.status is Status.OPEN)]:
-                gap = paired(tally.metrics[quantity.name], row, best, pairs)
-                if gap.lower <= 0 <= gap.upper:
-                    found.add(row)
-    return found
-
-
-def _by_aim(setting: Sequence[Standing]) -> list[list[Standing]]:
-    """Methods that promise different things are no rivals."""
-    return list(
-        grouped((row for row in setting if row.findings), lambda r: r.aim.claim.aim).values()
-    )
-
-
-def _best(rows: Sequence[Standing], quantity: Quantity) -> Standing:
-    return max(rows, key=lambda row: quantity.better * row.mean(quantity.name))
-
-
-def _pairs(setting: Sequence[Standing]) -> int:
-    return max(1, math.comb(len(ranked(setting)), 2))
+def choices(
+    setting: Sequence[Standing],
+    obstacles: Mapping[Standing, Obstacle | None],
+    cost: Quantity | None,
+    tally: Tally,
+) -> list[Choice]:
+    """Methods that promise different things are no rivals. A yardstick has no choice."""
+    if setting[0].is_yardstick:
+        return []
+    by_aim = grouped((row for row in setting if row.findings), lambda row: row.aim.claim.aim)
+    rivals = by_aim.values() or [setting]
+    return [Choice(rows, obstacles, cost, tally, pairs_in(setting)) for rows in rivals]

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from ..core.arrays import Floats
-from ..core.quantity import Quantity
 from .findings import Estimate
+from .population import variance_between_files
 from .standing import Standing, mean_of
 from .tally import Tally
 from .verdict import VIOLATED
@@ -20,34 +19,50 @@ CONFIDENCE = 0.95  # jointly, over the pairs of one cell, model and alpha
 
 @dataclass(frozen=True)
 class Difference:
-    """`one` minus `other`."""
+    """`one` minus `other`. For a generator, both estimates are the same."""
 
     one: Standing
     other: Standing
     quantity: str
-    estimate: Estimate
+    estimate: Estimate  # of the rows that were studied
+    population: Estimate  # of new data
 
 
 def differences(
-    setting: Sequence[Standing], quantities: Sequence[Quantity], tally: Tally
+    setting: Sequence[Standing], quantities: Sequence[str], tally: Tally
 ) -> list[Difference]:
     """Between the methods of one setting. A violated method is in no pair."""
-    pairs = list(itertools.combinations(ranked(setting), 2))
+    pairs = list(itertools.combinations(_ranked(setting), 2))
     return [
-        Difference(one, other, q.name, paired(tally.metrics[q.name], one, other, len(pairs)))
-        for (one, other), q in itertools.product(pairs, quantities)
+        difference(one, other, quantity, tally, len(pairs))
+        for (one, other), quantity in itertools.product(pairs, quantities)
     ]
 
 
-def ranked(setting: Sequence[Standing]) -> list[Standing]:
-    return [row for row in setting if row.verdict != VIOLATED and row.seeds > 1]
+def pairs_in(setting: Sequence[Standing]) -> int:
+    return max(1, math.comb(len(_ranked(setting)), 2))
 
 
-def paired(values: Floats, one: Standing, other: Standing, pairs: int = 1) -> Estimate:
-    """The mean difference in `values` (arms, seeds), with its bounds as one of so many `pairs`."""
+def difference(
+    one: Standing, other: Standing, quantity: str, tally: Tally, pairs: int = 1
+) -> Difference:
+    """With its bounds as one of so many `pairs`."""
+    values, both = tally.metrics[quantity], [one.position, other.position]
     with np.errstate(invalid="ignore"):  # two infinite widths have no difference
         each = values[one.position] - values[other.position]
-    mean, seeds = mean_of(each), np.count_nonzero(~np.isnan(each))
+    known, mean = ~np.isnan(each), mean_of(each)
+    seeds, error = np.count_nonzero(known), mean.error
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
-    reach *= mean.error
-    return Estimate(mean.value, mean.error, mean.value - reach, mean.value + reach)
+    if one.cell.fixed:
+        coverages = tally.metrics[one.first.claim.quantity][both].T
+        between = variance_between_files(each[known], coverages[known], one.cell)
+        error = math.sqrt(mean.error**2 + between)
+    own, population = (
+        Estimate(mean.value, e, mean.value - reach * e, mean.value + reach * e)
+        for e in (mean.error, error)
+    )
+    return Difference(one, other, quantity, own, population)
+
+
+def _ranked(setting: Sequence[Standing]) -> list[Standing]:
+    return [row for row in setting if row.verdict != VIOLATED and row.seeds > 1]

@@ -1,6 +1,7 @@
 """Every claim of a study with its verdict: one finding for each arm, claim and group."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,9 +12,19 @@ from ..readers.labels import label_order
 from ..store.manifest import ArmRecord, ClaimRecord, Manifest
 from ..tasks import TASKS
 from .betting import betting_bounds
+from .population import POPULATION_ERROR, clopper_pearson, units_in
 from .student import Sums, least_spread
 from .tally import Tally
-from .verdict import FAMILY_ERROR, Evidence, is_beyond, judge
+from .verdict import (
+    FAMILY_ERROR,
+    INCONCLUSIVE,
+    VIOLATED,
+    Evidence,
+    Judgement,
+    is_beyond,
+    judge,
+    within,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Case:
     group: str
     evidence: Evidence
     rows: int  # test rows, over all seeds
+    share: float = 1  # of its arm's test rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,10 @@ class Estimate:
     error: float = math.nan  # the standard error
     lower: float = math.nan
     upper: float = math.nan
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.lower > 0 or self.upper < 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +64,23 @@ class Finding:
     verdict: str
     seeds_needed: float
     unpromised_under: tuple[str, ...]  # the breaches of its cell, if it is not promised
+    proved: bool  # it is promised by a built-in theorem
+    population: Judgement  # of new data, where `mean` and `verdict` describe one file
+    units: float  # the independent rows of the file that it is about; ∞ for a generator
 
     @property
     def kind(self) -> str:
         return self.claim.grouping if self.claim.grouping in (OVERALL, CLASS) else SUBGROUP
+
+    @property
+    def about(self) -> tuple[str, str]:
+        """Equal for findings about the same rows."""
+        return self.claim.grouping, self.group
+
+    @property
+    def limited_by_seeds(self) -> bool:
+        """Whether more seeds, and not only more data, would lower its bound for the population."""
+        return self.population.upper <= self.mean.upper
 
     @property
     def margin(self) -> Estimate:
@@ -65,7 +94,9 @@ class Finding:
 
 def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
     """Arm by arm. An arm's first finding is the one that the summary shows."""
-    return [_finding(manifest, case, error) for case, error in cases_of(manifest, tally)]
+    cases = cases_of(manifest, tally)
+    groups = Counter(case.position for case, _ in cases if case.claim.grouping != OVERALL)
+    return [_finding(manifest, case, error, groups[case.position]) for case, error in cases]
 
 
 def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
@@ -92,6 +123,7 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
     arm, sums = manifest.arms[position], tally.by_group(position)
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
     failed, repeatable = int(np.count_nonzero(tally.errors[position])), not cell.one_series
+    tested = int(tally.by_size[position].sum())
     for claim in arm.claims:
         values = tally.metrics[claim.quantity][position, succeeded]
         if claim.grouping == OVERALL:
@@ -103,7 +135,7 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
             elif not by_betting(manifest, claim):
                 floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
                 evidence = replace(evidence, floor=floor)
-            yield Case(position, claim, "", evidence, int(tally.by_size[position].sum()))
+            yield Case(position, claim, "", evidence, tested)
             continue
         names = [name for grouping, name in sums if grouping == claim.grouping]
         if claim.grouping == CLASS:
@@ -113,10 +145,11 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
             if (own := Sums(len(values), *counts)).occurring:
                 floor = least_spread(arm.alpha, calibrating / own.seeds, own.m / own.seeds)
                 evidence = Evidence(own, failed, values[:0], floor, repeatable=repeatable)
-                yield Case(position, claim, name, evidence, int(own.m))
+                yield Case(position, claim, name, evidence, int(own.m), own.m / tested)
 
 
-def _finding(manifest: Manifest, case: Case, error: float) -> Finding:
+def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
+    """`groups` counts the classes and subgroups of its arm."""
     arm, claim, evidence = manifest.arms[case.position], case.claim, case.evidence
     found, values, target = judge(claim, evidence, error), evidence.values, claim.target
     mean, beyond = _estimate(evidence.sums), Estimate()
@@ -130,10 +163,33 @@ def _finding(manifest: Manifest, case: Case, error: float) -> Finding:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
         mean = Estimate(mean.value, mean.error, *betting_bounds(values, evidence.failed, error))
     breaches = () if claim.promised else tuple(manifest.cells[arm.cell].breaches)
+    proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
+    population, units = Judgement(found.verdict, mean.lower, mean.upper), _units(manifest, case)
+    # A theorem holds for any population, and one file is enough to break a promise.
+    if units < math.inf and not (proved or (claim.promised and found.verdict == VIOLATED)):
+        sharing = 1 if claim.grouping == OVERALL else groups
+        population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
     return Finding(
         *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
-        *(found.verdict, found.seeds_needed, breaches),
+        *(found.verdict, found.seeds_needed, breaches, proved, population, units),
     )
+
+
+def _units(manifest: Manifest, case: Case) -> float:
+    cell = manifest.cells[manifest.arms[case.position].cell]
+    if not cell.fixed:
+        return math.inf
+    units = units_in(cell, case.claim.grouping, case.group, case.share)
+    return min(units, case.rows) if cell.one_series else units  # only its last rows are tested
+
+
+def _for_new_data(case: Case, mean: Estimate, units: float, error: float) -> Judgement:
+    """The file's own bounds stand where they are wider. One series has none of its own."""
+    if math.isnan(mean.value) or (case.evidence.repeatable and math.isnan(mean.lower)):
+        return Judgement(INCONCLUSIVE)
+    lower, upper = clopper_pearson(mean.value, units, error)
+    lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
+    return within(case.claim, lower, upper, case.evidence.sums)
 
 
 def _estimate(sums: Sums) -> Estimate:

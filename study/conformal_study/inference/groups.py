@@ -1,54 +1,57 @@
-"""Which classes and subgroups fall short, and which method would protect them."""
+"""Which classes and subgroups fall short. Every list runs from the lowest coverage up."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from ..core.claims import CLASS, SUBGROUP
-from ..methods.rules import FORMS
-from .analysis import Analysis
 from .findings import Finding
 from .standing import Standing
 from .verdict import VIOLATED
 
-ENOUGH_ROWS = 30  # of a group, pooled over seeds, before it is named without a verdict
-_PROTECTING = {SUBGROUP: "mondrian", CLASS: "classwise"}
+# In multiples of α: a group that is missed so often is neglected, or underserved.
+_NEGLECT, _UNDERSERVICE = 2, 1.25
 
 
-@dataclass(frozen=True)
-class Remedy:
-    form: str
-    method: str  # nothing for a user's score, whose forms have no names
-    row: Standing | None  # if it was run
+def neglected(row: Standing) -> list[Finding]:
+    """Those that new data would cover far too little, for all that the rows can tell."""
+    level = 1 - _NEGLECT * row.arm.alpha
+    return lowest_first(own for own in row.of_groups if own.population.upper < level)
 
 
-def broken(findings: Iterable[Finding]) -> list[Finding]:
-    return _worst([own for own in findings if own.claim.promised and own.verdict == VIOLATED])
+def underserved(row: Standing) -> list[Finding]:
+    level = 1 - _UNDERSERVICE * row.arm.alpha
+    return [own for own in short(row) if own.mean.value < level]
 
 
-def neglected(analysis: Analysis, findings: Iterable[Finding]) -> list[Finding]:
-    """Short, but never promised. Where a method is violated overall, that is no news."""
-    short = (own for own in findings if not own.claim.promised and own.verdict == VIOLATED)
-    return _worst([own for own in short if analysis.rows[own.position].verdict != VIOLATED])
+def short(row: Standing) -> list[Finding]:
+    """Those that are shown to fall short on new data too, by however little."""
+    return lowest_first(own for own in row.of_groups if own.population.verdict == VIOLATED)
 
 
-def short_in_series(findings: Iterable[Finding]) -> Finding | None:
-    """One series gives no verdict, so the lowest mean must do."""
-    known = (finding for finding in findings if finding.rows >= ENOUGH_ROWS)
-    worst = min(known, key=lambda finding: finding.margin.value, default=None)
-    return worst if worst and worst.margin.value < -worst.claim.tolerance else None
+def short_in_file(row: Standing) -> list[Finding]:
+    """Those whose rows in the file fall short, which may be the luck of the sample."""
+    if row.cell.one_series:  # it gives no verdict, so the bound must do
+        return lowest_first(own for own in row.of_groups if own.population.upper < own.target)
+    violated = (own for own in row.of_groups if own.verdict == VIOLATED)
+    return lowest_first(own for own in violated if own.population.verdict != VIOLATED)
 
 
-def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
-    """None where the protecting form makes no promise either."""
-    form, methods, arm = _PROTECTING[finding.kind], analysis.task.methods, finding.arm
-    if not FORMS[form]().claims[-1].survives.issuperset(finding.unpromised_under):
-        return None
-    method = f"{arm.score or methods.plainest}-{form}"
-    row = next((r for r in analysis.settings[arm.setting] if r.method == method and r.seeds), None)
-    return Remedy(form, method if row or arm.score in ("", *methods.scores) else "", row)
+def doubtful(row: Standing) -> list[Finding]:
+    """Those that look neglected, but have too few rows or seeds to be judged."""
+    level = 1 - _NEGLECT * row.arm.alpha
+    judged = {*neglected(row), *short(row)}
+    return lowest_first(
+        own for own in row.of_groups if own.mean.value < level and own not in judged
+    )
 
 
-def _worst(violated: list[Finding]) -> list[Finding]:
-    """Those of the arm in which a group falls furthest short, from the lowest up."""
-    ordered = sorted(violated, key=lambda finding: finding.margin.value)
-    return [finding for finding in ordered if finding.position == ordered[0].position]
+def broken(row: Standing) -> list[Finding]:
+    promised = (own for own in row.of_groups if own.claim.promised)
+    return lowest_first(own for own in promised if own.verdict == VIOLATED)
+
+
+def worst_of(lists: Iterable[list[Finding]]) -> list[Finding]:
+    """The one of these lists in which a group falls furthest short."""
+    return min(filter(None, lists), key=lambda own: own[0].margin.value, default=[])
+
+
+def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.margin.value)

@@ -6,6 +6,10 @@ from ..tasks import TASKS
 from .tally import Tally
 
 
+def pooled_name(quantity: Quantity) -> str:
+    return f"{quantity.name}_pooled"
+
+
 class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
@@ -27,6 +31,12 @@ class Quantities(dict[str, Quantity]):
 
     def with_role(self, *roles: str) -> list[Quantity]:
         return [quantity for quantity in self.values() if quantity.role in roles]
+
+    @property
+    def with_pooled(self) -> dict[str, Quantity]:
+        """All that the summary has. A pooled figure has no value in a single seed."""
+        pooled = (pooled_name(quantity) for quantity in self.values() if quantity.pooled)
+        return {**self, **{name: Quantity(name, with_error=False) for name in pooled}}
 
     @property
     def cost(self) -> Quantity | None:

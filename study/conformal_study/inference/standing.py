@@ -10,10 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import OVERALL
+from ..core.claims import EVERY_SEED, OVERALL
+from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
+from ..tasks import TASKS
 from .findings import Estimate, Finding, findings_of
 from .law import REJECTED, LawTest, check_law
+from .quantities import pooled_name
+from .requirements import Miss, misses
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
 
@@ -52,6 +56,9 @@ class Standing:
     findings: tuple[Finding, ...]
     law_p: float
     law: str  # the outcome of that test, or nothing
+    in_time_order: bool
+    is_yardstick: bool  # its rows are shuffled only to be compared with their own order
+    misses: tuple[Miss, ...]  # of the study's requirements
 
     @property
     def method(self) -> str:
@@ -71,6 +78,11 @@ class Standing:
     @cached_property
     def overall(self) -> list[Finding]:
         return self.about(OVERALL)
+
+    @cached_property
+    def of_groups(self) -> list[Finding]:
+        """About its classes and subgroups."""
+        return [finding for finding in self.findings if finding.kind != OVERALL]
 
     @property
     def aim(self) -> Finding:
@@ -94,6 +106,10 @@ class Standing:
         return self.promise != "none"
 
     @property
+    def promises_long_run(self) -> bool:
+        return self.promised and self.first.claim.sense == EVERY_SEED
+
+    @property
     def expected(self) -> float:
         """The mean of the exact law."""
         rank = self.first.claim.rank if self.findings else None
@@ -108,14 +124,6 @@ class Standing:
         """Failed seeds must not hide a broken promise by leaving it open."""
         unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
         return not (self.broken or unproven)
-
-    @property
-    def reaches_aim(self) -> bool:
-        """One series gets no verdict on it, so its mean must do, to within one standard error."""
-        if not self.cell.one_series:
-            return all(finding.verdict == HOLDS for finding in self.overall)
-        noise = math.sqrt(self.arm.alpha * (1 - self.arm.alpha) / self.cell.n_test)
-        return self.aim.margin.value >= -self.aim.claim.tolerance - noise
 
     @cached_property
     def status(self) -> Status:
@@ -141,8 +149,12 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
     findings = grouped(findings_of(manifest, tally), lambda finding: finding.position)
     tests = [_law_test(manifest, tally, position) for position in range(len(manifest.arms))]
     standings, tested = [], len(tests) - tests.count(None)
+    task = TASKS[manifest.task]
+    pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
+    yardsticks = {split.yardstick for split in task.splits.kinds}
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
+        means |= {name: Estimate(of(tally.by_size[position])) for name, of in pooled.items()}
         law_p, law = math.nan, ""
         if test:
             # A black box hides its scores, so nothing can show that they do not tie.
@@ -150,7 +162,15 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
             law_p, law = test.p, test.status(FAMILY_ERROR / tested, tied)
         seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
         cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
-        standings.append(Standing(position, arm, cell, seeds, done - seeds, means, own, law_p, law))
+        split = task.splits.named(cell.split)
+        standings.append(
+            Standing(
+                *(position, arm, cell, seeds, done - seeds, means, own, law_p, law),
+                in_time_order=split.offers == TIME and not split.random,
+                is_yardstick=split.name in yardsticks,
+                misses=tuple(misses(manifest.requirements, means, arm.claims)),
+            )
+        )
     return standings
 
 

@@ -54,10 +54,10 @@ def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
         beyond = is_beyond(claim, evidence.values, claim.target).astype(float)
         return judge(as_share(claim), Evidence.of(beyond, failed), error)
     if floor is None:
-        return _within(claim, *betting_bounds(evidence.values, failed, error), sums)
+        return within(claim, *betting_bounds(evidence.values, failed, error), sums)
     if sums.seeds < 2:
         return Judgement(INCONCLUSIVE, seeds_needed=math.nan if failed else FEWEST_SEEDS)
-    found = _within(claim, *student_bounds(sums, failed, floor, error), sums)
+    found = within(claim, *student_bounds(sums, failed, floor, error), sums)
     if found.verdict != INCONCLUSIVE:
         return found
     return replace(found, seeds_needed=_seeds_needed(claim, sums, failed, floor, error))
@@ -75,7 +75,8 @@ def as_share(claim: ClaimRecord) -> ClaimRecord:
     return claim.model_copy(update=share)
 
 
-def _within(claim: ClaimRecord, lower: float, upper: float, sums: Sums) -> Judgement:
+def within(claim: ClaimRecord, lower: float, upper: float, sums: Sums) -> Judgement:
+    """The verdict that these bounds give."""
     worst, best = [claim.sign * lower, claim.sign * upper][:: claim.sign]
     target, verdict = claim.sign * claim.target, INCONCLUSIVE
     if sums.occurring >= FEWEST_SEEDS and best < target:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.claims import CLASS, nominal
+from ..core.claims import nominal
 from ..core.draw import Draw
+from ..core.groupings import groupings
 from ..core.method import Trial
 from ..core.outcome import Outcome
-from ..core.rows import Column, Rows
+from ..core.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Measurement:
     def by_group(self) -> dict[tuple[str, tuple[str, ...]], Ints]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted: dict[tuple[str, tuple[str, ...]], Ints] = {}
-        for name, column in _groupings(self.trial.draw.held).items():
+        for name, column in groupings(self.trial.draw.held).items():
             slots, tested, calibrating = self.trial.draw.once(_group_counts, name)
             counts = np.empty((*self.outcome.tied.shape, len(column.names), 3), np.int32)
             counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names))
@@ -45,14 +46,9 @@ class Measurement:
         return counted
 
 
-def _groupings(rows: Rows) -> dict[str, Column]:
-    """The ways to group rows in which coverage is counted and judged."""
-    return {**({CLASS: Column(rows.y, rows.classes)} if rows.classes else {}), **rows.subgroups}
-
-
 def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Ints, Ints]:
     """The test rows' `_slots` (B, m), and each group's test and calibration rows (B, groups)."""
-    column = _groupings(draw.held)[grouping]
+    column = groupings(draw.held)[grouping]
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
     tested = _totals(slots, size)
     if draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
@@ -61,7 +57,7 @@ def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Ints, Ints]:
 
 
 def _group_sizes(rows: Rows, grouping: str) -> Ints:
-    column = _groupings(rows)[grouping]
+    column = groupings(rows)[grouping]
     return np.bincount(column.codes, minlength=len(column.names))
 
 

@@ -66,7 +66,7 @@ def coverage_of(truth: str) -> Quantity:
 SSC = Quantity(
     "SSC",
     size_stratified_coverage,
-    "the lowest coverage among sets or intervals of one size",
+    "the lowest coverage among sets or intervals of one size, leaving out the empty ones",
     HIGHER,
     shown=True,
     near=claims.COVERAGE,

@@ -1,15 +1,18 @@
 """Columns that suggest a mistake in a study: row ids, and structure that the split ignores."""
 
 import re
+import warnings
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import DATES, REPEATED_ID, warn
+from ..core.errors import DATES, REPEATED_ID, InputError, warn
 from ..core.source import Request
 from . import typed
+from .labels import LabelColumn
+from .names import distinct_ids
 from .sheet import Sheet, name_key
-from .times import looks_like_dates
+from .times import looks_like_dates, read_times
 
 _ROW_ID = re.compile(r"(^|[^a-z])(id|index|idx|row|rownames|key|unnamed|column \d+)($|[^a-z])")
 _WHO = (
@@ -21,6 +24,7 @@ _GROUP_NAME = re.compile(
     rf"(.*[^a-z])?(id|uuid|guid)|id[^a-z].*|({_WHO})[^a-z]?(id|no|nr|num|number|code|key|name)?"
 )
 _CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
+_UNREADABLE = "first give every row its date, written like 2024-01-31"
 _FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
 
 
@@ -37,26 +41,53 @@ def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:
     return bool(in_order or dense or _ROW_ID.search(name_key(column)))
 
 
-def warn_of_ignored_structure(sheet: Sheet, request: Request, used: list[str]) -> None:
+def repeated_id(sheet: Sheet, request: Request, unused: list[str]) -> str:
     """Dropping such a column does not make the rows independent, so dropped ones count too."""
-    columns = [column for column in sheet.frame.columns if column not in used]
-    repeated = (column for column in columns if _is_group(sheet, column))
-    if not (request.group or request.time) and (found := next(repeated, None)):
-        cells = sheet.frame[found]
-        warn(
-            f"Column '{found}' looks like a repeated id: {cells.nunique():,} values in "
-            f"{len(cells):,} rows. A split by row puts the same one among the training, "
-            "calibration and test rows, and can hide that new ones are covered less. "
-            f'To test on new ones, pass --group "{found}".',
-            REPEATED_ID,
-        )
-    dated = (column for column in columns if _is_date(sheet, column))
-    if not request.time and (found := next(dated, None)):
-        warn(
-            f"Column '{found}' looks like a date. A split at random mixes past and future, and can "
-            f'hide that later rows are covered less. To test on those, pass --time "{found}".',
-            DATES,
-        )
+    return "" if request.group else next((c for c in unused if _is_group(sheet, c)), "")
+
+
+def suggest_group(sheet: Sheet, request: Request, column: str) -> bool:
+    """Warn of a repeated id. Returns whether --group would accept it."""
+    if not column or request.time:
+        return False
+    ids = distinct_ids(sheet.cells(column))
+    complete = bool((ids.codes >= 0).all())
+    warn(
+        f"Column '{column}' looks like a repeated id: {len(ids.names):,} values in "
+        f"{len(ids.codes):,} rows. A split by row puts the same one among the training, "
+        "calibration and test rows, and can hide that new ones are covered less. To test on new "
+        f'ones, {"" if complete else "fill in its missing values and "}pass --group "{column}".',
+        REPEATED_ID,
+    )
+    return complete
+
+
+def date_column(sheet: Sheet, request: Request, unused: list[str]) -> str:
+    return "" if request.time else next((c for c in unused if _is_date(sheet, c)), "")
+
+
+def suggest_time(sheet: Sheet, request: Request, column: str) -> bool:
+    """Warn of a column of dates. Returns whether --time would accept it."""
+    if not column:
+        return False
+    accepted = not request.group and _gives_an_order(sheet, column)
+    remedy = f'pass --time "{column}"' if accepted else _UNREADABLE
+    if request.group:
+        remedy = "run a second study in time order, without the groups"
+    warn(
+        f"Column '{column}' looks like a date. A split at random mixes past and future, and can "
+        f"hide that later rows are covered less. To test on those, {remedy}.",
+        DATES,
+    )
+    return accepted
+
+
+def _gives_an_order(sheet: Sheet, column: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(read_times(LabelColumn(sheet, column), "")[0].any())
+    except InputError:
+        return False
 
 
 def _is_date(sheet: Sheet, column: str) -> bool:

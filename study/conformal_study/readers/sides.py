@@ -1,16 +1,18 @@
 """The columns that describe rows without being their label: groups, times and subgroups."""
 
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS, OVERALL
 from ..core.errors import InputError, listing, unknown, warn
-from ..core.rows import Rows
+from ..core.groupings import as_sample
+from ..core.rows import GROUP, TIME, Rows
 from ..core.source import Request
-from .hints import warn_of_ignored_structure
+from . import hints
 from .labels import LabelColumn, column_of
 from .names import distinct_ids
 from .sheet import Sheet, name_key
@@ -26,6 +28,8 @@ class Sides:
     time: LabelColumn | None
     by: list[LabelColumn]
     time_format: str
+    repeated_id: LabelColumn | None = None  # which the study does not ask for
+    could_split_by: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def structural(self) -> list[str]:
@@ -48,6 +52,11 @@ class Sides:
             }
             rows = replace(rows, subgroups=subgroups, combinations=combinations(subgroups))
             remark += f"; subgroups by {listing(side.column for side in self.by)}"
+        rows = replace(rows, could_split_by=self.could_split_by)
+        if ids := self.repeated_id:
+            rows = as_sample(rows, _units(_only(ids, labelled)), ids.column)
+        else:
+            rows = as_sample(rows)
         if self.time:
             times, stamps = read_times(_only(self.time, labelled), self.time_format)
             rows = replace(rows, times=times, stamps=stamps).take(np.argsort(times, kind="stable"))
@@ -96,11 +105,22 @@ def find_sides(
         )
     if isinstance(data, Sheet):
         label = [labels.column] if labels.sheet is data else []
-        warn_of_ignored_structure(data, request, [*label, *sides.names])
-    else:
-        for taken in sides.names:
-            del data[taken]
+        return _with_hints(sides, data, request, [*label, *sides.names])
+    for taken in sides.names:
+        del data[taken]
     return sides
+
+
+def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -> Sides:
+    """Look among the other columns for structure that the split ignores."""
+    unused = [column for column in sheet.frame.columns if column not in used]
+    could_split_by = {}
+    if hints.suggest_group(sheet, request, ids := hints.repeated_id(sheet, request, unused)):
+        could_split_by[GROUP] = ids
+    if hints.suggest_time(sheet, request, dates := hints.date_column(sheet, request, unused)):
+        could_split_by[TIME] = dates
+    repeated_id = LabelColumn(sheet, ids) if ids else None
+    return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by)
 
 
 def _only(side: LabelColumn, kept: Bools) -> LabelColumn:
@@ -111,6 +131,11 @@ def _only(side: LabelColumn, kept: Bools) -> LabelColumn:
 def _claim(column: str) -> str:
     """A column's name in the table of claims, where two names are taken."""
     return f"by {column}" if column in (OVERALL, CLASS) else column
+
+
+def _units(side: LabelColumn) -> Ints:
+    """The rows whose id is missing may all be of one, so they count as one."""
+    return np.unique(distinct_ids(side.sheet.cells(side.column)).codes, return_inverse=True)[1]
 
 
 def _groups(side: LabelColumn) -> Ints:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
+from ..inference.standing import Standing
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 
@@ -64,8 +65,15 @@ def span(counts: Sequence[int]) -> str:
     return f"{low:,} to {high:,}" if low < high else f"{low:,}"
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.3g}%"
+def seeds_of(rows: Sequence[Standing]) -> str:
+    """The seeds behind these rows' means. They differ where a study was only partly grown."""
+    counts = [row.seeds for row in rows if row.seeds and not row.cell.one_series]
+    counts = counts or [max(row.seeds for row in rows)]
+    return "1 seed" if max(counts) == 1 else f"{span(counts)} seeds"
+
+
+def percent(share: float, digits: int = 3) -> str:
+    return f"{float(f'{100 * share:.{digits}g}'):g}%"
 
 
 def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:

@@ -8,10 +8,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from ..core.claims import AT_LEAST, EVERY_SEED
+from ..core.requirement import Requirement, read_requirement
+from ..core.sample import Sample
 
 PRODUCT = "conformal-study"
 FORMAT_VERSION = 3
 REVISION = 1
+MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
 # A version that keeps the per-seed numbers of an earlier one continues that one's folders. The
 # parts whose numbers it has corrected are told apart in design/corrections.py.
@@ -43,7 +46,13 @@ class CellRecord(Record):
     one_series: bool = False  # a file in time order, which has one seed
     periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
     fixed: bool  # whether every seed splits the same rows
+    sample: Sample | None = None  # of those rows; the earliest folders did not record it
     breaches: list[str]
+
+    @property
+    def subject(self) -> str:
+        """What the rows are. The rest of the description lists a file's columns."""
+        return self.description.partition(";")[0]
 
 
 class ClaimRecord(Record):
@@ -75,6 +84,11 @@ class ClaimRecord(Record):
         return 1 if self.side == AT_LEAST else -1
 
     @property
+    def room(self) -> float:
+        """The share of misses that its target allows."""
+        return 1 - self.target if self.sign > 0 else self.target
+
+    @property
     def promise(self) -> str:
         if not self.promised:
             return "none"
@@ -93,6 +107,9 @@ class ArmRecord(Record):
     alpha: float
     score: str = ""  # the name of its built-in score, if that takes forms
     black_box: bool  # the method is the user's, and hides its scores
+    auditable: bool = False  # and an audit can call it as the study does
+    # Whether it would promise 1 − α in this cell if the order of the rows did not matter.
+    promises_if_shuffled: bool = False
     claims: list[ClaimRecord]  # the summary judges the first
 
     @property
@@ -113,6 +130,7 @@ class Manifest(Record):
     study: dict[str, Any]  # the keys of a study file, defaults filled in
     from_objects: bool  # Python objects, which `study` can only name, took part
     notices: list[Notice]
+    other_split: dict[str, Any] = {}  # keys of [split] that the columns suggest, and that would run
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
     metrics: list[str]  # the quantities that are known before the run
@@ -143,6 +161,10 @@ class Manifest(Record):
     @property
     def alphas(self) -> list[float]:
         return self.study["alpha"]
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        return [read_requirement(text) for text in self.study.get("require", ())]
 
     @cached_property
     def factors(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Short names for a study's paths. A study may move, since digests vouch for its files."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 
@@ -24,6 +24,13 @@ def renamed(value: Any, names: Mapping[str, str] | None = None) -> Any:
     if isinstance(value, list):
         return [renamed(item, names) for item in value]
     return (names or {}).get(value, PurePath(value).name) if _is_absolute(value) else value
+
+
+def as_argument(path: str | Path) -> str:
+    """As a command names it: from the working directory, if it lies below that."""
+    path, here = Path(path).resolve(), Path.cwd().resolve()
+    text = str(path.relative_to(here) if here in path.parents else path)
+    return f"./{text}" if text.startswith("-") else text
 
 
 def _paths_in(value: Any) -> Iterator[str]:

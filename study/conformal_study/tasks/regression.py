@@ -54,5 +54,6 @@ TASK = Task(
     users_metric=partial(user_metric, features, "bounds"),
     measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
     asked=(Claim(), Claim(SUBGROUP)),
+    useless=("infinite", "empty"),
     figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
 )

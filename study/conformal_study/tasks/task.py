@@ -87,3 +87,4 @@ class Task:
     quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
+    useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost

@@ -13,7 +13,7 @@ def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -
     cells = [row.cell for row in rows]
     first, parts = cells[0], []
     if len({cell.description for cell in cells}) == 1:
-        parts.append(first.description.partition(";")[0])  # the rest lists a file's columns
+        parts.append(first.subject)
     elif source := _source(manifest):
         parts.append(f"data: {source}")
     parts += [

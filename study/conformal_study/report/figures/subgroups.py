@@ -30,8 +30,8 @@ def subgroups(view: View) -> Drawn | None:
         ax.axvline(view.target, **TARGET)
         points = []
         for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
-            lower, upper = np.clip([own.mean.lower, own.mean.upper], 0, 1)
-            fills.append(fill_for(own.claim.promised, own.verdict))
+            lower, upper = np.clip([own.population.lower, own.population.upper], 0, 1)
+            fills.append(fill_for(own.claim.promised, own.population.verdict))
             mean = replace(own.mean, lower=lower, upper=upper)
             points.append((shown.index(group_name(own)), mean, fills[-1], look[row.method]))
         dots(ax, points)
@@ -48,7 +48,8 @@ def subgroups(view: View) -> Drawn | None:
     label_axes(figure, "Coverage", "Subgroup (share of rows)")
     caption = (
         f"Coverage in each subgroup, pooled over seeds ({view.where()}). The bars are the bounds "
-        "behind each verdict. Only a Mondrian method promises to reach the dashed line in all."
+        "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
+        "the dashed line in all."
     )
     if len(shown) < len(groups):
         caption += f" The {len(shown)} worst-served of {len(groups):,} subgroups are shown."

@@ -8,8 +8,8 @@ import tomli_w
 
 from ...core.errors import InputError
 from ...inference.analysis import Analysis
-from ...inference.comparison import CONFIDENCE
-from ...inference.findings import by_betting
+from ...inference.comparison import CONFIDENCE, Difference
+from ...inference.findings import Estimate, by_betting
 from ...inference.verdict import FAMILY_ERROR
 from ...store import outputs
 from ...store.changes import same_study
@@ -59,10 +59,9 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,
         subgroups=screen.subgroups(analysis, view.rows),
-        subgroup_note=groups.subgroup_note(analysis),
+        subgroup_note=groups.subgroup_note(analysis, view.rows),
         worst_classes=list(groups.worst_classes(view.rows)),
-        recommendations=advice.recommendations(analysis),
-        no_recommendation=advice.why_none(analysis),
+        recommendations=advice.each_setting(analysis),
         pairs=_pairs(view),
         summary=summary,
         all_terms=screen.terms(analysis, summary[0]),
@@ -97,13 +96,22 @@ def _answer(analysis: Analysis) -> dict[str, Any]:
 
 def _pairs(view: View) -> list[dict[str, str]]:
     digits = partial(unrounded, digits=4)
+
+    def interval(gap: Estimate) -> str:
+        return f"{digits(gap.lower)} to {digits(gap.upper)}"
+
+    def intervals(pair: Difference) -> dict[str, str]:
+        if not pair.one.cell.fixed:
+            return {"interval": interval(pair.estimate)}
+        return {"in this file": interval(pair.estimate), "for new data": interval(pair.population)}
+
     here = [pair for pair in view.analysis.differences if pair.one.arm.setting == view.setting]
     return [
         {
             "methods": f"{pair.one.method} − {pair.other.method}",
             "metric": pair.quantity,
             "difference": digits(pair.estimate.value),
-            "interval": f"{digits(pair.estimate.lower)} to {digits(pair.estimate.upper)}",
+            **intervals(pair),
         }
         for pair in here[:_MOST_PAIRS]
     ]

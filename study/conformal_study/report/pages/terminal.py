@@ -61,8 +61,10 @@ def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str
 def show(analysis: Analysis, console: Console) -> None:
     console.print(analysis.manifest.study["question"], style="bold")
     console.print()
-    for sentence in lead(analysis):
+    *sentences, next_step = lead(analysis)
+    for sentence in sentences:
         console.print(sentence)
+    console.print(next_step, soft_wrap=True)  # a command with a line break could not be pasted
     seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
@@ -72,10 +74,10 @@ def show(analysis: Analysis, console: Console) -> None:
         print_table(console, table := [screen.brief(analysis, row) for row in rows], "verdict")
     console.print(screen.terms(analysis, table[0]), style="dim")
     view = choose_view(analysis)
-    if subgroups := screen.subgroups(analysis, view.rows):
+    if note := subgroup_note(analysis, view.rows):
         console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
-        print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
-        note = subgroup_note(analysis)
+        if subgroups := screen.subgroups(analysis, view.rows):
+            print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
         if len(subgroups) > _MOST_SUBGROUPS:
             note += f" claims.csv has all {len(subgroups):,}."
         console.print(note, style="dim")

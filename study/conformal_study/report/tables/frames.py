@@ -14,6 +14,7 @@ from ...core.claims import CLASS
 from ...core.quantity import FIT
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
+from ...inference.quantities import pooled_name
 from ...store.manifest import ArmRecord
 from ..phrases import own_column
 
@@ -38,7 +39,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
         if quantity.known_spread:
             table.add(**{f"expected_{name}": [row.expected for row in rows]})
         if quantity.pooled:
-            table.add(**{f"{name}_pooled": list(map(quantity.pooled, analysis.tally.by_size))})
+            table.add(**{pooled_name(quantity): [row.mean(pooled_name(quantity)) for row in rows]})
     table.add(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
     if has_law:
         table.add(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
@@ -47,9 +48,9 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     kinds = {True: "betting", False: "student"}
     table.add(bounds=_each(firsts, lambda own: kinds[by_betting(analysis.manifest, own.claim)], ""))
     table.add(quantity=_each(firsts, lambda own: own.claim.quantity, ""))
-    best = {choice.best for choice in analysis.choices}
-    table.add(recommended=[row in best for row in rows])
+    table.add(recommended=[row in analysis.recommended for row in rows])
     table.add_beyond(firsts)
+    table.add_population(firsts)
     return table.frame()
 
 
@@ -66,6 +67,7 @@ def claims(analysis: Analysis) -> pd.DataFrame:
     table.add(estimate=[own.mean.value for own in found])
     table.add(estimate_se=[own.mean.error for own in found])
     table.add_beyond(found)
+    table.add_population(found)
     return table.frame()
 
 
@@ -87,6 +89,8 @@ def comparisons(analysis: Analysis) -> pd.DataFrame:
     gaps = [pair.estimate for pair in pairs]
     table.add(difference=[gap.value for gap in gaps], se=[gap.error for gap in gaps])
     table.add(lower=[gap.lower for gap in gaps], upper=[gap.upper for gap in gaps])
+    table.add(population_lower=[pair.population.lower for pair in pairs])
+    table.add(population_upper=[pair.population.upper for pair in pairs])
     return table.frame()
 
 
@@ -137,6 +141,11 @@ class _Columns(dict[str, Any]):
             self.add(**{f"{name}_lower": _each(_about(found, name), lambda own: own.mean.lower)})
             self.add(**{f"{name}_upper": _each(_about(found, name), lambda own: own.mean.upper)})
         self.add(seeds_needed=_each(found, lambda own: own.seeds_needed))
+
+    def add_population(self, found: Shown) -> None:
+        self.add(population_lower=_each(found, lambda own: own.population.lower))
+        self.add(population_upper=_each(found, lambda own: own.population.upper))
+        self.add(population_verdict=_each(found, lambda own: own.population.verdict, ""))
 
     def add_beyond(self, found: Shown) -> None:
         if any(claim.delta for claim in self._analysis.manifest.claims):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ...core.errors import InputError, unknown
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
-from ...inference.choice import leaders
-from ...inference.comparison import paired
+from ...inference.comparison import difference
+from ...inference.findings import Estimate
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
-from ..phrases import aside, counted, setting, to_its_error
+from ..phrases import aside, joined, seeds_of, setting, to_its_error
 from ..view import KEYS, narrowed
 from ..words.findings import STATUSES, claimed
 
@@ -72,14 +72,14 @@ def lay_out(
     marks = {mark for block in blocks for line in block.lines for mark in line.marks}
     words = {"claimed": claimed(analysis), "further": analysis.task.words.further}
     notes = {mark: note.format(**words) for mark, note in _MARKS.items() if mark in marks}
-    caption = _caption(rows, _where(analysis, rows[0], set(KEYS) - set(varied)), versus)
+    caption = _caption(analysis, rows, _where(analysis, rows[0], set(KEYS) - set(varied)), versus)
     return Layout(tuple(quantity.name for quantity in shown), blocks, caption, notes)
 
 
 def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
-    measured = analysis.quantities
+    measured = analysis.quantities.with_pooled
     if asked is None:
-        return measured.headline
+        return analysis.quantities.headline
     names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
     for name in (name for name in names if name not in measured):
         if any(q.name == name and q.on_request for q in analysis.task.quantities):
@@ -97,14 +97,15 @@ def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
 def _lines(
     analysis: Analysis, rows: list[Standing], quantities: list[Quantity], versus: str | None
 ) -> tuple[Line, ...]:
-    bold = {q.name: leaders(rows, q, analysis.quantities.cost, analysis.tally) for q in quantities}
+    choices = [choice for choice in analysis.choices if choice.setting == rows[0].arm.setting]
+    bold = {q.name: [row for choice in choices for row in choice.leaders(q)] for q in quantities}
     baseline, lines = next((row for row in rows if row.method == versus), None), []
     for row in rows:
         estimates = []
         for name in bold:
             own = row.means[name]
             if baseline and baseline is not row:
-                own = paired(analysis.tally.metrics[name], row, baseline)
+                own = _versus(analysis, row, baseline, name)
             text = to_its_error(own.value, own.error, signed=baseline not in (None, row))
             estimates.append(Printed(text, row in bold[name]))
         applies = (
@@ -119,14 +120,24 @@ def _lines(
     return tuple(lines)
 
 
-def _caption(rows: Sequence[Standing], where: str, versus: str | None) -> str:
-    seeds = counted(max(row.seeds for row in rows), "seed")
-    said = f"Means over {seeds}, with their standard errors{aside(where)}."
+def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) -> Estimate:
+    if name not in analysis.quantities:  # it is pooled over the seeds
+        return Estimate(row.mean(name) - baseline.mean(name))
+    return difference(row, baseline, name, analysis.tally).estimate
+
+
+def _caption(analysis: Analysis, rows: Sequence[Standing], where: str, versus: str | None) -> str:
+    said = f"Means over {seeds_of(rows)}, with their standard errors{aside(where)}."
     if any(row.cell.one_series for row in rows):
         said += " A file in time order is run once, and has no standard error."
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
-    return (
-        f"{said} Bold marks the best of the methods that keep their promise, and those that paired "
-        "seeds cannot tell from it."
-    )
+    eligible = "keep their promise"
+    if any(row.in_time_order for row in rows):
+        eligible = "reach the target in time order and stay informative"
+    if requirements := analysis.manifest.requirements:
+        eligible += f" and meet {joined(map(str, requirements))}"
+    ties = "paired seeds cannot tell from it"
+    if any(row.cell.fixed for row in rows):
+        ties = "may be as good on new data"
+    return f"{said} Bold marks the best of the methods that {eligible}, and those that {ties}."

@@ -8,13 +8,16 @@ from ...core.claims import SUBGROUP
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.law import REJECTED, TIES
+from ...inference.quantities import pooled_name
 from ...inference.standing import Standing, any_value, grouped
 from ..phrases import number, own_column, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
+from ..words.groups import standing_of
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
 _BRIEF_COLUMNS = 8
+_FEW_SUBGROUPS = 8  # whose numbers are worth a table even if their verdicts are all the same
 
 
 def by_model(analysis: Analysis) -> dict[str, list[Standing]]:
@@ -36,6 +39,8 @@ def brief(analysis: Analysis, row: Standing) -> Cells:
         cells[quantity.name] = (
             number(row.mean(quantity.name)) if plain else _estimate(row, quantity)
         )
+    if len(analysis.choices) > 1:
+        cells[own_column("use", cells)] = "yes" if row in analysis.recommended else ""
     return cells
 
 
@@ -57,8 +62,8 @@ def whole(analysis: Analysis) -> list[Cells]:
             if quantity.known_spread:
                 cells[own_column("expected", quantities)] = number(row.expected, 4)
                 cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
-        for name, pooled in ((q.name, q.pooled) for q in quantities.values() if q.pooled):
-            cells[f"{name}_pooled"] = number(pooled(analysis.tally.by_size[row.position]))
+        for name in (pooled_name(quantity) for quantity in quantities.values() if quantity.pooled):
+            cells[name] = number(row.mean(name))
         cells |= {fit.name: number(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
         if failures:
             cells["failed"] = f"{row.failed:,}"
@@ -85,7 +90,8 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
 
 
 def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
-    """One row for each subgroup, and one column for each method."""
+    """One row for each subgroup, and one column for each method. It repeats no single word."""
+    varied = len({standing_of(own) for row in rows for own in row.about(SUBGROUP)}) > 1
     table: dict[str, Cells] = {}
     first, second = (
         own_column(n, analysis.manifest.methods) for n in ("subgroup", "share of rows")
@@ -97,7 +103,10 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
         for own in row.about(SUBGROUP):
             name, share = group_name(own), own.rows / tested[own.claim.grouping]
             cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
-            cells[row.method] = f"{number(own.mean.value)} {own.verdict}"
+            word = standing_of(own) if varied else ""
+            cells[row.method] = f"{number(own.mean.value)} {word}".strip()
+    if not varied and len(table) > _FEW_SUBGROUPS:
+        return []
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
     return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
 

@@ -1,89 +1,230 @@
-"""Which method to use, and why."""
+"""Which method to use, at what price, and whom that leaves out. The rule is inference/choice.py."""
 
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.choice import Choice, is_eligible
-from ...inference.standing import Status
-from ..phrases import joined, setting
-from ..view import View
-from .findings import amount
+from ...inference.choice import Choice
+from ...inference.eligibility import Obstacle, allowance
+from ...inference.findings import Finding
+from ...inference.standing import Standing
+from ...inference.student import FEWEST_SEEDS
+from ..phrases import aside, joined, number
+from .findings import achieved, amount
+from .places import title, where, where_all
+from .reasons import leaves_out, passed_over, protection, why_not
+
+_MOST_NAMED = 4
+_WHY_NONE = {
+    None: "each one that keeps its promise leaves a class or subgroup far below the target",
+    Obstacle.FAILED: "seeds failed in each one",
+    Obstacle.BROKEN: "none keeps a promise here",
+    Obstacle.SHORT_SERIES: "the series is too short",
+    Obstacle.NO_PROMISE: "none keeps a promise here",
+    Obstacle.TOO_LITTLE: "none that makes a promise reaches the target",
+    Obstacle.REQUIREMENT: "none that keeps its promise meets the requirements",
+}
+_NOTHING_TO_ADD = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
 
 
-def recommendation(analysis: Analysis, view: View) -> str:
-    """One sentence: for the view's setting, or else for the first that has a method to use."""
-    if not (choices := analysis.choices):
-        return why_none(analysis)
-    here = [choice for choice in choices if choice.best.arm.setting == view.setting]
-    choice = (here or choices)[0]
-    if len(alike := [c for c in choices if c.best.arm.setting == choice.best.arm.setting]) > 1:
-        each = joined(f"{c.best.method} for {_aim(c)}" for c in alike)
-        return f"The methods promise different things: use {each}{_with(analysis, choice)}."
-    everywhere = [c.best.method for c in choices] == [choice.best.method] * len(analysis.settings)
-    if everywhere and len(choices) > 1:
-        why = "is the only method that is shown to keep its promise"
-        if any(c.rivals or c.passed_over for c in choices) and analysis.quantities.cost:
-            why = f"has {_best(analysis)} among the methods that are shown to keep their promise"
-        return f"Use {choice.best.method}, which in every setting {why}."
-    return f"Use {choice.best.method}{_with(analysis, choice)}: {_reason(analysis, choice)}."
+def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
+    """One sentence, on one setting or on several."""
+    if not any(choice.recommended for choice in choices):
+        return _why_none(choices)
+    said = _for_one(choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
+    if short := _worst(choices, groups.underserved):
+        alone = len(choices) == len(choices[0].recommended) == 1
+        who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
+        said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
+    if requirements := analysis.manifest.requirements:
+        return f"To meet {joined(map(str, requirements))}, use {said}."
+    return f"Use {said}."
 
 
-def recommendations(analysis: Analysis) -> list[tuple[str, str]]:
-    """The choice in each setting that has one."""
+def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> str:
+    """One sentence on who may be covered too little, and on the `most` methods that lost out."""
+    lacking = [choice for choice in choices if not (choice.recommended or choice.lacks_a_cost)]
+    if len(choices) == 1:
+        lacking = [one for one in lacking if one.obstacles[one.nearest] not in _NOTHING_TO_ADD]
+    said = [_nearest(analysis, choices, choice) for choice in lacking[:1]]
+    said += _in_doubt(analysis, choices)
+    said += _passed_over(analysis, choices, most)
+    if not said and not _worst(choices, groups.underserved):
+        said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
+    return f"{'; '.join(said)}." if said else ""
+
+
+def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
+    """Titles and advice."""
     return [
         (
-            setting(analysis.manifest, *c.best.arm.setting),
-            f"{c.best.method}: {_reason(analysis, c)}.",
+            title(analysis, choice),
+            f"{recommendation(analysis, [choice])} {left_out(analysis, [choice], _MOST_NAMED)}",
         )
-        for c in analysis.choices
+        for choice in analysis.choices
     ]
 
 
-def _with(analysis: Analysis, choice: Choice) -> str:
-    if len(analysis.settings) == 1:
-        return ""
-    return f" with {setting(analysis.manifest, *choice.best.arm.setting)}"
+def _for_one(choice: Choice) -> str:
+    (best, *others), cost = choice.recommended, choice.cost
+    said = joined((row.method for row in choice.recommended), _MOST_NAMED, link="or")
+    if not cost:
+        return said
+    price = _price([choice], choice.recommended)
+    if others:
+        if any(choice.gap(row, best, cost).estimate.excludes_zero for row in others):
+            told = f"{best.method} does best on this file, but that may not hold for new data"
+        else:
+            told = "these seeds cannot tell them apart"
+        return f"{said}, at {price}: {told}"
+    if best.in_time_order:
+        return f"{said}, which covers {_in_time_order(best)} at {price}"
+    if len(choice.eligible) > 1 and not choice.passed_over:
+        return f"{said}, which has {_best(choice)} ({price})"
+    return f"{said}, at {price}"
 
 
-def _aim(choice: Choice) -> str:
-    claim = choice.best.aim.claim
-    sense = "on average" if claim.delta is None else "in most seeds"
-    return f"“{claim.quantity}” {claim.side} {claim.target:g} {sense}"
+def _in_time_order(row: Standing) -> str:
+    said = f"{number(row.aim.mean.value)} in time order"
+    if row.aim.margin.value < -row.aim.claim.tolerance:
+        said += (
+            f", short of {row.aim.target:g} but within the {number(allowance(row))} that chance "
+            "allows one such series,"
+        )
+    return said
 
 
-def _best(analysis: Analysis) -> str:
-    cost = analysis.quantities.cost
-    assert cost
-    return cost.phrases.best.format(
-        name=cost.name, extreme="highest" if cost.better > 0 else "lowest"
-    )
+def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
+    shares = list(_by_method(choices))
+    if len(shares) == 1:
+        methods, _ = shares[0]
+        every = "both" if len(choices) == 2 else f"all {len(choices):,}"
+        price = _price(choices, _rows_of(methods, choices))
+        said = f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings"
+        return f"{said}, at {price}" if price else said
+    parts = []
+    for methods, own in shares:
+        named = joined(methods, _MOST_NAMED, link="or") if methods else "none of the methods"
+        place = where_all(analysis, own) or f"in {len(own):,} of the {len(choices):,} settings"
+        parts.append(f"{named} {place}{aside(_price(own, _rows_of(methods, own)))}")
+    if len(parts) > _MOST_NAMED:
+        parts[_MOST_NAMED - 1 :] = ["what the table marks in the other settings"]
+    return f"{', '.join(parts[:-1])}, but {parts[-1]}"
 
 
-def why_none(analysis: Analysis) -> str:
-    kept = [row for row in analysis.rows if row.status is Status.KEPT]
-    cost = analysis.quantities.cost
-    if any(is_eligible(row, cost) for row in kept):
+def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choice]]]:
+    """Few parts, each with the methods recommended throughout it. The last may have none."""
+    left = {choice: [row.method for row in choice.recommended] for choice in choices}
+    while counts := Counter(method for methods in left.values() for method in methods):
+        ((commonest, _),) = counts.most_common(1)
+        part = {choice: methods for choice, methods in left.items() if commonest in methods}
+        yield [name for name in counts if all(name in own for own in part.values())], list(part)
+        left = {choice: methods for choice, methods in left.items() if choice not in part}
+    if left:
+        yield [], list(left)
+
+
+def _rows_of(methods: Sequence[str], choices: Sequence[Choice]) -> list[Standing]:
+    return [row for choice in choices for row in choice.recommended if row.method in methods]
+
+
+def _price(choices: Sequence[Choice], rows: Sequence[Standing]) -> str:
+    cost = choices[0].cost
+    return amount(cost, [row.mean(cost.name) for row in rows]) if cost and rows else ""
+
+
+def _best(choice: Choice) -> str:
+    assert choice.cost
+    extreme = "highest" if choice.cost.better > 0 else "lowest"
+    return choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
+
+
+def _why_none(choices: Sequence[Choice]) -> str:
+    if any(choice.lacks_a_cost for choice in choices):
         return (
             "To choose among those that keep their promise, list a cost first under `metrics`, "
             'with better = "lower" or "higher".'
         )
-    if not kept:
-        lacking = "to keep a promise here"
-    elif cost and any(row.reaches_aim for row in kept):
-        lacking = f"to keep its promise at a finite {cost.name}"
-        if kept[0].cell.n_calibration:
-            lacking += ", which takes more calibration rows"
+    said = "No method is recommended" + (" in any setting" if len(choices) > 1 else "")
+    obstacle, *others = {choice.obstacles[choice.nearest] for choice in choices}
+    return f"{said}." if others or obstacle not in _WHY_NONE else f"{said}: {_WHY_NONE[obstacle]}."
+
+
+def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> str:
+    row = choice.nearest
+    name = _name(analysis, choices, row)
+    if choice.eligible:
+        price = _price([choice], [row])
+        has = f"has {_best(choice)} ({price})" if len(choice.eligible) > 1 else f"has {price}"
+        protect = protection(analysis, groups.neglected(row)[0])
+        return f"{name} {has}, but {why_not(analysis, choice, row)}{protect}"
+    nearest = " comes nearest, but" if len(choice.rows) > 1 else ""
+    return f"{name}{nearest} {why_not(analysis, choice, row)}"
+
+
+def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    """The gravest doubt about a recommended method that the recommendation has not voiced."""
+    if found := _worst(choices, groups.doubtful):
+        remark = _too_few(found[0])
+    elif _worst(choices, groups.underserved):
+        return []
+    elif found := _worst(choices, groups.short):
+        remark = ", a small but real shortfall"
+    elif found := _worst(choices, groups.short_in_file):
+        remark = " in this file, but that may not hold for new data"
     else:
-        lacking = "both to keep its promise and to cover as much as you asked for"
-    return f"No method is shown {lacking}, so none is recommended."
+        return []
+    return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
 
 
-def _reason(analysis: Analysis, choice: Choice) -> str:
-    cost, best = analysis.quantities.cost, choice.best
-    price = f" ({amount(cost, best.mean(cost.name))})" if cost else ""
-    also = f" and reach {best.aim.target:g}" if choice.passed_over else ""
-    if not choice.rivals:
-        return f"it is the only method that is shown to keep its promise{also}{price}"
-    reason = f"it has {_best(analysis)} among the methods that keep their promise{also}{price}"
-    if choice.close:
-        close = joined((row.method for row in choice.close), 4)
-        reason += f", though these seeds do not tell it from {close}"
-    return reason
+def _too_few(finding: Finding) -> str:
+    if math.isinf(finding.units) or math.isnan(finding.population.upper):
+        return ", but too few were tested to judge that"
+    if finding.limited_by_seeds:
+        return ", but the seeds are too few to judge that"
+    return f", but the file has too few of them to judge ({finding.units:,.0f} independent ones)"
+
+
+def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    rows = [row for choice in choices for row in choice.recommended]
+    if not (rows and analysis.task.asked):
+        return []
+    if not (kinds := [own.kind for row in rows for own in row.of_groups]):
+        return ["No subgroup was examined, and some may be covered less than the average"]
+    said = f"No {joined(kinds, link='or')} is shown to fall short"
+    if any(row.cell.one_series for row in rows):
+        return [f"{said}, though one series gives no verdict on that"]
+    few = any(row.seeds < FEWEST_SEEDS for row in rows)
+    return [f"{said}, though the seeds are too few to tell" if few else f"{said} with that choice"]
+
+
+def _unfair_rival(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    """It is no smaller, and yet it may be the method that the reader uses today."""
+    rivals = (row for choice in choices for row in choice.eligible)
+    if short := groups.worst_of(map(groups.underserved, rivals)):
+        return [f"{_name(analysis, choices, short[0])} {leaves_out(analysis, short)}"]
+    return []
+
+
+def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> list[str]:
+    """The nearest ones, and one that more seeds would decide."""
+    losers = [(choice, row) for choice in choices for row in choice.passed_over]
+    losers.sort(key=lambda pair: -pair[0].nearness(pair[1]))
+    undecided = [pair for pair in losers if pair[0].obstacles[pair[1]] is Obstacle.UNDECIDED]
+    return [
+        f"{_name(analysis, choices, row)} {passed_over(analysis, choice, row)}"
+        for choice, row in dict.fromkeys([*losers[:most], *undecided[:1]])
+    ]
+
+
+def _worst(choices: Sequence[Choice], find: Callable[[Standing], list[Finding]]) -> list[Finding]:
+    """Of the recommended method in which such a group falls furthest short."""
+    return groups.worst_of(find(row) for choice in choices for row in choice.recommended)
+
+
+def _name(analysis: Analysis, choices: Sequence[Choice], of: Standing | Finding) -> str:
+    """Its method, and its setting if the sentence is about several."""
+    place = where(analysis, analysis.rows[of.position]) if len(choices) > 1 else ""
+    return of.arm.method + place

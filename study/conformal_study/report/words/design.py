@@ -6,7 +6,7 @@ from typing import Any
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
-from ..phrases import joined, span
+from ..phrases import joined, seeds_of, span
 from .findings import claimed
 from .series import periods
 
@@ -46,6 +46,9 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
             yield f"{kind.title()}s", "; ".join(named)
     yield "α", f"{joined(map(str, manifest.alphas))}, {analysis.task.words.alpha}"
     how = " until every verdict was decided or the limit reached" if manifest.until_decided else ""
+    done, wanted = analysis.tally.progress()
+    if done < wanted:
+        how = f" are asked for and {seeds_of(analysis.rows)} have run"
     yield (
         "Seeds",
         f"{analysis.tally.seeds:,}{how}, from root seed {study['root_seed']}; all methods "
@@ -54,6 +57,8 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
     if tolerances := [f"{claim.tolerance:g}" for claim in manifest.claims]:
         missed = f"by which {claimed(analysis)} may miss its target and still hold"
         yield "Tolerance", f"{joined(tolerances, link='or')}, {missed}"
+    if manifest.requirements:
+        yield "Requirements", joined(map(str, manifest.requirements))
     for notice in manifest.notices:
         yield "Notice", notice.text
 

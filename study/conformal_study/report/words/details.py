@@ -9,20 +9,26 @@ from ...core.claims import BREACHES, EVERY_SEED, GROUPED
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...inference.law import REJECTED, TIES
+from ...inference.standing import Status, grouped
 from ...inference.student import FEWEST_SEEDS
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from ..phrases import counted, joined, number, roughly, setting
 from .findings import promised
-from .groups import on_groups
+from .groups import left_open, on_groups
+from .places import where
+from .promises import more_on_promises
 from .series import long_run, on_the_order, periods
 
 
 def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
     return [
+        *more_on_promises(analysis),
+        *left_open(analysis),
         *periods(analysis.manifest),
         *_still_open(analysis),
         *_further_promises(analysis),
+        *_for_new_data(analysis),
         *long_run(analysis),
         *on_groups(analysis),
         *on_the_order(analysis),
@@ -38,7 +44,8 @@ def _still_open(analysis: Analysis) -> Iterator[str]:
         for row in analysis.rows
         if row.verdict == INCONCLUSIVE
         and row.seeds
-        and not (row.cell.one_series or by_betting(analysis.manifest, row.first.claim))
+        and not (row.cell.one_series or row.is_yardstick)
+        and not by_betting(analysis.manifest, row.first.claim)
     ]
     if blocked := [row.method for row in rows if row.failed and math.isnan(row.first.seeds_needed)]:
         yield (
@@ -49,15 +56,16 @@ def _still_open(analysis: Analysis) -> Iterator[str]:
         few = any(row.seeds < FEWEST_SEEDS for row in rows)
         yield (
             (f"A verdict needs at least {FEWEST_SEEDS} seeds. " if few else "")
-            + f"About {roughly(max(row.first.seeds_needed for row in rows))} seeds would decide "
-            f"{joined((row.method for row in rows), 6)}, if the means stay as they are."
+            + f"A fixed number of {roughly(max(row.first.seeds_needed for row in rows))} seeds "
+            f"would decide {joined((row.method for row in rows), 6)}, if the means stay as they "
+            "are. --seeds auto has stricter bounds, and often takes several times as many."
         )
 
 
 def _further_promises(analysis: Analysis) -> Iterator[str]:
     """The overall claims that follow the one in the summary."""
     later: dict[tuple[str, int], list[Finding]] = {}
-    for row in analysis.rows:
+    for row in (row for row in analysis.rows if not row.is_yardstick):
         for place, finding in enumerate(row.overall[1:]):
             later.setdefault((row.method, place), []).append(finding)
     for (method, _), findings in later.items():
@@ -77,9 +85,23 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
             yield f"{method} guarantees only {level}. You asked for 1−α, and it {found}."
 
 
+def _for_new_data(analysis: Analysis) -> Iterator[str]:
+    """No theorem carries the promise of a user's method from a file to its population."""
+    kept = (row for row in analysis.rows if row.status is Status.KEPT and not row.is_yardstick)
+    unsure = (row for row in kept if row.first.population.verdict != HOLDS)
+    for method, (row, *_) in grouped(unsure, lambda row: row.method).items():
+        found = row.first.population
+        yield (
+            f"That {method} holds is shown for this file{where(analysis, row)}. For new data, the "
+            f"file puts its coverage only between {number(found.lower)} and {number(found.upper)}."
+        )
+
+
 def _on_the_law(analysis: Analysis) -> Iterator[str]:
     tested = [row for row in analysis.rows if row.law]
     law = "the exact law, which is how a correct method's coverage varies over seeds"
+    if all(row.is_yardstick for row in tested):
+        law += " on shuffled rows"
     if rejected := [row for row in tested if row.law == REJECTED]:
         worst = min(rejected, key=lambda row: row.law_p)
         yield (
@@ -115,6 +137,7 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
         row.seeds
         for row in analysis.rows
         if row.verdict == HOLDS
+        and not row.is_yardstick
         and not (row.first.claim.sense == EVERY_SEED or by_betting(manifest, row.first.claim))
     ]
     if held:

@@ -7,7 +7,8 @@ from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.standing import Status
-from ..phrases import aside, joined, number, percent, setting, unrounded
+from ..phrases import joined, number, percent, unrounded
+from .places import where
 
 # Each with a class of the page's style sheet, which is also a style of the terminal.
 STATUSES = {
@@ -27,7 +28,11 @@ STATUSES = {
 
 
 def reached(analysis: Analysis, finding: Finding) -> str:
-    """What the method does, such as "covers 0.870 for a target of 0.9 (α = 0.1)"."""
+    """What the method does and where, such as "covers 0.870 for a target of 0.9 (α = 0.1)"."""
+    return achieved(analysis, finding) + where(analysis, analysis.rows[finding.position])
+
+
+def achieved(analysis: Analysis, finding: Finding) -> str:
     claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
     if finding.kind != OVERALL:
         rows = "of class" if finding.kind == CLASS else "with"
@@ -42,7 +47,7 @@ def reached(analysis: Analysis, finding: Finding) -> str:
         said = analysis.quantities[claim.quantity].phrases.reaches.format(
             name=claim.quantity, value=unrounded(value), side=claim.side, level=level
         )
-    return said + where(analysis, finding)
+    return said
 
 
 def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
@@ -70,20 +75,15 @@ def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
     return f"{said.format(**words)}, to within {tolerance:g}"
 
 
-def amount(quantity: Quantity, value: float) -> str:
-    return quantity.phrases.amount.format(name=quantity.name, value=unrounded(value))
+def amount(quantity: Quantity, values: Sequence[float]) -> str:
+    ends = dict.fromkeys(map(unrounded, (min(values), max(values))))
+    return quantity.phrases.amount.format(name=quantity.name, value=" to ".join(ends))
 
 
 def group_name(finding: Finding) -> str:
     if finding.kind == CLASS:
         return f"“{finding.group}”"
     return f"{finding.claim.grouping} = {finding.group}"
-
-
-def where(analysis: Analysis, finding: Finding) -> str:
-    """Its setting in brackets, if its method has several."""
-    several = sum(arm.method == finding.arm.method for arm in analysis.manifest.arms) > 1
-    return aside(setting(analysis.manifest, *finding.arm.setting)) if several else ""
 
 
 def wrong_side(finding: Finding) -> str:

@@ -1,7 +1,6 @@
 """What the answer says about classes and subgroups: who is short, and what was promised them."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ...core.claims import CLASS, SUBGROUP
 from ...core.rows import GROUP
@@ -9,33 +8,15 @@ from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.standing import Standing, grouped
-from ...inference.verdict import HOLDS, INCONCLUSIVE
+from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..phrases import counted, joined, number
-from .findings import group_name, reached, where
+from .findings import group_name
+from .places import where
 
 _MOST_NAMED = 3
+_ENOUGH_ROWS = 30  # of a group, pooled over seeds, before it is named without a verdict
 _PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
-
-
-def for_whom(analysis: Analysis) -> Iterator[str]:
-    """What an overall "holds" must not be read without, in one sentence for each kind of group."""
-
-    def covers(finding: Finding) -> str:
-        return f"{finding.arm.method} {reached(analysis, finding)}"
-
-    for kind in _PLURALS:
-        findings = _of_kind(analysis.rows, kind)
-        promising = _of_kind([row for row in analysis.rows if row.promised], kind)
-        if broken := groups.broken(findings):
-            yield f"The promise to cover each {kind} is broken: {covers(broken[0])}."
-        # The shuffled rows say nothing about the future.
-        elif future := _of_kind([row for row in analysis.rows if row.cell.one_series], kind):
-            if worst := groups.short_in_series(future):
-                yield f"In this one series, {covers(worst)}."
-        elif short := groups.neglected(analysis, promising) or groups.neglected(
-            analysis, findings if kind == SUBGROUP else ()
-        ):
-            yield f"But {covers(short[0])}, which it never promised; {_remedy(analysis, short[0])}."
+_IN_FILE = {HOLDS: "holds in this file", VIOLATED: "short in this file"}
 
 
 def left_open(analysis: Analysis) -> Iterator[str]:
@@ -44,7 +25,7 @@ def left_open(analysis: Analysis) -> Iterator[str]:
     if not (manifest.until_decided and manifest.waits_for_groups) or done < seeds:
         return
     for kind, plural in _PLURALS.items():
-        findings = _of_kind([row for row in analysis.rows if not row.cell.one_series], kind)
+        findings = _of_kind([row for row in analysis.rows if not _is_of_a_series(row)], kind)
         undecided = [own for own in findings if own.claim.promised and own.verdict == INCONCLUSIVE]
         undecided.sort(key=lambda finding: finding.mean.value)
         if names := list(dict.fromkeys(map(group_name, undecided))):
@@ -58,16 +39,32 @@ def left_open(analysis: Analysis) -> Iterator[str]:
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
     """Two sentences for each method that promises its groups anything, or fails some."""
+    rows = [row for row in analysis.rows if not row.is_yardstick or row.broken]
     for kind in _PLURALS:
-        for method, own in grouped(_of_kind(analysis.rows, kind), lambda f: f.arm.method).items():
-            if broken := groups.broken(own):
+        for method, own in grouped(rows, lambda row: row.method).items():
+            if broken := _worst(own, kind, groups.broken):
                 shortfall = _shortfall(analysis, broken)
-                yield f"{method} breaks its promise to cover each {kind}. {shortfall}"
-            elif promised := [finding for finding in own if finding.claim.promised]:
+                yield f"{method} breaks its promise to cover each {kind}. It {shortfall}."
+            elif promised := [one for one in _of_kind(own, kind) if one.claim.promised]:
                 yield _kept(method, kind, promised)
-            if short := groups.neglected(analysis, own):
+            # Where a method is violated overall, it is no news that its groups are.
+            sound = [row for row in own if row.verdict != VIOLATED and not row.broken]
+            if short := _worst(sound, kind, groups.short):
+                never = f"{method} does not cover every {kind}, and never promised to."
+                yield f"{never} It {_shortfall(analysis, short)}."
+            elif short := _worst(sound, kind, groups.short_in_file):
                 shortfall = _shortfall(analysis, short)
-                yield f"{method} does not cover every {kind}, and never promised to. {shortfall}"
+                yield f"In this file {method} {shortfall}, but that may not hold for new data."
+
+
+def _worst(
+    rows: Sequence[Standing], kind: str, find: Callable[[Standing], list[Finding]]
+) -> list[Finding]:
+    return groups.worst_of([own for own in find(row) if own.kind == kind] for row in rows)
+
+
+def _is_of_a_series(row: Standing) -> bool:
+    return row.cell.one_series or row.is_yardstick
 
 
 def _of_kind(rows: Sequence[Standing], kind: str) -> list[Finding]:
@@ -92,30 +89,13 @@ def _shortfall(analysis: Analysis, short: list[Finding]) -> str:
     if len(short) > _MOST_NAMED:
         names.append(counted(len(short) - _MOST_NAMED, "other"))
     noun = _PLURALS[first.kind] if len(short) > 1 else first.kind
-    return (
-        f"It falls short of {first.target:g} for the {noun} "
-        f"{joined(names)}{where(analysis, first)}."
-    )
-
-
-def _remedy(analysis: Analysis, finding: Finding) -> str:
-    """A clause on the method that promises to cover these groups, with its price if it was run."""
-    remedy, cost = groups.remedy(analysis, finding), analysis.quantities.cost
-    if not (remedy and cost):
-        return f"no built-in method promises to cover each {finding.kind} in this setting"
-    if not remedy.row:
-        method = remedy.method or f'its score with form = "{remedy.form}"'
-        return f"add {method}, which does, to see its price in {cost.name}"
-    theirs, own = remedy.row.mean(cost.name), analysis.rows[finding.position].mean(cost.name)
-    price = f"{cost.name} {number(theirs)} instead of {number(own)}"
-    if math.isinf(theirs):
-        price += f", because some {_PLURALS[finding.kind]} have too few calibration rows"
-    return f"{remedy.method} does, at {price}"
+    place = where(analysis, analysis.rows[first.position])
+    return f"falls short of {first.target:g}{place} for the {noun} {joined(names)}"
 
 
 def worst_classes(rows: Sequence[Standing]) -> Iterator[str]:
     for row in rows:
-        known = (finding for finding in row.about(CLASS) if finding.rows >= groups.ENOUGH_ROWS)
+        known = (finding for finding in row.about(CLASS) if finding.rows >= _ENOUGH_ROWS)
         if named := [
             f"{group_name(own)} ({number(own.mean.value)} of {own.rows:,} test rows)"
             for own in sorted(known, key=lambda finding: finding.mean.value)[:_MOST_NAMED]
@@ -123,10 +103,37 @@ def worst_classes(rows: Sequence[Standing]) -> Iterator[str]:
             yield f"{row.method}: {joined(named)}."
 
 
-def subgroup_note(analysis: Analysis) -> str:
+def standing_of(finding: Finding) -> str:
+    """Its verdict for new data, or else what the file shows. Nothing if it is inconclusive."""
+    if finding.population.verdict != INCONCLUSIVE:
+        return finding.population.verdict
+    return _IN_FILE.get(finding.verdict, "")
+
+
+def subgroup_note(analysis: Analysis, rows: Sequence[Standing]) -> str:
+    """It goes under the table of subgroups, or stands for one that would repeat a single word."""
+    if not (findings := groups.lowest_first(_of_kind(rows, SUBGROUP))):
+        return ""
+    words, lowest = {standing_of(finding) for finding in findings}, findings[0]
+    said = []
+    if len(words) == 1:
+        each = counted(len({finding.about for finding in findings}), "subgroup")
+        said.append(
+            f"For each method and each of the {each} the result is “{min(words) or INCONCLUSIVE}”. "
+            f"The lowest coverage is {number(lowest.mean.value)}, of {lowest.arm.method} for "
+            f"{group_name(lowest)}."
+        )
+    elif "" in words:
+        said.append("A number without a word is inconclusive.")
+    if words & set(_IN_FILE.values()):
+        said.append("What is found “in this file” may not hold for new data.")
     if any(cell.unit == GROUP for cell in analysis.manifest.cells):
-        return (
+        said.append(
             "These pool the rows, so a large group counts for more than in the overall coverage. "
             "A new group with few rows may be covered less."
         )
-    return "Only a -mondrian method promises the target in each subgroup."
+    elif any(row.in_time_order for row in rows):
+        said.append("In time order, no method promises the target in each subgroup.")
+    else:
+        said.append("Only a -mondrian method promises the target in each subgroup.")
+    return " ".join(said)

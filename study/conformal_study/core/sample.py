@@ -1,0 +1,15 @@
+"""A file as a sample: how much it can say about the population that it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its units are what is taken for independent: rows, groups, or the values of a repeated id."""
+
+    size: int  # the rows or groups that a split deals
+    units: int
+    # By grouping and name, the units that have a row in that class or subgroup.
+    units_in: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    id_column: str = ""  # if the units are its values

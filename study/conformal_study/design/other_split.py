@@ -1,0 +1,36 @@
+"""The split that a file's columns suggest, if this study could run under it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.method import Method
+from ..core.rows import GROUP
+from ..engine.plan import Cell
+from ..tasks.task import Task
+from .grid import Setting
+
+_SHARES = {"calibration": 0.3, "test": 0.3}  # they suit any number of groups that a hint accepts
+_FEWEST_GROUPS = 2  # that a share must leave, so that it survives being taken of a remainder
+
+
+def other_split(
+    task: Task, cells: Sequence[tuple[Setting, Cell]], methods: Sequence[Method[Any]]
+) -> dict[str, Any]:
+    """The keys of [split] that would change. All data sets share them, so all need the column."""
+    files = [cell.source.fixed for _, cell in cells]
+    for key, column in files[0].could_split_by.items() if files[0] else ():
+        kind = next(kind for kind in task.splits.kinds if kind.offers == key)
+        everywhere = all(rows and rows.could_split_by.get(key) == column for rows in files)
+        if everywhere and not any(method.needs & kind.rules_out.keys() for method in methods):
+            resize = key == GROUP and not all(_suits_groups(*cell) for cell in cells)
+            return {key: column} | (_SHARES if resize else {})
+    return {}
+
+
+def _suits_groups(setting: Setting, cell: Cell) -> bool:
+    """Under --group the sizes count groups, of which there are fewer than rows."""
+    assert cell.source.sample
+    sample, sizes = cell.source.sample, cell.dealer.sizes
+    counts = any(isinstance(setting.split[key], int) for key in _SHARES)
+    smallest = min(sizes.calibration, sizes.test, sizes.train or sizes.test)
+    return not counts and smallest * sample.units / sample.size >= _FEWEST_GROUPS

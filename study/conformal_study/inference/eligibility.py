@@ -1,0 +1,83 @@
+"""Which methods may be recommended, or be bold in a table, and what rules out the others."""
+
+import math
+from enum import IntEnum, auto
+
+from ..store.manifest import Manifest
+from ..tasks import TASKS
+from .standing import Standing
+from .verdict import HOLDS, VIOLATED
+
+_MOST_USELESS = 0.01  # the share of intervals that may be infinite or empty
+_FEWEST_MISSES = 10  # that a series must be long enough to expect
+
+
+class Obstacle(IntEnum):
+    """A method has the first that applies. The later it comes, the nearer the method is."""
+
+    YARDSTICK = auto()
+    NOT_RUN = auto()
+    FAILED = auto()
+    BROKEN = auto()
+    SHORT_SERIES = auto()
+    NO_PROMISE = auto()
+    TOO_LITTLE = auto()
+    USELESS = auto()
+    REQUIREMENT = auto()
+    UNDECIDED = auto()
+
+
+def obstacle(
+    row: Standing, shuffled: Standing | None, manifest: Manifest, cost: str
+) -> Obstacle | None:
+    """None for an eligible method. `shuffled` is its yardstick, if it has one."""
+    if row.is_yardstick:
+        return Obstacle.YARDSTICK
+    if row.failed or not row.seeds:
+        return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
+    if row.broken or (shuffled and shuffled.broken):
+        return Obstacle.BROKEN
+    lacking = _in_time_order(row) if row.in_time_order else _at_random(row)
+    found = [lacking] if lacking else []
+    if is_useless(row, manifest) or (cost and not math.isfinite(row.mean(cost))):
+        found.append(Obstacle.USELESS)
+    if row.misses:
+        found.append(Obstacle.REQUIREMENT)
+    return min(found, default=None)
+
+
+def useless_share(row: Standing, manifest: Manifest) -> float:
+    shares = (row.mean(name) for name in TASKS[manifest.task].useless if name in row.means)
+    return sum(share for share in shares if not math.isnan(share))
+
+
+def is_useless(row: Standing, manifest: Manifest) -> bool:
+    return useless_share(row, manifest) > _MOST_USELESS
+
+
+def steps_needed(alpha: float) -> int:
+    return math.ceil(round(_FEWEST_MISSES / alpha, 6))
+
+
+def allowance(row: Standing) -> float:
+    """How far below its target a series may end: two standard errors, or the tolerance."""
+    noise = math.sqrt(row.arm.alpha * (1 - row.arm.alpha) / row.cell.n_test)
+    return max(row.aim.claim.tolerance, 2 * noise)
+
+
+def _at_random(row: Standing) -> Obstacle | None:
+    """A theorem needs no seeds to confirm it. Any other promise does."""
+    if not row.promised:
+        return Obstacle.NO_PROMISE
+    verdicts = {finding.verdict for finding in row.overall}
+    if row.aim.proved or verdicts == {HOLDS}:
+        return None
+    return Obstacle.TOO_LITTLE if VIOLATED in verdicts else Obstacle.UNDECIDED
+
+
+def _in_time_order(row: Standing) -> Obstacle | None:
+    if row.cell.n_test < steps_needed(row.arm.alpha):
+        return Obstacle.SHORT_SERIES
+    if not (row.arm.promises_if_shuffled or row.promises_long_run):
+        return Obstacle.NO_PROMISE
+    return Obstacle.TOO_LITTLE if row.aim.margin.value < -allowance(row) else None

@@ -1,0 +1,62 @@
+"""The conditions that a user sets with `require`, and by how much a method misses them."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..core.errors import InputError, unknown
+from ..core.requirement import Requirement
+from ..store.manifest import ClaimRecord, Manifest
+from ..tasks import TASKS
+from .findings import Estimate
+from .quantities import Quantities
+from .tally import Tally
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Miss:
+    requirement: Requirement
+    value: float  # NaN if the method has none
+
+    @property
+    def gap(self) -> float:
+        return abs(self.value - self.requirement.level)
+
+    @property
+    def relative_gap(self) -> float:
+        return math.inf if math.isnan(self.gap) else self.gap / (abs(self.requirement.level) or 1)
+
+
+def misses(
+    requirements: Iterable[Requirement],
+    means: Mapping[str, Estimate],
+    claims: Sequence[ClaimRecord],
+) -> Iterator[Miss]:
+    """A claimed quantity is allowed its tolerance, or a correct method would miss half the time."""
+    for requirement in requirements:
+        value = means.get(requirement.metric, Estimate()).value
+        about = (claim for claim in claims if claim.quantity == requirement.metric)
+        tolerance = next((claim.tolerance for claim in about if claim.delta is None), 0)
+        if not requirement.sign * (value - requirement.level) >= -tolerance - _ROUNDING:
+            yield Miss(requirement, value)
+
+
+def check_requirements(manifest: Manifest, tally: Tally) -> bool:
+    """Refuse one whose metric the summary will not have. Returns whether that is known yet.
+
+    Where the methods name their own quantities, it is known once each has returned some.
+    """
+    task, known = TASKS[manifest.task], Quantities(manifest, tally).with_pooled
+    for name in (own.metric for own in manifest.requirements if own.metric not in known):
+        if not task.quantities:
+            ran = {arm.method for at, arm in enumerate(manifest.arms) if tally.succeeded(at).any()}
+            if len(ran) < len(manifest.methods):
+                return False
+            rare = "If only some seeds return it, list it under `metrics`."
+            raise InputError(f"{unknown('metric to require', name, known)} {rare}")
+        if any(quantity.name == name and quantity.on_request for quantity in task.quantities):
+            raise InputError(f"To require {name}, measure it too, with --metric {name}.")
+        raise unknown("metric to require", name, known)
+    return True

@@ -1,0 +1,157 @@
+"""What to do next: a command that runs as printed, or its like for a study that lives in Python."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...core.rows import TIME
+from ...inference import groups
+from ...inference.analysis import Analysis
+from ...inference.eligibility import Obstacle
+from ...inference.findings import Finding
+from ...inference.remedy import remedy
+from ...inference.standing import Status
+from ...store.manifest import MAX_REPLICATIONS, REVISION
+from ...store.paths import as_argument
+from ..phrases import joined
+
+_MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
+
+
+@dataclass(frozen=True)
+class Step:
+    purpose: str  # it follows "to"
+    command: Sequence[str]  # the arguments of conformal-study, or none if it cannot do this
+    in_python: str
+
+
+def next_step(analysis: Analysis) -> str:
+    step = next(_steps(analysis))
+    if step.command:
+        return f"Next, to {step.purpose}, run `conformal-study {shlex.join(step.command)}`."
+    return f"Next, to {step.purpose}, {step.in_python}."
+
+
+def _steps(analysis: Analysis) -> Iterator[Step]:
+    """The most pressing first."""
+    done, seeds = analysis.tally.progress()
+    if done < seeds:
+        yield Step("finish the study", _run(analysis), "run it again with the same `out`")
+    yield from _replay(analysis)
+    choices = analysis.choices
+    neglecting = (
+        choice.nearest for choice in choices if choice.eligible and not choice.recommended
+    )
+    yield from _protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
+    yield from _other_split(analysis)
+    yield from _audit(analysis)
+    rivals = (
+        choice.obstacles[row]
+        for choice in choices
+        for row in (choice.passed_over if choice.recommended else choice.rows)
+    )
+    if Obstacle.UNDECIDED in rivals:
+        yield from _more_seeds(analysis)
+    recommended = [row for choice in choices for row in choice.recommended]
+    yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
+    yield from _forms_of_the_split(analysis)
+    rows = [row for row in analysis.rows if not row.is_yardstick]
+    waiting = Status.OPEN if any(row.promised for row in rows) else Status.UNKNOWN
+    if any(row.status is waiting for row in rows):
+        yield from _more_seeds(analysis)
+    yield Step("get the table for a paper", _read(analysis, "table"), "call `results.table()`")
+
+
+def _read(analysis: Analysis, command: str, *flags: str) -> list[str]:
+    return [command, as_argument(analysis.folder), *flags] if analysis.folder else []
+
+
+def _run(analysis: Analysis, *flags: str, apart: str = "") -> list[str]:
+    """With `apart`, the results cannot join the stored ones, and go to a folder of that ending."""
+    if analysis.manifest.from_objects or not analysis.folder:
+        return []
+    if analysis.manifest.revision < REVISION:  # an early version's folder may not be continued
+        apart = apart or "again"
+    out = ["--out", f"{as_argument(analysis.folder)}-{apart}"] if apart else []
+    return _read(analysis, "run", *flags, *out)
+
+
+def _adding(methods: Iterable[str]) -> list[str]:
+    return [part for method in methods for part in ("--method", method)]
+
+
+def _add(analysis: Analysis, purpose: str, methods: Sequence[str]) -> Step:
+    named = joined(f'"{method}"' for method in methods)
+    return Step(purpose, _run(analysis, *_adding(methods)), f"add {named} to `methods`")
+
+
+def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
+    """The study's first built-in score in each of these forms, unless it has that already."""
+    manifest, methods = analysis.manifest, analysis.task.methods
+    scores = (arm.score for arm in manifest.arms if arm.score in methods.scores)
+    score = next(scores, methods.plainest)
+    return [f"{score}-{form}" for form in forms if f"{score}-{form}" not in manifest.methods]
+
+
+def _replay(analysis: Analysis) -> Iterator[Step]:
+    for problem in analysis.tally.problems:
+        if problem.note.kind == "error":
+            cell, seed, _ = problem.first
+            flags = ["--seed", str(seed), *(["--cell", str(cell)] if cell else [])]
+            command = _read(analysis, "replay", *flags)
+            yield Step("see why a seed failed", command, "read `results.replications.error`")
+
+
+def _protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
+    for finding in groups.lowest_first(short):
+        if not (found := remedy(analysis, finding)).row:
+            does = "protects" if found.promised else "is made for"
+            yield _add(analysis, f"try the form that {does} each {finding.kind}", [found.method])
+
+
+def _other_split(analysis: Analysis) -> Iterator[Step]:
+    """The verdicts may be about a split that does not match real use."""
+    if keys := analysis.manifest.other_split:
+        key, column = next(iter(keys.items()))
+        split = next(kind for kind in analysis.task.splits.kinds if kind.offers == key)
+        flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
+        flags += _adding(_with_forms(analysis, split.forms))
+        tested = "later rows" if key == TIME else f"new values of “{column}”"
+        yield Step(
+            f"test on {tested}, which a split at random may flatter",
+            _run(analysis, *flags, apart=f"by-{key}"),
+            f"run a study with `split={keys!r}`",
+        )
+
+
+def _audit(analysis: Analysis) -> Iterator[Step]:
+    manifest = analysis.manifest
+    entries = dict(zip(manifest.methods, manifest.study["methods"], strict=False))
+    for row in analysis.rows:
+        if row.arm.auditable and row.status is Status.BROKEN:
+            entry = entries[row.method]
+            name = entry["name"] if isinstance(entry, dict) else entry
+            flags = ["--regression"] if analysis.task.sources.regression else []
+            command = [] if name.startswith("<") else ["audit", as_argument(name), *flags]
+            yield Step(f"find the fault in {row.method}", command, "pass it to `cs.audit`")
+
+
+def _more_seeds(analysis: Analysis) -> Iterator[Step]:
+    manifest = analysis.manifest
+    most = MAX_REPLICATIONS // len(manifest.arms)
+    if not manifest.until_decided and manifest.study.get("max_seeds", 0) <= most:
+        command = _run(analysis, "--seeds", "auto")
+        yield Step("decide what is still open", command, 'run it with `seeds="auto"`')
+    elif (seeds := min(_MORE_SEEDS * manifest.seeds, most)) > manifest.seeds:
+        key = "max_seeds" if manifest.until_decided else "seeds"
+        command = _run(analysis, f"--{key.replace('_', '-')}", str(seeds))
+        yield Step("try to decide what is still open", command, f"run it with `{key}={seeds}`")
+
+
+def _forms_of_the_split(analysis: Analysis) -> Iterator[Step]:
+    """Where no method promises or reaches enough, those that are made for the split may."""
+    obstacles = {choice.obstacles[choice.nearest] for choice in analysis.choices}
+    name, *others = {row.cell.split for row in analysis.rows if not row.is_yardstick}
+    methods = _with_forms(analysis, analysis.task.splits.named(name).forms)
+    if methods and not others and obstacles & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
+        yield _add(analysis, "try what is made for this way of splitting the rows", methods)

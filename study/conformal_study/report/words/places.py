@@ -1,0 +1,61 @@
+"""Which settings a sentence is about. Only what tells them from the others is named."""
+
+from collections.abc import Sequence
+
+from ...core.split import ORDER
+from ...inference.analysis import Analysis
+from ...inference.choice import Choice
+from ...inference.standing import Standing
+from ..phrases import aside, joined, setting
+
+_MOST_LISTED = 3
+
+
+def where(analysis: Analysis, row: Standing) -> str:
+    """In brackets, or nothing in a study of one setting."""
+    parts = _distinctive(analysis, row)
+    return aside(", ".join(["on shuffled rows", *parts] if row.is_yardstick else parts))
+
+
+def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
+    """Such as "with α = 0.05 or α = 0.1". Nothing if they are too many to list."""
+    parts = {choice: _of_choice(analysis, choice) for choice in analysis.choices}
+    for place in range(min(map(len, parts.values()))):
+        values = [parts[choice][place] for choice in some]
+        if sum(own[place] in values for own in parts.values()) == len(some):
+            return f"with {joined(values, 6, link='or')}"
+    if len(some) > _MOST_LISTED:
+        return ""
+    return "with " + " or with ".join(", ".join(parts[choice]) for choice in some)
+
+
+def title(analysis: Analysis, choice: Choice) -> str:
+    whole = setting(analysis.manifest, *choice.setting)
+    return ", ".join([whole, *_aim(analysis, choice)])
+
+
+def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
+    return [*_distinctive(analysis, choice.rows[0]), *_aim(analysis, choice)]
+
+
+def _aim(analysis: Analysis, choice: Choice) -> list[str]:
+    """It is named where the methods of a setting promise different things."""
+    if sum(other.setting == choice.setting for other in analysis.choices) == 1:
+        return []
+    claim = choice.rows[0].aim.claim
+    sense = "on average" if claim.delta is None else "in most seeds"
+    return [f"the aim “{claim.quantity}” {claim.side} {claim.target:g} {sense}"]
+
+
+def _distinctive(analysis: Analysis, row: Standing) -> list[str]:
+    manifest = analysis.manifest
+    parts = [
+        f"{factor} = {value}"
+        for factor, value in row.cell.factors.items()
+        if factor != ORDER and any(cell.factors[factor] != value for cell in manifest.cells)
+    ]
+    if len(manifest.models) > 1:
+        parts.append(setting(manifest, model=row.arm.model))
+    if len(manifest.alphas) > 1:
+        parts.append(setting(manifest, alpha=row.arm.alpha))
+    return parts

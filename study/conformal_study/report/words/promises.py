@@ -1,0 +1,187 @@
+"""Whether the promises hold, in clauses. Each starts with a method, and the gravest comes first."""
+
+from collections.abc import Iterator, Sequence
+
+from ...core.claims import MEAN
+from ...inference import groups
+from ...inference.analysis import Analysis
+from ...inference.findings import Finding
+from ...inference.law import REJECTED
+from ...inference.standing import Standing, Status, grouped
+from ...inference.verdict import VIOLATED
+from ..phrases import joined, number, percent
+from .findings import promised, reached, subject
+from .series import of_the_future
+
+_MOST_CLAUSES = 3  # in the answer; the details have the rest
+_KEEPS = "keeps its promise", "keep their promise"
+_NOTABLE_TOLERANCE = 0.2  # as a share of the misses that are asked for
+
+
+def on_promises(analysis: Analysis) -> str:
+    grave, slight = _clauses(analysis)
+    said = grave[:_MOST_CLAUSES] or slight[:1]
+    return "; ".join([*said, *_on_the_tolerance(analysis)]) + "." if said else ""
+
+
+def more_on_promises(analysis: Analysis) -> list[str]:
+    grave, slight = _clauses(analysis)
+    rest = [*grave[_MOST_CLAUSES:], *slight] if grave else slight[1:]
+    return [f"{clause}." for clause in rest]
+
+
+def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
+    """Those that a reader must see, and those that can wait."""
+    # The shuffled rows are only a yardstick, unless a promise breaks even there.
+    rows = [row for row in analysis.rows if not row.is_yardstick or row.broken]
+    grave = [
+        *_broken(analysis, rows),
+        *of_the_future(analysis),
+        *_undecided(analysis, rows),
+        *_kept(analysis, rows),
+        *_in_the_long_run(rows),
+        *_short(analysis, rows),
+    ]
+    return grave, list(_unpromised(analysis, rows))
+
+
+def _with(rows: Sequence[Standing], *statuses: Status) -> list[Standing]:
+    return [row for row in rows if row.status in statuses]
+
+
+def _methods(rows: Sequence[Standing]) -> list[str]:
+    return list(dict.fromkeys(row.method for row in rows))
+
+
+def _of_same_methods(rows: Sequence[Standing], some: Sequence[Standing]) -> list[Standing]:
+    methods = set(_methods(some))
+    return [row for row in rows if row.method in methods]
+
+
+def _promises_a_level(row: Standing) -> bool:
+    return row.promised and not row.promises_long_run
+
+
+def _worst(analysis: Analysis, findings: Sequence[Finding]) -> str:
+    """The one that falls furthest short, with its method where that is not plain."""
+    worst = groups.lowest_first(findings)[0]
+    plain = all(finding.arm.method == worst.arm.method for finding in findings)
+    return f"{'it' if plain else worst.arm.method} {reached(analysis, worst)}"
+
+
+def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+    promises = (own for row in rows for own in row.overall if own.claim.promised)
+    if broken := [finding for finding in promises if finding.verdict == VIOLATED]:
+        breaks = subject(
+            (own.arm.method for own in broken), "breaks its promise", "break their promise"
+        )
+        yield f"{breaks}: {_worst(analysis, broken)}"
+    in_part = _with(rows, Status.BROKEN_IN_PART)
+    of_groups = [finding for row in in_part for finding in groups.broken(row)]
+    for kind, own in grouped(of_groups, lambda finding: finding.kind).items():
+        breaks = subject((one.arm.method for one in own), "breaks its", "break their")
+        yield f"{breaks} promise to cover each {kind}: {_worst(analysis, own)}"
+    if rejected := [row for row in in_part if row.law == REJECTED]:
+        does = subject(_methods(rejected), "does", "do")
+        yield f"{does} not cover as an exact method must, whose law is known"
+    if failed := _with(rows, Status.FAILED):
+        yield f"{subject(_methods(failed), 'has', 'have')} no results, because every seed failed"
+
+
+def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+    still_open = _with(rows, Status.OPEN)
+    for (failed, proved), own in grouped(
+        still_open, lambda row: (row.failed > 0, row.first.proved and not row.failed)
+    ).items():
+        said = f"{subject(_methods(own), 'is', 'are')} still undecided"
+        if len(own) < len(_of_same_methods(rows, own)):
+            said += " in some settings"
+        said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
+        yield f"{said}, but a theorem backs the promise" if proved else said
+    if unjudged := _with(rows, Status.UNJUDGED):
+        cannot = subject(_methods(unjudged), "cannot", "cannot")
+        worst = _worst(analysis, [row.first for row in unjudged])
+        yield f"{cannot} be judged on one series, but {worst}"
+
+
+def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+    """One clause for each kind of promise, on the methods that keep it wherever they make it."""
+    promising = list(filter(_promises_a_level, rows))
+    others = {row.method for row in promising if row.status is not Status.KEPT}
+    kept = [row for row in promising if row.method not in others]
+    for alike in grouped(kept, lambda row: row.first.claim.shape).values():
+        keeps = subject(_methods(alike), *_KEEPS)
+        if len(alike) < len(_of_same_methods(rows, alike)):
+            keeps += ", where there is one,"
+        yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
+
+
+def _in_the_long_run(rows: list[Standing]) -> Iterator[str]:
+    """On a short series this promise is weak or empty, so it comes with the coverage reached."""
+    if kept := [row for row in _with(rows, Status.KEPT) if row.promises_long_run]:
+        keeps = subject(_methods(kept), "keeps its long-run promise", "keep their long-run promise")
+        worst = min(kept, key=lambda row: row.aim.margin.value)
+        who = "it" if len(_methods(kept)) == 1 else f"at the lowest, {worst.method}"
+        bound = number(worst.first.target) if worst.first.target > 0 else "nothing"
+        yield (
+            f"{keeps}: {who} covers {number(worst.aim.mean.value)} where {worst.aim.target:g} was "
+            f"asked, and guarantees {bound} over so many steps"
+        )
+
+
+def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+    if short := _with(rows, Status.TOO_LITTLE):
+        elsewhere = any(row.promised for row in _of_same_methods(rows, short))
+        at = "in some settings" if elsewhere else "here"
+        covers = subject(
+            _methods(short), f"makes no promise {at} and covers", f"make no promise {at} and cover"
+        )
+        findings = [row.first for row in short]
+        yield f"{covers} too little: {_worst(analysis, findings)}{_only_here(findings)}"
+    aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
+    if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
+        covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
+        yield f"{covers}, which it never promised{_only_here(missed)}"
+
+
+def _only_here(findings: Sequence[Finding]) -> str:
+    if groups.lowest_first(findings)[0].population.verdict == VIOLATED:
+        return ""
+    return ", though that is true of this file and may not be of new data"
+
+
+def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+    """Without a promise, a method can only be described."""
+    if unknown := _with(rows, Status.UNKNOWN):
+        makes = subject(_methods(unknown), "makes no promise", "make no promise")
+        breaches = [breach for row in unknown for breach in row.first.unpromised_under]
+        yield (
+            f"{makes} {f'under {joined(breaches)}' if breaches else 'here'}, and these seeds do "
+            f"not decide whether that matters: {_worst(analysis, [row.first for row in unknown])}"
+        )
+    short = _methods(_with(rows, Status.TOO_LITTLE))
+    ample = [row for row in _with(rows, Status.TOO_MUCH, Status.ENOUGH) if row.method not in short]
+    if ample:
+        happens = subject(
+            _methods(ample), "makes no promise, and happens", "make no promise, and happen"
+        )
+        amount = "enough" if _with(ample, Status.ENOUGH) else "more than asked"
+        yield f"{happens} to cover {amount} here"
+    if silent := _with(rows, Status.NO_CLAIM):
+        states = subject(
+            _methods(silent), "states no promise, and so gets", "state no promise, and so get"
+        )
+        yield f"{states} no verdict"
+
+
+def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
+    """A tolerance that is small beside a target of 0.9 is large beside one of 0.99."""
+    judged = (row for row in analysis.rows if row.findings and not row.is_yardstick)
+    claims = (row.aim.claim for row in judged if row.aim.claim.sense == MEAN)
+    extra = {(c.room, c.tolerance): round(c.tolerance / c.room, 9) for c in claims if c.room}
+    if extra and (most := max(extra.values())) > _NOTABLE_TOLERANCE:
+        asked, tolerance = max(extra, key=extra.__getitem__)
+        yield (
+            f"“holds” allows {most:.0%} more misses than asked, "
+            f"{percent(asked + tolerance)} in place of {percent(asked)}"
+        )

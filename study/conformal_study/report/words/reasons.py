@@ -1,0 +1,113 @@
+"""Why a method is not the one to use, and what it would have saved."""
+
+import math
+from collections.abc import Sequence
+
+from ...inference import groups
+from ...inference.analysis import Analysis
+from ...inference.choice import Choice
+from ...inference.eligibility import Obstacle, is_useless, steps_needed, useless_share
+from ...inference.findings import Finding
+from ...inference.remedy import remedy
+from ...inference.requirements import Miss
+from ...inference.standing import Standing
+from ..phrases import counted, joined, number, percent, unrounded
+from .findings import achieved, amount
+from .places import where
+
+_PLAIN_REASONS = {
+    Obstacle.NOT_RUN: "has not run yet",
+    Obstacle.BROKEN: "breaks its promise",
+    Obstacle.NO_PROMISE: "makes no promise here",
+    Obstacle.UNDECIDED: "is not yet shown to reach its target, which more seeds would decide",
+}
+
+
+def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
+    """It follows the method's name."""
+    match obstacle := choice.obstacles[row]:
+        case None:
+            return leaves_out(analysis, groups.neglected(row) or groups.underserved(row))
+        case Obstacle.FAILED:
+            return f"failed in {counted(row.failed, 'seed')}"
+        case Obstacle.SHORT_SERIES:
+            return (
+                f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
+                f"needs {steps_needed(row.arm.alpha):,}"
+            )
+        case Obstacle.TOO_LITTLE:
+            return achieved(analysis, row.aim)
+        case Obstacle.USELESS:
+            return _useless(analysis, choice, row)
+        case Obstacle.REQUIREMENT:
+            return _missed(row.misses)
+    return _PLAIN_REASONS[obstacle]
+
+
+def passed_over(analysis: Analysis, choice: Choice, row: Standing) -> str:
+    """It follows the name of a method that is smaller than the recommended one."""
+    assert choice.cost
+    own, best = (one.mean(choice.cost.name) for one in (row, choice.recommended[0]))
+    if choice.obstacles[row] is Obstacle.USELESS:
+        saves = "look better"
+    elif 0 <= own < best:
+        saves = f"save {percent(1 - own / best, 2)}"
+    else:
+        saves = "do better"
+    return (
+        f"would {saves}, with {choice.cost.name} {unrounded(own)} instead of "
+        f"{unrounded(best)}, but {why_not(analysis, choice, row)}"
+    )
+
+
+def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
+    said = achieved(analysis, short[0])
+    return f"{said} (the lowest of {len(short)} such groups)" if len(short) > 1 else said
+
+
+def protection(analysis: Analysis, finding: Finding) -> str:
+    """It follows the name of a class or subgroup, and tells of the form that is made for it."""
+    found, cost = remedy(analysis, finding), analysis.quantities.cost
+    row = found.row if found.row and found.row.seeds else None
+    if not cost or (row and row.position == finding.position):
+        return ""
+    if not found.promised:
+        theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
+        does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
+        breaches = joined(finding.unpromised_under)
+        return f", and {found.method} {does} but promises nothing under {breaches}"
+    if not row:
+        return f", which {found.method} would protect"
+    said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
+    return f"{said}, for lack of calibration rows" if math.isinf(row.mean(cost.name)) else said
+
+
+def unmet(analysis: Analysis, choice: Choice) -> str:
+    """Why no method meets the requirements in this setting."""
+    row = choice.nearest
+    said = why_not(analysis, choice, row)
+    if row.misses and row.seeds and choice.obstacles[row] is not Obstacle.REQUIREMENT:
+        said += f", and {_missed(row.misses)}"
+    return (
+        f"The requirements are not met{where(analysis, row)}: {row.method} comes nearest, but "
+        f"{said}."
+    )
+
+
+def _missed(missed: Sequence[Miss]) -> str:
+    return joined(
+        f"has no value of {miss.requirement.metric}"
+        if math.isnan(miss.value)
+        else f"misses {miss.requirement} by {unrounded(miss.gap)} (it has {unrounded(miss.value)})"
+        for miss in missed
+    )
+
+
+def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
+    noun = analysis.task.words.noun
+    if is_useless(row, analysis.manifest):
+        share = percent(useless_share(row, analysis.manifest), 2)
+        return f"gives infinite or empty {noun} for {share} of the rows"
+    assert choice.cost
+    said = f"has no finite {choice.cost.name}"
+    return f"{said}, which takes more calibration rows" if row.cell.n_calibration else said
