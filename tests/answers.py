@@ -1,0 +1,82 @@
+"""Small files with a known story, and a reader of the answer that a command prints."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+
+QUIET = ["--jobs", "1", "--no-report"]
+
+
+@dataclass
+class Answer:
+    status: int
+    out: str
+    err: str
+    results: object
+
+    @property
+    def sentences(self):
+        return self.out.split("\n\n")[1].splitlines()
+
+    @property
+    def text(self):
+        return " ".join(self.sentences)
+
+    @property
+    def recommended(self):
+        return self.results.summary.query("recommended").method.tolist()
+
+    @property
+    def command(self):
+        (command,) = re.findall(r"`conformal-study (.*)`", self.text)
+        return shlex.split(command)
+
+    def bold(self, metric):
+        lines = self.results.table(metric).to_markdown().splitlines()
+        return [line.split(" | ")[-2].lstrip("| ").split()[0] for line in lines if "**" in line]
+
+    def claim(self, method, group):
+        claims = self.results.claims
+        return claims[(claims.method == method) & (claims.group == group)].iloc[0]
+
+
+def answer(cli, command):
+    """Run a study, given as text or as arguments, and check what every answer must satisfy."""
+    done = cli([*(shlex.split(command) if isinstance(command, str) else command), *QUIET])
+    assert done.status in (0, 1), done.err
+    folder = re.findall(r"^Wrote (.*)/summary.csv", done.out, re.MULTILINE)[0]
+    found = Answer(done.status, done.out, done.err, cs.load(folder))
+    assert len(found.sentences) <= 5 and found.sentences[-1].startswith("Next")
+    assert repr(found.results).split("\n\n")[1].splitlines() == found.sentences
+    return found
+
+
+def follow(cli, first, most=3):
+    """Run each next command in turn. Returns the answers of those that run a study."""
+    answers = [first]
+    while len(answers) <= most:
+        if (command := answers[-1].command)[0] != "run":
+            done = cli(command)
+            assert done.status == (command[0] != "table"), done.err  # the others show a fault
+            break
+        answers.append(answer(cli, command))
+    return answers[1:]
+
+
+def rare_class(rows=3000, share=0.04, seed=0):
+    """Calibrated probabilities of a rare finding, which `lac` mostly leaves out."""
+    rng = np.random.default_rng(seed)
+    ill = rng.random(rows) < share
+    odds = share / (1 - share) * np.exp(1.5 * (rng.normal(1.5 * ill) - 0.75))
+    p = odds / (1 + odds)
+    return pd.DataFrame({"ill": p, "well": 1 - p, "y": np.where(ill, "ill", "well")})
+
+
+def errors(spread, seed=0, **columns):
+    """Saved predictions whose errors have this spread in each row."""
+    noise = np.random.default_rng(seed).standard_normal(len(spread))
+    return pd.DataFrame({"y": noise * spread, "guess": 0.0, **columns})

@@ -1,0 +1,319 @@
+"""Small scenarios: what is recommended, what the answer states, and that its commands run."""
+
+import html
+import re
+from pathlib import Path
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import pytest
+from answers import answer, errors, follow, rare_class
+from support import pool, run, saved
+
+SETS = "run --probabilities d.csv --label y --alpha 0.1 --seeds 40"
+INTERVALS = "run --predictions d.csv --label y --point guess --alpha 0.1 --seeds 40"
+IN_TIME = f"{INTERVALS} --seeds 2 --time t --calibration 300"
+MINE = """
+import conformal_study as cs
+
+def lac(p_cal, y_cal, p_test, alpha):
+    return cs.predict_sets("lac", p_cal, y_cal, p_test, alpha)
+
+def short(p_cal, y_cal, p_test, alpha, by=3):
+    return lac(p_cal, y_cal, p_test, by * alpha)
+
+def flaky(p_cal, y_cal, p_test, alpha, rng):
+    return lac(p_cal, y_cal, p_test, alpha) if rng.random() > 0.1 else None
+"""
+
+
+@pytest.fixture
+def ask(cli):
+    Path("mine.py").write_text(MINE)
+
+    def ask(command, frame=None, study=""):
+        if frame is not None:
+            frame.to_csv("d.csv", index=False)
+        Path("s.toml").write_text(study)
+        return answer(cli, command)
+
+    return ask
+
+
+def two_areas(ratio, rows=4000):
+    area = np.tile(["town", "farm"], rows // 2)
+    return errors(np.where(area == "farm", ratio, 1), area=area)
+
+
+def growing(rows=1500):
+    return errors(np.linspace(1, 3, rows), t=np.arange(rows))
+
+
+def test_a_neglected_class_stops_the_recommendation_until_its_form_is_added(ask, cli):
+    first = ask(SETS, rare_class())
+    assert first.recommended == [] and "Use " not in first.text
+    covered = first.claim("lac", "ill").coverage
+    assert covered < 0.3 and f"covers only {covered:.3f} of the rows of class “ill”" in first.text
+    assert first.command == ["run", "reports/d", "--method", "lac-classwise"]
+    second = follow(cli, first)[0]
+    assert second.recommended == ["lac-classwise"] and "1 of 4 summary rows are new" in second.err
+    assert re.search(r"lac would save \d+%.*class “ill”", second.text)
+
+
+def test_a_neglected_class_stops_the_hierarchical_form_too(ask, cli):
+    first = ask(f"{SETS} --group id", rare_class().assign(id=np.arange(3000) // 5))
+    assert first.recommended == [] and "lac-hierarchical has" in first.text
+    assert "lac-classwise may help but promises nothing under a split by group" in first.text
+    second = follow(cli, first, most=1)[0]
+    covered = second.claim("lac-classwise", "ill").coverage
+    assert second.recommended == [] and f"lac-classwise covers {covered:.3f} of them" in second.text
+
+
+def test_a_theorem_is_recommended_before_the_seeds_confirm_it(ask, cli):
+    study = 'models = "oracle"\ndata = { rows = 2000 }'
+    found = ask(
+        "run s.toml --method lac --method aps-inclusive --alpha 0.1 --seeds 40", None, study
+    )
+    assert found.results.summary.verdict.tolist() == ["inconclusive", "holds"]
+    assert found.recommended == found.bold("avgC") == ["lac"]
+    assert found.command[-2:] == ["--seeds", "auto"] and not re.search(r"\d", found.sentences[-1])
+    assert "A fixed number of" in found.out
+
+
+def test_a_users_method_waits_for_its_verdict_and_the_answer_says_what_it_would_save(ask, cli):
+    p, y = pool(2000)
+    frame = pd.DataFrame(p).add_prefix("p").assign(y=y)
+    first = ask(f"{SETS} --method mine:lac --method aps-inclusive", frame)
+    assert first.recommended == ["aps-inclusive"]
+    assert re.search(r"mine:lac would save \d+%.*more seeds would decide", first.text)
+    second = follow(cli, first)[0]
+    assert second.recommended == ["mine:lac"]
+    assert "That mine:lac holds is shown for this file" in second.out
+
+
+@pytest.mark.parametrize(
+    ("ratio", "methods", "best", "said"),
+    [
+        (1.3, "absolute", "absolute", "area = farm, which absolute-mondrian would protect"),
+        (1.3, "absolute absolute-mondrian", "absolute-mondrian", "absolute .*area = farm"),
+        (4, "absolute", None, "far below the target.*area = farm"),
+    ],
+)
+def test_a_subgroup_that_falls_short(ask, cli, ratio, methods, best, said):
+    flags = "".join(f" --method {method}" for method in methods.split())
+    found = ask(f"{INTERVALS} --by area{flags}", two_areas(ratio) if best else lopsided())
+    assert found.recommended == ([best] if best else [])
+    assert re.search(said, found.text)
+    assert ("absolute-mondrian" in found.command) == (methods == "absolute")
+    follow(cli, found, most=1)
+
+
+def lopsided():
+    area = np.tile(["town", "town", "town", "farm"], 500)
+    return errors(np.where(area == "farm", 4, 1), area=area)
+
+
+@pytest.mark.parametrize(("widening", "best"), [(1.09, "fair"), (1.11, "absolute")])
+def test_a_method_that_underserves_no_one_may_be_a_tenth_larger(widening, best):
+    def fair(prediction_cal, y_cal, prediction_test, alpha):
+        reach = widening * np.sort(np.abs(y_cal))[int(np.ceil((len(y_cal) + 1) * 0.9)) - 1]
+        return np.column_stack([prediction_test - reach, prediction_test + reach])
+
+    data = {"predictions": two_areas(1.25, 10_000), "label": "y", "point": "guess"}
+    results = run(seeds=30, data=data, by="area", methods=["absolute", fair], models="saved")
+    assert results.summary.query("recommended").method.tolist() == [best]
+
+
+def test_a_group_with_too_few_rows_is_named_and_stops_nothing(ask):
+    frame = errors(np.ones(1000), area=["isle"] * 6 + ["town"] * 994)
+    frame.loc[:5, "y"] = [9, 9, 0, 0, 0, 0]
+    found = ask(f"{INTERVALS} --seeds 200 --by area --method absolute", frame)
+    assert found.recommended == ["absolute"]
+    assert re.search(r"area = isle, but the file has too few of them to judge \(6 ", found.text)
+
+
+def test_a_column_of_noise_is_short_in_the_file_and_no_more(ask):
+    frame = errors(np.ones(1000), noise=np.random.default_rng(1).integers(5, size=1000))
+    found = ask(f"{INTERVALS} --seeds 400 --by noise --method absolute", frame)
+    claims = found.results.claims
+    assert "violated" in set(claims.verdict) - set(claims.population_verdict)
+    assert "in this file, but that may not hold for new data" in found.text
+    assert "violated" not in found.out and "short in this file" in found.out
+    assert "rows are independent" in found.text
+
+
+def test_two_equally_good_scores_are_both_recommended_and_bold():
+    rng = np.random.default_rng(0)
+    p, y = pool(1000)
+    marks = rng.integers(2, size=(2, 1000))  # each score is blurred in another half of the rows
+    blur = {row.tobytes(): mark for row, mark in zip(p, marks.T, strict=True)}
+
+    def score(p, which):
+        return -p * np.array([1 + blur[row.tobytes()][which] for row in p])[:, None]
+
+    methods = [{"score": score, "which": which, "label": f"s{which}"} for which in (0, 1)]
+    results = run(seeds=300, data=saved(p, y), methods=methods)
+    gap = results.comparisons.iloc[0]
+    assert gap.lower * gap.upper > 0 > gap.population_lower * gap.population_upper
+    assert results.summary.recommended.all()
+    assert results.table("avgC").to_markdown().count("**") == 4
+    assert "does best on this file, but that may not hold for new data" in repr(results)
+
+
+def test_infinite_intervals_win_nothing_in_time_order(ask, cli):
+    jumpy = '{ name = "absolute-aci", gamma = 0.5, label = "jumpy" }'
+    found = ask(f"{IN_TIME} s.toml", growing(), f'methods = ["absolute", "absolute-aci", {jumpy}]')
+    future = found.results.summary.query("order == 'time'").set_index("method")
+    assert future.width.jumpy < future.width["absolute-aci"] and future.verdict.jumpy == "holds"
+    assert found.recommended == found.bold("width") == ["absolute-aci"]
+    assert f"infinite or empty intervals for {future.infinite.jumpy:.0%}" in found.text
+    follow(cli, found)
+
+
+def test_no_figure_of_the_shuffled_rows_passes_for_one_in_time_order(ask):
+    """Here the future is calm, so that the shuffled rows have the worse figures."""
+    frame = errors(np.linspace(3, 1, 1500), t=np.arange(1500), g=["a", "b"] * 750)
+    found = ask(f"{IN_TIME} --method absolute --method absolute-aci --by g", frame)
+    future, shuffled = found.results.summary.query("method == 'absolute-aci'").itertuples()
+    assert shuffled.worst_window < future.worst_window
+    assert f"absolute-aci covers {future.coverage:.4f}" in found.out
+    assert "would decide" not in found.out and not shuffled.recommended
+
+
+def test_a_generated_series_gets_a_recommendation(ask):
+    study = (
+        "data = { source = 'series', change = 'drift' }\nsplit = { test = 2000, calibration = 200 }"
+    )
+    found = ask(
+        "run s.toml --alpha 0.1 --seeds 4 --method absolute --method absolute-aci", None, study
+    )
+    assert found.recommended == ["absolute-aci"]
+    assert f"covers {found.results.summary.coverage[1]:.3f} in time order" in found.text
+
+
+@pytest.mark.parametrize(("steps", "recommended"), [(99, []), (100, ["absolute"])])
+def test_a_series_needs_ten_expected_misses(ask, steps, recommended):
+    frame = errors(np.r_[np.ones(300), np.full(steps, 0.5)], t=np.arange(300 + steps))
+    found = ask(f"{IN_TIME} --method absolute", frame)
+    assert found.recommended == recommended
+    assert ("the series is too short" in found.text) == (not recommended)
+
+
+def test_a_fixed_threshold_that_falls_behind_leads_to_the_forms_that_follow(ask, cli):
+    first = ask(f"{IN_TIME} --method absolute", growing())
+    assert first.recommended == [] and len(follow(cli, first)[0].recommended) == 1
+
+
+def test_a_neglected_class_counts_in_time_order_too(ask):
+    frame = rare_class().assign(t=np.arange(3000))
+    found = ask(f"{SETS} --seeds 2 --time t --method lac --method lac-classwise", frame)
+    assert found.recommended == ["lac-classwise"]
+
+
+def test_several_data_sets_are_all_answered_and_the_page_says_the_same(ask, cli, monkeypatch):
+    monkeypatch.setattr("conformal_study.report.pages.page.draw_all", lambda view: [])
+    rare_class(share=0.5).to_csv("even.csv", index=False)
+    flags = "--probabilities even.csv --method lac --method top-k"
+    found = ask(f"{SETS} {flags} --out both", rare_class())
+    use = found.sentences[2]
+    assert re.search("lac with .*even.csv.*but none of the methods with .*d.csv", use)
+    assert cli("report both").out.split("\n\n")[1].splitlines() == found.sentences
+    page = Path("both/index.html").read_text().split('class="answer"')[1].split("</div>")[0]
+    shown = re.findall("<p>(.*)</p>", html.unescape(re.sub("</?code>", "`", page)))
+    assert shown == found.sentences
+
+
+def test_several_alphas_that_agree_and_a_tolerance_that_matters(ask):
+    study = 'models = "oracle"\ndata = { rows = 3000 }\nmethods = ["lac", "aps-inclusive"]'
+    found = ask("run s.toml --alpha 0.01 --alpha 0.1 --seeds 30", None, study)
+    assert "Use lac in both settings" in found.text
+    assert "allows 50% more misses than asked, 1.5% in place of 1%" in found.text
+    assert "more misses" not in ask("run s.toml --alpha 0.025 --seeds 2 --out b", None, study).out
+
+
+PEOPLE = np.arange(600) // 4
+DAYS = pd.date_range("2020-01-01", periods=600).astype(str)
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags", "split"),
+    [
+        ({"id": PEOPLE}, "", "--group"),
+        ({"the id": PEOPLE}, "--calibration 400 --out 'a b'", "--group"),
+        ({"id": PEOPLE // 5}, "--test 0.01", "--group"),
+        ({"id": PEOPLE, "date": DAYS}, "", "--group"),
+        ({"date": DAYS}, "", "--time"),
+        ({"id": [None, *map(str, PEOPLE[1:])]}, "", None),
+        ({"id": PEOPLE}, "--predictions plain.csv", None),
+        ({"id": PEOPLE, "date": DAYS}, "--time date", None),
+        ({"id": PEOPLE, "date": DAYS}, "--group id", None),
+        ({"date": [*DAYS[1:], None]}, "", None),
+    ],
+)
+def test_another_split_is_advised_only_where_it_runs(ask, cli, columns, flags, split):
+    errors(np.ones(600)).to_csv("plain.csv", index=False)
+    found = ask(f"{INTERVALS} --seeds 2 {flags}", errors(np.ones(600), **columns))
+    assert set(re.findall("--group|--time", found.out)) == ({split} if split else set())
+    if split:
+        assert len(follow(cli, found, most=1)) == 1
+    elif "plain" not in flags:
+        assert not re.search(r"(ones|those), pass --", found.err)
+
+
+def test_time_order_is_not_advised_for_a_method_that_refits(ask):
+    frame = errors(np.ones(600), date=DAYS, x=np.arange(600) % 7)
+    command = "run --table d.csv --label y --regression --drop date --seeds 2 --method cv+"
+    found = ask(command, frame)
+    assert "--time" not in found.out and "a column of dates puts in doubt" in found.text
+
+
+@pytest.mark.parametrize(
+    ("method", "command"),
+    [
+        ('"mine:short"', "audit"),
+        ('"mine:flaky"', "replay"),
+        ('{ name = "mine:short", by = 4 }', "table"),
+    ],
+)
+def test_a_faulty_function_leads_to_the_command_that_shows_the_fault(ask, cli, method, command):
+    found = ask(f"{SETS} s.toml", rare_class(share=0.5), f"methods = [{method}]")
+    assert (found.recommended, found.command[0]) == ([], command)
+    follow(cli, found)
+
+
+def test_a_table_of_one_word_is_a_sentence(ask):
+    found = ask(
+        f"{INTERVALS} --seeds 5 --by g",
+        errors(np.ones(2000), g=[f"g{n % 40}" for n in range(2000)]),
+    )
+    assert "each of the 40 subgroups the result is “inconclusive”" in found.out
+    assert found.out.count("inconclusive") < 6 and "share of rows  " not in found.out
+
+
+def test_a_partly_grown_folder_tells_its_seeds_and_how_to_finish(ask, cli, monkeypatch):
+    ask(f"{SETS} --method lac --seeds 20", rare_class())
+    ask(f"{SETS} --method aps --seeds 50")
+    with monkeypatch.context() as patch:
+        patch.setattr("conformal_study.api._fill", lambda *_: None)
+        found = ask(f"{SETS} --method lac --method aps --seeds 90")
+    assert "20 to 50 seeds" in found.sentences[0]
+    assert "Means over 20 to 50 seeds" in found.results.table().to_markdown()
+    assert found.command == ["run", "reports/d"]
+    assert set(follow(cli, found, most=1)[0].results.summary.seeds) == {90}
+
+
+def test_ssc_says_what_it_leaves_out_and_its_pooled_figure_goes_in_a_table(ask, cli):
+    found = ask(SETS, rare_class())
+    assert "of one size, leaving out the empty ones" in found.out
+    pooled = found.results.summary.SSC_pooled
+    table = cli("table reports/d --metric SSC_pooled --versus naive --format markdown").out
+    assert f"| {pooled[0]:.3f} |" in table and f"{abs(pooled[1] - pooled[0]):.3f} |" in table
+
+
+def test_a_study_in_python_is_told_what_to_change_there(here):
+    frame = rare_class()
+    for out in (None, "out"):
+        said = repr(run(out, seeds=30, data=saved(frame, "y"))).split("\n\n")[1]
+        assert said.endswith('add "lac-classwise" to `methods`.')
+    assert not cs.load("out").summary.recommended.any()
