@@ -37,11 +37,12 @@ publish: studies ## Refresh the summaries and figures that the docs show
 test: $(VENV)/.installed-test ## Run the tests
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
-bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE; BESIDE=commit adds an earlier commit
+bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE, and measure its error rates on files; BESIDE=commit adds an earlier commit
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/cluster.py
+	$(BIN)/python benchmarks/population_error.py
 	$(if $(BESIDE),$(BIN)/python benchmarks/beside.py .venv-$(BESIDE)/bin/python)
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy, and check the layers
