@@ -1,4 +1,5 @@
 import re
+import shlex
 import warnings
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,7 @@ def follow(page, cli, seeds=3):
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 exec(text, names)
         elif language == "sh":
-            command = text.split()[1:]
+            command = shlex.split(text)[1:]
             quick = ["--seeds", str(seeds), "--jobs", "1", "--no-report"] * (command[0] == "run")
             assert cli(command + quick).status == 0, text
     return names
@@ -47,6 +48,13 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 def test_the_walk_through_time_shows_what_it_says(cli):
     follow("time.md", cli)
     assert "Use absolute-" in repr(cs.load("reports/sales"))
+
+
+def test_the_walk_to_a_recommendation_shows_what_it_says(cli):
+    follow("advice.md", cli, seeds=30)
+    results = cs.load("reports/patients")
+    assert results.summary.query("recommended").method.tolist() == ["lac-classwise"]
+    assert results.claims.query("method == 'lac' and group == 'ill'").coverage.item() < 0.15
 
 
 def test_the_walk_through_runs(cli, here, monkeypatch):

@@ -54,6 +54,14 @@ class Choice:
             return [best]
         return [best, *(row for row in others if self._as_good(row, best, self.cost))]
 
+    @property
+    def differ_in_file(self) -> bool:
+        """Whether the file tells the recommended methods apart, though new data might not."""
+        if not (self.cost and self.recommended):
+            return False
+        best, *others = self.recommended
+        return any(self._gap(row, best, self.cost).estimate.excludes_zero for row in others)
+
     @cached_property
     def passed_over(self) -> list[Standing]:
         """The methods that are smaller than the best, the nearest to being chosen first."""
@@ -85,15 +93,15 @@ class Choice:
             return [row for row in known if row.mean(quantity.name) == best.mean(quantity.name)]
         return [row for row in known if row is best or self._as_good(row, best, quantity)]
 
-    def gap(self, row: Standing, other: Standing, quantity: Quantity) -> Difference:
-        return difference(row, other, quantity.name, self.tally, self.pairs)
-
     def nearness(self, row: Standing) -> float:
         """To being chosen. An eligible method is nearest."""
         return self.obstacles[row] or math.inf
 
+    def _gap(self, row: Standing, other: Standing, quantity: Quantity) -> Difference:
+        return difference(row, other, quantity.name, self.tally, self.pairs)
+
     def _as_good(self, row: Standing, best: Standing, quantity: Quantity) -> bool:
-        return not self.gap(row, best, quantity).population.excludes_zero
+        return not self._gap(row, best, quantity).population.excludes_zero
 
     def _size(self, row: Standing) -> float:
         """The cost, turned so that less is better. A method that has none comes last."""

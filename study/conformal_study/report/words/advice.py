@@ -34,6 +34,8 @@ def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if not any(choice.recommended for choice in choices):
         return _why_none(choices)
     said = _for_one(choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
+    if len(choices) > 1 and any(choice.differ_in_file for choice in choices):
+        said += "; a difference between tied methods holds for the file, but may not for new data"
     if short := _worst(choices, groups.underserved):
         alone = len(choices) == len(choices[0].recommended) == 1
         who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
@@ -74,7 +76,7 @@ def _for_one(choice: Choice) -> str:
         return said
     price = _price([choice], choice.recommended)
     if others:
-        if any(choice.gap(row, best, cost).estimate.excludes_zero for row in others):
+        if choice.differ_in_file:
             told = f"{best.method} does best on this file, but that may not hold for new data"
         else:
             told = "these seeds cannot tell them apart"

@@ -11,6 +11,7 @@ from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
 from ...inference.standing import Standing
+from ...inference.verdict import VIOLATED
 from ..phrases import counted, joined, number, percent, unrounded
 from .findings import achieved, amount
 from .places import where
@@ -35,6 +36,8 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
                 f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
                 f"needs {steps_needed(row.arm.alpha):,}"
             )
+        case Obstacle.NO_PROMISE if row.verdict == VIOLATED:
+            return f"makes no promise here and {achieved(analysis, row.aim)}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
         case Obstacle.USELESS:
