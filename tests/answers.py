@@ -61,7 +61,7 @@ def follow(cli, first, most=3):
     while len(answers) <= most:
         if (command := answers[-1].command)[0] != "run":
             done = cli(command)
-            assert done.status == (command[0] != "table"), done.err  # the others show a fault
+            assert done.status == (command[0] in ("audit", "replay")), done.err  # they show a fault
             break
         answers.append(answer(cli, command))
     return answers[1:]

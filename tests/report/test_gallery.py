@@ -282,6 +282,29 @@ def test_a_faulty_function_leads_to_the_command_that_shows_the_fault(ask, cli, m
     follow(cli, found)
 
 
+def test_sets_that_hold_every_label_are_no_recommendation(ask, cli):
+    found = ask(f"{SETS} --calibration 8", rare_class(share=0.5))
+    assert found.recommended == found.bold("avgC") == []
+    assert "keeps every label" in found.text and found.command[0] == "plan"
+    follow(cli, found)
+    mostly = ask(f"{SETS} --calibration 100 --method lac-classwise --out b", rare_class())
+    full = 1 - mostly.results.summary.oneC[0]
+    assert mostly.recommended == ["lac-classwise"] and f"for {full:.1%} of the rows" in mostly.text
+
+
+def test_a_protecting_form_that_is_ruled_out_comes_with_the_reason(ask, cli):
+    found = ask(f"{SETS} --method lac --method lac-classwise --require avgC<=1", rare_class())
+    assert (found.status, found.recommended) == (0, [])
+    assert re.search("lac-classwise protects .*, though that method misses avgC<=1 by", found.text)
+
+
+def test_a_method_without_a_promise_leads_to_one_that_has(ask, cli):
+    first = ask(f"{SETS} --method naive --seeds 5", rare_class(share=0.5))
+    second = follow(cli, first, most=1)[0]
+    assert (first.recommended, second.recommended) == ([], ["lac"])
+    assert "this advice is provisional" in second.text
+
+
 def test_a_table_of_one_word_is_a_sentence(ask):
     found = ask(
         f"{INTERVALS} --seeds 5 --by g",

@@ -83,6 +83,12 @@ class Choice:
 
         return min(self.rows, key=distance)
 
+    def beats_only_in_file(self, row: Standing) -> bool:
+        """Whether new data might not tell it from the best."""
+        assert self.cost
+        comparable = row.cell.fixed and not row.cell.one_series
+        return comparable and self._as_good(row, self.recommended[0], self.cost)
+
     def leaders(self, quantity: Quantity) -> list[Standing]:
         """The eligible method that is best in `quantity`, and those that may be as good."""
         known = [row for row in self.eligible if math.isfinite(row.mean(quantity.name))]

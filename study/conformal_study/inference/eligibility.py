@@ -39,7 +39,8 @@ def obstacle(
         return Obstacle.BROKEN
     lacking = _in_time_order(row) if row.in_time_order else _at_random(row)
     found = [lacking] if lacking else []
-    if is_useless(row, manifest) or (cost and not math.isfinite(row.mean(cost))):
+    infinite = cost and not math.isfinite(row.mean(cost))
+    if infinite or row.vacuous == 1 or is_useless(row, manifest):
         found.append(Obstacle.USELESS)
     if row.misses:
         found.append(Obstacle.REQUIREMENT)

@@ -80,7 +80,7 @@ class Finding:
     @property
     def limited_by_seeds(self) -> bool:
         """Whether more seeds, and not only more data, would lower its bound for the population."""
-        return self.population.upper <= self.mean.upper
+        return not self.population.upper > self.mean.upper
 
     @property
     def margin(self) -> Estimate:

@@ -59,6 +59,7 @@ class Standing:
     in_time_order: bool
     is_yardstick: bool  # its rows are shuffled only to be compared with their own order
     misses: tuple[Miss, ...]  # of the study's requirements
+    vacuous: float  # the share of its sets that hold every label
 
     @property
     def method(self) -> str:
@@ -169,6 +170,7 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
                 in_time_order=split.offers == TIME and not split.random,
                 is_yardstick=split.name in yardsticks,
                 misses=tuple(misses(manifest.requirements, means, arm.claims)),
+                vacuous=task.vacuous(tally.by_size[position]),
             )
         )
     return standings

@@ -18,6 +18,11 @@ def by_size(outcome: Outcome, draw: Draw) -> Ints:
     return count_by(outcome.size, outcome.covered, len(draw.held.classes) + 1)
 
 
+def full_sets(counts: Ints) -> float:
+    """The share of sets that hold every label, from the counts of `by_size`."""
+    return float(counts[-1:].sum() / max(counts.sum(), 1))
+
+
 def accuracy(seen: Measurement) -> Floats:
     if (guess := seen.outcome.guess) is None:
         return seen.trial.once(_accuracy)

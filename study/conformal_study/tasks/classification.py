@@ -60,6 +60,7 @@ TASK = Task(
     users_metric=partial(user_metric, features, "sets"),
     measure=partial(numbers_of, sets.by_size, sets.coordinates),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
+    vacuous=sets.full_sets,
     figures=(
         *FIRST_FIGURES,
         *("sizes", "size-coverage", "classes", "adaptivity", "map", "convergence"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..core.arrays import Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
@@ -88,3 +89,5 @@ class Task:
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
+    # From the counts by size, the share of outputs that rule nothing out at a finite cost.
+    vacuous: Callable[[Ints], float] = lambda by_size: 0.0

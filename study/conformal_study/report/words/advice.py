@@ -1,6 +1,5 @@
 """Which method to use, at what price, and whom that leaves out. The rule is inference/choice.py."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,9 +10,10 @@ from ...inference.eligibility import Obstacle, allowance
 from ...inference.findings import Finding
 from ...inference.standing import Standing
 from ...inference.student import FEWEST_SEEDS
-from ..phrases import aside, joined, number
+from ...store.manifest import CellRecord
+from ..phrases import aside, joined, number, percent
 from .findings import achieved, amount
-from .places import title, where, where_all
+from .places import title, varied, where, where_all
 from .reasons import leaves_out, passed_over, protection, why_not
 
 _MOST_NAMED = 4
@@ -32,14 +32,17 @@ _NOTHING_TO_ADD = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
 def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
     """One sentence, on one setting or on several."""
     if not any(choice.recommended for choice in choices):
-        return _why_none(choices)
+        return _why_none(analysis, choices)
     said = _for_one(choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
-    if len(choices) > 1 and any(choice.differ_in_file for choice in choices):
-        said += "; a difference between tied methods holds for the file, but may not for new data"
+    if len(choices) > 1:
+        said += _on_ties(choices)
     if short := _worst(choices, groups.underserved):
         alone = len(choices) == len(choices[0].recommended) == 1
         who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
         said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
+    rows = (row for choice in choices for row in choice.recommended if not row.cell.one_series)
+    if any(row.seeds < FEWEST_SEEDS for row in rows):
+        said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
     if requirements := analysis.manifest.requirements:
         return f"To meet {joined(map(str, requirements))}, use {said}."
     return f"Use {said}."
@@ -52,6 +55,7 @@ def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> st
         lacking = [one for one in lacking if one.obstacles[one.nearest] not in _NOTHING_TO_ADD]
     said = [_nearest(analysis, choices, choice) for choice in lacking[:1]]
     said += _in_doubt(analysis, choices)
+    said += _mostly_vacuous(analysis, choices)
     said += _passed_over(analysis, choices, most)
     if not said and not _worst(choices, groups.underserved):
         said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
@@ -104,7 +108,9 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
         methods, _ = shares[0]
         every = "both" if len(choices) == 2 else f"all {len(choices):,}"
         price = _price(choices, _rows_of(methods, choices))
-        said = f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings"
+        said = (
+            f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings of {varied(analysis)}"
+        )
         return f"{said}, at {price}" if price else said
     parts = []
     for methods, own in shares:
@@ -114,6 +120,14 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if len(parts) > _MOST_NAMED:
         parts[_MOST_NAMED - 1 :] = ["what the table marks in the other settings"]
     return f"{', '.join(parts[:-1])}, but {parts[-1]}"
+
+
+def _on_ties(choices: Sequence[Choice]) -> str:
+    if any(choice.differ_in_file for choice in choices):
+        return "; where several tie, one does best on the file, but that may not hold for new data"
+    if any(len(choice.recommended) > 1 for choice in choices):
+        return "; where several tie, these seeds cannot tell them apart"
+    return ""
 
 
 def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choice]]]:
@@ -143,7 +157,7 @@ def _best(choice: Choice) -> str:
     return choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
 
 
-def _why_none(choices: Sequence[Choice]) -> str:
+def _why_none(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if any(choice.lacks_a_cost for choice in choices):
         return (
             "To choose among those that keep their promise, list a cost first under `metrics`, "
@@ -151,6 +165,9 @@ def _why_none(choices: Sequence[Choice]) -> str:
         )
     said = "No method is recommended" + (" in any setting" if len(choices) > 1 else "")
     obstacle, *others = {choice.obstacles[choice.nearest] for choice in choices}
+    if not others and obstacle is None and analysis.manifest.requirements:
+        said = f"{said} under these requirements"
+        return f"{said}: each that meets them leaves a class or subgroup far below the target."
     return f"{said}." if others or obstacle not in _WHY_NONE else f"{said}: {_WHY_NONE[obstacle]}."
 
 
@@ -159,7 +176,7 @@ def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> s
     name = _name(analysis, choices, row)
     if choice.eligible:
         price = _price([choice], [row])
-        has = f"has {_best(choice)} ({price})" if len(choice.eligible) > 1 else f"has {price}"
+        has = f"has {_best(choice)} here ({price})" if len(choice.eligible) > 1 else f"has {price}"
         protect = protection(analysis, groups.neglected(row)[0])
         return f"{name} {has}, but {why_not(analysis, choice, row)}{protect}"
     nearest = " comes nearest, but" if len(choice.rows) > 1 else ""
@@ -169,7 +186,7 @@ def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> s
 def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     """The gravest doubt about a recommended method that the recommendation has not voiced."""
     if found := _worst(choices, groups.doubtful):
-        remark = _too_few(found[0])
+        remark = _too_few(found[0], analysis.rows[found[0].position].cell)
     elif _worst(choices, groups.underserved):
         return []
     elif found := _worst(choices, groups.short):
@@ -181,10 +198,18 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
 
 
-def _too_few(finding: Finding) -> str:
-    if math.isinf(finding.units) or math.isnan(finding.population.upper):
-        return ", but too few were tested to judge that"
-    if finding.limited_by_seeds:
+def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    rows = (row for choice in choices for row in choice.recommended if row.vacuous > 0.5)
+    if not (row := max(rows, key=lambda row: row.vacuous, default=None)):
+        return []
+    name = _name(analysis, choices, row)
+    return [
+        f"{name} keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows"
+    ]
+
+
+def _too_few(finding: Finding, cell: CellRecord) -> str:
+    if finding.limited_by_seeds and not cell.one_series:
         return ", but the seeds are too few to judge that"
     return f", but the file has too few of them to judge ({finding.units:,.0f} independent ones)"
 

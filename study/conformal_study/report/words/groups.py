@@ -54,7 +54,10 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
                 yield f"{never} It {_shortfall(analysis, short)}."
             elif short := _worst(sound, kind, groups.short_in_file):
                 shortfall = _shortfall(analysis, short)
-                yield f"In this file {method} {shortfall}, but that may not hold for new data."
+                doubt = "that may not hold for new data"
+                if analysis.rows[short[0].position].cell.one_series:
+                    doubt = "one series gives no verdict on that"
+                yield f"In this file {method} {shortfall}, but {doubt}."
 
 
 def _worst(

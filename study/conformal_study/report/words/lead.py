@@ -5,6 +5,7 @@ from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
 from ..phrases import counted, joined, seeds_of, setting
+from ..view import DATA
 from .advice import left_out, recommendation
 from .next_step import next_step
 from .promises import on_promises
@@ -40,12 +41,12 @@ def _studied(analysis: Analysis) -> str:
 
 def _data(analysis: Analysis) -> str:
     cells = {row.arm.cell: row.cell for row in analysis.rows if not row.is_yardstick}.values()
-    subjects = list(dict.fromkeys(cell.subject for cell in cells))
-    if len(subjects) > 2:
+    subject, *others = dict.fromkeys(cell.subject for cell in cells)
+    if DATA in analysis.manifest.factors:
+        return f"the data {joined((cell.factors[DATA] for cell in cells), 6)}"
+    if others:
         return f"{len(cells):,} settings of the data"
-    return joined(subjects) + (
-        f", in {len(cells):,} settings" if len(cells) > len(subjects) else ""
-    )
+    return f"{subject}, in {len(cells):,} settings" if len(cells) > 1 else subject
 
 
 def _limit(analysis: Analysis) -> str:

@@ -39,9 +39,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield Step("finish the study", _run(analysis), "run it again with the same `out`")
     yield from _replay(analysis)
     choices = analysis.choices
-    neglecting = (
-        choice.nearest for choice in choices if choice.eligible and not choice.recommended
-    )
+    neglecting = (row for choice in choices if not choice.recommended for row in choice.eligible)
     yield from _protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
     yield from _other_split(analysis)
     yield from _audit(analysis)
@@ -54,10 +52,11 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield from _more_seeds(analysis)
     recommended = [row for choice in choices for row in choice.recommended]
     yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
-    yield from _forms_of_the_split(analysis)
-    rows = [row for row in analysis.rows if not row.is_yardstick]
-    waiting = Status.OPEN if any(row.promised for row in rows) else Status.UNKNOWN
-    if any(row.status is waiting for row in rows):
+    yield from _what_is_lacking(analysis)
+    if not (recommended or any(choice.lacks_a_cost for choice in choices)):
+        command = _read(analysis, "table", "--format", "markdown")
+        yield Step("see how near each method comes", command, "call `results.table()`")
+    if any(row.status is Status.OPEN and not row.is_yardstick for row in analysis.rows):
         yield from _more_seeds(analysis)
     yield Step("get the table for a paper", _read(analysis, "table"), "call `results.table()`")
 
@@ -148,10 +147,19 @@ def _more_seeds(analysis: Analysis) -> Iterator[Step]:
         yield Step("try to decide what is still open", command, f"run it with `{key}={seeds}`")
 
 
-def _forms_of_the_split(analysis: Analysis) -> Iterator[Step]:
-    """Where no method promises or reaches enough, those that are made for the split may."""
-    obstacles = {choice.obstacles[choice.nearest] for choice in analysis.choices}
+def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
+    """For the settings in which no method is eligible."""
+    manifest, methods = analysis.manifest, analysis.task.methods
+    nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in analysis.choices}
+    if not manifest.claims:
+        yield Step("get a verdict", [], "state a `promise` for each method")
     name, *others = {row.cell.split for row in analysis.rows if not row.is_yardstick}
-    methods = _with_forms(analysis, analysis.task.splits.named(name).forms)
-    if methods and not others and obstacles & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
-        yield _add(analysis, "try what is made for this way of splitting the rows", methods)
+    forms = _with_forms(analysis, analysis.task.splits.named(name).forms)
+    if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
+        yield _add(analysis, "try what is made for this way of splitting the rows", forms)
+    row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
+    if row and not row.cell.breaches and methods.plainest not in ("", *manifest.methods):
+        yield _add(analysis, "try a method that promises what you ask", [methods.plainest])
+    if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration:
+        command = ["plan", "--alpha", str(row.arm.alpha)]
+        yield Step(f"see how many calibration {row.cell.unit}s you need", command, "")

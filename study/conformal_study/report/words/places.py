@@ -29,6 +29,17 @@ def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
     return "with " + " or with ".join(", ".join(parts[choice]) for choice in some)
 
 
+def varied(analysis: Analysis) -> str:
+    """What the settings differ in."""
+    manifest = analysis.manifest
+    names = [factor for factor in manifest.factors if factor != ORDER]
+    if len(manifest.models) > 1:
+        names.append("the model")
+    if len(manifest.alphas) > 1:
+        names.append("α")
+    return joined(names or ["the study"])
+
+
 def title(analysis: Analysis, choice: Choice) -> str:
     whole = setting(analysis.manifest, *choice.setting)
     return ", ".join([whole, *_aim(analysis, choice)])

@@ -11,7 +11,6 @@ from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
 from ...inference.standing import Standing
-from ...inference.verdict import VIOLATED
 from ..phrases import counted, joined, number, percent, unrounded
 from .findings import achieved, amount
 from .places import where
@@ -20,7 +19,6 @@ _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
     Obstacle.NO_PROMISE: "makes no promise here",
-    Obstacle.UNDECIDED: "is not yet shown to reach its target, which more seeds would decide",
 }
 
 
@@ -36,10 +34,15 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
                 f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
                 f"needs {steps_needed(row.arm.alpha):,}"
             )
-        case Obstacle.NO_PROMISE if row.verdict == VIOLATED:
+        case Obstacle.NO_PROMISE if row.findings and row.aim.margin.value < 0:
             return f"makes no promise here and {achieved(analysis, row.aim)}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
+        case Obstacle.UNDECIDED:
+            said = "is not yet shown to reach its target, which more seeds would decide"
+            if row.promises_less:
+                return f"guarantees only {number(row.first.target)} and {said}"
+            return said
         case Obstacle.USELESS:
             return _useless(analysis, choice, row)
         case Obstacle.REQUIREMENT:
@@ -50,22 +53,25 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
 def passed_over(analysis: Analysis, choice: Choice, row: Standing) -> str:
     """It follows the name of a method that is smaller than the recommended one."""
     assert choice.cost
-    own, best = (one.mean(choice.cost.name) for one in (row, choice.recommended[0]))
+    chosen = choice.recommended[0]
+    own, best = row.mean(choice.cost.name), chosen.mean(choice.cost.name)
     if choice.obstacles[row] is Obstacle.USELESS:
         saves = "look better"
     elif 0 <= own < best:
         saves = f"save {percent(1 - own / best, 2)}"
     else:
         saves = "do better"
+    if choice.beats_only_in_file(row):
+        saves += " on this file, though perhaps not on new data"
     return (
-        f"would {saves}, with {choice.cost.name} {unrounded(own)} instead of "
-        f"{unrounded(best)}, but {why_not(analysis, choice, row)}"
+        f"would {saves} ({choice.cost.name} {unrounded(own)}, against {unrounded(best)} for "
+        f"{chosen.method}), but {why_not(analysis, choice, row)}"
     )
 
 
 def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
     said = achieved(analysis, short[0])
-    return f"{said} (the lowest of {len(short)} such groups)" if len(short) > 1 else said
+    return f"{said} (the worst of {len(short)} that it leaves short)" if len(short) > 1 else said
 
 
 def protection(analysis: Analysis, finding: Finding) -> str:
@@ -82,7 +88,10 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
-    return f"{said}, for lack of calibration rows" if math.isinf(row.mean(cost.name)) else said
+    (choice,) = (choice for choice in analysis.choices if row in choice.rows)
+    if choice.obstacles[row] or groups.neglected(row):
+        return f"{said}, though that method {why_not(analysis, choice, row)}"
+    return said
 
 
 def unmet(analysis: Analysis, choice: Choice) -> str:
@@ -112,5 +121,7 @@ def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
         share = percent(useless_share(row, analysis.manifest), 2)
         return f"gives infinite or empty {noun} for {share} of the rows"
     assert choice.cost
-    said = f"has no finite {choice.cost.name}"
-    return f"{said}, which takes more calibration rows" if row.cell.n_calibration else said
+    said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.cost.name}"
+    if row.cell.n_calibration:
+        said += f", which more calibration {row.cell.unit}s or a larger α may mend"
+    return said
