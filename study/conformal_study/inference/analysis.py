@@ -67,6 +67,11 @@ class Analysis:
         return [choice for rows in settings for choice in choices(rows, found, cost, self.tally)]
 
     @cached_property
+    def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:
+        """By setting. A yardstick has none."""
+        return grouped(self.choices, lambda choice: choice.setting)
+
+    @cached_property
     def recommended(self) -> set[Standing]:
         return {row for choice in self.choices for row in choice.recommended}
 
@@ -75,7 +80,7 @@ class Analysis:
         """One for each setting in which no eligible method meets the study's requirements."""
         if not self.manifest.requirements:
             return []
-        settings = grouped(self.choices, lambda choice: choice.setting).values()
+        settings = self.choices_in.values()
         return [own[0] for own in settings if not any(choice.eligible for choice in own)]
 
     @property

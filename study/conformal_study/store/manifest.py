@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample
+from ..core.split import ORDER
 
 PRODUCT = "conformal-study"
 FORMAT_VERSION = 3
@@ -169,6 +170,13 @@ class Manifest(Record):
     @cached_property
     def factors(self) -> list[str]:
         return list(self.cells[0].factors)
+
+    @cached_property
+    def varied_factors(self) -> list[str]:
+        """Those in which the cells differ, but for the one that marks a yardstick."""
+        first = self.cells[0].factors
+        differ = (n for n in first if any(cell.factors[n] != first[n] for cell in self.cells))
+        return [name for name in differ if name != ORDER]
 
     @cached_property
     def models(self) -> list[str]:

@@ -97,7 +97,7 @@ def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
 def _lines(
     analysis: Analysis, rows: list[Standing], quantities: list[Quantity], versus: str | None
 ) -> tuple[Line, ...]:
-    choices = [choice for choice in analysis.choices if choice.setting == rows[0].arm.setting]
+    choices = analysis.choices_in.get(rows[0].arm.setting, [])
     bold = {q.name: [row for choice in choices for row in choice.leaders(q)] for q in quantities}
     baseline, lines = next((row for row in rows if row.method == versus), None), []
     for row in rows:

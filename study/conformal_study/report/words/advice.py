@@ -40,8 +40,7 @@ def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
         alone = len(choices) == len(choices[0].recommended) == 1
         who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
         said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
-    rows = (row for choice in choices for row in choice.recommended if not row.cell.one_series)
-    if any(row.seeds < FEWEST_SEEDS for row in rows):
+    if any(row.seeds < FEWEST_SEEDS and not row.cell.one_series for row in _advised(choices)):
         said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
     if requirements := analysis.manifest.requirements:
         return f"To meet {joined(map(str, requirements))}, use {said}."
@@ -124,9 +123,9 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
 
 def _on_ties(choices: Sequence[Choice]) -> str:
     if any(choice.differ_in_file for choice in choices):
-        return "; where several tie, one does best on the file, but that may not hold for new data"
+        return "; some methods tie, as what separates them on the file may not hold for new data"
     if any(len(choice.recommended) > 1 for choice in choices):
-        return "; where several tie, these seeds cannot tell them apart"
+        return "; some methods tie, as these seeds cannot tell them apart"
     return ""
 
 
@@ -144,6 +143,11 @@ def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choi
 
 def _rows_of(methods: Sequence[str], choices: Sequence[Choice]) -> list[Standing]:
     return [row for choice in choices for row in choice.recommended if row.method in methods]
+
+
+def _advised(choices: Sequence[Choice]) -> list[Standing]:
+    """The recommended methods that the advice names."""
+    return [row for methods, own in _by_method(choices) for row in _rows_of(methods, own)]
 
 
 def _price(choices: Sequence[Choice], rows: Sequence[Standing]) -> str:
@@ -199,7 +203,7 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
 
 
 def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = (row for choice in choices for row in choice.recommended if row.vacuous > 0.5)
+    rows = (row for row in _advised(choices) if row.vacuous > 0.5)
     if not (row := max(rows, key=lambda row: row.vacuous, default=None)):
         return []
     name = _name(analysis, choices, row)
@@ -215,7 +219,7 @@ def _too_few(finding: Finding, cell: CellRecord) -> str:
 
 
 def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = [row for choice in choices for row in choice.recommended]
+    rows = _advised(choices)
     if not (rows and analysis.task.asked):
         return []
     if not (kinds := [own.kind for row in rows for own in row.of_groups]):
@@ -248,7 +252,7 @@ def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> li
 
 def _worst(choices: Sequence[Choice], find: Callable[[Standing], list[Finding]]) -> list[Finding]:
     """Of the recommended method in which such a group falls furthest short."""
-    return groups.worst_of(find(row) for choice in choices for row in choice.recommended)
+    return groups.worst_of(map(find, _advised(choices)))
 
 
 def _name(analysis: Analysis, choices: Sequence[Choice], of: Standing | Finding) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ...core.split import ORDER
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
 from ...inference.standing import Standing
@@ -21,7 +20,7 @@ def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
     """Such as "with α = 0.05 or α = 0.1". Nothing if they are too many to list."""
     parts = {choice: _of_choice(analysis, choice) for choice in analysis.choices}
     for place in range(min(map(len, parts.values()))):
-        values = [parts[choice][place] for choice in some]
+        values = dict.fromkeys(parts[choice][place] for choice in some)
         if sum(own[place] in values for own in parts.values()) == len(some):
             return f"with {joined(values, 6, link='or')}"
     if len(some) > _MOST_LISTED:
@@ -32,7 +31,7 @@ def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
 def varied(analysis: Analysis) -> str:
     """What the settings differ in."""
     manifest = analysis.manifest
-    names = [factor for factor in manifest.factors if factor != ORDER]
+    names = [*manifest.varied_factors]
     if len(manifest.models) > 1:
         names.append("the model")
     if len(manifest.alphas) > 1:
@@ -51,7 +50,7 @@ def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
 
 def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     """It is named where the methods of a setting promise different things."""
-    if sum(other.setting == choice.setting for other in analysis.choices) == 1:
+    if len(analysis.choices_in[choice.setting]) == 1:
         return []
     claim = choice.rows[0].aim.claim
     sense = "on average" if claim.delta is None else "in most seeds"
@@ -60,11 +59,7 @@ def _aim(analysis: Analysis, choice: Choice) -> list[str]:
 
 def _distinctive(analysis: Analysis, row: Standing) -> list[str]:
     manifest = analysis.manifest
-    parts = [
-        f"{factor} = {value}"
-        for factor, value in row.cell.factors.items()
-        if factor != ORDER and any(cell.factors[factor] != value for cell in manifest.cells)
-    ]
+    parts = [f"{name} = {row.cell.factors[name]}" for name in manifest.varied_factors]
     if len(manifest.models) > 1:
         parts.append(setting(manifest, model=row.arm.model))
     if len(manifest.alphas) > 1:

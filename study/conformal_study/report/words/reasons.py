@@ -88,7 +88,7 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
-    (choice,) = (choice for choice in analysis.choices if row in choice.rows)
+    (choice,) = (own for own in analysis.choices_in[row.arm.setting] if row in own.rows)
     if choice.obstacles[row] or groups.neglected(row):
         return f"{said}, though that method {why_not(analysis, choice, row)}"
     return said
