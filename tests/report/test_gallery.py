@@ -192,6 +192,13 @@ def test_a_generated_series_gets_a_recommendation(ask):
     assert f"covers {found.results.summary.coverage[1]:.3f} in time order" in found.text
 
 
+def test_a_shortfall_that_time_order_allows_is_stated_with_several_settings_too(ask):
+    study = "data = { source = 'series' }\nmethods = 'absolute-tracking'"
+    found = ask("run s.toml --alpha 0.1 --alpha 0.11 --seeds 10", None, study)
+    assert len(found.recommended) == 2 and "with α" not in found.text
+    assert re.search(r"covers 0.8\d+ in time order \(short of 0.(9|89), but within", found.text)
+
+
 @pytest.mark.parametrize(("steps", "recommended"), [(99, []), (100, ["absolute"])])
 def test_a_series_needs_ten_expected_misses(ask, steps, recommended):
     frame = errors(np.r_[np.ones(300), np.full(steps, 0.5)], t=np.arange(300 + steps))
@@ -257,8 +264,10 @@ def test_another_split_is_advised_only_where_it_runs(ask, cli, columns, flags, s
     assert set(re.findall("--group|--time", found.out)) == ({split} if split else set())
     if split:
         assert len(follow(cli, found, most=1)) == 1
-    elif "plain" not in flags:
-        assert not re.search(r"(ones|those), pass --", found.err)
+    advised = re.findall(r"(?:ones|those), pass (--.*)\.$", found.err, re.MULTILINE)
+    assert bool(advised) == bool(split)
+    for place, more in enumerate(advised):
+        ask(f"{INTERVALS} --seeds 1 {flags} {more} --out advised{place}")
 
 
 def test_time_order_is_not_advised_for_a_method_that_refits(ask):

@@ -37,7 +37,6 @@ from .corrections import cell_settings, entry_mark
 from .data import files_in, is_file
 from .entries import DIRECTIONS, Entry
 from .grid import Setting
-from .other_split import other_split
 from .study import Study, design_of
 
 Code = Reference | None
@@ -76,6 +75,7 @@ class Recording:
         metrics: Sequence[Built[Entry, Quantity]],
         quantities: Sequence[Quantity],
         notices: list[Notice],
+        other_split: dict[str, Any],
     ) -> Manifest:
         records = [self._cell_record(cell.given, cell.value) for cell in cells]
         of_cells = [
@@ -115,11 +115,7 @@ class Recording:
             study=self._written | {"methods": ran},
             from_objects=bool(self._objects),
             notices=notices,
-            other_split=other_split(
-                self._design.task,
-                [(cell.given, cell.value) for cell in cells],
-                [method.value for method in methods],
-            ),
+            other_split=other_split,
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
             metrics=list(dict.fromkeys([*(quantity.name for quantity in quantities), *claimed])),

@@ -22,6 +22,7 @@ from . import needs
 from .data import ROW_KEYS, is_file, is_saved, open_source, open_split, request_of
 from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
+from .other_split import other_splits, with_flags
 from .record import Built, Recording
 from .study import Study, check_labels, design_of
 
@@ -52,13 +53,19 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
         if task.asked:
             rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
+    splits = other_splits(task, [(c.given, c.value) for c in cells], [m.value for m in methods])
+    notices = [with_flags(notice, splits) for notice in notices]
+    for notice in notices:
+        warn(notice.text, notice.kind)
     quantities = [
         quantity
         for quantity in task.quantities
         if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
     ]
     quantities += [metric.value for metric in metrics if metric.value not in quantities]
-    manifest = recording.manifest(cells, adapted, models, methods, metrics, quantities, notices)
+    manifest = recording.manifest(
+        cells, adapted, models, methods, metrics, quantities, notices, next(iter(splits), {})
+    )
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
         cell, model = cells[arm.cell], adapted[arm.cell][arm.model]
@@ -156,14 +163,12 @@ def _runnable(
 
 @contextmanager
 def _collected_notices() -> Iterator[list[Notice]]:
-    """Collect the product's warnings for the report, and pass each on once."""
+    """Collect the product's warnings for the report, each once."""
     notices: list[Notice] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StudyWarning)
         yield notices
     notices += dict.fromkeys(Notice(text=str(w.message), kind=_kind_of(w)) for w in caught)
-    for notice in notices:
-        warn(notice.text, notice.kind)
 
 
 def _kind_of(warning: warnings.WarningMessage) -> str:

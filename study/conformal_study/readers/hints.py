@@ -24,7 +24,6 @@ _GROUP_NAME = re.compile(
     rf"(.*[^a-z])?(id|uuid|guid)|id[^a-z].*|({_WHO})[^a-z]?(id|no|nr|num|number|code|key|name)?"
 )
 _CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
-_UNREADABLE = "first give every row its date, written like 2024-01-31"
 _FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
 
 
@@ -55,8 +54,8 @@ def suggest_group(sheet: Sheet, request: Request, column: str) -> bool:
     warn(
         f"Column '{column}' looks like a repeated id: {len(ids.names):,} values in "
         f"{len(ids.codes):,} rows. A split by row puts the same one among the training, "
-        "calibration and test rows, and can hide that new ones are covered less. To test on new "
-        f'ones, {"" if complete else "fill in its missing values and "}pass --group "{column}".',
+        "calibration and test rows, and can hide that new ones are covered less."
+        + ("" if complete else " Some rows have none, which a split by group would need."),
         REPEATED_ID,
     )
     return complete
@@ -71,14 +70,15 @@ def suggest_time(sheet: Sheet, request: Request, column: str) -> bool:
     if not column:
         return False
     accepted = not request.group and _gives_an_order(sheet, column)
-    remedy = f'pass --time "{column}"' if accepted else _UNREADABLE
-    if request.group:
-        remedy = "run a second study in time order, without the groups"
-    warn(
+    said = (
         f"Column '{column}' looks like a date. A split at random mixes past and future, and can "
-        f"hide that later rows are covered less. To test on those, {remedy}.",
-        DATES,
+        "hide that later rows are covered less."
     )
+    if request.group:
+        said += " To test on those, run a second study in time order, without the groups."
+    elif not accepted:
+        said += " To test on those, first give every row its date, written like 2024-01-31."
+    warn(said, DATES)
     return accepted
 
 

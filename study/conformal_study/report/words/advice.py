@@ -54,6 +54,8 @@ def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> st
         lacking = [one for one in lacking if one.obstacles[one.nearest] not in _NOTHING_TO_ADD]
     said = [_nearest(analysis, choices, choice) for choice in lacking[:1]]
     said += _in_doubt(analysis, choices)
+    if len(choices) > 1:  # the advice for one setting says this itself
+        said += _short_in_time_order(analysis, choices)
     said += _mostly_vacuous(analysis, choices)
     said += _passed_over(analysis, choices, most)
     if not said and not _worst(choices, groups.underserved):
@@ -91,12 +93,16 @@ def _for_one(choice: Choice) -> str:
     return f"{said}, at {price}"
 
 
+def _lags(row: Standing) -> bool:
+    return row.aim.margin.value < -row.aim.claim.tolerance
+
+
 def _in_time_order(row: Standing) -> str:
     said = f"{number(row.aim.mean.value)} in time order"
-    if row.aim.margin.value < -row.aim.claim.tolerance:
+    if _lags(row):
         said += (
-            f", short of {row.aim.target:g} but within the {number(allowance(row))} that chance "
-            "allows one such series,"
+            f" (short of {row.aim.target:g}, but within the {number(allowance(row))} that chance "
+            "allows one such series)"
         )
     return said
 
@@ -200,6 +206,13 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     else:
         return []
     return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
+
+
+def _short_in_time_order(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    rows = (row for row in _advised(choices) if row.in_time_order and _lags(row))
+    if not (row := min(rows, key=lambda row: row.aim.margin.value, default=None)):
+        return []
+    return [f"{_name(analysis, choices, row)} covers {_in_time_order(row)}"]
 
 
 def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:

@@ -17,12 +17,15 @@ def where(analysis: Analysis, row: Standing) -> str:
 
 
 def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
-    """Such as "with α = 0.05 or α = 0.1". Nothing if they are too many to list."""
+    """Such as "with α = 0.05 or 0.1". Nothing if they are too many to list."""
     parts = {choice: _of_choice(analysis, choice) for choice in analysis.choices}
     for place in range(min(map(len, parts.values()))):
         values = dict.fromkeys(parts[choice][place] for choice in some)
         if sum(own[place] in values for own in parts.values()) == len(some):
-            return f"with {joined(values, 6, link='or')}"
+            first, *others = values
+            shared = first.partition(" = ")[0] + " = "
+            short = [first, *(value.removeprefix(shared) for value in others)]
+            return f"with {joined(short, 6, link='or')}"
     if len(some) > _MOST_LISTED:
         return ""
     return "with " + " or with ".join(", ".join(parts[choice]) for choice in some)
