@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .draw import Sizes
+from .groupings import as_sample
 from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TIME, Rows
 from .sample import Sample
 from .streams import Streams
@@ -40,9 +41,9 @@ class Source:
     @classmethod
     def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
         """The source of a file or a data set, whose rows every seed splits afresh."""
-        unit, count = (
-            (ROW, len(rows)) if rows.groups is None else (GROUP, int(rows.groups.max()) + 1)
-        )
+        rows = rows if rows.sample else as_sample(rows)
+        assert rows.sample
+        unit, count = ROW if rows.groups is None else GROUP, rows.sample.size
         offered = {*offers, unit}
         if rows.subgroups:
             offered.add(SUBGROUPS)

@@ -84,8 +84,7 @@ def completed(task: Task, cell: Setting) -> Setting:
         raise InputError("--time-format says how the column of --time is written. Name that too.")
     if is_builtin(data.get("source")):
         at_hand |= open_source(task, data, NOTHING_MORE)[0].offers
-    kind = next(kind for kind in task.splits.kinds if kind.offers in at_hand)
-    return replace(cell, data=data, split=split, kind=kind)
+    return replace(cell, data=data, split=split, kind=task.splits.suiting(at_hand))
 
 
 def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:

@@ -45,6 +45,16 @@ class Analysis:
         return standings_of(self.manifest, self.tally)
 
     @cached_property
+    def own_rows(self) -> list[Standing]:
+        """Without the yardsticks, of which no advice speaks."""
+        return [row for row in self.rows if not row.is_yardstick]
+
+    @cached_property
+    def newsworthy_rows(self) -> list[Standing]:
+        """A yardstick is worth a word only if a promise breaks even there."""
+        return [row for row in self.rows if not row.is_yardstick or row.broken]
+
+    @cached_property
     def findings(self) -> list[Finding]:
         return [finding for row in self.rows for finding in row.findings]
 
@@ -61,10 +71,9 @@ class Analysis:
     @cached_property
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
-        cost, settings = self.quantities.cost, self.settings.values()
-        name = cost.name if cost else ""
-        found = {row: obstacle(row, self.shuffled(row), self.manifest, name) for row in self.rows}
-        return [choice for rows in settings for choice in choices(rows, found, cost, self.tally)]
+        cost, settings = self.quantities.cost, grouped(self.own_rows, lambda row: row.arm.setting)
+        found = {row: obstacle(row, self.shuffled(row), cost) for row in self.own_rows}
+        return [c for rows in settings.values() for c in choices(rows, found, cost, self.tally)]
 
     @cached_property
     def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:

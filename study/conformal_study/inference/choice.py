@@ -121,9 +121,7 @@ def choices(
     cost: Quantity | None,
     tally: Tally,
 ) -> list[Choice]:
-    """Methods that promise different things are no rivals. A yardstick has no choice."""
-    if setting[0].is_yardstick:
-        return []
+    """Methods that promise different things are no rivals."""
     by_aim = grouped((row for row in setting if row.findings), lambda row: row.aim.claim.aim)
     rivals = by_aim.values() or [setting]
     return [Choice(rows, obstacles, cost, tally, pairs_in(setting)) for rows in rivals]

@@ -3,8 +3,7 @@
 import math
 from enum import IntEnum, auto
 
-from ..store.manifest import Manifest
-from ..tasks import TASKS
+from ..core.quantity import Quantity
 from .standing import Standing
 from .verdict import HOLDS, VIOLATED
 
@@ -15,7 +14,6 @@ _FEWEST_MISSES = 10  # that a series must be long enough to expect
 class Obstacle(IntEnum):
     """A method has the first that applies. The later it comes, the nearer the method is."""
 
-    YARDSTICK = auto()
     NOT_RUN = auto()
     FAILED = auto()
     BROKEN = auto()
@@ -27,33 +25,24 @@ class Obstacle(IntEnum):
     UNDECIDED = auto()
 
 
-def obstacle(
-    row: Standing, shuffled: Standing | None, manifest: Manifest, cost: str
-) -> Obstacle | None:
+def obstacle(row: Standing, shuffled: Standing | None, cost: Quantity | None) -> Obstacle | None:
     """None for an eligible method. `shuffled` is its yardstick, if it has one."""
-    if row.is_yardstick:
-        return Obstacle.YARDSTICK
     if row.failed or not row.seeds:
         return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
     if row.broken or (shuffled and shuffled.broken):
         return Obstacle.BROKEN
     lacking = _in_time_order(row) if row.in_time_order else _at_random(row)
     found = [lacking] if lacking else []
-    infinite = cost and not math.isfinite(row.mean(cost))
-    if infinite or row.vacuous == 1 or is_useless(row, manifest):
+    infinite = cost and not math.isfinite(row.mean(cost.name))
+    if infinite or row.vacuous == 1 or is_useless(row):
         found.append(Obstacle.USELESS)
     if row.misses:
         found.append(Obstacle.REQUIREMENT)
     return min(found, default=None)
 
 
-def useless_share(row: Standing, manifest: Manifest) -> float:
-    shares = (row.mean(name) for name in TASKS[manifest.task].useless if name in row.means)
-    return sum(share for share in shares if not math.isnan(share))
-
-
-def is_useless(row: Standing, manifest: Manifest) -> bool:
-    return useless_share(row, manifest) > _MOST_USELESS
+def is_useless(row: Standing) -> bool:
+    return row.useless > _MOST_USELESS
 
 
 def steps_needed(alpha: float) -> int:
@@ -64,6 +53,10 @@ def allowance(row: Standing) -> float:
     """How far below its target a series may end: two standard errors, or the tolerance."""
     noise = math.sqrt(row.arm.alpha * (1 - row.arm.alpha) / row.cell.n_test)
     return max(row.aim.claim.tolerance, 2 * noise)
+
+
+def falls_behind(row: Standing) -> bool:
+    return row.aim.margin.value < -allowance(row)
 
 
 def _at_random(row: Standing) -> Obstacle | None:
@@ -81,4 +74,4 @@ def _in_time_order(row: Standing) -> Obstacle | None:
         return Obstacle.SHORT_SERIES
     if not (row.arm.promises_if_shuffled or row.promises_long_run):
         return Obstacle.NO_PROMISE
-    return Obstacle.TOO_LITTLE if row.aim.margin.value < -allowance(row) else None
+    return Obstacle.TOO_LITTLE if falls_behind(row) else None

@@ -11,8 +11,7 @@ from ..tasks import TASKS
 from .findings import Estimate
 from .quantities import Quantities
 from .tally import Tally
-
-_ROUNDING = 1e-12
+from .verdict import ROUNDING
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def misses(
         value = means.get(requirement.metric, Estimate()).value
         about = (claim for claim in claims if claim.quantity == requirement.metric)
         tolerance = next((claim.tolerance for claim in about if claim.delta is None), 0)
-        if not requirement.sign * (value - requirement.level) >= -tolerance - _ROUNDING:
+        if not requirement.sign * (value - requirement.level) >= -tolerance - ROUNDING:
             yield Miss(requirement, value)
 
 
@@ -56,7 +55,7 @@ def check_requirements(manifest: Manifest, tally: Tally) -> bool:
                 return False
             rare = "If only some seeds return it, list it under `metrics`."
             raise InputError(f"{unknown('metric to require', name, known)} {rare}")
-        if any(quantity.name == name and quantity.on_request for quantity in task.quantities):
+        if task.measures_on_request(name):
             raise InputError(f"To require {name}, measure it too, with --metric {name}.")
         raise unknown("metric to require", name, known)
     return True

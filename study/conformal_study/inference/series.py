@@ -14,9 +14,14 @@ class Future:
     shuffled: Standing | None  # the same method under the yardstick
 
     @property
+    def rank(self) -> int | None:
+        """Of its threshold, if it is exact on shuffled rows."""
+        return self.shuffled.first.claim.rank if self.shuffled else None
+
+    @property
     def chance(self) -> float:
         """Of so little coverage, if the order did not matter. NaN where the law is not known."""
-        if not (self.shuffled and (k := self.shuffled.first.claim.rank)):
+        if not (k := self.rank):
             return math.nan
         n, m = self.row.cell.n_calibration, self.row.cell.n_test
         return lower_tail(round(self.row.aim.mean.value * m), n, m, k)
@@ -28,6 +33,5 @@ def hardest_future(analysis: Analysis) -> Future | None:
     for setting in analysis.settings.values():
         ran = (row for row in setting if row.seeds and row.cell.one_series)
         if own := [Future(row, analysis.shuffled(row)) for row in ran]:
-            exact = (future for future in own if not math.isnan(future.chance))
-            futures.append(next(exact, own[0]))
+            futures.append(next((future for future in own if future.rank), own[0]))
     return min(futures, key=lambda future: future.row.aim.margin.value, default=None)

@@ -59,6 +59,7 @@ class Standing:
     in_time_order: bool
     is_yardstick: bool  # its rows are shuffled only to be compared with their own order
     misses: tuple[Miss, ...]  # of the study's requirements
+    useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
 
     @property
@@ -164,12 +165,14 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
         seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
         cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
         split = task.splits.named(cell.split)
+        useless = [means[name].value for name in task.useless if name in means]
         standings.append(
             Standing(
                 *(position, arm, cell, seeds, done - seeds, means, own, law_p, law),
                 in_time_order=split.offers == TIME and not split.random,
                 is_yardstick=split.name in yardsticks,
                 misses=tuple(misses(manifest.requirements, means, arm.claims)),
+                useless=float(np.nansum(useless)),
                 vacuous=task.vacuous(tally.by_size[position]),
             )
         )

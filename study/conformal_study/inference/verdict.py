@@ -13,7 +13,7 @@ from .student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
 
 
 def is_beyond(claim: ClaimRecord, values: Floats, level: Floats | float) -> Bools:
-    return claim.sign * (values - level) < -_ROUNDING
+    return claim.sign * (values - level) < -ROUNDING
 
 
 def as_share(claim: ClaimRecord) -> ClaimRecord:

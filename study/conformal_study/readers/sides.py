@@ -55,8 +55,6 @@ class Sides:
         rows = replace(rows, could_split_by=self.could_split_by)
         if ids := self.repeated_id:
             rows = as_sample(rows, _units(_only(ids, labelled)), ids.column)
-        else:
-            rows = as_sample(rows)
         if self.time:
             times, stamps = read_times(_only(self.time, labelled), self.time_format)
             rows = replace(rows, times=times, stamps=stamps).take(np.argsort(times, kind="stable"))

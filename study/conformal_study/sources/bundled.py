@@ -1,7 +1,6 @@
 """The data sets that come with scikit-learn."""
 
 from ..core.features import RawFeatures
-from ..core.groupings import as_sample
 from ..core.rows import FEATURES, Rows
 from ..core.source import Source
 
@@ -14,5 +13,6 @@ def bundled(name: str) -> Source:
     classes = tuple(map(str, data.get("target_names", ())))
     description = f"{rows:,} rows of scikit-learn's {name.replace('_', ' ')} data; {features} "
     description += "numeric columns" + (f"; {len(classes)} classes" if classes else "")
-    whole = as_sample(Rows(RawFeatures(data.data, features), data.target, classes))
-    return Source.of(whole, description, {FEATURES})
+    return Source.of(
+        Rows(RawFeatures(data.data, features), data.target, classes), description, {FEATURES}
+    )

@@ -54,6 +54,10 @@ class Splitting:
     def named(self, name: str) -> Split:
         return next(split for split in self.kinds if split.name == name)
 
+    def suiting(self, at_hand: Collection[str]) -> Split:
+        """The first whose `offers` is among these."""
+        return next(split for split in self.kinds if split.offers in at_hand)
+
 
 @dataclass(frozen=True)
 class Models:
@@ -91,3 +95,6 @@ class Task:
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0
+
+    def measures_on_request(self, name: str) -> bool:
+        return any(quantity.name == name and quantity.on_request for quantity in self.quantities)

@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
 from ...inference.standing import any_value
-from ...metrics.shared import pooled_worst_stratum
 from ..phrases import number
 from ..view import View
 from . import many
@@ -28,7 +27,7 @@ def adaptivity(view: View) -> Drawn | None:
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
     places, shades = range(len(rows)), [colour[row.method] for row in rows]
-    pooled = [pooled_worst_stratum(view.analysis.tally.by_size[row.position]) for row in rows]
+    pooled = [row.mean("SSC_pooled") for row in rows]
     ssc.axvline(view.target, **TARGET)
     ssc.scatter(pooled, places, marker="s", s=50, c="white", edgecolors=shades)
     ssc.scatter([row.mean("SSC") for row in rows], places, s=18, c=shades)

@@ -82,7 +82,7 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
         return analysis.quantities.headline
     names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
     for name in (name for name in names if name not in measured):
-        if any(q.name == name and q.on_request for q in analysis.task.quantities):
+        if analysis.task.measures_on_request(name):
             raise InputError(f"This study did not measure {name}. Run it with --metric {name}.")
         raise unknown("metric", name, measured)
     if not names:

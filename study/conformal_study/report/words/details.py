@@ -41,10 +41,10 @@ def details(analysis: Analysis) -> list[str]:
 def _still_open(analysis: Analysis) -> Iterator[str]:
     rows = [
         row
-        for row in analysis.rows
+        for row in analysis.own_rows
         if row.verdict == INCONCLUSIVE
         and row.seeds
-        and not (row.cell.one_series or row.is_yardstick)
+        and not row.cell.one_series
         and not by_betting(analysis.manifest, row.first.claim)
     ]
     if blocked := [row.method for row in rows if row.failed and math.isnan(row.first.seeds_needed)]:
@@ -65,7 +65,7 @@ def _still_open(analysis: Analysis) -> Iterator[str]:
 def _further_promises(analysis: Analysis) -> Iterator[str]:
     """The overall claims that follow the one in the summary."""
     later: dict[tuple[str, int], list[Finding]] = {}
-    for row in (row for row in analysis.rows if not row.is_yardstick):
+    for row in analysis.own_rows:
         for place, finding in enumerate(row.overall[1:]):
             later.setdefault((row.method, place), []).append(finding)
     for (method, _), findings in later.items():
@@ -87,7 +87,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
 
 def _for_new_data(analysis: Analysis) -> Iterator[str]:
     """No theorem carries the promise of a user's method from a file to its population."""
-    kept = (row for row in analysis.rows if row.status is Status.KEPT and not row.is_yardstick)
+    kept = (row for row in analysis.own_rows if row.status is Status.KEPT)
     unsure = (row for row in kept if row.first.population.verdict != HOLDS)
     for method, (row, *_) in grouped(unsure, lambda row: row.method).items():
         found = row.first.population
@@ -135,10 +135,9 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
             yield f"No seed gave a value of {name}."
     held = [
         row.seeds
-        for row in analysis.rows
+        for row in analysis.own_rows
         if row.verdict == HOLDS
-        and not row.is_yardstick
-        and not (row.first.claim.sense == EVERY_SEED or by_betting(manifest, row.first.claim))
+        and not (row.promises_long_run or by_betting(manifest, row.first.claim))
     ]
     if held:
         yield (

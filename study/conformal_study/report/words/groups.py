@@ -25,7 +25,7 @@ def left_open(analysis: Analysis) -> Iterator[str]:
     if not (manifest.until_decided and manifest.waits_for_groups) or done < seeds:
         return
     for kind, plural in _PLURALS.items():
-        findings = _of_kind([row for row in analysis.rows if not _is_of_a_series(row)], kind)
+        findings = _of_kind([row for row in analysis.own_rows if not row.cell.one_series], kind)
         undecided = [own for own in findings if own.claim.promised and own.verdict == INCONCLUSIVE]
         undecided.sort(key=lambda finding: finding.mean.value)
         if names := list(dict.fromkeys(map(group_name, undecided))):
@@ -39,9 +39,8 @@ def left_open(analysis: Analysis) -> Iterator[str]:
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
     """Two sentences for each method that promises its groups anything, or fails some."""
-    rows = [row for row in analysis.rows if not row.is_yardstick or row.broken]
     for kind in _PLURALS:
-        for method, own in grouped(rows, lambda row: row.method).items():
+        for method, own in grouped(analysis.newsworthy_rows, lambda row: row.method).items():
             if broken := _worst(own, kind, groups.broken):
                 shortfall = _shortfall(analysis, broken)
                 yield f"{method} breaks its promise to cover each {kind}. It {shortfall}."
@@ -64,10 +63,6 @@ def _worst(
     rows: Sequence[Standing], kind: str, find: Callable[[Standing], list[Finding]]
 ) -> list[Finding]:
     return groups.worst_of([own for own in find(row) if own.kind == kind] for row in rows)
-
-
-def _is_of_a_series(row: Standing) -> bool:
-    return row.cell.one_series or row.is_yardstick
 
 
 def _of_kind(rows: Sequence[Standing], kind: str) -> list[Finding]:

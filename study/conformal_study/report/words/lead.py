@@ -26,7 +26,7 @@ def lead(analysis: Analysis) -> list[str]:
 
 
 def _studied(analysis: Analysis) -> str:
-    manifest, rows = analysis.manifest, [row for row in analysis.rows if not row.is_yardstick]
+    manifest, rows = analysis.manifest, analysis.own_rows
     tried = counted(len(manifest.methods), "method")
     if len(manifest.models) > 1:
         tried += f" and {len(manifest.models)} models"
@@ -40,7 +40,7 @@ def _studied(analysis: Analysis) -> str:
 
 
 def _data(analysis: Analysis) -> str:
-    cells = {row.arm.cell: row.cell for row in analysis.rows if not row.is_yardstick}.values()
+    cells = {row.arm.cell: row.cell for row in analysis.own_rows}.values()
     subject, *others = dict.fromkeys(cell.subject for cell in cells)
     if DATA in analysis.manifest.factors:
         return f"the data {joined((cell.factors[DATA] for cell in cells), 6)}"

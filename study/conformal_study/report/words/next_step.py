@@ -56,7 +56,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
         command = _read(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
-    if any(row.status is Status.OPEN and not row.is_yardstick for row in analysis.rows):
+    if any(row.status is Status.OPEN for row in analysis.own_rows):
         yield from _more_seeds(analysis)
     yield Step("get the table for a paper", _read(analysis, "table"), "call `results.table()`")
 
@@ -112,7 +112,7 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
     """The verdicts may be about a split that does not match real use."""
     if keys := analysis.manifest.other_split:
         key, column = next(iter(keys.items()))
-        split = next(kind for kind in analysis.task.splits.kinds if kind.offers == key)
+        split = analysis.task.splits.suiting({key})
         flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
         flags += _adding(_with_forms(analysis, split.forms))
         tested = "later rows" if key == TIME else f"new values of “{column}”"
@@ -153,7 +153,7 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in analysis.choices}
     if not manifest.claims:
         yield Step("get a verdict", [], "state a `promise` for each method")
-    name, *others = {row.cell.split for row in analysis.rows if not row.is_yardstick}
+    name, *others = {row.cell.split for row in analysis.own_rows}
     forms = _with_forms(analysis, analysis.task.splits.named(name).forms)
     if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
         yield _add(analysis, "try what is made for this way of splitting the rows", forms)

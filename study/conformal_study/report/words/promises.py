@@ -32,8 +32,7 @@ def more_on_promises(analysis: Analysis) -> list[str]:
 
 def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     """Those that a reader must see, and those that can wait."""
-    # The shuffled rows are only a yardstick, unless a promise breaks even there.
-    rows = [row for row in analysis.rows if not row.is_yardstick or row.broken]
+    rows = analysis.newsworthy_rows
     grave = [
         *_broken(analysis, rows),
         *of_the_future(analysis),
@@ -99,9 +98,8 @@ def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
         yield f"{said}, but a theorem backs the promise" if proved else said
     if unjudged := _with(rows, Status.UNJUDGED):
-        cannot = subject(_methods(unjudged), "cannot", "cannot")
         worst = _worst(analysis, [row.first for row in unjudged])
-        yield f"{cannot} be judged on one series, but {worst}"
+        yield f"{joined(_methods(unjudged), 6)} cannot be judged on one series, but {worst}"
 
 
 def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
@@ -176,7 +174,7 @@ def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
 
 def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
     """A tolerance that is small beside a target of 0.9 is large beside one of 0.99."""
-    judged = (row for row in analysis.rows if row.findings and not row.is_yardstick)
+    judged = (row for row in analysis.own_rows if row.findings)
     claims = (row.aim.claim for row in judged if row.aim.claim.sense == MEAN)
     extra = {(c.room, c.tolerance): round(c.tolerance / c.room, 9) for c in claims if c.room}
     if extra and (most := max(extra.values())) > _NOTABLE_TOLERANCE:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.eligibility import Obstacle, is_useless, steps_needed, useless_share
+from ...inference.eligibility import Obstacle, is_useless, steps_needed
 from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
@@ -117,8 +117,8 @@ def _missed(missed: Sequence[Miss]) -> str:
 
 def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
     noun = analysis.task.words.noun
-    if is_useless(row, analysis.manifest):
-        share = percent(useless_share(row, analysis.manifest), 2)
+    if is_useless(row):
+        share = percent(row.useless, 2)
         return f"gives infinite or empty {noun} for {share} of the rows"
     assert choice.cost
     said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.cost.name}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ...inference.analysis import Analysis
-from ...inference.eligibility import allowance
+from ...inference.eligibility import falls_behind
 from ...inference.series import hardest_future
 from ...inference.standing import grouped
 from ...store.manifest import Manifest
@@ -58,5 +58,5 @@ def long_run(analysis: Analysis) -> Iterator[str]:
             f"worst 100 steps have a coverage of {number(row.mean('worst_window'), 2)}, and "
             f"{row.mean('infinite'):.1%} of its steps rule nothing out."
         )
-    if any(row.aim.margin.value < -allowance(row) for row in rows):
+    if any(map(falls_behind, rows)):
         yield "A larger gamma for -aci, or eta for -tracking, makes them adjust faster."
