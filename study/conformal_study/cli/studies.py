@@ -92,6 +92,9 @@ def run(
     by: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
     ] = None,
+    weights: Annotated[
+        Columns, Option(metavar="COLUMN", help="How much more common each row is in real use.")
+    ] = None,
     raw: Annotated[
         bool | None,
         Option("--raw/--no-raw", help="Your own models get the DataFrame, or the prepared matrix."),
@@ -143,6 +146,7 @@ def run(
             "upper": only("--upper", upper),
             "spread": only("--spread", spread),
             "raw": raw,
+            "weights": each(weights),
             "label": only("--label", label),
             "columns": [name.strip() for name in names.split(",")] if names else None,
             "logits": logits or None,

@@ -69,6 +69,11 @@ class Draw(Memo):
         return self.held.y.take(self.test)
 
     @cached_property
+    def test_weights(self) -> Floats | None:
+        """(B, m), unless all test rows count the same."""
+        return None if self.held.importance is None else self.held.importance.take(self.test)
+
+    @cached_property
     def uniforms(self) -> tuple[Floats, Floats]:
         """A uniform number for each calibration row (B, n), and for each test row (B, m)."""
         n, m = self.calibration.shape[1], self.test.shape[1]

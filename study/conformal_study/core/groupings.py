@@ -4,28 +4,49 @@ from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Ints
-from .claims import CLASS
+from .arrays import Array, Ints
+from .claims import CLASS, OVERALL
 from .rows import Column, Rows
 from .sample import Sample
 
 
 def groupings(rows: Rows) -> dict[str, Column]:
-    """The ways to group rows in which coverage is counted and judged."""
-    return {**({CLASS: Column(rows.y, rows.classes)} if rows.classes else {}), **rows.subgroups}
+    """The ways to group rows in which coverage is pooled over seeds, and judged."""
+    found = {CLASS: Column(rows.y, rows.classes)} if rows.classes else {}
+    if rows.reweighted:
+        found[OVERALL] = Column(np.zeros(len(rows), np.intp), ("",))
+    return found | dict(rows.subgroups)
 
 
 def as_sample(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Rows:
     """A whole file, with its `sample`. `ids` numbers the values of a repeated id from 0."""
     size = len(rows) if rows.groups is None else int(rows.groups.max()) + 1
     units, unit = (size, rows.groups) if ids is None else (int(ids.max()) + 1, ids)
-    within = {name: _units_in_each(column, unit) for name, column in groupings(rows).items()}
+    within = {
+        name: dict(zip(column.names, _units_in_each(column, unit, rows.importance), strict=True))
+        for name, column in groupings(rows).items()
+    }
     return replace(rows, sample=Sample(size, units, within, id_column))
 
 
-def _units_in_each(column: Column, unit: Ints | None) -> dict[str, int]:
+def _units_in_each(column: Column, unit: Ints | None, weights: Array | None) -> list[float]:
     """`unit` numbers each row's unit. Without it, every row is one."""
     codes, count = column.codes, len(column.names)
     if unit is not None:
-        codes = np.unique(unit.astype(np.int64) * count + codes) % count
-    return dict(zip(column.names, np.bincount(codes, minlength=count).tolist(), strict=True))
+        pairs, pair_of_row = np.unique(unit.astype(np.int64) * count + codes, return_inverse=True)
+        codes = pairs % count
+        weights = None if weights is None else np.bincount(pair_of_row, weights)
+    return effective_counts(codes, count, weights).tolist()
+
+
+def effective_counts(codes: Ints, count: int, weights: Array | None) -> Array:
+    """For each of `count` codes, how many equal rows its rows are worth: (Σw)² / Σw².
+
+    >>> print(effective_counts(np.array([0, 0, 1, 1]), 3, np.array([5, 5, 1, 3])))
+    [2.  1.6 0. ]
+    """
+    totals = np.bincount(codes, weights, count)
+    if weights is None:
+        return totals
+    squares = np.bincount(codes, weights**2, count)
+    return np.divide(totals**2, squares, out=np.zeros(count), where=squares > 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats, Ints
+from .arrays import Array, Bools, Floats
 from .draw import Draw
 
 
@@ -29,9 +29,9 @@ class Numbers:
     """All that is stored of one method in B seeds at A alphas."""
 
     values: Mapping[str, Array | float | None]  # by quantity; each broadcasts to (A, B)
-    by_size: Ints | None = None  # (A, B, strata, 2): test rows missed and covered
-    # By a grouping and its groups, (A, B, groups, 3): the same, and the calibration rows.
-    by_group: Mapping[tuple[str, tuple[str, ...]], Ints] = field(default_factory=dict)
+    by_size: Array | None = None  # (A, B, strata, 2): test rows missed and covered, or their weight
+    # By a grouping and its groups, (A, B, groups, 3): the same, and the effective calibration rows.
+    by_group: Mapping[tuple[str, tuple[str, ...]], Array] = field(default_factory=dict)
     first_seed: Mapping[str, Array] = field(default_factory=dict)  # (rows,) or (A, rows), to plot
 
 

@@ -11,11 +11,13 @@ from .sample import Sample
 
 MAX_CLASSES = 10_000
 MAX_VALUES = 500_000_000  # rows × columns of one data set
+# A file's weights have the mean 1 and are multiples of this, so that their sums do not round.
+WEIGHT_STEP = 2**-20
 
 # What a source can offer, and what a model or a method can need of it.
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
 SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
-WEIGHTS = "weights"
+WEIGHTS, REWEIGHTED = "weights", "weighted test rows"
 
 ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
 TIME = "time"  # offered by a source of rows in time order
@@ -46,6 +48,7 @@ class Rows(Memo):
     distribution: Callable[[Any], Any] | None = None
     test_distribution: Callable[[Any], Any] | None = None
     weights: Floats | None = None
+    reweighted: bool = False  # the test rows are not shifted, and count by their weights instead
     groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
     times: Ints | None = None  # rising, and equal for rows with one time stamp
     stamps: Array | None = None  # a file's text for each value of `times`, as compact bytes
@@ -57,6 +60,11 @@ class Rows(Memo):
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def importance(self) -> Floats | None:
+        """How much each row counts in a mean, unless all count the same."""
+        return self.weights[:, 0] if self.reweighted and self.weights is not None else None
 
     def take(self, index: Index) -> "Rows":
         return replace(

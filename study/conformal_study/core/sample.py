@@ -10,6 +10,7 @@ class Sample:
 
     size: int  # the rows or groups that a split deals
     units: int
-    # By grouping and name, the units that have a row in that class or subgroup.
-    units_in: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    # By grouping and name, the units that have a row in that class or subgroup. Under weights it
+    # is their effective number.
+    units_in: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)
     id_column: str = ""  # if the units are its values

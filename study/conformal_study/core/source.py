@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
+from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import as_sample
-from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TIME, Rows
+from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TIME, WEIGHTS, Rows
 from .sample import Sample
 from .streams import Streams
 
@@ -19,6 +21,7 @@ class Request:
     by: tuple[str, ...] = ()
     frame: bool = False  # whether a model may want a table as a DataFrame
     time_format: str = ""  # as in strptime
+    weights: Any = None  # the name of a column, or an array
 
 
 NOTHING_MORE = Request()
@@ -49,7 +52,10 @@ class Source:
             offered.add(SUBGROUPS)
         if rows.times is not None:
             offered.add(TIME)
-        return cls(count, _Same(rows), description, frozenset(offered), fixed=rows, unit=unit)
+        breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
+        if rows.reweighted:
+            offered |= {WEIGHTS, REWEIGHTED}
+        return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, TIME_ORDER, Claim, nominal
 from ..core.rank_rule import as_typed
+from ..core.rows import REWEIGHTED
 from ..engine.plan import Cell
 from ..store.manifest import ClaimRecord
 from .study import Study, design_of
@@ -11,7 +12,7 @@ from .study import Study, design_of
 
 def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
     """In each grouping, the promises that hold in this cell come before the rest."""
-    sizes = cell.dealer.sizes
+    sizes, pooled = cell.dealer.sizes, REWEIGHTED in cell.source.offers
     claims = [(claim, True) for claim in made if cell.breaches <= claim.survives]
     claims += [(claim, False) for claim in design_of(study).task.asked]
     columns = getattr(cell.source.fixed, "subgroups", ())
@@ -21,8 +22,8 @@ def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> 
             if claim.grouping != kind:
                 continue
             level = claim.level(alpha, sizes)
-            # The exact law counts single rows, so not even a stated promise has it in groups.
-            exact = claim.rank if GROUPED not in cell.breaches else None
+            # The exact law counts single rows, so in groups or under weights no promise has it.
+            exact = None if pooled or GROUPED in cell.breaches else claim.rank
             record = ClaimRecord(
                 grouping=grouping,
                 quantity=claim.quantity,
@@ -33,6 +34,7 @@ def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> 
                 promised=promised,
                 delta=claim.delta,
                 rank=exact(sizes.calibration, alpha) if exact else None,
+                pooled=pooled,
             )
             records.setdefault((grouping, record.aim), record)
     return list(records.values())

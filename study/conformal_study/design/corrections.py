@@ -14,6 +14,7 @@ from .entries import Entry
 from .grid import Setting
 
 _MARK = {CORRECTED: "0.3.0"}
+_LATER = ("weights", "test_file")  # keys of a file's [data] that version 0.2 did not have
 
 
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
@@ -26,6 +27,8 @@ def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[st
             split |= _MARK
     if "table" in data and "source" not in data:
         data["raw"] = {None: False, False: "forced off", True: True}[data["raw"]]
+    if "source" not in data:
+        data = {key: value for key, value in data.items() if key not in _LATER or value is not None}
     return {"data": data, "split": split}
 
 

@@ -22,6 +22,17 @@ FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sourc
 ORIGINS = ("source", *FILES)
 ROW_KEYS = (*FILES, "label")  # their values may be the data itself
 Section = Mapping[str, Any]
+_ROW_BY_ROW = (
+    "weights describe a shift among independent rows that are dealt at random. Leave one out."
+)
+_EXCLUSIVE = {
+    ("group", "time"): "one deals whole groups at random, and the other cuts all rows at one time. "
+    "Ask about new groups, or about the future.",
+    ("weights", "group"): _ROW_BY_ROW,
+    ("weights", "time"): _ROW_BY_ROW,
+    ("weights", "test_file"): _ROW_BY_ROW,
+    ("test_file", "time"): "each of them says which rows are tested. Leave one out.",
+}
 
 
 def task_of(data: Section, name: str | None) -> Task:
@@ -55,6 +66,11 @@ def files_in(data: Section) -> list[str]:
     return [] if own else [key for key in FILES if key in data]
 
 
+def keys_of_rows(data: Section) -> list[str]:
+    """Those whose values may be the data itself, however plain a list that is."""
+    return ["label", *files, "weights", "test_file"] if (files := files_in(data)) else ["label"]
+
+
 def is_file(data: Section, key: str, value: Any) -> bool:
     """Whether `key = value` names a file in this [data] table."""
     if key == "label":
@@ -75,11 +91,12 @@ def completed(task: Task, cell: Setting) -> Setting:
     given = {key: plain(value) for key, value in cell.split.items()}
     split = with_defaults(_splitter(task, cell), given, "[split]")
     at_hand = {ROW, *(key for key, value in split.items() if value is not None)}
-    if {"group", "time"} <= at_hand:
-        raise InputError(
-            "--group and --time cannot go together: one deals whole groups at random, and the "
-            "other cuts all rows at one time. Ask about new groups, or about the future."
-        )
+    if files_in(data):
+        at_hand |= {key for key in keys_of_rows(data) if data.get(key) is not None}
+    for keys, reason in _EXCLUSIVE.items():
+        if at_hand.issuperset(keys):
+            flags = " and ".join(f"--{key.replace('_', '-')}" for key in keys)
+            raise InputError(f"{flags} cannot go together: {reason}")
     if "time_format" in at_hand and "time" not in at_hand:
         raise InputError("--time-format says how the column of --time is written. Name that too.")
     if is_builtin(data.get("source")):

@@ -11,6 +11,7 @@ from ..core.rows import (
     FEATURES,
     GROUP,
     REFIT,
+    REWEIGHTED,
     SAVED,
     SUBGROUPS,
     TIME,
@@ -28,11 +29,12 @@ _LACKING = {
     GROUP: "groups. Name their column with --group",
     TIME: "rows in time order. Name the column of their times with --time",
     REFIT: "to refit the model, and saved outputs cannot be refitted. Use --table",
+    REWEIGHTED: "weights. Name their column with --weights",
     SUBGROUPS: "subgroups. Name their columns with --by",
 }
 _IN_VAIN_WITHOUT = {
     WEIGHTS: "no known weights{where}, so it weighs all rows the same. It then equals its plain "
-    "score, and corrects no shift. Only the shifts of the source 'gaussians' come with weights",
+    "score, and corrects no shift. Name a file's column of weights with --weights",
 }
 _LACKING_IN_FILE = {
     "point": "a point prediction. Name its column with --point",

@@ -34,7 +34,7 @@ from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, is_builtin, short_name
 from .claims import claims_of, promises_if_shuffled
 from .corrections import cell_settings, entry_mark
-from .data import files_in, is_file
+from .data import is_file, keys_of_rows
 from .entries import DIRECTIONS, Entry
 from .grid import Setting
 from .study import Study, design_of
@@ -282,7 +282,7 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
 def _jsonable(value: Any, objects: list[Any], holds_rows: bool = False) -> Any:
     """`value` as JSON holds it. What JSON cannot hold is named, and added to `objects`."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        rows = ("label", *files_in(value))
+        rows = keys_of_rows(value)
         return {key: _jsonable(item, objects, key in rows) for key, item in value.items()}
     if isinstance(value, list | tuple) and not holds_rows:
         return [_jsonable(item, objects) for item in value]

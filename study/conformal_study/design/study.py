@@ -186,7 +186,13 @@ def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
     if by:
         forms += ("mondrian",)
+    files = [cell.data for cell in design.cells if data_table.files_in(cell.data)]
+    given = {key for data in files for key, value in data.items() if value is not None}
+    if "weights" in given:
+        forms += ("weighted",)
     names = [*methods.defaults, *(f"{methods.plainest}-{form}" for form in forms)]
+    if methods.as_given and methods.as_given.keys <= given:
+        names.append(methods.as_given.method)
     return [Entry(name, name, {}, optional=True) for name in names]
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Array, Floats, Ints
 from ..core.errors import USER_FAULTS, RunError, describe
 from ..core.outcome import Numbers
 from ..store.batch import Batch, Group, Note
@@ -32,8 +32,8 @@ class Recorder:
         self._metrics: dict[str, Floats] = {
             quantity.name: np.full(shape, np.nan) for quantity in plan.quantities
         }
-        self._by_size: Ints = np.zeros((*shape, 0, 2), np.int32)
-        self._by_group: Ints = np.zeros((*shape, 0, 3), np.int32)
+        self._by_size: Array = np.zeros((*shape, 0, 2), np.int32)
+        self._by_group: Array = np.zeros((*shape, 0, 3), np.int32)
         self._draws: Ints = np.zeros(shape, np.int64)
         self._groups: dict[Group, int] = {}
         self._places: dict[tuple[str, tuple[str, ...]], Ints] = {}
@@ -71,6 +71,9 @@ class Recorder:
             self._metrics[name][at] = np.nan if value is None else value
         self._draws[at] = digest
         if numbers.by_size is not None:
+            if numbers.by_size.dtype.kind == "f":  # the rows have weights
+                self._by_size = self._by_size.astype(float, copy=False)
+                self._by_group = self._by_group.astype(float, copy=False)
             self._by_size = _widened(self._by_size, strata := numbers.by_size.shape[-2])
             self._by_size[at][:, :, :strata] = numbers.by_size
         for (grouping, names), counts in numbers.by_group.items():
@@ -108,7 +111,7 @@ class Recorder:
         return self._places[grouping, names]
 
 
-def _widened(counts: Ints, groups: int) -> Ints:
+def _widened(counts: Array, groups: int) -> Array:
     """`counts` with room for at least so many groups."""
     lacking = groups - counts.shape[2]
     return np.pad(counts, [(0, 0), (0, 0), (0, lacking), (0, 0)]) if lacking > 0 else counts

@@ -15,7 +15,8 @@ from ..store.manifest import Manifest
 def admitted(batch: Batch, manifest: Manifest) -> Batch:
     """`batch`, in which every other seed has failed."""
     arms = [manifest.arm_of.get(key) for key in batch.arms]
-    claimed = [{claim.quantity for claim in arm.claims} if arm else set() for arm in arms]
+    # A pooled claim reads the counts, to which a seed whose test rows weigh nothing adds nothing.
+    claimed = [{c.quantity for c in arm.claims if not c.pooled} if arm else set() for arm in arms]
     faults: dict[int, Note] = {}
     for name in sorted(set().union(*claimed)):
         values = batch.metrics.get(name, np.full(len(batch.seed), np.nan))

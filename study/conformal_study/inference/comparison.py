@@ -55,6 +55,7 @@ def difference(
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
     if one.cell.fixed:
         coverages = tally.metrics[one.first.claim.quantity][both].T
+        known &= ~np.isnan(coverages).any(axis=1)  # a seed's test rows may weigh nothing
         between = variance_between_files(each[known], coverages[known], one.cell)
         error = math.sqrt(mean.error**2 + between)
     own, population = (

@@ -115,7 +115,7 @@ def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
 def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
     """Student's bounds need a known spread, and do not stand being looked at again and again."""
     known = any(q.known_spread for q in TASKS[manifest.task].quantities if q.name == claim.quantity)
-    return manifest.until_decided or not known
+    return not claim.pooled and (manifest.until_decided or not known)
 
 
 def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
@@ -123,10 +123,11 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
     arm, sums = manifest.arms[position], tally.by_group(position)
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
     failed, repeatable = int(np.count_nonzero(tally.errors[position])), not cell.one_series
-    tested = int(tally.by_size[position].sum())
+    tested = float(tally.by_size[position].sum())
     for claim in arm.claims:
         values = tally.metrics[claim.quantity][position, succeeded]
-        if claim.grouping == OVERALL:
+        if claim.grouping == OVERALL and not (claim.pooled and tested):
+            values = values[~np.isnan(values)]
             evidence = replace(Evidence.of(values, failed), repeatable=repeatable)
             if claim.sense == EVERY_SEED:
                 evidence = replace(
@@ -135,7 +136,7 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
             elif not by_betting(manifest, claim):
                 floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
                 evidence = replace(evidence, floor=floor)
-            yield Case(position, claim, "", evidence, tested)
+            yield Case(position, claim, "", evidence, round(tested))
             continue
         names = [name for grouping, name in sums if grouping == claim.grouping]
         if claim.grouping == CLASS:
@@ -143,9 +144,13 @@ def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
         for name in names:
             *counts, calibrating = sums[claim.grouping, name].tolist()
             if (own := Sums(len(values), *counts)).occurring:
-                floor = least_spread(arm.alpha, calibrating / own.seeds, own.m / own.seeds)
-                evidence = Evidence(own, failed, values[:0], floor, repeatable=repeatable)
-                yield Case(position, claim, name, evidence, int(own.m), own.m / tested)
+                n, m = calibrating / own.seeds, own.m / own.seeds
+                if claim.pooled:  # `m` is a weight, and not a number of rows
+                    m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
+                shares = values[:0] if name else values[~np.isnan(values)]
+                floor = least_spread(arm.alpha, n, m)
+                evidence = Evidence(own, failed, shares, floor, repeatable=repeatable)
+                yield Case(position, claim, name, evidence, round(own.m), own.m / tested)
 
 
 def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:

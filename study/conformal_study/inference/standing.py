@@ -61,6 +61,7 @@ class Standing:
     misses: tuple[Miss, ...]  # of the study's requirements
     useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
+    effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
 
     @property
     def method(self) -> str:
@@ -164,7 +165,10 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
             law_p, law = test.p, test.status(FAMILY_ERROR / tested, tied)
         seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
         cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
-        split = task.splits.named(cell.split)
+        split, effective_rows = task.splits.named(cell.split), math.nan
+        if seeds and own and own[0].claim.pooled:
+            means[own[0].claim.quantity] = own[0].mean
+            effective_rows = tally.by_group(position)[OVERALL, ""][-1] / seeds
         useless = [means[name].value for name in task.useless if name in means]
         standings.append(
             Standing(
@@ -174,6 +178,7 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
                 misses=tuple(misses(manifest.requirements, means, arm.claims)),
                 useless=float(np.nansum(useless)),
                 vacuous=task.vacuous(tally.by_size[position]),
+                effective_rows=effective_rows,
             )
         )
     return standings

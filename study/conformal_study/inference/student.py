@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Array, Floats, Ints
+from ..core.rows import WEIGHT_STEP
 
 FEWEST_SEEDS = 30
 
@@ -19,7 +21,7 @@ class Sums:
     """
 
     seeds: int
-    occurring: int  # the seeds in which m > 0
+    occurring: float  # the seeds in which m > 0
     m: float
     c: float
     mm: float
@@ -54,16 +56,24 @@ class Sums:
         )
 
 
-def sums_over_seeds(by_group: Ints, starts: Ints) -> Ints:
+def sums_over_seeds(by_group: Array, starts: Ints) -> Array:
     """Counts (records, groups, 3), summed over each run of records that begins at a start.
 
     The last axis of the result has the fields of `Sums` from `occurring` on, and then the
-    calibration rows.
+    calibration rows. All are exact, so that it does not matter which seeds are summed first.
     """
-    missed, c, calibrating = np.moveaxis(by_group.astype(np.int64), -1, 0)
+    if by_group.dtype.kind != "f":
+        return _summed(by_group.astype(np.int64), starts)
+    steps = np.rint(by_group / WEIGHT_STEP).astype(np.int64).astype(object)  # squares pass 64 bits
+    units = [Fraction(WEIGHT_STEP) ** power for power in (0, 1, 1, 2, 2, 2, 1)]
+    return _summed(steps, starts) * np.array(units)
+
+
+def _summed(counts: Array, starts: Ints) -> Array:
+    missed, c, calibrating = np.moveaxis(counts, -1, 0)
     m = missed + c
-    terms = (m > 0, m, c, m * m, m * c, c * c, calibrating)
-    return np.stack([np.add.reduceat(term, starts, dtype=np.int64) for term in terms], axis=-1)
+    terms = ((m > 0).astype(np.int64), m, c, m * m, m * c, c * c, calibrating)
+    return np.stack([np.add.reduceat(term, starts) for term in terms], axis=-1)
 
 
 def least_spread(alpha: float, n: float, m: float) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..store.batch import Batch, Group, Note
 from ..store.manifest import Manifest
 from ..tasks import TASKS
@@ -35,9 +35,9 @@ class Tally:
         self.metrics: dict[str, Floats] = {
             name: np.full(shape, np.nan) for name in manifest.metrics
         }
-        # Whole numbers summed over seeds, so that the order of the batches cannot matter.
-        self.by_size: list[Ints] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
-        self._by_group: list[dict[tuple[Group, ...], Ints]] = [{} for _ in manifest.arms]
+        # Summed over seeds without rounding, so that the order of the batches cannot matter.
+        self.by_size: list[Array] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
+        self._by_group: list[dict[tuple[Group, ...], Array]] = [{} for _ in manifest.arms]
         self.first_seed: dict[int, dict[str, Floats]] = {}
         self.draws: dict[int, Ints] = {}  # by cell, where it has any: each seed's `Batch.draws`
         self.messages: dict[str, int] = {"": 0}
@@ -80,13 +80,13 @@ class Tally:
     def failed_seeds(self) -> int:
         return int(self._in_any_arm(self.errors > 0).sum())
 
-    def by_group(self, arm: int) -> dict[Group, Ints]:
+    def by_group(self, arm: int) -> dict[Group, Floats]:
         """Each group's `sums_over_seeds`. A generator's classes may differ from seed to seed."""
-        merged: dict[Group, Ints] = {}
+        merged: dict[Group, Array] = {}
         for groups, sums in self._by_group[arm].items():
             for group, own in zip(groups, sums, strict=True):
                 merged[group] = merged.get(group, 0) + own
-        return merged
+        return {group: sums.astype(float) for group, sums in merged.items()}
 
     def add(self, batch: Batch) -> None:
         """Take the records of `batch` that the study asks for and does not have yet."""
@@ -119,15 +119,15 @@ class Tally:
         self.done[at] = True
 
     def _add_counts(
-        self, arms: Ints, by_size: Ints, groups: tuple[Group, ...], by_group: Ints
+        self, arms: Ints, by_size: Array, groups: tuple[Group, ...], by_group: Array
     ) -> None:
         starts = np.flatnonzero(np.diff(arms, prepend=-1))
-        sizes = np.add.reduceat(by_size, starts, dtype=np.int64)
+        sizes = np.add.reduceat(by_size, starts, dtype=np.result_type(by_size, np.int64))
         sums = sums_over_seeds(by_group, starts)
         for arm, own_sizes, own_sums in zip(arms[starts].tolist(), sizes, sums, strict=True):
             longer, shorter = sorted([self.by_size[arm], own_sizes], key=len, reverse=True)
-            longer[: len(shorter)] += shorter
-            self.by_size[arm] = longer
+            self.by_size[arm] = longer.astype(np.result_type(longer, shorter), copy=False)
+            self.by_size[arm][: len(shorter)] += shorter
             self._by_group[arm][groups] = self._by_group[arm].get(groups, 0) + own_sums
 
     def _add_note(self, note: Note, arm: int, seed: int) -> None:

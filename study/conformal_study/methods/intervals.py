@@ -83,6 +83,7 @@ SCORES = {
     "absolute": Score(absolute, "point"),
     "normalized": Score(normalized, "spread"),
     "cqr": Score(cqr, "quantiles"),
+    "uncalibrated": Score(cqr, "quantiles", uncalibrated=uncalibrated.zero),
 }
 
 

@@ -52,12 +52,15 @@ def user_metric(
     reference: Reference,
     parameters: Mapping[str, Any],
 ) -> Quantity:
-    """`metric(covered, size) -> float`, which may also name `y`, `x`, `alpha` and the `output`."""
+    """`metric(covered, size) -> float`, which may also name the `output` and a few others."""
     declared = reference.signature.parameters if reference.signature else {}
     unset = {name: own for name, own in declared.items() if name not in parameters}
     required = [name for name, own in unset.items() if own.default is own.empty]
     # A parameter of that name that has a default is the function's own.
-    binding = _binding(reference, unset, required, [output] if output in required else [])
+    asked = [output] if output in required else []
+    if "weights" in required and list(declared).index("weights") >= len(_ALWAYS):
+        asked.append("weights")
+    binding = _binding(reference, unset, required, asked)
     for name in set(_OUTPUTS).intersection(required) - {output}:
         problem = f"Metric '{reference.name}' names `{name}`, but this study has only `{output}`."
         if not list(declared).index(name) < len(binding.by_position) <= len(declared):
@@ -107,6 +110,9 @@ def _measure(
             "y": draw.y_test[b].copy(),
             "alpha": float(seen.alphas[a]),
         }
+        if "weights" in binding.names:
+            weights = draw.test_weights
+            values["weights"] = np.ones(seen.rows) if weights is None else weights[b].copy()
         if "x" in binding.names:
             values["x"] = features(seen).take(draw.test[b], axis=0)
         if "sets" in binding.names and outcome.sets:

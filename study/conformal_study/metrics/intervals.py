@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
 from ..core.features import RawFeatures
 from ..core.outcome import Outcome
@@ -10,13 +10,13 @@ from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity
 from .measurement import Measurement, count_by
 
 
-def by_width(outcome: Outcome, draw: Draw) -> Ints:
+def by_width(outcome: Outcome, draw: Draw) -> Array:
     """Stratum 0 holds the empty intervals, and 1 to 4 the quarters of a seed's widths."""
     width, m = outcome.size, outcome.size.shape[-1]
     cuts = np.sort(width)[..., [(m * quarter - 1) // 4 for quarter in (1, 2, 3)]]
     cuts *= 1 + 1e-6  # widths that differ only by rounding stay together
     quarters = 1 + (width > np.moveaxis(cuts, -1, 0)[..., None]).sum(axis=0, dtype=np.int8)
-    return count_by(quarters * ~_is_empty(outcome), outcome.covered, 5)
+    return count_by(quarters * ~_is_empty(outcome), outcome.covered, 5, draw.test_weights)
 
 
 def _is_empty(outcome: Outcome) -> Bools:
@@ -26,7 +26,7 @@ def _is_empty(outcome: Outcome) -> Bools:
 
 
 def rmse(seen: Measurement) -> Floats:
-    return np.sqrt(np.mean((seen.trial.draw.y_test - _point(seen)) ** 2, axis=-1))
+    return np.sqrt(seen.mean((seen.trial.draw.y_test - _point(seen)) ** 2))
 
 
 def _point(seen: Measurement) -> Floats:
@@ -38,7 +38,7 @@ def width(seen: Measurement) -> Floats:
     """In time order, infinite intervals are left out here, and counted by `infinite`."""
     size = seen.outcome.size
     if seen.trial.draw.stamps is None:
-        return size.mean(axis=-1)
+        return seen.mean(size)
     finite = np.isfinite(size)
     total, count = np.where(finite, size, 0).sum(axis=-1), finite.sum(axis=-1)
     return np.divide(total, count, out=np.full(total.shape, np.inf), where=count > 0)
@@ -57,7 +57,7 @@ def interval_score(seen: Measurement) -> Floats:
         )
     distance = np.zeros(outcome.covered.shape)
     distance.put(missed, np.nan_to_num(by, nan=np.inf, posinf=np.inf))
-    return (outcome.size + 2 / seen.alphas[:, None, None] * distance).mean(axis=-1)
+    return seen.mean(outcome.size + 2 / seen.alphas[:, None, None] * distance)
 
 
 def coordinates(seen: Measurement) -> dict[str, Array]:

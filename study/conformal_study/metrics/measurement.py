@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.claims import nominal
 from ..core.draw import Draw
-from ..core.groupings import groupings
+from ..core.groupings import effective_counts, groupings
 from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.rows import Rows
@@ -22,35 +22,54 @@ class Measurement:
     trial: Trial[Any]
     alphas: Floats
     # (A, B, strata, 2): the test rows missed and covered, by the size of their set or interval.
-    # Stratum 0 holds the empty ones.
-    by_size: Ints
+    # Stratum 0 holds the empty ones. Here and in `by_group`, a weighted row counts by its weight.
+    by_size: Array
 
     @property
     def rows(self) -> int:
         return self.outcome.covered.shape[-1]
 
     @cached_property
+    def total(self) -> Floats | int:
+        """What each seed's test rows count for. If that is nothing, their means have no value."""
+        if (weights := self.trial.draw.test_weights) is None:
+            return self.rows
+        return np.where(weights.any(axis=-1), weights.sum(axis=-1), np.nan)
+
+    def mean(self, values: Array) -> Floats:
+        """Over the test rows, which are the last axis."""
+        if (weights := self.trial.draw.test_weights) is None:
+            return values.mean(axis=-1)
+        # An infinite width does not count in a row that has no weight.
+        return (np.where(weights > 0, values, 0) * weights).sum(axis=-1) / self.total
+
+    @cached_property
     def targets(self) -> Floats:
         return np.array([nominal(alpha) for alpha in self.alphas.tolist()])
 
     @cached_property
-    def by_group(self) -> dict[tuple[str, tuple[str, ...]], Ints]:
+    def by_group(self) -> dict[tuple[str, tuple[str, ...]], Array]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
-        counted: dict[tuple[str, tuple[str, ...]], Ints] = {}
-        for name, column in groupings(self.trial.draw.held).items():
-            slots, tested, calibrating = self.trial.draw.once(_group_counts, name)
-            counts = np.empty((*self.outcome.tied.shape, len(column.names), 3), np.int32)
-            counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names))
+        counted, draw = {}, self.trial.draw
+        weights = draw.test_weights
+        for name, column in groupings(draw.held).items():
+            slots, tested, calibrating = draw.once(_group_counts, name)
+            shape = *self.outcome.tied.shape, len(column.names), 3
+            counts: Array = np.empty(shape, np.int32 if weights is None else float)
+            counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names), weights)
             counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
             counted[name, column.names] = counts
         return counted
 
 
-def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Ints, Ints]:
+def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Array, Array]:
     """The test rows' `_slots` (B, m), and each group's test and calibration rows (B, groups)."""
-    column = groupings(draw.held)[grouping]
+    column, weights = groupings(draw.held)[grouping], draw.held.importance
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
-    tested = _totals(slots, size)
+    tested = _totals(slots, size, draw.test_weights)
+    if weights is not None:
+        each = [effective_counts(column.codes[own], size, weights[own]) for own in draw.calibration]
+        return slots, tested, np.stack(each)
     if draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
         return slots, tested, draw.held.once(_group_sizes, grouping) - tested
     return slots, tested, _totals(_slots(column.codes.take(draw.calibration), size), size)
@@ -61,13 +80,11 @@ def _group_sizes(rows: Rows, grouping: str) -> Ints:
     return np.bincount(column.codes, minlength=len(column.names))
 
 
-def count_by(groups: Ints, covered: Bools, size: int) -> Ints:
+def count_by(groups: Ints, covered: Bools, size: int, weights: Floats | None = None) -> Array:
     """Missed and covered rows in each of `size` groups, along the last axis of `covered`."""
     slots = _slots(np.broadcast_to(groups, covered.shape), size)
-    counts = np.empty((*covered.shape[:-1], size, 2), np.intp)
-    counts[..., 0] = _missed_in(slots, covered, size)
-    counts[..., 1] = _totals(slots, size) - counts[..., 0]
-    return counts
+    missed = _missed_in(slots, covered, size, weights)
+    return np.stack([missed, _totals(slots, size, weights) - missed], axis=-1)
 
 
 def _slots(groups: Ints, size: int) -> Ints:
@@ -76,12 +93,13 @@ def _slots(groups: Ints, size: int) -> Ints:
     return groups + np.arange(0, size * math.prod(lines), size).reshape(*lines, 1)
 
 
-def _totals(slots: Ints, size: int) -> Ints:
+def _totals(slots: Ints, size: int, weights: Floats | None = None) -> Array:
     lines = slots.shape[:-1]
-    return np.bincount(slots.ravel(), minlength=size * math.prod(lines)).reshape(*lines, size)
+    each = None if weights is None else np.broadcast_to(weights, slots.shape).ravel()
+    return np.bincount(slots.ravel(), each, size * math.prod(lines)).reshape(*lines, size)
 
 
-def _missed_in(slots: Ints, covered: Bools, size: int) -> Ints:
+def _missed_in(slots: Ints, covered: Bools, size: int, weights: Floats | None) -> Array:
     """Misses are few, so only they are counted. `covered` may have one more axis than `slots`."""
     missed = np.flatnonzero(~covered)
     if slots.size == covered.size:
@@ -90,7 +108,8 @@ def _missed_in(slots: Ints, covered: Bools, size: int) -> Ints:
         copy, place = np.divmod(missed, slots.size)
         own = slots.take(place) + copy * (size * math.prod(slots.shape[:-1]))
     lines = covered.shape[:-1]
-    return np.bincount(own, minlength=size * math.prod(lines)).reshape(*lines, size)
+    each = None if weights is None else weights.take(missed % weights.size)
+    return np.bincount(own, each, size * math.prod(lines)).reshape(*lines, size)
 
 
 def tested_groups(draw: Draw) -> Ints:

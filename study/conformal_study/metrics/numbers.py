@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Ints
+from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import Numbers, Outcome
@@ -17,7 +17,7 @@ _PLOTTED_ROWS = 2000
 
 
 def numbers_of(
-    by_size: Callable[[Outcome, Draw], Ints],
+    by_size: Callable[[Outcome, Draw], Array],
     coordinates: Callable[[Measurement], dict[str, Array]],
     outcome: Outcome,
     trial: Trial[Any],

@@ -14,8 +14,8 @@ from ..core.ranking import Ranking
 from .measurement import Measurement, count_by
 
 
-def by_size(outcome: Outcome, draw: Draw) -> Ints:
-    return count_by(outcome.size, outcome.covered, len(draw.held.classes) + 1)
+def by_size(outcome: Outcome, draw: Draw) -> Array:
+    return count_by(outcome.size, outcome.covered, len(draw.held.classes) + 1, draw.test_weights)
 
 
 def full_sets(counts: Ints) -> float:
@@ -24,14 +24,18 @@ def full_sets(counts: Ints) -> float:
 
 
 def accuracy(seen: Measurement) -> Floats:
-    if (guess := seen.outcome.guess) is None:
-        return seen.trial.once(_accuracy)
-    return np.where(np.isnan(guess), np.nan, guess == seen.trial.draw.y_test).mean(axis=-1)
+    trial, guess = seen.trial, seen.outcome.guess
+    if guess is not None:
+        return seen.mean(np.where(np.isnan(guess), np.nan, guess == trial.draw.y_test))
+    return trial.once(_accuracy) if trial.draw.test_weights is None else seen.mean(_right(trial))
 
 
 def _accuracy(trial: Trial[Ranking]) -> Floats:
-    right = trial.predictions.once(_ranks_truth_first).take(trial.draw.test)
-    return right.sum(axis=-1, dtype=np.int32) / right.shape[-1]
+    return _right(trial).sum(axis=-1, dtype=np.int32) / trial.draw.test.shape[-1]
+
+
+def _right(trial: Trial[Ranking]) -> Bools:
+    return trial.predictions.once(_ranks_truth_first).take(trial.draw.test)
 
 
 def _ranks_truth_first(ranking: Ranking) -> Bools:
@@ -39,20 +43,21 @@ def _ranks_truth_first(ranking: Ranking) -> Bools:
 
 
 def singletons(seen: Measurement) -> Floats:
-    return (seen.by_size[..., 1, 0] + seen.by_size[..., 1, 1]) / seen.rows
+    return (seen.by_size[..., 1, 0] + seen.by_size[..., 1, 1]) / seen.total
 
 
 def mean_size(seen: Measurement) -> Floats:
     rows = seen.by_size[..., 0] + seen.by_size[..., 1]
-    return rows @ np.arange(rows.shape[-1]) / seen.rows
+    return rows @ np.arange(rows.shape[-1]) / seen.total
 
 
 def class_gap(seen: Measurement) -> Floats:
     """The mean distance of a class's coverage from 1 − α, over those that occur (Ding et al.)."""
     counts = seen.by_group[CLASS, seen.trial.draw.held.classes]
     rows = counts[..., 0] + counts[..., 1]
-    gaps = np.abs(counts[..., 1] / np.maximum(rows, 1) - seen.targets[:, None, None])
-    return (gaps * (rows > 0)).sum(axis=-1) / np.count_nonzero(rows, axis=-1)
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(counts[..., 1] / rows - seen.targets[:, None, None])
+        return np.nansum(gaps, axis=-1) / np.count_nonzero(rows, axis=-1)
 
 
 def relative_size(seen: Measurement) -> Floats | None:

@@ -22,7 +22,7 @@ def coverage(seen: Measurement) -> Floats:
     """Where rows come in groups, each test group counts the same, however many rows it has."""
     draw = seen.trial.draw
     if draw.held.groups is None:
-        return seen.by_size[..., 1].sum(axis=-1) / seen.rows
+        return seen.by_size[..., 1].sum(axis=-1) / seen.total
     groups = draw.once(tested_groups)
     counts = count_by(groups, seen.outcome.covered, int(groups.max()) + 1)
     return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)
@@ -33,7 +33,7 @@ def size_stratified_coverage(seen: Measurement) -> Floats:
 
 
 def empty(seen: Measurement) -> Floats:
-    return seen.by_size[..., 0, :].sum(axis=-1) / seen.rows
+    return seen.by_size[..., 0, :].sum(axis=-1) / seen.total
 
 
 def tied(seen: Measurement) -> Bools:
@@ -43,7 +43,7 @@ def tied(seen: Measurement) -> Bools:
 def shortfall(seen: Measurement) -> Floats | None:
     if seen.outcome.true_coverage is None:
         return None
-    return np.maximum(seen.targets[:, None, None] - seen.outcome.true_coverage, 0).mean(axis=-1)
+    return seen.mean(np.maximum(seen.targets[:, None, None] - seen.outcome.true_coverage, 0))
 
 
 def pooled_worst_stratum(by_size: Ints) -> float:

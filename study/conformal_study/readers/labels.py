@@ -153,13 +153,7 @@ def open_labelled(
     rows = (
         len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
     )
-    if isinstance(given, pd.DataFrame) and isinstance(label, pd.Series | pd.DataFrame):
-        same_rows = len(given) == len(label) and given.index.isin(label.index).all()
-        if same_rows and not given.index.equals(label.index):
-            raise InputError(
-                "The labels have the index of the data, but in another order. Align them with "
-                "labels.loc[data.index], or pair them by position with labels.to_numpy()."
-            )
+    refuse_other_order(given, label, "labels")
     labels = _read_labels(label, rows)
     if len(labels.sheet.frame) != rows:
         raise InputError(
@@ -167,6 +161,16 @@ def open_labelled(
             f"in {labels.sheet.name}. In a text file, write NA for a missing label."
         )
     return data, labels, False
+
+
+def refuse_other_order(given: Any, values: Any, name: str) -> None:
+    if isinstance(given, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame):
+        same_rows = len(given) == len(values) and given.index.isin(values.index).all()
+        if same_rows and not given.index.equals(values.index):
+            raise InputError(
+                f"The {name} have the index of the data, but in another order. Align them with "
+                f"{name}.loc[data.index], or pair them by position with {name}.to_numpy()."
+            )
 
 
 def _length(array: Array) -> int:

@@ -1,4 +1,4 @@
-"""The columns that describe rows without being their label: groups, times and subgroups."""
+"""The columns that describe rows without being their label: groups, times, subgroups, weights."""
 
 import itertools
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from .names import distinct_ids
 from .sheet import Sheet, name_key
 from .subgroups import combinations, read_subgroups
 from .times import read_times
+from .weights import read_weights
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,16 @@ class Sides:
     time: LabelColumn | None
     by: list[LabelColumn]
     time_format: str
+    weights: LabelColumn | None = None
+    weights_inside: bool = False  # whether they are one of the data's own columns
     repeated_id: LabelColumn | None = None  # which the study does not ask for
     could_split_by: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def structural(self) -> list[str]:
-        """The names of those that decide the split, and so are never features."""
-        return [side.column for side in (self.group, self.time) if side]
+        """The names of those that decide how rows are tested, and so are never features."""
+        weights = self.weights if self.weights_inside else None
+        return [side.column for side in (self.group, self.time, weights) if side]
 
     @property
     def names(self) -> list[str]:
@@ -52,7 +56,15 @@ class Sides:
             }
             rows = replace(rows, subgroups=subgroups, combinations=combinations(subgroups))
             remark += f"; subgroups by {listing(side.column for side in self.by)}"
-        rows = replace(rows, could_split_by=self.could_split_by)
+        if self.weights:
+            weights = read_weights(_only(self.weights, labelled))
+            rows = replace(rows, weights=weights[:, None], reweighted=True)
+            origin = (
+                f"from column '{self.weights.column}'" if self.weights_inside else "given apart"
+            )
+            remark += f"; weights {origin}"
+        else:  # no other split goes with weights
+            rows = replace(rows, could_split_by=self.could_split_by)
         if ids := self.repeated_id:
             rows = as_sample(rows, _units(_only(ids, labelled)), ids.column)
         if self.time:
@@ -87,15 +99,17 @@ def find_sides(
             )
         if wanted not in data:
             raise unknown(f"array of {name}", wanted, data)
-        column = column_of(data[wanted], f"'{wanted}' in {name}", wanted)
-        if len(column.sheet.frame) != len(labels.sheet.frame):
-            raise InputError(f"'{wanted}' in {name} must have one value for each label.")
-        return column
+        return _apart(data[wanted], f"'{wanted}' in {name}", wanted, labels)
 
     group = find(request.group, "--group") if request.group else None
     time = find(request.time, "--time") if request.time else None
     by = {side.column: side for side in (find(wanted, "--by") for wanted in request.by)}
-    sides = Sides(group, time, list(by.values()), request.time_format)
+    weights, inside = None, isinstance(request.weights, str | int)
+    if inside:
+        weights = find(str(request.weights), "--weights")
+    elif request.weights is not None:
+        weights = _apart(np.asarray(request.weights), "data.weights", "weight", labels)
+    sides = Sides(group, time, list(by.values()), request.time_format, weights, inside)
     if group and group.column in by:
         raise InputError(
             f"--by cannot name the group column '{group.column}', since each group is tested whole "
@@ -105,8 +119,15 @@ def find_sides(
         label = [labels.column] if labels.sheet is data else []
         return _with_hints(sides, data, request, [*label, *sides.names])
     for taken in sides.names:
-        del data[taken]
+        data.pop(taken, None)  # the weights may define subgroups too
     return sides
+
+
+def _apart(values: Array, name: str, title: str, labels: LabelColumn) -> LabelColumn:
+    column = column_of(values, name, title)
+    if len(column.sheet.frame) != len(labels.sheet.frame):
+        raise InputError(f"{name} must have one value for each label.")
+    return column
 
 
 def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -> Sides:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Array, Floats, Ints
 
 Group = tuple[str, str]  # a grouping and one of its groups, such as ("class", "cat")
 
@@ -25,9 +25,9 @@ class Batch:
     arm: Ints  # (R,), positions in `arms`
     seed: Ints  # (R,)
     metrics: dict[str, Floats]  # (R,); NaN where the seed failed
-    by_size: Ints  # (R, strata, 2): test rows missed and covered
+    by_size: Array  # (R, strata, 2): test rows missed and covered; as floats, their weights
     groups: tuple[Group, ...]
-    by_group: Ints  # (R, groups, 3): test rows missed and covered, and calibration rows
+    by_group: Array  # (R, groups, 3): the same, and the effective number of calibration rows
     notes: dict[int, list[Note]]  # by record
     first_seed: dict[int, dict[str, Floats]]  # by record: the test rows of seed 0, for plots
     draws: Ints  # (R,): a digest of the rows that a user's generator drew, or 0

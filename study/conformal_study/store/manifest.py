@@ -68,6 +68,7 @@ class ClaimRecord(Record):
     promised: bool
     delta: float | None = None
     rank: int | None = None  # of an exact method's threshold
+    pooled: bool = False  # the test rows have weights, so all seeds' rows are taken together
 
     @property
     def aim(self) -> tuple[Any, ...]:

@@ -68,7 +68,7 @@ def as_batches(table: pa.Table) -> Iterator[Batch]:
 
 def in_order(tables: list[pa.Table]) -> pa.Table:
     """The rows of all tables, arm by arm and seed by seed, each pair of them once."""
-    table = pa.concat_tables(tables, promote_options="default").unify_dictionaries()
+    table = pa.concat_tables(tables, promote_options="permissive").unify_dictionaries()
     table = table.combine_chunks()
     seeds = table["seed"].to_numpy()
     records = codes_of(table, "arm")[1].astype(np.int64) * (seeds.max() + 1) + seeds

@@ -53,7 +53,8 @@ def compact(folder: Path, manifest: Manifest) -> None:
     schemas = {path: file.schema_arrow for path, file in _usable(folder, manifest, None, True)}
     if len(schemas) <= MOST_FILES:
         return
-    schema, stop = pa.unify_schemas(schemas.values()), max(_seeds(path).stop for path in schemas)
+    schema = pa.unify_schemas(schemas.values(), promote_options="permissive")
+    stop = max(_seeds(path).stop for path in schemas)
     step, merged = -(-stop // MOST_FILES), set()
     try:
         for start in range(0, stop, step):

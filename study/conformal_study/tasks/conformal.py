@@ -10,7 +10,7 @@ from ..core.arrays import Floats
 from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
-from ..core.rows import FEATURES, SUBGROUPS, Rows
+from ..core.rows import FEATURES, REWEIGHTED, SUBGROUPS, Rows
 from ..methods.custom import INTERVALS, SETS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
@@ -38,6 +38,10 @@ def _subgroup(trial: Trial[Any], alpha: float) -> Any:
     """A number for each combination of the `by` columns."""
     assert trial.draw.held.combinations
     return trial.draw.held.combinations.codes
+
+
+def _weights(trial: Trial[Any], alpha: float) -> Any:
+    return trial.draw.held.importance
 
 
 def _spread(trial: Trial[Forecast], alpha: float) -> Any:
@@ -73,7 +77,11 @@ def _three_largest(p: Floats) -> Floats:
 
 
 # A user's method names these as `<name>_cal` and `<name>_test`.
-_OF_ROWS = {"x": Input(_features, FEATURES), "subgroup": Input(_subgroup, SUBGROUPS)}
+_OF_ROWS = {
+    "x": Input(_features, FEATURES),
+    "subgroup": Input(_subgroup, SUBGROUPS),
+    "weights": Input(_weights, REWEIGHTED),
+}
 _OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
 SET_METHODS = replace(SETS, inputs=_OF_ROWS)
 INTERVAL_METHODS = replace(INTERVALS, inputs=_OF_ROWS | _OF_FORECASTS)

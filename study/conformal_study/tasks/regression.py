@@ -16,7 +16,7 @@ from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
 from .conformal import DEFAULTS, FIRST_FIGURES, INTERVAL_METHODS, SPLIT, WORDS, features
-from .task import Methods, Models, Sources, Task
+from .task import AsGiven, Methods, Models, Sources, Task
 
 TASK = Task(
     name="regression",
@@ -44,6 +44,7 @@ TASK = Task(
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
+        as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),
     quantities=(
         *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),

@@ -67,6 +67,15 @@ class Models:
 
 
 @dataclass(frozen=True)
+class AsGiven:
+    """A model's own outputs, taken as they are."""
+
+    method: str
+    repair: str  # the score that calibrates them
+    keys: frozenset[str]  # of [data], which name their columns in a file
+
+
+@dataclass(frozen=True)
 class Methods:
     users: Callable[[Reference, Parameters, tuple[Claim, ...]], Method[Any]]
     promises: Callable[[Any], tuple[Claim, ...]]  # reads an entry's `promise`, which may be None
@@ -75,6 +84,7 @@ class Methods:
     scores: Collection[str] = ()  # the built-in ones
     plainest: str = ""  # the score whose forms join the defaults where the rows call for them
     users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
+    as_given: AsGiven | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,8 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     table.add(recommended=[row in analysis.recommended for row in rows])
     table.add_beyond(firsts)
     table.add_population(firsts)
+    if any(claim.pooled for claim in analysis.manifest.claims):
+        table.add(n_effective=[row.effective_rows for row in rows])
     return table.frame()
 
 

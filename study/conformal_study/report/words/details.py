@@ -18,6 +18,7 @@ from .groups import left_open, on_groups
 from .places import where
 from .promises import more_on_promises
 from .series import long_run, on_the_order, periods
+from .weights import on_the_weights
 
 
 def details(analysis: Analysis) -> list[str]:
@@ -35,6 +36,7 @@ def details(analysis: Analysis) -> list[str]:
         *_on_the_law(analysis),
         *_on_the_seeds(analysis),
         *_on_the_split(analysis),
+        *on_the_weights(analysis),
     ]
 
 
@@ -137,7 +139,8 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
         row.seeds
         for row in analysis.own_rows
         if row.verdict == HOLDS
-        and not (row.promises_long_run or by_betting(manifest, row.first.claim))
+        and not (row.promises_long_run or row.first.claim.pooled)
+        and not by_betting(manifest, row.first.claim)
     ]
     if held:
         yield (
@@ -146,6 +149,8 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
         )
     if manifest.until_decided and manifest.claims:
         others = [f"each {own.kind}" for own in analysis.findings if own.group]
+        if any(claim.pooled for claim in manifest.claims):
+            others.append("coverage under weights")
         if any(row.law for row in analysis.rows):
             others.append("the exact law")
         if analysis.differences:

@@ -7,17 +7,21 @@ from ...inference.repeats import repeated_draws
 from ..phrases import counted, joined, seeds_of, setting
 from ..view import DATA
 from .advice import left_out, recommendation
+from .as_given import on_own_bounds
 from .next_step import next_step
 from .promises import on_promises
+from .weights import effective_rows
 
 
 def lead(analysis: Analysis) -> list[str]:
     """What was studied, whether the promises hold, what to use, who is left out, and what next."""
     if not any(row.seeds or row.failed for row in analysis.rows):
         return ["No seed has run yet.", next_step(analysis)]
+    opening = [repeated_draws(analysis) or _studied(analysis), on_promises(analysis)]
+    if on_own_bounds(analysis) and not repeated_draws(analysis):
+        opening.reverse()  # they are what the reader uses today
     said = [
-        repeated_draws(analysis) or _studied(analysis),
-        on_promises(analysis),
+        *opening,
         recommendation(analysis, analysis.choices),
         left_out(analysis, analysis.choices),
         next_step(analysis),
@@ -36,6 +40,8 @@ def _studied(analysis: Analysis) -> str:
     how = f"using {alphas} and {seeds_of(rows)}"
     if all(row.cell.one_series for row in rows):
         how = f"using {alphas}, once in time order"
+    if effective := effective_rows(analysis):
+        how += f", under weights that {effective}"
     return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
 
 
@@ -62,5 +68,7 @@ def _limit(analysis: Analysis) -> str:
             f"{repeated[0].units:,} values count as independent"
         )
     said = f"it assumes that the {files[0].unit}s are independent and like those to come"
+    if effective_rows(analysis):
+        said = "it assumes that the rows are independent and the weights right"
     dated = any(notice.kind == DATES for notice in manifest.notices)
     return f"{said}, which a column of dates puts in doubt" if dated else said

@@ -158,6 +158,13 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
         yield _add(analysis, "try what is made for this way of splitting the rows", forms)
     row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
+    if (
+        row
+        and row.findings
+        and row.aim.claim.pooled
+        and (forms := _with_forms(analysis, ["weighted"]))
+    ):
+        yield _add(analysis, "try the form that corrects for the weights", forms)
     if row and not row.cell.breaches and methods.plainest not in ("", *manifest.methods):
         yield _add(analysis, "try a method that promises what you ask", [methods.plainest])
     if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration:

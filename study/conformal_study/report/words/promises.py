@@ -10,6 +10,7 @@ from ...inference.law import REJECTED
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import VIOLATED
 from ..phrases import joined, number, percent
+from .as_given import on_own_bounds
 from .findings import promised, reached, subject
 from .series import of_the_future
 
@@ -34,6 +35,7 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     """Those that a reader must see, and those that can wait."""
     rows = analysis.newsworthy_rows
     grave = [
+        *filter(None, [on_own_bounds(analysis)]),
         *_broken(analysis, rows),
         *of_the_future(analysis),
         *_undecided(analysis, rows),
@@ -128,7 +130,9 @@ def _in_the_long_run(rows: list[Standing]) -> Iterator[str]:
 
 
 def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
-    if short := _with(rows, Status.TOO_LITTLE):
+    as_given = analysis.task.methods.as_given  # it has a clause of its own
+    others = [row for row in rows if not (as_given and row.method == as_given.method)]
+    if short := _with(others, Status.TOO_LITTLE):
         elsewhere = any(row.promised for row in _of_same_methods(rows, short))
         at = "in some settings" if elsewhere else "here"
         covers = subject(
