@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from .design.study import Study
     from .inference.planning import calibration_size
     from .methods.direct import p_values, predict_sets
+    from .production.calibrating import calibrate
+    from .production.calibration import load_calibration
 
 __all__ = [
     "Study",
     "assert_covers",
     "audit",
+    "calibrate",
     "calibration_size",
     "load",
+    "load_calibration",
     "p_values",
     "predict_sets",
     "run",
@@ -26,8 +30,10 @@ _HOMES = {
     "Study": "design.study",
     "assert_covers": "auditing.audit",
     "audit": "auditing.audit",
+    "calibrate": "production.calibrating",
     "calibration_size": "inference.planning",
     "load": "api",
+    "load_calibration": "production.calibration",
     "p_values": "methods.direct",
     "predict_sets": "methods.direct",
     "run": "api",

@@ -9,7 +9,7 @@ import typer
 
 from ..core.errors import InputError, RunError, StudyWarning, printable
 from ..report.spelling import SPELL_OUT
-from . import audits, replay, studies, tables, teaching
+from . import audits, production, replay, studies, tables, teaching
 
 app = typer.Typer(
     help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
@@ -23,6 +23,8 @@ for command in (
     studies.run,
     studies.report,
     tables.table,
+    production.calibrate,
+    production.apply,
     replay.replay,
     audits.audit,
     teaching.plan,

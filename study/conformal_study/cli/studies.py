@@ -12,97 +12,17 @@ import typer
 from typer import Argument, Option
 
 from ..core.errors import InputError, RunError, printable
+from .options import Flags, with_study_flags
 
 if TYPE_CHECKING:
     from ..inference.analysis import Analysis
 
-# These may be repeated, so that `run` sees every value and none is dropped in silence.
-Columns = list[str] | None
-Files = list[Path] | None
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 
+@with_study_flags
 def run(
-    study: Annotated[
-        Path | None,
-        Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study."),
-    ] = None,
-    seeds: Annotated[
-        str | None, Option(metavar="N|auto", help="Replications; auto runs until decided.")
-    ] = None,
-    max_seeds: Annotated[
-        int | None, Option(metavar="N", help="Where auto gives up; usually 20,000.")
-    ] = None,
-    alpha: Annotated[
-        list[float] | None, Option(metavar="A", help="Miscoverage; repeatable.")
-    ] = None,
-    method: Annotated[
-        list[str] | None, Option(metavar="M", help="A name or module:function; repeatable.")
-    ] = None,
-    model: Annotated[
-        list[str] | None, Option(metavar="M", help="A name or module:factory; repeatable.")
-    ] = None,
-    metric: Annotated[
-        list[str] | None,
-        Option(metavar="M", help="worst_slab, ERT_under or module:function; repeatable."),
-    ] = None,
-    require: Annotated[
-        list[str] | None,
-        Option(metavar='"avgC<=3"', help="Exit 1 unless a method meets it; repeatable."),
-    ] = None,
-    calibration: Annotated[
-        str | None, Option(metavar="X", help="Calibration rows: count or share.")
-    ] = None,
-    test: Annotated[str | None, Option(metavar="X", help="Test rows: count or share.")] = None,
-    probabilities: Annotated[
-        Files,
-        Option(metavar="FILE", help="Saved probabilities: npy, npz, CSV, Parquet; repeatable."),
-    ] = None,
-    predictions: Annotated[
-        Files, Option(metavar="FILE", help="A regression model's saved predictions; repeatable.")
-    ] = None,
-    point: Annotated[
-        Columns, Option(metavar="COLUMN", help="Their point prediction; repeatable.")
-    ] = None,
-    lower: Annotated[Columns, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
-    upper: Annotated[Columns, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
-    spread: Annotated[Columns, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
-    table: Annotated[
-        Files, Option(metavar="FILE", help="A table of features: CSV, Parquet; repeatable.")
-    ] = None,
-    label: Annotated[
-        Columns, Option(metavar="COLUMN_OR_FILE", help="Where the labels are.")
-    ] = None,
-    columns: Annotated[
-        Columns, Option(metavar="A,B,C", help="The columns of probabilities, in order.")
-    ] = None,
-    logits: Annotated[bool, Option("--logits", help="The saved values are logits.")] = False,
-    drop: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Leave a column out; repeatable.")
-    ] = None,
-    group: Annotated[
-        Columns, Option(metavar="COLUMN", help="Keep the rows of one id together in the split.")
-    ] = None,
-    time: Annotated[
-        Columns, Option(metavar="COLUMN", help="Sort the rows by it, and test on the latest.")
-    ] = None,
-    time_format: Annotated[
-        str | None, Option(metavar="FORMAT", help="How its times are written, such as %d/%m/%y.")
-    ] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
-    ] = None,
-    weights: Annotated[
-        Columns, Option(metavar="COLUMN", help="How much more common each row is in real use.")
-    ] = None,
-    raw: Annotated[
-        bool | None,
-        Option("--raw/--no-raw", help="Your own models get the DataFrame, or the prepared matrix."),
-    ] = None,
-    no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 1.")] = False,
-    regression: Annotated[
-        bool, Option("--regression", help="Intervals for a numeric label.")
-    ] = False,
+    flags: Flags,
     jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is all cores.")] = -1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")
@@ -122,48 +42,10 @@ def run(
     from ..api import execute
     from ..inference.standing import Status
     from ..report.words.reasons import unmet
-    from .flags import amount, build_study, each, only, seed_count
+    from .flags import build_study
 
-    names = only("--columns", columns)
-    design = build_study(
-        study,
-        {
-            "seeds": seed_count(seeds),
-            "max_seeds": max_seeds,
-            "alpha": alpha or None,
-            "methods": method or None,
-            "models": model or None,
-            "metrics": metric or None,
-            "by": by or None,
-            "require": require or None,
-        },
-        {
-            "probabilities": each(probabilities),
-            "table": each(table),
-            "predictions": each(predictions),
-            "point": each(point),
-            "lower": only("--lower", lower),
-            "upper": only("--upper", upper),
-            "spread": only("--spread", spread),
-            "raw": raw,
-            "weights": each(weights),
-            "label": only("--label", label),
-            "columns": [name.strip() for name in names.split(",")] if names else None,
-            "logits": logits or None,
-            "regression": regression or None,
-            "drop": drop or None,
-            "header": False if no_header else None,
-        },
-        {
-            "calibration": amount("--calibration", calibration),
-            "test": amount("--test", test),
-            "group": only("--group", group),
-            "time": only("--time", time),
-            "time_format": time_format,
-        },
-    )
-    named = next(iter(probabilities or predictions or table or ()), study)
-    out = out or _default_folder(named)
+    design = build_study(flags.file, flags.top, flags.data, flags.split)
+    out = out or _default_folder(flags)
     resume = f"Finished seeds are kept in {out}. To continue, run the same command"
     resume += " without --overwrite." if overwrite else " again."
     try:
@@ -182,10 +64,19 @@ def run(
         raise typer.Exit(1)
 
 
-def _default_folder(named: Path | None) -> Path:
-    if named is None:
-        return Path("reports", "default")
-    return named if named.is_dir() else Path("reports", named.stem)
+def _default_folder(flags: Flags) -> Path:
+    """The check on a second file has a folder of its own, beside that of the study."""
+
+    def first(key: str) -> Path | None:
+        return given[0] if isinstance(given := flags.data[key], tuple) else given
+
+    named = first("probabilities") or first("predictions") or first("table") or flags.file
+    folder = Path("reports", named.stem if named else "default")
+    if named and named.is_dir():
+        folder = named
+    if second := first("test_file"):
+        return folder.parent / f"{folder.resolve().name}-on-{second.stem}"
+    return folder
 
 
 @contextmanager

@@ -18,16 +18,18 @@ OWN_LEVEL = "long_run_bound"
 
 # The rows that a claim is about: all of them together, each class, or each subgroup.
 OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
+COMBINATIONS = ""  # of the values of all `by` columns, which are counted but never claimed
 
 # A breach is a reason why calibration rows and test rows are not exchangeable.
 LABEL_SHIFT, COVARIATE_SHIFT, LEAKAGE = "label shift", "covariate shift", "leakage"
 GROUPED, GROUP_LEAKAGE = "a split by group", "leakage of groups"
-TIME_ORDER = "a split in time order"
+TIME_ORDER, SECOND_FILE = "a split in time order", "a second file"
 BREACHES = {
     LABEL_SHIFT: "the test rows have other class shares than the calibration rows",
     COVARIATE_SHIFT: "the test rows have another distribution of x than the calibration rows",
     LEAKAGE: "the model was trained on the calibration rows, but not on the test rows",
     TIME_ORDER: "the test rows come after the calibration rows, and may differ from them",
+    SECOND_FILE: "the test rows come from another file, and may differ from the calibration rows",
     GROUPED: "the rows of one group resemble each other, and the test rows come from new groups",
     GROUP_LEAKAGE: "the model has seen the groups of the calibration rows, but no test group",
 }

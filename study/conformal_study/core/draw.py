@@ -12,6 +12,10 @@ from .memo import Memo
 from .rows import Rows
 from .streams import Streams
 
+# The stream of the calibration rows' uniforms, where they are a whole file. `calibrate` shares
+# it, so that a second file is tested with the very thresholds that were stored.
+GIVEN_UNIFORMS = "uniforms of given rows"
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -36,6 +40,7 @@ class Draw(Memo):
     streams: Sequence[Streams]  # one for each seed
     whole: Rows | None = None  # the training rows and then `held`, where a model is trained
     stamps: Ints | None = None  # (n + m,), in time order: when each of those rows comes
+    given: bool = False  # the test rows are those of a second file
 
     @classmethod
     def in_order(
@@ -81,7 +86,7 @@ class Draw(Memo):
         for own_calibration, own_test, streams in zip(calibration, test, self.streams, strict=True):
             rng = streams("uniforms")
             rng.random(out=own_test)  # first, so that they do not depend on the calibration size
-            rng.random(out=own_calibration)
+            (streams(GIVEN_UNIFORMS) if self.given else rng).random(out=own_calibration)
         return calibration, test
 
     @cached_property

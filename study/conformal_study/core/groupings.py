@@ -1,11 +1,12 @@
 """The classes and subgroups of some rows, and how many independent units each has."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from .arrays import Array, Ints
-from .claims import CLASS, OVERALL
+from .claims import CLASS, COMBINATIONS, OVERALL
 from .rows import Column, Rows
 from .sample import Sample
 
@@ -15,7 +16,18 @@ def groupings(rows: Rows) -> dict[str, Column]:
     found = {CLASS: Column(rows.y, rows.classes)} if rows.classes else {}
     if rows.reweighted:
         found[OVERALL] = Column(np.zeros(len(rows), np.intp), ("",))
+    if rows.second and rows.combinations:
+        found[COMBINATIONS] = rows.combinations
     return found | dict(rows.subgroups)
+
+
+def combined(columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Ints]:
+    """The combinations of their names that occur, and each row's position among those."""
+    codes = np.zeros(1, np.intp)
+    for column in columns:
+        both = codes * len(column.names) + column.codes
+        _, first, codes = np.unique(both, return_index=True, return_inverse=True)
+    return [tuple(own.names[own.codes[row]] for own in columns) for row in first.tolist()], codes
 
 
 def as_sample(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Rows:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from .claims import Claim
+from . import rank_rule
+from .claims import OVERALL, Claim
 from .draw import Draw
 from .memo import Memo
 from .rows import FEATURES, Rows
@@ -56,6 +57,16 @@ def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
 
 
 @dataclass(frozen=True)
+class Fixed:
+    """Thresholds that the calibration rows alone decide, so that they can be stored."""
+
+    per: str = OVERALL  # there is one for all rows, or for each class, or for each subgroup
+    scope: str = "on average over rows and calibration sets"  # of its promise of 1 − α
+    # Given a threshold's calibration rows and α, its rank among their scores, if it has one.
+    rank: Callable[[int, float], int] | None = rank_rule.rank
+
+
+@dataclass(frozen=True)
 class Method(Generic[Predictions]):
     apply: Callable[[Trial[Predictions], Sequence[float]], Any]  # what its task measures
     claims: tuple[Claim, ...]  # none for a method that promises nothing
@@ -67,3 +78,4 @@ class Method(Generic[Predictions]):
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
     black_box: bool = False  # a user's function of sets or intervals, which hides its scores
+    fixed: Fixed | None = None

@@ -8,6 +8,8 @@ import numpy as np
 from .arrays import Array, Bools, Floats
 from .draw import Draw
 
+RECALIBRATED = "recalibrated_size"  # its key in `Numbers.first_seed`
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -22,6 +24,7 @@ class Outcome:
     sets: Callable[[int, int], Bools] | None = None
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
     guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
+    recalibrated: Floats | None = None  # (A, B): the mean size, had a second file calibrated too
 
 
 @dataclass(frozen=True)

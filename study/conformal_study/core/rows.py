@@ -8,6 +8,7 @@ from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .memo import Memo
 from .sample import Sample
+from .schema import Schema
 
 MAX_CLASSES = 10_000
 MAX_VALUES = 500_000_000  # rows × columns of one data set
@@ -21,6 +22,7 @@ WEIGHTS, REWEIGHTED = "weights", "weighted test rows"
 
 ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
 TIME = "time"  # offered by a source of rows in time order
+TEST_FILE = "test_file"  # offered by a source of two files
 
 Index = Ints | slice
 
@@ -55,6 +57,8 @@ class Rows(Memo):
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
     sample: Sample | None = None  # of a whole file
+    second: Sample | None = None  # of a second file, whose rows or groups are the last ones
+    schema: Schema | None = None  # of the file that they were read from
     could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
 

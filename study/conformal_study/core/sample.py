@@ -14,3 +14,14 @@ class Sample:
     # is their effective number.
     units_in: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)
     id_column: str = ""  # if the units are its values
+
+    def beside(self, other: "Sample") -> "Sample":
+        """Two files together, which have the same groupings."""
+        units_in = {
+            grouping: {
+                name: count + self.units_in[grouping].get(name, 0) for name, count in own.items()
+            }
+            for grouping, own in other.units_in.items()
+        }
+        size, units = self.size + other.size, self.units + other.units
+        return Sample(size, units, units_in, self.id_column or other.id_column)

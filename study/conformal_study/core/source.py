@@ -7,7 +7,7 @@ from typing import Any
 from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import as_sample
-from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TIME, WEIGHTS, Rows
+from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
 from .sample import Sample
 from .streams import Streams
 
@@ -22,6 +22,7 @@ class Request:
     frame: bool = False  # whether a model may want a table as a DataFrame
     time_format: str = ""  # as in strptime
     weights: Any = None  # the name of a column, or an array
+    test_file: Any = None
 
 
 NOTHING_MORE = Request()
@@ -41,6 +42,10 @@ class Source:
     def sample(self) -> Sample | None:
         return None if self.fixed is None else self.fixed.sample
 
+    @property
+    def second(self) -> Sample | None:
+        return None if self.fixed is None else self.fixed.second
+
     @classmethod
     def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
         """The source of a file or a data set, whose rows every seed splits afresh."""
@@ -52,6 +57,8 @@ class Source:
             offered.add(SUBGROUPS)
         if rows.times is not None:
             offered.add(TIME)
+        if rows.second:
+            offered.add(TEST_FILE)
         breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
         if rows.reweighted:
             offered |= {WEIGHTS, REWEIGHTED}

@@ -8,7 +8,10 @@ from .rows import ROW, Rows
 from .source import Source
 from .streams import Streams
 
-ORDER = "order"  # the factor that tells a split from its yardstick
+# The factor that tells a split from its yardstick, and its value for any yardstick.
+ORDER, SHUFFLED_ORDER = "order", "shuffled"
+# The factors of a study that leave the rows of its first file as they are.
+SAME_ROWS = (ORDER, "split.calibration", "split.test", "data.test_file")
 
 
 @dataclass(frozen=True)

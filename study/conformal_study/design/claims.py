@@ -1,8 +1,10 @@
 """The claims on which an arm is judged: those that its method makes, and those that are asked."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from ..core.claims import CLASS, GROUPED, OVERALL, SUBGROUP, TIME_ORDER, Claim, nominal
+from ..core.claims import CLASS, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
+from ..core.method import Method
 from ..core.rank_rule import as_typed
 from ..core.rows import REWEIGHTED
 from ..engine.plan import Cell
@@ -10,10 +12,16 @@ from ..store.manifest import ClaimRecord
 from .study import Study, design_of
 
 
-def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> list[ClaimRecord]:
+def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> list[ClaimRecord]:
     """In each grouping, the promises that hold in this cell come before the rest."""
     sizes, pooled = cell.dealer.sizes, REWEIGHTED in cell.source.offers
-    claims = [(claim, True) for claim in made if cell.breaches <= claim.survives]
+    # A second file tests what a rank among independent rows would have promised.
+    fixed = method.fixed if cell.breaches == {SECOND_FILE} else None
+    tested: dict[str, Any] = {}
+    if fixed and fixed.rank:
+        single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
+        tested = {"ranked_in": fixed.per, "single_rank": single}
+    claims = [(claim, True) for claim in method.claims if tested or cell.breaches <= claim.survives]
     claims += [(claim, False) for claim in design_of(study).task.asked]
     columns = getattr(cell.source.fixed, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
@@ -23,7 +31,7 @@ def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> 
                 continue
             level = claim.level(alpha, sizes)
             # The exact law counts single rows, so in groups or under weights no promise has it.
-            exact = None if pooled or GROUPED in cell.breaches else claim.rank
+            exact = None if pooled or tested or GROUPED in cell.breaches else claim.rank
             record = ClaimRecord(
                 grouping=grouping,
                 quantity=claim.quantity,
@@ -35,6 +43,7 @@ def claims_of(study: Study, made: Sequence[Claim], cell: Cell, alpha: float) -> 
                 delta=claim.delta,
                 rank=exact(sizes.calibration, alpha) if exact else None,
                 pooled=pooled,
+                **(tested if promised else {}),
             )
             records.setdefault((grouping, record.aim), record)
     return list(records.values())

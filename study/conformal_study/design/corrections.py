@@ -7,20 +7,20 @@ other parts keep the settings, and so the keys, that version 0.2 gave them.
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.rows import TIME
+from ..core.rows import TEST_FILE, TIME, WEIGHTS
 from ..store.manifest import CORRECTED
 from ..usercode.reference import is_builtin
 from .entries import Entry
 from .grid import Setting
 
 _MARK = {CORRECTED: "0.3.0"}
-_LATER = ("weights", "test_file")  # keys of a file's [data] that version 0.2 did not have
+_LATER = (WEIGHTS, TEST_FILE)  # keys of a file's [data] that version 0.2 did not have
 
 
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
     data, split = dict(cell.data), dict(cell.split)
     if split:
-        split["order"] = cell.kind.name if cell.kind.offers == TIME else None
+        split["order"] = cell.kind.name if cell.kind.offers in (TIME, TEST_FILE) else None
         if split["time_format"] is None:
             del split["time_format"]
         if by or users_code or split["time"] is not None or split["group"] is not None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import ROW
+from ..core.rows import ROW, TEST_FILE, WEIGHTS
 from ..core.source import NOTHING_MORE, Request, Source
-from ..core.split import ORDER, Dealer
+from ..core.split import ORDER, SHUFFLED_ORDER, Dealer
 from ..readers.files import check_file, is_path, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..tasks import TASKS
@@ -68,13 +68,15 @@ def files_in(data: Section) -> list[str]:
 
 def keys_of_rows(data: Section) -> list[str]:
     """Those whose values may be the data itself, however plain a list that is."""
-    return ["label", *files, "weights", "test_file"] if (files := files_in(data)) else ["label"]
+    return ["label", *files, WEIGHTS, TEST_FILE] if (files := files_in(data)) else ["label"]
 
 
 def is_file(data: Section, key: str, value: Any) -> bool:
     """Whether `key = value` names a file in this [data] table."""
     if key == "label":
         return names_file(value)
+    if key == TEST_FILE:
+        return bool(files_in(data)) and is_path(value)
     return key in files_in({**data, key: value}) and is_path(value)
 
 
@@ -107,13 +109,13 @@ def completed(task: Task, cell: Setting) -> Setting:
 def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:
     """A file that every seed would deal alike is also dealt at random: the factor `order`."""
     yardsticks = ["" if "source" in cell.data else cell.kind.yardstick for cell in cells]
-    if not (at_random := next(filter(None, yardsticks), "")):
+    if not any(yardsticks):
         return cells
     dealt = []
     for cell, yardstick in zip(cells, yardsticks, strict=True):
         kinds = [cell.kind, task.splits.named(yardstick)] if yardstick else [cell.kind]
         for kind in kinds:
-            order = at_random if kind.random else kind.name
+            order = SHUFFLED_ORDER if kind.random else kind.name
             dealt.append(replace(cell, factors=cell.factors | {ORDER: order}, kind=kind))
     return dealt
 

@@ -11,10 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ..core.groupings import combined
 from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.quantity import Quantity
-from ..core.rows import FEATURES, REFIT
+from ..core.rows import FEATURES, REFIT, Rows
 from ..engine.libraries import library_versions
 from ..engine.plan import Cell
 from ..readers.files import is_path
@@ -94,10 +95,11 @@ class Recording:
                 score=method.value.score,
                 black_box=method.value.black_box,
                 auditable=_is_auditable(method),
+                storable=bool(method.value.fixed) and not method.code,
                 promises_if_shuffled=promises_if_shuffled(
                     method.value.claims, cells[cell].value, alpha
                 ),
-                claims=claims_of(self._study, method.value.claims, cells[cell].value, alpha),
+                claims=claims_of(self._study, method.value, cells[cell].value, alpha),
             )
             for cell, model, (part, method), alpha in itertools.product(
                 range(len(cells)),
@@ -142,6 +144,8 @@ class Recording:
             periods=dict(cell.dealer.periods),
             fixed=cell.source.fixed is not None,
             sample=cell.source.sample,
+            second=cell.source.second,
+            combinations=_combinations(cell.source.fixed) if cell.source.second else {},
             breaches=sorted(cell.breaches),
         )
 
@@ -207,6 +211,14 @@ class Recording:
                 self._of_object[id(value)] = fingerprint(value)
             uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
         return uses
+
+
+def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
+    if not (rows and rows.combinations):
+        return {}
+    groups = combined(list(rows.subgroups.values()))[0]
+    members = (dict(zip(rows.subgroups, group, strict=True)) for group in groups)
+    return dict(zip(rows.combinations.names, members, strict=True))
 
 
 def _is_auditable(method: Built[Entry, Method[Any]]) -> bool:

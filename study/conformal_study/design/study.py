@@ -12,6 +12,7 @@ from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
 from ..core.requirement import read_requirement
+from ..core.rows import GROUP, WEIGHTS
 from ..readers.files import as_names
 from ..store.manifest import MAX_REPLICATIONS
 from ..store.parquet import check_quantity_name, is_own_column
@@ -184,11 +185,13 @@ def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
     methods, forms = design.task.methods, design.cells[0].kind.forms
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
+    if not forms and design.cells[0].split.get(GROUP) is not None:  # beside a second file
+        forms = design.task.splits.suiting({GROUP}).forms
     if by:
         forms += ("mondrian",)
     files = [cell.data for cell in design.cells if data_table.files_in(cell.data)]
     given = {key for data in files for key, value in data.items() if value is not None}
-    if "weights" in given:
+    if WEIGHTS in given:
         forms += ("weighted",)
     names = [*methods.defaults, *(f"{methods.plainest}-{form}" for form in forms)]
     if methods.as_given and methods.as_given.keys <= given:

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.split import ORDER
+from ..core.outcome import RECALIBRATED
+from ..core.split import ORDER, SHUFFLED_ORDER
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
 from ..store.paths import as_argument
@@ -72,7 +73,11 @@ class Analysis:
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
         cost, settings = self.quantities.cost, grouped(self.own_rows, lambda row: row.arm.setting)
-        found = {row: obstacle(row, self.shuffled(row), cost) for row in self.own_rows}
+        changed = {row.arm.setting for row in self.own_rows if row.cell.is_given and row.broken}
+        found = {
+            row: obstacle(row, self.shuffled(row), cost, row.arm.setting in changed)
+            for row in self.own_rows
+        }
         return [c for rows in settings.values() for c in choices(rows, found, cost, self.tally)]
 
     @cached_property
@@ -102,9 +107,7 @@ class Analysis:
     def yardstick(self, cell: int) -> int:
         """For a cell that has one seed, the cell with its rows dealt at random. Else the same."""
         own, factors = self.manifest.cells[cell], [cell.factors for cell in self.manifest.cells]
-        if not own.one_series:
-            return cell
-        return factors.index(own.factors | {ORDER: self.task.splits.named(own.split).yardstick})
+        return factors.index(own.factors | {ORDER: SHUFFLED_ORDER}) if own.one_series else cell
 
     def shuffled(self, row: Standing) -> Standing | None:
         """The same method under the yardstick, if it has one with results."""
@@ -120,8 +123,13 @@ class Analysis:
 
     def first_seed(self, row: Standing, series: bool = False) -> dict[str, Floats]:
         """What was kept of seed 0 for plots: its test rows, or its running means over time."""
-        kept = self.tally.first_seed.get(row.position, {}).items()
-        return {k.removeprefix("series_"): v for k, v in kept if k.startswith("series_") == series}
+        kept = self.tally.first_seed.get(row.position, {})
+        names = (k for k in kept if k.startswith("series_") == series and k != RECALIBRATED)
+        return {name.removeprefix("series_"): kept[name] for name in names}
+
+    def recalibrated(self, row: Standing) -> float:
+        """Its cost on a second file with thresholds from that file. NaN if it has no fixed ones."""
+        return float(self.tally.first_seed.get(row.position, {}).get(RECALIBRATED, [np.nan])[0])
 
 
 def read_analysis(folder: Path) -> Analysis:

@@ -19,20 +19,28 @@ class Obstacle(IntEnum):
     BROKEN = auto()
     SHORT_SERIES = auto()
     NO_PROMISE = auto()
+    CHANGED = auto()
     TOO_LITTLE = auto()
     USELESS = auto()
     REQUIREMENT = auto()
     UNDECIDED = auto()
 
 
-def obstacle(row: Standing, shuffled: Standing | None, cost: Quantity | None) -> Obstacle | None:
-    """None for an eligible method. `shuffled` is its yardstick, if it has one."""
+def obstacle(
+    row: Standing, shuffled: Standing | None, cost: Quantity | None, changed: bool
+) -> Obstacle | None:
+    """None for an eligible method. `shuffled` is its yardstick, if it has one.
+
+    Where a second file shows that the data have `changed`, a theorem is no longer enough.
+    """
     if row.failed or not row.seeds:
         return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
     if row.broken or (shuffled and shuffled.broken):
         return Obstacle.BROKEN
     lacking = _in_time_order(row) if row.in_time_order else _at_random(row)
     found = [lacking] if lacking else []
+    if changed and row.verdict != HOLDS:
+        found.append(Obstacle.CHANGED)
     infinite = cost and not math.isfinite(row.mean(cost.name))
     if infinite or row.vacuous == 1 or is_useless(row):
         found.append(Obstacle.USELESS)

@@ -2,17 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.claims import CLASS, EVERY_SEED, OVERALL, OWN_LEVEL, SUBGROUP
 from ..readers.labels import label_order
+from ..store.batch import Group
 from ..store.manifest import ArmRecord, ClaimRecord, Manifest
 from ..tasks import TASKS
 from .betting import betting_bounds
 from .population import POPULATION_ERROR, clopper_pearson, units_in
+from .single_run import SingleRun, single_run
 from .student import Sums, least_spread
 from .tally import Tally
 from .verdict import (
@@ -67,6 +70,8 @@ class Finding:
     proved: bool  # it is promised by a built-in theorem
     population: Judgement  # of new data, where `mean` and `verdict` describe one file
     units: float  # the independent rows of the file that it is about; ∞ for a generator
+    run: SingleRun | None  # if it is tested on a second file
+    shown_at: float  # there, the highest coverage that would have been violated
 
     @property
     def kind(self) -> str:
@@ -103,13 +108,17 @@ def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
     """Each with its share of the risk.
 
     The summary's verdicts share one error rate and all others another, so that the number of
-    classes cannot change an overall verdict.
+    classes cannot change an overall verdict. The claims that a second file tests share a third.
     """
     arms = manifest.arms
-    cases = [case for arm in range(len(arms)) for case in _cases(manifest, tally, arm)]
+    cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
     first = [case.claim is arms[case.position].claims[0] for case in cases]
     family = {True: len(arms), False: first.count(False)}
-    return [(case, FAMILY_ERROR / family[own]) for case, own in zip(cases, first, strict=True)]
+    runs = sum(case.evidence.run is not None for case in cases)
+    return [
+        (case, FAMILY_ERROR / (runs if case.evidence.run else family[own]))
+        for case, own in zip(cases, first, strict=True)
+    ]
 
 
 def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
@@ -118,9 +127,21 @@ def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
     return not claim.pooled and (manifest.until_decided or not known)
 
 
-def _cases(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
+def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
+    arm = manifest.arms[position]
+    cell, sums = manifest.cells[arm.cell], tally.by_group(position)
+    for case in _cases(manifest, tally, position, sums):
+        if case.claim.ranked_in and case.evidence.sums.seeds:
+            run = single_run(cell, case.claim, case.group, arm.alpha, case.evidence.sums.mean, sums)
+            case = replace(case, evidence=replace(case.evidence, run=run))
+        yield case
+
+
+def _cases(
+    manifest: Manifest, tally: Tally, position: int, sums: Mapping[Group, Floats]
+) -> Iterator[Case]:
     """A group that no test row belongs to has no case."""
-    arm, sums = manifest.arms[position], tally.by_group(position)
+    arm = manifest.arms[position]
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
     failed, repeatable = int(np.count_nonzero(tally.errors[position])), not cell.one_series
     tested = float(tally.by_size[position].sum())
@@ -177,6 +198,7 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
     return Finding(
         *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
         *(found.verdict, found.seeds_needed, breaches, proved, population, units),
+        *(evidence.run, evidence.run.shown_at(error) if evidence.run else math.nan),
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..core.claims import CLASS, SUBGROUP
+from ..core.claims import CLASS, SECOND_FILE, SUBGROUP
 from ..methods.rules import FORMS
 from .analysis import Analysis
 from .findings import Finding
@@ -31,5 +31,5 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy:
         and any(own.claim.promised for own in row.about(finding.kind))
     ]
     row = next(iter(protecting or [row for row in setting if row.method == name]), None)
-    promised = FORMS[form]().claims[-1].survives.issuperset(finding.unpromised_under)
+    promised = FORMS[form]().claims[-1].survives >= {*finding.unpromised_under} - {SECOND_FILE}
     return Remedy(row.method if row else name, promised, row)

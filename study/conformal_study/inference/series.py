@@ -31,7 +31,7 @@ def hardest_future(analysis: Analysis) -> Future | None:
     """Of each setting's first plain method in time order, the one that falls furthest short."""
     futures = []
     for setting in analysis.settings.values():
-        ran = (row for row in setting if row.seeds and row.cell.one_series)
+        ran = (row for row in setting if row.seeds and row.cell.one_series and row.in_time_order)
         if own := [Future(row, analysis.shuffled(row)) for row in ran]:
             futures.append(next((future for future in own if future.rank), own[0]))
     return min(futures, key=lambda future: future.row.aim.margin.value, default=None)

@@ -33,6 +33,9 @@ class Status(Enum):
     BROKEN_IN_PART = auto()  # by another claim than the first, or by the exact law
     OPEN = auto()
     UNJUDGED = auto()  # promised, on one series
+    FELL = auto()  # on a second file, further than chance allows
+    AS_CHANCE = auto()
+    UNTESTED = auto()  # on a second file, where no law is known for it
     FAILED = auto()
     NO_CLAIM = auto()
     # The rest are of a method that promises nothing, and is judged on what the task asks.
@@ -115,6 +118,8 @@ class Standing:
     @property
     def expected(self) -> float:
         """The mean of the exact law."""
+        if self.findings and self.first.run:
+            return self.first.run.expected
         rank = self.first.claim.rank if self.findings else None
         return (rank or math.nan) / (self.cell.n_calibration + 1)
 
@@ -125,6 +130,8 @@ class Standing:
     @property
     def passes_check(self) -> bool:
         """Failed seeds must not hide a broken promise by leaving it open."""
+        if self.cell.second and self.is_yardstick and self.first.proved and not self.failed:
+            return True  # here it could only add false alarms to those of the second file
         unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
         return not (self.broken or unproven)
 
@@ -134,6 +141,8 @@ class Standing:
             return Status.FAILED
         if not self.findings:
             return Status.NO_CLAIM
+        if self.cell.is_given:
+            return self._status_on_second_file
         if self.verdict == VIOLATED:
             return Status.BROKEN if self.promised else Status.TOO_LITTLE
         if self.promised:
@@ -146,6 +155,14 @@ class Standing:
             ample = self.first.margin.lower > self.first.claim.tolerance
             return Status.TOO_MUCH if ample else Status.ENOUGH
         return Status.ONE_SERIES if self.cell.one_series else Status.UNKNOWN
+
+    @property
+    def _status_on_second_file(self) -> Status:
+        if not self.first.run:
+            return Status.UNTESTED
+        if self.broken:
+            return Status.FELL if self.verdict == VIOLATED else Status.BROKEN_IN_PART
+        return Status.KEPT if self.verdict == HOLDS else Status.AS_CHANCE
 
 
 def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
@@ -165,6 +182,8 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
             law_p, law = test.p, test.status(FAMILY_ERROR / tested, tied)
         seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
         cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
+        if own and own[0].run:
+            law_p = own[0].run.chance
         split, effective_rows = task.splits.named(cell.split), math.nan
         if seeds and own and own[0].claim.pooled:
             means[own[0].claim.quantity] = own[0].mean

@@ -9,6 +9,8 @@ from ..core.arrays import Bools, Floats
 from ..core.claims import AT_MOST, MEAN
 from ..store.manifest import ClaimRecord
 from .betting import betting_bounds
+from .population import POPULATION_ERROR, clopper_pearson
+from .single_run import SingleRun
 from .student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
@@ -26,6 +28,7 @@ class Evidence:
     floor: float | None = None  # on their spread. Without it, only betting bounds are safe.
     own_levels: Floats | None = None  # for a claim about every seed
     repeatable: bool = True  # a file in time order has one seed, and can get no more
+    run: SingleRun | None = None  # for a claim that is tested on a second file
 
     @classmethod
     def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Evidence":
@@ -47,6 +50,10 @@ def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
         if is_beyond(claim, evidence.values, evidence.own_levels).any():
             return Judgement(VIOLATED)
         return Judgement(HOLDS if sums.seeds and not failed else INCONCLUSIVE)
+    if run := evidence.run:
+        lower, upper = clopper_pearson(run.coverage, run.rows, POPULATION_ERROR)
+        enough = HOLDS if lower >= claim.target - claim.tolerance else INCONCLUSIVE
+        return Judgement(VIOLATED if run.chance < error else enough, lower, upper)
     if not (evidence.repeatable and sums.seeds):
         waiting = evidence.repeatable and floor is not None and not failed
         return Judgement(INCONCLUSIVE, seeds_needed=FEWEST_SEEDS if waiting else math.nan)

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.claims import Claim, nominal
 from ..core.draw import Draw
+from ..core.method import Fixed
 from ..core.rows import Column, Rows
 
 
@@ -40,6 +41,7 @@ class Calibrator:
     # For a long-run claim: the most by which one seed's miss rate can exceed alpha.
     excess: Callable[[Scored, float], float] | None = None
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
+    fixed: Fixed | None = None
 
     def guaranteed(self, scored: Scored, alpha: float) -> Floats | None:
         if self.excess is None:

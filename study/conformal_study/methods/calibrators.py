@@ -9,6 +9,7 @@ from ..core import rank_rule
 from ..core.arrays import Floats, Ints
 from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
 from ..core.errors import warn
+from ..core.method import Fixed
 from ..core.rows import CLASSES, GROUP, SUBGROUPS, WEIGHTS
 from .calibration import Calibrator, Scored, for_all_rows
 
@@ -19,7 +20,9 @@ def plain() -> Calibrator:
     >>> plain().by_hand([1, 2, 3, 4, 5, 6, 7, 8, 9], 0.2)
     [8.0]
     """
-    return Calibrator(_plain, (Claim(rank=rank_rule.rank),), p_values=_plain_p_values)
+    return Calibrator(
+        _plain, (Claim(rank=rank_rule.rank),), p_values=_plain_p_values, fixed=Fixed()
+    )
 
 
 def _plain(scored: Scored, alphas: Sequence[float]) -> Floats:
@@ -37,7 +40,10 @@ def classwise() -> Calibrator:
     [2.0, 20.0]
     """
     claims = tuple(Claim(rows, survives=frozenset({LABEL_SHIFT})) for rows in (OVERALL, CLASS))
-    return Calibrator(_classwise, claims, frozenset({CLASSES}), False, _classwise_p_values)
+    fixed = Fixed(CLASS, "in each class, on average over calibration sets")
+    return Calibrator(
+        _classwise, claims, frozenset({CLASSES}), False, _classwise_p_values, fixed=fixed
+    )
 
 
 def _classwise(scored: Scored, alphas: Sequence[float]) -> Floats:
@@ -58,7 +64,9 @@ def mondrian() -> Calibrator:
     >>> mondrian().by_hand([1, 2, 3, 10, 20, 30], 0.5, groups=[0, 0, 0, 1, 1, 1, 1])
     [20.0]
     """
-    return Calibrator(_mondrian, (Claim(), Claim(SUBGROUP)), frozenset({SUBGROUPS}), False)
+    fixed = Fixed(SUBGROUP, "in each subgroup, on average over calibration sets")
+    claims = Claim(), Claim(SUBGROUP)
+    return Calibrator(_mondrian, claims, frozenset({SUBGROUPS}), False, fixed=fixed)
 
 
 def _mondrian(scored: Scored, alphas: Sequence[float]) -> Floats:
@@ -135,7 +143,8 @@ def hierarchical() -> Calibrator:
     [6.0]
     """
     claim = Claim(survives=frozenset({GROUPED}))
-    return Calibrator(_hierarchical, (claim,), frozenset({GROUP}), vectorised=False)
+    fixed = Fixed(scope="on average over new groups and calibration sets", rank=None)
+    return Calibrator(_hierarchical, (claim,), frozenset({GROUP}), vectorised=False, fixed=fixed)
 
 
 def _hierarchical(scored: Scored, alphas: Sequence[float]) -> Floats:

@@ -113,6 +113,15 @@ def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outco
     return replace(outcome, guaranteed=rule.calibrator.guaranteed(scored, alpha))
 
 
+def true_scores(rule: Rule, forecast: Forecast, y: Floats, alpha: float, u: Floats) -> Floats:
+    return rule.score.function(forecast, alpha).scores(y)
+
+
+def new_intervals(rule: Rule, forecast: Forecast, alpha: float, u: Floats, q: Floats) -> Floats:
+    """For rows without labels, under thresholds (m or 1, 1)."""
+    return np.column_stack(rule.score.function(forecast, alpha).bounds(q[:, 0]))
+
+
 def interval_outcome(
     draw: Draw, covered: Bools, lower: Floats, upper: Floats, tied: Bools
 ) -> Outcome:

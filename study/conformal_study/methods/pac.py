@@ -9,6 +9,7 @@ from ..core.arrays import Floats
 from ..core.claims import Claim, nominal
 from ..core.draw import Sizes
 from ..core.errors import warn
+from ..core.method import Fixed
 from ..core.parameters import Share
 from ..core.rank_rule import at_ranks
 from .calibration import Calibrator, Scored, for_all_rows
@@ -23,7 +24,9 @@ def pac(*, delta: Share = 0.1) -> Calibrator:
     [96.0]
     """
     claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
-    return Calibrator(partial(_thresholds, delta), (claim,))
+    scope = f"on average over rows, for all but {100 * delta:g}% of calibration sets"
+    fixed = Fixed(scope=scope, rank=claim.rank)
+    return Calibrator(partial(_thresholds, delta), (claim,), fixed=fixed)
 
 
 def _mean_level(delta: float, alpha: float, sizes: Sizes) -> float:

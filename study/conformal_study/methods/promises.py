@@ -8,7 +8,17 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from ..core import rank_rule
-from ..core.claims import AT_LEAST, AT_MOST, BREACHES, CLASS, PROBABLE, SUBGROUP, Claim, nominal
+from ..core.claims import (
+    AT_LEAST,
+    AT_MOST,
+    BREACHES,
+    CLASS,
+    PROBABLE,
+    SECOND_FILE,
+    SUBGROUP,
+    Claim,
+    nominal,
+)
 from ..core.draw import Sizes
 from ..core.errors import InputError, unknown
 from ..core.parameters import Share, checked
@@ -25,7 +35,9 @@ _NAMED = {
 }
 _SIDES = {"at_least": AT_LEAST, "at_most": AT_MOST}
 _KEYS = ("quantity", *_SIDES, "delta")
-_ALWAYS = frozenset(BREACHES)  # what a user states is judged, whatever the rows are like
+# What a user states is judged, whatever the rows are like. But a second file is a single run,
+# which only a known law can judge.
+_ALWAYS = frozenset(BREACHES) - {SECOND_FILE}
 
 
 def named(promise: Any) -> tuple[Claim, ...]:

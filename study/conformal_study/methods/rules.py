@@ -1,5 +1,6 @@
 """A method is a score and a calibrator, and its name says which: `lac-classwise`."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -39,6 +40,7 @@ class Score:
     # For a user's score: the ranking that `function` is applied to, given each row's uniform.
     rescore: Callable[[Ranking, Floats | None], Ranking] | None = None
     random: bool = False  # whether that uses the uniforms
+    offset: float = 0  # the manual's score is this much higher than the one that is computed
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,30 @@ class Rule:
             self.calibrator.vectorised and not self.score.random,
         )
         return Method(
-            partial(apply, self),
+            partial(_with_recalibration, apply, self),
             self.claims,
             needs,
             vectorised,
             self.score_name,
             parameters=self.parameters,
             wants=self.calibrator.wants,
+            fixed=self.calibrator.fixed,
         )
+
+
+def _with_recalibration(
+    apply: Callable[[Rule, Trial[Any], Sequence[float]], Outcome],
+    rule: Rule,
+    trial: Trial[Any],
+    alphas: Sequence[float],
+) -> Outcome:
+    """On a second file, it also finds what thresholds from that file's own rows would cost."""
+    outcome, draw = apply(rule, trial, alphas), trial.draw
+    if not (draw.given and rule.calibrator.fixed):
+        return outcome
+    with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
+        again = apply(rule, replace(trial, draw=replace(draw, calibration=draw.test)), alphas)
+    return replace(outcome, recalibrated=again.size.mean(axis=-1))
 
 
 def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:

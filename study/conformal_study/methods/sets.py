@@ -16,19 +16,22 @@ from .lengths import lengths_in_band
 from .rules import Rule, Score
 
 _score = partial(Score, needs="probabilities")
+_minus_one = partial(_score, offset=1)
 SCORES = {
     "naive": _score(scores.lac, uncalibrated=uncalibrated.above_alpha),
     "naive-cumulative": _score(scores.mass_above, uncalibrated=uncalibrated.below_nominal),
     "aps-shortcut": _score(
         scores.shortcut_list, candidate=scores.mass_above, uncalibrated=uncalibrated.interpolated
     ),
-    "lac": _score(scores.lac),
-    "aps": _score(scores.aps),
-    "aps-deterministic": _score(scores.aps_deterministic),
-    "aps-inclusive": _score(scores.aps_deterministic, exact=False, candidate=scores.aps_inclusive),
+    "lac": _minus_one(scores.lac),
+    "aps": _minus_one(scores.aps),
+    "aps-deterministic": _minus_one(scores.aps_deterministic),
+    "aps-inclusive": _minus_one(
+        scores.aps_deterministic, exact=False, candidate=scores.aps_inclusive
+    ),
     "margin": _score(scores.margin),
     "top-k": _score(scores.top_k, exact=False),
-    "raps": _score(scores.raps),
+    "raps": _minus_one(scores.raps),
     "saps": _score(scores.saps),
 }
 
@@ -64,8 +67,26 @@ def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]
 
 
 def _sets(rule: Rule, trial: Trial[Ranking], q: Floats, alpha: int, seed: int) -> Bools:
-    labels, u = trial.predictions.every_label(trial.draw.test[seed]), trial.draw.uniforms[1]
-    return rule.candidate(labels, u[seed, :, None]) <= q[alpha, seed]
+    rows, u = trial.draw.test[seed], trial.draw.uniforms[1][seed]
+    return _kept(rule, trial.predictions, rows, u, q[alpha, seed])
+
+
+def _kept(rule: Rule, ranking: Ranking, rows: Ints, u: Floats, q: Floats) -> Bools:
+    return rule.candidate(ranking.every_label(rows), u[:, None]) <= q
+
+
+def true_scores(rule: Rule, ranking: Ranking, y: Ints, alpha: float, u: Floats) -> Floats:
+    return rule.score.function(ranking.true, u)
+
+
+def new_sets(rule: Rule, ranking: Ranking, alpha: float, u: Floats, q: Floats) -> Bools:
+    """For rows without labels, under thresholds (m or 1, K or 1)."""
+    return _kept(rule, ranking, np.arange(len(u)), u, q)
+
+
+def is_randomised(rule: Rule) -> bool:
+    row = scores.one_row(0.75, 0.25)
+    return bool(np.any(rule.candidate(row, 0.0) != rule.candidate(row, 1.0)))
 
 
 def _rescored(trial: Trial[Ranking], score: Score) -> Trial[Ranking]:

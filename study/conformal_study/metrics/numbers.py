@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
-from ..core.outcome import Numbers, Outcome
+from ..core.outcome import RECALIBRATED, Numbers, Outcome
 from ..core.quantity import Quantity
 from .measurement import Measurement
 from .series import running_means
@@ -29,6 +29,8 @@ def numbers_of(
     plotted = {}
     if trial.draw.streams[0].seed == 0:
         plotted = _first_rows(coordinates(seen), outcome) | running_means(seen)
+        if outcome.recalibrated is not None:
+            plotted[RECALIBRATED] = outcome.recalibrated
     return Numbers(values, seen.by_size, seen.by_group, plotted)
 
 

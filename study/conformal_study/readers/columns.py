@@ -23,7 +23,7 @@ def probability_columns(
         others = []
         for column in (column for column in named if column not in seen):
             with suppress(InputError):  # a fault in a column that is ignored does not matter
-                if _could_be_class(sheet, column, logits):
+                if could_be_class(sheet, column, logits):
                     others.append(column)
         if logits and prefix and others:  # logits have no sum that could tell
             raise InputError(
@@ -35,7 +35,7 @@ def probability_columns(
             options = [[], others, *([other] for other in others)]
             seen += min(options, key=lambda option: _gap(sums + _sums(sheet, option)))
         return [column for column in named if column in seen]
-    numeric = [column for column in available if _could_be_class(sheet, column, logits)]
+    numeric = [column for column in available if could_be_class(sheet, column, logits)]
     if sheet.named and len(numeric) > 1:
         matching.refuse_partial_match(numeric, classes, labels)
     if not numeric:
@@ -49,7 +49,7 @@ def probability_columns(
     return numeric
 
 
-def _could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
+def could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
     if typed.is_time(sheet.frame[column]) or typed.holds_lists(sheet.frame[column]):
         return False
     values = sheet.numbers(column)

@@ -14,7 +14,7 @@ from .sheet import Sheet, column_names, name_key
 from .totals import refuse_totals
 
 Row = tuple[int, list[str]]  # its line and its cells
-_SAMPLE = 100
+_SAMPLE, _LARGE = 100, 10**6  # rows, and characters
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d(e[+-]?\d+)?\s*", re.IGNORECASE)
 _FRACTION = re.compile(r"\s*[+-]?\d*[.,]\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
 
@@ -26,32 +26,74 @@ def read_delimited(
     usual_limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
         separator = _separator(text, one_column)
-        rows = list(_rows(text, separator, strict=True))
+        regular = _in_bulk(text, separator, header, expected) if len(text) > _LARGE else None
+        first, frame = regular or _row_by_row(text, separator, header, expected, name)
     except csv.Error as error:
         raise InputError(f"{name}, {error}. Check the quotation marks.") from None
     finally:
         csv.field_size_limit(usual_limit)
-    if rows:
+    refuse_totals(frame, name, "line")
+    # Spreadsheets pad with columns that hold nothing, not even a name.
+    used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
+    names = column_names(first, name) if header else [str(i + 1) for i in range(len(first))]
+    return Sheet(
+        frame[used].set_axis([names[i] for i in used], axis=1), name, "line", header, separator
+    )
+
+
+def _row_by_row(
+    text: str, separator: str, header: bool, expected: Sequence[str], name: str
+) -> tuple[list[str], pd.DataFrame]:
+    """The cells of the table's first row, and those of the data by their line."""
+    if rows := list(_rows(text, separator, strict=True)):
         rows = rows[_first_row(rows[:_SAMPLE], header, expected) :]
     if len(rows) <= header:
         raise InputError(f"There are no rows in {name}.")
     first_line, first = rows[0]
-    if header and all(_FRACTION.fullmatch(cell) for cell in first):
+    if header and _holds_numbers(first):
         raise InputError(
             f"{name}, line {first_line} holds numbers, not column names. Pass --no-header."
         )
+    body = _body(rows, header, name)
+    cells = [cells[: len(first)] for _, cells in body]
+    return first, pd.DataFrame(cells, [line for line, _ in body], dtype="str")
 
-    body, width = _body(rows, header, name), len(first)
-    frame = pd.DataFrame(
-        [cells[:width] for _, cells in body], [line for line, _ in body], dtype="str"
-    )
-    refuse_totals(frame, name, "line")
-    # Spreadsheets pad with columns that hold nothing, not even a name.
-    used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
-    names = column_names(first, name) if header else [str(i + 1) for i in range(width)]
-    return Sheet(
-        frame[used].set_axis([names[i] for i in used], axis=1), name, "line", header, separator
-    )
+
+def _in_bulk(
+    text: str, separator: str, header: bool, expected: Sequence[str]
+) -> tuple[list[str], pd.DataFrame] | None:
+    """The same many times faster, if every line is one whole row as a program would write it."""
+    from pyarrow import ArrowInvalid, large_string
+    from pyarrow import csv as arrow
+
+    start = list(islice(_rows(text[:_LARGE], separator), _SAMPLE))
+    if separator == " " or len(start) < 3 or start[_first_row(start, header, expected)][0] != 1:
+        return None
+    first = start[0][1]
+    names = [str(place) for place in range(len(first))]
+    try:
+        table = arrow.read_csv(
+            io.BytesIO(text.encode()),
+            arrow.ReadOptions(column_names=names),
+            arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow.ConvertOptions(column_types=dict.fromkeys(names, large_string())),
+        )
+    except ArrowInvalid:
+        return None
+    frame = table.to_pandas().set_axis(range(len(first)), axis=1)
+    frame.index += 1
+    whole_lines = len(frame) == text.count("\n") + (not text.endswith("\n"))
+    if not whole_lines or any(frame[i].str.startswith(" ").any() for i in frame):
+        return None
+    frame = frame.iloc[int(header) :]
+    doubtful = frame[frame[0].str.strip().isin(["", first[0].strip()])].to_numpy().tolist()
+    if any(not "".join(cells).strip() or (header and cells == first) for cells in doubtful):
+        return None
+    return None if header and _holds_numbers(first) else (first, frame)
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    return all(_FRACTION.fullmatch(cell) for cell in cells)
 
 
 def _body(rows: list[Row], header: bool, name: str) -> list[Row]:
@@ -113,7 +155,7 @@ def _separator(text: str, one_column: bool) -> str:
     """
 
     def regularity(separator: str) -> float:
-        widths = [len(cells) for _, cells in islice(_rows(text[: 10**6], separator), _SAMPLE)]
+        widths = [len(cells) for _, cells in islice(_rows(text[:_LARGE], separator), _SAMPLE)]
         common = Counter(width for width in widths if width > 1).most_common(1)
         return common[0][1] / len(widths) if common else 0
 
@@ -144,7 +186,7 @@ def _first_row(rows: list[Row], header: bool, expected: Sequence[str]) -> int:
         i
         for i, (_, cells) in enumerate(rows)
         if (len(cells) == width and filled[i] >= min(usual, 2))
-        or all(map(_FRACTION.fullmatch, cells))  # a short row of numbers is no title
+        or _holds_numbers(cells)  # a short row of numbers is no title
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Ints
 from ..core.errors import InputError, listing, unknown, warn
+from ..core.schema import Schema
 from .files import is_path, name_of, names_file, open_data, refuse_stacks
 from .numerals import MISSING
 from .sheet import Sheet, name_key, tidy
@@ -161,6 +162,14 @@ def open_labelled(
             f"in {labels.sheet.name}. In a text file, write NA for a missing label."
         )
     return data, labels, False
+
+
+def schema_of(sheet: Sheet, header: bool, label: Any, labels: LabelColumn) -> Schema:
+    """What all kinds of file have. `sheet` holds the data, with or without the labels."""
+    in_file = labels.column if isinstance(label, tuple) and labels.column == str(label) else ""
+    if isinstance(label, str | int) and not names_file(label):
+        in_file = labels.column if labels.sheet.name == sheet.name else str(label)
+    return Schema(columns=tuple(sheet.columns), named=sheet.named, header=header, label=in_file)
 
 
 def refuse_other_order(given: Any, values: Any, name: str) -> None:

@@ -1,13 +1,14 @@
 """Columns whose cells are names, such as ids and codes. Unlike labels, 3.1 and 3.10 are two."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Ints
 from ..core.rows import Column
-from .labels import label_order
+from .labels import label_key, label_order
 from .numerals import MISSING
 from .sheet import name_key, tidy
 from .typed import is_categorical
@@ -40,6 +41,34 @@ def distinct_ids(cells: pd.Series) -> Column:
         return _coded(rows, ids, sorted(set(ids)))
     ids = _known([str(value).strip() for value in values])
     return _coded(rows, ids, sorted(set(ids) - {_ABSENT}, key=lambda id: (name_key(id), id)))
+
+
+def known_names(values: list[object], names: tuple[str, ...], missing: str) -> list[str]:
+    """The one of `names` that each value means, or else its own spelling, or `missing`."""
+    exact, by_key, by_number = _lookups(names)
+    new: dict[str, str] = {}
+
+    def name_of(value: object) -> str:
+        key = name_key(text := _plain(value))
+        if str(value) in exact:
+            return str(value)
+        # A frame has the number 7 where a file had the text 007.
+        alike = by_key.get(key) or (not isinstance(value, str) and by_number.get(label_key(value)))
+        if alike and len(alike) == 1:
+            return alike[0]
+        return missing if key in MISSING else new.setdefault(key, text)
+
+    return list(map(name_of, values))
+
+
+@lru_cache(maxsize=64)
+def _lookups(names: tuple[str, ...]) -> tuple[set[str], dict[str, list[str]], dict[str, list[str]]]:
+    by_key: dict[str, list[str]] = {}
+    by_number: dict[str, list[str]] = {}
+    for name in names:
+        by_key.setdefault(name_key(name), []).append(name)
+        by_number.setdefault(label_key(name), []).append(name)
+    return set(names), by_key, by_number
 
 
 def _plain(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,6 @@ def _numeral(decimal: str, group: str) -> str:
 
 
 _NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
-_PLAIN = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
 # Such as 40.3 mm, 12 m2, <5 or usd 4.50, but not a date or a code such as b12.
 _WITH_UNIT = r"[<>≤≥~ ]*[+-]?\d[\d., ]*(?:[^\d.,:+\- ]\D{0,15}\d?)?|\D{1,4}\d+[.,]\d+"
 
@@ -45,8 +45,9 @@ def read_numbers(
 ) -> Floats | None:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=float, na_value=np.nan)
-    if file_mark == "." and column.astype("str").str.fullmatch(_PLAIN).all():  # only for speed
-        return column.astype("str").to_numpy(dtype=object).astype(float)
+    if file_mark == ".":  # only for speed
+        with suppress(ValueError):
+            return column.astype("str").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     cells = _cleaned(column)
     present = ~cells.isin(_MISSING_NUMBER).to_numpy()
     fits = {mark: cells.str.fullmatch(form).to_numpy() for mark, form in _NUMERALS.items()}

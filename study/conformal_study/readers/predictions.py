@@ -11,13 +11,14 @@ from ..core.arrays import Array, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Name
 from ..core.rows import Rows
+from ..core.schema import Schema
 from ..core.source import Request
 from .files import name_of, only_matrix
 from .hints import is_row_id
-from .labels import left_out, open_labelled
+from .labels import left_out, open_labelled, schema_of
 from .sheet import Sheet
 from .sides import find_sides
-from .tables import number_targets
+from .targets import number_targets
 
 
 def read_predictions(
@@ -31,7 +32,7 @@ def read_predictions(
         raise InputError("--lower and --upper go together: name both quantiles, or neither.")
     data, labels, inside = open_labelled(predictions, label, header, [])
     sides, targets = find_sides(data, labels, request, name), number_targets(labels)
-    sheet = data if isinstance(data, Sheet) else _as_sheet(data, name)
+    sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
     if len(sheet.frame) != len(targets.y):
         raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
     sheet = replace(sheet, frame=sheet.frame[targets.labelled])
@@ -42,13 +43,11 @@ def read_predictions(
     others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
     if "point" not in columns and (point := _lone_numbers(sheet, others, "lower" in columns)):
         columns = {"point": point} | columns
-    x = np.empty(len(sheet.frame), [(kind, float) for kind in columns])
-    for kind, column in columns.items():
-        x[kind] = _checked(sheet, column, positive=kind == "spread")
-    y = targets.y[targets.labelled]
+    schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
+    x, y = predictions_like(sheet, schema), targets.y[targets.labelled]
     if "point" in columns and np.array_equal(x["point"], y):
         warn(f"Column '{columns['point']}' repeats the label, so every interval has width 0.")
-    rows, remark = sides.added_to(Rows(x, y), targets.labelled)
+    rows, remark = sides.added_to(Rows(x, y, schema=schema), targets.labelled)
     used = ", ".join(f"{kind} '{column}'" for kind, column in columns.items())
     ignored = listing(column for column in others if column not in columns.values())
     return rows, (
@@ -58,7 +57,15 @@ def read_predictions(
     )
 
 
-def _as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
+def predictions_like(sheet: Sheet, schema: Schema) -> Array:
+    """With a field for each kind of prediction."""
+    x = np.empty(len(sheet.frame), [(kind, float) for kind in schema.outputs])
+    for kind, column in schema.outputs.items():
+        x[kind] = _checked(sheet, sheet.find(column), positive=kind == "spread")
+    return x
+
+
+def as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
     """The arrays of an .npz are columns by their names. Those of one matrix are numbered."""
     if "" in arrays or any(
         array.ndim != 1 and array.shape[1:] != (1,) for array in arrays.values()

@@ -1,7 +1,7 @@
 """Saved probabilities: the columns of a file, matched to the classes of its labels."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,16 @@ from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
 from ..core.probabilities import check_probabilities, rescaling_notice, softmax
 from ..core.rows import Rows, check_classes
+from ..core.schema import Schema
 from ..core.source import Request
 from . import matching
 from .columns import probability_columns
 from .files import as_names, name_of, only_matrix
-from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes
+from .labels import LabelColumn, left_out, open_labelled, read_classes, schema_of
 from .sheet import Sheet, column_names
 from .sides import find_sides
 
-Place = Callable[[int], str]
+_FEWEST_TO_TELL = 4  # rows; the logits of fewer may sum to 1 by chance
 FOR_REGRESSION = (
     "--probabilities is for a classifier's output. Give a regression model's with --predictions "
     "FILE, or its features with --table FILE --regression."
@@ -49,25 +50,32 @@ def read_probabilities(
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
         used = used or probability_columns(data, available, classes, labels, logits)
         values, remark = _from_sheet(data, used, available)
-        names, place = used if data.named else [], data.place
+        sheet, names = data, used if data.named else []
     else:
         values, remark = _from_array(only_matrix(data, name), chosen, len(classes.codes), name), ""
-        names, place = chosen, "row {}".format
+        sheet, names = Sheet.of_array(values, name), chosen
+        used = sheet.columns
 
     labelled = classes.codes >= 0
     if values.shape[1] == 1:
-        values = _both_classes(values, names, classes, logits, name, place)
-        p = _probabilities(values, labelled, logits, name, place)
+        _check_lone_column(values, logits, sheet)
+        own = matching.class_of_lone_column(names[0] if names else None, classes)
+        warn(f"The one column is taken as that of class '{classes.names[own]}'.")
+        p = _probabilities(_both_classes(values, own, logits), labelled, logits, sheet)
         positions, class_names = matching.match_lone_column(p, names, classes)
+        outputs = {class_names[own]: used[0]}
     else:
-        p = _probabilities(values, labelled, logits, name, place)
+        p = _probabilities(values, labelled, logits, sheet)
         positions, class_names = matching.match_columns(p, names, bool(chosen), classes, labels)
+        outputs = dict(zip(class_names, used, strict=True))
+    schema = schema_of(sheet, header, label, labels)
+    schema = replace(schema, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
     description = (
         f"{len(y):,} rows of saved probabilities from {name}; {p.shape[1]:,} classes "
         f"({listing(class_names)}){left_out(len(labelled) - len(y))}{remark}"
     )
-    rows = Rows(p if labelled.all() else p[labelled], y, class_names)
+    rows = Rows(p if labelled.all() else p[labelled], y, class_names, schema=schema)
     matching.warn_of_unrelated(rows.x, y)
     rows, remark = sides.added_to(rows, labelled)
     return rows, description + remark
@@ -96,7 +104,7 @@ def _predicts_numbers(
 
 def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Floats, str]:
     """The values, and what to say of the columns."""
-    values = np.column_stack([sheet.required_numbers(c) for c in column_names(used, "--columns")])
+    values = sheet.matrix(column_names(used, "--columns"))
     if ignored := [column for column in available if column not in used]:
         warn(f"Columns of {sheet.name} that are ignored: {listing(ignored)}.")
     return values, f"; columns used: {listing(used)}; ignored: {listing(ignored) or 'none'}"
@@ -113,33 +121,48 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
     return values
 
 
-def _probabilities(values: Array, labelled: Bools, logits: bool, name: str, place: Place) -> Floats:
-    check_classes(values.shape[1], name)
+def probabilities_like(sheet: Sheet, schema: Schema) -> Floats:
+    """Of later rows, with the columns in the order of the classes."""
+    values = sheet.matrix([sheet.find(column) for column in schema.outputs.values()])
+    if len(schema.outputs) == 1:
+        _check_lone_column(values, schema.logits, sheet)
+        (own,) = schema.outputs
+        values = _both_classes(values, schema.classes.index(own), schema.logits)
+    return _probabilities(values, np.ones(len(values), bool), schema.logits, sheet)
+
+
+def _probabilities(values: Array, labelled: Bools, logits: bool, sheet: Sheet) -> Floats:
+    check_classes(values.shape[1], sheet.name)
     if not labelled.all():  # such rows are left out later; until then they keep the others' places
         values = np.where(labelled[:, None], values, 1 / values.shape[1])
-    p, rescaled = check_probabilities(_from_logits(values, name) if logits else values, name, place)
+    values = _from_logits(values, sheet.name) if logits else values
+    p, rescaled = check_probabilities(values, sheet.name, sheet.place)
     if rescaled:
         warn(rescaling_notice(rescaled))
     return p
 
 
-def _both_classes(
-    values: Array, names: list[str], classes: Classes, logits: bool, name: str, place: Place
-) -> Floats:
-    given = values[:, 0].astype(float)
-    if not logits and (outside := (given < 0) | (given > 1)).any():
+def _check_lone_column(values: Array, logits: bool, sheet: Sheet) -> None:
+    if not logits and (outside := (values[:, 0] < 0) | (values[:, 0] > 1)).any():
         row = int(outside.argmax())
         raise InputError(
-            f"{name}, {place(row)}: {given[row]:g} is no probability. For logits pass --logits."
+            f"{sheet.name}, {sheet.place(row)}: {values[row, 0]:g} is no probability. For logits "
+            "pass --logits."
         )
+
+
+def _both_classes(values: Array, own: int, logits: bool) -> Floats:
+    given = values[:, 0].astype(float)
     pair = [np.zeros_like(given) if logits else 1 - given, given]
-    own = matching.class_of_lone_column(names[0] if names else None, classes)
-    warn(f"The one column is taken as that of class '{classes.names[own]}'.")
     return np.column_stack(pair if own == 1 else pair[::-1])
 
 
 def _from_logits(values: Array, name: str) -> Floats:
     with np.errstate(invalid="ignore"):
         if values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3):
-            raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
+            if len(values) >= _FEWEST_TO_TELL:
+                raise InputError(
+                    f"The rows of {name} are probabilities already. Leave out --logits."
+                )
+            warn(f"The rows of {name} look like probabilities, but are read as logits.")
         return softmax(values.astype(float))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
@@ -66,8 +67,8 @@ class Sheet:
         return f"{self.unit} {self.frame.index[position]}"
 
     def find(self, wanted: object) -> str:
-        if tidy(wanted) in self.frame:
-            return tidy(wanted)
+        if (name := tidy(wanted)) in self.frame:
+            return name
         matches = [column for column in self.columns if name_key(column) == name_key(wanted)]
         matches = matches or [level for level in self.index if name_key(level) == name_key(wanted)]
         if len(matches) > 1:
@@ -80,18 +81,24 @@ class Sheet:
             )
         return matches[0]
 
+    def has(self, columns: Sequence[str]) -> bool:
+        keys = set(map(name_key, self.frame.columns.tolist()))
+        return all(name_key(column) in keys for column in columns)
+
     def cells(self, column: str) -> pd.Series:
         """The column in its own type, with one value in each row."""
-        if typed.holds_lists(self.frame[column]):
+        if typed.holds_lists(cells := self.frame[column]):
             raise InputError(
                 f"Column '{column}' of {self.name} holds lists or records. Give each of their "
                 "values a column of its own, or leave the column out."
             )
-        return self.frame[column]
+        return cells
 
     def numbers(self, column: str, required: bool = False) -> Floats | None:
         """The column as numbers, NaN where missing, or None if it holds text or categories."""
         cells, where = self.cells(column), self._cell(column)
+        if cells.dtype.kind in "biuf":
+            return cells.to_numpy(dtype=float, na_value=np.nan)
         if typed.is_time(cells):
             return typed.seconds(cells)
         if typed.is_categorical(cells) and not required:
@@ -116,6 +123,9 @@ class Sheet:
         values = self.numbers(column, required=True)
         assert values is not None
         return values
+
+    def matrix(self, columns: list[str]) -> Floats:
+        return np.column_stack([self.required_numbers(column) for column in columns])
 
     def warn_of_text(self, column: str) -> None:
         """For a column in which `numbers` found none."""

@@ -16,7 +16,7 @@ from . import hints
 from .labels import LabelColumn, column_of
 from .names import distinct_ids
 from .sheet import Sheet, name_key
-from .subgroups import combinations, read_subgroups
+from .subgroups import read_subgroups, with_subgroups
 from .times import read_times
 from .weights import read_weights
 
@@ -48,13 +48,13 @@ class Sides:
         """`rows` are the `labelled` ones. The text goes on the source's description."""
         remark = ""
         if self.group:
-            rows = replace(rows, groups=(groups := _groups(_only(self.group, labelled))))
+            rows = replace(rows, groups=(groups := read_groups(_only(self.group, labelled))))
             remark += f"; {groups.max() + 1:,} groups in column '{self.group.column}'"
         if self.by:
-            subgroups = {
-                _claim(side.column): read_subgroups(_only(side, labelled)) for side in self.by
-            }
-            rows = replace(rows, subgroups=subgroups, combinations=combinations(subgroups))
+            assert rows.schema
+            read = [read_subgroups(_only(side, labelled)) for side in self.by]
+            rows = replace(rows, schema=replace(rows.schema, by=tuple(how for _, how in read)))
+            rows = with_subgroups(rows, {_claim(how.column): column for column, how in read})
             remark += f"; subgroups by {listing(side.column for side in self.by)}"
         if self.weights:
             weights = read_weights(_only(self.weights, labelled))
@@ -66,7 +66,9 @@ class Sides:
         else:  # no other split goes with weights
             rows = replace(rows, could_split_by=self.could_split_by)
         if ids := self.repeated_id:
-            rows = as_sample(rows, _units(_only(ids, labelled)), ids.column)
+            rows = as_sample(rows, read_units(_only(ids, labelled)), ids.column)
+        else:
+            rows = as_sample(rows)
         if self.time:
             times, stamps = read_times(_only(self.time, labelled), self.time_format)
             rows = replace(rows, times=times, stamps=stamps).take(np.argsort(times, kind="stable"))
@@ -134,10 +136,15 @@ def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -
     """Look among the other columns for structure that the split ignores."""
     unused = [column for column in sheet.frame.columns if column not in used]
     could_split_by = {}
-    if hints.suggest_group(sheet, request, ids := hints.repeated_id(sheet, request, unused)):
-        could_split_by[GROUP] = ids
-    if hints.suggest_time(sheet, request, dates := hints.date_column(sheet, request, unused)):
-        could_split_by[TIME] = dates
+    ids, dates = (
+        hints.repeated_id(sheet, request, unused),
+        hints.date_column(sheet, request, unused),
+    )
+    if request.test_file is None:  # or else the user has said which rows are tested
+        if hints.suggest_group(sheet, request, ids):
+            could_split_by[GROUP] = ids
+        if hints.suggest_time(sheet, request, dates):
+            could_split_by[TIME] = dates
     repeated_id = LabelColumn(sheet, ids) if ids else None
     return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by)
 
@@ -152,12 +159,12 @@ def _claim(column: str) -> str:
     return f"by {column}" if column in (OVERALL, CLASS) else column
 
 
-def _units(side: LabelColumn) -> Ints:
+def read_units(side: LabelColumn) -> Ints:
     """The rows whose id is missing may all be of one, so they count as one."""
     return np.unique(distinct_ids(side.sheet.cells(side.column)).codes, return_inverse=True)[1]
 
 
-def _groups(side: LabelColumn) -> Ints:
+def read_groups(side: LabelColumn) -> Ints:
     ids = distinct_ids(side.sheet.cells(side.column))
     if (missing := ids.codes < 0).any():
         raise InputError(

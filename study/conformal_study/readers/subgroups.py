@@ -1,20 +1,26 @@
 """The subgroups that a `by` column gives: its values, or ranges of its numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Floats
+from ..core.arrays import Array, Floats, Ints
 from ..core.errors import InputError
-from ..core.rows import Column
+from ..core.groupings import combined
+from ..core.rows import Column, Rows
+from ..core.schema import Subgrouping
 from .hints import is_row_id
 from .labels import LabelColumn, is_number, label_key
-from .names import distinct_names
+from .names import distinct_names, known_names
+from .sheet import Sheet
 
 MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
 MOST_SUBGROUPS = 1000  # of one column
+_MISSING, _BEYOND = "(missing)", "(another value)"
 
 
-def read_subgroups(side: LabelColumn) -> Column:
+def read_subgroups(side: LabelColumn) -> tuple[Column, Subgrouping]:
     """The rows whose value is missing are a subgroup too."""
     sheet, column = side.sheet, side.column
     cells = sheet.cells(column)
@@ -26,7 +32,8 @@ def read_subgroups(side: LabelColumn) -> Column:
             "id. --by needs a column whose values many rows share."
         )
     if numbers is not None and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_NUMBERS:
-        found = _ranges(numbers, cells)
+        how = _ranges(column, numbers, cells)
+        codes = _in_ranges(numbers, how)
     elif count > MOST_SUBGROUPS:
         raise InputError(
             f"Column '{column}' has {count:,} values, and --by takes at most {MOST_SUBGROUPS:,}. "
@@ -34,13 +41,32 @@ def read_subgroups(side: LabelColumn) -> Column:
         )
     else:
         found = distinct_names(cells)
-    if (found.codes >= 0).all():
-        return found
-    codes = np.where(found.codes < 0, len(found.names), found.codes)
-    return Column(codes, (*found.names, "(missing)"))
+        codes, how = found.codes, Subgrouping(column, found.names)
+    if (codes < 0).any():
+        codes = np.where(codes < 0, len(how.names), codes)
+        how = replace(how, names=(*how.names, _MISSING))
+    return Column(codes, how.names), how
 
 
-def _ranges(numbers: Floats, cells: pd.Series) -> Column:
+def subgroups_like(sheet: Sheet, how: Subgrouping) -> Column:
+    """Of later rows. The names that the first file did not have come after those that it had."""
+    column = sheet.find(how.column)
+    if how.cuts:
+        numbers = sheet.required_numbers(column)
+        places = _in_ranges(numbers, how)
+        others = np.where(np.isnan(numbers), -1, len(how.cuts))
+        rows, values = np.where(places < 0, others, places), [*how.names[: len(how.cuts)], _BEYOND]
+    else:
+        rows, distinct = pd.factorize(sheet.cells(column))
+        values = known_names(distinct.tolist(), how.names, _MISSING)
+    position = {name: place for place, name in enumerate(how.names)}
+    values, codes = [*values, _MISSING], np.zeros(len(values) + 1, np.intp)
+    for row in np.unique(rows).tolist():
+        codes[row] = position.setdefault(values[row], len(position))
+    return Column(codes[rows], tuple(position))
+
+
+def _ranges(column: str, numbers: Floats, cells: pd.Series) -> Subgrouping:
     """Cut at the quartiles, and around each value that fills a quarter of the rows."""
     known = ~np.isnan(numbers)
     values, counts = np.unique(numbers[known], return_counts=True)
@@ -53,7 +79,16 @@ def _ranges(numbers: Floats, cells: pd.Series) -> Column:
         if place + 1 < len(ends):
             limits.append(f"below {shown[place + 1]}" if alone[place + 1] else f"up to {end}")
         names.append(end if alone[place] else ", ".join(limits))
-    return Column(np.where(known, np.searchsorted(ends, numbers), -1), tuple(names))
+    return Subgrouping(column, tuple(names), tuple(ends.tolist()), tuple(alone.tolist()))
+
+
+def _in_ranges(numbers: Floats, how: Subgrouping) -> Ints:
+    """Each number's range, as the names describe them; −1 if it is missing or lies in none."""
+    cuts, alone = np.array(how.cuts), np.array(how.alone)
+    places = np.searchsorted(cuts[:-1], numbers)
+    places -= alone[places] & (numbers < cuts[places])
+    outside = np.isnan(numbers) | (alone[places] & (numbers != cuts[places]))
+    return np.where(outside, -1, places)
 
 
 def _shown(ends: Array, numbers: Floats, cells: pd.Series) -> list[str]:
@@ -64,13 +99,7 @@ def _shown(ends: Array, numbers: Floats, cells: pd.Series) -> list[str]:
     return rounded if plain and len(set(rounded)) == len(rounded) else written
 
 
-def combinations(subgroups: dict[str, Column]) -> Column:
-    codes = np.zeros(1, np.intp)
-    for column in subgroups.values():
-        combined = codes * len(column.names) + column.codes
-        _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
-    names = [
-        " and ".join(f"{name} = {c.names[c.codes[row]]}" for name, c in subgroups.items())
-        for row in first.tolist()
-    ]
-    return Column(codes, tuple(names))
+def with_subgroups(rows: Rows, subgroups: dict[str, Column]) -> Rows:
+    groups, codes = combined(list(subgroups.values()))
+    names = (" and ".join(map("{} = {}".format, subgroups, group)) for group in groups)
+    return replace(rows, subgroups=subgroups, combinations=Column(codes, tuple(names)))

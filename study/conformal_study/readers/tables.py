@@ -1,67 +1,34 @@
 """Tables of features: which columns are numbers, which are text, and which look like mistakes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Bools, Floats
+from ..core.arrays import Array, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.features import RawFeatures
 from ..core.parameters import Names
 from ..core.rows import Rows, check_size
+from ..core.schema import Schema
 from ..core.source import Request
 from .files import as_names, name_of, only_matrix
 from .frames import features_frame
 from .hints import is_row_id
 from .labels import (
-    LabelColumn,
-    is_number,
     left_out,
-    not_classes,
     open_labelled,
-    read_classes,
+    schema_of,
 )
 from .numerals import MISSING
+from .second_file import joined, open_second
 from .sheet import Sheet, name_key
 from .sides import find_sides
+from .targets import ReadTargets, Targets, finite
 from .typed import is_categorical
 
-MAX_TABLE_CLASSES = 1000
 _FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
-
-
-@dataclass(frozen=True)
-class Targets:
-    y: Array
-    labelled: Bools
-    description: str
-    classes: tuple[str, ...] = ()
-
-
-ReadTargets = Callable[[LabelColumn], Targets]
-
-
-def class_targets(labels: LabelColumn) -> Targets:
-    classes = read_classes(labels)
-    count, labelled = len(classes.names), classes.codes >= 0
-    rows_each = labelled.sum() / count
-    sparse = rows_each < (5 if all(map(is_number, classes.keys)) else 2)
-    if count > MAX_TABLE_CLASSES or (count > 20 and sparse):
-        raise not_classes(labels, count)
-    if count < 2:
-        raise InputError(f"Column '{labels.column}' holds one class only: {classes.names[0]}.")
-    description = f"{count:,} classes ({listing(classes.names)})"
-    return Targets(classes.codes, labelled, description, classes.names)
-
-
-def number_targets(labels: LabelColumn) -> Targets:
-    y = _finite(labels.sheet.required_numbers(labels.column), labels.sheet, labels.column)
-    if np.isnan(y).all():
-        raise InputError(f"Column '{labels.column}' of {labels.sheet.name} holds no numbers.")
-    return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
 
 
 def read_table(
@@ -96,7 +63,7 @@ def read_table(
         elif np.isnan(values).all():
             ignored.append(column)
         else:
-            numeric[column] = _finite(values, sheet, column)
+            numeric[column] = finite(values, sheet, column)
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
     check_size(len(sheet.frame), len(numeric) + len(text))
@@ -115,11 +82,53 @@ def read_table(
         frame = features_frame(sheet, numeric, list(text), categories=bool(raw))
         if isinstance(table, pd.DataFrame):  # with its own names, types and index
             frame = table.iloc[targets.labelled, [sheet.columns.index(c) for c in frame]]
-    rows = Rows(
-        RawFeatures(x, len(numeric), frame, raw), targets.y[targets.labelled], targets.classes
-    )
+    schema = schema_of(sheet, header, label, labels)
+    schema = replace(schema, outputs={c: c for c in (*numeric, *text)}, classes=targets.classes)
+    features = RawFeatures(x, len(numeric), frame, raw)
+    rows = Rows(features, targets.y[targets.labelled], targets.classes, schema=schema)
     rows, remark = sides.added_to(rows, targets.labelled)
-    return rows, description + remark
+    if request.test_file is None:
+        return rows, description + remark
+    second, y = open_second(rows, request)
+    features = _with_second(features, sheet, second, rows.schema or schema, ignored)
+    return joined(rows, description + remark, features, second, y, request)
+
+
+def _with_second(
+    first: RawFeatures, sheet: Sheet, second: Sheet, schema: Schema, ignored: list[str]
+) -> RawFeatures:
+    """The features of both files. Each column is of the kind that it has in the first."""
+    known = set(map(name_key, (*schema.columns, *ignored, schema.label)))
+    if extra := [column for column in second.columns if name_key(column) not in known]:
+        raise InputError(
+            f"{second.name} has the column {listing(extra)}, which {sheet.name} does not have. "
+            "Remove it, so that both have the same features."
+        )
+    numeric, text, cells = {}, {}, {}
+    for place, column in enumerate(schema.outputs):
+        own, later = sheet.frame[column], second.frame[found := second.find(column)]
+        if place < first.numeric:
+            values = finite(second.required_numbers(found), second, found)
+            numeric[column] = np.append(first.values[:, place], values)
+            later = later if later.dtype.kind == own.dtype.kind else pd.Series(values)
+        if sheet.unit == "line" or (place >= first.numeric and own.dtype != later.dtype):
+            own, later = own.astype("str"), later.astype("str")
+        cells[column] = pd.concat([own, later], ignore_index=True)
+        if place >= first.numeric:
+            text[column] = _categories(cells[column])
+    frame = None
+    if first.frame is not None:
+        both = pd.DataFrame({column: cells[column] for column in sheet.columns if column in cells})
+        frame = features_frame(
+            replace(sheet, frame=both, index=()), numeric, list(text), bool(first.raw)
+        )
+        categorical = [
+            c for c, own in zip(frame, first.frame, strict=True) if is_categorical(first.frame[own])
+        ]
+        frame = frame.astype(dict.fromkeys(categorical, "category")).set_axis(
+            first.frame.columns, axis=1
+        )
+    return replace(first, values=np.column_stack([*numeric.values(), *text.values()]), frame=frame)
 
 
 def _categories(column: pd.Series) -> Floats:
@@ -131,15 +140,6 @@ def _categories(column: pd.Series) -> Floats:
     keys = ["" if key in MISSING else key for key in [*keys, ""]]
     ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
     return pd.factorize(np.array([ranks[key] for key in keys])[rows], sort=True)[0].astype(float)
-
-
-def _finite(values: Floats, sheet: Sheet, column: str) -> Floats:
-    if (infinite := np.isinf(values)).any():
-        raise InputError(
-            f"{sheet.name}, {sheet.place(int(infinite.argmax()))}, column '{column}': the value "
-            "is infinite. Empty the cell, or leave the column out with --drop."
-        )
-    return values
 
 
 def _warn_of_ids(sheet: Sheet, features: dict[str, Floats | None]) -> None:

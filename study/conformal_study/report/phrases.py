@@ -106,3 +106,8 @@ def setting(
 
 def aside(text: str) -> str:
     return f" ({text})" if text else ""
+
+
+def continuing(sentence: str) -> str:
+    """A sentence that starts with a word of ours, as the later part of another."""
+    return sentence[:1].lower() + sentence[1:]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.parameters import Name, Names
-from ..core.rows import FEATURES, SAVED
+from ..core.rows import FEATURES, SAVED, Rows
 from ..core.source import NOTHING_MORE, Request, Source
 
 
@@ -20,13 +20,14 @@ def probabilities(
     logits: bool = False,
     header: bool = True,
     weights: Any = None,
+    test_file: Any = None,
 ) -> Source:
     """A classifier's saved probabilities, for rows that it was not trained on."""
     from ..readers.probabilities import read_probabilities
 
-    request = _with(request, probabilities, weights)
+    request = _with(request, probabilities, weights, test_file)
     read = read_probabilities(probabilities, label, columns, logits, header, request)
-    return Source.of(*read, {SAVED, "probabilities"})
+    return Source.of(*_with_second(*read, request), {SAVED, "probabilities"})
 
 
 def predictions(
@@ -40,15 +41,16 @@ def predictions(
     spread: Name = None,
     header: bool = True,
     weights: Any = None,
+    test_file: Any = None,
 ) -> Source:
     """A regression model's saved predictions, for rows that it was not trained on."""
     from ..readers.predictions import read_predictions
 
-    request = _with(request, predictions, weights)
+    request = _with(request, predictions, weights, test_file)
     named = {"point": point, "lower": lower, "upper": upper, "spread": spread}
     rows, description = read_predictions(predictions, label, named, header, request)
     kinds = {"quantiles" if name in ("lower", "upper") else name for name in rows.x.dtype.names}
-    return Source.of(rows, description, {SAVED, *kinds})
+    return Source.of(*_with_second(rows, description, request), {SAVED, *kinds})
 
 
 def table(
@@ -61,17 +63,27 @@ def table(
     header: bool = True,
     raw: bool | None = None,
     weights: Any = None,
+    test_file: Any = None,
 ) -> Source:
     """Features and a label, which names `classes` or else is a number."""
-    from ..readers.tables import class_targets, number_targets, read_table
+    from ..readers.tables import read_table
+    from ..readers.targets import class_targets, number_targets
 
-    request = _with(request, table, weights)
+    request = _with(request, table, weights, test_file)
     targets = class_targets if classes else number_targets
     return Source.of(*read_table(targets, table, label, drop, header, raw, request), {FEATURES})
 
 
-def _with(request: Request, data: Any, weights: Any) -> Request:
+def _with(request: Request, data: Any, weights: Any, test_file: Any) -> Request:
     from ..readers.labels import refuse_other_order
 
     refuse_other_order(data, weights, "weights")
-    return replace(request, weights=weights)
+    return replace(request, weights=weights, test_file=test_file)
+
+
+def _with_second(rows: Rows, description: str, request: Request) -> tuple[Rows, str]:
+    from ..readers.second_file import with_second_outputs
+
+    if request.test_file is None:
+        return rows, description
+    return with_second_outputs(rows, description, request)

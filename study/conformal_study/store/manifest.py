@@ -44,11 +44,19 @@ class CellRecord(Record):
     n_test: int
     unit: str = "row"  # what those three count: rows, or groups
     split: str  # its name
-    one_series: bool = False  # a file in time order, which has one seed
+    one_series: bool = False  # a file in time order, or a second file, which has one seed
     periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
     fixed: bool  # whether every seed splits the same rows
     sample: Sample | None = None  # of those rows; the earliest folders did not record it
+    second: Sample | None = None  # of a second file among those rows
+    # With a second file, the subgroups that each combination of the `by` columns lies in.
+    combinations: dict[str, dict[str, str]] = {}
     breaches: list[str]
+
+    @property
+    def is_given(self) -> bool:
+        """Whether its test rows are those of a second file."""
+        return self.one_series and self.second is not None
 
     @property
     def subject(self) -> str:
@@ -69,6 +77,9 @@ class ClaimRecord(Record):
     delta: float | None = None
     rank: int | None = None  # of an exact method's threshold
     pooled: bool = False  # the test rows have weights, so all seeds' rows are taken together
+    # If it is tested on a second file: what each threshold is for, and the rank of a single one.
+    ranked_in: str = ""
+    single_rank: int | None = None
 
     @property
     def aim(self) -> tuple[Any, ...]:
@@ -110,6 +121,7 @@ class ArmRecord(Record):
     score: str = ""  # the name of its built-in score, if that takes forms
     black_box: bool  # the method is the user's, and hides its scores
     auditable: bool = False  # and an audit can call it as the study does
+    storable: bool = False  # `calibrate` can store its thresholds, given saved outputs
     # Whether it would promise 1 − α in this cell if the order of the rows did not matter.
     promises_if_shuffled: bool = False
     claims: list[ClaimRecord]  # the summary judges the first

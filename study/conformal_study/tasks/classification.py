@@ -7,7 +7,7 @@ from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
 from ..methods import promises
 from ..methods.catalogue import set_method
-from ..methods.sets import SCORES
+from ..methods.sets import SCORES, is_randomised, new_sets, true_scores
 from ..methods.user_scores import score_method
 from ..metrics import conditional, series, sets, shared
 from ..metrics.custom import user_metric
@@ -17,11 +17,13 @@ from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
 from .conformal import DEFAULTS, FIRST_FIGURES, SET_METHODS, SPLIT, WORDS, confidence, features
-from .task import Methods, Models, Sources, Task
+from .task import Methods, Models, Serving, Sources, Task
 
 TASK = Task(
     name="classification",
-    words=replace(WORDS, noun="sets", saved="saved probabilities"),
+    words=replace(
+        WORDS, noun="sets", saved="saved probabilities", saving="predicted probabilities"
+    ),
     defaults=DEFAULTS,
     sources=Sources(
         builtin={
@@ -50,6 +52,7 @@ TASK = Task(
         plainest="lac",
         users_scores=score_method,
     ),
+    serving=Serving(SCORES, true_scores, new_sets, "label", is_randomised=is_randomised),
     quantities=(
         *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
         *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),

@@ -25,7 +25,7 @@ WORDS = Words(
 )
 SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (
-    *("time", "subgroups", "grid", "spread"),
+    *("second-file", "time", "subgroups", "grid", "spread"),
     *("law", "verdicts", "distributions", "efficiency"),
 )
 

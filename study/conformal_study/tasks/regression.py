@@ -6,7 +6,7 @@ from functools import partial
 from ..core.claims import SUBGROUP, Claim
 from ..methods import promises
 from ..methods.catalogue import interval_method
-from ..methods.intervals import SCORES
+from ..methods.intervals import SCORES, new_intervals, true_scores
 from ..metrics import conditional, intervals, series, shared
 from ..metrics.custom import user_metric
 from ..metrics.numbers import numbers_of
@@ -16,11 +16,11 @@ from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
 from .conformal import DEFAULTS, FIRST_FIGURES, INTERVAL_METHODS, SPLIT, WORDS, features
-from .task import AsGiven, Methods, Models, Sources, Task
+from .task import AsGiven, Methods, Models, Serving, Sources, Task
 
 TASK = Task(
     name="regression",
-    words=replace(WORDS, noun="intervals", saved="saved predictions"),
+    words=replace(WORDS, noun="intervals", saved="saved predictions", saving="predictions"),
     defaults=DEFAULTS,
     sources=Sources(
         builtin={
@@ -45,6 +45,14 @@ TASK = Task(
         scores=tuple(SCORES),
         plainest="absolute",
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
+    ),
+    serving=Serving(
+        SCORES,
+        true_scores,
+        new_intervals,
+        "value",
+        columns=("lower", "upper"),
+        reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
     ),
     quantities=(
         *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),

@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..core.arrays import Ints
+from ..core.arrays import Array, Floats, Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.source import Source
 from ..core.split import Dealer, Split
+from ..methods.rules import Rule, Score
 from ..usercode.reference import Reference
 
 Parameters = Mapping[str, Any]
@@ -32,6 +33,7 @@ class Words:
     further: str = "Breaks a later promise in its list."  # a note under the table for a paper
     noun: str = ""  # what its methods give
     saved: str = ""  # what a model's saved outputs are called
+    saving: str = ""  # it follows "save its"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Sources:
     files: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # by key of [data]
     offer: frozenset[str] = frozenset()  # what the rows of all of them have
     regression: bool | None = None  # the value of `data.regression` that means this task, if any
+
+    @property
+    def saved(self) -> str:
+        """The key of [data] that names a model's saved outputs."""
+        return next(key for key in self.files if key != "table")
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,22 @@ class Methods:
     as_given: AsGiven | None = None
 
 
+@dataclass(frozen=True)
+class Serving:
+    """How a method with fixed thresholds is calibrated once, and then applied to new rows."""
+
+    scores: Mapping[str, Score]
+    # Given a rule, the predictions, the labels, alpha and each row's uniform.
+    true_scores: Callable[[Rule, Any, Array, float, Floats], Floats]
+    # Given a rule, the predictions, alpha, each row's uniform and the thresholds: a row for each.
+    answers: Callable[[Rule, Any, float, Floats, Floats], Array]
+    truth: str  # what an answer is to hold
+    columns: tuple[str, ...] = ()  # of the answers, unless those are the classes
+    # The saved outputs that each kind of prediction is read from, unless that is all of them.
+    reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    is_randomised: Callable[[Rule], bool] = lambda rule: False
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     name: str
@@ -99,6 +122,7 @@ class Task:
     measure: Callable[[Any, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
     figures: tuple[str, ...]
     models: Models | None = None
+    serving: Serving | None = None
     quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not

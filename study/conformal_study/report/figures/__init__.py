@@ -8,7 +8,7 @@ from . import backend  # noqa: F401 - must come before matplotlib
 # isort: split
 from ...core.errors import InputError, listing, unknown, warn
 from ..view import DATA, View
-from . import bands, conditional, grids, groups, seeds, series, settings, subgroups
+from . import bands, conditional, grids, groups, second_file, seeds, series, settings, subgroups
 from .common_setting import setting_of
 from .font import undrawable
 from .style import Drawn, footnote, styled, trim
@@ -27,6 +27,7 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "bands": bands.bands,
     "along-x": bands.along_x,
     "time": series.over_time,
+    "second-file": second_file.second_file,
     "subgroups": subgroups.subgroups,
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,

@@ -59,6 +59,7 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,
         subgroups=screen.subgroups(analysis, view.rows),
+        subgroup_title=groups.subgroup_title(view.rows),
         subgroup_note=groups.subgroup_note(analysis, view.rows),
         worst_classes=list(groups.worst_classes(view.rows)),
         recommendations=advice.each_setting(analysis),

@@ -15,7 +15,7 @@ from ..tables import screen
 from ..view import choose_view
 from ..words.details import details
 from ..words.findings import STATUSES
-from ..words.groups import subgroup_note
+from ..words.groups import subgroup_note, subgroup_title
 from ..words.lead import lead
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
@@ -75,7 +75,7 @@ def show(analysis: Analysis, console: Console) -> None:
     console.print(screen.terms(analysis, table[0]), style="dim")
     view = choose_view(analysis)
     if note := subgroup_note(analysis, view.rows):
-        console.print(f"\nCoverage in each subgroup, with {view.where()}", style="bold")
+        console.print(f"\n{subgroup_title(view.rows)}, with {view.where()}", style="bold")
         if subgroups := screen.subgroups(analysis, view.rows):
             print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
         if len(subgroups) > _MOST_SUBGROUPS:

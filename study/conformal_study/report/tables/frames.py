@@ -46,7 +46,11 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     table.add_bounds(firsts)
     table.add(cell=[row.arm.cell for row in rows], target=_each(firsts, lambda own: own.target))
     kinds = {True: "betting", False: "student"}
-    table.add(bounds=_each(firsts, lambda own: kinds[by_betting(analysis.manifest, own.claim)], ""))
+
+    def kind_of_bounds(own: Finding) -> str:
+        return "clopper-pearson" if own.run else kinds[by_betting(analysis.manifest, own.claim)]
+
+    table.add(bounds=_each(firsts, kind_of_bounds, ""))
     table.add(quantity=_each(firsts, lambda own: own.claim.quantity, ""))
     table.add(recommended=[row in analysis.recommended for row in rows])
     table.add_beyond(firsts)
@@ -70,6 +74,8 @@ def claims(analysis: Analysis) -> pd.DataFrame:
     table.add(estimate_se=[own.mean.error for own in found])
     table.add_beyond(found)
     table.add_population(found)
+    if any(cell.is_given for cell in analysis.manifest.cells):
+        table.add(law_p=[own.run.chance if own.run else math.nan for own in found])
     return table.frame()
 
 

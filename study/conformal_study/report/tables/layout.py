@@ -128,7 +128,9 @@ def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) ->
 
 def _caption(analysis: Analysis, rows: Sequence[Standing], where: str, versus: str | None) -> str:
     said = f"Means over {seeds_of(rows)}, with their standard errors{aside(where)}."
-    if any(row.cell.one_series for row in rows):
+    if any(row.cell.is_given for row in rows):
+        said += " A second file is tested once, and has no standard error."
+    elif any(row.cell.one_series for row in rows):
         said += " A file in time order is run once, and has no standard error."
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."

@@ -9,6 +9,7 @@ from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
+from ...inference.second_file import changes, in_focus
 from ...inference.standing import Standing, any_value, grouped
 from ..phrases import number, own_column, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
@@ -91,6 +92,8 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
 
 def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     """One row for each subgroup, and one column for each method. It repeats no single word."""
+    if any(row.cell.is_given for row in rows):
+        return _changes(analysis, rows)
     varied = len({standing_of(own) for row in rows for own in row.about(SUBGROUP)}) > 1
     table: dict[str, Cells] = {}
     first, second = (
@@ -108,6 +111,21 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     if not varied and len(table) > _FEW_SUBGROUPS:
         return []
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
+    return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
+
+
+def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
+    """The classes and subgroups of a second file."""
+    first, second = (own_column(name, analysis.manifest.methods) for name in ("group", "rows"))
+    table: dict[tuple[str, str], Cells] = {}
+    focus = in_focus(analysis)
+    for row in sorted(rows, key=lambda row: row is not focus):
+        for change in changes(analysis, row)[1:]:
+            own = change.given
+            cells = table.setdefault(own.about, {first: group_name(own), second: f"{own.rows:,}"})
+            figures = f"{number(own.mean.value)} ({number(change.shuffled)})"
+            cells[row.method] = f"{figures} {standing_of(own)}".strip()
+    columns = [first, second, *(row.method for row in rows)]
     return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
 
 

@@ -23,6 +23,7 @@ _WHY_NONE = {
     Obstacle.BROKEN: "none keeps a promise here",
     Obstacle.SHORT_SERIES: "the series is too short",
     Obstacle.NO_PROMISE: "none keeps a promise here",
+    Obstacle.CHANGED: "the data have changed, and none is shown to cover enough",
     Obstacle.TOO_LITTLE: "none that makes a promise reaches the target",
     Obstacle.REQUIREMENT: "none that keeps its promise meets the requirements",
 }
@@ -238,6 +239,8 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     if not (kinds := [own.kind for row in rows for own in row.of_groups]):
         return ["No subgroup was examined, and some may be covered less than the average"]
     said = f"No {joined(kinds, link='or')} is shown to fall short"
+    if any(row.cell.is_given for row in rows):
+        return [f"{said} on the second file"]
     if any(row.cell.one_series for row in rows):
         return [f"{said}, though one series gives no verdict on that"]
     few = any(row.seeds < FEWEST_SEEDS for row in rows)

@@ -16,6 +16,8 @@ def on_own_bounds(analysis: Analysis) -> str:
     said = f"The model's own bounds cover {number(row.aim.mean.value)}"
     if row.in_time_order:
         said += " in time order"
+    elif row.cell.is_given:
+        said += " of the second file"
     said += f" for a target of {row.aim.target:g}{where(analysis, row)}"
     setting = analysis.settings[row.arm.setting]
     if repairs := [own for own in setting if own.arm.score == as_given.repair and own.seeds]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.claims import BREACHES, EVERY_SEED, GROUPED
+from ...core.claims import BREACHES, EVERY_SEED, GROUPED, SECOND_FILE
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...inference.law import REJECTED, TIES
@@ -15,8 +15,10 @@ from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from ..phrases import counted, joined, number, roughly, setting
 from .findings import promised
 from .groups import left_open, on_groups
+from .next_step import later_step
 from .places import where
 from .promises import more_on_promises
+from .second_file import on_the_second_file
 from .series import long_run, on_the_order, periods
 from .weights import on_the_weights
 
@@ -25,6 +27,7 @@ def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
     return [
         *more_on_promises(analysis),
+        *on_the_second_file(analysis),
         *left_open(analysis),
         *periods(analysis.manifest),
         *_still_open(analysis),
@@ -37,6 +40,7 @@ def details(analysis: Analysis) -> list[str]:
         *_on_the_seeds(analysis),
         *_on_the_split(analysis),
         *on_the_weights(analysis),
+        *later_step(analysis),
     ]
 
 
@@ -139,6 +143,7 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
         row.seeds
         for row in analysis.own_rows
         if row.verdict == HOLDS
+        and not row.cell.is_given
         and not (row.promises_long_run or row.first.claim.pooled)
         and not by_betting(manifest, row.first.claim)
     ]
@@ -164,6 +169,7 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
 def _on_the_split(analysis: Analysis) -> Iterator[str]:
     cells = analysis.manifest.cells
     breaches = dict.fromkeys(breach for cell in cells for breach in cell.breaches)
+    breaches.pop(SECOND_FILE, None)  # it has sentences of its own
     for breach in breaches:
         yield f"Under {breach}, {BREACHES[breach]}."
     if breaches:
@@ -174,6 +180,8 @@ def _on_the_split(analysis: Analysis) -> Iterator[str]:
         )
     if GROUPED in breaches:
         yield "Coverage is the mean over the test groups of each group's covered share."
+    if any(cell.second for cell in cells):
+        return
     if any(cell.one_series for cell in cells):
         yield "A file is one series, so its coverage in time order has no standard error."
     elif any(cell.fixed for cell in cells):

@@ -17,6 +17,9 @@ STATUSES = {
     Status.BROKEN_IN_PART: ("promise broken in part", "broken"),
     Status.OPEN: ("inconclusive", "open"),
     Status.UNJUDGED: ("inconclusive: one series", "open"),
+    Status.FELL: ("violated: lower than chance allows", "broken"),
+    Status.AS_CHANCE: ("inconclusive: as chance would have it", "open"),
+    Status.UNTESTED: ("no verdict: no law is known", "unpromised"),
     Status.FAILED: ("failed in every seed", "broken"),
     Status.NO_CLAIM: ("no promise", "unpromised"),
     Status.ONE_SERIES: ("no promise: one series", "unpromised"),
@@ -35,8 +38,7 @@ def reached(analysis: Analysis, finding: Finding) -> str:
 def achieved(analysis: Analysis, finding: Finding) -> str:
     claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
     if finding.kind != OVERALL:
-        rows = "of class" if finding.kind == CLASS else "with"
-        said = f"covers only {number(value)} of the rows {rows} {group_name(finding)}"
+        said = f"covers only {number(value)} of the rows {whose(finding)}"
     elif claim.delta is not None:
         said = (
             f"has “{claim.quantity}” {wrong_side(finding)} {level} in "
@@ -84,6 +86,11 @@ def group_name(finding: Finding) -> str:
     if finding.kind == CLASS:
         return f"“{finding.group}”"
     return f"{finding.claim.grouping} = {finding.group}"
+
+
+def whose(finding: Finding) -> str:
+    """It follows "the rows"."""
+    return f"{'of class' if finding.kind == CLASS else 'with'} {group_name(finding)}"
 
 
 def wrong_side(finding: Finding) -> str:

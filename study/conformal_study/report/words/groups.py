@@ -39,8 +39,9 @@ def left_open(analysis: Analysis) -> Iterator[str]:
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
     """Two sentences for each method that promises its groups anything, or fails some."""
+    rows = [row for row in analysis.newsworthy_rows if not row.cell.is_given]
     for kind in _PLURALS:
-        for method, own in grouped(analysis.newsworthy_rows, lambda row: row.method).items():
+        for method, own in grouped(rows, lambda row: row.method).items():
             if broken := _worst(own, kind, groups.broken):
                 shortfall = _shortfall(analysis, broken)
                 yield f"{method} breaks its promise to cover each {kind}. It {shortfall}."
@@ -108,8 +109,18 @@ def standing_of(finding: Finding) -> str:
     return _IN_FILE.get(finding.verdict, "")
 
 
+def subgroup_title(rows: Sequence[Standing]) -> str:
+    kinds = [own.kind for row in rows if row.cell.is_given for own in row.of_groups]
+    return f"Coverage in each {joined(kinds or [SUBGROUP])}"
+
+
 def subgroup_note(analysis: Analysis, rows: Sequence[Standing]) -> str:
     """It goes under the table of subgroups, or stands for one that would repeat a single word."""
+    if any(row.cell.is_given and row.of_groups for row in rows):
+        return (
+            "Each figure is for the second file, with that for shuffled rows in brackets. The "
+            "largest falls come first. Only a promised class or subgroup can get a verdict."
+        )
     if not (findings := groups.lowest_first(_of_kind(rows, SUBGROUP))):
         return ""
     words, lowest = {standing_of(finding) for finding in findings}, findings[0]

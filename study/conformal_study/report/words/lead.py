@@ -4,12 +4,13 @@ from ...core.errors import DATES
 from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
+from ...inference.second_file import in_focus
 from ..phrases import counted, joined, seeds_of, setting
 from ..view import DATA
 from .advice import left_out, recommendation
-from .as_given import on_own_bounds
 from .next_step import next_step
-from .promises import on_promises
+from .promises import on_promises, openings
+from .second_file import on_recalibrating, who_fell
 from .weights import effective_rows
 
 
@@ -18,15 +19,13 @@ def lead(analysis: Analysis) -> list[str]:
     if not any(row.seeds or row.failed for row in analysis.rows):
         return ["No seed has run yet.", next_step(analysis)]
     opening = [repeated_draws(analysis) or _studied(analysis), on_promises(analysis)]
-    if on_own_bounds(analysis) and not repeated_draws(analysis):
-        opening.reverse()  # they are what the reader uses today
-    said = [
-        *opening,
-        recommendation(analysis, analysis.choices),
-        left_out(analysis, analysis.choices),
-        next_step(analysis),
-    ]
-    return [sentence for sentence in said if sentence]
+    if openings(analysis) and not repeated_draws(analysis):
+        opening.reverse()
+    if row := in_focus(analysis):
+        advice = [who_fell(analysis, row), on_recalibrating(analysis, row)]
+    else:
+        advice = [recommendation(analysis, analysis.choices), left_out(analysis, analysis.choices)]
+    return [sentence for sentence in (*opening, *advice, next_step(analysis)) if sentence]
 
 
 def _studied(analysis: Analysis) -> str:
@@ -38,7 +37,9 @@ def _studied(analysis: Analysis) -> str:
     if len(manifest.alphas) == 1:
         alphas = setting(manifest, alpha=manifest.alphas[0])
     how = f"using {alphas} and {seeds_of(rows)}"
-    if all(row.cell.one_series for row in rows):
+    if all(row.cell.is_given for row in rows):
+        how = f"using {alphas}, calibrating on the first and testing on the second"
+    elif all(row.cell.one_series for row in rows):
         how = f"using {alphas}, once in time order"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
@@ -60,7 +61,7 @@ def _limit(analysis: Analysis) -> str:
     manifest = analysis.manifest
     if not (files := [cell for cell in manifest.cells if cell.fixed]):
         return "its answer covers only such data"
-    if any(cell.one_series for cell in files):
+    if any(cell.one_series and not cell.is_given for cell in files):
         return "one series cannot show that the future will be like it"
     if repeated := [sample for sample in map(sample_of, files) if sample.id_column]:
         return (
@@ -68,6 +69,8 @@ def _limit(analysis: Analysis) -> str:
             f"{repeated[0].units:,} values count as independent"
         )
     said = f"it assumes that the {files[0].unit}s are independent and like those to come"
+    if any(cell.is_given for cell in files):
+        said = f"it assumes that the {files[0].unit}s are independent"
     if effective_rows(analysis):
         said = "it assumes that the rows are independent and the weights right"
     dated = any(notice.kind == DATES for notice in manifest.notices)

@@ -1,8 +1,6 @@
-"""What to do next: a command that runs as printed, or its like for a study that lives in Python."""
+"""What to do next, the most pressing first."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from ...core.rows import TIME
 from ...inference import groups
@@ -11,33 +9,39 @@ from ...inference.eligibility import Obstacle
 from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.standing import Status
+from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import MAX_REPLICATIONS, REVISION
 from ...store.paths import as_argument
 from ..phrases import joined
+from .deploying import deploy, recalibrate
+from .steps import Step, on_folder
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
 
 
-@dataclass(frozen=True)
-class Step:
-    purpose: str  # it follows "to"
-    command: Sequence[str]  # the arguments of conformal-study, or none if it cannot do this
-    in_python: str
-
-
 def next_step(analysis: Analysis) -> str:
-    step = next(_steps(analysis))
-    if step.command:
-        return f"Next, to {step.purpose}, run `conformal-study {shlex.join(step.command)}`."
-    return f"Next, to {step.purpose}, {step.in_python}."
+    return f"Next, {'; '.join(map(str, _first_steps(analysis)))}."
+
+
+def later_step(analysis: Analysis) -> list[str]:
+    """How to put the recommendation to use, unless the answer says that or to recalibrate."""
+    if any(recalibrate(analysis)):
+        return []
+    return [f"Later, {step}." for step in deploy(analysis) if step not in _first_steps(analysis)]
+
+
+def _first_steps(analysis: Analysis) -> list[Step]:
+    """One that must be done by hand is followed by one that can be run."""
+    first = next(steps := _steps(analysis))
+    return [first, next(step for step in steps if not step.by_hand)] if first.by_hand else [first]
 
 
 def _steps(analysis: Analysis) -> Iterator[Step]:
-    """The most pressing first."""
     done, seeds = analysis.tally.progress()
     if done < seeds:
         yield Step("finish the study", _run(analysis), "run it again with the same `out`")
     yield from _replay(analysis)
+    yield from recalibrate(analysis)
     choices = analysis.choices
     neglecting = (row for choice in choices if not choice.recommended for row in choice.eligible)
     yield from _protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
@@ -54,15 +58,13 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
     yield from _what_is_lacking(analysis)
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
-        command = _read(analysis, "table", "--format", "markdown")
+        command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
+    if all(row.seeds >= FEWEST_SEEDS or row.cell.one_series for row in recommended):
+        yield from deploy(analysis)
     if any(row.status is Status.OPEN for row in analysis.own_rows):
         yield from _more_seeds(analysis)
-    yield Step("get the table for a paper", _read(analysis, "table"), "call `results.table()`")
-
-
-def _read(analysis: Analysis, command: str, *flags: str) -> list[str]:
-    return [command, as_argument(analysis.folder), *flags] if analysis.folder else []
+    yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
 
 
 def _run(analysis: Analysis, *flags: str, apart: str = "") -> list[str]:
@@ -72,7 +74,7 @@ def _run(analysis: Analysis, *flags: str, apart: str = "") -> list[str]:
     if analysis.manifest.revision < REVISION:  # an early version's folder may not be continued
         apart = apart or "again"
     out = ["--out", f"{as_argument(analysis.folder)}-{apart}"] if apart else []
-    return _read(analysis, "run", *flags, *out)
+    return on_folder(analysis, "run", *flags, *out)
 
 
 def _adding(methods: Iterable[str]) -> list[str]:
@@ -97,7 +99,7 @@ def _replay(analysis: Analysis) -> Iterator[Step]:
         if problem.note.kind == "error":
             cell, seed, _ = problem.first
             flags = ["--seed", str(seed), *(["--cell", str(cell)] if cell else [])]
-            command = _read(analysis, "replay", *flags)
+            command = on_folder(analysis, "replay", *flags)
             yield Step("see why a seed failed", command, "read `results.replications.error`")
 
 

@@ -9,9 +9,10 @@ from ...inference.findings import Finding
 from ...inference.law import REJECTED
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import VIOLATED
-from ..phrases import joined, number, percent
+from ..phrases import continuing, joined, number, percent
 from .as_given import on_own_bounds
 from .findings import promised, reached, subject
+from .second_file import on_the_check
 from .series import of_the_future
 
 _MOST_CLAUSES = 3  # in the answer; the details have the rest
@@ -31,11 +32,17 @@ def more_on_promises(analysis: Analysis) -> list[str]:
     return [f"{clause}." for clause in rest]
 
 
+def openings(analysis: Analysis) -> list[str]:
+    """The clauses on what the reader uses today, with which the answer then starts."""
+    said = [clause for clause in (on_the_check(analysis), on_own_bounds(analysis)) if clause]
+    return [*said[:1], *map(continuing, said[1:])]
+
+
 def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     """Those that a reader must see, and those that can wait."""
-    rows = analysis.newsworthy_rows
+    rows = [row for row in analysis.newsworthy_rows if not (row.cell.is_given and row.seeds)]
     grave = [
-        *filter(None, [on_own_bounds(analysis)]),
+        *openings(analysis),
         *_broken(analysis, rows),
         *of_the_future(analysis),
         *_undecided(analysis, rows),

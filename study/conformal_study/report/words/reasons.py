@@ -19,6 +19,7 @@ _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
     Obstacle.NO_PROMISE: "makes no promise here",
+    Obstacle.CHANGED: "is not shown to cover enough, now that the data have changed",
 }
 
 

@@ -1,0 +1,83 @@
+"""A calibrated method, which turns a model's new outputs into sets or intervals."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..core.errors import printable
+from ..methods.direct import Randomness
+from ..readers.later import open_like
+from ..store.calibration_file import CalibrationRecord, read_calibration, write_calibration
+from .applying import Applier, group_name
+
+_MOST_SHOWN = 30
+
+
+class Calibration:
+    """The thresholds of one method, from `calibrate` or `load_calibration`."""
+
+    def __init__(self, record: CalibrationRecord) -> None:
+        self._record, self._applier = record, Applier(record)
+
+    @property
+    def thresholds(self) -> pd.DataFrame:
+        """For all rows, or for each class or subgroup: its `n` rows and its `threshold`."""
+        schema, stored = self._record.reading, self._record.thresholds
+        rows = [(group_name(schema, own.group), own.n, own.threshold) for own in stored]
+        return pd.DataFrame(rows, columns=["group", "n", "threshold"])
+
+    def predict(self, outputs: Any, rng: Randomness = None) -> pd.DataFrame:
+        """A boolean column for each class, or `lower` and `upper`, for each row of `outputs`.
+
+        `outputs` is a file, DataFrame or array like the one that was calibrated on, and needs no
+        labels. A randomised score draws from `rng`, and without it fresh numbers in each call.
+
+        >>> import conformal_study as cs
+        >>> known = pd.DataFrame({"guess": 0.0, "y": [1, 2, 3, 4, 5, 6, 7, 8, 9]})
+        >>> study = cs.Study(data={"predictions": known, "label": "y"})
+        >>> cs.calibrate(study, "absolute", alpha=0.2).predict([100.0])
+           lower  upper
+        0   92.0  108.0
+        """
+        sheet = open_like(outputs, self._record.reading)
+        indexed = isinstance(outputs, pd.DataFrame | pd.Series) and len(outputs) == len(sheet.frame)
+        return self._applier.answers(sheet, rng, outputs.index if indexed else None)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as JSON. A reader finds the whole file, or the one that was there before.
+
+        >>> import tempfile
+        >>> import conformal_study as cs
+        >>> known = pd.DataFrame({"guess": 0.0, "y": [1, 2, 3, 4, 5, 6, 7, 8, 9]})
+        >>> study = cs.Study(data={"predictions": known, "label": "y"})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cs.calibrate(study, "absolute", alpha=0.2).save(f"{folder}/absolute.json")
+        ...     cs.load_calibration(f"{folder}/absolute.json").thresholds.threshold.tolist()
+        [8.0]
+        """
+        write_calibration(self._record, Path(path))
+
+    def __repr__(self) -> str:
+        record, table = self._record, self.thresholds.replace({"group": {"": "all rows"}})
+        given = ", ".join(f"{key} = {value}" for key, value in record.parameters.items())
+        name = f"{record.method} ({given})" if given else record.method
+        lines = [
+            f"{name} is calibrated at α = {record.alpha:g} on {record.source}.",
+            record.promise,
+            *(f"- {condition}" for condition in record.conditions),
+            "",
+            table.to_string(index=False, max_rows=_MOST_SHOWN, float_format="{:.6g}".format),
+        ]
+        return printable("\n".join(lines))
+
+
+def load_calibration(path: str | os.PathLike[str]) -> Calibration:
+    """The calibration in a file that `save` or `conformal-study calibrate` wrote.
+
+    >>> load_calibration("lac.json")
+    Traceback (most recent call last):
+    conformal_study.core.errors.InputError: No such file: lac.json
+    """
+    return Calibration(read_calibration(Path(path)))

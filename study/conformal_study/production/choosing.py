@@ -1,0 +1,78 @@
+"""The one file, method and alpha of a study that are to be calibrated."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..core.errors import InputError, listing
+from ..core.rank_rule import check_alpha
+from ..core.split import SAME_ROWS
+from ..design.data import is_saved
+from ..design.entries import Entry, read_entries
+from ..design.grid import Setting
+from ..design.study import Study, design_of
+from ..methods.rules import FORMS
+from ..tasks.task import Task
+from ..usercode.reference import is_builtin
+
+
+def the_cell(study: Study) -> Setting:
+    """Cells that differ only in their sizes or their second file have the same rows to offer."""
+    task, cells = design_of(study).task, design_of(study).cells
+    if not task.serving:
+        raise InputError(f'The task "{task.name}" has no thresholds to calibrate.')
+    if not any(is_saved(cell.data) for cell in cells):
+        raise InputError(
+            f"Only a model's saved outputs can be calibrated, and this study fits its model afresh "
+            f"in each seed. Fit yours once, and save its {task.words.saving} for rows that it was "
+            f"not trained on, beside their labels. Then give that file with --{task.sources.saved}."
+        )
+    varied = (name for name in cells[0].factors if len({repr(c.factors[name]) for c in cells}) > 1)
+    if several := [name for name in varied if name not in SAME_ROWS]:
+        raise InputError(
+            f"The study has several values of {listing(several)}, and a calibration has one. Name "
+            "the one that you mean with its flag, or in a study of its own."
+        )
+    return cells[0]
+
+
+def the_entry(study: Study, method: Any) -> Entry:
+    """A method that the study lists keeps the parameters that it has there."""
+    if method is None:
+        _refuse_several("method", [entry.label for entry in study.methods])
+        entry = study.methods[0]
+    elif not isinstance(method, str):
+        (entry,) = read_entries("method", [method])
+    else:
+        listed = [entry for entry in study.methods if entry.label == method]
+        listed = listed or [entry for entry in study.methods if entry.name == method]
+        _refuse_several("method", [entry.label for entry in listed])
+        (entry,) = listed or read_entries("method", [method])
+    if not is_builtin(entry.name):
+        raise InputError(
+            f"'{entry.label}' is your own code, which a calibration file cannot hold. Call it "
+            "yourself where the model runs, or calibrate a built-in method."
+        )
+    return entry
+
+
+def the_alpha(study: Study, alpha: float | None) -> float:
+    if alpha is None:
+        _refuse_several("alpha", study.alpha)
+    return study.alpha[0] if alpha is None else check_alpha(alpha)
+
+
+def not_storable(task: Task, label: str, score: str) -> InputError:
+    forms = listing(f"-{name}" for name, form in FORMS.items() if form().fixed)
+    return InputError(
+        f"'{label}' has no fixed threshold from the calibration rows, so nothing can be stored. "
+        f"Calibrate a score such as {score or task.methods.plainest}, plain or in one of the forms "
+        f"{forms}. To follow data that changes, calibrate again on recent rows."
+    )
+
+
+def _refuse_several(key: str, values: Iterable[object]) -> None:
+    if len(several := list(values)) > 1:
+        raise InputError(
+            f"The study has more than one {key} ({listing(several)}). Name one with --{key}, or in "
+            f"Python with `{key}=`."
+        )

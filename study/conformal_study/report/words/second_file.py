@@ -1,0 +1,141 @@
+"""What the answer says about a second file: whether coverage fell, for whom, and the remedy."""
+
+import math
+from collections.abc import Iterator
+
+from ...core.claims import CLASS
+from ...inference.analysis import Analysis
+from ...inference.findings import Finding
+from ...inference.second_file import Change, changes, given_rows, in_focus, most_telling
+from ...inference.standing import Standing, Status
+from ...inference.verdict import FAMILY_ERROR, VIOLATED
+from ..phrases import aside, continuing, counted, joined, number, unrounded
+from .advice import recommendation
+from .findings import amount, group_name, subject, whose
+from .places import where
+
+_MOST_NAMED = 3
+_SMALLEST_CHANCE = 1e-12
+
+
+def on_the_check(analysis: Analysis) -> str:
+    """A clause, or nothing without a second file."""
+    if not (row := in_focus(analysis)):
+        return ""
+    if not ((finding := most_telling(analysis)) and finding.run):
+        return (
+            "No method here has a law by which a second file could be tested, so there is no "
+            f"verdict and --check cannot fail: {_beside_shuffled(analysis, row)}"
+        )
+    covers = f"{row.method}{where(analysis, row)} covers {number(finding.mean.value)}"
+    if finding.group:
+        covers += f" of the {counted(finding.rows, 'row')} {whose(finding)}"
+    if finding.verdict == VIOLATED:
+        said = (
+            f"On the second file the coverage is lower than chance allows: {covers}, where "
+            f"{number(finding.run.expected)} was expected"
+        )
+        others = [own.method for own in given_rows(analysis) if own.broken]
+        if others := [method for method in others if method != row.method]:
+            said += f", and {subject(others, 'fails', 'fail')} too"
+        return said
+    said = "the coverage is as chance would have it"
+    if all(own.status is Status.KEPT for own in given_rows(analysis) if own.promised):
+        said = "the promise holds, and the coverage is no lower than chance allows"
+    return (
+        f"On the second file {said}: {covers} for a target of {finding.target:.4g}, and "
+        f"{counted(finding.rows, 'row')} {_would_show(finding)}"
+    )
+
+
+def who_fell(analysis: Analysis, row: Standing) -> str:
+    if not (of_groups := changes(analysis, row)[1:]):
+        return "No subgroup was examined, and one may have fallen while the average has not."
+    kinds = joined((own.given.kind for own in of_groups), link="or")
+    fallen = [own for own in of_groups if own.fall > 0 or own.given.verdict == VIOLATED]
+    if not (named := fallen[:_MOST_NAMED]):
+        return f"Under {row.method}, no {kinds} is covered less than on shuffled rows."
+    said = f"Under {row.method}, coverage fell most for {joined(map(_fall, named))}"
+    if not any(own.given.run for own in named):
+        return f"{said}; there is no verdict on that, since it promises them nothing."
+    if not any(own.given.verdict == VIOLATED for own in named):
+        return f"{said}; no {kinds} that it promises to cover fell further than chance allows."
+    return f"{said}."
+
+
+def on_recalibrating(analysis: Analysis, row: Standing) -> str:
+    """With the advice that the rule gives."""
+    shuffled, cost = analysis.shuffled(row), analysis.quantities.cost
+    assert cost
+    now, again = row.mean(cost.name), analysis.recalibrated(row)
+    said = []
+    if math.isinf(again):
+        said.append("the second file alone has too few rows for that")
+    elif not math.isnan(again):
+        said.append(
+            f"on the second file alone, that would give {amount(cost, [again])} in place of "
+            f"{unrounded(now)}"
+        )
+    if shuffled:
+        said.append(
+            f"on both files shuffled together, it covers {number(shuffled.aim.mean.value)} at "
+            f"{amount(cost, [shuffled.mean(cost.name)])}"
+        )
+    gives = "; ".join(said)
+    if row.broken:
+        sentence = f"Recalibrate {row.method}: {gives}"
+    elif row.first.run:
+        sentence = f"Nothing shows a need to recalibrate {row.method}{aside(gives)}"
+    else:
+        return f"If you recalibrate {row.method}: {gives}." if gives else ""
+    if row.broken and not analysis.recommended:
+        return f"{sentence}."
+    advice = continuing(recommendation(analysis, analysis.choices))
+    return f"{sentence}; until then, {advice}" if row.broken else f"{sentence}; {advice}"
+
+
+def on_the_second_file(analysis: Analysis) -> Iterator[str]:
+    """The details."""
+    rows = given_rows(analysis)
+    for row in (row for row in rows if row.status is Status.UNTESTED):
+        yield f"There is no verdict where no law is known: {_beside_shuffled(analysis, row)}."
+    if (finding := most_telling(analysis)) and finding.run:
+        tested = sum(own.run is not None for row in rows for own in row.findings)
+        chance = finding.run.chance
+        shown = f"of {chance:.2g}" if chance >= _SMALLEST_CHANCE else f"below {_SMALLEST_CHANCE:g}"
+        yield (
+            f"If both files were alike, {finding.arm.method} would cover so little or less with a "
+            f"probability {shown}. With {counted(tested, 'claim')} tested, each is violated below "
+            f"{FAMILY_ERROR / tested:.2g}, so that at most {FAMILY_ERROR:.1%} of such checks fail "
+            "by chance."
+        )
+    if rows:
+        yield (
+            "The second file is tested once, so its coverage has no standard error. For "
+            "comparison, the rows of both files are also shuffled, and dealt at the same sizes in each seed."
+        )
+
+
+def _would_show(finding: Finding) -> str:
+    assert finding.run
+    if math.isnan(finding.shown_at):
+        return "could not have shown any drop"
+    drop = finding.run.expected - finding.shown_at
+    return f"would have shown a drop of {number(drop)}, to {number(finding.shown_at)} or less"
+
+
+def _beside_shuffled(analysis: Analysis, row: Standing) -> str:
+    change = changes(analysis, row)[0]
+    return (
+        f"{row.method}{where(analysis, row)} covers {number(change.given.mean.value)} of the "
+        f"second file, against {number(change.shuffled)} on shuffled rows"
+    )
+
+
+def _fall(change: Change) -> str:
+    given = change.given
+    name = f"class {group_name(given)}" if given.kind == CLASS else group_name(given)
+    return (
+        f"{name} ({number(given.mean.value)} of {counted(given.rows, 'row')}, against "
+        f"{number(change.shuffled)} shuffled)"
+    )

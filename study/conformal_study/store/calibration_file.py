@@ -1,0 +1,101 @@
+"""The JSON file of a calibration. Like a study's folder, it must open in every later release."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from ..core.errors import InputError
+from ..core.schema import Schema
+from ..methods.rules import method_names
+from ..readers.text import read_text
+from ..tasks import TASKS
+from .manifest import PRODUCT, Record, digest_of
+from .outputs import write_atomically
+
+KIND = f"{PRODUCT} calibration"
+FORMAT_VERSION = 1
+_LARGEST = 200 * 10**6  # bytes
+
+
+class StoredThreshold(Record):
+    # JSON has no infinite number, so it is written as text that any parser accepts.
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    group: tuple[str, ...]  # nothing, or a class, or a subgroup of each `by` column
+    n: int
+    threshold: float  # in the manual's units, for people
+    computed: float  # what scores are compared with
+
+
+class CalibrationRecord(Record):
+    kind: str = KIND
+    format_version: int = FORMAT_VERSION
+    task: str
+    method: str
+    parameters: dict[str, Any]
+    alpha: float = Field(gt=0, lt=1)
+    promise: str
+    conditions: list[str]
+    source: str  # what the calibration rows were
+    rows: int
+    groups: int | None  # of those rows, under --group
+    root_seed: int
+    version: str  # of the product
+    reading: Schema
+    thresholds: list[StoredThreshold]
+
+
+def write_calibration(record: CalibrationRecord, path: Path) -> None:
+    content = json.loads(record.model_dump_json())
+    text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, f"{text}\n".encode(), durable=True)
+
+
+def read_calibration(path: Path) -> CalibrationRecord:
+    content = _content(path)
+    version = content.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path.name} has format {version}, from a newer version of {PRODUCT}. This one reads "
+            f"up to format {FORMAT_VERSION}. Upgrade it, or calibrate again."
+        )
+    seal = content.pop("seal", None)
+    try:
+        record = CalibrationRecord.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise _damaged(path, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    if seal != digest_of(content):
+        raise _damaged(path, "its content does not match its seal")
+    serving = TASKS[record.task].serving if record.task in TASKS else None
+    if not (serving and record.method in method_names(serving.scores)):
+        raise InputError(
+            f"{path.name} holds the method '{record.method}', which this version does not have. "
+            f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
+        )
+    return record
+
+
+def _content(path: Path) -> dict[str, Any]:
+    foreign = InputError(f"{path} is no calibration. Make one with `{PRODUCT} calibrate`.")
+    if path.is_dir() or (path.is_file() and path.stat().st_size > _LARGEST):
+        raise foreign
+    text = read_text(path)
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        if path.suffix.lower() != ".json":
+            raise foreign from None
+        raise _damaged(path, f"it is not valid JSON: {error}") from None
+    if not isinstance(content, dict) or content.get("kind") != KIND:
+        raise foreign
+    return content
+
+
+def _damaged(path: Path, fault: str) -> InputError:
+    return InputError(
+        f"{path.name} is damaged or was edited ({fault}). Restore it, or calibrate again."
+    )
