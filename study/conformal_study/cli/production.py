@@ -57,7 +57,7 @@ def apply(
     from ..readers.later import open_like
     from ..store.calibration_file import read_calibration
     from ..store.outputs import write_atomically
-    from ..store.spreadsheet import as_csv
+    from ..store.spreadsheet import as_long_csv
     from ..tasks import TASKS
 
     record = read_calibration(calibration)
@@ -70,6 +70,6 @@ def apply(
     table = Applier(record).beside_their_rows(open_like(outputs, schema), seed)
     out.parent.mkdir(parents=True, exist_ok=True)
     is_csv = out.suffix.lower() == ".csv"
-    write_atomically(out, as_csv(table) if is_csv else table.to_parquet(index=False))
+    write_atomically(out, as_long_csv(table) if is_csv else table.to_parquet(index=False))
     noun = TASKS[record.task].words.noun
     typer.echo(f"Wrote the {noun} of {record.method} for {len(table):,} rows to {out}.")

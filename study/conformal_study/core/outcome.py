@@ -24,7 +24,8 @@ class Outcome:
     sets: Callable[[int, int], Bools] | None = None
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
     guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
-    recalibrated: Floats | None = None  # (A, B): the mean size, had a second file calibrated too
+    # (A, B): the mean size if a second file had calibrated too; ∞ if that rules nothing out.
+    recalibrated: Floats | None = None
 
 
 @dataclass(frozen=True)

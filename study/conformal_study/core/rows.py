@@ -7,7 +7,7 @@ from typing import Any
 from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .memo import Memo
-from .sample import Sample
+from .sample import Sample, SecondFile
 from .schema import Schema
 
 MAX_CLASSES = 10_000
@@ -57,7 +57,8 @@ class Rows(Memo):
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
     sample: Sample | None = None  # of a whole file
-    second: Sample | None = None  # of a second file, whose rows or groups are the last ones
+    ids: Column | None = None  # of a whole file, if it has a repeated id
+    second: SecondFile | None = None  # its rows or groups are the last ones
     schema: Schema | None = None  # of the file that they were read from
     could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat

@@ -25,3 +25,10 @@ class Sample:
         }
         size, units = self.size + other.size, self.units + other.units
         return Sample(size, units, units_in, self.id_column or other.id_column)
+
+
+@dataclass(frozen=True)
+class SecondFile:
+    sample: Sample
+    # For the first file and for this one: how many rows are worth one independent row, at worst.
+    rows_per_unit: tuple[float, float] = (1, 1)

@@ -8,7 +8,7 @@ from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import as_sample
 from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
-from .sample import Sample
+from .sample import Sample, SecondFile
 from .streams import Streams
 
 
@@ -43,7 +43,7 @@ class Source:
         return None if self.fixed is None else self.fixed.sample
 
     @property
-    def second(self) -> Sample | None:
+    def second(self) -> SecondFile | None:
         return None if self.fixed is None else self.fixed.second
 
     @classmethod

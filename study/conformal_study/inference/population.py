@@ -24,7 +24,7 @@ def sample_of(cell: CellRecord) -> Sample:
 
 def units_in(cell: CellRecord, grouping: str, group: str, share: float) -> float:
     """The independent units in a class or subgroup that has this `share` of the test rows."""
-    sample = cell.second if cell.second and cell.is_given else sample_of(cell)
+    sample = cell.second.sample if cell.second and cell.is_given else sample_of(cell)
     return sample.units_in.get(grouping, {}).get(group, share * sample.units)
 
 

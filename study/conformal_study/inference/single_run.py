@@ -73,11 +73,11 @@ def _is_within(cell: CellRecord, claim: ClaimRecord, group: str, key: Group) -> 
 
 
 def _independent(cell: CellRecord, n: int, m: int, k: int) -> Ranked:
-    """At worst all rows of a repeated id say the same, so the counts shrink to those of the ids."""
-    assert cell.sample and cell.second
-    both, second = cell.sample, cell.second
-    fewer = math.ceil(n * (both.units - second.units) / (both.size - second.size))
-    return fewer, math.ceil(m * second.units / second.size), max(1, k * (fewer + 1) // (n + 1))
+    """The counts shrink where rows share an id."""
+    assert cell.second
+    first, second = cell.second.rows_per_unit
+    fewer = math.ceil(n / first)
+    return fewer, math.ceil(m / second), max(1, k * (fewer + 1) // (n + 1))
 
 
 @lru_cache(maxsize=256)

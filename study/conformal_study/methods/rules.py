@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..core.arrays import Floats
 from ..core.claims import Claim
 from ..core.errors import unknown
@@ -90,7 +92,10 @@ def _with_recalibration(
         return outcome
     with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
         again = apply(rule, replace(trial, draw=replace(draw, calibration=draw.test)), alphas)
-    return replace(outcome, recalibrated=again.size.mean(axis=-1))
+    size = again.size.mean(axis=-1)
+    return replace(
+        outcome, recalibrated=np.where(size == (len(draw.held.classes) or np.inf), np.inf, size)
+    )
 
 
 def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:

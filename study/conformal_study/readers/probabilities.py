@@ -121,9 +121,8 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
     return values
 
 
-def probabilities_like(sheet: Sheet, schema: Schema) -> Floats:
-    """Of later rows, with the columns in the order of the classes."""
-    values = sheet.matrix([sheet.find(column) for column in schema.outputs.values()])
+def probabilities_like(values: Floats, sheet: Sheet, schema: Schema) -> Floats:
+    """Of later rows, whose `values` are those of the schema's outputs."""
     if len(schema.outputs) == 1:
         _check_lone_column(values, schema.logits, sheet)
         (own,) = schema.outputs

@@ -9,6 +9,7 @@ from ..core.arrays import Array, Bools
 from ..core.errors import InputError, listing
 from ..core.groupings import as_sample
 from ..core.rows import Column, Rows
+from ..core.sample import SecondFile
 from ..core.source import Request
 from . import hints
 from .files import name_of
@@ -57,14 +58,14 @@ def joined(
     second = Rows(None, y, first.classes, groups=groups, subgroups=subgroups)
     id_column = _repeated_id(first, sheet, request)
     ids = read_units(LabelColumn(sheet, id_column)) if id_column else None
-    sample = as_sample(second, ids, id_column).sample
+    sample = as_sample(second, ids.codes if ids else None, id_column).sample
     assert sample
     rows = replace(
         first,
         x=x,
         y=np.append(first.y, y),
         sample=first.sample.beside(sample),
-        second=sample,
+        second=SecondFile(sample, (_rows_per_unit(first.ids, ids), _rows_per_unit(ids, first.ids))),
     )
     if first.groups is not None and groups is not None:
         rows = replace(rows, groups=np.append(first.groups, first.sample.size + groups))
@@ -97,3 +98,11 @@ def _repeated_id(first: Rows, sheet: Sheet, request: Request) -> str:
         return sheet.find(first.sample.id_column)
     used = {sheet.find(c) for c in (first.schema.label, *(how.column for how in first.schema.by))}
     return hints.repeated_id(sheet, request, [c for c in sheet.frame.columns if c not in used])
+
+
+def _rows_per_unit(own: Column | None, other: Column | None) -> float:
+    """At worst all rows of an id say the same. If both files have it, they share its luck."""
+    if own is None:
+        return 1
+    rows, shared = np.bincount(own.codes), np.isin(own.names, other.names if other else ())
+    return float(np.where(shared, rows, rows**2).sum() / rows.sum())

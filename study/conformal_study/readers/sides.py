@@ -10,7 +10,7 @@ from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS, OVERALL
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.groupings import as_sample
-from ..core.rows import GROUP, TIME, Rows
+from ..core.rows import GROUP, TIME, Column, Rows
 from ..core.source import Request
 from . import hints
 from .labels import LabelColumn, column_of
@@ -66,7 +66,8 @@ class Sides:
         else:  # no other split goes with weights
             rows = replace(rows, could_split_by=self.could_split_by)
         if ids := self.repeated_id:
-            rows = as_sample(rows, read_units(_only(ids, labelled)), ids.column)
+            units = read_units(_only(ids, labelled))
+            rows = replace(as_sample(rows, units.codes, ids.column), ids=units)
         else:
             rows = as_sample(rows)
         if self.time:
@@ -159,9 +160,10 @@ def _claim(column: str) -> str:
     return f"by {column}" if column in (OVERALL, CLASS) else column
 
 
-def read_units(side: LabelColumn) -> Ints:
+def read_units(side: LabelColumn) -> Column:
     """The rows whose id is missing may all be of one, so they count as one."""
-    return np.unique(distinct_ids(side.sheet.cells(side.column)).codes, return_inverse=True)[1]
+    ids = distinct_ids(side.sheet.cells(side.column))
+    return ids if ids.codes.min() >= 0 else Column(ids.codes + 1, ("", *ids.names))
 
 
 def read_groups(side: LabelColumn) -> Ints:

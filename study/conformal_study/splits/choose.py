@@ -36,7 +36,7 @@ def split_with_training(
         raise InputError('leakage = "groups" needs groups. Name their column with --group.')
     if source.second:
         _warn_if_set("test", test != _TEST_SHARE)
-        test = source.second.size
+        test = source.second.sample.size
     sizes = with_training(source.count, test, calibration, source.unit)
     return split.dealer(source, sizes, leakage)
 
@@ -54,7 +54,7 @@ def split_without_training(
     if source.second:
         _warn_if_set("test", test is not None)
         _warn_if_set("calibration", calibration != _HALF)
-        test, calibration = None, source.count - source.second.size
+        test, calibration = None, source.count - source.second.sample.size
     sizes = without_training(source.count, test, calibration, source.unit)
     return split.dealer(source, sizes, False)
 

@@ -1,6 +1,7 @@
 """The JSON file of a calibration. Like a study's folder, it must open in every later release."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,13 @@ def read_calibration(path: Path) -> CalibrationRecord:
             f"{path.name} holds the method '{record.method}', which this version does not have. "
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
         )
-    return record
+    return record.model_copy(update={"reading": _in_order(record.reading)})
+
+
+def _in_order(schema: Schema) -> Schema:
+    """The keys of a JSON object have no order, and a program may well have sorted them."""
+    keys = [key for key in schema.classes or sorted(schema.outputs) if key in schema.outputs]
+    return replace(schema, outputs={key: schema.outputs[key] for key in keys})
 
 
 def _content(path: Path) -> dict[str, Any]:

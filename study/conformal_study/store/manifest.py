@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.requirement import Requirement, read_requirement
-from ..core.sample import Sample
+from ..core.sample import Sample, SecondFile
 from ..core.split import ORDER
 
 PRODUCT = "conformal-study"
@@ -48,7 +48,7 @@ class CellRecord(Record):
     periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
     fixed: bool  # whether every seed splits the same rows
     sample: Sample | None = None  # of those rows; the earliest folders did not record it
-    second: Sample | None = None  # of a second file among those rows
+    second: SecondFile | None = None  # if those are the rows of two files
     # With a second file, the subgroups that each combination of the `by` columns lies in.
     combinations: dict[str, dict[str, str]] = {}
     breaches: list[str]

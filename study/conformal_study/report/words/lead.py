@@ -63,7 +63,13 @@ def _limit(analysis: Analysis) -> str:
         return "its answer covers only such data"
     if any(cell.one_series and not cell.is_given for cell in files):
         return "one series cannot show that the future will be like it"
-    if repeated := [sample for sample in map(sample_of, files) if sample.id_column]:
+    repeated = [sample for sample in map(sample_of, files) if sample.id_column]
+    if repeated and any(cell.is_given for cell in files):
+        return (
+            f"the column “{repeated[0].id_column}” looks like a repeated id, so the rows of a "
+            "value that only one file has count as one"
+        )
+    if repeated:
         return (
             f"the column “{repeated[0].id_column}” looks like a repeated id, so only its "
             f"{repeated[0].units:,} values count as independent"

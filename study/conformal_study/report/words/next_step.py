@@ -60,9 +60,12 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
         command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
-    if all(row.seeds >= FEWEST_SEEDS or row.cell.one_series for row in recommended):
+    still_open = any(row.status is Status.OPEN for row in analysis.own_rows)
+    provisional = any(row.seeds < FEWEST_SEEDS and not row.cell.one_series for row in recommended)
+    # A theorem backs what can be deployed, so an open verdict waits unless one was asked for.
+    if not (provisional or (still_open and analysis.manifest.until_decided)):
         yield from deploy(analysis)
-    if any(row.status is Status.OPEN for row in analysis.own_rows):
+    if still_open:
         yield from _more_seeds(analysis)
     yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
 

@@ -7,14 +7,14 @@ from ...core.claims import CLASS
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.second_file import Change, changes, given_rows, in_focus, most_telling
-from ...inference.standing import Standing, Status
+from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import FAMILY_ERROR, VIOLATED
-from ..phrases import aside, continuing, counted, joined, number, unrounded
+from ..phrases import continuing, counted, joined, number, unrounded
 from .advice import recommendation
 from .findings import amount, group_name, subject, whose
 from .places import where
 
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # or one class and one subgroup
 _SMALLEST_CHANCE = 1e-12
 
 
@@ -41,7 +41,7 @@ def on_the_check(analysis: Analysis) -> str:
         return said
     said = "the coverage is as chance would have it"
     if all(own.status is Status.KEPT for own in given_rows(analysis) if own.promised):
-        said = "the promise holds, and the coverage is no lower than chance allows"
+        said = "the overall promise holds, and the coverage is no lower than chance allows"
     return (
         f"On the second file {said}: {covers} for a target of {finding.target:.4g}, and "
         f"{counted(finding.rows, 'row')} {_would_show(finding)}"
@@ -53,7 +53,8 @@ def who_fell(analysis: Analysis, row: Standing) -> str:
         return "No subgroup was examined, and one may have fallen while the average has not."
     kinds = joined((own.given.kind for own in of_groups), link="or")
     fallen = [own for own in of_groups if own.fall > 0 or own.given.verdict == VIOLATED]
-    if not (named := fallen[:_MOST_NAMED]):
+    of_kinds = grouped(fallen, lambda own: own.given.kind).values()
+    if not (named := [own for some in of_kinds for own in some[: _MOST_NAMED // len(of_kinds)]]):
         return f"Under {row.method}, no {kinds} is covered less than on shuffled rows."
     said = f"Under {row.method}, coverage fell most for {joined(map(_fall, named))}"
     if not any(own.given.run for own in named):
@@ -65,40 +66,46 @@ def who_fell(analysis: Analysis, row: Standing) -> str:
 
 def on_recalibrating(analysis: Analysis, row: Standing) -> str:
     """With the advice that the rule gives."""
+    gives = _recalibrated(analysis, row)
+    if not row.first.run:
+        return f"{row.method} {gives}." if gives else ""
+    advice = continuing(recommendation(analysis, analysis.choices))
+    if not row.broken:
+        return f"Nothing shows a need to recalibrate {row.method}, which {gives}; {advice}"
+    said = f"Recalibrate {row.method}, which {gives}"
+    return f"{said}; until then, {advice}" if analysis.recommended else f"{said}."
+
+
+def _recalibrated(analysis: Analysis, row: Standing) -> str:
+    """It follows the method's name."""
     shuffled, cost = analysis.shuffled(row), analysis.quantities.cost
     assert cost
-    now, again = row.mean(cost.name), analysis.recalibrated(row)
-    said = []
+    again, said = analysis.recalibrated(row), []
     if math.isinf(again):
-        said.append("the second file alone has too few rows for that")
+        said.append("would rule nothing out if calibrated on so few rows as the second file has")
     elif not math.isnan(again):
         said.append(
-            f"on the second file alone, that would give {amount(cost, [again])} in place of "
-            f"{unrounded(now)}"
+            f"would give {amount(cost, [again])} if calibrated on the second file alone, in place "
+            f"of {unrounded(row.mean(cost.name))} now"
         )
     if shuffled:
         said.append(
-            f"on both files shuffled together, it covers {number(shuffled.aim.mean.value)} at "
-            f"{amount(cost, [shuffled.mean(cost.name)])}"
+            f"covers {number(shuffled.aim.mean.value)} at "
+            f"{amount(cost, [shuffled.mean(cost.name)])} on both files shuffled together"
         )
-    gives = "; ".join(said)
-    if row.broken:
-        sentence = f"Recalibrate {row.method}: {gives}"
-    elif row.first.run:
-        sentence = f"Nothing shows a need to recalibrate {row.method}{aside(gives)}"
-    else:
-        return f"If you recalibrate {row.method}: {gives}." if gives else ""
-    if row.broken and not analysis.recommended:
-        return f"{sentence}."
-    advice = continuing(recommendation(analysis, analysis.choices))
-    return f"{sentence}; until then, {advice}" if row.broken else f"{sentence}; {advice}"
+    return ", and ".join(said)
 
 
 def on_the_second_file(analysis: Analysis) -> Iterator[str]:
     """The details."""
     rows = given_rows(analysis)
-    for row in (row for row in rows if row.status is Status.UNTESTED):
-        yield f"There is no verdict where no law is known: {_beside_shuffled(analysis, row)}."
+    if untested := [row for row in rows if row.status is Status.UNTESTED]:
+        worst = max(untested, key=lambda row: changes(analysis, row)[0].fall)
+        gets = subject((row.method for row in untested), "gets", "get")
+        yield (
+            f"{gets} no verdict, since a single run can be judged only for a built-in rank among "
+            f"independent rows; {_beside_shuffled(analysis, worst)}."
+        )
     if (finding := most_telling(analysis)) and finding.run:
         tested = sum(own.run is not None for row in rows for own in row.findings)
         chance = finding.run.chance
@@ -112,7 +119,8 @@ def on_the_second_file(analysis: Analysis) -> Iterator[str]:
     if rows:
         yield (
             "The second file is tested once, so its coverage has no standard error. For "
-            "comparison, the rows of both files are also shuffled, and dealt at the same sizes in each seed."
+            "comparison, the rows of both files are also shuffled, and dealt at the same sizes in "
+            "each seed."
         )
 
 
