@@ -28,9 +28,9 @@ def follow(page, cli, seeds=3):
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 exec(text, names)
         elif language == "sh":
-            command = shlex.split(text)[1:]
+            command = shlex.split(text, comments=True)[1:]
             quick = ["--seeds", str(seeds), "--jobs", "1", "--no-report"] * (command[0] == "run")
-            assert cli(command + quick).status == 0, text
+            assert cli(command + quick).status == ("# exit status 1" in text), text
     return names
 
 
@@ -55,6 +55,27 @@ def test_the_walk_to_a_recommendation_shows_what_it_says(cli):
     results = cs.load("reports/patients")
     assert results.summary.query("recommended").method.tolist() == ["lac-classwise"]
     assert results.claims.query("method == 'lac' and group == 'ill'").coverage.item() < 0.15
+
+
+def test_the_walk_to_production_shows_what_it_says(cli):
+    names = follow("production.md", cli, seeds=30)
+    printed = re.findall(r"`(conformal-study .*)`", repr(cs.load("reports/held-out")))
+    assert printed == [blocks(ROOT / "docs/production.md")[2][1].strip()]
+    assert list(pd.read_csv("sets.csv")) == ["ticket", "channel", "bug", "invoice", "login"]
+    assert names["sets"].to_numpy().tolist() == [[True, False, True]]
+    friday = repr(cs.load("reports/held-out-on-friday"))
+    assert "channel = phone" in friday.split("Recalibrate")[0]
+    assert cli(shlex.split(re.findall(r"`conformal-study (.*)`", friday)[0])).status == 0
+
+
+def test_the_walk_through_a_shift_shows_what_it_says(cli):
+    follow("weights.md", cli, seeds=30)
+    plain, weighted = cs.load("reports/orders").summary.itertuples()
+    assert (plain.verdict, weighted.method, weighted.recommended) == (
+        "violated",
+        "absolute-weighted",
+        True,
+    )
 
 
 def test_the_walk_through_runs(cli, here, monkeypatch):

@@ -8,6 +8,7 @@ import conformal_study as cs
 import pytest
 from conformal_study.methods import intervals, sets
 from conformal_study.methods.user_scores import _FORMS
+from conformal_study.production.calibration import Calibration
 from conformal_study.report.tables.paper import Table
 from conformal_study.results import Results
 from support import ROOT
@@ -27,7 +28,7 @@ def test_the_examples_run(here, module):
 
 def test_every_public_function_score_and_form_has_an_example():
     needing = [getattr(cs, name) for name in cs.__all__] + list(_FORMS.values())
-    for owner in (cs.Study, Results, Table):
+    for owner in (cs.Study, Results, Table, Calibration):
         members = inspect.getmembers(owner, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
         needing += [member for name, member in members if not name.startswith("_")]
     for score in (*sets.SCORES.values(), *intervals.SCORES.values()):

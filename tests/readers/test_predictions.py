@@ -30,11 +30,13 @@ def test_each_method_against_its_definition():
         "absolute": lambda rows: (rows["mean"], rows["mean"], 1),
         "normalized": lambda rows: (rows["mean"], rows["mean"], rows.sd),
         "cqr": lambda rows: (rows.low, rows.high, 1),
+        "uncalibrated": lambda rows: (rows.low, rows.high, 1),
     }
     assert found.index.tolist() == list(bands)
     for name, band in bands.items():
         low, high, scale = band(cal)
         q = faulty.kth((np.maximum(low - cal.y, cal.y - high) / scale).to_numpy(), 0.1)
+        q = 0 if name == "uncalibrated" else q
         low, high, scale = band(test)
         lower, upper = low - q * scale, high + q * scale
         expected = test.y.between(lower, upper).mean(), (upper - lower).mean()
@@ -68,14 +70,22 @@ def test_the_flags_and_the_columns_that_other_methods_would_need(cli):
     assert "Saved predictions, 2 seeds" in done.out
     assert cli(f"{command} --method cqr").status == 2
     assert cli(f"{command} --lower low --upper high --spread sd --overwrite").status == 0
-    assert pd.read_csv("reports/p/summary.csv").method.tolist() == ["absolute", "normalized", "cqr"]
+    assert pd.read_csv("reports/p/summary.csv").method.tolist() == [
+        "absolute",
+        "normalized",
+        "cqr",
+        "uncalibrated",
+    ]
 
 
 def test_crossed_quantiles_are_counted_and_need_no_point():
     frame = FRAME[["y", "low", "high"]].assign(low=FRAME.low.mask(FRAME.index % 50 == 7, 99))
     data = {"predictions": frame, "label": "y", "lower": "low", "upper": "high"}
     with pytest.warns(UserWarning) as caught:
-        assert cs.run(cs.Study(seeds=2, data=data), jobs=1).summary.method.tolist() == ["cqr"]
+        assert cs.run(cs.Study(seeds=2, data=data), jobs=1).summary.method.tolist() == [
+            "cqr",
+            "uncalibrated",
+        ]
     assert "crossed in 4 of 200 rows, first in row 7" in str(caught[0].message)
 
 
@@ -100,7 +110,10 @@ def test_bad_predictions_get_a_message(here, column, value, columns, message):
 
 def test_row_ids_are_not_taken_for_the_point():
     numbered = FRAME[["y", "low", "high"]].assign(order=range(200))
-    assert study(numbered, lower="low", upper="high").summary.method.tolist() == ["cqr"]
+    assert study(numbered, lower="low", upper="high").summary.method.tolist() == [
+        "cqr",
+        "uncalibrated",
+    ]
     with pytest.raises(InputError, match=r"row ids \(column 'order'\).*--point"):
         study(numbered[["y", "order"]])
 

@@ -105,7 +105,8 @@ def test_a_subgroup_that_falls_short(ask, cli, ratio, methods, best, said):
     found = ask(f"{INTERVALS} --by area{flags}", two_areas(ratio) if best else lopsided())
     assert found.recommended == ([best] if best else [])
     assert re.search(said, found.text)
-    assert ("absolute-mondrian" in found.command) == (methods == "absolute")
+    assert "absolute-mondrian" in found.command
+    assert found.command[0] == ("run" if methods == "absolute" else "calibrate")
     follow(cli, found, most=1)
 
 
