@@ -15,9 +15,11 @@ import pytest
 import scipy
 from conformal_study.core.errors import InputError
 from conformal_study.models import preparation
-from conformal_study.readers import files
+from conformal_study.readers import delimited, files
 from conformal_study.sources.files import probabilities as saved_probabilities
 from conformal_study.sources.files import table as table_source
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
 from support import pool, run
 
@@ -227,3 +229,22 @@ def test_a_stack_of_matrices_is_named_as_the_cause(here):
     np.save("p.npy", np.stack([P, P]))
     with pytest.raises(InputError, match="has 3 dimensions.*stacks several models"):
         saved_probabilities(probabilities="p.npy", label=Y)
+
+
+CELLS = ["a", "1.5", "", " b", '"c,d"', '"e\nf"', 'g"h', '"i""j"', '"k', "é", "name", "x "]
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS[:3] * 6 + CELLS), min_size=2, max_size=2), max_size=3),
+    st.booleans(),
+)
+def test_reading_in_bulk_gives_the_same_cells_or_declines(rows, header):
+    text = "".join(",".join(cells) + "\n" for cells in [["name", "a"], *[["1", "2"]] * 3, *rows])
+    regular = all(cells[0] in CELLS[:2] and cells[1] in CELLS[:3] for cells in rows)
+    if (found := delimited._in_bulk(text, ",", header, ())) is None:
+        assert not regular
+        return
+    first, frame = delimited._row_by_row(text, ",", header, (), "t")
+    assert found[0] == first
+    assert found[1].to_dict("split") == frame.to_dict("split")
