@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from matplotlib.ticker import MaxNLocator
-
 from ...core.claims import CLASS
 from ...inference.findings import Estimate, Finding
 from ...inference.second_file import changes, in_focus
@@ -11,7 +9,7 @@ from ..phrases import compact
 from ..view import View
 from ..words.findings import group_name
 from .marks import dots, fill_for, fill_keys
-from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
+from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend, looks, text
 
 _MOST_GROUPS = 12
 _SHUFFLED: dict[str, Any] = {
@@ -30,10 +28,9 @@ def second_file(view: View) -> Drawn | None:
     focus = next((row for row in rows if row is in_focus(view.analysis)), rows[0])
     every = [change.given for change in changes(view.analysis, focus)]
     places = {own.about: place for place, own in enumerate(every[: 1 + _MOST_GROUPS])}
-    across, fills = 2 if len(rows) == 4 else 3, []
-    figure, axes = panels(len(rows), 0.8 + 0.22 * len(places), across, sharex=True, sharey=True)
+    figure, axes = group_panels([row.method for row in rows], len(places), view.target, 0.8)
+    fills = []
     for ax, row in zip(axes, rows, strict=True):
-        ax.axvline(view.target, **TARGET)
         points = []
         for change in (own for own in changes(view.analysis, row) if own.given.about in places):
             given, place = change.given, places[change.given.about]
@@ -42,8 +39,6 @@ def second_file(view: View) -> Drawn | None:
             fills.append(fill_for(given.claim.promised, given.verdict))
             points.append((place, Estimate(given.mean.value), fills[-1], look[row.method]))
         dots(ax, points)
-        ax.set(title=text(row.method), ylim=(len(places) - 0.4, -0.6))
-        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes[0].set_yticks(range(len(places)), [_name(own) for own in every[: len(places)]])
     keys = [key("shuffled rows", **_SHUFFLED), key(f"1−α = {view.target:g}", **TARGET)]
     legend(figure, [*fill_keys(fills), *keys])

@@ -154,6 +154,19 @@ def panels(
     return figure, axes[:count]
 
 
+def group_panels(
+    methods: Sequence[str], groups: int, target: float, margin: float
+) -> tuple[Figure, list[Axes]]:
+    """A panel for each method, with coverage across and a line for each group, from the top."""
+    across = 2 if len(methods) == 4 else 3
+    figure, axes = panels(len(methods), margin + 0.22 * groups, across, sharex=True, sharey=True)
+    for ax, method in zip(axes, methods, strict=True):
+        ax.axvline(target, **TARGET)
+        ax.set(title=text(method), ylim=(groups - 0.4, -0.6))
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return figure, axes
+
+
 def trim(figure: Figure) -> None:
     """Spare each drawing the ticks that have no labels, and the placing of empty axis labels."""
     for ax in figure.axes:

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from ...core.claims import SUBGROUP
 from ...inference.standing import grouped
 from ..view import View
 from ..words.findings import group_name
 from .marks import dots, fill_for, fill_keys
-from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
+from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend, looks, text
 
 _MOST_SHOWN = 24
 
@@ -24,10 +23,9 @@ def subgroups(view: View) -> Drawn | None:
     shown = [name for name in groups if name in lowest[:_MOST_SHOWN]]
     columns = [groups[name][0].claim.grouping for name in shown]
     tested = sum(own.rows for own in every if own.claim.grouping == columns[0])
-    across, fills = 2 if len(rows) == 4 else 3, []
-    figure, axes = panels(len(rows), 0.6 + 0.22 * len(shown), across, sharex=True, sharey=True)
+    figure, axes = group_panels([row.method for row in rows], len(shown), view.target, 0.6)
+    fills = []
     for ax, row in zip(axes, rows, strict=True):
-        ax.axvline(view.target, **TARGET)
         points = []
         for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
             lower, upper = np.clip([own.population.lower, own.population.upper], 0, 1)
@@ -37,8 +35,6 @@ def subgroups(view: View) -> Drawn | None:
         dots(ax, points)
         for edge in np.flatnonzero(np.not_equal(columns[1:], columns[:-1])):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
-        ax.set(title=text(row.method), ylim=(len(shown) - 0.4, -0.6))
-        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     shares = [sum(own.rows for own in groups[name]) / tested for name in shown]
     names = [
         f"{text(name, 34, 1)} ({share:.0%})" for name, share in zip(shown, shares, strict=True)
