@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import softmax
 
-RUNS, ROWS, ALLOWED = 10_000, 2100, 0.001
+RUNS, ROWS, ALLOWED = 30_000, 2100, 0.001
 
 
 def outputs():
@@ -40,22 +40,26 @@ CASES = {
 
 
 def fails(case, run):
+    """Whether the check fails, and whether it does so without a word on repeated ids."""
     (key, columns, keys), together, settings = case
     turn = np.random.default_rng(run).permutation(ROWS // together)[np.arange(ROWS) // together]
     first = turn < ROWS // together // 2
     data = {key: FILE.loc[first, columns], "test_file": FILE.loc[~first, columns], **keys}
     with warnings.catch_warnings(action="ignore"):
         study = cs.Study(data=data, alpha=0.1, seeds=1, root_seed=run, **settings)
-        return (cs.run(study, jobs=1).claims.verdict == "violated").any()
+        results = cs.run(study, jobs=1)
+    failed = (results.claims.verdict == "violated").any()
+    return failed, failed and "chance could explain it" not in repr(results)
 
 
 def main():
-    print(f"| The study | Failed, of {RUNS:,} runs |\n|---|---|")
+    print(f"| The study | Failed, of {RUNS:,} runs | With no word on ids |\n|---|---|---|")
     too_often = False
     for name, case in CASES.items():
-        failed = sum(joblib.Parallel(-1)(joblib.delayed(fails)(case, run) for run in range(RUNS)))
-        print(f"| {name} | {failed} |", flush=True)
-        too_often |= stats.binom.sf(failed - 1, RUNS, ALLOWED) < 0.01
+        runs = joblib.Parallel(-1)(joblib.delayed(fails)(case, run) for run in range(RUNS))
+        failed, unexplained = np.sum(runs, axis=0)
+        print(f"| {name} | {failed:,} | {unexplained:,} |", flush=True)
+        too_often |= stats.binom.sf(unexplained - 1, RUNS, ALLOWED) < 0.01
     if too_often:
         raise SystemExit(f"Clearly more than {ALLOWED:.1%} of the runs failed.")
 

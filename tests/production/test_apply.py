@@ -38,11 +38,12 @@ def test_every_kind_of_input_gives_the_same_sets(here, monkeypatch):
     turned.rename(columns=str.upper).to_csv("a.csv", sep=";", decimal=",", index=False)
     turned.to_parquet("a.parquet"), np.save("a.npy", NEW), np.savez("a.npz", p=NEW, id=range(40))
     inputs = turned, pl.from_pandas(NEW), NEW.to_numpy(), NEW.values.tolist()
+    inputs += turned.to_dict("records"), turned.to_dict("list")
     for calibration in (calibrated(), calibrated(P, NAMES[Y], columns=list(NAMES))):
         for given in (*inputs, "a.csv", Path("a.parquet"), "a.npy", "a.npz"):
             found = calibration.predict(given)
             assert list(found) == list(NAMES) and (found.to_numpy() == SETS).all()
-    for row in (turned.iloc[[3]], turned.iloc[3], NEW.to_numpy()[3]):
+    for row in (turned.iloc[[3]], turned.iloc[3], NEW.to_numpy()[3], dict(turned.iloc[3])):
         assert calibrated().predict(row).values.tolist() == SETS[[3]].tolist()
     assert calibrated().predict(turned.iloc[[7, 3]]).index.tolist() == [7, 3]
 
@@ -78,7 +79,8 @@ def test_an_array_is_warned_of_where_the_classes_are_not_sorted():
         ("", lambda new: (0.99 * new).assign(fox=0.01), "'fox' .* like that of a class"),
         ("", lambda new: (0.5 * new).assign(fox=0.5)[:1], "'fox' .* like that of a class"),
         ("p_", lambda new: new.assign(p_fox=0.0), "'p_fox' .* like that of a class"),
-        ("", lambda new: new.to_numpy()[:, :2], "2 columns without names, where 3"),
+        ("", lambda new: new.to_numpy()[:, :2], "2 unnamed columns and needs 3"),
+        ("", np.log, "row 0: .* no probability.* Give probabilities here too"),
         ("", lambda new: new.assign(cat=np.nan), "row 0: a value is missing"),
     ],
 )
@@ -90,11 +92,12 @@ def test_other_classes_are_refused(prefix, change, message):
 
 def test_a_new_class_among_logits_is_refused_but_an_amount_is_not():
     logits = calibrated(pd.DataFrame(np.log(P), columns=NAMES).assign(y=KNOWN.y), logits=True)
+    with pytest.raises(ValueError, match="Give logits here too"):
+        logits.predict(NEW)
     with pytest.raises(ValueError, match="'fox'"):
         logits.predict(np.log(NEW).assign(fox=np.log(NEW.cat) - 1))
-    assert (logits.predict(np.log(NEW).assign(amount=500 * NEW.cat, share=NEW.dog)) == SETS).all(
-        None
-    )
+    found = logits.predict(np.log(NEW).assign(amount=500 * NEW.cat, share=NEW.dog))
+    assert (found.to_numpy() == SETS).all()
 
 
 def test_a_subgroup_is_found_however_it_is_spelt_and_a_new_one_gets_everything():
@@ -134,3 +137,13 @@ def test_apply_loses_no_column_that_is_named_like_its_own(cli):
     assert "kept as 'lower_'" in cli("apply cqr.json a.csv --out o.csv").err
     first = pd.read_csv("o.csv").iloc[0].to_dict()
     assert first == {"lower_": -1, "upper_": 1, "y": 1, "lower": -8, "upper": 8}
+
+
+def test_apply_says_when_an_empty_line_moves_rows_that_have_no_id(cli):
+    known = pd.DataFrame({"guess": 0.0, "y": np.arange(20.0)})
+    cs.calibrate(cs.Study(data={"predictions": known, "label": "y"}), "absolute", alpha=0.1).save(
+        "c.json"
+    )
+    for text, moved in [("guess\n1\n\n3\n", True), ("guess\n1\n3\n\n", False)]:
+        Path("a.csv").write_text(text)
+        assert ("Line 3 of a.csv is empty" in cli("apply c.json a.csv --out o.csv").err) == moved

@@ -171,7 +171,7 @@ def test_predict_imports_neither_scikit_learn_nor_matplotlib():
     folder = ROOT / "tests/production/format-1"
     code = (
         "import sys, conformal_study as cs\n"
-        "for name in ('sets.json', 'intervals.json'): cs.load_calibration(name).predict('new.csv')\n"
+        "for own in ('sets.json', 'intervals.json'): cs.load_calibration(own).predict('new.csv')\n"
         "print([name for name in ('sklearn', 'matplotlib') if name in sys.modules])"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)

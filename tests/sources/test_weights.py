@@ -147,3 +147,20 @@ def test_the_answer_starts_with_the_models_own_bounds(cli):
     assert own.coverage == pytest.approx((frame.y.abs() <= 0.7).mean(), abs=4 * own.coverage_se)
     assert found.sentences[0].startswith(f"The model's own bounds cover {own.coverage:.3f}")
     assert f"{cqr.width:.3f} in place of 1.400" in found.sentences[0]
+
+
+def test_the_advice_on_own_bounds_needs_no_point_prediction(cli):
+    frame = errors(np.ones(300))[["y"]].assign(low=-0.5, high=0.5)
+    frame.assign(day=pd.date_range("2024-01-01", periods=300)).to_csv("a.csv", index=False)
+    frame.to_csv("b.csv", index=False)
+    flags = "--label y --lower low --upper high --method uncalibrated"
+    for name in ("a.csv", "b.csv"):
+        found = answer(cli, f"run --predictions {name} {flags} --seeds 30")
+        assert "--method cqr" in found.sentences[-1] and cli(found.command).status == 0
+    assert "such as cqr" in cli(f"calibrate --predictions b.csv {flags}").err
+
+
+def test_a_row_that_outweighs_the_rest_is_named():
+    frame = errors(np.ones(100), w=np.where(np.arange(100) == 7, 99, 1))
+    with pytest.warns(UserWarning, match="row 7: this one row has 50% of all the weight"):
+        cs.run(cs.Study(data={"predictions": frame, "label": "y", "weights": "w"}, seeds=2), jobs=1)

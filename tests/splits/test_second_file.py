@@ -47,7 +47,7 @@ def test_the_verdict_turns_at_the_tail_of_the_exact_law():
         assert (found.verdict, found.seeds, found.n_calibration) == (verdict, 1, 99)
         assert (found.coverage, found.law_p) == pytest.approx((covered / 200, law.cdf(covered)))
         assert found.coverage_lower == pytest.approx(stats.beta.ppf(0.05, covered, 201 - covered))
-        assert verdict == "violated" or f"to {edge / 200:.3f} or less" in repr(results)
+        assert verdict == "violated" or f"0.900 to {edge / 200:.3f} or less" in repr(results)
     assert row(checked(RANKS, covering(186, 200)), order="given").verdict == "inconclusive"
 
 
@@ -103,14 +103,55 @@ def test_groups_and_own_methods_get_no_verdict():
         assert "--check cannot fail" in repr(results)
 
 
-def test_the_rows_of_an_id_count_as_one_unless_both_files_have_it():
+def test_a_repeated_id_is_named_as_a_possible_cause_but_never_hides_a_drop():
     first = pd.concat([RANKS.assign(id=np.arange(99))] * 5)
-    chances = [
-        given(checked(first, covering(400, 500, id=start + np.arange(500) % 100))).law_p.item()
-        for start in (1000, -1)
-    ]
-    assert chances[0] == pytest.approx(stats.betabinom.cdf(80, 100, 90, 10))
-    assert chances[1] < 0.001 < chances[0]
+    assert stats.betabinom.cdf(80, 100, 90, 10) > 0.001 > stats.betabinom.cdf(40, 100, 90, 10)
+    for start, covered, excused in [(1000, 400, True), (1000, 200, False), (-1, 400, False)]:
+        results = checked(first, covering(covered, 500, id=start + np.arange(500) % 100))
+        found = row(results, order="given")
+        assert found.verdict == "violated"
+        assert found.law_p == pytest.approx(stats.betabinom.cdf(covered, 500, 447, 49))
+        assert ("chance could explain it if the rows" in repr(results)) == excused
+    new_ids = checked(first, covering(465, 500, id=1000 + np.arange(500) % 100))
+    assert row(new_ids, order="given").coverage_lower == pytest.approx(stats.beta.ppf(0.05, 93, 8))
+
+
+MANY = pd.concat([RANKS.assign(area="town")] * 10)
+FARM_LAST = np.where(np.arange(500) < 475, "town", "farm")
+
+
+@pytest.mark.parametrize(
+    ("second", "method", "said"),
+    [
+        (covering(450, 500, area="town"), "absolute", "Nothing shows a need to recalibrate"),
+        (covering(425, 500, area="town"), "absolute", "passes, but only just"),
+        (covering(1, 1, area="town"), "absolute", "could not have failed"),
+        (covering(450, 500, area=FARM_LAST), "absolute-mondrian", "ruled out for 25 rows"),
+    ],
+)
+def test_a_check_that_passes_says_why_it_may_not_be_trusted(second, method, said):
+    assert said in repr(checked(MANY, second, method, by="area"))
+
+
+def test_a_steep_fall_without_a_promise_is_pointed_out():
+    first = pd.concat([MANY, MANY.assign(area="farm")])
+    results = checked(first, covering(450, 500, area=FARM_LAST), by="area", seeds=20)
+    assert "passes, but the fall for area = farm deserves a look" in repr(results)
+
+
+def test_a_subgroup_that_the_second_file_lacks_still_counts_for_the_advice():
+    first = pd.concat([MANY, covering(0, 80, area="farm")])
+    results = checked(first, covering(450, 500, area="town"), by="area", seeds=50)
+    assert not results.summary.recommended.any()
+    assert "no rows of area = farm" in repr(results)
+    assert "0.000 of the rows with area = farm in both files together" in repr(results)
+
+
+def test_a_drop_at_one_alpha_is_a_change_at_all_of_them():
+    second = pd.DataFrame({"guess": 0.0, "y": np.where(np.arange(500) < 445, 70, 999)})
+    summary = checked(MANY, second, alpha=[0.1, 0.5]).summary.query("order == 'given'")
+    assert summary.verdict.tolist() == ["inconclusive", "violated"]
+    assert not summary.recommended.any()
 
 
 def test_the_answer_of_a_failed_check_leads_to_the_thresholds_that_it_priced(cli):
@@ -128,7 +169,8 @@ def test_the_answer_of_a_failed_check_leads_to_the_thresholds_that_it_priced(cli
     assert reach == np.sort(later.y.abs())[570] and f"{2 * reach:.3f} if calibrated" in found.text
     assert "equals the stored" in cli("replay reports/old-on-new --seed 0").out
     assert found.results.figure("second-file").axes[0].get_title() == "absolute"
-    assert answer(cli, "run reports/old --test-file old.csv --check").status == 0
+    itself = cli("run reports/old --test-file old.csv --check")
+    assert itself.status == 0 and "tested against itself" in itself.err
 
 
 def test_once_the_data_have_changed_a_theorem_is_not_enough():

@@ -37,8 +37,10 @@ def calibrate(
         raise InputError(f"--out must name a file of its own that ends in .json, not {out}.")
     study = build_study(flags.file, top, flags.data, flags.split)
     calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
-    calibration.save(out := out or Path(f"{choosing.the_entry(study, methods[0]).name}.json"))
-    typer.echo(f"{calibration!r}\n\nWrote {out}. To use it on new outputs, run:")
+    out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
+    did = "Replaced" if out.exists() else "Wrote"
+    calibration.save(out)
+    typer.echo(f"{calibration!r}\n\n{did} {out}. To use it on new outputs, run:")
     typer.echo(f"conformal-study apply {shlex.quote(as_argument(out))} NEW.csv --out RESULT.csv")
 
 

@@ -10,7 +10,7 @@ from .errors import InputError
 
 UNTOUCHED_WITHIN = 1e-5  # rescaling such rows would break their ties
 RESCALED_WITHIN = 0.02
-_ROUNDING = 1e-9  # of a last column computed as one minus the others
+ROUNDING = 1e-9  # of a last column computed as one minus the others
 
 
 def check_probabilities(
@@ -30,8 +30,8 @@ def check_probabilities(
         row = int(np.argmin(np.isfinite(sums)))
         raise InputError(f"{name}, {place(row)}: a value is missing (NaN) or infinite.")
     if p.min(initial=0) < 0:
-        if p.min() < -_ROUNDING:
-            row = int(np.argmax(p.min(axis=1) < -_ROUNDING))
+        if p.min() < -ROUNDING:
+            row = int(np.argmax(p.min(axis=1) < -ROUNDING))
             raise InputError(
                 f"{name}, {place(row)}: {p[row].min():g} is no probability. These look like "
                 "logits: pass --logits, or apply a softmax."
@@ -39,7 +39,7 @@ def check_probabilities(
         p = np.maximum(p, 0)
 
     excess = np.abs(sums - 1)
-    if (far := excess > RESCALED_WITHIN + _ROUNDING).any():
+    if (far := excess > RESCALED_WITHIN + ROUNDING).any():
         row = int(np.argmax(far))
         raise InputError(
             f"{name}, {place(row)}: the probabilities sum to {sums[row]:g}, not 1. A class's "

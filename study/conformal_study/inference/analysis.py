@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -43,7 +43,13 @@ class Analysis:
     @cached_property
     def rows(self) -> list[Standing]:
         """One for each of the manifest's arms."""
-        return standings_of(self.manifest, self.tally)
+        rows = standings_of(self.manifest, self.tally)
+        ran = {(*row.arm.setting, row.method): row for row in rows if row.seeds}
+        for position, row in enumerate(rows):
+            if row.cell.one_series:
+                twin = self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha, row.method
+                rows[position] = replace(row, shuffled=ran.get(twin))
+        return rows
 
     @cached_property
     def own_rows(self) -> list[Standing]:
@@ -73,11 +79,8 @@ class Analysis:
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
         cost, settings = self.quantities.cost, grouped(self.own_rows, lambda row: row.arm.setting)
-        changed = {row.arm.setting for row in self.own_rows if row.cell.is_given and row.broken}
-        found = {
-            row: obstacle(row, self.shuffled(row), cost, row.arm.setting in changed)
-            for row in self.own_rows
-        }
+        changed = {row.arm.cell for row in self.own_rows if row.cell.is_given and row.broken}
+        found = {row: obstacle(row, cost, row.arm.cell in changed) for row in self.own_rows}
         return [c for rows in settings.values() for c in choices(rows, found, cost, self.tally)]
 
     @cached_property
@@ -108,13 +111,6 @@ class Analysis:
         """For a cell that has one seed, the cell with its rows dealt at random. Else the same."""
         own, factors = self.manifest.cells[cell], [cell.factors for cell in self.manifest.cells]
         return factors.index(own.factors | {ORDER: SHUFFLED_ORDER}) if own.one_series else cell
-
-    def shuffled(self, row: Standing) -> Standing | None:
-        """The same method under the yardstick, if it has one with results."""
-        if not row.cell.one_series:
-            return None
-        setting = self.settings[self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha]
-        return next((own for own in setting if own.method == row.method and own.seeds), None)
 
     def per_seed(self, quantity: str, row: Standing) -> Floats:
         """In the order of the seeds, without those that have no value."""

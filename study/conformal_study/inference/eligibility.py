@@ -26,16 +26,14 @@ class Obstacle(IntEnum):
     UNDECIDED = auto()
 
 
-def obstacle(
-    row: Standing, shuffled: Standing | None, cost: Quantity | None, changed: bool
-) -> Obstacle | None:
-    """None for an eligible method. `shuffled` is its yardstick, if it has one.
+def obstacle(row: Standing, cost: Quantity | None, changed: bool) -> Obstacle | None:
+    """None for an eligible method.
 
     Where a second file shows that the data have `changed`, a theorem is no longer enough.
     """
     if row.failed or not row.seeds:
         return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
-    if row.broken or (shuffled and shuffled.broken):
+    if row.broken or (row.shuffled and row.shuffled.broken):
         return Obstacle.BROKEN
     lacking = _in_time_order(row) if row.in_time_order else _at_random(row)
     found = [lacking] if lacking else []

@@ -71,7 +71,8 @@ class Finding:
     population: Judgement  # of new data, where `mean` and `verdict` describe one file
     units: float  # the independent rows of the file that it is about; ∞ for a generator
     run: SingleRun | None  # if it is tested on a second file
-    shown_at: float  # there, the highest coverage that would have been violated
+    risk: float  # its share of the error rate
+    from_yardstick: bool = False  # measured on the rows of two files shuffled together
 
     @property
     def kind(self) -> str:
@@ -198,7 +199,8 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
     return Finding(
         *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
         *(found.verdict, found.seeds_needed, breaches, proved, population, units),
-        *(evidence.run, evidence.run.shown_at(error) if evidence.run else math.nan),
+        run=evidence.run,
+        risk=error,
     )
 
 

@@ -1,6 +1,7 @@
 """Which classes and subgroups fall short. Every list runs from the lowest coverage up."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from .findings import Finding
 from .standing import Standing
@@ -13,7 +14,7 @@ _NEGLECT, _UNDERSERVICE = 2, 1.25
 def neglected(row: Standing) -> list[Finding]:
     """Those that new data would cover far too little, for all that the rows can tell."""
     level = 1 - _NEGLECT * row.arm.alpha
-    return lowest_first(own for own in row.of_groups if own.population.upper < level)
+    return _shown(row, lambda own: own.population.upper < level)
 
 
 def underserved(row: Standing) -> list[Finding]:
@@ -23,7 +24,7 @@ def underserved(row: Standing) -> list[Finding]:
 
 def short(row: Standing) -> list[Finding]:
     """Those that are shown to fall short on new data too, by however little."""
-    return lowest_first(own for own in row.of_groups if own.population.verdict == VIOLATED)
+    return _shown(row, lambda own: own.population.verdict == VIOLATED)
 
 
 def short_in_file(row: Standing) -> list[Finding]:
@@ -37,9 +38,9 @@ def short_in_file(row: Standing) -> list[Finding]:
 def doubtful(row: Standing) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
     level = 1 - _NEGLECT * row.arm.alpha
-    judged = {*neglected(row), *short(row)}
+    judged = {own.about for own in (*neglected(row), *short(row))}
     return lowest_first(
-        own for own in row.of_groups if own.mean.value < level and own not in judged
+        own for own in row.of_groups if own.mean.value < level and own.about not in judged
     )
 
 
@@ -55,3 +56,11 @@ def worst_of(lists: Iterable[list[Finding]]) -> list[Finding]:
 
 def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.margin.value)
+
+
+def _shown(row: Standing, falls_short: Callable[[Finding], bool]) -> list[Finding]:
+    """A second file may have few rows of a group, or none, so both files together count too."""
+    pooled = row.shuffled.of_groups if row.shuffled and row.cell.is_given else []
+    lent = (replace(own, position=row.position, arm=row.arm, from_yardstick=True) for own in pooled)
+    found = {own.about: own for own in (*lent, *row.of_groups) if falls_short(own)}
+    return lowest_first(found.values())

@@ -21,7 +21,8 @@ class Remedy:
 def remedy(analysis: Analysis, finding: Finding) -> Remedy:
     """The protecting form of the method's score, or of the plainest if that has no name."""
     form, methods, arm = _PROTECTING[finding.kind], analysis.task.methods, finding.arm
-    name = f"{arm.score if arm.score in methods.scores else methods.plainest}-{form}"
+    score = arm.score if arm.score in methods.scores else methods.to_suggest([arm.method])
+    name = f"{score}-{form}"
     setting = analysis.settings[arm.setting]
     protecting = [
         row

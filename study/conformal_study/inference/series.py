@@ -11,12 +11,11 @@ from .standing import Standing
 @dataclass(frozen=True)
 class Future:
     row: Standing  # a plain method, in time order
-    shuffled: Standing | None  # the same method under the yardstick
 
     @property
     def rank(self) -> int | None:
         """Of its threshold, if it is exact on shuffled rows."""
-        return self.shuffled.first.claim.rank if self.shuffled else None
+        return self.row.shuffled.first.claim.rank if self.row.shuffled else None
 
     @property
     def chance(self) -> float:
@@ -32,6 +31,6 @@ def hardest_future(analysis: Analysis) -> Future | None:
     futures = []
     for setting in analysis.settings.values():
         ran = (row for row in setting if row.seeds and row.cell.one_series and row.in_time_order)
-        if own := [Future(row, analysis.shuffled(row)) for row in ran]:
+        if own := [Future(row) for row in ran]:
             futures.append(next((future for future in own if future.rank), own[0]))
     return min(futures, key=lambda future: future.row.aim.margin.value, default=None)

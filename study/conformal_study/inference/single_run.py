@@ -25,6 +25,21 @@ Ranked = tuple[int, int, int]  # one threshold's calibration rows, test rows and
 class SingleRun:
     thresholds: tuple[Ranked, ...]
     coverage: float
+    rows_per_unit: tuple[float, float] = (1, 1)  # of the first file and the second
+
+    @property
+    def by_id(self) -> "SingleRun":
+        """The same run at worst, which is where all rows of a repeated id say the same."""
+        (first, second), ranked = self.rows_per_unit, []
+        for n, m, k in self.thresholds:
+            fewer = math.ceil(n / first)
+            ranked.append((fewer, math.ceil(m / second), max(1, k * (fewer + 1) // (n + 1))))
+        return SingleRun(tuple(ranked), self.coverage)
+
+    @property
+    def rows_without_threshold(self) -> int:
+        """Their threshold is infinite, so they are covered whatever has changed."""
+        return sum(m for n, m, k in self.thresholds if k > n)
 
     @property
     def rows(self) -> int:
@@ -59,7 +74,8 @@ def single_run(
     else:
         own = (sums[key] for key in sums if _is_within(cell, claim, group, key))
         found = [(int(s[-1]), int(s[1]), rank(int(s[-1]), alpha)) for s in own if s[1]]
-    return SingleRun(tuple(_independent(cell, *one) for one in found), coverage)
+    assert cell.second
+    return SingleRun(tuple(found), coverage, cell.second.rows_per_unit)
 
 
 def _is_within(cell: CellRecord, claim: ClaimRecord, group: str, key: Group) -> bool:
@@ -70,14 +86,6 @@ def _is_within(cell: CellRecord, claim: ClaimRecord, group: str, key: Group) -> 
     if claim.grouping == OVERALL:
         return True
     return group == (name if grouping == CLASS else cell.combinations[name][claim.grouping])
-
-
-def _independent(cell: CellRecord, n: int, m: int, k: int) -> Ranked:
-    """The counts shrink where rows share an id."""
-    assert cell.second
-    first, second = cell.second.rows_per_unit
-    fewer = math.ceil(n / first)
-    return fewer, math.ceil(m / second), max(1, k * (fewer + 1) // (n + 1))
 
 
 @lru_cache(maxsize=256)

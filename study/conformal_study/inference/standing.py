@@ -65,6 +65,7 @@ class Standing:
     useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
+    shuffled: "Standing | None" = None  # the same method under the yardstick, if that has results
 
     @property
     def method(self) -> str:

@@ -51,7 +51,7 @@ def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
             return Judgement(VIOLATED)
         return Judgement(HOLDS if sums.seeds and not failed else INCONCLUSIVE)
     if run := evidence.run:
-        lower, upper = clopper_pearson(run.coverage, run.rows, POPULATION_ERROR)
+        lower, upper = clopper_pearson(run.coverage, run.by_id.rows, POPULATION_ERROR)
         enough = HOLDS if lower >= claim.target - claim.tolerance else INCONCLUSIVE
         return Judgement(VIOLATED if run.chance < error else enough, lower, upper)
     if not (evidence.repeatable and sums.seeds):

@@ -56,6 +56,7 @@ class Applier:
         answers, schema = self.answers(sheet, rng, sheet.frame.index), self._schema
         replaced = [sheet.find(column) for column in schema.outputs.values() if schema.classes]
         kept = sheet.frame.drop(columns=replaced)
+        _warn_of_empty_lines(sheet, schema)
         for column in kept.columns.intersection(answers.columns):
             name = f"{column}_"
             while name in kept or name in answers:
@@ -76,6 +77,17 @@ class Applier:
                 f"label, or their intervals are infinite: {listing(new, 5)}."
             )
         return np.array([self._of_group.get(group, np.inf) for group in groups])[of_row, None]
+
+
+def _warn_of_empty_lines(sheet: Sheet, schema: Schema) -> None:
+    """Without any other column, the results can be matched to their rows only by position."""
+    if sheet.unit == "line" and len(sheet.columns) == len(schema.outputs):
+        lines = sheet.frame.index.to_numpy()
+        if len(before := lines[:-1][np.diff(lines) > 1]):
+            warn(
+                f"Line {before[0] + 1} of {sheet.name} is empty. Such lines get no row in the "
+                "result, so the later rows move up."
+            )
 
 
 def group_name(schema: Schema, group: tuple[str, ...]) -> str:

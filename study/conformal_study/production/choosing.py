@@ -65,8 +65,9 @@ def not_storable(task: Task, label: str, score: str) -> InputError:
     forms = listing(f"-{name}" for name, form in FORMS.items() if form().fixed)
     return InputError(
         f"'{label}' has no fixed threshold from the calibration rows, so nothing can be stored. "
-        f"Calibrate a score such as {score or task.methods.plainest}, plain or in one of the forms "
-        f"{forms}. To follow data that changes, calibrate again on recent rows."
+        f"Calibrate a score such as {score or task.methods.to_suggest([label])}, plain or in one "
+        f"of the forms {forms}. If the new rows are unlike these, calibrate on rows that are like "
+        "them, or under -mondrian by the column whose shares differ."
     )
 
 

@@ -1,6 +1,6 @@
 """A later file, read as the first one was. Columns are matched by name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -25,7 +25,11 @@ def open_like(given: Any, schema: Schema, sides: Collection[str] = ()) -> Sheet:
     needed = list(dict.fromkeys([*schema.outputs.values(), *(s.column for s in schema.by), *sides]))
     if isinstance(given, pd.DataFrame) and not sides and _is_plain(given, needed):
         return Sheet(given, name_of(given))  # one row must be quick
-    if isinstance(given, pd.Series):
+    if isinstance(given, Mapping):
+        given = pd.DataFrame(given if any(map(np.ndim, given.values())) else [given])
+    elif isinstance(given, list) and given and isinstance(given[0], Mapping):
+        given = pd.DataFrame(given)
+    elif isinstance(given, pd.Series):
         given = given.to_frame().T if set(needed) <= set(given.index) else given.to_frame()
     data = open_data(given, schema.header, needed if schema.named else ())
     sheet = data if isinstance(data, Sheet) else _of_arrays(data, schema, name_of(given))
@@ -99,7 +103,7 @@ def _by_position(width: int, name: str, schema: Schema, needed: list[str]) -> li
             )
         return names
     raise InputError(
-        f"{name} has {width:,} columns without names, where {len(options[-1]):,} are needed, for "
+        f"{name} has {width:,} unnamed columns and needs {len(options[-1]):,}, for "
         f"{listing(dict.fromkeys([*schema.outputs, *(how.column for how in schema.by)]))}."
     )
 

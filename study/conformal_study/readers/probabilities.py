@@ -9,7 +9,13 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
-from ..core.probabilities import check_probabilities, rescaling_notice, softmax
+from ..core.probabilities import (
+    RESCALED_WITHIN,
+    ROUNDING,
+    check_probabilities,
+    rescaling_notice,
+    softmax,
+)
 from ..core.rows import Rows, check_classes
 from ..core.schema import Schema
 from ..core.source import Request
@@ -123,11 +129,31 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
 
 def probabilities_like(values: Floats, sheet: Sheet, schema: Schema) -> Floats:
     """Of later rows, whose `values` are those of the schema's outputs."""
+    _check_same_scale(values, sheet, schema.logits)
     if len(schema.outputs) == 1:
-        _check_lone_column(values, schema.logits, sheet)
         (own,) = schema.outputs
         values = _both_classes(values, schema.classes.index(own), schema.logits)
     return _probabilities(values, np.ones(len(values), bool), schema.logits, sheet)
+
+
+def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
+    """No flag can mend this, since the first file has settled how the outputs are read."""
+    if logits and len(values) >= _FEWEST_TO_TELL and _are_probabilities(values):
+        raise InputError(
+            f"{sheet.name} holds probabilities, but the calibration rows held logits. Give logits "
+            "here too."
+        )
+    if not logits and (outside := (values < -ROUNDING) | (values > 1 + RESCALED_WITHIN)).any():
+        row = int(outside.any(axis=1).argmax())
+        raise InputError(
+            f"{sheet.name}, {sheet.place(row)}: {values[outside][0]:g} is no probability, but the "
+            "calibration rows held probabilities. Give probabilities here too."
+        )
+
+
+def _are_probabilities(values: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return bool(values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3))
 
 
 def _probabilities(values: Array, labelled: Bools, logits: bool, sheet: Sheet) -> Floats:
@@ -157,11 +183,9 @@ def _both_classes(values: Array, own: int, logits: bool) -> Floats:
 
 
 def _from_logits(values: Array, name: str) -> Floats:
+    if _are_probabilities(values):
+        if len(values) >= _FEWEST_TO_TELL:
+            raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
+        warn(f"The rows of {name} look like probabilities, but are read as logits.")
     with np.errstate(invalid="ignore"):
-        if values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3):
-            if len(values) >= _FEWEST_TO_TELL:
-                raise InputError(
-                    f"The rows of {name} are probabilities already. Leave out --logits."
-                )
-            warn(f"The rows of {name} look like probabilities, but are read as logits.")
         return softmax(values.astype(float))

@@ -1,24 +1,30 @@
 """The file of `test_file`, whose rows are read like those of the first and put after them."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, Bools
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, warn
 from ..core.groupings import as_sample
 from ..core.rows import Column, Rows
 from ..core.sample import SecondFile
 from ..core.source import Request
 from . import hints
-from .files import name_of
+from .files import is_path, name_of
 from .labels import LabelColumn, label_key, left_out, read_classes
 from .later import open_like, outputs_like
 from .sheet import Sheet
 from .sides import read_groups, read_units
 from .subgroups import subgroups_like, with_subgroups
 from .targets import number_targets
+
+
+def warn_if_the_same(first: Any, second: Any) -> None:
+    if is_path(first) and is_path(second) and Path(first).resolve() == Path(second).resolve():
+        warn(f"{name_of(second)} is tested against itself, so the check says nothing of new rows.")
 
 
 def with_second_outputs(first: Rows, description: str, request: Request) -> tuple[Rows, str]:
@@ -76,7 +82,8 @@ def joined(
         }
         rows = with_subgroups(rows, both)
     subject, mark, rest = description.partition(";")
-    return rows, f"{subject} and {len(y):,} rows of {sheet.name}{mark}{rest}"
+    noun = "row" if len(y) == 1 else "rows"
+    return rows, f"{subject} and {len(y):,} {noun} of {sheet.name}{mark}{rest}"
 
 
 def _classes_like(labels: LabelColumn, classes: tuple[str, ...]) -> tuple[Array, Bools]:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import InputError
+from ..core.errors import InputError, warn
 from ..core.rows import WEIGHT_STEP
 from .labels import LabelColumn
+
+_LARGEST_SHARE, _MOST_TIMES_THE_MEAN = 0.3, 10  # a row that exceeds both gets a notice
 
 
 def read_weights(side: LabelColumn) -> Floats:
@@ -24,4 +26,9 @@ def read_weights(side: LabelColumn) -> Floats:
             "others. Some rows must weigh more than that."
         )
     weights = weights / weights.max()  # or their sum may overflow
+    if (share := 1 / weights.sum()) > max(_LARGEST_SHARE, _MOST_TIMES_THE_MEAN / len(weights)):
+        warn(
+            f"{side.where(int(weights.argmax()))}: this one row has {share:.0%} of all the weight, "
+            "so the results mostly describe it. Check its weight."
+        )
     return np.rint(weights / weights.mean() / WEIGHT_STEP) * WEIGHT_STEP

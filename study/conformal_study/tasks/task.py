@@ -93,6 +93,11 @@ class Methods:
     users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
     as_given: AsGiven | None = None
 
+    def to_suggest(self, methods: Collection[str]) -> str:
+        """A score that can run wherever these methods can."""
+        given = self.as_given
+        return given.repair if given and given.method in methods else self.plainest
+
 
 @dataclass(frozen=True)
 class Serving:

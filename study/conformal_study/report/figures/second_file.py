@@ -26,13 +26,13 @@ def second_file(view: View) -> Drawn | None:
     if not rows[0].cell.is_given:
         return None
     focus = next((row for row in rows if row is in_focus(view.analysis)), rows[0])
-    every = [change.given for change in changes(view.analysis, focus)]
+    every = [change.given for change in changes(focus)]
     places = {own.about: place for place, own in enumerate(every[: 1 + _MOST_GROUPS])}
     figure, axes = group_panels([row.method for row in rows], len(places), view.target, 0.8)
     fills = []
     for ax, row in zip(axes, rows, strict=True):
         points = []
-        for change in (own for own in changes(view.analysis, row) if own.given.about in places):
+        for change in (own for own in changes(row) if own.given.about in places):
             given, place = change.given, places[change.given.about]
             ax.plot([given.mean.value, change.shuffled], [place] * 2, color=GREY, linewidth=0.8)
             ax.plot(change.shuffled, place, **_SHUFFLED)

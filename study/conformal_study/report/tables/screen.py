@@ -120,7 +120,7 @@ def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     table: dict[tuple[str, str], Cells] = {}
     focus = in_focus(analysis)
     for row in sorted(rows, key=lambda row: row is not focus):
-        for change in changes(analysis, row)[1:]:
+        for change in changes(row)[1:]:
             own = change.given
             cells = table.setdefault(own.about, {first: group_name(own), second: f"{own.rows:,}"})
             figures = f"{number(own.mean.value)} ({number(change.shuffled)})"

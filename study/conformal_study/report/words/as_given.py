@@ -30,8 +30,9 @@ def _repair(analysis: Analysis, row: Standing, repair: Standing) -> str:
     assert analysis.quantities.cost
     cost = analysis.quantities.cost.name
     before, after = row.mean(cost), repair.mean(cost)
+    does = "reaches only" if repair.broken else "brings that to"
     said = (
-        f"{repair.method} brings that to {number(repair.aim.mean.value)} at a mean {cost} of "
+        f"{repair.method} {does} {number(repair.aim.mean.value)} at a mean {cost} of "
         f"{unrounded(after)} in place of {unrounded(before)}"
     )
     if not 0 < before * after < float("inf"):

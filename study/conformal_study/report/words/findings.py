@@ -39,6 +39,8 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
     claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
     if finding.kind != OVERALL:
         said = f"covers only {number(value)} of the rows {whose(finding)}"
+        if finding.from_yardstick:
+            said += " in both files together"
     elif claim.delta is not None:
         said = (
             f"has “{claim.quantity}” {wrong_side(finding)} {level} in "

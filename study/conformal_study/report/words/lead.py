@@ -22,7 +22,7 @@ def lead(analysis: Analysis) -> list[str]:
     if openings(analysis) and not repeated_draws(analysis):
         opening.reverse()
     if row := in_focus(analysis):
-        advice = [who_fell(analysis, row), on_recalibrating(analysis, row)]
+        advice = [who_fell(row), on_recalibrating(analysis, row)]
     else:
         advice = [recommendation(analysis, analysis.choices), left_out(analysis, analysis.choices)]
     return [sentence for sentence in (*opening, *advice, next_step(analysis)) if sentence]
@@ -66,8 +66,8 @@ def _limit(analysis: Analysis) -> str:
     repeated = [sample for sample in map(sample_of, files) if sample.id_column]
     if repeated and any(cell.is_given for cell in files):
         return (
-            f"the column “{repeated[0].id_column}” looks like a repeated id, so the rows of a "
-            "value that only one file has count as one"
+            f"the check assumes that the rows are independent, although the column "
+            f"“{repeated[0].id_column}” looks like a repeated id"
         )
     if repeated:
         return (

@@ -1,5 +1,6 @@
 """What to do next, the most pressing first."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.rows import TIME
@@ -93,7 +94,7 @@ def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
     """The study's first built-in score in each of these forms, unless it has that already."""
     manifest, methods = analysis.manifest, analysis.task.methods
     scores = (arm.score for arm in manifest.arms if arm.score in methods.scores)
-    score = next(scores, methods.plainest)
+    score = next(scores, methods.to_suggest(manifest.methods))
     return [f"{score}-{form}" for form in forms if f"{score}-{form}" not in manifest.methods]
 
 
@@ -170,8 +171,10 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
         and (forms := _with_forms(analysis, ["weighted"]))
     ):
         yield _add(analysis, "try the form that corrects for the weights", forms)
-    if row and not row.cell.breaches and methods.plainest not in ("", *manifest.methods):
-        yield _add(analysis, "try a method that promises what you ask", [methods.plainest])
+    score = methods.to_suggest(manifest.methods)
+    if row and not row.cell.breaches and score not in ("", *manifest.methods):
+        yield _add(analysis, "try a method that promises what you ask", [score])
     if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration:
         command = ["plan", "--alpha", str(row.arm.alpha)]
-        yield Step(f"see how many calibration {row.cell.unit}s you need", command, "")
+        rows = "calibration" if math.isnan(row.effective_rows) else "effective calibration"
+        yield Step(f"see how many {rows} {row.cell.unit}s you need", command, "")

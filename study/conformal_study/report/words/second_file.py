@@ -6,16 +6,29 @@ from collections.abc import Iterator
 from ...core.claims import CLASS
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
-from ...inference.second_file import Change, changes, given_rows, in_focus, most_telling
+from ...inference.groups import neglected
+from ...inference.population import sample_of
+from ...inference.second_file import (
+    Change,
+    absent,
+    changes,
+    given_rows,
+    ids_could_explain,
+    in_focus,
+    most_telling,
+)
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import FAMILY_ERROR, VIOLATED
 from ..phrases import continuing, counted, joined, number, unrounded
 from .advice import recommendation
 from .findings import amount, group_name, subject, whose
 from .places import where
+from .reasons import leaves_out
 
 _MOST_NAMED = 3  # or one class and one subgroup
 _SMALLEST_CHANCE = 1e-12
+_NARROW_CHANCE = 0.01
+_NOTABLE_FALL = 1  # in standard errors
 
 
 def on_the_check(analysis: Analysis) -> str:
@@ -38,6 +51,11 @@ def on_the_check(analysis: Analysis) -> str:
         others = [own.method for own in given_rows(analysis) if own.broken]
         if others := [method for method in others if method != row.method]:
             said += f", and {subject(others, 'fails', 'fail')} too"
+        if ids_could_explain(finding):
+            said += (
+                ", though chance could explain it if the rows that share a value of "
+                f"“{sample_of(row.cell).id_column}” resemble each other"
+            )
         return said
     said = "the coverage is as chance would have it"
     if all(own.status is Status.KEPT for own in given_rows(analysis) if own.promised):
@@ -48,20 +66,27 @@ def on_the_check(analysis: Analysis) -> str:
     )
 
 
-def who_fell(analysis: Analysis, row: Standing) -> str:
-    if not (of_groups := changes(analysis, row)[1:]):
-        return "No subgroup was examined, and one may have fallen while the average has not."
+def who_fell(row: Standing) -> str:
+    said = _who_fell(row)
+    if lacking := absent(row):
+        said += f"; the second file has no rows of {joined(map(_name, lacking), _MOST_NAMED)}"
+    return f"{said}."
+
+
+def _who_fell(row: Standing) -> str:
+    if not (of_groups := changes(row)[1:]):
+        return "No subgroup was examined, and one may have fallen while the average has not"
     kinds = joined((own.given.kind for own in of_groups), link="or")
-    fallen = [own for own in of_groups if own.fall > 0 or own.given.verdict == VIOLATED]
+    fallen = [own for own in of_groups if own.fall > _NOTABLE_FALL or own.given.verdict == VIOLATED]
     of_kinds = grouped(fallen, lambda own: own.given.kind).values()
     if not (named := [own for some in of_kinds for own in some[: _MOST_NAMED // len(of_kinds)]]):
-        return f"Under {row.method}, no {kinds} is covered less than on shuffled rows."
+        return f"Under {row.method}, no {kinds} is covered notably less than on shuffled rows"
     said = f"Under {row.method}, coverage fell most for {joined(map(_fall, named))}"
     if not any(own.given.run for own in named):
-        return f"{said}; there is no verdict on that, since it promises them nothing."
+        return f"{said}; there is no verdict on that, since it promises them nothing"
     if not any(own.given.verdict == VIOLATED for own in named):
-        return f"{said}; no {kinds} that it promises to cover fell further than chance allows."
-    return f"{said}."
+        return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
+    return said
 
 
 def on_recalibrating(analysis: Analysis, row: Standing) -> str:
@@ -71,14 +96,39 @@ def on_recalibrating(analysis: Analysis, row: Standing) -> str:
         return f"{row.method} {gives}." if gives else ""
     advice = continuing(recommendation(analysis, analysis.choices))
     if not row.broken:
+        if short := neglected(row):
+            advice = f"however, it {leaves_out(analysis, short)}, so {advice}"
+        if doubt := _doubt(row):
+            return f"The check passes, but {doubt}; {row.method} {gives}; {advice}"
         return f"Nothing shows a need to recalibrate {row.method}, which {gives}; {advice}"
-    said = f"Recalibrate {row.method}, which {gives}"
+    said = f"Unless a fault in the input is the cause, recalibrate {row.method}, which {gives}"
     return f"{said}; until then, {advice}" if analysis.recommended else f"{said}."
+
+
+def _doubt(row: Standing) -> str:
+    """Why a check that has passed should not put the reader at ease."""
+    assert row.first.run
+    run = row.first.run
+    if steep := [own.given for own in changes(row)[1:] if own.is_steep]:
+        return f"the fall for {joined(map(_name, steep), _MOST_NAMED)} deserves a look"
+    if unchecked := run.rows_without_threshold:
+        return (
+            f"nothing is ruled out for {counted(unchecked, 'row')}, because the first file has too "
+            "few of that kind"
+        )
+    if math.isnan(run.shown_at(row.first.risk)):
+        return "it could not have failed on so few rows"
+    if run.chance < _NARROW_CHANCE:
+        return (
+            f"only just, since so low a coverage has a probability of {run.chance:.2g}, so check "
+            "again on more rows"
+        )
+    return ""
 
 
 def _recalibrated(analysis: Analysis, row: Standing) -> str:
     """It follows the method's name."""
-    shuffled, cost = analysis.shuffled(row), analysis.quantities.cost
+    shuffled, cost = row.shuffled, analysis.quantities.cost
     assert cost
     again, said = analysis.recalibrated(row), []
     if math.isinf(again):
@@ -100,7 +150,7 @@ def on_the_second_file(analysis: Analysis) -> Iterator[str]:
     """The details."""
     rows = given_rows(analysis)
     if untested := [row for row in rows if row.status is Status.UNTESTED]:
-        worst = max(untested, key=lambda row: changes(analysis, row)[0].fall)
+        worst = max(untested, key=lambda row: changes(row)[0].fall)
         gets = subject((row.method for row in untested), "gets", "get")
         yield (
             f"{gets} no verdict, since a single run can be judged only for a built-in rank among "
@@ -113,7 +163,7 @@ def on_the_second_file(analysis: Analysis) -> Iterator[str]:
         yield (
             f"If both files were alike, {finding.arm.method} would cover so little or less with a "
             f"probability {shown}. With {counted(tested, 'claim')} tested, each is violated below "
-            f"{FAMILY_ERROR / tested:.2g}, so that at most {FAMILY_ERROR:.1%} of such checks fail "
+            f"{finding.risk:.2g}, so that at most {FAMILY_ERROR:.1%} of such checks fail "
             "by chance."
         )
     if rows:
@@ -126,14 +176,17 @@ def on_the_second_file(analysis: Analysis) -> Iterator[str]:
 
 def _would_show(finding: Finding) -> str:
     assert finding.run
-    if math.isnan(finding.shown_at):
+    expected, shown_at = finding.run.expected, finding.run.shown_at(finding.risk)
+    if math.isnan(shown_at):
         return "could not have shown any drop"
-    drop = finding.run.expected - finding.shown_at
-    return f"would have shown a drop of {number(drop)}, to {number(finding.shown_at)} or less"
+    return (
+        f"would have shown a drop of {number(expected - shown_at)}, from the expected "
+        f"{number(expected)} to {number(shown_at)} or less"
+    )
 
 
 def _beside_shuffled(analysis: Analysis, row: Standing) -> str:
-    change = changes(analysis, row)[0]
+    change = changes(row)[0]
     return (
         f"{row.method}{where(analysis, row)} covers {number(change.given.mean.value)} of the "
         f"second file, against {number(change.shuffled)} on shuffled rows"
@@ -142,8 +195,11 @@ def _beside_shuffled(analysis: Analysis, row: Standing) -> str:
 
 def _fall(change: Change) -> str:
     given = change.given
-    name = f"class {group_name(given)}" if given.kind == CLASS else group_name(given)
     return (
-        f"{name} ({number(given.mean.value)} of {counted(given.rows, 'row')}, against "
+        f"{_name(given)} ({number(given.mean.value)} of {counted(given.rows, 'row')}, against "
         f"{number(change.shuffled)} shuffled)"
     )
+
+
+def _name(finding: Finding) -> str:
+    return f"class {group_name(finding)}" if finding.kind == CLASS else group_name(finding)

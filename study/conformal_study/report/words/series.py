@@ -20,8 +20,8 @@ def of_the_future(analysis: Analysis) -> Iterator[str]:
         if place := where(analysis, row):
             said += f" in its worst setting{place}"
         said += f" for a target of {row.aim.target:g}"
-        if future.shuffled:
-            said += f", against {number(future.shuffled.aim.mean.value, 2)} on shuffled rows"
+        if future.row.shuffled:
+            said += f", against {number(future.row.shuffled.aim.mean.value, 2)} on shuffled rows"
         yield said
 
 
