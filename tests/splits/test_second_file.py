@@ -133,6 +133,11 @@ def test_a_check_that_passes_says_why_it_may_not_be_trusted(second, method, said
     assert said in repr(checked(MANY, second, method, by="area"))
 
 
+def test_a_missed_requirement_is_not_passed_over():
+    results = checked(MANY, covering(440, 500), require="coverage>=0.89")
+    assert "passes, but the rows miss coverage>=0.89" in repr(results)
+
+
 def test_a_steep_fall_without_a_promise_is_pointed_out():
     first = pd.concat([MANY, MANY.assign(area="farm")])
     results = checked(first, covering(450, 500, area=FARM_LAST), by="area", seeds=20)

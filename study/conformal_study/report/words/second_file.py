@@ -111,6 +111,8 @@ def _doubt(row: Standing) -> str:
     run = row.first.run
     if steep := [own.given for own in changes(row)[1:] if own.is_steep]:
         return f"the fall for {joined(map(_name, steep), _MOST_NAMED)} deserves a look"
+    if row.misses:
+        return f"the rows miss {joined(str(miss.requirement) for miss in row.misses)}"
     if unchecked := run.rows_without_threshold:
         return (
             f"nothing is ruled out for {counted(unchecked, 'row')}, because the first file has too "
