@@ -12,6 +12,11 @@ from .sample import Sample, SecondFile
 from .streams import Streams
 
 
+def subject_of(description: str) -> str:
+    """What a source's rows are. The rest of its description lists a file's columns."""
+    return description.partition(";")[0]
+
+
 @dataclass(frozen=True)
 class Request:
     """What a study wants of a file beside its features and labels."""

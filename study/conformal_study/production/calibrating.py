@@ -16,7 +16,7 @@ from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
 from ..core.rows import GROUP, TEST_FILE, Rows
 from ..core.schema import Schema
-from ..core.source import Source
+from ..core.source import Source, subject_of
 from ..core.streams import Streams
 from ..design import needs
 from ..design.data import open_source, request_of
@@ -71,7 +71,7 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
         alpha=alpha,
         promise=promise,
         conditions=conditions,
-        source=source.description.partition(";")[0],
+        source=subject_of(source.description),
         rows=len(rows),
         groups=source.count if source.unit == GROUP else None,
         root_seed=study.root_seed,

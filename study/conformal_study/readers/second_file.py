@@ -11,7 +11,7 @@ from ..core.errors import InputError, listing, warn
 from ..core.groupings import as_sample
 from ..core.rows import Column, Rows
 from ..core.sample import SecondFile
-from ..core.source import Request
+from ..core.source import Request, subject_of
 from . import hints
 from .files import is_path, name_of
 from .labels import LabelColumn, label_key, left_out, read_classes
@@ -81,9 +81,12 @@ def joined(
             for name, later in subgroups.items()
         }
         rows = with_subgroups(rows, both)
-    subject, mark, rest = description.partition(";")
+    subject = subject_of(description)
     noun = "row" if len(y) == 1 else "rows"
-    return rows, f"{subject} and {len(y):,} {noun} of {sheet.name}{mark}{rest}"
+    return (
+        rows,
+        f"{subject} and {len(y):,} {noun} of {sheet.name}{description.removeprefix(subject)}",
+    )
 
 
 def _classes_like(labels: LabelColumn, classes: tuple[str, ...]) -> tuple[Array, Bools]:

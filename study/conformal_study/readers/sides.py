@@ -136,14 +136,11 @@ def _apart(values: Array, name: str, title: str, labels: LabelColumn) -> LabelCo
 def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -> Sides:
     """Look among the other columns for structure that the split ignores."""
     unused = [column for column in sheet.frame.columns if column not in used]
-    could_split_by = {}
-    ids, dates = (
-        hints.repeated_id(sheet, request, unused),
-        hints.date_column(sheet, request, unused),
-    )
+    could_split_by, ids = {}, hints.repeated_id(sheet, request, unused)
     if request.test_file is None:  # or else the user has said which rows are tested
         if hints.suggest_group(sheet, request, ids):
             could_split_by[GROUP] = ids
+        dates = hints.date_column(sheet, request, unused)
         if hints.suggest_time(sheet, request, dates):
             could_split_by[TIME] = dates
     repeated_id = LabelColumn(sheet, ids) if ids else None

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample, SecondFile
+from ..core.source import subject_of
 from ..core.split import ORDER
 
 PRODUCT = "conformal-study"
@@ -60,8 +61,7 @@ class CellRecord(Record):
 
     @property
     def subject(self) -> str:
-        """What the rows are. The rest of the description lists a file's columns."""
-        return self.description.partition(";")[0]
+        return subject_of(self.description)
 
 
 class ClaimRecord(Record):
@@ -175,6 +175,11 @@ class Manifest(Record):
     @property
     def alphas(self) -> list[float]:
         return self.study["alpha"]
+
+    def name_of(self, method: str) -> str:
+        """What the study calls the method that has this label, such as `mine:function`."""
+        entry = self.study["methods"][self.methods.index(method)]
+        return entry["name"] if isinstance(entry, dict) else entry
 
     @cached_property
     def requirements(self) -> list[Requirement]:

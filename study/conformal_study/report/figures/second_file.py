@@ -25,7 +25,8 @@ def second_file(view: View) -> Drawn | None:
     rows, look = view.rows, looks(view.analysis.manifest.methods)
     if not rows[0].cell.is_given:
         return None
-    focus = next((row for row in rows if row is in_focus(view.analysis)), rows[0])
+    if (focus := in_focus(view.analysis)) is None or focus not in rows:
+        focus = rows[0]
     every = [change.given for change in changes(focus)]
     places = {own.about: place for place, own in enumerate(every[: 1 + _MOST_GROUPS])}
     figure, axes = group_panels([row.method for row in rows], len(places), view.target, 0.8)

@@ -1,7 +1,7 @@
 """Tables of text, for the terminal and the page. Each row maps its columns' names to its cells."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ...core.claims import SUBGROUP
@@ -111,7 +111,7 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     if not varied and len(table) > _FEW_SUBGROUPS:
         return []
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
-    return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
+    return _filled(table.values(), columns)
 
 
 def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
@@ -126,7 +126,11 @@ def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
             figures = f"{number(own.mean.value)} ({number(change.shuffled)})"
             cells[row.method] = f"{figures} {standing_of(own)}".strip()
     columns = [first, second, *(row.method for row in rows)]
-    return [{column: cells.get(column, "–") for column in columns} for cells in table.values()]
+    return _filled(table.values(), columns)
+
+
+def _filled(table: Iterable[Cells], columns: Collection[str]) -> list[Cells]:
+    return [{column: cells.get(column, "–") for column in columns} for cells in table]
 
 
 def problems(analysis: Analysis, most: int) -> list[dict[str, Any]]:

@@ -52,10 +52,7 @@ def _calibrate(
         return
     if set(manifest.varied_factors) - set(SAME_ROWS):  # it would not know which file is meant
         return
-    name, alpha = (
-        _name(manifest.study["methods"][manifest.methods.index(row.method)]),
-        row.arm.alpha,
-    )
+    name, alpha = manifest.name_of(row.method), row.arm.alpha
     flags = ["--method", row.method, "--alpha", repr(alpha)]
     call = f"call `cs.calibrate(study, {row.method!r}, alpha={alpha!r})`"
     if again:
@@ -64,10 +61,6 @@ def _calibrate(
     command = on_folder(analysis, "calibrate", *flags, "--out", f"{name}.json")
     runs = not manifest.from_objects and not (again and isinstance(data, list))
     yield Step(purpose + where(analysis, row), command if runs else [], call)
-
-
-def _name(entry: Any) -> str:
-    return entry["name"] if isinstance(entry, Mapping) else entry
 
 
 def _second_file(analysis: Analysis, row: Standing, data: Mapping[str, Any]) -> str:

@@ -130,12 +130,9 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
 
 
 def _audit(analysis: Analysis) -> Iterator[Step]:
-    manifest = analysis.manifest
-    entries = dict(zip(manifest.methods, manifest.study["methods"], strict=False))
     for row in analysis.rows:
         if row.arm.auditable and row.status is Status.BROKEN:
-            entry = entries[row.method]
-            name = entry["name"] if isinstance(entry, dict) else entry
+            name = analysis.manifest.name_of(row.method)
             flags = ["--regression"] if analysis.task.sources.regression else []
             command = [] if name.startswith("<") else ["audit", as_argument(name), *flags]
             yield Step(f"find the fault in {row.method}", command, "pass it to `cs.audit`")

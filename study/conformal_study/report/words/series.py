@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...inference.analysis import Analysis
 from ...inference.eligibility import falls_behind
-from ...inference.series import hardest_future
+from ...inference.series import chance_without_order, hardest_future
 from ...inference.standing import grouped
 from ...store.manifest import Manifest
 from ..phrases import joined, number, p_value, setting
@@ -14,14 +14,13 @@ from .places import where
 
 def of_the_future(analysis: Analysis) -> Iterator[str]:
     """A clause on a file in time order: what the future got, and what shuffling suggests."""
-    if future := hardest_future(analysis):
-        row = future.row
+    if row := hardest_future(analysis):
         said = f"{row.method} covers {number(row.aim.mean.value)} in time order"
         if place := where(analysis, row):
             said += f" in its worst setting{place}"
         said += f" for a target of {row.aim.target:g}"
-        if future.row.shuffled:
-            said += f", against {number(future.row.shuffled.aim.mean.value, 2)} on shuffled rows"
+        if row.shuffled:
+            said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
         yield said
 
 
@@ -39,10 +38,10 @@ def periods(manifest: Manifest) -> list[str]:
 
 def on_the_order(analysis: Analysis) -> Iterator[str]:
     """The exact law's lower tail, for a plain method on a file in time order."""
-    if (future := hardest_future(analysis)) and not math.isnan(future.chance):
+    if (row := hardest_future(analysis)) and not math.isnan(chance := chance_without_order(row)):
         yield (
-            f"If the order of the rows did not matter, {future.row.method} would cover so little "
-            f"or less with a probability of {p_value(future.chance)}. A small one need not mean "
+            f"If the order of the rows did not matter, {row.method} would cover so little "
+            f"or less with a probability of {p_value(chance)}. A small one need not mean "
             "drift: neighbouring rows that resemble each other are enough."
         )
 
