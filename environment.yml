@@ -21,7 +21,6 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.14
   - seaborn>=0.13.2
-  - sortedcontainers>=2.4
   - threadpoolctl>=3.5
   - tomli-w>=1.0
   - typer>=0.16

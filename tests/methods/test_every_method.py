@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.core.clock import Clock
 from conformal_study.core.draw import Draw
 from conformal_study.core.method import Trial
 from conformal_study.core.rows import GROUP, REFIT, SUBGROUPS, TIME, Column, Rows
@@ -21,7 +22,7 @@ EVERY = [(task, name) for task in METHODS for name in METHODS[task]]
 # How a study meets each need. Methods that have none of these run beside those that need subgroups.
 SETTINGS = {
     GROUP: {"split": {"group": "id", "calibration": 40, "test": 40}},
-    TIME: {"split": {"time": "t", "calibration": 80, "test": 80}},
+    TIME: {"split": {"time": "t", "calibration": 80, "test": 80}, "by": "area"},
     REFIT: {"split": {"calibration": 10, "test": 175}},
     SUBGROUPS: {"split": {"calibration": 80, "test": 80}, "by": "area"},
 }
@@ -49,7 +50,7 @@ def outcomes(task, last_label=None, shift=0.0, scale=1.0):
     areas = Column(place % 2, ("even", "odd"))
     rows = Rows(x, y, classes, groups=place // 2, subgroups={"area": areas}, combinations=areas)
     draw = Draw.in_order(rows, 30, 40, False, [Streams(0, 0)])
-    draw = replace(draw, stamps=np.arange(60) // 5)
+    draw = replace(draw, clock=Clock.one_step_ahead(np.arange(60) // 5, 40))
     trial = Trial(draw, model, model.fit(draw.train, draw.streams[0])(draw.held))
     return {name: method.apply(trial, [0.2]) for name, method in METHODS[task].items()}
 

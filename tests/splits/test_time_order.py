@@ -8,9 +8,10 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.core.clock import Clock
 from conformal_study.core.draw import Draw
 from conformal_study.core.rows import Rows
-from conformal_study.inference.verdict import Evidence, judge
+from conformal_study.inference.verdict import Evidence, OwnLevels, judge
 from conformal_study.methods.calibration import Scored
 from conformal_study.methods.rules import FORMS
 from hypothesis import given
@@ -26,7 +27,7 @@ SCORES = st.lists(st.integers(0, 40).map(float), min_size=1, max_size=60)
 def scored(calibration, test, step=1):
     rows, places = Rows(None, np.zeros(1)), np.arange(-len(calibration), len(test))
     stamps = np.where(places < 0, places, places // step) + len(calibration)
-    draw = Draw(rows, rows, None, None, (), stamps=stamps)
+    draw = Draw(rows, rows, None, None, (), clock=Clock.one_step_ahead(stamps, len(calibration)))
     return Scored(draw, np.array([calibration], float), np.array([test], float))
 
 
@@ -104,10 +105,9 @@ def test_the_long_run_bounds_by_hand_and_their_judge():
     assert FORMS["tracking"]().guaranteed(given, 0.1).item() == pytest.approx(
         0.9 - (12 + 2 * 0.9 * 0.9) / 900
     )
-    coverage = np.array([0.95, 0.85])
     verdicts = [
-        judge(claim(), replace(Evidence.of(coverage, f), own_levels=np.array([0.8, b])), 0).verdict
-        for b, f in [(0.85, 0), (0.86, 0), (0.8, 1)]
+        judge(claim(), replace(Evidence.of(np.ones(2), f), own_levels=OwnLevels(0.8, b)), 0).verdict
+        for b, f in [(0, 0), (1, 0), (0, 1)]
     ]
     assert verdicts == ["holds", "violated", "inconclusive"]
 

@@ -105,6 +105,12 @@ def read_flags(
     time_format: Annotated[
         str | None, Option(metavar="FORMAT", help="How its times are written, such as %d/%m/%y.")
     ] = None,
+    cutoff: Annotated[
+        Columns, Option(metavar="COLUMN", help="With --time: when each forecast was made.")
+    ] = None,
+    horizon: Annotated[
+        int | None, Option(metavar="N", help="Or: each was made N time stamps before its time.")
+    ] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Judge each of its values; repeatable.")
     ] = None,
@@ -159,5 +165,7 @@ def read_flags(
             "group": only("--group", group),
             "time": only("--time", time),
             "time_format": time_format,
+            "cutoff": only("--cutoff", cutoff),
+            "horizon": horizon,
         },
     )

@@ -15,6 +15,7 @@ AT_LEAST, AT_MOST = "at least", "at most"
 # last, each seed has a level of its own, which is the quantity OWN_LEVEL.
 MEAN, PROBABLE, EVERY_SEED = "mean", "probable", "every seed"
 OWN_LEVEL = "long_run_bound"
+LEVEL_STEP = 1e-9  # a subgroup's own level is stored among its counts, as a multiple of this
 
 # The rows that a claim is about: all of them together, each class, or each subgroup.
 OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
@@ -33,6 +34,11 @@ BREACHES = {
     GROUPED: "the rows of one group resemble each other, and the test rows come from new groups",
     GROUP_LEAKAGE: "the model has seen the groups of the calibration rows, but no test group",
 }
+
+
+def own_levels_in(grouping: str) -> str:
+    """The grouping under which the levels of these subgroups are stored."""
+    return f"{OWN_LEVEL} of {grouping}"
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, Floats, Ints
+from .clock import Clock
 from .memo import Memo
 from .rows import Rows
 from .streams import Streams
@@ -39,7 +40,7 @@ class Draw(Memo):
     test: Ints  # (B, m)
     streams: Sequence[Streams]  # one for each seed
     whole: Rows | None = None  # the training rows and then `held`, where a model is trained
-    stamps: Ints | None = None  # (n + m,), in time order: when each of those rows comes
+    clock: Clock | None = None  # if the calibration and test rows come in time order
     given: bool = False  # the test rows are those of a second file
 
     @classmethod

@@ -25,8 +25,8 @@ class StudyWarning(UserWarning):
         self.kind = kind
 
 
-# The kinds of notice on which the answer acts: a column suggests another split than by row.
-REPEATED_ID, DATES = "repeated id", "dates"
+# The kinds of notice on which the answer acts: a column suggests another split.
+REPEATED_ID, DATES, CUTOFFS = "repeated id", "dates", "cutoffs"
 
 
 # A user's code may call sys.exit(), which must not end a study or an audit.

@@ -64,6 +64,7 @@ class Fixed:
     scope: str = "on average over rows and calibration sets"  # of its promise of 1 − α
     # Given a threshold's calibration rows and α, its rank among their scores, if it has one.
     rank: Callable[[int, float], int] | None = rank_rule.rank
+    delta: float | None = None  # if that is the rank of PAC calibration
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from .arrays import Array, Bools, Floats
 from .draw import Draw
 
 RECALIBRATED = "recalibrated_size"  # its key in `Numbers.first_seed`
+SERIES, HORIZONS = "series_", "horizon_"  # there they start the keys of what is not about one row
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Outcome:
     # Of sets: those (m, K) at one alpha and seed. Most studies need only their sizes.
     sets: Callable[[int, int], Bools] | None = None
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
-    guaranteed: Floats | None = None  # (A, B): the coverage that a long-run method is sure of
+    # (A, B, 1): the coverage that a long-run method is sure of; (A, B, m) if that is by subgroup.
+    guaranteed: Floats | None = None
     # (A, B): the mean size if a second file had calibrated too; ∞ if that rules nothing out.
     recalibrated: Floats | None = None
 

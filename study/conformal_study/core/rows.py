@@ -22,6 +22,7 @@ WEIGHTS, REWEIGHTED = "weights", "weighted test rows"
 
 ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
 TIME = "time"  # offered by a source of rows in time order
+CUTOFF, HORIZON = "cutoff", "horizon"  # keys of [split], which say when those were predicted
 TEST_FILE = "test_file"  # offered by a source of two files
 
 Index = Ints | slice
@@ -53,6 +54,8 @@ class Rows(Memo):
     reweighted: bool = False  # the test rows are not shifted, and count by their weights instead
     groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
     times: Ints | None = None  # rising, and equal for rows with one time stamp
+    # When each row was predicted, on the scale of `times`: 2.5 lies between the stamps 2 and 3.
+    cutoffs: Array | None = None
     stamps: Array | None = None  # a file's text for each value of `times`, as compact bytes
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
@@ -79,6 +82,7 @@ class Rows(Memo):
             weights=None if self.weights is None else self.weights[index],
             groups=None if self.groups is None else self.groups[index],
             times=None if self.times is None else self.times[index],
+            cutoffs=None if self.cutoffs is None else self.cutoffs[index],
             subgroups={name: column.take(index) for name, column in self.subgroups.items()},
             combinations=self.combinations and self.combinations.take(index),
         )

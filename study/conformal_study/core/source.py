@@ -1,7 +1,8 @@
 """A source, which gives each seed its rows."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from .claims import COVARIATE_SHIFT
@@ -26,6 +27,8 @@ class Request:
     by: tuple[str, ...] = ()
     frame: bool = False  # whether a model may want a table as a DataFrame
     time_format: str = ""  # as in strptime
+    cutoff: str = ""  # the name of a column
+    horizon: int = 0
     weights: Any = None  # the name of a column, or an array
     test_file: Any = None
 
@@ -68,6 +71,18 @@ class Source:
         if rows.reweighted:
             offered |= {WEIGHTS, REWEIGHTED}
         return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
+
+    def predicted_ahead(self, horizon: int) -> "Source":
+        """A generator of rows in time order, each predicted so many time stamps before its time."""
+        return replace(self, make=partial(_with_cutoffs, self.make, horizon))
+
+
+def _with_cutoffs(
+    make: Callable[[Sizes, Streams], Rows], horizon: int, sizes: Sizes, streams: Streams
+) -> Rows:
+    rows = make(sizes, streams)
+    assert rows.times is not None
+    return replace(rows, cutoffs=rows.times - horizon)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from .clock import Timeline
 from .draw import Draw, Sizes
 from .rows import ROW, Rows
 from .source import Source
@@ -23,6 +24,7 @@ class Dealer:
     breaches: frozenset[str] = frozenset()
     many_seeds: bool = False  # whether one draw can hold several seeds
     periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
+    timeline: Timeline | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
     tested: dict[str, Any] = {}
     if fixed and fixed.rank:
         single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
-        tested = {"ranked_in": fixed.per, "single_rank": single}
+        tested = {"ranked_in": fixed.per, "single_rank": single, "rank_delta": fixed.delta}
     claims = [(claim, True) for claim in method.claims if tested or cell.breaches <= claim.survives]
     claims += [(claim, False) for claim in design_of(study).task.asked]
     columns = getattr(cell.source.fixed, "subgroups", ())

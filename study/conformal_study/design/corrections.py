@@ -7,32 +7,35 @@ other parts keep the settings, and so the keys, that version 0.2 gave them.
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.rows import TEST_FILE, TIME, WEIGHTS
+from ..core.rows import CUTOFF, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..store.manifest import CORRECTED
-from ..usercode.reference import is_builtin
 from .entries import Entry
 from .grid import Setting
 
 _MARK = {CORRECTED: "0.3.0"}
-_LATER = (WEIGHTS, TEST_FILE)  # keys of a file's [data] that version 0.2 did not have
+# The keys that version 0.2 did not have.
+_LATER_IN_DATA, _LATER_IN_SPLIT = (WEIGHTS, TEST_FILE), ("time_format", CUTOFF, HORIZON)
 
 
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
     data, split = dict(cell.data), dict(cell.split)
     if split:
         split["order"] = cell.kind.name if cell.kind.offers in (TIME, TEST_FILE) else None
-        if split["time_format"] is None:
-            del split["time_format"]
+        split = _without_unset(split, _LATER_IN_SPLIT)
         if by or users_code or split["time"] is not None or split["group"] is not None:
             split |= _MARK
     if "table" in data and "source" not in data:
         data["raw"] = {None: False, False: "forced off", True: True}[data["raw"]]
     if "source" not in data:
-        data = {key: value for key, value in data.items() if key not in _LATER or value is not None}
+        data = _without_unset(data, _LATER_IN_DATA)
     return {"data": data, "split": split}
+
+
+def _without_unset(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys or value is not None}
 
 
 def entry_mark(kind: str, entry: Entry, task: str) -> dict[str, str]:
     """A user's code may have drawn from a stale generator, or got a table in other types."""
     moved = ("svm", "forest") if task == "regression" else ("svm",)
-    return _MARK if not is_builtin(entry.name) or (kind == "model" and entry.name in moved) else {}
+    return _MARK if not entry.is_builtin or (kind == "model" and entry.name in moved) else {}

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import ROW, TEST_FILE, WEIGHTS
+from ..core.rows import CUTOFF, HORIZON, ROW, TEST_FILE, TIME, WEIGHTS
 from ..core.source import NOTHING_MORE, Request, Source
 from ..core.split import ORDER, SHUFFLED_ORDER, Dealer
 from ..readers.files import check_file, is_path, names_file
@@ -31,6 +31,7 @@ _EXCLUSIVE = {
     ("weights", "group"): _ROW_BY_ROW,
     ("weights", "time"): _ROW_BY_ROW,
     ("weights", "test_file"): _ROW_BY_ROW,
+    (CUTOFF, HORIZON): "each of them says when a row was predicted. Leave one out.",
     ("test_file", "time"): "each of them says which rows are tested. Leave one out.",
 }
 
@@ -103,6 +104,11 @@ def completed(task: Task, cell: Setting) -> Setting:
         raise InputError("--time-format says how the column of --time is written. Name that too.")
     if is_builtin(data.get("source")):
         at_hand |= open_source(task, data, NOTHING_MORE)[0].offers
+    for key in at_hand & {CUTOFF, HORIZON} if TIME not in at_hand else ():
+        raise InputError(
+            f"--{key} says when each row was predicted. Also name the column of the times at "
+            "which the true values became known, with --time."
+        )
     return replace(cell, data=data, split=split, kind=task.splits.suiting(at_hand))
 
 
@@ -163,21 +169,22 @@ def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Re
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), None
-    for flag, given in (("--group", request.group), ("--time", request.time), ("--by", request.by)):
-        if given:
+    for key in ("group", TIME, CUTOFF, "by"):
+        if getattr(request, key):
             raise InputError(
-                f"{flag} names a column, so it needs --table, --probabilities or --predictions."
+                f"--{key} names a column, so it needs --table, --probabilities or --predictions."
             )
     if is_builtin(data["source"]):
-        return task.sources.builtin[data["source"]](**parameters), None
+        source = task.sources.builtin[data["source"]](**parameters)
+        return source.predicted_ahead(request.horizon) if request.horizon else source, None
     reference = find_reference(data["source"])
     return task.sources.users(reference, parameters), reference
 
 
 def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
-    named = {key: str(value) for key, value in cell.split.items() if value is not None}
-    group, time, time_format = (named.get(key, "") for key in ("group", "time", "time_format"))
-    return Request(group, time, by, frame, time_format)
+    given = {key: value for key, value in cell.split.items() if value is not None}
+    named = {key: str(given.get(key, "")) for key in ("group", TIME, "time_format", CUTOFF)}
+    return Request(by=by, frame=frame, horizon=given.get(HORIZON, 0), **named)
 
 
 def open_split(task: Task, source: Source, cell: Setting) -> Dealer:

@@ -8,9 +8,10 @@ from ..core.errors import InputError, unknown
 from ..core.method import Method, Model
 from ..core.parameters import checked, plain
 from ..core.quantity import COST, HIGHER, LOWER, OTHER, Quantity
+from ..methods.user_forms import find_form
 from ..methods.user_scores import PLAIN, check_form
 from ..tasks.task import Task
-from ..usercode.reference import Reference, find_reference, is_builtin, short_name
+from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
 
 DIRECTIONS = {"lower": LOWER, "higher": HIGHER}
 
@@ -22,8 +23,12 @@ class Entry:
     parameters: Mapping[str, Any]
     promise: Any = None  # a name, a table or a list of tables, which its task reads
     optional: bool = False  # a default, which is left out where it cannot run
-    form: str = ""  # if there is one, `name` is a user's score, which that form calibrates
+    form: Any = ""  # if there is one, `name` is a score, and one of the two is the user's
     better: str = ""  # of a metric: "lower" or "higher"
+
+    @property
+    def is_builtin(self) -> bool:
+        return is_builtin(self.name) and is_builtin(self.form)
 
     def as_written(self) -> Any:
         """The shortest form that a study file could hold."""
@@ -84,19 +89,21 @@ def _with_direction(entry: Entry) -> Entry:
 
 def _score_entry(table: dict[str, Any]) -> Entry:
     score, form, label = table.pop("score"), table.pop("form", PLAIN), table.pop("label", None)
-    check_form(form)
-    if is_builtin(score) or not (isinstance(score, str) or callable(score)):
+    promise, users_form = table.pop("promise", None), is_users(form)
+    if not users_form:
+        check_form(form)
+    if not (is_users(score) or (users_form and is_builtin(score))):
         raise InputError(
             f"`score` takes your own function, as module:name; not {score!r}. A built-in score "
-            'takes its form as a suffix, as in "lac-classwise".'
+            'takes a built-in form as a suffix, as in "lac-classwise".'
         )
-    if "promise" in table:
+    if promise is not None and not users_form:
         raise InputError("A score makes the promise of its form. Leave out `promise`.")
     label = _default_label(score, table, form) if label is None else checked(str, label, "A label")
-    return Entry(score, label, table, form=form)
+    return Entry(score, label, table, promise, form=form)
 
 
-def _default_label(name: Any, parameters: Mapping[str, Any], form: str = "") -> str:
+def _default_label(name: Any, parameters: Mapping[str, Any], form: Any = "") -> str:
     given = ", ".join(
         f"{key}={short_name(value) if callable(value) else value}"
         for key, value in parameters.items()
@@ -104,28 +111,36 @@ def _default_label(name: Any, parameters: Mapping[str, Any], form: str = "") -> 
     )
     return (
         short_name(name)
-        + (f"-{form}" if form not in ("", PLAIN) else "")
+        + (f"-{short_name(form)}" if form not in ("", PLAIN) else "")
         + (f"({given})" if given else "")
     )
 
 
-def build_method(task: Task, entry: Entry) -> tuple[Method[Any], Reference | None]:
-    if is_builtin(entry.name):
+def build_method(
+    task: Task, entry: Entry
+) -> tuple[Method[Any], Reference | None, Reference | None]:
+    """With the user's method or score, and the user's form."""
+    if entry.is_builtin:
         if not task.methods.builtin:
             raise InputError(
                 f"The task \"{task.name}\" has no built-in method such as '{entry.name}'. "
                 "Name your function with its module, as in mine:method."
             )
-        return task.methods.builtin(entry.name, entry.parameters), None
-    reference = find_reference(entry.name)
-    if entry.form:
-        if not task.methods.users_scores:
-            raise InputError(
-                f"A score alone is for sets. Give '{entry.label}' as a method instead."
-            )
-        return task.methods.users_scores(reference, entry.form, entry.parameters), reference
+        return task.methods.builtin(entry.name, entry.parameters), None, None
+    reference = None if is_builtin(entry.name) else find_reference(entry.name)
+    if entry.form and reference and not task.methods.users_scores:
+        raise InputError(f"A score alone is for sets. Give '{entry.label}' as a method instead.")
+    if is_users(entry.form):
+        if not task.methods.users_forms:
+            raise InputError(f'The task "{task.name}" has no scores for a form to calibrate.')
+        form = find_form(entry.form, task.methods.promises(entry.promise or "none"))
+        method = task.methods.users_forms(reference or entry.name, form, entry.parameters)
+        return method, reference, form.reference
+    assert reference
+    if entry.form and task.methods.users_scores:
+        return task.methods.users_scores(reference, entry.form, entry.parameters), reference, None
     claims = task.methods.promises(entry.promise)
-    return task.methods.users(reference, entry.parameters, claims), reference
+    return task.methods.users(reference, entry.parameters, claims), reference, None
 
 
 def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]:

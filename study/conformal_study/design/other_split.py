@@ -22,7 +22,7 @@ def other_splits(
     """For each, the keys of [split] that change. All data sets share them, and need the column."""
     files, found = [cell.source.fixed for _, cell in cells], []
     for key, column in files[0].could_split_by.items() if files[0] else ():
-        kind = task.splits.suiting({key})
+        kind = task.splits.suiting({key, cells[0][0].kind.offers})
         everywhere = all(rows and rows.could_split_by.get(key) == column for rows in files)
         if everywhere and not any(method.needs & kind.rules_out.keys() for method in methods):
             resize = key == GROUP and not all(_suits_groups(*cell) for cell in cells)

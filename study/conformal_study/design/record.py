@@ -32,7 +32,7 @@ from ..store.manifest import (
 )
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
-from ..usercode.reference import Reference, is_builtin, short_name
+from ..usercode.reference import Reference, short_name
 from .claims import claims_of, promises_if_shuffled
 from .corrections import cell_settings, entry_mark
 from .data import is_file, keys_of_rows
@@ -52,6 +52,11 @@ class Built(Generic[Given, Value]):
     given: Given
     value: Value
     code: Code
+    form: Code = None  # of a method
+
+    @property
+    def codes(self) -> list[Reference]:
+        return [code for code in (self.code, self.form) if code]
 
 
 class Recording:
@@ -83,8 +88,8 @@ class Recording:
             self._cell(c.given, r, c.code, [m for m in metrics if m.value.on_request])
             for c, r in zip(cells, records, strict=True)
         ]
-        of_models = [self._entry("model", model.given, model.code) for model in models]
-        of_methods = [self._entry("method", method.given, method.code) for method in methods]
+        of_models = [self._entry("model", model) for model in models]
+        of_methods = [self._entry("method", method) for method in methods]
         arms = [
             ArmRecord(
                 key=arm_key(of_cells[cell], model, part, alpha),
@@ -142,6 +147,7 @@ class Recording:
             split=setting.kind.name,
             one_series=cell.source.fixed is not None and not setting.kind.random,
             periods=dict(cell.dealer.periods),
+            timeline=cell.dealer.timeline,
             fixed=cell.source.fixed is not None,
             sample=cell.source.sample,
             second=cell.source.second,
@@ -172,7 +178,8 @@ class Recording:
             paths += _paths_in(extra.given.parameters)
         return self._part("cell", name, settings, paths, codes, shared)
 
-    def _entry(self, kind: str, entry: Entry, code: Code) -> Part:
+    def _entry(self, kind: str, built: Built[Entry, Any]) -> Part:
+        entry = built.given
         settings = {
             kind: {
                 "name": entry.name,
@@ -181,11 +188,17 @@ class Recording:
                 **entry_mark(kind, entry, self._design.task.name),
             }
         }
-        paths = [] if is_builtin(entry.name) else list(_paths_in(entry.parameters))
-        return self._part(kind, entry.label, settings, paths, [code], entry.label)
+        paths = [] if entry.is_builtin else list(_paths_in(entry.parameters))
+        return self._part(kind, entry.label, settings, paths, built.codes, entry.label)
 
     def _part(
-        self, kind: Any, name: str, settings: Any, paths: list[Path], codes: list[Code], also: Any
+        self,
+        kind: Any,
+        name: str,
+        settings: Any,
+        paths: list[Path],
+        codes: Sequence[Code],
+        also: Any,
     ) -> Part:
         objects: list[Any] = []
         tables = renamed(_jsonable(settings, objects))
@@ -200,7 +213,7 @@ class Recording:
         return Part(kind=kind, name=name, settings=settings, digests=_together(uses), key=key)
 
     def _digests(
-        self, paths: list[Path], codes: list[Code], objects: list[Any]
+        self, paths: list[Path], codes: Sequence[Code], objects: list[Any]
     ) -> list[tuple[str, str]]:
         uses = [use for code in codes if code for use in self._of_code(code).items()]
         for path in paths:
@@ -224,7 +237,7 @@ def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
 def _is_auditable(method: Built[Entry, Method[Any]]) -> bool:
     """An audit has predictions to give a function, but no parameters, features or model."""
     lacking = method.value.needs & {FEATURES, REFIT}
-    return method.value.black_box and not (method.given.parameters or lacking)
+    return method.value.black_box and not (method.given.parameters or method.form or lacking)
 
 
 def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:

@@ -71,8 +71,8 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         cell, model = cells[arm.cell], adapted[arm.cell][arm.model]
         offers = needs.offered(task, cell.value.source, cell.given.kind, model)
         arms.append(Arm(arm.key, cell.value, model, by_label[arm.method], arm.alpha, offers))
-    codes = [part.code for parts in (models, methods, metrics, cells) for part in parts]
-    references = tuple(dict.fromkeys(code for code in codes if code))
+    parts: tuple[Built[Any, Any], ...] = (*models, *methods, *metrics, *cells)
+    references = tuple(dict.fromkeys(code for part in parts for code in part.codes))
     return Plan(task, tuple(quantities), study.root_seed, tuple(arms), references), manifest
 
 

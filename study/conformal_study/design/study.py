@@ -248,7 +248,7 @@ def _check(study: Study, design: Design) -> None:
         (study.metrics, build_metric),
     ):
         for entry in entries:
-            if is_builtin(entry.name):
+            if entry.is_builtin:
                 build(task, entry)
 
 

@@ -35,7 +35,8 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
     def entry(item: Any) -> Any:
         if isinstance(item, Mapping) and (key := "name" if "name" in item else "score") in item:
-            return {**item, key: locate(item[key], folder)}
+            code = ("score", "form") if key == "score" else ("name",)
+            return {k: locate(value, folder) if k in code else value for k, value in item.items()}
         return locate(item, folder)
 
     found = dict(settings)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.outcome import RECALIBRATED
+from ..core.outcome import HORIZONS, RECALIBRATED, SERIES
 from ..core.split import ORDER, SHUFFLED_ORDER
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
@@ -117,11 +117,13 @@ class Analysis:
         values = self.tally.metrics[quantity][row.position]
         return values[~np.isnan(values)]
 
-    def first_seed(self, row: Standing, series: bool = False) -> dict[str, Floats]:
-        """What was kept of seed 0 for plots: its test rows, or its running means over time."""
+    def first_seed(self, row: Standing, part: str = "") -> dict[str, Floats]:
+        """What was kept of seed 0: its test rows, or else the `part` SERIES or HORIZONS."""
         kept = self.tally.first_seed.get(row.position, {})
-        names = (k for k in kept if k.startswith("series_") == series and k != RECALIBRATED)
-        return {name.removeprefix("series_"): kept[name] for name in names}
+        if part:
+            return {key.removeprefix(part): kept[key] for key in kept if key.startswith(part)}
+        others = SERIES, HORIZONS, RECALIBRATED
+        return {key: values for key, values in kept.items() if not key.startswith(others)}
 
     def recalibrated(self, row: Standing) -> float:
         """Its cost on a second file with thresholds from that file. NaN if it has no fixed ones."""

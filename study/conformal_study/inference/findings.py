@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS, EVERY_SEED, OVERALL, OWN_LEVEL, SUBGROUP
+from ..core.claims import CLASS, EVERY_SEED, LEVEL_STEP, OVERALL, OWN_LEVEL, SUBGROUP, own_levels_in
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ArmRecord, ClaimRecord, Manifest
@@ -24,6 +24,7 @@ from .verdict import (
     VIOLATED,
     Evidence,
     Judgement,
+    OwnLevels,
     is_beyond,
     judge,
     within,
@@ -101,7 +102,8 @@ class Finding:
 def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
     """Arm by arm. An arm's first finding is the one that the summary shows."""
     cases = cases_of(manifest, tally)
-    groups = Counter(case.position for case, _ in cases if case.claim.grouping != OVERALL)
+    about = {(case.position, case.claim.grouping, case.group) for case, _ in cases}
+    groups = Counter(position for position, grouping, _ in about if grouping != OVERALL)
     return [_finding(manifest, case, error, groups[case.position]) for case, error in cases]
 
 
@@ -152,9 +154,10 @@ def _cases(
             values = values[~np.isnan(values)]
             evidence = replace(Evidence.of(values, failed), repeatable=repeatable)
             if claim.sense == EVERY_SEED:
-                evidence = replace(
-                    evidence, own_levels=tally.metrics[OWN_LEVEL][position, succeeded]
-                )
+                levels = tally.metrics[OWN_LEVEL][position, succeeded]
+                mean = float(levels.mean()) if len(levels) else claim.target
+                beyond = int(is_beyond(claim, values, levels).sum())
+                evidence = replace(evidence, own_levels=OwnLevels(mean, beyond))
             elif not by_betting(manifest, claim):
                 floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
                 evidence = replace(evidence, floor=floor)
@@ -172,7 +175,14 @@ def _cases(
                 shares = values[:0] if name else values[~np.isnan(values)]
                 floor = least_spread(arm.alpha, n, m)
                 evidence = Evidence(own, failed, shares, floor, repeatable=repeatable)
+                if claim.sense == EVERY_SEED:
+                    evidence = replace(evidence, own_levels=_own_levels(sums, claim.grouping, name))
                 yield Case(position, claim, name, evidence, round(own.m), own.m / tested)
+
+
+def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
+    _, seeds, kept, *_, steps = sums[own_levels_in(grouping), name].tolist()
+    return OwnLevels(steps * LEVEL_STEP / seeds, round(seeds - kept))
 
 
 def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
@@ -182,8 +192,8 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
     mean, beyond = _estimate(evidence.sums), Estimate()
     if len(values):
         beyond = _estimate(Sums.of_shares(is_beyond(claim, values, target).astype(float)))
-        if evidence.own_levels is not None:
-            target = float(evidence.own_levels.mean())
+    if evidence.own_levels:
+        target = evidence.own_levels.mean
     if claim.delta is None:
         mean = replace(mean, lower=found.lower, upper=found.upper)
     elif len(values):

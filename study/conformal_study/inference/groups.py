@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from ..core.claims import OVERALL
 from .findings import Finding
 from .standing import Standing
 from .verdict import VIOLATED
@@ -45,7 +46,7 @@ def doubtful(row: Standing) -> list[Finding]:
 
 
 def broken(row: Standing) -> list[Finding]:
-    promised = (own for own in row.of_groups if own.claim.promised)
+    promised = (own for own in row.findings if own.kind != OVERALL and own.claim.promised)
     return lowest_first(own for own in promised if own.verdict == VIOLATED)
 
 

@@ -20,9 +20,10 @@ def hardest_future(analysis: Analysis) -> Standing | None:
 
 def chance_without_order(row: Standing) -> float:
     """Of so little coverage, if the order did not matter. NaN where the law is not known."""
-    if not (k := _rank(row)):
-        return math.nan
     n, m = row.cell.n_calibration, row.cell.n_test
+    # Under cutoffs that drop rows, the shuffled rows have another rank.
+    if not ((k := _rank(row)) and row.shuffled and row.shuffled.cell.n_calibration == n):
+        return math.nan
     return lower_tail(round(row.aim.mean.value * m), n, m, k)
 
 

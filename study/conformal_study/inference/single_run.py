@@ -7,13 +7,14 @@ calibration rows, so their laws are independent, and a claim about several has t
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.claims import CLASS, COMBINATIONS, OVERALL
 from ..core.rank_rule import rank
+from ..methods.pac import pac_rank
 from ..store.batch import Group
 from ..store.manifest import CellRecord, ClaimRecord
 from .law import covered_law
@@ -73,7 +74,8 @@ def single_run(
         found = [(cell.n_calibration, cell.n_test, claim.single_rank)]
     else:
         own = (sums[key] for key in sums if _is_within(cell, claim, group, key))
-        found = [(int(s[-1]), int(s[1]), rank(int(s[-1]), alpha)) for s in own if s[1]]
+        rank_of = partial(pac_rank, delta=claim.rank_delta) if claim.rank_delta else rank
+        found = [(int(s[-1]), int(s[1]), rank_of(int(s[-1]), alpha)) for s in own if s[1]]
     assert cell.second
     return SingleRun(tuple(found), coverage, cell.second.rows_per_unit)
 

@@ -80,16 +80,20 @@ class Standing:
         return self.findings[0]
 
     def about(self, kind: str) -> list[Finding]:
-        return [finding for finding in self.findings if finding.kind == kind]
+        return (
+            self.overall if kind == OVERALL else [own for own in self.of_groups if own.kind == kind]
+        )
 
     @cached_property
     def overall(self) -> list[Finding]:
-        return self.about(OVERALL)
+        return [finding for finding in self.findings if finding.kind == OVERALL]
 
     @cached_property
     def of_groups(self) -> list[Finding]:
-        """About its classes and subgroups."""
-        return [finding for finding in self.findings if finding.kind != OVERALL]
+        """About its classes and subgroups, each against the level that the study asks for."""
+        return [
+            own for own in self.findings if own.kind != OVERALL and own.claim.sense != EVERY_SEED
+        ]
 
     @property
     def aim(self) -> Finding:

@@ -19,6 +19,14 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
+class OwnLevels:
+    """For a claim about every seed, each of which has a level of its own."""
+
+    mean: float
+    beyond: int  # the seeds on the wrong side of theirs
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What the seeds show of one quantity in one group of rows."""
 
@@ -26,7 +34,7 @@ class Evidence:
     failed: int
     values: Floats  # of those seeds; a class or subgroup has only its sums
     floor: float | None = None  # on their spread. Without it, only betting bounds are safe.
-    own_levels: Floats | None = None  # for a claim about every seed
+    own_levels: OwnLevels | None = None
     repeatable: bool = True  # a file in time order has one seed, and can get no more
     run: SingleRun | None = None  # for a claim that is tested on a second file
 
@@ -46,8 +54,8 @@ class Judgement:
 def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
     """`error` is this verdict's share of the risk. It stands whatever failed seeds had given."""
     sums, failed, floor = evidence.sums, evidence.failed, evidence.floor
-    if evidence.own_levels is not None:  # no probability is involved, so one seed decides
-        if is_beyond(claim, evidence.values, evidence.own_levels).any():
+    if evidence.own_levels:  # no probability is involved, so one seed decides
+        if evidence.own_levels.beyond:
             return Judgement(VIOLATED)
         return Judgement(HOLDS if sums.seeds and not failed else INCONCLUSIVE)
     if run := evidence.run:

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import Claim, nominal
+from ..core.claims import Claim
+from ..core.clock import Clock
 from ..core.draw import Draw
 from ..core.method import Fixed
+from ..core.rank_rule import rows_needed
 from ..core.rows import Column, Rows
 
 
@@ -23,11 +25,16 @@ class Scored:
     draw: Draw
     calibration: Floats  # (B, n)
     test: Floats  # (B, m)
+    # If these are of one subgroup: the median calibration size of those that have enough rows.
+    usual_size: int | None = None
 
 
 # The result has the axes (A, B, m, K). Either of the last two has length 1 where the threshold
 # is the same for all test rows, or for all labels.
 Thresholds = Callable[[Scored, Sequence[float]], Floats]
+# For a long-run claim, the coverage that one seed is sure of: (1,), or (m,) if that holds for each
+# row's subgroup.
+Guarantee = Callable[[Scored, float], Floats]
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,14 @@ class Calibrator:
     vectorised: bool = True  # if not, it is given one seed and one alpha at a time
     # The p-values of one seed's candidate scores (m, K), where the calibrator defines them.
     p_values: Callable[[Scored, Floats], Floats] | None = None
-    # For a long-run claim: the most by which one seed's miss rate can exceed alpha.
-    excess: Callable[[Scored, float], float] | None = None
+    guarantee: Guarantee | None = None
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
     fixed: Fixed | None = None
+    fewest: Callable[[float], int] = rows_needed  # calibration rows for a finite threshold
+    waits: bool = False  # in a subgroup with fewer, it starts once enough test rows are known
 
     def guaranteed(self, scored: Scored, alpha: float) -> Floats | None:
-        if self.excess is None:
-            return None
-        return np.full((1, 1), max(0.0, nominal(alpha) - self.excess(scored, alpha)))
+        return self.guarantee(scored, alpha)[None, None] if self.guarantee else None
 
     def by_hand(
         self,
@@ -68,7 +74,8 @@ class Calibrator:
         ratios = np.array(weights, float)[:, None] if weights else None
         rows = Rows(None, codes, column.names, weights=ratios, groups=codes, combinations=column)
         calibration, tested = np.split(places[None], [len(scores)], axis=1)
-        draw = Draw(rows, rows, calibration, tested, (), stamps=places)
+        clock = Clock.one_step_ahead(places, len(scores))
+        draw = Draw(rows, rows, calibration, tested, (), clock=clock)
         scored = Scored(draw, np.array([scores], float), np.array([test], float))
         return self.thresholds(scored, [alpha]).round(2).ravel().tolist()
 

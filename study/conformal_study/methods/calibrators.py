@@ -7,10 +7,10 @@ import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Floats, Ints
-from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
+from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, OVERALL, Claim
 from ..core.errors import warn
 from ..core.method import Fixed
-from ..core.rows import CLASSES, GROUP, SUBGROUPS, WEIGHTS
+from ..core.rows import CLASSES, GROUP, WEIGHTS
 from .calibration import Calibrator, Scored, for_all_rows
 
 
@@ -48,7 +48,7 @@ def classwise() -> Calibrator:
 
 def _classwise(scored: Scored, alphas: Sequence[float]) -> Floats:
     labels, classes = scored.draw.y_calibration[0], len(scored.draw.held.classes)
-    return within_groups(scored.calibration[0], labels, classes, alphas[0])[None, None, None]
+    return _within_groups(scored.calibration[0], labels, classes, alphas[0])[None, None, None]
 
 
 def _classwise_p_values(scored: Scored, candidates: Floats) -> Floats:
@@ -58,32 +58,7 @@ def _classwise_p_values(scored: Scored, candidates: Floats) -> Floats:
     )
 
 
-def mondrian() -> Calibrator:
-    """The rank rule within each combination of the `by` columns.
-
-    >>> mondrian().by_hand([1, 2, 3, 10, 20, 30], 0.5, groups=[0, 0, 0, 1, 1, 1, 1])
-    [20.0]
-    """
-    fixed = Fixed(SUBGROUP, "in each subgroup, on average over calibration sets")
-    claims = Claim(), Claim(SUBGROUP)
-    return Calibrator(_mondrian, claims, frozenset({SUBGROUPS}), False, fixed=fixed)
-
-
-def _mondrian(scored: Scored, alphas: Sequence[float]) -> Floats:
-    draw, column = scored.draw, scored.draw.held.combinations
-    assert column
-    calibrating, tested = column.codes[draw.calibration[0]], column.codes[draw.test[0]]
-    q = within_groups(scored.calibration[0], calibrating, len(column.names), alphas[0])[tested]
-    if len(short := tested[np.isinf(q)]):
-        warn(
-            f"alpha = {alphas[0]} needs {rank_rule.rows_needed(alphas[0]):,} calibration rows in "
-            f"each subgroup. Some have fewer, such as {column.names[short.min()]}, so their sets "
-            "hold every label, or their intervals are infinite."
-        )
-    return q[None, None, :, None]
-
-
-def within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Floats:
+def _within_groups(scores: Floats, groups: Ints, count: int, alpha: float) -> Floats:
     """The rank rule's threshold in each of `count` groups; ∞ in one that has too few rows."""
     sizes = np.bincount(groups, minlength=count)
     ranks = np.array([rank_rule.rank(size, alpha) for size in sizes.tolist()])
@@ -104,6 +79,7 @@ def weighted() -> Calibrator:
         vectorised=False,
         p_values=_weighted_p_values,
         wants=frozenset({WEIGHTS}),
+        fewest=lambda alpha: 1,  # if it weighs enough
     )
 
 

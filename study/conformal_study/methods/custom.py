@@ -92,7 +92,7 @@ class Signature:
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
     ) -> Method[Any]:
-        needs = frozenset(_NEEDED[c.grouping] for c in claims if c.grouping in _NEEDED)
+        needs = needed_for(claims)
         if refits(reference):
             (function := BlackBox(reference, Arguments(parameters))).check_call(REFITTING)
             apply = partial(_refit, function, self.outcome)
@@ -108,6 +108,10 @@ class Signature:
         required = reference.parameters_after(len(self.arguments))
         needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
         return Method(partial(self.apply, function), claims, needs, False, black_box=True)
+
+
+def needed_for(claims: tuple[Claim, ...]) -> frozenset[str]:
+    return frozenset(_NEEDED[claim.grouping] for claim in claims if claim.grouping in _NEEDED)
 
 
 def refits(reference: Reference) -> bool:

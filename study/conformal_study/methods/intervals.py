@@ -100,7 +100,7 @@ def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outco
         scored = Scored(draw, scores.take(draw.calibration), scores.take(draw.test))
         q = rule.calibrator.thresholds(scored, [alpha])[0, ..., 0]
         lower, upper = band.take(draw.test).bounds(q)
-        if rule.claims:  # scores are compared as scores, which needs no allowance for rounding
+        if not rule.score.uncalibrated:  # comparing scores needs no allowance for rounding
             covered, tied = scored.test <= q, (scored.test == q).any(axis=-1)
         else:
             bounds, point = (

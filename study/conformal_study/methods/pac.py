@@ -25,8 +25,11 @@ def pac(*, delta: Share = 0.1) -> Calibrator:
     """
     claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
     scope = f"on average over rows, for all but {100 * delta:g}% of calibration sets"
-    fixed = Fixed(scope=scope, rank=claim.rank)
-    return Calibrator(partial(_thresholds, delta), (claim,), fixed=fixed)
+    fixed, fewest = (
+        Fixed(scope=scope, rank=claim.rank, delta=delta),
+        partial(pac_rows_needed, delta=delta),
+    )
+    return Calibrator(partial(_thresholds, delta), (claim,), fixed=fixed, fewest=fewest)
 
 
 def _mean_level(delta: float, alpha: float, sizes: Sizes) -> float:

@@ -46,6 +46,11 @@ def named(promise: Any) -> tuple[Claim, ...]:
         return (Claim(),)
     if isinstance(promise, Mapping | list | tuple):
         raise InputError('A promise that names a quantity needs the key task = "experiment".')
+    if promise == "long run":
+        raise InputError(
+            'The promise "long run" comes with a bound, which is known only for the built-in '
+            'forms. To have your method\'s coverage judged, write promise = "at least".'
+        )
     if promise not in list(_NAMED):
         raise unknown("promise", promise, _NAMED)
     return tuple(replace(claim, survives=_ALWAYS) for claim in _NAMED[promise])

@@ -1,7 +1,7 @@
 """A method is a score and a calibrator, and its name says which: `lac-classwise`."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -15,20 +15,28 @@ from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.parameters import keywords_of, with_defaults
 from ..core.ranking import Ranking
+from ..core.rows import TIME
 from . import calibrators, online, pac
 from .calibration import Calibrator, Thresholds
+from .mondrian import MONDRIAN, followed_by_mondrian, mondrian
 
 # The suffixes that any score takes. A score without one is calibrated by `calibrators.plain`.
 FORMS: dict[str, Callable[..., Calibrator]] = {
     "classwise": calibrators.classwise,
     "weighted": calibrators.weighted,
-    "mondrian": calibrators.mondrian,
+    MONDRIAN: mondrian,
     "hierarchical": calibrators.hierarchical,
     "pac": pac.pac,
     "rolling": online.rolling,
     "decay": online.decay,
     "aci": online.aci,
     "tracking": online.tracking,
+}
+# -mondrian may follow any form that does not sort the rows into groups by itself.
+FORMS |= {
+    f"{name}-{MONDRIAN}": followed_by_mondrian(form)
+    for name, form in FORMS.items()
+    if form().needs <= {TIME}
 }
 
 
@@ -137,6 +145,11 @@ def with_parameters(
     owner, declared = f"method '{name}'", keywords_of(form)
     of_form = {key: value for key, value in parameters.items() if key in declared}
     others = {key: value for key, value in parameters.items() if key not in declared}
-    if values := with_defaults(score.function, others, owner, declared):
-        score = replace(score, function=partial(score.function, **values))
-    return score, with_defaults(form, of_form, owner)
+    return configured(score, others, owner, declared), with_defaults(form, of_form, owner)
+
+
+def configured(
+    score: Score, given: Mapping[str, Any], owner: str, also: Iterable[str] = ()
+) -> Score:
+    values = with_defaults(score.function, given, owner, also)
+    return replace(score, function=partial(score.function, **values)) if values else score

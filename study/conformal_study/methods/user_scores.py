@@ -18,7 +18,7 @@ from ..core.parameters import keywords_of, with_defaults
 from ..core.ranking import Ranking
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
-from ..usercode.reference import Reference, find_reference
+from ..usercode.reference import Reference, find_reference, is_users
 from . import calibrators, refit_sets, scores, sets
 from .custom import as_array
 from .direct import sets_of
@@ -51,7 +51,9 @@ def as_function(entry: Mapping[str, Any]) -> Callable[..., Bools]:
     parameters = {
         key: value for key, value in entry.items() if key not in ("score", "form", "label")
     }
-    check_form(form := entry.get("form", PLAIN))
+    if is_users(form := entry.get("form", PLAIN)):
+        raise InputError("Your own form needs rows in time order, so it runs only in a study.")
+    check_form(form)
     reference = find_reference(entry["score"])
     score, of_form = _score(reference, form, parameters)
     if _FORMS[form] is refit_sets.cv_plus or _FORMS[form](**of_form).needs - {"classes"}:
@@ -75,11 +77,14 @@ def _score(
     declared = keywords_of(_FORMS[form])
     of_form = {key: value for key, value in parameters.items() if key in declared}
     own = {key: value for key, value in parameters.items() if key not in declared}
-    random = "u" in reference.parameters_after(1).keys() - own.keys()
-    reference.check_call(("p",), own | ({"u": None} if random else {}))
-    rescore = _Rescore(reference, Arguments(own), random)
-    score = Score(scores.lac, "probabilities", rescore=rescore, random=random)
-    return score, with_defaults(_FORMS[form], of_form, f"form '{form}'")
+    return users_score(reference, own), with_defaults(_FORMS[form], of_form, f"form '{form}'")
+
+
+def users_score(reference: Reference, parameters: Mapping[str, Any]) -> Score:
+    random = "u" in reference.parameters_after(1).keys() - parameters.keys()
+    reference.check_call(("p",), {**parameters, **({"u": None} if random else {})})
+    rescore = _Rescore(reference, Arguments(parameters), random)
+    return Score(scores.lac, "probabilities", rescore=rescore, random=random)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def _point(seen: Measurement) -> Floats:
 def width(seen: Measurement) -> Floats:
     """In time order, infinite intervals are left out here, and counted by `infinite`."""
     size = seen.outcome.size
-    if seen.trial.draw.stamps is None:
+    if seen.trial.draw.clock is None:
         return seen.mean(size)
     finite = np.isfinite(size)
     total, count = np.where(finite, size, 0).sum(axis=-1), finite.sum(axis=-1)

@@ -11,7 +11,8 @@ from ..core.method import Trial
 from ..core.outcome import RECALIBRATED, Numbers, Outcome
 from ..core.quantity import Quantity
 from .measurement import Measurement
-from .series import running_means
+from .own_levels import against_own_levels
+from .series import over_time
 
 _PLOTTED_ROWS = 2000
 
@@ -28,10 +29,10 @@ def numbers_of(
     values = {q.name: q.measure(seen) for q in quantities if q.measure and q.needs <= trial.offers}
     plotted = {}
     if trial.draw.streams[0].seed == 0:
-        plotted = _first_rows(coordinates(seen), outcome) | running_means(seen)
+        plotted = _first_rows(coordinates(seen), outcome) | over_time(seen)
         if outcome.recalibrated is not None:
             plotted[RECALIBRATED] = outcome.recalibrated
-    return Numbers(values, seen.by_size, seen.by_group, plotted)
+    return Numbers(values, seen.by_size, seen.by_group | against_own_levels(seen), plotted)
 
 
 def _first_rows(coordinates: dict[str, Array], outcome: Outcome) -> dict[str, Array]:

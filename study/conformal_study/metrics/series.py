@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.claims import COVERAGE, OWN_LEVEL
+from ..core.outcome import HORIZONS, SERIES
 from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.rows import TIME
 from .measurement import Measurement
@@ -25,7 +26,7 @@ def worst_window(seen: Measurement) -> Floats:
 
 
 def long_run_bound(seen: Measurement) -> Floats | None:
-    return seen.outcome.guaranteed
+    return None if seen.outcome.guaranteed is None else seen.outcome.guaranteed.mean(axis=-1)
 
 
 _in_time = partial(Quantity, needs=frozenset({TIME}), shown=True)
@@ -48,23 +49,28 @@ def running_window(steps: int) -> int:
     return min(steps, max(WINDOW, steps // 40))
 
 
-def running_means(seen: Measurement) -> dict[str, Array]:
-    """The first seed's coverage and size over time, for a plot."""
-    if seen.trial.draw.stamps is None:
+def over_time(seen: Measurement) -> dict[str, Array]:
+    """The first seed's coverage and size as time goes by, and at each horizon."""
+    if not (clock := seen.trial.draw.clock):
         return {}
-    window, size = running_window(seen.rows), seen.outcome.size[:, 0]
-    starts = np.unique(np.linspace(0, seen.rows - window, _PLOTTED_STEPS).astype(int))
+    covered, size = seen.outcome.covered[:, 0], seen.outcome.size[:, 0]
     finite = np.isfinite(size)
-    covered, sizes, counts = (
-        _window_sums(values, window)[:, starts]
-        for values in (seen.outcome.covered[:, 0], np.where(finite, size, 0), finite)
-    )
-    sizes = np.divide(sizes, counts, out=np.full(sizes.shape, np.nan), where=counts > 0)
-    return {
-        "series_step": starts + window,
-        "series_coverage": covered / window,
-        "series_size": sizes,
-    }
+    terms = covered, np.where(finite, size, 0), finite
+    window = running_window(seen.rows)
+    starts = np.unique(np.linspace(0, seen.rows - window, _PLOTTED_STEPS).astype(int))
+    hits, *sizes = (_window_sums(own[:, clock.order], window)[:, starts] for own in terms)
+    found = {"step": starts + window, "coverage": hits / window, "size": _finite_mean(*sizes)}
+    kept = {f"{SERIES}{name}": values for name, values in found.items()}
+    steps, codes, rows = np.unique(clock.horizons, return_inverse=True, return_counts=True)
+    if len(steps) > 1:
+        hits, *sizes = (np.stack([np.bincount(codes, line) for line in own]) for own in terms)
+        found = {"steps": steps, "rows": rows, "covered": hits, "size": _finite_mean(*sizes)}
+        kept |= {f"{HORIZONS}{name}": values for name, values in found.items()}
+    return kept
+
+
+def _finite_mean(total: Array, count: Array) -> Floats:
+    return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
 
 
 def _window_sums(values: Array, window: int) -> Array:

@@ -116,7 +116,7 @@ def _thresholds(
     short = [group_name(schema, own.group) for own in found if own.computed == math.inf]
     if any(short):
         warn(
-            f"alpha = {alpha} needs {rank_rule.rows_needed(alpha):,} calibration rows for each "
+            f"alpha = {alpha} needs {rule.calibrator.fewest(alpha):,} calibration rows for each "
             f"threshold. These have fewer, so theirs rules nothing out: {listing(short)}."
         )
     elif short:

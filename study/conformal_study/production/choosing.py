@@ -12,7 +12,6 @@ from ..design.grid import Setting
 from ..design.study import Study, design_of
 from ..methods.rules import FORMS
 from ..tasks.task import Task
-from ..usercode.reference import is_builtin
 
 
 def the_cell(study: Study) -> Setting:
@@ -47,7 +46,7 @@ def the_entry(study: Study, method: Any) -> Entry:
         listed = listed or [entry for entry in study.methods if entry.name == method]
         _refuse_several("method", [entry.label for entry in listed])
         (entry,) = listed or read_entries("method", [method])
-    if not is_builtin(entry.name):
+    if not entry.is_builtin:
         raise InputError(
             f"'{entry.label}' is your own code, which a calibration file cannot hold. Call it "
             "yourself where the model runs, or calibrate a built-in method."

@@ -23,6 +23,10 @@ _WHO = (
 _GROUP_NAME = re.compile(
     rf"(.*[^a-z])?(id|uuid|guid)|id[^a-z].*|({_WHO})[^a-z]?(id|no|nr|num|number|code|key|name)?"
 )
+_CUTOFF = re.compile(
+    r"(.*[^a-z])?cut.?off.*|(forecast.?origin|origin.?(date|time)|as.?of).*"
+    r"|(issued?|made|predicted).?(at|on|date|time)"
+)
 _CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
 _FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
 
@@ -62,7 +66,8 @@ def suggest_group(sheet: Sheet, request: Request, column: str) -> bool:
 
 
 def date_column(sheet: Sheet, request: Request, unused: list[str]) -> str:
-    return "" if request.time else next((c for c in unused if _is_date(sheet, c)), "")
+    dated = (column for column in sorted(unused, key=names_cutoffs) if _is_date(sheet, column))
+    return "" if request.time else next(dated, "")
 
 
 def suggest_time(sheet: Sheet, request: Request, column: str) -> bool:
@@ -94,11 +99,18 @@ def _is_date(sheet: Sheet, column: str) -> bool:
     return looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
 
 
+def is_id_name(column: str) -> bool:
+    return bool(_GROUP_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", column))))
+
+
+def names_cutoffs(column: str) -> bool:
+    return bool(_CUTOFF.fullmatch(name_key(column)))
+
+
 def _is_group(sheet: Sheet, column: str) -> bool:
     cells = sheet.frame[column]
-    named = _GROUP_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", column)))
     sample = [name_key(cell) for cell in cells.iloc[:20]]
-    if named:
+    if is_id_name(column):
         plausible = not any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in sample)
     else:
         plausible = all(_CODE.fullmatch(cell) for cell in sample)

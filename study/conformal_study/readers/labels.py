@@ -1,7 +1,7 @@
 """A column of labels: where it is, and which classes it names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Ints
+from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.schema import Schema
 from .files import is_path, name_of, names_file, open_data, refuse_stacks
@@ -28,6 +28,10 @@ class LabelColumn:
 
     def where(self, position: int) -> str:
         return f"{self.sheet.name}, {self.sheet.place(position)}"
+
+    def only(self, kept: Bools) -> "LabelColumn":
+        frame = self.sheet.frame.loc[kept, [self.column]]
+        return LabelColumn(replace(self.sheet, frame=frame), self.column)
 
 
 @dataclass(frozen=True)

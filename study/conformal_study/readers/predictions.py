@@ -14,6 +14,7 @@ from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Request
 from .files import name_of, only_matrix
+from .forecasts import names_series_or_horizons
 from .hints import is_row_id
 from .labels import left_out, open_labelled, schema_of
 from .sheet import Sheet
@@ -41,7 +42,8 @@ def read_predictions(
     if twice := [column for column in taken if taken.count(column) > 1]:
         raise InputError(f"Column '{twice[0]}' of {name} is named for two different things.")
     others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
-    if "point" not in columns and (point := _lone_numbers(sheet, others, "lower" in columns)):
+    candidates = [c for c in others if not (request.time and names_series_or_horizons(c))]
+    if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
     schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
     x, y = predictions_like(sheet, schema), targets.y[targets.labelled]
@@ -96,8 +98,9 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
     found = f"several columns of numbers ({listing(numeric)})" if numeric else "no numbers"
     if len(numeric) == 1:
         found = f"only numbers that look like row ids (column '{ids[0]}')"
+    several = ", and repeat that to compare several models" if len(numeric) > 1 else ""
     raise InputError(
-        f"{sheet.name} has {found} beside the label. Name the predictions with --point."
+        f"{sheet.name} has {found} beside the label. Name the predictions with --point{several}."
     )
 
 

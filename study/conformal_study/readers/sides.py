@@ -8,16 +8,18 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS, OVERALL
+from ..core.clock import horizons
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.groupings import as_sample
-from ..core.rows import GROUP, TIME, Column, Rows
+from ..core.rows import GROUP, HORIZON, TIME, Column, Rows
 from ..core.source import Request
 from . import hints
+from .forecasts import suggest_cutoffs
 from .labels import LabelColumn, column_of
 from .names import distinct_ids
 from .sheet import Sheet, name_key
 from .subgroups import read_subgroups, with_subgroups
-from .times import read_times
+from .timing import Times, Timing
 from .weights import read_weights
 
 
@@ -26,9 +28,8 @@ class Sides:
     """The columns that a study asks for, found in the data but not yet read."""
 
     group: LabelColumn | None
-    time: LabelColumn | None
-    by: list[LabelColumn]
-    time_format: str
+    timing: Timing | None
+    by: Mapping[str, LabelColumn | None]  # by name; the horizon is counted if no column has it
     weights: LabelColumn | None = None
     weights_inside: bool = False  # whether they are one of the data's own columns
     repeated_id: LabelColumn | None = None  # which the study does not ask for
@@ -38,26 +39,28 @@ class Sides:
     def structural(self) -> list[str]:
         """The names of those that decide how rows are tested, and so are never features."""
         weights = self.weights if self.weights_inside else None
-        return [side.column for side in (self.group, self.time, weights) if side]
+        timing = self.timing.sides if self.timing else []
+        return [side.column for side in (self.group, *timing, weights) if side]
 
     @property
     def names(self) -> list[str]:
-        return [*self.structural, *(side.column for side in self.by)]
+        return [*self.structural, *self.by]
 
     def added_to(self, rows: Rows, labelled: Bools) -> tuple[Rows, str]:
         """`rows` are the `labelled` ones. The text goes on the source's description."""
-        remark = ""
+        remark, times = "", self.timing.read(labelled) if self.timing else None
         if self.group:
-            rows = replace(rows, groups=(groups := read_groups(_only(self.group, labelled))))
+            rows = replace(rows, groups=(groups := read_groups(self.group.only(labelled))))
             remark += f"; {groups.max() + 1:,} groups in column '{self.group.column}'"
         if self.by:
             assert rows.schema
-            read = [read_subgroups(_only(side, labelled)) for side in self.by]
+            sides = (side.only(labelled) if side else _counted(times) for side in self.by.values())
+            read = [read_subgroups(side, times) for side in sides]
             rows = replace(rows, schema=replace(rows.schema, by=tuple(how for _, how in read)))
             rows = with_subgroups(rows, {_claim(how.column): column for column, how in read})
-            remark += f"; subgroups by {listing(side.column for side in self.by)}"
+            remark += f"; subgroups by {listing(self.by)}"
         if self.weights:
-            weights = read_weights(_only(self.weights, labelled))
+            weights = read_weights(self.weights.only(labelled))
             rows = replace(rows, weights=weights[:, None], reweighted=True)
             origin = (
                 f"from column '{self.weights.column}'" if self.weights_inside else "given apart"
@@ -66,19 +69,19 @@ class Sides:
         else:  # no other split goes with weights
             rows = replace(rows, could_split_by=self.could_split_by)
         if ids := self.repeated_id:
-            units = read_units(_only(ids, labelled))
+            units = read_units(ids.only(labelled))
             rows = replace(as_sample(rows, units.codes, ids.column), ids=units)
         else:
             rows = as_sample(rows)
-        if self.time:
-            times, stamps = read_times(_only(self.time, labelled), self.time_format)
-            rows = replace(rows, times=times, stamps=stamps).take(np.argsort(times, kind="stable"))
-            if not times.any():
-                raise InputError(f"All rows have the same time in column '{self.time.column}'.")
-            remark += (
-                f"; sorted by column '{self.time.column}', with {times.max() + 1:,} time stamps"
-            )
+        if self.timing and times:
+            rows = replace(rows, **vars(times)).take(np.argsort(times.times, kind="stable"))
+            remark += self.timing.remark(times)
         return rows, remark
+
+
+def _counted(times: Times | None) -> LabelColumn:
+    assert times and times.cutoffs is not None
+    return column_of(horizons(times.times, times.cutoffs), "the horizons", HORIZON)
 
 
 def find_sides(
@@ -105,14 +108,20 @@ def find_sides(
         return _apart(data[wanted], f"'{wanted}' in {name}", wanted, labels)
 
     group = find(request.group, "--group") if request.group else None
-    time = find(request.time, "--time") if request.time else None
-    by = {side.column: side for side in (find(wanted, "--by") for wanted in request.by)}
+    timing = None
+    if request.time:
+        cutoff = find(request.cutoff, "--cutoff") if request.cutoff else None
+        timing = Timing(find(request.time, "--time"), request.time_format, cutoff, request.horizon)
+    found = [
+        None if _is_counted(data, wanted, timing) else find(wanted, "--by") for wanted in request.by
+    ]
+    by = {side.column if side else HORIZON: side for side in found}
     weights, inside = None, isinstance(request.weights, str | int)
     if inside:
         weights = find(str(request.weights), "--weights")
     elif request.weights is not None:
         weights = _apart(np.asarray(request.weights), "data.weights", "weight", labels)
-    sides = Sides(group, time, list(by.values()), request.time_format, weights, inside)
+    sides = Sides(group, timing, by, weights, inside)
     if group and group.column in by:
         raise InputError(
             f"--by cannot name the group column '{group.column}', since each group is tested whole "
@@ -124,6 +133,19 @@ def find_sides(
     for taken in sides.names:
         data.pop(taken, None)  # the weights may define subgroups too
     return sides
+
+
+def _is_counted(data: Sheet | dict[str, Array], wanted: str, timing: Timing | None) -> bool:
+    """Whether `--by` asks for the horizon, and no column has that name."""
+    has_it = data.has([wanted]) if isinstance(data, Sheet) else wanted in data
+    if name_key(wanted) != HORIZON or has_it:
+        return False
+    if not (timing and timing.is_ahead):
+        raise InputError(
+            "No column is named 'horizon'. To count each row's horizon, name the column of its "
+            "time with --time, and that of the time at which it was predicted with --cutoff."
+        )
+    return True
 
 
 def _apart(values: Array, name: str, title: str, labels: LabelColumn) -> LabelColumn:
@@ -143,13 +165,10 @@ def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -
         dates = hints.date_column(sheet, request, unused)
         if hints.suggest_time(sheet, request, dates):
             could_split_by[TIME] = dates
+    if sides.timing and not sides.timing.is_ahead:
+        could_split_by |= suggest_cutoffs(sheet, sides.timing, [*unused, *sides.by])
     repeated_id = LabelColumn(sheet, ids) if ids else None
     return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by)
-
-
-def _only(side: LabelColumn, kept: Bools) -> LabelColumn:
-    frame = side.sheet.frame.loc[kept, [side.column]]
-    return LabelColumn(replace(side.sheet, frame=frame), side.column)
 
 
 def _claim(column: str) -> str:

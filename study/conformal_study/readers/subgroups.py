@@ -10,17 +10,19 @@ from ..core.errors import InputError
 from ..core.groupings import combined
 from ..core.rows import Column, Rows
 from ..core.schema import Subgrouping
+from .forecasts import is_series_or_horizon
 from .hints import is_row_id
 from .labels import LabelColumn, is_number, label_key
 from .names import distinct_names, known_names
 from .sheet import Sheet
+from .timing import Times
 
 MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
 MOST_SUBGROUPS = 1000  # of one column
 _MISSING, _BEYOND = "(missing)", "(another value)"
 
 
-def read_subgroups(side: LabelColumn) -> tuple[Column, Subgrouping]:
+def read_subgroups(side: LabelColumn, times: Times | None) -> tuple[Column, Subgrouping]:
     """The rows whose value is missing are a subgroup too."""
     sheet, column = side.sheet, side.column
     cells = sheet.cells(column)
@@ -31,10 +33,15 @@ def read_subgroups(side: LabelColumn) -> tuple[Column, Subgrouping]:
             f"Column '{column}' has {count:,} values in {len(cells):,} rows, so it looks like an "
             "id. --by needs a column whose values many rows share."
         )
-    if numbers is not None and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_NUMBERS:
+    whole = count > MOST_NUMBERS and times and is_series_or_horizon(side, times)
+    if (
+        not whole
+        and numbers is not None
+        and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_NUMBERS
+    ):
         how = _ranges(column, numbers, cells)
         codes = _in_ranges(numbers, how)
-    elif count > MOST_SUBGROUPS:
+    elif not whole and count > MOST_SUBGROUPS:
         raise InputError(
             f"Column '{column}' has {count:,} values, and --by takes at most {MOST_SUBGROUPS:,}. "
             "Merge the rare ones. If it names a person or a customer, use --group."

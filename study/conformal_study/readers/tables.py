@@ -52,11 +52,10 @@ def read_table(
     ignored = [sheet.find(column) for column in as_names(drop)]
     numeric: dict[str, Floats] = {}
     text: dict[str, Floats] = {}
-    by = [side.column for side in sides.by]
     for column in sheet.columns:
         if column in (*ignored, *sides.structural) or (inside and column == labels.column):
             continue
-        values = sheet.numbers_unless_codes(column) if column in by else sheet.numbers(column)
+        values = sheet.numbers_unless_codes(column) if column in sides.by else sheet.numbers(column)
         if values is None:
             sheet.warn_of_text(column)
             text[column] = _categories(sheet.frame[column])

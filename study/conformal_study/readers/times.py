@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Ints
+from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError
 from . import dates, typed
 from .dates import Reading
@@ -24,11 +24,8 @@ def looks_like_dates(cells: pd.Series) -> bool:
 
 def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
     """Each row's place among the distinct time stamps, and those as the file writes them."""
-    cells = side.sheet.cells(side.column)
-    rows, values = pd.factorize(cells)
-    text = pd.Series(values).astype("str").str.strip()
-    if (missing := np.append(text.str.lower().isin(MISSING), True)[rows]).any():
-        raise _fault(side, missing, "is missing. Fill it in, or remove the row")
+    refuse_missing(side)
+    rows, text = _distinct(cells := side.sheet.cells(side.column))
     if typed.is_time(cells):
         stamps = cells.array.asi8  # as floats, nanoseconds would merge
     elif time_format == NUMBER:
@@ -44,6 +41,21 @@ def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
         stamps = _numbers_or_dates(side, rows, text.str.removesuffix(".0"))
     _, first, ranks = np.unique(stamps, return_index=True, return_inverse=True)
     return ranks, np.array(text.iloc[rows[first]].str.encode("utf-8").tolist())
+
+
+def _distinct(cells: pd.Series) -> tuple[Ints, pd.Series]:
+    rows, values = pd.factorize(cells)
+    return rows, pd.Series(values).astype("str").str.strip()
+
+
+def missing_times(side: LabelColumn) -> Bools:
+    rows, text = _distinct(side.sheet.cells(side.column))
+    return np.append(text.str.lower().isin(MISSING), True)[rows]
+
+
+def refuse_missing(side: LabelColumn) -> None:
+    if (missing := missing_times(side)).any():
+        raise _fault(side, missing, "is missing. Fill it in, or remove the row")
 
 
 def _numbers(side: LabelColumn) -> Array:

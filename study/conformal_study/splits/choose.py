@@ -1,6 +1,8 @@
 """The registry of splits, and the keys of [split]."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Le
 
 from ..core.errors import InputError, warn
 from ..core.parameters import Name
@@ -14,6 +16,7 @@ from .by_time import BY_TIME, SHUFFLED
 from .sizes import with_training, without_training
 
 Leakage = bool | Literal["groups"]
+Horizon = Annotated[int, Ge(1), Le(10**9)] | None
 _TEST_SHARE, _HALF = 0.1, 0.5
 
 # The first that suits the rows is taken.
@@ -30,6 +33,8 @@ def split_with_training(
     group: Name = None,
     time: Name = None,
     time_format: str | None = None,
+    cutoff: Name = None,
+    horizon: Horizon = None,
 ) -> Dealer:
     """`leakage` makes a deliberate mistake. The source has already read the keys after it."""
     if leakage == "groups" and source.unit != GROUP:
@@ -50,6 +55,8 @@ def split_without_training(
     group: Name = None,
     time: Name = None,
     time_format: str | None = None,
+    cutoff: Name = None,
+    horizon: Horizon = None,
 ) -> Dealer:
     if source.second:
         _warn_if_set("test", test is not None)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from ..core.claims import AT_LEAST, EVERY_SEED
+from ..core.clock import Timeline
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample, SecondFile
 from ..core.source import subject_of
@@ -47,6 +48,7 @@ class CellRecord(Record):
     split: str  # its name
     one_series: bool = False  # a file in time order, or a second file, which has one seed
     periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
+    timeline: Timeline | None = None
     fixed: bool  # whether every seed splits the same rows
     sample: Sample | None = None  # of those rows; the earliest folders did not record it
     second: SecondFile | None = None  # if those are the rows of two files
@@ -80,6 +82,7 @@ class ClaimRecord(Record):
     # If it is tested on a second file: what each threshold is for, and the rank of a single one.
     ranked_in: str = ""
     single_rank: int | None = None
+    rank_delta: float | None = None  # where there are several, and PAC calibration ranks them
 
     @property
     def aim(self) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
-from ..methods import promises
+from ..methods import promises, user_forms
 from ..methods.catalogue import set_method
 from ..methods.sets import SCORES, is_randomised, new_sets, true_scores
 from ..methods.user_scores import score_method
@@ -51,6 +51,7 @@ TASK = Task(
         scores=tuple(SCORES),
         plainest="lac",
         users_scores=score_method,
+        users_forms=user_forms.set_method,
     ),
     serving=Serving(SCORES, true_scores, new_sets, "label", is_randomised=is_randomised),
     quantities=(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.claims import SUBGROUP, Claim
-from ..methods import promises
+from ..methods import promises, user_forms
 from ..methods.catalogue import interval_method
 from ..methods.intervals import SCORES, new_intervals, true_scores
 from ..metrics import conditional, intervals, series, shared
@@ -44,6 +44,7 @@ TASK = Task(
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
+        users_forms=user_forms.interval_method,
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),
     serving=Serving(

@@ -12,6 +12,7 @@ from ..core.quantity import Quantity
 from ..core.source import Source
 from ..core.split import Dealer, Split
 from ..methods.rules import Rule, Score
+from ..methods.user_forms import UsersForm
 from ..usercode.reference import Reference
 
 Parameters = Mapping[str, Any]
@@ -91,6 +92,8 @@ class Methods:
     scores: Collection[str] = ()  # the built-in ones
     plainest: str = ""  # the score whose forms join the defaults where the rows call for them
     users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
+    # Given a built-in score's name, or a user's score.
+    users_forms: Callable[[Any, UsersForm, Parameters], Method[Any]] | None = None
     as_given: AsGiven | None = None
 
     def to_suggest(self, methods: Collection[str]) -> str:

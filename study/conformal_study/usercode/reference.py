@@ -30,6 +30,11 @@ def is_builtin(name: object) -> bool:
     return isinstance(name, str) and ":" not in name
 
 
+def is_users(name: object) -> bool:
+    """Whether it is `module:name`, or a function or class itself."""
+    return callable(name) or (isinstance(name, str) and not is_builtin(name))
+
+
 def locate(name: Any, folder: Path) -> Any:
     """`module:name` with the folder in which to look for it put in front."""
     return str(folder / name) if isinstance(name, str) and ":" in name else name

@@ -2,6 +2,7 @@
 
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ...core.outcome import SERIES
 from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
@@ -12,7 +13,7 @@ _ACROSS = 5
 
 
 def over_time(view: View) -> Drawn | None:
-    found = ((row, view.analysis.first_seed(row, series=True)) for row in view.rows)
+    found = ((row, view.analysis.first_seed(row, SERIES)) for row in view.rows)
     if not (shown := [(row, seen) for row, seen in found if seen]):
         return None
     colour, size = colours(view.analysis.manifest.methods), view.cost

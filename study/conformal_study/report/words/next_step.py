@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...core.rows import TIME
+from ...core.rows import CUTOFF, GROUP, TIME
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.eligibility import Obstacle
@@ -18,6 +18,11 @@ from .deploying import deploy, recalibrate
 from .steps import Step, on_folder
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
+_PURPOSES = {
+    GROUP: "test on new values of “{}”, which a split at random may flatter",
+    TIME: "test on later rows, which a split at random may flatter",
+    CUTOFF: "let each forecast use only what was known at its cutoff",
+}
 
 
 def next_step(analysis: Analysis) -> str:
@@ -118,12 +123,11 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
     """The verdicts may be about a split that does not match real use."""
     if keys := analysis.manifest.other_split:
         key, column = next(iter(keys.items()))
-        split = analysis.task.splits.suiting({key})
+        split = analysis.task.splits.suiting({TIME if key == CUTOFF else key})
         flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
         flags += _adding(_with_forms(analysis, split.forms))
-        tested = "later rows" if key == TIME else f"new values of “{column}”"
         yield Step(
-            f"test on {tested}, which a split at random may flatter",
+            _PURPOSES[key].format(column),
             _run(analysis, *flags, apart=f"by-{key}"),
             f"run a study with `split={keys!r}`",
         )

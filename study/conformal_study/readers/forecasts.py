@@ -1,0 +1,81 @@
+"""The columns by which a table of forecasts is known: its series, horizons and cutoffs."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array
+from ..core.clock import horizons
+from ..core.errors import CUTOFFS, InputError, warn
+from ..core.rows import CUTOFF
+from .hints import is_id_name, names_cutoffs
+from .labels import LabelColumn
+from .sheet import Sheet, name_key
+from .times import looks_like_dates
+from .timing import Times, Timing
+
+_HORIZON = re.compile(r".*(horizon|ahead).*|f?h|(forecast.?)?(steps?|lead(.?time)?)")
+_SERIES = re.compile(r"(series|ts|item|sku|product|sensor|station|meter|site).?(id|no|nr|code)?")
+_LEAST_FILLED = 0.1  # of all pairs of a series and a time, the share that a panel has
+
+
+def names_series_or_horizons(column: str) -> bool:
+    key = name_key(column)
+    return is_id_name(column) or bool(_SERIES.fullmatch(key) or _HORIZON.fullmatch(key))
+
+
+def is_series_or_horizon(side: LabelColumn, found: Times) -> bool:
+    """Each value of such a column is a subgroup, however many there are."""
+    values = pd.factorize(side.sheet.cells(side.column))[0]
+    moment = [found.times] if found.cutoffs is None else [found.times, found.cutoffs]
+    if found.cutoffs is not None:
+        ahead = horizons(found.times, found.cutoffs)
+        if _distinct(values) == _distinct(ahead) == _distinct(values, ahead):
+            return True
+    numbers = side.sheet.numbers_unless_codes(side.column)
+    if numbers is not None and np.any(np.nan_to_num(numbers) % 1):
+        return False
+    if names_series_or_horizons(side.column):
+        return True
+    # In a panel, the series tells apart the many rows of one moment.
+    rows, moments = len(values), _distinct(*moment)
+    filled = rows >= max(2, _LEAST_FILLED * _distinct(values)) * moments
+    return filled and _distinct(values, *moment) >= 0.99 * rows
+
+
+def _distinct(*columns: Array) -> int:
+    return int((~pd.DataFrame(dict(enumerate(columns))).duplicated()).sum())
+
+
+def suggest_cutoffs(sheet: Sheet, timing: Timing, unused: list[str]) -> dict[str, str]:
+    """Warn if the rows seem to be predicted further ahead than the study takes them to be.
+
+    Returns the key of [split] that would say so, if it would be accepted.
+    """
+    risk = (
+        "Without that, each threshold uses all true values up to the previous time stamp, which "
+        "may not have been known when the forecast was made."
+    )
+    dated = (c for c in unused if names_cutoffs(c) or looks_like_dates(sheet.frame[c]))
+    for column in sorted(dated, key=lambda column: not names_cutoffs(column)):
+        furthest = _furthest_horizon(timing, LabelColumn(sheet, column))
+        # A date of birth lies before every time too, but far before.
+        if names_cutoffs(column) or 0 < furthest <= 0.5:
+            said = f"Column '{column}' looks like a cutoff, the time at which a forecast was made."
+            warn(f'{said} If it is, pass --cutoff "{column}". {risk}', CUTOFFS)
+            return {CUTOFF: column} if furthest else {}
+    return {}
+
+
+def _furthest_horizon(timing: Timing, cutoff: LabelColumn) -> float:
+    """As a share of all time stamps. It is 0 if these cannot be the cutoffs."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            every = np.ones(len(cutoff.sheet.frame), bool)
+            found = Timing(timing.time, timing.time_format, cutoff).read(every)
+    except InputError:
+        return 0
+    assert found.cutoffs is not None
+    return float(horizons(found.times, found.cutoffs).max()) / len(found.stamps)

@@ -1,0 +1,83 @@
+"""When each row's truth became known, and when it was predicted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array, Bools, Ints
+from ..core.errors import InputError
+from .labels import LabelColumn
+from .times import missing_times, read_times, refuse_missing
+
+
+@dataclass(frozen=True)
+class Times:
+    """As the fields of `Rows`."""
+
+    times: Ints
+    stamps: Array
+    cutoffs: Array | None = None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The columns and keys that say so."""
+
+    time: LabelColumn
+    time_format: str = ""
+    cutoff: LabelColumn | None = None
+    horizon: int = 0
+
+    @property
+    def sides(self) -> list[LabelColumn]:
+        return [self.time, self.cutoff] if self.cutoff else [self.time]
+
+    @property
+    def is_ahead(self) -> bool:
+        return bool(self.cutoff or self.horizon)
+
+    def read(self, labelled: Bools) -> Times:
+        """Of the `labelled` rows. A time without any label still counts towards a horizon."""
+        kept = labelled
+        if self.is_ahead and not labelled.all():
+            kept = labelled | ~np.any([missing_times(side) for side in self.sides], axis=0)
+        if self.cutoff:
+            found = _with_cutoffs(self.time.only(kept), self.cutoff.only(kept), self.time_format)
+        else:
+            found = Times(*read_times(self.time.only(kept), self.time_format))
+        times = found.times[labelled[kept]]
+        if not np.ptp(times):
+            raise InputError(f"All rows have the same time in column '{self.time.column}'.")
+        if found.cutoffs is not None:
+            return Times(times, found.stamps, found.cutoffs[labelled[kept]])
+        return Times(times, found.stamps, times - self.horizon if self.horizon else None)
+
+    def remark(self, found: Times) -> str:
+        """For the source's description."""
+        said = f"; sorted by column '{self.time.column}', with {len(found.stamps):,} time stamps"
+        if self.cutoff:
+            return f"{said}; predicted at the cutoffs in column '{self.cutoff.column}'"
+        return f"{said}; predicted at a horizon of {self.horizon:,}" if self.horizon else said
+
+
+def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> Times:
+    """They are read as one column, or 03/04 might be April in one and March in the other."""
+    for side in (time, cutoff):
+        refuse_missing(side)
+    cells = [side.sheet.cells(side.column) for side in (time, cutoff)]
+    title = f"{time.column}' or '{cutoff.column}"  # messages put it in quotes
+    both = LabelColumn(replace(time.sheet, frame=pd.concat(cells).to_frame(title)), title)
+    places, stamps = read_times(both, time_format)
+    known, made = np.split(places, 2)
+    if (late := made >= known).any():
+        row = int(late.argmax())
+        swapped = " The two columns may be swapped." if (made > known).all() else ""
+        raise InputError(
+            f"{cutoff.where(row)}: the cutoff '{cells[1].iloc[row]}' in column '{cutoff.column}' "
+            f"is not before the time '{cells[0].iloc[row]}' in column '{time.column}'. A cutoff is "
+            f"the latest time that was known when the row was predicted.{swapped}"
+        )
+    distinct, times = np.unique(known, return_inverse=True)
+    latest_known = np.searchsorted(distinct, made, side="right") - 1
+    return Times(times, stamps[distinct], latest_known + made / len(stamps))
