@@ -30,6 +30,20 @@ def combined(columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Ints]:
     return [tuple(own.names[own.codes[row]] for own in columns) for row in first.tolist()], codes
 
 
+def count_distinct(*columns: Ints) -> int:
+    """Of the combinations of their values, which are not negative."""
+    return len(np.unique(np.ravel_multi_index(columns, [own.max() + 1 for own in columns])))
+
+
+def group_alike(one: Ints, other: Ints) -> bool:
+    """Whether two columns sort the rows into the same groups.
+
+    >>> group_alike(np.array([0, 1, 0]), np.array([7, 2, 7]))
+    True
+    """
+    return count_distinct(one) == count_distinct(other) == count_distinct(one, other)
+
+
 def as_sample(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Rows:
     """A whole file, with its `sample`. `ids` numbers the values of a repeated id from 0."""
     size = len(rows) if rows.groups is None else int(rows.groups.max()) + 1

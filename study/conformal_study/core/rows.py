@@ -64,6 +64,7 @@ class Rows(Memo):
     second: SecondFile | None = None  # its rows or groups are the last ones
     schema: Schema | None = None  # of the file that they were read from
     could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]
+    series_column: str = ""  # of a file in time order, if one seems to tell many series apart
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
 
     def __len__(self) -> int:

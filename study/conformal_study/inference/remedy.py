@@ -2,35 +2,59 @@
 
 from dataclasses import dataclass
 
-from ..core.claims import CLASS, SECOND_FILE, SUBGROUP
+from ..core.claims import CLASS, EVERY_SEED, SECOND_FILE, SUBGROUP
+from ..core.rows import CLASSES, SUBGROUPS, TIME
 from ..methods.rules import FORMS
 from .analysis import Analysis
 from .findings import Finding
 from .standing import Standing
 
-_PROTECTING = {SUBGROUP: "mondrian", CLASS: "classwise"}
+_USUAL = {SUBGROUP: "mondrian", CLASS: "classwise"}
 
 
 @dataclass(frozen=True)
 class Remedy:
-    method: str
+    methods: tuple[str, ...]  # in time order, there are several to try
     promised: bool  # under a split by group, say, it may help but promises nothing
-    row: Standing | None  # if the study has it
+    long_run: bool  # its promise is only that
+    row: Standing | None  # if the study has one of them
+
+    @property
+    def method(self) -> str:
+        return self.row.method if self.row else self.methods[0]
+
+
+def protecting_forms(row: Standing, kind: str) -> list[str]:
+    """Those that promise something of each class, or each subgroup, in the cell of this row."""
+    at_hand = {CLASSES, SUBGROUPS, *([TIME] if row.in_time_order else [])}
+    breaches = {*row.cell.breaches} - {SECOND_FILE}
+    calibrators = {name: form() for name, form in FORMS.items()}
+    found = [
+        name
+        for name, own in calibrators.items()
+        if own.needs <= at_hand
+        and any(claim.grouping == kind and claim.survives >= breaches for claim in own.claims)
+    ]
+    return [_USUAL[kind]] if _USUAL[kind] in found else found
+
+
+def builtin_score(analysis: Analysis, row: Standing) -> str:
+    """Its own score, or the plainest if that has no name."""
+    methods = analysis.task.methods
+    return row.arm.score if row.arm.score in methods.scores else methods.to_suggest([row.method])
 
 
 def remedy(analysis: Analysis, finding: Finding) -> Remedy:
-    """The protecting form of the method's score, or of the plainest if that has no name."""
-    form, methods, arm = _PROTECTING[finding.kind], analysis.task.methods, finding.arm
-    score = arm.score if arm.score in methods.scores else methods.to_suggest([arm.method])
-    name = f"{score}-{form}"
-    setting = analysis.settings[arm.setting]
+    own, kind = analysis.rows[finding.position], finding.kind
+    forms, setting = protecting_forms(own, kind), analysis.settings[own.arm.setting]
+    names = tuple(f"{builtin_score(analysis, own)}-{form}" for form in forms or [_USUAL[kind]])
     protecting = [
         row
         for row in setting
-        if arm.score
-        and row.arm.score == arm.score
-        and any(own.claim.promised for own in row.about(finding.kind))
+        if own.arm.score
+        and row.arm.score == own.arm.score
+        and any(one.kind == kind and one.claim.promised for one in row.findings)
     ]
-    row = next(iter(protecting or [row for row in setting if row.method == name]), None)
-    promised = FORMS[form]().claims[-1].survives >= {*finding.unpromised_under} - {SECOND_FILE}
-    return Remedy(row.method if row else name, promised, row)
+    rows = protecting or [row for row in setting if row.method in names]
+    long_run = any(claim.sense == EVERY_SEED for form in forms for claim in FORMS[form]().claims)
+    return Remedy(names, bool(forms), long_run, own if own in rows else next(iter(rows), None))

@@ -1,6 +1,7 @@
 """What a file in time order shows: how the future went, beside the same rows shuffled."""
 
 import math
+from collections.abc import Sequence
 
 from .analysis import Analysis
 from .law import lower_tail
@@ -14,8 +15,13 @@ def hardest_future(analysis: Analysis) -> Standing | None:
         if ran := [
             row for row in setting if row.seeds and row.cell.one_series and row.in_time_order
         ]:
-            plain.append(next(filter(_rank, ran), ran[0]))
+            plain.append(first_plain(ran))
     return min(plain, key=lambda row: row.aim.margin.value, default=None)
+
+
+def first_plain(rows: Sequence[Standing]) -> Standing:
+    """Of the methods of one setting, that with which the others are compared."""
+    return next(filter(_rank, rows), rows[0])
 
 
 def chance_without_order(row: Standing) -> float:

@@ -6,33 +6,40 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array
 from ..core.clock import horizons
 from ..core.errors import CUTOFFS, InputError, warn
+from ..core.groupings import count_distinct, group_alike
 from ..core.rows import CUTOFF
 from .hints import is_id_name, names_cutoffs
 from .labels import LabelColumn
 from .sheet import Sheet, name_key
 from .times import looks_like_dates
 from .timing import Times, Timing
+from .typed import holds_lists
 
 _HORIZON = re.compile(r".*(horizon|ahead).*|f?h|(forecast.?)?(steps?|lead(.?time)?)")
 _SERIES = re.compile(r"(series|ts|item|sku|product|sensor|station|meter|site).?(id|no|nr|code)?")
 _LEAST_FILLED = 0.1  # of all pairs of a series and a time, the share that a panel has
+_FEWEST_ROWS = 50  # of a series, on average
 
 
 def names_series_or_horizons(column: str) -> bool:
-    key = name_key(column)
-    return is_id_name(column) or bool(_SERIES.fullmatch(key) or _HORIZON.fullmatch(key))
+    return _names_series(column) or bool(_HORIZON.fullmatch(name_key(column)))
+
+
+def _names_series(column: str) -> bool:
+    return is_id_name(column) or bool(_SERIES.fullmatch(name_key(column)))
 
 
 def is_series_or_horizon(side: LabelColumn, found: Times) -> bool:
     """Each value of such a column is a subgroup, however many there are."""
-    values = pd.factorize(side.sheet.cells(side.column))[0]
-    moment = [found.times] if found.cutoffs is None else [found.times, found.cutoffs]
+    values, moment = (
+        pd.factorize(side.sheet.cells(side.column), use_na_sentinel=False)[0],
+        [found.times],
+    )
     if found.cutoffs is not None:
-        ahead = horizons(found.times, found.cutoffs)
-        if _distinct(values) == _distinct(ahead) == _distinct(values, ahead):
+        moment.append(horizons(found.times, found.cutoffs))
+        if group_alike(values, moment[1]):
             return True
     numbers = side.sheet.numbers_unless_codes(side.column)
     if numbers is not None and np.any(np.nan_to_num(numbers) % 1):
@@ -40,13 +47,16 @@ def is_series_or_horizon(side: LabelColumn, found: Times) -> bool:
     if names_series_or_horizons(side.column):
         return True
     # In a panel, the series tells apart the many rows of one moment.
-    rows, moments = len(values), _distinct(*moment)
-    filled = rows >= max(2, _LEAST_FILLED * _distinct(values)) * moments
-    return filled and _distinct(values, *moment) >= 0.99 * rows
+    rows, moments = len(values), count_distinct(*moment)
+    filled = rows >= max(2, _LEAST_FILLED * count_distinct(values)) * moments
+    return filled and count_distinct(values, *moment) >= 0.99 * rows
 
 
-def _distinct(*columns: Array) -> int:
-    return int((~pd.DataFrame(dict(enumerate(columns))).duplicated()).sum())
+def series_column(sheet: Sheet, unused: list[str]) -> str:
+    """One whose values each have enough rows to be looked at."""
+    named = (c for c in unused if _names_series(c) and not holds_lists(sheet.frame[c]))
+    most = len(sheet.frame) / _FEWEST_ROWS
+    return next((column for column in named if 1 < sheet.frame[column].nunique() <= most), "")
 
 
 def suggest_cutoffs(sheet: Sheet, timing: Timing, unused: list[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from ..core.groupings import as_sample
 from ..core.rows import GROUP, HORIZON, TIME, Column, Rows
 from ..core.source import Request
 from . import hints
-from .forecasts import suggest_cutoffs
+from .forecasts import series_column, suggest_cutoffs
 from .labels import LabelColumn, column_of
 from .names import distinct_ids
 from .sheet import Sheet, name_key
@@ -34,6 +34,7 @@ class Sides:
     weights_inside: bool = False  # whether they are one of the data's own columns
     repeated_id: LabelColumn | None = None  # which the study does not ask for
     could_split_by: Mapping[str, str] = field(default_factory=dict)
+    series: str = ""  # a column of the series in a panel, which the study does not ask for
 
     @property
     def structural(self) -> list[str]:
@@ -74,7 +75,8 @@ class Sides:
         else:
             rows = as_sample(rows)
         if self.timing and times:
-            rows = replace(rows, **vars(times)).take(np.argsort(times.times, kind="stable"))
+            rows = replace(rows, **vars(times), series_column=self.series)
+            rows = rows.take(np.argsort(times.times, kind="stable"))
             remark += self.timing.remark(times)
         return rows, remark
 
@@ -168,7 +170,8 @@ def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -
     if sides.timing and not sides.timing.is_ahead:
         could_split_by |= suggest_cutoffs(sheet, sides.timing, [*unused, *sides.by])
     repeated_id = LabelColumn(sheet, ids) if ids else None
-    return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by)
+    series = series_column(sheet, unused) if sides.timing else ""
+    return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by, series=series)
 
 
 def _claim(column: str) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..core.claims import LEAKAGE, TIME_ORDER
-from ..core.clock import Clock, Timeline
+from ..core.clock import Clock, Timeline, horizons
 from ..core.draw import Draw, Sizes
 from ..core.errors import InputError, listing, warn
+from ..core.groupings import group_alike
 from ..core.rows import GROUP, REFIT, TIME, Rows
 from ..core.source import Source
 from ..core.split import Dealer, Split
@@ -45,7 +46,9 @@ def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
         return Dealer(kept, deal, frozenset(breaches))
     dropped = sizes.train + sizes.calibration - kept.train - kept.calibration
     backlog = None if rows.cutoffs is None else cut.clock.backlog
-    timeline = Timeline(_ticks(rows, cut.clock), dropped, backlog)
+    timeline = Timeline(
+        _ticks(rows, cut.clock), dropped, backlog, _horizon_column(rows), rows.series_column
+    )
     return Dealer(kept, deal, frozenset(breaches), periods=_periods(rows, cut), timeline=timeline)
 
 
@@ -114,6 +117,13 @@ def _warn_of_newcomers(rows: Rows, cut: _Cut) -> None:
             "method has no calibration rows for them, so it gives them infinite intervals, or sets "
             "of every label. An online one starts once enough of their true values are known."
         )
+
+
+def _horizon_column(rows: Rows) -> str:
+    if rows.times is None or rows.cutoffs is None:
+        return ""
+    ahead = horizons(rows.times, rows.cutoffs)
+    return next((name for name, own in rows.subgroups.items() if group_alike(own.codes, ahead)), "")
 
 
 def _periods(rows: Rows, cut: _Cut) -> dict[str, tuple[str, str]]:

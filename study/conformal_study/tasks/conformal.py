@@ -25,7 +25,7 @@ WORDS = Words(
 )
 SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (
-    *("second-file", "time", "subgroups", "grid", "spread"),
+    *("second-file", "horizons", "time", "many-subgroups", "subgroups", "grid", "spread"),
     *("law", "verdicts", "distributions", "efficiency"),
 )
 

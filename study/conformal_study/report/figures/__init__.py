@@ -8,7 +8,19 @@ from . import backend  # noqa: F401 - must come before matplotlib
 # isort: split
 from ...core.errors import InputError, listing, unknown, warn
 from ..view import DATA, View
-from . import bands, conditional, grids, groups, second_file, seeds, series, settings, subgroups
+from . import (
+    bands,
+    conditional,
+    grids,
+    groups,
+    horizons,
+    many_subgroups,
+    second_file,
+    seeds,
+    series,
+    settings,
+    subgroups,
+)
 from .common_setting import setting_of
 from .font import undrawable
 from .style import Drawn, footnote, styled, trim
@@ -26,9 +38,11 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "width-coverage": groups.width_coverage,
     "bands": bands.bands,
     "along-x": bands.along_x,
+    "horizons": horizons.horizons,
     "time": series.over_time,
     "second-file": second_file.second_file,
     "subgroups": subgroups.subgroups,
+    "many-subgroups": many_subgroups.many_subgroups,
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,
     "map": conditional.coverage_map,

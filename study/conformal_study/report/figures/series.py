@@ -1,5 +1,8 @@
 """Coverage and size as the test steps go by."""
 
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.outcome import SERIES
@@ -7,7 +10,7 @@ from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
 from .marks import name_of
-from .style import TARGET, Drawn, colours, key, label_axes, legend, panels
+from .style import TARGET, Drawn, colours, key, label_axes, legend, panels, text
 
 _ACROSS = 5
 
@@ -39,16 +42,29 @@ def over_time(view: View) -> Drawn | None:
             ax.tick_params(labelleft=not place % across)
     for lead in (axes[0], axes[across]):
         lead.autoscale(axis="y")
-    axes[0].xaxis.set_major_locator(MaxNLocator(2))
-    axes[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
-    label_axes(figure, "Test step")
     cell = view.analysis.manifest.cells[view.cell]
+    ticks = cell.timeline.ticks if cell.timeline else {}
+    _mark_time(figure, ticks)
+    legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
+    label_axes(figure, "Time" if ticks else "Test step")
     return Drawn(
         figure,
         "Coverage and size over time",
-        f"Means over the last {running_window(cell.n_test):,} steps of "
+        f"Means over the last {running_window(cell.n_test):,} test rows of "
         f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
         + ("" if size != WIDTH.name else " Infinite intervals are left out of the width."),
         first_seed=True,
     )
+
+
+def _mark_time(figure: Figure, ticks: Mapping[int, str]) -> None:
+    """With the times as the file writes them, or else with the steps."""
+    first = figure.axes[0]
+    if not ticks:
+        first.xaxis.set_major_locator(MaxNLocator(2))
+        first.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        return
+    first.set_xticks(list(ticks), [text(time, 11, 2) for time in ticks.values()])
+    for label in (label for ax in figure.axes for label in ax.get_xticklabels()):
+        label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor", fontsize=7)
+    figure.set_figheight(figure.get_figheight() + 0.3)

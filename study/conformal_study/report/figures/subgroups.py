@@ -11,7 +11,7 @@ from ..words.findings import group_name
 from .marks import dots, fill_for, fill_keys
 from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend, looks, text
 
-_MOST_SHOWN = 24
+MOST_SHOWN = 24
 
 
 def subgroups(view: View) -> Drawn | None:
@@ -20,7 +20,7 @@ def subgroups(view: View) -> Drawn | None:
         return None
     groups = grouped(every, group_name)
     lowest = sorted(groups, key=lambda name: min(own.mean.value for own in groups[name]))
-    shown = [name for name in groups if name in lowest[:_MOST_SHOWN]]
+    shown = sorted(lowest[:MOST_SHOWN], key=list(groups).index)
     columns = [groups[name][0].claim.grouping for name in shown]
     tested = sum(own.rows for own in every if own.claim.grouping == columns[0])
     figure, axes = group_panels([row.method for row in rows], len(shown), view.target, 0.6)
@@ -37,7 +37,8 @@ def subgroups(view: View) -> Drawn | None:
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
     shares = [sum(own.rows for own in groups[name]) / tested for name in shown]
     names = [
-        f"{text(name, 34, 1)} ({share:.0%})" for name, share in zip(shown, shares, strict=True)
+        f"{text(name, 34, 1)} ({share:.{0 if share >= 0.01 else 1}%})"
+        for name, share in zip(shown, shares, strict=True)
     ]
     axes[0].set_yticks(range(len(shown)), names)
     legend(figure, [*fill_keys(fills), key(f"1−α = {view.target:g}", **TARGET)])
@@ -47,6 +48,11 @@ def subgroups(view: View) -> Drawn | None:
         "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
         "the dashed line in all."
     )
+    if rows[0].in_time_order:
+        caption = (
+            f"Coverage in each subgroup ({view.where()}). The bars are the bounds for new data if "
+            "the rows were independent. Rows that are near in time seldom are."
+        )
     if len(shown) < len(groups):
         caption += f" The {len(shown)} worst-served of {len(groups):,} subgroups are shown."
     return Drawn(figure, "Coverage by subgroup", caption)

@@ -19,6 +19,7 @@ from ..figures import draw_all
 from ..html import render, save_picture
 from ..phrases import unrounded
 from ..tables import screen
+from ..tables.horizons import horizon_table
 from ..tables.layout import lay_out
 from ..tables.paper import Table
 from ..tables.spreadsheets import write_tables
@@ -28,7 +29,7 @@ from ..words.design import design
 from ..words.details import details
 from ..words.lead import lead
 
-_MOST_PROBLEMS, _MOST_PAIRS = 30, 200
+_MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 30, 200, 2000
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
 
 
@@ -58,7 +59,8 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         family_error=FAMILY_ERROR,
         proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,
-        subgroups=screen.subgroups(analysis, view.rows),
+        subgroups=screen.subgroups(analysis, view.rows)[:_MOST_LINES],
+        horizons=horizon_table(analysis, view.rows, _MOST_LINES),
         subgroup_title=groups.subgroup_title(view.rows),
         subgroup_note=groups.subgroup_note(analysis, view.rows),
         worst_classes=list(groups.worst_classes(view.rows)),

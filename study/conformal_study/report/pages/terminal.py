@@ -12,6 +12,7 @@ from ...core.errors import printable
 from ...inference.analysis import Analysis
 from ..phrases import counted, setting
 from ..tables import screen
+from ..tables.horizons import horizon_table
 from ..view import choose_view
 from ..words.details import details
 from ..words.findings import STATUSES
@@ -27,7 +28,7 @@ _STYLES |= {
     "violated": "bold red",
     "wrong output": "bold red",
 }
-_MOST_PROBLEMS, _MOST_SUBGROUPS = 8, 40
+_MOST_PROBLEMS, _MOST_HORIZONS = 8, 48
 
 
 class _EscapingConsole(Console):
@@ -74,12 +75,16 @@ def show(analysis: Analysis, console: Console) -> None:
         print_table(console, table := [screen.brief(analysis, row) for row in rows], "verdict")
     console.print(screen.terms(analysis, table[0]), style="dim")
     view = choose_view(analysis)
+    if horizons := horizon_table(analysis, view.rows, _MOST_HORIZONS):
+        console.print(f"\nCoverage at each horizon, with {view.where()}", style="bold")
+        print_table(console, horizons.cells, next(iter(horizons.cells[0])))
+        console.print(horizons.note, style="dim")
     if note := subgroup_note(analysis, view.rows):
         console.print(f"\n{subgroup_title(view.rows)}, with {view.where()}", style="bold")
         if subgroups := screen.subgroups(analysis, view.rows):
-            print_table(console, subgroups[:_MOST_SUBGROUPS], next(iter(subgroups[0])))
-        if len(subgroups) > _MOST_SUBGROUPS:
-            note += f" claims.csv has all {len(subgroups):,}."
+            print_table(console, subgroups[: screen.MANY_SUBGROUPS], next(iter(subgroups[0])))
+        if len(subgroups) > screen.MANY_SUBGROUPS:
+            note += f" The table starts with the worst, and claims.csv has all {len(subgroups):,}."
         console.print(note, style="dim")
     if sentences := details(analysis):
         console.print("\nIn detail", style="bold")

@@ -7,6 +7,7 @@ from typing import Any
 from ...core.claims import SUBGROUP
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
+from ...inference.groups import lowest_first
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
 from ...inference.second_file import changes, in_focus
@@ -19,6 +20,7 @@ Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
 _BRIEF_COLUMNS = 8
 _FEW_SUBGROUPS = 8  # whose numbers are worth a table even if their verdicts are all the same
+MANY_SUBGROUPS = 40
 
 
 def by_model(analysis: Analysis) -> dict[str, list[Standing]]:
@@ -91,7 +93,10 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
 
 
 def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
-    """One row for each subgroup, and one column for each method. It repeats no single word."""
+    """One row for each subgroup, and one column for each method. It repeats no single word.
+
+    Of many subgroups, the worst come first.
+    """
     if any(row.cell.is_given for row in rows):
         return _changes(analysis, rows)
     varied = len({standing_of(own) for row in rows for own in row.about(SUBGROUP)}) > 1
@@ -104,12 +109,18 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
         for own in row.about(SUBGROUP):
             tested[own.claim.grouping] += own.rows
         for own in row.about(SUBGROUP):
+            if row.cell.timeline and own.claim.grouping == row.cell.timeline.horizon_column:
+                continue  # the horizons have a table of their own
             name, share = group_name(own), own.rows / tested[own.claim.grouping]
             cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
             word = standing_of(own) if varied else ""
             cells[row.method] = f"{number(own.mean.value)} {word}".strip()
-    if not varied and len(table) > _FEW_SUBGROUPS:
+    # One series gives no verdicts, so its numbers are all that it has to show.
+    if not varied and len(table) > _FEW_SUBGROUPS and not rows[0].cell.one_series:
         return []
+    if len(table) > MANY_SUBGROUPS:
+        lowest = lowest_first(own for row in rows for own in row.about(SUBGROUP))
+        table = {name: table[name] for name in map(group_name, lowest)}
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
     return _filled(table.values(), columns)
 

@@ -8,6 +8,7 @@ from ...inference.analysis import Analysis
 from ...inference.choice import Choice
 from ...inference.eligibility import Obstacle, allowance
 from ...inference.findings import Finding
+from ...inference.horizons import unexamined_shortfall
 from ...inference.standing import Standing
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import CellRecord
@@ -55,6 +56,7 @@ def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> st
         lacking = [one for one in lacking if one.obstacles[one.nearest] not in _NOTHING_TO_ADD]
     said = [_nearest(analysis, choices, choice) for choice in lacking[:1]]
     said += _in_doubt(analysis, choices)
+    said += _short_at_a_horizon(analysis, choices)
     if len(choices) > 1:  # the advice for one setting says this itself
         said += _short_in_time_order(analysis, choices)
     said += _mostly_vacuous(analysis, choices)
@@ -207,6 +209,14 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     else:
         return []
     return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
+
+
+def _short_at_a_horizon(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    short = {row: at for row in _advised(choices) if (at := unexamined_shortfall(analysis, row))}
+    if not (row := min(short, key=lambda row: short[row].coverage - row.aim.target, default=None)):
+        return []
+    coverage, steps = number(short[row].coverage), short[row].steps
+    return [f"{_name(analysis, choices, row)} covers only {coverage} at horizon {steps}"]
 
 
 def _short_in_time_order(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:

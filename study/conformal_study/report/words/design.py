@@ -8,15 +8,15 @@ from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
 from ..phrases import joined, seeds_of, span
 from .findings import claimed
-from .series import periods
+from .series import on_cutoffs, periods
 
 _MOST_DESCRIPTIONS = 6
 # The defaults that depend on the rows, and are therefore stored as None.
 _DERIVED = {
     "window": "the number of calibration rows",
-    "gamma": "the smaller of 0.005 and 0.05 over the most test rows with one time stamp",
-    "eta": "a tenth of the range of the finite calibration scores, over the most test rows with "
-    "one time stamp",
+    "gamma": "the smaller of 0.005 and 0.05 over the most test rows that wait for their value",
+    "eta": "a tenth of the range of the finite calibration scores, over the most test rows that "
+    "wait for their value",
 }
 
 
@@ -32,7 +32,7 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
         yield "Data parameters", _assignments(table | unshared) or "see the grid"
     if manifest.cells[0].n_test:
         yield "Split", _split(analysis)
-        for sentence in periods(manifest):
+        for sentence in (*periods(manifest), *on_cutoffs(manifest)):
             yield "Times", sentence
         split = study["split"] | _unshared(manifest, "split", study["split"])
         yield "Split parameters", _assignments(split) or "see the grid"

@@ -19,7 +19,7 @@ from .next_step import later_step
 from .places import where
 from .promises import more_on_promises
 from .second_file import on_the_second_file
-from .series import long_run, on_the_order, periods
+from .series import long_run, on_cutoffs, on_the_order, periods
 from .weights import on_the_weights
 
 
@@ -30,6 +30,7 @@ def details(analysis: Analysis) -> list[str]:
         *on_the_second_file(analysis),
         *left_open(analysis),
         *periods(analysis.manifest),
+        *on_cutoffs(analysis.manifest),
         *_still_open(analysis),
         *_further_promises(analysis),
         *_for_new_data(analysis),

@@ -1,6 +1,6 @@
 """The answer in at most five sentences, which the terminal, the page and a notebook all show."""
 
-from ...core.errors import DATES
+from ...core.errors import CUTOFFS, DATES
 from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
@@ -61,6 +61,11 @@ def _limit(analysis: Analysis) -> str:
     manifest = analysis.manifest
     if not (files := [cell for cell in manifest.cells if cell.fixed]):
         return "its answer covers only such data"
+    if any(notice.kind == CUTOFFS for notice in manifest.notices):
+        return (
+            "a column looks like the cutoffs of these forecasts, and since the study ignores it, "
+            "its figures may be better than real use could reach"
+        )
     if any(cell.one_series and not cell.is_given for cell in files):
         return "one series cannot show that the future will be like it"
     repeated = [sample for sample in map(sample_of, files) if sample.id_column]

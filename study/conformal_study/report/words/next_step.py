@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...core.rows import CUTOFF, GROUP, TIME
+from ...core.claims import SUBGROUP
+from ...core.rows import CUTOFF, GROUP, HORIZON, TIME
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.eligibility import Obstacle
 from ...inference.findings import Finding
-from ...inference.remedy import remedy
+from ...inference.horizons import unexamined_shortfall
+from ...inference.remedy import builtin_score, protecting_forms, remedy
 from ...inference.standing import Status
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import MAX_REPLICATIONS, REVISION
@@ -18,6 +20,7 @@ from .deploying import deploy, recalibrate
 from .steps import Step, on_folder
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
+_OWN_THRESHOLDS = "try a threshold that follows each {} by itself"
 _PURPOSES = {
     GROUP: "test on new values of “{}”, which a split at random may flatter",
     TIME: "test on later rows, which a split at random may flatter",
@@ -63,6 +66,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     recommended = [row for choice in choices for row in choice.recommended]
     yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
     yield from _what_is_lacking(analysis)
+    yield from _each_by_itself(analysis)
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
         command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
@@ -90,9 +94,12 @@ def _adding(methods: Iterable[str]) -> list[str]:
     return [part for method in methods for part in ("--method", method)]
 
 
-def _add(analysis: Analysis, purpose: str, methods: Sequence[str]) -> Step:
+def _add(analysis: Analysis, purpose: str, methods: Sequence[str], by: str = "") -> Step:
     named = joined(f'"{method}"' for method in methods)
-    return Step(purpose, _run(analysis, *_adding(methods)), f"add {named} to `methods`")
+    flags, in_python = _adding(methods), f"add {named} to `methods`"
+    if by:
+        flags, in_python = ["--by", by, *flags], f"set `by={by!r}` and {in_python}"
+    return Step(purpose, _run(analysis, *flags), in_python)
 
 
 def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
@@ -116,7 +123,31 @@ def _protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
     for finding in groups.lowest_first(short):
         if not (found := remedy(analysis, finding)).row:
             does = "protects" if found.promised else "is made for"
-            yield _add(analysis, f"try the form that {does} each {finding.kind}", [found.method])
+            purpose = f"try the form that {does} each {finding.kind}"
+            yield _add(
+                analysis,
+                _OWN_THRESHOLDS.format("subgroup") if found.long_run else purpose,
+                found.methods,
+            )
+
+
+def _each_by_itself(analysis: Analysis) -> Iterator[Step]:
+    """In time order, one threshold may not suit all subgroups, horizons or series."""
+    for choice in analysis.choices:
+        row = choice.recommended[0] if choice.recommended else choice.nearest
+        if not (row.cell.timeline and row.cell.fixed and row.seeds):
+            continue
+        yield from _protect(
+            analysis, (own for own in groups.short_in_file(row) if own.kind == SUBGROUP)
+        )
+        if analysis.manifest.study.get("by") or choice.obstacles[row] is Obstacle.SHORT_SERIES:
+            continue
+        score = builtin_score(analysis, row)
+        methods = [f"{score}-{form}" for form in protecting_forms(row, SUBGROUP)]
+        if unexamined_shortfall(analysis, row):
+            yield _add(analysis, _OWN_THRESHOLDS.format(HORIZON), methods, by=HORIZON)
+        elif column := row.cell.timeline.series_column:
+            yield _add(analysis, f"see how each value of “{column}” fares", methods, by=column)
 
 
 def _other_split(analysis: Analysis) -> Iterator[Step]:

@@ -81,9 +81,11 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     row = found.row if found.row and found.row.seeds else None
     if not cost or (row and row.position == finding.position):
         return ""
-    if not found.promised:
+    if found.long_run or not found.promised:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
+        if found.long_run:
+            return f", and {found.method}, which follows each subgroup by itself, {does}"
         breaches = joined(finding.unpromised_under)
         return f", and {found.method} {does} but promises nothing under {breaches}"
     if not row:

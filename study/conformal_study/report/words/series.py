@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from ...inference.analysis import Analysis
 from ...inference.eligibility import falls_behind
 from ...inference.series import chance_without_order, hardest_future
-from ...inference.standing import grouped
+from ...inference.standing import Standing, grouped
 from ...store.manifest import Manifest
-from ..phrases import joined, number, p_value, setting
+from ..phrases import joined, number, p_value, setting, span
+from .horizons import on_the_shortfall
 from .places import where
 
 
@@ -21,7 +22,7 @@ def of_the_future(analysis: Analysis) -> Iterator[str]:
         said += f" for a target of {row.aim.target:g}"
         if row.shuffled:
             said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
-        yield said
+        yield said + on_the_shortfall(analysis, row)
 
 
 def periods(manifest: Manifest) -> list[str]:
@@ -34,6 +35,17 @@ def periods(manifest: Manifest) -> list[str]:
     if len(places) == 1:
         return [f"In time order, {spans}." for spans in places]
     return [f"With {setting(manifest, place)}, {spans}." for spans, place in places.items()]
+
+
+def on_cutoffs(manifest: Manifest) -> Iterator[str]:
+    timelines = [cell.timeline for cell in manifest.cells if cell.timeline]
+    if ahead := [(own.dropped, own.backlog) for own in timelines if own.backlog]:
+        dropped, backlog = (span(counts) for counts in zip(*ahead, strict=True))
+        yield (
+            "Each forecast uses only the true values that were known at its cutoff. Training and "
+            f"calibration rows whose value came too late for that are dropped: {dropped}. The most "
+            f"test rows that waited for their value at one time is {backlog}."
+        )
 
 
 def on_the_order(analysis: Analysis) -> Iterator[str]:
@@ -55,7 +67,15 @@ def long_run(analysis: Analysis) -> Iterator[str]:
             f"{method}{where(analysis, row)} covers {number(row.first.mean.value, 4)}, and "
             f"guarantees {number(row.first.target)} over these steps whatever the series does. Its "
             f"worst 100 steps have a coverage of {number(row.mean('worst_window'), 2)}, and "
-            f"{row.mean('infinite'):.1%} of its steps rule nothing out."
+            f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_subgroup(row)}"
         )
     if any(map(falls_behind, rows)):
         yield "A larger gamma for -aci, or eta for -tracking, makes them adjust faster."
+
+
+def _in_each_subgroup(row: Standing) -> str:
+    if not (levels := [own.target for own in row.findings if own.group and own.claim.promised]):
+        return ""
+    return (
+        f" Each subgroup has a guarantee of its own, of which the lowest is {number(min(levels))}."
+    )

@@ -1,0 +1,88 @@
+"""Time and memory for a panel of forecasts, and how each form's time grows with the rows."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import conformal_study as cs
+import numpy as np
+import pandas as pd
+import psutil
+from conformal_study.core.rows import CLASSES, GROUP
+from conformal_study.methods.rules import FORMS
+from timing import in_turns, processor_seconds, use_one_core
+
+# Series, steps and horizons, before and after the rows grow tenfold.
+GROWTH = {
+    "more series": ((100, 1000, 1), (1000, 1000, 1)),
+    "a longer series": ((1, 100_000, 1), (1, 1_000_000, 1)),
+    "a longer backtest": ((10, 1000, 10), (10, 10_000, 10)),
+}
+
+
+def backtest(series, steps, horizons):
+    """Each series has its own noise, which grows with the horizon and over time."""
+    rng = np.random.default_rng(0)
+    ids, cutoffs, ahead = np.indices((series, steps, horizons)).reshape(3, -1)
+    scale = rng.lognormal(0, 0.5, series)[ids] * np.sqrt(1 + ahead) * (1 + cutoffs / steps)
+    y = (scale * rng.standard_normal(len(ids))).round(4)
+    columns = {"unique_id": ids, "ds": cutoffs + ahead + 1, "cutoff": cutoffs, "y": y}
+    return pd.DataFrame(columns).assign(model=0.0)
+
+
+def whole_command(file, *flags):
+    """Seconds on the clock, and the most memory that it and its workers held together."""
+    command = [sys.executable, "-m", "conformal_study", "run", "--predictions", file, *flags]
+    command += ["--label", "y", "--time", "ds", "--cutoff", "cutoff", "--seeds", "30"]
+    command += ["--jobs", "2", "--out", file.with_suffix(""), "--overwrite"]
+    start, most = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        try:
+            most = max(most, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.05)
+    assert process.returncode == 0
+    return time.perf_counter() - start, most
+
+
+def one_form(frame, method):
+    """In time order, and once on shuffled rows."""
+    study = cs.Study(
+        data={"predictions": frame, "label": "y"},
+        split={"time": "ds", "cutoff": "cutoff"},
+        by="unique_id" if "mondrian" in method else None,
+        methods=method,
+        alpha=0.1,
+        seeds=1,
+    )
+    return processor_seconds(lambda: cs.run(study, jobs=1))
+
+
+def main():
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder:
+        frame, file = backtest(1000, 1000, 1), Path(folder, "panel.csv")
+        days = pd.date_range("2020-01-01", periods=1001).strftime("%Y-%m-%d")
+        frame.assign(ds=days[frame.ds], cutoff=days[frame.cutoff]).to_csv(file, index=False)
+        for flags in ([], ["--by", "unique_id"]):
+            seconds, memory = whole_command(file, *flags)
+            what = " ".join(["1,000 series of 1,000 steps", *flags])
+            print(f"{what}: {seconds:.0f} s and {memory / 1e9:.2f} GB on {os.cpu_count()} cores")
+    use_one_core()
+    forms = [name for name, form in FORMS.items() if not form().needs & {CLASSES, GROUP}]
+    for name, shapes in GROWTH.items():
+        frames = [backtest(*shape) for shape in shapes]
+        for method in ["absolute", *(f"absolute-{form}" for form in forms)]:
+            small, large = in_turns(3, *(partial(one_form, frame, method) for frame in frames))
+            print(f"{name}, {method}: {small:.2f} s, then {large:.2f} s, {large / small:.1f} times")
+
+
+if __name__ == "__main__":
+    main()
