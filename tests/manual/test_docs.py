@@ -47,7 +47,10 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 
 def test_the_walk_through_time_shows_what_it_says(cli):
     follow("time.md", cli)
-    assert "Use absolute-" in repr(cs.load("reports/sales"))
+    assert "Use absolute-aci-mondrian" in repr(cs.load("reports/backtest"))
+    control, integral, tracking = cs.load("reports/control").summary[1:4].itertuples()
+    assert (integral.coverage, integral.width) == pytest.approx((tracking.coverage, tracking.width))
+    assert control.recommended
 
 
 def test_the_walk_to_a_recommendation_shows_what_it_says(cli):

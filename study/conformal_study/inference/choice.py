@@ -74,9 +74,9 @@ class Choice:
     def nearest(self) -> Standing:
         """The method that comes closest to being recommended, where none is."""
 
-        def distance(row: Standing) -> tuple[float, float]:
+        def distance(row: Standing) -> tuple[float, ...]:
             if self.obstacles[row] is Obstacle.TOO_LITTLE:
-                return -self.nearness(row), -row.aim.margin.value
+                return -self.nearness(row), bool(groups.neglected(row)), -row.aim.margin.value
             if self.obstacles[row] is Obstacle.REQUIREMENT:
                 return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
             return -self.nearness(row), self._size(row)

@@ -1,9 +1,9 @@
-"""Which classes and subgroups fall short. Every list runs from the lowest coverage up."""
+"""Which classes and subgroups fall short. A list of those runs from the lowest coverage up."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ..core.claims import OVERALL
+from ..core.claims import OVERALL, SUBGROUP
 from .findings import Finding
 from .standing import Standing
 from .verdict import VIOLATED
@@ -48,6 +48,12 @@ def doubtful(row: Standing) -> list[Finding]:
 def broken(row: Standing) -> list[Finding]:
     promised = (own for own in row.findings if own.kind != OVERALL and own.claim.promised)
     return lowest_first(own for own in promised if own.verdict == VIOLATED)
+
+
+def besides_horizons(row: Standing) -> list[Finding]:
+    """Its subgroups, without those that the horizons' own table and figure show."""
+    horizon = row.cell.timeline and row.cell.timeline.horizon_column
+    return [own for own in row.about(SUBGROUP) if own.claim.grouping != horizon]
 
 
 def worst_of(lists: Iterable[list[Finding]]) -> list[Finding]:

@@ -123,7 +123,8 @@ def _horizon_column(rows: Rows) -> str:
     if rows.times is None or rows.cutoffs is None:
         return ""
     ahead = horizons(rows.times, rows.cutoffs)
-    return next((name for name, own in rows.subgroups.items() if group_alike(own.codes, ahead)), "")
+    alike = (name for name, own in rows.subgroups.items() if group_alike(own.codes, ahead))
+    return next(alike, "") if np.ptp(ahead) else ""
 
 
 def _periods(rows: Rows, cut: _Cut) -> dict[str, tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The distribution of coverage over a column with many values, such as the series of a panel."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,8 +11,7 @@ from scipy.special import bdtr
 from ...core.arrays import Floats
 from ...core.claims import SUBGROUP
 from ...inference.findings import Finding
-from ...inference.groups import lowest_first
-from ...inference.standing import grouped
+from ...inference.groups import besides_horizons, lowest_first
 from ..view import View
 from .style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
 from .subgroups import MOST_SHOWN
@@ -21,9 +21,7 @@ _BINS, _MOST_NAMED = 30, 3
 
 def many_subgroups(view: View) -> Drawn | None:
     first = view.rows[0]
-    horizon = first.cell.timeline and first.cell.timeline.horizon_column
-    columns = grouped(first.about(SUBGROUP), lambda own: own.claim.grouping)
-    sizes = {name: len(own) for name, own in columns.items() if name != horizon}
+    sizes = Counter(own.claim.grouping for own in besides_horizons(first))
     if max(sizes.values(), default=0) <= MOST_SHOWN:
         return None
     column, colour = max(sizes, key=sizes.__getitem__), colours(view.analysis.manifest.methods)
@@ -52,7 +50,7 @@ def many_subgroups(view: View) -> Drawn | None:
         keys.append(key("by chance alone", **chance))
         caption += " The outline is what chance would give if each row were covered with 1−α."
     legend(figure, keys)
-    label_axes(figure, "Coverage", f"Values of {text(column, 30, 1)}")
+    label_axes(figure, "Coverage", "Number of subgroups")
     return Drawn(figure, f"Coverage over the values of {column}", caption)
 
 

@@ -1,8 +1,5 @@
 """Coverage and size as the test steps go by."""
 
-from collections.abc import Mapping
-
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.outcome import SERIES
@@ -20,7 +17,11 @@ def over_time(view: View) -> Drawn | None:
     if not (shown := [(row, seen) for row, seen in found if seen]):
         return None
     colour, size = colours(view.analysis.manifest.methods), view.cost
+    cell = view.analysis.manifest.cells[view.cell]
+    ticks = cell.timeline.ticks if cell.timeline else {}
     across = len(shown) if len(shown) <= _ACROSS else 4
+    if ticks:  # dates need room
+        across = 2 if len(shown) == 4 else min(across, 3)
     bands = -(-len(shown) // across)
     figure, axes = panels(2 * bands * across, 1.45, across, sharex=True)
     for place in range(bands * across):
@@ -40,11 +41,14 @@ def over_time(view: View) -> Drawn | None:
                 ax.sharey(lead)
             ax.set_ylabel("" if place % across else name)
             ax.tick_params(labelleft=not place % across)
+        below.tick_params("x", labelbottom=place + across >= len(shown), labelsize=7)
     for lead in (axes[0], axes[across]):
         lead.autoscale(axis="y")
-    cell = view.analysis.manifest.cells[view.cell]
-    ticks = cell.timeline.ticks if cell.timeline else {}
-    _mark_time(figure, ticks)
+    if ticks:
+        axes[0].set_xticks(list(ticks), [text(time, 11, 2) for time in ticks.values()])
+    else:
+        axes[0].xaxis.set_major_locator(MaxNLocator(2))
+        axes[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
     label_axes(figure, "Time" if ticks else "Test step")
     return Drawn(
@@ -55,16 +59,3 @@ def over_time(view: View) -> Drawn | None:
         + ("" if size != WIDTH.name else " Infinite intervals are left out of the width."),
         first_seed=True,
     )
-
-
-def _mark_time(figure: Figure, ticks: Mapping[int, str]) -> None:
-    """With the times as the file writes them, or else with the steps."""
-    first = figure.axes[0]
-    if not ticks:
-        first.xaxis.set_major_locator(MaxNLocator(2))
-        first.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        return
-    first.set_xticks(list(ticks), [text(time, 11, 2) for time in ticks.values()])
-    for label in (label for ax in figure.axes for label in ax.get_xticklabels()):
-        label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor", fontsize=7)
-    figure.set_figheight(figure.get_figheight() + 0.3)

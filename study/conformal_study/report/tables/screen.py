@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from ...core.claims import SUBGROUP
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
-from ...inference.groups import lowest_first
+from ...inference.groups import besides_horizons, lowest_first
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
 from ...inference.second_file import changes, in_focus
@@ -99,18 +98,16 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     """
     if any(row.cell.is_given for row in rows):
         return _changes(analysis, rows)
-    varied = len({standing_of(own) for row in rows for own in row.about(SUBGROUP)}) > 1
+    varied = len({standing_of(own) for row in rows for own in besides_horizons(row)}) > 1
     table: dict[str, Cells] = {}
     first, second = (
         own_column(n, analysis.manifest.methods) for n in ("subgroup", "share of rows")
     )
     for row in rows:
         tested: Counter[str] = Counter()
-        for own in row.about(SUBGROUP):
+        for own in besides_horizons(row):
             tested[own.claim.grouping] += own.rows
-        for own in row.about(SUBGROUP):
-            if row.cell.timeline and own.claim.grouping == row.cell.timeline.horizon_column:
-                continue  # the horizons have a table of their own
+        for own in besides_horizons(row):
             name, share = group_name(own), own.rows / tested[own.claim.grouping]
             cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
             word = standing_of(own) if varied else ""
@@ -119,7 +116,7 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     if not varied and len(table) > _FEW_SUBGROUPS and not rows[0].cell.one_series:
         return []
     if len(table) > MANY_SUBGROUPS:
-        lowest = lowest_first(own for row in rows for own in row.about(SUBGROUP))
+        lowest = lowest_first(own for row in rows for own in besides_horizons(row))
         table = {name: table[name] for name in map(group_name, lowest)}
     columns = dict.fromkeys(column for cells in table.values() for column in cells)
     return _filled(table.values(), columns)

@@ -121,7 +121,9 @@ def subgroup_note(analysis: Analysis, rows: Sequence[Standing]) -> str:
             "Each figure is for the second file, with that for shuffled rows in brackets. The "
             "largest falls come first. Only a promised class or subgroup can get a verdict."
         )
-    if not (findings := groups.lowest_first(_of_kind(rows, SUBGROUP))):
+    if not (
+        findings := groups.lowest_first(own for row in rows for own in groups.besides_horizons(row))
+    ):
         return ""
     words, lowest = {standing_of(finding) for finding in findings}, findings[0]
     said = []

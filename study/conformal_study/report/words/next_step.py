@@ -67,6 +67,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
     yield from _what_is_lacking(analysis)
     yield from _each_by_itself(analysis)
+    yield from _adjust_faster(analysis)
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
         command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
@@ -148,6 +149,14 @@ def _each_by_itself(analysis: Analysis) -> Iterator[Step]:
             yield _add(analysis, _OWN_THRESHOLDS.format(HORIZON), methods, by=HORIZON)
         elif column := row.cell.timeline.series_column:
             yield _add(analysis, f"see how each value of “{column}” fares", methods, by=column)
+
+
+def _adjust_faster(analysis: Analysis) -> Iterator[Step]:
+    for choice in analysis.choices:
+        row = choice.nearest
+        if row.promises_long_run and choice.obstacles[row] is Obstacle.TOO_LITTLE:
+            how = "give it a larger `gamma` (for -aci) or `eta` (for -tracking) in a study file"
+            yield Step(f"make {row.method} adjust faster", [], how, by_hand=True)
 
 
 def _other_split(analysis: Analysis) -> Iterator[Step]:

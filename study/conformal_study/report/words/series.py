@@ -70,7 +70,10 @@ def long_run(analysis: Analysis) -> Iterator[str]:
             f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_subgroup(row)}"
         )
     if any(map(falls_behind, rows)):
-        yield "A larger gamma for -aci, or eta for -tracking, makes them adjust faster."
+        yield (
+            "A larger gamma for -aci, or eta for -tracking, makes them adjust faster. The default "
+            "gamma is at most 0.05, divided by the most test rows that waited for their value."
+        )
 
 
 def _in_each_subgroup(row: Standing) -> str:
