@@ -19,7 +19,7 @@ from support import ROOT, pool, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-FORMS = ["", "-classwise", "-mondrian", "-pac", "-hierarchical"]
+FORMS = ["", "-classwise", "-mondrian", "-pac", "-pac-mondrian", "-hierarchical"]
 NINE = pd.DataFrame({"guess": 0.0, "y": np.arange(1.0, 10)})
 
 

@@ -1,14 +1,15 @@
 """A user's online form: a class with the methods `threshold()` and `update(scores, thresholds)`."""
 
 import math
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
 from ..core.claims import Claim
 from ..core.errors import InputError, unknown
 from ..core.forecast import Forecast
@@ -20,7 +21,7 @@ from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference
 from . import intervals, sets
 from .calibration import Calibrator
-from .custom import as_array, needed_for
+from .custom import WrongOutput, needed_for
 from .following import Start, online
 from .mondrian import MONDRIAN, in_each_subgroup
 from .rules import Rule, Score, configured
@@ -112,8 +113,9 @@ class _Tracker:
 
     def threshold(self) -> float:
         given = self._form.threshold()
-        if not isinstance(given, float) or math.isnan(given):
-            given = as_array(given, (), "a threshold that is not NaN,", _is_number)
+        given = given.item() if isinstance(given, np.ndarray) and given.size == 1 else given
+        if not isinstance(given, Real) or math.isnan(given):
+            raise WrongOutput(f"threshold() must return one number, not {reprlib.repr(given)}")
         q = _largest_below(float(given), self._offset)
         self._given[q] = float(given)
         return q
@@ -121,10 +123,6 @@ class _Tracker:
     def update(self, scores: list[float], thresholds: list[float]) -> None:
         given = np.array([self._given[q] for q in thresholds])
         self._form.update(np.array(scores) + self._offset, given)
-
-
-def _is_number(array: Array) -> bool:
-    return array.dtype.kind in "fiu" and not np.isnan(array)
 
 
 def _largest_below(threshold: float, offset: float) -> float:

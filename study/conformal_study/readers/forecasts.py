@@ -9,7 +9,7 @@ import pandas as pd
 from ..core.clock import horizons
 from ..core.errors import CUTOFFS, InputError, warn
 from ..core.groupings import count_distinct, group_alike
-from ..core.rows import CUTOFF
+from ..core.rows import CUTOFF, HORIZON
 from .hints import is_id_name, names_cutoffs
 from .labels import LabelColumn
 from .sheet import Sheet, name_key
@@ -23,8 +23,9 @@ _LEAST_FILLED = 0.1  # of all pairs of a series and a time, the share that a pan
 _FEWEST_ROWS = 50  # of a series, on average
 
 
-def names_series_or_horizons(column: str) -> bool:
-    return _names_series(column) or bool(_HORIZON.fullmatch(name_key(column)))
+def is_no_forecast(column: str) -> bool:
+    """Whether its name leaves no doubt. One such as week_ahead may well hold forecasts."""
+    return is_id_name(column) or name_key(column) in (CUTOFF, HORIZON, "h")
 
 
 def _names_series(column: str) -> bool:
@@ -44,7 +45,7 @@ def is_series_or_horizon(side: LabelColumn, found: Times) -> bool:
     numbers = side.sheet.numbers_unless_codes(side.column)
     if numbers is not None and np.any(np.nan_to_num(numbers) % 1):
         return False
-    if names_series_or_horizons(side.column):
+    if _names_series(side.column) or _HORIZON.fullmatch(name_key(side.column)):
         return True
     # In a panel, the series tells apart the many rows of one moment.
     rows, moments = len(values), count_distinct(*moment)

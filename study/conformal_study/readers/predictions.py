@@ -14,7 +14,7 @@ from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Request
 from .files import name_of, only_matrix
-from .forecasts import names_series_or_horizons
+from .forecasts import is_no_forecast
 from .hints import is_row_id
 from .labels import left_out, open_labelled, schema_of
 from .sheet import Sheet
@@ -42,7 +42,7 @@ def read_predictions(
     if twice := [column for column in taken if taken.count(column) > 1]:
         raise InputError(f"Column '{twice[0]}' of {name} is named for two different things.")
     others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
-    candidates = [c for c in others if not (request.time and names_series_or_horizons(c))]
+    candidates = [c for c in others if not (request.time and is_no_forecast(c))]
     if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
     schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
