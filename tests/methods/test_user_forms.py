@@ -166,3 +166,8 @@ def test_a_threshold_that_is_no_number_fails_the_seed(value):
 def test_a_faulty_entry_is_refused(entry, message):
     with pytest.raises(ValueError, match=message):
         study(backtest(), entry)
+
+
+def test_a_form_given_as_a_method_is_pointed_to_its_place():
+    with pytest.raises(ValueError, match='form = "Constant"'):
+        study(backtest(), Constant)

@@ -4,6 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import answer
 from backtests import backtest, dated, future, study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -102,3 +103,19 @@ def test_a_cutoff_is_no_feature_and_is_not_taken_for_the_time():
         for own in (FRAME, FRAME.assign(cutoff=FRAME.cutoff + FRAME.cutoff % 2 / 2))
     )
     assert future(one).width.item() == future(other).width.item()
+
+
+@pytest.mark.parametrize(("horizon", "noticed"), [(2, True), (3, False)])
+def test_a_horizon_that_the_cutoffs_contradict_gets_a_notice(horizon, noticed):
+    assert ("study ignores it" in repr(study(dated(FRAME), split={"horizon": horizon}))) == noticed
+
+
+def test_a_zone_in_one_column_alone_is_refused():
+    with pytest.raises(ValueError, match="Only one of the columns"):
+        study(TYPED.assign(ds=TYPED.ds.dt.tz_localize("America/New_York")))
+
+
+def test_a_models_own_intervals_are_pointed_out_and_not_taken_for_models(cli):
+    FRAME.assign(**{"model-lo-90": -1.5, "model-hi-90": 1.5}).to_csv("b.csv", index=False)
+    found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1")
+    assert '--lower "model-lo-90" --upper "model-hi-90"' in found.err

@@ -55,3 +55,16 @@ def test_the_steps_lead_to_each_series_and_the_worst_are_named(cli):
     found, by_chance = (patch.get_data().values.sum() for patch in ax.patches)
     assert (found, by_chance) == pytest.approx((50, 50))
     assert ax.texts[0].get_text().startswith("lowest\n17: ")
+
+
+def test_few_cutoffs_are_not_mistaken_for_a_change(cli):
+    backtest(5, 7, series=50).to_csv("b.csv", index=False)
+    found = answer(cli, f"{RUN} --cutoff cutoff")
+    assert "725 of the 875 calibration rows" in found.err and "--calibration 1050" in found.err
+    assert "that alone can lower the coverage" in found.sentences[0]
+    assert "backtest at more cutoffs" in found.sentences[-1]
+
+
+@pytest.mark.parametrize(("misses", "excused"), [(16, True), (30, False)])
+def test_a_small_shortfall_of_overlapping_forecasts_may_be_chance(misses, excused):
+    assert ("which may be chance" in repr(study(missing([misses] * 3)))) == excused

@@ -68,5 +68,6 @@ class Timeline:
     ticks: dict[int, str]  # of a file: the times of a few test rows, by their place in time order
     dropped: int  # the training and calibration rows whose truth came too late to be used
     backlog: int | None  # if the rows have cutoffs
-    horizon_column: str = ""  # the `by` column whose subgroups are the horizons, if several
-    series_column: str = ""  # one that seems to tell many series apart, and is not among `by`
+    furthest: int  # of the test rows' horizons
+    horizon_column: str  # the `by` column whose subgroups are the horizons, if several
+    series_column: str  # one that seems to tell many series apart, and is not among `by`

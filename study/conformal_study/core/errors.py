@@ -27,6 +27,7 @@ class StudyWarning(UserWarning):
 
 # The kinds of notice on which the answer acts: a column suggests another split.
 REPEATED_ID, DATES, CUTOFFS = "repeated id", "dates", "cutoffs"
+FEW_CUTOFFS = "few cutoffs"  # or the split drops much of what was to calibrate
 
 
 # A user's code may call sys.exit(), which must not end a study or an audit.

@@ -57,8 +57,12 @@ def steps_needed(alpha: float) -> int:
 
 def allowance(row: Standing) -> float:
     """How far below its target a series may end: two standard errors, or the tolerance."""
-    noise = math.sqrt(row.arm.alpha * (1 - row.arm.alpha) / row.cell.n_test)
-    return max(row.aim.claim.tolerance, 2 * noise)
+    return max(row.aim.claim.tolerance, 2 * noise(row))
+
+
+def noise(row: Standing) -> float:
+    """The standard error of its coverage, if the test rows are independent."""
+    return math.sqrt(row.arm.alpha * (1 - row.arm.alpha) / row.cell.n_test)
 
 
 def falls_behind(row: Standing) -> bool:

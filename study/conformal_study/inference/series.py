@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .analysis import Analysis
+from .eligibility import noise
 from .law import lower_tail
 from .standing import Standing
 
@@ -22,6 +23,17 @@ def hardest_future(analysis: Analysis) -> Standing | None:
 def first_plain(rows: Sequence[Standing]) -> Standing:
     """Of the methods of one setting, that with which the others are compared."""
     return next(filter(_rank, rows), rows[0])
+
+
+def overlap_may_explain(row: Standing) -> bool:
+    """Whether its shortfall is as chance would have it, if overlapping forecasts miss together.
+
+    At worst, all forecasts of one series that wait at one time are worth a single row.
+    """
+    if not (line := row.cell.timeline) or not line.backlog or not row.cell.one_series:
+        return False
+    together = min(line.backlog, line.furthest * (line.furthest + 1) / 2)
+    return row.aim.margin.value >= -2 * noise(row) * math.sqrt(together)
 
 
 def chance_without_order(row: Standing) -> float:

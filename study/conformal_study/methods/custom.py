@@ -11,6 +11,7 @@ from ..core import rank_rule
 from ..core.arrays import Array, Bools
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.draw import Draw
+from ..core.errors import InputError
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome, outcome_of_sets
@@ -92,6 +93,12 @@ class Signature:
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
     ) -> Method[Any]:
+        if isinstance(reference.target, type) and hasattr(reference.target, "threshold"):
+            raise InputError(
+                f"'{reference.name}' looks like an online form. In a study file, list it under "
+                f'`methods` with a score, as in {{ score = "lac", form = "{reference.name}" }}, '
+                'or with "absolute" for intervals.'
+            )
         needs = needed_for(claims)
         if refits(reference):
             (function := BlackBox(reference, Arguments(parameters))).check_call(REFITTING)

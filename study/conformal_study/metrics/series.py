@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Array, Floats
+from ..core.arrays import Array, Floats, Ints
 from ..core.claims import COVERAGE, OWN_LEVEL
 from ..core.outcome import HORIZONS, SERIES
 from ..core.quantity import HIGHER, LOWER, Quantity
@@ -56,17 +56,25 @@ def over_time(seen: Measurement) -> dict[str, Array]:
     covered, size = seen.outcome.covered[:, 0], seen.outcome.size[:, 0]
     finite = np.isfinite(size)
     terms = covered, np.where(finite, size, 0), finite
-    window = running_window(seen.rows)
-    starts = np.unique(np.linspace(0, seen.rows - window, _PLOTTED_STEPS).astype(int))
-    hits, *sizes = (_window_sums(own[:, clock.order], window)[:, starts] for own in terms)
-    found = {"step": starts + window, "coverage": hits / window, "size": _finite_mean(*sizes)}
+    starts, stops = _plotted_windows(clock.times[clock.order])
+    sums = (np.insert(np.cumsum(own[:, clock.order], axis=-1), 0, 0, axis=-1) for own in terms)
+    hits, *sizes = (own[:, stops] - own[:, starts] for own in sums)
+    found = {"step": stops, "coverage": hits / (stops - starts), "size": _finite_mean(*sizes)}
     kept = {f"{SERIES}{name}": values for name, values in found.items()}
     steps, codes, rows = np.unique(clock.horizons, return_inverse=True, return_counts=True)
     if len(steps) > 1:
-        hits, *sizes = (np.stack([np.bincount(codes, line) for line in own]) for own in terms)
-        found = {"steps": steps, "rows": rows, "covered": hits, "size": _finite_mean(*sizes)}
+        each = [np.stack([np.bincount(codes, line) for line in own]) for own in terms]
+        found = {"steps": steps, "rows": rows, "covered": each[0], "size": _finite_mean(*each[1:])}
         kept |= {f"{HORIZONS}{name}": values for name, values in found.items()}
     return kept
+
+
+def _plotted_windows(times: Ints) -> tuple[Ints, Ints]:
+    """They hold whole time stamps, or the mix of series and horizons would make the lines shake."""
+    window = running_window(len(times))
+    last = np.linspace(window - 1, len(times) - 1, _PLOTTED_STEPS).astype(int)
+    stops = np.unique(np.searchsorted(times, times[last], side="right"))
+    return np.searchsorted(times, times[stops - window]), stops
 
 
 def _finite_mean(total: Array, count: Array) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..core.clock import horizons
 from ..core.errors import CUTOFFS, InputError, warn
 from ..core.groupings import count_distinct, group_alike
-from ..core.rows import CUTOFF, HORIZON
+from ..core.rows import CUTOFF
 from .hints import is_id_name, names_cutoffs
 from .labels import LabelColumn
 from .sheet import Sheet, name_key
@@ -19,13 +19,14 @@ from .typed import holds_lists
 
 _HORIZON = re.compile(r".*(horizon|ahead).*|f?h|(forecast.?)?(steps?|lead(.?time)?)")
 _SERIES = re.compile(r"(series|ts|item|sku|product|sensor|station|meter|site).?(id|no|nr|code)?")
+_NO_FORECAST = re.compile(r"cutoff|horizon|h|.*-(lo|hi)-[\d.]+")
 _LEAST_FILLED = 0.1  # of all pairs of a series and a time, the share that a panel has
 _FEWEST_ROWS = 50  # of a series, on average
 
 
 def is_no_forecast(column: str) -> bool:
     """Whether its name leaves no doubt. One such as week_ahead may well hold forecasts."""
-    return is_id_name(column) or name_key(column) in (CUTOFF, HORIZON, "h")
+    return is_id_name(column) or bool(_NO_FORECAST.fullmatch(name_key(column)))
 
 
 def _names_series(column: str) -> bool:
@@ -60,33 +61,47 @@ def series_column(sheet: Sheet, unused: list[str]) -> str:
     return next((column for column in named if 1 < sheet.frame[column].nunique() <= most), "")
 
 
-def suggest_cutoffs(sheet: Sheet, timing: Timing, unused: list[str]) -> dict[str, str]:
-    """Warn if the rows seem to be predicted further ahead than the study takes them to be.
+def suggest_bounds(point: str, others: list[str]) -> None:
+    """Nixtla writes a model's own intervals beside it, as in AutoETS-lo-90 and AutoETS-hi-90."""
+    for lower in (column for column in others if column.startswith(f"{point}-lo-")):
+        if (upper := lower.replace(f"{point}-lo-", f"{point}-hi-")) in others:
+            warn(
+                f'To judge the intervals of {point} too, pass --lower "{lower}" --upper "{upper}".'
+            )
+            return
 
-    Returns the key of [split] that would say so, if it would be accepted.
-    """
-    risk = (
-        "Without that, each threshold uses all true values up to the previous time stamp, which "
-        "may not have been known when the forecast was made."
-    )
+
+def suggest_cutoffs(sheet: Sheet, timing: Timing, unused: list[str]) -> dict[str, str]:
+    """Warn of a column of cutoffs that is not used. Returns the key of [split] to add, if any."""
     dated = (c for c in unused if names_cutoffs(c) or looks_like_dates(sheet.frame[c]))
     for column in sorted(dated, key=lambda column: not names_cutoffs(column)):
-        furthest = _furthest_horizon(timing, LabelColumn(sheet, column))
+        furthest, stamps = _furthest_horizon(timing, LabelColumn(sheet, column))
         # A date of birth lies before every time too, but far before.
-        if names_cutoffs(column) or 0 < furthest <= 0.5:
-            said = f"Column '{column}' looks like a cutoff, the time at which a forecast was made."
-            warn(f'{said} If it is, pass --cutoff "{column}". {risk}', CUTOFFS)
-            return {CUTOFF: column} if furthest else {}
+        if not (names_cutoffs(column) or 0 < furthest <= stamps / 2):
+            continue
+        said = f"Column '{column}' looks like a cutoff, the time at which a forecast was made."
+        if timing.horizon:
+            if furthest > timing.horizon:
+                ahead = f"It gives horizons of up to {furthest:,}, so --horizon {timing.horizon}"
+                remedy = f'Pass --cutoff "{column}" in its place.'
+                warn(f"{said} {ahead} uses true values too early. {remedy}", CUTOFFS)
+            return {}
+        warn(
+            f'{said} If it is, pass --cutoff "{column}". Without that, each threshold uses all '
+            "true values up to the previous time stamp, which may not have been known by then.",
+            "" if furthest == 1 else CUTOFFS,
+        )
+        return {CUTOFF: column} if furthest > 1 else {}
     return {}
 
 
-def _furthest_horizon(timing: Timing, cutoff: LabelColumn) -> float:
-    """As a share of all time stamps. It is 0 if these cannot be the cutoffs."""
+def _furthest_horizon(timing: Timing, cutoff: LabelColumn) -> tuple[int, int]:
+    """With the number of time stamps. Both are 0 if these cannot be the cutoffs."""
     try:
         with warnings.catch_warnings(action="ignore"):
             every = np.ones(len(cutoff.sheet.frame), bool)
             found = Timing(timing.time, timing.time_format, cutoff).read(every)
     except InputError:
-        return 0
+        return 0, 0
     assert found.cutoffs is not None
-    return float(horizons(found.times, found.cutoffs).max()) / len(found.stamps)
+    return int(horizons(found.times, found.cutoffs).max()), len(found.stamps)

@@ -14,7 +14,7 @@ from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Request
 from .files import name_of, only_matrix
-from .forecasts import is_no_forecast
+from .forecasts import is_no_forecast, suggest_bounds
 from .hints import is_row_id
 from .labels import left_out, open_labelled, schema_of
 from .sheet import Sheet
@@ -45,6 +45,8 @@ def read_predictions(
     candidates = [c for c in others if not (request.time and is_no_forecast(c))]
     if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
+    if "lower" not in columns:
+        suggest_bounds(columns["point"], others)
     schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
     x, y = predictions_like(sheet, schema), targets.y[targets.labelled]
     if "point" in columns and np.array_equal(x["point"], y):

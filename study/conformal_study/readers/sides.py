@@ -167,7 +167,7 @@ def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -
         dates = hints.date_column(sheet, request, unused)
         if hints.suggest_time(sheet, request, dates):
             could_split_by[TIME] = dates
-    if sides.timing and not sides.timing.is_ahead:
+    if sides.timing and not sides.timing.cutoff:
         could_split_by |= suggest_cutoffs(sheet, sides.timing, [*unused, *sides.by])
     repeated_id = LabelColumn(sheet, ids) if ids else None
     series = series_column(sheet, unused) if sides.timing else ""

@@ -1,5 +1,6 @@
 """When each row's truth became known, and when it was predicted."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError
 from .labels import LabelColumn
 from .times import missing_times, read_times, refuse_missing
+
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d)")  # after a time of day
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,11 @@ def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> T
     for side in (time, cutoff):
         refuse_missing(side)
     cells = [side.sheet.cells(side.column) for side in (time, cutoff)]
+    if len({bool(_ZONE.search(str(own.iloc[0]))) for own in cells}) > 1:
+        raise InputError(
+            f"Only one of the columns '{time.column}' and '{cutoff.column}' has a time zone, so "
+            "they cannot be compared. Give both a zone, or neither."
+        )
     title = f"{time.column}' or '{cutoff.column}"  # messages put it in quotes
     both = LabelColumn(replace(time.sheet, frame=pd.concat(cells).to_frame(title)), title)
     places, stamps = read_times(both, time_format)

@@ -58,7 +58,8 @@ def _edges(lowest: float, findings: Sequence[Finding]) -> Floats:
     """Coverage moves in steps of one row, so each bin is a whole number of those steps wide."""
     step = 1 / int(np.median([finding.rows for finding in findings]))
     width = step * np.ceil((1 - lowest) / _BINS / step)
-    return (1 + step / 2 - width * np.arange(np.ceil((1 + step - lowest) / width) + 1))[::-1]
+    edges = 1 + step / 2 - width * np.arange(np.ceil((1 + step - lowest) / width) + 1)
+    return np.minimum(edges[::-1], 1)
 
 
 def _by_chance(findings: Sequence[Finding], edges: Floats, target: float) -> Floats:

@@ -46,6 +46,11 @@ def over_time(view: View) -> Drawn | None:
         lead.autoscale(axis="y")
     if ticks:
         axes[0].set_xticks(list(ticks), [text(time, 11, 2) for time in ticks.values()])
+        for earliest, *_, latest in (
+            own for ax in figure.axes if len(own := ax.get_xticklabels()) > 1
+        ):
+            earliest.set_horizontalalignment("left")
+            latest.set_horizontalalignment("right")
     else:
         axes[0].xaxis.set_major_locator(MaxNLocator(2))
         axes[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -54,7 +59,7 @@ def over_time(view: View) -> Drawn | None:
     return Drawn(
         figure,
         "Coverage and size over time",
-        f"Means over the last {running_window(cell.n_test):,} test rows of "
+        f"Means over the last {running_window(cell.n_test):,} test rows, in whole time stamps, of "
         f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
         + ("" if size != WIDTH.name else " Infinite intervals are left out of the width."),
         first_seed=True,

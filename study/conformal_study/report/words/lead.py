@@ -1,6 +1,6 @@
 """The answer in at most five sentences, which the terminal, the page and a notebook all show."""
 
-from ...core.errors import CUTOFFS, DATES
+from ...core.errors import CUTOFFS, DATES, FEW_CUTOFFS
 from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
@@ -12,6 +12,13 @@ from .next_step import next_step
 from .promises import on_promises, openings
 from .second_file import on_recalibrating, who_fell
 from .weights import effective_rows
+
+_DOUBTS = {
+    CUTOFFS: "a column looks like the cutoffs of these forecasts, and since the study ignores it, "
+    "its figures may be better than real use could reach",
+    FEW_CUTOFFS: "the cutoffs are so few that many calibration rows had to be dropped, mostly of "
+    "far horizons, and that alone can lower the coverage in time order",
+}
 
 
 def lead(analysis: Analysis) -> list[str]:
@@ -61,11 +68,8 @@ def _limit(analysis: Analysis) -> str:
     manifest = analysis.manifest
     if not (files := [cell for cell in manifest.cells if cell.fixed]):
         return "its answer covers only such data"
-    if any(notice.kind == CUTOFFS for notice in manifest.notices):
-        return (
-            "a column looks like the cutoffs of these forecasts, and since the study ignores it, "
-            "its figures may be better than real use could reach"
-        )
+    for notice in (notice for notice in manifest.notices if notice.kind in _DOUBTS):
+        return _DOUBTS[notice.kind]
     if any(cell.one_series and not cell.is_given for cell in files):
         return "one series cannot show that the future will be like it"
     repeated = [sample for sample in map(sample_of, files) if sample.id_column]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.claims import SUBGROUP
+from ...core.errors import FEW_CUTOFFS
 from ...core.rows import CUTOFF, GROUP, HORIZON, TIME
 from ...inference import groups
 from ...inference.analysis import Analysis
@@ -51,6 +52,9 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield Step("finish the study", _run(analysis), "run it again with the same `out`")
     yield from _replay(analysis)
     yield from recalibrate(analysis)
+    if any(notice.kind == FEW_CUTOFFS for notice in analysis.manifest.notices):
+        how = "backtest at more cutoffs, or at ones that lie further apart"
+        yield Step("get figures that you can rely on", [], how, by_hand=True)
     choices = analysis.choices
     neglecting = (row for choice in choices if not choice.recommended for row in choice.eligible)
     yield from _protect(analysis, (own for row in neglecting for own in groups.neglected(row)))

@@ -10,6 +10,7 @@ from ...inference.eligibility import Obstacle, is_useless, steps_needed
 from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
+from ...inference.series import overlap_may_explain
 from ...inference.standing import Standing
 from ..phrases import counted, joined, number, percent, unrounded
 from .findings import achieved, amount
@@ -37,6 +38,9 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
             )
         case Obstacle.NO_PROMISE if row.findings and row.aim.margin.value < 0:
             return f"makes no promise here and {achieved(analysis, row.aim)}"
+        case Obstacle.TOO_LITTLE if overlap_may_explain(row):
+            chance = "which may be chance, as forecasts that overlap in time miss together"
+            return f"{achieved(analysis, row.aim)}, {chance}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
         case Obstacle.UNDECIDED:
