@@ -1,6 +1,5 @@
 """Time and memory for a panel of forecasts, and how each form's time grows with the rows."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -71,17 +70,20 @@ def main():
         frame, file = backtest(1000, 1000, 1), Path(folder, "panel.csv")
         days = pd.date_range("2020-01-01", periods=1001).strftime("%Y-%m-%d")
         frame.assign(ds=days[frame.ds], cutoff=days[frame.cutoff]).to_csv(file, index=False)
-        for flags in ([], ["--by", "unique_id"]):
+        print("| 1,000 series of 1,000 steps | Time | Memory |\n|---|---|---|")
+        for name, flags in (("as they are", []), ("with `--by unique_id`", ["--by", "unique_id"])):
             seconds, memory = whole_command(file, *flags)
-            what = " ".join(["1,000 series of 1,000 steps", *flags])
-            print(f"{what}: {seconds:.0f} s and {memory / 1e9:.2f} GB on {os.cpu_count()} cores")
+            print(f"| {name} | {seconds:.0f} s | {memory / 1e9:.2f} GB |")
     use_one_core()
     forms = [name for name, form in FORMS.items() if not form().needs & {CLASSES, GROUP}]
+    print("| Ten times the rows, by | Times as long | The most |\n|---|---|---|")
     for name, shapes in GROWTH.items():
-        frames = [backtest(*shape) for shape in shapes]
+        frames, ratios = [backtest(*shape) for shape in shapes], {}
         for method in ["absolute", *(f"absolute-{form}" for form in forms)]:
             small, large = in_turns(3, *(partial(one_form, frame, method) for frame in frames))
-            print(f"{name}, {method}: {small:.2f} s, then {large:.2f} s, {large / small:.1f} times")
+            ratios[method] = large / small
+        worst = max(ratios, key=ratios.get)
+        print(f"| {name} | {min(ratios.values()):.1f} to {ratios[worst]:.1f} | `{worst}` |")
 
 
 if __name__ == "__main__":

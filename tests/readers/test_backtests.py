@@ -107,7 +107,9 @@ def test_a_cutoff_is_no_feature_and_is_not_taken_for_the_time():
 
 @pytest.mark.parametrize(("horizon", "noticed"), [(2, True), (3, False)])
 def test_a_horizon_that_the_cutoffs_contradict_gets_a_notice(horizon, noticed):
-    assert ("study ignores it" in repr(study(dated(FRAME), split={"horizon": horizon}))) == noticed
+    results = study(dated(FRAME), split={"horizon": horizon}, by="horizon")
+    assert ("study ignores it" in repr(results)) == noticed
+    assert f"horizon = {horizon} " in repr(results)
 
 
 def test_a_zone_in_one_column_alone_is_refused():

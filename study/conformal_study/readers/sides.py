@@ -168,7 +168,8 @@ def _with_hints(sides: Sides, sheet: Sheet, request: Request, used: list[str]) -
         if hints.suggest_time(sheet, request, dates):
             could_split_by[TIME] = dates
     if sides.timing and not sides.timing.cutoff:
-        could_split_by |= suggest_cutoffs(sheet, sides.timing, [*unused, *sides.by])
+        by = [side.column for side in sides.by.values() if side]
+        could_split_by |= suggest_cutoffs(sheet, sides.timing, [*unused, *by])
     repeated_id = LabelColumn(sheet, ids) if ids else None
     series = series_column(sheet, unused) if sides.timing else ""
     return replace(sides, repeated_id=repeated_id, could_split_by=could_split_by, series=series)

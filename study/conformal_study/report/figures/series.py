@@ -2,7 +2,7 @@
 
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ...core.outcome import SERIES
+from ...core.outcome import HORIZONS, SERIES
 from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
@@ -56,11 +56,12 @@ def over_time(view: View) -> Drawn | None:
         axes[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     legend(figure, [key(f"1−α = {view.target:g}", **TARGET)])
     label_axes(figure, "Time" if ticks else "Test step")
-    return Drawn(
-        figure,
-        "Coverage and size over time",
-        f"Means over the last {running_window(cell.n_test):,} test rows, in whole time stamps, of "
+    caption = (
+        f"Means over about the last {running_window(cell.n_test):,} test rows of "
         f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
-        + ("" if size != WIDTH.name else " Infinite intervals are left out of the width."),
-        first_seed=True,
     )
+    if size == WIDTH.name:
+        caption += " Infinite intervals are left out of the width."
+    if view.analysis.first_seed(shown[0][0], HORIZONS):
+        caption += " The first times have only near horizons, and the last only far ones."
+    return Drawn(figure, "Coverage and size over time", caption, first_seed=True)
