@@ -97,6 +97,9 @@ def test_it_is_told_just_what_was_known_and_in_order_of_time():
     study(frame, own(Spy))
     assert calls[:6] == [[10, 20, 21, 31, 32], 1, ([43], [1]), 3, ([53, 54], [1, 3]), 5]
     assert len(calls[6]) == 6  # afresh, on shuffled rows
+    calls.clear()
+    study(backtest(8, 4).assign(y=lambda rows: 10 * rows.ds + rows.cutoff), own(Spy))
+    assert calls[0] == [10, 20, 21, 30, 31, 32, 40, 41, 42, 43]
 
 
 def test_for_sets_it_sees_the_scores_of_the_manual():
