@@ -105,10 +105,11 @@ def test_the_long_run_bounds_by_hand_and_their_judge():
     assert FORMS["tracking"]().guaranteed(given, 0.1).item() == pytest.approx(
         0.9 - (12 + 2 * 0.9 * 0.9) / 900
     )
-    verdicts = [
-        judge(claim(), replace(Evidence.of(np.ones(2), f), own_levels=OwnLevels(0.8, b)), 0).verdict
-        for b, f in [(0, 0), (1, 0), (0, 1)]
-    ]
+    coverage, verdicts = np.array([0.95, 0.85]), []
+    for bound, failed in [(0.85, 0), (0.86, 0), (0.8, 1)]:
+        levels = OwnLevels.of(claim(), coverage, np.array([0.8, bound]))
+        evidence = replace(Evidence.of(coverage, failed), own_levels=levels)
+        verdicts.append(judge(claim(), evidence, 0).verdict)
     assert verdicts == ["holds", "violated", "inconclusive"]
 
 

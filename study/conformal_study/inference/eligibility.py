@@ -65,6 +65,11 @@ def noise(row: Standing) -> float:
     return math.sqrt(row.arm.alpha * (1 - row.arm.alpha) / row.cell.n_test)
 
 
+def lags(row: Standing) -> bool:
+    """Whether it is short by more than the tolerance, which its allowance may yet excuse."""
+    return row.aim.margin.value < -row.aim.claim.tolerance
+
+
 def falls_behind(row: Standing) -> bool:
     return row.aim.margin.value < -allowance(row)
 

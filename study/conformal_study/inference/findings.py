@@ -155,9 +155,7 @@ def _cases(
             evidence = replace(Evidence.of(values, failed), repeatable=repeatable)
             if claim.sense == EVERY_SEED:
                 levels = tally.metrics[OWN_LEVEL][position, succeeded]
-                mean = float(levels.mean()) if len(levels) else claim.target
-                beyond = int(is_beyond(claim, values, levels).sum())
-                evidence = replace(evidence, own_levels=OwnLevels(mean, beyond))
+                evidence = replace(evidence, own_levels=OwnLevels.of(claim, values, levels))
             elif not by_betting(manifest, claim):
                 floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
                 evidence = replace(evidence, floor=floor)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ..core.claims import OVERALL, SUBGROUP
+from ..core.claims import SUBGROUP
 from .findings import Finding
 from .standing import Standing
 from .verdict import VIOLATED
@@ -46,8 +46,7 @@ def doubtful(row: Standing) -> list[Finding]:
 
 
 def broken(row: Standing) -> list[Finding]:
-    promised = (own for own in row.findings if own.kind != OVERALL and own.claim.promised)
-    return lowest_first(own for own in promised if own.verdict == VIOLATED)
+    return lowest_first(own for own in row.promised_to_groups if own.verdict == VIOLATED)
 
 
 def besides_horizons(row: Standing) -> list[Finding]:

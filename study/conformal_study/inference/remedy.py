@@ -53,7 +53,7 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy:
         for row in setting
         if own.arm.score
         and row.arm.score == own.arm.score
-        and any(one.kind == kind and one.claim.promised for one in row.findings)
+        and any(one.kind == kind for one in row.promised_to_groups)
     ]
     rows = protecting or [row for row in setting if row.method in names]
     long_run = any(claim.sense == EVERY_SEED for form in forms for claim in FORMS[form]().claims)

@@ -80,9 +80,8 @@ class Standing:
         return self.findings[0]
 
     def about(self, kind: str) -> list[Finding]:
-        return (
-            self.overall if kind == OVERALL else [own for own in self.of_groups if own.kind == kind]
-        )
+        """Its classes, or its subgroups."""
+        return [finding for finding in self.of_groups if finding.kind == kind]
 
     @cached_property
     def overall(self) -> list[Finding]:
@@ -94,6 +93,11 @@ class Standing:
         return [
             own for own in self.findings if own.kind != OVERALL and own.claim.sense != EVERY_SEED
         ]
+
+    @property
+    def promised_to_groups(self) -> list[Finding]:
+        """Each against the level that was promised, which may be a long-run bound."""
+        return [own for own in self.findings if own.kind != OVERALL and own.claim.promised]
 
     @property
     def aim(self) -> Finding:

@@ -25,6 +25,11 @@ class OwnLevels:
     mean: float
     beyond: int  # the seeds on the wrong side of theirs
 
+    @classmethod
+    def of(cls, claim: ClaimRecord, values: Floats, levels: Floats) -> "OwnLevels":
+        mean = float(levels.mean()) if len(levels) else claim.target
+        return cls(mean, int(is_beyond(claim, values, levels).sum()))
+
 
 @dataclass(frozen=True)
 class Evidence:

@@ -36,12 +36,8 @@ class Decaying:
         # A memoryview gives single numbers several times as fast as an array does.
         self._places, self._stamps, self._ends = places.data, stamps.data, np.cumsum(sizes).data
         self._sorted, self._stamp_at = np.append(scores[order], np.inf), stamps[order].data
-        self._marked, self._cut, self._total, self._tail = (
-            bytearray(len(order)),
-            len(order),
-            0.0,
-            0.0,
-        )
+        self._marked, self._cut = bytearray(len(order)), len(order)
+        self._total = self._tail = 0.0
         self._oldest = self._known = int(np.searchsorted(stamps, stamps[known - 1] - self._memory))
         self._now = 0  # this stamp has the age 0
         self._learn(known)

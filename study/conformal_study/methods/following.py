@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -35,7 +35,7 @@ class Start:
         assert self.scored.draw.clock
         return self.scored.draw.clock
 
-    @property
+    @cached_property
     def all_scores(self) -> Floats:
         """Of the calibration rows and the test rows, as they become known."""
         return np.concatenate([self.scored.calibration[0], self.scored.test[0, self.clock.order]])
@@ -44,7 +44,7 @@ class Start:
     def all_times(self) -> Ints:
         return np.concatenate([self.clock.past, self.clock.times[self.clock.order]])
 
-    @property
+    @cached_property
     def awaited(self) -> int:
         """The test scores that a subgroup with too few calibration scores starts from."""
         lacking = rows_needed(self.alpha) - len(self.clock.past)
@@ -78,7 +78,7 @@ def _follow(begin: Begin, scored: Scored, alphas: Sequence[float]) -> Floats:
     """The rows of one cutoff share a threshold. Until the tracker starts, that is infinite."""
     start = Start(scored, alphas[0])
     clock, told = start.clock, start.awaited
-    rows, scores = clock.order.tolist(), scored.test[0, clock.order].tolist()
+    rows, scores = clock.order.tolist(), start.all_scores[len(clock.past) :].tolist()
     tracker: Tracker | None = None
     found: list[float] = []
     for count, revealed in zip(*(part.tolist() for part in clock.steps), strict=True):

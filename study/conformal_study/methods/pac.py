@@ -25,10 +25,8 @@ def pac(*, delta: Share = 0.1) -> Calibrator:
     """
     claim = Claim(level=partial(_mean_level, delta), rank=partial(pac_rank, delta=delta))
     scope = f"on average over rows, for all but {100 * delta:g}% of calibration sets"
-    fixed, fewest = (
-        Fixed(scope=scope, rank=claim.rank, delta=delta),
-        partial(pac_rows_needed, delta=delta),
-    )
+    fixed = Fixed(scope=scope, rank=claim.rank, delta=delta)
+    fewest = partial(pac_rows_needed, delta=delta)
     return Calibrator(partial(_thresholds, delta), (claim,), fixed=fixed, fewest=fewest)
 
 

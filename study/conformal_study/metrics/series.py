@@ -22,7 +22,8 @@ def infinite(seen: Measurement) -> Floats:
 
 def worst_window(seen: Measurement) -> Floats:
     window = min(WINDOW, seen.rows)
-    return _window_sums(seen.outcome.covered, window).min(axis=-1) / window
+    sums = _sums_before(seen.outcome.covered)
+    return (sums[..., window:] - sums[..., :-window]).min(axis=-1) / window
 
 
 def long_run_bound(seen: Measurement) -> Floats | None:
@@ -57,7 +58,7 @@ def over_time(seen: Measurement) -> dict[str, Array]:
     finite = np.isfinite(size)
     terms = covered, np.where(finite, size, 0), finite
     starts, stops = _plotted_windows(clock.times[clock.order])
-    sums = (np.insert(np.cumsum(own[:, clock.order], axis=-1), 0, 0, axis=-1) for own in terms)
+    sums = (_sums_before(own[:, clock.order]) for own in terms)
     hits, *sizes = (own[:, stops] - own[:, starts] for own in sums)
     found = {"step": stops, "coverage": hits / (stops - starts), "size": _finite_mean(*sizes)}
     kept = {f"{SERIES}{name}": values for name, values in found.items()}
@@ -81,6 +82,6 @@ def _finite_mean(total: Array, count: Array) -> Floats:
     return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
 
 
-def _window_sums(values: Array, window: int) -> Array:
-    sums = np.cumsum(values, axis=-1)
-    return sums[..., window - 1 :] - np.insert(sums[..., :-window], 0, 0, axis=-1)
+def _sums_before(values: Array) -> Array:
+    """Of the values before each place, and lastly of all. A window's sum is a difference of two."""
+    return np.insert(np.cumsum(values, axis=-1), 0, 0, axis=-1)

@@ -35,10 +35,8 @@ def _names_series(column: str) -> bool:
 
 def is_series_or_horizon(side: LabelColumn, found: Times) -> bool:
     """Each value of such a column is a subgroup, however many there are."""
-    values, moment = (
-        pd.factorize(side.sheet.cells(side.column), use_na_sentinel=False)[0],
-        [found.times],
-    )
+    values = pd.factorize(side.sheet.cells(side.column), use_na_sentinel=False)[0]
+    moment = [found.times]
     if found.cutoffs is not None:
         moment.append(horizons(found.times, found.cutoffs))
         if group_alike(values, moment[1]):

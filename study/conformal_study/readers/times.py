@@ -24,8 +24,7 @@ def looks_like_dates(cells: pd.Series) -> bool:
 
 def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
     """Each row's place among the distinct time stamps, and those as the file writes them."""
-    refuse_missing(side)
-    rows, text = _distinct(cells := side.sheet.cells(side.column))
+    cells, (rows, text) = side.sheet.cells(side.column), required_times(side)
     if typed.is_time(cells):
         stamps = cells.array.asi8  # as floats, nanoseconds would merge
     elif time_format == NUMBER:
@@ -43,19 +42,22 @@ def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
     return ranks, np.array(text.iloc[rows[first]].str.encode("utf-8").tolist())
 
 
-def _distinct(cells: pd.Series) -> tuple[Ints, pd.Series]:
-    rows, values = pd.factorize(cells)
-    return rows, pd.Series(values).astype("str").str.strip()
+def _distinct(side: LabelColumn) -> tuple[Ints, pd.Series, Bools]:
+    rows, values = pd.factorize(side.sheet.cells(side.column))
+    text = pd.Series(values).astype("str").str.strip()
+    return rows, text, np.append(text.str.lower().isin(MISSING), True)[rows]
 
 
 def missing_times(side: LabelColumn) -> Bools:
-    rows, text = _distinct(side.sheet.cells(side.column))
-    return np.append(text.str.lower().isin(MISSING), True)[rows]
+    return _distinct(side)[2]
 
 
-def refuse_missing(side: LabelColumn) -> None:
-    if (missing := missing_times(side)).any():
+def required_times(side: LabelColumn) -> tuple[Ints, pd.Series]:
+    """Each row's place among the distinct texts, and those. A missing time is refused."""
+    rows, text, missing = _distinct(side)
+    if missing.any():
         raise _fault(side, missing, "is missing. Fill it in, or remove the row")
+    return rows, text
 
 
 def _numbers(side: LabelColumn) -> Array:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError
 from .labels import LabelColumn
-from .times import missing_times, read_times, refuse_missing
+from .times import missing_times, read_times, required_times
 
 _ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d)")  # after a time of day
 
@@ -67,7 +67,7 @@ class Timing:
 def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> Times:
     """They are read as one column, or 03/04 might be April in one and March in the other."""
     for side in (time, cutoff):
-        refuse_missing(side)
+        required_times(side)  # apart, so that the message names the column
     cells = [side.sheet.cells(side.column) for side in (time, cutoff)]
     if len({bool(_ZONE.search(str(own.iloc[0]))) for own in cells}) > 1:
         raise InputError(

@@ -55,7 +55,9 @@ def _deal(sizes: Sizes, leakage: bool, rows: Rows, seeds: Sequence[Streams]) -> 
 
 
 def _deal_shuffled(at_random: Dealer, rows: Rows, seeds: Sequence[Streams]) -> Draw:
-    clock = cut_in_time(replace(rows, cutoffs=None), at_random.sizes).clock
+    assert rows.times is not None
+    sizes = at_random.sizes
+    clock = Clock.one_step_ahead(rows.times[-(sizes.calibration + sizes.test) :], sizes.calibration)
     return replace(at_random.deal(rows, seeds), clock=clock)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.eligibility import Obstacle, allowance
+from ...inference.eligibility import Obstacle, allowance, lags
 from ...inference.findings import Finding
 from ...inference.horizons import unexamined_shortfall
 from ...inference.standing import Standing
@@ -96,13 +96,9 @@ def _for_one(choice: Choice) -> str:
     return f"{said}, at {price}"
 
 
-def _lags(row: Standing) -> bool:
-    return row.aim.margin.value < -row.aim.claim.tolerance
-
-
 def _in_time_order(row: Standing) -> str:
     said = f"{number(row.aim.mean.value)} in time order"
-    if _lags(row):
+    if lags(row):
         said += (
             f" (short of {row.aim.target:g}, but within the {number(allowance(row))} that chance "
             "allows one such series)"
@@ -220,7 +216,7 @@ def _short_at_a_horizon(analysis: Analysis, choices: Sequence[Choice]) -> list[s
 
 
 def _short_in_time_order(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = (row for row in _advised(choices) if row.in_time_order and _lags(row))
+    rows = (row for row in _advised(choices) if row.in_time_order and lags(row))
     if not (row := min(rows, key=lambda row: row.aim.margin.value, default=None)):
         return []
     return [f"{_name(analysis, choices, row)} covers {_in_time_order(row)}"]

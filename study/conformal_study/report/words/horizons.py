@@ -1,6 +1,7 @@
 """What the answer says about forecasts that look several steps ahead."""
 
 from ...inference.analysis import Analysis
+from ...inference.eligibility import lags
 from ...inference.horizons import by_horizon
 from ...inference.standing import Standing
 from ..phrases import joined, percent
@@ -12,7 +13,7 @@ MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time
 def on_the_shortfall(analysis: Analysis, row: Standing) -> str:
     """It follows the method's coverage, and is left out where chance would explain all."""
     found = by_horizon(analysis, row)
-    if not (row.aim.margin.value < -row.aim.claim.tolerance or any(h.is_short for h in found)):
+    if not (lags(row) or any(h.is_short for h in found)):
         return ""
     largest = sorted((own for own in found if own.share), key=lambda own: -own.share)[:_MOST_NAMED]
     if len(largest) < 2:

@@ -167,7 +167,8 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
     """The verdicts may be about a split that does not match real use."""
     if keys := analysis.manifest.other_split:
         key, column = next(iter(keys.items()))
-        split = analysis.task.splits.suiting({TIME if key == CUTOFF else key})
+        splits = analysis.task.splits
+        split = splits.suiting({key, splits.named(analysis.manifest.cells[0].split).offers})
         flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
         flags += _adding(_with_forms(analysis, split.forms))
         yield Step(

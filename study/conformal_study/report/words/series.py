@@ -77,7 +77,7 @@ def long_run(analysis: Analysis) -> Iterator[str]:
 
 
 def _in_each_subgroup(row: Standing) -> str:
-    if not (levels := [own.target for own in row.findings if own.group and own.claim.promised]):
+    if not (levels := [own.target for own in row.promised_to_groups]):
         return ""
     return (
         f" Each subgroup has a guarantee of its own, of which the lowest is {number(min(levels))}."
