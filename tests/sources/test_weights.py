@@ -86,6 +86,13 @@ def test_rows_without_weight_count_for_nothing_and_fail_no_seed():
     assert found.width < 5 and found.rmse < 2 and found.coverage > 0.7
 
 
+def test_many_subgroups_that_weigh_next_to_nothing_are_drawn():
+    site = np.arange(600) % 30
+    frame = errors(np.ones(600), site=[f"s{own}" for own in site], w=np.where(site < 5, 1, 1e-4))
+    figure = weighted(frame, by="site", seeds=3).figure("many-subgroups")
+    assert figure.axes[0].patches[0].get_data().values.sum() == 30
+
+
 def test_the_batches_and_the_folder_change_no_bit(here, monkeypatch):
     frame = errors(np.ones(300), w=np.random.default_rng(0).random(300), g=np.arange(300) % 3)
     settings = {"by": "g", "grid": {"data.weights": ["w", None]}, "methods": "absolute-weighted"}

@@ -56,7 +56,8 @@ def many_subgroups(view: View) -> Drawn | None:
 
 def _edges(lowest: float, findings: Sequence[Finding]) -> Floats:
     """Coverage moves in steps of one row, so each bin is a whole number of those steps wide."""
-    step = 1 / int(np.median([finding.rows for finding in findings]))
+    rows = int(np.median([finding.rows for finding in findings]))
+    step = 1 / max(rows, 1)  # under weights, a subgroup may count for less than one row
     width = step * np.ceil((1 - lowest) / _BINS / step)
     edges = 1 + step / 2 - width * np.arange(np.ceil((1 + step - lowest) / width) + 1)
     return np.minimum(edges[::-1], 1)
