@@ -26,10 +26,10 @@ def check_alpha(alpha: object) -> float:
     return float(as_typed(alpha))  # type: ignore[arg-type]
 
 
-def warn_if_confidence(alpha: float) -> None:
-    if alpha > 0.5:
+def warn_if_confidence(alpha: float, asked_for: str = "coverage") -> None:
+    if asked_for and alpha > 0.5:
         rest = f"{1 - alpha:g}"
-        warn(f"alpha = {alpha} asks for a coverage of only {rest}. Did you mean alpha = {rest}?")
+        warn(f"alpha = {alpha} asks for a {asked_for} of only {rest}. Did you mean alpha = {rest}?")
 
 
 @lru_cache(maxsize=4096)

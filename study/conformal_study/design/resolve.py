@@ -51,8 +51,8 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
             needs.check_metric(source, metric.given.label, metric.value.needs)
         if any(method.value.claims and method.value.refits is None for method in methods):
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
-        if task.asked:
-            rank_rule.warn_if_confidence(min(study.alpha))  # a sweep over alphas may well pass 0.5
+        # A sweep over alphas may well pass 0.5.
+        rank_rule.warn_if_confidence(min(study.alpha), task.words.asked_for)
     splits = other_splits(task, [(c.given, c.value) for c in cells], [m.value for m in methods])
     notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:

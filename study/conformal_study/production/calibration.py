@@ -1,4 +1,4 @@
-"""A calibrated method, which turns a model's new outputs into sets or intervals."""
+"""A calibrated method, which turns a model's new outputs into sets, intervals or flags."""
 
 import os
 from pathlib import Path
@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from ..core.calibrated import group_name
 from ..core.errors import printable
 from ..methods.direct import Randomness
 from ..readers.later import open_like
 from ..store.calibration_file import CalibrationRecord, read_calibration, write_calibration
-from .applying import Applier, group_name
+from .applying import Applier
 
 _MOST_SHOWN = 30
 
@@ -23,13 +24,19 @@ class Calibration:
 
     @property
     def thresholds(self) -> pd.DataFrame:
-        """For all rows, or for each class or subgroup: its `n` rows and its `threshold`."""
+        """For all rows, or for each class or subgroup: its `n` rows and its `threshold`.
+
+        For losses that is the position of the chosen column, from 0, and `column` has its name.
+        """
         schema, stored = self._record.reading, self._record.thresholds
         rows = [(group_name(schema, own.group), own.n, own.threshold) for own in stored]
-        return pd.DataFrame(rows, columns=["group", "n", "threshold"])
+        table = pd.DataFrame(rows, columns=["group", "n", "threshold"])
+        if self._record.column:
+            return table.astype({"threshold": int}).assign(column=self._record.column)
+        return table
 
     def predict(self, outputs: Any, rng: Randomness = None) -> pd.DataFrame:
-        """A boolean column for each class, or `lower` and `upper`, for each row of `outputs`.
+        """For each row of `outputs`: a boolean for each class, `lower` and `upper`, or `flagged`.
 
         `outputs` is a file, DataFrame or array like the one that was calibrated on, and needs no
         labels. A randomised score draws from `rng`, and without it fresh numbers in each call.
@@ -68,7 +75,8 @@ class Calibration:
             record.promise,
             *(f"- {condition}" for condition in record.conditions),
             "",
-            table.to_string(index=False, max_rows=_MOST_SHOWN, float_format="{:.6g}".format),
+            record.instruction
+            or table.to_string(index=False, max_rows=_MOST_SHOWN, float_format="{:.6g}".format),
         ]
         return printable("\n".join(lines))
 

@@ -1,15 +1,15 @@
 """The JSON file of a calibration. Like a study's folder, it must open in every later release."""
 
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from ..core.calibrated import Calibrated, Threshold
 from ..core.errors import InputError
 from ..core.schema import Schema
-from ..methods.rules import method_names
 from ..readers.text import read_text
 from ..tasks import TASKS
 from .manifest import PRODUCT, Record, digest_of
@@ -18,19 +18,22 @@ from .outputs import write_atomically
 KIND = f"{PRODUCT} calibration"
 FORMAT_VERSION = 1
 _LARGEST = 200 * 10**6  # bytes
+_OF_SOME_TASKS = ("instruction", "column", "scores")
 
 
 class StoredThreshold(Record):
     # JSON has no infinite number, so it is written as text that any parser accepts.
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    group: tuple[str, ...]  # nothing, or a class, or a subgroup of each `by` column
+    group: tuple[str, ...]
     n: int
-    threshold: float  # in the manual's units, for people
-    computed: float  # what scores are compared with
+    threshold: float
+    computed: float
 
 
 class CalibrationRecord(Record):
+    """A `Calibrated`, with where it came from."""
+
     kind: str = KIND
     format_version: int = FORMAT_VERSION
     task: str
@@ -38,7 +41,7 @@ class CalibrationRecord(Record):
     parameters: dict[str, Any]
     alpha: float = Field(gt=0, lt=1)
     promise: str
-    conditions: list[str]
+    conditions: tuple[str, ...]
     source: str  # what the calibration rows were
     rows: int
     groups: int | None  # of those rows, under --group
@@ -46,10 +49,20 @@ class CalibrationRecord(Record):
     version: str  # of the product
     reading: Schema
     thresholds: list[StoredThreshold]
+    instruction: str = ""
+    column: str = ""
+    scores: tuple[float, ...] = ()
+
+    @property
+    def calibrated(self) -> Calibrated:
+        own = {field.name: getattr(self, field.name) for field in fields(Calibrated)}
+        own["thresholds"] = tuple(Threshold(**dict(stored)) for stored in self.thresholds)
+        return Calibrated(**own)
 
 
 def write_calibration(record: CalibrationRecord, path: Path) -> None:
-    content = json.loads(record.model_dump_json())
+    unused = {name for name in _OF_SOME_TASKS if not getattr(record, name)}
+    content = json.loads(record.model_dump_json(exclude=unused))
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f"{text}\n".encode(), durable=True)
@@ -72,7 +85,7 @@ def read_calibration(path: Path) -> CalibrationRecord:
     if seal != digest_of(content):
         raise _damaged(path, "its content does not match its seal")
     serving = TASKS[record.task].serving if record.task in TASKS else None
-    if not (serving and record.method in method_names(serving.scores)):
+    if not (serving and serving.knows(record.method)):
         raise InputError(
             f"{path.name} holds the method '{record.method}', which this version does not have. "
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."

@@ -16,8 +16,9 @@ from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
+from .by_score import ByScore
 from .conformal import DEFAULTS, FIRST_FIGURES, SET_METHODS, SPLIT, WORDS, confidence, features
-from .task import Methods, Models, Serving, Sources, Task
+from .task import Methods, Models, Sources, Task
 
 TASK = Task(
     name="classification",
@@ -53,7 +54,10 @@ TASK = Task(
         users_scores=score_method,
         users_forms=user_forms.set_method,
     ),
-    serving=Serving(SCORES, true_scores, new_sets, "label", is_randomised=is_randomised),
+    serving=ByScore(
+        *(SCORES, builtin_classifier, true_scores, new_sets, "sets hold the true label"),
+        is_randomised=is_randomised,
+    ),
     quantities=(
         *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
         *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),

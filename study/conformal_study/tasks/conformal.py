@@ -22,6 +22,7 @@ DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
 WORDS = Words(
     "the share of rows that may be missed",
     "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
+    asked_for="coverage",
 )
 SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (

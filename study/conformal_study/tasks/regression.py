@@ -15,8 +15,9 @@ from ..sources import curves, files, lines
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
+from .by_score import ByScore
 from .conformal import DEFAULTS, FIRST_FIGURES, INTERVAL_METHODS, SPLIT, WORDS, features
-from .task import AsGiven, Methods, Models, Serving, Sources, Task
+from .task import AsGiven, Methods, Models, Sources, Task
 
 TASK = Task(
     name="regression",
@@ -47,11 +48,8 @@ TASK = Task(
         users_forms=user_forms.interval_method,
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),
-    serving=Serving(
-        SCORES,
-        true_scores,
-        new_intervals,
-        "value",
+    serving=ByScore(
+        *(SCORES, builtin_regressor, true_scores, new_intervals, "intervals hold the true value"),
         columns=("lower", "upper"),
         reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
     ),

@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..core.arrays import Array, Floats, Ints
+from ..core.arrays import Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.source import Source
 from ..core.split import Dealer, Split
-from ..methods.rules import Rule, Score
 from ..methods.user_forms import UsersForm
 from ..usercode.reference import Reference
+from .serving import Serving
 
 Parameters = Mapping[str, Any]
 
@@ -35,6 +35,7 @@ class Words:
     noun: str = ""  # what its methods give
     saved: str = ""  # what a model's saved outputs are called
     saving: str = ""  # it follows "save its"
+    asked_for: str = ""  # what is to reach 1 − α, if anything
 
 
 @dataclass(frozen=True)
@@ -100,22 +101,6 @@ class Methods:
         """A score that can run wherever these methods can."""
         given = self.as_given
         return given.repair if given and given.method in methods else self.plainest
-
-
-@dataclass(frozen=True)
-class Serving:
-    """How a method with fixed thresholds is calibrated once, and then applied to new rows."""
-
-    scores: Mapping[str, Score]
-    # Given a rule, the predictions, the labels, alpha and each row's uniform.
-    true_scores: Callable[[Rule, Any, Array, float, Floats], Floats]
-    # Given a rule, the predictions, alpha, each row's uniform and the thresholds: a row for each.
-    answers: Callable[[Rule, Any, float, Floats, Floats], Array]
-    truth: str  # what an answer is to hold
-    columns: tuple[str, ...] = ()  # of the answers, unless those are the classes
-    # The saved outputs that each kind of prediction is read from, unless that is all of them.
-    reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    is_randomised: Callable[[Rule], bool] = lambda rule: False
 
 
 @dataclass(frozen=True, eq=False)
