@@ -9,6 +9,7 @@ from ..design.study import Study
 from ..design.studyfile import located, read_settings
 from ..store.folder import read_manifest
 from ..store.outputs import MANIFEST
+from ..tasks import TASKS
 from ..usercode.reference import locate
 
 _GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
@@ -84,7 +85,10 @@ def _stored_settings(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
     if manifest.from_objects:
         raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
-    return located(manifest.study, Path.cwd())
+    settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
+    if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):
+        del settings["max_seeds"]  # a smaller alpha may need more
+    return settings
 
 
 def _added(stored: list[Any], given: list[Any]) -> list[Any]:

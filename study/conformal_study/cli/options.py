@@ -47,7 +47,7 @@ def read_flags(
         int | None, Option(metavar="N", help="Where auto gives up; usually 20,000.")
     ] = None,
     alpha: Annotated[
-        list[float] | None, Option(metavar="A", help="Miscoverage; repeatable.")
+        list[float] | None, Option(metavar="A", help="The error rate allowed; repeatable.")
     ] = None,
     method: Annotated[
         list[str] | None, Option(metavar="M", help="A name or module:function; repeatable.")
@@ -82,6 +82,25 @@ def read_flags(
     spread: Annotated[Columns, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
     table: Annotated[
         Files, Option(metavar="FILE", help="A table of features: CSV, Parquet; repeatable.")
+    ] = None,
+    scores: Annotated[
+        Files, Option(metavar="FILE", help="Scores, by which rows are to be flagged; repeatable.")
+    ] = None,
+    score: Annotated[
+        Columns, Option(metavar="COLUMN", help="Their column, higher for a positive; repeatable.")
+    ] = None,
+    positive: Annotated[
+        Columns, Option(metavar="LABEL", help="The label of the rows that should be flagged.")
+    ] = None,
+    losses: Annotated[
+        Files, Option(metavar="FILE", help="Each row's loss under each choice; repeatable.")
+    ] = None,
+    sizes: Annotated[
+        Columns, Option(metavar="FILE", help="What each choice costs, in a table like that.")
+    ] = None,
+    resample: Annotated[
+        bool | None,
+        Option("--resample/--no-resample", help="For scores and losses: test on all rows, or not."),
     ] = None,
     test_file: Annotated[
         Files, Option(metavar="FILE", help="Calibrate on the first file, and test on this one.")
@@ -149,6 +168,11 @@ def read_flags(
             "lower": only("--lower", lower),
             "upper": only("--upper", upper),
             "spread": only("--spread", spread),
+            "scores": each(scores),
+            "score": each(score),
+            "positive": only("--positive", positive),
+            "losses": each(losses),
+            "sizes": only("--sizes", sizes),
             "test_file": each(test_file),
             "raw": raw,
             "weights": each(weights),
@@ -167,5 +191,6 @@ def read_flags(
             "time_format": time_format,
             "cutoff": only("--cutoff", cutoff),
             "horizon": horizon,
+            "resample": resample,
         },
     )

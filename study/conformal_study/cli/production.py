@@ -40,8 +40,11 @@ def calibrate(
     out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
     did = "Replaced" if out.exists() else "Wrote"
     calibration.save(out)
-    typer.echo(f"{calibration!r}\n\n{did} {out}. To use it on new outputs, run:")
-    typer.echo(f"conformal-study apply {shlex.quote(as_argument(out))} NEW.csv --out RESULT.csv")
+    said = f"{calibration!r}\n\n{did} {out}."
+    if "column" not in calibration.thresholds:  # a chosen column is the whole answer
+        command = f"apply {shlex.quote(as_argument(out))} NEW.csv --out RESULT.csv"
+        said += f" To use it on new outputs, run:\nconformal-study {command}"
+    typer.echo(said)
 
 
 def apply(
@@ -53,7 +56,7 @@ def apply(
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="The first line is data.")] = False,
 ) -> None:
-    """Turn a model's new outputs into sets or intervals."""
+    """Turn a model's new outputs into sets, intervals or flags."""
     from ..production.applying import Applier
     from ..readers.files import PARQUET, check_file
     from ..readers.later import open_like

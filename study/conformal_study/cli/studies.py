@@ -66,11 +66,12 @@ def run(
 
 def _default_folder(flags: Flags) -> Path:
     """The check on a second file has a folder of its own, beside that of the study."""
+    from ..design.data import FILES
 
     def first(key: str) -> Path | None:
         return given[0] if isinstance(given := flags.data[key], tuple) else given
 
-    named = first("probabilities") or first("predictions") or first("table") or flags.file
+    named = next(filter(None, map(first, FILES)), flags.file)
     folder = Path("reports", named.stem if named else "default")
     if named and named.is_dir():
         folder = named

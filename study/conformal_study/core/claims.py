@@ -41,6 +41,15 @@ def own_levels_in(grouping: str) -> str:
     return f"{OWN_LEVEL} of {grouping}"
 
 
+def counted_under(quantity: str, grouping: str) -> str:
+    """The grouping under which the rows behind a quantity are counted in each subgroup."""
+    return grouping if quantity == COVERAGE else f"{quantity} in {grouping}"
+
+
+def alpha_itself(alpha: float, sizes: Sizes) -> float:
+    return alpha
+
+
 @lru_cache(maxsize=1024)
 def nominal(alpha: float, sizes: Sizes | None = None) -> float:
     """1 − α, the coverage that a user asks for."""

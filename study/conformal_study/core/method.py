@@ -14,6 +14,7 @@ from .streams import Streams
 
 # In `Method.refits`, beside numbers of folds: one fit on all rows, and one without each row.
 ALL_ROWS, EVERY_ROW = 1, sys.maxsize
+NO_FITS = frozenset[int]()  # it does all its own work, so no model is fitted for it
 
 Predictions = TypeVar("Predictions")  # a Ranking of labels, or a Forecast of numbers
 
@@ -68,6 +69,17 @@ class Fixed:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """What stands in a method's way on some rows, which is known before any seed has run."""
+
+    reason: str  # a clause
+    remedy: str = ""  # another, such as "α = 0.1 would help"
+    voids: bool = False  # the method's promise
+    pressing: bool = False  # it is worth a notice before the run
+    alpha: float | None = None  # a larger one, at which it would not arise
+
+
+@dataclass(frozen=True)
 class Method(Generic[Predictions]):
     apply: Callable[[Trial[Predictions], Sequence[float]], Any]  # what its task measures
     claims: tuple[Claim, ...]  # none for a method that promises nothing
@@ -78,5 +90,9 @@ class Method(Generic[Predictions]):
     refits: frozenset[int] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
-    black_box: bool = False  # a user's function of sets or intervals, which hides its scores
+    black_box: bool = False  # a user's whole method, which no theorem backs
+    auditable: bool = False  # and one of the kind that an audit takes
     fixed: Fixed | None = None
+    judged_on: tuple[Claim, ...] = ()  # where it does not promise these
+    # Given all rows of a file, the number that calibrate, and α.
+    caveat: Callable[[Rows, int, float], Caveat | None] | None = None

@@ -37,6 +37,7 @@ class Numbers:
     values: Mapping[str, Array | float | None]  # by quantity; each broadcasts to (A, B)
     by_size: Array | None = None  # (A, B, strata, 2): test rows missed and covered, or their weight
     # By a grouping and its groups, (A, B, groups, 3): the same, and the effective calibration rows.
+    # For a quantity other than coverage, the last is the group's rows in the whole file.
     by_group: Mapping[tuple[str, tuple[str, ...]], Array] = field(default_factory=dict)
     first_seed: Mapping[str, Array] = field(default_factory=dict)  # (rows,) or (A, rows), to plot
 

@@ -19,6 +19,17 @@ class Phrases:
     best: str = "the {extreme} mean {name}"
     reaches: str = "has a mean “{name}” of {value} for a target of {side} {level}"
     promise: str = "that the mean of “{name}” is {side} {level}"
+    in_group: str = "covers only {value} of the rows {whose}"
+    happens: str = ""  # of a yes or no: what the method does in a seed in which it is 1
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Of a quantity that some methods of a task make their promise about, and others do not."""
+
+    purpose: str  # it follows "to", and has the fields `side`, `level` and `share`
+    costs: tuple[str, ...]  # the first of these quantities that has a value decides among them
+    idle: tuple[str, ...] = ()  # each is 1 in a seed in which a method is of no use
 
 
 @dataclass(frozen=True)
@@ -39,3 +50,4 @@ class Quantity:
     pooled: Callable[[Ints], float] | None = None  # a steadier figure, from all seeds' counts
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
     known_spread: bool = False
+    aim: Aim | None = None

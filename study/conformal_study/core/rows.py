@@ -24,6 +24,7 @@ ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups 
 TIME = "time"  # offered by a source of rows in time order
 CUTOFF, HORIZON = "cutoff", "horizon"  # keys of [split], which say when those were predicted
 TEST_FILE = "test_file"  # offered by a source of two files
+RESAMPLE = "resample"  # a key of [split]
 
 Index = Ints | slice
 

@@ -1,7 +1,7 @@
 """A source, which gives each seed its rows."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -45,6 +45,7 @@ class Source:
     breaches: frozenset[str] = frozenset()
     fixed: Rows | None = None  # the rows, if every seed has the same ones
     unit: str = ROW
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for its task's words, as in JSON
 
     @property
     def sample(self) -> Sample | None:

@@ -25,6 +25,7 @@ class Dealer:
     many_seeds: bool = False  # whether one draw can hold several seeds
     periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
     timeline: Timeline | None = None
+    tests_all: bool = False  # the test rows are the population, so a seed's figures are exact
 
 
 @dataclass(frozen=True, eq=False)

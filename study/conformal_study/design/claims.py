@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.claims import CLASS, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
-from ..core.method import Method
+from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
 from ..core.rows import REWEIGHTED
 from ..engine.plan import Cell
 from ..store.manifest import ClaimRecord
 from .study import Study, design_of
+
+
+def caveat_of(method: Method[Any], cell: Cell, alpha: float) -> Caveat | None:
+    if not method.caveat or cell.source.fixed is None:
+        return None
+    return cell.source.fixed.once(method.caveat, cell.dealer.sizes.calibration, alpha)
 
 
 def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> list[ClaimRecord]:
@@ -22,7 +28,9 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
         single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
         tested = {"ranked_in": fixed.per, "single_rank": single, "rank_delta": fixed.delta}
     claims = [(claim, True) for claim in method.claims if tested or cell.breaches <= claim.survives]
-    claims += [(claim, False) for claim in design_of(study).task.asked]
+    if (caveat := caveat_of(method, cell, alpha)) and caveat.voids:
+        claims = []
+    claims += [(claim, False) for claim in (*method.judged_on, *design_of(study).task.asked)]
     columns = getattr(cell.source.fixed, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
     for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *((SUBGROUP, c) for c in columns)]:
@@ -43,6 +51,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
                 delta=claim.delta,
                 rank=exact(sizes.calibration, alpha) if exact else None,
                 pooled=pooled,
+                estimated=bool(claim.delta and sizes.test and not cell.dealer.tests_all),
                 **(tested if promised else {}),
             )
             records.setdefault((grouping, record.aim), record)
@@ -61,5 +70,5 @@ def promises_if_shuffled(made: Sequence[Claim], cell: Cell, alpha: float) -> boo
 def _tolerance(study: Study, claim: Claim, level: float) -> float:
     if claim.delta is not None:
         return float(as_typed(claim.delta) / 5)
-    given = design_of(study).task.defaults.tolerance if study.tolerance is None else study.tolerance
-    return given(level) if callable(given) else given
+    usual = design_of(study).task.defaults.tolerance_at(level)
+    return usual if study.tolerance is None else study.tolerance

@@ -4,17 +4,19 @@ A part whose numbers a correction may have moved gets one more setting, and so a
 other parts keep the settings, and so the keys, that version 0.2 gave them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core.rows import CUTOFF, HORIZON, TEST_FILE, TIME, WEIGHTS
+from ..core.rows import CUTOFF, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..store.manifest import CORRECTED
+from .data import FILES
 from .entries import Entry
 from .grid import Setting
 
 _MARK = {CORRECTED: "0.3.0"}
 # The keys that version 0.2 did not have.
 _LATER_IN_DATA, _LATER_IN_SPLIT = (WEIGHTS, TEST_FILE), ("time_format", CUTOFF, HORIZON)
+_FIRST_FILES = ("probabilities", "predictions", "table")
 
 
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
@@ -22,13 +24,18 @@ def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[st
     if split:
         split["order"] = cell.kind.name if cell.kind.offers in (TIME, TEST_FILE) else None
         split = _without_unset(split, _LATER_IN_SPLIT)
-        if by or users_code or split["time"] is not None or split["group"] is not None:
+        if by or users_code or split.get(TIME) is not None or split.get(GROUP) is not None:
             split |= _MARK
     if "table" in data and "source" not in data:
         data["raw"] = {None: False, False: "forced off", True: True}[data["raw"]]
     if "source" not in data:
         data = _without_unset(data, _LATER_IN_DATA)
     return {"data": data, "split": split}
+
+
+def without_later_files(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's method may have a parameter such as `scores`, which gives no rows."""
+    return {key: value for key, value in table.items() if key in _FIRST_FILES or key not in FILES}
 
 
 def _without_unset(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:

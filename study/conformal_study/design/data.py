@@ -1,6 +1,6 @@
 """The [data] and [split] tables of one cell."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,8 @@ from .grid import Setting
 # The keys that say where the rows come from. The files other than a table hold saved outputs.
 FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sources.files))
 ORIGINS = ("source", *FILES)
-ROW_KEYS = (*FILES, "label")  # their values may be the data itself
+_BESIDE = tuple(key for task in TASKS.values() for key in task.sources.beside)
+ROW_KEYS = (*FILES, *_BESIDE, "label")  # their values may be the data itself
 Section = Mapping[str, Any]
 _ROW_BY_ROW = (
     "weights describe a shift among independent rows that are dealt at random. Leave one out."
@@ -69,16 +70,21 @@ def files_in(data: Section) -> list[str]:
 
 def keys_of_rows(data: Section) -> list[str]:
     """Those whose values may be the data itself, however plain a list that is."""
-    return ["label", *files, WEIGHTS, TEST_FILE] if (files := files_in(data)) else ["label"]
+    files = files_in(data)
+    return ["label", *files, WEIGHTS, *_beside(files)] if files else ["label"]
+
+
+def _beside(files: Collection[str]) -> list[str]:
+    """The keys that may name a further file beside these."""
+    tasks = [task for task in TASKS.values() if task.sources.files.keys() & files]
+    return [TEST_FILE, *(key for task in tasks for key in task.sources.beside)] if files else []
 
 
 def is_file(data: Section, key: str, value: Any) -> bool:
     """Whether `key = value` names a file in this [data] table."""
     if key == "label":
         return names_file(value)
-    if key == TEST_FILE:
-        return bool(files_in(data)) and is_path(value)
-    return key in files_in({**data, key: value}) and is_path(value)
+    return key in (*files_in({**data, key: value}), *_beside(files_in(data))) and is_path(value)
 
 
 def is_saved(data: Section) -> bool:
@@ -92,8 +98,9 @@ def completed(task: Task, cell: Setting) -> Setting:
     if task.sources.regression:
         data["regression"] = True
     given = {key: plain(value) for key, value in cell.split.items()}
+    _refuse_those_of_other_tasks(task, given, _split_keys)
     split = with_defaults(_splitter(task, cell), given, "[split]")
-    at_hand = {ROW, *(key for key, value in split.items() if value is not None)}
+    at_hand = {ROW, *(key for key, own in split.items() if own is not None and own is not False)}
     if files_in(data):
         at_hand |= {key for key in keys_of_rows(data) if data.get(key) is not None}
     for keys, reason in _EXCLUSIVE.items():
@@ -110,6 +117,25 @@ def completed(task: Task, cell: Setting) -> Setting:
             "which the true values became known, with --time."
         )
     return replace(cell, data=data, split=split, kind=task.splits.suiting(at_hand))
+
+
+def _split_keys(task: Task) -> set[str]:
+    return set(keywords_of(task.splits.usual))
+
+
+def _file_keys(task: Task) -> set[str]:
+    return {key for reader in task.sources.files.values() for key in keywords_of(reader)}
+
+
+def _refuse_those_of_other_tasks(
+    task: Task, given: Iterable[str], keys_of: Callable[[Task], set[str]]
+) -> None:
+    for key in (key for key in given if keys_of(task) and key not in keys_of(task)):
+        if others := [other.name for other in TASKS.values() if key in keys_of(other)]:
+            raise InputError(
+                f"The task \"{task.name}\" has no use for '{key}', which is for "
+                f"{' and '.join(others)}. Leave it out."
+            )
 
 
 def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:
@@ -140,6 +166,7 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
         for key, value in given.items():
             if is_file(given, key, value):
                 check_file(Path(value))
+        _refuse_those_of_other_tasks(task, given, _file_keys)
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not task.sources.builtin and is_builtin(given.get("source", "")):
         raise InputError(
@@ -147,20 +174,29 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
             '[data], as in source = "mine:draw".'
         )
     if not origins:
-        readers = (reader for task in TASKS.values() for reader in task.sources.files.values())
-        for key in given.keys() & {key for reader in readers for key in keywords_of(reader)}:
-            raise InputError(
-                f"data.{key} describes a file: give --table, --probabilities or --predictions too."
-            )
+        for key in given:
+            readers = (pair for other in TASKS.values() for pair in other.sources.files.items())
+            if files := [name for name, reader in readers if key in keywords_of(reader)]:
+                raise InputError(f"data.{key} describes a file: give {_flags(files)} too.")
     source = given.pop("source", next(iter(task.sources.builtin), None))
     if not is_builtin(source):
         if not (isinstance(source, str) or callable(source)):
             raise InputError(f"data.source must be a name or a function, not {source!r}.")
+        if not task.sources.users:
+            raise InputError(
+                f'The task "{task.name}" takes no function as its source. Call yours once, and '
+                f"give its result as data.{task.sources.saved}."
+            )
         return {"source": source, **task.sources.users_defaults, **given}
     if source not in task.sources.builtin:
         raise unknown("source", source, (s for t in TASKS.values() for s in t.sources.builtin))
     definition = task.sources.builtin[source]
     return {"source": source, **with_defaults(definition, given, f"source '{source}'", ORIGINS)}
+
+
+def _flags(keys: Iterable[str]) -> str:
+    *first, last = (f"--{key}" for key in dict.fromkeys(keys))
+    return f"{', '.join(first)} or {last}" if first else last
 
 
 def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
@@ -171,12 +207,12 @@ def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Re
         return task.sources.files[origin](request, **parameters), None
     for key in ("group", TIME, CUTOFF, "by"):
         if getattr(request, key):
-            raise InputError(
-                f"--{key} names a column, so it needs --table, --probabilities or --predictions."
-            )
+            files = [*task.sources.files] or FILES
+            raise InputError(f"--{key} names a column, so it needs {_flags(files)}.")
     if is_builtin(data["source"]):
         source = task.sources.builtin[data["source"]](**parameters)
         return source.predicted_ahead(request.horizon) if request.horizon else source, None
+    assert task.sources.users
     reference = find_reference(data["source"])
     return task.sources.users(reference, parameters), reference
 

@@ -156,6 +156,8 @@ def build_metric(task: Task, entry: Entry) -> tuple[Entry, Quantity, Reference |
     """With the entry as it is to be read, since only a user's function tells whose `better` is."""
     if is_builtin(entry.name):
         return entry, _named_quantity(task, entry), None
+    if task.quantities and not task.users_metric:
+        raise InputError(f'The task "{task.name}" takes no metric of your own. Leave it out.')
     if not task.users_metric:
         raise InputError(
             f'In the task "{task.name}", a metric is the name of a number that your methods '

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.errors import DATES, REPEATED_ID
 from ..core.method import Method
+from ..core.parameters import keywords_of
 from ..core.rows import GROUP, TIME
 from ..engine.plan import Cell
 from ..store.manifest import Notice
@@ -22,6 +23,8 @@ def other_splits(
     """For each, the keys of [split] that change. All data sets share them, and need the column."""
     files, found = [cell.source.fixed for _, cell in cells], []
     for key, column in files[0].could_split_by.items() if files[0] else ():
+        if key not in keywords_of(task.splits.usual):
+            continue
         kind = task.splits.suiting({key, cells[0][0].kind.offers})
         everywhere = all(rows and rows.could_split_by.get(key) == column for rows in files)
         if everywhere and not any(method.needs & kind.rules_out.keys() for method in methods):

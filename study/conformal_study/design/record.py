@@ -33,8 +33,8 @@ from ..store.manifest import (
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, short_name
-from .claims import claims_of, promises_if_shuffled
-from .corrections import cell_settings, entry_mark
+from .claims import caveat_of, claims_of, promises_if_shuffled
+from .corrections import cell_settings, entry_mark, without_later_files
 from .data import is_file, keys_of_rows
 from .entries import DIRECTIONS, Entry
 from .grid import Setting
@@ -104,6 +104,7 @@ class Recording:
                 promises_if_shuffled=promises_if_shuffled(
                     method.value.claims, cells[cell].value, alpha
                 ),
+                caveat=caveat_of(method.value, cells[cell].value, alpha),
                 claims=claims_of(self._study, method.value, cells[cell].value, alpha),
             )
             for cell, model, (part, method), alpha in itertools.product(
@@ -153,6 +154,9 @@ class Recording:
             second=cell.source.second,
             combinations=_combinations(cell.source.fixed) if cell.source.second else {},
             breaches=sorted(cell.breaches),
+            tests_all=cell.dealer.tests_all,
+            only_file=not self._design.task.infers_new_data,
+            facts=dict(cell.source.facts),
         )
 
     def _cell(
@@ -237,7 +241,7 @@ def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
 def _is_auditable(method: Built[Entry, Method[Any]]) -> bool:
     """An audit has predictions to give a function, but no parameters, features or model."""
     lacking = method.value.needs & {FEATURES, REFIT}
-    return method.value.black_box and not (method.given.parameters or method.form or lacking)
+    return method.value.auditable and not (method.given.parameters or method.form or lacking)
 
 
 def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:
@@ -304,13 +308,13 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
     }
 
 
-def _jsonable(value: Any, objects: list[Any], holds_rows: bool = False) -> Any:
+def _jsonable(value: Any, objects: list[Any], under: str = "", holds_rows: bool = False) -> Any:
     """`value` as JSON holds it. What JSON cannot hold is named, and added to `objects`."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        rows = keys_of_rows(value)
-        return {key: _jsonable(item, objects, key in rows) for key, item in value.items()}
+        rows = keys_of_rows(value if under == "data" else without_later_files(value))
+        return {key: _jsonable(item, objects, key, key in rows) for key, item in value.items()}
     if isinstance(value, list | tuple) and not holds_rows:
-        return [_jsonable(item, objects) for item in value]
+        return [_jsonable(item, objects, under) for item in value]
     if value is None or isinstance(value, str | int | float) or getattr(value, "shape", 1) == ():
         return plain(value)
     objects.append(value)

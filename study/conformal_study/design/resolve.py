@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import rank_rule
-from ..core.errors import InputError, StudyWarning, warn
+from ..core.errors import InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
 from ..core.rows import ROW, SAVED
 from ..core.source import Request, Source
@@ -19,6 +19,7 @@ from ..store.manifest import Manifest, Notice
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from . import needs
+from .claims import caveat_of
 from .data import ROW_KEYS, is_file, is_saved, open_source, open_split, request_of
 from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
@@ -51,6 +52,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
             needs.check_metric(source, metric.given.label, metric.value.needs)
         if any(method.value.claims and method.value.refits is None for method in methods):
             _warn_of_few_rows([cell.value for cell in cells], study.alpha)
+        _warn_of_caveats(methods, [cell.value for cell in cells], study.alpha)
         # A sweep over alphas may well pass 0.5.
         rank_rule.warn_if_confidence(min(study.alpha), task.words.asked_for)
     splits = other_splits(task, [(c.given, c.value) for c in cells], [m.value for m in methods])
@@ -191,3 +193,14 @@ def _warn_of_few_rows(cells: list[Cell], alphas: tuple[float, ...]) -> None:
     for alpha in alphas:
         if sizes and min(sizes) < rank_rule.rows_needed(alpha):
             warn(rank_rule.too_few_rows(min(sizes), alpha))
+
+
+def _warn_of_caveats(
+    methods: Sequence[Built[Entry, Method[Any]]], cells: list[Cell], alphas: tuple[float, ...]
+) -> None:
+    touched: dict[str, list[str]] = {}
+    for cell, alpha, method in itertools.product(cells, alphas, methods):
+        if (caveat := caveat_of(method.value, cell, alpha)) and caveat.pressing:
+            touched.setdefault(caveat.reason, []).append(method.given.label)
+    for reason, labels in touched.items():
+        warn(f"For {listing(dict.fromkeys(labels))}, {reason}.")

@@ -95,6 +95,9 @@ class Study:
         methods = given["methods"] if "methods" in given else _default_methods(design, values["by"])
         models = _models(design, as_list(given["models"]) if "models" in given else None)
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
+        if "max_seeds" not in given:
+            usual = design.task.defaults.most_seeds(values["alpha"], values["tolerance"])
+            values["max_seeds"] = usual
         values["methods"] = read_entries("method", as_list(methods))
         values["models"] = read_entries("model", models)
         values["metrics"] = read_entries("metric", as_list(given.get("metrics", [])))
@@ -187,7 +190,7 @@ def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
     if not forms and design.cells[0].split.get(GROUP) is not None:  # beside a second file
         forms = design.task.splits.suiting({GROUP}).forms
-    if by:
+    if by and methods.plainest:
         forms += ("mondrian",)
     files = [cell.data for cell in design.cells if data_table.files_in(cell.data)]
     given = {key for data in files for key, value in data.items() if value is not None}
@@ -234,7 +237,7 @@ def _check(study: Study, design: Design) -> None:
     if rows * seeds > MAX_REPLICATIONS:
         raise InputError(
             f"{rows:,} summary rows × {seeds:,} seeds are past the limit of "
-            f"{MAX_REPLICATIONS:,}. Use fewer seeds or cells."
+            f"{MAX_REPLICATIONS:,}. Use fewer cells, or lower --seeds or --max-seeds."
         )
     if study.headline not in (None, *task.figures):
         raise unknown("figure", study.headline, task.figures)

@@ -10,13 +10,15 @@ import numpy as np
 from ..core.errors import listing
 from ..store.batch import Batch, Note
 from ..store.manifest import Manifest
+from ..tasks import TASKS
 
 
 def admitted(batch: Batch, manifest: Manifest) -> Batch:
     """`batch`, in which every other seed has failed."""
+    if TASKS[manifest.task].quantities:  # ours lack a value only where no test row bears on them
+        return batch
     arms = [manifest.arm_of.get(key) for key in batch.arms]
-    # A pooled claim reads the counts, to which a seed whose test rows weigh nothing adds nothing.
-    claimed = [{c.quantity for c in arm.claims if not c.pooled} if arm else set() for arm in arms]
+    claimed = [{claim.quantity for claim in arm.claims} if arm else set() for arm in arms]
     faults: dict[int, Note] = {}
     for name in sorted(set().union(*claimed)):
         values = batch.metrics.get(name, np.full(len(batch.seed), np.nan))

@@ -18,7 +18,6 @@ from ..tasks import TASKS
 from ..tasks.task import Task
 from .choice import Choice, choices
 from .comparison import Difference, differences
-from .eligibility import obstacle
 from .findings import Finding
 from .quantities import Quantities
 from .standing import Standing, grouped, standings_of
@@ -78,10 +77,13 @@ class Analysis:
     @cached_property
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
-        cost, settings = self.quantities.cost, grouped(self.own_rows, lambda row: row.arm.setting)
+        settings = grouped(self.own_rows, lambda row: row.arm.setting)
         changed = {row.arm.cell for row in self.own_rows if row.cell.is_given and row.broken}
-        found = {row: obstacle(row, cost, row.arm.cell in changed) for row in self.own_rows}
-        return [c for rows in settings.values() for c in choices(rows, found, cost, self.tally)]
+        return [
+            choice
+            for (cell, *_), rows in settings.items()
+            for choice in choices(rows, self.quantities, cell in changed, self.tally)
+        ]
 
     @cached_property
     def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:
@@ -98,7 +100,8 @@ class Analysis:
         if not self.manifest.requirements:
             return []
         settings = self.choices_in.values()
-        return [own[0] for own in settings if not any(choice.eligible for choice in own)]
+        failing = (own for own in settings if not any(choice.eligible for choice in own))
+        return [min(own, key=lambda choice: choice.distance(choice.nearest)) for own in failing]
 
     @property
     def stamp(self) -> str:

@@ -5,11 +5,13 @@ Ten bettors stake a fixed share of their wealth on each seed lying above μ. If 
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import brentq
 
 from ..core.arrays import Floats
+from .student import Sums
 
 _BETTORS = np.arange(10)
 _STAKES = 0.5**_BETTORS
@@ -26,10 +28,12 @@ def winnings(values: Floats, mean: float, stakes: Floats) -> Floats:
 def lower_bound(values: Floats, error: float) -> float:
     """The μ at which the wealth is 1/`error`, or 0. `values` lie between 0 and 1."""
     distinct, counts = np.unique(values, return_counts=True)
+    return _break_even(lambda mean: (winnings(distinct, mean, _STAKES) * counts).sum(axis=1), error)
 
+
+def _break_even(log_wealth: Callable[[float], Floats], error: float) -> float:
     def surplus(mean: float) -> float:
-        wealth = (winnings(distinct, mean, _STAKES) * counts).sum(axis=1)
-        return float(np.logaddexp.reduce(_LOG_WEIGHTS + wealth)) + math.log(error)
+        return float(np.logaddexp.reduce(_LOG_WEIGHTS + log_wealth(mean))) + math.log(error)
 
     return brentq(surplus, _SMALLEST, 1, xtol=1e-11) if surplus(_SMALLEST) > 0 else 0.0
 
@@ -39,3 +43,21 @@ def betting_bounds(values: Floats, failed: int, error: float) -> tuple[float, fl
     none = np.zeros(failed)
     lower = lower_bound(np.append(values, none), error)
     return lower, 1 - lower_bound(np.append(1 - values, none), error)
+
+
+def pooled_bounds(sums: Sums, failed: int, most: float, error: float) -> tuple[float, float]:
+    """On the share Σc / Σm of a group that has at `most` so many rows in a seed.
+
+    Only its sums are kept. They bound each bettor's wealth from below, since for z ≥ −1,
+    log(1 + λz) ≥ λz + (log(1 − λ) + λ)z² (Fan, Grama and Liu).
+    """
+
+    def lower(own: Sums) -> float:
+        def log_wealth(mean: float) -> Floats:
+            gains, stakes = (own.c - mean * own.m) / (mean * most), _STAKES[1:]
+            squares = max(own.cc - 2 * mean * own.mc + mean**2 * own.mm, 0) / (mean * most) ** 2
+            return np.append(-np.inf, stakes * gains + (np.log1p(-stakes) + stakes) * squares)
+
+        return _break_even(log_wealth, error)
+
+    return lower(sums.with_seeds(failed, 0)), 1 - lower(sums.with_seeds(failed, 1).of_the_rest)

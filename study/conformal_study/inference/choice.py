@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core.quantity import Quantity
+from ..core.quantity import Aim, Quantity
 from . import groups
 from .comparison import Difference, difference, pairs_in
-from .eligibility import Obstacle
-from .standing import Standing, grouped
+from .eligibility import Obstacle, obstacle
+from .quantities import Quantities
+from .standing import Standing, any_value, grouped
 from .tally import Tally
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
@@ -24,6 +25,7 @@ class Choice:
     cost: Quantity | None
     tally: Tally
     pairs: int  # that are compared in the setting
+    has_aim: bool  # of its own, beside those of other choices; then only its cost is compared
 
     @property
     def setting(self) -> tuple[int, str, float]:
@@ -73,26 +75,25 @@ class Choice:
     @cached_property
     def nearest(self) -> Standing:
         """The method that comes closest to being recommended, where none is."""
+        return min(self.rows, key=self.distance)
 
-        def distance(row: Standing) -> tuple[float, ...]:
-            if self.obstacles[row] is Obstacle.TOO_LITTLE:
-                return -self.nearness(row), bool(groups.neglected(row)), -row.aim.margin.value
-            if self.obstacles[row] is Obstacle.REQUIREMENT:
-                return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
-            return -self.nearness(row), self._size(row)
-
-        return min(self.rows, key=distance)
+    def distance(self, row: Standing) -> tuple[float, ...]:
+        if self.obstacles[row] is Obstacle.TOO_LITTLE:
+            return -self.nearness(row), bool(groups.neglected(row)), -row.aim.margin.value
+        if self.obstacles[row] is Obstacle.REQUIREMENT:
+            return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
+        return -self.nearness(row), self._size(row)
 
     def beats_only_in_file(self, row: Standing) -> bool:
         """Whether new data might not tell it from the best."""
         assert self.cost
-        comparable = row.cell.fixed and not row.cell.one_series
+        comparable = row.cell.fixed and not (row.cell.one_series or row.cell.only_file)
         return comparable and self._as_good(row, self.recommended[0], self.cost)
 
     def leaders(self, quantity: Quantity) -> list[Standing]:
         """The eligible method that is best in `quantity`, and those that may be as good."""
         known = [row for row in self.eligible if math.isfinite(row.mean(quantity.name))]
-        if not (known and quantity.better):
+        if not (known and quantity.better) or (self.has_aim and quantity is not self.cost):
             return []
         best = max(known, key=lambda row: quantity.better * row.mean(quantity.name))
         if best.cell.one_series:
@@ -107,7 +108,7 @@ class Choice:
         return difference(row, other, quantity.name, self.tally, self.pairs)
 
     def _as_good(self, row: Standing, best: Standing, quantity: Quantity) -> bool:
-        return not self._gap(row, best, quantity).population.excludes_zero
+        return not self._gap(row, best, quantity).is_shown
 
     def _size(self, row: Standing) -> float:
         """The cost, turned so that less is better. A method that has none comes last."""
@@ -116,12 +117,19 @@ class Choice:
 
 
 def choices(
-    setting: Sequence[Standing],
-    obstacles: Mapping[Standing, Obstacle | None],
-    cost: Quantity | None,
-    tally: Tally,
+    setting: Sequence[Standing], quantities: Quantities, changed: bool, tally: Tally
 ) -> list[Choice]:
-    """Methods that promise different things are no rivals."""
-    by_aim = grouped((row for row in setting if row.findings), lambda row: row.aim.claim.aim)
-    rivals = by_aim.values() or [setting]
-    return [Choice(rows, obstacles, cost, tally, pairs_in(setting)) for rows in rivals]
+    """Methods that promise different things are no rivals. For `changed`, see `obstacle`."""
+    by_aim = grouped((row for row in setting if row.overall), lambda row: row.aim.claim.aim)
+    found = []
+    for rows in by_aim.values() or [setting]:
+        aim = quantities[rows[0].aim.claim.quantity].aim if rows[0].overall else None
+        cost = quantities[_cost(aim, rows)] if aim else quantities.cost
+        obstacles = {row: obstacle(row, cost, changed) for row in rows}
+        found.append(Choice(rows, obstacles, cost, tally, pairs_in(setting), aim is not None))
+    return found
+
+
+def _cost(aim: Aim, rivals: Sequence[Standing]) -> str:
+    measured = (name for name in aim.costs if name in rivals[0].means and any_value(rivals, name))
+    return next(measured, aim.costs[-1])

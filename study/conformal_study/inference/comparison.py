@@ -27,6 +27,11 @@ class Difference:
     estimate: Estimate  # of the rows that were studied
     population: Estimate  # of new data
 
+    @property
+    def is_shown(self) -> bool:
+        """On new data, or in the file where nothing is known beyond that."""
+        return (self.estimate if self.one.cell.only_file else self.population).excludes_zero
+
 
 def differences(
     setting: Sequence[Standing], quantities: Sequence[str], tally: Tally
@@ -53,7 +58,9 @@ def difference(
     known, mean = ~np.isnan(each), mean_of(each)
     seeds, error = np.count_nonzero(known), mean.error
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
-    if one.cell.fixed:
+    if one.cell.only_file:
+        error = math.nan
+    elif one.cell.fixed:
         coverages = tally.metrics[one.first.claim.quantity][both].T
         known &= ~np.isnan(coverages).any(axis=1)  # a seed's test rows may weigh nothing
         between = variance_between_files(each[known], coverages[known], one.cell)

@@ -8,6 +8,7 @@ from .standing import Standing
 from .verdict import HOLDS, VIOLATED
 
 _MOST_USELESS = 0.01  # the share of intervals that may be infinite or empty
+_MOST_IDLE = 0.5  # the share of seeds in which a method may flag nothing, say
 _FEWEST_MISSES = 10  # that a series must be long enough to expect
 
 
@@ -40,7 +41,7 @@ def obstacle(row: Standing, cost: Quantity | None, changed: bool) -> Obstacle | 
     if changed and row.verdict != HOLDS:
         found.append(Obstacle.CHANGED)
     infinite = cost and not math.isfinite(row.mean(cost.name))
-    if infinite or row.vacuous == 1 or is_useless(row):
+    if infinite or row.vacuous == 1 or is_useless(row) or is_idle(row):
         found.append(Obstacle.USELESS)
     if row.misses:
         found.append(Obstacle.REQUIREMENT)
@@ -49,6 +50,10 @@ def obstacle(row: Standing, cost: Quantity | None, changed: bool) -> Obstacle | 
 
 def is_useless(row: Standing) -> bool:
     return row.useless > _MOST_USELESS
+
+
+def is_idle(row: Standing) -> bool:
+    return row.idle is not None and row.idle[1] > _MOST_IDLE
 
 
 def steps_needed(alpha: float) -> int:

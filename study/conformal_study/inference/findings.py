@@ -8,7 +8,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS, EVERY_SEED, LEVEL_STEP, OVERALL, OWN_LEVEL, SUBGROUP, own_levels_in
+from ..core.claims import (
+    CLASS,
+    COVERAGE,
+    EVERY_SEED,
+    LEVEL_STEP,
+    OVERALL,
+    OWN_LEVEL,
+    SUBGROUP,
+    counted_under,
+    own_levels_in,
+)
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ArmRecord, ClaimRecord, Manifest
@@ -152,7 +162,8 @@ def _cases(
         values = tally.metrics[claim.quantity][position, succeeded]
         if claim.grouping == OVERALL and not (claim.pooled and tested):
             values = values[~np.isnan(values)]
-            evidence = replace(Evidence.of(values, failed), repeatable=repeatable)
+            telling = repeatable and not claim.estimated
+            evidence = replace(Evidence.of(values, failed), repeatable=telling)
             if claim.sense == EVERY_SEED:
                 levels = tally.metrics[OWN_LEVEL][position, succeeded]
                 evidence = replace(evidence, own_levels=OwnLevels.of(claim, values, levels))
@@ -161,11 +172,12 @@ def _cases(
                 evidence = replace(evidence, floor=floor)
             yield Case(position, claim, "", evidence, round(tested))
             continue
-        names = [name for grouping, name in sums if grouping == claim.grouping]
+        under = counted_under(claim.quantity, claim.grouping)
+        names = [name for grouping, name in sums if grouping == under]
         if claim.grouping == CLASS:
             names.sort(key=lambda name: (label_order(name), name))
         for name in names:
-            *counts, calibrating = sums[claim.grouping, name].tolist()
+            *counts, calibrating = sums[under, name].tolist()
             if (own := Sums(len(values), *counts)).occurring:
                 n, m = calibrating / own.seeds, own.m / own.seeds
                 if claim.pooled:  # `m` is a weight, and not a number of rows
@@ -173,6 +185,8 @@ def _cases(
                 shares = values[:0] if name else values[~np.isnan(values)]
                 floor = least_spread(arm.alpha, n, m)
                 evidence = Evidence(own, failed, shares, floor, repeatable=repeatable)
+                if claim.quantity != COVERAGE:  # its spread is not known; see `Numbers.by_group`
+                    evidence = replace(evidence, floor=None, most_rows=n)
                 if claim.sense == EVERY_SEED:
                     evidence = replace(evidence, own_levels=_own_levels(sums, claim.grouping, name))
                 yield Case(position, claim, name, evidence, round(own.m), own.m / tested)
@@ -194,7 +208,7 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
         target = evidence.own_levels.mean
     if claim.delta is None:
         mean = replace(mean, lower=found.lower, upper=found.upper)
-    elif len(values):
+    elif len(values) and not claim.estimated:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
         mean = Estimate(mean.value, mean.error, *betting_bounds(values, evidence.failed, error))
     breaches = () if claim.promised else tuple(manifest.cells[arm.cell].breaches)
@@ -203,7 +217,9 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
     # A theorem holds for any population, and one file is enough to break a promise.
     if units < math.inf and not (proved or (claim.promised and found.verdict == VIOLATED)):
         sharing = 1 if claim.grouping == OVERALL else groups
-        population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
+        population = Judgement("")
+        if not manifest.cells[arm.cell].only_file:
+            population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
     return Finding(
         *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
         *(found.verdict, found.seeds_needed, breaches, proved, population, units),
@@ -216,7 +232,7 @@ def _units(manifest: Manifest, case: Case) -> float:
     cell = manifest.cells[manifest.arms[case.position].cell]
     if not cell.fixed:
         return math.inf
-    units = units_in(cell, case.claim.grouping, case.group, case.share)
+    units = case.evidence.most_rows or units_in(cell, case.claim.grouping, case.group, case.share)
     return min(units, case.rows) if cell.one_series else units  # only its last rows are tested
 
 

@@ -5,6 +5,14 @@ from ..store.manifest import Manifest
 from ..tasks import TASKS
 from .tally import Tally
 
+# It has no value in a single seed.
+BEYOND = Quantity(
+    "beyond",
+    meaning="the share of seeds that miss the method's own target",
+    with_error=False,
+    digits=2,
+)
+
 
 def pooled_name(quantity: Quantity) -> str:
     return f"{quantity.name}_pooled"
@@ -26,6 +34,7 @@ class Quantities(dict[str, Quantity]):
                 compared=not known,
             )
         self.claimed = [self[name] for name in claimed]
+        self.over_seeds = [BEYOND] if TASKS[manifest.task].has_aims else []
         self._asked = [self[name] for name in manifest.asked_metrics]
         self._costs = (self.with_role(COST) or self._asked)[:1]
 
@@ -36,7 +45,8 @@ class Quantities(dict[str, Quantity]):
     def with_pooled(self) -> dict[str, Quantity]:
         """All that the summary has. A pooled figure has no value in a single seed."""
         pooled = (pooled_name(quantity) for quantity in self.values() if quantity.pooled)
-        return {**self, **{name: Quantity(name, with_error=False) for name in pooled}}
+        others = [*(Quantity(name, with_error=False) for name in pooled), *self.over_seeds]
+        return {**self, **{quantity.name: quantity for quantity in others}}
 
     @property
     def cost(self) -> Quantity | None:
@@ -46,16 +56,24 @@ class Quantities(dict[str, Quantity]):
     @property
     def estimated(self) -> list[Quantity]:
         """Those that the summary gives with a standard error, beside the claimed ones."""
-        return [q for q in self.values() if q.role not in (CLAIMED, FIT) and q.with_error]
+        others = (q for q in self.values() if q.role not in (CLAIMED, FIT) and q.with_error)
+        return [quantity for quantity in others if quantity not in self.claimed]
 
     @property
     def headline(self) -> list[Quantity]:
         """What tables and figures show: the claimed ones and three more, or all asked for."""
+        if self.over_seeds:  # the methods' aims differ, so all share one order of columns
+            return _distinct([*(q for q in self.values() if q.shown), *self._asked])
         usual = [quantity for quantity in self.estimated if quantity.shown]
         if for_these_rows := [quantity for quantity in usual if quantity.needs]:
             usual = [*self._costs, *for_these_rows]
         wanted = _distinct([*self._costs, *self._asked]) if self._asked else []
         return _distinct([*self.claimed, *_distinct([*wanted, *usual])[: max(3, len(wanted))]])
+
+    @property
+    def tabulated(self) -> list[Quantity]:
+        """A mean alone would not explain the verdict on a probable claim."""
+        return [*self.headline, *self.over_seeds]
 
     @property
     def compared(self) -> list[Quantity]:

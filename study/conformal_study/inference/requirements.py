@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..core.claims import OVERALL
 from ..core.errors import InputError, unknown
 from ..core.requirement import Requirement
 from ..store.manifest import ClaimRecord, Manifest
@@ -36,7 +37,7 @@ def misses(
     """A claimed quantity is allowed its tolerance, or a correct method would miss half the time."""
     for requirement in requirements:
         value = means.get(requirement.metric, Estimate()).value
-        about = (claim for claim in claims if claim.quantity == requirement.metric)
+        about = (c for c in claims if c.quantity == requirement.metric and c.grouping == OVERALL)
         tolerance = next((claim.tolerance for claim in about if claim.delta is None), 0)
         if not requirement.sign * (value - requirement.level) >= -tolerance - ROUNDING:
             yield Miss(requirement, value)

@@ -10,13 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import EVERY_SEED, OVERALL
+from ..core.claims import COVERAGE, EVERY_SEED, OVERALL
+from ..core.quantity import Quantity
 from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
 from ..tasks import TASKS
 from .findings import Estimate, Finding, findings_of
 from .law import REJECTED, LawTest, check_law
-from .quantities import pooled_name
+from .quantities import BEYOND, pooled_name
 from .requirements import Miss, misses
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
@@ -36,6 +37,7 @@ class Status(Enum):
     FELL = auto()  # on a second file, further than chance allows
     AS_CHANCE = auto()
     UNTESTED = auto()  # on a second file, where no law is known for it
+    ESTIMATED = auto()  # a probable claim, on test samples
     FAILED = auto()
     NO_CLAIM = auto()
     # The rest are of a method that promises nothing, and is judged on what the task asks.
@@ -43,6 +45,8 @@ class Status(Enum):
     TOO_LITTLE = auto()
     TOO_MUCH = auto()
     ENOUGH = auto()
+    MISSED = auto()  # the target of another quantity than coverage
+    REACHED = auto()
     UNKNOWN = auto()
 
 
@@ -64,6 +68,7 @@ class Standing:
     misses: tuple[Miss, ...]  # of the study's requirements
     useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
+    idle: tuple[Quantity, float] | None  # how it is most often of no use, and the share of seeds
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
     shuffled: "Standing | None" = None  # the same method under the yardstick, if that has results
 
@@ -89,9 +94,14 @@ class Standing:
 
     @cached_property
     def of_groups(self) -> list[Finding]:
-        """About its classes and subgroups, each against the level that the study asks for."""
+        """About its aim in its classes and subgroups, against the level that the study asks for."""
+        aims = {(own.claim.quantity, own.claim.side) for own in self.overall}
         return [
-            own for own in self.findings if own.kind != OVERALL and own.claim.sense != EVERY_SEED
+            own
+            for own in self.findings
+            if own.kind != OVERALL
+            and own.claim.sense != EVERY_SEED
+            and (own.claim.quantity, own.claim.side) in aims
         ]
 
     @property
@@ -106,15 +116,15 @@ class Standing:
 
     @property
     def promises_less(self) -> bool:
-        return bool(self.findings) and self.aim is not self.first
+        return bool(self.overall) and self.aim is not self.first
 
     @property
     def verdict(self) -> str:
-        return self.first.verdict if self.findings else ""
+        return self.first.verdict if self.overall else ""
 
     @property
     def promise(self) -> str:
-        return self.first.claim.promise if self.findings else "none"
+        return self.first.claim.promise if self.overall else "none"
 
     @property
     def promised(self) -> bool:
@@ -127,9 +137,9 @@ class Standing:
     @property
     def expected(self) -> float:
         """The mean of the exact law."""
-        if self.findings and self.first.run:
+        if self.overall and self.first.run:
             return self.first.run.expected
-        rank = self.first.claim.rank if self.findings else None
+        rank = self.first.claim.rank if self.overall else None
         return (rank or math.nan) / (self.cell.n_calibration + 1)
 
     @cached_property
@@ -148,10 +158,16 @@ class Standing:
     def status(self) -> Status:
         if self.failed and not self.seeds:
             return Status.FAILED
-        if not self.findings:
+        if not self.overall:
             return Status.NO_CLAIM
         if self.cell.is_given:
             return self._status_on_second_file
+        if self.first.claim.estimated and not self.broken:
+            return Status.ESTIMATED
+        if not self.promised and self.first.claim.quantity != COVERAGE:
+            return {VIOLATED: Status.MISSED, HOLDS: Status.REACHED}.get(
+                self.verdict, Status.UNKNOWN
+            )
         if self.verdict == VIOLATED:
             return Status.BROKEN if self.promised else Status.TOO_LITTLE
         if self.promised:
@@ -197,6 +213,9 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
         if seeds and own and own[0].claim.pooled:
             means[own[0].claim.quantity] = own[0].mean
             effective_rows = tally.by_group(position)[OVERALL, ""][-1] / seeds
+        judged = own[0] if own and own[0].kind == OVERALL else None
+        if task.has_aims:
+            means[BEYOND.name] = judged.beyond if judged else Estimate()
         useless = [means[name].value for name in task.useless if name in means]
         standings.append(
             Standing(
@@ -206,10 +225,21 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
                 misses=tuple(misses(manifest.requirements, means, arm.claims)),
                 useless=float(np.nansum(useless)),
                 vacuous=task.vacuous(tally.by_size[position]),
+                idle=_idle(task.quantities, judged, means),
                 effective_rows=effective_rows,
             )
         )
     return standings
+
+
+def _idle(
+    quantities: Iterable[Quantity], judged: Finding | None, means: Mapping[str, Estimate]
+) -> tuple[Quantity, float] | None:
+    known = {quantity.name: quantity for quantity in quantities}
+    claimed = known.get(judged.claim.quantity) if judged else None
+    names = claimed.aim.idle if claimed and claimed.aim else ()
+    shares = ((known[name], means[name].value) for name in names if means[name].value > 0)
+    return max(shares, key=lambda pair: pair[1], default=None)
 
 
 def mean_of(values: Floats) -> Estimate:

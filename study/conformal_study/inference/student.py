@@ -1,7 +1,7 @@
 """Student's bounds on a share of test rows, from sums over seeds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -45,6 +45,12 @@ class Sums:
             return math.nan
         squares = self.cc - 2 * self.mean * self.mc + self.mean**2 * self.mm
         return math.sqrt(max(squares, 0) / (self.seeds - 1)) * self.seeds / self.m
+
+    @property
+    def of_the_rest(self) -> "Sums":
+        """With m − c in place of c."""
+        cc = self.mm - 2 * self.mc + self.cc
+        return replace(self, c=self.m - self.c, mc=self.mm - self.mc, cc=cc)
 
     def with_seeds(self, count: int, coverage: float) -> "Sums":
         """With `count` more seeds, each with the mean number of rows and this coverage."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats
 from ..core.claims import AT_MOST, MEAN
 from ..store.manifest import ClaimRecord
-from .betting import betting_bounds
+from .betting import betting_bounds, pooled_bounds
 from .population import POPULATION_ERROR, clopper_pearson
 from .single_run import SingleRun
 from .student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
@@ -40,8 +40,9 @@ class Evidence:
     values: Floats  # of those seeds; a class or subgroup has only its sums
     floor: float | None = None  # on their spread. Without it, only betting bounds are safe.
     own_levels: OwnLevels | None = None
-    repeatable: bool = True  # a file in time order has one seed, and can get no more
+    repeatable: bool = True  # more seeds would tell more, which they do not of a file in time order
     run: SingleRun | None = None  # for a claim that is tested on a second file
+    most_rows: float = 0  # that its group can have in a seed, if betting on its sums needs that
 
     @classmethod
     def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Evidence":
@@ -73,6 +74,8 @@ def judge(claim: ClaimRecord, evidence: Evidence, error: float) -> Judgement:
     if claim.delta is not None:
         beyond = is_beyond(claim, evidence.values, claim.target).astype(float)
         return judge(as_share(claim), Evidence.of(beyond, failed), error)
+    if evidence.most_rows:
+        return within(claim, *pooled_bounds(sums, failed, evidence.most_rows, error), sums)
     if floor is None:
         return within(claim, *betting_bounds(evidence.values, failed, error), sums)
     if sums.seeds < 2:

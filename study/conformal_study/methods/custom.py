@@ -40,11 +40,46 @@ class Input:
     needs: str
 
 
+def _subgroup(trial: Trial[Any], alpha: float) -> Any:
+    """A number for each combination of the `by` columns."""
+    assert trial.draw.held.combinations
+    return trial.draw.held.combinations.codes
+
+
+SUBGROUP_NUMBERS = Input(_subgroup, SUBGROUPS)
+
+
 @dataclass(frozen=True)
 class BlackBox:
     reference: Reference
     parameters: Mapping[str, Any]
     inputs: Mapping[str, Input] = field(default_factory=dict)  # by the parameter that asks
+
+    @classmethod
+    def checked(
+        cls,
+        reference: Reference,
+        parameters: Mapping[str, Any],
+        arguments: tuple[str, ...],
+        offered: Mapping[str, Input],
+    ) -> "BlackBox":
+        """With the inputs that it names. A parameter that the entry sets is not filled in."""
+        asked = reference.parameters_after(len(arguments)).keys() - parameters.keys()
+        inputs = {
+            f"{name}_{part}": offer
+            for name, offer in offered.items()
+            for part in ("cal", "test")
+            if f"{name}_{part}" in asked
+        }
+        function = cls(reference, Arguments(parameters), inputs)
+        function.check_call(arguments)
+        return function
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """For those of its inputs that have no default."""
+        required = self.reference.parameters_after(0)
+        return frozenset(offer.needs for name, offer in self.inputs.items() if required[name])
 
     def check_call(self, arguments: tuple[str, ...]) -> None:
         self.reference.check_call(arguments, self._keywords(None, dict.fromkeys(self.inputs)))
@@ -78,17 +113,7 @@ class Signature:
     inputs: Mapping[str, Input] = field(default_factory=dict)
 
     def black_box(self, reference: Reference, parameters: Mapping[str, Any]) -> BlackBox:
-        """A parameter that the entry sets is not filled in."""
-        asked = reference.parameters_after(len(self.arguments)).keys() - parameters.keys()
-        inputs = {
-            f"{name}_{part}": offer
-            for name, offer in self.inputs.items()
-            for part in ("cal", "test")
-            if f"{name}_{part}" in asked
-        }
-        function = BlackBox(reference, Arguments(parameters), inputs)
-        function.check_call(self.arguments)
-        return function
+        return BlackBox.checked(reference, parameters, self.arguments, self.inputs)
 
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
@@ -112,9 +137,8 @@ class Signature:
                 black_box=True,
             )
         function = self.black_box(reference, parameters)
-        required = reference.parameters_after(len(self.arguments))
-        needs |= {self.needs, *(o.needs for name, o in function.inputs.items() if required[name])}
-        return Method(partial(self.apply, function), claims, needs, False, black_box=True)
+        apply, needs = partial(self.apply, function), needs | {self.needs} | function.needs
+        return Method(apply, claims, needs, False, black_box=True, auditable=True)
 
 
 def needed_for(claims: tuple[Claim, ...]) -> frozenset[str]:
@@ -149,7 +173,7 @@ def as_array(
     return array
 
 
-def _call(function: BlackBox, trial: Trial[Any], predictions: Array, alpha: float) -> Any:
+def call_on_rows(function: BlackBox, trial: Trial[Any], predictions: Array, alpha: float) -> Any:
     draw = trial.draw
     given = predictions[draw.calibration[0]], draw.y_calibration[0], predictions[draw.test[0]]
     named = {}
@@ -162,7 +186,7 @@ def _call(function: BlackBox, trial: Trial[Any], predictions: Array, alpha: floa
 
 def _sets(function: BlackBox, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     draw, p = trial.draw, trial.predictions.p
-    sets = as_sets(_call(function, trial, p, alphas[0]), p[draw.test[0]])
+    sets = as_sets(call_on_rows(function, trial, p, alphas[0]), p[draw.test[0]])
     tied = np.full((1, 1), _usual_scores_tie(trial, alphas[0]))
     return replace(outcome_of_sets(sets[None], draw), tied=tied)
 
@@ -182,7 +206,7 @@ def _usual_scores_tie(trial: Trial[Ranking], alpha: float) -> bool:
 def _intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
     draw, point = trial.draw, trial.predictions.point
     tested = point[draw.test[0]]
-    bounds = as_intervals(_call(function, trial, point, alphas[0]), tested)[None, None]
+    bounds = as_intervals(call_on_rows(function, trial, point, alphas[0]), tested)[None, None]
     # The function's scores are hidden, so equal residuals stand in for a tie.
     residuals = np.abs(draw.held.y - point)
     tied = np.full((1, 1), np.isin(residuals[draw.test], residuals[draw.calibration]).any())

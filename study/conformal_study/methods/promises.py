@@ -17,6 +17,7 @@ from ..core.claims import (
     SECOND_FILE,
     SUBGROUP,
     Claim,
+    alpha_itself,
     nominal,
 )
 from ..core.draw import Sizes
@@ -88,15 +89,11 @@ def _claim(table: Any) -> Claim:
 def _level(key: str, given: Any) -> Callable[[float, Sizes], float]:
     if not isinstance(given, str):
         return partial(_fixed, checked(Annotated[float, Ge(0), Le(1)], given, key))
-    levels = {"alpha": _alpha, "1-alpha": nominal}
+    levels = {"alpha": alpha_itself, "1-alpha": nominal}
     typed = given.replace(" ", "").replace("α", "alpha").replace("−", "-")
     if typed not in levels:
         raise InputError(f'{key} takes "alpha", "1 - alpha" or a number, not {given!r}.')
     return levels[typed]  # type: ignore[return-value]
-
-
-def _alpha(alpha: float, sizes: Sizes) -> float:
-    return alpha
 
 
 def _fixed(level: float, alpha: float, sizes: Sizes) -> float:

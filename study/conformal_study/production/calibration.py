@@ -1,6 +1,7 @@
 """A calibrated method, which turns a model's new outputs into sets, intervals or flags."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,11 @@ class Calibration:
     """The thresholds of one method, from `calibrate` or `load_calibration`."""
 
     def __init__(self, record: CalibrationRecord) -> None:
-        self._record, self._applier = record, Applier(record)
+        self._record = record
+
+    @cached_property
+    def _applier(self) -> Applier:
+        return Applier(self._record)
 
     @property
     def thresholds(self) -> pd.DataFrame:
@@ -48,9 +53,9 @@ class Calibration:
            lower  upper
         0   92.0  108.0
         """
-        sheet = open_like(outputs, self._record.reading)
+        applier, sheet = self._applier, open_like(outputs, self._record.reading)
         indexed = isinstance(outputs, pd.DataFrame | pd.Series) and len(outputs) == len(sheet.frame)
-        return self._applier.answers(sheet, rng, outputs.index if indexed else None)
+        return applier.answers(sheet, rng, outputs.index if indexed else None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as JSON. A reader finds the whole file, or the one that was there before.

@@ -19,6 +19,10 @@ def the_cell(study: Study) -> Setting:
     task, cells = design_of(study).task, design_of(study).cells
     if not task.serving:
         raise InputError(f'The task "{task.name}" has no thresholds to calibrate.')
+    if not task.models and not any(is_saved(cell.data) for cell in cells):
+        raise InputError(
+            f"Only your own rows can be calibrated. Give them with --{task.sources.saved}."
+        )
     if not any(is_saved(cell.data) for cell in cells):
         raise InputError(
             f"Only a model's saved outputs can be calibrated, and this study fits its model afresh "

@@ -41,7 +41,11 @@ def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:
     if np.any(np.nan_to_num(numbers) % 1):
         return False
     in_order, dense = np.all(np.diff(numbers) > 0), np.ptp(numbers) < 1.1 * len(numbers)
-    return bool(in_order or dense or _ROW_ID.search(name_key(column)))
+    return bool(in_order or dense or names_row_ids(column))
+
+
+def names_row_ids(column: str) -> bool:
+    return bool(_ROW_ID.search(name_key(column)))
 
 
 def repeated_id(sheet: Sheet, request: Request, unused: list[str]) -> str:

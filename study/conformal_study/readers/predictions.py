@@ -80,8 +80,8 @@ def as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
     return Sheet.of(pd.DataFrame({key: array.ravel() for key, array in arrays.items()}), name)
 
 
-def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
-    """Row ids are never taken for predictions. They only make a choice ambiguous."""
+def numeric_columns(sheet: Sheet, others: list[str]) -> tuple[list[str], list[str]]:
+    """Those of `others` that hold numbers, and those of these that look like row ids."""
     numeric: list[str] = []
     ids: list[str] = []
     for column in others:
@@ -93,6 +93,12 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
             numeric.append(column)
             if len(values) > 1 and is_row_id(sheet, column, values):
                 ids.append(column)
+    return numeric, ids
+
+
+def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
+    """Row ids are never taken for predictions. They only make a choice ambiguous."""
+    numeric, ids = numeric_columns(sheet, others)
     if numeric == ids and optional:
         return None
     if len(numeric) == 1 and not ids:

@@ -7,6 +7,8 @@ from ..core.draw import Sizes
 from ..core.errors import InputError
 from ..core.rank_rule import as_typed
 
+_MOST_DRAWN = 10**7
+
 
 def with_training(count: int, test: Any, calibration: Any, unit: str) -> Sizes:
     """`test` is taken from all units and `calibration` from the rest; what remains trains."""
@@ -26,6 +28,14 @@ def without_training(count: int, test: Any, calibration: Any, unit: str) -> Size
         raise _none_left("calibration", calibration, "test", count, unit)
     most = count if test is None else _amount("test", test, count, unit)
     return Sizes(0, calibrating, min(count - calibrating, most))
+
+
+def with_replacement(count: int, calibration: Any, unit: str) -> Sizes:
+    """All units are tested, and more than there are may calibrate."""
+    calibrating = _amount("calibration", calibration, count, unit)
+    if calibrating > max(count, _MOST_DRAWN):
+        raise InputError(f"split.calibration can be at most {max(count, _MOST_DRAWN):,}.")
+    return Sizes(0, calibrating, count)
 
 
 def _amount(part: str, value: Any, count: int, unit: str) -> int:

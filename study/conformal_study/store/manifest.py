@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.clock import Timeline
+from ..core.method import Caveat
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample, SecondFile
 from ..core.source import subject_of
@@ -55,6 +56,9 @@ class CellRecord(Record):
     # With a second file, the subgroups that each combination of the `by` columns lies in.
     combinations: dict[str, dict[str, str]] = {}
     breaches: list[str]
+    tests_all: bool = False  # so that each seed's figures are exact
+    only_file: bool = False  # no bounds for new data are known
+    facts: dict[str, Any] = {}  # of its source
 
     @property
     def is_given(self) -> bool:
@@ -79,6 +83,7 @@ class ClaimRecord(Record):
     delta: float | None = None
     rank: int | None = None  # of an exact method's threshold
     pooled: bool = False  # the test rows have weights, so all seeds' rows are taken together
+    estimated: bool = False  # it is about each seed's true value, which a test sample cannot show
     # If it is tested on a second file: what each threshold is for, and the rank of a single one.
     ranked_in: str = ""
     single_rank: int | None = None
@@ -127,6 +132,7 @@ class ArmRecord(Record):
     storable: bool = False  # `calibrate` can store its thresholds, given saved outputs
     # Whether it would promise 1 − α in this cell if the order of the rows did not matter.
     promises_if_shuffled: bool = False
+    caveat: Caveat | None = None
     claims: list[ClaimRecord]  # the summary judges the first
 
     @property

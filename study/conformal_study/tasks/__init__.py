@@ -1,5 +1,14 @@
 """The registry of tasks. A study that says nothing else has the first."""
 
-from . import classification, experiment, regression
+from . import classification, decisions, experiment, losses, regression
 
-TASKS = {task.name: task for task in (classification.TASK, regression.TASK, experiment.TASK)}
+TASKS = {
+    task.name: task
+    for task in (
+        classification.TASK,
+        regression.TASK,
+        experiment.TASK,
+        decisions.TASK,
+        losses.TASK,
+    )
+}

@@ -10,8 +10,8 @@ from ..core.arrays import Floats
 from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
-from ..core.rows import FEATURES, REWEIGHTED, SUBGROUPS, Rows
-from ..methods.custom import INTERVALS, SETS, Input
+from ..core.rows import FEATURES, REWEIGHTED, Rows
+from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
 from ..models.preparation import fit_preparation
@@ -33,12 +33,6 @@ FIRST_FIGURES = (
 
 def _features(trial: Trial[Any], alpha: float) -> Any:
     return fit_preparation(trial.draw.train)[1](trial.draw.held)
-
-
-def _subgroup(trial: Trial[Any], alpha: float) -> Any:
-    """A number for each combination of the `by` columns."""
-    assert trial.draw.held.combinations
-    return trial.draw.held.combinations.codes
 
 
 def _weights(trial: Trial[Any], alpha: float) -> Any:
@@ -80,7 +74,7 @@ def _three_largest(p: Floats) -> Floats:
 # A user's method names these as `<name>_cal` and `<name>_test`.
 _OF_ROWS = {
     "x": Input(_features, FEATURES),
-    "subgroup": Input(_subgroup, SUBGROUPS),
+    "subgroup": SUBGROUP_NUMBERS,
     "weights": Input(_weights, REWEIGHTED),
 }
 _OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}

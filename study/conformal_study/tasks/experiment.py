@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.claims import Claim
 from ..core.draw import Draw, Sizes
-from ..core.method import Method, Trial
+from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
@@ -70,8 +70,7 @@ def _method(reference: Reference, parameters: Parameters, claims: tuple[Claim, .
     random = "rng" in reference.parameters_after(2).keys() - parameters.keys()
     reference.check_call(("data", "alpha"), {**parameters, "rng": None} if random else parameters)
     apply = partial(_apply, reference, Arguments(parameters), random)
-    # It does all its own work, so no model is fitted for it.
-    return Method(apply, claims, frozenset(), vectorised=False, refits=frozenset())
+    return Method(apply, claims, frozenset(), vectorised=False, refits=NO_FITS)
 
 
 def _apply(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..core.arrays import Ints
+from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
@@ -24,8 +24,17 @@ class Defaults:
 
     question: str
     seeds: int | Literal["auto"]
-    max_seeds: int
+    max_seeds: int | Callable[[float], int]  # it may depend on the tolerance
     tolerance: float | Callable[[float], float]  # it may depend on the claimed level
+
+    def tolerance_at(self, level: float) -> float:
+        return self.tolerance(level) if callable(self.tolerance) else self.tolerance
+
+    def most_seeds(self, alphas: Collection[float], tolerance: float | None) -> int:
+        if not callable(self.max_seeds):
+            return self.max_seeds
+        usual = min(map(self.tolerance_at, alphas), default=0)
+        return self.max_seeds(usual if tolerance is None else tolerance)
 
 
 @dataclass(frozen=True)
@@ -36,14 +45,18 @@ class Words:
     saved: str = ""  # what a model's saved outputs are called
     saving: str = ""  # it follows "save its"
     asked_for: str = ""  # what is to reach 1 − α, if anything
+    use: str = "use {method} on new rows"  # what `calibrate` is for
+    # What a method does, in counts, given its quantities in each seed and the source's facts.
+    picture: Callable[[Mapping[str, Floats], Mapping[str, Any]], str] | None = None
 
 
 @dataclass(frozen=True)
 class Sources:
-    users: Callable[[Reference, Parameters], Source]
+    users: Callable[[Reference, Parameters], Source] | None = None
     users_defaults: Parameters = field(default_factory=dict)
     builtin: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # the default first
     files: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # by key of [data]
+    beside: tuple[str, ...] = ()  # the keys of [data] that give a further file for the same rows
     offer: frozenset[str] = frozenset()  # what the rows of all of them have
     regression: bool | None = None  # the value of `data.regression` that means this task, if any
 
@@ -120,8 +133,14 @@ class Task:
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
+    infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0
+
+    @property
+    def has_aims(self) -> bool:
+        """Whether the advice is given for each claimed quantity and sense by itself."""
+        return any(quantity.aim for quantity in self.quantities)
 
     def measures_on_request(self, name: str) -> bool:
         return any(quantity.name == name and quantity.on_request for quantity in self.quantities)

@@ -15,6 +15,7 @@ from . import (
     groups,
     horizons,
     many_subgroups,
+    risks,
     second_file,
     seeds,
     series,
@@ -46,6 +47,9 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "classes": groups.classes,
     "adaptivity": conditional.adaptivity,
     "map": conditional.coverage_map,
+    "risks": risks.risks,
+    "trade-off": risks.trade_off,
+    "subgroup-rates": risks.subgroup_rates,
 }
 
 _OVER_SEEDS = {"law", "distributions", "convergence", "verdicts"}  # one series cannot fill them

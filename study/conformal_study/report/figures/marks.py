@@ -31,6 +31,7 @@ UNDECIDED = Fill("undecided", "left")
 BROKEN = Fill("promise broken", "full", crossed=True)
 UNPROMISED = Fill("no promise", "none")
 SHORT = Fill("no promise, covers too little", "none", crossed=True)
+MISSED = Fill("no promise, misses its target", "none", crossed=True)
 
 
 def fill_for(promised: bool, verdict: str) -> Fill:
@@ -41,13 +42,15 @@ def fill_for(promised: bool, verdict: str) -> Fill:
 
 def fill_of(row: Standing) -> Fill:
     """A method that breaks any of its promises has not kept its word."""
+    if row.status is Status.MISSED:
+        return MISSED
     verdict = INCONCLUSIVE if row.status is Status.OPEN else row.verdict
     return BROKEN if row.broken else fill_for(row.promised, verdict)
 
 
-def name_of(row: Standing, width: int = 24) -> str:
+def name_of(row: Standing, width: int = 24, gap: str = "\n") -> str:
     """For a figure that has no markers to tell who promises nothing."""
-    return text(row.method, width) + ("" if row.promised else "\n(no promise)")
+    return text(row.method, width) + ("" if row.promised else f"{gap}(no promise)")
 
 
 def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) -> dict[float, str]:
@@ -95,7 +98,7 @@ def fill_keys(fills: Iterable[Fill]) -> list[Key]:
     drawn, plain = set(fills), Look("#666666", "o", "solid")
     return [
         (tuple(key("", **layer)[0] for layer in _layers(kind, plain, 5.5)), kind.label)
-        for kind in (KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT)
+        for kind in (KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT, MISSED)
         if kind in drawn
     ]
 

@@ -153,7 +153,7 @@ def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
 
 
 def convergence(view: View) -> Drawn | None:
-    judged = (row for row in view.rows if row.findings)
+    judged = (row for row in view.rows if row.overall)
     about_means = (row for row in judged if not (row.aim.claim.delta or row.aim.claim.pooled))
     view = replace(view, methods=tuple(row.method for row in about_means))
     rows, colour, name = view.rows, colours(view.analysis.manifest.methods), claimed(view.analysis)

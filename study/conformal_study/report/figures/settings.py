@@ -18,7 +18,7 @@ _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a pan
 
 
 def verdicts(view: View) -> Drawn | None:
-    if not (rows := [row for row in view.select("cell") if row.findings]):
+    if not (rows := [row for row in view.select("cell") if row.overall]):
         return None
     look, alphas = looks(view.analysis.manifest.methods), len({row.arm.alpha for row in rows})
     stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED

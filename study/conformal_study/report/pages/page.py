@@ -61,7 +61,7 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         confidence=CONFIDENCE,
         subgroups=screen.subgroups(analysis, view.rows)[:_MOST_LINES],
         horizons=horizon_table(analysis, view.rows, _MOST_LINES),
-        subgroup_title=groups.subgroup_title(view.rows),
+        subgroup_title=groups.subgroup_title(analysis, view.rows),
         subgroup_note=groups.subgroup_note(analysis, view.rows),
         worst_classes=list(groups.worst_classes(view.rows)),
         recommendations=advice.each_setting(analysis),
@@ -86,7 +86,7 @@ def notebook_html(analysis: Analysis) -> str:
 def _answer(analysis: Analysis) -> dict[str, Any]:
     """A long table shows one alpha, and leaves the others to the whole summary."""
     alpha = choose_view(analysis).alpha if len(analysis.rows) > _LEADING_ROWS else None
-    names = [quantity.name for quantity in analysis.quantities.headline[:_LEADING_METRICS]]
+    names = [quantity.name for quantity in analysis.quantities.tabulated[:_LEADING_METRICS]]
     layout = lay_out(analysis, names or None, alpha)
     return {
         "question": analysis.manifest.study["question"],
@@ -106,6 +106,8 @@ def _pairs(view: View) -> list[dict[str, str]]:
     def intervals(pair: Difference) -> dict[str, str]:
         if not pair.one.cell.fixed:
             return {"interval": interval(pair.estimate)}
+        if pair.one.cell.only_file:
+            return {"in this file": interval(pair.estimate)}
         return {"in this file": interval(pair.estimate), "for new data": interval(pair.population)}
 
     here = [pair for pair in view.analysis.differences if pair.one.arm.setting == view.setting]

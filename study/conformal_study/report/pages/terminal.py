@@ -80,7 +80,7 @@ def show(analysis: Analysis, console: Console) -> None:
         print_table(console, horizons.cells, next(iter(horizons.cells[0])))
         console.print(horizons.note, style="dim")
     if note := subgroup_note(analysis, view.rows):
-        console.print(f"\n{subgroup_title(view.rows)}, with {view.where()}", style="bold")
+        console.print(f"\n{subgroup_title(analysis, view.rows)}, with {view.where()}", style="bold")
         if subgroups := screen.subgroups(analysis, view.rows):
             print_table(console, subgroups[: screen.MANY_SUBGROUPS], next(iter(subgroups[0])))
         if len(subgroups) > screen.MANY_SUBGROUPS:

@@ -23,7 +23,7 @@ Shown = Sequence[Finding | None]  # one for each row of a table, if it has any
 
 def summary(analysis: Analysis) -> pd.DataFrame:
     rows, quantities = analysis.rows, analysis.quantities
-    firsts = [row.first if row.findings else None for row in rows]
+    firsts = [row.first if row.overall else None for row in rows]
     has_law = any(quantity.known_spread for quantity in quantities.claimed)
     table = _Columns(analysis, [row.arm for row in rows], quantities)
     if rows[0].cell.n_test:
@@ -156,7 +156,7 @@ class _Columns(dict[str, Any]):
         self.add(population_verdict=_each(found, lambda own: own.population.verdict, ""))
 
     def add_beyond(self, found: Shown) -> None:
-        if any(claim.delta for claim in self._analysis.manifest.claims):
+        if self._analysis.task.has_aims or any(c.delta for c in self._analysis.manifest.claims):
             self.add(delta=_each(found, lambda own: own.claim.delta or math.nan))
             self.add(beyond=_each(found, lambda own: own.beyond.value))
             self.add(beyond_lower=_each(found, lambda own: own.beyond.lower))

@@ -1,6 +1,6 @@
 """The table for a paper: which estimates it holds, with how many digits, and which are bold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...core.errors import InputError, unknown
@@ -12,7 +12,7 @@ from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..phrases import aside, joined, seeds_of, setting, to_its_error
 from ..view import KEYS, narrowed
-from ..words.findings import STATUSES, claimed
+from ..words.findings import STATUSES, aim_name, claimed
 
 _MARKS = {
     "†": "Violated: {claimed} is shown to miss its target.",
@@ -66,8 +66,9 @@ def lay_out(
         raise unknown("method", versus, analysis.manifest.methods)
     varied = [key for key in KEYS if len({getattr(row.arm, key) for row in rows}) > 1]
     blocks = tuple(
-        Block(_where(analysis, own[0], varied), _lines(analysis, own, shown, versus))
+        block
         for own in grouped(rows, lambda row: row.arm.setting).values()
+        for block in _blocks(analysis, own, varied, _lines(analysis, own, shown, versus))
     )
     marks = {mark for block in blocks for line in block.lines for mark in line.marks}
     words = {"claimed": claimed(analysis), "further": analysis.task.words.further}
@@ -79,7 +80,7 @@ def lay_out(
 def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
     measured = analysis.quantities.with_pooled
     if asked is None:
-        return analysis.quantities.headline
+        return analysis.quantities.tabulated
     names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
     for name in (name for name in names if name not in measured):
         if analysis.task.measures_on_request(name):
@@ -92,6 +93,20 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
 
 def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
     return setting(analysis.manifest, **{key: getattr(row.arm, key) for key in keys})
+
+
+def _blocks(
+    analysis: Analysis, rows: list[Standing], varied: list[str], lines: Sequence[Line]
+) -> Iterator[Block]:
+    """Of one setting. Where the methods have different aims, each aim has its own."""
+
+    def title(row: Standing) -> str:
+        aim = aim_name(row.aim.claim) if row.overall else "no aim"
+        parts = [_where(analysis, row, varied), aim if analysis.task.has_aims else ""]
+        return ", ".join(filter(None, parts))
+
+    for name, own in grouped(zip(rows, lines, strict=True), lambda pair: title(pair[0])).items():
+        yield Block(name, tuple(line for _, line in own))
 
 
 def _lines(
@@ -140,6 +155,11 @@ def _caption(analysis: Analysis, rows: Sequence[Standing], where: str, versus: s
     if requirements := analysis.manifest.requirements:
         eligible += f" and meet {joined(map(str, requirements))}"
     ties = "paired seeds cannot tell from it"
-    if any(row.cell.fixed for row in rows):
+    if any(row.cell.fixed and not row.cell.only_file for row in rows):
         ties = "may be as good on new data"
+    if analysis.task.has_aims:
+        return (
+            f"{said} They describe this file. For each aim, bold marks the lowest cost among the "
+            f"methods that {eligible}, and those that {ties}."
+        )
     return f"{said} Bold marks the best of the methods that {eligible}, and those that {ties}."

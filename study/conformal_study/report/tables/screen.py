@@ -14,6 +14,7 @@ from ...inference.standing import Standing, any_value, grouped
 from ..phrases import number, own_column, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
 from ..words.groups import standing_of
+from .rates import rates_by_subgroup
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
@@ -36,11 +37,11 @@ def brief(analysis: Analysis, row: Standing) -> Cells:
         "method": row.method,
         "verdict": STATUSES[row.status][0],
     }
-    for quantity in analysis.quantities.headline[: _BRIEF_COLUMNS - len(cells)]:
+    shown = analysis.quantities.tabulated
+    for quantity in shown if analysis.task.has_aims else shown[: _BRIEF_COLUMNS - len(cells)]:
         plain = quantity.meaning and quantity.role != CLAIMED
-        cells[quantity.name] = (
-            number(row.mean(quantity.name)) if plain else _estimate(row, quantity)
-        )
+        mean = number(row.mean(quantity.name), quantity.digits)
+        cells[quantity.name] = mean if plain else _estimate(row, quantity)
     if len(analysis.choices) > 1:
         cells[own_column("use", cells)] = "yes" if row in analysis.recommended else ""
     return cells
@@ -57,7 +58,7 @@ def whole(analysis: Analysis) -> list[Cells]:
         if row.arm.model:
             cells["model"] = row.arm.model
         cells |= {"alpha": f"{row.arm.alpha:g}", "method": row.method, "promise": row.promise}
-        cells["target"] = f"{row.first.target:.4g}" if row.findings else "–"
+        cells["target"] = f"{row.first.target:.4g}" if row.overall else "–"
         cells["verdict"] = row.verdict or "–"
         for quantity in (*quantities.claimed, *estimated):
             cells[quantity.name] = _estimate(row, quantity)
@@ -66,6 +67,7 @@ def whole(analysis: Analysis) -> list[Cells]:
                 cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
         for name in (pooled_name(quantity) for quantity in quantities.values() if quantity.pooled):
             cells[name] = number(row.mean(name))
+        cells |= {own.name: number(row.mean(own.name), own.digits) for own in quantities.over_seeds}
         cells |= {fit.name: number(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
         if failures:
             cells["failed"] = f"{row.failed:,}"
@@ -83,7 +85,8 @@ def _estimate(row: Standing, quantity: Quantity) -> str:
 
 def terms(analysis: Analysis, columns: Iterable[str]) -> str:
     """What a table's columns mean."""
-    known = (analysis.quantities[name] for name in columns if name in analysis.quantities)
+    every = analysis.quantities.with_pooled
+    known = (every[name] for name in columns if name in every)
     meant = "; ".join(f"{q.name} is {q.meaning}" for q in known if q.meaning)
     rest = (
         f"Here {meant}." if meant else "Each number is a mean over the seeds, ± its standard error."
@@ -98,6 +101,8 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     """
     if any(row.cell.is_given for row in rows):
         return _changes(analysis, rows)
+    if analysis.task.has_aims:
+        return rates_by_subgroup(analysis, rows, MANY_SUBGROUPS)
     varied = len({standing_of(own) for row in rows for own in besides_horizons(row)}) > 1
     table: dict[str, Cells] = {}
     first, second = (

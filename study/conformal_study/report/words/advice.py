@@ -13,6 +13,7 @@ from ...inference.standing import Standing
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import CellRecord
 from ..phrases import aside, joined, number, percent
+from .aims import on_aim
 from .findings import achieved, amount
 from .places import title, varied, where, where_all
 from .reasons import leaves_out, passed_over, protection, why_not
@@ -68,6 +69,8 @@ def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> st
 
 def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
     """Titles and advice."""
+    if analysis.task.has_aims:
+        return [(title(analysis, choice), on_aim(analysis, choice)) for choice in analysis.choices]
     return [
         (
             title(analysis, choice),

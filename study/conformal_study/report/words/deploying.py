@@ -18,7 +18,9 @@ def deploy(analysis: Analysis) -> Iterator[Step]:
     """For the first recommendation that `calibrate` would accept."""
     rows = (row for choice in analysis.choices for row in choice.recommended)
     if row := next((row for row in rows if row.arm.storable), None):
-        purpose = f"use {row.method} on new rows"
+        purpose = analysis.task.words.use.format(method=row.method)
+        if sum(bool(choice.recommended) for choice in analysis.choices_in[row.arm.setting]) > 1:
+            purpose += " (for another aim, name its method instead)"
         yield from _calibrate(analysis, row, purpose, "rows that it was not trained on")
 
 

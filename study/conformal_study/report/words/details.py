@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.claims import BREACHES, EVERY_SEED, GROUPED, SECOND_FILE
+from ...core.claims import BREACHES, COVERAGE, EVERY_SEED, GROUPED, SECOND_FILE
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...inference.law import REJECTED, TIES
@@ -13,6 +13,7 @@ from ...inference.standing import Status, grouped
 from ...inference.student import FEWEST_SEEDS
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED, unseen_failures
 from ..phrases import counted, joined, number, roughly, setting
+from .aims import on_the_file, on_the_others, on_the_subgroups
 from .findings import promised
 from .groups import left_open, on_groups
 from .next_step import later_step
@@ -27,6 +28,7 @@ def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
     return [
         *more_on_promises(analysis),
+        *on_the_others(analysis),
         *on_the_second_file(analysis),
         *left_open(analysis),
         *periods(analysis.manifest),
@@ -35,10 +37,11 @@ def details(analysis: Analysis) -> list[str]:
         *_further_promises(analysis),
         *_for_new_data(analysis),
         *long_run(analysis),
-        *on_groups(analysis),
+        *(on_the_subgroups if analysis.task.has_aims else on_groups)(analysis),
         *on_the_order(analysis),
         *_on_the_law(analysis),
         *_on_the_seeds(analysis),
+        *on_the_file(analysis),
         *_on_the_split(analysis),
         *on_the_weights(analysis),
         *later_step(analysis),
@@ -95,6 +98,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
 def _for_new_data(analysis: Analysis) -> Iterator[str]:
     """No theorem carries the promise of a user's method from a file to its population."""
     kept = (row for row in analysis.own_rows if row.status is Status.KEPT)
+    kept = (row for row in kept if not row.cell.only_file)
     unsure = (row for row in kept if row.first.population.verdict != HOLDS)
     for method, (row, *_) in grouped(unsure, lambda row: row.method).items():
         found = row.first.population
@@ -154,7 +158,8 @@ def _on_the_seeds(analysis: Analysis) -> Iterator[str]:
             f"{100 * unseen_failures(min(held)):.2g}% of its seeds. --seeds auto allows for that."
         )
     if manifest.until_decided and manifest.claims:
-        others = [f"each {own.kind}" for own in analysis.findings if own.group]
+        of_groups = (own for own in analysis.findings if own.group)
+        others = [f"each {own.kind}" for own in of_groups if own.claim.quantity == COVERAGE]
         if any(claim.pooled for claim in manifest.claims):
             others.append("coverage under weights")
         if any(row.law for row in analysis.rows):

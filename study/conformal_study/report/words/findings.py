@@ -7,6 +7,7 @@ from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.standing import Status
+from ...store.manifest import ClaimRecord
 from ..phrases import joined, number, percent, unrounded
 from .places import where
 
@@ -20,12 +21,15 @@ STATUSES = {
     Status.FELL: ("violated: lower than chance allows", "broken"),
     Status.AS_CHANCE: ("inconclusive: as chance would have it", "open"),
     Status.UNTESTED: ("no verdict: no law is known", "unpromised"),
+    Status.ESTIMATED: ("inconclusive: needs resampling", "open"),
     Status.FAILED: ("failed in every seed", "broken"),
     Status.NO_CLAIM: ("no promise", "unpromised"),
     Status.ONE_SERIES: ("no promise: one series", "unpromised"),
     Status.TOO_LITTLE: ("no promise: covers too little", "short"),
     Status.TOO_MUCH: ("no promise: covers too much", "unpromised"),
     Status.ENOUGH: ("no promise: covers enough", "unpromised"),
+    Status.MISSED: ("no promise: misses its target", "short"),
+    Status.REACHED: ("no promise: reaches its target", "unpromised"),
     Status.UNKNOWN: ("no promise: inconclusive", "unpromised"),
 }
 
@@ -38,7 +42,12 @@ def reached(analysis: Analysis, finding: Finding) -> str:
 def achieved(analysis: Analysis, finding: Finding) -> str:
     claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
     if finding.kind != OVERALL:
-        said = f"covers only {number(value)} of the rows {whose(finding)}"
+        said = analysis.quantities[claim.quantity].phrases.in_group.format(
+            value=number(value),
+            share=percent(value, 2),
+            units=f"{finding.units:,.0f}",
+            whose=whose(finding),
+        )
         if finding.from_yardstick:
             said += " in both files together"
     elif claim.delta is not None:
@@ -81,7 +90,8 @@ def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
 
 def amount(quantity: Quantity, values: Sequence[float]) -> str:
     ends = dict.fromkeys(map(unrounded, (min(values), max(values))))
-    return quantity.phrases.amount.format(name=quantity.name, value=" to ".join(ends))
+    words = {"name": quantity.name, "value": " to ".join(ends), "share": percent(values[0])}
+    return quantity.phrases.amount.format(**words)
 
 
 def group_name(finding: Finding) -> str:
@@ -97,6 +107,14 @@ def whose(finding: Finding) -> str:
 
 def wrong_side(finding: Finding) -> str:
     return "below" if finding.claim.sign > 0 else "above"
+
+
+def aim_name(claim: ClaimRecord) -> str:
+    """Such as "mean recall ≥ 0.9"."""
+    said = f"{claim.quantity} {'≥' if claim.sign > 0 else '≤'} {claim.target:g}"
+    return (
+        f"mean {said}" if claim.delta is None else f"{said} in {percent(1 - claim.delta)} of seeds"
+    )
 
 
 def level_name(finding: Finding) -> str:

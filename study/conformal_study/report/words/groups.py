@@ -109,13 +109,20 @@ def standing_of(finding: Finding) -> str:
     return _IN_FILE.get(finding.verdict, "")
 
 
-def subgroup_title(rows: Sequence[Standing]) -> str:
+def subgroup_title(analysis: Analysis, rows: Sequence[Standing]) -> str:
+    if analysis.task.has_aims:
+        return "The rates in each subgroup"
     kinds = [own.kind for row in rows if row.cell.is_given for own in row.of_groups]
     return f"Coverage in each {joined(kinds or [SUBGROUP])}"
 
 
 def subgroup_note(analysis: Analysis, rows: Sequence[Standing]) -> str:
     """It goes under the table of subgroups, or stands for one that would repeat a single word."""
+    if analysis.task.has_aims and any(own.group for row in rows for own in row.findings):
+        return (
+            "Each figure is a mean over the seeds, and describes this file. “short” marks a "
+            "subgroup that misses the method's own aim by more than its few rows may explain."
+        )
     if any(row.cell.is_given and row.of_groups for row in rows):
         return (
             "Each figure is for the second file, with that for shuffled rows in brackets. The "

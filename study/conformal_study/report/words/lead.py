@@ -1,13 +1,14 @@
-"""The answer in at most five sentences, which the terminal, the page and a notebook all show."""
+"""The answer in a few sentences, which the terminal, the page and a notebook all show."""
 
 from ...core.errors import CUTOFFS, DATES, FEW_CUTOFFS
 from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
 from ...inference.second_file import in_focus
-from ..phrases import counted, joined, seeds_of, setting
+from ..phrases import counted, joined, seeds_of, setting, span
 from ..view import DATA
 from .advice import left_out, recommendation
+from .aims import for_each_aim
 from .next_step import next_step
 from .promises import on_promises, openings
 from .second_file import on_recalibrating, who_fell
@@ -30,6 +31,8 @@ def lead(analysis: Analysis) -> list[str]:
         opening.reverse()
     if row := in_focus(analysis):
         advice = [who_fell(row), on_recalibrating(analysis, row)]
+    elif analysis.task.has_aims:
+        advice = for_each_aim(analysis)
     else:
         advice = [recommendation(analysis, analysis.choices), left_out(analysis, analysis.choices)]
     return [sentence for sentence in (*opening, *advice, next_step(analysis)) if sentence]
@@ -48,6 +51,9 @@ def _studied(analysis: Analysis) -> str:
         how = f"using {alphas}, calibrating on the first and testing on the second"
     elif all(row.cell.one_series for row in rows):
         how = f"using {alphas}, once in time order"
+    if analysis.task.has_aims:
+        sizes = span([row.cell.n_calibration for row in rows])
+        how += f", each of which sets the thresholds on {sizes} calibration rows"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
     return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
@@ -73,7 +79,7 @@ def _limit(analysis: Analysis) -> str:
     if any(cell.one_series and not cell.is_given for cell in files):
         return "one series cannot show that the future will be like it"
     repeated = [sample for sample in map(sample_of, files) if sample.id_column]
-    if repeated and any(cell.is_given for cell in files):
+    if repeated and any(cell.is_given or cell.only_file for cell in files):
         return (
             f"the check assumes that the rows are independent, although the column "
             f"“{repeated[0].id_column}” looks like a repeated id"
@@ -88,5 +94,9 @@ def _limit(analysis: Analysis) -> str:
         said = f"it assumes that the {files[0].unit}s are independent"
     if effective_rows(analysis):
         said = "it assumes that the rows are independent and the weights right"
+    if any(cell.only_file for cell in files):
+        said = (
+            "its figures describe this file, whose rows must be independent and like those to come"
+        )
     dated = any(notice.kind == DATES for notice in manifest.notices)
     return f"{said}, which a column of dates puts in doubt" if dated else said

@@ -7,6 +7,7 @@ from ...core.claims import SUBGROUP
 from ...core.errors import FEW_CUTOFFS
 from ...core.rows import CUTOFF, GROUP, HORIZON, TIME
 from ...inference import groups
+from ...inference.aims import short_subgroups
 from ...inference.analysis import Analysis
 from ...inference.eligibility import Obstacle
 from ...inference.findings import Finding
@@ -18,6 +19,7 @@ from ...store.manifest import MAX_REPLICATIONS, REVISION
 from ...store.paths import as_argument
 from ..phrases import joined
 from .deploying import deploy, recalibrate
+from .findings import whose
 from .steps import Step, on_folder
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
@@ -65,11 +67,16 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         for choice in choices
         for row in (choice.passed_over if choice.recommended else choice.rows)
     )
+    if any(row.status is Status.ESTIMATED for row in analysis.own_rows):
+        command = _run(analysis, "--resample", apart="resampled")
+        yield Step("judge what is promised of single seeds", command, "leave `resample` true")
     if Obstacle.UNDECIDED in rivals:
         yield from _more_seeds(analysis)
     recommended = [row for choice in choices for row in choice.recommended]
     yield from _protect(analysis, (own for row in recommended for own in groups.underserved(row)))
-    yield from _what_is_lacking(analysis)
+    if not any(row.overall for row in analysis.rows):
+        yield Step("get a verdict", [], "state a `promise` for each method in a study file")
+    yield from (_for_an_aim if analysis.task.has_aims else _what_is_lacking)(analysis)
     yield from _each_by_itself(analysis)
     yield from _adjust_faster(analysis)
     if not (recommended or any(choice.lacks_a_cost for choice in choices)):
@@ -203,8 +210,6 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     """For the settings in which no method is eligible."""
     manifest, methods = analysis.manifest, analysis.task.methods
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in analysis.choices}
-    if not manifest.claims:
-        yield Step("get a verdict", [], "state a `promise` for each method")
     name, *others = {row.cell.split for row in analysis.own_rows}
     forms = _with_forms(analysis, analysis.task.splits.named(name).forms)
     if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
@@ -212,7 +217,7 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
     if (
         row
-        and row.findings
+        and row.overall
         and row.aim.claim.pooled
         and (forms := _with_forms(analysis, ["weighted"]))
     ):
@@ -224,3 +229,28 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
         command = ["plan", "--alpha", str(row.arm.alpha)]
         rows = "calibration" if math.isnan(row.effective_rows) else "effective calibration"
         yield Step(f"see how many {rows} {row.cell.unit}s you need", command, "")
+
+
+def _for_an_aim(analysis: Analysis) -> Iterator[Step]:
+    """A subgroup that falls short, or what keeps every aim from having a method."""
+    recommended = [row for choice in analysis.choices for row in choice.recommended]
+    for finding in groups.worst_of(map(short_subgroups, recommended))[:1]:
+        how = f"calibrate {finding.arm.method} on a file of those rows alone"
+        yield Step(f"give the rows {whose(finding)} a threshold of their own", [], how, True)
+    if recommended:
+        return
+    caveats = [row.arm.caveat for row in analysis.rows if row.arm.caveat]
+    for caveat in (caveat for caveat in caveats if caveat.voids):
+        yield Step("get a promise", [], f"{caveat.remedy}, and run the study again")
+    alphas = [
+        own.alpha for own in caveats if own.alpha and own.alpha not in analysis.manifest.alphas
+    ]
+    if alphas:
+        command, how = (
+            _run(analysis, "--alpha", f"{min(alphas):g}"),
+            f"add {min(alphas):g} to `alpha`",
+        )
+        yield Step("see what a larger α gives", command, how)
+    unused = [m for m in analysis.task.methods.defaults if m not in analysis.manifest.methods]
+    if unused:
+        yield _add(analysis, "try the built-in methods", unused)

@@ -44,6 +44,7 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     grave = [
         *openings(analysis),
         *_broken(analysis, rows),
+        *_void(rows),
         *of_the_future(analysis),
         *_undecided(analysis, rows),
         *_kept(analysis, rows),
@@ -96,6 +97,13 @@ def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         yield f"{subject(_methods(failed), 'has', 'have')} no results, because every seed failed"
 
 
+def _void(rows: list[Standing]) -> Iterator[str]:
+    void = [(row, own) for row in rows if (own := row.arm.caveat) and own.voids]
+    if void:
+        methods = [row.method for row, own in void if own == void[0][1]]
+        yield f"{subject(methods, 'promises', 'promise')} nothing here, because {void[0][1].reason}"
+
+
 def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     still_open = _with(rows, Status.OPEN)
     for (failed, proved), own in grouped(
@@ -106,6 +114,11 @@ def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
             said += " in some settings"
         said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
         yield f"{said}, but a theorem backs the promise" if proved else said
+    if estimated := _with(rows, Status.ESTIMATED):
+        yield (
+            f"{joined(_methods(estimated), 6)} cannot be judged without resample = true, since a "
+            "test sample only estimates each seed's true risk"
+        )
     if unjudged := _with(rows, Status.UNJUDGED):
         worst = _worst(analysis, [row.first for row in unjudged])
         yield f"{joined(_methods(unjudged), 6)} cannot be judged on one series, but {worst}"
@@ -116,6 +129,13 @@ def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     promising = list(filter(_promises_a_level, rows))
     others = {row.method for row in promising if row.status is not Status.KEPT}
     kept = [row for row in promising if row.method not in others]
+    if kept and analysis.task.has_aims:  # the line of each aim says what that promise is
+        tolerances = (
+            f"{percent(own.tolerance)} of the seeds" if own.delta else f"{own.tolerance:g}"
+            for own in (row.first.claim for row in kept)
+        )
+        yield f"{subject(_methods(kept), *_KEEPS)}, to within {joined(tolerances, link='or')}"
+        return
     for alike in grouped(kept, lambda row: row.first.claim.shape).values():
         keeps = subject(_methods(alike), *_KEEPS)
         if len(alike) < len(_of_same_methods(rows, alike)):
@@ -147,6 +167,13 @@ def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         )
         findings = [row.first for row in short]
         yield f"{covers} too little: {_worst(analysis, findings)}{_only_here(findings)}"
+    if missing := _with(rows, Status.MISSED):
+        misses = subject(
+            _methods(missing),
+            "makes no promise and misses its target",
+            "make no promise and miss their target",
+        )
+        yield f"{misses} in this file: {_worst(analysis, [row.first for row in missing])}"
     aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
     if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
         covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
@@ -176,6 +203,10 @@ def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         )
         amount = "enough" if _with(ample, Status.ENOUGH) else "more than asked"
         yield f"{happens} to cover {amount} here"
+    missing = _methods(_with(rows, Status.MISSED))
+    if lucky := [name for name in _methods(_with(rows, Status.REACHED)) if name not in missing]:
+        happens = subject(lucky, "makes no promise, and happens", "make no promise, and happen")
+        yield f"{happens} to reach the target in this file"
     if silent := _with(rows, Status.NO_CLAIM):
         states = subject(
             _methods(silent), "states no promise, and so gets", "state no promise, and so get"
@@ -185,7 +216,7 @@ def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
 
 def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
     """A tolerance that is small beside a target of 0.9 is large beside one of 0.99."""
-    judged = (row for row in analysis.own_rows if row.findings)
+    judged = (row for row in analysis.own_rows if row.overall)
     claims = (row.aim.claim for row in judged if row.aim.claim.sense == MEAN)
     extra = {(c.room, c.tolerance): round(c.tolerance / c.room, 9) for c in claims if c.room}
     if extra and (most := max(extra.values())) > _NOTABLE_TOLERANCE:

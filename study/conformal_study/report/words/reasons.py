@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.eligibility import Obstacle, is_useless, steps_needed
+from ...inference.eligibility import Obstacle, is_idle, is_useless, steps_needed
 from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
 from ...inference.series import overlap_may_explain
-from ...inference.standing import Standing
+from ...inference.standing import Standing, Status
 from ..phrases import counted, joined, number, percent, unrounded
 from .findings import achieved, amount
 from .places import where
@@ -36,7 +36,11 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
                 f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
                 f"needs {steps_needed(row.arm.alpha):,}"
             )
-        case Obstacle.NO_PROMISE if row.findings and row.aim.margin.value < 0:
+        case Obstacle.NO_PROMISE if row.arm.caveat and row.arm.caveat.voids:
+            return f"promises nothing on these rows, and {achieved(analysis, row.aim)}"
+        case Obstacle.UNDECIDED if row.status is Status.ESTIMATED:
+            return "cannot be judged without resampling"
+        case Obstacle.NO_PROMISE if row.overall and row.aim.margin.value < 0:
             return f"makes no promise here and {achieved(analysis, row.aim)}"
         case Obstacle.TOO_LITTLE if overlap_may_explain(row):
             chance = "which may be chance, as forecasts that overlap in time miss together"
@@ -113,6 +117,14 @@ def unmet(analysis: Analysis, choice: Choice) -> str:
     )
 
 
+def idles(row: Standing) -> str:
+    """Such as "flags nothing in 60% of the seeds", with the cause and what would help."""
+    assert row.idle
+    (quantity, share), caveat = row.idle, row.arm.caveat
+    said = f"{quantity.phrases.happens} in {percent(share, 2)} of the seeds"
+    return f"{said}, since {caveat.reason} ({caveat.remedy})" if caveat else said
+
+
 def _missed(missed: Sequence[Miss]) -> str:
     return joined(
         f"has no value of {miss.requirement.metric}"
@@ -123,6 +135,8 @@ def _missed(missed: Sequence[Miss]) -> str:
 
 
 def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
+    if is_idle(row):
+        return idles(row)
     noun = analysis.task.words.noun
     if is_useless(row):
         share = percent(row.useless, 2)

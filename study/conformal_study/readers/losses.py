@@ -1,0 +1,141 @@
+"""A table of losses, with a row for each example and a column for each choice, and their sizes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Bools, Floats
+from ..core.errors import InputError, listing, warn
+from ..core.loss_table import LOSS_ROUNDING, LossTable, column_name
+from .files import is_path, name_of, only_matrix, open_data
+from .hints import is_row_id
+from .labels import is_number, label_key
+from .sheet import Sheet, column_names
+
+_FLOAT32_DIGITS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class _Numbers:
+    values: Floats
+    sheet: Sheet
+    names: tuple[str, ...]  # of the columns, if they have any
+    ids: str  # the name of a first column that only tells the rows apart
+
+    def refuse(self, wrong: Bools, noun: str, rule: str) -> None:
+        if wrong.any():
+            row, column = np.unravel_index(wrong.argmax(), wrong.shape)
+            value = self.values[row, column]
+            fault = "is missing" if np.isnan(value) else f"is {value:.10g}"
+            raise InputError(
+                f"{self.sheet.name}, {self.sheet.place(int(row))}, "
+                f"{column_name(self.names, int(column))}: the {noun} {fault}. {rule}"
+            )
+
+
+def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
+    """With what was read."""
+    table = _read(losses, header)
+    values, name = table.values, table.sheet.name
+    if values.shape[1] < 2:
+        raise InputError(f"{name} needs a column for each choice, and at least two of them.")
+    inside = (values >= -LOSS_ROUNDING) & (values <= 1 + LOSS_ROUNDING)
+    table.refuse(~inside, "loss", "Each must lie between 0 and 1; divide by the largest possible.")
+    costs = None if sizes is None else _sizes(_read(sizes, header), table)
+    said = f"{len(values):,} rows of losses under {values.shape[1]:,} choices from {name}"
+    said += f"; sizes: {'none' if sizes is None else name_of(sizes)}"
+    if table.ids:
+        said += f"; ignored: the row ids in column '{table.ids}'"
+    return LossTable(values.clip(0, 1), costs, table.names, _rising(table)), said
+
+
+def _read(given: Any, header: bool) -> _Numbers:
+    data = open_data(given, header=False)  # names such as 0.99 would not be taken for a header
+    if not isinstance(data, Sheet):
+        data = Sheet.of_array(only_matrix(data, name_of(given)), name_of(given))
+    elif header and is_path(given) and data.unit == "line":
+        data = _with_header(data)
+    columns, ids = data.columns, ""
+    if len(columns) > 1 and _holds_ids(data, columns[0]):
+        ids, *columns = columns
+    values = data.matrix(columns)
+    if (data.frame.dtypes[columns] == np.float32).all():
+        values = values.round(_FLOAT32_DIGITS)  # so that 0.1 is not above α = 0.1
+    return _Numbers(values, data, tuple(columns) if data.named else (), ids)
+
+
+def _with_header(sheet: Sheet) -> Sheet:
+    first, body = sheet.frame.iloc[0].tolist(), sheet.frame.iloc[1:]
+    keys = [label_key(cell) for cell in first if cell.strip()]
+    if not all(map(is_number, keys)):
+        body = body[(body != first).any(axis=1)]  # files that were joined repeat their header
+    elif _could_be_losses(np.array(keys, float)) and len(keys) == len(first):
+        if len(set(keys)) < len(keys):
+            raise InputError(
+                f"{sheet.name}, {sheet.place(0)} holds numbers, not column names. Pass --no-header."
+            )
+        warn(
+            f"{sheet.name}, {sheet.place(0)} is read as the names of the columns. If it holds the "
+            "first example, pass --no-header."
+        )
+    if body.empty:
+        raise InputError(f"There are no rows in {sheet.name}.")
+    return replace(sheet, frame=body.set_axis(column_names(first, sheet.name), axis=1), named=True)
+
+
+def _could_be_losses(first: Floats) -> bool:
+    """Evenly spaced numbers are thresholds, and so are rising ones."""
+    steps = np.diff(first)
+    if len(set(first.tolist())) < len(first):
+        return True
+    even = len(steps) > 1 and np.allclose(steps, steps[0], rtol=0.01)
+    return bool(not even and (steps < 0).all() and first.min() >= 0 and first.max() <= 1)
+
+
+def _holds_ids(sheet: Sheet, column: str) -> bool:
+    """As pandas and R write them. Whole numbers are ids only if they count the rows."""
+    numbers = sheet.numbers(column)
+    if numbers is not None and not (numbers > 1).any():
+        return False
+    return sheet.named and is_row_id(sheet, column, numbers)
+
+
+def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:
+    """One row or one column of them serves for all examples."""
+    values, (rows, choices) = sizes.values, table.values.shape
+    sizes.refuse(~np.isfinite(values), "size", "Each must be a finite number.")
+    if values.shape == (choices, 1):
+        values = values.T
+    elif values.shape not in ((rows, choices), (1, choices)):
+        raise InputError(
+            f"The losses have {rows:,} rows and {choices:,} columns, but {sizes.sheet.name} has "
+            f"{len(values):,} and {values.shape[1]:,}. It needs the same shape, or one row for all."
+        )
+    elif sizes.names != table.names and sorted(sizes.names) == sorted(table.names):
+        values = pd.DataFrame(values, columns=sizes.names)[list(table.names)].to_numpy()
+    elif sizes.names != table.names and set(sizes.names) & set(table.names):
+        odd = [name for name in sizes.names if name not in table.names]
+        raise InputError(f"{sizes.sheet.name} has columns that the losses lack: {listing(odd)}.")
+    if values[:, -1].mean() < values[:, 0].mean() and not _rising(table):
+        warn("The sizes fall towards the safest choice, but a smaller size is taken to be better.")
+    return np.broadcast_to(values, (rows, choices))
+
+
+def _rising(table: _Numbers) -> str:
+    losses, name = table.values, table.sheet.name
+    if not (rises := np.diff(losses) > LOSS_ROUNDING).any():
+        return ""
+    first, last = losses[:, 0].mean(), losses[:, -1].mean()
+    if first < last:
+        return (
+            f"the columns of {name} run from safe to bold, with a mean loss that rises from "
+            f"{first:.3g} to {last:.3g}, and need the reverse order"
+        )
+    row, column = np.unravel_index(rises.argmax(), rises.shape)
+    return (
+        f"a loss must never rise along a row, but does in {rises.any(axis=1).sum():,} of the rows "
+        f"of {name}, first in {table.sheet.place(int(row))} at "
+        f"{column_name(table.names, int(column) + 1)}"
+    )

@@ -1,0 +1,30 @@
+"""The table of several rates, such as recall and false alarms, in each subgroup."""
+
+from collections.abc import Sequence
+
+from ...core.claims import SUBGROUP
+from ...inference.aims import short_subgroups
+from ...inference.analysis import Analysis
+from ...inference.groups import lowest_first
+from ...inference.standing import Standing
+from ..phrases import own_column, unrounded
+from ..words.findings import group_name
+
+
+def rates_by_subgroup(
+    analysis: Analysis, rows: Sequence[Standing], many: int
+) -> list[dict[str, str]]:
+    """A line for each subgroup and rate. Of more than `many`, the worst come first."""
+    titles = [own_column(n, analysis.manifest.methods) for n in ("subgroup", "rate", "of rows")]
+    findings = [own for row in rows for own in row.findings if own.kind == SUBGROUP]
+    short = {own for row in rows for own in short_subgroups(row)}
+    if len(findings) > many * len(rows):
+        aimed = lowest_first(own for row in rows for own in row.about(SUBGROUP))
+        findings = [*sorted(aimed, key=lambda own: own not in short), *findings]
+    table: dict[tuple[str, str], dict[str, str]] = {}
+    for own in findings:
+        about = group_name(own), own.claim.quantity
+        blank = dict(zip(titles, (*about, f"{own.units:,.0f}"), strict=True))
+        cells = table.setdefault(about, blank | {row.method: "–" for row in rows})
+        cells[own.arm.method] = unrounded(own.mean.value) + (" short" if own in short else "")
+    return list(table.values())

@@ -1,0 +1,39 @@
+"""Decisions: each row has a score, higher for a positive, and a method flags some of the rows."""
+
+from dataclasses import replace
+from functools import partial
+
+from ...core.claims import SUBGROUP
+from ..risks import DEFAULTS, FIGURES, SPLIT, promises_about
+from ..task import Methods, Sources, Task, Words
+from . import sources
+from .methods import builtin_method, users_method
+from .quantities import QUANTITIES, numbers_of_flags, picture
+from .rules import ENOUGH_RECALL, FEW_ALARMS
+from .serving import ByThreshold
+
+TASK = Task(
+    name="decisions",
+    words=Words(
+        "the error rate that each method is asked for",
+        noun="flags",
+        saving="scores",
+        asked_for="recall or precision",
+        picture=picture,
+    ),
+    defaults=DEFAULTS,
+    sources=Sources(builtin={"rare-events": sources.rare_events}, files={"scores": sources.scores}),
+    splits=SPLIT,
+    methods=Methods(
+        users_method,
+        partial(promises_about, QUANTITIES),
+        builtin=builtin_method,
+        defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
+    ),
+    serving=ByThreshold(),
+    quantities=QUANTITIES,
+    measure=numbers_of_flags,
+    asked=tuple(replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS)),
+    infers_new_data=False,
+    figures=FIGURES,
+)

@@ -1,0 +1,84 @@
+"""A file's scores are sorted once. Any sample of its rows is then a vector of counts.
+
+The L distinct scores are its levels, numbered from 1 for the highest. Level 0 lies above every
+score, and level L + 1 below.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints
+from ...core.draw import Draw
+from ...core.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Of B samples, each (B, L + 1): its rows whose score is at a level or above."""
+
+    negatives: Ints
+    positives: Ints
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.negatives + self.positives
+
+    @property
+    def levels(self) -> int:
+        return self.positives.shape[1] - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """
+    >>> levels = Levels.of(np.array([0.2, 0.9, 0.2]), np.array([False, True, True]))
+    >>> print(levels.scores, levels.of_row, levels.whole.positives, levels.whole.negatives)
+    [0.9 0.2] [2 1 2] [[0 1 2]] [[0 0 1]]
+    """
+
+    scores: Floats  # falling
+    of_row: Ints
+    slots: Ints  # each row's place in a table of the negatives and the positives at each level
+
+    @classmethod
+    def of(cls, scores: Floats, positive: Bools) -> "Levels":
+        distinct, places = np.unique(-scores, return_inverse=True)
+        return cls(-distinct, places + 1, places + 1 + positive * (len(distinct) + 1))
+
+    @cached_property
+    def whole(self) -> Counts:
+        return self.count(np.arange(len(self.slots))[None])
+
+    def count(self, samples: Ints) -> Counts:
+        """`samples` (B, n) holds positions of rows, which may repeat."""
+        width = len(self.scores) + 1
+        table = np.empty((2, len(samples), width), np.intp)
+        for place, sample in enumerate(samples):
+            own = np.bincount(self.slots.take(sample), minlength=2 * width)
+            np.cumsum(own.reshape(2, width), axis=1, out=table[:, place])
+        return Counts(*table)
+
+    def score_at(self, level: int) -> float:
+        return float(np.concatenate([[np.inf], self.scores, [-np.inf]])[level])
+
+
+def levels_of(rows: Rows) -> Levels:
+    return Levels.of(rows.x, rows.y)
+
+
+def calibration_counts(draw: Draw) -> Counts:
+    return draw.held.once(levels_of).count(draw.calibration)
+
+
+def tested_counts(draw: Draw) -> Counts:
+    """Where all rows are tested, one sample stands for every seed."""
+    levels = draw.held.once(levels_of)
+    return levels.whole if draw.test.shape[1] == len(draw.held) else levels.count(draw.test)
+
+
+def at(counts: Ints, levels: Ints) -> Ints:
+    """Each sample's count at its own `levels` (B, ...)."""
+    samples = np.arange(len(counts)).reshape(-1, *[1] * (levels.ndim - 1))
+    return counts[samples, levels]

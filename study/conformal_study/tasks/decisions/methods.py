@@ -1,0 +1,62 @@
+"""A built-in rule or a user's function, as a method that a study runs."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.claims import Claim
+from ...core.method import NO_FITS, Fixed, Method, Trial
+from ...methods.custom import SUBGROUP_NUMBERS, BlackBox, as_array, call_on_rows
+from ...usercode.reference import Reference
+from .counts import at, calibration_counts, levels_of, tested_counts
+from .quantities import Flagged
+from .rules import FlagRule, find_rule
+from .shortage import shortage
+
+_ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
+
+
+def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any]:
+    rule, values = find_rule(name, parameters)
+    return Method(
+        partial(_by_rule, rule),
+        (rule.claim,) if rule.promised else (),
+        frozenset(),
+        refits=NO_FITS,
+        parameters=values,
+        fixed=Fixed(rank=None),
+        judged_on=(rule.claim,),
+        caveat=partial(shortage, rule),
+    )
+
+
+def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
+    draw = trial.draw
+    calibration, test = draw.once(calibration_counts), draw.once(tested_counts)
+    lowest = np.stack([rule.lowest_flagged(calibration, test, alpha) for alpha in alphas], axis=1)
+    return Flagged(
+        at(test.positives, lowest).T,
+        at(test.negatives, lowest).T,
+        lambda: draw.held.once(levels_of).of_row.take(draw.test) <= lowest.T[..., None],
+    )
+
+
+def users_method(
+    reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
+) -> Method[Any]:
+    function = BlackBox.checked(reference, parameters, _ARGUMENTS, {"subgroup": SUBGROUP_NUMBERS})
+    apply = partial(_by_function, function)
+    return Method(apply, claims, function.needs, False, refits=NO_FITS, black_box=True)
+
+
+def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
+    output, y = call_on_rows(function, trial, trial.draw.held.x, alphas[0]), trial.draw.y_test
+    flags = as_array(output, y[0].shape, "a boolean array", _is_yes_or_no).astype(bool)[None, None]
+    return Flagged((flags & y).sum(axis=-1), (flags & ~y).sum(axis=-1), lambda: flags)
+
+
+def _is_yes_or_no(array: Array) -> bool:
+    return array.dtype == bool or (array.dtype.kind in "iu" and bool(np.isin(array, (0, 1)).all()))

@@ -1,0 +1,39 @@
+"""Losses: a table has each row's loss under each choice, and a method picks one of its columns."""
+
+from functools import partial
+
+from ..risks import DEFAULTS, FIGURES, SPLIT, promises_about
+from ..task import Methods, Sources, Task, Words
+from . import sources
+from .methods import builtin_method, users_method
+from .quantities import QUANTITIES, numbers_of_columns, picture
+from .serving import ByColumn
+
+TASK = Task(
+    name="losses",
+    words=Words(
+        "the mean loss that is allowed",
+        noun="choices",
+        saving="losses",
+        use="get the column that {method} chooses from all rows",
+        picture=picture,
+    ),
+    defaults=DEFAULTS,
+    sources=Sources(
+        builtin={"multi-label": sources.multi_label},
+        files={"losses": sources.losses},
+        beside=("sizes",),
+    ),
+    splits=SPLIT,
+    methods=Methods(
+        users_method,
+        partial(promises_about, QUANTITIES),
+        builtin=builtin_method,
+        defaults=("naive", "crc", "rcps"),
+    ),
+    serving=ByColumn(),
+    quantities=QUANTITIES,
+    measure=numbers_of_columns,
+    infers_new_data=False,
+    figures=FIGURES,
+)

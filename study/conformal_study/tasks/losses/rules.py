@@ -1,0 +1,128 @@
+"""The built-in ways to choose a column from the losses of the calibration rows."""
+
+import bisect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints
+from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
+from ...core.errors import unknown
+from ...core.loss_table import LOSS_ROUNDING, LossTable
+from ...core.method import Caveat
+from ...core.parameters import Share, with_defaults
+from ...core.rank_rule import rows_needed
+from ...core.rows import Rows
+from ...methods.pac import pac_rows_needed
+from .quantities import RISK
+
+LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
+
+
+@dataclass(frozen=True)
+class LossRule:
+    # Given the mean losses of the columns in n calibration rows, n and α.
+    passes: Callable[[Floats, int, float], Bools]
+    claim: Claim
+    fewest: Callable[[float], int] | None  # calibration rows, given α; None if it promises nothing
+
+    def column(self, means: Floats, n: int, alpha: float) -> Ints:
+        """Along the last axis: the first from which all pass, or else the last."""
+        passing = self.passes(np.asarray(means) - LOSS_ROUNDING, n, alpha)
+        safe = np.logical_and.accumulate(passing[..., ::-1], axis=-1).sum(axis=-1)
+        return passing.shape[-1] - np.maximum(safe, 1)
+
+
+def naive() -> LossRule:
+    """The column that a validation set suggests. It is judged as `crc` is.
+
+    >>> print(naive().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    1
+    """
+    return LossRule(_as_seen, LOW_RISK, None)
+
+
+def crc() -> LossRule:
+    """Conformal risk control allows for one more row, with a loss of 1 (Angelopoulos et al. 2024).
+
+    >>> print(crc().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    2
+    """
+    return LossRule(_with_one_more, LOW_RISK, rows_needed)
+
+
+def rcps(*, delta: Share = 0.1) -> LossRule:
+    """Risk-controlling prediction sets, by the Hoeffding–Bentkus bound (Bates et al. 2021).
+
+    >>> print(rcps().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    3
+    """
+    claim = replace(LOW_RISK, sense=PROBABLE, delta=delta)
+    return LossRule(partial(_as_bounded, delta), claim, partial(pac_rows_needed, delta=delta))
+
+
+RULES: dict[str, Callable[..., LossRule]] = {"naive": naive, "crc": crc, "rcps": rcps}
+
+
+def find_rule(name: str, parameters: Mapping[str, Any]) -> tuple[LossRule, dict[str, Any]]:
+    """With all its parameters."""
+    if name not in RULES:
+        raise unknown("method for losses", name, RULES)
+    values = with_defaults(RULES[name], parameters, f"method '{name}'")
+    return RULES[name](**values), values
+
+
+def _as_seen(means: Floats, n: int, alpha: float) -> Bools:
+    return means <= alpha
+
+
+def _with_one_more(means: Floats, n: int, alpha: float) -> Bools:
+    return (n * means + 1) / (n + 1) <= alpha
+
+
+def _as_bounded(delta: float, means: Floats, n: int, alpha: float) -> Bools:
+    from scipy.special import rel_entr
+
+    seen = means.clip(0, alpha)
+    divergence = rel_entr(seen, alpha) + rel_entr(1 - seen, 1 - alpha)
+    return (n * divergence >= -math.log(delta)) | (np.ceil(n * means) <= _most(n, alpha, delta))
+
+
+@lru_cache(maxsize=256)
+def _most(n: int, alpha: float, delta: float) -> int:
+    """The largest w with e·P(Binomial(n, α) ≤ w) ≤ δ, or −1."""
+    from scipy.special import bdtr
+
+    return bisect.bisect(range(n + 1), delta, key=lambda w: math.e * bdtr(w, n, alpha)) - 1
+
+
+def unmet_condition(rows: Rows, n: int, alpha: float) -> Caveat | None:
+    """Every promise needs losses that never rise, and a last column that is safe for each row."""
+    table: LossTable = rows.x
+    if table.rising:
+        remedy = (
+            "put the boldest column first, and replace each loss by the largest from there to the "
+            "end of its row"
+        )
+        return Caveat(table.rising, remedy, voids=True, pressing=True)
+    if (above := table.losses[:, -1] > alpha + LOSS_ROUNDING).any():
+        reason = (
+            f"the last column must be safe for every row, but has a loss above α = {alpha:g} in "
+            f"{above.sum():,} of them"
+        )
+        remedy = "add a last column whose losses are all 0, such as a choice that keeps everything"
+        return Caveat(reason, remedy, voids=True, pressing=True)
+    return None
+
+
+def caveat(rule: LossRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
+    if not rule.fewest:
+        return None
+    if (unmet := unmet_condition(rows, n, alpha)) or n >= (needed := rule.fewest(alpha)):
+        return unmet
+    reason = f"α = {alpha:g} needs at least {needed:,} calibration rows, and there are {n:,}"
+    return Caveat(reason, "only more rows or a larger α allow a bolder column", pressing=True)

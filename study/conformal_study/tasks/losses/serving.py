@@ -1,0 +1,52 @@
+"""The column that a rule chooses from all rows of a table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.calibrated import Calibrated, Threshold
+from ...core.errors import InputError, warn
+from ...core.loss_table import column_name
+from ...core.schema import Schema
+from ...core.source import Source
+from ...core.streams import Streams
+from ..risks import in_words
+from ..serving import Answering
+from .rules import RULES, caveat, find_rule
+
+
+class ByColumn:
+    def knows(self, method: str) -> bool:
+        return method in RULES
+
+    def calibrate(
+        self,
+        method: str,
+        parameters: Mapping[str, Any],
+        source: Source,
+        alpha: float,
+        streams: Streams,
+    ) -> Calibrated:
+        rows, (rule, values) = source.fixed, find_rule(method, parameters)
+        assert rows
+        table, means, n = rows.x, rows.x.losses.mean(axis=0), len(rows)
+        column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
+        if found and not found.voids:
+            warn(f"It takes the last column, since {found.reason}.")
+        claim = rule.claim if rule.fewest else None
+        promise = in_words(f"keep the mean loss at most {alpha:g}", claim, found, source)
+        said = (
+            f"Use {column_name(table.names, column)}, whose mean loss here is {means[column]:.3g}"
+        )
+        if table.sizes is not None:
+            said += f", at a mean size of {table.sizes[:, column].mean():,.4g}"
+        return Calibrated(
+            *(method, values, alpha, *promise, Schema(), (Threshold((), n, column, column),)),
+            instruction=f"{said}.",
+            column=table.names[column] if table.names else str(column),
+        )
+
+    def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
+        raise InputError(
+            "A calibration of losses is the choice of one column, which your own code makes for "
+            f"each new row. {calibrated.instruction}"
+        )

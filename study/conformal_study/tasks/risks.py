@@ -1,0 +1,65 @@
+"""What decisions and losses share: each picks one threshold, so that a risk stays below α."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.claims import Claim
+from ..core.errors import unknown, warn
+from ..core.method import Caveat
+from ..core.quantity import Quantity
+from ..core.rank_rule import as_typed
+from ..core.source import Source
+from ..methods.promises import spelt_out
+from ..splits.by_row import BY_ROW
+from ..splits.resampled import RESAMPLED, split_or_resample
+from .serving import usual_conditions
+from .task import Defaults, Splitting
+
+
+def tolerance(level: float) -> float:
+    """A tenth of the errors that a claim allows, and at most the usual 0.005.
+
+    >>> tolerance(0.1), tolerance(0.01), tolerance(0.99)
+    (0.005, 0.001, 0.001)
+    """
+    return min(0.005, float(min(as_typed(level), 1 - as_typed(level)) / 10))
+
+
+def most_seeds(tolerance: float) -> int:
+    """Enough to rule out a rare, total failure that is worth the tolerance.
+
+    >>> most_seeds(0.005), most_seeds(0.001)
+    (20000, 30000)
+    """
+    return max(20_000, math.ceil(30 / as_typed(tolerance))) if tolerance else 20_000
+
+
+DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
+SPLIT = Splitting((RESAMPLED, BY_ROW), split_or_resample)
+FIGURES = ("risks", "trade-off", "subgroup-rates", "grid", "verdicts", "convergence")
+
+
+def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim, ...]:
+    names = [quantity.name for quantity in quantities if quantity.aim]
+    for claim in (claims := spelt_out(promise)):
+        if claim.quantity not in names:
+            raise unknown("quantity of a promise", claim.quantity, names)
+    return claims
+
+
+def in_words(
+    does: str, claim: Claim | None, caveat: Caveat | None, source: Source
+) -> tuple[str, tuple[str, ...]]:
+    """A calibration's promise and its conditions. `does` follows "it will"."""
+    if caveat and caveat.voids:
+        warn(said := f"It promises nothing, because {caveat.reason}.")
+        return said, ()
+    if not claim:
+        warn(said := "It promises nothing, and often misses its target on new rows.")
+        return said, ()
+    scope = "on average over calibration sets"
+    if claim.delta:
+        scope = f"for all but {100 * claim.delta:g}% of calibration sets"
+    said = f"On new rows it will {does}, {scope}. That promise has these conditions."
+    return said, tuple(usual_conditions(source))
