@@ -40,6 +40,7 @@ test: $(VENV)/.installed-test ## Run the tests
 bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE, and measure its error rates on files; BESIDE=commit adds an earlier commit
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/controllers.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/applying.py

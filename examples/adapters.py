@@ -6,6 +6,7 @@ Each adapter hands the library the saved predictions and returns its answer unch
 imports its library when called, so you need only the one that you use.
 """
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -177,3 +178,50 @@ def mapie_cv_plus(estimator, x_train, y_train, x_test, alpha, folds=10, method="
 
     model = CrossConformalRegressor(estimator, confidence_level=1 - alpha, method=method, cv=folds)
     return model.fit_conformalize(x_train, y_train).predict_interval(x_test)[1][:, :, 0]
+
+
+def mapie_flags(score_cal, y_cal, score_test, alpha, risk="precision", **options):
+    """MAPIE's binary controller, for scores between 0 and 1. `risk` may be "recall" or "fpr".
+
+    Where it finds no threshold it refuses to predict, and we take the side that is safe.
+    """
+    from mapie.risk_control import BinaryClassificationController
+
+    controller = BinaryClassificationController(
+        lambda score: np.column_stack([1 - score, score]),
+        risk,
+        alpha if risk == "fpr" else 1 - alpha,
+        **options,
+    )
+    with warnings.catch_warnings(action="ignore"):  # it warns of that, in many seeds
+        controller.calibrate(score_cal, y_cal)
+    if controller.best_predict_param is None:
+        return np.full(len(score_test), risk == "recall")
+    return controller.predict(score_test) == 1
+
+
+def mapie_column(losses_cal, alpha, method="crc", **options):
+    """MAPIE's multi-label controller, for losses that are the share of a row's labels left out.
+
+    It takes probabilities and labels, so each row is turned into those that have its losses.
+    The columns stand for thresholds that fall evenly to 0.
+    """
+    from mapie.risk_control import MultiLabelClassificationController
+
+    thresholds = np.arange(losses_cal.shape[1]) / losses_cal.shape[1]
+    counts = np.arange(1, 101)[:, None, None] * losses_cal
+    labels = 1 + np.isclose(counts, counts.round()).all(axis=2).argmax(axis=0)
+    kept = np.rint((1 - losses_cal) * labels[:, None])
+    places = np.arange(labels.max())
+    p = (kept[:, None, :] > places[:, None]).sum(axis=2) / len(thresholds) - 0.5 / len(thresholds)
+    controller = MultiLabelClassificationController(
+        lambda x: x,
+        method=method,
+        target_level=1 - alpha,
+        confidence_level=0.9 if method == "rcps" else None,
+        predict_params=thresholds,
+        **options,
+    )
+    with warnings.catch_warnings(action="ignore"):
+        controller.calibrate(p.clip(min=0), (places < labels[:, None]).astype(int))
+    return len(thresholds) - 1 - int(np.searchsorted(thresholds, controller.best_predict_param[0]))

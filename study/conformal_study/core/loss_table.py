@@ -14,6 +14,10 @@ class LossTable:
     names: tuple[str, ...]  # of the choices, or none if they are only numbered
     rising: str = ""  # a clause that says where a loss rises along its row, if any does
 
+    @property
+    def is_reversed(self) -> bool:
+        return bool(self.losses[:, 0].mean() < self.losses[:, -1].mean())
+
     def __getitem__(self, rows: Ints | slice) -> "LossTable":
         sizes = None if self.sizes is None else self.sizes[rows]
         return replace(self, losses=self.losses[rows], sizes=sizes)

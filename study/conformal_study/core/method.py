@@ -74,7 +74,7 @@ class Caveat:
 
     reason: str  # a clause
     remedy: str = ""  # another, such as "α = 0.1 would help"
-    voids: bool = False  # the method's promise
+    unmet: bool = False  # it is a condition of the theorem, so a built-in promise is void
     pressing: bool = False  # it is worth a notice before the run
     alpha: float | None = None  # a larger one, at which it would not arise
 

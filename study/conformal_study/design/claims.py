@@ -28,7 +28,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
         single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
         tested = {"ranked_in": fixed.per, "single_rank": single, "rank_delta": fixed.delta}
     claims = [(claim, True) for claim in method.claims if tested or cell.breaches <= claim.survives]
-    if (caveat := caveat_of(method, cell, alpha)) and caveat.voids:
+    if (caveat := caveat_of(method, cell, alpha)) and caveat.unmet and not method.black_box:
         claims = []
     claims += [(claim, False) for claim in (*method.judged_on, *design_of(study).task.asked)]
     columns = getattr(cell.source.fixed, "subgroups", ())

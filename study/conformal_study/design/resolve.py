@@ -203,4 +203,4 @@ def _warn_of_caveats(
         if (caveat := caveat_of(method.value, cell, alpha)) and caveat.pressing:
             touched.setdefault(caveat.reason, []).append(method.given.label)
     for reason, labels in touched.items():
-        warn(f"For {listing(dict.fromkeys(labels))}, {reason}.")
+        warn(f"For {listing(dict.fromkeys(labels))}: {reason}.")

@@ -51,13 +51,20 @@ def pooled_bounds(sums: Sums, failed: int, most: float, error: float) -> tuple[f
     Only its sums are kept. They bound each bettor's wealth from below, since for z ≥ −1,
     log(1 + λz) ≥ λz + (log(1 − λ) + λ)z² (Fan, Grama and Liu).
     """
+    low, high = sums.with_seeds(failed, 0), sums.with_seeds(failed, 1)
+    return _from_sums(low, most, error), 1 - _from_sums(high.of_the_rest, most, error)
 
-    def lower(own: Sums) -> float:
-        def log_wealth(mean: float) -> Floats:
-            gains, stakes = (own.c - mean * own.m) / (mean * most), _STAKES[1:]
-            squares = max(own.cc - 2 * mean * own.mc + mean**2 * own.mm, 0) / (mean * most) ** 2
-            return np.append(-np.inf, stakes * gains + (np.log1p(-stakes) + stakes) * squares)
 
-        return _break_even(log_wealth, error)
+def _from_sums(sums: Sums, most: float, error: float) -> float:
+    """In a seed z = (c/μ − m) / most. The bettor who stakes all has no such bound."""
+    if sums.cc <= 0:
+        return 0.0
+    linear, square = _STAKES[1:] / most, -(np.log1p(-_STAKES[1:]) + _STAKES[1:]) / most**2
+    peak = (linear * sums.c / 2 + square * sums.mc) / (square * sums.cc)
 
-    return lower(sums.with_seeds(failed, 0)), 1 - lower(sums.with_seeds(failed, 1).of_the_rest)
+    def log_wealth(mean: float) -> Floats:
+        odds = np.minimum(1 / mean, peak)  # past its peak the bound falls, but wealth does not
+        squares = np.maximum(sums.cc * odds**2 - 2 * sums.mc * odds + sums.mm, 0)
+        return np.append(-np.inf, linear * (sums.c * odds - sums.m) - square * squares)
+
+    return _break_even(log_wealth, error)

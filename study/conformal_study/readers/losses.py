@@ -43,12 +43,17 @@ def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
         raise InputError(f"{name} needs a column for each choice, and at least two of them.")
     inside = (values >= -LOSS_ROUNDING) & (values <= 1 + LOSS_ROUNDING)
     table.refuse(~inside, "loss", "Each must lie between 0 and 1; divide by the largest possible.")
-    costs = None if sizes is None else _sizes(_read(sizes, header), table)
+    found = LossTable(values.clip(0, 1), None, table.names)
+    found = replace(found, rising=_rising(found, table.sheet))
+    if sizes is not None:
+        found = replace(found, sizes=(costs := _sizes(_read(sizes, header), table)))
+        if costs[:, -1].mean() < costs[:, 0].mean() and not found.is_reversed:
+            warn("The sizes fall towards the safest choice, but a smaller one counts as better.")
     said = f"{len(values):,} rows of losses under {values.shape[1]:,} choices from {name}"
     said += f"; sizes: {'none' if sizes is None else name_of(sizes)}"
     if table.ids:
         said += f"; ignored: the row ids in column '{table.ids}'"
-    return LossTable(values.clip(0, 1), costs, table.names, _rising(table)), said
+    return found, said
 
 
 def _read(given: Any, header: bool) -> _Numbers:
@@ -118,24 +123,20 @@ def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:
     elif sizes.names != table.names and set(sizes.names) & set(table.names):
         odd = [name for name in sizes.names if name not in table.names]
         raise InputError(f"{sizes.sheet.name} has columns that the losses lack: {listing(odd)}.")
-    if values[:, -1].mean() < values[:, 0].mean() and not _rising(table):
-        warn("The sizes fall towards the safest choice, but a smaller size is taken to be better.")
     return np.broadcast_to(values, (rows, choices))
 
 
-def _rising(table: _Numbers) -> str:
-    losses, name = table.values, table.sheet.name
-    if not (rises := np.diff(losses) > LOSS_ROUNDING).any():
+def _rising(table: LossTable, sheet: Sheet) -> str:
+    if not (rises := np.diff(table.losses) > LOSS_ROUNDING).any():
         return ""
-    first, last = losses[:, 0].mean(), losses[:, -1].mean()
-    if first < last:
+    if table.is_reversed:
         return (
-            f"the columns of {name} run from safe to bold, with a mean loss that rises from "
-            f"{first:.3g} to {last:.3g}, and need the reverse order"
+            f"the columns of {sheet.name} run from safe to bold, so that the losses rise, and they "
+            "must run the other way"
         )
     row, column = np.unravel_index(rises.argmax(), rises.shape)
     return (
         f"a loss must never rise along a row, but does in {rises.any(axis=1).sum():,} of the rows "
-        f"of {name}, first in {table.sheet.place(int(row))} at "
+        f"of {sheet.name}, first in {sheet.place(int(row))} at "
         f"{column_name(table.names, int(column) + 1)}"
     )

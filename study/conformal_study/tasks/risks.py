@@ -52,7 +52,7 @@ def in_words(
     does: str, claim: Claim | None, caveat: Caveat | None, source: Source
 ) -> tuple[str, tuple[str, ...]]:
     """A calibration's promise and its conditions. `does` follows "it will"."""
-    if caveat and caveat.voids:
+    if caveat and caveat.unmet:
         warn(said := f"It promises nothing, because {caveat.reason}.")
         return said, ()
     if not claim:

@@ -41,6 +41,8 @@ def risks(view: View) -> Drawn | None:
         missed = f"{aim.beyond.value:.0%} {wrong_side(aim)} {aim.target:g}"
         if aim.claim.delta:
             missed += f", {percent(aim.claim.delta)} allowed"
+        if row.idle and row.idle[1] >= 0.05:  # that is one way to keep a promise
+            missed += f"\n{row.idle[0].phrases.happens} in {row.idle[1]:.0%}"
         ax.set_title(f"{name_of(row, gap=' ')}\n{missed}")
         ax.set_xlabel(text(f"{aim.claim.quantity} of one seed", 30))
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -85,8 +87,9 @@ def trade_off(view: View) -> Drawn | None:
     figure, axes = panels(len(pairs), 2.7, 3)
     for ax, (x, y) in zip(axes, pairs, strict=True):
         ax.plot(curve[x], curve[y], **_CURVE)
-        for row in rows:
-            mark(ax, [row.mean(x)], [row.mean(y)], [fill_of(row)], look[row.method])
+        for row in sorted(rows, key=lambda row: row.promised):  # a hollow marker frames another
+            size = 5.5 if row.promised else 8
+            mark(ax, [row.mean(x)], [row.mean(y)], [fill_of(row)], look[row.method], size)
         aims = {(row.aim.claim.quantity, row.aim.target) for row in rows if row.overall}
         for name, target in aims:
             if name in (x, y):

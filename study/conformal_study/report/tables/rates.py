@@ -7,7 +7,7 @@ from ...inference.aims import short_subgroups
 from ...inference.analysis import Analysis
 from ...inference.groups import lowest_first
 from ...inference.standing import Standing
-from ..phrases import own_column, unrounded
+from ..phrases import number, own_column
 from ..words.findings import group_name
 
 
@@ -26,5 +26,6 @@ def rates_by_subgroup(
         about = group_name(own), own.claim.quantity
         blank = dict(zip(titles, (*about, f"{own.units:,.0f}"), strict=True))
         cells = table.setdefault(about, blank | {row.method: "–" for row in rows})
-        cells[own.arm.method] = unrounded(own.mean.value) + (" short" if own in short else "")
+        mean = number(own.mean.value, analysis.quantities[own.claim.quantity].digits)
+        cells[own.arm.method] = f"{mean} misses" if own in short else mean
     return list(table.values())

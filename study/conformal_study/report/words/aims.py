@@ -1,6 +1,6 @@
 """The advice where methods promise different things: one line for each aim, in plain counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ...inference.aims import doubtful_subgroups, short_subgroups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
 from ...inference.eligibility import Obstacle
+from ...inference.findings import Finding
 from ...inference.standing import Standing, grouped
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import ClaimRecord
@@ -16,7 +17,7 @@ from ..phrases import counted, joined, percent
 from ..view import choose_view
 from .findings import achieved, amount
 from .places import where
-from .reasons import idles, leaves_out, passed_over, why_not
+from .reasons import idles, passed_over, why_not
 
 _MOST_LINES = 8
 _OFTEN = 0.05  # the share of seeds from which it is worth saying that a method is of no use
@@ -78,12 +79,17 @@ def _remarks(analysis: Analysis, choice: Choice, best: Standing) -> Iterator[str
     elif best.arm.caveat and best.arm.caveat.pressing:
         yield best.arm.caveat.reason
     if short := short_subgroups(best):
-        yield f"but in this file it {leaves_out(analysis, short)}"
+        yield f"but in this file it {_worst_of(analysis, short)}"
     elif doubtful := doubtful_subgroups(best):
         yield f"it {achieved(analysis, doubtful[0])}, which are too few to judge"
     near = Obstacle.UNDECIDED, Obstacle.REQUIREMENT
     for row in [row for row in choice.passed_over if choice.obstacles[row] in near][:1]:
         yield f"{row.method} {passed_over(analysis, choice, row)}"
+
+
+def _worst_of(analysis: Analysis, short: Sequence[Finding]) -> str:
+    said = achieved(analysis, short[0])
+    return f"{said} (the worst of {len(short):,} such subgroups)" if len(short) > 1 else said
 
 
 def on_the_others(analysis: Analysis) -> Iterator[str]:
@@ -93,9 +99,6 @@ def on_the_others(analysis: Analysis) -> Iterator[str]:
     best = {choice.recommended[0] for choice in analysis.choices if choice.recommended}
     for row in (row for row in choose_view(analysis).rows if row not in best):
         yield f"{row.method}{where(analysis, row)} {_picture(analysis, row)}."
-    users = (row for row in analysis.rows if row.arm.black_box)
-    for reason in grouped((row for row in users if row.arm.caveat), _reason):
-        yield f"The built-in methods would promise nothing here, since {reason}."
     if broken := [
         r.method for r in analysis.rows if r.arm.black_box and r.broken and r.cell.tests_all
     ]:
@@ -105,16 +108,11 @@ def on_the_others(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _reason(row: Standing) -> str:
-    assert row.arm.caveat
-    return row.arm.caveat.reason
-
-
 def on_the_subgroups(analysis: Analysis) -> Iterator[str]:
     """Details: for each method, the subgroups in which it misses its own aim."""
     for method, rows in grouped(analysis.rows, lambda row: row.method).items():
         if row := next((row for row in rows if short_subgroups(row)), None):
-            short = leaves_out(analysis, short_subgroups(row))
+            short = _worst_of(analysis, short_subgroups(row))
             yield (
                 f"In this file {method} {short}{where(analysis, row)}. It promises nothing for "
                 "a subgroup."

@@ -120,7 +120,7 @@ def subgroup_note(analysis: Analysis, rows: Sequence[Standing]) -> str:
     """It goes under the table of subgroups, or stands for one that would repeat a single word."""
     if analysis.task.has_aims and any(own.group for row in rows for own in row.findings):
         return (
-            "Each figure is a mean over the seeds, and describes this file. “short” marks a "
+            "Each figure is a mean over the seeds, and describes this file. “misses” marks a "
             "subgroup that misses the method's own aim by more than its few rows may explain."
         )
     if any(row.cell.is_given and row.of_groups for row in rows):

@@ -240,8 +240,8 @@ def _for_an_aim(analysis: Analysis) -> Iterator[Step]:
     if recommended:
         return
     caveats = [row.arm.caveat for row in analysis.rows if row.arm.caveat]
-    for caveat in (caveat for caveat in caveats if caveat.voids):
-        yield Step("get a promise", [], f"{caveat.remedy}, and run the study again")
+    for caveat in (caveat for caveat in caveats if caveat.unmet):
+        yield Step("get a promise", [], f"{caveat.remedy} and run the study again")
     alphas = [
         own.alpha for own in caveats if own.alpha and own.alpha not in analysis.manifest.alphas
     ]

@@ -98,10 +98,13 @@ def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
 
 
 def _void(rows: list[Standing]) -> Iterator[str]:
-    void = [(row, own) for row in rows if (own := row.arm.caveat) and own.voids]
-    if void:
-        methods = [row.method for row, own in void if own == void[0][1]]
-        yield f"{subject(methods, 'promises', 'promise')} nothing here, because {void[0][1].reason}"
+    """A condition of the built-in promises that the rows do not meet. It may explain any result."""
+    unmet = [(row, own) for row in rows if (own := row.arm.caveat) and own.unmet]
+    if unmet:
+        reason = unmet[0][1].reason
+        methods = [row.method for row, own in unmet if own.reason == reason and not row.promised]
+        none = subject(methods or ["every built-in method"], "promises", "promise")
+        yield f"{none} nothing here, because {reason}"
 
 
 def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:

@@ -13,6 +13,8 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.draw import Draw
 from ...core.rows import Rows
 
+_SPARSE = 12  # levels for each calibration row, from which sorting these is quicker than counting
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -68,8 +70,25 @@ def levels_of(rows: Rows) -> Levels:
     return Levels.of(rows.x, rows.y)
 
 
-def calibration_counts(draw: Draw) -> Counts:
-    return draw.held.once(levels_of).count(draw.calibration)
+def counts_of(draw: Draw) -> tuple[Ints, Counts, Counts]:
+    """Some rising levels (B, k), and the calibration rows and the test rows down to each of them.
+
+    A rule cuts at a calibration score or just above it. Where those are few, the other levels
+    are left out, so that a seed's time does not grow with the file.
+    """
+    levels, test = draw.held.once(levels_of), draw.once(tested_counts)
+    if _SPARSE * draw.calibration.shape[1] > test.levels:
+        return np.arange(test.levels + 1)[None], levels.count(draw.calibration), test
+    seen, positive = levels.of_row.take(draw.calibration), draw.y_calibration
+    ends = np.broadcast_to([0, test.levels], (len(seen), 2))
+    kept = np.sort(np.concatenate([ends, seen, seen - 1], axis=1))
+    own = (
+        np.stack(
+            [np.sort(s[p]).searchsorted(k, "right") for s, p, k in zip(seen, y, kept, strict=True)]
+        )
+        for y in (~positive, positive)
+    )
+    return kept, Counts(*own), Counts(at(test.negatives, kept), at(test.positives, kept))
 
 
 def tested_counts(draw: Draw) -> Counts:

@@ -11,7 +11,7 @@ from ...core.claims import Claim
 from ...core.method import NO_FITS, Fixed, Method, Trial
 from ...methods.custom import SUBGROUP_NUMBERS, BlackBox, as_array, call_on_rows
 from ...usercode.reference import Reference
-from .counts import at, calibration_counts, levels_of, tested_counts
+from .counts import at, counts_of, levels_of
 from .quantities import Flagged
 from .rules import FlagRule, find_rule
 from .shortage import shortage
@@ -35,12 +35,12 @@ def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any]:
 
 def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
     draw = trial.draw
-    calibration, test = draw.once(calibration_counts), draw.once(tested_counts)
+    levels, calibration, test = draw.once(counts_of)
     lowest = np.stack([rule.lowest_flagged(calibration, test, alpha) for alpha in alphas], axis=1)
     return Flagged(
         at(test.positives, lowest).T,
         at(test.negatives, lowest).T,
-        lambda: draw.held.once(levels_of).of_row.take(draw.test) <= lowest.T[..., None],
+        lambda: draw.held.once(levels_of).of_row.take(draw.test) <= at(levels, lowest).T[..., None],
     )
 
 

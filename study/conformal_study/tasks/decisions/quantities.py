@@ -203,4 +203,4 @@ def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:
 
 
 def _count(mean: float) -> str:
-    return f"{mean:.1f}" if 0 < mean < 1.5 else f"{mean:,.0f}"
+    return f"{mean:.1f}" if 0.05 < mean < 1.5 else f"{mean:,.0f}"

@@ -23,9 +23,12 @@ def shortage(rule: FlagRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
     if not rule.promised or not _often_idle(rule, rows, n, alpha):
         return None
     larger = next((a for a in _ALPHAS if a > alpha and not _often_idle(rule, rows, n, a)), None)
-    more = next((k * n for k in _FACTORS if not _often_idle(rule, rows, k * n, alpha)), None)
+    sizes = sorted({len(rows), *(k * n for k in _FACTORS if not 0.9 < k * n / len(rows) < 1.1)})
+    more = next((k for k in sizes if k > n and not _often_idle(rule, rows, k, alpha)), None)
     helps = [f"α = {larger:g}"] if larger else []
-    if more:
+    if more and more <= len(rows):
+        helps.append(f"calibrating on {'all ' if more == len(rows) else ''}{more:,} rows")
+    elif more:
         helps.append(f"about {float(f'{more:.2g}'):,.0f} calibration rows like these")
     remedy = f"{' or '.join(helps)} would help" if helps else "it would take a better score"
     for noun, needed, count in _needs(rule, rows, n, alpha):

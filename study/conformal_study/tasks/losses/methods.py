@@ -1,7 +1,6 @@
 """A built-in rule or a user's function, as a method that a study runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,8 +9,7 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.claims import Claim
 from ...core.draw import Draw
-from ...core.method import NO_FITS, Caveat, Fixed, Method, Trial
-from ...core.rows import Rows
+from ...core.method import NO_FITS, Fixed, Method, Trial
 from ...methods.custom import BlackBox, WrongOutput
 from ...usercode.reference import Reference
 from .rules import LOW_RISK, LossRule, caveat, find_rule, unmet_condition
@@ -45,7 +43,7 @@ def _calibration_means(draw: Draw) -> Floats:
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
 ) -> Method[Any]:
-    """One that states no promise is judged as `naive` is."""
+    """Its promise is judged whatever the table is like. Without one, it is judged as `crc` is."""
     function = BlackBox.checked(reference, parameters, ("losses_cal", "alpha"), {})
     return Method(
         partial(_by_function, function),
@@ -55,14 +53,8 @@ def users_method(
         refits=NO_FITS,
         black_box=True,
         judged_on=() if claims else (LOW_RISK,),
-        caveat=_may_explain,
+        caveat=unmet_condition,
     )
-
-
-def _may_explain(rows: Rows, n: int, alpha: float) -> Caveat | None:
-    """A user's method may do without the usual conditions, so its promise is judged regardless."""
-    unmet = unmet_condition(rows, n, alpha)
-    return unmet and replace(unmet, voids=False)
 
 
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Ints:

@@ -111,7 +111,7 @@ def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:
     typical = int(np.quantile(seeds[COLUMN.name], 0.5, method="higher"))
     said = f"typically takes {column_name(facts['names'], typical)}"
     if typical == facts["choices"] - 1:
-        said += ", which is the safest"
+        said += ", which is the last"
     said += f", at a mean loss of {seeds[RISK.name].mean():.3g}"
     if len(seeds.get(SIZE.name, ())):
         said += f" and a mean size of {seeds[SIZE.name].mean():,.4g}"

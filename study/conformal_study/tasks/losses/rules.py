@@ -104,25 +104,23 @@ def unmet_condition(rows: Rows, n: int, alpha: float) -> Caveat | None:
     """Every promise needs losses that never rise, and a last column that is safe for each row."""
     table: LossTable = rows.x
     if table.rising:
-        remedy = (
-            "put the boldest column first, and replace each loss by the largest from there to the "
-            "end of its row"
-        )
-        return Caveat(table.rising, remedy, voids=True, pressing=True)
+        remedy = "replace each loss by the largest from there to the end of its row"
+        if table.is_reversed:
+            remedy = "reverse the order of the columns"
+        return Caveat(table.rising, remedy, unmet=True, pressing=True)
     if (above := table.losses[:, -1] > alpha + LOSS_ROUNDING).any():
         reason = (
             f"the last column must be safe for every row, but has a loss above α = {alpha:g} in "
             f"{above.sum():,} of them"
         )
         remedy = "add a last column whose losses are all 0, such as a choice that keeps everything"
-        return Caveat(reason, remedy, voids=True, pressing=True)
+        return Caveat(reason, remedy, unmet=True, pressing=True)
     return None
 
 
 def caveat(rule: LossRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
-    if not rule.fewest:
-        return None
-    if (unmet := unmet_condition(rows, n, alpha)) or n >= (needed := rule.fewest(alpha)):
+    needed = rule.fewest(alpha) if rule.fewest else 0
+    if (unmet := unmet_condition(rows, n, alpha)) or n >= needed:
         return unmet
     reason = f"α = {alpha:g} needs at least {needed:,} calibration rows, and there are {n:,}"
     return Caveat(reason, "only more rows or a larger α allow a bolder column", pressing=True)

@@ -30,7 +30,7 @@ class ByColumn:
         assert rows
         table, means, n = rows.x, rows.x.losses.mean(axis=0), len(rows)
         column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
-        if found and not found.voids:
+        if found and not found.unmet:
             warn(f"It takes the last column, since {found.reason}.")
         claim = rule.claim if rule.fewest else None
         promise = in_words(f"keep the mean loss at most {alpha:g}", claim, found, source)
