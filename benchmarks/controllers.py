@@ -19,7 +19,7 @@ import adapters
 ALPHA, SEEDS = 0.1, 2000
 RNG = np.random.default_rng(0)
 P = RNG.beta(1, 2, (2500, 14))
-HAS = (RNG.random(P.shape) < P) | (P == P.max(axis=1, keepdims=True))
+HAS = (RNG.random(P.shape) < P) | (P.argmax(axis=1)[:, None] == np.arange(14))
 KEPT = P[:, :, None] > np.arange(0, 1, 0.01)[::-1]  # MAPIE's own thresholds
 LOSSES = 1 - (KEPT & HAS[:, :, None]).sum(axis=1) / HAS.sum(axis=1, keepdims=True)
 

@@ -13,6 +13,7 @@ from .streams import Streams
 ORDER, SHUFFLED_ORDER = "order", "shuffled"
 # The factors of a study that leave the rows of its first file as they are.
 SAME_ROWS = (ORDER, "split.calibration", "split.test", "data.test_file")
+_SHARED = 16
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Dealer:
     periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
     timeline: Timeline | None = None
     tests_all: bool = False  # the test rows are the population, so a seed's figures are exact
+
+    @property
+    def rows_of_a_seed(self) -> int:
+        """About how much work one is. Test rows that all seeds share cost little."""
+        return self.sizes.calibration + self.sizes.test // (_SHARED if self.tests_all else 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ _pool_predictions: dict[str, Any] = {}
 def run_batch(plan: Plan, seeds: range) -> Batch:
     """The arms of `plan` are all of one cell."""
     cell, alphas = plan.arms[0].cell, {arm.alpha for arm in plan.arms}
-    rows = (cell.dealer.sizes.calibration + cell.dealer.sizes.test) * len(alphas)
+    rows = cell.dealer.rows_of_a_seed * len(alphas)
     per_draw = max(1, ROWS_TOGETHER // rows) if cell.dealer.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     # glibc keeps freed memory only up to the size of the largest block freed so far. This block,

@@ -104,6 +104,14 @@ def setting(
     return ", ".join(parts)
 
 
+def this_file(manifest: Manifest) -> str:
+    """The rows that a study was run on, which a built-in source has generated or a user given."""
+    generated = all(
+        "data.source" in part.settings for part in manifest.parts if part.kind == "cell"
+    )
+    return "this data set" if generated else "this file"
+
+
 def aside(text: str) -> str:
     return f" ({text})" if text else ""
 

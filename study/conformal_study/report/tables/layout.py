@@ -10,7 +10,7 @@ from ...inference.comparison import difference
 from ...inference.findings import Estimate
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
-from ..phrases import aside, joined, seeds_of, setting, to_its_error
+from ..phrases import aside, joined, seeds_of, setting, this_file, to_its_error
 from ..view import KEYS, narrowed
 from ..words.findings import STATUSES, aim_name, claimed
 
@@ -159,7 +159,7 @@ def _caption(analysis: Analysis, rows: Sequence[Standing], where: str, versus: s
         ties = "may be as good on new data"
     if analysis.task.has_aims:
         return (
-            f"{said} They describe this file. For each aim, bold marks the lowest cost among the "
-            f"methods that {eligible}, and those that {ties}."
+            f"{said} They describe {this_file(analysis.manifest)}. For each aim, bold marks the "
+            f"lowest cost among the methods that {eligible}, and those that {ties}."
         )
     return f"{said} Bold marks the best of the methods that {eligible}, and those that {ties}."

@@ -13,7 +13,7 @@ from ...inference.findings import Finding
 from ...inference.standing import Standing, grouped
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import ClaimRecord
-from ..phrases import counted, joined, percent
+from ..phrases import counted, joined, percent, this_file
 from ..view import choose_view
 from .findings import achieved, amount
 from .places import where
@@ -132,5 +132,6 @@ def on_the_file(analysis: Analysis) -> Iterator[str]:
     if any(cell.only_file for cell in cells):
         yield (
             "A theorem carries the promise of a built-in method over to new rows. All other "
-            "figures, verdicts and comparisons describe this file, and have no bounds for new data."
+            f"figures, verdicts and comparisons describe {this_file(analysis.manifest)}, and have no "
+            "bounds for new data."
         )

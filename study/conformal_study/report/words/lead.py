@@ -5,7 +5,7 @@ from ...inference.analysis import Analysis
 from ...inference.population import sample_of
 from ...inference.repeats import repeated_draws
 from ...inference.second_file import in_focus
-from ..phrases import counted, joined, seeds_of, setting, span
+from ..phrases import counted, joined, seeds_of, setting, span, this_file
 from ..view import DATA
 from .advice import left_out, recommendation
 from .aims import for_each_aim
@@ -95,8 +95,6 @@ def _limit(analysis: Analysis) -> str:
     if effective_rows(analysis):
         said = "it assumes that the rows are independent and the weights right"
     if any(cell.only_file for cell in files):
-        said = (
-            "its figures describe this file, whose rows must be independent and like those to come"
-        )
+        said = f"its figures describe {this_file(manifest)}, and {said}"
     dated = any(notice.kind == DATES for notice in manifest.notices)
     return f"{said}, which a column of dates puts in doubt" if dated else said

@@ -9,7 +9,7 @@ from ...inference.findings import Finding
 from ...inference.law import REJECTED
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import VIOLATED
-from ..phrases import continuing, joined, number, percent
+from ..phrases import continuing, joined, number, percent, this_file
 from .as_given import on_own_bounds
 from .findings import promised, reached, subject
 from .second_file import on_the_check
@@ -176,7 +176,7 @@ def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
             "makes no promise and misses its target",
             "make no promise and miss their target",
         )
-        yield f"{misses} in this file: {_worst(analysis, [row.first for row in missing])}"
+        yield f"{misses} in {this_file(analysis.manifest)}: {_worst(analysis, [row.first for row in missing])}"
     aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
     if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
         covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
@@ -209,7 +209,7 @@ def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     missing = _methods(_with(rows, Status.MISSED))
     if lucky := [name for name in _methods(_with(rows, Status.REACHED)) if name not in missing]:
         happens = subject(lucky, "makes no promise, and happens", "make no promise, and happen")
-        yield f"{happens} to reach the target in this file"
+        yield f"{happens} to reach the target in {this_file(analysis.manifest)}"
     if silent := _with(rows, Status.NO_CLAIM):
         states = subject(
             _methods(silent), "states no promise, and so gets", "state no promise, and so get"

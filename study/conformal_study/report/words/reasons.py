@@ -16,6 +16,7 @@ from ..phrases import counted, joined, number, percent, unrounded
 from .findings import achieved, amount
 from .places import where
 
+_MAY_HELP = " (a larger α or more calibration rows may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
@@ -122,7 +123,7 @@ def idles(row: Standing) -> str:
     assert row.idle
     (quantity, share), caveat = row.idle, row.arm.caveat
     said = f"{quantity.phrases.happens} in {percent(share, 2)} of the seeds"
-    return f"{said}, since {caveat.reason} ({caveat.remedy})" if caveat else said
+    return f"{said}, since {caveat.reason} ({caveat.remedy})" if caveat else said + _MAY_HELP
 
 
 def _missed(missed: Sequence[Miss]) -> str:
