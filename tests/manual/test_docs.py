@@ -81,6 +81,14 @@ def test_the_walk_through_a_shift_shows_what_it_says(cli):
     )
 
 
+def test_the_walk_to_a_threshold_shows_what_it_says(cli):
+    follow("thresholds.md", cli, seeds=300)
+    assert cs.load("reports/payments").summary.recommended.sum() == 4
+    assert pd.read_csv("flagged.csv").query("kind == 'fraud'").flagged.mean() == 361 / 400
+    assert cs.load("reports/losses").summary.recommended.tolist() == [False, True, True]
+    assert cs.load("reports/tuned").summary.verdict[1] == "violated"
+
+
 def test_the_walk_through_runs(cli, here, monkeypatch):
     monkeypatch.setattr(cs, "run", partial(cs.run, jobs=1))  # workers take seconds to start
     names = follow("own-data.md", cli)

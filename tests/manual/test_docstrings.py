@@ -11,6 +11,8 @@ from conformal_study.methods.user_scores import _FORMS
 from conformal_study.production.calibration import Calibration
 from conformal_study.report.tables.paper import Table
 from conformal_study.results import Results
+from conformal_study.tasks.decisions import rules as flag_rules
+from conformal_study.tasks.losses import rules as loss_rules
 from support import ROOT
 
 MODULES = [
@@ -28,6 +30,7 @@ def test_the_examples_run(here, module):
 
 def test_every_public_function_score_and_form_has_an_example():
     needing = [getattr(cs, name) for name in cs.__all__] + list(_FORMS.values())
+    needing += [*flag_rules.RULES.values(), *loss_rules.RULES.values()]
     for owner in (cs.Study, Results, Table, Calibration):
         members = inspect.getmembers(owner, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
         needing += [member for name, member in members if not name.startswith("_")]

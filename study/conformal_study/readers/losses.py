@@ -10,7 +10,7 @@ from ..core.arrays import Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.loss_table import LOSS_ROUNDING, LossTable, column_name
 from .files import is_path, name_of, only_matrix, open_data
-from .hints import is_row_id
+from .hints import is_row_id, names_row_ids
 from .labels import is_number, label_key
 from .sheet import Sheet, column_names
 
@@ -22,16 +22,18 @@ class _Numbers:
     values: Floats
     sheet: Sheet
     names: tuple[str, ...]  # of the columns, if they have any
-    ids: str  # the name of a first column that only tells the rows apart
+    ignored: list[str]  # the other columns
 
     def refuse(self, wrong: Bools, noun: str, rule: str) -> None:
         if wrong.any():
             row, column = np.unravel_index(wrong.argmax(), wrong.shape)
             value = self.values[row, column]
-            fault = "is missing" if np.isnan(value) else f"is {value:.10g}"
+            fault = f"is {value:.10g}. {rule}"
+            if np.isnan(value):
+                fault = "is missing. Correct it, or remove the row."
             raise InputError(
                 f"{self.sheet.name}, {self.sheet.place(int(row))}, "
-                f"{column_name(self.names, int(column))}: the {noun} {fault}. {rule}"
+                f"{column_name(self.names, int(column))}: the {noun} {fault}"
             )
 
 
@@ -51,8 +53,7 @@ def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
             warn("The sizes fall towards the safest choice, but a smaller one counts as better.")
     said = f"{len(values):,} rows of losses under {values.shape[1]:,} choices from {name}"
     said += f"; sizes: {'none' if sizes is None else name_of(sizes)}"
-    if table.ids:
-        said += f"; ignored: the row ids in column '{table.ids}'"
+    said += f"; ignored: {listing(table.ignored) or 'none'}"
     return found, said
 
 
@@ -62,13 +63,13 @@ def _read(given: Any, header: bool) -> _Numbers:
         data = Sheet.of_array(only_matrix(data, name_of(given)), name_of(given))
     elif header and is_path(given) and data.unit == "line":
         data = _with_header(data)
-    columns, ids = data.columns, ""
-    if len(columns) > 1 and _holds_ids(data, columns[0]):
-        ids, *columns = columns
+    ignored = [column for column in data.columns if data.named and _is_no_choice(data, column)]
+    if not (columns := [column for column in data.columns if column not in ignored]):
+        raise InputError(f"{data.name} has no column of numbers.")
     values = data.matrix(columns)
     if (data.frame.dtypes[columns] == np.float32).all():
         values = values.round(_FLOAT32_DIGITS)  # so that 0.1 is not above α = 0.1
-    return _Numbers(values, data, tuple(columns) if data.named else (), ids)
+    return _Numbers(values, data, tuple(columns) if data.named else (), ignored)
 
 
 def _with_header(sheet: Sheet) -> Sheet:
@@ -99,12 +100,14 @@ def _could_be_losses(first: Floats) -> bool:
     return bool(not even and (steps < 0).all() and first.min() >= 0 and first.max() <= 1)
 
 
-def _holds_ids(sheet: Sheet, column: str) -> bool:
-    """As pandas and R write them. Whole numbers are ids only if they count the rows."""
-    numbers = sheet.numbers(column)
-    if numbers is not None and not (numbers > 1).any():
-        return False
-    return sheet.named and is_row_id(sheet, column, numbers)
+def _is_no_choice(sheet: Sheet, column: str) -> bool:
+    """Text, or ids that their name gives away, or a first column that counts the rows."""
+    if (numbers := sheet.numbers(column)) is None:
+        sheet.warn_of_text(column)
+        return True
+    if names_row_ids(column):
+        return is_row_id(sheet, column, numbers)
+    return column == sheet.columns[0] and len(numbers) > 2 and bool((np.diff(numbers) == 1).all())
 
 
 def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:

@@ -132,6 +132,6 @@ def on_the_file(analysis: Analysis) -> Iterator[str]:
     if any(cell.only_file for cell in cells):
         yield (
             "A theorem carries the promise of a built-in method over to new rows. All other "
-            f"figures, verdicts and comparisons describe {this_file(analysis.manifest)}, and have no "
-            "bounds for new data."
+            f"figures, verdicts and comparisons describe {this_file(analysis.manifest)}, and have "
+            "no bounds for new data."
         )

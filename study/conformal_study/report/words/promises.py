@@ -176,7 +176,8 @@ def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
             "makes no promise and misses its target",
             "make no promise and miss their target",
         )
-        yield f"{misses} in {this_file(analysis.manifest)}: {_worst(analysis, [row.first for row in missing])}"
+        worst = _worst(analysis, [row.first for row in missing])
+        yield f"{misses} in {this_file(analysis.manifest)}: {worst}"
     aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
     if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
         covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
