@@ -12,10 +12,13 @@ import numpy as np
 import pytest
 from conformal_study.auditing import situation
 from conformal_study.core.streams import globals_restored, seed_globals
-from support import pool
+from conformal_study.design.studyfile import read_settings
+from risks import steps, study
+from support import ROOT, pool
 
 # (n+1)α is never whole here: there crepes keeps a label whose p-value equals α.
 SPLITS = [(500, 4, 0.1), (137, 10, 0.05), (60, 2, 0.2)]
+FEW = {"calibration": 37}
 
 needs_torchcp = pytest.mark.skipif(not find_spec("torchcp"), reason="TorchCP is not installed")
 needs_puncc = pytest.mark.skipif(not find_spec("deel"), reason="puncc is not installed")
@@ -143,3 +146,19 @@ def test_the_table_refuses_a_library_without_an_adapter(capsys):
     with pytest.raises(SystemExit):
         audit_libraries.main(["mappie"])
     assert "no adapter for mappie; choose from mapie" in capsys.readouterr().err
+
+
+def test_crc_chooses_the_column_that_mapie_does():
+    """With 37 rows no bound equals α, where MAPIE asks for less and we for at most."""
+    theirs = study({"losses": steps()}, seeds=4, methods=adapters.mapie_column, split=FEW)
+    ours = study({"losses": steps()}, seeds=4, methods="crc", split=FEW)
+    assert ours.replications.column.tolist() == theirs.replications.column.tolist()
+
+
+def test_mapies_binary_controller_runs_as_the_example_says():
+    settings = read_settings(ROOT / "examples/mapie-decisions.toml")
+    summary = cs.run(
+        cs.Study(**settings | {"seeds": 2, "grid": {"data.share": [0.3]}}), jobs=1
+    ).summary
+    assert summary.failed.sum() == 0 and (summary.beyond == 0).all()
+    assert summary.flagged.between(0.2, 0.4).all()

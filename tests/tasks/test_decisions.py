@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import risks
 from answers import QUIET
+from conformal_study.auditing.subject import subject_of
 from conformal_study.tasks.decisions.rules import RULES
 from hypothesis import given
 from hypothesis import strategies as st
@@ -265,7 +266,10 @@ def test_it_grows_replays_and_meets_requirements(cli):
         ({"methods": [{"name": len, "promise": MOSTLY_PRECISE | {"quantity": "fdp"}}]}, "'FDP'"),
         ({"data": {"scores": [1, 2], "label": [0, 1], "weights": [1, 1]}}, "no use for 'weights'"),
         ({"data": {"source": len}}, "takes no function as its source"),
-        ({"task": "regression", "split": {"resample": True}}, "is for decisions and losses"),
+        (
+            {"task": "regression", "split": {"resample": True}},
+            "is for the task decisions or losses",
+        ),
     ],
 )
 def test_what_does_not_apply_is_refused(settings, said):
@@ -283,3 +287,21 @@ def test_the_new_keys_capture_no_parameter_of_a_users_method(cli, here):
     method = {"name": "own:f", "scores": [1], "losses": [2], "sizes": [3]}
     cs.run(cs.Study(seeds=1, models="oracle", methods=[method]), out="o", jobs=1, report=False)
     assert "equals" in cli("replay o --seed 0").out
+
+
+def test_more_calibration_rows_than_the_file_has_are_a_forecast_and_not_deployed():
+    results = study(scored(200, 0.06, 6), methods="precision", split={"calibration": 4000})
+    assert row(results).recommended and "only a forecast" in lines(results)[0]
+    assert lines(results)[-1].endswith("collect 4,000 labelled rows.")
+    assert "cs.calibrate" not in repr(results)
+
+
+def test_of_many_settings_the_lines_and_the_next_step_are_about_the_most_useful():
+    answer = lines(study(scored(1000), alpha=[0.001, 0.002, 0.005, 0.3]))
+    assert len(answer) == 7 and all("α = 0.3" in line for line in answer[2:])
+    assert "alpha=0.3" in answer[-1] and "in the 3 other settings" in answer[-2]
+
+
+def test_an_audit_says_that_it_is_not_for_decisions():
+    with pytest.warns(UserWarning, match="judge it with run --scores"):
+        subject_of(risks.recall, False, 0.1, np.random.default_rng(0))

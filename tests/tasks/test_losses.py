@@ -74,7 +74,11 @@ def bumped():
     ("losses", "said", "remedy"),
     [
         (steps()[:, ::-1], "run from safe to bold", "reverse the order"),
-        (bumped(), "does in 2 of the rows of the ndarray, first in row 5 at column 19", "replace"),
+        (
+            bumped(),
+            "does in 2 of the rows of the ndarray, by up to 1, first in row 5 at column 19",
+            "replace",
+        ),
         (steps()[:, :-1], "last column must be safe for every row", "add a last column"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Bools
-from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown
+from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown, warn
 from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
@@ -168,6 +168,11 @@ def subject_of(
             f"'{reference.name}' refits the model, and an audit has only predictions to give it. "
             f"Judge it in a study instead, with: conformal-study run --method {reference.name}"
             + (" --regression" if regression else "")
+        )
+    if reference.first_parameters(3) == ("score_cal", "y_cal", "score_test"):
+        warn(
+            f"An audit takes '{reference.name}' for a method of sets or intervals. If it flags "
+            "rows by their scores, this audit says nothing about it: judge it with run --scores."
         )
     function = replace(users, inputs=offered).black_box(reference, {})
     return Subject(function, kind, alpha, rng)

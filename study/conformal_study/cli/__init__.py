@@ -12,7 +12,7 @@ from ..report.spelling import SPELL_OUT
 from . import audits, production, replay, studies, tables, teaching
 
 app = typer.Typer(
-    help="Repeat conformal prediction over thousands of seeds and judge its coverage promise.",
+    help="Repeat conformal prediction over thousands of seeds and judge its coverage or its risk.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

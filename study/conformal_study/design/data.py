@@ -134,7 +134,7 @@ def _refuse_those_of_other_tasks(
         if others := [other.name for other in TASKS.values() if key in keys_of(other)]:
             raise InputError(
                 f"The task \"{task.name}\" has no use for '{key}', which is for "
-                f"{' and '.join(others)}. Leave it out."
+                f"the task {' or '.join(others)}. Leave it out."
             )
 
 

@@ -80,7 +80,9 @@ def _with_header(sheet: Sheet) -> Sheet:
     elif _could_be_losses(np.array(keys, float)) and len(keys) == len(first):
         if len(set(keys)) < len(keys):
             raise InputError(
-                f"{sheet.name}, {sheet.place(0)} holds numbers, not column names. Pass --no-header."
+                f"{sheet.name}, {sheet.place(0)} holds numbers, and some of them twice. If it is "
+                "the first example, pass --no-header. If it names the columns, give each its own "
+                "name."
             )
         warn(
             f"{sheet.name}, {sheet.place(0)} is read as the names of the columns. If it holds the "
@@ -130,7 +132,7 @@ def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:
 
 
 def _rising(table: LossTable, sheet: Sheet) -> str:
-    if not (rises := np.diff(table.losses) > LOSS_ROUNDING).any():
+    if not (rises := (steps := np.diff(table.losses)) > LOSS_ROUNDING).any():
         return ""
     if table.is_reversed:
         return (
@@ -140,6 +142,6 @@ def _rising(table: LossTable, sheet: Sheet) -> str:
     row, column = np.unravel_index(rises.argmax(), rises.shape)
     return (
         f"a loss must never rise along a row, but does in {rises.any(axis=1).sum():,} of the rows "
-        f"of {sheet.name}, first in {sheet.place(int(row))} at "
+        f"of {sheet.name}, by up to {steps.max():.2g}, first in {sheet.place(int(row))} at "
         f"{column_name(table.names, int(column) + 1)}"
     )

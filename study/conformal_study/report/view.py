@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..core.claims import nominal
@@ -72,15 +72,20 @@ def choose_view(
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
     chosen = None if methods is None else _known(methods, analysis.manifest.methods)
     rows = [row for row in analysis.rows if chosen is None or row.method in chosen]
-    first = min(narrowed(rows, cell=cell, model=model, alpha=alpha), key=_dullness)
+    first = min(
+        narrowed(rows, cell=cell, model=model, alpha=alpha), key=partial(_dullness, analysis)
+    )
     return View(analysis, *first.arm.setting, chosen)
 
 
-def _dullness(row: Standing) -> tuple[float, ...]:
+def _dullness(analysis: Analysis, row: Standing) -> tuple[float, ...]:
     infinite = 0 < row.cell.n_calibration < rows_needed(row.arm.alpha)
     distance = abs(math.log(row.arm.alpha / 0.05))
     margin = row.first.margin.value if row.verdict == VIOLATED else 1
-    return not row.seeds, not row.cell.one_series, not row.broken, infinite, distance, margin
+    aims = analysis.choices_in[row.arm.setting] if analysis.task.has_aims else []
+    unserved = sum(not choice.recommended for choice in aims)
+    grave = not row.seeds, not row.cell.one_series, not row.broken
+    return *grave, unserved, infinite, distance, margin
 
 
 def narrowed(rows: Sequence[Standing], **chosen: Any) -> Sequence[Standing]:

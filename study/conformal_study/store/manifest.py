@@ -66,6 +66,11 @@ class CellRecord(Record):
         return self.one_series and self.second is not None
 
     @property
+    def overdrawn(self) -> bool:
+        """Whether more rows calibrate than the file has."""
+        return self.tests_all and self.n_calibration > self.n_test
+
+    @property
     def subject(self) -> str:
         return subject_of(self.description)
 

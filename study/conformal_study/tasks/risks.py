@@ -6,7 +6,6 @@ from typing import Any
 
 from ..core.claims import Claim
 from ..core.errors import unknown, warn
-from ..core.method import Caveat
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
 from ..core.source import Source
@@ -49,12 +48,9 @@ def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim,
 
 
 def in_words(
-    does: str, claim: Claim | None, caveat: Caveat | None, source: Source
+    does: str, claim: Claim | None, source: Source, *conditions: str
 ) -> tuple[str, tuple[str, ...]]:
     """A calibration's promise and its conditions. `does` follows "it will"."""
-    if caveat and caveat.unmet:
-        warn(said := f"It promises nothing, because {caveat.reason}.")
-        return said, ()
     if not claim:
         warn(said := "It promises nothing, and often misses its target on new rows.")
         return said, ()
@@ -62,4 +58,4 @@ def in_words(
     if claim.delta:
         scope = f"for all but {100 * claim.delta:g}% of calibration sets"
     said = f"On new rows it will {does}, {scope}. That promise has these conditions."
-    return said, tuple(usual_conditions(source))
+    return said, (*usual_conditions(source), *conditions)

@@ -87,7 +87,8 @@ def _signed_axis(ax: Axes, linear: float) -> None:
     ax.margins(x=0.08)
     ax.autoscale(axis="x")
     low, high = ax.get_xlim()
-    steps = np.array([linear, *(step for step in (0.1, 1) if step > 4 * linear)])
+    further = max(0.1, 5 * linear), 1
+    steps = np.array([linear, *(step for step in further if 4 * linear < step <= 1)])
     ticks = [*-steps, 0, *steps]
     ax.set_xticks(ticks, [f"{t:+g}".replace("-", "−") if t else "0" for t in ticks])
     ax.set_xticks([], minor=True)

@@ -19,7 +19,7 @@ from .findings import achieved, amount
 from .places import where
 from .reasons import idles, passed_over, why_not
 
-_MOST_LINES = 8
+_MOST_LINES = 12
 _OFTEN = 0.05  # the share of seeds from which it is worth saying that a method is of no use
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 
@@ -40,7 +40,10 @@ def on_aim(analysis: Analysis, choice: Choice) -> str:
         said += f" and meet {joined(map(str, requirements))}"
     if not choice.recommended:
         row = choice.nearest
-        return f"{said}, no method is recommended: {row.method} {why_not(analysis, choice, row)}."
+        why = f"{row.method} {why_not(analysis, choice, row)}"
+        if len(choice.rows) > 1 and not any(own.promised for own in choice.rows):
+            why = "none makes that promise here"
+        return f"{said}, no method is recommended: {why}."
     best, *others = choice.recommended
     names, who = joined((row.method for row in choice.recommended), 4, link="or"), "it"
     if others:
@@ -99,12 +102,11 @@ def on_the_others(analysis: Analysis) -> Iterator[str]:
     best = {choice.recommended[0] for choice in analysis.choices if choice.recommended}
     for row in (row for row in choose_view(analysis).rows if row not in best):
         yield f"{row.method}{where(analysis, row)} {_picture(analysis, row)}."
-    if broken := [
-        r.method for r in analysis.rows if r.arm.black_box and r.broken and r.cell.tests_all
-    ]:
+    resampled = (row for row in analysis.rows if row.cell.tests_all)
+    if broken := [row.method for row in resampled if row.arm.black_box and row.broken]:
         yield (
-            f"Resampled rows are among the test rows, and so tie with them. If {joined(broken)} "
-            "takes it for granted that nothing ties, see whether it holds with --no-resample."
+            "Resampled rows are among the test rows, and so tie with them. If "
+            f"{joined(broken, link='or')} assumes that nothing ties, also try --no-resample."
         )
 
 
@@ -130,8 +132,11 @@ def on_the_file(analysis: Analysis) -> Iterator[str]:
             "figures are therefore the true ones, if new rows are just like these."
         )
     if any(cell.only_file for cell in cells):
-        yield (
-            "A theorem carries the promise of a built-in method over to new rows. All other "
+        limit = (
             f"figures, verdicts and comparisons describe {this_file(analysis.manifest)}, and have "
             "no bounds for new data."
         )
+        if any(finding.proved for finding in analysis.findings):
+            yield f"A theorem carries a built-in promise over to new rows. All other {limit}"
+        else:
+            yield f"All {limit}"

@@ -10,14 +10,18 @@ from ...inference.analysis import Analysis
 from ...inference.second_file import in_focus
 from ...inference.standing import Standing
 from ...store.paths import as_argument, short_names
+from ..view import choose_view
 from .places import where
 from .steps import Step, on_folder
 
 
 def deploy(analysis: Analysis) -> Iterator[Step]:
     """For the first recommendation that `calibrate` would accept."""
-    rows = (row for choice in analysis.choices for row in choice.recommended)
-    if row := next((row for row in rows if row.arm.storable), None):
+    rows = [row for choice in analysis.choices for row in choice.recommended]
+    if analysis.task.has_aims:  # the answer may speak of one setting only
+        shown = choose_view(analysis).setting
+        rows.sort(key=lambda row: row.arm.setting != shown)
+    if row := next((row for row in rows if row.arm.storable and not row.cell.overdrawn), None):
         purpose = analysis.task.words.use.format(method=row.method)
         if sum(bool(choice.recommended) for choice in analysis.choices_in[row.arm.setting]) > 1:
             purpose += " (for another aim, name its method instead)"

@@ -54,6 +54,8 @@ def _studied(analysis: Analysis) -> str:
     if analysis.task.has_aims:
         sizes = span([row.cell.n_calibration for row in rows])
         how += f", each of which sets the thresholds on {sizes} calibration rows"
+        if any(row.cell.overdrawn for row in rows):
+            how += " (that is more than there are, and so only a forecast)"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
     return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."

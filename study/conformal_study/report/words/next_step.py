@@ -237,11 +237,14 @@ def _for_an_aim(analysis: Analysis) -> Iterator[Step]:
     for finding in groups.worst_of(map(short_subgroups, recommended))[:1]:
         how = f"calibrate {finding.arm.method} on a file of those rows alone"
         yield Step(f"give the rows {whose(finding)} a threshold of their own", [], how, True)
+    if recommended and all(row.cell.overdrawn for row in recommended):
+        how = f"collect {min(row.cell.n_calibration for row in recommended):,} labelled rows"
+        yield Step("get what this study forecasts", [], how)
     if recommended:
         return
     caveats = [row.arm.caveat for row in analysis.rows if row.arm.caveat]
     for caveat in (caveat for caveat in caveats if caveat.unmet):
-        yield Step("get a promise", [], f"{caveat.remedy} and run the study again")
+        yield Step("get a promise", [], caveat.remedy)
     alphas = [
         own.alpha for own in caveats if own.alpha and own.alpha not in analysis.manifest.alphas
     ]

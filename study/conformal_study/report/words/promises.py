@@ -133,11 +133,12 @@ def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     others = {row.method for row in promising if row.status is not Status.KEPT}
     kept = [row for row in promising if row.method not in others]
     if kept and analysis.task.has_aims:  # the line of each aim says what that promise is
-        tolerances = (
-            f"{percent(own.tolerance)} of the seeds" if own.delta else f"{own.tolerance:g}"
-            for own in (row.first.claim for row in kept)
-        )
-        yield f"{subject(_methods(kept), *_KEEPS)}, to within {joined(tolerances, link='or')}"
+        claims, within = [row.first.claim for row in kept], []
+        if of_means := [claim.tolerance for claim in claims if not claim.delta]:
+            within.append(f"{max(of_means):g} of a mean")
+        if of_seeds := [claim.tolerance for claim in claims if claim.delta]:
+            within.append(f"{percent(max(of_seeds))} of the seeds")
+        yield f"{subject(_methods(kept), *_KEEPS)}, to within {joined(within, link='or')}"
         return
     for alike in grouped(kept, lambda row: row.first.claim.shape).values():
         keeps = subject(_methods(alike), *_KEEPS)

@@ -37,8 +37,6 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
                 f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
                 f"needs {steps_needed(row.arm.alpha):,}"
             )
-        case Obstacle.NO_PROMISE if row.arm.caveat and row.arm.caveat.unmet:
-            return f"promises nothing here, and {achieved(analysis, row.aim)}"
         case Obstacle.UNDECIDED if row.status is Status.ESTIMATED:
             return "cannot be judged without resampling"
         case Obstacle.NO_PROMISE if row.overall and row.aim.margin.value < 0:

@@ -47,13 +47,13 @@ class ByThreshold:
         levels, column = rows.once(levels_of), rows.schema.outputs["score"]
         _warn_if_of_no_use(rule, rows, alpha)
         claim = rule.claim if rule.promised else None
-        promise, conditions = in_words(_purpose(rule, alpha), claim, None, source)
+        own = [_WHOLE_BATCH] if rule.by_batch else []
+        promise, conditions = in_words(_purpose(rule, alpha), claim, source, *own)
         schema = replace(rows.schema, by=())
         calibrated = Calibrated(method, values, alpha, promise, conditions, schema, ())
         if rule.by_batch:
             return replace(
                 calibrated,
-                conditions=(*conditions, _WHOLE_BATCH),
                 thresholds=(Threshold((), len(rows), math.nan, math.nan),),
                 instruction="Its threshold depends on the batch, so the file holds the scores of "
                 "the negatives.",

@@ -16,7 +16,7 @@ from .rules import FlagRule
 _TRIES, _RARELY = 100, 0.1
 _LEVELS_AT_EACH_END = 150  # the others are merged, so that a large file takes no longer
 _ALPHAS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
-_FACTORS = (2, 3, 5, 10, 20)
+_FACTORS = (2, 3, 5, 10, 20, 50, 100)
 
 
 def shortage(rule: FlagRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
@@ -30,12 +30,13 @@ def shortage(rule: FlagRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
         helps.append(f"calibrating on {'all ' if more == len(rows) else ''}{more:,} rows")
     elif more:
         helps.append(f"about {float(f'{more:.2g}'):,.0f} calibration rows like these")
-    remedy = f"{' or '.join(helps)} would help" if helps else "it would take a better score"
+    remedy = f"{' or '.join(helps)} would help" if helps else "no usual α or number of rows helps"
     for noun, needed, count in _needs(rule, rows, n, alpha):
         if (expected := count * n / len(rows)) - 2 * math.sqrt(expected) < needed:
             reason = (
                 f"α = {alpha:g} needs at least {needed:,} {noun} among the calibration rows, and "
-                f"{n:,} rows hold about {expected:,.0f}"
+                f"these hold about {expected:,.0f}"
+                + (", which is barely enough" if expected >= needed else "")
             )
             return Caveat(reason, remedy, pressing=expected < needed, alpha=larger)
     reason = f"the positives stand out too little for α = {alpha:g} and {n:,} calibration rows"

@@ -13,6 +13,10 @@ from ..risks import in_words
 from ..serving import Answering
 from .rules import RULES, caveat, find_rule
 
+_LIKE_THESE = (
+    "As in these rows, no new row's loss rises towards the last column, where it is at most α."
+)
+
 
 class ByColumn:
     def knows(self, method: str) -> bool:
@@ -30,10 +34,15 @@ class ByColumn:
         assert rows
         table, means, n = rows.x, rows.x.losses.mean(axis=0), len(rows)
         column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
-        if found and not found.unmet:
-            warn(f"It takes the last column, since {found.reason}.")
-        claim = rule.claim if rule.fewest else None
-        promise = in_words(f"keep the mean loss at most {alpha:g}", claim, found, source)
+        promise: tuple[str, tuple[str, ...]]
+        if found and found.unmet:
+            promise = f"It promises nothing, because {found.reason}.", ()
+            warn(promise[0])
+        else:
+            claim = rule.claim if rule.fewest else None
+            promise = in_words(f"keep the mean loss at most {alpha:g}", claim, source, _LIKE_THESE)
+            if found:
+                warn(f"It takes the last column, since {found.reason}.")
         said = (
             f"Use {column_name(table.names, column)}, whose mean loss here is {means[column]:.3g}"
         )
