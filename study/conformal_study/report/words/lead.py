@@ -58,7 +58,10 @@ def _studied(analysis: Analysis) -> str:
             how += " (that is more than there are, and so only a forecast)"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
-    return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
+    limit = _limit(analysis)
+    if any(row.cell.only_file for row in rows):
+        limit = f"its figures describe {this_file(manifest)}, and {limit}"
+    return f"This study tried {tried} on {_data(analysis)}, {how}; {limit}."
 
 
 def _data(analysis: Analysis) -> str:
@@ -96,7 +99,5 @@ def _limit(analysis: Analysis) -> str:
         said = f"it assumes that the {files[0].unit}s are independent"
     if effective_rows(analysis):
         said = "it assumes that the rows are independent and the weights right"
-    if any(cell.only_file for cell in files):
-        said = f"its figures describe {this_file(manifest)}, and {said}"
     dated = any(notice.kind == DATES for notice in manifest.notices)
     return f"{said}, which a column of dates puts in doubt" if dated else said

@@ -12,6 +12,7 @@ from ...inference.verdict import VIOLATED
 from ..phrases import continuing, joined, number, percent, this_file
 from .as_given import on_own_bounds
 from .findings import promised, reached, subject
+from .places import where
 from .second_file import on_the_check
 from .series import of_the_future
 
@@ -44,7 +45,7 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     grave = [
         *openings(analysis),
         *_broken(analysis, rows),
-        *_void(rows),
+        *_void(analysis, rows),
         *of_the_future(analysis),
         *_undecided(analysis, rows),
         *_kept(analysis, rows),
@@ -97,14 +98,15 @@ def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         yield f"{subject(_methods(failed), 'has', 'have')} no results, because every seed failed"
 
 
-def _void(rows: list[Standing]) -> Iterator[str]:
+def _void(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     """A condition of the built-in promises that the rows do not meet. It may explain any result."""
     unmet = [(row, own) for row in rows if (own := row.arm.caveat) and own.unmet]
     if unmet:
         reason = unmet[0][1].reason
         methods = [row.method for row, own in unmet if own.reason == reason and not row.promised]
         none = subject(methods or ["every built-in method"], "promises", "promise")
-        yield f"{none} nothing here, because {reason}"
+        place = where(analysis, unmet[0][0]) if len(unmet) < len(rows) else ""
+        yield f"{none} nothing{place or ' here'}, because {reason}"
 
 
 def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
@@ -211,7 +213,7 @@ def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
     missing = _methods(_with(rows, Status.MISSED))
     if lucky := [name for name in _methods(_with(rows, Status.REACHED)) if name not in missing]:
         happens = subject(lucky, "makes no promise, and happens", "make no promise, and happen")
-        yield f"{happens} to reach the target in {this_file(analysis.manifest)}"
+        yield f"{happens} to come within the tolerance in {this_file(analysis.manifest)}"
     if silent := _with(rows, Status.NO_CLAIM):
         states = subject(
             _methods(silent), "states no promise, and so gets", "state no promise, and so get"

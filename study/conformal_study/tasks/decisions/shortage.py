@@ -35,7 +35,7 @@ def shortage(rule: FlagRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
         if (expected := count * n / len(rows)) - 2 * math.sqrt(expected) < needed:
             reason = (
                 f"α = {alpha:g} needs at least {needed:,} {noun} among the calibration rows, and "
-                f"these hold about {expected:,.0f}"
+                f"these hold about {expected:,.{0 if expected > 5 else 1}f}"
                 + (", which is barely enough" if expected >= needed else "")
             )
             return Caveat(reason, remedy, pressing=expected < needed, alpha=larger)
