@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from risks import study
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import BaggingClassifier
@@ -201,6 +202,7 @@ FITTED = {
     "boosting-regressor": intervals(CURVE, SHORT_BOOSTING, INTERVALS),
 }
 CASES = EXACT | FITTED
+GENERATED = ["rare-events", "multi-label"]
 
 
 def replications(case):
@@ -209,6 +211,17 @@ def replications(case):
     assert rows.coverage.notna().all(), set(rows.error)
     rows = rows.astype({"model": str, "method": str}).set_index(KEYS).sort_index()
     return rows.filter(OF_SETS + OF_INTERVALS).dropna(axis=1, how="all")
+
+
+def thresholds(source):
+    rows = study({"source": source, "rows": 2000}, seeds=3, split={"calibration": 900}).replications
+    return rows.drop(columns=["error", "cell"]).set_index(KEYS[1:])
+
+
+@pytest.mark.parametrize("source", GENERATED)
+def test_thresholds_keep_their_numbers(source):
+    pinned = pd.read_csv(PINNED / f"{source}.csv", index_col=KEYS[1:])
+    pd.testing.assert_frame_equal(thresholds(source), pinned, check_dtype=False, rtol=2e-5)
 
 
 def found_and_pinned(case):
@@ -233,5 +246,6 @@ def test_fitted_models_keep_their_numbers_but_for_a_few_rows(case):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or CASES:
-        replications(name).to_csv(PINNED / f"{name}.csv", float_format="%.6g", lineterminator="\n")
+    for name in sys.argv[1:] or [*CASES, *GENERATED]:
+        found = thresholds(name) if name in GENERATED else replications(name)
+        found.to_csv(PINNED / f"{name}.csv", float_format="%.6g", lineterminator="\n")

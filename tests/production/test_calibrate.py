@@ -159,7 +159,7 @@ def test_a_failed_save_leaves_the_earlier_file(here, monkeypatch):
     assert cs.load_calibration("c.json").thresholds.threshold.item() == 8
 
 
-@pytest.mark.parametrize("name", ["sets", "intervals"])
+@pytest.mark.parametrize("name", ["sets", "intervals", "flags"])
 def test_a_file_of_format_1_gives_what_it_gave(cli, name):
     assert calibration_file.FORMAT_VERSION == 1
     shutil.copytree(ROOT / "tests/production/format-1", "f")

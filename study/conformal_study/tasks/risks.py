@@ -1,11 +1,12 @@
 """What decisions and losses share: each picks one threshold, so that a risk stays below α."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ..core.claims import Claim
 from ..core.errors import unknown, warn
+from ..core.parameters import with_defaults
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
 from ..core.source import Source
@@ -14,6 +15,8 @@ from ..splits.by_row import BY_ROW
 from ..splits.resampled import RESAMPLED, split_or_resample
 from .serving import usual_conditions
 from .task import Defaults, Splitting
+
+Made = TypeVar("Made")
 
 
 def tolerance(level: float) -> float:
@@ -37,6 +40,16 @@ def most_seeds(tolerance: float) -> int:
 DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
 SPLIT = Splitting((RESAMPLED, BY_ROW), split_or_resample)
 FIGURES = ("risks", "trade-off", "subgroup-rates", "grid", "verdicts", "convergence")
+
+
+def made(
+    rules: Mapping[str, Callable[..., Made]], task: str, name: str, parameters: Mapping[str, Any]
+) -> tuple[Made, dict[str, Any]]:
+    """The rule of that name, and all its parameters."""
+    if name not in rules:
+        raise unknown(f"method for {task}", name, rules)
+    values = with_defaults(rules[name], parameters, f"method '{name}'")
+    return rules[name](**values), values
 
 
 def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim, ...]:

@@ -52,7 +52,7 @@ def risks(view: View) -> Drawn | None:
     true = "true" if rows[0].cell.tests_all else "estimated"
     caption = (
         f"The {true} risk that each seed's calibration rows lead to ({view.where()}). A promise on "
-        "average is kept if the solid line is on the right side of the target, however many seeds "
+        "average is kept if the solid line is on the good side of the target, however many seeds "
         "are not. Where a title says how many are allowed, it is about the single seeds."
     )
     if len(rows) < len(judged):

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import Bools, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
-from ...core.errors import unknown
-from ...core.parameters import Share, with_defaults
+from ...core.parameters import Share
 from ...core.quantity import Aim
 from ...core.rank_rule import rank, rows_needed
 from ...methods.pac import pac_rows_needed
+from ..risks import made
 from .counts import Counts, Levels, at
 from .quantities import FALSE_ALARMS, FDP, QUANTITIES, RECALL
 
@@ -117,11 +117,7 @@ RULES: dict[str, Callable[..., FlagRule]] = {
 
 
 def find_rule(name: str, parameters: Mapping[str, Any]) -> tuple[FlagRule, dict[str, Any]]:
-    """With all its parameters."""
-    if name not in RULES:
-        raise unknown("method for decisions", name, RULES)
-    values = with_defaults(RULES[name], parameters, f"method '{name}'")
-    return RULES[name](**values), values
+    return made(RULES, "decisions", name, parameters)
 
 
 def _probably(delta: float) -> Claim:

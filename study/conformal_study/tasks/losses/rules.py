@@ -11,13 +11,13 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
-from ...core.errors import unknown
 from ...core.loss_table import LOSS_ROUNDING, LossTable
 from ...core.method import Caveat
-from ...core.parameters import Share, with_defaults
+from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
 from ...core.rows import Rows
 from ...methods.pac import pac_rows_needed
+from ..risks import made
 from .quantities import RISK
 
 LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
@@ -69,11 +69,7 @@ RULES: dict[str, Callable[..., LossRule]] = {"naive": naive, "crc": crc, "rcps":
 
 
 def find_rule(name: str, parameters: Mapping[str, Any]) -> tuple[LossRule, dict[str, Any]]:
-    """With all its parameters."""
-    if name not in RULES:
-        raise unknown("method for losses", name, RULES)
-    values = with_defaults(RULES[name], parameters, f"method '{name}'")
-    return RULES[name](**values), values
+    return made(RULES, "losses", name, parameters)
 
 
 def _as_seen(means: Floats, n: int, alpha: float) -> Bools:
