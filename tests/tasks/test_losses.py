@@ -107,3 +107,28 @@ def test_a_users_promise_is_judged_whatever_the_table_is_like():
 def test_what_is_no_column_fails_the_seed(output):
     results = study({"losses": steps()}, seeds=1, methods=lambda losses, alpha: output)
     assert "expected the index of a column, from 0 to 20" in results.replications.error[0]
+
+
+def test_a_mean_loss_that_equals_alpha_passes_however_its_sum_rounds():
+    assert np.mean([0.1] * 3) > 0.1
+    assert RULES["naive"]().column([0.5, np.mean([0.1] * 3), 0], 3, 0.1) == 1
+
+
+def test_a_column_is_taken_only_if_all_safer_ones_pass_too():
+    assert RULES["naive"]().column([[0, 0.5, 0, 0], [0, 0, 0, 0.5]], 3, 0.1).tolist() == [2, 3]
+
+
+def test_a_resample_draws_every_row_alike_and_with_replacement():
+    drawn = []
+
+    def watch(losses_cal, alpha):
+        drawn.extend(losses_cal[:, 0])
+        return 1
+
+    study(
+        {"losses": [[0.2, 0], [0.4, 0], [0.6, 0]]},
+        seeds=1,
+        methods=watch,
+        split={"calibration": 3000},
+    )
+    assert np.unique(drawn, return_counts=True)[1] == pytest.approx([1000] * 3, abs=100)
