@@ -61,6 +61,11 @@ class Draw(Memo):
         assert self.whole is not None
         return self.whole
 
+    @property
+    def tests_all(self) -> bool:
+        """Every held-out row is a test row, as when the calibration rows are resampled."""
+        return self.test.shape[1] == len(self.held)
+
     @cached_property
     def known(self) -> Rows:
         """The training and the calibration rows together, for a method that fits by itself."""

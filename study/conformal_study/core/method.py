@@ -73,7 +73,7 @@ class Caveat:
     """What stands in a method's way on some rows, which is known before any seed has run."""
 
     reason: str  # a clause
-    remedy: str = ""  # another, such as "α = 0.1 would help"
+    remedy: str  # another, such as "α = 0.1 would help"
     unmet: bool = False  # it is a condition of the theorem, so a built-in promise is void
     pressing: bool = False  # it is worth a notice before the run
     alpha: float | None = None  # a larger one, at which it would not arise

@@ -1,6 +1,6 @@
 """A number that each seed yields, with all that verdicts and reports need to know of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,3 +51,8 @@ class Quantity:
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
     known_spread: bool = False
     aim: Aim | None = None
+
+
+def measured(seen: Any, quantities: Iterable[Quantity]) -> dict[str, Any]:
+    """By name. `seen` is whatever the task's quantities are functions of."""
+    return {own.name: own.measure(seen) for own in quantities if own.measure}

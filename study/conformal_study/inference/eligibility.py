@@ -53,7 +53,7 @@ def is_useless(row: Standing) -> bool:
 
 
 def is_idle(row: Standing) -> bool:
-    return row.idle is not None and row.idle[1] > _MOST_IDLE
+    return row.idle is not None and row.idle.share > _MOST_IDLE
 
 
 def steps_needed(alpha: float) -> int:

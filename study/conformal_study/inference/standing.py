@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import COVERAGE, EVERY_SEED, OVERALL
+from ..core.claims import COVERAGE, EVERY_SEED, OVERALL, SUBGROUP
 from ..core.quantity import Quantity
 from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
@@ -50,6 +50,18 @@ class Status(Enum):
     UNKNOWN = auto()
 
 
+@dataclass(frozen=True)
+class Idle:
+    """The way in which a method is most often of no use, such as by flagging nothing."""
+
+    happens: str
+    share: float  # of the seeds
+
+    @property
+    def is_worth_saying(self) -> bool:
+        return self.share >= 0.05
+
+
 @dataclass(frozen=True, eq=False)
 class Standing:
     """All that is found about one arm, which is one row of the summary."""
@@ -68,7 +80,7 @@ class Standing:
     misses: tuple[Miss, ...]  # of the study's requirements
     useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
-    idle: tuple[Quantity, float] | None  # how it is most often of no use, and the share of seeds
+    idle: Idle | None
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
     shuffled: "Standing | None" = None  # the same method under the yardstick, if that has results
 
@@ -87,6 +99,11 @@ class Standing:
     def about(self, kind: str) -> list[Finding]:
         """Its classes, or its subgroups."""
         return [finding for finding in self.of_groups if finding.kind == kind]
+
+    @property
+    def in_subgroups(self) -> list[Finding]:
+        """Of every quantity, and not only of its aim."""
+        return [finding for finding in self.findings if finding.kind == SUBGROUP]
 
     @cached_property
     def overall(self) -> list[Finding]:
@@ -234,12 +251,12 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
 
 def _idle(
     quantities: Iterable[Quantity], judged: Finding | None, means: Mapping[str, Estimate]
-) -> tuple[Quantity, float] | None:
+) -> Idle | None:
     known = {quantity.name: quantity for quantity in quantities}
     claimed = known.get(judged.claim.quantity) if judged else None
     names = claimed.aim.idle if claimed and claimed.aim else ()
-    shares = ((known[name], means[name].value) for name in names if means[name].value > 0)
-    return max(shares, key=lambda pair: pair[1], default=None)
+    ways = (Idle(known[name].phrases.happens, means[name].value) for name in names)
+    return max((way for way in ways if way.share > 0), key=lambda way: way.share, default=None)
 
 
 def mean_of(values: Floats) -> Estimate:

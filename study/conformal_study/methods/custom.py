@@ -13,7 +13,7 @@ from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.draw import Draw
 from ..core.errors import InputError
 from ..core.forecast import Forecast
-from ..core.method import Method, Trial
+from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Outcome, outcome_of_sets
 from ..core.ranking import Ranking
 from ..core.rows import CLASSES, REFIT, SUBGROUPS
@@ -133,7 +133,7 @@ class Signature:
                 claims,
                 needs | {REFIT, "estimator"},
                 False,
-                refits=frozenset(),
+                refits=NO_FITS,
                 black_box=True,
             )
         function = self.black_box(reference, parameters)

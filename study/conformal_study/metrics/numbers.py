@@ -9,7 +9,7 @@ from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
 from ..core.outcome import RECALIBRATED, Numbers, Outcome
-from ..core.quantity import Quantity
+from ..core.quantity import Quantity, measured
 from .measurement import Measurement
 from .own_levels import against_own_levels
 from .series import over_time
@@ -26,7 +26,7 @@ def numbers_of(
     quantities: Sequence[Quantity],
 ) -> Numbers:
     seen = Measurement(outcome, trial, np.array(alphas), by_size(outcome, trial.draw))
-    values = {q.name: q.measure(seen) for q in quantities if q.measure and q.needs <= trial.offers}
+    values = measured(seen, (own for own in quantities if own.needs <= trial.offers))
     plotted = {}
     if trial.draw.streams[0].seed == 0:
         plotted = _first_rows(coordinates(seen), outcome) | over_time(seen)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Name
 from ..core.rows import Rows
@@ -33,10 +33,7 @@ def read_predictions(
         raise InputError("--lower and --upper go together: name both quantiles, or neither.")
     data, labels, inside = open_labelled(predictions, label, header, [])
     sides, targets = find_sides(data, labels, request, name), number_targets(labels)
-    sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
-    if len(sheet.frame) != len(targets.y):
-        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
-    sheet = replace(sheet, frame=sheet.frame[targets.labelled])
+    sheet = labelled_rows(data, targets.labelled, name)
     columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
     taken = [*columns.values(), labels.column] if inside else list(columns.values())
     if twice := [column for column in taken if taken.count(column) > 1]:
@@ -67,6 +64,21 @@ def predictions_like(sheet: Sheet, schema: Schema) -> Array:
     for kind, column in schema.outputs.items():
         x[kind] = _checked(sheet, sheet.find(column), positive=kind == "spread")
     return x
+
+
+def labelled_rows(data: Sheet | dict[str, Array], labelled: Bools, name: str) -> Sheet:
+    sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
+    if len(sheet.frame) != len(labelled):
+        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(labelled):,} labels.")
+    return replace(sheet, frame=sheet.frame[labelled])
+
+
+def refuse_cells(sheet: Sheet, column: str, wrong: Bools, fault: str) -> None:
+    if wrong.any():
+        raise InputError(
+            f"{sheet.name}, {sheet.place(int(wrong.argmax()))}, column '{column}': {fault}. "
+            "Correct it, or remove the row."
+        )
 
 
 def as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
@@ -117,11 +129,7 @@ def _checked(sheet: Sheet, column: str, positive: bool) -> Floats:
     faults = {"is missing": np.isnan(values), "is infinite": np.isinf(values)}
     faults["is not positive, as a spread must be"] = positive & (values <= 0)
     for fault, rows in faults.items():
-        if rows.any():
-            raise InputError(
-                f"{sheet.name}, {sheet.place(int(rows.argmax()))}, column '{column}': the value "
-                f"{fault}. Correct it, or remove the row."
-            )
+        refuse_cells(sheet, column, rows, f"the value {fault}")
     return values
 
 

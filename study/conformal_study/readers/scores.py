@@ -15,7 +15,7 @@ from ..core.source import Request
 from .files import name_of
 from .hints import names_row_ids
 from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes, schema_of
-from .predictions import as_sheet, numeric_columns
+from .predictions import labelled_rows, numeric_columns, refuse_cells
 from .sheet import Sheet
 from .sides import find_sides
 
@@ -32,11 +32,8 @@ def read_scores(
         scores = scores.to_frame()
     data, labels, inside = open_labelled(scores, label, header, [])
     sides, classes = find_sides(data, labels, request, name), read_classes(labels)
-    sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
-    if len(sheet.frame) != len(classes.codes):
-        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(classes.codes):,} labels.")
-    which, labelled = _the_positive(classes, positive, labels), classes.codes >= 0
-    sheet = replace(sheet, frame=sheet.frame[labelled])
+    labelled = classes.codes >= 0
+    sheet, which = labelled_rows(data, labelled, name), _the_positive(classes, positive, labels)
     taken = [labels.column, *sides.names] if inside else sides.names
     others = [column for column in sheet.columns if column not in taken]
     column = _lone_score(sheet, others) if score is None else sheet.find(score)
@@ -57,11 +54,7 @@ def read_scores(
 def scores_in(sheet: Sheet, column: str) -> Floats:
     """An infinite one, as the logarithm of 0 is, keeps its rank as the largest finite number."""
     values = sheet.required_numbers(column)
-    if (missing := np.isnan(values)).any():
-        raise InputError(
-            f"{sheet.name}, {sheet.place(int(missing.argmax()))}, column '{column}': the score is "
-            "missing. Correct it, or remove the row."
-        )
+    refuse_cells(sheet, column, np.isnan(values), "the score is missing")
     return np.nan_to_num(values)
 
 

@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from ..core.claims import Claim
 from ..core.errors import unknown, warn
+from ..core.method import NO_FITS, Caveat, Fixed, Method, Trial
 from ..core.parameters import with_defaults
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
+from ..core.rows import Rows
 from ..core.source import Source
 from ..methods.promises import spelt_out
 from ..splits.by_row import BY_ROW
@@ -50,6 +52,26 @@ def made(
         raise unknown(f"method for {task}", name, rules)
     values = with_defaults(rules[name], parameters, f"method '{name}'")
     return rules[name](**values), values
+
+
+def rule_as_method(
+    apply: Callable[[Trial[Any], Sequence[float]], Any],
+    parameters: dict[str, Any],
+    claim: Claim,
+    promised: bool,
+    caveat: Callable[[Rows, int, float], Caveat | None],
+) -> Method[Any]:
+    """It is judged on its `claim`, whether it promises that or not."""
+    return Method(
+        apply,
+        (claim,) if promised else (),
+        frozenset(),
+        refits=NO_FITS,
+        parameters=parameters,
+        fixed=Fixed(rank=None),
+        judged_on=(claim,),
+        caveat=caveat,
+    )
 
 
 def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim, ...]:

@@ -41,8 +41,8 @@ def risks(view: View) -> Drawn | None:
         missed = f"{aim.beyond.value:.0%} {wrong_side(aim)} {aim.target:g}"
         if aim.claim.delta:
             missed += f", {percent(aim.claim.delta)} allowed"
-        if row.idle and row.idle[1] >= 0.05:  # that is one way to keep a promise
-            missed += f"\n{row.idle[0].phrases.happens} in {row.idle[1]:.0%}"
+        if row.idle and row.idle.is_worth_saying:  # that is one way to keep a promise
+            missed += f"\n{row.idle.happens} in {row.idle.share:.0%}"
         ax.set_title(f"{name_of(row, gap=' ')}\n{missed}")
         ax.set_xlabel(text(f"{aim.claim.quantity} of one seed", 30))
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -131,7 +131,7 @@ def _signed_root(values: Floats) -> Floats:
 
 def subgroup_rates(view: View) -> Drawn | None:
     rows, look = view.rows, looks(view.analysis.manifest.methods)
-    if not (every := [own for row in rows for own in row.findings if own.kind == SUBGROUP]):
+    if not (every := [own for row in rows for own in row.in_subgroups]):
         return None
     names = list(dict.fromkeys(map(group_name, every)))
     worst = lowest_first(own for row in rows for own in row.about(SUBGROUP))

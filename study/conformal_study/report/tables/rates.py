@@ -16,7 +16,7 @@ def rates_by_subgroup(
 ) -> list[dict[str, str]]:
     """A line for each subgroup and rate. Of more than `many`, the worst come first."""
     titles = [own_column(n, analysis.manifest.methods) for n in ("subgroup", "rate", "of rows")]
-    findings = [own for row in rows for own in row.findings if own.kind == SUBGROUP]
+    findings = [own for row in rows for own in row.in_subgroups]
     short = {own for row in rows for own in short_subgroups(row)}
     if len(findings) > many * len(rows):
         aimed = lowest_first(own for row in rows for own in row.about(SUBGROUP))

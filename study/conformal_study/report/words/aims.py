@@ -20,7 +20,6 @@ from .places import where
 from .reasons import idles, passed_over, why_not
 
 _MOST_LINES = 12
-_OFTEN = 0.05  # the share of seeds from which it is worth saying that a method is of no use
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 
 
@@ -35,7 +34,7 @@ def for_each_aim(analysis: Analysis) -> list[str]:
 def on_aim(analysis: Analysis, choice: Choice) -> str:
     if not (first := choice.rows[0]).overall:
         return "No method is recommended, since none states a promise."
-    said = f"To {purpose(analysis, first.aim.claim)}{where(analysis, first)}"
+    said = f"To {_purpose(analysis, first.aim.claim)}{where(analysis, first)}"
     if requirements := analysis.manifest.requirements:
         said += f" and meet {joined(map(str, requirements))}"
     if not choice.recommended:
@@ -52,7 +51,7 @@ def on_aim(analysis: Analysis, choice: Choice) -> str:
     return f"{said}, use {names}: {'; '.join(remarks)}."
 
 
-def purpose(analysis: Analysis, claim: ClaimRecord) -> str:
+def _purpose(analysis: Analysis, claim: ClaimRecord) -> str:
     """It follows "to"."""
     aim = analysis.quantities[claim.quantity].aim
     assert aim
@@ -77,7 +76,7 @@ def _remarks(analysis: Analysis, choice: Choice, best: Standing) -> Iterator[str
         if claim.sign * (worst - claim.target) < 0:
             reached = amount(analysis.quantities[claim.quantity], [float(worst)])
             yield f"one calibration set in {_UNLUCKY} ends with {reached} or worse"
-    if best.idle and best.idle[1] >= _OFTEN:
+    if best.idle and best.idle.is_worth_saying:
         yield f"but it {idles(best)}"
     elif best.arm.caveat and best.arm.caveat.pressing:
         yield best.arm.caveat.reason

@@ -62,14 +62,14 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from _protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
     yield from _other_split(analysis)
     yield from _audit(analysis)
+    if any(row.status is Status.ESTIMATED for row in analysis.own_rows):
+        command = _run(analysis, "--resample", apart="resampled")
+        yield Step("judge what is promised of single seeds", command, "leave `resample` true")
     rivals = (
         choice.obstacles[row]
         for choice in choices
         for row in (choice.passed_over if choice.recommended else choice.rows)
     )
-    if any(row.status is Status.ESTIMATED for row in analysis.own_rows):
-        command = _run(analysis, "--resample", apart="resampled")
-        yield Step("judge what is promised of single seeds", command, "leave `resample` true")
     if Obstacle.UNDECIDED in rivals:
         yield from _more_seeds(analysis)
     recommended = [row for choice in choices for row in choice.recommended]
@@ -249,11 +249,9 @@ def _for_an_aim(analysis: Analysis) -> Iterator[Step]:
         own.alpha for own in caveats if own.alpha and own.alpha not in analysis.manifest.alphas
     ]
     if alphas:
-        command, how = (
-            _run(analysis, "--alpha", f"{min(alphas):g}"),
-            f"add {min(alphas):g} to `alpha`",
-        )
-        yield Step("see what a larger α gives", command, how)
+        larger = f"{min(alphas):g}"
+        command = _run(analysis, "--alpha", larger)
+        yield Step("see what a larger α gives", command, f"add {larger} to `alpha`")
     unused = [m for m in analysis.task.methods.defaults if m not in analysis.manifest.methods]
     if unused:
         yield _add(analysis, "try the built-in methods", unused)

@@ -119,8 +119,8 @@ def unmet(analysis: Analysis, choice: Choice) -> str:
 def idles(row: Standing) -> str:
     """Such as "flags nothing in 60% of the seeds", with the cause and what would help."""
     assert row.idle
-    (quantity, share), caveat = row.idle, row.arm.caveat
-    said = f"{quantity.phrases.happens} in {percent(share, 2)} of the seeds"
+    caveat = row.arm.caveat
+    said = f"{row.idle.happens} in {percent(row.idle.share, 2)} of the seeds"
     return f"{said}, since {caveat.reason} ({caveat.remedy})" if caveat else said + _MAY_HELP
 
 

@@ -94,7 +94,7 @@ def counts_of(draw: Draw) -> tuple[Ints, Counts, Counts]:
 def tested_counts(draw: Draw) -> Counts:
     """Where all rows are tested, one sample stands for every seed."""
     levels = draw.held.once(levels_of)
-    return levels.whole if draw.test.shape[1] == len(draw.held) else levels.count(draw.test)
+    return levels.whole if draw.tests_all else levels.count(draw.test)
 
 
 def at(counts: Ints, levels: Ints) -> Ints:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.claims import Claim
-from ...core.method import NO_FITS, Fixed, Method, Trial
+from ...core.method import NO_FITS, Method, Trial
 from ...methods.custom import SUBGROUP_NUMBERS, BlackBox, as_array, call_on_rows
 from ...usercode.reference import Reference
+from ..risks import rule_as_method
 from .counts import at, counts_of, levels_of
 from .quantities import Flagged
 from .rules import FlagRule, find_rule
@@ -21,16 +22,8 @@ _ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
 
 def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any]:
     rule, values = find_rule(name, parameters)
-    return Method(
-        partial(_by_rule, rule),
-        (rule.claim,) if rule.promised else (),
-        frozenset(),
-        refits=NO_FITS,
-        parameters=values,
-        fixed=Fixed(rank=None),
-        judged_on=(rule.claim,),
-        caveat=partial(shortage, rule),
-    )
+    apply = partial(_by_rule, rule)
+    return rule_as_method(apply, values, rule.claim, rule.promised, partial(shortage, rule))
 
 
 def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:

@@ -1,6 +1,6 @@
 """What is measured of the rows that a method flags."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from ...core.claims import counted_under
 from ...core.draw import Draw
 from ...core.method import Trial
 from ...core.outcome import Numbers
-from ...core.quantity import HIGHER, LOWER, Aim, Phrases, Quantity
+from ...core.quantity import HIGHER, LOWER, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
 from ...metrics.measurement import count_by
 from .counts import Counts, levels_of, tested_counts
@@ -39,6 +39,11 @@ class Confusion:
     @classmethod
     def among(cls, test: Counts, caught: Array, alarms: Array) -> "Confusion":
         return cls(caught, alarms, test.positives[:, -1], test.negatives[:, -1])
+
+    @classmethod
+    def down_to(cls, whole: Counts, levels: Ints) -> "Confusion":
+        """Of one sample, if it is flagged down to each of the `levels`."""
+        return cls.among(whole, whole.positives[0, levels], whole.negatives[0, levels])
 
     @property
     def flagged(self) -> Array:
@@ -154,10 +159,6 @@ def numbers_of_flags(
     )
 
 
-def measured(seen: Confusion, quantities: Iterable[Quantity]) -> dict[str, Any]:
-    return {own.name: own.measure(seen) for own in quantities if own.measure}
-
-
 def _by_subgroup(flags: Bools, draw: Draw) -> dict[tuple[str, tuple[str, ...]], Array]:
     counted = {}
     for name, column in draw.held.subgroups.items():
@@ -182,8 +183,7 @@ def _every_threshold(rows: Rows) -> dict[str, Array]:
     whole = rows.once(levels_of).whole
     spaced = [space(1, whole.levels, _CURVE_POINTS) for space in (np.geomspace, np.linspace)]
     levels = np.unique(np.rint(spaced).astype(int))
-    seen = Confusion.among(whole, whole.positives[0, levels], whole.negatives[0, levels])
-    return measured(seen, [own for own in QUANTITIES if own.aim])
+    return measured(Confusion.down_to(whole, levels), [own for own in QUANTITIES if own.aim])
 
 
 def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:

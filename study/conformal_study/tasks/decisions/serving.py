@@ -69,10 +69,8 @@ class ByThreshold:
     def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
         from ...readers.scores import scores_in
 
-        rule, (threshold,) = (
-            find_rule(calibrated.method, calibrated.parameters)[0],
-            calibrated.thresholds,
-        )
+        rule, _ = find_rule(calibrated.method, calibrated.parameters)
+        (threshold,) = calibrated.thresholds
 
         def answer(sheet: "Sheet", rng: np.random.Generator) -> Bools:
             new = scores_in(sheet, sheet.find(calibrated.reading.outputs["score"]))
@@ -89,11 +87,8 @@ def _purpose(rule: FlagRule, alpha: float) -> str:
 
 def _warn_if_of_no_use(rule: FlagRule, rows: Rows, alpha: float) -> None:
     whole = rows.once(levels_of).whole
-    lowest, caveat = (
-        rule.lowest_flagged(whole, whole, alpha)[0],
-        shortage(rule, rows, len(rows), alpha),
-    )
-    if caveat and lowest in (0, whole.levels):
+    lowest = rule.lowest_flagged(whole, whole, alpha)[0]
+    if lowest in (0, whole.levels) and (caveat := shortage(rule, rows, len(rows), alpha)):
         does = "flags every row" if lowest else "flags nothing"
         reason = lacking(rule, rows, alpha) or caveat.reason
         warn(f"In these rows it {does}, since {reason}; {caveat.remedy}.")

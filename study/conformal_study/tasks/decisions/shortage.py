@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from ...core.method import Caveat
+from ...core.quantity import measured
 from ...core.rows import Rows
 from .counts import Counts, levels_of
-from .quantities import QUANTITIES, Confusion, measured
+from .quantities import QUANTITIES, Confusion
 from .rules import FlagRule
 
 _TRIES, _RARELY = 100, 0.1
@@ -61,7 +62,7 @@ def _needs(rule: FlagRule, rows: Rows, n: int, alpha: float) -> list[tuple[str, 
 def _often_idle(rule: FlagRule, rows: Rows, n: int, alpha: float) -> bool:
     whole = rows.once(_coarse)
     lowest = rule.lowest_flagged(rows.once(_resamples, n), whole, alpha)
-    seen = Confusion.among(whole, whole.positives[0, lowest], whole.negatives[0, lowest])
+    seen = Confusion.down_to(whole, lowest)
     idle = (own for own in QUANTITIES if own.name in rule.aim.idle)
     return any(np.mean(values) > _RARELY for values in measured(seen, idle).values())
 

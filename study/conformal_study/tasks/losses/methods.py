@@ -9,24 +9,17 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.claims import Claim
 from ...core.draw import Draw
-from ...core.method import NO_FITS, Fixed, Method, Trial
+from ...core.method import NO_FITS, Method, Trial
 from ...methods.custom import BlackBox, WrongOutput
 from ...usercode.reference import Reference
+from ..risks import rule_as_method
 from .rules import LOW_RISK, LossRule, caveat, find_rule, unmet_condition
 
 
 def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any]:
     rule, values = find_rule(name, parameters)
-    return Method(
-        partial(_by_rule, rule),
-        (rule.claim,) if rule.fewest else (),
-        frozenset(),
-        refits=NO_FITS,
-        parameters=values,
-        fixed=Fixed(rank=None),
-        judged_on=(rule.claim,),
-        caveat=partial(caveat, rule),
-    )
+    apply = partial(_by_rule, rule)
+    return rule_as_method(apply, values, rule.claim, rule.promised, partial(caveat, rule))
 
 
 def _by_rule(rule: LossRule, trial: Trial[Any], alphas: Sequence[float]) -> Ints:

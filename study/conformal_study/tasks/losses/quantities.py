@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array, Floats, Ints
+from ...core.arrays import Floats, Ints
 from ...core.draw import Draw
 from ...core.loss_table import column_name
 from ...core.method import Trial
 from ...core.outcome import Numbers
-from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
+from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
 
 SIZES = "sizes"  # offered by a source that has them
@@ -26,7 +26,7 @@ class Chosen:
     def mean(self, table: str) -> Floats:
         """Over the test rows. `table` is a field of `LossTable`."""
         rows, test = self.draw.held, self.draw.test
-        if test.shape[1] == len(rows):
+        if self.draw.tests_all:
             return rows.once(_column_means, table)[self.columns]
         return getattr(rows.x, table)[test, self.columns[..., None]].mean(axis=-1)
 
@@ -86,20 +86,15 @@ QUANTITIES = RISK, SIZE, COLUMN
 def numbers_of_columns(
     columns: Ints, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
 ) -> Numbers:
-    draw, measured = trial.draw, [own for own in quantities if own.needs <= trial.offers]
-    values, curve = _measured(Chosen(columns, draw), measured), {}
+    draw, offered = trial.draw, [own for own in quantities if own.needs <= trial.offers]
+    values, curve = measured(Chosen(columns, draw), offered), {}
     if draw.streams[0].seed == 0:  # the curve on which any choice lies, in all rows
         every = np.arange(len(draw.held))[None]
         spaced = np.linspace(0, draw.held.x.losses.shape[1] - 1, _CURVE_POINTS).round()
         whole = Draw(draw.train, draw.held, every, every, draw.streams[:1])
-        curve = _measured(Chosen(np.unique(spaced).astype(int), whole), measured)
+        curve = measured(Chosen(np.unique(spaced).astype(int), whole), offered)
     tested = np.broadcast_to([0, draw.test.shape[1]], (*columns.shape, 1, 2))
     return Numbers(values, tested, first_seed=curve)
-
-
-def _measured(chosen: Chosen, quantities: Sequence[Quantity]) -> dict[str, Array]:
-    found = {own.name: own.measure(chosen) for own in quantities if own.measure}
-    return {name: values for name, values in found.items() if values is not None}
 
 
 def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:

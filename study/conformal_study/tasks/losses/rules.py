@@ -30,6 +30,10 @@ class LossRule:
     claim: Claim
     fewest: Callable[[float], int] | None  # calibration rows, given α; None if it promises nothing
 
+    @property
+    def promised(self) -> bool:
+        return self.fewest is not None
+
     def column(self, means: Floats, n: int, alpha: float) -> Ints:
         """Along the last axis: the first from which all pass, or else the last."""
         passing = self.passes(np.asarray(means) - LOSS_ROUNDING, n, alpha)

@@ -39,7 +39,7 @@ class ByColumn:
             promise = f"It promises nothing, because {found.reason}.", ()
             warn(promise[0])
         else:
-            claim = rule.claim if rule.fewest else None
+            claim = rule.claim if rule.promised else None
             promise = in_words(f"keep the mean loss at most {alpha:g}", claim, source, _LIKE_THESE)
             if found:
                 warn(f"It takes the last column, since {found.reason}.")
