@@ -138,6 +138,8 @@ def test_the_page_shows_the_spread_and_the_trade_off(usual):
         own in points for own in usual.summary[["false_alarms", "recall"]].to_numpy().tolist()
     )
     assert curve.lines[0].get_xydata()[-1].tolist() == [1, 1]
+    alarms, recall = curve.lines[-2:]  # the targets, in an order that no process changes
+    assert (alarms.get_xdata()[0], recall.get_ydata()[0]) == pytest.approx((0.2, 0.8))
 
 
 def test_within_an_aim_the_lowest_cost_wins_among_those_that_keep_their_promise():

@@ -91,7 +91,7 @@ def trade_off(view: View) -> Drawn | None:
             size = 5.5 if row.promised else 8
             mark(ax, [row.mean(x)], [row.mean(y)], [fill_of(row)], look[row.method], size)
         aims = {(row.aim.claim.quantity, row.aim.target) for row in rows if row.overall}
-        for name, target in aims:
+        for name, target in sorted(aims):
             if name in (x, y):
                 (ax.axvline if name == x else ax.axhline)(target, **TARGET)
         ax.set(xlabel=x, ylabel=y)
