@@ -51,12 +51,16 @@ class Results:
         self,
         name: str,
         *,
-        cell: int | None = None,
+        width: float | None = None,
+        cell: int | str | None = None,
         model: str | None = None,
         alpha: float | None = None,
         methods: str | list[str] | None = None,
     ) -> "Figure":
         """A figure of the report. Name a cell, model, alpha or methods to choose what it shows.
+
+        `width` is in inches, such as 3.25 for one column of a paper. The type keeps its size, and
+        the panels are arranged to fit. `cell` is the name of a data set, or a number from 0.
 
         >>> import conformal_study as cs
         >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
@@ -66,7 +70,8 @@ class Results:
         from .report.figures import draw_figure
         from .report.view import choose_view
 
-        return draw_figure(name, choose_view(self._analysis, cell, model, alpha, methods)).figure
+        view = choose_view(self._analysis, cell, model, alpha, methods)
+        return draw_figure(name, view, width).figure
 
     def table(
         self,

@@ -172,7 +172,13 @@ def _examine(
     told = tuple(filter(None, notes))
     diagnosis = " ".join(faults or told)
     return Audit(
-        name_of(method), subject.alpha, not faults, findings, counterexample, diagnosis, told
+        name_of(method, subject),
+        subject.alpha,
+        not faults,
+        findings,
+        counterexample,
+        diagnosis,
+        told,
     )
 
 

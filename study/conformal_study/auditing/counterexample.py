@@ -143,7 +143,7 @@ def _loading(method: Auditable, subject: Subject) -> str:
         written = ", ".join(f"{key!r}: {value}" for key, value in values)
         hint = "  # define or import the score above" if callable(method["score"]) else ""
         return (
-            "from conformal_study.methods.user_scores import as_function\n"
+            f"from {subject.kind.scores.__name__} import as_function\n"
             f"method = as_function({{{written}}}){hint}"
         )
     if is_builtin(method):

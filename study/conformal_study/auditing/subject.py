@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,13 @@ from ..core.errors import USER_FAULTS, InputError, RunError, describe, unknown, 
 from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
+from ..methods import user_bands, user_scores
 from ..methods.custom import BlackBox, Signature, as_intervals, as_sets, refits
 from ..methods.direct import check_direct, sets_of
 from ..methods.intervals import SCORES as INTERVAL_SCORES
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.rules import find_rule, method_names
 from ..methods.sets import SCORES
-from ..methods.user_scores import as_function
 from ..tasks.conformal import INTERVAL_METHODS, SET_METHODS
 from ..usercode.reference import find_reference, is_builtin, short_name
 from . import intervals, sets
@@ -50,6 +51,7 @@ class Kind:
     covers_code: str  # the same, for a script that replays a counterexample
     imports_code: str
     builtin_code: str
+    scores: ModuleType  # whose `as_function` makes a method of a user's score
 
 
 def _builtin_sets(name: str) -> Callable[..., Any]:
@@ -82,6 +84,7 @@ SETS = Kind(
     "",
     "from functools import partial\nimport conformal_study as cs\n"
     "method = partial(cs.predict_sets, {name!r})",
+    user_scores,
 )
 
 
@@ -108,6 +111,7 @@ INTERVALS = Kind(
     "within_bounds(output, y[test], predictions[test])",
     "from conformal_study.methods.intervals import within_bounds\n",
     "from conformal_study.methods.intervals import absolute_intervals as method",
+    user_bands,
 )
 
 
@@ -156,9 +160,7 @@ def subject_of(
     if isinstance(method, Mapping):
         if "score" not in method:
             raise InputError('A method given as a dict needs a score, as in {"score": function}.')
-        if regression:
-            raise InputError("A score of probabilities gives sets: leave out --regression.")
-        method = as_function(method)
+        method = kind.scores.as_function(method)
     target = kind.builtin(method) if isinstance(method, str) and is_builtin(method) else method
     users = kind.users
     # An audit's rows have predictions but no features.
@@ -178,8 +180,8 @@ def subject_of(
     return Subject(function, kind, alpha, rng)
 
 
-def name_of(method: Auditable) -> str:
-    return short_name(as_function(method) if isinstance(method, Mapping) else method)
+def name_of(method: Auditable, subject: Subject) -> str:
+    return subject.function.reference.name if isinstance(method, Mapping) else short_name(method)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from ..core.errors import InputError, listing
 from ..design.data import files_in, is_saved
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
+from ..readers.files import names_file
 from ..store.folder import read_manifest
 from ..store.outputs import MANIFEST
 from ..tasks import TASKS
@@ -33,6 +34,10 @@ def only(flag: str, values: list[str] | None) -> str | None:
             "several, list them in a study file, under [grid] or with one [[data]] for each."
         )
     return found
+
+
+def columns_or_file(flag: str, values: list[str] | None) -> str | list[str] | None:
+    return only(flag, values) if any(map(names_file, values or ())) else values or None
 
 
 def amount(flag: str, text: str | None) -> int | float | None:

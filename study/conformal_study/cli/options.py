@@ -80,6 +80,10 @@ def read_flags(
     lower: Annotated[Columns, Option(metavar="COLUMN", help="Their lower quantile.")] = None,
     upper: Annotated[Columns, Option(metavar="COLUMN", help="Their upper quantile.")] = None,
     spread: Annotated[Columns, Option(metavar="COLUMN", help="Their predicted spread.")] = None,
+    features: Annotated[
+        Columns,
+        Option(metavar="COLUMN_OR_FILE", help="Features of saved outputs; repeat it for columns."),
+    ] = None,
     table: Annotated[
         Files, Option(metavar="FILE", help="A table of features: CSV, Parquet; repeatable.")
     ] = None,
@@ -145,7 +149,7 @@ def read_flags(
         bool, Option("--regression", help="Intervals for a numeric label.")
     ] = False,
 ) -> Flags:
-    from .flags import amount, each, only, seed_count
+    from .flags import amount, columns_or_file, each, only, seed_count
 
     names = only("--columns", columns)
     return Flags(
@@ -168,6 +172,7 @@ def read_flags(
             "lower": only("--lower", lower),
             "upper": only("--upper", upper),
             "spread": only("--spread", spread),
+            "features": columns_or_file("--features", features),
             "scores": each(scores),
             "score": each(score),
             "positive": only("--positive", positive),

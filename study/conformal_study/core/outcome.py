@@ -10,6 +10,7 @@ from .draw import Draw
 
 RECALIBRATED = "recalibrated_size"  # its key in `Numbers.first_seed`
 SERIES, HORIZONS = "series_", "horizon_"  # there they start the keys of what is not about one row
+LOWER_ONLY, UPPER_ONLY = -1, 1  # of `Outcome.side`
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Outcome:
     guaranteed: Floats | None = None
     # (A, B): the mean size if a second file had calibrated too; ∞ if that rules nothing out.
     recalibrated: Floats | None = None
+    # (A, B): the only finite bound of a seed's intervals; 0 if both are, and NaN if neither is.
+    side: Floats | float = 0.0
+    reach: Floats | None = None  # `size`, but with that bound's distance from the prediction
+
+    @property
+    def extent(self) -> Array:
+        """What each set or interval costs."""
+        return self.size if self.reach is None else self.reach
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from .arrays import Array, Floats, Ints
 from .errors import InputError
+from .features import RawFeatures
 from .memo import Memo
 from .sample import Sample, SecondFile
 from .schema import Schema
@@ -45,6 +46,7 @@ class Rows(Memo):
     x: Any  # an array, a DataFrame, a RawFeatures, or a model's saved outputs
     y: Array  # numbers, or positions in `classes`
     classes: tuple[str, ...] = ()
+    features: RawFeatures | None = field(default=None, kw_only=True)  # beside saved outputs
     in_random_order: bool = False
     # Built-in generators know the distribution of y, as a function of x. After a shift, the
     # test rows have one of their own, and `weights` holds the ratios of the test density to the
@@ -81,6 +83,7 @@ class Rows(Memo):
             self,
             x=getattr(self.x, "iloc", self.x)[index],
             y=self.y[index],
+            features=None if self.features is None else self.features[index],
             weights=None if self.weights is None else self.weights[index],
             groups=None if self.groups is None else self.groups[index],
             times=None if self.times is None else self.times[index],

@@ -31,6 +31,8 @@ class Request:
     horizon: int = 0
     weights: Any = None  # the name of a column, or an array
     test_file: Any = None
+    features: Any = None  # of saved outputs: the names of columns, a file or an array
+    header: bool = True  # whether such a file may start with names
 
 
 NOTHING_MORE = Request()
@@ -62,6 +64,8 @@ class Source:
         assert rows.sample
         unit, count = ROW if rows.groups is None else GROUP, rows.sample.size
         offered = {*offers, unit}
+        if rows.features:
+            offered.add(FEATURES)
         if rows.subgroups:
             offered.add(SUBGROUPS)
         if rows.times is not None:

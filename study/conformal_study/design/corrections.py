@@ -7,7 +7,7 @@ other parts keep the settings, and so the keys, that version 0.2 gave them.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core.rows import CUTOFF, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
+from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..store.manifest import CORRECTED
 from .data import FILES
 from .entries import Entry
@@ -15,7 +15,7 @@ from .grid import Setting
 
 _MARK = {CORRECTED: "0.3.0"}
 # The keys that version 0.2 did not have.
-_LATER_IN_DATA, _LATER_IN_SPLIT = (WEIGHTS, TEST_FILE), ("time_format", CUTOFF, HORIZON)
+_LATER_IN_DATA, _LATER_IN_SPLIT = (WEIGHTS, TEST_FILE, FEATURES), ("time_format", CUTOFF, HORIZON)
 _FIRST_FILES = ("probabilities", "predictions", "table")
 
 
@@ -35,7 +35,8 @@ def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[st
 
 def without_later_files(table: Mapping[str, Any]) -> dict[str, Any]:
     """A user's method may have a parameter such as `scores`, which gives no rows."""
-    return {key: value for key, value in table.items() if key in _FIRST_FILES or key not in FILES}
+    later = {*FILES, FEATURES} - {*_FIRST_FILES}
+    return {key: value for key, value in table.items() if key not in later}
 
 
 def _without_unset(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:

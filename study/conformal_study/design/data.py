@@ -7,10 +7,10 @@ from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import CUTOFF, HORIZON, ROW, TEST_FILE, TIME, WEIGHTS
+from ..core.rows import CUTOFF, FEATURES, HORIZON, ROW, TEST_FILE, TIME, WEIGHTS
 from ..core.source import NOTHING_MORE, Request, Source
 from ..core.split import ORDER, SHUFFLED_ORDER, Dealer
-from ..readers.files import check_file, is_path, names_file
+from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..tasks import TASKS
 from ..tasks.task import Task
@@ -71,7 +71,8 @@ def files_in(data: Section) -> list[str]:
 def keys_of_rows(data: Section) -> list[str]:
     """Those whose values may be the data itself, however plain a list that is."""
     files = files_in(data)
-    return ["label", *files, WEIGHTS, *_beside(files)] if files else ["label"]
+    features = [] if names_columns(data.get(FEATURES)) else [FEATURES]
+    return ["label", *files, WEIGHTS, *features, *_beside(files)] if files else ["label"]
 
 
 def _beside(files: Collection[str]) -> list[str]:
@@ -82,7 +83,7 @@ def _beside(files: Collection[str]) -> list[str]:
 
 def is_file(data: Section, key: str, value: Any) -> bool:
     """Whether `key = value` names a file in this [data] table."""
-    if key == "label":
+    if key == "label" or (key == FEATURES and files_in(data)):
         return names_file(value)
     return key in (*files_in({**data, key: value}), *_beside(files_in(data))) and is_path(value)
 
@@ -166,6 +167,11 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
         for key, value in given.items():
             if is_file(given, key, value):
                 check_file(Path(value))
+        if origins == ["table"] and FEATURES in given:
+            raise InputError(
+                "--features is for saved outputs. Every column of a table is a feature, unless "
+                "you leave it out with --drop."
+            )
         _refuse_those_of_other_tasks(task, given, _file_keys)
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not task.sources.builtin and is_builtin(given.get("source", "")):
@@ -219,7 +225,9 @@ def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Re
 
 def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
     given = {key: value for key, value in cell.split.items() if value is not None}
-    named = {key: str(given.get(key, "")) for key in ("group", TIME, "time_format", CUTOFF)}
+    named: dict[str, Any] = {
+        key: str(given.get(key, "")) for key in ("group", TIME, "time_format", CUTOFF)
+    }
     return Request(by=by, frame=frame, horizon=given.get(HORIZON, 0), **named)
 
 

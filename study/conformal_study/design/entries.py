@@ -10,6 +10,7 @@ from ..core.parameters import checked, plain
 from ..core.quantity import COST, HIGHER, LOWER, OTHER, Quantity
 from ..methods.user_forms import find_form
 from ..methods.user_scores import PLAIN, check_form
+from ..store.manifest import Swept
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
 
@@ -25,6 +26,9 @@ class Entry:
     optional: bool = False  # a default, which is left out where it cannot run
     form: Any = ""  # if there is one, `name` is a score, and one of the two is the user's
     better: str = ""  # of a metric: "lower" or "higher"
+    # These two are among the parameters until the entry is spelled out.
+    latex: str = ""
+    swept: Swept | None = None
 
     @property
     def is_builtin(self) -> bool:
@@ -82,9 +86,14 @@ def _with_direction(entry: Entry) -> Entry:
         return entry
     if better not in list(DIRECTIONS):
         raise InputError(f'`better` is "lower" or "higher", not {better!r}.')
-    if entry.label == _default_label(entry.name, entry.parameters):
-        entry = replace(entry, label=_default_label(entry.name, parameters))
-    return replace(entry, parameters=parameters, better=better)
+    return replace(with_parameters(entry, parameters), better=better)
+
+
+def with_parameters(entry: Entry, parameters: Mapping[str, Any]) -> Entry:
+    """Its label follows them, unless the user has given one."""
+    if entry.label == _default_label(entry.name, entry.parameters, entry.form):
+        entry = replace(entry, label=_default_label(entry.name, parameters, entry.form))
+    return replace(entry, parameters=parameters)
 
 
 def _score_entry(table: dict[str, Any]) -> Entry:
@@ -103,12 +112,16 @@ def _score_entry(table: dict[str, Any]) -> Entry:
     return Entry(score, label, table, promise, form=form)
 
 
-def _default_label(name: Any, parameters: Mapping[str, Any], form: Any = "") -> str:
-    given = ", ".join(
+def assignments(parameters: Mapping[str, Any]) -> str:
+    return ", ".join(
         f"{key}={short_name(value) if callable(value) else value}"
         for key, value in parameters.items()
         if not (key == "quantile" and isinstance(value, Mapping))
     )
+
+
+def _default_label(name: Any, parameters: Mapping[str, Any], form: Any = "") -> str:
+    given = assignments(parameters)
     return (
         short_name(name)
         + (f"-{short_name(form)}" if form not in ("", PLAIN) else "")
@@ -129,7 +142,9 @@ def build_method(
         return task.methods.builtin(entry.name, entry.parameters), None, None
     reference = None if is_builtin(entry.name) else find_reference(entry.name)
     if entry.form and reference and not task.methods.users_scores:
-        raise InputError(f"A score alone is for sets. Give '{entry.label}' as a method instead.")
+        raise InputError(
+            f"A score alone is for sets and intervals. Give '{entry.label}' as a method instead."
+        )
     if is_users(entry.form):
         if not task.methods.users_forms:
             raise InputError(f'The task "{task.name}" has no scores for a form to calibrate.')

@@ -22,7 +22,7 @@ from ..core.split import Split
 from ..tasks.task import Task
 
 _LACKING = {
-    FEATURES: "features, and saved outputs have none",
+    FEATURES: "features, and these saved outputs have none. Give them with --features",
     DISTRIBUTION: "the true conditional law, which only some built-in generators know",
     SAVED: "saved probabilities or predictions, and this study has none",
     CLASSES: "classes, and a regression has none",
@@ -54,12 +54,17 @@ def offered(task: Task, source: Source, split: Split, model: Model[Any]) -> froz
     offers = task.sources.offer | source.offers
     if model.needs != SAVED:
         offers |= model.offers
-    if FEATURES in source.offers:
+    if FEATURES in source.offers and SAVED not in source.offers:
         offers |= {REFIT}
     return offers.difference(split.rules_out)
 
 
 def check_model(source: Source, name: str, model: Model[Any]) -> None:
+    if model.needs == FEATURES and SAVED in source.offers:
+        raise InputError(
+            f"Model '{name}' needs features to be fitted on, and saved outputs have none for "
+            "that; leave models out."
+        )
     if model.needs and model.needs not in source.offers:
         remedy = "; leave models out" if SAVED in source.offers else ""
         raise InputError(f"Model '{name}' needs {_LACKING[model.needs]}{remedy}.")

@@ -115,7 +115,9 @@ class Recording:
             )
             if model.name in models_of_cells[cell]
         ]
-        ran = [_jsonable(method.given.as_written(), []) for method in methods]
+        labels = {method.given.label for method in methods}
+        kept = (own for own in self._study.methods if not own.optional or own.label in labels)
+        ran = [_jsonable(entry.as_written(), []) for entry in kept]
         parts = [*of_cells, *of_models, *of_methods]
         claimed = [claim.quantity for arm in arms for claim in arm.claims]
         return Manifest(
@@ -130,6 +132,8 @@ class Recording:
             asked_metrics=[metric.given.label for metric in metrics],
             better={m.given.label: DIRECTIONS[m.given.better] for m in metrics if m.given.better},
             parameters={"model": _parameters(models), "method": _parameters(methods)},
+            latex={"model": _latex(models), "method": _latex(methods), "metric": _latex(metrics)},
+            swept={m.given.label: m.given.swept for m in methods if m.given.swept},
             cells=records,
             arms=arms,
             parts=parts,
@@ -250,6 +254,10 @@ def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:
         one.given.label: _jsonable({**one.value.parameters, **one.given.parameters}, [])
         for one in built
     }
+
+
+def _latex(built: Sequence[Built[Entry, Any]]) -> dict[str, str]:
+    return {one.given.label: one.given.latex for one in built if one.given.latex}
 
 
 def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:

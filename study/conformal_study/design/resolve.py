@@ -12,6 +12,7 @@ from typing import Any
 from ..core import rank_rule
 from ..core.errors import InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
+from ..core.quantity import own_column
 from ..core.rows import ROW, SAVED
 from ..core.source import Request, Source
 from ..engine.plan import Arm, Cell, Plan
@@ -25,7 +26,8 @@ from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
 from .other_split import other_splits, with_flags
 from .record import Built, Recording
-from .study import Study, check_labels, design_of
+from .spelling_out import spelled_out
+from .study import Study, check_labels, check_replications, design_of
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
@@ -38,9 +40,12 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
-        models = [Built(entry, *build_model(task, entry)) for entry in study.models] or [_NO_MODEL]
-        methods = [Built(entry, *build_method(task, entry)) for entry in study.methods]
-        metrics = [Built(*build_metric(task, entry)) for entry in study.metrics]
+        entries = spelled_out("model", study.models)
+        models = [Built(entry, *build_model(task, entry)) for entry in entries] or [_NO_MODEL]
+        entries = spelled_out("method", study.methods)
+        check_replications(study, len(entries))
+        methods = [Built(entry, *build_method(task, entry)) for entry in entries]
+        metrics = [Built(*build_metric(task, own)) for own in spelled_out("metric", study.metrics)]
         check_labels(study, tuple(metric.given for metric in metrics))
         _warn_of_crossed_files(study)
         cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
@@ -59,8 +64,9 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:
         warn(notice.text, notice.kind)
+    users = [metric.given.label for metric in metrics if metric.code]
     quantities = [
-        quantity
+        replace(quantity, name=own_column(quantity.name, users))
         for quantity in task.quantities
         if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
     ]

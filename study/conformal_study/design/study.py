@@ -22,6 +22,7 @@ from ..usercode.reference import is_builtin
 from . import data as data_table
 from .entries import Entry, build_method, build_metric, build_model, distinct, read_entries
 from .grid import Data, Setting, as_list, expand
+from .spelling_out import spelled_out
 from .studyfile import located, read_settings
 
 # A user's metric cannot have the name of these columns. A later one gives way to it instead.
@@ -58,6 +59,71 @@ class Study:
 
     >>> Study(seeds=2000, methods=["lac", "aps"], grid={"data.sigma": [0.5, 0.8]}).alpha
     (0.05,)
+
+    question    The title of the report.
+    task        "classification", "regression", "decisions", "losses" or "experiment". The data
+                usually implies it.
+    seeds       How often the experiment is repeated, or "auto" to go on until all is decided.
+    max_seeds   The number of seeds at which "auto" gives up.
+    root_seed   The origin of all random numbers. Another value gives an independent study.
+    alpha       The share of rows that may be missed, such as 0.05, or a list of such shares.
+    tolerance   How far a method may fall short of its target and still hold.
+    methods     What is compared: built-in names such as "lac", your functions, or entries.
+    models      What is fitted in each seed. Leave it out for saved outputs.
+    metrics     Further numbers to measure and show, such as "worst_slab" or your function.
+    by          The columns whose values are judged as subgroups.
+    require     Conditions that a recommended method must meet, such as "avgC<=3".
+    headline    The name of the figure that leads the report.
+    data        A dict that says where the rows come from, or a list of dicts with a `name` each.
+    split       A dict that says how the rows are dealt into training, calibration and test rows.
+    grid        The values to try for keys of those two, such as {"split.calibration": [50, 500]}.
+
+    An entry is a dict with the `name` of a method, model or metric, its parameters, and these:
+
+    label       What tables and figures call it.
+    latex       A label that they set as mathematics.
+    sweep       For a method: the values to try, such as {"penalty": [0.01, 0.1]}.
+    promise     For your own method: what it is judged on.
+    score       In place of a method's name: your own score, which is calibrated for you.
+    form        How that score is calibrated, such as "classwise", or your own online form.
+    better      For a metric: "lower" or "higher".
+
+    `data` has one of the first six keys, and those of the others that go with it:
+
+    source          A built-in data set or your generator. Further keys are its parameters.
+    table           Features with a label, on which the models are fitted.
+    probabilities   A classifier's saved probabilities.
+    predictions     A regression model's saved predictions.
+    scores          Saved scores, by which rows are to be flagged.
+    losses          Each row's loss under each choice of a threshold.
+    label           The column, file or array of the true labels.
+    header          False if a text file does not start with the names of its columns.
+    features        The features or embeddings of saved outputs: columns, a file or an array.
+    weights         How much more common each row is where the model will be used.
+    test_file       A second file, whose rows are the test rows.
+    columns         The columns of the probabilities, in order.
+    logits          True if those are logits.
+    point           The column of the predictions.
+    lower, upper    The columns of their two quantiles.
+    spread          The column of their predicted error.
+    regression      True if the label of a table or generator is a number.
+    drop            The columns of a table that are left out.
+    raw             True if your own models are to get the table as a DataFrame.
+    score           The column of the scores.
+    positive        The label of the rows that should be flagged.
+    sizes           What each choice costs, in a table like that of the losses.
+
+    `split` has these keys:
+
+    calibration   The calibration rows, as a count or a share.
+    test          The test rows, as a count or a share.
+    group         The column of an id whose rows stay together.
+    time          The column by which the rows are sorted, so that the latest are tested.
+    time_format   How its times are written, such as "%d/%m/%y".
+    cutoff        The column that says when each forecast was made.
+    horizon       Or else, how many time stamps before its time that was.
+    resample      For scores and losses: whether calibration rows are drawn with replacement.
+    leakage       True trains on the calibration rows too, as a deliberate mistake.
     """
 
     question: str
@@ -232,13 +298,8 @@ def _check(study: Study, design: Design) -> None:
     for entry in study.methods:
         for claim in task.methods.promises(entry.promise):
             check_quantity_name(claim.quantity)
-    rows = len(design.cells) * max(1, len(study.models)) * len(study.methods) * len(study.alpha)
-    seeds = study.max_seeds if study.seeds == "auto" else study.seeds
-    if rows * seeds > MAX_REPLICATIONS:
-        raise InputError(
-            f"{rows:,} summary rows × {seeds:,} seeds are past the limit of "
-            f"{MAX_REPLICATIONS:,}. Use fewer cells, or lower --seeds or --max-seeds."
-        )
+    methods = _builtin("method", study.methods)
+    check_replications(study, len(methods) + sum(not own.is_builtin for own in study.methods))
     if study.headline not in (None, *task.figures):
         raise unknown("figure", study.headline, task.figures)
     for cell in design.cells:
@@ -246,18 +307,31 @@ def _check(study: Study, design: Design) -> None:
             request = data_table.request_of(cell, study.by)
             data_table.open_split(task, data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in (
-        (study.methods, build_method),
-        (study.models, build_model),
-        (study.metrics, build_metric),
+        (methods, build_method),
+        (_builtin("model", study.models), build_model),
+        (_builtin("metric", study.metrics), build_metric),
     ):
         for entry in entries:
-            if entry.is_builtin:
-                build(task, entry)
+            build(task, entry)
+
+
+def _builtin(kind: str, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    return spelled_out(kind, (entry for entry in entries if entry.is_builtin))
+
+
+def check_replications(study: Study, methods: int) -> None:
+    rows = len(design_of(study).cells) * max(1, len(study.models)) * methods * len(study.alpha)
+    seeds = study.max_seeds if study.seeds == "auto" else study.seeds
+    if rows * seeds > MAX_REPLICATIONS:
+        raise InputError(
+            f"{rows:,} summary rows × {seeds:,} seeds are past the limit of "
+            f"{MAX_REPLICATIONS:,}. Use fewer cells, or lower --seeds or --max-seeds."
+        )
 
 
 def check_labels(study: Study, metrics: tuple[Entry, ...]) -> None:
     taken = {
-        *(quantity.name for quantity in design_of(study).task.quantities),
+        *(own.name for own in design_of(study).task.quantities if not own.gives_way),
         *_COLUMNS.split(),
         *study.grid,
     }

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core.quantity import Aim, Quantity
+from ..core.quantity import Aim, Quantity, Shape
 from . import groups
 from .comparison import Difference, difference, pairs_in
 from .eligibility import Obstacle, obstacle
@@ -18,7 +18,7 @@ _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Among the methods of one setting that have one aim."""
+    """Among the methods of one setting that have one aim, and outputs of one shape."""
 
     rows: Sequence[Standing]
     obstacles: Mapping[Standing, Obstacle | None]
@@ -26,6 +26,7 @@ class Choice:
     tally: Tally
     pairs: int  # that are compared in the setting
     has_aim: bool  # of its own, beside those of other choices; then only its cost is compared
+    shape: Shape | None  # of what its methods give, unless that is the usual one
 
     @property
     def setting(self) -> tuple[int, str, float]:
@@ -119,14 +120,21 @@ class Choice:
 def choices(
     setting: Sequence[Standing], quantities: Quantities, changed: bool, tally: Tally
 ) -> list[Choice]:
-    """Methods that promise different things are no rivals. For `changed`, see `obstacle`."""
-    by_aim = grouped((row for row in setting if row.overall), lambda row: row.aim.claim.aim)
+    """Methods that promise or give different things are no rivals. `obstacle` takes `changed`."""
+    # Nothing is known of the shape of a method that has no results, so it goes with the first.
+    first = next((row.shape for row in setting if row.seeds), None)
+    by_aim = grouped(
+        (row for row in setting if row.overall),
+        lambda row: (row.aim.claim.aim, row.shape if row.seeds else first),
+    )
     found = []
     for rows in by_aim.values() or [setting]:
         aim = quantities[rows[0].aim.claim.quantity].aim if rows[0].overall else None
-        cost = quantities[_cost(aim, rows)] if aim else quantities.cost
+        shape = next((row.shape for row in rows if row.seeds), None)
+        cost = quantities[_cost(aim, rows)] if aim else quantities.cost_of(shape)
         obstacles = {row: obstacle(row, cost, changed) for row in rows}
-        found.append(Choice(rows, obstacles, cost, tally, pairs_in(setting), aim is not None))
+        pairs = pairs_in(setting)
+        found.append(Choice(rows, obstacles, cost, tally, pairs, aim is not None, shape))
     return found
 
 

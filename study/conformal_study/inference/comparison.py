@@ -37,15 +37,16 @@ def differences(
     setting: Sequence[Standing], quantities: Sequence[str], tally: Tally
 ) -> list[Difference]:
     """Between the methods of one setting. A violated method is in no pair."""
-    pairs = list(itertools.combinations(_ranked(setting), 2))
+    pairs = _pairs(setting)
     return [
         difference(one, other, quantity, tally, len(pairs))
         for (one, other), quantity in itertools.product(pairs, quantities)
+        if quantity not in one.void
     ]
 
 
 def pairs_in(setting: Sequence[Standing]) -> int:
-    return max(1, math.comb(len(_ranked(setting)), 2))
+    return max(1, len(_pairs(setting)))
 
 
 def difference(
@@ -72,5 +73,7 @@ def difference(
     return Difference(one, other, quantity, own, population)
 
 
-def _ranked(setting: Sequence[Standing]) -> list[Standing]:
-    return [row for row in setting if row.verdict != VIOLATED and row.seeds > 1]
+def _pairs(setting: Sequence[Standing]) -> list[tuple[Standing, Standing]]:
+    ranked = (row for row in setting if row.verdict != VIOLATED and row.seeds > 1)
+    pairs = itertools.combinations(ranked, 2)
+    return [(one, other) for one, other in pairs if one.is_comparable(other)]

@@ -1,8 +1,11 @@
 """The quantities of a stored study: its task's, and those that the user has brought."""
 
-from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity
+from dataclasses import replace
+
+from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity, Shape, own_column
 from ..store.manifest import Manifest
 from ..tasks import TASKS
+from .shapes import shapes_in, shapes_of
 from .tally import Tally
 
 # It has no value in a single seed.
@@ -22,10 +25,17 @@ class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
     def __init__(self, manifest: Manifest, tally: Tally) -> None:
-        known = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
+        ours = TASKS[manifest.task].quantities
+        renamed = (replace(q, name=own_column(q.name, manifest.users_metrics)) for q in ours)
+        known = {quantity.name: quantity for quantity in renamed}
         claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
+        # The arms that have results, or else all, decide which costs are worth showing.
+        shapes = shapes_of(manifest, tally)
+        shapes = [shape for at, shape in enumerate(shapes) if tally.succeeded(at).any()] or shapes
+        unused = set() if any(shapes) else _only_of_shapes(manifest)
         # Which seed returns a quantity first depends on the workers, so those are sorted.
-        for name in dict.fromkeys([*manifest.metrics, *sorted(tally.metrics)]):
+        names = dict.fromkeys([*manifest.metrics, *sorted(tally.metrics)])
+        for name in (name for name in names if name not in unused):
             self[name] = known.get(name) or Quantity(
                 name,
                 better=manifest.better.get(name, 0),
@@ -36,7 +46,10 @@ class Quantities(dict[str, Quantity]):
         self.claimed = [self[name] for name in claimed]
         self.over_seeds = [BEYOND] if TASKS[manifest.task].has_aims else []
         self._asked = [self[name] for name in manifest.asked_metrics]
-        self._costs = (self.with_role(COST) or self._asked)[:1]
+        self._usual_cost = (self.with_role(COST) or self._asked)[:1]
+        own_costs = [self[shape.cost] for shape in shapes if shape]
+        self._costs = _distinct([*(self._usual_cost if None in shapes else ()), *own_costs])
+        self._void = set.intersection(*({*shape.void} if shape else set() for shape in shapes))
 
     def with_role(self, *roles: str) -> list[Quantity]:
         return [quantity for quantity in self.values() if quantity.role in roles]
@@ -51,7 +64,10 @@ class Quantities(dict[str, Quantity]):
     @property
     def cost(self) -> Quantity | None:
         """The task's own, or else the first that the study names."""
-        return next(iter(self._costs), None)
+        return next(iter(self._usual_cost), None)
+
+    def cost_of(self, shape: Shape | None) -> Quantity | None:
+        return self[shape.cost] if shape else self.cost
 
     @property
     def estimated(self) -> list[Quantity]:
@@ -64,7 +80,9 @@ class Quantities(dict[str, Quantity]):
         """What tables and figures show: the claimed ones and three more, or all asked for."""
         if self.over_seeds:  # the methods' aims differ, so all share one order of columns
             return _distinct([*(q for q in self.values() if q.shown), *self._asked])
-        usual = [quantity for quantity in self.estimated if quantity.shown]
+        usual = [q for q in self.estimated if q.shown and q.name not in self._void]
+        if self._costs != self._usual_cost:
+            usual = [*self._costs, *usual]
         if for_these_rows := [quantity for quantity in usual if quantity.needs]:
             usual = [*self._costs, *for_these_rows]
         wanted = _distinct([*self._costs, *self._asked]) if self._asked else []
@@ -78,6 +96,12 @@ class Quantities(dict[str, Quantity]):
     @property
     def compared(self) -> list[Quantity]:
         return _distinct([*self._costs, *(q for q in self.values() if q.compared), *self._asked])
+
+
+def _only_of_shapes(manifest: Manifest) -> set[str]:
+    """The quantities that other outputs do not have, unless the study names them."""
+    names = {name for shape in shapes_in(manifest) for name in (shape.marker, shape.cost)}
+    return names - {*manifest.asked_metrics, *(own.metric for own in manifest.requirements)}
 
 
 def _distinct(quantities: list[Quantity]) -> list[Quantity]:

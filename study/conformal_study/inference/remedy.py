@@ -52,9 +52,11 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy:
         row
         for row in setting
         if own.arm.score
-        and row.arm.score == own.arm.score
+        and (row.arm.score, row.shape) == (own.arm.score, own.shape)
         and any(one.kind == kind for one in row.promised_to_groups)
     ]
+    if own.shape:  # no built-in score gives such outputs
+        names = tuple(f"the form {form}" for form in forms or [_USUAL[kind]])
     rows = protecting or [row for row in setting if row.method in names]
     long_run = any(claim.sense == EVERY_SEED for form in forms for claim in FORMS[form]().claims)
     return Remedy(names, bool(forms), long_run, own if own in rows else next(iter(rows), None))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.claims import COVERAGE, EVERY_SEED, OVERALL, SUBGROUP
-from ..core.quantity import Quantity
+from ..core.quantity import Quantity, Shape
 from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
 from ..tasks import TASKS
@@ -19,6 +19,7 @@ from .findings import Estimate, Finding, findings_of
 from .law import REJECTED, LawTest, check_law
 from .quantities import BEYOND, pooled_name
 from .requirements import Miss, misses
+from .shapes import shapes_in, shapes_of
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
 
@@ -82,6 +83,8 @@ class Standing:
     vacuous: float  # the share of its sets that hold every label
     idle: Idle | None
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
+    shape: Shape | None  # of its outputs, unless that is the usual one
+    void: frozenset[str]  # the quantities that say nothing of such outputs
     shuffled: "Standing | None" = None  # the same method under the yardstick, if that has results
 
     @property
@@ -90,6 +93,10 @@ class Standing:
 
     def mean(self, quantity: str) -> float:
         return self.means[quantity].value
+
+    def is_comparable(self, other: "Standing") -> bool:
+        """Whether their outputs have the same cost, as an interval and a bound do not."""
+        return self.void == other.void
 
     @property
     def first(self) -> Finding:
@@ -214,9 +221,12 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
     task = TASKS[manifest.task]
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
     yardsticks = {split.yardstick for split in task.splits.kinds}
+    shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in shapes_in(manifest)}
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
         means |= {name: Estimate(of(tally.by_size[position])) for name, of in pooled.items()}
+        if not (shape := shapes[position]):  # a single seed may have had another shape
+            means |= dict.fromkeys(costs & means.keys(), Estimate())
         law_p, law = math.nan, ""
         if test:
             # A black box hides its scores, so nothing can show that they do not tie.
@@ -244,6 +254,8 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
                 vacuous=task.vacuous(tally.by_size[position]),
                 idle=_idle(task.quantities, judged, means),
                 effective_rows=effective_rows,
+                shape=shape,
+                void=frozenset(shape.void if shape else costs),
             )
         )
     return standings

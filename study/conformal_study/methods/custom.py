@@ -10,7 +10,6 @@ import numpy as np
 from ..core import rank_rule
 from ..core.arrays import Array, Bools
 from ..core.claims import CLASS, SUBGROUP, Claim
-from ..core.draw import Draw
 from ..core.errors import InputError
 from ..core.forecast import Forecast
 from ..core.method import NO_FITS, Method, Trial
@@ -20,7 +19,8 @@ from ..core.rows import CLASSES, REFIT, SUBGROUPS
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from .intervals import interval_outcome, within_bounds
+from .intervals import interval_outcome, with_side, within_bounds
+from .refit_intervals import on_all_rows
 
 _NEEDED = {CLASS: CLASSES, SUBGROUP: SUBGROUPS}  # for a claim about them to make sense
 
@@ -109,7 +109,7 @@ class Signature:
     arguments: tuple[str, ...]
     needs: str  # the kind of prediction that they are given
     apply: Callable[[BlackBox, Trial[Any], Sequence[float]], Outcome]
-    outcome: Callable[[Any, Draw], Outcome]  # of what a refitting method returns
+    outcome: Callable[[Any, Trial[Any]], Outcome]  # of what a refitting method returns
     inputs: Mapping[str, Input] = field(default_factory=dict)
 
     def black_box(self, reference: Reference, parameters: Mapping[str, Any]) -> BlackBox:
@@ -211,12 +211,13 @@ def _intervals(function: BlackBox, trial: Trial[Forecast], alphas: Sequence[floa
     residuals = np.abs(draw.held.y - point)
     tied = np.full((1, 1), np.isin(residuals[draw.test], residuals[draw.calibration]).any())
     lower, upper = np.moveaxis(bounds.astype(float), -1, 0)
-    return interval_outcome(draw, within_bounds(bounds, draw.y_test, tested), lower, upper, tied)
+    outcome = interval_outcome(draw, within_bounds(bounds, draw.y_test, tested), lower, upper, tied)
+    return with_side(outcome, lower, upper, lambda: tested)
 
 
 def _refit(
     function: BlackBox,
-    outcome: Callable[[Any, Draw], Outcome],
+    outcome: Callable[[Any, Trial[Any]], Outcome],
     trial: Trial[Any],
     alphas: Sequence[float],
 ) -> Outcome:
@@ -225,20 +226,24 @@ def _refit(
     estimator, x = trial.model.estimator(draw.dealt, draw.streams[0])
     given = estimator, x[:n], draw.known.y, x[n:]
     output = function(given, alphas[0], draw.streams[0]("method"), {})
-    return replace(outcome(output, draw), guess=np.full(draw.test.shape, np.nan))
+    return replace(outcome(output, trial), guess=np.full(draw.test.shape, np.nan))
 
 
-def _own_sets(output: Any, draw: Draw) -> Outcome:
+def _own_sets(output: Any, trial: Trial[Ranking]) -> Outcome:
+    draw = trial.draw
     like = np.broadcast_to(0, (draw.test.size, len(draw.held.classes)))
     return outcome_of_sets(as_sets(output, like)[None], draw)
 
 
-def _own_intervals(output: Any, draw: Draw) -> Outcome:
+def _own_intervals(output: Any, trial: Trial[Forecast]) -> Outcome:
+    """The reach of a one-sided interval is measured from a fit on all known rows."""
+    draw = trial.draw
     bounds = as_intervals(output, draw.test[0])[None, None]
     lower, upper = np.moveaxis(bounds.astype(float), -1, 0)
     # The predictions are hidden. They lie among the known labels, whose size so stands in.
     covered = within_bounds(bounds, draw.y_test, np.median(np.abs(draw.known.y)))
-    return interval_outcome(draw, covered, lower, upper, np.zeros((1, 1), bool))
+    outcome = interval_outcome(draw, covered, lower, upper, np.zeros((1, 1), bool))
+    return with_side(outcome, lower, upper, lambda: trial.once(on_all_rows).tested)
 
 
 SETS = Signature(("p_cal", "y_cal", "p_test", "alpha"), "probabilities", _sets, _own_sets)

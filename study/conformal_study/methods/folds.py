@@ -37,16 +37,18 @@ def _units(draw: Draw) -> Ints:
     )
 
 
-def fold_predictions(trial: Trial[Any], folds: int) -> Iterator[tuple[Ints, Any]]:
-    """Each fold's rows, and a fit without them: its predictions for them and then the test rows."""
+def fold_trials(trial: Trial[Any], folds: int) -> Iterator[tuple[Ints, Trial[Any]]]:
+    """Each fold's rows, and a fit without them, which holds out those and then the test rows."""
     draw, fold = trial.draw, fold_of_rows(trial.draw, folds)
     tested = np.arange(len(draw.known), len(draw.dealt))
     for number in range(folds):
         own = np.flatnonzero(fold == number)
-        predictor = trial.model.fit(
-            draw.known.take(np.flatnonzero(fold != number)), draw.streams[0]
-        )
-        yield own, predictor(draw.dealt.take(np.concatenate([own, tested])))
+        train = draw.known.take(np.flatnonzero(fold != number))
+        held = draw.dealt.take(np.concatenate([own, tested]))
+        calibration, test = np.split(np.arange(len(held))[None], [len(own)], axis=1)
+        fitted = trial.model.fit(train, draw.streams[0])(held)
+        of_fold = Draw(train, held, calibration, test, draw.streams)
+        yield own, Trial(of_fold, trial.model, fitted, trial.offers)
 
 
 def twice_alpha(alpha: float, sizes: Sizes) -> float:

@@ -1,6 +1,6 @@
 """Prediction intervals. A score is a band around the prediction, which a threshold widens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
@@ -11,7 +11,7 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
-from ..core.outcome import Outcome
+from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
 from . import uncalibrated
 from .calibration import Scored
 from .rules import Rule, Score
@@ -24,16 +24,28 @@ class Band:
     low: Floats
     high: Floats
     scale: Floats | float = 1.0
+    is_open: bool = False  # whether any end is infinite
 
     def scores(self, y: Floats) -> Floats:
         return np.maximum(self.low - y, y - self.high) / self.scale
 
     def bounds(self, q: Floats) -> tuple[Floats, Floats]:
-        return self.low - q * self.scale, self.high + q * self.scale
+        with np.errstate(invalid="ignore"):
+            lower, upper = self.low - q * self.scale, self.high + q * self.scale
+        if not self.is_open:
+            return lower, upper
+        # A threshold of −∞ leaves nothing, unless the band is the whole line and so scores −∞.
+        beyond = np.where(np.isinf(self.low) & np.isinf(self.high), np.inf, -np.inf)
+        return np.where(np.isnan(lower), -beyond, lower), np.where(np.isnan(upper), beyond, upper)
 
     def take(self, rows: Array) -> "Band":
-        scale = self.scale if isinstance(self.scale, float) else self.scale.take(rows)
-        return Band(self.low.take(rows), self.high.take(rows), scale)
+        return self.picked(lambda part: part.take(rows))
+
+    def picked(self, pick: Callable[[Floats], Floats]) -> "Band":
+        low = pick(self.low)
+        high = low if self.high is self.low else pick(self.high)
+        scale = self.scale if isinstance(self.scale, float) else pick(self.scale)
+        return Band(low, high, scale, self.is_open)
 
 
 def naive(forecast: Forecast, alpha: float) -> Band:
@@ -93,13 +105,16 @@ def as_method(rule: Rule) -> Method[Forecast]:
 
 def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
     """Each alpha has a band of its own, since quantiles depend on it."""
-    draw, found = trial.draw, []
+    draw, found, bands = trial.draw, [], []
     for alpha in alphas:
-        band = rule.score.function(trial.predictions, alpha)
+        band = rule.score.function(
+            trial.predictions if rule.score.on_trial is None else trial, alpha
+        )
         scores = band.scores(draw.held.y)
         scored = Scored(draw, scores.take(draw.calibration), scores.take(draw.test))
         q = rule.calibrator.thresholds(scored, [alpha])[0, ..., 0]
-        lower, upper = band.take(draw.test).bounds(q)
+        bands.append(band.take(draw.test))
+        lower, upper = bands[-1].bounds(q)
         if not rule.score.uncalibrated:  # comparing scores needs no allowance for rounding
             covered, tied = scored.test <= q, (scored.test == q).any(axis=-1)
         else:
@@ -110,6 +125,9 @@ def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outco
             covered, tied = within_bounds(bounds, draw.y_test, point), np.zeros(len(q), bool)
         found.append((covered, lower, upper, tied))
     outcome = interval_outcome(draw, *map(np.stack, zip(*found, strict=True)))
+    if any(band.is_open for band in bands):
+        ends = np.stack([band.low for band in bands]), np.stack([band.high for band in bands])
+        outcome = with_side(outcome, *ends, lambda: trial.predictions.point.take(draw.test))
     return replace(outcome, guaranteed=rule.calibrator.guaranteed(scored, alpha))
 
 
@@ -130,6 +148,18 @@ def interval_outcome(
     truth = draw.truth
     true_coverage = None if truth is None else np.maximum(truth.cdf(upper) - truth.cdf(lower), 0)
     return Outcome(covered, width, tied, true_coverage, (lower, upper))
+
+
+def with_side(outcome: Outcome, low: Floats, high: Floats, point: Callable[[], Floats]) -> Outcome:
+    """For intervals that may be one-sided. `low` and `high` are their bounds, or their bands."""
+    no_lower, no_upper = np.isinf(low).all(axis=-1), np.isinf(high).all(axis=-1)
+    side = np.select([no_lower & no_upper, no_lower, no_upper], [np.nan, UPPER_ONLY, LOWER_ONLY])
+    if not (one_sided := np.abs(side)[..., None] == 1).any():
+        return replace(outcome, side=side)
+    assert outcome.bounds
+    distance = np.abs(np.where(side[..., None] == LOWER_ONLY, *outcome.bounds) - point())
+    reach = np.where(one_sided & (outcome.size > 0), distance, outcome.size)
+    return replace(outcome, side=side, reach=reach)
 
 
 def within_bounds(bounds: Array, y: Array, prediction: Array) -> Bools:

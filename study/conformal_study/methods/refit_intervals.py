@@ -13,8 +13,9 @@ from ..core.forecast import Forecast
 from ..core.method import ALL_ROWS, EVERY_ROW, Method, Trial
 from ..core.outcome import Outcome
 from ..core.rows import REFIT
-from .folds import Folds, cross_level, fold_count, fold_predictions, twice_alpha
-from .intervals import interval_outcome, within_bounds
+from .folds import Folds, cross_level, fold_count, fold_trials, twice_alpha
+from .intervals import Band, interval_outcome, with_side, within_bounds
+from .rules import Score
 
 # The lower and the upper bounds (A, m), and the point predictions (m,) behind them.
 Bounds = tuple[Floats, Floats, Floats]
@@ -53,6 +54,13 @@ def cv_plus(*, folds: Folds = 10) -> Method[Forecast]:
     return _method(partial(_plus, folds), (Claim(level=partial(cross_level, folds)),), {folds})
 
 
+def crossed_band(score: Score, *, folds: Folds = 10) -> Method[Forecast]:
+    """CV+ for a user's score: each left-out row's score widens the band of its own fit."""
+    method = cv_plus(folds=folds)
+    apply = partial(_apply_band, score, folds)
+    return replace(method, apply=apply, needs=method.needs | score.all_needs)
+
+
 REFITTING: dict[str, Callable[..., Method[Forecast]]] = {
     "in-sample": in_sample,
     "jackknife": jackknife,
@@ -83,7 +91,7 @@ def _apply(
     return replace(outcome, guess=point[None])
 
 
-def _on_all_rows(trial: Trial[Forecast]) -> _Fits:
+def on_all_rows(trial: Trial[Forecast]) -> _Fits:
     draw, n = trial.draw, len(trial.draw.known)
     point = trial.model.fit(draw.known, draw.streams[0])(draw.dealt).point
     return _Fits(np.zeros(n, int), np.abs(draw.known.y - point[:n]), point[None, n:])
@@ -92,9 +100,9 @@ def _on_all_rows(trial: Trial[Forecast]) -> _Fits:
 def _fold_fits(trial: Trial[Forecast], folds: int) -> _Fits:
     y, m = trial.draw.known.y, trial.draw.test.size
     fits = _Fits(np.empty(len(y), int), np.empty(len(y)), np.empty((folds, m)))
-    for number, (own, forecast) in enumerate(fold_predictions(trial, folds)):
-        fits.fold[own], fits.tested[number] = number, forecast.point[-m:]
-        fits.residuals[own] = np.abs(y[own] - forecast.point[:-m])
+    for number, (own, fold) in enumerate(fold_trials(trial, folds)):
+        fits.fold[own], fits.tested[number] = number, fold.predictions.point[-m:]
+        fits.residuals[own] = np.abs(y[own] - fold.predictions.point[:-m])
     return fits
 
 
@@ -108,11 +116,11 @@ def _around(centres: _Fits, margins: _Fits, alphas: Sequence[float]) -> Bounds:
 
 
 def _in_sample(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
-    return _around(trial.once(_on_all_rows), trial.once(_on_all_rows), alphas)
+    return _around(trial.once(on_all_rows), trial.once(on_all_rows), alphas)
 
 
 def _jackknife(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
-    return _around(trial.once(_on_all_rows), _left_out(trial, EVERY_ROW), alphas)
+    return _around(trial.once(on_all_rows), _left_out(trial, EVERY_ROW), alphas)
 
 
 def _minmax(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
@@ -121,13 +129,54 @@ def _minmax(trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
 
 def _plus(folds: int, trial: Trial[Forecast], alphas: Sequence[float]) -> Bounds:
     fits = _left_out(trial, folds)
-    step, (lower, upper) = (
-        max(1, _VALUES_AT_ONCE // len(fits.fold)),
-        np.empty((2, len(alphas), fits.tested.shape[1])),
-    )
-    for start in range(0, fits.tested.shape[1], step):
-        rows = slice(start, start + step)
-        centres = fits.tested[:, rows].T.take(fits.fold, axis=1)
-        upper[:, rows] = rank_rule.thresholds(centres + fits.residuals, alphas)
-        lower[:, rows] = -rank_rule.thresholds(fits.residuals - centres, alphas)
-    return lower, upper, fits.tested.mean(axis=0)
+    bounds = _widened(Band(fits.tested, fits.tested), fits.fold, fits.residuals, alphas)
+    return *bounds, fits.tested.mean(axis=0)
+
+
+def _widened(
+    tested: Band, fold: Ints, scores: Floats, alphas: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """The bounds of CV+, from each fit's band for the test rows: (fits, m)."""
+    step, m = max(1, _VALUES_AT_ONCE // len(fold)), tested.low.shape[1]
+    lower, upper = np.empty((2, len(alphas), m))
+    for rows in (slice(start, start + step) for start in range(0, m, step)):
+        low, high = tested.picked(partial(_of_each_row, rows, fold)).bounds(scores)
+        upper[:, rows] = rank_rule.thresholds(high, alphas)
+        lower[:, rows] = -rank_rule.thresholds(np.negative(low, out=low), alphas)
+    return lower, upper
+
+
+def _of_each_row(tested: slice, fold: Ints, by_fit: Floats) -> Floats:
+    return by_fit[:, tested].T.take(fold, axis=1)
+
+
+def _kept_folds(trial: Trial[Forecast], folds: int) -> list[tuple[Ints, Trial[Forecast]]]:
+    return list(fold_trials(trial, folds))
+
+
+def _apply_band(
+    score: Score, folds: int, trial: Trial[Forecast], alphas: Sequence[float]
+) -> Outcome:
+    each = trial.once(_kept_folds, fold_count(trial, folds))
+    point = np.mean([fold.predictions.point[len(own) :] for own, fold in each], axis=0)
+    found = [_band_bounds(score, each, alpha) for alpha in alphas]
+    lower, upper, low, high = map(np.stack, zip(*found, strict=True))
+    outcome = _apply(lambda *_: (lower, upper, point), trial, alphas)
+    return with_side(outcome, low[:, None], high[:, None], lambda: point)
+
+
+def _band_bounds(
+    score: Score, folds: Sequence[tuple[Ints, Trial[Forecast]]], alpha: float
+) -> tuple[Floats, ...]:
+    """The test rows' bounds, and the innermost ends of their bands."""
+    bands, scores = [], []
+    for own, fold in folds:
+        band = score.function(fold, alpha)
+        scores.append(band.scores(fold.draw.held.y)[: len(own)])
+        bands.append(band.take(fold.draw.test[0]))
+    parts = (np.stack([getattr(band, part) for band in bands]) for part in ("low", "high", "scale"))
+    low, high, scale = parts
+    tested = Band(low, high, scale, any(band.is_open for band in bands))
+    numbers = np.repeat(np.arange(len(folds)), list(map(len, scores)))
+    (lower,), (upper,) = _widened(tested, numbers, np.concatenate(scores), [alpha])
+    return lower, upper, low.max(axis=0), high.min(axis=0)

@@ -13,7 +13,7 @@ from ..core.outcome import Outcome, outcome_of_sets
 from ..core.rank_rule import rank
 from ..core.ranking import Ranking
 from ..core.rows import REFIT
-from .folds import Folds, cross_level, fold_count, fold_predictions
+from .folds import Folds, cross_level, fold_count, fold_trials
 from .rules import Score
 
 
@@ -30,7 +30,7 @@ def cv_plus(score: Score, *, folds: Folds = 10) -> Method[Ranking]:
 
 
 def _fold_rankings(trial: Trial[Ranking], folds: int) -> list[tuple[Ints, Ranking]]:
-    return list(fold_predictions(trial, folds))
+    return [(own, fold.predictions) for own, fold in fold_trials(trial, folds)]
 
 
 def _apply(score: Score, folds: int, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:

@@ -50,7 +50,13 @@ class Score:
     # For a user's score: the ranking that `function` is applied to, given each row's uniform.
     rescore: Callable[[Ranking, Floats | None], Ranking] | None = None
     random: bool = False  # whether that uses the uniforms
+    # For a user's score for intervals, whose `function` takes the trial: what more it needs.
+    on_trial: frozenset[str] | None = None
     offset: float = 0  # the manual's score is this much higher than the one that is computed
+
+    @property
+    def all_needs(self) -> frozenset[str]:
+        return frozenset({self.needs, *(self.on_trial or ())})
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Rule:
         self, apply: Callable[["Rule", Trial[Any], Sequence[float]], Outcome]
     ) -> Method[Any]:
         needs, vectorised = (
-            self.calibrator.needs | {self.score.needs},
+            self.calibrator.needs | self.score.all_needs,
             self.calibrator.vectorised and not self.score.random,
         )
         return Method(
@@ -100,7 +106,7 @@ def _with_recalibration(
         return outcome
     with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
         again = apply(rule, replace(trial, draw=replace(draw, calibration=draw.test)), alphas)
-    size = again.size.mean(axis=-1)
+    size = again.extent.mean(axis=-1)
     return replace(
         outcome, recalibrated=np.where(size == (len(draw.held.classes) or np.inf), np.inf, size)
     )

@@ -25,6 +25,7 @@ from .custom import WrongOutput, needed_for
 from .following import Start, online
 from .mondrian import MONDRIAN, in_each_subgroup
 from .rules import Rule, Score, configured
+from .user_bands import Inputs, users_band
 from .user_scores import users_score
 
 Parameters = Mapping[str, Any]
@@ -54,18 +55,24 @@ def find_form(given: Any, claims: tuple[Claim, ...]) -> UsersForm:
 
 
 def set_method(score: str | Reference, form: UsersForm, parameters: Parameters) -> Method[Ranking]:
-    rule = _rule(sets.SCORES, score, form, parameters)
+    rule = _rule(sets.SCORES, users_score, score, form, parameters)
     method = sets.as_method(rule, f"{rule.score_name} {form.reference.name} {rule.parameters}")
     return replace(method, black_box=True)
 
 
-def interval_method(score: str, form: UsersForm, parameters: Parameters) -> Method[Forecast]:
-    method = intervals.as_method(_rule(intervals.SCORES, score, form, parameters))
-    return replace(method, black_box=True)
+def interval_method(
+    offered: Inputs, score: str | Reference, form: UsersForm, parameters: Parameters
+) -> Method[Forecast]:
+    rule = _rule(intervals.SCORES, partial(users_band, offered), score, form, parameters)
+    return replace(intervals.as_method(rule), black_box=True)
 
 
 def _rule(
-    builtin: Mapping[str, Score], given: str | Reference, form: UsersForm, parameters: Parameters
+    builtin: Mapping[str, Score],
+    users: Callable[[Reference, Parameters], Score],
+    given: str | Reference,
+    form: UsersForm,
+    parameters: Parameters,
 ) -> Rule:
     """A parameter goes to the score if that takes it, unless the form declares it too."""
 
@@ -74,7 +81,7 @@ def _rule(
 
     if isinstance(given, Reference):
         name, own = given.name, of_score(given.accepts)
-        score = users_score(given, own)
+        score = users(given, own)
     elif given in (known := [key for key in builtin if not builtin[key].uncalibrated]):
         name, own = given, of_score(keywords_of(builtin[given].function).__contains__)
         score = configured(builtin[given], own, f"score '{given}'")

@@ -16,19 +16,21 @@ from ..core.errors import InputError, unknown
 from ..core.method import Method
 from ..core.parameters import keywords_of, with_defaults
 from ..core.ranking import Ranking
+from ..core.rows import CLASSES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference, is_users
 from . import calibrators, refit_sets, scores, sets
+from .calibration import Calibrator
 from .custom import as_array
 from .direct import sets_of
 from .rules import FORMS, Rule, Score
 
-PLAIN = "plain"
+PLAIN, CROSSED = "plain", "cv+"
 _FORMS: dict[str, Callable[..., Any]] = {
     PLAIN: calibrators.plain,
     **FORMS,
-    "cv+": refit_sets.cv_plus,
+    CROSSED: refit_sets.cv_plus,
 }
 
 
@@ -38,46 +40,56 @@ def check_form(form: object) -> None:
 
 
 def score_method(reference: Reference, form: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
-    score, of_form = _score(reference, form, parameters)
-    if _FORMS[form] is refit_sets.cv_plus:
+    own, of_form = shared_out(form, parameters)
+    score = users_score(reference, own)
+    if form == CROSSED:
         return refit_sets.cv_plus(score, **of_form)
-    return sets.as_method(
-        Rule(score, _FORMS[form](**of_form), reference.name, of_form), form + str(of_form)
-    )
+    rule = Rule(score, calibrator_of(form, of_form), reference.name, of_form)
+    return sets.as_method(rule, form + str(of_form))
 
 
-def as_function(entry: Mapping[str, Any]) -> Callable[..., Bools]:
-    """The entry `{"score": ..., "form": ...}` as a method with the signature of a user's."""
+def shared_out(form: str, parameters: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the user's function, and those that the form declares, with its defaults."""
+    declared = keywords_of(_FORMS[form])
+    of_form = {key: value for key, value in parameters.items() if key in declared}
+    own = {key: value for key, value in parameters.items() if key not in declared}
+    return own, with_defaults(_FORMS[form], of_form, f"form '{form}'")
+
+
+def calibrator_of(form: str, parameters: Mapping[str, Any]) -> Calibrator:
+    return _FORMS[form](**parameters)
+
+
+def for_an_audit(
+    entry: Mapping[str, Any], at_hand: frozenset[str]
+) -> tuple[str, Reference, Calibrator, dict[str, Any]]:
+    """An entry's name, its score, its form, and the parameters of its score."""
     parameters = {
         key: value for key, value in entry.items() if key not in ("score", "form", "label")
     }
     if is_users(form := entry.get("form", PLAIN)):
         raise InputError("Your own form needs rows in time order, so it runs only in a study.")
     check_form(form)
-    reference = find_reference(entry["score"])
-    score, of_form = _score(reference, form, parameters)
-    if _FORMS[form] is refit_sets.cv_plus or _FORMS[form](**of_form).needs - {"classes"}:
+    reference, (own, of_form) = find_reference(entry["score"]), shared_out(form, parameters)
+    if form == CROSSED or calibrator_of(form, of_form).needs - at_hand:
         raise InputError(
-            f"The form '{form}' needs more than probabilities, so it runs only in a study."
+            f"The form '{form}' needs more than a model's outputs, so it runs only in a study."
         )
-    rule = Rule(score, _FORMS[form](**of_form))
+    name = reference.name if form == PLAIN else f"{reference.name}-{form}"
+    return name, reference, calibrator_of(form, of_form), own
+
+
+def as_function(entry: Mapping[str, Any]) -> Callable[..., Bools]:
+    """The entry `{"score": ..., "form": ...}` as a method with the signature of a user's."""
+    name, reference, calibrator, parameters = for_an_audit(entry, frozenset({CLASSES}))
+    rule = Rule(users_score(reference, parameters), calibrator)
 
     def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any = None) -> Bools:
         with reference.importable():
             return sets_of(rule, p_cal, y_cal, p_test, alpha, rng)
 
-    method.__name__ = reference.name if form == PLAIN else f"{reference.name}-{form}"
+    method.__name__ = name
     return method
-
-
-def _score(
-    reference: Reference, form: str, parameters: Mapping[str, Any]
-) -> tuple[Score, dict[str, Any]]:
-    """Each parameter goes to the form if that declares it, and otherwise to the user's function."""
-    declared = keywords_of(_FORMS[form])
-    of_form = {key: value for key, value in parameters.items() if key in declared}
-    own = {key: value for key, value in parameters.items() if key not in declared}
-    return users_score(reference, own), with_defaults(_FORMS[form], of_form, f"form '{form}'")
 
 
 def users_score(reference: Reference, parameters: Mapping[str, Any]) -> Score:

@@ -5,8 +5,8 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
 from ..core.features import RawFeatures
-from ..core.outcome import Outcome
-from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity
+from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
+from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
 from .measurement import Measurement, count_by
 
 
@@ -35,8 +35,21 @@ def _point(seen: Measurement) -> Floats:
 
 
 def width(seen: Measurement) -> Floats:
+    return np.where(np.abs(seen.outcome.side) == 1, np.inf, _mean_extent(seen))
+
+
+def reach(seen: Measurement) -> Floats | None:
+    side = seen.outcome.side
+    return np.where(side == 0, np.nan, _mean_extent(seen)) if np.any(side) else None
+
+
+def one_sided(seen: Measurement) -> Floats:
+    return np.asarray(seen.outcome.side)
+
+
+def _mean_extent(seen: Measurement) -> Floats:
     """In time order, infinite intervals are left out here, and counted by `infinite`."""
-    size = seen.outcome.size
+    size = seen.outcome.extent
     if seen.trial.draw.clock is None:
         return seen.mean(size)
     finite = np.isfinite(size)
@@ -94,4 +107,29 @@ INTERVAL_SCORE = Quantity(
     LOWER,
     shown=True,
     compared=True,
+)
+REACH = Quantity(
+    "reach",
+    reach,
+    "the mean distance of a one-sided interval's finite bound from the prediction",
+    LOWER,
+    COST,
+    Phrases(best="the nearest bound"),
+    gives_way=True,
+)
+ONE_SIDED = Quantity(
+    "one_sided",
+    one_sided,
+    "1 if only the upper bound is finite, −1 if only the lower one is, and otherwise 0",
+    with_error=False,
+    gives_way=True,
+)
+SHAPES = tuple(
+    Shape(
+        f"{bound} bound alone",
+        "intervals with two bounds",
+        *(ONE_SIDED.name, side, REACH.name),
+        void=(WIDTH.name, INTERVAL_SCORE.name),
+    )
+    for bound, side in (("an upper", UPPER_ONLY), ("a lower", LOWER_ONLY))
 )

@@ -17,7 +17,7 @@ _PLOTTED_STEPS = 400
 
 def infinite(seen: Measurement) -> Floats:
     """An infinite interval rules nothing out, and neither does a set of every label."""
-    return (seen.outcome.size == (len(seen.trial.draw.held.classes) or np.inf)).mean(axis=-1)
+    return (seen.outcome.extent == (len(seen.trial.draw.held.classes) or np.inf)).mean(axis=-1)
 
 
 def worst_window(seen: Measurement) -> Floats:
@@ -54,7 +54,7 @@ def over_time(seen: Measurement) -> dict[str, Array]:
     """The first seed's coverage and size as time goes by, and at each horizon."""
     if not (clock := seen.trial.draw.clock):
         return {}
-    covered, size = seen.outcome.covered[:, 0], seen.outcome.size[:, 0]
+    covered, size = seen.outcome.covered[:, 0], seen.outcome.extent[:, 0]
     finite = np.isfinite(size)
     terms = covered, np.where(finite, size, 0), finite
     starts, stops = _plotted_windows(clock.times[clock.order])

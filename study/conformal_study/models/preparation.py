@@ -30,6 +30,16 @@ def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
     return x, lambda rows: rows.once(_transformed, pipeline)
 
 
+def given_features(rows: Rows, scaled: bool = False) -> Any:
+    """Those of saved outputs, prepared on all rows alike, since none of them trains."""
+    table = rows.features
+    assert table
+    if not scaled and table.numeric == table.values.shape[1] and not np.isnan(table.values).any():
+        return table.values
+    check_matrix(table)
+    return preparation(table, scaled).fit_transform(table.values)
+
+
 def check_matrix(table: RawFeatures) -> None:
     """A small file can become a huge matrix, since every category gets a column."""
     categories = table.values[:, table.numeric :].max(axis=0, initial=0) + 1
@@ -52,7 +62,7 @@ def _transformed(rows: Rows, pipeline: Any) -> Any:
     return pipeline.transform(rows.x.values)
 
 
-def preparation(table: RawFeatures) -> Any:
+def preparation(table: RawFeatures, scaled: bool = True) -> Any:
     """An unfitted scikit-learn transformer of `table.values`."""
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
@@ -63,10 +73,11 @@ def preparation(table: RawFeatures) -> Any:
     encoder = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False
     )
+    numeric = make_pipeline(imputer, StandardScaler()) if scaled else imputer
     columns = list(range(table.values.shape[1]))
     transformer = ColumnTransformer(
         [
-            ("numeric", make_pipeline(imputer, StandardScaler()), columns[: table.numeric]),
+            ("numeric", numeric, columns[: table.numeric]),
             ("text", encoder, columns[table.numeric :]),
         ]
     )

@@ -9,6 +9,7 @@ from ..core.split import SAME_ROWS
 from ..design.data import is_saved
 from ..design.entries import Entry, read_entries
 from ..design.grid import Setting
+from ..design.spelling_out import spelled_out
 from ..design.study import Study, design_of
 from ..methods.rules import FORMS
 from ..tasks.task import Task
@@ -40,22 +41,26 @@ def the_cell(study: Study) -> Setting:
 
 def the_entry(study: Study, method: Any) -> Entry:
     """A method that the study lists keeps the parameters that it has there."""
-    if method is None:
-        _refuse_several("method", [entry.label for entry in study.methods])
-        entry = study.methods[0]
-    elif not isinstance(method, str):
-        (entry,) = read_entries("method", [method])
-    else:
-        listed = [entry for entry in study.methods if entry.label == method]
-        listed = listed or [entry for entry in study.methods if entry.name == method]
-        _refuse_several("method", [entry.label for entry in listed])
-        (entry,) = listed or read_entries("method", [method])
+    listed = _spelled_out(study.methods)
+    if isinstance(method, str):
+        labelled = [entry for entry in listed if entry.label == method]
+        listed = labelled or [entry for entry in listed if entry.name == method]
+    if method is not None and not (listed and isinstance(method, str)):
+        listed = _spelled_out(read_entries("method", [method]))
+    _refuse_several("method", [entry.label for entry in listed])
+    (entry,) = listed
     if not entry.is_builtin:
         raise InputError(
             f"'{entry.label}' is your own code, which a calibration file cannot hold. Call it "
             "yourself where the model runs, or calibrate a built-in method."
         )
     return entry
+
+
+def _spelled_out(entries: Iterable[Entry]) -> list[Entry]:
+    """The user's code cannot be calibrated, so it is not imported."""
+    each = (spelled_out("method", [entry]) if entry.is_builtin else [entry] for entry in entries)
+    return [entry for own in each for entry in own]
 
 
 def the_alpha(study: Study, alpha: float | None) -> float:

@@ -43,6 +43,13 @@ def names_file(label: object) -> bool:
     )
 
 
+def names_columns(features: object) -> bool:
+    """Whether `features` names columns, rather than a file or the values themselves."""
+    if isinstance(features, list | tuple | pd.Index):
+        return len(features) > 0 and all(isinstance(name, str | int) for name in features)
+    return isinstance(features, str | int) and not names_file(features)
+
+
 def name_of(given: Any) -> str:
     return Path(given).name if is_path(given) else f"the {type(given).__name__}"
 

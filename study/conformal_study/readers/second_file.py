@@ -13,6 +13,7 @@ from ..core.rows import Column, Rows
 from ..core.sample import SecondFile
 from ..core.source import Request, subject_of
 from . import hints
+from .features import with_later
 from .files import is_path, name_of
 from .labels import LabelColumn, label_key, left_out, read_classes
 from .later import open_like, outputs_like
@@ -30,8 +31,15 @@ def warn_if_the_same(first: Any, second: Any) -> None:
 def with_second_outputs(first: Rows, description: str, request: Request) -> tuple[Rows, str]:
     """For a model's saved outputs."""
     assert first.schema
+    if first.features and not first.features.columns:
+        raise InputError(
+            f"The features of {name_of(request.test_file)} cannot be found. With --test-file, "
+            "both files must hold their features, in columns that --features names."
+        )
     sheet, y = open_second(first, request)
     x = np.concatenate([first.x, outputs_like(sheet, first.schema)])
+    if first.features:
+        first = replace(first, features=with_later(first.features, sheet))
     return joined(first, description, x, sheet, y, request)
 
 
@@ -43,7 +51,12 @@ def open_second(first: Rows, request: Request) -> tuple[Sheet, Array]:
             f"The labels of {name_of(request.test_file)} cannot be found. With --test-file, "
             "both files must hold their labels, in a column or an array that --label names."
         )
-    sheet = open_like(request.test_file, first.schema, [label, *filter(None, [request.group])])
+    sides = [
+        label,
+        *filter(None, [request.group]),
+        *(first.features.columns if first.features else ()),
+    ]
+    sheet = open_like(request.test_file, first.schema, sides)
     labels = LabelColumn(sheet, sheet.find(label))
     if first.classes:
         y, labelled = _classes_like(labels, first.classes)

@@ -14,6 +14,7 @@ from ..core.groupings import as_sample
 from ..core.rows import GROUP, HORIZON, TIME, Column, Rows
 from ..core.source import Request
 from . import hints
+from .features import GivenFeatures, find_features
 from .forecasts import series_column, suggest_cutoffs
 from .labels import LabelColumn, column_of
 from .names import distinct_ids
@@ -35,6 +36,7 @@ class Sides:
     repeated_id: LabelColumn | None = None  # which the study does not ask for
     could_split_by: Mapping[str, str] = field(default_factory=dict)
     series: str = ""  # a column of the series in a panel, which the study does not ask for
+    features: GivenFeatures | None = None
 
     @property
     def structural(self) -> list[str]:
@@ -45,11 +47,14 @@ class Sides:
 
     @property
     def names(self) -> list[str]:
-        return [*self.structural, *self.by]
+        return [*self.structural, *self.by, *(self.features.inside if self.features else ())]
 
     def added_to(self, rows: Rows, labelled: Bools) -> tuple[Rows, str]:
         """`rows` are the `labelled` ones. The text goes on the source's description."""
         remark, times = "", self.timing.read(labelled) if self.timing else None
+        if self.features:
+            features, remark = self.features.read(labelled, rows.y, bool(rows.classes))
+            rows = replace(rows, features=features)
         if self.group:
             rows = replace(rows, groups=(groups := read_groups(self.group.only(labelled))))
             remark += f"; {groups.max() + 1:,} groups in column '{self.group.column}'"
@@ -131,9 +136,13 @@ def find_sides(
         )
     if isinstance(data, Sheet):
         label = [labels.column] if labels.sheet is data else []
-        return _with_hints(sides, data, request, [*label, *sides.names])
-    for taken in sides.names:
-        data.pop(taken, None)  # the weights may define subgroups too
+        sides = _with_hints(sides, data, request, [*label, *sides.names])
+    if request.features is not None:
+        features = find_features(request.features, data, labels, name, request.header)
+        sides = replace(sides, features=replace(features, by=tuple(by)))
+    if not isinstance(data, Sheet):
+        for taken in sides.names:
+            data.pop(taken, None)  # the weights may define subgroups too
     return sides
 
 

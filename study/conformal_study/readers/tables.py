@@ -6,29 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.features import RawFeatures
 from ..core.parameters import Names
 from ..core.rows import Rows, check_size
 from ..core.schema import Schema
 from ..core.source import Request
+from .features import categories, copies_of, numbers_and_text, row_ids
 from .files import as_names, name_of, only_matrix
 from .frames import features_frame
-from .hints import is_row_id
 from .labels import (
     left_out,
     open_labelled,
     schema_of,
 )
-from .numerals import MISSING
 from .second_file import joined, open_second
 from .sheet import Sheet, name_key
 from .sides import find_sides
-from .targets import ReadTargets, Targets, finite
+from .targets import ReadTargets, finite
 from .typed import is_categorical
-
-_FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
 
 
 def read_table(
@@ -50,24 +46,20 @@ def read_table(
         raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
     sheet = replace(sheet, frame=sheet.frame[targets.labelled])
     ignored = [sheet.find(column) for column in as_names(drop)]
-    numeric: dict[str, Floats] = {}
-    text: dict[str, Floats] = {}
-    for column in sheet.columns:
-        if column in (*ignored, *sides.structural) or (inside and column == labels.column):
-            continue
-        values = sheet.numbers_unless_codes(column) if column in sides.by else sheet.numbers(column)
-        if values is None:
-            sheet.warn_of_text(column)
-            text[column] = _categories(sheet.frame[column])
-        elif np.isnan(values).all():
-            ignored.append(column)
-        else:
-            numeric[column] = finite(values, sheet, column)
+    taken = [*ignored, *sides.structural, *([labels.column] if inside else [])]
+    columns = [column for column in sheet.columns if column not in taken]
+    numeric, text = numbers_and_text(sheet, columns, sides.by, "with --drop")
+    ignored += [column for column in columns if column not in numeric and column not in text]
     if not numeric and not text:
         raise InputError(f"{name} has no column of features beside the label.")
     check_size(len(sheet.frame), len(numeric) + len(text))
-    _warn_of_ids(sheet, numeric | dict.fromkeys(text))
-    _warn_of_copies(numeric | text, targets)
+    for column in row_ids(sheet, numeric, text):
+        warn(
+            f"Column '{column}' looks like a row id, which can give the label away. "
+            f'Leave it out with --drop "{column}".'
+        )
+    for column in copies_of(targets.y[targets.labelled], bool(targets.classes), numeric | text):
+        warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")
 
     x = np.column_stack([*numeric.values(), *text.values()])
     origin = f"label '{labels.column}'" if inside else "labels given apart"
@@ -114,7 +106,7 @@ def _with_second(
             own, later = own.astype("str"), later.astype("str")
         cells[column] = pd.concat([own, later], ignore_index=True)
         if place >= first.numeric:
-            text[column] = _categories(cells[column])
+            text[column] = categories(cells[column])
     frame = None
     if first.frame is not None:
         both = pd.DataFrame({column: cells[column] for column in sheet.columns if column in cells})
@@ -128,34 +120,3 @@ def _with_second(
             first.frame.columns, axis=1
         )
     return replace(first, values=np.column_stack([*numeric.values(), *text.values()]), frame=frame)
-
-
-def _categories(column: pd.Series) -> Floats:
-    """A number for each text, which only names it; a missing cell is a category of its own."""
-    rows, values = pd.factorize(column if is_categorical(column) else column.astype("str"))
-    keys = [name_key(value) for value in values]
-    if is_categorical(column):  # each category stays apart, however it is spelt
-        keys = [f"{key}\0{value!r}" for key, value in zip(keys, values, strict=True)]
-    keys = ["" if key in MISSING else key for key in [*keys, ""]]
-    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
-    return pd.factorize(np.array([ranks[key] for key in keys])[rows], sort=True)[0].astype(float)
-
-
-def _warn_of_ids(sheet: Sheet, features: dict[str, Floats | None]) -> None:
-    for column, numbers in features.items():
-        if len(sheet.frame) >= _FEWEST_TO_JUDGE and is_row_id(sheet, column, numbers):
-            warn(
-                f"Column '{column}' looks like a row id, which can give the label away. "
-                f'Leave it out with --drop "{column}".'
-            )
-
-
-def _warn_of_copies(features: dict[str, Floats], targets: Targets) -> None:
-    def pattern(values: Array) -> Array:
-        """Classes are the same under any names."""
-        return pd.factorize(values)[0] if targets.classes else values
-
-    y = pattern(targets.y[targets.labelled])
-    for column, values in features.items():
-        if len(y) >= _FEWEST_TO_JUDGE and np.array_equal(pattern(values), y):
-            warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")

@@ -44,10 +44,10 @@ def number_targets(labels: LabelColumn) -> Targets:
     return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
 
 
-def finite(values: Floats, sheet: Sheet, column: str) -> Floats:
+def finite(values: Floats, sheet: Sheet, column: str, how: str = "with --drop") -> Floats:
     if (infinite := np.isinf(values)).any():
         raise InputError(
             f"{sheet.name}, {sheet.place(int(infinite.argmax()))}, column '{column}': the value "
-            "is infinite. Empty the cell, or leave the column out with --drop."
+            f"is infinite. Empty the cell, or leave the column out {how}."
         )
     return values

@@ -1,7 +1,7 @@
 """Numbers and names as sentences and tables show them."""
 
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..inference.standing import Standing
@@ -31,15 +31,19 @@ def unrounded(value: float, digits: int = 3) -> str:
     return f"{value:.2g}".replace("-", "−") if small else number(value, digits)
 
 
-def to_its_error(value: float, error: float, signed: bool = False) -> str:
-    """Both are rounded to the first digit of the standard error."""
+def to_its_error(
+    value: float, error: float, signed: bool = False, decimals: int | None = None
+) -> str:
+    """Both are rounded to the first digit of the standard error, or else to `decimals`."""
     sign = "+" if signed and value > 0 else ""
-    if not (math.isfinite(value) and error > 1e-12 * abs(value)):
+    has_error = math.isfinite(value) and error > 1e-12 * abs(value)
+    if not math.isfinite(value) or (decimals is None and not has_error):
         return sign + number(value)
-    digits = -math.floor(math.log10(error))
-    value, error = round(value, digits) + 0.0, round(error, digits)
+    digits = -math.floor(math.log10(error)) if decimals is None else decimals
+    value, error = round(value, digits) + 0.0, round(error, digits) if has_error else 0
     places = max(digits, 0)
-    return f"{sign}{value:.{places}f} ± {error:.{places}f}".replace("-", "−")
+    text = f"{sign}{value:.{places}f}" + (f" ± {error:.{places}f}" if error else "")
+    return text.replace("-", "−")
 
 
 def compact(count: float) -> str:
@@ -83,13 +87,6 @@ def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:
         every[most - 1 :] = [counted(len(every) - most + 1, "other")]
     *first, last = every
     return f"{', '.join(first)} {link} {last}" if first else last
-
-
-def own_column(name: str, *taken: Container[str]) -> str:
-    """A user's label keeps its name in a table, and a column of ours gives way."""
-    while any(name in names for names in taken):
-        name += "_"
-    return name
 
 
 def setting(

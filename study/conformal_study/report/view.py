@@ -12,6 +12,7 @@ from ..core.rank_rule import rows_needed
 from ..inference.analysis import Analysis
 from ..inference.standing import Standing
 from ..inference.verdict import VIOLATED
+from .names import Name, method_name, metric_name
 from .phrases import setting
 
 DATA = "data"  # the factor of a study with several data sets
@@ -45,10 +46,15 @@ class View:
         """Of coverage."""
         return nominal(self.alpha)
 
-    @property
-    def cost(self) -> str:
-        cost = self.analysis.quantities.cost
+    def cost_of(self, row: Standing) -> str:
+        cost = self.analysis.quantities.cost_of(row.shape)
         return cost.name if cost else ""
+
+    def name(self, row: Standing) -> Name:
+        return method_name(self.analysis.manifest, row.method)
+
+    def metric(self, label: str) -> Name:
+        return metric_name(self.analysis.manifest, label)
 
     @cached_property
     def rows(self) -> list[Standing]:
@@ -64,7 +70,7 @@ class View:
 
 def choose_view(
     analysis: Analysis,
-    cell: int | None = None,
+    cell: int | str | None = None,
     model: str | None = None,
     alpha: float | None = None,
     methods: str | Iterable[str] | None = None,
@@ -72,10 +78,24 @@ def choose_view(
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
     chosen = None if methods is None else _known(methods, analysis.manifest.methods)
     rows = [row for row in analysis.rows if chosen is None or row.method in chosen]
+    if isinstance(cell, str):
+        rows, cell = _in_cells_named(cell, rows), None
     first = min(
         narrowed(rows, cell=cell, model=model, alpha=alpha), key=partial(_dullness, analysis)
     )
     return View(analysis, *first.arm.setting, chosen)
+
+
+def _in_cells_named(name: str, rows: Sequence[Standing]) -> list[Standing]:
+    """A cell goes by the name of its data set, or by any other text that its grid gives it."""
+    named = {row: [v for v in row.cell.factors.values() if isinstance(v, str)] for row in rows}
+    if found := [row for row in rows if row.cell.factors.get(DATA) == name]:
+        return found
+    if found := [row for row in rows if name in named[row]]:
+        return found
+    if names := dict.fromkeys(own for row in rows for own in named[row]):
+        raise unknown("cell", name, names)
+    raise InputError(f"The cells of this study have no names, so give a number and not {name!r}.")
 
 
 def _dullness(analysis: Analysis, row: Standing) -> tuple[float, ...]:

@@ -21,10 +21,12 @@ def probabilities(
     header: bool = True,
     weights: Any = None,
     test_file: Any = None,
+    features: Any = None,
 ) -> Source:
     """A classifier's saved probabilities, for rows that it was not trained on."""
     from ..readers.probabilities import read_probabilities
 
+    request = replace(request, features=features, header=header)
     request = _with(request, probabilities, weights, test_file)
     read = read_probabilities(probabilities, label, columns, logits, header, request)
     return Source.of(*_with_second(*read, request), {SAVED, "probabilities"})
@@ -42,10 +44,12 @@ def predictions(
     header: bool = True,
     weights: Any = None,
     test_file: Any = None,
+    features: Any = None,
 ) -> Source:
     """A regression model's saved predictions, for rows that it was not trained on."""
     from ..readers.predictions import read_predictions
 
+    request = replace(request, features=features, header=header)
     request = _with(request, predictions, weights, test_file)
     named = {"point": point, "lower": lower, "upper": upper, "spread": spread}
     rows, description = read_predictions(predictions, label, named, header, request)
@@ -79,6 +83,7 @@ def _with(request: Request, data: Any, weights: Any, test_file: Any) -> Request:
     from ..readers.second_file import warn_if_the_same
 
     refuse_other_order(data, weights, "weights")
+    refuse_other_order(data, request.features, "features")
     warn_if_the_same(data, test_file)
     return replace(request, weights=weights, test_file=test_file)
 

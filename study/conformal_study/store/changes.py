@@ -30,10 +30,12 @@ def conflicts(stored: Manifest, new: Manifest) -> list[str]:
 
 
 def grown(stored: Manifest, new: Manifest) -> Manifest:
-    """`new`, which remembers the parts of `stored` that it no longer has."""
+    """`new`, which remembers the order of the methods of `stored`, and the parts that it lacks."""
     current = {part.key for part in new.parts}
     earlier = [part for part in (*stored.earlier_parts, *stored.parts) if part.key not in current]
-    return Manifest(**{**dict(new), "earlier_parts": earlier})
+    joined = stored.methods_as_joined
+    methods = [] if new.methods[: len(joined)] == joined else joined
+    return Manifest(**{**dict(new), "earlier_parts": earlier, "earlier_methods": methods})
 
 
 def same_study(one: Manifest, other: Manifest) -> bool:

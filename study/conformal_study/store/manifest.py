@@ -146,6 +146,14 @@ class ArmRecord(Record):
         return self.cell, self.model, self.alpha
 
 
+class Swept(Record):
+    """Where a method lies in the sweep that it comes from."""
+
+    entry: int  # the sweep's place among the study's methods
+    label: str  # of the sweep as a whole
+    values: dict[str, int | float | str]  # by parameter
+
+
 class Notice(Record):
     text: str
     kind: str = ""  # if the answer acts on it
@@ -165,6 +173,9 @@ class Manifest(Record):
     asked_metrics: list[str] = []  # those that the study names, which are shown and compared
     better: dict[str, int] = {}  # the directions that it states for them
     parameters: dict[str, dict[str, Any]] = {}  # of each model and each method, by its label
+    latex: dict[str, dict[str, str]] = {}  # of those and of the metrics, if their entries have it
+    swept: dict[str, Swept] = {}  # by the label of a method
+    earlier_methods: list[str] = []  # as they joined, if that is not the order that they have now
     cells: list[CellRecord]
     arms: list[ArmRecord]
     parts: list[Part]
@@ -192,8 +203,21 @@ class Manifest(Record):
 
     def name_of(self, method: str) -> str:
         """What the study calls the method that has this label, such as `mine:function`."""
-        entry = self.study["methods"][self.methods.index(method)]
+        entries = [self.swept[own].entry if own in self.swept else own for own in self.methods]
+        place = list(dict.fromkeys(entries)).index(entries[self.methods.index(method)])
+        entry = self.study["methods"][place]
         return entry["name"] if isinstance(entry, dict) else entry
+
+    @cached_property
+    def methods_as_joined(self) -> list[str]:
+        """All that the study has ever had. A new one comes last, wherever it is listed."""
+        return list(dict.fromkeys([*self.earlier_methods, *self.methods]))
+
+    @cached_property
+    def users_metrics(self) -> list[str]:
+        entries = zip(self.asked_metrics, self.study.get("metrics", ()), strict=False)
+        names = {label: e["name"] if isinstance(e, dict) else e for label, e in entries}
+        return [label for label, name in names.items() if name != label]
 
     @cached_property
     def requirements(self) -> list[Requirement]:

@@ -17,7 +17,16 @@ from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
 from .by_score import ByScore
-from .conformal import DEFAULTS, FIRST_FIGURES, SET_METHODS, SPLIT, WORDS, confidence, features
+from .conformal import (
+    DEFAULTS,
+    FIRST_FIGURES,
+    SET_METHODS,
+    SPLIT,
+    WORDS,
+    confidence,
+    features,
+    scaled_features,
+)
 from .task import Methods, Models, Sources, Task
 
 TASK = Task(
@@ -62,7 +71,7 @@ TASK = Task(
         *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
         *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),
         *series.IN_TIME,
-        conditional.worst_slab(features),
+        conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),
     users_metric=partial(user_metric, features, "sets"),

@@ -10,11 +10,11 @@ from ..core.arrays import Floats
 from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
-from ..core.rows import FEATURES, REWEIGHTED, Rows
+from ..core.rows import FEATURES, REWEIGHTED, SAVED, Rows
 from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
-from ..models.preparation import fit_preparation
+from ..models.preparation import fit_preparation, given_features
 from ..splits.choose import SPLITS, split_with_training, split_without_training
 from .task import Defaults, Splitting, Words
 
@@ -26,12 +26,14 @@ WORDS = Words(
 )
 SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (
-    *("second-file", "horizons", "time", "many-subgroups", "subgroups", "grid", "spread"),
+    *("second-file", "horizons", "time", "many-subgroups", "subgroups", "sweep", "grid", "spread"),
     *("law", "verdicts", "distributions", "efficiency"),
 )
 
 
 def _features(trial: Trial[Any], alpha: float) -> Any:
+    if trial.draw.held.features:
+        return trial.draw.held.once(given_features)
     return fit_preparation(trial.draw.train)[1](trial.draw.held)
 
 
@@ -49,11 +51,17 @@ def _quantiles(trial: Trial[Forecast], alpha: float) -> Any:
 
 
 def features(seen: Measurement) -> Any:
-    """Of the held-out rows. Saved outputs have none, so they stand in themselves."""
+    """Of the held-out rows. Saved outputs that have none stand in themselves."""
     rows = seen.trial.draw.held
     if FEATURES in seen.trial.offers:
         return _features(seen.trial, 0)
     return rows.once(_saved_features)
+
+
+def scaled_features(seen: Measurement) -> Any:
+    """A search along random directions would see only the column with the largest numbers."""
+    rows = seen.trial.draw.held
+    return rows.once(given_features, True) if rows.features else features(seen)
 
 
 def _saved_features(rows: Rows) -> Floats:
@@ -61,8 +69,8 @@ def _saved_features(rows: Rows) -> Floats:
 
 
 def confidence(seen: Measurement) -> Any:
-    """Each row's three largest probabilities. A method with fits of its own has the features."""
-    if seen.outcome.guess is not None or FEATURES not in seen.trial.offers:
+    """Each row's three largest probabilities, unless it has fits of its own or given features."""
+    if seen.outcome.guess is not None or SAVED in seen.trial.offers:
         return features(seen)
     return _three_largest(seen.trial.predictions.p)
 
@@ -80,3 +88,4 @@ _OF_ROWS = {
 _OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
 SET_METHODS = replace(SETS, inputs=_OF_ROWS)
 INTERVAL_METHODS = replace(INTERVALS, inputs=_OF_ROWS | _OF_FORECASTS)
+BAND_INPUTS = {"x": _OF_ROWS["x"], **_OF_FORECASTS}  # a user's score names these as they are

@@ -115,5 +115,5 @@ TASK = Task(
     splits=Splitting((Split("undivided", _dealer, random=False),), _dealer),
     methods=Methods(_method, promises.spelt_out),
     measure=_numbers,
-    figures=("grid", "verdicts", "convergence", "distributions"),
+    figures=("sweep", "grid", "verdicts", "convergence", "distributions"),
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.claims import SUBGROUP, Claim
-from ..methods import promises, user_forms
+from ..methods import promises, user_bands, user_forms
 from ..methods.catalogue import interval_method
 from ..methods.intervals import SCORES, new_intervals, true_scores
 from ..metrics import conditional, intervals, series, shared
@@ -16,7 +16,16 @@ from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
 from .by_score import ByScore
-from .conformal import DEFAULTS, FIRST_FIGURES, INTERVAL_METHODS, SPLIT, WORDS, features
+from .conformal import (
+    BAND_INPUTS,
+    DEFAULTS,
+    FIRST_FIGURES,
+    INTERVAL_METHODS,
+    SPLIT,
+    WORDS,
+    features,
+    scaled_features,
+)
 from .task import AsGiven, Methods, Models, Sources, Task
 
 TASK = Task(
@@ -45,7 +54,8 @@ TASK = Task(
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
-        users_forms=user_forms.interval_method,
+        users_scores=partial(user_bands.score_method, BAND_INPUTS),
+        users_forms=partial(user_forms.interval_method, BAND_INPUTS),
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),
     serving=ByScore(
@@ -56,12 +66,14 @@ TASK = Task(
     quantities=(
         *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
         *(shared.SSC, shared.EMPTY, shared.SHORTFALL, shared.TIED, *series.IN_TIME),
-        conditional.worst_slab(features),
+        *(intervals.REACH, intervals.ONE_SIDED),
+        conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),
     users_metric=partial(user_metric, features, "bounds"),
     measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
     asked=(Claim(), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
+    shapes=intervals.SHAPES,
     figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
 )

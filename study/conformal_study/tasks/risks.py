@@ -41,7 +41,7 @@ def most_seeds(tolerance: float) -> int:
 
 DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
 SPLIT = Splitting((RESAMPLED, BY_ROW), split_or_resample)
-FIGURES = ("risks", "trade-off", "subgroup-rates", "grid", "verdicts", "convergence")
+FIGURES = ("risks", "trade-off", "subgroup-rates", "sweep", "grid", "verdicts", "convergence")
 
 
 def made(

@@ -8,7 +8,7 @@ from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
-from ..core.quantity import Quantity
+from ..core.quantity import Quantity, Shape
 from ..core.source import Source
 from ..core.split import Dealer, Split
 from ..methods.user_forms import UsersForm
@@ -133,6 +133,7 @@ class Task:
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
+    shapes: tuple[Shape, ...] = ()
     infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0

@@ -13,13 +13,15 @@ from matplotlib.ticker import PercentFormatter
 from ...core.arrays import Floats
 from ...core.rank_rule import rank, thresholds
 from ...inference.law import covered_law
-from ..figures.style import GREY, INK, PALETTE, TARGET, colours, key, label_axes, legend, panels
+from ..figures.looks import PALETTE, USUAL
+from ..figures.style import GREY, INK, TARGET, key, label_axes, legend, panels
 from .run import ALPHA, CALIBRATION, CENTRES, TARGET_COVERAGE, TEST, Example
 
 _CLASSES = range(len(CENTRES))
 _CLASS_COLOURS = PALETTE[2:6]
 _SIZE_COLOURS = (PALETTE[4], "#cfcfcf", PALETTE[5], PALETTE[0], INK)
 _METHODS = ("naive", "lac", "aps")
+_COLOURS = {method: PALETTE[USUAL[method]] for method in _METHODS}
 _DOT: dict[str, Any] = {"marker": "o", "linestyle": "none", "markersize": 5}
 
 
@@ -73,7 +75,7 @@ def _size_maps(example: Example, methods: tuple[str, ...]) -> Figure:
 
 
 def scores(example: Example) -> Figure:
-    ordered, q, colour = calibration_scores(example), threshold(example), colours(["lac"])["lac"]
+    ordered, q, colour = calibration_scores(example), threshold(example), _COLOURS["lac"]
     figure, (histogram, steps) = panels(2, 2.2)
     sns.histplot(x=ordered, bins=40, color=colour, linewidth=0, ax=histogram)
     histogram.axvline(q, **TARGET)
@@ -108,7 +110,7 @@ def first_row(example: Example) -> Figure:
 
 def by_size(example: Example) -> Figure:
     figure, axes = panels(len(_METHODS), 1.9, sharey=True)
-    for ax, (method, colour) in zip(axes, colours(_METHODS).items(), strict=True):
+    for ax, (method, colour) in zip(axes, _COLOURS.items(), strict=True):
         counts = example.measured(method).by_size[0, 0]
         rows = counts.sum(axis=1)
         sizes = np.flatnonzero(rows[1:]) + 1
@@ -126,7 +128,7 @@ def by_size(example: Example) -> Figure:
 def one_run(example: Example) -> Figure:
     law = covered_law(CALIBRATION, TEST, rank(CALIBRATION, ALPHA))
     covered = np.flatnonzero(law > 1e-4)
-    seen, colour = float(example.measured("lac").outcome.covered.mean()), colours(["lac"])["lac"]
+    seen, colour = float(example.measured("lac").outcome.covered.mean()), _COLOURS["lac"]
     figure, (ax,) = panels(1, 2.0)
     short = covered < round((TARGET_COVERAGE) * TEST)
     ax.bar(

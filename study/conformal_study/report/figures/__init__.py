@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+from annotated_types import Ge, Le
 
 from . import backend  # noqa: F401 - must come before matplotlib
 
 # isort: split
 from ...core.errors import InputError, listing, unknown, warn
+from ...core.parameters import checked
+from ..names import Name
 from ..view import DATA, View
 from . import (
     bands,
@@ -21,9 +27,12 @@ from . import (
     series,
     settings,
     subgroups,
+    sweeps,
 )
 from .common_setting import setting_of
 from .font import undrawable
+from .lettering import is_settable
+from .narrowing import at_width
 from .style import Drawn, footnote, styled, trim
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
@@ -32,6 +41,7 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "convergence": seeds.convergence,
     "verdicts": settings.verdicts,
     "efficiency": settings.efficiency,
+    "sweep": sweeps.sweep,
     "grid": grids.grid,
     "spread": grids.spread,
     "sizes": groups.sizes,
@@ -52,15 +62,17 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "subgroup-rates": risks.subgroup_rates,
 }
 
+_Inches = Annotated[float, Ge(2), Le(30)] | None
 _OVER_SEEDS = {"law", "distributions", "convergence", "verdicts"}  # one series cannot fill them
 
 
-def draw_figure(name: str, view: View) -> Drawn:
+def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:
     if name not in view.analysis.task.figures:
         raise unknown("figure", name, view.analysis.task.figures)
-    if (drawn := _draw(name, view)) is None:
+    draw, width = partial(_draw, name, view), checked(_Inches, width, "width, in inches,")
+    if (drawn := at_width(draw, width) if width else draw()) is None:
         raise InputError(f"This study has nothing to show in the figure '{name}'.")
-    if notice := _boxes_notice(drawn):
+    for notice in filter(None, [_boxes_notice(drawn), _latex_notice(view)]):
         warn(notice)
     return drawn
 
@@ -70,6 +82,8 @@ def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
     manifest = view.analysis.manifest
     lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
     warned = False
+    if notice := _latex_notice(view):
+        warn(notice)
     for name in sorted(view.analysis.task.figures, key=lambda name: name != lead):
         if drawn := _draw(name, view):
             if notice := _boxes_notice(drawn):
@@ -86,6 +100,16 @@ def _boxes_notice(drawn: Drawn) -> str:
     return (
         f"The figures' font lacks some characters ({listing(lacking, 5)}) and draws them as boxes. "
         "The tables show them. For the figures, use names in Latin, Greek or Cyrillic letters."
+    )
+
+
+def _latex_notice(view: View) -> str:
+    given = (pair for own in view.analysis.manifest.latex.values() for pair in own.items())
+    if not (plain := [label for label, latex in given if not is_settable(Name(label, latex))]):
+        return ""
+    return (
+        f"Matplotlib cannot set the `latex` of {listing(plain, 5)}, so figures show the plain "
+        "label. It knows most commands of mathematics, but none for text."
     )
 
 

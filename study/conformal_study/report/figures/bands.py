@@ -5,8 +5,10 @@ import numpy as np
 from ...core.arrays import Floats
 from ...inference.standing import Standing
 from ..view import View
+from .lettering import text
+from .looks import colours
 from .marks import name_of
-from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from .style import GREY, INK, TARGET, Drawn, key, label_axes, legend, panels
 
 
 def _along_x(view: View, needed: str) -> list[tuple[Standing, dict[str, Floats]]]:
@@ -21,7 +23,7 @@ def _along_x(view: View, needed: str) -> list[tuple[Standing, dict[str, Floats]]
 
 
 def bands(view: View) -> Drawn | None:
-    shown, colour = _along_x(view, "lower"), colours(view.analysis.manifest.methods)
+    shown, colour = _along_x(view, "lower"), colours(view.analysis.manifest)
     if not shown:
         return None
     figure, axes = panels(len(shown), 2.0, 2 if len(shown) == 4 else 3, sharex=True, sharey=True)
@@ -37,8 +39,10 @@ def bands(view: View) -> Drawn | None:
         missed = (seen["y"] < lower) | (seen["y"] > upper)
         ax.scatter(x[~missed], seen["y"][~missed], s=3, color=GREY, linewidths=0)
         ax.scatter(x[missed], seen["y"][missed], s=9, color=INK, marker="x", linewidths=0.6)
-        infinite = ", infinite" if np.isinf(upper).any() else ""
-        ax.set(title=text(f"{row.method}{infinite}"), ylim=(low, high))
+        endless = np.isinf(lower) & np.isinf(upper) if row.shape else np.isinf(upper)
+        ax.set(
+            title=text(view.name(row)) + (", infinite" if endless.any() else ""), ylim=(low, high)
+        )
     dots = {"linestyle": "none", "markersize": 4}
     legend(
         figure,
@@ -53,14 +57,14 @@ def bands(view: View) -> Drawn | None:
 
 
 def along_x(view: View) -> Drawn | None:
-    shown, colour = _along_x(view, "true_coverage"), colours(view.analysis.manifest.methods)
+    shown, colour = _along_x(view, "true_coverage"), colours(view.analysis.manifest)
     if not shown:
         return None
     figure, axes = panels(len(shown), 1.9, 3 if len(shown) != 4 else 4, sharex=True, sharey=True)
     for ax, (row, seen) in zip(axes, shown, strict=True):
         ax.plot(seen["x"], seen["true_coverage"], color=colour[row.method], linewidth=0.8)
         ax.axhline(view.target, **TARGET)
-        ax.set_title(f"{name_of(row)}\nmean shortfall {row.mean('shortfall'):.3f}")
+        ax.set_title(f"{name_of(view, row)}\nmean shortfall {row.mean('shortfall'):.3f}")
     legend(figure, [key("1−α", **TARGET)])
     label_axes(figure, "x", "True coverage")
     return Drawn(

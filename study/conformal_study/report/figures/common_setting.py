@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from ...inference.standing import Standing
 from ...store.manifest import CellRecord, Manifest
+from ..names import Name, model_in_words
 from ..phrases import setting, span
 from ..view import DATA
 
 
-def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> list[str]:
+def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> list[Name]:
     """All that the rows behind a figure have in common."""
     cells = [row.cell for row in rows]
-    first, parts = cells[0], []
+    first = cells[0]
+    parts: list[str | Name] = []
     if len({cell.description for cell in cells}) == 1:
         parts.append(first.subject)
     elif source := _source(manifest):
@@ -26,15 +28,16 @@ def setting_of(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -
         parts.append(_sizes(first))
     elif len(by_data) == len({name for name, _ in by_data}):
         parts += [f"{name}: {sizes}" for name, sizes in by_data]
-    for name in ("model", "alpha"):
-        if len(values := {getattr(row.arm, name) for row in rows}) == 1:
-            parts.append(setting(manifest, **{name: values.pop()}))
+    if len(models := {row.arm.model for row in rows}) == 1:
+        parts.append(model_in_words(manifest, models.pop()))
+    if len(alphas := {row.arm.alpha for row in rows}) == 1:
+        parts.append(setting(manifest, alpha=alphas.pop()))
     seeds = span([row.seeds for row in rows])
     if seeds == "1":
         parts.append("1 seed")
     else:
         parts.append(f"the first of {seeds} seeds" if first_seed else f"{seeds} seeds")
-    return [part for part in parts if part]
+    return [part if isinstance(part, Name) else Name(part) for part in parts if str(part)]
 
 
 def _sizes(cell: CellRecord) -> str:

@@ -1,5 +1,8 @@
 """Figures of true conditional coverage, for sources that know their own law."""
 
+import math
+from typing import Any
+
 import numpy as np
 import seaborn as sns
 from matplotlib.cm import ScalarMappable
@@ -12,9 +15,13 @@ from ...inference.standing import any_value
 from ..phrases import number
 from ..view import View
 from . import many
+from .looks import looks
 from .marks import name_of
-from .style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels
+from .room import room
+from .style import INK, TARGET, WIDTH, Drawn, key, label_axes, legend, panels
 
+_POOLED: dict[str, Any] = {"marker": "|", "markersize": 10, "markeredgewidth": 1.6, "ls": "none"}
+_NARROW = 5  # inches, below which the scale of colours goes above the map
 _PIXELS = 260
 _STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0
 _SHADES = sns.color_palette("RdBu", as_cmap=True)
@@ -22,15 +29,16 @@ _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the sc
 
 
 def adaptivity(view: View) -> Drawn | None:
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    rows, look = view.rows, looks(view.analysis.manifest)
     if not any_value(rows, "shortfall"):
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
-    places, shades = range(len(rows)), [colour[row.method] for row in rows]
-    pooled = [row.mean("SSC_pooled") for row in rows]
+    places, shades = range(len(rows)), [look[row.method].colour for row in rows]
     ssc.axvline(view.target, **TARGET)
-    ssc.scatter(pooled, places, marker="s", s=50, c="white", edgecolors=shades)
-    ssc.scatter([row.mean("SSC") for row in rows], places, s=18, c=shades)
+    for place, row in enumerate(rows):
+        own = look[row.method]
+        ssc.plot(row.mean("SSC_pooled"), place, **_POOLED, color=own.colour)
+        ssc.plot(row.mean("SSC"), place, marker=own.shape, markersize=4.5, color=own.colour, ls="")
     for ax, name, digits in ((shortfall, "shortfall", 4), (size, "relative_avgC", 2)):
         values = [row.mean(name) for row in rows]
         bars = ax.barh(places, np.nan_to_num(values), color=shades, height=0.6)
@@ -44,13 +52,13 @@ def adaptivity(view: View) -> Drawn | None:
         ax.set_xlim(left=0)
         ax.xaxis.set_major_locator(MaxNLocator(3))
     ssc.set(xlabel="SSC (higher looks better)", ylim=(len(rows) - 0.4, -0.6))
-    ssc.set_yticks(places, [name_of(row) for row in rows])
+    ssc.set_yticks(places, [name_of(view, row) for row in rows])
     ssc.margins(x=0.12)
     shortfall.set_xlabel("True shortfall (lower is better)")
     size.set_xlabel("avgC ÷ smallest possible")
     dot = {"color": INK, "linestyle": "none"}
     keys = [key("SSC, mean of seeds", marker="o", markersize=4, **dot)]
-    keys += [key("SSC, pooled", marker="s", markerfacecolor="white", **dot), key("1−α", **TARGET)]
+    keys += [key("SSC, pooled", **_POOLED, color=INK), key("1−α", **TARGET)]
     legend(figure, keys)
     return Drawn(
         figure,
@@ -70,9 +78,14 @@ def coverage_map(view: View) -> Drawn | None:
     nearest, near, extent = _nearest_rows(points)
     aspect = (extent[3] - extent[2]) / (extent[1] - extent[0])
     across = min(len(shown), 2 if aspect < 0.8 or len(shown) == 4 else 3)
-    across = 5 if many.too_many(view) else across
+    across = min(5 if many.too_many(view) else across, room().across)
+    image = (room().width or WIDTH) / WIDTH * 5.8 / max(across, 1.5)
+    narrow = (room().width or WIDTH) < _NARROW
     # Every image has the same extent. Sharing the axes as well would take long with many panels.
-    figure, axes = panels(len(shown), 0.45 + aspect * 5.8 / max(across, 1.5), across)
+    figure, axes = panels(len(shown), 0.45 + aspect * image, across)
+    if room().width:  # an image cannot be made lower, as a plot can
+        rows = math.ceil(len(shown) / across)
+        figure.set_figheight(0.6 + rows * (0.45 + aspect * image) + 0.4 * narrow)
     target = view.target
     lowest = max(0, target - max(0.25, 2 * view.alpha))
     norm = TwoSlopeNorm(target, lowest, 1)
@@ -91,20 +104,15 @@ def coverage_map(view: View) -> Drawn | None:
         )
         ax.set_facecolor("#b8b8b8")
         ax.label_outer()
-        title = (
-            f"{name_of(row, 18 if across > 3 else 24)}\nmean shortfall {row.mean('shortfall'):.4f}"
-        )
-        ax.set_title(title, fontsize=6.5 if across > 3 else 9)
+        name = name_of(view, row, 18 if across > 3 else 24)
+        title = f"{name}\nmean shortfall {row.mean('shortfall'):.4f}"
+        ax.set_title(title, fontsize=7 if across > 3 or narrow else 9)
     scale = ScalarMappable(norm, _SHADES)
     shrink = min(0.85, 4 / figure.get_figheight())
-    bar = figure.colorbar(
-        scale,
-        ax=axes,
-        label="True coverage",
-        extend="min",
-        shrink=shrink,
-        anchor=(0, 0.5 if shrink > 0.4 else 1),
-    )
+    place: dict[str, Any] = {"shrink": shrink, "anchor": (0, 0.5 if shrink > 0.4 else 1)}
+    if narrow:
+        place = {"location": "top", "pad": 0.12 / figure.get_figheight()}
+    bar = figure.colorbar(scale, ax=axes, label="True coverage", extend="min", **place)
     bar.set_ticks([lowest, target, 1], labels=[f"{lowest:.2g}", f"{target:g}", "1"])
     label_axes(figure, "First feature", "Second feature")
     return Drawn(

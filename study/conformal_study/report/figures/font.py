@@ -25,7 +25,7 @@ def undrawable(figure: Figure) -> list[str]:
 def use_small_font(figure: Figure) -> None:
     """A PDF embeds the characters that it uses, and cutting them from the whole font is slow."""
     for label in figure.findobj(Text):
-        if _USUAL.issuperset(label.get_text()):
+        if _USUAL.issuperset(label.get_text()) and "$" not in label.get_text():
             label.get_fontproperties().set_file(_small_font())
 
 

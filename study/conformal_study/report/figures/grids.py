@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import Estimate
 from ...inference.standing import Standing, any_value, grouped
+from ..names import Name, model_name
 from ..view import DATA, View
+from ..words.findings import costs_of
+from .lettering import text
+from .looks import looks
 from .marks import (
     OWN_TARGET_LABEL,
     dots,
@@ -26,7 +30,8 @@ from .marks import (
     target_keys,
     targets,
 )
-from .style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, looks, panels, text
+from .room import room
+from .style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, panels
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
@@ -65,24 +70,24 @@ def _is_scale(factor: str, values: set[Any]) -> bool:
 
 
 def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: str) -> Drawn:
-    look = looks(view.analysis.manifest.methods)
+    look = looks(view.analysis.manifest)
     others = [name for name in view.analysis.manifest.factors if name != factor]
-    bands, left_out = _bands(rows, others, _MOST_BANDS_OF_LINES)
+    bands, left_out = _bands(view, rows, others, _MOST_BANDS_OF_LINES)
     shown = [row for _, own in bands for row in own]
     if len(bands) == 1:
         figure, axes = panels(len(metrics), 1.9, 2 if len(metrics) <= 4 else 3, sharex=True)
         table = [axes]
     else:
         figure, table = _table(view, len(bands), metrics, 1.45, "y")
-    _numeric_axis(table[0][0], _values(rows, factor))
+    numeric_axis(table[0][0], _values(rows, factor))
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
             for level in targets(own, metric):
                 ax.axhline(level, **TARGET)
             lines(ax, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own], look)
-            ax.update_datalim([(own[0].cell.factors[factor], y) for y in _least_range(own, metric)])
+            ax.update_datalim([(own[0].cell.factors[factor], y) for y in least_range(own, metric)])
             if axes is table[0]:
-                ax.set_title(text(metric.name, 16))
+                ax.set_title(text(view.metric(metric.name), 16))
             if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 ax.set_ylabel(name)
         for row in (row for row in own if row.promises_less):
@@ -96,8 +101,8 @@ def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: st
 
 def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
     manifest = view.analysis.manifest
-    look, methods = looks(manifest.methods), list(dict.fromkeys(row.method for row in rows))
-    bands, left_out = _bands(rows, manifest.factors, _MOST_BANDS_OF_DOTS)
+    look, methods = looks(manifest), list(dict.fromkeys(row.method for row in rows))
+    bands, left_out = _bands(view, rows, manifest.factors, _MOST_BANDS_OF_DOTS)
     shown = [row for _, own in bands for row in own]
     tallest = max(name.count("\n") + 1 for name, _ in bands)
     height = 0.32 + 0.17 * max(len(methods), tallest)
@@ -118,13 +123,13 @@ def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
                     for r in own
                 ],
             )
-            ax.update_datalim([(x, 0) for x in _least_range(own, metric)])
+            ax.update_datalim([(x, 0) for x in least_range(own, metric)])
             ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], min_n_ticks=2))
             ax.margins(x=0.12)
             if all(row.mean(metric.name) == 0 for row in shown):  # or else it would show negatives
                 ax.update_datalim([(1, 0)])
             if axes is table[0]:
-                ax.set_title(text(metric.name, 16))
+                ax.set_title(text(view.metric(metric.name), 16))
             spec: Any = ax.get_subplotspec()
             ax.tick_params(left=spec.is_first_col())
             if spec.is_last_col():
@@ -134,15 +139,15 @@ def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
             axes[0].plot(
                 row.first.target, methods.index(row.method), marker="|", color=INK, **_TICK
             )
-    table[0][0].set_yticks(range(len(methods)), [text(method, 26, 1) for method in methods])
+    table[0][0].set_yticks(range(len(methods)), [text(look[own].name, 26, 1) for own in methods])
     table[0][0].set_ylim(len(methods) - 0.4, -0.6)
     keys = _keys(shown, metrics, "|")
     if any(row.seeds > 1 for row in shown):
         keys.append(key("± 2 standard errors", color=GREY, linewidth=1.2))
     legend(figure, keys)
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
-    if DATA in manifest.factors and view.cost:
-        caption += f" Each data source has its own scale for {view.cost}."
+    if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
+        caption += f" Each data source has its own scale for {cost}."
     title = (
         "Each metric on each data source" if DATA in manifest.factors else "Each metric by setting"
     )
@@ -162,25 +167,26 @@ def _keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> list[Key]
     return keys
 
 
-def _least_range(rows: list[Standing], metric: Quantity) -> list[float]:
+def least_range(rows: list[Standing], metric: Quantity) -> list[float]:
     """Around a target: a scale that fits only the noise would make it look like news."""
     levels = targets(rows, metric) if metric.role == CLAIMED else ()
     return [level + side * min(level, 1 - level) for level in levels for side in (-0.2, 0.2)]
 
 
 def _bands(
-    rows: list[Standing], factors: Sequence[str], most: int
+    view: View, rows: list[Standing], factors: Sequence[str], most: int
 ) -> tuple[list[tuple[str, list[Standing]]], str]:
     """The rows of each setting that occurs, with its name, and a sentence on those left out."""
     varying = [name for name in factors if len(_values(rows, name)) > 1]
     several = len({row.arm.model for row in rows}) > 1
 
-    def names(row: Standing) -> tuple[str, ...]:
+    def names(row: Standing) -> tuple[str | Name, ...]:
         own = {name: row.cell.factors[name] for name in varying}
         said = [
             v if name == DATA else f"{name.rpartition('.')[2]} = {v}" for name, v in own.items()
         ]
-        return (*said, row.arm.model) if several and row.arm.model != "saved" else tuple(said)
+        model = model_name(view.analysis.manifest, row.arm.model)
+        return (*said, model) if several and row.arm.model != "saved" else tuple(said)
 
     bands = [
         ("\n".join(text(name, 18, 2) for name in said), own)
@@ -195,7 +201,7 @@ def _table(
     view: View, bands: int, metrics: list[Quantity], height: float, values_on: str
 ) -> tuple[Figure, list[list[Axes]]]:
     """Each band's panels. A metric has one scale; those that do not fit across go on below."""
-    blocks = math.ceil(len(metrics) / _MOST_ACROSS)
+    blocks = math.ceil(len(metrics) / min(_MOST_ACROSS, room().across))
     across = math.ceil(len(metrics) / blocks)
     common = {"sharey" if values_on == "x" else "sharex": True}
     figure, axes = panels(blocks * bands * across, height, across, **common)
@@ -205,12 +211,14 @@ def _table(
     ]
     for row in table:
         while len(row) > len(metrics):
-            row.pop().set_axis_off()
+            (unused := row.pop()).set_axis_off()
+            unused.tick_params(labelbottom=False, labelleft=False)
     # Sizes on different data sets are counted among other classes, or measured in other units.
-    own_scale = view.cost if DATA in view.analysis.manifest.factors else None
+    costs = {view.cost_of(row) for row in view.analysis.rows}
+    own_scale = costs if DATA in view.analysis.manifest.factors else set()
     for row in table[1:]:
         for metric, first, ax in zip(metrics, table[0], row, strict=True):
-            if metric.name != own_scale:
+            if metric.name not in own_scale:
                 (ax.sharex if values_on == "x" else ax.sharey)(first)
     return figure, table
 
@@ -224,7 +232,7 @@ def spread(view: View) -> Drawn | None:
     if len(ns := {row.cell.n_calibration for row in rows}) < 2:
         return None
     rows.sort(key=lambda row: row.cell.n_calibration)
-    look = looks(manifest.methods)
+    look = looks(manifest)
     figure, (mean, single) = panels(2, 2.5, sharex=True, sharey=True)
     sizes = np.unique(np.geomspace(min(ns), max(ns), 1500).round().astype(int))
     mean.plot(sizes, [rank(n, view.alpha) / (n + 1) for n in sizes.tolist()], color=GREY, lw=0.9)
@@ -239,7 +247,7 @@ def spread(view: View) -> Drawn | None:
     for ax, title in ((mean, "Mean over seeds"), (single, "The middle 90% of seeds")):
         ax.axhline(view.target, **TARGET)
         ax.set_title(title)
-    _numeric_axis(mean, ns)
+    numeric_axis(mean, ns)
     keys = [key("k/(n+1)", color=GREY, linewidth=0.9), key("1−α", **TARGET)]
     legend(figure, method_keys(rows, look) + fill_keys(map(fill_of, rows)) + keys)
     label_axes(figure, "Calibration rows, n", "Coverage")
@@ -253,9 +261,10 @@ def spread(view: View) -> Drawn | None:
     )
 
 
-def _numeric_axis(ax: Axes, values: set[Any]) -> None:
+def numeric_axis(ax: Axes, values: set[Any]) -> None:
     if min(values) > 0 and max(values) / min(values) >= 30:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.xaxis.set_minor_formatter(NullFormatter())
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, integer=all(type(v) is int for v in values)))

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import seaborn as sns
@@ -16,8 +17,10 @@ from ...metrics.shared import POOLED_SHARE
 from ..phrases import compact
 from ..view import View
 from . import many
+from .lettering import text
+from .looks import Look, colours, looks
 from .marks import name_of
-from .style import GREY, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from .style import GREY, TARGET, Drawn, key, label_axes, legend, panels
 
 _MOST_GROUPS = 12
 # Of one method: the names of its groups, their coverage and rows, and all its rows.
@@ -42,7 +45,7 @@ def _height(groups: int) -> float:
 
 
 def sizes(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest)
     by_size = [view.analysis.tally.by_size[row.position] for row in rows]
     together = np.sum(by_size, axis=0)
     grouped = [_size_groups(counts, like=together) for counts in by_size]
@@ -56,7 +59,7 @@ def sizes(view: View) -> Drawn:
     for ax, row, (names, counts) in zip(axes, rows, grouped, strict=True):
         shares = counts.sum(axis=1) / counts.sum()
         sns.barplot(x=shares, y=names, color=colour[row.method], saturation=1, errorbar=None, ax=ax)
-        ax.set_title(name_of(row))
+        ax.set_title(name_of(view, row))
     axes[0].set_ylim(len(names) - 0.4, -0.6)
     axes[0].xaxis.set_major_locator(MaxNLocator(3))
     axes[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -128,7 +131,7 @@ def _shaded(view: View, groups: Sequence[_Groups], names: list[str], label: str)
 
 
 def _dot_panels(view: View, groups: Sequence[_Groups], label: str) -> Figure:
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    rows, look = view.rows, looks(view.analysis.manifest)
     most = max(len(names) for names, *_ in groups)
     longest = max((len(name) for names, *_ in groups for name in names), default=0)
     across = 2 if longest > 9 else 3 if longest > 2 or len(rows) != 4 else 4
@@ -139,11 +142,11 @@ def _dot_panels(view: View, groups: Sequence[_Groups], label: str) -> Figure:
     alike = all(own == ticks[0] for own in ticks)
     figure, axes = panels(len(rows), _height(most), across, sharex=True, sharey=alike)
     for ax, row, (_, coverage, counts, total), own in zip(axes, rows, groups, ticks, strict=True):
-        _dots(ax, coverage, counts >= POOLED_SHARE * total, colour[row.method], view.target)
+        _dots(ax, coverage, counts >= POOLED_SHARE * total, look[row.method], view.target)
         if ax is axes[0] or not alike:
             ax.set_yticks(range(len(own)), own)
             ax.set_ylim(most - 0.4, -0.6)
-        ax.set_title(name_of(row, 18))
+        ax.set_title(name_of(view, row, 18))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
     if any((counts < POOLED_SHARE * total).any() for *_, counts, total in groups):
         few = f"under {POOLED_SHARE:.0%} of the rows"
@@ -153,9 +156,10 @@ def _dot_panels(view: View, groups: Sequence[_Groups], label: str) -> Figure:
     return figure
 
 
-def _dots(ax: Axes, coverage: Floats, solid: Bools, colour: str, target: float) -> None:
+def _dots(ax: Axes, coverage: Floats, solid: Bools, look: Look, target: float) -> None:
     places = np.arange(len(coverage))
     ax.axvline(target, **TARGET)
-    ax.hlines(places, target, coverage, color=colour, linewidth=1)
-    ax.scatter(coverage, places, s=np.where(solid, 24, 5), color=colour, zorder=3, clip_on=False)
+    ax.hlines(places, target, coverage, color=look.colour, linewidth=1)
+    style: dict[str, Any] = {"color": look.colour, "marker": look.shape, "zorder": 3}
+    ax.scatter(coverage, places, s=np.where(solid, 24, 5), clip_on=False, **style)
     ax.xaxis.set_major_locator(MaxNLocator(3))

@@ -4,8 +4,11 @@ from matplotlib.ticker import MaxNLocator
 
 from ...inference.horizons import by_horizon
 from ..view import View
+from ..words.findings import costs_of
 from ..words.horizons import MEANING
-from .style import TARGET, Drawn, key, label_axes, legend, looks, panels, text
+from .lettering import text
+from .looks import looks
+from .style import TARGET, Drawn, key, label_axes, legend, panels
 
 _MOST_MARKERS = 14
 
@@ -13,7 +16,7 @@ _MOST_MARKERS = 14
 def horizons(view: View) -> Drawn | None:
     if not (found := {row: each for row in view.rows if (each := by_horizon(view.analysis, row))}):
         return None
-    look, keys = looks(view.analysis.manifest.methods), []
+    look, keys = looks(view.analysis.manifest), []
     figure, (left, right) = panels(2, 2.3, sharex=True)
     left.axhline(view.target, **TARGET)
     for row, each in found.items():
@@ -22,9 +25,9 @@ def horizons(view: View) -> Drawn | None:
         style |= {"marker": own.shape, "markersize": 3, "markevery": -(-len(each) // _MOST_MARKERS)}
         left.plot(steps, [at.coverage for at in each], **style)
         right.plot(steps, [at.size for at in each], **style)
-        keys.append(key(text(row.method, 30), **style))
+        keys.append(key(text(own.name, 30), **style))
     left.set_ylabel("coverage")
-    right.set_ylabel(view.cost)
+    right.set_ylabel(text(view.metric(costs_of(view.analysis, found))))
     right.set_ylim(bottom=0)
     left.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     legend(figure, [*keys, key(f"1−α = {view.target:g}", **TARGET)])

@@ -13,7 +13,9 @@ from ...core.arrays import Floats
 from ...inference.verdict import is_beyond
 from ..view import View
 from ..words.findings import level_name, wrong_side
-from .style import INK, TARGET, key, legend, panels, text
+from .lettering import text, with_remark
+from .room import room
+from .style import INK, TARGET, WIDTH, key, legend, panels
 
 _MOST_PANELS = 16
 
@@ -49,7 +51,8 @@ def against_targets(view: View, values: Sequence[Floats], meaning: str) -> tuple
 
 
 def name_columns(ax: Axes, names: Sequence[str], label: str) -> None:
-    slant = 90 if sum(len(name) + 2 for name in names) > 50 else 0
+    letters = min(50, 12 * ((room().width or WIDTH) - 2))  # beside the names of the methods
+    slant = 90 if sum(len(name) + 2 for name in names) > letters else 0
     ax.set_xticks(np.arange(len(names)) + 0.5, [text(n, 20, 1) for n in names], rotation=slant)
     ax.set_xlabel(label)
 
@@ -69,9 +72,9 @@ def _heat_map(
     view: View, values: Sequence[Floats], meaning: str, shades: str, above: Sequence[str]
 ) -> tuple[Figure, Axes]:
     names = [*above]
-    names += [
-        text(row.method, 26, 1) + ("" if row.promised else " (no promise)") for row in view.rows
-    ]
+    for row in view.rows:
+        name = text(view.name(row), 26, 1)
+        names.append(name if row.promised else with_remark(name, "no promise"))
     figure, (ax,) = panels(1, 0.8 + 0.13 * len(names))
     scale = ax.inset_axes((0, 1 + 0.1 / figure.get_figheight(), 1, 0.12 / figure.get_figheight()))
     sns.heatmap(

@@ -13,7 +13,10 @@ from ...core.claims import SUBGROUP
 from ...inference.findings import Finding
 from ...inference.groups import besides_horizons, lowest_first
 from ..view import View
-from .style import INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from .lettering import text
+from .looks import colours
+from .room import room
+from .style import INK, TARGET, Drawn, key, label_axes, legend, panels
 from .subgroups import MOST_SHOWN
 
 _BINS, _MOST_NAMED = 30, 3
@@ -24,7 +27,7 @@ def many_subgroups(view: View) -> Drawn | None:
     sizes = Counter(own.claim.grouping for own in besides_horizons(first))
     if max(sizes.values(), default=0) <= MOST_SHOWN:
         return None
-    column, colour = max(sizes, key=sizes.__getitem__), colours(view.analysis.manifest.methods)
+    column, colour = max(sizes, key=sizes.__getitem__), colours(view.analysis.manifest)
     each = [
         lowest_first(own for own in row.about(SUBGROUP) if own.claim.grouping == column)
         for row in view.rows
@@ -40,8 +43,11 @@ def many_subgroups(view: View) -> Drawn | None:
         ax.axvline(view.target, **TARGET)
         worst = [f"{text(one.group, 14, 1)}: {one.mean.value:.2f}" for one in own[:_MOST_NAMED]]
         names = "\n".join(["lowest", *worst])
-        ax.text(0.03, 0.97, names, transform=ax.transAxes, va="top", fontsize=7)
-        ax.set_title(text(row.method, 30))
+        if room().width:  # a narrow panel has no empty corner
+            ax.set_xlabel(names, fontsize=7)
+        else:
+            ax.text(0.03, 0.97, names, transform=ax.transAxes, va="top", fontsize=7)
+        ax.set_title(text(view.name(row), 30))
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]

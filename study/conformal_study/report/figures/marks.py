@@ -12,8 +12,12 @@ from ...core.quantity import Quantity
 from ...inference.findings import Estimate
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..names import Name
+from ..view import View
 from ..words.findings import level_name
-from .style import INK, TARGET, Key, Look, key, text
+from .lettering import text
+from .looks import Look
+from .style import INK, TARGET, Key, key
 
 OWN_TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (1, 1.2)), "linewidth": 1.1}
 OWN_TARGET_LABEL = "the method’s own target"
@@ -48,9 +52,9 @@ def fill_of(row: Standing) -> Fill:
     return BROKEN if row.broken else fill_for(row.promised, verdict)
 
 
-def name_of(row: Standing, width: int = 24, gap: str = "\n") -> str:
+def name_of(view: View, row: Standing, width: int = 24, gap: str = "\n") -> str:
     """For a figure that has no markers to tell who promises nothing."""
-    return text(row.method, width) + ("" if row.promised else f"{gap}(no promise)")
+    return text(view.name(row), width) + ("" if row.promised else f"{gap}(no promise)")
 
 
 def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) -> dict[float, str]:
@@ -72,12 +76,14 @@ def target_keys(rows: Sequence[Standing], quantities: Iterable[Quantity]) -> lis
     return [key(", ".join(names) if len(names) <= 3 else "targets", **TARGET)] if names else []
 
 
-def mark(ax: Axes, x: Any, y: Any, fills: Iterable[Fill], look: Look, size: float = 5.5) -> None:
+def mark(
+    ax: Axes, x: Any, y: Any, fills: Iterable[Fill], look: Look, size: float = 5.5, **more: Any
+) -> None:
     points = list(zip(x, y, fills, strict=True))
     for kind in dict.fromkeys(kind for *_, kind in points):
         places = np.transpose([point[:2] for point in points if point[2] == kind])
         for layer in _layers(kind, look, size):
-            ax.plot(*places, **layer, zorder=3)
+            ax.plot(*places, **layer, **more, zorder=3)
 
 
 def _layers(kind: Fill, look: Look, size: float) -> list[dict[str, Any]]:
@@ -95,7 +101,7 @@ def _layers(kind: Fill, look: Look, size: float) -> list[dict[str, Any]]:
 
 
 def fill_keys(fills: Iterable[Fill]) -> list[Key]:
-    drawn, plain = set(fills), Look("#666666", "o", "solid")
+    drawn, plain = set(fills), Look("#666666", "o", "solid", Name(""))
     return [
         (tuple(key("", **layer)[0] for layer in _layers(kind, plain, 5.5)), kind.label)
         for kind in (KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT, MISSED)
@@ -108,7 +114,7 @@ def method_keys(rows: Sequence[Standing], look: dict[str, Look], joined: bool = 
     for method, own in grouped(rows, lambda row: row.method).items():
         kind = KEPT if any(row.promised for row in own) else UNPROMISED
         line = {"linestyle": look[method].dashes if joined else "none", "linewidth": 1.1}
-        keys.append(key(text(method, 30), **_layers(kind, look[method], 5)[0] | line))
+        keys.append(key(text(look[method].name, 30), **_layers(kind, look[method], 5)[0] | line))
     return keys
 
 

@@ -14,8 +14,10 @@ from ...inference.standing import Standing, grouped
 from ..phrases import percent
 from ..view import View
 from ..words.findings import group_name, wrong_side
+from .lettering import text
+from .looks import looks
 from .marks import fill_keys, fill_of, mark, method_keys, name_of
-from .style import GREY, INK, TARGET, Drawn, key, legend, looks, panels, text
+from .style import GREY, INK, TARGET, Drawn, key, legend, panels
 from .subgroups import MOST_SHOWN
 
 _BINS, _MOST_PANELS = 40, 24
@@ -27,7 +29,7 @@ def risks(view: View) -> Drawn | None:
     judged = [row for row in view.rows if row.overall]
     if not (rows := [row for row in judged if len(_risks(view, row))][:_MOST_PANELS]):
         return None
-    look = looks(view.analysis.manifest.methods)
+    look = looks(view.analysis.manifest)
     figure, axes = panels(len(rows), 1.9, 2 if len(rows) == 4 else 3)
     alike = grouped(rows, lambda row: row.aim.claim.quantity)
     edges = {name: _edges(view, own) for name, own in alike.items()}
@@ -43,7 +45,7 @@ def risks(view: View) -> Drawn | None:
             missed += f", {percent(aim.claim.delta)} allowed"
         if row.idle and row.idle.is_worth_saying:  # that is one way to keep a promise
             missed += f"\n{row.idle.happens} in {row.idle.share:.0%}"
-        ax.set_title(f"{name_of(row, gap=' ')}\n{missed}")
+        ax.set_title(f"{name_of(view, row, gap=' ')}\n{missed}")
         ax.set_xlabel(text(f"{aim.claim.quantity} of one seed", 30))
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -83,7 +85,7 @@ def trade_off(view: View) -> Drawn | None:
     pairs = _pairs(view)
     if not (curve and pairs):
         return None
-    look = looks(analysis.manifest.methods)
+    look = looks(analysis.manifest)
     figure, axes = panels(len(pairs), 2.7, 3)
     for ax, (x, y) in zip(axes, pairs, strict=True):
         ax.plot(curve[x], curve[y], **_CURVE)
@@ -130,7 +132,7 @@ def _signed_root(values: Floats) -> Floats:
 
 
 def subgroup_rates(view: View) -> Drawn | None:
-    rows, look = view.rows, looks(view.analysis.manifest.methods)
+    rows, look = view.rows, looks(view.analysis.manifest)
     if not (every := [own for row in rows for own in row.in_subgroups]):
         return None
     names = list(dict.fromkeys(map(group_name, every)))

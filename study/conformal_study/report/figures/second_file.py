@@ -8,8 +8,10 @@ from ...inference.second_file import changes, in_focus
 from ..phrases import compact
 from ..view import View
 from ..words.findings import group_name
+from .lettering import text
+from .looks import looks
 from .marks import dots, fill_for, fill_keys
-from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend, looks, text
+from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend
 
 _MOST_GROUPS = 12
 _SHUFFLED: dict[str, Any] = {
@@ -22,14 +24,14 @@ _SHUFFLED: dict[str, Any] = {
 
 
 def second_file(view: View) -> Drawn | None:
-    rows, look = view.rows, looks(view.analysis.manifest.methods)
+    rows, look = view.rows, looks(view.analysis.manifest)
     if not rows[0].cell.is_given:
         return None
     if (focus := in_focus(view.analysis)) is None or focus not in rows:
         focus = rows[0]
     every = [change.given for change in changes(focus)]
     places = {own.about: place for place, own in enumerate(every[: 1 + _MOST_GROUPS])}
-    figure, axes = group_panels([row.method for row in rows], len(places), view.target, 0.8)
+    figure, axes = group_panels(list(map(view.name, rows)), len(places), view.target, 0.8)
     fills = []
     for ax, row in zip(axes, rows, strict=True):
         points = []

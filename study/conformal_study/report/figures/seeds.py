@@ -17,8 +17,10 @@ from ..phrases import compact
 from ..view import View
 from ..words.findings import claimed
 from . import many
+from .lettering import text
+from .looks import colours
 from .marks import OWN_TARGET, OWN_TARGET_LABEL, name_of, note, target_keys, targets
-from .style import GREY, INK, TARGET, Drawn, colours, key, label_axes, legend, panels, text
+from .style import GREY, INK, TARGET, Drawn, key, label_axes, legend, panels
 
 _MOST_BINS = 60
 _VIOLIN_SEEDS = 5000
@@ -35,7 +37,7 @@ _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounde
 
 
 def law(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest)
     edges, shares, laws = _histograms(view)
     caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
     if many.too_many(view):
@@ -52,7 +54,7 @@ def law(view: View) -> Drawn:
         ax.axvline(view.target, **TARGET)
         if row.promises_less:
             ax.axvline(row.first.target, **OWN_TARGET)
-        ax.set_title(f"{name_of(row)}\n{row.aim.beyond.value:.0%} below 1−α")
+        ax.set_title(f"{name_of(view, row)}\n{row.aim.beyond.value:.0%} below 1−α")
     axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     keys = [key(f"1−α = {view.target:g}", **TARGET)]
@@ -96,7 +98,7 @@ def _bins(counts: Floats, target: float, m: int) -> Floats:
 
 
 def distributions(view: View) -> Drawn | None:
-    rows, colour = view.rows, colours(view.analysis.manifest.methods)
+    rows, colour = view.rows, colours(view.analysis.manifest)
     if not (metrics := view.analysis.quantities.headline):
         return None
     figure, axes = panels(
@@ -107,10 +109,10 @@ def distributions(view: View) -> Drawn | None:
         _violins(ax, values, [colour[row.method] for row in rows])
         for level in targets(rows, metric, means=False):
             ax.axvline(level, **TARGET)
-        ax.set_xlabel(text(metric.name, 20))
+        ax.set_xlabel(text(view.metric(metric.name), 20))
         ax.xaxis.set_major_locator(MaxNLocator(3))
         if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_yticks(range(len(rows)), [name_of(row) for row in rows])
+            ax.set_yticks(range(len(rows)), [name_of(view, row) for row in rows])
         else:
             ax.yaxis.set_visible(False)
     axes[0].set_ylim(len(rows) - 0.4, -0.6)
@@ -156,7 +158,7 @@ def convergence(view: View) -> Drawn | None:
     judged = (row for row in view.rows if row.overall)
     about_means = (row for row in judged if not (row.aim.claim.delta or row.aim.claim.pooled))
     view = replace(view, methods=tuple(row.method for row in about_means))
-    rows, colour, name = view.rows, colours(view.analysis.manifest.methods), claimed(view.analysis)
+    rows, colour, name = view.rows, colours(view.analysis.manifest), claimed(view.analysis)
     if not rows:
         return None
     samples = [view.analysis.per_seed(row.aim.claim.quantity, row) for row in rows]
@@ -181,7 +183,7 @@ def convergence(view: View) -> Drawn | None:
             ax.axhline(mean, color=INK, linewidth=0.8)
         ax.axhline(row.aim.target, **TARGET)
         ax.plot(seeds, np.cumsum(values)[seeds - 1] / seeds, color=colour[row.method])
-        ax.set(title=name_of(row), ylabel="" if alike else text(row.aim.claim.quantity))
+        ax.set(title=name_of(view, row), ylabel="" if alike else text(row.aim.claim.quantity))
     axes[0].set(xscale="log", xlim=(1, max(10, *(row.seeds for row in rows))))
     axes[0].xaxis.set_major_formatter(lambda seeds, _: compact(seeds))
     axes[0].xaxis.set_minor_locator(NullLocator())

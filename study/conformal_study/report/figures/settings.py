@@ -9,10 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ...inference.standing import Standing, Status, grouped
+from ..names import model_name
 from ..phrases import aside
 from ..view import View
+from .lettering import text, with_remark
+from .looks import looks
 from .marks import dots, fill_keys, fill_of, lines, method_keys
-from .style import GREY, TARGET, Drawn, key, label_axes, legend, looks, panels, text
+from .style import GREY, TARGET, Drawn, key, label_axes, legend, panels
 
 _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 
@@ -20,7 +23,7 @@ _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a pan
 def verdicts(view: View) -> Drawn | None:
     if not (rows := [row for row in view.select("cell") if row.overall]):
         return None
-    look, alphas = looks(view.analysis.manifest.methods), len({row.arm.alpha for row in rows})
+    look, alphas = looks(view.analysis.manifest), len({row.arm.alpha for row in rows})
     stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED
     apart = alphas > 1 and not stacked
 
@@ -30,10 +33,11 @@ def verdicts(view: View) -> Drawn | None:
     entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), entry)
     places = {own: place for place, own in enumerate(entries)}
     groups = grouped(rows, lambda row: (row.arm.model, f"α = {row.arm.alpha:g}" if apart else ""))
+    manifest = view.analysis.manifest
     figure, axes = panels(len(groups), 0.4 + 0.18 * len(places), 3, sharex=True, sharey=True)
     linear = max(0.01, *(2 * row.first.claim.tolerance for row in rows))
     axes[0].set_xscale("symlog", linthresh=linear)
-    for ax, (names, own) in zip(axes, groups.items(), strict=True):
+    for ax, ((model, alpha), own) in zip(axes, groups.items(), strict=True):
         at, widths = [places[entry(row)] for row in own], [row.first.claim.tolerance for row in own]
         ax.barh(at, widths, 1, np.negative(widths), color=GREY, alpha=0.2, linewidth=0)
         ax.use_sticky_edges = False
@@ -45,9 +49,9 @@ def verdicts(view: View) -> Drawn | None:
         for edge in np.flatnonzero(np.diff([alpha for alpha, _ in entries])):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
         if len(groups) > 1:
-            ax.set_title(", ".join(text(name) for name in names if name))
+            ax.set_title(", ".join(filter(None, [text(model_name(manifest, model)), alpha])))
     axes[0].set_yticks(
-        range(len(entries)), [_entry(own[0], stacked, not apart) for own in entries.values()]
+        range(len(entries)), [_entry(view, own[0], stacked, not apart) for own in entries.values()]
     )
     axes[0].set_ylim(len(entries) - 0.4, -0.6)
     _signed_axis(axes[0], linear)
@@ -74,12 +78,12 @@ def _margin_name(rows: Sequence[Standing]) -> str:
     return f"Mean {name} − target" if claims[0].sign > 0 else f"Target − mean {name}"
 
 
-def _entry(row: Standing, with_alpha: bool, one_target: bool) -> str:
-    name = text(row.method, 26, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
+def _entry(view: View, row: Standing, with_alpha: bool, one_target: bool) -> str:
+    name = text(view.name(row), 26, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
     if row.promise == "long run":
-        return f"{name} (long-run bound)"
+        return with_remark(name, "long-run bound")
     if row.promises_less:
-        return f"{name} (target {row.first.target:.3g})" if one_target else f"{name} (own target)"
+        return with_remark(name, f"target {row.first.target:.3g}" if one_target else "own target")
     return name
 
 
@@ -96,21 +100,25 @@ def _signed_axis(ax: Axes, linear: float) -> None:
 
 
 def efficiency(view: View) -> Drawn | None:
-    look = looks(view.analysis.manifest.methods)
-    if not (rows := [row for row in view.select("cell") if math.isfinite(row.mean(view.cost))]):
+    manifest = view.analysis.manifest
+    cost = {row: row.mean(view.cost_of(row)) for row in view.select("cell")}
+    if not (rows := [row for row in cost if math.isfinite(cost[row])]):
         return None
-    models, levels = grouped(rows, lambda row: row.arm.model), {row.aim.target for row in rows}
-    figure, axes = panels(len(models), 2.4, 3, sharex=True, sharey=True)
+    look, levels = looks(manifest), {row.aim.target for row in rows}
+    groups = grouped(rows, lambda row: (row.arm.model, view.cost_of(row)))
+    models, costs = (list(dict.fromkeys(names)) for names in zip(*groups, strict=True))
+    figure, axes = panels(len(groups), 2.4, 3, sharex=len(costs) == 1, sharey=True)
     target: dict[str, Any] = TARGET | {"color": GREY}
-    for ax, (model, own) in zip(axes, models.items(), strict=True):
+    for ax, ((model, name), own) in zip(axes, groups.items(), strict=True):
         for level in levels:
             ax.axhline(level, **target)
-        lines(ax, [(row.mean(view.cost), row.aim.mean.value, row) for row in own], look)
-        ax.set_title(text(model) if len(models) > 1 else "")
-    axes[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        lines(ax, [(cost[row], row.aim.mean.value, row) for row in own], look)
+        ax.set_title(text(model_name(manifest, model)) if len(models) > 1 else "")
+        ax.set_xlabel(text(view.metric(name)) if len(costs) > 1 else "")
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     keys = method_keys(rows, look, joined=len(levels) > 1)
     legend(figure, [*keys, *fill_keys(map(fill_of, rows)), key("1−α", **target)])
-    label_axes(figure, view.cost, "Coverage")
+    label_axes(figure, text(view.metric(costs[0])) if len(costs) == 1 else "", "Coverage")
     return Drawn(
         figure,
         "Coverage against size",

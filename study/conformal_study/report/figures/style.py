@@ -1,9 +1,7 @@
 """The look that all figures share. They are matplotlib objects, which pyplot does not track."""
 
 import io
-import itertools
 import math
-import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,24 +20,15 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ...inference.standing import Standing
+from ..names import Name
 from .font import FONT
+from .lettering import inches, text, wrapped
+from .room import room
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
+_LOWEST_SHARE = 0.7  # of its usual height, in a narrow figure
+_LABEL_SIZE, _NOTE_SIZE = 8.5, 7  # points; journals ask for at least 7
 INK, GREY = "#222222", "#8c8c8c"
-_COLOURBLIND = sns.color_palette("colorblind").as_hex()
-# Grey marks what belongs to no method and yellow is faint on white, so they come last.
-PALETTE = tuple(_COLOURBLIND[place] for place in (0, 2, 1, 4, 3, 9, 5, 6, 7, 8))
-_USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}
-# Each can be half filled. With eleven, shape and colour repeat together only after 110 methods.
-_SHAPES = "os^DvPpd*hH"
-_DASHES = (
-    "solid",
-    (0, (5, 1.2)),
-    (0, (1, 1)),
-    (0, (5, 1, 1, 1)),
-    (0, (2.5, 1)),
-    (0, (4, 1, 1, 1, 1, 1)),
-)
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 _THEME: Any = {
     **sns.axes_style("ticks"),
@@ -52,12 +41,14 @@ _THEME: Any = {
     "patch.force_edgecolor": False,  # white edges would hide thin bars
     "lines.solid_capstyle": "butt",  # a line ends at its value
     "text.usetex": False,
+    "text.parse_math": True,
+    "mathtext.fontset": "dejavusans",
 }
 _SAVING: dict[str, Any] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "png": {"pil_kwargs": {"compress_level": 3}},  # quicker than the usual 6
 }
-_NO_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
+NO_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
 
 Key = tuple[Any, str]  # of a legend: what is drawn, and its label
 
@@ -85,15 +76,6 @@ class Drawn:
     first_seed: bool = False  # it shows one seed only
 
 
-@dataclass(frozen=True)
-class Look:
-    """What tells a method from the others, with or without colour."""
-
-    colour: str
-    shape: str
-    dashes: Any
-
-
 @contextmanager
 def styled() -> Iterator[None]:
     """seaborn's theme for papers, which leaves the settings of the user's own plots alone."""
@@ -114,39 +96,20 @@ def freeze(figure: Figure, dpi: int = 200) -> None:
     """Lay a finished figure out for good. Until then, saving it lays it out and draws it twice."""
     figure.set_dpi(dpi)  # text that was measured for the layout is not measured again
     FigureCanvasAgg(figure)
-    with styled(), matplotlib.rc_context(_NO_LAYOUT):
+    with styled(), matplotlib.rc_context(NO_LAYOUT):
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
-
-
-def colours(methods: Sequence[str]) -> dict[str, str]:
-    """The usual methods keep their colour from study to study."""
-    usual = {method: PALETTE[_USUAL[method]] for method in methods if method in _USUAL}
-    free = itertools.cycle([colour for colour in PALETTE if colour not in usual.values()])
-    return {method: usual.get(method) or next(free) for method in methods}
-
-
-def looks(methods: Sequence[str]) -> dict[str, Look]:
-    styles = zip(colours(methods).items(), itertools.cycle(_SHAPES), itertools.cycle(_DASHES))
-    return {method: Look(colour, shape, dashes) for (method, colour), shape, dashes in styles}
-
-
-def text(value: object, width: int = 24, lines: int = 3) -> str:
-    """A user's text, wrapped, and safe from being read as mathematics."""
-    wrapped = textwrap.wrap(str(value), width) or [""]
-    if len(wrapped) > lines:
-        wrapped = [*wrapped[: lines - 1], wrapped[lines - 1][:-1] + "…"]
-    return "\n".join(wrapped).replace("$", r"\$")
 
 
 def panels(
     count: int, height: float, most_columns: int = 4, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
     """`count` panels in rows of even length; `height` is that of one row."""
-    rows = math.ceil(count / most_columns)
+    rows = math.ceil(count / min(most_columns, room().across))
     columns = math.ceil(count / rows)
-    width = WIDTH if columns > 1 else 0.7 * WIDTH
+    width = room().width or (WIDTH if columns > 1 else 0.7 * WIDTH)
+    height *= min(1, max(_LOWEST_SHARE, width / WIDTH)) if room().width else 1
     figure = ShownFigure(figsize=(width, 0.6 + height * rows), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
     for index in range(count, len(axes)):
@@ -156,7 +119,7 @@ def panels(
 
 
 def group_panels(
-    methods: Sequence[str], groups: int, target: float, margin: float
+    methods: Sequence[Name], groups: int, target: float, margin: float
 ) -> tuple[Figure, list[Axes]]:
     """A panel for each method, with coverage across and a line for each group, from the top."""
     across = 2 if len(methods) == 4 else 3
@@ -179,27 +142,41 @@ def trim(figure: Figure) -> None:
 
 
 def label_axes(figure: Figure, x: str, y: str = "") -> None:
-    figure.supxlabel(x, fontsize=8.5)
+    if x:
+        figure.supxlabel(wrapped(x, _LABEL_SIZE, figure.get_figwidth() - 0.1), fontsize=_LABEL_SIZE)
     if y:
-        figure.supylabel(y, fontsize=8.5)
+        figure.supylabel(y, fontsize=_LABEL_SIZE)
 
 
-def footnote(figure: Figure, parts: Sequence[str]) -> None:
+def footnote(figure: Figure, parts: Sequence[Name]) -> None:
     """Small type below everything else. It comes last, since it fixes the figure's height."""
-    width, lines = int(figure.get_figwidth() * 19.5), [""]
-    for part in parts:  # a line ends between two parts, so that "α = 0.1" stays together
-        if lines[-1] and len(lines[-1]) + 3 + len(part) > width:
+    width, lines = figure.get_figwidth() - 0.15, [""]
+    for part in (text(part, 300, 1).replace("\n", " ") for part in parts):
+        # A line ends between two parts, so that "α = 0.1" stays together.
+        if lines[-1] and inches(f"{lines[-1]} · {part}", _NOTE_SIZE) > width:
             lines.append("")
-        lines[-1] += f" · {part}" if lines[-1] else part
-    note = "\n".join(text(line, width) for line in lines)
-    foot = 0.08 + 0.11 * (note.count("\n") + 1)  # inches
+        line = f"{lines[-1]} · {part}" if lines[-1] else part
+        lines[-1:] = wrapped(line, _NOTE_SIZE, width).split("\n")
+    note = "\n".join(lines)
+    foot = 0.09 + 0.125 * (note.count("\n") + 1) + (0.03 if "$" in note else 0)  # inches
     height = figure.get_figheight() + foot
     figure.set_figheight(height)
-    figure.text(0.008, 0.04 / height, note, fontsize=6.5, color="#555555", va="bottom")
+    figure.text(0.008, 0.04 / height, note, fontsize=_NOTE_SIZE, color="#555555", va="bottom")
     if label := figure.get_supxlabel():  # the layout would put it on top of the note
-        figure.supxlabel(label, y=foot / height, fontsize=8.5)
+        figure.supxlabel(label, y=foot / height, fontsize=_LABEL_SIZE)
         foot += 0.16 * (label.count("\n") + 1)
     figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, foot / height, 1, 1 - foot / height)))
+
+
+def heighten(figure: Figure, by: float) -> None:
+    """Give the panels of a finished figure so many more inches. Its foot stays as it is."""
+    shrunk = figure.get_figheight() / (figure.get_figheight() + by)
+    figure.set_figheight(figure.get_figheight() + by)
+    for label in (own for own in figure.texts if not own.get_rotation()):
+        label.set_y(label.get_position()[1] * shrunk)
+    engine: Any = figure.get_layout_engine()
+    foot = engine.get()["rect"][1] * shrunk
+    engine.set(rect=(0, foot, 1, 1 - foot))
 
 
 def key(label: str, **style: Any) -> Key:
@@ -207,14 +184,17 @@ def key(label: str, **style: Any) -> Key:
 
 
 def legend(figure: Figure, keys: Sequence[Key]) -> None:
-    handles, labels = zip(*keys, strict=True)
-    inches = [0.52 + 0.064 * max(map(len, label.split("\n"))) for label in labels]
+    size, width = matplotlib.rcParams["legend.fontsize"], figure.get_figwidth()
+    longest = (width / 2 if len(keys) > 4 else width) - 0.52  # many keys need two columns
+    handles, labels = [own for own, _ in keys], [wrapped(own, size, longest) for _, own in keys]
+    each = [0.49 + inches(label, size) for label in labels]
     for rows in range(1, len(keys) + 1):  # the fewest with which the columns fit side by side
         columns = math.ceil(len(keys) / rows)
-        if sum(map(max, np.array_split(inches, columns))) <= figure.get_figwidth():
+        if sum(map(max, np.array_split(each, columns))) <= width:
             break
     spacing = {"handlelength": 2.6, "handletextpad": 0.5, "columnspacing": 1.2}
     figure.legend(
         handles, labels, loc="outside upper center", ncols=columns, frameon=False, **spacing
     )
-    figure.set_figheight(figure.get_figheight() + 0.2 * rows)
+    breaks = np.array_split([label.count("\n") for label in labels], columns)
+    figure.set_figheight(figure.get_figheight() + 0.2 * rows + 0.13 * max(map(sum, breaks)))

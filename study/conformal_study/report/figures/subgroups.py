@@ -8,14 +8,16 @@ from ...core.claims import SUBGROUP
 from ...inference.standing import grouped
 from ..view import View
 from ..words.findings import group_name
+from .lettering import text
+from .looks import looks
 from .marks import dots, fill_for, fill_keys
-from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend, looks, text
+from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend
 
 MOST_SHOWN = 24
 
 
 def subgroups(view: View) -> Drawn | None:
-    rows, look = view.rows, looks(view.analysis.manifest.methods)
+    rows, look = view.rows, looks(view.analysis.manifest)
     if not (every := [finding for row in rows for finding in row.about(SUBGROUP)]):
         return None
     groups = grouped(every, group_name)
@@ -23,7 +25,7 @@ def subgroups(view: View) -> Drawn | None:
     shown = sorted(lowest[:MOST_SHOWN], key=list(groups).index)
     columns = [groups[name][0].claim.grouping for name in shown]
     tested = sum(own.rows for own in every if own.claim.grouping == columns[0])
-    figure, axes = group_panels([row.method for row in rows], len(shown), view.target, 0.6)
+    figure, axes = group_panels(list(map(view.name, rows)), len(shown), view.target, 0.6)
     fills = []
     for ax, row in zip(axes, rows, strict=True):
         points = []

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ...core.claims import CLASS
-from ...core.quantity import FIT
+from ...core.quantity import FIT, own_column
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...inference.quantities import pooled_name
 from ...store.manifest import ArmRecord
-from ..phrases import own_column
 
 Shown = Sequence[Finding | None]  # one for each row of a table, if it has any
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...core.quantity import own_column
 from ...inference.analysis import Analysis
 from ...inference.horizons import by_horizon
 from ...inference.series import first_plain
 from ...inference.standing import Standing
-from ..phrases import number, own_column, unrounded
+from ..phrases import number, unrounded
 from ..words.horizons import horizon_note
 from .screen import Cells
 

@@ -1,5 +1,6 @@
-"""The table for a paper: which estimates it holds, with how many digits, and which are bold."""
+"""The table for a paper: which estimates it holds, and which are bold."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,9 +11,12 @@ from ...inference.comparison import difference
 from ...inference.findings import Estimate
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
+from ..names import Name, method_name, metric_name, model_in_words
 from ..phrases import aside, joined, seeds_of, setting, this_file, to_its_error
 from ..view import KEYS, narrowed
 from ..words.findings import STATUSES, aim_name, claimed
+from ..words.places import shape_name
+from ..words.sweeps import picked_on_test_rows
 
 _MARKS = {
     "†": "Violated: {claimed} is shown to miss its target.",
@@ -23,15 +27,24 @@ _MARKS = {
 }
 
 
+AIM = "aim"  # beside a grid's factors, "model" and "alpha", a key of a block's setting
+
+
 @dataclass(frozen=True)
 class Printed:
-    text: str
-    bold: bool = False
+    value: float
+    error: float
+    signed: bool  # it is a difference
+    bold: bool
+
+    @property
+    def text(self) -> str:
+        return to_its_error(self.value, self.error, self.signed)
 
 
 @dataclass(frozen=True)
 class Line:
-    method: str
+    name: Name
     marks: str
     status: str
     look: str
@@ -40,18 +53,27 @@ class Line:
 
 @dataclass(frozen=True)
 class Block:
-    """The methods of one setting. Its title names only what differs between blocks."""
+    """The methods of one setting that are rivals."""
 
-    title: str
+    setting: dict[str, Name]  # such as "α = 0.1" under "alpha"
     lines: tuple[Line, ...]
+
+    def named(self, keys: Iterable[str]) -> tuple[Name, ...]:
+        return tuple(self.setting[key] for key in keys if key in self.setting)
 
 
 @dataclass(frozen=True)
 class Layout:
-    metrics: tuple[str, ...]
+    headings: tuple[Name, ...]
     blocks: tuple[Block, ...]
+    varied: tuple[str, ...]  # the keys of a setting that a block's title names
     caption: str
+    warning: str
     notes: dict[str, str]  # for the marks that occur
+
+    @property
+    def metrics(self) -> list[str]:
+        return [heading.plain for heading in self.headings]
 
 
 def lay_out(
@@ -68,13 +90,16 @@ def lay_out(
     blocks = tuple(
         block
         for own in grouped(rows, lambda row: row.arm.setting).values()
-        for block in _blocks(analysis, own, varied, _lines(analysis, own, shown, versus))
+        for block in _blocks(analysis, own, _lines(analysis, own, shown, versus))
     )
     marks = {mark for block in blocks for line in block.lines for mark in line.marks}
     words = {"claimed": claimed(analysis), "further": analysis.task.words.further}
     notes = {mark: note.format(**words) for mark, note in _MARKS.items() if mark in marks}
     caption = _caption(analysis, rows, _where(analysis, rows[0], set(KEYS) - set(varied)), versus)
-    return Layout(tuple(quantity.name for quantity in shown), blocks, caption, notes)
+    manifest = analysis.manifest
+    headings = tuple(metric_name(manifest, quantity.name) for quantity in shown)
+    keys = [name for key in varied for name in (manifest.factors if key == "cell" else [key])]
+    return Layout(headings, blocks, (*keys, AIM), caption, picked_on_test_rows(manifest), notes)
 
 
 def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
@@ -95,18 +120,21 @@ def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
     return setting(analysis.manifest, **{key: getattr(row.arm, key) for key in keys})
 
 
-def _blocks(
-    analysis: Analysis, rows: list[Standing], varied: list[str], lines: Sequence[Line]
-) -> Iterator[Block]:
-    """Of one setting. Where the methods have different aims, each aim has its own."""
+def _blocks(analysis: Analysis, rows: list[Standing], lines: Sequence[Line]) -> Iterator[Block]:
+    """Of one setting. Where the methods differ in their aim or shape, each kind has its own."""
 
-    def title(row: Standing) -> str:
-        aim = aim_name(row.aim.claim) if row.overall else "no aim"
-        parts = [_where(analysis, row, varied), aim if analysis.task.has_aims else ""]
-        return ", ".join(filter(None, parts))
+    def kind(row: Standing) -> str:
+        if not analysis.task.has_aims:
+            return shape_name(analysis, row) if row.seeds else ""
+        return aim_name(row.aim.claim) if row.overall else "no aim"
 
-    for name, own in grouped(zip(rows, lines, strict=True), lambda pair: title(pair[0])).items():
-        yield Block(name, tuple(line for _, line in own))
+    manifest, arm = analysis.manifest, rows[0].arm
+    where = {key: Name(f"{key} = {value}") for key, value in rows[0].cell.factors.items()}
+    if arm.model:
+        where["model"] = model_in_words(manifest, arm.model)
+    where["alpha"] = Name(setting(manifest, alpha=arm.alpha))
+    for name, own in grouped(zip(rows, lines, strict=True), lambda pair: kind(pair[0])).items():
+        yield Block(where | ({AIM: Name(name)} if name else {}), tuple(line for _, line in own))
 
 
 def _lines(
@@ -121,8 +149,10 @@ def _lines(
             own = row.means[name]
             if baseline and baseline is not row:
                 own = _versus(analysis, row, baseline, name)
-            text = to_its_error(own.value, own.error, signed=baseline not in (None, row))
-            estimates.append(Printed(text, row in bold[name]))
+            signed, best = baseline not in (None, row), row in bold[name]
+            estimates.append(
+                Printed(own.value, own.error, signed, best and not math.isnan(own.value))
+            )
         applies = (
             row.verdict == VIOLATED,
             row.verdict == INCONCLUSIVE or row.status is Status.OPEN,
@@ -131,11 +161,14 @@ def _lines(
             row.status is Status.BROKEN_IN_PART,
         )
         marks = "".join(mark for mark, on in zip(_MARKS, applies, strict=True) if on)
-        lines.append(Line(row.method, marks, *STATUSES[row.status], tuple(estimates)))
+        method = method_name(analysis.manifest, row.method)
+        lines.append(Line(method, marks, *STATUSES[row.status], tuple(estimates)))
     return tuple(lines)
 
 
 def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) -> Estimate:
+    if not row.is_comparable(baseline):
+        return Estimate()
     if name not in analysis.quantities:  # it is pooled over the seeds
         return Estimate(row.mean(name) - baseline.mean(name))
     return difference(row, baseline, name, analysis.tally).estimate

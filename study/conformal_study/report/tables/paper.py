@@ -1,11 +1,16 @@
-"""A study's table as LaTeX or Markdown. Whatever a user has named stays text in both."""
+"""A study's table as LaTeX or Markdown. What a user has named stays text, but for a `latex`."""
 
 import re
 from dataclasses import dataclass
 
-from ...core.errors import printable
-from .latex import as_latex
-from .layout import Layout, Printed
+from ...core.errors import InputError, printable
+from ...core.parameters import checked
+from ..names import Name
+from .arrangement import Figures, Title, arrange
+from .layout import Layout
+from .tabular import as_floats
+
+_SIGNS = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "`": "'"}
 
 
 @dataclass(frozen=True)
@@ -14,42 +19,38 @@ class Table:
 
     _layout: Layout
 
-    def to_latex(self) -> str:
-        """A `table` environment, which needs the package booktabs.
+    def to_latex(
+        self,
+        *,
+        caption: str | None = None,
+        label: str | None = None,
+        wide: bool = False,
+        decimals: int | None = None,
+        columns: str | None = None,
+    ) -> str:
+        """A `table` that fits one column of a two-column paper. It needs the package booktabs.
+
+        With `wide` it is a `table*`, which may fill both columns. `caption` is plain text, and
+        `label` is the key for LaTeX's references. `decimals` rounds all numbers alike, and
+        `columns="data"` puts the data sets side by side.
 
         >>> import conformal_study as cs
         >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
-        >>> "Method & avgC" in results.table("avgC").to_latex()
+        >>> "Method & avgC" in results.table("avgC").to_latex(label="tab:sizes", decimals=2)
         True
         """
-        layout = self._layout
-        columns = 1 + len(layout.metrics)
-        gap = 5 if columns <= 5 else 2.5  # so that five metrics still fit an article's text width
-        lines = [" & ".join(map(as_latex, ("Method", *layout.metrics))) + r" \\"]
-        for block in layout.blocks:
-            lines.append(r"\midrule")
-            if block.title:
-                lines.append(
-                    rf"\multicolumn{{{columns}}}{{@{{}}l}}{{\textit{{{as_latex(block.title)}}}}} \\"
-                )
-            for line in block.lines:
-                marks = rf"\textsuperscript{{{as_latex(line.marks)}}}" if line.marks else ""
-                cells = [as_latex(line.method) + marks, *map(_latex_estimate, line.estimates)]
-                lines.append(" & ".join(cells) + r" \\")
-        notes = (f"{mark} {note}" for mark, note in layout.notes.items())
-        return "\n".join(
-            [
-                r"\begin{table}",
-                rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{gap}pt}}",
-                rf"\caption{{{as_latex(' '.join([layout.caption, *notes]))}}}",
-                r"\smallskip",
-                rf"\begin{{tabular}}{{@{{}}l{'r' * len(layout.metrics)}@{{}}}}",
-                *(r"\toprule", *lines, r"\bottomrule"),
-                *(r"\end{tabular}", r"\end{table}", ""),
-            ]
-        )
+        if not re.fullmatch(r"[\w:./+ -]*", checked(str | None, label, "label") or "", re.ASCII):
+            raise InputError(
+                f"label cannot be {label!r}: use letters, digits and _ : . - as in tab:results."
+            )
+        table, wide = arrange(self._layout, decimals, columns), checked(bool, wide, "wide")
+        if checked(str | None, caption, "caption") is None:
+            return as_floats(table, self._said(None, table.notes), "", label or "", wide)
+        return as_floats(table, caption or "", " ".join(table.notes), label or "", wide)
 
-    def to_markdown(self) -> str:
+    def to_markdown(
+        self, *, caption: str | None = None, decimals: int | None = None, columns: str | None = None
+    ) -> str:
         """The same table and its caption in Markdown.
 
         >>> import conformal_study as cs
@@ -57,22 +58,25 @@ class Table:
         >>> results.table("avgC").to_markdown().splitlines()[0]
         '| method | avgC |'
         """
-        layout = self._layout
-        titled = any(block.title for block in layout.blocks)
+        table = arrange(self._layout, decimals, columns)
+        titled = any(section.title for section in table.sections)
         names = ["setting", "method"] if titled else ["method"]
-        rows = [
-            [*names, *map(_markdown, layout.metrics)],
-            ["---"] * len(names) + ["--:"] * len(layout.metrics),
+        headings = [
+            f"{_title(group)}: {_name(metric)}" if group else _name(metric)
+            for group in table.groups
+            for metric in table.metrics
         ]
-        for block in layout.blocks:
-            for line in block.lines:
-                method = _markdown(f"{line.method} {line.marks}".strip())
-                cells = [f"**{e.text}**" if e.bold else e.text for e in line.estimates]
-                title = [_markdown(block.title)] if titled else []
-                rows.append([*title, method, *cells])
-        notes = (f"{mark} {note}" for mark, note in layout.notes.items())
-        table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-        return f"{table}\n{_markdown(' '.join([layout.caption, *notes]))}\n"
+        rows = [[*names, *headings], ["---"] * len(names) + ["--:"] * len(headings)]
+        for section in table.sections:
+            title = [_title(section.title)] if titled else []
+            for row in section.rows:
+                rows.append([*title, _marked(_name(row.name), row.marks), *map(_cell, row.cells)])
+        lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+        said = self._said(checked(str | None, caption, "caption"), table.notes)
+        return f"{lines}\n{_markdown(said)}\n"
+
+    def _said(self, caption: str | None, notes: tuple[str, ...]) -> str:
+        return " ".join([self._layout.caption if caption is None else caption, *notes])
 
     def __repr__(self) -> str:
         return self.to_markdown()
@@ -83,9 +87,25 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _latex_estimate(estimate: Printed) -> str:
-    text = as_latex(estimate.text).replace(r" $\pm$ ", r"\,$\pm$\,")
-    return rf"\textbf{{{text}}}" if estimate.bold else text
+def _cell(cell: Figures) -> str:
+    text = f"{cell.mean} ± {cell.error}" if cell.error else cell.mean
+    return _marked(f"**{text}**" if cell.bold else text, cell.marks)
+
+
+def _marked(text: str, marks: str) -> str:
+    return f"{text} {_markdown(marks)}".strip()
+
+
+def _title(title: Title) -> str:
+    return ", ".join(map(_name, title))
+
+
+def _name(name: Name) -> str:
+    """In mathematics, the signs that mean something to Markdown are spelt as commands."""
+    pieces = name.pieces or [name.plain]
+    formulas = (re.sub(r"\\?\||[<>*`]", lambda sign: _SIGNS[sign[0]], own) for own in pieces[1::2])
+    pieces[::2], pieces[1::2] = map(_markdown, pieces[::2]), [f"${own}$" for own in formulas]
+    return "".join(pieces)
 
 
 def _markdown(text: str) -> str:

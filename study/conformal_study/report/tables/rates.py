@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from ...core.claims import SUBGROUP
+from ...core.quantity import own_column
 from ...inference.aims import short_subgroups
 from ...inference.analysis import Analysis
 from ...inference.groups import lowest_first
 from ...inference.standing import Standing
-from ..phrases import number, own_column
+from ..phrases import number
 from ..words.findings import group_name
 
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from ...core.quantity import CLAIMED, FIT, Quantity
+from ...core.quantity import CLAIMED, FIT, Quantity, own_column
 from ...inference.analysis import Analysis
 from ...inference.groups import besides_horizons, lowest_first
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
 from ...inference.second_file import changes, in_focus
 from ...inference.standing import Standing, any_value, grouped
-from ..phrases import number, own_column, p_value, to_its_error, with_error
+from ..phrases import number, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
 from ..words.groups import standing_of
 from .rates import rates_by_subgroup

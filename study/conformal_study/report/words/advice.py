@@ -9,13 +9,13 @@ from ...inference.choice import Choice
 from ...inference.eligibility import Obstacle, allowance, lags
 from ...inference.findings import Finding
 from ...inference.horizons import unexamined_shortfall
-from ...inference.standing import Standing
+from ...inference.standing import Standing, grouped
 from ...inference.student import FEWEST_SEEDS
 from ...store.manifest import CellRecord
-from ..phrases import aside, joined, number, percent
+from ..phrases import aside, continuing, joined, number, percent
 from .aims import on_aim
 from .findings import achieved, amount
-from .places import title, varied, where, where_all
+from .places import shape_name, title, varied, where, where_all
 from .reasons import leaves_out, passed_over, protection, why_not
 
 _MOST_NAMED = 4
@@ -33,7 +33,15 @@ _NOTHING_TO_ADD = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
 
 
 def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    """One sentence, on one setting or on several."""
+    """One sentence for each shape of output, on one setting or on several."""
+    said = []
+    for own in grouped(choices, lambda choice: choice.shape).values():
+        advice, name = _recommendation(analysis, own), shape_name(analysis, own[0])
+        said.append(f"For {name}, {continuing(advice)}" if name else advice)
+    return " ".join(said)
+
+
+def _recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if not any(choice.recommended for choice in choices):
         return _why_none(analysis, choices)
     said = _for_one(choices[0]) if len(choices) == 1 else _for_several(analysis, choices)

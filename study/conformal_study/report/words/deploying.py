@@ -23,7 +23,8 @@ def deploy(analysis: Analysis) -> Iterator[Step]:
         rows.sort(key=lambda row: row.arm.setting != shown)
     if row := next((row for row in rows if row.arm.storable and not row.cell.overdrawn), None):
         purpose = analysis.task.words.use.format(method=row.method)
-        if sum(bool(choice.recommended) for choice in analysis.choices_in[row.arm.setting]) > 1:
+        aims = (own for own in analysis.choices_in[row.arm.setting] if own.shape == row.shape)
+        if sum(bool(choice.recommended) for choice in aims) > 1:
             purpose += " (for another aim, name its method instead)"
         yield from _calibrate(analysis, row, purpose, "rows that it was not trained on")
 

@@ -6,7 +6,7 @@ from ...core.claims import CLASS, OVERALL, nominal
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
-from ...inference.standing import Status
+from ...inference.standing import Standing, Status
 from ...store.manifest import ClaimRecord
 from ..phrases import joined, number, percent, unrounded
 from .places import where
@@ -136,3 +136,9 @@ def subject(methods: Iterable[str], one: str, several: str) -> str:
     """Methods as the subject of a sentence, with the verb that fits."""
     names = list(dict.fromkeys(methods))
     return f"{joined(names, 6)} {one if len(names) == 1 else several}"
+
+
+def costs_of(analysis: Analysis, rows: Iterable[Standing]) -> str:
+    """Such as "width", or "width or reach" if only some of the methods are one-sided."""
+    costs = (analysis.quantities.cost_of(row.shape) for row in rows if row.seeds)
+    return " or ".join(dict.fromkeys(cost.name for cost in costs if cost))

@@ -5,6 +5,7 @@ from ...inference.eligibility import lags
 from ...inference.horizons import by_horizon
 from ...inference.standing import Standing
 from ..phrases import joined, percent
+from .findings import costs_of
 
 _MOST_NAMED = 3
 MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time."
@@ -25,9 +26,8 @@ def on_the_shortfall(analysis: Analysis, row: Standing) -> str:
 
 def horizon_note(analysis: Analysis, focus: Standing) -> str:
     """It goes under the table of horizons."""
-    cost = analysis.quantities.cost
-    assert cost
+    cost = costs_of(analysis, analysis.settings[focus.arm.setting])
     return (
-        f"{MEANING} Each figure is a coverage, with the {cost.name} in brackets. The shortfall is "
+        f"{MEANING} Each figure is a coverage, with the {cost} in brackets. The shortfall is "
         f"the misses of {focus.method} beyond α, added up over the horizons that have too many."
     )

@@ -12,6 +12,7 @@ from .aims import for_each_aim
 from .next_step import next_step
 from .promises import on_promises, openings
 from .second_file import on_recalibrating, who_fell
+from .sweeps import on_sweeps
 from .weights import effective_rows
 
 _DOUBTS = {
@@ -35,6 +36,7 @@ def lead(analysis: Analysis) -> list[str]:
         advice = for_each_aim(analysis)
     else:
         advice = [recommendation(analysis, analysis.choices), left_out(analysis, analysis.choices)]
+    advice.append(on_sweeps(analysis))
     return [sentence for sentence in (*opening, *advice, next_step(analysis)) if sentence]
 
 

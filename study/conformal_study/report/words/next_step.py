@@ -136,11 +136,12 @@ def _protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
         if not (found := remedy(analysis, finding)).row:
             does = "protects" if found.promised else "is made for"
             purpose = f"try the form that {does} each {finding.kind}"
-            yield _add(
-                analysis,
-                _OWN_THRESHOLDS.format("subgroup") if found.long_run else purpose,
-                found.methods,
-            )
+            purpose = _OWN_THRESHOLDS.format("subgroup") if found.long_run else purpose
+            if analysis.rows[finding.position].shape:
+                how = f"list your score with {joined(found.methods, link='or')} under `methods`"
+                yield Step(purpose, [], how, by_hand=True)
+            else:
+                yield _add(analysis, purpose, found.methods)
 
 
 def _each_by_itself(analysis: Analysis) -> Iterator[Step]:
@@ -152,7 +153,8 @@ def _each_by_itself(analysis: Analysis) -> Iterator[Step]:
         yield from _protect(
             analysis, (own for own in groups.short_in_file(row) if own.kind == SUBGROUP)
         )
-        if analysis.manifest.study.get("by") or choice.obstacles[row] is Obstacle.SHORT_SERIES:
+        too_short = choice.obstacles[row] is Obstacle.SHORT_SERIES
+        if analysis.manifest.study.get("by") or too_short or row.shape:
             continue
         score = builtin_score(analysis, row)
         methods = [f"{score}-{form}" for form in protecting_forms(row, SUBGROUP)]
@@ -209,7 +211,8 @@ def _more_seeds(analysis: Analysis) -> Iterator[Step]:
 def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     """For the settings in which no method is eligible."""
     manifest, methods = analysis.manifest, analysis.task.methods
-    nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in analysis.choices}
+    usual = (choice for choice in analysis.choices if not choice.shape)  # as built-in methods are
+    nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in usual}
     name, *others = {row.cell.split for row in analysis.own_rows}
     forms = _with_forms(analysis, analysis.task.splits.named(name).forms)
     if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:

@@ -18,7 +18,8 @@ def where(analysis: Analysis, row: Standing) -> str:
 
 def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
     """Such as "with α = 0.05 or 0.1". Nothing if they are too many to list."""
-    parts = {choice: _of_choice(analysis, choice) for choice in analysis.choices}
+    alike = (choice for choice in analysis.choices if choice.shape == some[0].shape)
+    parts = {choice: _of_choice(analysis, choice) for choice in alike}
     for place in range(min(map(len, parts.values()))):
         values = dict.fromkeys(parts[choice][place] for choice in some)
         if sum(own[place] in values for own in parts.values()) == len(some):
@@ -44,7 +45,14 @@ def varied(analysis: Analysis) -> str:
 
 def title(analysis: Analysis, choice: Choice) -> str:
     whole = setting(analysis.manifest, *choice.setting)
-    return ", ".join([whole, *_aim(analysis, choice)])
+    return ", ".join(filter(None, [whole, *_aim(analysis, choice), shape_name(analysis, choice)]))
+
+
+def shape_name(analysis: Analysis, of: Choice | Standing) -> str:
+    """Nothing in a study whose methods all give outputs of the usual shape."""
+    if of.shape:
+        return of.shape.noun
+    return next((own.shape.usual for own in analysis.choices if own.shape), "")
 
 
 def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
@@ -53,7 +61,7 @@ def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
 
 def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     """It is named where the methods of a setting promise different things."""
-    if len(analysis.choices_in[choice.setting]) == 1:
+    if sum(own.shape == choice.shape for own in analysis.choices_in[choice.setting]) == 1:
         return []
     claim = choice.rows[0].aim.claim
     sense = "on average" if claim.delta is None else "in most seeds"

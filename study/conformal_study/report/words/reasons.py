@@ -84,7 +84,8 @@ def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
 
 def protection(analysis: Analysis, finding: Finding) -> str:
     """It follows the name of a class or subgroup, and tells of the form that is made for it."""
-    found, cost = remedy(analysis, finding), analysis.quantities.cost
+    found = remedy(analysis, finding)
+    cost = analysis.quantities.cost_of(analysis.rows[finding.position].shape)
     row = found.row if found.row and found.row.seeds else None
     if not cost or (row and row.position == finding.position):
         return ""

@@ -130,7 +130,7 @@ def _doubt(row: Standing) -> str:
 
 def _recalibrated(analysis: Analysis, row: Standing) -> str:
     """It follows the method's name."""
-    shuffled, cost = row.shuffled, analysis.quantities.cost
+    shuffled, cost = row.shuffled, analysis.quantities.cost_of(row.shape)
     assert cost
     again, said = analysis.recalibrated(row), []
     if math.isinf(again):

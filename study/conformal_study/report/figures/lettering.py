@@ -1,0 +1,84 @@
+"""Names as a figure sets them, and lines of text that must fit a width."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from matplotlib.font_manager import FontProperties
+from matplotlib.mathtext import MathTextParser
+from matplotlib.textpath import text_to_path
+
+from ..names import Name
+from .font import FONT
+from .room import room
+
+_FORMULA = "\ue000"  # stands for one while a name is wrapped
+_MATHEMATICS = r"(?<!\\)\$.*?(?<!\\)\$"
+_WORD = rf"\(?(?:{_MATHEMATICS}|[^ _:/(-])*[ _:/-]*"  # a line may end after one
+_HINTING = 1.07  # on a screen, letters are rounded to whole pixels
+
+
+def text(value: object, width: int = 24, lines: int = 3) -> str:
+    """A user's text, wrapped. Nothing is read as mathematics but the `latex` of a name."""
+    pieces = value.pieces if isinstance(value, Name) and is_settable(value) else None
+    pieces = pieces or [str(value).replace(_FORMULA, "\ufffd")]
+    if width > room().letters:
+        width, lines = room().letters, lines * -(-width // room().letters)
+    whole = " ".join(_FORMULA.join(pieces[::2]).split())
+    words = [part for word in re.findall(_WORD, whole) for part in _cut(word, width)]
+    found = _filled(words, lambda line: len(line) <= width)
+    if len(found) > lines:
+        last = whole if lines == 1 else " ".join(found[lines - 1 :])
+        found = [*found[: lines - 1], last[: width - 1] + "…"]
+    formulas = iter(pieces[1::2])
+    return re.sub(_FORMULA, lambda _: f"${next(formulas)}$", "\n".join(found).replace("$", r"\$"))
+
+
+def _cut(word: str, width: int) -> list[str]:
+    return [word[start : start + width] for start in range(0, len(word), width)]
+
+
+def _filled(words: Iterable[str], fits: Callable[[str], bool]) -> list[str]:
+    lines = [""]
+    for word in words:
+        if lines[-1] and not fits((lines[-1] + word).rstrip()):
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
+
+
+@lru_cache(maxsize=256)
+def is_settable(name: Name) -> bool:
+    """Matplotlib knows only a part of LaTeX."""
+    if not (pieces := name.pieces):
+        return False
+    try:
+        for formula in pieces[1::2]:
+            MathTextParser("path").parse(f"${formula}$")
+    except ValueError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=1024)
+def inches(lines: str, size: float) -> float:
+    """The width of the longest line, in a font of so many points."""
+    font = FontProperties(family=FONT, size=size)
+    widths = (
+        text_to_path.get_text_width_height_descent(line, font, bool(re.search(_MATHEMATICS, line)))
+        for line in lines.split("\n")
+    )
+    return _HINTING * max(width for width, *_ in widths) / 72
+
+
+def wrapped(lines: str, size: float, width: float) -> str:
+    """Broken after spaces and punctuation, so that a line is wider only if one word is."""
+    each = (re.findall(_WORD, line) for line in lines.split("\n"))
+    filled = (_filled(words, lambda line: inches(line, size) <= width) for words in each)
+    return "\n".join(line for own in filled for line in own)
+
+
+def with_remark(name: str, remark: str) -> str:
+    """In brackets, on a line of its own where names must be short."""
+    gap = "\n" if len(name.rpartition("\n")[2] + remark) + 3 > room().letters else " "
+    return f"{name}{gap}({remark})"

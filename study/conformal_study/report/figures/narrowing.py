@@ -1,0 +1,184 @@
+"""A figure of a given width. Its type keeps its size, so all else has to give way."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis, YAxis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter, FixedLocator
+from matplotlib.transforms import Bbox
+
+from ...core.errors import warn
+from .lettering import wrapped
+from .room import Room, within
+from .style import NO_LAYOUT, Drawn, heighten, styled
+
+_WIDTH_OF_A_PANEL = 1.2  # inches, with its labels, at the first try
+_NARROWEST_PANEL, _LOWEST_PLOT = 0.7, 0.8  # inches
+_SHORTER_NAMES = 16, 10  # letters in a line
+_GAP_ACROSS, _GAP_DOWN = 3, 0.6  # points between two texts
+_ROUNDS = 12
+
+
+def at_width(draw: Callable[[], Drawn | None], width: float) -> Drawn | None:
+    """Until it fits, it is drawn again with shorter lines of names and fewer panels across."""
+    across = max(1, int(width / _WIDTH_OF_A_PANEL))
+    while True:
+        for letters in (Room.letters, *_SHORTER_NAMES[: 1 if across > 1 else None]):
+            with within(Room(width, across, letters)):
+                drawn = draw()
+            if drawn is None or _settled(drawn.figure):
+                return drawn
+        if across == 1:
+            warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
+            return drawn
+        assert drawn
+        across = max(1, _most_across(drawn.figure) - 1)
+
+
+def _most_across(figure: Figure) -> int:
+    grid = figure.axes[0].get_gridspec()
+    return grid.ncols if grid else 1
+
+
+def _settled(figure: Figure) -> bool:
+    """Mend what can be mended in place, and lay the figure out for good. Says whether it fits."""
+    FigureCanvasAgg(figure)
+    engine = figure.get_layout_engine()
+    assert engine
+    with styled(), matplotlib.rc_context(NO_LAYOUT), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "constrained_layout not applied")
+        for _ in range(_ROUNDS):
+            engine.execute(figure)
+            if not (_wrap_titles(figure) or _make_taller(figure) or _thin_ticks(figure)):
+                break
+        figure.set_layout_engine(None)
+        for axis in _every_axis(figure):  # or else another resolution might choose other ticks
+            _keep_ticks(axis, _ticks(axis))
+        figure.draw_without_rendering()
+        roomy = all(_size(ax)[0] >= _NARROWEST_PANEL for ax in _panels(figure))
+        return roomy and _is_clear(figure)
+
+
+def _panels(figure: Figure) -> list[Axes]:
+    return [ax for ax in figure.axes if ax.axison and ax.get_label() != "<colorbar>"]
+
+
+def _every_axis(figure: Figure) -> list[Axis]:
+    axes = [own for ax in figure.axes for own in (ax, *ax.child_axes)]
+    return [axis for ax in axes if ax.axison for axis in (ax.xaxis, ax.yaxis)]
+
+
+def _size(ax: Axes) -> tuple[float, float]:
+    box, dpi = ax.get_window_extent(), ax.figure.dpi
+    return box.width / dpi, box.height / dpi
+
+
+def _wrap_titles(figure: Figure) -> bool:
+    changed = False
+    for ax in _panels(figure):
+        for label in (ax.title, ax.xaxis.label):
+            lines = wrapped(label.get_text(), float(label.get_fontsize()), _size(ax)[0] + 0.08)
+            changed |= lines != label.get_text()
+            label.set_text(lines)
+    return changed
+
+
+def _make_taller(figure: Figure) -> bool:
+    """Until each panel has room for the names of its rows, and for the label beside them."""
+    grid, lacking = figure.axes[0].get_gridspec(), 0.0
+    for ax in _panels(figure):
+        height, names = _size(ax)[1], [_box(own) for own in _labels(ax.yaxis)]
+        if any("\n" in own.get_text() for own in _labels(ax.yaxis)):  # or they would run together
+            names = [box.padded(0, _GAP_ACROSS / 2 * figure.dpi / 72) for box in names]
+        needs = [_box(ax.yaxis.label).height / figure.dpi] if ax.get_ylabel() else []
+        if isinstance(ax.yaxis.get_major_locator(), FixedLocator):
+            for one, other in itertools.pairwise(names):
+                apart = max(abs(one.y0 + one.y1 - other.y0 - other.y1), 1)
+                needs.append(height * (one.height + other.height) / apart)
+        elif not ax.images:
+            needs.append(_LOWEST_PLOT)
+        lacking = max([lacking, *(need - height for need in needs)])
+    lacking *= grid.nrows if grid else 1
+    beside = (_box(own).height / figure.dpi for own in figure.texts if own.get_rotation() == 90)
+    lacking = max([lacking, *(need + 0.1 - figure.get_figheight() for need in beside)])
+    if lacking > 0:
+        heighten(figure, min(lacking, figure.get_figheight()) + 0.05)
+    return lacking > 0
+
+
+def _thin_ticks(figure: Figure) -> bool:
+    """Axes that share a scale share their ticks, so one is thinned at a time."""
+    changed = False
+    for axis in _every_axis(figure):
+        named = isinstance(axis, YAxis) and isinstance(axis.get_major_locator(), FixedLocator)
+        boxes = [_box(label) for label in _labels(axis)]
+        if not named and any(one.overlaps(other) for one, other in itertools.pairwise(boxes)):
+            ticks = _ticks(axis)
+            places = list(ticks)
+            kept = places[places.index(0) % 2 if 0 in places else 0 :: 2]
+            _keep_ticks(axis, {place: ticks[place] for place in kept})
+            changed = True
+    return changed
+
+
+def _ticks(axis: Axis) -> dict[float, str]:
+    """Those that are in view, with their texts."""
+    places, (low, high) = list(axis.get_majorticklocs()), sorted(axis.get_view_interval())
+    texts, slack = axis.get_major_formatter().format_ticks(places), 1e-9 * (high - low)
+    ticks = zip(places, texts, strict=True)
+    return {place: text for place, text in ticks if low - slack <= place <= high + slack}
+
+
+def _keep_ticks(axis: Axis, ticks: dict[float, str]) -> None:
+    """They stay as they are in the view that the figure has, whose scale is left alone."""
+    offset: Any = axis.get_major_formatter().get_offset()
+    axis.set_major_locator(FixedLocator(list(ticks)))
+    formatter = FixedFormatter(list(ticks.values()))
+    formatter.set_offset_string(offset)
+    axis.set_major_formatter(formatter)
+
+
+def _labels(axis: Axis) -> list[Text]:
+    """Of the ticks that are drawn."""
+    if not axis.get_visible():
+        return []
+    axis.get_ticklabels()  # brings their texts and places up to date
+    shown = _ticks(axis)
+    ticks = (tick for tick in axis.get_major_ticks() if tick.get_loc() in shown)
+    return [own for tick in ticks for own in (tick.label1, tick.label2) if _is_shown(own)]
+
+
+def _is_shown(label: Text) -> bool:
+    return label.get_visible() and bool(label.get_text().strip())
+
+
+def _box(label: Text) -> Bbox:
+    """With half the gap that is due around it."""
+    point = label.figure.dpi / 72
+    across = _GAP_DOWN if label.get_rotation() == 90 else _GAP_ACROSS
+    return label.get_window_extent().padded(across / 2 * point, _GAP_DOWN / 2 * point)
+
+
+def _texts(figure: Figure) -> Iterator[Text]:
+    yield from figure.texts
+    for legend in figure.legends:
+        yield from legend.get_texts()
+    for ax in _panels(figure):
+        yield from (ax.title, *ax.texts)
+    for axis in (axis for axis in _every_axis(figure) if axis.get_visible()):
+        yield from (axis.label, axis.get_offset_text(), *_labels(axis))
+
+
+def _is_clear(figure: Figure) -> bool:
+    labels = list(filter(_is_shown, _texts(figure)))
+    boxes, page = [_box(label) for label in labels], figure.bbox
+    ends = [own.get_window_extent() for own in (*labels, *figure.legends)]
+    inside = all(page.contains(*box.min) and page.contains(*box.max) for box in ends)
+    return inside and all(box.count_overlaps(boxes[:at]) == 0 for at, box in enumerate(boxes))

@@ -1,0 +1,141 @@
+"""Each metric along a parameter that a method is swept over."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...inference.standing import Standing, any_value, grouped
+from ...store.manifest import Manifest, Swept
+from ..names import Name, method_name, metric_name
+from ..view import View
+from ..words.sweeps import picked_on_test_rows
+from .grids import least_range, numeric_axis
+from .lettering import text
+from .looks import DASHES, Look, looks
+from .marks import fill_keys, fill_of, mark, method_keys, target_keys, targets
+from .room import room
+from .style import INK, TARGET, Drawn, Key, key, legend, panels
+
+_MOST_TICKS = 8  # up to so many values, each has a tick
+
+
+def sweep(view: View) -> Drawn | None:
+    manifest, look = view.analysis.manifest, looks(view.analysis.manifest)
+    swept = [row for row in view.rows if row.method in manifest.swept]
+    metrics = [own for own in view.analysis.quantities.headline if any_value(swept, own.name)]
+    if not metrics:
+        return None
+    others = [row for row in view.rows if row not in swept]
+    bands = grouped(swept, lambda row: _parameter(manifest, row))
+    across = min(room().across, 2 if len(metrics) == 4 else 3, len(metrics))
+    each = across * math.ceil(len(metrics) / across)
+    figure, axes = panels(len(bands) * each, 1.9, across)
+    lines = grouped(swept, lambda row: _line_of(manifest, row))
+    styles = {line: _style(place) for place, line in enumerate(lines)}
+    for band, (parameter, rows) in enumerate(bands.items()):
+        own = axes[band * each : (band + 1) * each]
+        for ax in own[len(metrics) :]:
+            ax.remove()
+        for ax, metric in zip(own, metrics, strict=False):
+            x = _along(ax, {row: manifest.swept[row.method].values[parameter] for row in rows})
+            for line, points in lines.items():
+                if points[0] in x:
+                    _curve(
+                        ax, sorted(points, key=x.__getitem__), x, metric.name, styles[line], look
+                    )
+            _levels(ax, others, metric.name, look)
+            for level in targets(view.rows, metric):
+                ax.axhline(level, **TARGET)
+            ax.update_datalim([(x[rows[0]], y) for y in least_range(view.rows, metric)])
+            ax.autoscale(axis="y")
+            ax.set(title=text(metric_name(manifest, metric.name)), xlabel=text(parameter))
+    keys: list[Key] = [key(text(name, 40), **style) for (_, name), style in styles.items()]
+    keys += method_keys(others, look) + fill_keys(map(fill_of, view.rows))
+    legend(figure, keys + target_keys(view.rows, metrics))
+    caption = f"Means over seeds ({view.where()})."
+    if others:
+        caption += " The level lines are the methods that are not swept."
+    caption = f"{caption} {picked_on_test_rows(manifest)}".strip()
+    return Drawn(figure, f"Each metric along {' and '.join(bands)}", caption)
+
+
+def _parameter(manifest: Manifest, row: Standing) -> str:
+    """Of those that its sweep varies, the one to draw along: numbers first, then the most."""
+    own = manifest.swept[row.method]
+    points: list[Swept] = [one for one in manifest.swept.values() if one.entry == own.entry]
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        values = {point.values[name] for point in points}
+        return len(values) > 1, _are_numbers(values), len(values)
+
+    return max(own.values, key=merit)
+
+
+def _are_numbers(values: set[Any]) -> bool:
+    return all(type(value) in (int, float) and math.isfinite(value) for value in values)
+
+
+def _line_of(manifest: Manifest, row: Standing) -> tuple[int, Name]:
+    """A sweep has a line for each combination of its other parameters."""
+    point, along = manifest.swept[row.method], _parameter(manifest, row)
+    fixed = ", ".join(f"{name}={value}" for name, value in point.values.items() if name != along)
+    after = f", {fixed}" if fixed else ""
+    latex = method_name(manifest, row.method).latex
+    return point.entry, Name(point.label + after, latex, after=after)
+
+
+def _style(place: int) -> dict[str, Any]:
+    """A line joins several methods, each of its own colour, and so has none itself."""
+    dashes = [own for own in DASHES if own != DASHES[1]]  # that one looks like a target
+    shade = (INK, "#a6a6a6")[place % 2]
+    return {"color": shade, "linestyle": dashes[place // 2 % len(dashes)], "linewidth": 1.3}
+
+
+def _along(ax: Axes, values: dict[Standing, Any]) -> dict[Standing, float]:
+    """Set the x axis up, and give each row its place on it."""
+    distinct = list(dict.fromkeys(values.values()))
+    if not _are_numbers(set(distinct)):
+        ax.set_xticks(range(len(distinct)), [text(value, 10, 2) for value in distinct])
+        ax.set_xlim(-0.5, len(distinct) - 0.5)
+        return {row: distinct.index(value) for row, value in values.items()}
+    positive = sorted(value for value in distinct if value > 0)
+    few = len(distinct) <= _MOST_TICKS
+    if few and min(distinct) == 0 and positive and positive[-1] >= 10 * positive[0]:  # 0, 0.01, 0.1
+        ax.set_xscale("symlog", linthresh=positive[0], linscale=0.9)
+    else:
+        numeric_axis(ax, set(distinct))
+    if few:
+        ax.set_xticks(sorted(distinct), [f"{value:g}" for value in sorted(distinct)])
+        ax.set_xticks([], minor=True)
+    ax.margins(x=0.08)
+    return values
+
+
+def _curve(
+    ax: Axes,
+    rows: Sequence[Standing],
+    x: dict[Standing, float],
+    metric: str,
+    style: dict[str, Any],
+    look: dict[str, Look],
+) -> None:
+    rows = [row for row in rows if math.isfinite(row.mean(metric))]
+    ax.plot([x[row] for row in rows], [row.mean(metric) for row in rows], **style)
+    for row in rows:
+        mark(ax, [x[row]], [row.mean(metric)], [fill_of(row)], look[row.method], 5)
+
+
+def _levels(ax: Axes, rows: Sequence[Standing], metric: str, look: dict[str, Look]) -> None:
+    """Their markers stand to the right of all values, and apart, since levels may be equal."""
+    if rows:
+        scale = ax.xaxis.get_transform()
+        left, right = scale.transform(np.array(ax.get_xlim()))
+        ax.set_xlim(right=scale.inverted().transform(np.array([right + 0.2 * (right - left)]))[0])
+    for place, row in enumerate(rows):
+        if math.isfinite(level := row.mean(metric)):
+            own, at = look[row.method], 0.96 - 0.055 * (place % 3)
+            ax.axhline(level, color=own.colour, linestyle=own.dashes, linewidth=1.1, zorder=1)
+            mark(ax, [at], [level], [fill_of(row)], own, 4, transform=ax.get_yaxis_transform())

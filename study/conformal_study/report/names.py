@@ -1,0 +1,53 @@
+"""What a table or figure calls a method, model or metric, whose entry may have a `latex`."""
+
+import re
+from dataclasses import dataclass, replace
+
+from ..store.manifest import Manifest
+from .phrases import setting
+
+
+@dataclass(frozen=True)
+class Name:
+    plain: str  # all of it, for where mathematics cannot be set
+    latex: str = ""  # with its mathematics between dollar signs
+    before: str = ""  # text around that
+    after: str = ""
+
+    def __str__(self) -> str:
+        return self.plain
+
+    @property
+    def pieces(self) -> list[str] | None:
+        """Text and mathematics in turn. None without `latex`, or if only LaTeX can set its text."""
+        pieces = re.findall(r"((?:\\.|[^$\\])*)(?:\$|\Z)", self.latex)[: _dollars(self.latex) + 1]
+        if not self.latex or any(re.search(r"\\[^_%&#$ ]|[{}]", text) for text in pieces[::2]):
+            return None
+        pieces[::2] = [re.sub(r"\\(.)", r"\1", text).replace("~", " ") for text in pieces[::2]]
+        pieces[0], pieces[-1] = self.before + pieces[0], pieces[-1] + self.after
+        return pieces
+
+
+def _dollars(latex: str) -> int:
+    return re.sub(r"\\.", "", latex).count("$")
+
+
+def method_name(manifest: Manifest, label: str) -> Name:
+    """The methods of one sweep share their `latex`, so each is followed by its own values."""
+    point, latex = manifest.swept.get(label), manifest.latex.get("method", {}).get(label, "")
+    values = ", ".join(f"{key}={value}" for key, value in point.values.items()) if point else ""
+    return Name(label, latex, after=f" ({values})" if values else "")
+
+
+def model_name(manifest: Manifest, label: str) -> Name:
+    return Name(label, manifest.latex.get("model", {}).get(label, ""))
+
+
+def model_in_words(manifest: Manifest, label: str) -> Name:
+    """Such as "model knn"."""
+    words = setting(manifest, model=label)
+    return replace(model_name(manifest, label), plain=words, before="model ")
+
+
+def metric_name(manifest: Manifest, label: str) -> Name:
+    return Name(label, manifest.latex.get("metric", {}).get(label, ""))

@@ -1,0 +1,145 @@
+"""An arrangement as LaTeX floats, which need no package but booktabs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from ...inference.standing import grouped
+from ..names import Name
+from . import fitting
+from .arrangement import Arrangement, Figures, Row, Section, Title
+from .fitting import Fit
+from .latex import as_latex
+
+
+def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
+    """`below` is a note under the table. One that is too tall goes on in further floats."""
+    fits, wide = fitting.fitted(table, wide)
+    environment, pages, lines = "table*" if wide else "table", fitting.pages(table, fits), []
+    for page in pages:
+        lines += [rf"\begin{{{environment}}}", r"\centering"]
+        if page is pages[0]:
+            lines.append(rf"\caption{{{_prose(caption)}}}")
+            lines += [rf"\label{{{label}}}"] if label else []
+        else:
+            lines.append(r"\caption{The previous table, continued.}")
+        for fit, sections in page:
+            lines += [r"\smallskip" if fit is page[0][0] else r"\par\medskip"]
+            lines += _tabular(table, fit, sections)
+        if below and page is pages[-1]:
+            lines.append(rf"\par\smallskip {_prose(below)}")
+        lines.append(rf"\end{{{environment}}}")
+    return "\n".join([*lines, ""])
+
+
+def _prose(text: str) -> str:
+    """A mark stays on the line of the note that explains it."""
+    return re.sub(r"(\\(?:d?dag|S|P)\{\}|\{\*\}) ", r"\1~", as_latex(text))
+
+
+def _tabular(table: Arrangement, fit: Fit, sections: Sequence[Section]) -> Iterator[str]:
+    size = 7 if fit.small else 8  # what \footnotesize is depends on the document
+    yield rf"\fontsize{{{size}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{fit.points(fit.gap / 2)}}}"
+    yield rf"\begin{{tabular}}{{@{{}}l{'r' * len(fit.columns)}@{{}}}}"
+    yield r"\toprule"
+    yield from _group_headings(table, fit) if any(table.groups) else ()
+    metrics = (table.metrics[at % len(table.metrics)] for at in fit.columns)
+    yield _line("Method", *map(partial(_heading, fit), metrics, fit.widths))
+    for section in sections:
+        yield r"\midrule"
+        if section.title:
+            title = _title(fit, section.title, fit.width, "raggedright")
+            yield _line(
+                rf"\multicolumn{{{1 + len(fit.columns)}}}{{@{{}}l@{{}}}}{{\textit{{{title}}}}}"
+            )
+        for row in section.rows:
+            if fit.stacked and row is not section.rows[0]:
+                yield r"\addlinespace[2.5pt]"
+            yield _line(_method(row, fit), *(_cell(row.cells[at], fit) for at in fit.columns))
+    yield from (r"\bottomrule", r"\end{tabular}")
+
+
+def _group_headings(table: Arrangement, fit: Fit) -> Iterator[str]:
+    headings, rules, start = [], [], 2
+    for group, own in grouped(fit.columns, lambda at: at // len(table.metrics)).items():
+        title = _title(fit, table.groups[group], fit.width_of(own), "centering")
+        last = own[-1] == fit.columns[-1]
+        headings.append(rf"\multicolumn{{{len(own)}}}{{{'c@{}' if last else 'c'}}}{{{title}}}")
+        rules.append(rf"\cmidrule({'l' if last else 'lr'}){{{start}-{start + len(own) - 1}}}")
+        start += len(own)
+    yield from (_line("", *headings), "".join(rules))
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _heading(fit: Fit, name: Name, room: float) -> str:
+    if fitting.name_width(name) <= room:
+        return _name(name)
+    return _wrapped(_name(name, room), fit.points(room), "b", "raggedleft")
+
+
+def _title(fit: Fit, title: Title, room: float, alignment: str) -> str:
+    if fitting.title_width(title) <= room:
+        return ", ".join(map(_name, title))
+    return _wrapped(
+        ", ".join(_name(name, room / 1.1) for name in title), fit.points(room), "b", alignment
+    )
+
+
+def _method(row: Row, fit: Fit) -> str:
+    if fitting.marked_width(row.name, row.marks) <= fit.name_width:
+        return _name(row.name) + _marks(row.marks)
+    room = fit.name_width - fitting.marked_width(Name(""), row.marks)
+    return _wrapped(
+        _name(row.name, room) + _marks(row.marks), fit.points(fit.name_width), "t", "raggedright"
+    )
+
+
+def _wrapped(latex: str, width: str, line: str, alignment: str) -> str:
+    return rf"\parbox[{line}]{{{width}}}{{\{alignment}\strut {latex}\strut}}"
+
+
+def _name(name: Name, room: float | None = None) -> str:
+    """With `room`, it can be broken into lines of that width."""
+    if not name.latex:
+        return _breakable(name.plain, room)
+    own = re.sub(r"[^\x00-\x7f]+", lambda found: rf"\mbox{{{as_latex(found[0])}}}", name.latex)
+    own = f"{{{own}}}" if own[0] in "[*" else own  # or else the \\ before it would take that
+    return _breakable(name.before, room) + own + _breakable(name.after, room)
+
+
+def _breakable(text: str, room: float | None) -> str:
+    """LaTeX breaks a line only at a space or a hyphen."""
+    if room is None:
+        return as_latex(text)
+    parts = []
+    for word in re.split(r"(?<=[ -])(?![ -])", text):
+        pieces = [word]
+        for place in (r"(?=\()", r"(?<=[_:=/,])", r"(?<=[^\W_]{3})(?=[^\W_]{2})"):
+            pieces = [
+                part
+                for piece in pieces
+                for part in (
+                    re.split(place, piece) if fitting.text_width(piece) > room else [piece]
+                )
+            ]
+        parts.append(r"\allowbreak{}".join(as_latex(piece) for piece in pieces if piece))
+    return "".join(parts)
+
+
+def _marks(marks: str) -> str:
+    return rf"\textsuperscript{{{as_latex(marks)}}}" if marks else ""
+
+
+def _cell(cell: Figures, fit: Fit) -> str:
+    """Marks come first, so that the digits of a column stay below each other."""
+    mean, error = as_latex(cell.mean), as_latex(cell.error)
+    if error and not fit.stacked:
+        mean += rf"\,$\pm$\,{error}"
+    said = _marks(cell.marks) + (rf"\textbf{{{mean}}}" if cell.bold else mean)
+    if error and fit.stacked:
+        size = "" if fit.small else r"\scriptsize"
+        said += rf"\llap{{\raisebox{{-8pt}}{{{size}$\pm${error}}}}}"
+    return said
