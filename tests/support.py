@@ -29,7 +29,7 @@ def pool(rows=400, classes=4, scale=2.0, seed=0):
 def run(out=None, jobs=1, **settings):
     """A small, quick study unless the settings say otherwise; warnings are not shown."""
     settings.setdefault("data", {"rows": 300})
-    if "probabilities" not in settings["data"]:
+    if "probabilities" not in settings["data"] and "predictions" not in settings["data"]:
         settings.setdefault("models", "oracle")
     study = cs.Study(**{"seeds": 12, "alpha": 0.1, **settings})
     with warnings.catch_warnings():

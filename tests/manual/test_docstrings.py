@@ -1,16 +1,20 @@
 """The examples in docstrings run, and nothing that needs one lacks it."""
 
+import dataclasses
 import doctest
 import importlib
 import inspect
+import re
 
 import conformal_study as cs
 import pytest
+from conformal_study.core.parameters import keywords_of
 from conformal_study.methods import intervals, sets
 from conformal_study.methods.user_scores import _FORMS
 from conformal_study.production.calibration import Calibration
 from conformal_study.report.tables.paper import Table
 from conformal_study.results import Results
+from conformal_study.tasks import TASKS
 from conformal_study.tasks.decisions import rules as flag_rules
 from conformal_study.tasks.losses import rules as loss_rules
 from support import ROOT
@@ -37,3 +41,13 @@ def test_every_public_function_score_and_form_has_an_example():
     for score in (*sets.SCORES.values(), *intervals.SCORES.values()):
         needing += filter(None, [score.function, score.candidate])
     assert [own.__qualname__ for own in needing if ">>>" not in (own.__doc__ or "")] == []
+
+
+def test_the_help_of_a_study_explains_every_key():
+    keys = {field.name for field in dataclasses.fields(cs.Study)}
+    keys |= {"source", "regression", "latex", "sweep", "promise", "form", "better"}
+    for task in TASKS.values():
+        for definition in (*task.sources.files.values(), task.splits.usual):
+            keys |= keywords_of(definition).keys()
+    explained = re.findall(r"^(\w+(?:, \w+)?)  +[A-Z]", inspect.getdoc(cs.Study), re.MULTILINE)
+    assert keys == {key for line in explained for key in line.split(", ")}

@@ -1,8 +1,6 @@
 """The table for a paper."""
 
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -97,20 +95,6 @@ def test_symbols_become_commands_that_pdflatex_knows():
 def test_names_stay_text(results):
     assert r"{[}a{]}\_b \& 5\% \#1 \{x\} \$y\$" in results.table().to_latex()
     assert len(re.findall(r"(?<!\\)\|", results.table("avgC").to_markdown().splitlines()[4])) == 3
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_the_table_compiles(results, here):
-    body = results.table().to_latex()
-    Path("t.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    assert (
-        subprocess.run(
-            ["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b""
-        ).returncode
-        == 0
-    )
 
 
 def test_the_command_prints_what_the_folder_holds(cli):

@@ -61,8 +61,8 @@ class Study:
     (0.05,)
 
     question    The title of the report.
-    task        "classification", "regression", "decisions", "losses" or "experiment". The data
-                usually implies it.
+    task        One of "classification", "regression", "decisions", "losses" and "experiment".
+                The data usually implies it.
     seeds       How often the experiment is repeated, or "auto" to go on until all is decided.
     max_seeds   The number of seeds at which "auto" gives up.
     root_seed   The origin of all random numbers. Another value gives an independent study.

@@ -26,7 +26,8 @@ _GAPS = {False: 6.0, True: 7.5}  # between columns; an error below a mean juts o
 _SMALL = 0.94  # the width of a text at 7 pt, as a share of that at 8
 _WIDEST_GAP = 12.0
 _NAME_ROOM, _HEADING_ROOM = 56.0, 36.0  # to which a longer one may be wrapped
-_MOST_LINES = 54  # of 9.5 pt, in a table that leaves room for its caption
+_PAGE_LINES = 62  # of 9.5 pt, which is the unit of all heights
+_CAPTION_LETTERS = {False: 30, True: 65}  # that take the height of one, in one column and in both
 
 
 @dataclass(frozen=True)
@@ -138,14 +139,16 @@ def _parts(widths: Sequence[float], size: int, gap: float, room: float) -> Itera
     yield part
 
 
-def pages(table: Arrangement, fits: Sequence[Fit]) -> list[list[tuple[Fit, list[Section]]]]:
+def pages(
+    table: Arrangement, fits: Sequence[Fit], caption: str, wide: bool
+) -> list[list[tuple[Fit, list[Section]]]]:
     """The tabulars of each float, since LaTeX does not break one that is taller than the page."""
     found: list[list[tuple[Fit, list[Section]]]] = [[]]
-    lines = 0.0
+    lines, most = 0.0, max(_PAGE_LINES / 2, _PAGE_LINES - len(caption) / _CAPTION_LETTERS[wide])
     for fit in fits:
-        for section in (piece for whole in table.sections for piece in _pieces(whole, fit)):
+        for section in (piece for whole in table.sections for piece in _pieces(whole, fit, most)):
             height = _height(section, fit)
-            if found[-1] and lines + height > _MOST_LINES:
+            if found[-1] and lines + height > most:
                 found.append([])
                 lines = 0
             if not found[-1] or found[-1][-1][0] is not fit:
@@ -156,9 +159,9 @@ def pages(table: Arrangement, fits: Sequence[Fit]) -> list[list[tuple[Fit, list[
     return found
 
 
-def _pieces(section: Section, fit: Fit) -> Iterator[Section]:
+def _pieces(section: Section, fit: Fit, most: float) -> Iterator[Section]:
     """A section that is taller than a page repeats its title on the next."""
-    count = int(_height(section, fit) // (_MOST_LINES - 4)) + 1
+    count = int(_height(section, fit) // (most - 4)) + 1
     step = -(-len(section.rows) // count)
     for start in range(0, len(section.rows), step):
         yield Section(section.title, section.rows[start : start + step])

@@ -15,7 +15,8 @@ from .latex import as_latex
 def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
     """`below` is a note under the table. One that is too tall goes on in further floats."""
     fits, wide = fitting.fitted(table, wide)
-    environment, pages, lines = "table*" if wide else "table", fitting.pages(table, fits), []
+    pages = fitting.pages(table, fits, caption + below, wide)
+    environment, lines = "table*" if wide else "table", []
     for page in pages:
         lines += [rf"\begin{{{environment}}}", r"\centering"]
         if page is pages[0]:
@@ -39,7 +40,8 @@ def _prose(text: str) -> str:
 
 def _tabular(table: Arrangement, fit: Fit, sections: Sequence[Section]) -> Iterator[str]:
     size = 7 if fit.small else 8  # what \footnotesize is depends on the document
-    yield rf"\fontsize{{{size}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{fit.points(fit.gap / 2)}}}"
+    yield rf"\fontsize{{{size}}}{{9.5}}\selectfont"
+    yield rf"\setlength{{\tabcolsep}}{{{fit.points(fit.gap / 2)}}}"
     yield rf"\begin{{tabular}}{{@{{}}l{'r' * len(fit.columns)}@{{}}}}"
     yield r"\toprule"
     yield from _group_headings(table, fit) if any(table.groups) else ()

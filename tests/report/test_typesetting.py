@@ -1,0 +1,185 @@
+"""The table and the figures at the size of a paper's column, and labels that are mathematics."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import conformal_study as cs
+import pytest
+from legibility import faults_of
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+from support import pool, row, run, saved
+
+AWKWARD = "[a]_b & 5% #1 {x} $y$ ~^\\ <|> --α* ϵ ℓ ≈ q̂ x₂ 𝛼 ✓"
+LONG = "MyVeryLongMethodNameWithoutAnyBreak"
+
+
+@pytest.fixture(scope="module")
+def paper():
+    methods = [
+        "naive",
+        {"name": "lac", "latex": r"\hat q_\lambda"},
+        {"name": "aps", "label": AWKWARD},
+        {"name": "margin", "label": LONG},
+        {"name": "raps", "latex": r"Ours\_1 ($|λ|$)", "sweep": {"penalty": [0.001, 0.1]}},
+    ]
+    data = [
+        {"name": "few_1", **saved(*pool(300, 3))},
+        {"name": "many", **saved(*pool(900, 9))},
+        {"name": "made", "rows": 300},
+    ]
+    metrics, models = {"name": "avgC", "latex": r"\bar{C}"}, {"name": "oracle", "latex": "p^*"}
+    return run(seeds=30, methods=methods, data=data, metrics=metrics, models=models)
+
+
+@pytest.fixture(scope="module")
+def intervals():
+    return run(seeds=4, alpha=[0.05, 0.1, 0.2], data={"source": "series"}, models="linear")
+
+
+def test_latex_is_set_as_mathematics_and_all_else_as_text(paper):
+    latex = paper.table().to_latex(wide=True)
+    for part in (r"$\hat q_\lambda$", r"& $\bar{C}$ &", r"model $p^*$", r"\$y\$", r"few\_1"):
+        assert part in latex
+    assert r"Ours\_1 ($|\mbox{$\lambda$}|$) (penalty=0.1)" in latex
+    assert r"| Ours_1 ($\vert λ\vert $) (penalty=0.1)" in paper.table().to_markdown()
+    texts = {own.get_text() for own in paper.figure("grid").findobj(Text)}
+    assert {
+        r"$\hat q_\lambda$",
+        r"$\bar{C}$",
+        "made\n$p^*$",
+        "Ours_1 ($|λ|$) (penalty=0.1)",
+    } < texts
+    assert paper.summary.method[1] == "lac"
+
+
+def test_a_figure_falls_back_on_the_label_where_matplotlib_lacks_a_command():
+    results = run(seeds=2, methods={"name": "lac", "latex": r"\textsc{Lac} $\alpha$"})
+    assert r"\textsc{Lac} $\alpha$" in results.table().to_latex()
+    with pytest.warns(UserWarning, match="cannot set the `latex` of lac"):
+        assert results.figure("sizes").axes[0].get_title() == "lac"
+
+
+def test_a_caption_a_label_and_decimals(paper):
+    latex = paper.table("coverage").to_latex(caption="90% of α", label="tab:a_b", decimals=2)
+    assert "\\caption{90\\% of $\\alpha$}\n\\label{tab:a_b}" in latex
+    assert ("Promises nothing" in latex, "rounds to 0 is left out" in latex) == (True, True)
+    assert {len(own) for own in re.findall(r"& \d\.(\d+)", latex)} == {2}
+    assert f"& {row(paper, data='many', method='lac').coverage:.2f}" in latex
+    for keys, message in [
+        ({"label": "a}b"}, "label cannot"),
+        ({"decimals": -1}, "decimals cannot"),
+        ({"columns": "dta"}, "Did you mean 'data'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            paper.table().to_latex(**keys)
+
+
+def test_data_sets_side_by_side(paper, intervals):
+    lines = paper.table(["coverage", "oneC"]).to_markdown(columns="data", decimals=4).splitlines()
+    assert lines[0].startswith("| method | few_1: coverage | few_1: oneC | many: coverage |")
+    means = [float(own) for own in re.findall(r"\| \**(\d\.\d+)", lines[3])]
+    own = paper.summary.query("method == 'lac'")[["coverage", "oneC"]]
+    assert means == pytest.approx(own.to_numpy().ravel(), abs=5e-5)
+    assert "saved probabilities for few_1 and many; model oracle for made" in lines[-1]
+    narrow, spanning = (paper.table(own).to_latex(columns="data") for own in ("oneC", None))
+    assert (narrow.split("\n")[0], spanning.split("\n")[0]) == (r"\begin{table}", r"\begin{table*}")
+    assert narrow.count("naive") == spanning.count("naive") == 1
+    with pytest.raises(ValueError, match="one data set"):
+        intervals.table().to_latex(columns="data")
+
+
+def test_the_command_has_the_same_choices(cli):
+    run("out", seeds=3, data=[{"name": "few", "rows": 200}, {"name": "many", "rows": 300}])
+    table, keys = cs.load("out").table(), {"caption": "Mine", "decimals": 1, "columns": "data"}
+    command = "table out --caption Mine --decimals 1 --columns data"
+    assert cli(f"{command} --wide --label t").out == table.to_latex(**keys, wide=True, label="t")
+    assert cli(f"{command} --format markdown").out == table.to_markdown(**keys)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("size", ["10pt", "11pt"])
+def test_the_tables_fit_a_paper_of_two_columns(paper, intervals, here, size):
+    every = ["coverage", "avgC", "oneC", "SSC", "covgap", "empty", "accuracy", "SSC_pooled"]
+    tables = [paper.table(), paper.table(every), paper.table(versus="lac"), intervals.table()]
+    options = [{}, {"wide": True}, {"decimals": 6, "caption": AWKWARD, "label": "tab:a_b"}]
+    floats = [table.to_latex(**keys) for table in tables for keys in options]
+    floats += [table.to_latex(columns="data") for table in (*tables[:3], paper.table("oneC"))]
+    Path("t.tex").write_text(
+        rf"\documentclass[twocolumn,{size}]{{article}}\usepackage{{booktabs}}\textheight=9in"
+        r"\textwidth=6.75in\columnsep=0.25in\begin{document}"
+        + r"\clearpage".join(floats)
+        + r"\end{document}",
+        encoding="utf-8",
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"")
+    assert (done.returncode, re.findall(rb"Overfull.*|Float too large.*", done.stdout)) == (0, [])
+
+
+def test_a_long_table_goes_on_in_a_second_float_and_loses_no_row(intervals):
+    latex = intervals.table().to_latex()
+    assert latex.count("continued") == latex.count(r"\begin{table}") - 1
+    assert len(re.findall(r"^(?!Method).* & .*\\\\$", latex, re.MULTILINE)) == len(
+        intervals.summary
+    )
+    many = run(seeds=2, methods={"name": "raps", "sweep": {"penalty": range(40)}}).table()
+    assert [many.to_latex().count(own) for own in ("continued", "raps")] == [1, 40]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "width"),
+    [("sweep", 3.25), ("grid", 3.25), ("verdicts", 2.5), ("law", 3.25), ("efficiency", 6.75)],
+)
+def test_a_figure_has_the_width_that_is_asked_and_legible_text(paper, name, width):
+    methods = ["naive", "lac", LONG, "raps(penalty=0.001)", "raps(penalty=0.1)"]
+    figure = paper.figure(name, width=width, cell="many", methods=methods)
+    assert (figure.get_figwidth(), faults_of(figure)) == (width, [])
+
+
+def test_the_figures_of_other_tasks_fit_a_column_too(intervals, here):
+    scores = run(seeds=5, data={"source": "rare-events"}, models=None)
+    maps = run(seeds=2, methods=["naive", "lac"])
+    for results, name in [(intervals, "time"), (scores, "trade-off"), (maps, "map")]:
+        figure = results.figure(name, width=3.25, methods=list(results.summary.method.unique()[:3]))
+        assert faults_of(figure, dpi=100) == []
+    figure.savefig("f.pdf")
+    assert b"/MediaBox [ 0 0 234 " in Path("f.pdf").read_bytes()
+
+
+def test_a_cell_is_chosen_by_its_name_and_a_width_is_checked(paper):
+    by_name, by_number = (paper.figure("verdicts", cell=cell) for cell in ("many", 1))
+    assert by_name.texts[-1].get_text() == by_number.texts[-1].get_text()
+    assert "data = many" in by_name.texts[-1].get_text()
+    for keys, message in [({"cell": "mny"}, "Did you mean 'many'"), ({"width": 0}, "inches")]:
+        with pytest.raises(ValueError, match=message):
+            paper.figure("law", **keys)
+
+
+def looks_in(results, **keys):
+    (legend,) = results.figure("efficiency", **keys).legends
+    return {
+        label.get_text(): (to_hex(line.get_color()), line.get_marker(), line.get_linestyle())
+        for label, line in zip(legend.get_texts(), legend.legend_handles, strict=True)
+        if label.get_text() in set(results.summary.method)
+    }
+
+
+def test_a_method_keeps_its_look_as_the_study_grows_and_shrinks(here):
+    def stored(*methods):
+        run("out", seeds=2, alpha=[0.1, 0.2], methods=methods)
+        return looks_in(cs.load("out"))
+
+    first = stored("margin", "raps")
+    grown = stored("saps", "margin", "lac", "top-k", "raps", "aps")
+    assert first.items() < grown.items()
+    assert stored("raps", "top-k").items() < grown.items()
+    assert stored("aps", "top-k", "saps", "margin", "lac", "raps") == grown
+    assert looks_in(cs.load("out"), methods="top-k") == {"top-k": grown["top-k"]}
+    colours, markers, _ = zip(*grown.values(), strict=True)
+    assert len(set(colours)) == len(set(markers)) == 6
+    in_memory = run(seeds=2, alpha=[0.1, 0.2], methods=["lac", "margin", "raps", "saps"])
+    assert first.items() < looks_in(in_memory).items()
+    assert in_memory.figure("convergence").axes[1].lines[-1].get_color() == first["margin"][0]
