@@ -14,14 +14,17 @@ from support import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(page):
-    return re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+def blocks(page, start=None, stop=None):
+    """A page's code, from the heading `start` up to the heading `stop`."""
+    text = page.read_text(encoding="utf-8")
+    first, last = (heading and text.index(f"\n## {heading}\n") for heading in (start, stop))
+    return re.findall(r"```(\w+)\n(.*?)```", text[first:last], re.DOTALL)
 
 
-def follow(page, cli, seeds=3):
+def follow(page, cli, seeds=3, start=None, stop=None):
     """Run a page's examples in order. Returns the names that its Python code has defined."""
     names = {"__name__": "__main__"}
-    for language, text in blocks(ROOT / "docs" / page):
+    for language, text in blocks(ROOT / "docs" / page, start, stop):
         if file := re.match(r"# (\w+\.\w+)\n", text):
             Path(file[1]).write_text(text, encoding="utf-8")
         elif language == "python":
@@ -35,7 +38,7 @@ def follow(page, cli, seeds=3):
 
 
 def test_the_walk_to_the_right_split_shows_what_it_says(cli):
-    follow("groups.md", cli, seeds=30)
+    follow("table.md", cli, seeds=30, start="Several rows for each customer")
     by_row, leaky, by_group = (
         cs.load(f"reports/{n}").summary for n in ("by-row", "leaky", "by-group")
     )
@@ -46,15 +49,17 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 
 
 def test_the_walk_through_time_shows_what_it_says(cli):
-    follow("time.md", cli)
+    follow("forecasts.md", cli)
     assert "Use absolute-aci-mondrian" in repr(cs.load("reports/backtest"))
+    follow("files.md", cli, start="Times")
+    follow("new-method.md", cli, start="Your own online form")
     control, integral, tracking = cs.load("reports/control").summary[1:4].itertuples()
     assert (integral.coverage, integral.width) == pytest.approx((tracking.coverage, tracking.width))
     assert control.recommended
 
 
 def test_the_walk_to_a_recommendation_shows_what_it_says(cli):
-    follow("advice.md", cli, seeds=30)
+    follow("saved-outputs.md", cli, seeds=30, start="Choose a method", stop="A known shift")
     results = cs.load("reports/patients")
     assert results.summary.query("recommended").method.tolist() == ["lac-classwise"]
     assert results.claims.query("method == 'lac' and group == 'ill'").coverage.item() < 0.15
@@ -72,8 +77,8 @@ def test_the_walk_to_production_shows_what_it_says(cli):
 
 
 def test_the_walk_through_a_shift_shows_what_it_says(cli):
-    follow("weights.md", cli, seeds=30)
-    plain, weighted = cs.load("reports/orders").summary.itertuples()
+    follow("saved-outputs.md", cli, seeds=30, start="A known shift")
+    plain, weighted = cs.load("reports/shipped").summary.itertuples()
     assert (plain.verdict, weighted.method, weighted.recommended) == (
         "violated",
         "absolute-weighted",
@@ -82,7 +87,7 @@ def test_the_walk_through_a_shift_shows_what_it_says(cli):
 
 
 def test_the_walk_to_a_threshold_shows_what_it_says(cli):
-    follow("thresholds.md", cli, seeds=300)
+    follow("scores.md", cli, seeds=300)
     assert cs.load("reports/payments").summary.recommended.sum() == 4
     assert pd.read_csv("flagged.csv").query("kind == 'fraud'").flagged.mean() == 361 / 400
     assert cs.load("reports/losses").summary.recommended.tolist() == [False, True, True]
@@ -91,7 +96,9 @@ def test_the_walk_to_a_threshold_shows_what_it_says(cli):
 
 def test_the_walk_through_runs(cli, here, monkeypatch):
     monkeypatch.setattr(cs, "run", partial(cs.run, jobs=1))  # workers take seconds to start
-    names = follow("own-data.md", cli)
+    follow("saved-outputs.md", cli, stop="Choose a method")
+    follow("table.md", cli, stop="Several rows for each customer")
+    names = follow("new-method.md", cli, stop="Your own online form")
     for name in ("held-out", "wine", "rings", "guesses", "piped", "noisy"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert names["results"].summary.avgC[1] == 2
