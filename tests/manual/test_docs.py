@@ -99,7 +99,7 @@ def test_the_walk_through_runs(cli, here, monkeypatch):
     follow("saved-outputs.md", cli, stop="Choose a method")
     follow("table.md", cli, stop="Several rows for each customer")
     names = follow("new-method.md", cli, stop="Your own online form")
-    for name in ("held-out", "wine", "rings", "guesses", "piped", "noisy"):
+    for name in ("growers", "wine", "rings", "guesses", "piped", "noisy"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
