@@ -59,7 +59,9 @@ def test_the_walk_through_time_shows_what_it_says(cli):
 
 
 def test_the_walk_to_a_recommendation_shows_what_it_says(cli):
-    follow("saved-outputs.md", cli, seeds=30, start="Choose a method", stop="A known shift")
+    follow(
+        "saved-outputs.md", cli, seeds=30, start="Choose a method", stop="Features and embeddings"
+    )
     results = cs.load("reports/patients")
     assert results.summary.query("recommended").method.tolist() == ["lac-classwise"]
     assert results.claims.query("method == 'lac' and group == 'ill'").coverage.item() < 0.15
@@ -97,10 +99,13 @@ def test_the_walk_to_a_threshold_shows_what_it_says(cli):
 def test_the_walk_through_runs(cli, here, monkeypatch):
     monkeypatch.setattr(cs, "run", partial(cs.run, jobs=1))  # workers take seconds to start
     follow("saved-outputs.md", cli, stop="Choose a method")
+    follow("saved-outputs.md", cli, start="Features and embeddings", stop="A known shift")
     follow("table.md", cli, stop="Several rows for each customer")
     names = follow("new-method.md", cli, stop="Your own online form")
-    for name in ("growers", "wine", "rings", "guesses", "piped", "noisy"):
+    for name in ("growers", "wine", "rings", "guesses", "piped", "noisy", "slabs", "bands"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
+    assert cs.load("reports/slabs").summary.worst_slab.notna().all()
+    assert cs.load("reports/bands").summary.one_sided.tolist() == [0, 0, 1]
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
 
@@ -112,9 +117,11 @@ def test_the_walk_to_a_paper_gives_a_table_and_figures(cli, here):
         [0.9] * 2, abs=0.03
     )
     table = Path("reports/paper/table.tex").read_text(encoding="utf-8")
-    assert len(re.findall(r"^ratio", table, re.MULTILINE)) == 2
+    assert len(re.findall(r"^\$p/p_\{\\max\}\$", table, re.MULTILINE)) == 2
     assert r"naive\textsuperscript{\dag{}\ddag{}}" in table
     assert "difference from lac" in Path("gains.tex").read_text(encoding="utf-8")
+    assert r"\label{tab:sizes}" in Path("sizes.tex").read_text(encoding="utf-8")
+    assert "raps(penalty=0.01)" in cs.load("reports/penalty").summary.method.tolist()
     for name in ("data-sets.pdf", "wine-sizes.pdf"):
         assert (here / name).read_bytes().startswith(b"%PDF")
 
@@ -148,3 +155,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 24_000
