@@ -74,7 +74,9 @@ def test_embeddings_stay_with_their_rows(frame, how):
 
 def test_a_missing_number_takes_the_median(frame):
     values = np.where(np.arange(ROWS) < 10, np.nan, 7.0)[:, None]
-    assert (seen_by_a_method(features=values)[1] == 7).all()
+    np.savetxt("x.csv", np.column_stack([values, np.full(ROWS, 7)]), delimiter=",")
+    for features in (values, "x.csv"):
+        assert (seen_by_a_method(features=features)[1] == 7).all()
 
 
 @pytest.mark.parametrize(

@@ -148,9 +148,9 @@ def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
 
 def _starts_with_data(sheet: Sheet) -> bool:
     """As embeddings do that NumPy has saved. pandas calls unnamed columns 0, 1, 2 and so on."""
-    first = sheet.frame.iloc[0].str.strip().tolist()
+    first = [key for key in map(label_key, sheet.frame.iloc[0]) if key not in MISSING]
     counting = [[str(start + place) for place in range(len(first))] for start in (0, 1)]
-    return all(is_number(label_key(cell)) for cell in first) and first not in counting
+    return sum(map(is_number, first)) > len(first) / 2 and first not in counting
 
 
 def _numbers(values: Array, name: str) -> Floats:
