@@ -6,6 +6,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from legibility import faults_of
 from support import lac, pool, run, saved
 
 DATA = saved(*pool(300, 6))
@@ -72,6 +73,7 @@ def test_one_value_of_a_sweep_can_be_calibrated():
         (raps(1, -1), "'penalty' of method 'raps' cannot be -1"),
         ({"name": "raps", "sweep": [1, 2]}, "a table of parameters"),
         ({"name": "raps", "sweep": {"penalti": [1]}}, "Did you mean 'penalty'"),
+        ({"name": "raps", "penalty": [1, 2]}, "write sweep = { penalty"),
         (raps(*range(1001)), "the limit is 1,000"),
         ({"name": "lac", "latex": "a_{1"}, "braces"),
         ({"name": "lac", "latex": "$a"}, "dollar signs"),
@@ -126,3 +128,18 @@ def test_values_that_are_no_numbers_get_a_place_each():
     results = run(seeds=2, methods={"score": score, "sweep": {"kind": ["plain", "ratio"]}})
     ticks = results.figure("sweep").axes[0].get_xticklabels()
     assert [own.get_text() for own in ticks] == ["plain", "ratio"]
+
+
+def test_long_values_are_rounded_for_show_and_their_ticks_are_thinned():
+    results = run(seeds=2, methods=["lac", "aps", raps(*np.logspace(-2, 0, 8))], data=DATA)
+    assert results.summary.method[3].startswith("raps(penalty=0.0193069")
+    assert "raps(penalty=0.01931)" in results.table().to_markdown()
+    figure = results.figure("sweep", width=3.25, methods=["lac", "raps"])
+    assert (figure.axes[0].get_gridspec().ncols, faults_of(figure)) == (2, [])
+    assert "aps" not in [own.get_text() for own in figure.legends[0].get_texts()]
+
+
+def test_nothing_is_picked_among_values_that_promise_different_things():
+    method = {"name": "precision", "sweep": {"delta": [0.1, 0.2]}}
+    data = {"source": "rare-events", "rows": 2000}
+    assert PICKED not in repr(run(seeds=2, methods=method, data=data, models=None))

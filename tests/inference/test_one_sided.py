@@ -52,7 +52,8 @@ def test_they_are_compared_only_with_each_other(mixed):
     lines = mixed.table(["width", "reach"]).to_markdown().splitlines()[2:6]
     assert [line.count("**") for line in lines] == [2, 2, 0, 2]
     gaps = mixed.table("reach", versus="upper").to_markdown().splitlines()
-    assert (gaps[2].endswith("| – |"), "| +1.7" in gaps[4]) == (True, True)
+    assert [line.endswith("| – |") for line in gaps[2:6]] == [True, False, False, True]
+    assert "| +1.7" in gaps[4]
     assert [ax.get_xlabel() for ax in mixed.figure("efficiency").axes] == ["width", "reach"]
 
 
@@ -126,3 +127,28 @@ def test_the_reach_can_be_required():
     found = run(methods=[{"score": upper}, {"score": lower}], data=errors(200), require="reach<=1")
     assert not found.summary.recommended.any()
     assert "misses reach<=1" in repr(found).replace(" <= ", "<=").replace(" ≤ ", "<=")
+
+
+def test_each_kind_meets_the_requirement_on_its_own_cost():
+    keys = {"methods": ["absolute", {"score": upper}, loose], "data": errors(400)}
+    both = run(**keys, require=["width<=4", "reach<=2"]).summary
+    assert both.recommended.tolist() == [True, True, False]
+    assert run(**keys, require="width<=4").summary.recommended.tolist() == [True, False, False]
+
+
+def test_the_answer_warns_where_a_bias_turns_the_reach_around(mixed):
+    frame = errors(400)["predictions"]
+    data = errors() | {"predictions": frame.assign(guess=frame.guess + 5)}
+    warning = "upper leaves the prediction itself out for about 100% of the rows"
+    assert warning in repr(run(methods={"score": upper}, data=data))
+    assert "prediction itself" not in repr(mixed)
+
+
+def test_a_study_of_bounds_is_never_sent_to_a_method_with_two():
+    frame = errors(400)["predictions"]
+    data = errors() | {"predictions": frame.assign(t=frame.t // 4)}
+    said = repr(run(methods={"score": upper}, data=data, split={"group": "t"}))
+    assert ("list your score with the form hierarchical" in said, "absolute" in said) == (
+        True,
+        False,
+    )

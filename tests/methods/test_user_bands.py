@@ -123,6 +123,8 @@ def test_what_the_data_lacks_is_refused():
     data = {"predictions": np.arange(20.0)[:, None] / 3, "label": np.ones(20)}
     for entry, message in [
         ({"score": normalized}, "--spread"),
+        ({"score": lambda quantiles: None}, r"as \(prediction, quantiles"),
+        ({"score": lambda x, prediction: None}, r"as \(prediction, x"),
         ({"score": absolute, "form": "classwise"}, "needs classes"),
         ({"score": absolute, "power": 2}, "Unknown parameter"),
     ]:

@@ -7,7 +7,11 @@ from pathlib import Path
 
 import conformal_study as cs
 import pytest
+from conformal_study.report.figures.lettering import one_line, wrapped
+from hypothesis import given
+from hypothesis import strategies as st
 from legibility import faults_of
+from matplotlib.cbook import is_math_text
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from support import pool, row, run, saved
@@ -183,3 +187,10 @@ def test_a_method_keeps_its_look_as_the_study_grows_and_shrinks(here):
     in_memory = run(seeds=2, alpha=[0.1, 0.2], methods=["lac", "margin", "raps", "saps"])
     assert first.items() < looks_in(in_memory).items()
     assert in_memory.figure("convergence").axes[1].lines[-1].get_color() == first["margin"][0]
+
+
+@given(st.text("ab $_-(:\\", max_size=80), st.floats(0.5, 3))
+def test_wrapping_loses_no_letter_and_makes_no_mathematics(name, width):
+    lines = wrapped(one_line(name), 7, width)
+    assert "".join(lines.split()) == "".join(name.replace("$", r"\$").split())
+    assert not any(is_math_text(line) for line in lines.split("\n"))

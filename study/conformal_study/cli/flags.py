@@ -37,7 +37,11 @@ def only(flag: str, values: list[str] | None) -> str | None:
 
 
 def columns_or_file(flag: str, values: list[str] | None) -> str | list[str] | None:
-    return only(flag, values) if any(map(names_file, values or ())) else values or None
+    if not (values and any(map(names_file, values))):
+        return values or None
+    if len(set(values)) > 1:
+        raise InputError(f"{flag} takes one file, or else columns; not {listing(values)}.")
+    return values[0]
 
 
 def amount(flag: str, text: str | None) -> int | float | None:

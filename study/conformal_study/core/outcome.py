@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Array, Bools, Floats
 from .draw import Draw
 
-RECALIBRATED = "recalibrated_size"  # its key in `Numbers.first_seed`
+RECALIBRATED, INWARD = "recalibrated_size", "inward_share"  # their keys in `Numbers.first_seed`
 SERIES, HORIZONS = "series_", "horizon_"  # there they start the keys of what is not about one row
 LOWER_ONLY, UPPER_ONLY = -1, 1  # of `Outcome.side`
 
@@ -32,6 +32,9 @@ class Outcome:
     # (A, B): the only finite bound of a seed's intervals; 0 if both are, and NaN if neither is.
     side: Floats | float = 0.0
     reach: Floats | None = None  # `size`, but with that bound's distance from the prediction
+    inward: Floats | None = (
+        None  # (A, B): the share of those intervals that leave the prediction out
+    )
 
     @property
     def extent(self) -> Array:

@@ -139,7 +139,13 @@ def build_method(
                 f"The task \"{task.name}\" has no built-in method such as '{entry.name}'. "
                 "Name your function with its module, as in mine:method."
             )
-        return task.methods.builtin(entry.name, entry.parameters), None, None
+        try:
+            return task.methods.builtin(entry.name, entry.parameters), None, None
+        except InputError as error:
+            for key in (key for key, value in entry.parameters.items() if isinstance(value, list)):
+                hint = f"To try several values, write sweep = {{ {key} = [...] }}."
+                raise InputError(f"{error} {hint}") from None
+            raise
     reference = None if is_builtin(entry.name) else find_reference(entry.name)
     if entry.form and reference and not task.methods.users_scores:
         raise InputError(

@@ -44,7 +44,8 @@ def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
         if not dot:
             raise InputError(
                 f"[grid] varies keys of [data] and [split], written as data.sigma or split.test; "
-                f"not '{factor}'. Alphas, methods and models take lists at the top of the file."
+                f"not '{factor}'. Alphas, methods and models take lists at the top of the file, "
+                "and a method's parameters take a `sweep` in its entry."
             )
         if section not in SECTIONS:
             raise unknown("grid factor", factor, (f"{name}.{key}" for name in SECTIONS))

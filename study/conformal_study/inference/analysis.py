@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.outcome import HORIZONS, RECALIBRATED, SERIES
+from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
 from ..core.split import ORDER, SHUFFLED_ORDER
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
@@ -125,12 +125,19 @@ class Analysis:
         kept = self.tally.first_seed.get(row.position, {})
         if part:
             return {key.removeprefix(part): kept[key] for key in kept if key.startswith(part)}
-        others = SERIES, HORIZONS, RECALIBRATED
+        others = SERIES, HORIZONS, RECALIBRATED, INWARD
         return {key: values for key, values in kept.items() if not key.startswith(others)}
 
     def recalibrated(self, row: Standing) -> float:
         """Its cost on a second file with thresholds from that file. NaN if it has no fixed ones."""
-        return float(self.tally.first_seed.get(row.position, {}).get(RECALIBRATED, [np.nan])[0])
+        return self._of_first_seed(row, RECALIBRATED)
+
+    def inward(self, row: Standing) -> float:
+        """In seed 0, the share of its one-sided intervals that leave the prediction out."""
+        return self._of_first_seed(row, INWARD)
+
+    def _of_first_seed(self, row: Standing, key: str) -> float:
+        return float(self.tally.first_seed.get(row.position, {}).get(key, [np.nan])[0])
 
 
 def read_analysis(folder: Path) -> Analysis:

@@ -93,7 +93,8 @@ class Choice:
 
     def leaders(self, quantity: Quantity) -> list[Standing]:
         """The eligible method that is best in `quantity`, and those that may be as good."""
-        known = [row for row in self.eligible if math.isfinite(row.mean(quantity.name))]
+        measured = (row for row in self.eligible if quantity.name not in row.void)
+        known = [row for row in measured if math.isfinite(row.mean(quantity.name))]
         if not (known and quantity.better) or (self.has_aim and quantity is not self.cost):
             return []
         best = max(known, key=lambda row: quantity.better * row.mean(quantity.name))

@@ -1,7 +1,7 @@
 """The conditions that a user sets with `require`, and by how much a method misses them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.claims import OVERALL
@@ -27,6 +27,15 @@ class Miss:
     @property
     def relative_gap(self) -> float:
         return math.inf if math.isnan(self.gap) else self.gap / (abs(self.requirement.level) or 1)
+
+
+def for_its_shape(
+    requirements: Sequence[Requirement], cost: str, void: Container[str]
+) -> Sequence[Requirement]:
+    """A method whose own cost is limited need not meet what is asked of other shapes of output."""
+    if all(own.metric != cost for own in requirements):
+        return requirements
+    return [own for own in requirements if own.metric not in void]
 
 
 def misses(

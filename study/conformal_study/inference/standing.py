@@ -11,14 +11,14 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.claims import COVERAGE, EVERY_SEED, OVERALL, SUBGROUP
-from ..core.quantity import Quantity, Shape
+from ..core.quantity import COST, Quantity, Shape
 from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
 from ..tasks import TASKS
 from .findings import Estimate, Finding, findings_of
 from .law import REJECTED, LawTest, check_law
 from .quantities import BEYOND, pooled_name
-from .requirements import Miss, misses
+from .requirements import Miss, for_its_shape, misses
 from .shapes import shapes_in, shapes_of
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
@@ -222,11 +222,14 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
     yardsticks = {split.yardstick for split in task.splits.kinds}
     shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in shapes_in(manifest)}
+    usual_cost = next((own.name for own in task.quantities if own.role == COST), "")
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
         means |= {name: Estimate(of(tally.by_size[position])) for name, of in pooled.items()}
         if not (shape := shapes[position]):  # a single seed may have had another shape
             means |= dict.fromkeys(costs & means.keys(), Estimate())
+        void = frozenset(shape.void if shape else costs)
+        required = for_its_shape(manifest.requirements, shape.cost if shape else usual_cost, void)
         law_p, law = math.nan, ""
         if test:
             # A black box hides its scores, so nothing can show that they do not tie.
@@ -249,13 +252,13 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
                 *(position, arm, cell, seeds, done - seeds, means, own, law_p, law),
                 in_time_order=split.offers == TIME and not split.random,
                 is_yardstick=split.name in yardsticks,
-                misses=tuple(misses(manifest.requirements, means, arm.claims)),
+                misses=tuple(misses(required, means, arm.claims)),
                 useless=float(np.nansum(useless)),
                 vacuous=task.vacuous(tally.by_size[position]),
                 idle=_idle(task.quantities, judged, means),
                 effective_rows=effective_rows,
                 shape=shape,
-                void=frozenset(shape.void if shape else costs),
+                void=void,
             )
         )
     return standings

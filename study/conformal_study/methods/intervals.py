@@ -157,9 +157,11 @@ def with_side(outcome: Outcome, low: Floats, high: Floats, point: Callable[[], F
     if not (one_sided := np.abs(side)[..., None] == 1).any():
         return replace(outcome, side=side)
     assert outcome.bounds
-    distance = np.abs(np.where(side[..., None] == LOWER_ONLY, *outcome.bounds) - point())
-    reach = np.where(one_sided & (outcome.size > 0), distance, outcome.size)
-    return replace(outcome, side=side, reach=reach)
+    gap = np.where(side[..., None] == LOWER_ONLY, *outcome.bounds) - point()
+    bounded = one_sided & (outcome.size > 0)
+    inward = (bounded & (np.sign(gap) == -side[..., None])).mean(axis=-1)
+    reach = np.where(bounded, np.abs(gap), outcome.size)
+    return replace(outcome, side=side, reach=reach, inward=inward)
 
 
 def within_bounds(bounds: Array, y: Array, prediction: Array) -> Bools:

@@ -44,6 +44,12 @@ def score_method(
 
 def users_band(offered: Inputs, reference: Reference, parameters: Parameters) -> Score:
     """A parameter that the entry sets is not filled in, nor is one that has a default in vain."""
+    first = "".join(reference.first_parameters(1))
+    if first in ("spread", "quantiles", "alpha") or "prediction" in reference.parameters_after(1):
+        raise InputError(
+            f"The first parameter of '{reference.name}' gets the prediction, even if the score has "
+            f"no use for that. Write its parameters as (prediction, {first}, …)."
+        )
     required = {k: v for k, v in reference.parameters_after(1).items() if k not in parameters}
     inputs = {name: offer for name, offer in offered.items() if name in required}
     band = _UsersBand(reference, Arguments(parameters), inputs, "alpha" in required)

@@ -8,6 +8,7 @@ from ..core.features import RawFeatures
 from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
 from .measurement import Measurement, count_by
+from .shared import SSC
 
 
 def by_width(outcome: Outcome, draw: Draw) -> Array:
@@ -129,7 +130,7 @@ SHAPES = tuple(
         f"{bound} bound alone",
         "intervals with two bounds",
         *(ONE_SIDED.name, side, REACH.name),
-        void=(WIDTH.name, INTERVAL_SCORE.name),
+        void=(WIDTH.name, INTERVAL_SCORE.name, SSC.name),
     )
     for bound, side in (("an upper", UPPER_ONLY), ("a lower", LOWER_ONLY))
 )

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.draw import Draw
 from ..core.method import Trial
-from ..core.outcome import RECALIBRATED, Numbers, Outcome
+from ..core.outcome import INWARD, RECALIBRATED, Numbers, Outcome
 from ..core.quantity import Quantity, measured
 from .measurement import Measurement
 from .own_levels import against_own_levels
@@ -32,6 +32,8 @@ def numbers_of(
         plotted = _first_rows(coordinates(seen), outcome) | over_time(seen)
         if outcome.recalibrated is not None:
             plotted[RECALIBRATED] = outcome.recalibrated
+        if outcome.inward is not None:
+            plotted[INWARD] = outcome.inward[:, :1]
     return Numbers(values, seen.by_size, seen.by_group | against_own_levels(seen), plotted)
 
 

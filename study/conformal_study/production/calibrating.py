@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core import rank_rule
 from ..core.errors import InputError
-from ..core.rows import GROUP, TEST_FILE
+from ..core.rows import FEATURES, GROUP, TEST_FILE
 from ..core.source import subject_of
 from ..core.streams import Streams
 from ..design import needs
@@ -38,7 +38,7 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
     if not built.fixed:
         raise not_storable(task, entry.label, built.score)
     rank_rule.warn_if_confidence(alpha, task.words.asked_for)
-    data = {key: value for key, value in cell.data.items() if key != TEST_FILE}
+    data = {key: value for key, value in cell.data.items() if key not in (TEST_FILE, FEATURES)}
     source = open_source(task, data, request_of(cell, study.by))[0]
     assert task.serving and source.fixed
     if task.models:

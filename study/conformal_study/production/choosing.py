@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha
 from ..core.split import SAME_ROWS
 from ..design.data import is_saved
@@ -44,7 +44,10 @@ def the_entry(study: Study, method: Any) -> Entry:
     listed = _spelled_out(study.methods)
     if isinstance(method, str):
         labelled = [entry for entry in listed if entry.label == method]
-        listed = labelled or [entry for entry in listed if entry.name == method]
+        if "(" in method and not labelled:  # no built-in name has parameters
+            raise unknown("method", method, (entry.label for entry in listed))
+        swept = [entry for entry in listed if entry.swept and entry.swept.label == method]
+        listed = labelled or [entry for entry in listed if entry.name == method] or swept
     if method is not None and not (listed and isinstance(method, str)):
         listed = _spelled_out(read_entries("method", [method]))
     _refuse_several("method", [entry.label for entry in listed])

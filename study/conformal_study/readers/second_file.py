@@ -14,7 +14,7 @@ from ..core.sample import SecondFile
 from ..core.source import Request, subject_of
 from . import hints
 from .features import with_later
-from .files import is_path, name_of
+from .files import is_path, name_of, names_columns
 from .labels import LabelColumn, label_key, left_out, read_classes
 from .later import open_like, outputs_like
 from .sheet import Sheet
@@ -22,20 +22,27 @@ from .sides import read_groups, read_units
 from .subgroups import subgroups_like, with_subgroups
 from .targets import number_targets
 
+_FEATURES_APART = (
+    "The features of {} cannot be found. With --test-file, both files must hold their features, "
+    "in columns that --features names."
+)
+
 
 def warn_if_the_same(first: Any, second: Any) -> None:
     if is_path(first) and is_path(second) and Path(first).resolve() == Path(second).resolve():
         warn(f"{name_of(second)} is tested against itself, so the check says nothing of new rows.")
 
 
+def refuse_features_apart(features: Any, second: Any) -> None:
+    if features is not None and second is not None and not names_columns(features):
+        raise InputError(_FEATURES_APART.format(name_of(second)))
+
+
 def with_second_outputs(first: Rows, description: str, request: Request) -> tuple[Rows, str]:
     """For a model's saved outputs."""
     assert first.schema
-    if first.features and not first.features.columns:
-        raise InputError(
-            f"The features of {name_of(request.test_file)} cannot be found. With --test-file, "
-            "both files must hold their features, in columns that --features names."
-        )
+    if first.features and not first.features.columns:  # a matrix in an .npz
+        raise InputError(_FEATURES_APART.format(name_of(request.test_file)))
     sheet, y = open_second(first, request)
     x = np.concatenate([first.x, outputs_like(sheet, first.schema)])
     if first.features:

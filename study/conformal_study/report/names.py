@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from ..store.manifest import Manifest
+from ..store.manifest import Manifest, Swept
 from .phrases import setting
 
 
@@ -35,8 +35,26 @@ def _dollars(latex: str) -> int:
 def method_name(manifest: Manifest, label: str) -> Name:
     """The methods of one sweep share their `latex`, so each is followed by its own values."""
     point, latex = manifest.swept.get(label), manifest.latex.get("method", {}).get(label, "")
-    values = ", ".join(f"{key}={value}" for key, value in point.values.items()) if point else ""
-    return Name(label, latex, after=f" ({values})" if values else "")
+    if not point:
+        return Name(label, latex)
+    values = shown_values(manifest, point)
+    for key, value in values.items():
+        label = label.replace(f"{key}={point.values[key]}", f"{key}={value}")
+    after = ", ".join(f"{key}={value}" for key, value in values.items())
+    return Name(label, latex, after=f" ({after})")
+
+
+def shown_values(manifest: Manifest, point: Swept) -> dict[str, str]:
+    """Those of `np.logspace`, say, are rounded, unless two of them would then look the same."""
+
+    def short(value: object) -> str:
+        return f"{value:.4g}" if isinstance(value, float) and len(str(value)) > 10 else str(value)
+
+    shown = {}
+    for key, value in point.values.items():
+        every = manifest.swept_values(point, key)
+        shown[key] = short(value) if len(set(map(short, every))) == len(every) else str(value)
+    return shown
 
 
 def model_name(manifest: Manifest, label: str) -> Name:

@@ -10,8 +10,9 @@ from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import rows_needed
 from ..inference.analysis import Analysis
-from ..inference.standing import Standing
+from ..inference.standing import Standing, grouped
 from ..inference.verdict import VIOLATED
+from ..store.manifest import Manifest
 from .names import Name, method_name, metric_name
 from .phrases import setting
 
@@ -76,7 +77,7 @@ def choose_view(
     methods: str | Iterable[str] | None = None,
 ) -> View:
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
-    chosen = None if methods is None else _known(methods, analysis.manifest.methods)
+    chosen = None if methods is None else _known(methods, analysis.manifest)
     rows = [row for row in analysis.rows if chosen is None or row.method in chosen]
     if isinstance(cell, str):
         rows, cell = _in_cells_named(cell, rows), None
@@ -120,7 +121,10 @@ def narrowed(rows: Sequence[Standing], **chosen: Any) -> Sequence[Standing]:
     return rows
 
 
-def _known(methods: str | Iterable[str], known: list[str]) -> tuple[str, ...]:
+def _known(methods: str | Iterable[str], manifest: Manifest) -> tuple[str, ...]:
+    """The name of a sweep stands for all of its methods."""
+    sweeps = grouped(manifest.swept, lambda method: manifest.swept[method].label)
+    known = sweeps | {method: [method] for method in manifest.methods}
     several = isinstance(methods, Iterable) and not isinstance(methods, str)
     names = tuple(methods) if several else (methods,)
     if not names or not all(isinstance(name, str) for name in names):
@@ -128,4 +132,4 @@ def _known(methods: str | Iterable[str], known: list[str]) -> tuple[str, ...]:
     for name in names:
         if name not in known:
             raise unknown("method", str(name), known)
-    return tuple(map(str, names))
+    return tuple(method for name in names for method in known[str(name)])

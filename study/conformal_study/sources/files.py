@@ -80,10 +80,11 @@ def table(
 
 def _with(request: Request, data: Any, weights: Any, test_file: Any) -> Request:
     from ..readers.labels import refuse_other_order
-    from ..readers.second_file import warn_if_the_same
+    from ..readers.second_file import refuse_features_apart, warn_if_the_same
 
     refuse_other_order(data, weights, "weights")
     refuse_other_order(data, request.features, "features")
+    refuse_features_apart(request.features, test_file)
     warn_if_the_same(data, test_file)
     return replace(request, weights=weights, test_file=test_file)
 

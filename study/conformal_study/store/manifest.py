@@ -208,6 +208,10 @@ class Manifest(Record):
         entry = self.study["methods"][place]
         return entry["name"] if isinstance(entry, dict) else entry
 
+    def swept_values(self, point: Swept, parameter: str) -> set[int | float | str]:
+        """All that the sweep of this point gives the parameter."""
+        return {own.values[parameter] for own in self.swept.values() if own.entry == point.entry}
+
     @cached_property
     def methods_as_joined(self) -> list[str]:
         """All that the study has ever had. A new one comes last, wherever it is listed."""

@@ -139,7 +139,7 @@ def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
             axes[0].plot(
                 row.first.target, methods.index(row.method), marker="|", color=INK, **_TICK
             )
-    table[0][0].set_yticks(range(len(methods)), [text(look[own].name, 26, 1) for own in methods])
+    table[0][0].set_yticks(range(len(methods)), [text(look[own].name, 34, 1) for own in methods])
     table[0][0].set_ylim(len(methods) - 0.4, -0.6)
     keys = _keys(shown, metrics, "|")
     if any(row.seeds > 1 for row in shown):

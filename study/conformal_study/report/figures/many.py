@@ -73,7 +73,7 @@ def _heat_map(
 ) -> tuple[Figure, Axes]:
     names = [*above]
     for row in view.rows:
-        name = text(view.name(row), 26, 1)
+        name = text(view.name(row), 34, 1)
         names.append(name if row.promised else with_remark(name, "no promise"))
     figure, (ax,) = panels(1, 0.8 + 0.13 * len(names))
     scale = ax.inset_axes((0, 1 + 0.1 / figure.get_figheight(), 1, 0.12 / figure.get_figheight()))

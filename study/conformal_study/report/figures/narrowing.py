@@ -59,6 +59,7 @@ def _settled(figure: Figure) -> bool:
             if not (_wrap_titles(figure) or _make_taller(figure) or _thin_ticks(figure)):
                 break
         figure.set_layout_engine(None)
+        _centre_side_label(figure)
         for axis in _every_axis(figure):  # or else another resolution might choose other ticks
             _keep_ticks(axis, _ticks(axis))
         figure.draw_without_rendering()
@@ -111,6 +112,14 @@ def _make_taller(figure: Figure) -> bool:
     if lacking > 0:
         heighten(figure, min(lacking, figure.get_figheight()) + 0.05)
     return lacking > 0
+
+
+def _centre_side_label(figure: Figure) -> None:
+    """On the panels, and not on a figure that may be half legend."""
+    panels = Bbox.union([ax.get_position() for ax in _panels(figure)])
+    for label in (own for own in figure.texts if own.get_rotation() == 90):
+        if _box(label).height < panels.height * figure.bbox.height:
+            label.set_y((panels.y0 + panels.y1) / 2)
 
 
 def _thin_ticks(figure: Figure) -> bool:

@@ -79,7 +79,7 @@ def _margin_name(rows: Sequence[Standing]) -> str:
 
 
 def _entry(view: View, row: Standing, with_alpha: bool, one_target: bool) -> str:
-    name = text(view.name(row), 26, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
+    name = text(view.name(row), 34, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
     if row.promise == "long run":
         return with_remark(name, "long-run bound")
     if row.promises_less:

@@ -22,7 +22,7 @@ from matplotlib.ticker import MaxNLocator
 from ...inference.standing import Standing
 from ..names import Name
 from .font import FONT
-from .lettering import inches, text, wrapped
+from .lettering import inches, one_line, text, wrapped
 from .room import room
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
@@ -151,7 +151,7 @@ def label_axes(figure: Figure, x: str, y: str = "") -> None:
 def footnote(figure: Figure, parts: Sequence[Name]) -> None:
     """Small type below everything else. It comes last, since it fixes the figure's height."""
     width, lines = figure.get_figwidth() - 0.15, [""]
-    for part in (text(part, 300, 1).replace("\n", " ") for part in parts):
+    for part in map(one_line, parts):
         # A line ends between two parts, so that "α = 0.1" stays together.
         if lines[-1] and inches(f"{lines[-1]} · {part}", _NOTE_SIZE) > width:
             lines.append("")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...inference.standing import Standing, any_value, grouped
-from ...store.manifest import Manifest, Swept
-from ..names import Name, method_name, metric_name
+from ...inference.standing import Standing, grouped
+from ...store.manifest import Manifest
+from ..names import Name, method_name, metric_name, shown_values
 from ..view import View
 from ..words.sweeps import picked_on_test_rows
 from .grids import least_range, numeric_axis
@@ -25,7 +25,8 @@ _MOST_TICKS = 8  # up to so many values, each has a tick
 def sweep(view: View) -> Drawn | None:
     manifest, look = view.analysis.manifest, looks(view.analysis.manifest)
     swept = [row for row in view.rows if row.method in manifest.swept]
-    metrics = [own for own in view.analysis.quantities.headline if any_value(swept, own.name)]
+    headline = view.analysis.quantities.headline
+    metrics = [own for own in headline if any(math.isfinite(row.mean(own.name)) for row in swept)]
     if not metrics:
         return None
     others = [row for row in view.rows if row not in swept]
@@ -50,6 +51,8 @@ def sweep(view: View) -> Drawn | None:
             for level in targets(view.rows, metric):
                 ax.axhline(level, **TARGET)
             ax.update_datalim([(x[rows[0]], y) for y in least_range(view.rows, metric)])
+            if ax.dataLim.height < 1e-12:  # or else the scale would be that of rounding errors
+                ax.update_datalim([(x[rows[0]], ax.dataLim.y0 + 1)])
             ax.autoscale(axis="y")
             ax.set(title=text(metric_name(manifest, metric.name)), xlabel=text(parameter))
     keys: list[Key] = [key(text(name, 40), **style) for (_, name), style in styles.items()]
@@ -58,17 +61,16 @@ def sweep(view: View) -> Drawn | None:
     caption = f"Means over seeds ({view.where()})."
     if others:
         caption += " The level lines are the methods that are not swept."
-    caption = f"{caption} {picked_on_test_rows(manifest)}".strip()
+    caption = f"{caption} {picked_on_test_rows(view.analysis)}".strip()
     return Drawn(figure, f"Each metric along {' and '.join(bands)}", caption)
 
 
 def _parameter(manifest: Manifest, row: Standing) -> str:
     """Of those that its sweep varies, the one to draw along: numbers first, then the most."""
     own = manifest.swept[row.method]
-    points: list[Swept] = [one for one in manifest.swept.values() if one.entry == own.entry]
 
     def merit(name: str) -> tuple[bool, bool, int]:
-        values = {point.values[name] for point in points}
+        values = manifest.swept_values(own, name)
         return len(values) > 1, _are_numbers(values), len(values)
 
     return max(own.values, key=merit)
@@ -81,7 +83,8 @@ def _are_numbers(values: set[Any]) -> bool:
 def _line_of(manifest: Manifest, row: Standing) -> tuple[int, Name]:
     """A sweep has a line for each combination of its other parameters."""
     point, along = manifest.swept[row.method], _parameter(manifest, row)
-    fixed = ", ".join(f"{name}={value}" for name, value in point.values.items() if name != along)
+    values = shown_values(manifest, point)
+    fixed = ", ".join(f"{name}={value}" for name, value in values.items() if name != along)
     after = f", {fixed}" if fixed else ""
     latex = method_name(manifest, row.method).latex
     return point.entry, Name(point.label + after, latex, after=after)
@@ -108,7 +111,10 @@ def _along(ax: Axes, values: dict[Standing, Any]) -> dict[Standing, float]:
     else:
         numeric_axis(ax, set(distinct))
     if few:
-        ax.set_xticks(sorted(distinct), [f"{value:g}" for value in sorted(distinct)])
+        ax.set_xticks(
+            sorted(distinct),
+            [f"{value:.3g}" if value % 1 else f"{value:g}" for value in sorted(distinct)],
+        )
         ax.set_xticks([], minor=True)
     ax.margins(x=0.08)
     return values

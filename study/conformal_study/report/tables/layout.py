@@ -99,7 +99,7 @@ def lay_out(
     manifest = analysis.manifest
     headings = tuple(metric_name(manifest, quantity.name) for quantity in shown)
     keys = [name for key in varied for name in (manifest.factors if key == "cell" else [key])]
-    return Layout(headings, blocks, (*keys, AIM), caption, picked_on_test_rows(manifest), notes)
+    return Layout(headings, blocks, (*keys, AIM), caption, picked_on_test_rows(analysis), notes)
 
 
 def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
@@ -167,7 +167,8 @@ def _lines(
 
 
 def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) -> Estimate:
-    if not row.is_comparable(baseline):
+    costs = {shape.cost for shape in (row.shape, baseline.shape) if shape}
+    if row.shape != baseline.shape and name in row.void | baseline.void | costs:
         return Estimate()
     if name not in analysis.quantities:  # it is pooled over the seeds
         return Estimate(row.mean(name) - baseline.mean(name))

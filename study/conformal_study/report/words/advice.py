@@ -19,6 +19,7 @@ from .places import shape_name, title, varied, where, where_all
 from .reasons import leaves_out, passed_over, protection, why_not
 
 _MOST_NAMED = 4
+_MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 _WHY_NONE = {
     None: "each one that keeps its promise leaves a class or subgroup far below the target",
     Obstacle.FAILED: "seeds failed in each one",
@@ -69,6 +70,7 @@ def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> st
     if len(choices) > 1:  # the advice for one setting says this itself
         said += _short_in_time_order(analysis, choices)
     said += _mostly_vacuous(analysis, choices)
+    said += _misleading_cost(analysis, choices)
     said += _passed_over(analysis, choices, most)
     if not said and not _worst(choices, groups.underserved):
         said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
@@ -240,6 +242,19 @@ def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     name = _name(analysis, choices, row)
     return [
         f"{name} keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows"
+    ]
+
+
+def _misleading_cost(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+    """A distance does not say on which side of the prediction a bound lies."""
+    rows = (row for choice in choices if choice.shape for row in choice.eligible)
+    if not (row := next((row for row in rows if analysis.inward(row) > _MOST_INWARD), None)):
+        return []
+    assert row.shape
+    return [
+        f"{_name(analysis, choices, row)} leaves the prediction itself out for about "
+        f"{percent(analysis.inward(row), 2)} of the rows, so a smaller {row.shape.cost} need not "
+        "be a tighter bound: correct the model's bias before you choose"
     ]
 
 

@@ -24,6 +24,7 @@ from .steps import Step, on_folder
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
 _OWN_THRESHOLDS = "try a threshold that follows each {} by itself"
+_UNSUITED = {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}  # another form may mend these
 _PURPOSES = {
     GROUP: "test on new values of “{}”, which a split at random may flatter",
     TIME: "test on later rows, which a split at random may flatter",
@@ -114,6 +115,12 @@ def _add(analysis: Analysis, purpose: str, methods: Sequence[str], by: str = "")
     return Step(purpose, _run(analysis, *flags), in_python)
 
 
+def _add_by_hand(purpose: str, forms: Iterable[str]) -> Step:
+    """No flag can give a user's score a form."""
+    how = f"list your score with {joined(forms, link='or')} under `methods`"
+    return Step(purpose, [], how, by_hand=True)
+
+
 def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
     """The study's first built-in score in each of these forms, unless it has that already."""
     manifest, methods = analysis.manifest, analysis.task.methods
@@ -138,8 +145,7 @@ def _protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
             purpose = f"try the form that {does} each {finding.kind}"
             purpose = _OWN_THRESHOLDS.format("subgroup") if found.long_run else purpose
             if analysis.rows[finding.position].shape:
-                how = f"list your score with {joined(found.methods, link='or')} under `methods`"
-                yield Step(purpose, [], how, by_hand=True)
+                yield _add_by_hand(purpose, found.methods)
             else:
                 yield _add(analysis, purpose, found.methods)
 
@@ -179,7 +185,8 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
         splits = analysis.task.splits
         split = splits.suiting({key, splits.named(analysis.manifest.cells[0].split).offers})
         flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
-        flags += _adding(_with_forms(analysis, split.forms))
+        if not all(choice.shape for choice in analysis.choices):
+            flags += _adding(_with_forms(analysis, split.forms))
         yield Step(
             _PURPOSES[key].format(column),
             _run(analysis, *flags, apart=f"by-{key}"),
@@ -214,9 +221,12 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     usual = (choice for choice in analysis.choices if not choice.shape)  # as built-in methods are
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in usual}
     name, *others = {row.cell.split for row in analysis.own_rows}
-    forms = _with_forms(analysis, analysis.task.splits.named(name).forms)
-    if forms and not others and nearest.keys() & {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}:
-        yield _add(analysis, "try what is made for this way of splitting the rows", forms)
+    suffixes = () if others else analysis.task.splits.named(name).forms
+    purpose = "try what is made for this way of splitting the rows"
+    if (forms := _with_forms(analysis, suffixes)) and nearest.keys() & _UNSUITED:
+        yield _add(analysis, purpose, forms)
+    if suffixes and any(c.shape and c.obstacles[c.nearest] in _UNSUITED for c in analysis.choices):
+        yield _add_by_hand(purpose, (f"the form {suffix}" for suffix in suffixes))
     row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
     if (
         row
