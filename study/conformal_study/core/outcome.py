@@ -32,9 +32,8 @@ class Outcome:
     # (A, B): the only finite bound of a seed's intervals; 0 if both are, and NaN if neither is.
     side: Floats | float = 0.0
     reach: Floats | None = None  # `size`, but with that bound's distance from the prediction
-    inward: Floats | None = (
-        None  # (A, B): the share of those intervals that leave the prediction out
-    )
+    # (A, B): the share of those intervals that leave the prediction out.
+    inward: Floats | None = None
 
     @property
     def extent(self) -> Array:

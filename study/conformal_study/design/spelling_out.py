@@ -24,8 +24,10 @@ def spelled_out(kind: str, entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """The entries as they run. The user's code is imported where one of the keys may be its own."""
     found: list[Entry] = []
     for place, given in enumerate(entries):
-        entry = _with_latex(given) if LATEX in given.parameters else given
-        found += _swept(entry, place) if kind == "method" and _has_sweep(entry) else [entry]
+        keys = given.parameters.keys() & ({LATEX, SWEEP} if kind == "method" else {LATEX})
+        codes = _code_of(given) if keys else []
+        entry = _with_latex(given, codes) if LATEX in keys else given
+        found += _swept(entry, place) if SWEEP in keys and _has_sweep(entry, codes) else [entry]
     return distinct(kind, tuple(found))
 
 
@@ -34,11 +36,11 @@ def _code_of(entry: Entry) -> list[Reference]:
     return form if is_builtin(entry.name) else [find_reference(entry.name), *form]
 
 
-def _declares(entry: Entry, key: str) -> bool:
+def _declares(codes: list[Reference], key: str) -> bool:
     """An estimator that is made already has its parameters in `get_params`."""
     return any(
         code.takes(key) if callable(code.target) else key in _parameters_of(code.target)
-        for code in _code_of(entry)
+        for code in codes
     )
 
 
@@ -46,20 +48,20 @@ def _parameters_of(estimator: Any) -> Mapping[str, Any]:
     return estimator.get_params() if hasattr(estimator, "get_params") else {}
 
 
-def _takes_any(entry: Entry, key: str) -> bool:
+def _takes_any(codes: list[Reference], key: str) -> bool:
     """Through `**keywords`."""
-    return any(callable(code.target) and code.accepts(key) for code in _code_of(entry))
+    return any(callable(code.target) and code.accepts(key) for code in codes)
 
 
 def _without(entry: Entry, key: str) -> Entry:
     return with_parameters(entry, {k: v for k, v in entry.parameters.items() if k != key})
 
 
-def _with_latex(entry: Entry) -> Entry:
+def _with_latex(entry: Entry, codes: list[Reference]) -> Entry:
     given = entry.parameters[LATEX]
-    if _declares(entry, LATEX):
+    if _declares(codes, LATEX):
         return entry
-    if _takes_any(entry, LATEX):  # it gets the value too
+    if _takes_any(codes, LATEX):  # it gets the value too
         is_label = isinstance(given, str) and not _fault_in(given)
         return replace(entry, latex=_as_mathematics(given)) if is_label else entry
     entry = _without(entry, LATEX)
@@ -93,10 +95,10 @@ def _fault_in(latex: str) -> str:
     return next((fault for fault, found in faults.items() if found), "")
 
 
-def _has_sweep(entry: Entry) -> bool:
-    if SWEEP not in entry.parameters or _declares(entry, SWEEP):
+def _has_sweep(entry: Entry, codes: list[Reference]) -> bool:
+    if _declares(codes, SWEEP):
         return False
-    return isinstance(entry.parameters[SWEEP], Mapping) or not _takes_any(entry, SWEEP)
+    return isinstance(entry.parameters[SWEEP], Mapping) or not _takes_any(codes, SWEEP)
 
 
 def _swept(entry: Entry, place: int) -> list[Entry]:

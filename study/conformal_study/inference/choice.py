@@ -128,13 +128,12 @@ def choices(
         (row for row in setting if row.overall),
         lambda row: (row.aim.claim.aim, row.shape if row.seeds else first),
     )
-    found = []
+    found, pairs = [], pairs_in(setting)
     for rows in by_aim.values() or [setting]:
         aim = quantities[rows[0].aim.claim.quantity].aim if rows[0].overall else None
         shape = next((row.shape for row in rows if row.seeds), None)
         cost = quantities[_cost(aim, rows)] if aim else quantities.cost_of(shape)
         obstacles = {row: obstacle(row, cost, changed) for row in rows}
-        pairs = pairs_in(setting)
         found.append(Choice(rows, obstacles, cost, tally, pairs, aim is not None, shape))
     return found
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..core import rank_rule
 from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
+from ..core.draw import Draw
 from ..core.forecast import Forecast
 from ..core.method import ALL_ROWS, EVERY_ROW, Method, Trial
 from ..core.outcome import Outcome
@@ -84,10 +85,13 @@ def _apply(
     trial: Trial[Forecast],
     alphas: Sequence[float],
 ) -> Outcome:
-    lower, upper, point = bounds(trial, alphas)
-    lower, upper, draw = lower[:, None], upper[:, None], trial.draw
+    return _outcome(trial.draw, *bounds(trial, alphas))
+
+
+def _outcome(draw: Draw, lower: Floats, upper: Floats, point: Floats) -> Outcome:
+    lower, upper = lower[:, None], upper[:, None]
     covered = within_bounds(np.stack([lower, upper], axis=-1), draw.y_test, point)
-    outcome = interval_outcome(draw, covered, lower, upper, np.zeros((len(alphas), 1), bool))
+    outcome = interval_outcome(draw, covered, lower, upper, np.zeros((len(lower), 1), bool))
     return replace(outcome, guess=point[None])
 
 
@@ -161,7 +165,7 @@ def _apply_band(
     point = np.mean([fold.predictions.point[len(own) :] for own, fold in each], axis=0)
     found = [_band_bounds(score, each, alpha) for alpha in alphas]
     lower, upper, low, high = map(np.stack, zip(*found, strict=True))
-    outcome = _apply(lambda *_: (lower, upper, point), trial, alphas)
+    outcome = _outcome(trial.draw, lower, upper, point)
     return with_side(outcome, low[:, None], high[:, None], lambda: point)
 
 

@@ -122,14 +122,11 @@ def as_function(entry: Mapping[str, Any]) -> Callable[..., Floats]:
         both = {key: np.concatenate([named[f"{key}_cal"], named[f"{key}_test"]]) for key in asked}
         with reference.importable():
             found = band.of(np.concatenate([prediction_cal, prediction_test]), both, alpha)
-        rows = Rows(None, np.zeros(len(found.low)))
-        calibration, test = np.split(np.arange(len(rows))[None], [len(y_cal)], axis=1)
-        draw, scores = (
-            Draw(rows, rows, calibration, test, ()),
-            found.take(calibration).scores(y_cal),
-        )
-        q = calibrator.thresholds(Scored(draw, scores, rows.y[test]), [alpha])[0, 0, :, 0]
-        return np.column_stack(found.take(test[0]).bounds(q))
+        blank = np.zeros(len(found.low))  # a form that an audit takes sees only the scores
+        draw = Draw.in_order(Rows(blank, blank), 0, len(y_cal), False, ())
+        scored = Scored(draw, found.take(draw.calibration).scores(y_cal), draw.y_test)
+        q = calibrator.thresholds(scored, [alpha])[0, 0, :, 0]
+        return np.column_stack(found.take(draw.test[0]).bounds(q))
 
     # An audit hands over only the inputs that a function names.
     *usual, _ = inspect.signature(method).parameters.values()

@@ -20,16 +20,12 @@ class Name:
     @property
     def pieces(self) -> list[str] | None:
         """Text and mathematics in turn. None without `latex`, or if only LaTeX can set its text."""
-        pieces = re.findall(r"((?:\\.|[^$\\])*)(?:\$|\Z)", self.latex)[: _dollars(self.latex) + 1]
+        pieces = re.findall(r"((?:\\.|[^$\\])*)\$", f"{self.latex}$")
         if not self.latex or any(re.search(r"\\[^_%&#$ ]|[{}]", text) for text in pieces[::2]):
             return None
         pieces[::2] = [re.sub(r"\\(.)", r"\1", text).replace("~", " ") for text in pieces[::2]]
         pieces[0], pieces[-1] = self.before + pieces[0], pieces[-1] + self.after
         return pieces
-
-
-def _dollars(latex: str) -> int:
-    return re.sub(r"\\.", "", latex).count("$")
 
 
 def method_name(manifest: Manifest, label: str) -> Name:

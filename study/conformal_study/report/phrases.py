@@ -31,19 +31,22 @@ def unrounded(value: float, digits: int = 3) -> str:
     return f"{value:.2g}".replace("-", "−") if small else number(value, digits)
 
 
-def to_its_error(
+def to_its_error(value: float, error: float, signed: bool = False) -> str:
+    return " ± ".join(filter(None, rounded(value, error, signed)))
+
+
+def rounded(
     value: float, error: float, signed: bool = False, decimals: int | None = None
-) -> str:
-    """Both are rounded to the first digit of the standard error, or else to `decimals`."""
+) -> tuple[str, str]:
+    """Both to the first digit of the standard error, or to `decimals`. An error of 0 is empty."""
     sign = "+" if signed and value > 0 else ""
     has_error = math.isfinite(value) and error > 1e-12 * abs(value)
     if not math.isfinite(value) or (decimals is None and not has_error):
-        return sign + number(value)
+        return sign + number(value), ""
     digits = -math.floor(math.log10(error)) if decimals is None else decimals
     value, error = round(value, digits) + 0.0, round(error, digits) if has_error else 0
     places = max(digits, 0)
-    text = f"{sign}{value:.{places}f}" + (f" ± {error:.{places}f}" if error else "")
-    return text.replace("-", "−")
+    return f"{sign}{value:.{places}f}".replace("-", "−"), f"{error:.{places}f}" if error else ""
 
 
 def compact(count: float) -> str:

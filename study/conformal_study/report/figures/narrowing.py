@@ -95,8 +95,9 @@ def _make_taller(figure: Figure) -> bool:
     """Until each panel has room for the names of its rows, and for the label beside them."""
     grid, lacking = figure.axes[0].get_gridspec(), 0.0
     for ax in _panels(figure):
-        height, names = _size(ax)[1], [_box(own) for own in _labels(ax.yaxis)]
-        if any("\n" in own.get_text() for own in _labels(ax.yaxis)):  # or they would run together
+        height, labels = _size(ax)[1], _labels(ax.yaxis)
+        names = [_box(own) for own in labels]
+        if any("\n" in own.get_text() for own in labels):  # or they would run together
             names = [box.padded(0, _GAP_ACROSS / 2 * figure.dpi / 72) for box in names]
         needs = [_box(ax.yaxis.label).height / figure.dpi] if ax.get_ylabel() else []
         if isinstance(ax.yaxis.get_major_locator(), FixedLocator):
@@ -123,7 +124,7 @@ def _centre_side_label(figure: Figure) -> None:
 
 
 def _thin_ticks(figure: Figure) -> bool:
-    """Axes that share a scale share their ticks, so one is thinned at a time."""
+    """Every other tick of a scale goes, where two of its labels overlap."""
     changed = False
     for axis in _every_axis(figure):
         named = isinstance(axis, YAxis) and isinstance(axis.get_major_locator(), FixedLocator)

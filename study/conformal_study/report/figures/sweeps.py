@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from ...inference.standing import Standing, grouped
 from ...store.manifest import Manifest
-from ..names import Name, method_name, metric_name, shown_values
+from ..names import Name, method_name, shown_values
 from ..view import View
 from ..words.sweeps import picked_on_test_rows
 from .grids import least_range, numeric_axis
@@ -54,7 +54,7 @@ def sweep(view: View) -> Drawn | None:
             if ax.dataLim.height < 1e-12:  # or else the scale would be that of rounding errors
                 ax.update_datalim([(x[rows[0]], ax.dataLim.y0 + 1)])
             ax.autoscale(axis="y")
-            ax.set(title=text(metric_name(manifest, metric.name)), xlabel=text(parameter))
+            ax.set(title=text(view.metric(metric.name)), xlabel=text(parameter))
     keys: list[Key] = [key(text(name, 40), **style) for (_, name), style in styles.items()]
     keys += method_keys(others, look) + fill_keys(map(fill_of, view.rows))
     legend(figure, keys + target_keys(view.rows, metrics))

@@ -10,7 +10,7 @@ from ...core.errors import InputError, unknown
 from ...core.parameters import checked
 from ...inference.standing import grouped
 from ..names import Name
-from ..phrases import joined, to_its_error
+from ..phrases import joined, rounded
 from ..view import DATA
 from .layout import AIM, Block, Layout, Line, Printed
 
@@ -90,7 +90,7 @@ def _on_the_models(layout: Layout, across: Sequence[str]) -> str:
     if "model" not in layout.varied or "model" in across:
         return ""
     pairs = dict.fromkeys((_heading(own, across), own.setting["model"]) for own in layout.blocks)
-    if len(pairs) > len(dict(pairs.keys())):
+    if len(pairs) > len({group for group, _ in pairs}):
         return ""
     each = (
         f"{model} for {joined(', '.join(map(str, group)) for group, _ in own)}"
@@ -117,6 +117,5 @@ def _row(lines: Sequence[Line | None], decimals: int | None) -> Row:
 
 
 def _figures(estimate: Printed, decimals: int | None) -> Figures:
-    text = to_its_error(estimate.value, estimate.error, estimate.signed, decimals)
-    mean, _, error = text.partition(" ± ")
+    mean, error = rounded(estimate.value, estimate.error, estimate.signed, decimals)
     return Figures(mean, error, estimate.bold)
