@@ -3,6 +3,7 @@
 N held-out rows, of which n calibrate and m are tested; K classes; A alphas; B seeds.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,3 +13,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    """np.stack, which would copy even a single array."""
+    return arrays[0][None] if len(arrays) == 1 else np.stack(arrays)

@@ -11,7 +11,7 @@ from .arrays import Array, Floats, Ints
 from .clock import Clock
 from .memo import Memo
 from .rows import Rows
-from .streams import Streams
+from .streams import Streams, generators
 
 # The stream of the calibration rows' uniforms, where they are a whole file. `calibrate` shares
 # it, so that a second file is tested with the very thresholds that were stored.
@@ -89,10 +89,10 @@ class Draw(Memo):
         """A uniform number for each calibration row (B, n), and for each test row (B, m)."""
         n, m = self.calibration.shape[1], self.test.shape[1]
         calibration, test = np.empty((len(self.streams), n)), np.empty((len(self.streams), m))
-        for own_calibration, own_test, streams in zip(calibration, test, self.streams, strict=True):
-            rng = streams("uniforms")
-            rng.random(out=own_test)  # first, so that they do not depend on the calibration size
-            (streams(GIVEN_UNIFORMS) if self.given else rng).random(out=own_calibration)
+        for index, rng in enumerate(generators(self.streams, "uniforms")):
+            rng.random(out=test[index])  # first, so that they do not depend on the calibration size
+            own = self.streams[index](GIVEN_UNIFORMS) if self.given else rng
+            own.random(out=calibration[index])
         return calibration, test
 
     @cached_property

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats
+from .arrays import Array, Bools, Floats, Ints
 from .draw import Draw
 
 RECALIBRATED, INWARD = "recalibrated_size", "inward_share"  # their keys in `Numbers.first_seed`
@@ -39,6 +40,11 @@ class Outcome:
     def extent(self) -> Array:
         """What each set or interval costs."""
         return self.size if self.reach is None else self.reach
+
+    @cached_property
+    def missed(self) -> Ints:
+        """Flat positions in `covered`. Misses are few, so metrics count them and not the rest."""
+        return np.flatnonzero(~self.covered)
 
 
 @dataclass(frozen=True)

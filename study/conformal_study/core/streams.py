@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -32,6 +32,11 @@ class Streams:
     def integer(self, purpose: str) -> int:
         """A seed for code that takes no generator."""
         return int(self(purpose).integers(2**31))
+
+
+def generators(seeds: Sequence[Streams], purpose: str) -> list[np.random.Generator]:
+    """Started in one go, which is quicker than between uses that empty the processor's cache."""
+    return [streams(purpose) for streams in seeds]
 
 
 @cache

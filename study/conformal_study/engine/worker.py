@@ -23,7 +23,7 @@ from .isolation import directory_restored
 from .plan import Arm, Plan
 from .recorder import Recorder
 
-ROWS_TOGETHER = 60_000  # dealt at once from a pool: enough to hide call overhead, yet in cache
+ROWS_TOGETHER = 360_000  # dealt at once from a pool: enough to hide call overhead, yet in cache
 VALUES_TOGETHER = 200_000  # in the draws that wait for their models at one time
 
 # Warning filters, thread limits and global generators belong to the whole process.

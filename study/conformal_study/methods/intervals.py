@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Array, Bools, Floats
+from ..core.arrays import Array, Bools, Floats, stacked
 from ..core.draw import Draw
 from ..core.forecast import Forecast
 from ..core.method import Method, Trial
@@ -124,7 +124,7 @@ def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outco
             )
             covered, tied = within_bounds(bounds, draw.y_test, point), np.zeros(len(q), bool)
         found.append((covered, lower, upper, tied))
-    outcome = interval_outcome(draw, *map(np.stack, zip(*found, strict=True)))
+    outcome = interval_outcome(draw, *map(stacked, zip(*found, strict=True)))
     if any(band.is_open for band in bands):
         ends = np.stack([band.low for band in bands]), np.stack([band.high for band in bands])
         outcome = with_side(outcome, *ends, lambda: trial.predictions.point.take(draw.test))
@@ -144,7 +144,10 @@ def interval_outcome(
     draw: Draw, covered: Bools, lower: Floats, upper: Floats, tied: Bools
 ) -> Outcome:
     """Crossed bounds make an empty interval, of width 0."""
-    width = np.subtract(upper, lower, out=np.zeros(lower.shape), where=upper > lower)
+    with np.errstate(invalid="ignore"):
+        width = np.ascontiguousarray(upper - lower, float)  # the layout decides how its mean rounds
+    if not width.min() >= 0:  # ∞ − ∞ is no width either
+        width = np.fmax(width, 0)
     truth = draw.truth
     true_coverage = None if truth is None else np.maximum(truth.cdf(upper) - truth.cdf(lower), 0)
     return Outcome(covered, width, tied, true_coverage, (lower, upper))

@@ -36,53 +36,52 @@ def lengths_in_band(
     band = _band(ranking, score, q, key)
     step = 2 * rows
     step += score(band.middle.of(rows), u) <= q
-    lengths, longest = band.shortest.take(step), band.longest.take(step)
-    rest = np.flatnonzero(lengths < longest)
-    own_q = q.take(rest if q.shape == rows.shape else rest // rows.shape[1])
-    bounds = lengths.take(rest), longest.take(rest)
-    np.put(lengths, rest, _bisect(ranking, score, rows.take(rest), u.take(rest), own_q, *bounds))
-    return lengths
+    return _bisect(ranking, score, rows, u, q, band.shortest.take(step), band.longest.take(step))
 
 
 def _bisect(
     ranking: Ranking, score: Scoring, rows: Ints, u: Floats, q: Floats, lengths: Ints, longest: Ints
 ) -> Ints:
-    """Closes the bounds `lengths` and `longest` in place."""
-    unsettled = np.flatnonzero(lengths < longest)
-    while len(unsettled):
-        low, high = lengths[unsettled], longest[unsettled]
+    """Raises the lower bounds `lengths` to the lengths, in place."""
+    at = np.flatnonzero(lengths < longest)
+    low, high = lengths.take(at), longest.take(at)
+    while len(at):
         middle = (low + high) >> 1
-        kept = (
-            score(ranking.labels(rows.take(unsettled), middle.astype(np.intp)), u[unsettled])
-            <= q[unsettled]
-        )
+        own_q = q.take(at if q.shape == rows.shape else at // rows.shape[-1])
+        kept = score(ranking.labels(rows.take(at), middle.astype(np.intp)), u.take(at)) <= own_q
         # Arithmetic, since np.where is slow on an unpredictable mask.
         low += kept * (middle + 1 - low)
         high = middle + kept * (high - middle)
-        lengths[unsettled], longest[unsettled] = low, high
-        unsettled = unsettled[np.flatnonzero(low < high)]
+        lengths.ravel()[at] = low
+        unsettled = np.flatnonzero(low < high)
+        at, low, high = at.take(unsettled), low.take(unsettled), high.take(unsettled)
     return lengths
 
 
 def _band(ranking: Ranking, score: Scoring, q: Floats, key: Hashable) -> _Band:
-    low, high = float(q.min()), float(q.max())
-    if band := ranking.bands.get(key):
-        if band.low <= low and high <= band.high:
-            return band
-        # With room to spare, or every new extreme would cost a pass over the pool.
-        low = band.low if band.low <= low else low - (band.high - low) / 8
-        high = band.high if high <= band.high else high + (high - band.low) / 8
+    low, high, band = float(q.min()), float(q.max()), ranking.bands.get(key)
+    if band and band.low <= low and high <= band.high:
+        return band
+    # With room to spare, or every new extreme would cost a pass over the pool.
+    if band and band.low <= low:
+        low, shortest = band.low, band.shortest[:, 0]
+    else:
+        low -= (band.high - low) / 8 if band else 0
+        shortest = _every_length(ranking, score, u=1.0, q=low)
+    if band and high <= band.high:
+        high, longest = band.high, band.longest[:, 1]
+    else:
+        high += (high - band.low) / 8 if band else 0
+        longest = _every_length(ranking, score, u=0.0, q=high)
     if len(ranking.bands) >= _MOST_BANDS:
         ranking.bands.clear()
-    shortest = _every_length(ranking, score, u=1.0, q=low)
-    longest = _every_length(ranking, score, u=0.0, q=high)
     middle = np.minimum((shortest + longest) >> 1, ranking.classes - 1)
     after = [
         [shortest, np.clip(middle + 1, shortest, longest)],
         [np.clip(middle, shortest, longest), longest],
     ]
-    bounds = (np.column_stack(pair).astype(np.int16) for pair in after)
-    labels = ranking.labels(np.arange(len(middle)), middle)
+    bounds = (np.column_stack(pair) for pair in after)
+    labels = ranking.labels(np.arange(len(middle)), middle.astype(np.intp))
     ranking.bands[key] = band = _Band(low, high, labels, *bounds)
     return band
 
@@ -90,5 +89,5 @@ def _band(ranking: Ranking, score: Scoring, q: Floats, key: Hashable) -> _Band:
 def _every_length(ranking: Ranking, score: Scoring, u: float, q: float) -> Ints:
     """The lengths of all rows of the pool, for one `u` and one threshold."""
     n = len(ranking.p)
-    bounds = np.full(n, 0), np.full(n, ranking.classes)
-    return _bisect(ranking, score, np.arange(n), np.full(n, u), np.full(n, q), *bounds)
+    bounds = np.zeros(n, np.int16), np.full(n, ranking.classes, np.int16)
+    return _bisect(ranking, score, np.arange(n), np.full(n, u), np.array([q]), *bounds)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, stacked
 from ..core.method import Method, Trial
 from ..core.outcome import Outcome
 from ..core.ranking import Labels, Ranking
@@ -107,7 +107,7 @@ def _lengths(
         return _count_kept(rule, trial, q[..., None, :])
     given = trial.predictions, rule.candidate, trial.draw.test, trial.draw.uniforms[1]
     keys = [(name, alpha, trial.draw.calibration.shape[1]) for alpha in alphas]
-    return np.stack([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
+    return stacked([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
 
 
 def _count_kept(rule: Rule, trial: Trial[Ranking], q: Floats) -> Ints:

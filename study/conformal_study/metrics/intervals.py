@@ -5,19 +5,34 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
 from ..core.features import RawFeatures
+from ..core.forecast import Forecast
+from ..core.method import Trial
 from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
-from .measurement import Measurement, count_by
+from .measurement import Measurement, coverage_by
 from .shared import SSC
+
+_STRATA = 5
+_ALIKE = 1 + 1e-6  # widths that differ only by rounding stay together
 
 
 def by_width(outcome: Outcome, draw: Draw) -> Array:
     """Stratum 0 holds the empty intervals, and 1 to 4 the quarters of a seed's widths."""
     width, m = outcome.size, outcome.size.shape[-1]
-    cuts = np.sort(width)[..., [(m * quarter - 1) // 4 for quarter in (1, 2, 3)]]
-    cuts *= 1 + 1e-6  # widths that differ only by rounding stay together
+    least = width.min(axis=-1)
+    if draw.test_weights is None and np.all((least > 0) & (width.max(axis=-1) <= least * _ALIKE)):
+        return _in_first_quarter(outcome)
+    cuts = np.sort(width)[..., [(m * quarter - 1) // 4 for quarter in (1, 2, 3)]] * _ALIKE
     quarters = 1 + (width > np.moveaxis(cuts, -1, 0)[..., None]).sum(axis=0, dtype=np.int8)
-    return count_by(quarters * ~_is_empty(outcome), outcome.covered, 5, draw.test_weights)
+    return coverage_by(quarters * ~_is_empty(outcome), outcome, _STRATA, draw.test_weights)
+
+
+def _in_first_quarter(outcome: Outcome) -> Array:
+    """Intervals of one width need no sorting, and no counting by stratum."""
+    covered = outcome.covered.sum(axis=-1, dtype=np.int32)
+    counts = np.zeros((*covered.shape, _STRATA, 2), np.intp)
+    counts[..., 1, 0], counts[..., 1, 1] = outcome.covered.shape[-1] - covered, covered
+    return counts
 
 
 def _is_empty(outcome: Outcome) -> Bools:
@@ -27,7 +42,14 @@ def _is_empty(outcome: Outcome) -> Bools:
 
 
 def rmse(seen: Measurement) -> Floats:
-    return np.sqrt(seen.mean((seen.trial.draw.y_test - _point(seen)) ** 2))
+    guess, draw = seen.outcome.guess, seen.trial.draw
+    if guess is None:
+        return np.sqrt(seen.mean(seen.trial.once(_squared_errors)))
+    return np.sqrt(seen.mean((draw.y_test - guess) ** 2))
+
+
+def _squared_errors(trial: Trial[Forecast]) -> Floats:
+    return ((trial.draw.held.y - trial.predictions.point) ** 2).take(trial.draw.test)
 
 
 def _point(seen: Measurement) -> Floats:
@@ -60,18 +82,19 @@ def _mean_extent(seen: Measurement) -> Floats:
 
 def interval_score(seen: Measurement) -> Floats:
     """The width, plus 2/α times the distance by which y is missed."""
-    outcome, y = seen.outcome, seen.trial.draw.y_test
+    outcome, draw, missed = seen.outcome, seen.trial.draw, seen.outcome.missed
     assert outcome.bounds is not None
-    missed = np.flatnonzero(~outcome.covered)  # they are few, and only they have a distance
-    (lower, upper), y = (bound.take(missed) for bound in outcome.bounds), y.take(missed % y.size)
+    lower, upper = (bound.take(missed) for bound in outcome.bounds)
+    y = draw.held.y.take(draw.test.take(missed, mode="wrap"))  # each alpha has the same rows
     with np.errstate(invalid="ignore"):
         # An empty interval is scored as the point between its crossed bounds.
         by = np.where(
             lower > upper, np.abs(y - (lower + upper) / 2), np.maximum(lower - y, y - upper)
         )
-    distance = np.zeros(outcome.covered.shape)
-    distance.put(missed, np.nan_to_num(by, nan=np.inf, posinf=np.inf))
-    return seen.mean(outcome.size + 2 / seen.alphas[:, None, None] * distance)
+    slope = (2 / seen.alphas).take(missed // draw.test.size)
+    score = outcome.size.astype(float).ravel()
+    score[missed] += slope * np.where(np.isnan(by), np.inf, by)
+    return seen.mean(score.reshape(outcome.size.shape))
 
 
 def coordinates(seen: Measurement) -> dict[str, Array]:

@@ -50,13 +50,15 @@ class Measurement:
     @cached_property
     def by_group(self) -> dict[tuple[str, tuple[str, ...]], Array]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
-        counted, draw = {}, self.trial.draw
+        counted, draw, outcome = {}, self.trial.draw, self.outcome
         weights = draw.test_weights
         for name, column in groupings(draw.held).items():
             slots, tested, calibrating = draw.once(_group_counts, name)
-            shape = *self.outcome.tied.shape, len(column.names), 3
+            shape = *outcome.tied.shape, len(column.names), 3
             counts: Array = np.empty(shape, np.int32 if weights is None else float)
-            counts[..., 0] = _missed_in(slots, self.outcome.covered, len(column.names), weights)
+            counts[..., 0] = _among(
+                outcome.missed, outcome.covered.shape, slots, shape[-2], weights
+            )
             counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
             counted[name, column.names] = counts
         return counted
@@ -80,11 +82,22 @@ def _group_sizes(rows: Rows, grouping: str) -> Ints:
     return np.bincount(column.codes, minlength=len(column.names))
 
 
-def count_by(groups: Ints, covered: Bools, size: int, weights: Floats | None = None) -> Array:
-    """Missed and covered rows in each of `size` groups, along the last axis of `covered`."""
-    slots = _slots(np.broadcast_to(groups, covered.shape), size)
-    missed = _missed_in(slots, covered, size, weights)
-    return np.stack([missed, _totals(slots, size, weights) - missed], axis=-1)
+def count_by(groups: Ints, flags: Bools, size: int) -> Array:
+    """The rows without and with a flag in each of `size` groups, along the last axis."""
+    return _counted(groups, np.flatnonzero(~flags), flags.shape, size, None)
+
+
+def coverage_by(groups: Ints, outcome: Outcome, size: int, weights: Floats | None) -> Array:
+    """The test rows that are missed and covered in each of `size` groups, or their weight."""
+    return _counted(groups, outcome.missed, outcome.covered.shape, size, weights)
+
+
+def _counted(
+    groups: Ints, missed: Ints, shape: tuple[int, ...], size: int, weights: Floats | None
+) -> Array:
+    slots = _slots(np.broadcast_to(groups, shape), size)
+    misses = _among(missed, shape, slots, size, weights)
+    return np.stack([misses, _totals(slots, size, weights) - misses], axis=-1)
 
 
 def _slots(groups: Ints, size: int) -> Ints:
@@ -99,17 +112,17 @@ def _totals(slots: Ints, size: int, weights: Floats | None = None) -> Array:
     return np.bincount(slots.ravel(), each, size * math.prod(lines)).reshape(*lines, size)
 
 
-def _missed_in(slots: Ints, covered: Bools, size: int, weights: Floats | None) -> Array:
-    """Misses are few, so only they are counted. `covered` may have one more axis than `slots`."""
-    missed = np.flatnonzero(~covered)
-    if slots.size == covered.size:
-        own = slots.take(missed)
+def _among(
+    rows: Ints, shape: tuple[int, ...], slots: Ints, size: int, weights: Floats | None
+) -> Array:
+    """`_totals` of some flat positions in `shape`, which may have one more axis than `slots`."""
+    if slots.size == math.prod(shape):
+        own = slots.take(rows)
     else:
-        copy, place = np.divmod(missed, slots.size)
+        copy, place = np.divmod(rows, slots.size)
         own = slots.take(place) + copy * (size * math.prod(slots.shape[:-1]))
-    lines = covered.shape[:-1]
-    each = None if weights is None else weights.take(missed % weights.size)
-    return np.bincount(own, each, size * math.prod(lines)).reshape(*lines, size)
+    each = None if weights is None else weights.take(rows % weights.size)
+    return np.bincount(own, each, size * math.prod(shape[:-1])).reshape(*shape[:-1], size)
 
 
 def tested_groups(draw: Draw) -> Ints:

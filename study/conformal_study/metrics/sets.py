@@ -11,11 +11,11 @@ from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.quantity import COST, FIT, HIGHER, LOWER, Phrases, Quantity
 from ..core.ranking import Ranking
-from .measurement import Measurement, count_by
+from .measurement import Measurement, coverage_by
 
 
 def by_size(outcome: Outcome, draw: Draw) -> Array:
-    return count_by(outcome.size, outcome.covered, len(draw.held.classes) + 1, draw.test_weights)
+    return coverage_by(outcome.size, outcome, len(draw.held.classes) + 1, draw.test_weights)
 
 
 def full_sets(counts: Ints) -> float:

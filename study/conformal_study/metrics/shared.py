@@ -5,7 +5,7 @@ import numpy as np
 from ..core import claims
 from ..core.arrays import Bools, Floats, Ints
 from ..core.quantity import CLAIMED, HIGHER, LOWER, Phrases, Quantity
-from .measurement import Measurement, count_by, tested_groups
+from .measurement import Measurement, coverage_by, tested_groups
 
 POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
@@ -24,7 +24,7 @@ def coverage(seen: Measurement) -> Floats:
     if draw.held.groups is None:
         return seen.by_size[..., 1].sum(axis=-1) / seen.total
     groups = draw.once(tested_groups)
-    counts = count_by(groups, seen.outcome.covered, int(groups.max()) + 1)
+    counts = coverage_by(groups, seen.outcome, int(groups.max()) + 1, None)
     return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)
 
 

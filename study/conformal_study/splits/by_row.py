@@ -11,7 +11,9 @@ from ..core.draw import Draw, Sizes
 from ..core.rows import Rows
 from ..core.source import Source
 from ..core.split import Dealer, Split
-from ..core.streams import Streams
+from ..core.streams import Streams, generators
+
+_STREAM = "split"
 
 
 def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
@@ -23,7 +25,7 @@ def dealer(source: Source, sizes: Sizes, leakage: object) -> Dealer:
 
 
 def shuffled(count: int, streams: Streams) -> Ints:
-    return streams("split").permutation(count)
+    return streams(_STREAM).permutation(count)
 
 
 def _deal(sizes: Sizes, leakage: bool, rows: Rows, seeds: Sequence[Streams]) -> Draw:
@@ -36,8 +38,8 @@ def _deal_pool(sizes: Sizes, rows: Rows, seeds: Sequence[Streams]) -> Draw:
     """All rows are held out and stay in place, so that many seeds share their predictions."""
     calibration = np.empty((len(seeds), sizes.calibration), dtype=np.intp)
     test = np.empty((len(seeds), sizes.test), dtype=np.intp)
-    for index, streams in enumerate(seeds):
-        order = shuffled(len(rows), streams)
+    for index, rng in enumerate(generators(seeds, _STREAM)):
+        order = rng.permutation(len(rows))
         calibration[index], test[index] = order[: sizes.calibration], order[-sizes.test :]
     return Draw(rows.take(slice(0)), rows, calibration, test, seeds)
 
