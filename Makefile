@@ -66,6 +66,8 @@ $(VENV)/.installed: pyproject.toml
 		$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV_FLAGS) $(VENV); \
 	fi
 	$(BIN)/python -m pip install --quiet --editable .
+	@# pip compiles all packages but an editable one.
+	$(BIN)/python -m compileall -q study
 	@touch $@
 
 $(VENV)/.installed-test: $(VENV)/.installed

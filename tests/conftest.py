@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 # Test processes run side by side, and threads within each would only get in each other's way.
+# So would workers, which a test gets only if it names a number of jobs.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -3,6 +3,7 @@
 import importlib.util
 import math
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from .core.arrays import Bools
 from .core.errors import InputError, warn
 from .design.resolve import resolve
 from .design.study import Study
+from .engine.helpers import Share
 from .engine.isolation import directory_restored, early_exit_fails, interrupts_honoured
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
@@ -19,11 +21,11 @@ from .inference.repeats import repeated_draws
 from .inference.requirements import check_requirements
 from .inference.stopping import Stopping, fewest_to_hold
 from .inference.tally import Tally
+from .outputs import painters, write_outputs
 from .results import Results
 from .store.batch import Batch
 from .store.folder import claimed
 from .store.manifest import Manifest
-from .store.outputs import has_report, remove_report
 from .store.results import compact, write_batch
 
 FolderName = str | os.PathLike[str]
@@ -52,7 +54,8 @@ def run(
     ['holds', 'holds']
     """
     folder = None if out is None else Path(out)
-    analysis = execute(study, folder, jobs, scheduler, overwrite, report)
+    with painters(jobs, wanted=report and folder is not None) as share:
+        analysis = execute(study, folder, jobs, scheduler, overwrite, share)
     if notice := repeated_draws(analysis):
         warn(notice)
     for problem in analysis.tally.problems[:5]:
@@ -75,14 +78,17 @@ def load(folder: FolderName) -> Results:
 
 @early_exit_fails()
 def execute(
-    study: Study, out: Path | None, jobs: int, scheduler: str | None, overwrite: bool, report: bool
+    study: Study,
+    out: Path | None,
+    jobs: int,
+    scheduler: str | None,
+    overwrite: bool,
+    share: Share | None,
+    answer: Callable[[Analysis], None] = lambda analysis: None,
 ) -> Analysis:
+    """With `out`, `answer` and `share` are those of `write_outputs`."""
     if not isinstance(study, Study):
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
-    if type(jobs) is not int or jobs == 0:
-        raise InputError(
-            f"jobs cannot be {jobs!r}: give a number of processes, or -1 for all cores."
-        )
     with directory_restored(), interrupts_honoured():
         plan, manifest = resolve(study, digests=out is not None)
     check_requirements(manifest, Tally(manifest))
@@ -102,7 +108,7 @@ def execute(
             _fill(plan, manifest, stopping, workers, out)
         analysis = Analysis(manifest, stopping.tally, out.absolute())
         compact(out, manifest)
-        _write_outputs(analysis, out, report)
+        write_outputs(analysis, out, answer, share)
     return analysis
 
 
@@ -167,17 +173,3 @@ def _fill(
             advance(batch.seeds)
 
         compute(executor, manifest.arms, lacking, keep)
-
-
-def _write_outputs(analysis: Analysis, out: Path, report: bool) -> None:
-    from .report.tables.spreadsheets import write_tables
-
-    if has_report(out, analysis.stamp):
-        write_tables(analysis, out)
-    elif report:
-        from .report.pages.page import draw_report
-
-        draw_report(analysis, out)
-    else:
-        remove_report(out)
-        write_tables(analysis, out)

@@ -96,7 +96,9 @@ def test_plan_reassures_and_its_seeds_suffice(cli):
 
 
 def test_a_page_over_several_studies(cli, here, monkeypatch):
-    monkeypatch.setattr(report_page, "draw_all", lambda view: [])  # only the overview is at issue
+    monkeypatch.setattr(
+        report_page, "save_pictures", lambda *_: []
+    )  # only the overview is at issue
     run("all/a b", question="First?")
     run("all/second", question="Second?", headline="sizes")
     assert cli("report all").status == 0

@@ -1,11 +1,8 @@
-from itertools import islice
-
 import conformal_study as cs
 import numpy as np
 import pytest
 from conformal_study.report.figures import draw_all
-from conformal_study.report.pages import page
-from conformal_study.report.view import choose_view
+from conformal_study.report.view import View, choose_view
 from conformal_study.store import outputs
 from matplotlib import rcParams
 from matplotlib.colors import to_hex
@@ -210,7 +207,7 @@ def test_many_methods_get_a_row_each():
 
 
 def test_a_page_is_drawn_again_only_if_it_would_differ(cli, here, monkeypatch):
-    monkeypatch.setattr(page, "draw_all", lambda view: islice(draw_all(view), 1))
+    monkeypatch.setattr(View, "figures", ["law"])
     run("out", methods="lac")
     assert "Wrote" in cli("report out").out
     pdf = here / "out/figures/law.pdf"

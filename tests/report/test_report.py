@@ -100,7 +100,7 @@ def test_a_method_without_a_promise_wins_nothing():
 
 
 def test_the_page_opens_briefly_and_states_its_whole_design(here, monkeypatch):
-    monkeypatch.setattr("conformal_study.report.pages.page.draw_all", lambda view: [])
+    monkeypatch.setattr("conformal_study.report.pages.page.save_pictures", lambda *_: [])
     data, grid = (
         {"rows": 600, "covariate_shift": 3},
         {"data.sigma": [0.5, 0.8], "split.test": [99, 200]},

@@ -37,7 +37,7 @@ def test_each_seed_is_computed_once(cli, project):
 
 def test_a_page_is_redrawn_only_when_it_is_out_of_date(cli, project, monkeypatch):
     drawn = []
-    monkeypatch.setattr(page, "draw_all", lambda view: drawn.append(1) or [])
+    monkeypatch.setattr(page, "save_pictures", lambda *_: drawn.append(1) or [])
     for seeds in (5, 5, 6):
         cli(f"{ONE.replace('--no-report', '')} --seeds {seeds}")
     assert len(drawn) == 2

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when called, so that --help is quick."""
 
 import io
+import os
 import sys
 import warnings
 from typing import Annotated
@@ -56,6 +57,8 @@ def _tell(message: str) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # OpenBLAS's idle threads would spin for a while as it loads, and take the cores from others.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELL_OUT)

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from .values import amount, columns_or_file, each, only, seed_count
+
 # These may be repeated, so that every value is seen and none is dropped in silence.
 Columns = list[str] | None
 Files = list[Path] | None
@@ -149,8 +151,6 @@ def read_flags(
         bool, Option("--regression", help="Intervals for a numeric label.")
     ] = False,
 ) -> Flags:
-    from .flags import amount, columns_or_file, each, only, seed_count
-
     names = only("--columns", columns)
     return Flags(
         study,

@@ -3,7 +3,7 @@
 import atexit
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from ..core.collector import collecting_seldom, importing
 from ..core.errors import InputError, RunError, printable
 from .options import Flags, with_study_flags
 
@@ -39,29 +40,47 @@ def run(
     Given a folder, it goes on with the study stored there. --method, --model, --alpha, --metric
     and --by then add to what that has.
     """
-    from ..api import execute
-    from ..inference.standing import Status
-    from ..report.words.reasons import unmet
-    from .flags import build_study
+    from ..engine.processes import process_count
+    from ..outputs import painters
 
-    design = build_study(flags.file, flags.top, flags.data, flags.split)
-    out = out or _default_folder(flags)
-    resume = f"Finished seeds are kept in {out}. To continue, run the same command"
-    resume += " without --overwrite." if overwrite else " again."
-    try:
-        analysis = execute(design, out, jobs, scheduler, overwrite, report=not no_report)
-    except KeyboardInterrupt:
-        typer.echo(f"\nInterrupted. {resume}", err=True)
-        raise typer.Exit(130) from None
-    except RunError as error:
-        raise RunError(f"{error} {resume}") from None
-    _show(analysis, out / ("summary.csv" if no_report else "index.html"))
+    if process_count(jobs) > 1:  # otherwise a user's code runs here, and may leave files open
+        _end_quickly()
+    with painters(jobs, wanted=not no_report) as share:
+        with importing():
+            from ..api import execute
+            from ..inference.standing import Status
+            from ..report.words.reasons import unmet
+            from .flags import build_study
+
+        design = build_study(flags.file, flags.top, flags.data, flags.split)
+        out = out or _default_folder(flags)
+        with _advice_to_continue(out, overwrite):
+            analysis = execute(design, out, jobs, scheduler, overwrite, share, _show)
+    typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
     if analysis.unmet or any(
         row.status is Status.FAILED or (check and not row.passes_check) for row in analysis.rows
     ):
         raise typer.Exit(1)
+
+
+@contextmanager
+def _advice_to_continue(out: Path, overwrite: bool) -> Iterator[None]:
+    resume = f"Finished seeds are kept in {out}. To continue, run the same command"
+    resume += " without --overwrite." if overwrite else " again."
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"\nInterrupted. {resume}", err=True)
+        raise typer.Exit(130) from None
+    except RunError as error:
+        raise RunError(f"{error} {resume}") from None
+
+
+def _end_quickly() -> None:
+    """As it ends, Python would search all objects of the libraries for garbage once more."""
+    atexit.register(gc.freeze)
 
 
 def _default_folder(flags: Flags) -> Path:
@@ -80,43 +99,30 @@ def _default_folder(flags: Flags) -> Path:
     return folder
 
 
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Figures are made of many small objects, which Python would keep searching for garbage."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000, 2)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_collecting_seldom()
+@collecting_seldom()
 def report(folder: Folder) -> None:
     """Draw the report from saved results, finished or not, unless it is up to date.
 
     On a folder of studies, write one page over them all.
     """
-    from ..inference.analysis import read_analysis
-    from ..report.tables.spreadsheets import write_tables
-    from ..store.outputs import MANIFEST, PAGE, has_report
+    from ..outputs import painters, write_outputs
 
-    inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
-    if inner and not (folder / MANIFEST).exists():
-        from ..report.pages.overview import write_overview
+    _end_quickly()
+    with painters(-1) as share:
+        from ..inference.analysis import read_analysis
+        from ..store.outputs import MANIFEST, PAGE, has_report
 
-        page = write_overview({place: read_analysis(place) for place in inner}, folder)
-        typer.echo(f"Wrote {page}")
-        return
-    analysis = read_analysis(folder)
-    if has_report(folder, analysis.stamp):
-        write_tables(analysis, folder)
-        _show(analysis, folder / PAGE, "Up to date:")
-    else:
-        from ..report.pages.page import draw_report
+        inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
+        if inner and not (folder / MANIFEST).exists():
+            from ..report.pages.overview import write_overview
 
-        _show(analysis, draw_report(analysis, folder))
+            page = write_overview({place: read_analysis(place) for place in inner}, folder)
+            typer.echo(f"Wrote {page}")
+            return
+        analysis = read_analysis(folder)
+        lead = "Up to date:" if has_report(folder, analysis.stamp) else "Wrote"
+        write_outputs(analysis, folder, _show, share)
+    typer.echo(f"\n{lead} {folder / PAGE}")
 
 
 def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:
@@ -128,8 +134,9 @@ def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("stud
     typer.echo(f"Wrote {file}. Run it with: conformal-study run {file}")
 
 
-def _show(analysis: "Analysis", written: Path, lead: str = "Wrote") -> None:
+def _show(analysis: "Analysis") -> None:
     from ..report.pages.terminal import plain_console, show
 
-    show(analysis, plain_console())
-    typer.echo(f"\n{lead} {written}")
+    # A reader such as `head` may stop early, upon which Rich exits. The page is still wanted.
+    with suppress(BrokenPipeError, SystemExit):
+        show(analysis, plain_console())

@@ -1,15 +1,14 @@
 """Hand the missing seeds to joblib in batches of about a second, and keep each as it arrives."""
 
 import itertools
+import math
 import os
-import signal
-import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import joblib
@@ -20,11 +19,15 @@ from ..core.errors import RunError, warn
 from ..store.batch import Batch
 from ..store.manifest import ArmRecord
 from .plan import Plan
+from .processes import follow_parent, process_count
 from .worker import forget_pool, run_batch
 
 BATCH_SECONDS = 1.0  # about what an interruption loses in each worker
 GROWTH = 16  # of a batch over the largest one timed, in case that was untypically quick
 ATTEMPTS = 3  # at seeds whose worker dies
+START_SECONDS = 0.8  # about what it costs to start workers for saved outputs
+_TELLING_SECONDS = 0.25  # in a shorter batch, work that is done only once counts for too much
+_FEW_ROWS = 25_000  # of a seed, which then cannot keep the other cores waiting for long
 
 Timed = tuple[Batch, float]
 
@@ -36,6 +39,7 @@ class Executor:
     options: dict[str, Any]  # of joblib.Parallel
     call: Callable[[list[int], range], Any]  # of arms and seeds; a delayed call of `timed_batch`
     workers: Callable[[], int]  # a cluster may grow
+    patience: float = 0  # the seconds of work that this process ends sooner without workers
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,19 @@ def local_executor(plan: Plan, jobs: int) -> Executor:
     def call(arms: list[int], seeds: range) -> Any:
         return joblib.delayed(timed_batch)(plan.only(arms), seeds)
 
-    workers = max(1, joblib.cpu_count() + 1 + jobs) if jobs < 0 else jobs
+    workers, patience = process_count(jobs), 0.0
     if workers > 1:
         plan.check_portable()
-    options = {"backend": "loky", "initializer": _follow_parent, "initargs": (os.getpid(),)}
-    return Executor(options, call, lambda: workers)
+        patience = START_SECONDS / (1 - 1 / workers) if _may_be_quick(plan) else 0
+    options = {"backend": "loky", "initializer": follow_parent, "initargs": (os.getpid(),)}
+    return Executor(options, call, lambda: workers, patience)
+
+
+def _may_be_quick(plan: Plan) -> bool:
+    """A user's code always gets workers, since a crash there is not the end of the run."""
+    cells = {arm.cell for arm in plan.arms}
+    small = all(cell.pool and cell.dealer.rows_of_a_seed <= _FEW_ROWS for cell in cells)
+    return small and not plan.references
 
 
 def compute(
@@ -72,7 +84,12 @@ def compute(
     """Run until `lacking` (arms, seeds) marks no seed. `keep` takes each batch as it arrives."""
     deaths: list[tuple[int, int]] = []
     sizes: dict[tuple[str, ...], int] = {}  # the seeds of a batch, by its arms
+    alone, patience = replace(executor, workers=lambda: 1), executor.patience
     try:
+        while patience and (gaps := list(_gaps(arms, lacking()))):
+            if not _fill_gaps(alone, arms, gaps, sizes, keep, patience):
+                forget_pool()
+                break
         while gaps := list(_gaps(arms, lacking())):
             try:
                 _fill_gaps(executor, arms, gaps, sizes, keep)
@@ -98,10 +115,12 @@ def _fill_gaps(
     gaps: list[_Gap],
     sizes: dict[tuple[str, ...], int],
     keep: Callable[[Batch], None],
-) -> None:
-    workers = executor.workers()
+    patience: float = math.inf,
+) -> bool:
+    """False if it stops because the seeds that are left would take over `patience` seconds."""
+    workers, left = executor.workers(), sum(len(gap.seeds) for gap in gaps)
     # Small enough that the last batches keep all workers busy.
-    fair_share = max(1, sum(len(gap.seeds) for gap in gaps) // (4 * workers - 3))
+    fair_share = max(1, left // (4 * workers - 3))
 
     def calls() -> Iterator[Any]:
         for gap in gaps:
@@ -122,6 +141,10 @@ def _fill_gaps(
             affordable = int(batch.seeds * BATCH_SECONDS / max(seconds, 1e-6))
             largest = max(sizes.get(batch.arms, 1), GROWTH * batch.seeds)
             sizes[batch.arms] = max(1, min(affordable, largest))
+            left -= batch.seeds
+            if seconds >= _TELLING_SECONDS and seconds * left / batch.seeds > patience:
+                return False
+    return True
 
 
 def _gaps(arms: Sequence[ArmRecord], wanted: Bools) -> Iterator[_Gap]:
@@ -132,16 +155,3 @@ def _gaps(arms: Sequence[ArmRecord], wanted: Bools) -> Iterator[_Gap]:
         for start, stop in itertools.pairwise([0, *changes.tolist(), wanted.shape[1]]):
             if missing := positions[lacking[:, start]].tolist():
                 yield _Gap(cell, missing, range(start, stop))
-
-
-def _follow_parent(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and exit if the parent is killed outright."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # elsewhere an orphan keeps its parent's id
-        threading.Thread(target=watch, daemon=True).start()

@@ -9,8 +9,6 @@ from typing import Any
 import jinja2
 
 from ..store.outputs import signature, write_atomically
-from .figures.font import use_small_font
-from .figures.style import Drawn, freeze, saved
 from .phrases import counted, number
 
 
@@ -19,24 +17,19 @@ class Picture:
     name: str
     title: str
     caption: str
-    uri: str
     inches: float
+    files: dict[str, bytes]  # their contents, by suffix
+
+    @property
+    def uri(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.files["png"]).decode()
 
 
-def picture_of(name: str, drawn: Drawn, png: bytes) -> Picture:
-    uri = "data:image/png;base64," + base64.b64encode(png).decode()
-    return Picture(name, drawn.title, drawn.caption, uri, drawn.figure.get_figwidth())
-
-
-def save_picture(name: str, drawn: Drawn, folder: Path) -> Picture:
-    """Write a figure as PNG and PDF under `folder`, and return it as a page shows it."""
+def write_picture(picture: Picture, folder: Path) -> Picture:
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    freeze(drawn.figure)
-    use_small_font(drawn.figure)
-    png = saved(drawn.figure, "png")
-    write_atomically(folder / "figures" / f"{name}.png", png)
-    write_atomically(folder / "figures" / f"{name}.pdf", saved(drawn.figure, "pdf"))
-    return picture_of(name, drawn, png)
+    for kind, content in picture.files.items():
+        write_atomically(folder / "figures" / f"{picture.name}.{kind}", content)
+    return picture
 
 
 def render(template: str, **values: Any) -> str:

@@ -47,6 +47,13 @@ class View:
         """Of coverage."""
         return nominal(self.alpha)
 
+    @property
+    def figures(self) -> list[str]:
+        """The names of those that the task has, with the study's headline figure first."""
+        manifest = self.analysis.manifest
+        lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
+        return sorted(self.analysis.task.figures, key=lambda name: name != lead)
+
     def cost_of(self, row: Standing) -> str:
         cost = self.analysis.quantities.cost_of(row.shape)
         return cost.name if cost else ""

@@ -15,8 +15,9 @@ from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
 from ...store import outputs
 from ...tasks import classification
+from ..figures.saving import picture_of
 from ..figures.style import Drawn, styled
-from ..html import render, save_picture
+from ..html import render, write_picture
 from .figures import FIGURES, threshold
 from .run import ALPHA, CALIBRATION, TEST, Example, has_libsvm_probabilities, run_example
 
@@ -56,7 +57,9 @@ def write_example(
         "example.html",
         numbers=numbers,
         substitute=substitute,
-        pictures={name: save_picture(name, drawn, folder) for name, drawn in figures.items()},
+        pictures={
+            name: write_picture(picture_of(name, own), folder) for name, own in figures.items()
+        },
         k=rank(CALIBRATION, ALPHA),
         first_p=example.p_test[0],
         first_label=example.y[-TEST],

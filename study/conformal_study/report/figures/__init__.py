@@ -1,7 +1,6 @@
 """The figures by name. Each takes a view, and gives None where it has nothing to show."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from . import backend  # noqa: F401 - must come before matplotlib
 from ...core.errors import InputError, listing, unknown, warn
 from ...core.parameters import checked
 from ..names import Name
-from ..view import DATA, View
+from ..view import View
 from . import (
     bands,
     conditional,
@@ -69,32 +68,19 @@ _OVER_SEEDS = {"law", "distributions", "convergence", "verdicts"}  # one series 
 def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:
     if name not in view.analysis.task.figures:
         raise unknown("figure", name, view.analysis.task.figures)
-    draw, width = partial(_draw, name, view), checked(_Inches, width, "width, in inches,")
-    if (drawn := at_width(draw, width) if width else draw()) is None:
+    anew, width = partial(draw, name, view), checked(_Inches, width, "width, in inches,")
+    if (drawn := at_width(anew, width) if width else anew()) is None:
         raise InputError(f"This study has nothing to show in the figure '{name}'.")
-    for notice in filter(None, [_boxes_notice(drawn), _latex_notice(view)]):
+    for notice in filter(None, [boxes_notice(drawn), latex_notice(view)]):
         warn(notice)
     return drawn
 
 
 def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
-    """The study's headline figure comes first."""
-    manifest = view.analysis.manifest
-    lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
-    warned = False
-    if notice := _latex_notice(view):
-        warn(notice)
-    for name in sorted(view.analysis.task.figures, key=lambda name: name != lead):
-        if drawn := _draw(name, view):
-            if notice := _boxes_notice(drawn):
-                drawn = replace(drawn, caption=f"{drawn.caption} {notice}")
-                if not warned:
-                    warn(notice)
-                warned = True
-            yield name, drawn
+    return ((name, drawn) for name in view.figures if (drawn := draw(name, view)))
 
 
-def _boxes_notice(drawn: Drawn) -> str:
+def boxes_notice(drawn: Drawn) -> str:
     if not (lacking := undrawable(drawn.figure)):
         return ""
     return (
@@ -103,7 +89,7 @@ def _boxes_notice(drawn: Drawn) -> str:
     )
 
 
-def _latex_notice(view: View) -> str:
+def latex_notice(view: View) -> str:
     given = (pair for own in view.analysis.manifest.latex.values() for pair in own.items())
     if not (plain := [label for label, latex in given if not is_settable(Name(label, latex))]):
         return ""
@@ -113,7 +99,7 @@ def _latex_notice(view: View) -> str:
     )
 
 
-def _draw(name: str, view: View) -> Drawn | None:
+def draw(name: str, view: View) -> Drawn | None:
     if name in _OVER_SEEDS:
         view = view.with_many_seeds()
     with styled():

@@ -7,8 +7,8 @@ from typing import Any
 from ...inference.analysis import Analysis
 from ...store import outputs
 from ..figures import draw_all
-from ..figures.style import freeze, saved
-from ..html import picture_of, render
+from ..figures.saving import picture_of
+from ..html import render
 from ..view import choose_view
 from ..words.lead import lead
 from .page import draw_report
@@ -27,11 +27,9 @@ def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     if not outputs.has_report(place, analysis.stamp):
         draw_report(analysis, place)
     _, drawn = next(draw_all(choose_view(analysis)), (None, None))
-    if drawn:
-        freeze(drawn.figure)
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],
         "headline": " ".join(lead(analysis)),
-        "picture": drawn and picture_of(place.name, drawn, saved(drawn.figure, "png")),
+        "picture": drawn and picture_of(place.name, drawn, ["png"]),
     }

@@ -15,8 +15,7 @@ from ...store import outputs
 from ...store.changes import same_study
 from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
-from ..figures import draw_all
-from ..html import render, save_picture
+from ..html import render
 from ..phrases import unrounded
 from ..tables import screen
 from ..tables.horizons import horizon_table
@@ -28,6 +27,7 @@ from ..words import advice, groups
 from ..words.design import design
 from ..words.details import details
 from ..words.lead import lead
+from .pictures import Share, save_pictures
 
 _MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 30, 200, 2000
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
@@ -47,6 +47,11 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     outputs.remove_report(folder)
     write_tables(analysis, folder)
+    return draw_page(analysis, folder)
+
+
+def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
+    """With its figures, which `share` may have other processes draw."""
     view, manifest, summary = choose_view(analysis), analysis.manifest, screen.whole(analysis)
     study = {key: value for key, value in manifest.study.items() if value != []}
     page = render(
@@ -55,7 +60,7 @@ def draw_report(analysis: Analysis, folder: Path) -> Path:
         stamp=analysis.stamp,
         manifest=manifest,
         view=view,
-        pictures=[save_picture(name, drawn, folder) for name, drawn in draw_all(view)],
+        pictures=save_pictures(view, folder, share),
         family_error=FAMILY_ERROR,
         proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,

@@ -1,0 +1,94 @@
+"""Processes that get ready in the background, and then share some work with this one.
+
+Nothing depends on them. This process does whatever a helper is too late for, or fails at.
+"""
+
+import os
+import pickle
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import cloudpickle
+from joblib.externals.loky import ProcessPoolExecutor
+
+from ..core.collector import collecting_seldom, importing
+from .processes import follow_parent
+
+Work = Callable[[Any], Any]
+Share = Callable[[Work, Sequence[Any]], list[Any]]  # like `map`, and the items must differ
+
+_work: list[Work] = []  # in a helper, so that it is sent once and not with every item
+
+
+@dataclass(frozen=True)
+class _Helper:
+    executor: ProcessPoolExecutor
+    ready: Future[None]
+
+
+@contextmanager
+def helpers(count: int, module: str) -> Iterator[Share]:
+    """Start so many processes, which import `module` while the caller goes on."""
+    with ExitStack() as stack:
+        yield partial(_share, [stack.enter_context(_helper(module)) for _ in range(count)])
+
+
+@contextmanager
+def _helper(module: str) -> Iterator[_Helper]:
+    """It is killed and not waited for, so its temporary files are removed from here."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        executor = ProcessPoolExecutor(
+            1, initializer=follow_parent, initargs=(os.getpid(),), env={"TMPDIR": folder}
+        )
+        try:
+            yield _Helper(executor, executor.submit(_prepare, module))
+        finally:
+            executor.shutdown(kill_workers=True)
+
+
+def _share(started: Sequence[_Helper], work: Work, items: Sequence[Any]) -> list[Any]:
+    waiting, given = deque(items), dict[Any, Future[Any]]()
+
+    def give_next(helper: _Helper, unsent: bytes | None, previous: Future[Any]) -> None:
+        with suppress(Exception):  # no item is left, or the helper has failed or been stopped
+            previous.result()
+            item = waiting.popleft()
+            given[item] = helper.executor.submit(_do, unsent, item)
+            given[item].add_done_callback(partial(give_next, helper, None))
+
+    # Now, because the work may change what it refers to, such as by filling a cache.
+    pickled = cloudpickle.dumps(work) if started else None
+    for helper in started:
+        helper.ready.add_done_callback(partial(give_next, helper, pickled))
+    results = {item: work(item) for item in _taken_from(waiting)}
+    for item in items:
+        if item not in results:
+            helped = item in given and given[item].exception() is None
+            results[item] = given[item].result() if helped else work(item)
+    return [results[item] for item in items]
+
+
+def _taken_from(waiting: deque[Any]) -> Iterator[Any]:
+    """Another thread may take the last item at any moment."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
+
+
+@importing()
+def _prepare(module: str) -> None:
+    import_module(module)
+
+
+@collecting_seldom()
+def _do(pickled: bytes | None, item: Any) -> Any:
+    if pickled:
+        _work[:] = [pickle.loads(pickled)]
+    return _work[0](item)

@@ -1,0 +1,43 @@
+"""What follows the seeds of a stored study: its tables, then its answer, and then its page.
+
+Its imports are late, so that the helpers can start before this process has loaded anything large.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .core.collector import collecting_seldom
+from .engine.helpers import Share, helpers
+from .engine.processes import process_count
+
+if TYPE_CHECKING:
+    from .inference.analysis import Analysis
+
+_MOST_HELPERS = 3  # a page has about ten figures
+_MOST_RECORDS = 500_000  # of arms times seeds, since each helper gets a copy of their numbers
+
+
+def painters(jobs: int, wanted: bool = True) -> AbstractContextManager[Share | None]:
+    """Helpers that load the plotting libraries, which takes about as long as a short study."""
+    count = min(process_count(jobs) - 1, _MOST_HELPERS)
+    return helpers(count, f"{__package__}.report.figures.saving") if wanted else nullcontext()
+
+
+@collecting_seldom()
+def write_outputs(
+    analysis: "Analysis", folder: Path, answer: Callable[["Analysis"], None], share: Share | None
+) -> None:
+    """Without `share` no page is drawn. One that is up to date stays, and any other is removed."""
+    from .report.tables.spreadsheets import write_tables
+    from .store.outputs import has_report, remove_report
+
+    if not (current := has_report(folder, analysis.stamp)):
+        remove_report(folder)
+    write_tables(analysis, folder)
+    answer(analysis)
+    if share and not current:
+        from .report.pages.page import draw_page
+
+        draw_page(analysis, folder, share if analysis.tally.done.size <= _MOST_RECORDS else map)
