@@ -1,7 +1,10 @@
+import gc
 import os
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
+import typer.main
 from hypothesis import settings
 
 # Test processes run side by side, and threads within each would only get in each other's way.
@@ -10,8 +13,15 @@ os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+typer.main.get_command = cache(typer.main.get_command)  # or each command would build it anew
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries and the tests stay to the end, so no search for garbage need look at them."""
+    gc.freeze()
 
 
 @dataclass
@@ -26,6 +36,16 @@ def here(tmp_path, monkeypatch):
     """An empty working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def only_figures(monkeypatch):
+    """Names the figures that a page draws, for a test that is not about the others."""
+
+    def choose(*names):
+        monkeypatch.setattr("conformal_study.report.view.View.figures", list(names))
+
+    return choose
 
 
 @pytest.fixture

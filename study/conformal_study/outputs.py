@@ -30,6 +30,7 @@ def write_outputs(
     analysis: "Analysis", folder: Path, answer: Callable[["Analysis"], None], share: Share | None
 ) -> None:
     """Without `share` no page is drawn. One that is up to date stays, and any other is removed."""
+    from .engine.progress import busy
     from .report.tables.spreadsheets import write_tables
     from .store.outputs import has_report, remove_report
 
@@ -40,4 +41,5 @@ def write_outputs(
     if share and not current:
         from .report.pages.page import draw_page
 
-        draw_page(analysis, folder, share if analysis.tally.done.size <= _MOST_RECORDS else map)
+        with busy("Drawing the figures"):
+            draw_page(analysis, folder, share if analysis.tally.done.size <= _MOST_RECORDS else map)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -160,3 +161,26 @@ def test_a_name_that_cannot_be_audited_gets_its_remedy(cli, name, remedy):
 
 def test_version(cli):
     assert cli("--version").out == f"conformal-study {version('conformal-study')}\n"
+
+
+@pytest.mark.parametrize("command", ["run --seeds 2 --model oracle --out out", "report out"])
+def test_the_tables_and_the_answer_come_before_any_figure(cli, here, capsys, monkeypatch, command):
+    def look(*_):
+        seen.append(("Next," in capsys.readouterr().out, (here / "out/summary.csv").exists()))
+        return []
+
+    seen = []
+    cli("run --seeds 2 --model oracle --out out --no-report")
+    (here / "out/summary.csv").unlink()
+    monkeypatch.setattr("conformal_study.report.pages.page.save_pictures", look)
+    assert (cli(command).out.split(), seen) == (["Wrote", "out/index.html"], [(True, True)])
+
+
+def test_a_reader_that_stops_early_does_not_cost_the_page(cli, here, monkeypatch, only_figures):
+    only_figures()
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        cli("run --seeds 2 --model oracle --out out")
+    assert (here / "out/index.html").exists()

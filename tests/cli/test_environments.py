@@ -46,7 +46,8 @@ def test_a_figure_that_the_user_saves_has_no_type_3_font(here, kind, type_3):
     assert type_3 not in content
 
 
-def test_characters_that_the_font_lacks_get_one_notice(here):
+def test_characters_that_the_font_lacks_get_one_notice(here, only_figures):
+    only_figures("verdicts", "sizes")
     results = run(methods={"name": "lac", "label": "方法"})
     with pytest.warns(UserWarning, match=r"\(方, 法\) and draws them as boxes") as caught:
         page = results.report("out").read_text(encoding="utf-8")

@@ -30,8 +30,8 @@ def test_a_study_of_objects_is_refused(cli):
     assert (done.status, "from Python" in done.err) == (2, True)
 
 
-def test_the_command_for_a_folder_of_format_1_leaves_that_folder_alone(cli, monkeypatch):
-    monkeypatch.setattr("conformal_study.report.pages.page.save_pictures", lambda *_: [])
+def test_the_command_for_a_folder_of_format_1_leaves_that_folder_alone(cli, only_figures):
+    only_figures()
     shutil.copytree(ROOT / "tests/store/format-1/intervals", "out")
     command = repr(cs.load("out")).split("`")[1].split()[1:]
     assert command[:2] == ["run", "out"] and command[-2:] == ["--out", "out-again"]

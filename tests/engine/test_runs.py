@@ -3,6 +3,7 @@ import tracemalloc
 import warnings
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,6 +52,35 @@ def test_any_number_of_jobs_gives_the_same_bits():
     on_a_pool = {"seeds": 200, "methods": ["aps", coin], "data": saved(*pool(40_000))}
     on_a_pool["split"] = {"calibration": 50, "test": 50}
     assert_same(run(jobs=1, **on_a_pool), run(jobs=2, **on_a_pool))
+
+
+@pytest.fixture
+def processes_used(monkeypatch):
+    """For each time that joblib is asked to run batches."""
+    used, real = [], joblib.Parallel
+    monkeypatch.setattr(joblib, "Parallel", lambda n, **keys: used.append(n) or real(n, **keys))
+    return used
+
+
+def test_saved_outputs_get_workers_only_once_those_would_save_time(monkeypatch, processes_used):
+    settings = {"jobs": 2, "seeds": 40, "data": saved(*pool())}
+    monkeypatch.setattr(runner, "_TELLING_SECONDS", 0)
+    monkeypatch.setattr(runner, "START_SECONDS", 1e9)
+    alone = run(**settings)
+    assert processes_used == [1]
+    monkeypatch.setattr(runner, "START_SECONDS", 1e-9)
+    assert_same(run(**settings), alone)
+    assert processes_used == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"models": "oracle"}, {"methods": lac, "data": saved(*pool())}],
+    ids=["a model", "a user's code"],
+)
+def test_other_studies_get_their_workers_at_once(settings, processes_used):
+    run(jobs=2, seeds=2, **settings)
+    assert processes_used == [2]
 
 
 def test_batch_boundaries_move_no_number(monkeypatch):

@@ -17,7 +17,8 @@ def by_animal(p_cal, y_cal, p_test, alpha, rng):
     return rng.random(p_test.shape) < SHARES
 
 
-def test_the_report_names_the_three_worst_served_classes(here):
+def test_the_report_names_the_three_worst_served_classes(here, only_figures):
+    only_figures()
     y = np.arange(400) % 5
     data = saved(0.1 + 0.5 * np.eye(5)[y], np.array(ANIMALS)[y], columns=ANIMALS)
     page = run(methods=by_animal, data=data).report("out").read_text(encoding="utf-8")

@@ -156,7 +156,8 @@ def test_a_metric_gets_each_value_under_its_name(metric):
     assert found.gap == pytest.approx(found.avgC - found.coverage)
 
 
-def test_a_metrics_label_keeps_its_values_or_is_refused(cli):
+def test_a_metrics_label_keeps_its_values_or_is_refused(cli, only_figures):
+    only_figures("distributions")
     labels = ["status", "standing", "eligible", "expected", "subgroup", "place", "index", "rows"]
     metrics = [{"name": lambda covered, size: 7, "label": label} for label in labels]
     results = run("out", seeds=3, methods="lac", metrics=metrics)

@@ -25,7 +25,9 @@ document.title = JSON.stringify(seen)"></iframe>"""
 
 
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium or Chrome")
-def test_the_page_fits_a_phone_and_reads_without_colour(here):
+def test_the_page_fits_a_phone_and_reads_without_colour(here, only_figures):
+    only_figures("law", "verdicts")
+
     def empty(p_cal, y_cal, p_test, alpha):
         return p_test < 0
 

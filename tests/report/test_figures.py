@@ -2,7 +2,7 @@ import conformal_study as cs
 import numpy as np
 import pytest
 from conformal_study.report.figures import draw_all
-from conformal_study.report.view import View, choose_view
+from conformal_study.report.view import choose_view
 from conformal_study.store import outputs
 from matplotlib import rcParams
 from matplotlib.colors import to_hex
@@ -206,8 +206,8 @@ def test_many_methods_get_a_row_each():
     assert mean_sizes == pytest.approx(results.summary.avgC.to_numpy())
 
 
-def test_a_page_is_drawn_again_only_if_it_would_differ(cli, here, monkeypatch):
-    monkeypatch.setattr(View, "figures", ["law"])
+def test_a_page_is_drawn_again_only_if_it_would_differ(cli, here, monkeypatch, only_figures):
+    only_figures("law")
     run("out", methods="lac")
     assert "Wrote" in cli("report out").out
     pdf = here / "out/figures/law.pdf"

@@ -219,8 +219,8 @@ def test_a_neglected_class_counts_in_time_order_too(ask):
     assert found.recommended == ["lac-classwise"]
 
 
-def test_several_data_sets_are_all_answered_and_the_page_says_the_same(ask, cli, monkeypatch):
-    monkeypatch.setattr("conformal_study.report.pages.page.save_pictures", lambda *_: [])
+def test_several_data_sets_are_all_answered_and_the_page_says_the_same(ask, cli, only_figures):
+    only_figures()
     rare_class(share=0.5).to_csv("even.csv", index=False)
     flags = "--probabilities even.csv --method lac --method top-k"
     found = ask(f"{SETS} {flags} --out both", rare_class())

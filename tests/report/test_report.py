@@ -99,8 +99,8 @@ def test_a_method_without_a_promise_wins_nothing():
     assert "**" not in results.table().to_markdown().splitlines()[2]
 
 
-def test_the_page_opens_briefly_and_states_its_whole_design(here, monkeypatch):
-    monkeypatch.setattr("conformal_study.report.pages.page.save_pictures", lambda *_: [])
+def test_the_page_opens_briefly_and_states_its_whole_design(here, only_figures):
+    only_figures()
     data, grid = (
         {"rows": 600, "covariate_shift": 3},
         {"data.sigma": [0.5, 0.8], "split.test": [99, 200]},

@@ -156,7 +156,8 @@ def test_the_answer_starts_with_the_models_own_bounds(cli):
     assert f"{cqr.width:.3f} in place of 1.400" in found.sentences[0]
 
 
-def test_the_advice_on_own_bounds_needs_no_point_prediction(cli):
+def test_the_advice_on_own_bounds_needs_no_point_prediction(cli, only_figures):
+    only_figures()
     frame = errors(np.ones(300))[["y"]].assign(low=-0.5, high=0.5)
     frame.assign(day=pd.date_range("2024-01-01", periods=300)).to_csv("a.csv", index=False)
     frame.to_csv("b.csv", index=False)

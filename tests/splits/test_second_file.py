@@ -159,7 +159,8 @@ def test_a_drop_at_one_alpha_is_a_change_at_all_of_them():
     assert not summary.recommended.any()
 
 
-def test_the_answer_of_a_failed_check_leads_to_the_thresholds_that_it_priced(cli):
+def test_the_answer_of_a_failed_check_leads_to_the_thresholds_that_it_priced(cli, only_figures):
+    only_figures()
     area = np.tile(["town", "town", "farm"], 200)
     errors(np.ones(600), area=area).to_csv("old.csv", index=False)
     later = errors(np.where(area == "farm", 3, 1), 1, area=area)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import adapters
 import conformal_study as cs
 import faulty
@@ -6,10 +8,13 @@ import pandas as pd
 import pytest
 from conformal_study.core.outcome import Outcome
 from conformal_study.core.streams import Streams
-from conformal_study.methods.intervals import absolute_intervals
+from conformal_study.methods.intervals import absolute_intervals, interval_outcome
+from conformal_study.metrics.intervals import by_width
 from conformal_study.models.regressors import REGRESSORS, builtin_regressor
 from conformal_study.sources.curves import NOISES, curve
 from conformal_study.tasks import TASKS
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
 from scipy import stats
 from sklearn.linear_model import QuantileRegressor
 from support import draw_of, measured, row, run
@@ -111,6 +116,23 @@ def test_metrics_by_hand():
     found = measured(TASKS["regression"], outcome, y[0])[1]
     assert (found["width"], found["empty"], found["coverage"], found["SSC"]) == (2, 0.2, 0.6, 0)
     assert found["interval_score"] == pytest.approx((10 + 20 * 1 + 20 * 0.5) / 5)
+
+
+@given(st.lists(st.tuples(st.sampled_from([-1, 0, 1, 1 + 1e-7, 1 + 2e-6, np.inf]), st.booleans())))
+@example([(1, True), (1 + 1e-7, False)])
+@example([(1, True), (1, True), (1 + 2e-6, False)])
+@example([(-1, False), (-1, False)])
+def test_strata_of_widths_against_their_definition(rows):
+    """Most lists have several widths, and some have only one, which is counted in another way."""
+    assume(rows)
+    upper, covered = (np.array(part)[None, None] for part in zip(*rows, strict=True))
+    draw = SimpleNamespace(truth=None, test_weights=None)
+    outcome = interval_outcome(draw, covered, np.zeros(upper.shape), upper, None)
+    widths, expected = sorted(max(own, 0) for own, _ in rows), np.zeros((5, 2))
+    cuts = [widths[(len(rows) * quarter - 1) // 4] * (1 + 1e-6) for quarter in (1, 2, 3)]
+    for own, hit in rows:
+        expected[0 if own < 0 and not hit else 1 + sum(own > cut for cut in cuts), int(hit)] += 1
+    assert by_width(outcome, draw)[0, 0].tolist() == expected.tolist()
 
 
 def test_infinite_and_empty_intervals_reach_the_report(here):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
 from rich import progress
@@ -15,6 +15,12 @@ LINE_EVERY = 15  # seconds, where there is no terminal to redraw
 
 def say(message: str) -> None:
     _console().print(printable(message), soft_wrap=True)
+
+
+def busy(message: str) -> AbstractContextManager[object]:
+    """A line that shows in a terminal for as long as some work takes."""
+    console = _console()
+    return console.status(message, spinner="line") if console.is_terminal else nullcontext()
 
 
 @contextmanager

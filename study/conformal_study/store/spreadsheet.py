@@ -4,6 +4,7 @@ import io
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,8 +42,11 @@ def as_long_csv(table: pd.DataFrame) -> bytes:
 def _guarded(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.copy(deep=False)
     for column in table.select_dtypes(exclude=["number", "bool"]):
-        text = table[column].astype("str")
-        if (doubtful := text.str.contains(_DOUBTFUL) & ~text.str.fullmatch(_NUMBER)).any():
+        # pandas would take a millisecond to look at each pattern before it asks Arrow.
+        text = pa.array(table[column].astype("str"))
+        found = pc.match_substring_regex(text, _DOUBTFUL)
+        found = pc.and_not(found, pc.match_substring_regex(text, f"^({_NUMBER})$"))
+        if (doubtful := np.asarray(found.fill_null(False))).any():
             cells = table[column].astype(object)
             safe[column] = cells.mask(doubtful, cells[doubtful].map(_as_text))
     return safe.rename(columns=_as_text)

@@ -12,9 +12,10 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -38,7 +39,7 @@ class Snapshot:
 
     def digests(self) -> dict[str, str]:
         found = {f"module {m.name}": hashlib.sha256(m.text).hexdigest() for m in self.modules}
-        providers = importlib.metadata.packages_distributions() if self.libraries else {}
+        providers = _providers(self.libraries, tuple(sys.path)) if self.libraries else {}
         for library in self.libraries:
             for name in providers.get(library, []):
                 found[f"library {name}"] = importlib.metadata.version(name)
@@ -78,6 +79,12 @@ class Snapshot:
     def exec_module(self, module: ModuleType) -> None:
         source = next(m for m in self.modules if m.name == module.__name__)
         exec(compile(source.text, source.path, "exec"), vars(module))
+
+
+@lru_cache(maxsize=16)
+def _providers(libraries: tuple[str, ...], path: tuple[str, ...]) -> Mapping[str, list[str]]:
+    """It reads the list of every installed file, so it is asked anew only for other libraries."""
+    return importlib.metadata.packages_distributions()
 
 
 def take_snapshot(modules: list[str], folder: Path | None) -> Snapshot:
@@ -155,17 +162,20 @@ def _root_on_path(top: str) -> Path | None:
     return None
 
 
-def _imports(module: ModuleText) -> Iterator[str]:
+@lru_cache(maxsize=256)
+def _imports(module: ModuleText) -> tuple[str, ...]:
     """Every name that may be a module which `module` imports, also inside its functions."""
     package = module.name if _is_package(Path(module.path)) else module.name.rpartition(".")[0]
     try:
         tree = ast.parse(module.text)
     except (SyntaxError, ValueError):
-        return  # the import itself will report it
+        return ()  # the import itself will report it
+    names: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             with suppress(ImportError):
                 base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+                names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return tuple(names)
