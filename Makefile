@@ -48,6 +48,7 @@ bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit)
 	$(BIN)/python benchmarks/population_error.py
 	$(BIN)/python benchmarks/false_alarms.py
 	$(if $(BESIDE),$(BIN)/python benchmarks/beside.py .venv-$(BESIDE)/bin/python)
+	$(if $(BESIDE),$(BIN)/python benchmarks/waiting.py $(BESIDE))
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy, and check the layers
 	$(BIN)/python -m ruff check .

@@ -97,13 +97,25 @@ def torchcp(p, y, n):
 
 
 def make_pool(rows, classes):
-    """Calibrated probabilities softmax(s·N(0,1)), sharper with more classes, built in place."""
+    """Calibrated probabilities softmax(2·N(0,1))."""
     rng = np.random.default_rng(0)
-    p = rng.standard_normal((rows, classes))
-    p *= {4: 2, 100: 4, 1000: 5}[classes]
-    np.exp(p, out=p)
+    p = np.exp(2 * rng.standard_normal((rows, classes)))
     p /= p.sum(axis=1, keepdims=True)
     return p, np.array([rng.choice(classes, p=row) for row in p])
+
+
+def network_pool(rows, classes):
+    """As peaked and as over-confident as a network's probabilities, built in place.
+
+    The likeliest label is right in about 95% of the rows with 10 classes, and in 74% with more.
+    """
+    rng = np.random.default_rng(0)
+    y, p = rng.integers(classes, size=rows), rng.standard_normal((rows, classes))
+    p[np.arange(rows), y] += rng.normal({10: 4.0, 100: 3.6, 1000: 4.3}[classes], 1.3, rows)
+    p *= 4
+    np.exp(p, out=p)
+    p /= p.sum(axis=1, keepdims=True)
+    return p, y
 
 
 def gigabytes(usage):

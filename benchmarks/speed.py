@@ -13,9 +13,13 @@ from timing import use_one_core
 # Rows, classes, calibration rows; our seeds, the others' seeds, rounds.
 SIZES = [
     (2240, 4, 1440, 2000, 100, 7),
-    (10_000, 100, 5000, 1000, 20, 5),
-    (50_000, 1000, 25_000, 1000, 2, 1),
+    (10_000, 100, 5000, 1000, 20, 7),
+    (50_000, 1000, 25_000, 1000, 1, 3),
 ]
+
+
+def pool_of(rows, classes):
+    return (sides.make_pool if classes < 10 else sides.network_pool)(rows, classes)
 
 
 def timed(work, seeds):
@@ -27,7 +31,7 @@ def timed(work, seeds):
 
 def peak_gigabytes(rows, classes, n, seeds):
     """The process's peak after our side: call it before any larger size or other side runs."""
-    sides.product(*sides.make_pool(rows, classes), n, seeds)
+    sides.product(*pool_of(rows, classes), n, seeds)
     return sides.gigabytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
@@ -67,7 +71,7 @@ def main():
     print("|---" * (len(others) + 3) + "|")
     for size, peak in zip(SIZES, peaks, strict=True):
         rows, classes, n, seeds, their_seeds, rounds = size
-        pool = *sides.make_pool(rows, classes), n
+        pool = *pool_of(rows, classes), n
         times = compare(others, pool, seeds, their_seeds, rounds)
         cells = [f"{rows:,} × {classes:,}", f"{times['ours']:.3f}"]
         cells += [f"{times[name]:,.2f} ({times[name] / times['ours']:.1f}×)" for name in others]

@@ -49,6 +49,12 @@ def only_figures(monkeypatch):
 
 
 @pytest.fixture
+def few_splits(monkeypatch):
+    """An audit with all the counts and pivots, but fewer repeated splits."""
+    monkeypatch.setattr("conformal_study.auditing.situation.CALLS", 10)
+
+
+@pytest.fixture
 def cli(here, capsys):
     """The real command line, in this process."""
     from conformal_study.cli import main

@@ -26,7 +26,7 @@ def python(*arguments, **environment):
     ("backend", "kept"), [("module://matplotlib_inline.backend_inline", False), ("svg", True)]
 )
 def test_figures_are_drawn_whatever_backend_a_notebook_hands_down(here, backend, kept):
-    run("out")
+    run("out", methods="lac")
     script = (
         "import os, conformal_study as cs; cs.load('out').figure('law').savefig('law.png')\n"
         "import matplotlib\n"

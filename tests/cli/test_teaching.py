@@ -6,6 +6,7 @@ import pytest
 from conformal_study.inference.planning import coverage_range
 from conformal_study.report.example import page
 from conformal_study.report.example import run as example_run
+from conformal_study.report.pages import page as report_page
 from matplotlib.figure import Figure
 from scipy import stats
 from support import run, verdict
@@ -94,8 +95,8 @@ def test_plan_reassures_and_its_seeds_suffice(cli):
     assert "at least 19" in cli("plan --alpha 0.05 --calibration 10").out
 
 
-def test_a_page_over_several_studies(cli, here, only_figures):
-    only_figures()  # only the overview is at issue
+def test_a_page_over_several_studies(cli, here, monkeypatch):
+    monkeypatch.setattr(report_page, "save_pictures", lambda *_: [])  # only the overview matters
     run("all/a b", question="First?")
     run("all/second", question="Second?", headline="sizes")
     assert cli("report all").status == 0

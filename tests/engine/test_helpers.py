@@ -1,5 +1,6 @@
 """Processes that share some work, and that nothing depends on."""
 
+import multiprocessing
 import os
 import tempfile
 from pathlib import Path
@@ -72,3 +73,9 @@ def test_a_figure_is_the_same_whoever_draws_it(here, only_figures):
         draw_page(analysis, Path("shared"), recorded)
     assert (len(drawers), len(files("alone"))) == (2, 5)
     assert files("shared") == files("alone")
+
+
+def test_a_process_that_may_have_no_children_works_alone(monkeypatch):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    with helpers(1, "os") as share:
+        assert share(str, [1, 2]) == ["1", "2"]

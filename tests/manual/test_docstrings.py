@@ -27,7 +27,7 @@ MODULES = [
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_the_examples_run(here, module):
+def test_the_examples_run(here, few_splits, module):
     outcome = doctest.testmod(importlib.import_module(module))
     assert (outcome.failed, outcome.attempted > 0, list(here.iterdir())) == (0, True, [])
 

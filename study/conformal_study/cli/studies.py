@@ -1,7 +1,5 @@
 """The commands that run a study and read its folder."""
 
-import atexit
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ..core.collector import collecting_seldom, importing
+from ..core.collector import collecting_seldom, end_quickly, importing
 from ..core.errors import InputError, RunError, printable
 from .options import Flags, with_study_flags
 
@@ -44,7 +42,7 @@ def run(
     from ..outputs import painters
 
     if process_count(jobs) > 1:  # otherwise a user's code runs here, and may leave files open
-        _end_quickly()
+        end_quickly()
     with painters(jobs, wanted=not no_report) as share:
         with importing():
             from ..api import execute
@@ -78,11 +76,6 @@ def _advice_to_continue(out: Path, overwrite: bool) -> Iterator[None]:
         raise RunError(f"{error} {resume}") from None
 
 
-def _end_quickly() -> None:
-    """As it ends, Python would search all objects of the libraries for garbage once more."""
-    atexit.register(gc.freeze)
-
-
 def _default_folder(flags: Flags) -> Path:
     """The check on a second file has a folder of its own, beside that of the study."""
     from ..design.data import FILES
@@ -107,7 +100,7 @@ def report(folder: Folder) -> None:
     """
     from ..outputs import painters, write_outputs
 
-    _end_quickly()
+    end_quickly()
     with painters(-1) as share:
         from ..inference.analysis import read_analysis
         from ..store.outputs import MANIFEST, PAGE, has_report

@@ -1,8 +1,10 @@
 """Python's garbage collector, held back where it would find nothing."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 
 @contextmanager
@@ -29,3 +31,14 @@ def collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+@cache
+def spare_what_is_loaded() -> None:
+    """Once in a process of our own, when it has its libraries: no later search looks at them."""
+    gc.freeze()
+
+
+def end_quickly() -> None:
+    """As it ends, Python would search all objects once more, which closes files left open."""
+    atexit.register(gc.freeze)

@@ -6,6 +6,7 @@ Nothing depends on them. This process does whatever a helper is too late for, or
 import os
 import pickle
 import tempfile
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -37,7 +38,11 @@ class _Helper:
 def helpers(count: int, module: str) -> Iterator[Share]:
     """Start so many processes, which import `module` while the caller goes on."""
     with ExitStack() as stack:
-        yield partial(_share, [stack.enter_context(_helper(module)) for _ in range(count)])
+        started = []
+        with suppress(Exception):  # some processes and some systems may start no others
+            for _ in range(count):
+                started.append(stack.enter_context(_helper(module)))
+        yield partial(_share, started)
 
 
 @contextmanager
@@ -50,7 +55,9 @@ def _helper(module: str) -> Iterator[_Helper]:
         try:
             yield _Helper(executor, executor.submit(_prepare, module))
         finally:
-            executor.shutdown(kill_workers=True)
+            # loky may warn that it cannot look for the helper's children, but there are none.
+            with warnings.catch_warnings(action="ignore"):
+                executor.shutdown(kill_workers=True)
 
 
 def _share(started: Sequence[_Helper], work: Work, items: Sequence[Any]) -> list[Any]:

@@ -15,6 +15,7 @@ import joblib
 import numpy as np
 
 from ..core.arrays import Bools
+from ..core.collector import spare_what_is_loaded
 from ..core.errors import RunError, warn
 from ..store.batch import Batch
 from ..store.manifest import ArmRecord
@@ -56,9 +57,15 @@ def timed_batch(plan: Plan, seeds: range) -> Timed:
     return run_batch(plan, seeds), time.perf_counter() - start
 
 
+def _local_batch(parent: int, plan: Plan, seeds: range) -> Timed:
+    if os.getpid() != parent:  # loky may have a worker search for garbage every second
+        spare_what_is_loaded()
+    return timed_batch(plan, seeds)
+
+
 def local_executor(plan: Plan, jobs: int) -> Executor:
     def call(arms: list[int], seeds: range) -> Any:
-        return joblib.delayed(timed_batch)(plan.only(arms), seeds)
+        return joblib.delayed(_local_batch)(os.getpid(), plan.only(arms), seeds)
 
     workers, patience = process_count(jobs), 0.0
     if workers > 1:
