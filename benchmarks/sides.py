@@ -107,7 +107,7 @@ def make_pool(rows, classes):
 def network_pool(rows, classes):
     """As peaked and as over-confident as a network's probabilities, built in place.
 
-    The likeliest label is right in about 95% of the rows with 10 classes, and in 74% with more.
+    The likeliest label is right in 92% of the rows with 10 classes, and in about 74% with more.
     """
     rng = np.random.default_rng(0)
     y, p = rng.integers(classes, size=rows), rng.standard_normal((rows, classes))

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -79,3 +80,13 @@ def test_a_process_that_may_have_no_children_works_alone(monkeypatch):
     monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
     with helpers(1, "os") as share:
         assert share(str, [1, 2]) == ["1", "2"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
+def test_ctrl_c_does_not_reach_a_helper_that_is_still_starting(here, capfd):
+    earlier, handler = psutil.Process().children(), signal.getsignal(signal.SIGINT)
+    with helpers(1, "os") as share:
+        for child in set(psutil.Process().children()) - set(earlier):
+            child.send_signal(signal.SIGINT)
+        assert len(set(with_help(share)(lambda _: os.getpid(), range(3)))) == 2
+    assert (capfd.readouterr().err, signal.getsignal(signal.SIGINT)) == ("", handler)

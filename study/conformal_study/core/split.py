@@ -13,7 +13,7 @@ from .streams import Streams
 ORDER, SHUFFLED_ORDER = "order", "shuffled"
 # The factors of a study that leave the rows of its first file as they are.
 SAME_ROWS = (ORDER, "split.calibration", "split.test", "data.test_file")
-_SHARED = 16  # so many test rows that all seeds share count as one row of work
+_SHARED = 4  # so many test rows that all seeds share count as one row of work
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import joblib
 
@@ -17,6 +19,20 @@ def process_count(jobs: int) -> int:
             f"jobs cannot be {jobs!r}: give a number of processes, or -1 for all cores."
         )
     return max(1, joblib.cpu_count() + 1 + jobs) if jobs < 0 else jobs
+
+
+@contextmanager
+def deaf_to_interrupts() -> Iterator[None]:
+    """A process that is started inside inherits this, and so Ctrl-C cannot break its imports."""
+    previous = signal.getsignal(signal.SIGINT)
+    if not callable(previous) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def follow_parent(parent: int) -> None:

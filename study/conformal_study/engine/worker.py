@@ -37,9 +37,9 @@ def run_batch(plan: Plan, seeds: range) -> Batch:
     rows = cell.dealer.rows_of_a_seed * len(alphas)
     per_draw = max(1, ROWS_TOGETHER // rows) if cell.dealer.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
-    # glibc keeps freed memory only up to the size of the largest block freed so far. This block,
-    # never touched, spares every draw's temporaries their page faults.
-    np.empty(2**24, dtype=np.uint8)
+    # glibc keeps freed memory only up to the size of the largest block freed so far, if that is
+    # under 32 MiB. This one, never touched, spares every draw's temporaries their page faults.
+    np.empty(31 * 2**20, dtype=np.uint8)
     with _isolated(plan) as (caught, checkpoint):
         recorder = Recorder(plan, seeds, caught, checkpoint)
         while waiting:
