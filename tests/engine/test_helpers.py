@@ -84,9 +84,9 @@ def test_a_process_that_may_have_no_children_works_alone(monkeypatch):
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
 def test_ctrl_c_does_not_reach_a_helper_that_is_still_starting(here, capfd):
-    earlier, handler = psutil.Process().children(), signal.getsignal(signal.SIGINT)
+    earlier = psutil.Process().children()
     with helpers(1, "os") as share:
         for child in set(psutil.Process().children()) - set(earlier):
             child.send_signal(signal.SIGINT)
         assert len(set(with_help(share)(lambda _: os.getpid(), range(3)))) == 2
-    assert (capfd.readouterr().err, signal.getsignal(signal.SIGINT)) == ("", handler)
+    assert (capfd.readouterr().err, signal.pthread_sigmask(signal.SIG_BLOCK, [])) == ("", set())

@@ -20,7 +20,7 @@ import cloudpickle
 from joblib.externals.loky import ProcessPoolExecutor
 
 from ..core.collector import collecting_seldom, importing
-from .processes import deaf_to_interrupts, follow_parent
+from .processes import follow_parent, interrupts_held_back
 
 Work = Callable[[Any], Any]
 Share = Callable[[Work, Sequence[Any]], list[Any]]  # like `map`, and the items must differ
@@ -53,7 +53,7 @@ def _helper(module: str) -> Iterator[_Helper]:
             1, initializer=follow_parent, initargs=(os.getpid(),), env={"TMPDIR": folder}
         )
         try:
-            with deaf_to_interrupts():
+            with interrupts_held_back():
                 ready = executor.submit(_prepare, module)
             yield _Helper(executor, ready)
         finally:

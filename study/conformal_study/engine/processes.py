@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 
 import joblib
 
@@ -22,17 +23,17 @@ def process_count(jobs: int) -> int:
 
 
 @contextmanager
-def deaf_to_interrupts() -> Iterator[None]:
-    """A process that is started inside inherits this, and so Ctrl-C cannot break its imports."""
-    previous = signal.getsignal(signal.SIGINT)
-    if not callable(previous) or threading.current_thread() is not threading.main_thread():
+def interrupts_held_back() -> Iterator[None]:
+    """A process that is started inside stays so, and Ctrl-C cannot break its first imports."""
+    if os.name != "posix":
         yield
         return
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource_tracker.ensure_running()  # loky needs it, and its start would let them through again
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def follow_parent(parent: int) -> None:
