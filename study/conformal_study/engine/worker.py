@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,7 @@ def run_batch(plan: Plan, seeds: range) -> Batch:
     rows = cell.dealer.rows_of_a_seed * len(alphas)
     per_draw = max(1, ROWS_TOGETHER // rows) if cell.dealer.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
-    # glibc keeps freed memory only up to the size of the largest block freed so far, if that is
-    # under 32 MiB. This one, never touched, spares every draw's temporaries their page faults.
-    np.empty(31 * 2**20, dtype=np.uint8)
+    _keep_freed_memory()
     with _isolated(plan) as (caught, checkpoint):
         recorder = Recorder(plan, seeds, caught, checkpoint)
         while waiting:
@@ -49,6 +47,15 @@ def run_batch(plan: Plan, seeds: range) -> Batch:
 
 def forget_pool() -> None:
     _pool_predictions.clear()
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc does so only up to the size of the largest block freed so far, if under 32 MiB.
+
+    This block, never touched, spares every draw's temporaries their page faults.
+    """
+    np.empty(31 * 2**20, dtype=np.uint8)
 
 
 @contextmanager
