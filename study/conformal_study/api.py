@@ -9,9 +9,9 @@ from pathlib import Path
 
 from .core.arrays import Bools
 from .core.errors import InputError, warn
+from .core.share import Share
 from .design.resolve import resolve
 from .design.study import Study
-from .engine.helpers import Share
 from .engine.isolation import directory_restored, early_exit_fails, interrupts_honoured
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say

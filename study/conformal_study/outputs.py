@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .core.collector import collecting_seldom
-from .engine.helpers import Share, helpers
+from .core.share import Share
+from .engine.helpers import helpers
 from .engine.processes import process_count
 
 if TYPE_CHECKING:

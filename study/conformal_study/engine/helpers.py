@@ -8,7 +8,7 @@ import pickle
 import tempfile
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -20,10 +20,8 @@ import cloudpickle
 from joblib.externals.loky import ProcessPoolExecutor
 
 from ..core.collector import collecting_seldom, importing
+from ..core.share import Share, Work
 from .processes import follow_parent, interrupts_held_back
-
-Work = Callable[[Any], Any]
-Share = Callable[[Work, Sequence[Any]], list[Any]]  # like `map`, and the items must differ
 
 _work: list[Work] = []  # in a helper, so that it is sent once and not with every item
 

@@ -7,6 +7,7 @@ from typing import Any
 import tomli_w
 
 from ...core.errors import InputError
+from ...core.share import Share
 from ...inference.analysis import Analysis
 from ...inference.comparison import CONFIDENCE, Difference
 from ...inference.findings import Estimate, by_betting
@@ -27,7 +28,7 @@ from ..words import advice, groups
 from ..words.design import design
 from ..words.details import details
 from ..words.lead import lead
-from .pictures import Share, save_pictures
+from .pictures import save_pictures
 
 _MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 30, 200, 2000
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with

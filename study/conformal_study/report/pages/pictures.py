@@ -5,18 +5,15 @@ The plotting libraries are loaded only by the first figure, so others can start 
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import warn
+from ...core.share import Share
 from ..html import Picture, write_picture
 from ..view import View
-
-# `map`, or a function like it that shares the names among processes.
-Share = Callable[[Callable[[str], Any], Sequence[str]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
