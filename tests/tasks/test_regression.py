@@ -118,6 +118,20 @@ def test_metrics_by_hand():
     assert found["interval_score"] == pytest.approx((10 + 20 * 1 + 20 * 0.5) / 5)
 
 
+def test_each_alpha_has_its_own_penalty_for_a_miss():
+    """Every row lies 2 beyond a band that is 1 wide."""
+    frame = pd.DataFrame({"low": np.zeros(40), "high": 1.0, "y": 3.0})
+    data = {"predictions": frame, "label": "y", "lower": "low", "upper": "high"}
+    found = run(methods="uncalibrated", alpha=[0.1, 0.5], data=data).summary
+    assert found.interval_score.tolist() == pytest.approx([1 + 20 * 2, 1 + 4 * 2])
+
+
+def test_bounds_that_are_both_at_infinity_have_no_width():
+    lower, upper = np.array([[[[np.inf, -np.inf, 1]]], [[[np.inf, -np.inf, 3]]]])
+    outcome = interval_outcome(SimpleNamespace(truth=None), None, lower, upper, None)
+    assert outcome.size.tolist() == [[[0, 0, 2]]]
+
+
 @given(st.lists(st.tuples(st.sampled_from([-1, 0, 1, 1 + 1e-7, 1 + 2e-6, np.inf]), st.booleans())))
 @example([(1, True), (1 + 1e-7, False)])
 @example([(1, True), (1, True), (1 + 2e-6, False)])
