@@ -99,7 +99,7 @@ def main(rounds=3):
         sides = partial(ours, seeds, **settings), mapie
         times = in_turns(rounds, *(partial(processor_seconds, side) for side in sides))
         own, other = 1000 * times / [seeds, their_seeds]
-        print(f"| {work} | {own:.3g} | {other:,.1f} ({other / own:.1f}×) |", flush=True)
+        print(f"| {work} | {own:.3g} | {other:,.4g} ({other / own:.1f}×) |", flush=True)
 
 
 if __name__ == "__main__":
