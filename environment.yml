@@ -14,6 +14,7 @@ dependencies:
   - matplotlib-base>=3.10
   - numpy>=2.0
   - pandas>=3.0
+  - psutil>=6
   - pyarrow>=23
   - pydantic>=2.9
   - pytest>=8

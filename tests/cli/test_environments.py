@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import warnings
 
 import conformal_study as cs
@@ -148,3 +149,10 @@ def test_make_names_too_old_a_python_and_recovers_from_it(here):
     assert not (here / ".venv").exists()
     subprocess.run(["./old", "-m", "venv", ".venv"], check=True)
     assert make("new").returncode == 0
+
+
+def test_pip_and_conda_install_the_same_packages_and_what_joblib_needs_to_end_a_process():
+    needed = set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    listed = (ROOT / "environment.yml").read_text().replace("matplotlib-base", "matplotlib")
+    assert needed <= set(listed.split())
+    assert any(package.startswith("psutil") for package in needed)

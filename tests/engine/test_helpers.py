@@ -32,7 +32,8 @@ def with_help(share):
     return shared
 
 
-def test_the_results_keep_their_order_and_a_helper_leaves_nothing_behind(here):
+def test_the_results_keep_their_order_and_a_helper_leaves_nothing_behind(here, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # as in a small container, which has no pgrep
     with helpers(1, "os") as share:
         found = with_help(share)(lambda n: (n * n, os.getpid(), tempfile.gettempdir()), range(5))
     squares, workers, folders = zip(*found, strict=True)

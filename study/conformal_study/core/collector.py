@@ -4,7 +4,6 @@ import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 
 @contextmanager
@@ -31,12 +30,6 @@ def collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-@cache
-def spare_what_is_loaded() -> None:
-    """Once in a process of our own, when it has its libraries: no later search looks at them."""
-    gc.freeze()
 
 
 def end_quickly() -> None:

@@ -6,7 +6,6 @@ Nothing depends on them. This process does whatever a helper is too late for, or
 import os
 import pickle
 import tempfile
-import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
@@ -55,9 +54,7 @@ def _helper(module: str) -> Iterator[_Helper]:
                 ready = executor.submit(_prepare, module)
             yield _Helper(executor, ready)
         finally:
-            # loky may warn that it cannot look for the helper's children, but there are none.
-            with warnings.catch_warnings(action="ignore"):
-                executor.shutdown(kill_workers=True)
+            executor.shutdown(kill_workers=True)
 
 
 def _share(started: Sequence[_Helper], work: Work, items: Sequence[Any]) -> list[Any]:

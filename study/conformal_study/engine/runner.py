@@ -15,7 +15,6 @@ import joblib
 import numpy as np
 
 from ..core.arrays import Bools
-from ..core.collector import spare_what_is_loaded
 from ..core.errors import RunError, warn
 from ..store.batch import Batch
 from ..store.manifest import ArmRecord
@@ -57,15 +56,9 @@ def timed_batch(plan: Plan, seeds: range) -> Timed:
     return run_batch(plan, seeds), time.perf_counter() - start
 
 
-def _local_batch(parent: int, plan: Plan, seeds: range) -> Timed:
-    if os.getpid() != parent:  # loky may have a worker search for garbage every second
-        spare_what_is_loaded()
-    return timed_batch(plan, seeds)
-
-
 def local_executor(plan: Plan, jobs: int) -> Executor:
     def call(arms: list[int], seeds: range) -> Any:
-        return joblib.delayed(_local_batch)(os.getpid(), plan.only(arms), seeds)
+        return joblib.delayed(timed_batch)(plan.only(arms), seeds)
 
     workers, patience = process_count(jobs), 0.0
     if workers > 1:
@@ -143,6 +136,8 @@ def _fill_gaps(
     )
     with warnings.catch_warnings(), closing(parallel(calls())) as finished:
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on an early end
+        # loky replaces a worker that has grown by 300 MB, as it does on coming to a larger file.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         for batch, seconds in finished:
             keep(batch)
             affordable = int(batch.seeds * BATCH_SECONDS / max(seconds, 1e-6))
