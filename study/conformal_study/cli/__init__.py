@@ -53,7 +53,8 @@ def _options(
 
 
 def _tell(message: str) -> None:
-    typer.echo(printable(message), err=True)
+    # typer.echo would write past Rich, and so into a line that shows progress.
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
