@@ -104,3 +104,10 @@ def test_a_page_over_several_studies(cli, here, monkeypatch):
     assert re.findall(r'href="([^#"]+)"', text) == ["a%20b/index.html", "second/index.html"]
     assert re.findall(r'alt="(.+?)"', text) == ["Coverage over seeds", "Set sizes"]
     assert (here / "all/a b/index.html").exists()
+
+
+def test_the_page_over_several_studies_says_what_the_font_lacks(cli, here, monkeypatch):
+    monkeypatch.setattr(report_page, "save_pictures", lambda *_: [])
+    run("all/one", methods={"name": "lac", "label": "方法"}, headline="verdicts")
+    assert "draws them as boxes" in cli("report all").err
+    assert "draws them as boxes" in (here / "all/index.html").read_text(encoding="utf-8")

@@ -1,13 +1,17 @@
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.report.figures import draw_all
+from conformal_study.report.figures import draw
 from conformal_study.report.view import choose_view
 from conformal_study.store import outputs
 from matplotlib import rcParams
 from matplotlib.colors import to_hex
 from scipy.stats import betabinom
 from support import pool, row, run, saved
+
+
+def draw_all(view):
+    return ((name, drawn) for name in view.figures if (drawn := draw(name, view)))
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """The figures by name. Each takes a view, and gives None where it has nothing to show."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -74,10 +74,6 @@ def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:
     for notice in filter(None, [boxes_notice(drawn), latex_notice(view)]):
         warn(notice)
     return drawn
-
-
-def draw_all(view: View) -> Iterator[tuple[str, Drawn]]:
-    return ((name, drawn) for name in view.figures if (drawn := draw(name, view)))
 
 
 def boxes_notice(drawn: Drawn) -> str:

@@ -1,17 +1,17 @@
 """One page over a folder of studies."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...inference.analysis import Analysis
 from ...store import outputs
-from ..figures import draw_all
-from ..figures.saving import picture_of
 from ..html import render
 from ..view import choose_view
 from ..words.lead import lead
 from .page import draw_report
+from .pictures import headline_picture
 
 
 def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
@@ -26,10 +26,10 @@ def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
 def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     if not outputs.has_report(place, analysis.stamp):
         draw_report(analysis, place)
-    _, drawn = next(draw_all(choose_view(analysis)), (None, None))
+    picture = headline_picture(choose_view(analysis))
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],
         "headline": " ".join(lead(analysis)),
-        "picture": drawn and picture_of(place.name, drawn, ["png"]),
+        "picture": picture and replace(picture, name=place.name),
     }

@@ -5,6 +5,7 @@ The plotting libraries are loaded only by the first figure, so others can start 
 
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,13 +25,26 @@ class _Painted:
 
 
 def save_pictures(view: View, folder: Path, share: Share) -> list[Picture]:
-    work = partial(_paint, view, _plot_settings())
+    work = partial(_paint, view, _plot_settings(), ("png", "pdf"))
     painted: list[_Painted] = list(filter(None, share(work, view.figures)))
+    _give_notices(painted)
+    return [write_picture(own.picture, folder) for own in painted]
+
+
+def headline_picture(view: View) -> Picture | None:
+    """The first figure of the page, to be shown on another one."""
+    for name in view.figures:
+        if painted := _paint(view, {}, ("png",), name):
+            _give_notices([painted])
+            return painted.picture
+    return None
+
+
+def _give_notices(painted: Sequence[_Painted]) -> None:
     boxes = next((own.boxes for own in painted if own.boxes), "")
     for notice in dict.fromkeys([boxes, *(text for own in painted for text in own.warnings)]):
         if notice:
             warn(notice)
-    return [write_picture(own.picture, folder) for own in painted]
 
 
 def _plot_settings() -> dict[str, Any]:
@@ -39,7 +53,9 @@ def _plot_settings() -> dict[str, Any]:
     return {name: settings[name] for name in settings if name != "backend"}
 
 
-def _paint(view: View, settings: dict[str, Any], name: str) -> _Painted | None:
+def _paint(
+    view: View, settings: dict[str, Any], kinds: Sequence[str], name: str
+) -> _Painted | None:
     """It writes and shows nothing, so it makes no difference which process does it."""
     from ..figures import boxes_notice, draw, latex_notice
     from ..figures.saving import picture_of, with_settings
@@ -49,5 +65,5 @@ def _paint(view: View, settings: dict[str, Any], name: str) -> _Painted | None:
             return None
         if boxes := boxes_notice(drawn):
             drawn = replace(drawn, caption=f"{drawn.caption} {boxes}")
-        picture = picture_of(name, drawn)
+        picture = picture_of(name, drawn, kinds)
     return _Painted(picture, boxes, [latex_notice(view), *(str(own.message) for own in caught)])
