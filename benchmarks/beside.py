@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from timing import in_turns, processor_seconds, use_one_core
+from timing import in_turns, processor_seconds, show_ratio, use_one_core
 
 BASELINE = Path(__file__).parent.parent / "simulations/baseline.toml"
 REPORTED_SEEDS = 40
@@ -55,8 +55,7 @@ def reports(interpreters, study, seeds, folder):
 
 def main(other):
     def show(work, rounds, sides):
-        ours, theirs = in_turns(rounds, *sides)
-        print(f"| {work} | {ours:.3g} s | {theirs:.3g} s | {ours / theirs:.2f} |", flush=True)
+        show_ratio(work, *in_turns(rounds, *sides))
 
     both = sys.executable, other
     print("| Work | This checkout | The other | Ratio |\n|---|---|---|---|")

@@ -17,14 +17,9 @@ from conformal_study.sources.generators import gaussians
 from conformal_study.splits.choose import split_with_training
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
+from timing import seconds
 
 BASELINE = cs.Study.from_file(Path(__file__).parent.parent / "simulations/baseline.toml")
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def command(*arguments):

@@ -14,6 +14,13 @@ def use_one_core():
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
+def seconds(work):
+    """On the clock."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def processor_seconds(work):
     """Of this process, and of those that it starts and waits for."""
 
@@ -29,3 +36,7 @@ def processor_seconds(work):
 def in_turns(rounds, *sides):
     """Each side is a function that returns its time. Gives the median of each."""
     return np.median([[side() for side in sides] for _ in range(rounds)], axis=0)
+
+
+def show_ratio(work, ours, theirs):
+    print(f"| {work} | {ours:.3g} s | {theirs:.3g} s | {ours / theirs:.2f} |", flush=True)

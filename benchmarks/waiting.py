@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from sides import network_pool
-from timing import in_turns
+from timing import in_turns, seconds, show_ratio
 
 ROOT = Path(__file__).parent.parent
 RUN = "run --probabilities ../p.npy --label ../y.npy --out short"
@@ -27,9 +27,8 @@ def checkout(commit, folder):
 
 
 def make(target, folder):
-    start = time.perf_counter()
-    subprocess.run(["make", target], cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - start
+    options = {"cwd": folder, "check": True, "capture_output": True}
+    return seconds(partial(subprocess.run, ["make", target], **options))
 
 
 def short_run(folder):
@@ -44,10 +43,6 @@ def short_run(folder):
     return answered[-1] - start, time.perf_counter() - start
 
 
-def show(work, ours, theirs):
-    print(f"| {work} | {ours:.3g} s | {theirs:.3g} s | {ours / theirs:.2f} |", flush=True)
-
-
 def main(commit, folder):
     both = checkout("HEAD", folder / "ours"), checkout(commit, folder / "theirs")
     for name, array in zip("py", network_pool(10_000, 10), strict=True):
@@ -57,12 +52,12 @@ def main(commit, folder):
         short_run(side)  # the first run of all compiles, and fills matplotlib's cache of fonts
     print(f"| Work | This commit | {commit} | Ratio |\n|---|---|---|---|")
     answer, end = in_turns(9, *(partial(short_run, side) for side in both)).T
-    show("10,000 × 10 saved probabilities, until the answer", *answer)
-    show("the same, until the page is written", *end)
-    show("`make study`", *(make("study", side) for side in both))
+    show_ratio("10,000 × 10 saved probabilities, until the answer", *answer)
+    show_ratio("the same, until the page is written", *end)
+    show_ratio("`make study`", *(make("study", side) for side in both))
     for side in both:
         make(".venv/.installed-test", side)
-    show("`make test`", *(make("test", side) for side in both))
+    show_ratio("`make test`", *(make("test", side) for side in both))
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ def painters(jobs: int, wanted: bool = True) -> AbstractContextManager[Share | N
 @collecting_seldom()
 def write_outputs(
     analysis: "Analysis", folder: Path, answer: Callable[["Analysis"], None], share: Share | None
-) -> None:
-    """Without `share` no page is drawn. One that is up to date stays, and any other is removed."""
+) -> bool:
+    """Says whether the page was up to date. If not, it is drawn, or without `share` removed."""
     from .engine.progress import busy
     from .report.tables.spreadsheets import write_tables
     from .store.outputs import has_report, remove_report
@@ -44,3 +44,4 @@ def write_outputs(
 
         with busy("Drawing the figures"):
             draw_page(analysis, folder, share if analysis.tally.done.size <= _MOST_RECORDS else map)
+    return current

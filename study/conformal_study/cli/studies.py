@@ -103,7 +103,7 @@ def report(folder: Folder) -> None:
     end_quickly()
     with painters(-1) as share:
         from ..inference.analysis import read_analysis
-        from ..store.outputs import MANIFEST, PAGE, has_report
+        from ..store.outputs import MANIFEST, PAGE
 
         inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
         if inner and not (folder / MANIFEST).exists():
@@ -112,10 +112,8 @@ def report(folder: Folder) -> None:
             page = write_overview({place: read_analysis(place) for place in inner}, folder)
             typer.echo(f"Wrote {page}")
             return
-        analysis = read_analysis(folder)
-        lead = "Up to date:" if has_report(folder, analysis.stamp) else "Wrote"
-        write_outputs(analysis, folder, _show, share)
-    typer.echo(f"\n{lead} {folder / PAGE}")
+        current = write_outputs(read_analysis(folder), folder, _show, share)
+    typer.echo(f"\n{'Up to date:' if current else 'Wrote'} {folder / PAGE}")
 
 
 def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:

@@ -33,5 +33,5 @@ def collecting_seldom() -> Iterator[None]:
 
 
 def end_quickly() -> None:
-    """As it ends, Python would search all objects once more, which closes files left open."""
+    """Skip Python's last search for garbage. A file that was left open may then not be flushed."""
     atexit.register(gc.freeze)

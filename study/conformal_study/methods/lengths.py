@@ -59,22 +59,23 @@ def _bisect(
 
 
 def _band(ranking: Ranking, score: Scoring, q: Floats, key: Hashable) -> _Band:
-    low, high, band = float(q.min()), float(q.max()), ranking.bands.get(key)
-    if band and band.low <= low and high <= band.high:
-        return band
-    # With room to spare, or every new extreme would cost a pass over the pool.
-    if band and band.low <= low:
-        low, shortest = band.low, band.shortest[:, 0]
-    else:
-        low -= (band.high - low) / 8 if band else 0
-        shortest = _every_length(ranking, score, u=1.0, q=low)
-    if band and high <= band.high:
-        high, longest = band.high, band.longest[:, 1]
-    else:
-        high += (high - band.low) / 8 if band else 0
-        longest = _every_length(ranking, score, u=0.0, q=high)
+    low, high = float(q.min()), float(q.max())
+    if band := ranking.bands.get(key):
+        if band.low <= low and high <= band.high:
+            return band
+        # With room to spare, or every new extreme would cost a pass over the pool.
+        low = band.low if band.low <= low else low - (band.high - low) / 8
+        high = band.high if high <= band.high else high + (high - band.low) / 8
     if len(ranking.bands) >= _MOST_BANDS:
         ranking.bands.clear()
+    if band and low == band.low:
+        shortest = band.shortest[:, 0]
+    else:
+        shortest = _every_length(ranking, score, u=1.0, q=low)
+    if band and high == band.high:
+        longest = band.longest[:, 1]
+    else:
+        longest = _every_length(ranking, score, u=0.0, q=high)
     middle = np.minimum((shortest + longest) >> 1, ranking.classes - 1)
     after = [
         [shortest, np.clip(middle + 1, shortest, longest)],

@@ -52,13 +52,12 @@ class Measurement:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted, draw, outcome = {}, self.trial.draw, self.outcome
         weights = draw.test_weights
+        kind = np.int32 if weights is None else float
         for name, column in groupings(draw.held).items():
             slots, tested, calibrating = draw.once(_group_counts, name)
-            shape = *outcome.tied.shape, len(column.names), 3
-            counts: Array = np.empty(shape, np.int32 if weights is None else float)
-            counts[..., 0] = _among(
-                outcome.missed, outcome.covered.shape, slots, shape[-2], weights
-            )
+            size = len(column.names)
+            counts: Array = np.empty((*outcome.tied.shape, size, 3), kind)
+            counts[..., 0] = _among(outcome.missed, outcome.covered.shape, slots, size, weights)
             counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
             counted[name, column.names] = counts
         return counted
