@@ -29,9 +29,10 @@ def plan(
     """Say how many rows and seeds are needed, and what one run will show."""
     from ..core.claims import TOLERANCE, nominal
     from ..core.parameters import Share, checked
-    from ..core.rank_rule import rank, too_few_rows, warn_if_confidence
+    from ..core.rank_rule import check_alpha, rank, too_few_rows, warn_if_confidence
     from ..inference import planning
 
+    alpha = check_alpha(alpha)
     needed = planning.calibration_size(alpha, slack, confidence)
     checked(Share, delta, "delta")
     warn_if_confidence(alpha)

@@ -19,10 +19,19 @@ def as_typed(number: float) -> Fraction:
 
 
 def check_alpha(alpha: object) -> float:
+    """The short decimal that was meant, where arithmetic has moved it and so would move the rank.
+
+    >>> 1 - 0.9, check_alpha(1 - 0.9)
+    (0.09999999999999998, 0.1)
+    """
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise InputError(
             f"alpha must lie strictly between 0 and 1, not {alpha!r}. For 90% coverage use 0.1."
         )
+    is_single = float(np.float32(value := float(alpha))) == value  # as from a tensor
+    places, rounding = (4, 2e-7) if is_single else (9, 2e-15)
+    if 0 < (short := round(value, places)) < 1 and abs(short - value) < rounding:
+        return short
     return float(as_typed(alpha))  # type: ignore[arg-type]
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
-from ..core.rank_rule import rows_needed
+from ..core.rank_rule import check_alpha, rows_needed
 from ..inference.analysis import Analysis
 from ..inference.standing import Standing, grouped
 from ..inference.verdict import VIOLATED
@@ -121,6 +123,8 @@ def narrowed(rows: Sequence[Standing], **chosen: Any) -> Sequence[Standing]:
     for key, wanted in chosen.items():
         if wanted is not None:
             values = [getattr(row.arm, key) for row in rows]
+            if isinstance(wanted, float | np.floating) and wanted not in values and 0 < wanted < 1:
+                wanted = check_alpha(wanted)
             if wanted not in values:
                 there = listing(value for value in dict.fromkeys(values) if value != "") or "none"
                 raise InputError(f"No {key} {wanted!r}; there are {there}.")
