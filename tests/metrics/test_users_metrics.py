@@ -71,16 +71,50 @@ def test_a_metric_is_told_which_of_the_two_the_study_has():
         run(metrics=lambda covered, size, bounds: 0)
 
 
+@pytest.mark.parametrize(
+    "metric",
+    [
+        lambda covered, residual: 0,
+        lambda score, size: 0,
+        lambda a, b: 0,
+        lambda hit, p: 0,
+        lambda covered, size, *, group: 0,
+    ],
+)
+def test_a_name_that_may_mean_something_else_is_refused_with_the_known_ones(metric):
+    with pytest.raises(ValueError, match="covered, size, y, x, alpha, sets, prediction, subgroup"):
+        run(metrics={"name": metric, "label": "mine"})
+
+
+def test_a_metric_gets_the_predictions_and_subgroups_of_its_rows():
+    y = np.random.default_rng(0).normal(size=200)
+    frame = pd.DataFrame({"y": y, "guess": y + 7, "sign": np.where(y > 0, "up", "down"), "k": 1})
+    data = {"predictions": frame, "label": "y", "point": "guess"}
+
+    def bias(y, prediction):
+        return np.mean(prediction - y)
+
+    def matched(subgroup, y):
+        return np.mean(np.isin(subgroup, ["up", "sign = up and k = 1"]) == (y > 0))
+
+    def top(prediction, y):
+        return np.mean(prediction.argmax(axis=1) == y)
+
+    for by in ("sign", ["sign", "k"]):
+        found = row(run(data=data, by=by, methods="absolute", metrics=[bias, matched]))
+        assert (found.bias, found.matched) == pytest.approx((7, 1))
+    with pytest.raises(ValueError, match="needs subgroups"):
+        run(data=data, metrics=matched)
+    found = run(seeds=2, models="naive-bayes", methods=["lac", "lac-cv+"], metrics=top).summary
+    assert found.top[0] == pytest.approx(found.accuracy[0]) and np.isnan(found.top[1])
+
+
 def test_a_parameter_that_had_a_value_keeps_it():
     def own(covered, size, bounds=None, sets=3, better=0):
         return (bounds is None) + 10 * sets + 100 * better
 
-    def width(covered, bounds):
-        return bounds.mean()
-
-    found = row(run(methods="lac", metrics=[own, {"name": own, "sets": 4, "better": 2}, width]))
+    found = row(run(methods="lac", metrics=[own, {"name": own, "sets": 4, "better": 2}]))
     assert (found["own"], found["own(sets=4, better=2)"]) == (31, 241)
-    assert found.width == pytest.approx(found.avgC)
     assert row(run(data=CURVE, methods="absolute", metrics=own)).own == 31
 
 

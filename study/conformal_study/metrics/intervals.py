@@ -52,7 +52,7 @@ def _squared_errors(trial: Trial[Forecast]) -> Floats:
     return ((trial.draw.held.y - trial.predictions.point) ** 2).take(trial.draw.test)
 
 
-def _point(seen: Measurement) -> Floats:
+def prediction(seen: Measurement) -> Floats:
     guess, trial = seen.outcome.guess, seen.trial
     return trial.predictions.point.take(trial.draw.test) if guess is None else guess
 
@@ -102,7 +102,7 @@ def coordinates(seen: Measurement) -> dict[str, Array]:
     draw = seen.trial.draw
     if (x := _lone_feature(draw)) is not None:
         return {"y": draw.y_test[0], "x1": x[draw.test[0]]}
-    point = _point(seen)[0]
+    point = prediction(seen)[0]
     return {} if np.isnan(point).any() else {"y": draw.y_test[0], "prediction": point}
 
 

@@ -23,6 +23,13 @@ def full_sets(counts: Ints) -> float:
     return float(counts[-1:].sum() / max(counts.sum(), 1))
 
 
+def prediction(seen: Measurement) -> Floats:
+    """The test rows' probabilities. A method with fits of its own has none."""
+    if seen.outcome.guess is not None:
+        return np.full(seen.trial.draw.test.shape, np.nan)
+    return seen.trial.predictions.p.take(seen.trial.draw.test, axis=0)
+
+
 def accuracy(seen: Measurement) -> Floats:
     trial, guess = seen.trial, seen.outcome.guess
     if guess is not None:

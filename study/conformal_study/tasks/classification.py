@@ -74,7 +74,7 @@ TASK = Task(
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),
-    users_metric=partial(user_metric, features, "sets"),
+    users_metric=partial(user_metric, features, sets.prediction, "sets"),
     measure=partial(numbers_of, sets.by_size, sets.coordinates),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     vacuous=sets.full_sets,

@@ -70,7 +70,7 @@ TASK = Task(
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),
-    users_metric=partial(user_metric, features, "bounds"),
+    users_metric=partial(user_metric, features, intervals.prediction, "bounds"),
     measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
     asked=(Claim(), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
