@@ -1,5 +1,6 @@
 """New outputs are read as the calibration rows were, or refused."""
 
+import pickle
 from pathlib import Path
 
 import conformal_study as cs
@@ -46,6 +47,11 @@ def test_every_kind_of_input_gives_the_same_sets(here, monkeypatch):
     for row in (turned.iloc[[3]], turned.iloc[3], NEW.to_numpy()[3], dict(turned.iloc[3])):
         assert calibrated().predict(row).values.tolist() == SETS[[3]].tolist()
     assert calibrated().predict(turned.iloc[[7, 3]]).index.tolist() == [7, 3]
+
+
+def test_a_calibration_that_has_been_used_can_be_sent_to_a_worker():
+    calibration = calibrated()
+    assert calibration.predict(NEW).equals(pickle.loads(pickle.dumps(calibration)).predict(NEW))
 
 
 def test_logits_and_a_lone_column_are_read_as_before():

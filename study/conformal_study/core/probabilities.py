@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats
+from .arrays import Floats, unmasked
 from .errors import InputError
 
 UNTOUCHED_WITHIN = 1e-5  # rescaling such rows would break their ties
@@ -18,7 +18,7 @@ def check_probabilities(
 ) -> tuple[Floats, int]:
     """`values` as float64 rows that sum to 1, and the number of rows rescaled for that."""
     try:
-        p = np.ascontiguousarray(values, dtype=np.float64)
+        p = np.ascontiguousarray(unmasked(values), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from None
     if p.ndim != 2 or p.shape[1] == 0:

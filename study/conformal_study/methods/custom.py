@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Array, Bools
+from ..core.arrays import Array, Bools, unmasked
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.errors import InputError
 from ..core.forecast import Forecast
@@ -164,7 +164,7 @@ def as_array(
     output: Any, shape: tuple[int, ...], meaning: str, accepts: Callable[[Array], bool]
 ) -> Array:
     try:
-        array = np.asarray(output)
+        array = unmasked(output)
     except (TypeError, ValueError):
         raise WrongOutput(f"expected {meaning}, got a ragged {type(output).__name__}") from None
     if array.shape != shape or not accepts(array):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import rank_rule
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, unmasked
 from ..core.claims import CLASS
 from ..core.draw import Draw
 from ..core.errors import InputError, listing, warn
@@ -140,7 +140,7 @@ def _score(
 
 
 def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:
-    y = np.asarray(y_cal)
+    y = unmasked(y_cal)
     if y.shape != (n,):
         raise InputError(f"y_cal must have shape ({n},), one label per row, not {y.shape}.")
     if y.dtype.kind in "biu":
@@ -161,7 +161,7 @@ def _ratios(weights: Weights, n: int, shape: tuple[int, ...]) -> Floats | None:
     if weights is None:
         return None
     try:
-        w_cal, w_test = (np.asarray(part, dtype=float) for part in weights)
+        w_cal, w_test = (unmasked(part).astype(float) for part in weights)
         w_cal = np.broadcast_to(w_cal, n)
         w_test = np.broadcast_to(w_test[:, None] if w_test.ndim == 1 else w_test, shape)
     except (TypeError, ValueError):

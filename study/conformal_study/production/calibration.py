@@ -23,6 +23,10 @@ class Calibration:
     def __init__(self, record: CalibrationRecord) -> None:
         self._record = record
 
+    def __reduce__(self) -> tuple[type["Calibration"], tuple[CalibrationRecord]]:
+        """Without the applier, whose functions cannot be pickled."""
+        return Calibration, (self._record,)
+
     @cached_property
     def _applier(self) -> Applier:
         return Applier(self._record)

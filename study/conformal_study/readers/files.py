@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array
+from ..core.arrays import Array, unmasked
 from ..core.errors import InputError, listing
 from ..core.parameters import Names
 from ..core.rows import check_size
@@ -95,10 +94,7 @@ def open_data(
     if hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
         return Sheet.of(read_arrow(given, name_of(given)), name_of(given))
     if not is_path(given):
-        try:
-            return {"": np.asarray(given)}
-        except ValueError:
-            raise InputError(f"The rows of {name_of(given)} differ in length.") from None
+        return {"": _as_array(given)}
     path = Path(given)
     if path.suffix.lower() in ARRAYS:
         return read_arrays(path, column_per_class)
@@ -106,6 +102,22 @@ def open_data(
         return Sheet.of(read_parquet(path), path.name)
     text = _unpacked(path) if path.suffix.lower() == GZIP else read_text(path)
     return read_delimited(text, path.name, header, expected, one_column)
+
+
+def _as_array(given: Any) -> Array:
+    for method in ("toarray", "collect", "compute"):  # sparse matrices, Polars and Spark, Dask
+        if callable(getattr(type(given), method, None)) and not hasattr(given, "__array__"):
+            raise InputError(
+                f"The values of {name_of(given)} are not laid out in memory, since it is sparse or "
+                f"lazy. Call its .{method}(), and pass the result."
+            )
+    try:
+        array = unmasked(given)
+    except ValueError:
+        raise InputError(f"The rows of {name_of(given)} differ in length.") from None
+    if array.ndim == 0 and array.dtype == object:
+        raise InputError(f"Give a file, an array or a DataFrame in place of {name_of(given)}.")
+    return array.astype(object) if array.dtype.kind == "T" else array  # pandas lacks StringDType
 
 
 def refuse_stacks(arrays: dict[str, Array], name: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Ints
+from ..core.arrays import Array, Bools, Ints, unmasked
 from ..core.claims import CLASS, OVERALL
 from ..core.clock import horizons
 from ..core.errors import InputError, listing, unknown, warn
@@ -127,7 +127,7 @@ def find_sides(
     if inside:
         weights = find(str(request.weights), "--weights")
     elif request.weights is not None:
-        weights = _apart(np.asarray(request.weights), "data.weights", "weight", labels)
+        weights = _apart(unmasked(request.weights), "data.weights", "weight", labels)
     sides = Sides(group, timing, by, weights, inside)
     if group and group.column in by:
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, unmasked
 from ..core.draw import Sizes
 from ..core.parameters import checked
 from ..core.rows import MAX_CLASSES, Rows, check_size
@@ -59,7 +59,7 @@ def _generated(
 ) -> Rows:
     seed_globals(streams.integer("data globals"))
     x, y = reference.target(streams("data"), rows, **keywords)
-    x, y = x if hasattr(x, "iloc") else np.asarray(x), np.asarray(y)
+    x, y = x if hasattr(x, "iloc") else unmasked(x), unmasked(y)
     if x.ndim == 1:
         x = np.asarray(x)[:, None]
     if len(x) != rows or y.shape != (rows,):

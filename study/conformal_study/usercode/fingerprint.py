@@ -7,8 +7,10 @@ from functools import cached_property, partial
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
 from joblib.hashing import NumpyHasher
 
+from ..core.arrays import unmasked
 from ..core.streams import name_of_global
 from .snapshot import is_installed
 
@@ -69,6 +71,8 @@ def _content(value: Any, inner: Callable[[Any], Any], modules: set[str]) -> Any:
             return sorted(repr(inner(item)) for item in value)
         case dict() | MappingProxyType():
             return [(inner(key), inner(item)) for key, item in value.items()]
+        case np.ma.MaskedArray():
+            return inner(unmasked(value))
         case ModuleType():
             modules.add(value.__name__)
             return value.__name__
