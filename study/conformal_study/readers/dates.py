@@ -9,6 +9,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from ..core.arrays import Array
 from ..core.errors import InputError
+from .typed import TEXT
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _FIELD = r"[qw]?\d+(?!\d)|[a-z]+(?![a-z])"
@@ -93,7 +94,7 @@ def date_readings(text: pd.Series) -> list[Reading]:
     words = text.where(text.map(re.compile(_IN_WORDS, re.IGNORECASE).fullmatch).notna())
     parts = text.str.extract(_DATE_AND_CLOCK)
     rows, dates = pd.factorize(parts[0].fillna(""))
-    fields = pd.Series([" ".join(re.findall(_FIELD, date.lower())) for date in dates], dtype="str")
+    fields = pd.Series([" ".join(re.findall(_FIELD, date.lower())) for date in dates], dtype=TEXT)
     midnight = "2000-01-01"
     clocks = _parsed(f"{midnight} " + parts[1].fillna(""), "mixed") - np.datetime64(midnight)
     readings = [

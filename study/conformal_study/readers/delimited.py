@@ -12,6 +12,7 @@ import pandas as pd
 from ..core.errors import InputError
 from .sheet import Sheet, column_names, name_key
 from .totals import refuse_totals
+from .typed import TEXT
 
 Row = tuple[int, list[str]]  # its line and its cells
 _SAMPLE, _LARGE = 100, 10**6  # rows, and characters
@@ -56,7 +57,7 @@ def _row_by_row(
         )
     body = _body(rows, header, name)
     cells = [cells[: len(first)] for _, cells in body]
-    return first, pd.DataFrame(cells, [line for line, _ in body], dtype="str")
+    return first, pd.DataFrame(cells, [line for line, _ in body], dtype=TEXT)
 
 
 def _in_bulk(

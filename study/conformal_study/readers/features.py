@@ -17,7 +17,7 @@ from .labels import LabelColumn, is_number, label_key
 from .numerals import MISSING
 from .sheet import Sheet, name_key
 from .targets import finite
-from .typed import is_categorical
+from .typed import TEXT, is_categorical
 
 FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
 _LEAVE_OUT = "of the features"
@@ -40,7 +40,7 @@ def numbers_and_text(
 
 def categories(column: pd.Series) -> Floats:
     """A number for each text, which only names it; a missing cell is a category of its own."""
-    rows, values = pd.factorize(column if is_categorical(column) else column.astype("str"))
+    rows, values = pd.factorize(column if is_categorical(column) else column.astype(TEXT))
     keys = [name_key(value) for value in values]
     if is_categorical(column):  # each category stays apart, however it is spelt
         keys = [f"{key}\0{value!r}" for key, value in zip(keys, values, strict=True)]
@@ -163,7 +163,7 @@ def _numbers(values: Array, name: str) -> Floats:
 def _spellings(cells: pd.Series, codes: Floats) -> tuple[str, ...]:
     """A text for each category, by which it is known again in a later file."""
     first = np.unique(codes, return_index=True)[1]
-    return tuple(cells.iloc[first].astype("str").fillna(""))
+    return tuple(cells.iloc[first].astype(TEXT).fillna(""))
 
 
 def with_later(first: RawFeatures, sheet: Sheet) -> RawFeatures:
@@ -172,8 +172,8 @@ def with_later(first: RawFeatures, sheet: Sheet) -> RawFeatures:
     for own, (name, spellings) in zip(first.values.T, first.columns.items(), strict=True):
         column = sheet.find(name)
         if spellings:
-            earlier = pd.Series(np.array(spellings)[own.astype(int)], dtype="str")
-            columns.append(categories(pd.concat([earlier, sheet.frame[column].astype("str")])))
+            earlier = pd.Series(np.array(spellings)[own.astype(int)], dtype=TEXT)
+            columns.append(categories(pd.concat([earlier, sheet.frame[column].astype(TEXT)])))
         else:
             later = finite(sheet.required_numbers(column), sheet, column, _LEAVE_OUT)
             columns.append(np.append(own, later))

@@ -6,7 +6,7 @@ import pandas as pd
 from ..core.arrays import Floats
 from .names import distinct_names
 from .sheet import Sheet
-from .typed import is_categorical
+from .typed import TEXT, is_categorical
 
 
 def features_frame(
@@ -52,4 +52,4 @@ def _text(cells: pd.Series, categories: bool) -> pd.Series:
             return found.map(flags).astype(bool)
         if not categories:
             return found.astype(object).map(flags).astype(object)
-    return found if categories else found.astype("str")
+    return found if categories else found.astype(TEXT)

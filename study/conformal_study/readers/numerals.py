@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, warn
+from .typed import TEXT
 
 Where = Callable[[int], str]
 
@@ -47,7 +48,7 @@ def read_numbers(
         return column.to_numpy(dtype=float, na_value=np.nan)
     if file_mark == ".":  # only for speed
         with suppress(ValueError):
-            return column.astype("str").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+            return column.astype(TEXT).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     cells = _cleaned(column)
     present = ~cells.isin(_MISSING_NUMBER).to_numpy()
     fits = {mark: cells.str.fullmatch(form).to_numpy() for mark, form in _NUMERALS.items()}
@@ -110,8 +111,8 @@ def warn_of_points(column: pd.Series, where: Where) -> None:
 
 def _cleaned(column: pd.Series) -> pd.Series:
     """Lower-case text without currency signs, with plain digits, spaces and minus signs."""
-    cells = column.astype("str").fillna("")
-    if not cells.str.isascii().all():
+    cells = column.astype(TEXT).fillna("")
+    if cells.str.contains("[^ -~]").any():
         cells = cells.str.translate({ord(c): _plain(c) for c in set(cells.str.cat())})
     cells = cells.str.lower().str.replace("[$€£¥]", "", regex=True)
     return cells.str.replace(" %", "%").str.strip()

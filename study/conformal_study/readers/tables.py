@@ -24,7 +24,7 @@ from .second_file import joined, open_second
 from .sheet import Sheet, name_key
 from .sides import find_sides
 from .targets import ReadTargets, finite
-from .typed import is_categorical
+from .typed import TEXT, is_categorical
 
 
 def read_table(
@@ -103,7 +103,7 @@ def _with_second(
             numeric[column] = np.append(first.values[:, place], values)
             later = later if later.dtype.kind == own.dtype.kind else pd.Series(values)
         if sheet.unit == "line" or (place >= first.numeric and own.dtype != later.dtype):
-            own, later = own.astype("str"), later.astype("str")
+            own, later = own.astype(TEXT), later.astype(TEXT)
         cells[column] = pd.concat([own, later], ignore_index=True)
         if place >= first.numeric:
             text[column] = categories(cells[column])

@@ -9,6 +9,7 @@ from . import dates, typed
 from .dates import Reading
 from .labels import LabelColumn
 from .numerals import MISSING
+from .typed import TEXT
 
 NUMBER = "number"  # the time format of plain numbers, even if they could be dates
 _REMEDY = "Say how they are written with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
@@ -44,7 +45,7 @@ def read_times(side: LabelColumn, time_format: str) -> tuple[Ints, Array]:
 
 def _distinct(side: LabelColumn) -> tuple[Ints, pd.Series, Bools]:
     rows, values = pd.factorize(side.sheet.cells(side.column))
-    text = pd.Series(values).astype("str").str.strip()
+    text = pd.Series(values).astype(TEXT).str.strip()
     return rows, text, np.append(text.str.lower().isin(MISSING), True)[rows]
 
 
@@ -71,7 +72,7 @@ def _numbers(side: LabelColumn) -> Array:
         ) from None
     if (missing := np.isnan(numbers)).any():
         raise _fault(side, missing, "is missing. Fill it in, or remove the row")
-    if np.abs(numbers).max() >= 2**53 and cells.astype("str").str.fullmatch(r"-?\d{1,19}").all():
+    if np.abs(numbers).max() >= 2**53 and cells.astype(TEXT).str.fullmatch(r"-?\d{1,19}").all():
         return pd.to_numeric(cells).to_numpy()  # as floats, nanoseconds would merge
     return numbers
 

@@ -1,9 +1,13 @@
 """Columns of a DataFrame or a Parquet file, whose type says what they hold."""
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_scalar
 
 from ..core.arrays import Floats
+
+# pandas 3 calls it "str". In pandas 2, that name would turn a missing cell into the text nan.
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def standard(column: pd.Series) -> pd.Series:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..core.errors import printable
+from ..readers.typed import TEXT
 
 # Only these cells are looked at one by one, since a table may have millions.
 _DOUBTFUL = r"^\s*[=+\-@]|[^ -~]"
@@ -31,7 +32,7 @@ def as_long_csv(table: pd.DataFrame) -> bytes:
         elif cells.dtype.kind in "iuf":
             columns.append(pa.array(cells))
         else:
-            columns.append(pa.array(text := cells.astype("str")))
+            columns.append(pa.array(text := cells.astype(TEXT)))
             quoting = "needed" if text.str.contains(r'[",\n]').any() else quoting
     file.write(table.iloc[:0].to_csv(index=False, lineterminator="\n").encode())
     options = csv.WriteOptions(include_header=False, quoting_style=quoting)
@@ -43,7 +44,7 @@ def _guarded(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.copy(deep=False)
     for column in table.select_dtypes(exclude=["number", "bool"]):
         # pandas would take a millisecond to look at each pattern before it asks Arrow.
-        text = pa.array(table[column].astype("str"))
+        text = pa.array(table[column].astype(TEXT))
         found = pc.match_substring_regex(text, _DOUBTFUL)
         found = pc.and_not(found, pc.match_substring_regex(text, f"^({_NUMBER})$"))
         if (doubtful := np.asarray(found.fill_null(False))).any():
