@@ -13,7 +13,8 @@ dependencies:
   - joblib>=1.6
   - matplotlib-base>=3.10
   - numpy>=2.0
-  - pandas>=3.0
+  - openpyxl>=3.1
+  - pandas>=2.3
   - psutil>=6
   - pyarrow>=23
   - pydantic>=2.9
