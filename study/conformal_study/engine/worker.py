@@ -1,6 +1,7 @@
 """One batch of seeds: draw the rows, fit each model once, apply every method, and measure."""
 
 import copy
+import ctypes
 import itertools
 import sys
 import threading
@@ -13,7 +14,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController, register
 
 from ..core.draw import Draw
 from ..core.method import Trial
@@ -29,6 +30,26 @@ VALUES_TOGETHER = 200_000  # in the draws that wait for their models at one time
 # Warning filters, thread limits and global generators belong to the whole process.
 _one_at_a_time = threading.RLock()
 _pool_predictions: dict[str, Any] = {}
+
+
+class _LightGBMThreads(LibController):
+    """LightGBM ignores OpenMP's limit. Its own also holds inside a user's class or method."""
+
+    user_api = internal_api = "lightgbm"
+    filename_prefixes, check_symbols = ("lib_lightgbm",), ("LGBM_SetMaxThreads",)
+
+    def get_num_threads(self) -> int:
+        self.dynlib.LGBM_GetMaxThreads(ctypes.byref(limit := ctypes.c_int()))
+        return limit.value
+
+    def set_num_threads(self, num_threads: int) -> None:
+        self.dynlib.LGBM_SetMaxThreads(num_threads)
+
+    def get_version(self) -> None:
+        return None
+
+
+register(_LightGBMThreads)
 
 
 def run_batch(plan: Plan, seeds: range) -> Batch:

@@ -14,6 +14,7 @@ from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
+from .boosters import let_catboost_be_cloned
 
 Factory = Callable[[], Any]
 Predictor = Callable[[Rows], Any]
@@ -84,6 +85,15 @@ def parts_of(estimator: Any) -> dict[str, Any]:
     }
 
 
+def unfrozen_parts(estimator: Any) -> dict[str, Any]:
+    """Those whose parameters can be set, which a FrozenEstimator forbids."""
+    from sklearn.frozen import FrozenEstimator
+
+    parts = parts_of(estimator)
+    frozen = tuple(prefix for prefix, part in parts.items() if isinstance(part, FrozenEstimator))
+    return {prefix: part for prefix, part in parts.items() if not prefix.startswith(frozen)}
+
+
 def predicted(estimator: Any, x: Any) -> Floats:
     values = np.asarray(estimator.predict(x.copy()), dtype=float).ravel()
     if len(values) != len(x) or not np.isfinite(values).all():
@@ -98,7 +108,10 @@ def _is_estimator(target: Any) -> bool:
 def _make(reference: Reference, parameters: Mapping[str, Any]) -> Any:
     from sklearn.base import clone
 
-    if not _is_estimator(reference.target):
-        return reference.target(**parameters)
-    estimator = clone(reference.target, safe=False)
+    is_object = _is_estimator(reference.target)
+    estimator = reference.target if is_object else reference.target(**parameters)
+    let_catboost_be_cloned()  # only now, since a factory may import it
+    if not is_object:
+        return estimator
+    estimator = clone(estimator, safe=False)
     return estimator.set_params(**parameters) if parameters else estimator

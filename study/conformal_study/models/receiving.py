@@ -13,7 +13,8 @@ from ..core.features import RawFeatures
 from ..core.method import Model
 from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
-from .estimators import Factory, parts_of
+from .boosters import THREADS, library_of
+from .estimators import Factory, parts_of, unfrozen_parts
 from .frozen import refuse_prepared_rows, refuse_recoded_labels
 from .preparation import Features, Prepare, as_frame, check_matrix, fit_preparation, preparation
 from .seeding import seeded
@@ -51,16 +52,14 @@ def _adapted(
     on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
 ) -> tuple[Model[Any], str]:
     table = rows.x
-    on_frame = replace(
-        on_matrix, fit=partial(fit, factory, as_frame), estimator=partial(_alone, factory, as_frame)
-    )
     if users is not None:
         estimator = factory()
         refuse_recoded_labels(estimator, rows.classes)
-        if table.raw and type(estimator).__module__.startswith("catboost"):
-            return _for_catboost(on_matrix, fit, factory, table.frame), FRAME
-        if _gets_frame(_column_picks(estimator), on_frame, on_matrix, users, rows):
-            return on_frame, FRAME
+        picks = _column_picks(estimator)
+        if table.frame is not None and (table.raw or picks):
+            on_frame = _on_frame(on_matrix, fit, factory, rows)
+            if table.raw or _gets_frame(picks, on_frame, on_matrix, users, rows):
+                return on_frame, FRAME
         refuse_prepared_rows(estimator, users)
     check_matrix(table)
     return on_matrix, MATRIX
@@ -71,8 +70,6 @@ def _gets_frame(
 ) -> bool:
     """A position means another column in the matrix than in the file, so that choice is told."""
     table, by_position = rows.x, all(map(_by_position, picks))
-    if table.frame is None or table.raw or not picks:
-        return bool(table.raw)
     if table.raw is False:
         if by_position or _can_fit(on_matrix, rows):
             return False
@@ -95,39 +92,61 @@ def _gets_frame(
     return False
 
 
-def _for_catboost(model: Model[Any], fit: Fit, factory: Factory, frame: Any) -> Model[Any]:
-    """CatBoost must be told which columns are categories, and refuses a missing one."""
+def _on_frame(model: Model[Any], fit: Fit, factory: Factory, rows: Rows) -> Model[Any]:
+    """Boosting libraries take text only as categories, unless a pipeline encodes it for them."""
+
+    def fed(made: Factory, features: Features) -> Model[Any]:
+        alone = partial(_alone, made, features)
+        return replace(model, fit=partial(fit, made, features), estimator=alone)
+
+    estimator, frame, as_it_is = factory(), rows.x.frame, fed(factory, as_frame)
+    libraries = set(map(library_of, unfrozen_parts(estimator).values())) - {""}
     text = list(frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
-    told = partial(_with_categories, factory, text)
-    features = partial(_without_missing_text, text)
-    return replace(
-        model, fit=partial(fit, told, features), estimator=partial(_alone, told, features)
-    )
+    if not (libraries and text):
+        return as_it_is
+    if "catboost" in libraries:  # it refuses a missing category
+        words = partial(_as_words, text, "(missing)")
+    else:
+        words = partial(_as_words, [c for c in text if frame[c].dtype != "category"], np.nan)
+    # From all rows, so that a category has the same code in each part of a split.
+    types = dict(words(frame)[text].astype("category").dtypes)
+    told = fed(partial(_with_categories, factory, text), partial(_as_categories, words, types))
+    is_bare = type(estimator).__module__.partition(".")[0] in THREADS
+    return told if is_bare or (not _can_fit(as_it_is, rows) and _can_fit(told, rows)) else as_it_is
 
 
 def _with_categories(factory: Factory, text: list[Any]) -> Any:
     estimator = factory()
-    unset = estimator.get_params().get("cat_features") is None
-    return estimator.set_params(cat_features=text) if unset else estimator
+    for part in unfrozen_parts(estimator).values():
+        if library_of(part) == "xgboost":
+            part.set_params(enable_categorical=True)
+        elif library_of(part) == "catboost" and part.get_params().get("cat_features") is None:
+            part.set_params(cat_features=text)
+    return estimator
 
 
-def _without_missing_text(text: list[Any], train: Rows) -> tuple[Any, Prepare]:
+def _as_words(columns: list[Any], missing: Any, frame: Any) -> Any:
+    return frame.astype(dict.fromkeys(columns, "str")).fillna(dict.fromkeys(columns, missing))
+
+
+def _as_categories(words: Callable[[Any], Any], types: Any, train: Rows) -> tuple[Any, Prepare]:
     def prepare(rows: Rows) -> Any:
-        return rows.x.frame.astype(dict.fromkeys(text, "str")).fillna(
-            dict.fromkeys(text, "(missing)")
-        )
+        return words(rows.x.frame).astype(types)
 
     return prepare(train), prepare
 
 
 def _column_picks(estimator: Any) -> list[Any]:
-    """The columns that each part of every ColumnTransformer in the estimator is given."""
+    """The columns that each part of a ColumnTransformer is given, and CatBoost's `cat_features`."""
     from sklearn.compose import ColumnTransformer
 
-    transformers = [
-        part for part in parts_of(estimator).values() if isinstance(part, ColumnTransformer)
-    ]
-    return [columns for each in transformers for _, _, columns in each.transformers or [(0, 0, [])]]
+    picks = []
+    for part in parts_of(estimator).values():
+        if isinstance(part, ColumnTransformer):
+            picks += [columns for _, _, columns in part.transformers or [(0, 0, [])]]
+        elif library_of(part) == "catboost" and np.size(part.get_params().get("cat_features", [])):
+            picks.append(part.get_params()["cat_features"])
+    return picks
 
 
 def _by_position(columns: Any) -> bool:

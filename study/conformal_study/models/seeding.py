@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import Any
 
 from ..core.streams import Streams, seed_globals
-from .estimators import Factory, parts_of
+from .boosters import THREADS, library_of
+from .estimators import Factory, unfrozen_parts
 
 _OTHER_NAMES = ("seed", "random_seed")  # as in LightGBM, XGBoost and CatBoost
 
@@ -29,7 +30,7 @@ def seeded(factory: Factory, streams: Streams) -> Any:
 def _seed_parts(estimator: Any, seed: int) -> None:
     if not (hasattr(estimator, "get_params") and hasattr(estimator, "set_params")):
         return
-    parameters, parts = estimator.get_params(), parts_of(estimator)
+    parameters, parts = estimator.get_params(), unfrozen_parts(estimator)
     keys = sorted(key for key in parameters if key.endswith("__random_state"))
     keys += sorted(key for key, value in parameters.items() if _is_fixed_splitter(value))
     keys += sorted(
@@ -44,7 +45,10 @@ def _seed_parts(estimator: Any, seed: int) -> None:
         for state, key in enumerate(keys, seed + 1)
         if not _is_retired(parameters.get(key))
     }
-    for prefix, part in parts.items():  # CatBoost would leave the folder catboost_info behind
+    for prefix, part in parts.items():
+        if library := library_of(part):
+            changes[prefix + THREADS[library]] = 1
+        # CatBoost would leave the folder catboost_info behind.
         if _unset(part, "allow_writing_files") and _unset(part, "train_dir"):
             changes[f"{prefix}allow_writing_files"] = False
     if changes:
