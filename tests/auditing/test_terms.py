@@ -240,3 +240,20 @@ def test_the_command_takes_a_score(cli, here, few_splits):
     missed, allowed = replayed("found")
     assert missed > allowed
     assert cli(["audit", "lac", "--score", score]).status == cli("audit").status == 2
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_the_weights_of_an_audit_are_all_1(few_splits, regression):
+    seen = set()
+
+    def method(p_cal, y_cal, p_test, alpha, weights_cal, weights_test):
+        assert (weights_cal.shape, weights_test.shape) == (y_cal.shape, (len(p_test),))
+        seen.update(np.unique(weights_cal), np.unique(weights_test))
+        return infinite(p_cal, y_cal, p_test, alpha) if regression else np.ones(p_test.shape, bool)
+
+    assert (cs.audit(method, regression=regression).passed, seen) == (True, {1})
+
+
+def test_a_method_that_needs_features_is_sent_to_a_study():
+    with pytest.raises(ValueError, match="run --method"):
+        cs.audit(lambda p_cal, y_cal, p_test, alpha, x_cal, x_test: p_test > 0)

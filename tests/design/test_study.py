@@ -3,6 +3,7 @@ import dataclasses
 import conformal_study as cs
 import numpy as np
 import pytest
+from conformal_study.core.errors import InputError
 from support import ROOT, pool, run, saved
 
 
@@ -143,3 +144,28 @@ def test_the_key_task_says_what_the_data_would_imply(here, capsys):
 def test_a_task_that_the_data_contradicts_is_refused(task, data, message):
     with pytest.raises(ValueError, match=message):
         cs.Study(task=task, data=data)
+
+
+@pytest.mark.parametrize("depth", [300, 5000])
+@pytest.mark.parametrize(
+    "nested",
+    [
+        lambda depth: "k = " + "[" * depth + "]" * depth,
+        lambda depth: "k = " + "{a = " * depth + "1" + "}" * depth,
+        lambda depth: "k" + ".a" * depth + " = 1",
+    ],
+)
+def test_a_deeply_nested_file_is_refused(tmp_path, nested, depth):
+    (tmp_path / "study.toml").write_text(f'[[methods]]\nname = "mine:method"\n{nested(depth)}')
+    with pytest.raises(InputError, match="nested"):
+        cs.Study.from_file(tmp_path / "study.toml")
+
+
+def test_so_are_a_list_that_holds_itself_and_an_endless_number(tmp_path):
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(InputError, match="nested"):
+        cs.Study(methods={"name": "mine:method", "k": endless})
+    (tmp_path / "study.toml").write_text("seeds = " + "9" * 5000)
+    with pytest.raises(InputError):
+        cs.Study.from_file(tmp_path / "study.toml")

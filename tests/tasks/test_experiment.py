@@ -122,6 +122,16 @@ def test_a_wrong_output_fails_its_seed(output, message):
     assert results.replications.rejected[:40].isna().all()
 
 
+@pytest.mark.parametrize(
+    ("output", "failed"), [(np.zeros(3), 2), (None, 2), ({}, 0), ({"a": np.ma.masked}, 0)]
+)
+def test_a_study_that_measured_nothing_is_still_reported(tmp_path, output, failed):
+    nothing = study(returning(output, None), seeds=2)
+    results = cs.run(nothing, out=tmp_path, jobs=1)
+    assert (row(results).failed, (tmp_path / "index.html").exists()) == (failed, True)
+    assert results.table().to_markdown().startswith("| method |\n")
+
+
 def test_failed_seeds_cannot_help_a_promise():
     def picky(p, alpha):
         return {"rejected": 0} if p > 0.5 else {}

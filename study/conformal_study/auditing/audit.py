@@ -68,7 +68,7 @@ def audit(
 
     `method(p_cal, y_cal, p_test, alpha)` returns a boolean array (n_test, K); with `regression`,
     `method(prediction_cal, y_cal, prediction_test, alpha)` returns bounds (n_test, 2). It may
-    ask for `rng`, subgroups, spreads or quantiles, as in a study. A built-in name or
+    ask for `rng`, subgroups, weights, spreads or quantiles, as in a study. A built-in name or
     "module:function" serves too, and so does a score alone, as {"score": function}.
 
     `promise` is "at least", "exact", "each class" or "each subgroup". `skip` names situations to

@@ -1,4 +1,4 @@
-"""Subgroups, spreads and quantiles, for functions that ask for them.
+"""Subgroups, weights, spreads and quantiles, for functions that ask for them.
 
 They are fixed for each row before any split is drawn, so the rows stay exchangeable.
 """
@@ -29,8 +29,9 @@ def varied(rows: Pool, asks: Set[str], rng: np.random.Generator) -> Pool:
 
 def _with(rows: Pool, asks: Set[str], subgroup: Array, reach: Array) -> Pool:
     """`reach` is how far the quantiles lie below and above the prediction."""
-    named, dtype = {"subgroup": subgroup}, rows.predictions.dtype
-    if asks - {"subgroup"}:
+    # Test and calibration rows come from one pool, so only equal weights are true.
+    named, dtype = {"subgroup": subgroup, "weights": np.ones(len(rows))}, rows.predictions.dtype
+    if asks - named.keys():
         named["spread"] = np.where(reach[:, 0] > 0, reach[:, 0], 1).astype(dtype)
         named["quantiles"] = (rows.predictions[:, None] + reach * [-1, 1]).astype(dtype)
     return replace(rows, named={name: named[name] for name in sorted(asks)} | dict(rows.named))

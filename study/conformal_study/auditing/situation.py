@@ -34,7 +34,7 @@ class Pool:
     predictions: Array
     y: Array
     hardness: Array  # rows of equal hardness are alike, and any usual score rises with it
-    named: Mapping[str, Array] = field(default_factory=dict)  # subgroup, spread and quantiles
+    named: Mapping[str, Array] = field(default_factory=dict)  # such as subgroup and spread
 
     def __len__(self) -> int:
         return len(self.y)

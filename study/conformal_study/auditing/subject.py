@@ -165,9 +165,11 @@ def subject_of(
     users = kind.users
     # An audit's rows have predictions but no features.
     offered = {name: offer for name, offer in users.inputs.items() if offer.needs != FEATURES}
-    if refits(reference := find_reference(target)):
+    refitting = refits(reference := find_reference(target))
+    if refitting or FEATURES in users.black_box(reference, {}).needs:
+        wish = "refits the model" if refitting else "needs features"
         raise InputError(
-            f"'{reference.name}' refits the model, and an audit has only predictions to give it. "
+            f"'{reference.name}' {wish}, and an audit has only predictions to give it. "
             f"Judge it in a study instead, with: conformal-study run --method {reference.name}"
             + (" --regression" if regression else "")
         )

@@ -11,13 +11,19 @@ from ..usercode.reference import locate
 from .data import is_file
 from .grid import as_list, read_grid
 
+_DEEPEST = 100  # a manifest can hold about 250 levels
+_TOO_DEEP = f"The study has lists or tables that are nested more than {_DEEPEST} levels deep."
+
 
 def read_settings(path: Path) -> dict[str, Any]:
     if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".npy", ".npz", ".parquet"):
         raise InputError(f"{path} is no study file. Data goes after --table or --probabilities.")
+    text = read_text(path)
     try:
-        settings = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        settings = tomllib.loads(text)
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except ValueError as error:  # not only TOMLDecodeError, as for a number with too many digits
         raise InputError(
             f"{path.name} is not valid TOML: {error}. Text needs straight quotes, decimals a "
             "point, and a path forward slashes."
@@ -39,7 +45,7 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             return {k: locate(value, folder) if k in code else value for k, value in item.items()}
         return locate(item, folder)
 
-    found = dict(settings)
+    _check_depth(found := dict(settings))
     several = isinstance(found.setdefault("data", {}), list | tuple)
     tables = list(found["data"]) if several else [found["data"]]
     others = [(key, found.setdefault(key, {})) for key in ("split", "grid")]
@@ -59,3 +65,12 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for key in found.keys() & {"methods", "models", "metrics"}:
         found[key] = [entry(item) for item in as_list(found[key])]
     return found
+
+
+def _check_depth(settings: dict[str, Any]) -> None:
+    level: list[Any] = [settings]
+    for _ in range(_DEEPEST + 1):
+        items = (item for own in level for item in (own.values() if isinstance(own, dict) else own))
+        level = list({id(i): i for i in items if isinstance(i, dict | list | tuple)}.values())
+    if level:
+        raise InputError(_TOO_DEEP)

@@ -100,7 +100,7 @@ def _number(name: object, value: Any) -> float | None:
     if not (isinstance(name, str) and name):
         raise WrongOutput(f"expected a name for each number, got the key {name!r}")
     if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-        value = value.item()
+        value = np.ravel(value).tolist()[0]  # `item` would give 0 for a masked one
     if value is not None and not isinstance(value, Real):
         raise WrongOutput(f"expected one number under '{name}', got {type(value).__name__}")
     return None if value is None else float(value)

@@ -102,7 +102,7 @@ def _fits(table: Arrangement, room: float) -> list[Fit]:
     for columns in _parts(widths, len(table.metrics), _GAPS[stacked], room - least):
         own = [widths[at] for at in columns]
         name = min(names, room - sum(own) - len(own) * _GAPS[stacked])
-        gap = min(_WIDEST_GAP, (room - name - sum(own)) / len(own))
+        gap = min(_WIDEST_GAP, (room - name - sum(own)) / (len(own) or 1))
         found.append(Fit(columns, own, name, gap, stacked))
     return found
 
@@ -130,7 +130,8 @@ def _parts(widths: Sequence[float], size: int, gap: float, room: float) -> Itera
         return sum(widths[at] + gap for at in columns)
 
     part: list[int] = []
-    for group in (list(range(start, start + size)) for start in range(0, len(widths), size)):
+    starts = range(0, len(widths), size or 1)  # an experiment may have measured nothing
+    for group in (list(range(start, start + size)) for start in starts):
         for unit in [group] if needs(group) <= room else [[at] for at in group]:
             if part and needs(part + unit) > room:
                 yield part
