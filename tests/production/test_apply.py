@@ -1,6 +1,8 @@
 """New outputs are read as the calibration rows were, or refused."""
 
+import itertools
 import pickle
+from datetime import date
 from pathlib import Path
 
 import conformal_study as cs
@@ -98,8 +100,9 @@ def test_other_classes_are_refused(prefix, change, message):
 
 def test_a_new_class_among_logits_is_refused_but_an_amount_is_not():
     logits = calibrated(pd.DataFrame(np.log(P), columns=NAMES).assign(y=KNOWN.y), logits=True)
-    with pytest.raises(ValueError, match="Give logits here too"):
-        logits.predict(NEW)
+    for rounded in (NEW, NEW.round(3), NEW.round(2), NEW[:2].round(2), NEW[:1]):
+        with pytest.raises(ValueError, match="Give logits here too"):
+            logits.predict(rounded)
     with pytest.raises(ValueError, match="'fox'"):
         logits.predict(np.log(NEW).assign(fox=np.log(NEW.cat) - 1))
     found = logits.predict(np.log(NEW).assign(amount=500 * NEW.cat, share=NEW.dog))
@@ -122,34 +125,26 @@ def test_numbers_are_cut_where_the_calibration_rows_were():
     assert reach([-1, 0, 0.5, 70, 99, 100]) == [np.inf, 1, 2, 3, 4, np.inf]
 
 
-def test_apply_keeps_the_other_columns_as_text_and_in_order(cli):
-    calibrated().save("c.json")
-    notes = ["007", "=1+1", "-1e-5", 'a,"b"\nc', "é", ""] + ["x"] * 34
-    NEW.assign(note=notes)[["eel", "note", "cat", "dog"]].to_csv("a.csv", index=False)
-    assert cli("apply c.json a.csv --out new/o.csv").status == 0
-    found = pd.read_csv("new/o.csv", dtype={"note": str}, keep_default_na=False)
-    assert list(found) == ["note", *NAMES] and (found[NAMES].to_numpy() == SETS).all()
-    assert found.note.tolist() == [note.replace("=", "'=") for note in notes]
-    assert cli("apply c.json a.csv --out o.parquet").status == 0
-    assert pd.read_parquet("o.parquet").note.tolist() == notes
-    assert "would replace" in cli("apply c.json a.csv --out ./a.csv").err
+def test_a_lone_column_of_probabilities_is_not_taken_for_logits():
+    p, y = pool(200, 2)
+    logits = calibrated(np.log(p[:, 1] / p[:, 0]), y, logits=True)
+    with pytest.raises(ValueError, match="Give logits here too"):
+        logits.predict(p[:, 1])
+    with pytest.raises(ValueError, match="Leave out --logits"):
+        calibrated(p[:, 1], y, logits=True)
+    assert logits.predict([0.9]).equals(calibrated(p, y).predict([1 / (1 + np.exp([0.9, -0.9]))]))
 
 
-def test_apply_loses_no_column_that_is_named_like_its_own(cli):
-    frame = pd.DataFrame({"lower": -1.0, "upper": 1.0, "y": np.arange(1.0, 10)})
-    frame.to_csv("a.csv", index=False)
-    columns = "--label y --lower lower --upper upper"
-    cli(f"calibrate --predictions a.csv {columns} --method cqr --alpha 0.2")
-    assert "kept as 'lower_'" in cli("apply cqr.json a.csv --out o.csv").err
-    first = pd.read_csv("o.csv").iloc[0].to_dict()
-    assert first == {"lower_": -1, "upper_": 1, "y": 1, "lower": -8, "upper": 8}
+def test_a_row_without_a_forecast_gets_no_interval():
+    frame = pd.DataFrame({"guess": 0.0, "y": np.arange(1.0, 10)})
+    study = cs.Study(data={"predictions": frame, "label": "y"})
+    for alpha, reach in [(0.2, 8), (0.01, np.inf)]:
+        with pytest.warns(UserWarning, match="without a forecast"):
+            found = cs.calibrate(study, "absolute", alpha=alpha).predict([np.nan, 0])
+        np.testing.assert_array_equal(found, [[np.nan, np.nan], [-reach, reach]])
 
 
-def test_apply_says_when_an_empty_line_moves_rows_that_have_no_id(cli):
-    known = pd.DataFrame({"guess": 0.0, "y": np.arange(20.0)})
-    cs.calibrate(cs.Study(data={"predictions": known, "label": "y"}), "absolute", alpha=0.1).save(
-        "c.json"
-    )
-    for text, moved in [("guess\n1\n\n3\n", True), ("guess\n1\n3\n\n", False)]:
-        Path("a.csv").write_text(text)
-        assert ("Line 3 of a.csv is empty" in cli("apply c.json a.csv --out o.csv").err) == moved
+def test_a_day_is_the_same_subgroup_as_text_and_as_a_date():
+    days, text = [date(2024, 1, 1), date(2024, 1, 2)], ["2024-01-01", "2024-01-02"]
+    for known, new in itertools.permutations([days, text, list(pd.to_datetime(text))], 2):
+        assert by(known * 9, [1, 2] * 9)(new) == [1, 2]

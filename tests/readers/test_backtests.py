@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from answers import answer
 from backtests import backtest, dated, future, study
+from conformal_study.core.source import Request
+from conformal_study.sources.files import predictions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FRAME = backtest(40, 3, series=2)
@@ -121,3 +123,34 @@ def test_a_models_own_intervals_are_pointed_out_and_not_taken_for_models(cli):
     FRAME.assign(**{"model-lo-90": -1.5, "model-hi-90": 1.5}).to_csv("b.csv", index=False)
     found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1")
     assert '--lower "model-lo-90" --upper "model-hi-90"' in found.err
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo", "America/New_York"])
+def test_a_cutoff_may_be_a_date_beside_a_time_stamp(here, zone):
+    times = (TYPED.ds + pd.Timedelta(hours=1)).dt.tz_localize(zone)
+    TYPED.assign(ds=times, cutoff=TYPED.cutoff.dt.date).to_parquet("b.parquet")
+    split = Request(time="ds", cutoff="cutoff")
+    found, expected = (
+        predictions(split, predictions=own, label="y", point="model").fixed
+        for own in ("b.parquet", TYPED.assign(ds=times.dt.tz_localize(None)))
+    )
+    assert found.cutoffs.tolist() == expected.cutoffs.tolist()
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M", "%Y-%m-%d %H:%M %Z", "%F %T%z"]
+)
+@pytest.mark.parametrize(
+    ("zone", "day"), [("Europe/Berlin", "2023-10-28"), ("America/New_York", "2023-11-04")]
+)
+def test_local_times_may_cross_the_end_of_summer_time(form, zone, day):
+    times = pd.date_range(day, periods=2000, freq="30min", tz=zone)
+    frame = pd.DataFrame({"ds": times[1:].strftime(form), "cutoff": times[:-1].strftime(form)})
+    frame = frame.assign(guess=0.5, y=np.arange(1999.0))
+    split = Request(time="ds", cutoff="cutoff")
+    rows = predictions(split, predictions=frame, label="y").fixed
+    assert len(rows) == 1999 and (rows.cutoffs < rows.times).all()
+    assert np.abs(rows.y - frame.y).max() == (0 if "z" in form.lower() else 1)
+    frame.loc[900, "cutoff"] = frame.ds[900]
+    with pytest.raises(ValueError, match="row 900: the cutoff"):
+        predictions(split, predictions=frame, label="y")

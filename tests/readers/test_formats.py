@@ -232,19 +232,58 @@ def test_a_stack_of_matrices_is_named_as_the_cause(here):
 
 
 CELLS = ["a", "1.5", "", " b", '"c,d"', '"e\nf"', 'g"h', '"i""j"', '"k', "é", "name", "x "]
+LINES = st.lists(st.sampled_from(CELLS[:4] * 6 + CELLS), max_size=2).map(",".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=400)
 @given(
-    st.lists(st.lists(st.sampled_from(CELLS[:3] * 6 + CELLS), min_size=2, max_size=2), max_size=3),
-    st.booleans(),
+    st.lists(LINES, max_size=4),
+    st.sampled_from([["name", "a"], ["name"]]),
+    st.sampled_from([[], ["A title", ""]]),
+    st.sampled_from(["\n", "\r\n"]),
 )
-def test_reading_in_bulk_gives_the_same_cells_or_declines(rows, header):
-    text = "".join(",".join(cells) + "\n" for cells in [["name", "a"], *[["1", "2"]] * 3, *rows])
-    regular = all(cells[0] in CELLS[:2] and cells[1] in CELLS[:3] for cells in rows)
-    if (found := delimited._in_bulk(text, ",", header, ())) is None:
-        assert not regular
+def test_reading_in_bulk_gives_the_same_cells_or_declines(lines, first, above, newline):
+    text, start = newline.join([*above, ",".join(first), *lines, ",".join(first)]), len(above) + 1
+    plain = all('"' not in own and (not own or own.count(",") + 1 == len(first)) for own in lines)
+    if (found := delimited._in_bulk(text, ",", start, first)) is None:
+        assert not plain
         return
-    first, frame = delimited._row_by_row(text, ",", header, (), "t")
-    assert found[0] == first
-    assert found[1].to_dict("split") == frame.to_dict("split")
+    expected = delimited._row_by_row(delimited._rows(text, ",", False), start, first, "t")
+    assert found.to_dict("split") == expected.to_dict("split")
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\n\n", "\r\n\r\n", "\n \n"])
+def test_empty_lines_do_not_make_a_large_file_slow(here, monkeypatch, end):
+    monkeypatch.setattr(delimited, "_LARGE", 20)
+    monkeypatch.setattr(delimited, "_row_by_row", None)
+    assert table(here, "a,y\n1,2\n\n 3,4\n,\n5,6\na,y\n7,8" + end).y.tolist() == [2, 4, 6, 8]
+
+
+@pytest.mark.parametrize("name", ["p.csv", "p.parquet"])
+def test_too_many_classes_are_refused_before_any_column_is_read(here, monkeypatch, name):
+    monkeypatch.setattr(files, "MAX_CLASSES", 3)
+    wide = pd.DataFrame(np.full((2, 200), 0.005)).add_prefix("p").assign(y=[0, 1])
+    wide.to_csv("p.csv", index=False), wide.to_parquet("p.parquet")
+    with pytest.raises(InputError, match="201 columns"), monkeypatch.context() as patch:
+        patch.setattr(delimited, "_row_by_row", None), patch.setattr(files, "read_arrow", None)
+        saved_probabilities(probabilities=name, label="y")
+
+
+def test_the_first_sheet_of_a_workbook_gives_the_results_of_a_csv(here):
+    days = pd.date_range("2024-01-30", periods=3)
+    frame = pd.DataFrame(
+        {"day": days, "x": [0.1 + 0.2, np.nan, 1200], "land": ["NA", "DE", "a\tb"]}
+    )
+    frame = frame.assign(y=[1, 2, 3])
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame([["Sales, 2024"]]).to_excel(book, header=False, index=False)
+        frame.to_excel(book, index=False, startrow=2)
+        frame[:1].to_excel(book, sheet_name="other")
+    sheet = files.open_data("t.xlsx", True)
+    assert sheet.frame.to_numpy()[0].tolist() == ["2024-01-30", "0.3", "NA", "1"]
+    assert (sheet.place(0), sheet.frame.land.iloc[2]) == ("line 4", "a\tb")
+    np.testing.assert_array_equal(sheet.numbers("x"), [0.3, np.nan, 1200])
+    frame.y.to_excel("y.xlsx", index=False)
+    assert table_source(False, table=np.eye(3), label="y.xlsx").fixed.y.tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="not a readable Excel workbook"):
+        table(here, "a,y\n1,2\n", name="t.xlsx")

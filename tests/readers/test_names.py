@@ -73,3 +73,11 @@ def test_the_closing_rows_of_a_spreadsheet_are_refused(here, closing, saved_as):
 @pytest.mark.parametrize("values", [["All", "Some", "All"], ["Ann", "Bo", "Max"], ["Total", "BP"]])
 def test_a_row_that_only_has_such_a_word_is_data(here, values):
     assert len(read(here, values)) == len(values)
+
+
+@pytest.mark.parametrize("word", ["All", "Average", "Median"])
+def test_an_everyday_word_closes_a_table_only_if_its_numbers_say_so(word):
+    frame = pd.DataFrame({"plan": [*"abcd", word], "x": [1, 2, 4, 5, 7], "y": [9, 7, 2, 2, 1]})
+    assert len(files.table(False, table=frame, label="y").fixed) == 5
+    with pytest.raises(ValueError, match="row of totals"):
+        files.table(False, table=frame.assign(x=[1, 2, 4, 5, 3]), label="y")

@@ -93,7 +93,6 @@ def test_crossed_quantiles_are_counted_and_need_no_point():
     ("column", "value", "columns", "message"),
     [
         ("sd", 0, EVERY, "line 7, column 'sd': the value is not positive"),
-        ("mean", np.nan, EVERY, "line 7, column 'mean': the value is missing"),
         ("high", np.inf, EVERY, "line 7, column 'high': the value is infinite"),
         ("sd", 1, {}, r"several columns of numbers \(mean, sd, low, high\).*--point"),
         ("sd", 1, {"point": "mean", "lower": "low"}, "go together"),

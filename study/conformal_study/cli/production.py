@@ -12,6 +12,10 @@ from ..core.errors import InputError
 from ..store.paths import as_argument
 from .options import Flags, with_study_flags
 
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace --out even if this command did not write it.")
+]
+
 
 @with_study_flags
 def calibrate(
@@ -19,6 +23,7 @@ def calibrate(
     out: Annotated[
         Path | None, Option(metavar="FILE.json", help="By default <method>.json.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Calibrate one built-in method on all saved outputs, and store its thresholds.
 
@@ -33,13 +38,14 @@ def calibrate(
     methods, alphas = top.pop("methods") or [None], top.pop("alpha") or [None]
     if len(methods) > 1 or len(alphas) > 1:
         raise InputError("A calibration has one --method and one --alpha. Make one for each.")
-    if out and (out.suffix.lower() != ".json" or out.name == MANIFEST):
-        raise InputError(f"--out must name a file of its own that ends in .json, not {out}.")
     study = build_study(flags.file, top, flags.data, flags.split)
     calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
     out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
-    did = "Replaced" if out.exists() else "Wrote"
-    calibration.save(out)
+    target = _no_input(out, flags.file)
+    if target.suffix.lower() != ".json" or target.name == MANIFEST:  # so it is no file of data
+        raise InputError(f"--out must name a file of its own that ends in .json, not {out}.")
+    did = "Replaced" if target.exists() else "Wrote"
+    calibration.save(target, overwrite=overwrite)
     said = f"{calibration!r}\n\n{did} {out}."
     if "column" not in calibration.thresholds:  # a chosen column is the whole answer
         command = f"apply {shlex.quote(as_argument(out))} NEW.csv --out RESULT.csv"
@@ -55,26 +61,44 @@ def apply(
         int | None, Option(metavar="N", min=0, help="Makes a randomised score repeat its sets.")
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="The first line is data.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Turn a model's new outputs into sets, intervals or flags."""
+    from ..production import files
     from ..production.applying import Applier
     from ..readers.files import PARQUET, check_file
     from ..readers.later import open_like
     from ..store.calibration_file import read_calibration
     from ..store.outputs import write_atomically
-    from ..store.spreadsheet import as_long_csv
     from ..tasks import TASKS
 
     record = read_calibration(calibration)
     check_file(outputs)
     if out.suffix.lower() not in (".csv", *PARQUET):
         raise InputError(f"--out must end in .csv or .parquet, not {out.name}.")
-    if out.exists() and out.samefile(outputs):
-        raise InputError(f"--out would replace {outputs}, which is the input. Name another file.")
+    applier, target = Applier(record), _no_input(out, calibration, outputs)
     schema = replace(record.reading, header=False) if no_header else record.reading
-    table = Applier(record).beside_their_rows(open_like(outputs, schema), seed)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    is_csv = out.suffix.lower() == ".csv"
-    write_atomically(out, as_long_csv(table) if is_csv else table.to_parquet(index=False))
+    is_free = overwrite or not target.exists() or not target.stat().st_size
+    if not (is_free or files.is_earlier_output(target, applier, schema)):
+        raise InputError(
+            f"{out} exists, and is no earlier result of such a calibration. Name another file, or "
+            "replace it with --overwrite."
+        )
+    sheet = open_like(outputs, schema)
+    answers = files.answered(applier, sheet, schema, seed)
+    table = files.beside_their_rows(answers, sheet, schema, outputs)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(target, files.encoded(table, out.suffix))
     noun = TASKS[record.task].words.noun
     typer.echo(f"Wrote the {noun} of {record.method} for {len(table):,} rows to {out}.")
+
+
+def _no_input(out: Path, *inputs: Path | None) -> Path:
+    """The file that `out` leads to, by way of any links and of folders that do not exist yet."""
+    target = out.resolve()
+    if target.is_dir():
+        raise InputError(f"--out must name a file, and {out} is a folder.")
+    for given in filter(None, inputs):
+        if target.exists() and target.samefile(given):
+            raise InputError(f"--out would replace {given}, which is an input. Name another file.")
+    return target

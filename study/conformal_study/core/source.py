@@ -48,6 +48,7 @@ class Source:
     fixed: Rows | None = None  # the rows, if every seed has the same ones
     unit: str = ROW
     facts: Mapping[str, Any] = field(default_factory=dict)  # for its task's words, as in JSON
+    unfit: str = ""  # why no study can judge these rows, though they can calibrate
 
     @property
     def sample(self) -> Sample | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..store.manifest import CORRECTED
+from ..usercode.reference import Reference
 from .data import FILES
 from .entries import Entry
 from .grid import Setting
@@ -47,3 +48,9 @@ def entry_mark(kind: str, entry: Entry, task: str) -> dict[str, str]:
     """A user's code may have drawn from a stale generator, or got a table in other types."""
     moved = ("svm", "forest") if task == "regression" else ("svm",)
     return _MARK if not entry.is_builtin or (kind == "model" and entry.name in moved) else {}
+
+
+def metric_mark(code: Reference | None) -> dict[str, str]:
+    """Until version 0.4, a parameter with one of these names could get the sizes."""
+    names = code.signature.parameters if code and code.signature else {}
+    return {CORRECTED: "0.4.0"} if {"prediction", "subgroup"} & set(names) else {}

@@ -232,6 +232,8 @@ def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Reque
 
 
 def open_split(task: Task, source: Source, cell: Setting) -> Dealer:
+    if source.unfit:
+        raise InputError(source.unfit)
     return _splitter(task, cell)(source, cell.kind, **cell.split)
 
 

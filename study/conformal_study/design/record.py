@@ -34,7 +34,7 @@ from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, short_name
 from .claims import caveat_of, claims_of, promises_if_shuffled
-from .corrections import cell_settings, entry_mark, without_later_files
+from .corrections import cell_settings, entry_mark, metric_mark, without_later_files
 from .data import is_file, keys_of_rows
 from .entries import DIRECTIONS, Entry
 from .grid import Setting
@@ -182,6 +182,7 @@ class Recording:
             settings[f"metric {extra.given.label}"] = {
                 "name": extra.given.name,
                 **extra.given.parameters,
+                **metric_mark(extra.code),
             }
             paths += _paths_in(extra.given.parameters)
         return self._part("cell", name, settings, paths, codes, shared)

@@ -61,8 +61,10 @@ class Calibration:
         indexed = isinstance(outputs, pd.DataFrame | pd.Series) and len(outputs) == len(sheet.frame)
         return applier.answers(sheet, rng, outputs.index if indexed else None)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write it as JSON. A reader finds the whole file, or the one that was there before.
+
+        Without `overwrite`, it replaces no file but another calibration.
 
         >>> import tempfile
         >>> import conformal_study as cs
@@ -73,7 +75,7 @@ class Calibration:
         ...     cs.load_calibration(f"{folder}/absolute.json").thresholds.threshold.tolist()
         [8.0]
         """
-        write_calibration(self._record, Path(path))
+        write_calibration(self._record, Path(path), overwrite)
 
     def __repr__(self) -> str:
         record, table = self._record, self.thresholds.replace({"group": {"": "all rows"}})

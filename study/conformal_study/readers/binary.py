@@ -1,9 +1,10 @@
-"""NumPy and Arrow data. A file's size is checked from its header, before anything is loaded."""
+"""NumPy, Arrow and Excel data. A file's size is checked before anything is loaded."""
 
 import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,15 +44,20 @@ def _load(files: dict[str, IO[bytes]], name: str, column_per_class: bool) -> dic
             check_classes(shape[1], name)
         unpacked += math.prod(shape) * dtype.itemsize
         file.seek(0)
-    if unpacked > MAX_BINARY_BYTES:
-        raise InputError(
-            f"{name} unpacks to {unpacked / 1e6:,.0f} MB, past the limit of "
-            f"{MAX_BINARY_BYTES / 1e6:,.0f} MB. Use a sample of the rows."
-        )
+    _check_unpacked(unpacked, MAX_BINARY_BYTES, name)
     return {key: npy.read_array(file, allow_pickle=False) for key, file in files.items()}
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
+def _check_unpacked(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise InputError(
+            f"{name} unpacks to {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB. "
+            "Use a sample of the rows."
+        )
+
+
+def read_parquet(path: Path) -> Any:
+    """As an Arrow table."""
     from pyarrow.parquet import ParquetFile
 
     remedy = "is not a readable Parquet file: {}"
@@ -61,11 +67,22 @@ def read_parquet(path: Path) -> pd.DataFrame:
         # Counted by value, since one column may hold a list in each row.
         values = sum(g.column(i).num_values for g in groups for i in range(about.num_columns))
         check_size(about.num_rows, values // max(about.num_rows, 1))
-        return _as_frame(file.read())
+        return file.read()
+
+
+def read_workbook(path: Path, limit: int) -> str:
+    """Its first sheet, as text with tabs between the cells."""
+    with _refusing(path.name, "is not a readable Excel workbook: {}"):
+        with zipfile.ZipFile(path) as archive:
+            _check_unpacked(sum(part.file_size for part in archive.infolist()), limit, path.name)
+        # With a filter, pandas would take the text NA for a missing cell.
+        sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    cells = sheet.map(lambda v: str(v).removesuffix(" 00:00:00") if isinstance(v, date) else v)
+    return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\r\n")
 
 
 def read_arrow(frame: Any, name: str) -> pd.DataFrame:
-    """A frame of Polars, or of any library that exports Arrow data."""
+    """An Arrow table, a frame of Polars, or one of any library that exports Arrow data."""
     import pyarrow
 
     with _refusing(name, "has a column that cannot be converted: {}"):
@@ -73,10 +90,15 @@ def read_arrow(frame: Any, name: str) -> pd.DataFrame:
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
-    from pyarrow.types import is_nested
+    from pyarrow.types import is_integer, is_nested
 
     # pandas cannot parse the name under which it saves a type of lists.
     frame = table.to_pandas(types_mapper=lambda t: pd.ArrowDtype(t) if is_nested(t) else None)
+    # Beside a null, pandas makes floats of whole numbers, and long ids would then collide.
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        is_lossy = is_integer(cells.type) and cells.null_count and name in frame
+        if is_lossy and (frame[name].abs() >= 2**53).any():
+            frame[name] = pd.arrays.ArrowExtensionArray(cells)
     # Parquet itself keeps categories only if they are text.
     saved = (table.schema.pandas_metadata or {}).get("columns", [])
     categorical = {column["name"] for column in saved if column["pandas_type"] == "categorical"}

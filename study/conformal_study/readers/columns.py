@@ -25,12 +25,15 @@ def probability_columns(
             with suppress(InputError):  # a fault in a column that is ignored does not matter
                 if could_be_class(sheet, column, logits):
                     others.append(column)
-        if logits and prefix and others:  # logits have no sum that could tell
+        if logits and prefix and others:  # such as logit_max; logits have no sum that could tell
             raise InputError(
                 f"No row has the class of column {listing(others)}, so it may be no class at all. "
                 "List the columns of logits with --columns."
             )
-        if not logits and _gap(_sums(sheet, seen)) > UNTOUCHED_WITHIN:
+        if logits:
+            known = sheet.matrix(seen)
+            seen += [c for c in others if are_like_logits(sheet.required_numbers(c), known)]
+        elif _gap(_sums(sheet, seen)) > UNTOUCHED_WITHIN:
             sums = _sums(sheet, seen)
             options = [[], others, *([other] for other in others)]
             seen += min(options, key=lambda option: _gap(sums + _sums(sheet, option)))
@@ -56,14 +59,24 @@ def could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
     if values is None or np.isnan(values).all():
         return False
     if logits:
-        return bool(np.any(np.nan_to_num(values) % 1))  # whole numbers are ids or folds
+        return bool(np.any(values[np.isfinite(values)] % 1))  # whole numbers are ids or folds
     return not np.any((values < -1e-9) | (values > 1.02))
 
 
+def are_like_logits(values: Floats, known: Floats) -> bool:
+    """Of a class that few rows have, and unlike a share, an amount or the largest logit."""
+    values, known = values[np.isfinite(values)], np.ma.masked_invalid(known)
+    if not len(values) or np.all((values >= 0) & (values <= 1)):
+        return False
+    low, high = known.min() - 3 * known.ptp(), known.max() + known.ptp()
+    is_low = values.min() <= np.ma.median(known) and values.mean() < known.max(axis=1).mean()
+    return bool(is_low and low <= values.min() and values.max() <= high)
+
+
 def _sums(sheet: Sheet, columns: list[str]) -> Floats:
-    return np.sum([sheet.required_numbers(column) for column in columns], axis=0)
+    return np.nansum([sheet.required_numbers(column) for column in columns], axis=0)
 
 
 def _gap(sums: Floats) -> float:
     """How far the rows are from summing to 1."""
-    return float(np.abs(np.nan_to_num(sums, nan=1) - 1).max())
+    return float(np.abs(np.where(sums == 0, 1, sums) - 1).max())  # 0 is a row that has none

@@ -47,6 +47,10 @@ _NUMBER_SHAPES = {
     "%Y.%m": rf"{_YEAR}\.(?:[1-9]|1[0-2])",
 }
 _YEAR_AND_MONTH = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"  # in order as a number
+# Hours ahead of UTC, for the names that tell summer time from winter time. pandas knows none.
+_ZONES = {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10}
+_ZONES |= {"AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
+_ZONES |= {"PST": -8, "PDT": -7}
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Reading:
 
 
 def is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(_plain_zones(text)))
+    return bool(_DATE.fullmatch(plain_zones(text)))
 
 
 def stated_reading(text: pd.Series, form: str) -> Reading:
@@ -90,7 +94,7 @@ def date_readings(text: pd.Series) -> list[Reading]:
     """Every reading that fits any of the dates, whole or not."""
     if (iso := _unambiguous(text)).whole:
         return [iso]
-    text = text.map(_plain_zones)
+    text = text.map(plain_zones)
     words = text.where(text.map(re.compile(_IN_WORDS, re.IGNORECASE).fullmatch).notna())
     parts = text.str.extract(_DATE_AND_CLOCK)
     rows, dates = pd.factorize(parts[0].fillna(""))
@@ -127,8 +131,9 @@ def _parsed(text: pd.Series, form: str) -> Array:
     return times.dt.tz_localize(None).to_numpy()
 
 
-def _plain_zones(text: str) -> str:
+def plain_zones(text: str) -> str:
     """GMT+0200 becomes +0200. pandas would follow POSIX, and take it for two hours behind."""
+    text = re.sub(rf"(?<=[\dM]) ({'|'.join(_ZONES)})$", lambda m: f" {_ZONES[m[1]]:+03}:00", text)
     return re.sub(r"(?i)(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", text)
 
 

@@ -1,15 +1,21 @@
-"""Columns of text: find the separator and the header, and keep each row's line number."""
+"""Columns of text: find the separator and the header, and keep each row's line number.
+
+Files are paired by position, so no row may vanish. A row of empty cells is one of missing values,
+and so is an empty line in a file of one column. Other empty lines are no rows.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from .numerals import MISSING
 from .sheet import Sheet, column_names, name_key
 from .totals import refuse_totals
 from .typed import TEXT
@@ -18,114 +24,149 @@ Row = tuple[int, list[str]]  # its line and its cells
 _SAMPLE, _LARGE = 100, 10**6  # rows, and characters
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d(e[+-]?\d+)?\s*", re.IGNORECASE)
 _FRACTION = re.compile(r"\s*[+-]?\d*[.,]\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
+_PADDED_QUOTE = re.compile(' +"')
 
 
 def read_delimited(
-    text: str, name: str, header: bool, expected: Sequence[str], one_column: bool
+    text: str,
+    name: str,
+    header: bool | None,
+    expected: Sequence[str],
+    separators: str,
+    check_width: Callable[[int], None],
 ) -> Sheet:
+    """If `header` is None, the first row of the sheet may be one, which the caller decides."""
+    text = _without_empty_end(text.replace("\r\r\n", "\n"))  # as Python's csv writes on Windows
     # Under a separator that is only being tried, a whole row is one cell.
     usual_limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
-        separator = _separator(text, one_column)
-        regular = _in_bulk(text, separator, header, expected) if len(text) > _LARGE else None
-        first, frame = regular or _row_by_row(text, separator, header, expected, name)
+        separator = _separator(text, separators)
+        padded = separator == " " or _pads_quotes(text, separator)
+        if not (sample := _sample(text, separator, padded)):
+            raise InputError(f"There are no rows in {name}.")
+        line, first = _first_row(sample, header, expected)
+        if not header and (line, first) == sample[0]:  # without a title, empty rows are data too
+            line = next(n for n, c in _rows(text[:_LARGE], separator, padded) if _is_row(c, first))
+        check_width(len(first))
+        if header and _is_data(first, expected):
+            raise InputError(
+                f"{name}, line {line} holds numbers, not column names. Pass --no-header."
+            )
+        frame = (
+            _in_bulk(text, separator, line, first) if len(text) > _LARGE and not padded else None
+        )
+        if frame is None:
+            frame = _row_by_row(_rows(text, separator, padded, strict=True), line, first, name)
     except csv.Error as error:
         raise InputError(f"{name}, {error}. Check the quotation marks.") from None
     finally:
         csv.field_size_limit(usual_limit)
+    if (frame := _below_header(frame, first) if header else frame).empty:
+        raise InputError(f"There are no rows in {name}.")
     refuse_totals(frame, name, "line")
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]
     names = column_names(first, name) if header else [str(i + 1) for i in range(len(first))]
-    return Sheet(
-        frame[used].set_axis([names[i] for i in used], axis=1), name, "line", header, separator
-    )
+    frame = frame[used := used or list(frame)].set_axis([names[i] for i in used], axis=1)
+    titles = tuple(first[i] for i in used) if header else ()
+    return Sheet(frame, name, "line", bool(header), separator, titles=titles)
 
 
-def _row_by_row(
-    text: str, separator: str, header: bool, expected: Sequence[str], name: str
-) -> tuple[list[str], pd.DataFrame]:
-    """The cells of the table's first row, and those of the data by their line."""
-    if rows := list(_rows(text, separator, strict=True)):
-        rows = rows[_first_row(rows[:_SAMPLE], header, expected) :]
-    if len(rows) <= header:
-        raise InputError(f"There are no rows in {name}.")
-    first_line, first = rows[0]
-    if header and _holds_numbers(first):
-        raise InputError(
-            f"{name}, line {first_line} holds numbers, not column names. Pass --no-header."
-        )
-    body = _body(rows, header, name)
-    cells = [cells[: len(first)] for _, cells in body]
-    return first, pd.DataFrame(cells, [line for line, _ in body], dtype=TEXT)
+def _without_empty_end(text: str) -> str:
+    end = len(text.rstrip(" \r\n"))
+    return text[: len(text) - len(text[end:].lstrip(" "))]  # the last cell keeps its spaces
 
 
-def _in_bulk(
-    text: str, separator: str, header: bool, expected: Sequence[str]
-) -> tuple[list[str], pd.DataFrame] | None:
+def _row_by_row(rows: Iterator[Row], start: int, first: list[str], name: str) -> pd.DataFrame:
+    """The cells by their line, from the table's `first` row, which is in line `start`."""
+    kept, width = {}, len(first)
+    for line, cells in rows:
+        if line < start or not _is_row(cells, first):
+            continue
+        if len(cells) != width and _filled(cells) and _filled(first[len(cells) :] + cells[width:]):
+            raise InputError(
+                f"{name}, line {line} has {len(cells)} cells where line {start} has {width}. "
+                "Remove notes and totals, and quote cells that hold the separator."
+            )
+        kept[line] = cells[:width] + [""] * (width - len(cells))
+    return pd.DataFrame(list(kept.values()), list(kept), dtype=TEXT)
+
+
+def _in_bulk(text: str, separator: str, start: int, first: list[str]) -> pd.DataFrame | None:
     """The same many times faster, if every line is one whole row as a program would write it."""
     from pyarrow import ArrowInvalid, large_string
     from pyarrow import csv as arrow
 
-    start = list(islice(_rows(text[:_LARGE], separator), _SAMPLE))
-    if separator == " " or len(start) < 3 or start[_first_row(start, header, expected)][0] != 1:
-        return None
-    first = start[0][1]
-    names = [str(place) for place in range(len(first))]
+    data, names = text.encode(), [str(place) for place in range(len(first))]
     try:
         table = arrow.read_csv(
-            io.BytesIO(text.encode()),
-            arrow.ReadOptions(column_names=names),
+            io.BytesIO(data),
+            arrow.ReadOptions(column_names=names, skip_rows=start - 1),
             arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow.ConvertOptions(column_types=dict.fromkeys(names, large_string())),
         )
     except ArrowInvalid:
         return None
-    frame = table.to_pandas().set_axis(range(len(first)), axis=1)
-    frame.index += 1
-    whole_lines = len(frame) == text.count("\n") + (not text.endswith("\n"))
-    if not whole_lines or any(frame[i].str.startswith(" ").any() for i in frame):
+    characters = np.frombuffer(data, np.uint8)
+    begins = np.flatnonzero(np.append(True, characters[:-1] == ord("\n")))[start - 1 :]
+    if len(table) != len(begins):
         return None
-    frame = frame.iloc[int(header) :]
-    doubtful = frame[frame[0].str.strip().isin(["", first[0].strip()])].to_numpy().tolist()
-    if any(not "".join(cells).strip() or (header and cells == first) for cells in doubtful):
-        return None
-    return None if header and _holds_numbers(first) else (first, frame)
+    frame = table.to_pandas(types_mapper=lambda _: TEXT).set_axis(range(len(first)), axis=1)
+    frame.index += start
+    is_empty = np.isin(characters[begins], list(b"\r\n"))
+    return frame[~is_empty] if len(first) > 1 and is_empty.any() else frame
+
+
+def _below_header(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    """Files that were joined repeat their header. One of numbers may well be a row too."""
+    body = frame.iloc[1:]
+    alike = body[body[0] == header[0]]
+    if alike.empty or _holds_numbers(header):
+        return body
+    return body.drop(alike.index[(alike.to_numpy() == header).all(axis=1)])
+
+
+def _is_row(cells: list[str], first: list[str]) -> bool:
+    return len(cells) > 1 or len(first) == 1 or bool(cells[0].strip())
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]
 
 
 def _holds_numbers(cells: list[str]) -> bool:
-    return all(_FRACTION.fullmatch(cell) for cell in cells)
+    """And nothing else, though some may be missing."""
+    return all(_NUMBER.fullmatch(cell) or name_key(cell) in MISSING for cell in cells)
 
 
-def _body(rows: list[Row], header: bool, name: str) -> list[Row]:
-    """The rows of data, each as wide as the first of `rows`."""
-    first_line, first = rows[0]
-    # Files that were joined repeat their header.
-    body = [row for row in rows if row[1] != first] if header else rows
-    if not body:
-        raise InputError(f"There are no rows in {name}.")
-    for line, cells in body:
-        if any(map(str.strip, first[len(cells) :] + cells[len(first) :])):
-            raise InputError(
-                f"{name}, line {line} has {len(cells)} cells where line {first_line} has "
-                f"{len(first)}. Remove notes and totals, and quote cells that hold the separator."
-            )
-    return body
+def _is_data(first: list[str], expected: Sequence[str]) -> bool:
+    """Whole numbers may name columns: pandas counts them from 0, and classes are numbered."""
+    cells = list(map(name_key, _filled(first)))
+    if not _holds_numbers(cells) or set(cells) <= set(map(name_key, expected)):
+        return False
+    if len(cells) == 1:
+        return cells[0] not in ("0", "1")
+    return cells == ["1", "0"] or not all(cell.lstrip("-").isdigit() for cell in cells)
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
-    lines = io.StringIO(text).readlines()
+def _pads_quotes(text: str, separator: str) -> bool:
+    """As in `a, "b, c"`. Only then are the spaces before a cell no part of it."""
+    rows = _rows(text, separator, padded=False) if ' "' in text else ()
+    return any(_PADDED_QUOTE.match(cell) for _, cells in rows for cell in cells)
+
+
+def _rows(text: str, separator: str, padded: bool, strict: bool = False) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="").readlines()
     if separator == " ":
         lines = [f"{line.strip()}\n" for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
     line = 1
     try:
         for cells in reader:
             own = lines[line - 1 : reader.line_num]
             if strict and len(own) > 1 and _swallows_rows(own, cells, separator):
                 raise csv.Error("a quoted cell runs on over other rows")
-            if any(map(str.strip, cells)):
-                yield line, cells
+            yield line, cells or [""]
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from None
@@ -137,7 +178,7 @@ def _swallows_rows(lines: list[str], cells: list[str], separator: str) -> bool:
     A stray one is never closed as the format demands. If a second one closes it by chance, each
     line is still a whole row, with numbers in the same columns.
     """
-    trimmed = [re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line) for line in lines]
+    trimmed = [re.sub(rf'" +(?={re.escape(separator)}|\r?$)', '"', line) for line in lines]
     try:
         list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -149,46 +190,56 @@ def _swallows_rows(lines: list[str], cells: list[str], separator: str) -> bool:
     )
 
 
-def _separator(text: str, one_column: bool) -> str:
+def _sample(text: str, separator: str, padded: bool = True) -> list[Row]:
+    rows = _rows(text[:_LARGE], separator, padded)
+    return list(islice((row for row in rows if _filled(row[1])), _SAMPLE))
+
+
+def _separator(text: str, allowed: str) -> str:
     """The one that splits most rows alike. The comma comes last, as it may be a decimal mark.
 
     Spaces also stand within cells, so they separate only where nothing else does.
     """
 
     def regularity(separator: str) -> float:
-        widths = [len(cells) for _, cells in islice(_rows(text[:_LARGE], separator), _SAMPLE)]
+        widths = [len(cells) for _, cells in _sample(text, separator)]
         common = Counter(width for width in widths if width > 1).most_common(1)
         return common[0][1] / len(widths) if common else 0
 
-    shares = {separator: regularity(separator) for separator in "\t;|,"}
+    shares = {separator: regularity(separator) for separator in allowed.strip(" ")}
     best = max(shares, key=shares.__getitem__)
     if shares[best] >= 0.5:
         return best
-    spaced = not one_column and " " in text.lstrip().partition("\n")[0].strip()
-    return " " if spaced and regularity(" ") >= 0.5 else "\t"
+    spaced = " " in allowed and " " in "".join(text[:_LARGE].lstrip().splitlines()[:1]).strip()
+    return " " if spaced and regularity(" ") >= 0.5 else allowed[0]
 
 
-def _first_row(rows: list[Row], header: bool, expected: Sequence[str]) -> int:
-    """Where the table starts, below any title."""
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
+def _first_row(rows: list[Row], header: bool | None, expected: Sequence[str]) -> Row:
+    """Where the table starts, below any title. A title fills few cells."""
+    filled = [len(_filled(cells)) for _, cells in rows]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
-    # A title fills few cells; a header may leave that of an index column empty.
+    if not header:
+        width = Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0]
+        return next(
+            (line, cells)
+            for (line, cells), count in zip(rows, filled, strict=True)
+            if _holds_numbers(cells)
+            or (len(cells) == width and (header is False or count >= min(usual, 2) or cells[-1]))
+        )
+    # A header may leave the cell of an index column empty.
     wide = [i for i, count in enumerate(filled) if count >= min(usual, max(usual - 1, 2))]
-    if header and (wanted := set(map(name_key, expected))):
-        for i in wide:
-            if wanted <= set(map(name_key, rows[i][1])) and (
-                i == wide[0] or not _has_data(rows[:i])
-            ):
-                return i
-    if header:
-        return wide[0]
-    width = Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0]
-    return next(
-        i
-        for i, (_, cells) in enumerate(rows)
-        if (len(cells) == width and filled[i] >= min(usual, 2))
-        or _holds_numbers(cells)  # a short row of numbers is no title
-    )
+    if wide[0] and _names_last_column(rows[wide[0] - 1][1], rows[wide[0]][1]):
+        wide.insert(0, wide[0] - 1)
+    wanted = set(map(name_key, expected))
+    for i in wide:
+        if wanted <= set(map(name_key, rows[i][1])) and (i == wide[0] or not _has_data(rows[:i])):
+            return rows[i]
+    return rows[wide[0]]
+
+
+def _names_last_column(above: list[str], below: list[str]) -> bool:
+    """As `,guess` does above `0,5.5`, where pandas has saved one column with its index."""
+    return len(above) == len(below) and bool(above[-1].strip()) and _holds_numbers(below[-1:])
 
 
 def _has_data(rows: list[Row]) -> bool:

@@ -63,7 +63,7 @@ class GivenFeatures:
         if not isinstance(self.found, Sheet):
             values = _numbers(self.found if labelled.all() else self.found[labelled], self.name)
             return RawFeatures(values, values.shape[1]), f"; {values.shape[1]:,} features"
-        sheet = replace(self.found, frame=self.found.frame[labelled])
+        sheet = self.found.only(labelled)
         numeric, text = numbers_and_text(sheet, sheet.columns, self.by, _LEAVE_OUT)
         if not (columns := numeric | text):
             raise InputError(f"The features in {self.name} are all empty.")
@@ -130,7 +130,7 @@ def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
     if hasattr(given, "toarray"):  # a sparse matrix
         check_size(*given.shape)
         given = given.toarray()
-    opened = open_data(given.to_frame() if hasattr(given, "to_frame") else given, header=False)
+    opened = open_data(given.to_frame() if hasattr(given, "to_frame") else given, None)
     if not isinstance(opened, Sheet):
         matrix = only_matrix(opened, name)
         if matrix.dtype.kind in "biuf":
@@ -143,12 +143,14 @@ def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
     own = [c for c in opened.columns if opened.named and name_key(c) == name_key(labels.column)]
     if own:
         warn(f"Column '{own[0]}' of {name} is the label, so it is left out of the features.")
+    opened = opened.cut_to(len(labels.sheet.frame))
     return GivenFeatures(replace(opened, frame=opened.frame.drop(columns=own)), name)
 
 
 def _starts_with_data(sheet: Sheet) -> bool:
     """As embeddings do that NumPy has saved. pandas calls unnamed columns 0, 1, 2 and so on."""
-    first = [key for key in map(label_key, sheet.frame.iloc[0]) if key not in MISSING]
+    row = sheet.frame.iloc[int(sheet.empty_rows.argmin())]
+    first = [key for key in map(label_key, row) if key not in MISSING]
     counting = [[str(start + place) for place in range(len(first))] for start in (0, 1)]
     return sum(map(is_number, first)) > len(first) / 2 and first not in counting
 

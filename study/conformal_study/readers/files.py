@@ -11,19 +11,21 @@ import pandas as pd
 from ..core.arrays import Array, unmasked
 from ..core.errors import InputError, listing
 from ..core.parameters import Names
-from ..core.rows import check_size
-from .binary import MAX_BINARY_BYTES, read_arrays, read_arrow, read_parquet
+from ..core.rows import MAX_CLASSES, check_size
+from .binary import MAX_BINARY_BYTES, read_arrays, read_arrow, read_parquet, read_workbook
 from .delimited import read_delimited
 from .sheet import Sheet
 from .text import read_text
 
 ARRAYS = {".npy", ".npz"}
 PARQUET = {".parquet", ".pq"}
+WORKBOOK = {".xlsx", ".xlsm"}
 TEXT = {".csv", ".tsv", ".txt", ".tab", ".dat", ".data"}
 GZIP = ".gz"
-UNSUPPORTED = {".xls", ".xlsx", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json"}
+UNSUPPORTED = {".xls", ".xlsb", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json"}
 UNSUPPORTED |= {".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 MAX_TEXT_BYTES = 500 * 10**6
+_BESIDE_CLASSES = 100  # columns, such as those of the label and of ids
 
 
 def as_names(given: Names) -> list[str]:
@@ -36,7 +38,7 @@ def is_path(value: object) -> bool:
 
 def names_file(label: object) -> bool:
     """Whether a label names a file rather than a column."""
-    suffixes = ARRAYS | PARQUET | TEXT | {GZIP}
+    suffixes = ARRAYS | PARQUET | WORKBOOK | TEXT | {GZIP}
     return isinstance(label, Path) or (
         isinstance(label, str) and Path(label).suffix.lower() in suffixes
     )
@@ -65,8 +67,8 @@ def check_file(path: Path) -> None:
             ".to_parquet('data.parquet'). Do not save that as CSV, which would spell cat as b'cat'."
         )
     if content in UNSUPPORTED:
-        raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .npy or .npz.")
-    if suffix == GZIP and content in ARRAYS | PARQUET:
+        raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .xlsx or .npy.")
+    if suffix == GZIP and content in ARRAYS | PARQUET | WORKBOOK:
         raise InputError(f"{path.name} must be unpacked first: only text is read from .gz.")
     limit = MAX_BINARY_BYTES if suffix in ARRAYS | PARQUET else MAX_TEXT_BYTES
     if size > limit:
@@ -78,7 +80,7 @@ def check_file(path: Path) -> None:
 
 def open_data(
     given: Any,
-    header: bool,
+    header: bool | None,
     expected: Sequence[str] = (),
     *,
     one_column: bool = False,
@@ -89,19 +91,32 @@ def open_data(
     `expected` holds column names, by which a header is recognised below a title. In a file of
     `one_column`, spaces separate nothing. With a `column_per_class`, the limit on classes applies.
     """
+    name, suffix = name_of(given), Path(given).suffix.lower() if is_path(given) else ""
+
+    def check_width(columns: int) -> None:
+        if column_per_class and columns > MAX_CLASSES + _BESIDE_CLASSES:
+            raise InputError(
+                f"{name} has {columns:,} columns, and the limit is {MAX_CLASSES:,} classes. If "
+                "fewer of them are classes, list those with --columns."
+            )
+
+    if suffix in ARRAYS:
+        return read_arrays(Path(given), column_per_class)
     if isinstance(given, pd.DataFrame):
-        return Sheet.of(given, name_of(given))
-    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
-        return Sheet.of(read_arrow(given, name_of(given)), name_of(given))
+        check_width(given.shape[1])
+        return Sheet.of(given, name)
+    if suffix in PARQUET or (hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns")):
+        table = read_parquet(Path(given)) if suffix else given
+        check_width(len(table.columns))
+        return Sheet.of(read_arrow(table, name), name)
     if not is_path(given):
         return {"": _as_array(given)}
-    path = Path(given)
-    if path.suffix.lower() in ARRAYS:
-        return read_arrays(path, column_per_class)
-    if path.suffix.lower() in PARQUET:
-        return Sheet.of(read_parquet(path), path.name)
-    text = _unpacked(path) if path.suffix.lower() == GZIP else read_text(path)
-    return read_delimited(text, path.name, header, expected, one_column)
+    if suffix in WORKBOOK:
+        text, separators = read_workbook(Path(given), MAX_TEXT_BYTES), "\t"
+    else:
+        text = _unpacked(Path(given)) if suffix == GZIP else read_text(Path(given), newline="")
+        separators = "\t;|," if one_column else "\t;|, "
+    return read_delimited(text, name, header, expected, separators, check_width)
 
 
 def _as_array(given: Any) -> Array:
@@ -160,4 +175,4 @@ def _unpacked(path: Path) -> str:
             f"{path.name} unpacks to more than the limit of {MAX_TEXT_BYTES / 1e6:,.0f} MB for "
             "text. Use a sample of the rows, or a binary format."
         )
-    return read_text(path, gzip.open)
+    return read_text(path, gzip.open, newline="")

@@ -144,6 +144,7 @@ def open_labelled(
     if isinstance(data, dict) and len(data) == 1:
         refuse_stacks(data, name_of(given))
     if inside and isinstance(data, Sheet):
+        data = data.only(~data.empty_rows)
         return data, LabelColumn(data, data.find(label)), True
     if inside and isinstance(data, dict):
         if "" in data:
@@ -155,17 +156,23 @@ def open_labelled(
             raise unknown(f"array of {name_of(given)}", label, data)
         return data, column_of(data.pop(label), f"'{label}' in {name_of(given)}"), False
 
-    rows = (
-        len(data.frame) if isinstance(data, Sheet) else max(map(_length, data.values()), default=0)
-    )
     refuse_other_order(given, label, "labels")
-    labels = _read_labels(label, rows)
-    if len(labels.sheet.frame) != rows:
+    if isinstance(data, Sheet):
+        filled = int(np.flatnonzero(~data.empty_rows).max(initial=-1)) + 1
+        labels = _read_labels(label, range(filled, len(data.frame) + 1))
+        data = data.cut_to(len(labels.frame))
+        rows = len(data.frame)
+        _refuse_other_index(data, labels)
+    else:
+        rows = max(map(_length, data.values()), default=0)
+        labels = _read_labels(label, range(rows, rows + 1))
+    if len((labels := labels.cut_to(rows)).frame) != rows:
         raise InputError(
-            f"There are {rows:,} rows in {name_of(given)} but {len(labels.sheet.frame):,} labels "
-            f"in {labels.sheet.name}. In a text file, write NA for a missing label."
+            f"There are {rows:,} rows in {name_of(given)} but {len(labels.frame):,} labels in "
+            f"{labels.name}. In a text file, write NA for a missing value, and give each column a "
+            "name in the first line."
         )
-    return data, labels, False
+    return data, LabelColumn(labels, labels.columns[-1]), False
 
 
 def schema_of(sheet: Sheet, header: bool, label: Any, labels: LabelColumn) -> Schema:
@@ -190,8 +197,21 @@ def _length(array: Array) -> int:
     return len(array) if array.ndim else 0
 
 
-def _read_labels(label: Any, rows: int) -> LabelColumn:
-    """Labels kept apart from the data: one column, with or without a header."""
+def _refuse_other_index(data: Sheet, labels: Sheet) -> None:
+    """Of two text files that pandas has saved with their index."""
+    if len(labels.columns) == 2 and data.saved_index:
+        own, other = data.frame[data.saved_index].tolist(), labels.frame.iloc[:, 0].tolist()
+        if own != other and sorted(own) == sorted(other):
+            raise InputError(
+                f"{labels.name} has the index of {data.name}, in another order. Sort both by it."
+            )
+
+
+def _read_labels(label: Any, rows: range) -> Sheet:
+    """Labels kept apart from the data, which has one of these numbers of `rows`.
+
+    They are the last column, with or without a header. Only pandas' index may stand before it.
+    """
     name = name_of(label) if is_path(label) else "the labels"
     label = pd.Series(label) if isinstance(label, pd.Categorical | pd.Index) else label
     given = label.to_frame() if hasattr(label, "to_frame") else label  # pandas or Polars
@@ -199,18 +219,23 @@ def _read_labels(label: Any, rows: int) -> LabelColumn:
     if not isinstance(opened, Sheet):
         if len(opened) != 1:
             raise InputError(f"{name} holds several arrays; the labels must be its only one.")
-        return column_of(next(iter(opened.values())), name)
+        return column_of(next(iter(opened.values())), name).sheet
+    top = int(opened.empty_rows.argmin())
+    below = Sheet(opened.frame.iloc[top + 1 :], name, "line", separator=opened.separator)
+    if opened.unit == "line" and len(opened.columns) == 2 and not opened.frame.iloc[top, 0]:
+        return below
     if len(opened.columns) != 1:
         raise InputError(f"{name} has {len(opened.columns)} columns; labels must be its only one.")
-    cells = opened.frame.iloc[:, 0]
-    if opened.unit == "line":
-        # Only a first cell that is no label is a header, or one lost label would shift all rows.
-        keys = cells.map(label_key)
-        unique = not (keys.iloc[1:] == keys.iloc[0]).any()
-        unlike = not is_number(keys.iloc[0]) and keys.iloc[1:].map(is_number).all()
-        if unique and (len(cells) == rows + 1 or unlike):
-            opened = Sheet(opened.frame.iloc[1:], name, "line")
-    return LabelColumn(opened, opened.columns[0])
+    if opened.unit != "line":
+        return opened
+    # Only a first cell that is no label is a header, or one lost label would shift all rows.
+    first, *keys = opened.frame.iloc[top:, 0].map(label_key)
+    if first in MISSING or is_number(first):
+        is_header = first == "0" and first not in keys and len(keys) in rows  # as pandas names it
+    else:
+        numbers = all(is_number(key) or key in MISSING for key in set(keys))
+        is_header = first not in keys and (len(keys) in rows or numbers)
+    return below if is_header else opened
 
 
 def column_of(array: Array, name: str, title: str = "label") -> LabelColumn:
@@ -225,8 +250,8 @@ def column_of(array: Array, name: str, title: str = "label") -> LabelColumn:
     return LabelColumn(Sheet(pd.DataFrame({title: values}), name), title)
 
 
-def left_out(unlabelled: int) -> str:
+def left_out(rows: int, lacking: str = "a label") -> str:
     """For a source's description."""
-    if unlabelled:
-        warn(f"Rows without a label are left out: {unlabelled:,}.")
-    return f"; rows without a label left out: {unlabelled:,}" if unlabelled else ""
+    if rows:
+        warn(f"Rows without {lacking} are left out: {rows:,}.")
+    return f"; rows without {lacking} left out: {rows:,}" if rows else ""

@@ -111,6 +111,12 @@ def _by_position(width: int, name: str, schema: Schema, needed: list[str]) -> li
 def _by_class(sheet: Sheet, schema: Schema, sides: Collection[str]) -> Sheet:
     """Named columns, where the first file had only numbers."""
     taken = set(map(name_key, (schema.label, *sides, *(how.column for how in schema.by))))
+    taken.add(name_key(sheet.saved_index))
+    if sheet.unit == "line" and len(sheet.columns) == 1 and sheet.columns[0].isdigit():
+        raise InputError(
+            f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
+            "--no-header. If it is a name, write a word in its place."
+        )
     others = [column for column in sheet.columns if name_key(column) not in taken]
     classes = Classes(np.empty(0, np.intp), tuple(schema.outputs))
     if match := matching.by_name(others, classes):

@@ -1,5 +1,6 @@
 """A table of losses, with a row for each example and a column for each choice, and their sizes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,7 +40,7 @@ class _Numbers:
 
 def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
     """With what was read."""
-    table = _read(losses, header)
+    table = _read(losses, header, lambda sheet: sheet.only(~sheet.empty_rows))
     values, name = table.values, table.sheet.name
     if values.shape[1] < 2:
         raise InputError(f"{name} needs a column for each choice, and at least two of them.")
@@ -48,7 +49,8 @@ def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
     found = LossTable(values.clip(0, 1), None, table.names)
     found = replace(found, rising=_rising(found, table.sheet))
     if sizes is not None:
-        found = replace(found, sizes=(costs := _sizes(_read(sizes, header), table)))
+        costs = _sizes(_read(sizes, header, lambda sheet: sheet.cut_to(len(values))), table)
+        found = replace(found, sizes=costs)
         if costs[:, -1].mean() < costs[:, 0].mean() and not found.is_reversed:
             warn("The sizes fall towards the safest choice, but a smaller one counts as better.")
     said = f"{len(values):,} rows of losses under {values.shape[1]:,} choices from {name}"
@@ -57,12 +59,14 @@ def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
     return found, said
 
 
-def _read(given: Any, header: bool) -> _Numbers:
-    data = open_data(given, header=False)  # names such as 0.99 would not be taken for a header
+def _read(given: Any, header: bool, trimmed: Callable[[Sheet], Sheet]) -> _Numbers:
+    """Sizes are paired with losses by position, so they lose no empty row but at their end."""
+    data = open_data(given, None if header else False)  # names such as 0.99 would be taken for data
     if not isinstance(data, Sheet):
         data = Sheet.of_array(only_matrix(data, name_of(given)), name_of(given))
     elif header and is_path(given) and data.unit == "line":
         data = _with_header(data)
+    data = trimmed(data)
     ignored = [column for column in data.columns if data.named and _is_no_choice(data, column)]
     if not (columns := [column for column in data.columns if column not in ignored]):
         raise InputError(f"{data.name} has no column of numbers.")
@@ -73,7 +77,8 @@ def _read(given: Any, header: bool) -> _Numbers:
 
 
 def _with_header(sheet: Sheet) -> Sheet:
-    first, body = sheet.frame.iloc[0].tolist(), sheet.frame.iloc[1:]
+    top = int(sheet.empty_rows.argmin())
+    first, body = sheet.frame.iloc[top].tolist(), sheet.frame.iloc[top + 1 :]
     keys = [label_key(cell) for cell in first if cell.strip()]
     if not all(map(is_number, keys)):
         body = body[(body != first).any(axis=1)]  # files that were joined repeat their header

@@ -8,7 +8,7 @@ from ..core.arrays import Floats, Ints
 from ..core.errors import InputError, listing, warn
 from .labels import Classes, LabelColumn, is_number
 
-_NAME_THEM = "Give the class of each column, in order, with --columns."
+_NAME_THEM = "Name each column for its class: in a file's header, or for an array with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
@@ -28,7 +28,7 @@ def match_columns(
             )
             if guessed:
                 raise InputError(f"{doubt} List them in the order of the classes with --columns.")
-            warn(f"{doubt} Unless the model is that bad: {_NAME_THEM.lower()}")
+            warn(f"{doubt} The model may be that bad. {_NAME_THEM}")
         elif guessed:
             warn(f"Columns {listing(names)} are taken as the classes {listing(class_names)}.")
         return positions, class_names
@@ -112,7 +112,7 @@ def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: Label
             raise InputError(
                 f"{labels.where(classes.first_row(lacking[0]))}: no column is named for the label "
                 f"'{classes.names[lacking[0]]}'; there are {listing(columns)}. Correct the label, "
-                "or list the columns in the order of the classes with --columns."
+                "or name a column for it."
             )
 
 
@@ -127,8 +127,7 @@ def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints
                 f"they may count from 0 or from 1. {_NAME_THEM}"
             )
         return np.array(whole), tuple(map(str, range(width)))
-    negative = bool(whole) and whole[0] < 0 and keys != ["-1", "1"]
-    if len(keys) != width or negative:
+    if len(keys) != width:
         indices = set(map(str, range(width)))
         outside = [i for i, key in enumerate(keys) if key not in indices]
         raise InputError(
@@ -137,10 +136,12 @@ def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints
             f"not match {width} columns in order. {_NAME_THEM}"
         )
     in_order, rows = np.arange(width), np.flatnonzero(classes.codes >= 0)
-    if not all(map(is_number, keys)) and any(_best_columns(p, classes, in_order, rows) != in_order):
+    # The label −1 may mean that there is none, and the columns would then count from the next.
+    doubtful = not all(map(is_number, keys)) or (keys[0].startswith("-") and keys != ["-1", "1"])
+    if doubtful and any(_best_columns(p, classes, in_order, rows) != in_order):
         raise InputError(
             "No column is named for a class, and the probabilities do not fit the labels in "
-            f"alphabetical order ({listing(classes.names)}). {_NAME_THEM}"
+            f"sorted order ({listing(classes.names)}). {_NAME_THEM}"
         )
     warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
     return in_order, classes.names

@@ -53,7 +53,9 @@ def known_names(values: list[object], names: tuple[str, ...], missing: str) -> l
         if str(value) in exact:
             return str(value)
         # A frame has the number 7 where a file had the text 007.
-        alike = by_key.get(key) or (not isinstance(value, str) and by_number.get(label_key(value)))
+        alike = by_key.get(_day(key)) or (
+            not isinstance(value, str) and by_number.get(label_key(value))
+        )
         if alike and len(alike) == 1:
             return alike[0]
         return missing if key in MISSING else new.setdefault(key, text)
@@ -66,9 +68,14 @@ def _lookups(names: tuple[str, ...]) -> tuple[set[str], dict[str, list[str]], di
     by_key: dict[str, list[str]] = {}
     by_number: dict[str, list[str]] = {}
     for name in names:
-        by_key.setdefault(name_key(name), []).append(name)
+        by_key.setdefault(_day(name_key(name)), []).append(name)
         by_number.setdefault(label_key(name), []).append(name)
     return set(names), by_key, by_number
+
+
+def _day(key: str) -> str:
+    """A frame has a time stamp at midnight where a file had a date."""
+    return key.removesuffix("+00:00").removesuffix(" 00:00:00")
 
 
 def _plain(value: object) -> str:

@@ -8,7 +8,7 @@ from ..core.arrays import Floats
 from ..core.errors import InputError, listing
 from ..core.probabilities import RESCALED_WITHIN, UNTOUCHED_WITHIN
 from ..core.schema import Schema
-from .columns import could_be_class
+from .columns import are_like_logits, could_be_class
 from .sheet import Sheet, name_key
 
 _FEWEST_ROWS = 20  # in fewer, any column may fit the others by chance
@@ -64,8 +64,6 @@ def _numbers(sheet: Sheet, column: str, logits: bool) -> Floats | None:
 def _fits(values: Floats, known: Floats, logits: bool) -> bool:
     """Probabilities sum to 1 better with it. Logits have no sum, so their range must do."""
     if logits:
-        low, high = known.min() - np.ptp(known), known.max() + np.ptp(known)
-        like_a_share = np.all((values >= 0) & (values <= 1))
-        return bool(np.all((low <= values) & (values <= high)) and not like_a_share)
+        return are_like_logits(values, known)
     without, together = (np.abs(known.sum(axis=1) + extra - 1).max() for extra in (0, values))
     return bool(together < without / 10)

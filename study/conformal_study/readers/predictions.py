@@ -45,32 +45,44 @@ def read_predictions(
     if "lower" not in columns:
         suggest_bounds(columns["point"], others)
     schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
-    x, y = predictions_like(sheet, schema), targets.y[targets.labelled]
+    x, kept = predictions_like(sheet, schema), targets.labelled.copy()
+    unlabelled = left_out(len(kept) - len(x))
+    known, unforecast = with_forecast(x, sheet)
+    kept[targets.labelled] = known
+    x, y, sheet = x[known], targets.y[kept], sheet.only(known)
     if "point" in columns and np.array_equal(x["point"], y):
         warn(f"Column '{columns['point']}' repeats the label, so every interval has width 0.")
-    rows, remark = sides.added_to(Rows(x, y, schema=schema), targets.labelled)
+    rows, remark = sides.added_to(Rows(x, y, schema=schema), kept)
     used = ", ".join(f"{kind} '{column}'" for kind, column in columns.items())
     ignored = listing(column for column in others if column not in columns.values())
     return rows, (
         f"{len(y):,} rows of saved predictions from {name}; labels are {targets.description}"
-        f"{left_out(len(targets.y) - len(y))}; columns used: {used}; ignored: {ignored or 'none'}"
+        f"{unlabelled}{unforecast}; columns used: {used}; ignored: {ignored or 'none'}"
         f"{_crossed(x, sheet)}{remark}"
     )
 
 
 def predictions_like(sheet: Sheet, schema: Schema) -> Array:
-    """With a field for each kind of prediction."""
+    """With a field for each kind of prediction, which is NaN where that is missing."""
     x = np.empty(len(sheet.frame), [(kind, float) for kind in schema.outputs])
     for kind, column in schema.outputs.items():
         x[kind] = _checked(sheet, sheet.find(column), positive=kind == "spread")
     return x
 
 
+def with_forecast(x: Array, sheet: Sheet) -> tuple[Bools, str]:
+    """The rows that lack no kind of prediction, and what a description says of the others."""
+    known = ~np.any([np.isnan(x[kind]) for kind in x.dtype.names or ()], axis=0)
+    if not known.any():
+        raise InputError(f"No row of {sheet.name} has both a label and a forecast.")
+    return known, left_out(int(np.count_nonzero(~known)), "a forecast")
+
+
 def labelled_rows(data: Sheet | dict[str, Array], labelled: Bools, name: str) -> Sheet:
     sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
     if len(sheet.frame) != len(labelled):
         raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(labelled):,} labels.")
-    return replace(sheet, frame=sheet.frame[labelled])
+    return sheet.only(labelled)
 
 
 def refuse_cells(sheet: Sheet, column: str, wrong: Bools, fault: str) -> None:
@@ -110,7 +122,7 @@ def numeric_columns(sheet: Sheet, others: list[str]) -> tuple[list[str], list[st
 
 def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
     """Row ids are never taken for predictions. They only make a choice ambiguous."""
-    numeric, ids = numeric_columns(sheet, others)
+    numeric, ids = numeric_columns(sheet, [c for c in others if c != sheet.saved_index])
     if numeric == ids and optional:
         return None
     if len(numeric) == 1 and not ids:
@@ -126,7 +138,7 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
 
 def _checked(sheet: Sheet, column: str, positive: bool) -> Floats:
     values = sheet.required_numbers(column)
-    faults = {"is missing": np.isnan(values), "is infinite": np.isinf(values)}
+    faults = {"is infinite": np.isinf(values)}
     faults["is not positive, as a spread must be"] = positive & (values <= 0)
     for fault, rows in faults.items():
         refuse_cells(sheet, column, rows, f"the value {fault}")

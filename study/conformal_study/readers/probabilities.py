@@ -26,7 +26,8 @@ from .labels import LabelColumn, left_out, open_labelled, read_classes, schema_o
 from .sheet import Sheet, column_names
 from .sides import find_sides
 
-_FEWEST_TO_TELL = 4  # rows; the logits of fewer may sum to 1 by chance
+# In fewer rows, logits may sum to 1 by chance, or a lone column may stay between 0 and 1.
+_FEWEST_TO_TELL, _FEWEST_IN_A_COLUMN = 2, 8
 FOR_REGRESSION = (
     "--probabilities is for a classifier's output. Give a regression model's with --predictions "
     "FILE, or its features with --table FILE --regression."
@@ -39,7 +40,7 @@ def read_probabilities(
     """The rows, and a description of what was read."""
     name, chosen = name_of(probabilities), as_names(columns)
     data, labels, inside = open_labelled(
-        probabilities, label, header, chosen, column_per_class=True
+        probabilities, label, header, chosen, column_per_class=not chosen
     )
     sides = find_sides(data, labels, request, name)
     if _predicts_numbers(data, labels, inside, name):
@@ -63,6 +64,10 @@ def read_probabilities(
         used = sheet.columns
 
     labelled = classes.codes >= 0
+    if logits and _are_probabilities(values[labelled], name):
+        raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
+    lacking = np.isnan(values[labelled])
+    values = _without_gaps(values, labelled, logits, sheet)
     if values.shape[1] == 1:
         _check_lone_column(values, logits, sheet)
         own = matching.class_of_lone_column(names[0] if names else None, classes)
@@ -77,6 +82,11 @@ def read_probabilities(
     schema = schema_of(sheet, header, label, labels)
     schema = replace(schema, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
+    if lacking.any() and (impossible := lacking[np.arange(len(y)), y]).any():
+        raise InputError(
+            f"{name}, {sheet.place(np.flatnonzero(labelled)[impossible.argmax()])}: the value of "
+            "the row's own label is missing. Fill it in, or remove the row."
+        )
     description = (
         f"{len(y):,} rows of saved probabilities from {name}; {p.shape[1]:,} classes "
         f"({listing(class_names)}){left_out(len(labelled) - len(y))}{remark}"
@@ -130,15 +140,16 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
 def probabilities_like(values: Floats, sheet: Sheet, schema: Schema) -> Floats:
     """Of later rows, whose `values` are those of the schema's outputs."""
     _check_same_scale(values, sheet, schema.logits)
+    values = _without_gaps(values, every := np.ones(len(values), bool), schema.logits, sheet)
     if len(schema.outputs) == 1:
         (own,) = schema.outputs
         values = _both_classes(values, schema.classes.index(own), schema.logits)
-    return _probabilities(values, np.ones(len(values), bool), schema.logits, sheet)
+    return _probabilities(values, every, schema.logits, sheet)
 
 
 def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
     """No flag can mend this, since the first file has settled how the outputs are read."""
-    if logits and len(values) >= _FEWEST_TO_TELL and _are_probabilities(values):
+    if logits and _are_probabilities(values, sheet.name):
         raise InputError(
             f"{sheet.name} holds probabilities, but the calibration rows held logits. Give logits "
             "here too."
@@ -151,16 +162,49 @@ def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
         )
 
 
-def _are_probabilities(values: Array) -> bool:
-    with np.errstate(invalid="ignore"):
-        return bool(values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3))
+def _are_probabilities(values: Array, name: str) -> bool:
+    """Even if they were rounded to two decimals. Too few rows to tell get a warning."""
+    rows, classes = values.shape
+    if not (known := ~np.isnan(values)).any() or np.nanmin(values) < 0:
+        return False
+    if classes == 1:
+        alike, enough = np.nanmax(values) <= 1, known.sum() >= _FEWEST_IN_A_COLUMN
+    else:
+        gap = np.abs(np.nansum(values, axis=1, dtype=float) - 1)[known.any(axis=1)].max()
+        alike = gap <= np.clip(0.005 * classes, RESCALED_WITHIN, 0.5) + ROUNDING
+        enough = rows >= _FEWEST_TO_TELL or gap < ROUNDING
+    if alike and not enough and values.size > 1:
+        warn(f"The rows of {name} look like probabilities, but are read as logits.")
+    return bool(alike and enough)
+
+
+def _without_gaps(values: Array, used: Bools, logits: bool, sheet: Sheet) -> Array:
+    """A question with fewer options than the others has nothing in its last columns."""
+    if not (gaps := np.isnan(values) & used[:, None]).any():
+        return values
+    if logits:
+        clear = (np.diff(gaps.astype(np.int8)) >= 0).all(axis=1) & ((~gaps).sum(axis=1) > 1)
+    else:
+        clear = np.abs(np.nansum(values, axis=1) - 1) <= RESCALED_WITHIN
+    if (unclear := gaps.any(axis=1) & ~clear).any():
+        raise InputError(
+            f"{sheet.name}, {sheet.place(int(unclear.argmax()))}: a value is missing. Fill it in, "
+            "or remove the row. For a class that a row cannot have, write "
+            f"{'-inf' if logits else 0}."
+        )
+    warn(
+        f"Rows of {sheet.name} that have no value for some classes, which are taken as impossible "
+        f"there: {gaps.any(axis=1).sum():,}."
+    )
+    return np.where(gaps, -np.inf if logits else 0, values)
 
 
 def _probabilities(values: Array, labelled: Bools, logits: bool, sheet: Sheet) -> Floats:
     check_classes(values.shape[1], sheet.name)
     if not labelled.all():  # such rows are left out later; until then they keep the others' places
         values = np.where(labelled[:, None], values, 1 / values.shape[1])
-    values = _from_logits(values, sheet.name) if logits else values
+    with np.errstate(invalid="ignore"):
+        values = softmax(values.astype(float)) if logits else values
     p, rescaled = check_probabilities(values, sheet.name, sheet.place)
     if rescaled:
         warn(rescaling_notice(rescaled))
@@ -180,12 +224,3 @@ def _both_classes(values: Array, own: int, logits: bool) -> Floats:
     given = values[:, 0].astype(float)
     pair = [np.zeros_like(given) if logits else 1 - given, given]
     return np.column_stack(pair if own == 1 else pair[::-1])
-
-
-def _from_logits(values: Array, name: str) -> Floats:
-    if _are_probabilities(values):
-        if len(values) >= _FEWEST_TO_TELL:
-            raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
-        warn(f"The rows of {name} look like probabilities, but are read as logits.")
-    with np.errstate(invalid="ignore"):
-        return softmax(values.astype(float))

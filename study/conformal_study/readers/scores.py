@@ -40,13 +40,16 @@ def read_scores(
     if inside and column == labels.column:
         raise InputError(f"Column '{column}' of {name} is named for two different things.")
     x, y = scores_in(sheet, column), classes.codes[labelled] == which
-    _check_direction(x, y, f"'{column}' in {name}", classes.names[which], classes.names[1 - which])
+    if y.any():
+        names = classes.names[which], classes.names[1 - which]
+        _check_direction(x, y, f"'{column}' in {name}", *names)
+    positives = f"{y.sum():,} are of positives (“{classes.names[which]}”)" if y.any() else ""
     schema = replace(schema_of(sheet, header, label, labels), outputs={"score": column})
     rows, remark = sides.added_to(Rows(x, y, schema=schema), labelled)
     ignored = listing(other for other in others if other != column) or "none"
     return rows, (
-        f"{len(y):,} scores from {name}, of which {y.sum():,} are of positives "
-        f"(“{classes.names[which]}”){left_out(len(labelled) - len(y))}; score: column '{column}'; "
+        f"{len(y):,} scores from {name}, of which {positives or 'none is of a positive'}"
+        f"{left_out(len(labelled) - len(y))}; score: column '{column}'; "
         f"ignored: {ignored}{remark}"
     )
 
@@ -59,18 +62,23 @@ def scores_in(sheet: Sheet, column: str) -> Floats:
 
 
 def _the_positive(classes: Classes, positive: Any, labels: LabelColumn) -> int:
-    """Its position among the two labels."""
+    """Its position among the two labels, which is past the end if all rows are negatives."""
     where, names = f"Column '{labels.column}' of {labels.sheet.name}", listing(classes.names)
-    if len(classes.names) == 1:
-        raise InputError(
-            f"{where} holds one label only ({names}). It needs positives and negatives."
-        )
     if len(classes.names) > 2:
         raise InputError(
             f"{where} holds {len(classes.names):,} labels ({names}), but a decision is between "
             "two. Merge them into positives and negatives. For sets of labels, use --probabilities."
         )
     wanted = "true" if positive is None else classes.key(str(positive))
+    if len(classes.keys) == 1:
+        (only,) = classes.keys
+        is_named = positive is not None or only in _YES
+        if is_named and _YES.get(only, only) != _YES.get(wanted, wanted):
+            return 1
+        raise InputError(
+            f"{where} holds one label only ({names}), and negatives are needed. If these rows are "
+            "negatives, name another label with --positive."
+        )
     if wanted in classes.keys and positive is not None:
         return classes.keys.index(wanted)
     answers = [_YES.get(key.lower()) for key in classes.keys]

@@ -17,6 +17,7 @@ from .features import with_later
 from .files import is_path, name_of, names_columns
 from .labels import LabelColumn, label_key, left_out, read_classes
 from .later import open_like, outputs_like
+from .predictions import with_forecast
 from .sheet import Sheet
 from .sides import read_groups, read_units
 from .subgroups import subgroups_like, with_subgroups
@@ -44,7 +45,11 @@ def with_second_outputs(first: Rows, description: str, request: Request) -> tupl
     if first.features and not first.features.columns:  # a matrix in an .npz
         raise InputError(_FEATURES_APART.format(name_of(request.test_file)))
     sheet, y = open_second(first, request)
-    x = np.concatenate([first.x, outputs_like(sheet, first.schema)])
+    later = outputs_like(sheet, first.schema)
+    if not first.classes:
+        known = with_forecast(later, sheet)[0]
+        sheet, y, later = sheet.only(known), y[known], later[known]
+    x = np.concatenate([first.x, later])
     if first.features:
         first = replace(first, features=with_later(first.features, sheet))
     return joined(first, description, x, sheet, y, request)
@@ -64,13 +69,14 @@ def open_second(first: Rows, request: Request) -> tuple[Sheet, Array]:
         *(first.features.columns if first.features else ()),
     ]
     sheet = open_like(request.test_file, first.schema, sides)
+    sheet = sheet.only(~sheet.empty_rows)
     labels = LabelColumn(sheet, sheet.find(label))
     if first.classes:
         y, labelled = _classes_like(labels, first.classes)
     else:
         y, labelled = (targets := number_targets(labels)).y, targets.labelled
     left_out(int(np.count_nonzero(~labelled)))
-    return replace(sheet, frame=sheet.frame[labelled]), y[labelled]
+    return sheet.only(labelled), y[labelled]
 
 
 def joined(

@@ -3,14 +3,14 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..core.errors import InputError, listing, unknown
 from ..core.rows import check_size
 from . import numerals, typed
@@ -36,6 +36,8 @@ class Sheet:
     named: bool = True  # if not, the columns are numbered from 1
     separator: str = ""
     index: tuple[str, ...] = ()  # the frame's last columns, which came from a named index
+    titles: tuple[str, ...] = ()  # of a text file's columns, as they were typed
+    days: tuple[str, ...] = ()  # the columns whose type is a date without a time of day
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
@@ -49,7 +51,8 @@ class Sheet:
                 cells.setdefault(tidy(title), frame.index.get_level_values(level).to_series())
         columns = {key: typed.standard(c.reset_index(drop=True)) for key, c in cells.items()}
         named, index = not isinstance(frame.columns, pd.RangeIndex), tuple(cells)[len(names) :]
-        sheet = cls(pd.DataFrame(columns, copy=False), name, named=named, index=index)
+        days = tuple(key for key, own in cells.items() if typed.holds_days(own))
+        sheet = cls(pd.DataFrame(columns, copy=False), name, named=named, index=index, days=days)
         # An index without a name is no column, but may well call its last row Total.
         titles = frame.index.to_frame(index=False).set_axis(range(frame.index.nlevels), axis=1)
         refuse_totals(pd.concat([titles, sheet.frame], axis=1), name, sheet.unit)
@@ -64,6 +67,29 @@ class Sheet:
     def columns(self) -> list[str]:
         """Those that may be features or probabilities. `find` also knows the index."""
         return [column for column in self.frame.columns.tolist() if column not in self.index]
+
+    @property
+    def saved_index(self) -> str:
+        """The first column, if it is an index that pandas has saved without a name."""
+        return next((c for c in self.columns[:1] if c in ("(column 1)", "Unnamed: 0")), "")
+
+    @property
+    def empty_rows(self) -> Bools:
+        """Those of a text file that hold nothing but separators."""
+        empty = np.full(len(self.frame), self.unit == "line")
+        for column in self.frame:
+            if not empty.any():
+                break
+            empty &= (self.frame[column].str.strip() == "").to_numpy()
+        return empty
+
+    def only(self, kept: Bools) -> "Sheet":
+        return self if kept.all() else replace(self, frame=self.frame[kept])
+
+    def cut_to(self, rows: int) -> "Sheet":
+        """Without the empty rows past these, with which a spreadsheet pads its file."""
+        padded = len(self.frame) > rows and self.empty_rows[rows:].all()
+        return replace(self, frame=self.frame.iloc[:rows]) if padded else self
 
     def place(self, position: int) -> str:
         return f"{self.unit} {self.frame.index[position]}"

@@ -44,7 +44,7 @@ def read_table(
     targets = read_targets(labels)
     if len(sheet.frame) != len(targets.y):
         raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(targets.y):,} labels.")
-    sheet = replace(sheet, frame=sheet.frame[targets.labelled])
+    sheet = sheet.only(targets.labelled)
     ignored = [sheet.find(column) for column in as_names(drop)]
     taken = [*ignored, *sides.structural, *([labels.column] if inside else [])]
     columns = [column for column in sheet.columns if column not in taken]

@@ -7,9 +7,9 @@ from typing import Any
 from ..core.errors import InputError
 
 
-def read_text(path: Path, opener: Callable[..., Any] = open) -> str:
+def read_text(path: Path, opener: Callable[..., Any] = open, newline: str | None = None) -> str:
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline=newline) as file:
             text: str = file.read()
     except FileNotFoundError:
         raise InputError(f"No such file: {path}") from None

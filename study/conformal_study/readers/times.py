@@ -72,7 +72,7 @@ def _numbers(side: LabelColumn) -> Array:
         ) from None
     if (missing := np.isnan(numbers)).any():
         raise _fault(side, missing, "is missing. Fill it in, or remove the row")
-    if np.abs(numbers).max() >= 2**53 and cells.astype(TEXT).str.fullmatch(r"-?\d{1,19}").all():
+    if np.abs(numbers).max() >= 2**53 and cells.astype(TEXT).str.fullmatch(r" *-?\d{1,19} *").all():
         return pd.to_numeric(cells).to_numpy()  # as floats, nanoseconds would merge
     return numbers
 

@@ -1,13 +1,17 @@
 """When each row's truth became known, and when it was predicted."""
 
 import re
+import warnings
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError
+from .dates import plain_zones
 from .labels import LabelColumn
 from .times import missing_times, read_times, required_times
 
@@ -69,7 +73,13 @@ def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> T
     for side in (time, cutoff):
         required_times(side)  # apart, so that the message names the column
     cells = [side.sheet.cells(side.column) for side in (time, cutoff)]
-    if len({bool(_ZONE.search(str(own.iloc[0]))) for own in cells}) > 1:
+    for own, side in enumerate((time, cutoff)):  # a day starts at the other column's midnight
+        other = cells[1 - own]
+        if side.column in side.sheet.days and (other.dtype.kind == "M" or not _has_zone(other)):
+            zone = getattr(other.dtype, "tz", None)
+            days = cells[own].dt.tz_localize(None)
+            cells[own] = days.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    if _has_zone(cells[0]) != _has_zone(cells[1]):
         raise InputError(
             f"Only one of the columns '{time.column}' and '{cutoff.column}' has a time zone, so "
             "they cannot be compared. Give both a zone, or neither."
@@ -78,8 +88,10 @@ def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> T
     both = LabelColumn(replace(time.sheet, frame=pd.concat(cells).to_frame(title)), title)
     places, stamps = read_times(both, time_format)
     known, made = np.split(places, 2)
-    if (late := made >= known).any():
-        row = int(late.argmax())
+    for row in np.flatnonzero(made >= known).tolist():
+        if _in_repeated_hour(str(cells[0].iloc[row]), str(cells[1].iloc[row])):
+            made[row] = known[row] - 1  # which knows no more than the true cutoff did
+            continue
         swapped = " The two columns may be swapped." if (made > known).all() else ""
         raise InputError(
             f"{cutoff.where(row)}: the cutoff '{cells[1].iloc[row]}' in column '{cutoff.column}' "
@@ -89,3 +101,25 @@ def _with_cutoffs(time: LabelColumn, cutoff: LabelColumn, time_format: str) -> T
     distinct, times = np.unique(known, return_inverse=True)
     latest_known = np.searchsorted(distinct, made, side="right") - 1
     return Times(times, stamps[distinct], latest_known + made / len(stamps))
+
+
+def _has_zone(cells: pd.Series) -> bool:
+    return bool(_ZONE.search(plain_zones(str(cells.iloc[0]))))
+
+
+@lru_cache(maxsize=256)
+def _in_repeated_hour(time: str, cutoff: str) -> bool:
+    """Whether both local times come twice in some zone, because its clocks are set back then."""
+    if ":" not in time or _ZONE.search(plain_zones(time)):
+        return False
+    with warnings.catch_warnings(action="ignore"):  # of the order of day and month
+        pairs = [pd.to_datetime([time, cutoff], dayfirst=d, errors="coerce") for d in (False, True)]
+    return any(
+        all(
+            t.replace(tzinfo=zone).timestamp() < t.replace(tzinfo=zone, fold=1).timestamp()
+            for t in pair.to_pydatetime()
+        )
+        for pair in pairs
+        if pair[1] - pair[0] < pd.Timedelta(hours=1)
+        for zone in map(ZoneInfo, available_timezones())
+    )

@@ -1,5 +1,7 @@
 """Columns of a DataFrame or a Parquet file, whose type says what they hold."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_scalar
@@ -24,15 +26,25 @@ def standard(column: pd.Series) -> pd.Series:
     if kind in ("date", "datetime"):
         return pd.to_datetime(column, utc=True)
     if kind in ("decimal", "floating", "mixed-integer-float"):
-        return pd.to_numeric(column)
+        numbers = pd.to_numeric(column)
+        if kind == "decimal" and (numbers.abs() >= 2**53).any():  # ids, which floats would merge
+            return column.map("{:f}".format, na_action="ignore").astype(TEXT)
+        return numbers
     return column.map(_as_cell)
 
 
 def _as_cell(value: object) -> object:
     """A tuple, such as ("north", 2), names a category."""
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return value.decode(errors="backslashreplace")
     return str(value) if isinstance(value, tuple) else value
+
+
+def holds_days(column: pd.Series) -> bool:
+    """Dates without a time of day, and so without a zone, though `standard` gives them one."""
+    return str(column.dtype).startswith(("date32", "date64")) or (
+        column.dtype == object and all(type(cell) is date for cell in column.dropna())
+    )
 
 
 def is_categorical(column: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """The JSON file of a calibration. Like a study's folder, it must open in every later release."""
 
 import json
+import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -60,12 +61,25 @@ class CalibrationRecord(Record):
         return Calibrated(**own)
 
 
-def write_calibration(record: CalibrationRecord, path: Path) -> None:
+def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) -> None:
+    path = path.resolve()  # so that a link stays one
+    if path.exists() and not overwrite and not _is_ours(path):
+        raise InputError(
+            f"{path.name} exists and is no calibration. Name another file, or replace it with "
+            "--overwrite, or in Python with overwrite=True."
+        )
     unused = {name for name in _OF_SOME_TASKS if not getattr(record, name)}
     content = json.loads(record.model_dump_json(exclude=unused))
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f"{text}\n".encode(), durable=True)
+
+
+def _is_ours(path: Path) -> bool:
+    """Even if it is damaged, since the remedy for that is to calibrate again."""
+    with path.open("rb") as file:
+        content = file.read(_LARGEST)
+    return not content or bool(re.search(rf'"kind":\s*"{KIND}"'.encode(), content))
 
 
 def read_calibration(path: Path) -> CalibrationRecord:

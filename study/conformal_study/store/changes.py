@@ -26,6 +26,8 @@ def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     if cell := next((part for part in fresh if part.kind == "cell"), None):
         for change in _outside_the_grid(known, new):
             touched.setdefault(change, cell)
+    for part in _read_otherwise(stored, new):
+        touched.setdefault("this version reads other rows or classes from the data", part)
     return [f"{change} ({_first_arm(new, part)})" for change, part in touched.items()]
 
 
@@ -75,6 +77,19 @@ def _changed_inputs(before: Part, after: Part) -> list[str]:
     names = sorted(before.digests.keys() | after.digests.keys())
     files = [f"{n} has changed" for n in names if before.digests.get(n) != after.digests.get(n)]
     return [*_differences(before.settings, after.settings), *files]
+
+
+def _read_otherwise(stored: Manifest, new: Manifest) -> Iterator[Part]:
+    """The cells whose data are the same, but which a corrected reader sees differently."""
+
+    def samples(manifest: Manifest) -> dict[str, Any]:
+        return {arm.key.partition("-")[0]: manifest.cells[arm.cell].sample for arm in manifest.arms}
+
+    # Before the first revision, a folder's samples were only estimated.
+    before, after = samples(stored) if stored.revision else {}, samples(new)
+    for part in new.parts:
+        if before.get(part.key) and before[part.key] != after[part.key]:
+            yield part
 
 
 def _outside_the_grid(known: list[Part], new: Manifest) -> Iterator[str]:

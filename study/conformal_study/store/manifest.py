@@ -22,7 +22,7 @@ MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
 # A version that keeps the per-seed numbers of an earlier one continues that one's folders. The
 # parts whose numbers it has corrected are told apart in design/corrections.py.
-_CONTINUES = {"0.3.0": "0.2.0"}
+_CONTINUES = {"0.3.0": "0.2.0", "0.4.0": "0.2.0"}
 
 
 class Record(BaseModel):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
     partial = path.with_name(f".{path.name}{PARTIAL}")
     try:
         with partial.open("wb") as file:
+            if path.exists():  # before the content, which may be private
+                shutil.copymode(path, partial)
             file.write(content)
             if durable:
                 file.flush()

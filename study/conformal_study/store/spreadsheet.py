@@ -1,61 +1,83 @@
 """CSV in which users' text stays text."""
 
 import io
-import re
+import json
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..core.errors import printable
-from ..readers.typed import TEXT
 
-# Only these cells are looked at one by one, since a table may have millions.
-_DOUBTFUL = r"^\s*[=+\-@]|[^ -~]"
-_NUMBER = r"[+-]([\d.,]*\d[.,]?([eE][+-]?\d+)?%?|inf)"
+# A sign alone starts a formula too, but that does nothing until it calls or refers to something.
+_START = r"^[\s\pZ\pC]*"
+_CALL = r"\pL[\pL\d_.]*\s*\(|\||\["
+_REFERENCE = r"\b[a-z]{1,3}\$?\d+\b|!\S|\w:\$?\w"
+_FORMULA = rf"(?is)({_START}[=＝].*[\pL\d]|{_START}[-+@－＋＠].*({_CALL}|{_REFERENCE}))"
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
-    return _guarded(table).to_csv(index=False, lineterminator="\n").encode()
+    """For a report. Control characters are spelt out."""
+    safe = table.copy(deep=False)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        cells = table[column].astype(object)
+        texts = [cell for cell in cells.unique() if isinstance(cell, str)]
+        shown = dict(zip(texts, _guarded_list(list(map(printable, texts))), strict=True))
+        safe[column] = cells.mask(cells.isin(texts), cells.map(shown))
+    header = _guarded_list([printable(str(name)) for name in table])
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def as_long_csv(table: pd.DataFrame) -> bytes:
-    """Several times faster. It writes 2.0 as 2, and quotes all text if any needs that."""
-    table, file = _guarded(table), io.BytesIO()
-    columns, quoting = [], "none"
-    for _, cells in table.items():
-        if cells.dtype == bool:
-            columns.append(pc.if_else(pa.array(cells), "True", "False"))
-        elif cells.dtype.kind in "iuf":
-            columns.append(pa.array(cells))
-        else:
-            columns.append(pa.array(text := cells.astype(TEXT)))
-            quoting = "needed" if text.str.contains(r'[",\n]').any() else quoting
-    file.write(table.iloc[:0].to_csv(index=False, lineterminator="\n").encode())
-    options = csv.WriteOptions(include_header=False, quoting_style=quoting)
-    csv.write_csv(pa.table(columns, names=list(table)), file, options)
+def as_long_csv(table: Any) -> bytes:
+    """Of an Arrow table, with every value in full. It quotes all text if any needs that."""
+    columns = list(map(_as_cells, table.columns))
+    texts = (own for own in columns if pa.types.is_large_string(own.type))
+    quoted = any(pc.any(pc.match_substring_regex(own, '[",\\n\\r]')).as_py() for own in texts)
+    header = pd.DataFrame(columns=_guarded_list(table.column_names))
+    file = io.BytesIO()
+    file.write(header.to_csv(index=False, lineterminator="\r\n")[:-2].encode() + b"\n")
+    options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    csv.write_csv(pa.table(columns, names=table.column_names), file, options)
     return file.getvalue()
 
 
-def _guarded(table: pd.DataFrame) -> pd.DataFrame:
-    safe = table.copy(deep=False)
-    for column in table.select_dtypes(exclude=["number", "bool"]):
-        # pandas would take a millisecond to look at each pattern before it asks Arrow.
-        text = pa.array(table[column].astype(TEXT))
-        found = pc.match_substring_regex(text, _DOUBTFUL)
-        found = pc.and_not(found, pc.match_substring_regex(text, f"^({_NUMBER})$"))
-        if (doubtful := np.asarray(found.fill_null(False))).any():
-            cells = table[column].astype(object)
-            safe[column] = cells.mask(doubtful, cells[doubtful].map(_as_text))
-    return safe.rename(columns=_as_text)
+def _as_cells(values: Any) -> Any:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _as_cells(values.cast(kind.value_type))
+    if pa.types.is_boolean(kind):
+        return pc.if_else(values, "True", "False")
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return values
+    if not (pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType)):
+        with suppress(pa.ArrowException):
+            text = values.cast(pa.large_string())
+            if "binary" not in str(kind) or pc.all(pc.utf8_is_printable(text)).as_py():
+                return _guarded(text)
+    if getattr(kind, "extension_name", "").startswith("pandas."):  # periods and intervals
+        cells = [None if pd.isna(cell) else cell for cell in values.to_pandas()]
+    else:
+        cells = values.to_pylist()
+    return _guarded(pa.array(list(map(_written, cells)), pa.large_string()))
 
 
-def _as_text(value: Any) -> Any:
-    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe leads."""
-    if not isinstance(value, str) or re.fullmatch(_NUMBER, value):
-        return value
-    text = printable(value)  # a carriage return would start a new row
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def _written(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=_written, ensure_ascii=False)
+    if isinstance(value, bytes):
+        return value.hex()
+    return None if value is None else str(value)
+
+
+def _guarded(text: Any) -> Any:
+    """A spreadsheet runs no cell that an apostrophe leads."""
+    if not pc.any(runs := pc.match_substring_regex(text, _FORMULA)).as_py():
+        return text
+    return pc.if_else(runs, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _guarded_list(texts: list[str]) -> list[str]:
+    return _guarded(pa.array(texts, pa.large_string())).to_pylist()

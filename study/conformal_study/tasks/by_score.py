@@ -83,7 +83,10 @@ class ByScore:
                 predictions = predictor(Rows(x[rows], np.empty(0, np.intp)))
                 own = q[rows] if len(q) > 1 else q
                 parts.append(self.answers(rule, predictions, calibrated.alpha, u[rows], own))
-            return np.concatenate(parts)
+            found = np.concatenate(parts)
+            for kind in x.dtype.names or ():  # a row without a forecast gets no interval
+                found[np.isnan(x[kind])] = np.nan
+            return found
 
         return self.columns or schema.classes, answer
 

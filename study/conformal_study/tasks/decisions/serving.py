@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats
 from ...core.calibrated import Calibrated, Threshold
 from ...core.draw import Sizes
-from ...core.errors import warn
+from ...core.errors import InputError, warn
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.streams import Streams
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ...readers.sheet import Sheet
 
 _FEWEST_POSITIVES = 2  # that a batch should be large enough to expect
+_RARE = 0.01  # their share, where the calibration rows had none
 _WHOLE_BATCH = (
     "The rows are given as one whole batch. The promise is for each batch by itself, and not for "
     "the flags of many small batches together."
@@ -45,6 +46,11 @@ class ByThreshold:
         rows, (rule, values) = source.fixed, find_rule(method, parameters)
         assert rows and rows.schema
         levels, column = rows.once(levels_of), rows.schema.outputs["score"]
+        if not rows.y.any() and not rule.fewest(alpha, len(rows))[0]:
+            raise InputError(
+                f"{method} needs positives, and these rows have none. From negatives alone, you "
+                "can calibrate with --method false-alarms or --method outlier-fdr."
+            )
         _warn_if_of_no_use(rule, rows, alpha)
         claim = rule.claim if rule.promised else None
         own = [_WHOLE_BATCH] if rule.by_batch else []
@@ -88,6 +94,8 @@ def _purpose(rule: FlagRule, alpha: float) -> str:
 def _warn_if_of_no_use(rule: FlagRule, rows: Rows, alpha: float) -> None:
     whole = rows.once(levels_of).whole
     lowest = rule.lowest_flagged(whole, whole, alpha)[0]
+    if not (rows.y.any() or lacking(rule, rows, alpha)):
+        return  # these rows should get no flags
     if lowest in (0, whole.levels) and (caveat := shortage(rule, rows, len(rows), alpha)):
         does = "flags every row" if lowest else "flags nothing"
         reason = lacking(rule, rows, alpha) or caveat.reason
@@ -97,7 +105,7 @@ def _warn_if_of_no_use(rule: FlagRule, rows: Rows, alpha: float) -> None:
 def _in_batch(rule: FlagRule, calibrated: Calibrated, new: Floats) -> Bools:
     """Of the positives, such a rule needs only their number."""
     n, negatives = calibrated.thresholds[0].n, len(calibrated.scores)
-    if len(new) * (n - negatives) < _FEWEST_POSITIVES * n:
+    if len(new) * ((n - negatives) / n or _RARE) < _FEWEST_POSITIVES:
         warn(
             f"{calibrated.method} keeps its promise within each batch, and this one has too few "
             f"rows ({len(new):,}). Over many such batches, most flags may be false. Give all rows "

@@ -11,6 +11,11 @@ from ...core.parameters import Name, Share
 from ...core.rows import Rows
 from ...core.source import NOTHING_MORE, Request, Source
 
+_NO_POSITIVES = (
+    "These rows are all negatives, so a study cannot tell what a threshold catches. To set one "
+    "anyway, use the command calibrate with --method false-alarms or --method outlier-fdr."
+)
+
 
 def scores(
     request: Request = NOTHING_MORE,
@@ -46,4 +51,5 @@ def rare_events(
 def _source(rows: Rows, description: str) -> Source:
     negatives, positives = np.bincount(rows.y, minlength=2).tolist()
     facts = {"positives": positives, "negatives": negatives}
-    return replace(Source.of(rows, description, ()), facts=facts)
+    unfit = "" if positives else _NO_POSITIVES
+    return replace(Source.of(rows, description, ()), facts=facts, unfit=unfit)
