@@ -21,7 +21,7 @@ def read(values, logits=True, **more):
 
 @pytest.mark.parametrize("shift", [0, -10])
 def test_a_class_that_no_row_has_is_kept_but_other_numbers_are_not(shift):
-    z, u = Z + [0, 0, shift], RNG.random(60)
+    z, u = Z + np.array([0, 0, shift]), RNG.random(60)
     rows = read(z, share=u, seconds=2 + u, price=900 * u, top=z.max(axis=1), id=range(60))
     assert rows.classes == tuple(NAMES)
     np.testing.assert_allclose(rows.x, softmax(z, axis=1))

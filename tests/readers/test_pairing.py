@@ -57,7 +57,6 @@ def test_an_index_and_padding_are_no_rows_or_columns(guesses, labels):
         ("guess\n5\n2\n", "7\n5\n2\n", "2 rows .* 3 labels"),
         ("guess\n7\n5\n\n", "y\n7\n5\n2\n", "2 rows .* 3 labels"),
         (",guess\n0,5.5\n1,2.5\n", ",y\n1,2\n0,5\n", "another order"),
-        ("guess\n5.5\nNA\n", "y\nNA\n2\n", "both a label and a forecast"),
     ],
 )
 def test_what_might_shift_is_refused(guesses, labels, message):

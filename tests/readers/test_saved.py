@@ -81,7 +81,7 @@ def test_other_labels_give_the_metrics_of_indices(labels, columns):
 @pytest.mark.parametrize(
     ("probabilities", "label", "message"),
     [
-        (P, NAMES[Y], "alphabetical order.*--columns"),
+        (P, NAMES[Y], "sorted order.*--columns"),
         (P, np.maximum(Y, 1), "from 0 or from 1"),
         (P, np.append(Y[:-1], -1), "row 59: label '-1'"),
         (P, np.append(Y[:-1], 3), "row 59: label '3'"),

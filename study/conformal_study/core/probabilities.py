@@ -41,9 +41,11 @@ def check_probabilities(
     excess = np.abs(sums - 1)
     if (far := excess > RESCALED_WITHIN + ROUNDING).any():
         row = int(np.argmax(far))
+        cause = "A class's column may be missing, or they may have been saved with too few digits."
+        if p.max() > 1 + RESCALED_WITHIN:
+            cause = "Divide percentages by 100. For logits, pass --logits."
         raise InputError(
-            f"{name}, {place(row)}: the probabilities sum to {sums[row]:g}, not 1. A class's "
-            "column may be missing, or these are percentages or logits (--logits)."
+            f"{name}, {place(row)}: the probabilities sum to {sums[row]:g}, not 1. {cause}"
         )
     loose = excess > UNTOUCHED_WITHIN
     if loose.any():

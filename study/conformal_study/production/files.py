@@ -111,7 +111,7 @@ def _are_centred(rows: pd.DataFrame) -> bool:
     """On one of the other columns, or between two of them, as a built-in method's intervals are."""
     if any(rows[end].dtype.kind not in "if" or rows[end].isna().all() for end in _ENDS):
         return False
-    numbers = rows.astype(str).apply(lambda own: pd.to_numeric(own.str.replace(",", "."), "coerce"))
+    numbers = rows.map(str).apply(lambda own: pd.to_numeric(own.str.replace(",", "."), "coerce"))
     numbers = numbers[np.isfinite(numbers.lower + numbers.upper)].to_numpy(float)
     twice, others = numbers[:, -2:].sum(axis=1, keepdims=True), numbers[:, :-2]
     return any(np.isclose(others + own[:, None], twice).all(axis=0).any() for own in others.T)

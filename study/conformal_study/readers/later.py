@@ -33,6 +33,11 @@ def open_like(given: Any, schema: Schema, sides: Collection[str] = ()) -> Sheet:
         given = given.to_frame().T if set(needed) <= set(given.index) else given.to_frame()
     data = open_data(given, schema.header, needed if schema.named else ())
     sheet = data if isinstance(data, Sheet) else _of_arrays(data, schema, name_of(given))
+    if sheet.titles in (("0",), ("1",)) and not (schema.named and sheet.has(needed)):
+        raise InputError(
+            f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
+            "--no-header. If it is a name, write a word in its place."
+        )
     if not schema.named and sheet.named and not sheet.has(needed):
         sheet = _by_class(sheet, schema, sides)
     elif not sheet.named and not (schema.named and sheet.has(needed)):
@@ -112,11 +117,6 @@ def _by_class(sheet: Sheet, schema: Schema, sides: Collection[str]) -> Sheet:
     """Named columns, where the first file had only numbers."""
     taken = set(map(name_key, (schema.label, *sides, *(how.column for how in schema.by))))
     taken.add(name_key(sheet.saved_index))
-    if sheet.unit == "line" and len(sheet.columns) == 1 and sheet.columns[0].isdigit():
-        raise InputError(
-            f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
-            "--no-header. If it is a name, write a word in its place."
-        )
     others = [column for column in sheet.columns if name_key(column) not in taken]
     classes = Classes(np.empty(0, np.intp), tuple(schema.outputs))
     if match := matching.by_name(others, classes):

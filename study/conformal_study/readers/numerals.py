@@ -58,7 +58,8 @@ def read_numbers(
         found = f"{where(first)}: '{column.iloc[first]}' is not a number"
         share = 1 - stray.sum() / present.sum()
         if required or share >= MOSTLY:
-            raise StrayText(f"{found}. Correct it, empty it, or leave the column out.")
+            others = "" if required else ", empty it, or leave the column out"
+            raise StrayText(f"{found}. Correct it{others or ', or remove the row'}.")
         return None
 
     marks = [mark for mark, fit in fits.items() if fit[present].all()]

@@ -38,16 +38,17 @@ def class_targets(labels: LabelColumn) -> Targets:
 
 
 def number_targets(labels: LabelColumn) -> Targets:
-    y = finite(labels.sheet.required_numbers(labels.column), labels.sheet, labels.column)
+    y = finite(labels.sheet.required_numbers(labels.column), labels.sheet, labels.column, "")
     if np.isnan(y).all():
         raise InputError(f"Column '{labels.column}' of {labels.sheet.name} holds no numbers.")
     return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
 
 
 def finite(values: Floats, sheet: Sheet, column: str, how: str = "with --drop") -> Floats:
+    """`how` follows "leave the column out", if that can be done."""
     if (infinite := np.isinf(values)).any():
         raise InputError(
             f"{sheet.name}, {sheet.place(int(infinite.argmax()))}, column '{column}': the value "
-            f"is infinite. Empty the cell, or leave the column out {how}."
+            f"is infinite. Empty the cell{f', or leave the column out {how}' if how else ''}."
         )
     return values
