@@ -10,10 +10,10 @@ RUN = $(BIN)/conformal-study run $(if $(SEEDS),--seeds $(SEEDS)) $(if $(JOBS),--
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PUBLISHED := baseline:law calibration-size:spread adaptivity:map naive-fails:grid regression:bands drift:time
 
-.PHONY: help study studies example publish test bench lint clean
+.PHONY: help study studies example publish test test-pandas-2 bench lint clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
 	@echo "Studies take SEEDS=200 or SEEDS=auto, JOBS=1 and ARGS=--overwrite."
 
 study: $(VENV)/.installed ## Run the baseline study and write reports/baseline/index.html
@@ -36,6 +36,9 @@ publish: studies ## Refresh the summaries and figures that the docs show
 
 test: $(VENV)/.installed-test ## Run the tests
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+test-pandas-2: $(VENV)/pandas-2/.installed ## Test the readers and the pinned numbers on pandas 2.3
+	PYTHONPATH=$(abspath $(VENV))/pandas-2 $(BIN)/python -m pytest -q -n auto --dist worksteal tests/readers tests/production tests/pinned
 
 bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE, and measure its error rates on files; BESIDE=commit adds an earlier commit
 	$(BIN)/python benchmarks/speed.py
@@ -73,6 +76,12 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.installed-test: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	@touch $@
+
+# It goes before the environment's own pandas on the path, which spares a second environment.
+$(VENV)/pandas-2/.installed: $(VENV)/.installed-test
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(@D) 'pandas==2.3.*' pytz tzdata
+	PYTHONPATH=$(@D) $(BIN)/python -c 'import pandas; assert pandas.__version__.startswith("2.3.")'
 	@touch $@
 
 .venv-%/.installed-commit:

@@ -1,5 +1,7 @@
 """A column of times gives the right order, or is refused."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,8 +37,7 @@ def order_of(times, time_format=""):
         ["01/2013", "02/2012", "11/2012"],
         ["2001 Q1", "2000 Q2", "2000 Q4"],
         ["2019-W01", "2018-W01", "2018-W52"],
-        ["2300-01-01", "1600-01-01", "2000-01-01"],
-        ["31/12/2300", "31/12/1600", "31/12/2000"],
+        [date(2300, 1, 1), date(1600, 1, 1), date(2000, 1, 1)],
         ["31/01/01", "31/01/98", "31/01/99"],
         [f"Mon Jan 04 2021 09:00:00 GMT{zone}" for zone in ("-0100", "+0200", "+0000")],
         ["01012013", "02012012", "15062012"],
@@ -45,6 +46,12 @@ def order_of(times, time_format=""):
 )
 def test_times_as_people_write_them(times):
     assert order_of(times) == [1, 2, 0]
+
+
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 parses only the years 1677 to 2262")
+@pytest.mark.parametrize("form", ["{}-01-01", "31/12/{}"])
+def test_distant_years(form):
+    assert order_of([form.format(year) for year in (2300, 1600, 2000)]) == [1, 2, 0]
 
 
 @pytest.mark.parametrize(

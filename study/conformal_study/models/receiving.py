@@ -126,7 +126,9 @@ def _with_categories(factory: Factory, text: list[Any]) -> Any:
 
 
 def _as_words(columns: list[Any], missing: Any, frame: Any) -> Any:
-    return frame.astype(dict.fromkeys(columns, "str")).fillna(dict.fromkeys(columns, missing))
+    from ..readers.typed import TEXT
+
+    return frame.astype(dict.fromkeys(columns, TEXT)).fillna(dict.fromkeys(columns, missing))
 
 
 def _as_categories(words: Callable[[Any], Any], types: Any, train: Rows) -> tuple[Any, Prepare]:

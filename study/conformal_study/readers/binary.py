@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -56,13 +56,14 @@ def _check_unpacked(size: int, limit: int, name: str) -> None:
         )
 
 
-def read_parquet(path: Path) -> Any:
+def read_parquet(path: Path, check_width: Callable[[int], None] = lambda columns: None) -> Any:
     """As an Arrow table."""
     from pyarrow.parquet import ParquetFile
 
     remedy = "is not a readable Parquet file: {}"
     with _refusing(path.name, remedy), ParquetFile(path) as file:
         about = file.metadata
+        check_width(about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
         # Counted by value, since one column may hold a list in each row.
         values = sum(g.column(i).num_values for g in groups for i in range(about.num_columns))

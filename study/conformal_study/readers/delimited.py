@@ -44,10 +44,10 @@ def read_delimited(
         padded = separator == " " or _pads_quotes(text, separator)
         if not (sample := _sample(text, separator, padded)):
             raise InputError(f"There are no rows in {name}.")
+        check_width(max(len(cells) for _, cells in sample))
         line, first = _first_row(sample, header, expected)
         if not header and (line, first) == sample[0]:  # without a title, empty rows are data too
             line = next(n for n, c in _rows(text[:_LARGE], separator, padded) if _is_row(c, first))
-        check_width(len(first))
         if header and _is_data(first, expected):
             raise InputError(
                 f"{name}, line {line} holds numbers, not column names. Pass --no-header."

@@ -102,12 +102,12 @@ def open_data(
 
     if suffix in ARRAYS:
         return read_arrays(Path(given), column_per_class)
+    if is_frame := hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
+        check_width(len(given.columns))
     if isinstance(given, pd.DataFrame):
-        check_width(given.shape[1])
         return Sheet.of(given, name)
-    if suffix in PARQUET or (hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns")):
-        table = read_parquet(Path(given)) if suffix else given
-        check_width(len(table.columns))
+    if suffix in PARQUET or is_frame:
+        table = read_parquet(Path(given), check_width) if suffix else given
         return Sheet.of(read_arrow(table, name), name)
     if not is_path(given):
         return {"": _as_array(given)}

@@ -23,6 +23,8 @@ def standard(column: pd.Series) -> pd.Series:
     if column.dtype != object:
         return column
     kind = infer_dtype(column)
+    if kind == "date" and holds_days(column):  # pandas 2 would not reach a date such as 9999-12-31
+        return column.astype("datetime64[s]").dt.tz_localize("UTC")
     if kind in ("date", "datetime"):
         return pd.to_datetime(column, utc=True)
     if kind in ("decimal", "floating", "mixed-integer-float"):
