@@ -11,7 +11,7 @@ from conformal_study.report.words.findings import STATUSES
 from scipy import stats
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, start=None, stop=None):

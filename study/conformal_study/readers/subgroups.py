@@ -64,7 +64,7 @@ def subgroups_like(sheet: Sheet, how: Subgrouping) -> Column:
         others = np.where(np.isnan(numbers), -1, len(how.cuts))
         rows, values = np.where(places < 0, others, places), [*how.names[: len(how.cuts)], _BEYOND]
     else:
-        rows, distinct = pd.factorize(sheet.cells(column).array)
+        rows, distinct = pd.factorize(sheet.cells(column))
         values = known_names(distinct.tolist(), how.names, _MISSING)
     position = {name: place for place, name in enumerate(how.names)}
     values, codes = [*values, _MISSING], np.zeros(len(values) + 1, np.intp)
