@@ -56,6 +56,7 @@ def test_an_index_and_padding_are_no_rows_or_columns(guesses, labels):
         ("7\n5\n2\n", "7\n5\n2\n", "--no-header"),
         ("guess\n5\n2\n", "7\n5\n2\n", "2 rows .* 3 labels"),
         ("guess\n7\n5\n\n", "y\n7\n5\n2\n", "2 rows .* 3 labels"),
+        ("guess\n5\n2\n", "y\n5\n\n2\n", "y.csv, line 3 is empty"),
         (",guess\n0,5.5\n1,2.5\n", ",y\n1,2\n0,5\n", "another order"),
     ],
 )

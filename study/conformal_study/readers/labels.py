@@ -167,10 +167,14 @@ def open_labelled(
         rows = max(map(_length, data.values()), default=0)
         labels = _read_labels(label, range(rows, rows + 1))
     if len((labels := labels.cut_to(rows)).frame) != rows:
+        longer = data if rows > len(labels.frame) and isinstance(data, Sheet) else labels
+        remedy = "In a text file, name the columns in its first line, and write NA for a gap."
+        if (empty := longer.empty_rows).any():
+            where = f"{longer.name}, {longer.place(int(empty.argmax()))}"
+            remedy = f"{where} is empty, and counts as a missing value. Remove it if it is no row."
         raise InputError(
             f"There are {rows:,} rows in {name_of(given)} but {len(labels.frame):,} labels in "
-            f"{labels.name}. In a text file, write NA for a missing value, and give each column a "
-            "name in the first line."
+            f"{labels.name}. {remedy}"
         )
     return data, LabelColumn(labels, labels.columns[-1]), False
 
