@@ -1,5 +1,6 @@
 """A real Dask scheduler and worker processes on loopback."""
 
+import itertools
 import json
 import os
 import signal
@@ -8,8 +9,10 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from conformal_study import api
 from conformal_study.engine import cluster
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls, wait_until
 
@@ -45,6 +48,19 @@ def dask(tmp_path_factory):
         process.wait()
 
 
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """The wait for a worker never ends, until a test sets the clock going."""
+    stopped = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(cluster, "time", stopped)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 90)
+    return stopped
+
+
+def set_going(clock):
+    clock.monotonic = itertools.count(0, cluster.WORKERLESS_SECONDS).__next__
+
+
 def meanwhile(action):
     thread = threading.Thread(target=action, daemon=True)
     thread.start()
@@ -70,14 +86,12 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cli, project, da
     assert_equals_an_unbroken_run(cli)
 
 
-def test_a_task_that_keeps_killing_workers_ends_in_an_error(cli, project, dask, monkeypatch):
+def test_a_task_that_keeps_killing_workers_ends_in_an_error(cli, project, dask, clock):
     cli(f"{RUN} --jobs 1 --seeds 3")
     Path("deadly").touch()
     dask.add_workers(2)
-    meanwhile(
-        lambda: (wait_until(lambda: len(calls()) > 3), setattr(cluster, "WORKERLESS_SECONDS", 4))
-    )
-    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 60)
+    workers = dask.processes[1:]
+    meanwhile(lambda: ([worker.wait() for worker in workers], set_going(clock)))
     done = cli(f"{RUN} --scheduler {dask.address}")
     assert done.status == 1
     assert "killing its workers" in done.err or "killed them all" in done.err
@@ -86,17 +100,23 @@ def test_a_task_that_keeps_killing_workers_ends_in_an_error(cli, project, dask, 
     assert_equals_an_unbroken_run(cli)
 
 
-def test_a_cluster_without_workers_and_a_lost_scheduler_end_in_errors(
-    cli, project, dask, monkeypatch
-):
-    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 1)
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
-    assert "no worker" in cli(f"{RUN} --scheduler {dask.address}").err
-    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 60)
+def test_a_cluster_without_workers_ends_in_an_error(cli, project, dask, clock):
+    set_going(clock)
+    done = cli(f"{RUN} --scheduler {dask.address}")
+    assert (done.status, "no worker" in done.err) == (1, True)
+
+
+def test_a_lost_scheduler_ends_in_an_error(cli, project, dask, monkeypatch):
+    def lose_it_first(*arguments):
+        dask.scheduler.kill()
+        dask.scheduler.wait()
+        write(*arguments)
+
+    write = api.write_batch
+    monkeypatch.setattr(api, "write_batch", lose_it_first)
     Path("slow").touch()
     dask.add_workers(1)
-    meanwhile(lambda: (wait_until(batch_files), dask.scheduler.kill()))
-    done = cli(f"{RUN} --scheduler {dask.address}")
+    done = cli(f"{RUN} --seeds 5000 --scheduler {dask.address}")
     assert (done.status, "Finished seeds are kept" in done.err) == (1, True)
 
 

@@ -16,6 +16,8 @@ undisturbed = method
 
 def method(p_cal, y_cal, p_test, alpha, rng):
     if (HERE / "slow").exists() and p_cal[0, 0] > 0.9:
+        while not any(HERE.glob("out/results/*.parquet")):  # another worker may be slow
+            time.sleep(0.01)
         %s
     return undisturbed(p_cal, y_cal, p_test, alpha, rng)
 """

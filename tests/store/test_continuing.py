@@ -1,4 +1,5 @@
 import errno
+import math
 import shutil
 from pathlib import Path
 
@@ -110,6 +111,7 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     write = outputs.write_atomically
+    monkeypatch.setattr("conformal_study.engine.progress.LINE_EVERY", math.inf)
     with monkeypatch.context() as patch:
         patch.setattr(outputs, "write_atomically", lambda p, *a, **k: write(Full(p), *a, **k))
         done = cli(f"{RUN} --jobs 2")
