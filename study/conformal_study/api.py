@@ -9,10 +9,11 @@ from pathlib import Path
 
 from .core.arrays import Bools
 from .core.errors import InputError, warn
+from .core.interrupts import interrupts_honoured
 from .core.share import Share
 from .design.resolve import resolve
 from .design.study import Study
-from .engine.isolation import directory_restored, early_exit_fails, interrupts_honoured
+from .engine.isolation import directory_restored, early_exit_fails
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.errors import InputError, listing
+from ..core.interrupts import interrupts_honoured
 from ..core.rank_rule import check_alpha
 from ..core.streams import Streams
-from ..engine.isolation import directory_restored, early_exit_fails, interrupts_honoured
+from ..engine.isolation import directory_restored, early_exit_fails
 from ..engine.progress import progress_bar
 from ..inference.verdict import FAMILY_ERROR
 from . import probes

@@ -1,73 +1,44 @@
-"""The command line. Commands import what they need when called, so that --help is quick."""
+"""The command line. Its start imports next to nothing, so that Ctrl-C is handled from then on."""
 
-import io
-import os
+import _thread
+import signal
 import sys
-import warnings
-from typing import Annotated
+import threading
+from typing import Any
 
-import typer
-
-from ..core.errors import InputError, RunError, StudyWarning, printable
-from ..report.spelling import SPELL_OUT
-from . import audits, production, replay, studies, tables, teaching
-
-app = typer.Typer(
-    help="Repeat conformal prediction over thousands of seeds and judge its coverage or its risk.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    studies.run,
-    studies.report,
-    tables.table,
-    production.calibrate,
-    production.apply,
-    replay.replay,
-    audits.audit,
-    teaching.plan,
-    teaching.example,
-    studies.init,
-):
-    app.command()(command)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"conformal-study {version('conformal-study')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Options that come before a command act through their callbacks."""
-
-
-def _tell(message: str) -> None:
-    # typer.echo would write past Rich, and so into a line that shows progress.
-    print(printable(message), file=sys.stderr, flush=True)
+from ..core.interrupts import interrupts_honoured
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # OpenBLAS's idle threads would spin for a while as it loads, and take the cores from others.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=SPELL_OUT)
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", StudyWarning)
-        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
-        try:
-            app(arguments, prog_name="conformal-study")
-        except (InputError, OSError, RunError) as error:
-            _tell(f"Error: {error}")
-            sys.exit(1 if isinstance(error, RunError) else 2)
+    """Without `arguments` it is the whole process, and takes over Ctrl-C for good."""
+    if arguments is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+        sys.unraisablehook = lambda lost: _ctrl_c(lost.exc_value) or sys.__unraisablehook__(lost)
+    try:
+        with interrupts_honoured():
+            from .commands import run_command
+
+            run_command(arguments)
+    except BaseException as error:
+        if arguments is None:  # only Python's own tidying is left
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if not (interrupts := _ctrl_c(error)):
+            raise
+        advice = [note for own in interrupts for note in getattr(own, "__notes__", ())]
+        print("\nInterrupted.", *advice[:1], file=sys.stderr)
+        sys.exit(130)
+
+
+def _interrupt(*_: Any) -> None:
+    """It comes again each second, since a library may swallow it, but never breaks the tidying."""
+    again = threading.Timer(1, _thread.interrupt_main)
+    again.daemon = True
+    again.start()
+    if not _ctrl_c(sys.exception()):
+        raise KeyboardInterrupt
+
+
+def _ctrl_c(error: BaseException | None) -> list[BaseException]:
+    """The interrupts that led to `error`."""
+    earlier = [] if error is None else _ctrl_c(error.__context__)
+    return [error, *earlier] if isinstance(error, KeyboardInterrupt) else earlier

@@ -1,7 +1,6 @@
 """The commands that run a study and read its folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from ..core.collector import collecting_seldom, end_quickly, importing
-from ..core.errors import InputError, RunError, printable
+from ..core.errors import InputError, printable
 from .options import Flags, with_study_flags
 
 if TYPE_CHECKING:
@@ -52,8 +51,7 @@ def run(
 
         design = build_study(flags.file, flags.top, flags.data, flags.split)
         out = out or _default_folder(flags)
-        with _advice_to_continue(out, overwrite):
-            analysis = execute(design, out, jobs, scheduler, overwrite, share, _show)
+        analysis = execute(design, out, jobs, scheduler, overwrite, share, _show)
     typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
@@ -61,19 +59,6 @@ def run(
         row.status is Status.FAILED or (check and not row.passes_check) for row in analysis.rows
     ):
         raise typer.Exit(1)
-
-
-@contextmanager
-def _advice_to_continue(out: Path, overwrite: bool) -> Iterator[None]:
-    resume = f"Finished seeds are kept in {out}. To continue, run the same command"
-    resume += " without --overwrite." if overwrite else " again."
-    try:
-        yield
-    except KeyboardInterrupt:
-        typer.echo(f"\nInterrupted. {resume}", err=True)
-        raise typer.Exit(130) from None
-    except RunError as error:
-        raise RunError(f"{error} {resume}") from None
 
 
 def _default_folder(flags: Flags) -> Path:

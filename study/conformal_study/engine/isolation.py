@@ -1,9 +1,7 @@
 """Keep what a user's code does to the process, and what the machine does to it, out of results."""
 
 import os
-import signal
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
@@ -15,6 +13,7 @@ from typing import Any, NoReturn
 import joblib
 
 from ..core.errors import describe
+from ..core.interrupts import interrupts_honoured
 
 # These tell of the machine at that moment, and nothing of the seed or the method.
 MACHINE_FAULTS = (MemoryError, OSError, BrokenExecutor)
@@ -31,36 +30,6 @@ def machine_fault(error: BaseException) -> str:
             places = "".join(f" ({frame.filename}, line {frame.lineno})" for frame in frames)
             return describe(link).removesuffix(":") + places
     return ""
-
-
-@contextmanager
-def interrupts_honoured() -> Iterator[Callable[[], None]]:
-    """Raise again a Ctrl-C that the code inside caught, as `MLPClassifier.fit` does.
-
-    That happens on leaving, or sooner by a call of the function that this yields.
-    """
-    previous, interrupts = signal.getsignal(signal.SIGINT), []
-    if not callable(previous) or threading.current_thread() is not threading.main_thread():
-        yield lambda: None  # no Ctrl-C is raised here
-        return
-
-    def remember(*arguments: Any) -> None:
-        try:
-            previous(*arguments)
-        except KeyboardInterrupt:
-            interrupts.append(True)
-            raise
-
-    def stop_if_interrupted() -> None:
-        if interrupts:
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, remember)
-    try:
-        yield stop_if_interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        stop_if_interrupted()
 
 
 @contextmanager

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from multiprocessing import resource_tracker
 
 import joblib
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from ..core.errors import InputError
+from ..core.interrupts import interrupts_honoured
 
 
 def process_count(jobs: int) -> int:
@@ -28,12 +30,15 @@ def interrupts_held_back() -> Iterator[None]:
     if os.name != "posix":
         yield
         return
-    resource_tracker.ensure_running()  # loky needs it, and its start would let them through again
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+    with interrupts_honoured(at_once=False):  # another thread may take the signal
+        # loky needs both, and their start would let the signal through again.
+        resource_tracker.ensure_running()
+        loky_tracker.ensure_running()
+        previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def follow_parent(parent: int) -> None:

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..core.errors import RunError, warn
 from ..store.batch import Batch
 from ..store.manifest import ArmRecord
 from .plan import Plan
-from .processes import follow_parent, process_count
+from .processes import follow_parent, interrupts_held_back, process_count
 from .worker import forget_pool, run_batch
 
 BATCH_SECONDS = 1.0  # about what an interruption loses in each worker
@@ -134,10 +134,12 @@ def _fill_gaps(
     parallel = joblib.Parallel(
         workers, return_as="generator_unordered", batch_size=1, **executor.options
     )
-    with warnings.catch_warnings(), closing(parallel(calls())) as finished:
+    with warnings.catch_warnings(), ExitStack() as stack:
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on an early end
         # loky replaces a worker that has grown by 300 MB, as it does on coming to a larger file.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        with interrupts_held_back() if workers > 1 else nullcontext():
+            finished = stack.enter_context(closing(parallel(calls())))
         for batch, seconds in finished:
             keep(batch)
             affordable = int(batch.seeds * BATCH_SECONDS / max(seconds, 1e-6))

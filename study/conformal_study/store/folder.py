@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import filelock
 from pydantic import Field
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
 from . import format1, format2, outputs
 from .changes import conflicts, grown
@@ -118,7 +118,14 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manif
         if stored is None or stored.sealed() != content:
             outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
         (folder / "results").mkdir(exist_ok=True)
-        yield manifest
+        try:
+            yield manifest
+        except (KeyboardInterrupt, RunError) as error:
+            how = "without --overwrite" if overwrite else "again"
+            error.add_note(
+                f"Finished seeds are kept in {folder}. To continue, run the same command {how}."
+            )
+            raise
 
 
 def _is_ours(folder: Path) -> bool:
