@@ -99,7 +99,7 @@ def execute(
         stopping = Stopping(manifest, None)
         _fill(plan, manifest, stopping, workers, None)
         return Analysis(manifest, stopping.tally)
-    with claimed(out, manifest, overwrite) as manifest:
+    with claimed(out, manifest, overwrite, page=share is not None) as manifest:
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
         stopping = Stopping(manifest, out, repair=True)

@@ -33,10 +33,13 @@ def write_outputs(
     """Says whether the page was up to date. If not, it is drawn, or without `share` removed."""
     from .engine.progress import busy
     from .report.tables.spreadsheets import write_tables
-    from .store.outputs import has_report, remove_report
+    from .store import written
+    from .store.outputs import has_report, report_files
 
-    if not (current := has_report(folder, analysis.stamp)):
-        remove_report(folder)
+    current = has_report(folder, analysis.stamp)
+    written.check_report(folder, analysis.manifest, page=bool(share) and not current)
+    if not current:
+        written.remove(folder, report_files())
     write_tables(analysis, folder)
     answer(analysis)
     if share and not current:

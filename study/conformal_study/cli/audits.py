@@ -4,17 +4,15 @@ import json
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ..core.errors import InputError
 
-if TYPE_CHECKING:
-    from ..auditing.audit import Audit
-
 _RECORD = "audit.json"
+_LOOK = re.compile(rb'\{\s+"name": .*\s+"alpha": .*\s+"passed": .*\s+"findings": ')
 
 
 def audit(
@@ -52,7 +50,8 @@ def audit(
     from ..auditing.audit import audit_each
     from ..auditing.counterexample import DATA, SCRIPT
     from ..report.pages.terminal import plain_console, print_table
-    from ..store.outputs import refuse_to_replace
+    from ..store import written
+    from ..store.outputs import write_atomically
 
     names = [method] if method else []
     names += dict.fromkeys(score or ())
@@ -60,9 +59,11 @@ def audit(
         raise InputError("Name one thing to audit: either mine:method or --score mine:score.")
     (name,) = names
     folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(name).name))
-    own = [folder / DATA, folder / SCRIPT]
-    if not (folder / _RECORD).exists():
-        refuse_to_replace(own)
+    record, module = folder / _RECORD, name.rpartition(":")[0].removesuffix(".py")
+    if Path(f"{module}.py").resolve() == (folder / SCRIPT).resolve():
+        raise written.in_the_way(folder / SCRIPT, "is the input of this audit")
+    is_own = record.is_file() and _LOOK.match(record.read_bytes())
+    written.refuse_strangers(folder, [DATA, SCRIPT] if is_own else [_RECORD, DATA, SCRIPT])
     typer.echo(f"Auditing {Path(name).name}…", err=True)
     target = method or {"score": name}
     results = audit_each(target, alpha or [0.1], regression, promise, skip or (), strict)
@@ -70,17 +71,12 @@ def audit(
     for shown in results:
         print_table(console, [asdict(finding) for finding in shown.findings], "status")
         console.print(f"\n{shown.conclusion}", end="\n" if shown is result else "\n\n")
-    if out or result.counterexample or (folder / _RECORD).exists():
-        _write_record(result, folder)
-        for outdated in own:
-            outdated.unlink(missing_ok=True)
+    if out or result.counterexample or is_own:
+        fields = {key: value for key, value in asdict(result).items() if key != "counterexample"}
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(record, json.dumps(fields, indent=2, ensure_ascii=False).encode())
+        written.remove(folder, [DATA, SCRIPT])
     if result.counterexample:
         result.counterexample.save(folder)
         console.print(f"Replay it with: python {folder / SCRIPT}", soft_wrap=True)
     raise typer.Exit(0 if result.passed else 1)
-
-
-def _write_record(result: "Audit", folder: Path) -> None:
-    record = {key: value for key, value in asdict(result).items() if key != "counterexample"}
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")

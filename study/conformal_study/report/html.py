@@ -8,7 +8,8 @@ from typing import Any
 
 import jinja2
 
-from ..store.outputs import signature, write_atomically
+from ..store import written
+from ..store.outputs import signature
 from .phrases import counted, number
 
 
@@ -26,9 +27,8 @@ class Picture:
 
 
 def write_picture(picture: Picture, folder: Path) -> Picture:
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
     for kind, content in picture.files.items():
-        write_atomically(folder / "figures" / f"{picture.name}.{kind}", content)
+        written.write(folder, f"figures/{picture.name}.{kind}", content)
     return picture
 
 

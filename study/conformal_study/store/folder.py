@@ -12,7 +12,7 @@ from pydantic import Field
 
 from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
-from . import format1, format2, outputs
+from . import format1, format2, outputs, written
 from .changes import conflicts, grown
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
 
@@ -92,7 +92,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manifest]:
+def claimed(folder: Path, manifest: Manifest, overwrite: bool, page: bool) -> Iterator[Manifest]:
     """Hold `folder` for this study, with the results that it has so far. Yields its manifest."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
@@ -102,14 +102,14 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manif
                 f"{folder} holds other files ({listing(strangers, 3)}). Choose another --out, or "
                 "pass --overwrite to write beside them."
             )
-        if not outputs.is_our_page(folder / outputs.PAGE, "report"):
-            outputs.refuse_to_replace([folder / outputs.MANIFEST, *outputs.report_files(folder)])
+        written.refuse_strangers(folder, [outputs.MANIFEST, *outputs.report_files()], "report")
+    written.check_report(folder, manifest, page)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         stored = _continued(folder, manifest, overwrite)
         stale = outputs.partial_files(folder)
         if stored is None:
-            stale += outputs.batch_files(folder) + outputs.report_files(folder)
+            stale += outputs.batch_files(folder)
         else:
             manifest = grown(stored, manifest)
         for path in stale:
@@ -117,6 +117,8 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manif
         content = manifest.sealed()
         if stored is None or stored.sealed() != content:
             outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
+        if stored is None:
+            written.remove(folder, outputs.report_files())
         (folder / "results").mkdir(exist_ok=True)
         try:
             yield manifest
@@ -130,14 +132,12 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manif
 
 def _is_ours(folder: Path) -> bool:
     """Whether it is the folder of a study, even one whose manifest is damaged."""
-    manifest = folder / outputs.MANIFEST
-    return manifest.is_file() and (
-        PRODUCT.encode() in manifest.read_bytes() or bool(outputs.batch_files(folder))
-    )
+    path, mark = folder / outputs.MANIFEST, f'"product": "{PRODUCT}"'.encode()
+    return path.is_file() and (mark in path.read_bytes() or bool(outputs.batch_files(folder)))
 
 
 def _strangers(folder: Path) -> list[str]:
-    own = {folder / outputs.LOCK, *outputs.partial_files(folder)}
+    own = {folder / outputs.LOCK, folder / outputs.RECORD, *outputs.partial_files(folder)}
     names = (path.name for path in folder.glob("*") if path not in own)
     return sorted(name for name in names if not _LITTER.fullmatch(name))
 

@@ -1,16 +1,17 @@
-"""The files that the product writes, so that it never replaces or removes any other."""
+"""The files that the product writes."""
 
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from ..core.errors import InputError
 from ..tasks import TASKS
 
 MANIFEST = "manifest.json"
 LOCK = ".lock"
+RECORD = ".written"
 PAGE = "index.html"
 TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
 PAPER_TABLE = "table.tex"
@@ -49,16 +50,14 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def report_files(folder: Path) -> list[Path]:
+def figure_files(names: Iterable[str]) -> list[str]:
+    return [f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")]
+
+
+def report_files() -> list[str]:
+    """All that the report of any study may have."""
     figures = {name for task in TASKS.values() for name in task.figures}
-    paths = [folder / name for name in (PAGE, PAPER_TABLE, *TABLES)]
-    paths += [folder / "figures" / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")]
-    return [path for path in paths if path.is_file()]
-
-
-def remove_report(folder: Path) -> None:
-    for path in report_files(folder):
-        path.unlink()
+    return [PAGE, PAPER_TABLE, *TABLES, *figure_files(sorted(figures))]
 
 
 def batch_files(folder: Path) -> list[Path]:
@@ -66,7 +65,9 @@ def batch_files(folder: Path) -> list[Path]:
 
 
 def partial_files(folder: Path) -> list[Path]:
-    return [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"results/.*{PARTIAL}")]
+    names = MANIFEST, RECORD, PAGE, PAPER_TABLE, *TABLES
+    patterns = *(f".{name}" for name in names), "results/.*.parquet", "results/.merged"
+    return [path for pattern in patterns for path in folder.glob(pattern + PARTIAL)]
 
 
 def is_our_page(path: Path, kind: str) -> bool:
@@ -87,14 +88,5 @@ def has_report(folder: Path, stamp: str) -> bool:
     if not is_our_page(folder / PAGE, f"report {stamp}"):
         return False
     page = (folder / PAGE).read_bytes()
-    names = [name.decode() for name in _FIGURE.findall(page)]
-    figures = [folder / "figures" / f"{name}.{kind}" for name in names for kind in ("png", "pdf")]
+    figures = [folder / own for own in figure_files(map(bytes.decode, _FIGURE.findall(page)))]
     return page.endswith(signature().encode()) and all(path.is_file() for path in figures)
-
-
-def refuse_to_replace(paths: list[Path]) -> None:
-    for path in paths:
-        if path.exists():
-            raise InputError(
-                f"{path} exists and is not part of this output. Choose another folder."
-            )

@@ -1,5 +1,6 @@
 """Short names for a study's paths. A study may move, since digests vouch for its files."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 
 def short_names(value: Any) -> dict[str, str]:
     """For each absolute path in `value`, as few of its last parts as tell it from the others."""
-    parts = {path: PurePath(path).parts for path in _paths_in(value)}
+    parts = {path: PurePath(path).parts for path in _texts_in(value) if _is_absolute(path)}
     names = {}
     for path, own in parts.items():
         rivals, length = [other for other in parts.values() if other != own], 1
@@ -33,11 +34,15 @@ def as_argument(path: str | Path) -> str:
     return f"./{text}" if text.startswith("-") else text
 
 
-def _paths_in(value: Any) -> Iterator[str]:
+def files_named(value: Any) -> list[str]:
+    return list(filter(os.path.isfile, _texts_in(value)))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping | list):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _paths_in(item)
-    elif _is_absolute(value):
+            yield from _texts_in(item)
+    elif isinstance(value, str):
         yield value
 
 

@@ -13,7 +13,7 @@ from ...core.parameters import checked
 from ...core.rank_rule import rank
 from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
-from ...store import outputs
+from ...store import outputs, written
 from ...tasks import classification
 from ..figures.saving import picture_of
 from ..figures.style import Drawn, styled
@@ -40,12 +40,9 @@ def write_example(
     sigma: float, summarise: Callable[[dict[str, Any]], pd.DataFrame], folder: Path
 ) -> Path:
     """`summarise` runs a study from its keys, which a report cannot do by itself."""
-    sigma, page = checked(Sigma, sigma, "sigma"), folder / outputs.PAGE
-    if not outputs.is_our_page(page, "example"):
-        drawn = [
-            folder / "figures" / f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")
-        ]
-        outputs.refuse_to_replace([page, folder / NUMBERS, folder / outputs.MANIFEST, *drawn])
+    sigma = checked(Sigma, sigma, "sigma")
+    names = [outputs.PAGE, NUMBERS, outputs.MANIFEST, *outputs.figure_files(FIGURES)]
+    written.refuse_strangers(folder, names, "example")
     substitute = "" if has_libsvm_probabilities() else SUBSTITUTE
     if substitute:
         warn(substitute)
@@ -67,9 +64,9 @@ def write_example(
         usual=coverage_range(ALPHA, CALIBRATION, TEST, 0.9),
         chance_below=chance_below_target(ALPHA, CALIBRATION, TEST),
     )
-    outputs.write_atomically(page, text.encode())
-    outputs.write_atomically(folder / NUMBERS, json.dumps(numbers, indent=2).encode())
-    return page
+    written.write(folder, outputs.PAGE, text.encode())
+    written.write(folder, NUMBERS, json.dumps(numbers, indent=2).encode())
+    return folder / outputs.PAGE
 
 
 def numbers_of(example: Example) -> dict[str, Any]:

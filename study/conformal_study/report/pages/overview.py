@@ -6,26 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from ...inference.analysis import Analysis
-from ...store import outputs
+from ...store import outputs, written
 from ..html import render
 from ..view import choose_view
 from ..words.lead import lead
-from .page import draw_report
+from .page import write_report
 from .pictures import headline_picture
 
 
 def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
-    page = folder / outputs.PAGE
-    if not outputs.is_our_page(page, "overview"):
-        outputs.refuse_to_replace([page])
+    written.refuse_strangers(folder, [outputs.PAGE], "overview")
     entries = [_entry(analysis, place) for place, analysis in studies.items()]
-    outputs.write_atomically(page, render("overview.html", studies=entries).encode())
-    return page
+    written.write(folder, outputs.PAGE, render("overview.html", studies=entries).encode())
+    return folder / outputs.PAGE
 
 
 def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     if not outputs.has_report(place, analysis.stamp):
-        draw_report(analysis, place)
+        write_report(analysis, place)
     picture = headline_picture(choose_view(analysis))
     return {
         "name": place.name,

@@ -12,7 +12,7 @@ from ...inference.analysis import Analysis
 from ...inference.comparison import CONFIDENCE, Difference
 from ...inference.findings import Estimate, by_betting
 from ...inference.verdict import FAMILY_ERROR
-from ...store import outputs
+from ...store import outputs, written
 from ...store.changes import same_study
 from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
@@ -36,17 +36,12 @@ _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
 
 def write_report(analysis: Analysis, folder: Path) -> Path:
     """Into any folder, but never over another study or a stranger's files."""
-    if (folder / outputs.MANIFEST).exists():
-        if not same_study(read_manifest(folder), analysis.manifest):
-            raise InputError(f"{folder} holds another study. Choose another folder.")
-    elif not outputs.is_our_page(folder / outputs.PAGE, "report"):
-        outputs.refuse_to_replace(outputs.report_files(folder))
-    return draw_report(analysis, folder)
-
-
-def draw_report(analysis: Analysis, folder: Path) -> Path:
+    holds_study = (folder / outputs.MANIFEST).exists()
+    if holds_study and not same_study(read_manifest(folder), analysis.manifest):
+        raise InputError(f"{folder} holds another study. Choose another folder.")
+    written.check_report(folder, analysis.manifest, page=True)
     folder.mkdir(parents=True, exist_ok=True)
-    outputs.remove_report(folder)
+    written.remove(folder, outputs.report_files())
     write_tables(analysis, folder)
     return draw_page(analysis, folder)
 
@@ -81,7 +76,7 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
         failed=any(row.failed for row in analysis.rows),
         study_file=tomli_w.dumps(_writable(renamed(study, short_names(study)))),
     )
-    outputs.write_atomically(folder / outputs.PAGE, page.encode())
+    written.write(folder, outputs.PAGE, page.encode())
     return folder / outputs.PAGE
 
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ...inference.analysis import Analysis
-from ...store.outputs import PAPER_TABLE, TABLES, write_atomically
+from ...store import written
+from ...store.outputs import PAPER_TABLE, TABLES
 from ...store.spreadsheet import as_csv
 from . import frames
 from .layout import lay_out
@@ -14,5 +15,5 @@ def write_tables(analysis: Analysis, folder: Path) -> None:
     tables = frames.summary, frames.comparisons, frames.classes, frames.claims
     for name, make in zip(TABLES, tables, strict=True):
         if len(table := make(analysis)):
-            write_atomically(folder / name, as_csv(table))
-    write_atomically(folder / PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())
+            written.write(folder, name, as_csv(table))
+    written.write(folder, PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())

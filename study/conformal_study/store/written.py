@@ -1,0 +1,115 @@
+"""Which files of a report this tool wrote, so that it never replaces or removes any other.
+
+A folder's record lists the digest of each. A file that was edited since is its editor's.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..core.claims import CLASS
+from ..core.errors import InputError
+from ..tasks import TASKS
+from . import outputs
+from .manifest import Manifest
+from .outputs import MANIFEST, PAGE, RECORD
+from .paths import files_named
+
+# A folder may have no record, and then its files are told by their content.
+_LOOKS = {
+    PAGE: outputs.GENERATOR,
+    **dict.fromkeys(outputs.TABLES, rb"\A.*\bmethod,(alpha,(.*seeds,|cell,|claim,)|other,metric,)"),
+    outputs.PAPER_TABLE: rb"\A\\begin\{table\*?\}\s+\\centering.*\s+\\caption\{Means over ",
+    "figures/*.pdf": rb"(?s)\A(?!.*/CreationDate).*/Creator \(Matplotlib",
+    "numbers.json": rb'"first_p_values"',
+    "replay.py": rb"\A# A counterexample from conformal-study",
+}
+
+
+def write(folder: Path, name: str, content: bytes) -> None:
+    """The record comes first, so that a kill leaves no file that it lacks."""
+    refuse_strangers(folder, [name])
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    with _kept_record(folder).open("a", encoding="utf-8") as record:
+        record.write(f"\n{_digest(content)} {name}")
+    outputs.write_atomically(folder / name, content)
+
+
+def remove(folder: Path, names: Iterable[str]) -> None:
+    record = _kept_record(folder)
+    for name in _own(folder, names):
+        (folder / name).unlink()
+    listed = [line.partition(" ")[2] for line in _record(folder)]
+    if not any((folder / name).is_file() for name in (MANIFEST, *listed)):
+        record.unlink()
+
+
+def refuse_strangers(folder: Path, names: Iterable[str], kind: str = "") -> None:
+    """A page is a stranger unless it is of this `kind`."""
+    there = [name for name in names if os.path.lexists(folder / name)]
+    own = _own(folder, there)
+    for name in there:
+        if name not in own or (name == PAGE and not outputs.is_our_page(folder / name, kind)):
+            raise in_the_way(folder / name, "is not part of this output, or was edited")
+
+
+def check_report(folder: Path, manifest: Manifest, page: bool) -> None:
+    """Refuse if the study's tables, or with `page` all its report, would cost a user's file."""
+    names = {outputs.PAPER_TABLE, *outputs.TABLES}
+    if len(manifest.methods) == 1:
+        names.remove("comparisons.csv")
+    if all(claim.grouping != CLASS for claim in manifest.claims):
+        names.remove("classes.csv")
+    if page:
+        names |= {PAGE, *outputs.figure_files(TASKS[manifest.task].figures)}
+    inputs = files_named(manifest.study)
+    at_stake = [folder / name for name in sorted(names.union(_own(folder, outputs.report_files())))]
+    for path in filter(Path.is_file, [*at_stake, *outputs.batch_files(folder)]):
+        # A parameter that is a Path is known only by its file's digest.
+        held = manifest.from_objects and _digest(path.read_bytes()) in str(manifest.digests)
+        if held or any(map(path.samefile, inputs)):
+            raise in_the_way(path, "is an input of this study")
+    refuse_strangers(folder, sorted(names), "report")
+
+
+def in_the_way(path: Path, why: str) -> InputError:
+    return InputError(f"{path} {why}, and would be lost. Choose another folder, or move it away.")
+
+
+def _own(folder: Path, names: Iterable[str]) -> list[str]:
+    there = [name for name in names if (folder / name).is_file()]
+    record = _record(folder) if there else []
+    return [name for name in there if _entry(folder, folder / name) in record]
+
+
+def _kept_record(folder: Path) -> Path:
+    if not (folder / RECORD).exists():
+        outputs.write_atomically(folder / RECORD, "\n".join(_record(folder)).encode(), durable=True)
+    return folder / RECORD
+
+
+def _record(folder: Path) -> list[str]:
+    if (folder / RECORD).exists():
+        return (folder / RECORD).read_text("utf-8", "replace").splitlines()
+    if not any((folder / name).exists() for name in (MANIFEST, PAGE, "replay.py")):
+        return []
+    found = [p for name, look in _LOOKS.items() for p in folder.glob(name) if _has(p, look)]
+    pictures = [path.with_suffix(".png") for path in found if path.suffix == ".pdf"]
+    found += [path for path in pictures if _has(path, b"Software\0Matplotlib")]
+    if folder / "replay.py" in found:
+        found += folder.glob("counterexample.npz")
+    return [_entry(folder, path) for path in found]
+
+
+def _has(path: Path, look: bytes) -> bool:
+    return path.is_file() and bool(re.search(look, path.read_bytes()))
+
+
+def _entry(folder: Path, path: Path) -> str:
+    return f"{_digest(path.read_bytes())} {path.relative_to(folder).as_posix()}"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
