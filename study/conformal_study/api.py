@@ -25,7 +25,7 @@ from .inference.tally import Tally
 from .outputs import painters, write_outputs
 from .results import Results
 from .store.batch import Batch
-from .store.folder import claimed
+from .store.folder import claimed, replace_study
 from .store.manifest import Manifest
 from .store.results import compact, write_batch
 
@@ -99,16 +99,18 @@ def execute(
         stopping = Stopping(manifest, None)
         _fill(plan, manifest, stopping, workers, None)
         return Analysis(manifest, stopping.tally)
-    with claimed(out, manifest, overwrite, page=share is not None) as manifest:
+    with claimed(out, manifest, overwrite, page=share is not None) as (manifest, place):
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
-        stopping = Stopping(manifest, out, repair=True)
+        stopping = Stopping(manifest, place, repair=True)
         check_requirements(manifest, stopping.tally)
         say(_what_is_left(manifest, stopping.tally, out))
         if stopping.lacking().any():
-            _fill(plan, manifest, stopping, workers, out)
+            _fill(plan, manifest, stopping, workers, place)
+        compact(place, manifest)
+        if place != out:
+            replace_study(out, stopping.tally.total_failure())
         analysis = Analysis(manifest, stopping.tally, out.absolute())
-        compact(out, manifest)
         write_outputs(analysis, out, answer, share)
     return analysis
 

@@ -80,6 +80,10 @@ class Tally:
     def failed_seeds(self) -> int:
         return int(self._in_any_arm(self.errors > 0).sum())
 
+    def total_failure(self) -> str:
+        """The most frequent error, if no seed of any arm has succeeded."""
+        return "" if (self.done & (self.errors == 0)).any() else self.problems[0].note.message
+
     def by_group(self, arm: int) -> dict[Group, Floats]:
         """Each group's `sums_over_seeds`. A generator's classes may differ from seed to seed."""
         merged: dict[Group, Array] = {}

@@ -2,8 +2,9 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ from pydantic import Field
 from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
 from . import format1, format2, outputs, written
-from .changes import conflicts, grown
+from .changes import conflicts, grown, same_study
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
@@ -92,8 +93,13 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest, overwrite: bool, page: bool) -> Iterator[Manifest]:
-    """Hold `folder` for this study, with the results that it has so far. Yields its manifest."""
+def claimed(
+    folder: Path, manifest: Manifest, overwrite: bool, page: bool
+) -> Iterator[tuple[Manifest, Path]]:
+    """Hold `folder` for this study. Yields its manifest, and the folder of its results so far.
+
+    That is a successor inside `folder`, for as long as the results that it overwrites are kept.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
     if not _is_ours(folder):
@@ -106,28 +112,77 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool, page: bool) -> It
     written.check_report(folder, manifest, page)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        stored = _continued(folder, manifest, overwrite)
-        stale = outputs.partial_files(folder)
+        if outputs.is_succeeded(folder):
+            _take_over_results(folder)
+        place = _place(folder, manifest, overwrite)
+        stored = _continued(place, manifest, overwrite)
+        if place == folder:
+            _discard_successor(folder)
+        if stored is None and _is_ours(folder) and outputs.batch_files(folder):
+            place = folder / outputs.SUCCESSOR
+            place.mkdir(exist_ok=True)
+        stale = outputs.partial_files(place)
         if stored is None:
-            stale += outputs.batch_files(folder)
+            stale += outputs.batch_files(place)
         else:
             manifest = grown(stored, manifest)
         for path in stale:
             path.unlink(missing_ok=True)  # macOS removes a file's ._ companion with it
         content = manifest.sealed()
         if stored is None or stored.sealed() != content:
-            outputs.write_atomically(folder / outputs.MANIFEST, content, durable=True)
+            outputs.write_atomically(place / outputs.MANIFEST, content, durable=True)
         if stored is None:
-            written.remove(folder, outputs.report_files())
-        (folder / "results").mkdir(exist_ok=True)
+            written.remove(place, outputs.report_files())
+        (place / "results").mkdir(exist_ok=True)
         try:
-            yield manifest
+            yield manifest, place
         except (KeyboardInterrupt, RunError) as error:
             how = "without --overwrite" if overwrite else "again"
-            error.add_note(
-                f"Finished seeds are kept in {folder}. To continue, run the same command {how}."
-            )
+            if not hasattr(error, "__notes__"):  # or it has its own advice
+                error.add_note(
+                    f"Finished seeds are kept in {folder}. To continue, run the same command {how}."
+                )
             raise
+
+
+def replace_study(folder: Path, failure: str) -> None:
+    """By its successor, in one step, unless that has nothing to show but a `failure`."""
+    if failure:
+        _discard_successor(folder)
+        error = RunError(f"Every seed failed, so {folder} keeps its earlier study.")
+        error.add_note(f"With another --out you get a report of the failures, such as {failure}")
+        raise error
+    written.remove(folder, outputs.report_files())
+    (folder / outputs.SUCCESSOR / outputs.MANIFEST).replace(folder / outputs.MANIFEST)
+    _take_over_results(folder)
+
+
+def _take_over_results(folder: Path) -> None:
+    """Readers use the successor's files until all are copied, so this can always start again."""
+    outputs.sync_folder(folder)
+    (folder / "results").mkdir(exist_ok=True)
+    for path in outputs.batches_under(folder):
+        path.unlink()
+    for path in outputs.batch_files(folder):
+        outputs.write_atomically(folder / "results" / path.name, path.read_bytes(), durable=True)
+    outputs.sync_folder(folder / "results")
+    _discard_successor(folder)
+
+
+def _discard_successor(folder: Path) -> None:
+    """It is renamed first, since half a successor would pass for a whole one."""
+    spent = folder / f"{outputs.SUCCESSOR}{outputs.PARTIAL}"
+    shutil.rmtree(spent, ignore_errors=True)
+    with suppress(FileNotFoundError):
+        shutil.rmtree((folder / outputs.SUCCESSOR).rename(spent), ignore_errors=True)
+
+
+def _place(folder: Path, manifest: Manifest, overwrite: bool) -> Path:
+    """Where a run looks for its results: an interrupted successor goes on with the same study."""
+    with suppress(InputError):
+        if not overwrite and same_study(read_manifest(folder / outputs.SUCCESSOR), manifest):
+            return folder / outputs.SUCCESSOR
+    return folder
 
 
 def _is_ours(folder: Path) -> bool:
@@ -137,7 +192,8 @@ def _is_ours(folder: Path) -> bool:
 
 
 def _strangers(folder: Path) -> list[str]:
-    own = {folder / outputs.LOCK, folder / outputs.RECORD, *outputs.partial_files(folder)}
+    own = {folder / name for name in (outputs.LOCK, outputs.RECORD, outputs.SUCCESSOR)}
+    own.update(outputs.partial_files(folder))
     names = (path.name for path in folder.glob("*") if path not in own)
     return sorted(name for name in names if not _LITTER.fullmatch(name))
 

@@ -12,6 +12,7 @@ from ..tasks import TASKS
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 RECORD = ".written"
+SUCCESSOR = ".overwriting"  # the folder of a study that is to replace the one around it
 PAGE = "index.html"
 TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
 PAPER_TABLE = "table.tex"
@@ -60,7 +61,17 @@ def report_files() -> list[str]:
     return [PAGE, PAPER_TABLE, *TABLES, *figure_files(sorted(figures))]
 
 
+def is_succeeded(folder: Path) -> bool:
+    """Whether its manifest is already its successor's, whose results have yet to follow."""
+    successor = folder / SUCCESSOR
+    return (successor / "results").is_dir() and not (successor / MANIFEST).exists()
+
+
 def batch_files(folder: Path) -> list[Path]:
+    return batches_under(folder / SUCCESSOR if is_succeeded(folder) else folder)
+
+
+def batches_under(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("results/*") if BATCH.fullmatch(path.name))
 
 
