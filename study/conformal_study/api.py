@@ -20,7 +20,7 @@ from .engine.runner import Executor, compute, local_executor
 from .inference.analysis import Analysis, read_analysis
 from .inference.repeats import repeated_draws
 from .inference.requirements import check_requirements
-from .inference.stopping import Stopping, fewest_to_hold
+from .inference.stopping import Stopping, fewest_to_hold, forget_failures
 from .inference.tally import Tally
 from .outputs import painters, write_outputs
 from .results import Results
@@ -103,6 +103,9 @@ def execute(
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
         stopping = Stopping(manifest, place, repair=True)
+        if stopping.tally.worth_retrying().any() and forget_failures(manifest, place):
+            say("Trying again the seeds whose import failed, and the methods that always failed.")
+            stopping = Stopping(manifest, place, repair=True)
         check_requirements(manifest, stopping.tally)
         say(_what_is_left(manifest, stopping.tally, out))
         if stopping.lacking().any():

@@ -107,6 +107,7 @@ class Analysis:
     def stamp(self) -> str:
         """Changes whenever a report of this analysis would."""
         state = self.manifest.model_dump_json().encode() + self.tally.done.tobytes()
+        state += (self.tally.errors > 0).tobytes() + ascii(sorted(self.tally.messages)).encode()
         state += os.fsencode(as_argument(self.folder) if self.folder else "")  # as commands name it
         return hashlib.sha256(state).hexdigest()[:16]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.arrays import Bools
 from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
-from ..store.results import read_batches
+from ..store.results import read_batches, rewrite, stored_seeds
 from .findings import Case, cases_of
 from .student import FEWEST_SEEDS
 from .tally import Tally
@@ -90,3 +90,15 @@ class Stopping:
         if self._folder:
             for batch in read_batches(self._folder, self._manifest, added, self._repair):
                 self.tally.add(batch)
+
+
+def forget_failures(manifest: Manifest, folder: Path) -> bool:
+    """Whether any were worth another try, among all stored seeds, asked for now or not."""
+    tally, seeds = Tally(manifest), stored_seeds(folder)
+    tally.extend(seeds.stop)
+    for batch in read_batches(folder, manifest, seeds):
+        tally.add(batch)
+    arms = zip(manifest.arms, tally.worth_retrying(), strict=True)
+    if failures := {arm.key: marks for arm, marks in arms if marks.any()}:
+        rewrite(folder, manifest, failures)
+    return bool(failures)

@@ -12,6 +12,9 @@ from ..tasks import TASKS
 from .admission import admitted
 from .student import sums_over_seeds
 
+# In a traceback, which also shows the errors that led to the last.
+_FAILED_IMPORT = re.compile(r"^[\w.]*(ImportError|ModuleNotFoundError)\b", re.MULTILINE)
+
 
 @dataclass
 class Problem:
@@ -42,6 +45,7 @@ class Tally:
         self.draws: dict[int, Ints] = {}  # by cell, where it has any: each seed's `Batch.draws`
         self.messages: dict[str, int] = {"": 0}
         self.errors: Ints = np.zeros(shape, dtype=np.int32)  # values of `messages`
+        self._failed_imports: set[int] = set()  # among those values
         self._problems: dict[tuple[str, str], Problem] = {}
 
     @property
@@ -79,6 +83,12 @@ class Tally:
 
     def failed_seeds(self) -> int:
         return int(self._in_any_arm(self.errors > 0).sum())
+
+    def worth_retrying(self) -> Bools:
+        """(arms, seeds): failures that may be the environment's. Any other would just recur."""
+        failed = self.errors > 0
+        throughout = (failed == self.done).all(axis=1, keepdims=True)
+        return (failed & throughout) | np.isin(self.errors, list(self._failed_imports))
 
     def total_failure(self) -> str:
         """The most frequent error, if no seed of any arm has succeeded."""
@@ -137,6 +147,8 @@ class Tally:
     def _add_note(self, note: Note, arm: int, seed: int) -> None:
         if note.kind == "error":
             self.errors[arm, seed] = self.messages.setdefault(note.message, len(self.messages))
+            if _FAILED_IMPORT.search(note.traceback):
+                self._failed_imports.add(self.messages[note.message])
         place = int(self._cells[arm]), seed, arm
         kind = note.kind, re.sub(r"[-+]?\d[\d.e+-]*", "0", note.message)
         problem = self._problems.setdefault(kind, Problem(note, place))

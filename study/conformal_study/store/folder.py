@@ -15,7 +15,7 @@ from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
 from . import format1, format2, outputs, written
 from .changes import conflicts, grown, same_study
-from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
+from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Part, Record, seal_of
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
 # What file managers, notebooks and git leave in a folder that its owner sees as empty.
@@ -212,9 +212,19 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
         raise InputError(f"{error} {_REMEDY}") from None
     if overwrite:
         return None
-    if changes := conflicts(stored, manifest):
+    if changes := conflicts(_completed(stored, manifest), manifest):
         raise InputError(
             f"{folder} holds results that were made from other inputs: {'; '.join(changes[:6])}. "
             f"{_REMEDY} The stored results still open with `report` and `load`."
         )
     return stored
+
+
+def _completed(stored: Manifest, new: Manifest) -> Manifest:
+    """A package that was missing is no conflict. What imports it has a new key, and runs anew."""
+
+    def completed(part: Part) -> Part:
+        same = (p for p in new.parts if (p.name, p.settings) == (part.name, part.settings))
+        return next((own for own in same if own.digests.items() > part.digests.items()), part)
+
+    return stored.model_copy(update={"parts": list(map(completed, stored.parts))})

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..core.arrays import Bools
 from ..core.errors import RunError, warn
 from . import format1, outputs, parquet
 from .batch import Batch
@@ -42,36 +43,46 @@ def read_batches(
             yield from parquet.as_batches(table)
 
 
+def stored_seeds(folder: Path) -> range:
+    return range(max(_seeds(path).stop for path in outputs.batch_files(folder)))
+
+
 def compact(folder: Path, manifest: Manifest) -> None:
-    """Merge the files into a few, which divide the seeds among them.
+    """Merge the files into a few, which divide the seeds among them."""
+    try:
+        if len(outputs.batch_files(folder)) > MOST_FILES:
+            rewrite(folder, manifest, {})
+    except OSError as error:
+        warn(f"The results are complete, but their files could not be merged: {error.strerror}.")
+
+
+def rewrite(folder: Path, manifest: Manifest, without: Mapping[str, Bools]) -> None:
+    """Merge the files, leaving out the seeds that `without` marks for each arm.
 
     The new files are safely on disk before any old one is removed, and a reader takes each arm and
     seed once. So the process may be killed at any moment.
     """
-    if len(outputs.batch_files(folder)) <= MOST_FILES:
-        return
     schemas = {path: file.schema_arrow for path, file in _usable(folder, manifest, None, True)}
-    if len(schemas) <= MOST_FILES:
+    if len(schemas) <= MOST_FILES and not without:
         return
     schema = pa.unify_schemas(schemas.values(), promote_options="permissive")
     stop = max(_seeds(path).stop for path in schemas)
     step, merged = -(-stop // MOST_FILES), set()
-    try:
-        for start in range(0, stop, step):
-            seeds = range(start, min(stop, start + step))
-            paths = [path for path in schemas if _overlap(_seeds(path), seeds)]
-            merged.add(_merge(folder, paths, seeds, schema))
-        outputs.sync_folder(folder / "results")
-    except OSError as error:
-        warn(f"The results are complete, but their files could not be merged: {error.strerror}.")
-        return
+    for start in range(0, stop, step):
+        seeds = range(start, min(stop, start + step))
+        paths = [path for path in schemas if _overlap(_seeds(path), seeds)]
+        settled = {arm: marks[start : seeds.stop].copy() for arm, marks in without.items()}
+        merged.add(_merge(folder, paths, seeds, schema, settled))
+    outputs.sync_folder(folder / "results")
     for path in schemas.keys() - merged:
         path.unlink()
 
 
-def _merge(folder: Path, paths: list[Path], seeds: range, schema: pa.Schema) -> Path:
+def _merge(
+    folder: Path, paths: list[Path], seeds: range, schema: pa.Schema, written: dict[str, Bools]
+) -> Path:
+    """`written` marks for each arm the seeds that are no longer to be written."""
     partial = folder / "results" / f".merged{outputs.PARTIAL}"
-    written: dict[str, np.ndarray] = {}  # for each arm, which of the seeds
     try:
         with partial.open("w+b") as file:
             with pq.ParquetWriter(file, schema, compression="zstd") as writer:
