@@ -2,10 +2,13 @@
 
 import json
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import conformal_study as cs
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conformal_study.design import record
 from conformal_study.engine.libraries import library_versions
@@ -181,3 +184,41 @@ def test_a_reader_follows_a_merge_by_another_process(cli, scattered, monkeypatch
         monkeypatch.setattr(Path, "read_bytes", merged_meanwhile)
         pd.testing.assert_frame_equal(cs.load("out").replications, scattered)
     assert not second.exists()
+
+
+def nested(depth):
+    return "[" * depth + "]" * depth
+
+
+@pytest.mark.parametrize("depth", [300, 900, 100_000])
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_deeply_nested_manifest_is_damaged(cli, version, depth):
+    path = copy_of(version, {1: "intervals", 3: "decided"}[version]) / "manifest.json"
+    content = json.loads(path.read_text())
+    content["study"]["deep"] = "here"
+    text = json.dumps(content).replace('"here"', nested(depth))
+    if depth == 300 and version == 3:  # or it would be refused for its seal
+        text = text.replace(content["seal"], seal_of(json.loads(text)))
+    path.write_text(text)
+    for command in ("report out", "report .", "run out", "table out", "replay out --seed 0"):
+        done = cli(command)
+        assert (done.status, "damaged" in done.err) == (2, True)
+    assert cli("run --model oracle --seeds 1 --no-report --out out --overwrite").status == 0
+
+
+@pytest.mark.parametrize("text", [nested(100_000), nested(300), "{"], ids=len)
+@pytest.mark.parametrize("place", ["groups", "notes", "details"])
+def test_so_is_a_file_of_results_with_bad_json(cli, place, text):
+    copy_of(*((1, "intervals") if place == "details" else (3, "decided")))
+    table = pq.read_table(path := batch_files()[0])
+    if place == "details":
+        table = table.replace_schema_metadata({"conformal-study": text})
+    else:
+        column = pa.array([text] * len(table)).cast(table[place].type)
+        table = table.set_column(table.column_names.index(place), place, column)
+    pq.write_table(table, path)
+    path.rename(path.with_stem(path.stem[:-16] + sha256(path.read_bytes()).hexdigest()[:16]))
+    for command in ("report out", "replay out --seed 0"):
+        done = cli(command)
+        assert (done.status, "damaged" in done.err) == (2, True)
+    assert cli("run --model oracle --seeds 1 --no-report --out out --overwrite").status == 0

@@ -48,7 +48,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         content = json.loads(path.read_bytes())
         newer = content["product"] == PRODUCT and content["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
+    except outputs.MALFORMED:
         raise unreadable from None
     if newer:
         raise NewerFormat(
@@ -56,15 +56,16 @@ def read_manifest(folder: Path) -> Manifest:
             f"reads up to {FORMAT_VERSION}. Upgrade conformal-study, or use another folder."
         )
     version = content.get("format_version")
-    sealed = version == 1 or content.get("seal") == seal_of(content)
     try:
+        sealed = version == 1 or content.get("seal") == seal_of(content)
         _Reported(**content["study"])
         if version == 1:
             content = format2.upgraded(format1.upgraded(content))
         elif version == 2:
             content = format2.upgraded(content) | {"format_version": FORMAT_VERSION}
         manifest = Manifest(**content)
-    except (ValueError, KeyError, TypeError, AttributeError):
+        manifest.model_dump_json()  # fails for what is nested too deeply to have been written
+    except outputs.MALFORMED:
         raise unreadable from None
     if manifest.product != PRODUCT or manifest.task not in TASKS or not manifest.arms:
         raise unreadable

@@ -18,6 +18,7 @@ TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
 PAPER_TABLE = "table.tex"
 BATCH = re.compile(r"(?:cell\d+-)?seeds(\d+)-(\d+)-[0-9a-f]{16}\.parquet")  # format 1 has cells
 PARTIAL = ".partial"
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)  # raised by bad JSON
 GENERATOR = b'<meta name="generator" content="conformal-study'
 _FIGURE = re.compile(rb'<figure id="([\w-]+)"')
 

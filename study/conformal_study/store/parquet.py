@@ -98,7 +98,7 @@ def _as_batch(table: pa.Table) -> Batch:
         table["seed"].to_numpy(),
         {name: table[name].to_numpy() for name in metrics},
         (counts := flat(table, _BY_SIZE)).reshape(rows, len(counts) // rows // 2, 2),
-        tuple(map(tuple, groups)),
+        tuple((grouping, name) for grouping, name in groups),
         flat(table, _BY_GROUP).reshape(rows, len(groups), 3),
         {
             row: [Note(**note) for note in json.loads(text)]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..core.arrays import Bools
-from ..core.errors import RunError, warn
+from ..core.errors import InputError, RunError, warn
 from . import format1, outputs, parquet
 from .batch import Batch
 from .manifest import Manifest
@@ -36,11 +36,16 @@ def read_batches(
 ) -> Iterator[Batch]:
     """The study's results for `seeds`, and maybe more. With `repair`, damaged files are removed."""
     files = _usable(folder, manifest, seeds, repair)
-    if manifest.format_version == 1:
-        yield from (format1.as_batch(file.read(use_threads=False), manifest) for _, file in files)
-    else:
-        for table in _chunks(file for _, file in files):
-            yield from parquet.as_batches(table)
+    try:
+        if manifest.format_version == 1:
+            yield from (format1.as_batch(f.read(use_threads=False), manifest) for _, f in files)
+        else:
+            for table in _chunks(file for _, file in files):
+                yield from parquet.as_batches(table)
+    except outputs.MALFORMED as error:
+        raise InputError(
+            f"The results in {folder} are damaged. Run the study again with --overwrite."
+        ) from error
 
 
 def stored_seeds(folder: Path) -> range:
