@@ -82,7 +82,7 @@ def test_a_table_of_ours_that_is_the_input_is_not_replaced(cli, given):
 
 
 @pytest.mark.parametrize("kind", [str, Path])
-@pytest.mark.parametrize("pattern", ["summary.csv", "results/*"])
+@pytest.mark.parametrize("pattern", ["summary.csv", "manifest.json", "results/*"])
 def test_nor_is_a_file_that_a_parameter_names(here, pattern, kind):
     def method(p_cal, y_cal, p_test, alpha, file):
         return p_test > 0.1

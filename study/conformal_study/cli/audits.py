@@ -61,7 +61,7 @@ def audit(
     folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(name).name))
     record, module = folder / _RECORD, name.rpartition(":")[0].removesuffix(".py")
     if Path(f"{module}.py").resolve() == (folder / SCRIPT).resolve():
-        raise written.in_the_way(folder / SCRIPT, "is the input of this audit")
+        raise written.refusal_of_input(folder / SCRIPT)
     is_own = record.is_file() and _LOOK.match(record.read_bytes())
     written.refuse_strangers(folder, [DATA, SCRIPT] if is_own else [_RECORD, DATA, SCRIPT])
     typer.echo(f"Auditing {Path(name).name}…", err=True)

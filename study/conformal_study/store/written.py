@@ -52,7 +52,12 @@ def refuse_strangers(folder: Path, names: Iterable[str], kind: str = "") -> None
     own = _own(folder, there)
     for name in there:
         if name not in own or (name == PAGE and not outputs.is_our_page(folder / name, kind)):
-            raise in_the_way(folder / name, "is not part of this output, or was edited")
+            bound = kind == "overview" or (folder / MANIFEST).exists()  # `report` has no --out
+            remedy = "Move it away." if bound else "Choose another folder, or move it away."
+            raise InputError(
+                f"{folder / name} is in the way: it was edited, or is not part of this output. "
+                + remedy
+            )
 
 
 def check_report(folder: Path, manifest: Manifest, page: bool) -> None:
@@ -64,18 +69,18 @@ def check_report(folder: Path, manifest: Manifest, page: bool) -> None:
         names.remove("classes.csv")
     if page:
         names |= {PAGE, *outputs.figure_files(TASKS[manifest.task].figures)}
-    inputs = files_named(manifest.study)
-    at_stake = [folder / name for name in sorted(names.union(_own(folder, outputs.report_files())))]
+    inputs, own = files_named(manifest.study), _own(folder, outputs.report_files())
+    at_stake = [folder / name for name in sorted({MANIFEST, *names, *own})]
     for path in filter(Path.is_file, [*at_stake, *outputs.batch_files(folder)]):
         # A parameter that is a Path is known only by its file's digest.
         held = manifest.from_objects and _digest(path.read_bytes()) in str(manifest.digests)
         if held or any(map(path.samefile, inputs)):
-            raise in_the_way(path, "is an input of this study")
+            raise refusal_of_input(path)
     refuse_strangers(folder, sorted(names), "report")
 
 
-def in_the_way(path: Path, why: str) -> InputError:
-    return InputError(f"{path} {why}, and would be lost. Choose another folder, or move it away.")
+def refusal_of_input(path: Path) -> InputError:
+    return InputError(f"{path} is an input, and would be replaced. Choose another folder.")
 
 
 def _own(folder: Path, names: Iterable[str]) -> list[str]:
