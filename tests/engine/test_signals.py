@@ -97,6 +97,11 @@ def test_ctrl_c_while_workers_start(project):
     assert_interrupted(process)
 
 
+def test_ctrl_c_in_generated_code(here):
+    Path("mine.py").write_text('exec("import signal; signal.raise_signal(signal.SIGINT)")')
+    assert_interrupted(start("run --method mine:method --jobs 1", preexec_fn=as_in_a_terminal))
+
+
 ON_IMPORT = """
 import contextlib, signal, sys, time
 from conformal_study.cli import main

@@ -26,6 +26,7 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         advice = [note for own in interrupts for note in getattr(own, "__notes__", ())]
         print("\nInterrupted.", *advice[:1], file=sys.stderr)
+        exec("")  # or after a Ctrl-C inside any `exec`, `python -m` would end by that signal
         sys.exit(130)
 
 
