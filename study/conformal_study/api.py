@@ -103,11 +103,12 @@ def execute(
         for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
             say(f"Read {description}.")
         stopping = Stopping(manifest, place, repair=True)
+        left = _what_is_left(manifest, stopping.tally, out)
         if stopping.tally.worth_retrying().any() and forget_failures(manifest, place):
-            say("Trying again the seeds whose import failed, and the methods that always failed.")
             stopping = Stopping(manifest, place, repair=True)
+            left = f"Continuing {out}: seeds that failed are tried again."
         check_requirements(manifest, stopping.tally)
-        say(_what_is_left(manifest, stopping.tally, out))
+        say(left)
         if stopping.lacking().any():
             _fill(plan, manifest, stopping, workers, place)
         compact(place, manifest)
