@@ -104,5 +104,5 @@ def test_p_values_by_hand():
 
 
 def test_an_alpha_just_below_a_tenth_is_not_shown_as_a_tenth():
-    with pytest.warns(UserWarning, match="0.09999999999999998 needs at least 10 "):
-        assert kept("lac", [[0.8, 0.2]] * 9, [0] * 9, [0.9, 0.1], alpha=1 - 0.9) == {0, 1}
+    with pytest.warns(UserWarning, match="0.099999999999 needs at least 10 "):
+        assert kept("lac", [[0.8, 0.2]] * 9, [0] * 9, [0.9, 0.1], alpha=0.099999999999) == {0, 1}

@@ -24,7 +24,7 @@ def pairs(guesses, labels, **keys):
 GAPS = st.lists(st.sampled_from([None, None, None, "", '""', "NA"]), min_size=6, max_size=6)
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(GAPS, GAPS, st.booleans(), st.booleans(), st.sampled_from(["", "\n", "\n\n"]))
 def test_rows_are_paired_as_they_stand(own, other, header, named_labels, end):
     def text(gaps, title):

@@ -155,3 +155,14 @@ def test_replay_gives_the_stored_numbers_or_the_stored_failure(cli, project):
 def test_replay_of_a_grid_with_fitted_models(cli, here):
     run("out", seeds=3, jobs=2, models=["svm", "oracle"], grid={"data.sigma": [0.5, 0.8]})
     assert "Seed 2 of cell 1 equals" in cli("replay out --seed 2 --cell 1").out
+
+
+def test_a_file_that_is_now_read_otherwise_is_not_continued(here, monkeypatch):
+    Path("g.csv").write_text("guess\n\n" + "0.5\n" * 40)
+    Path("y.csv").write_text("y\n1\n\n" + "2\n" * 39)
+    data = {"predictions": "g.csv", "label": "y.csv"}
+    with monkeypatch.context() as patch:  # as version 0.3 did
+        patch.setattr("conformal_study.readers.delimited._is_row", lambda cells, _: any(cells))
+        run("out", data=data)
+    with pytest.raises(ValueError, match="reads other rows"):
+        run("out", data=data, seeds=20)

@@ -28,8 +28,9 @@ def check_alpha(alpha: object) -> float:
         raise InputError(
             f"alpha must lie strictly between 0 and 1, not {alpha!r}. For 90% coverage use 0.1."
         )
-    is_single = float(np.float32(value := float(alpha))) == value  # as from a tensor
-    places, rounding = (4, 2e-7) if is_single else (9, 2e-15)
+    single = np.float32(value := float(alpha))  # as from a tensor, in full or as NumPy prints it
+    is_single = value in (float(single), float(str(single)))
+    places, rounding = (4, 6e-8) if is_single else (9, 2e-15)
     if 0 < (short := round(value, places)) < 1 and abs(short - value) < rounding:
         return short
     return float(as_typed(alpha))  # type: ignore[arg-type]
