@@ -18,7 +18,7 @@ import pandas as pd  # noqa: E402
 ROWS, CLASSES, CALLS = 1_000_000, 10, 300
 COPY = "import pandas as pd; pd.read_csv('new.csv').to_csv('out.csv', index=False)"
 COMPARE = "import pandas as pd; (pd.read_csv('new.csv') > 0.1).to_csv('out.csv', index=False)"
-APPLY = ["-m", "conformal_study", "apply", "c.json", "new.csv", "--out", "out.csv"]
+APPLY = ["-m", "conformal_study", "apply", "c.json", "new.csv", "--out", "out.csv", "--overwrite"]
 
 
 def process(*arguments):

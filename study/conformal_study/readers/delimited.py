@@ -36,7 +36,8 @@ def read_delimited(
     check_width: Callable[[int], None],
 ) -> Sheet:
     """If `header` is None, the first row of the sheet may be one, which the caller decides."""
-    text = _without_empty_end(text.replace("\r\r\n", "\n"))  # as Python's csv writes on Windows
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n")  # as Python's csv module may write on Windows
     # Under a separator that is only being tried, a whole row is one cell.
     usual_limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
@@ -52,9 +53,8 @@ def read_delimited(
             raise InputError(
                 f"{name}, line {line} holds numbers, not column names. Pass --no-header."
             )
-        frame = (
-            _in_bulk(text, separator, line, first) if len(text) > _LARGE and not padded else None
-        )
+        is_plain = len(text) > _LARGE and not padded
+        frame = _in_bulk(text, separator, line, first) if is_plain else None
         if frame is None:
             frame = _row_by_row(_rows(text, separator, padded, strict=True), line, first, name)
     except csv.Error as error:
@@ -72,9 +72,10 @@ def read_delimited(
     return Sheet(frame, name, "line", bool(header), separator, titles=titles)
 
 
-def _without_empty_end(text: str) -> str:
-    end = len(text.rstrip(" \r\n"))
-    return text[: len(text) - len(text[end:].lstrip(" "))]  # the last cell keeps its spaces
+def _empty_end(text: str) -> int:
+    """How many characters follow the last row, whose last cell keeps its spaces."""
+    tail = text[-_LARGE:]  # a large text is slow to copy
+    return len(tail[len(tail.rstrip(" \r\n")) :].lstrip(" "))
 
 
 def _row_by_row(rows: Iterator[Row], start: int, first: list[str], name: str) -> pd.DataFrame:
@@ -94,27 +95,29 @@ def _row_by_row(rows: Iterator[Row], start: int, first: list[str], name: str) ->
 
 def _in_bulk(text: str, separator: str, start: int, first: list[str]) -> pd.DataFrame | None:
     """The same many times faster, if every line is one whole row as a program would write it."""
-    from pyarrow import ArrowInvalid, large_string
+    from pyarrow import ArrowInvalid, BufferReader, large_string
     from pyarrow import csv as arrow
 
-    data, names = text.encode(), [str(place) for place in range(len(first))]
+    end, names = _empty_end(text), [str(place) for place in range(len(first))]
+    data = memoryview(text.encode())[: -end or None]
     try:
         table = arrow.read_csv(
-            io.BytesIO(data),
+            BufferReader(data),
             arrow.ReadOptions(column_names=names, skip_rows=start - 1),
             arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow.ConvertOptions(column_types=dict.fromkeys(names, large_string())),
         )
     except ArrowInvalid:
         return None
-    characters = np.frombuffer(data, np.uint8)
-    begins = np.flatnonzero(np.append(True, characters[:-1] == ord("\n")))[start - 1 :]
-    if len(table) != len(begins):
+    if start + len(table) - 2 != text.count("\n", 0, len(text) - end):
         return None
     frame = table.to_pandas(types_mapper=lambda _: TEXT).set_axis(range(len(first)), axis=1)
     frame.index += start
-    is_empty = np.isin(characters[begins], list(b"\r\n"))
-    return frame[~is_empty] if len(first) > 1 and is_empty.any() else frame
+    if len(first) == 1 or not (frame[0] == "").any():
+        return frame
+    characters = np.frombuffer(data, np.uint8)  # Arrow gives an empty line as a row of empty cells
+    begins = np.append(0, np.flatnonzero(characters == ord("\n")) + 1)[start - 1 :]
+    return frame[~np.isin(characters[begins], list(b"\r\n"))]
 
 
 def _below_header(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
@@ -151,12 +154,12 @@ def _is_data(first: list[str], expected: Sequence[str]) -> bool:
 
 def _pads_quotes(text: str, separator: str) -> bool:
     """As in `a, "b, c"`. Only then are the spaces before a cell no part of it."""
-    rows = _rows(text, separator, padded=False) if ' "' in text else ()
+    rows = _rows(text, separator, padded=False) if '"' in text and ' "' in text else ()
     return any(_PADDED_QUOTE.match(cell) for _, cells in rows for cell in cells)
 
 
 def _rows(text: str, separator: str, padded: bool, strict: bool = False) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="").readlines()
+    lines = io.StringIO(text[: len(text) - _empty_end(text)], newline="").readlines()
     if separator == " ":
         lines = [f"{line.strip()}\n" for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
