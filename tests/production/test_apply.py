@@ -105,6 +105,8 @@ def test_a_new_class_among_logits_is_refused_but_an_amount_is_not():
             logits.predict(rounded)
     with pytest.raises(ValueError, match="'fox'"):
         logits.predict(np.log(NEW).assign(fox=np.log(NEW.cat) - 1))
+    with pytest.raises(ValueError, match="'fox'"):  # most of the new rows are of that class
+        logits.predict(np.log(NEW).assign(fox=np.log(NEW).max(axis=1) + 1.5))
     found = logits.predict(np.log(NEW).assign(amount=500 * NEW.cat, share=NEW.dog))
     assert (found.to_numpy() == SETS).all()
 

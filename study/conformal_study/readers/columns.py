@@ -32,7 +32,7 @@ def probability_columns(
             )
         if logits:
             known = sheet.matrix(seen)
-            seen += [c for c in others if are_like_logits(sheet.required_numbers(c), known)]
+            seen += [c for c in others if _is_unseen_class(sheet.required_numbers(c), known)]
         elif _gap(_sums(sheet, seen)) > UNTOUCHED_WITHIN:
             sums = _sums(sheet, seen)
             options = [[], others, *([other] for other in others)]
@@ -64,13 +64,20 @@ def could_be_class(sheet: Sheet, column: str, logits: bool) -> bool:
 
 
 def are_like_logits(values: Floats, known: Floats) -> bool:
-    """Of a class that few rows have, and unlike a share, an amount or the largest logit."""
+    """In the range of the `known` ones, unlike a share or an amount."""
     values, known = values[np.isfinite(values)], np.ma.masked_invalid(known)
     if not len(values) or np.all((values >= 0) & (values <= 1)):
         return False
     low, high = known.min() - 3 * known.ptp(), known.max() + known.ptp()
-    is_low = values.min() <= np.ma.median(known) and values.mean() < known.max(axis=1).mean()
-    return bool(is_low and low <= values.min() and values.max() <= high)
+    return bool(low <= values.min() and values.max() <= high)
+
+
+def _is_unseen_class(values: Floats, known: Floats) -> bool:
+    """No row has it, so its logits are low, unlike a column of each row's largest."""
+    if not are_like_logits(values, known):
+        return False
+    values, known = values[np.isfinite(values)], np.ma.masked_invalid(known)
+    return bool(values.min() <= np.ma.median(known) and values.mean() < known.max(axis=1).mean())
 
 
 def _sums(sheet: Sheet, columns: list[str]) -> Floats:
