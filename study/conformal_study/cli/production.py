@@ -31,19 +31,18 @@ def calibrate(
     where that has several. Seeds and the sizes of the split play no part.
     """
     from ..production import calibrating, choosing
-    from ..store.outputs import MANIFEST
     from .flags import build_study
 
     top = dict(flags.top)
     methods, alphas = top.pop("methods") or [None], top.pop("alpha") or [None]
     if len(methods) > 1 or len(alphas) > 1:
         raise InputError("A calibration has one --method and one --alpha. Make one for each.")
+    if out:
+        _json_file(out, flags.file)  # before the data is read
     study = build_study(flags.file, top, flags.data, flags.split)
     calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
     out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
-    target = _no_input(out, flags.file)
-    if target.suffix.lower() != ".json" or target.name == MANIFEST:  # so it is no file of data
-        raise InputError(f"--out must name a file of its own that ends in .json, not {out}.")
+    target = _json_file(out, flags.file)
     did = "Replaced" if target.exists() else "Wrote"
     calibration.save(target, overwrite=overwrite)
     said = f"{calibration!r}\n\n{did} {out}."
@@ -91,6 +90,15 @@ def apply(
     write_atomically(target, files.encoded(table, out.suffix))
     noun = TASKS[record.task].words.noun
     typer.echo(f"Wrote the {noun} of {record.method} for {len(table):,} rows to {out}.")
+
+
+def _json_file(out: Path, study_file: Path | None) -> Path:
+    from ..store.outputs import MANIFEST
+
+    target = _no_input(out, study_file)
+    if target.suffix.lower() != ".json" or target.name == MANIFEST:  # so it is no file of data
+        raise InputError(f"--out must name a file of its own that ends in .json, not {out}.")
+    return target
 
 
 def _no_input(out: Path, *inputs: Path | None) -> Path:

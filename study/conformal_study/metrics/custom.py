@@ -105,6 +105,8 @@ def _measure(
     seen: Measurement,
 ) -> Floats:
     draw, outcome, found = seen.trial.draw, seen.outcome, np.empty(seen.outcome.tied.shape)
+    if "prediction" in binding.names:
+        predictions = prediction(seen)
     for a, b in np.ndindex(found.shape):
         values: dict[str, Any] = {
             "covered": outcome.covered[a, b].copy(),
@@ -118,11 +120,11 @@ def _measure(
         if "x" in binding.names:
             values["x"] = features(seen).take(draw.test[b], axis=0)
         if "prediction" in binding.names:
-            values["prediction"] = prediction(seen)[b].copy()
+            values["prediction"] = predictions[b].copy()
             if np.isnan(values["prediction"]).any():
                 raise ValueError("a method that fits its own models has no `prediction` to give")
         if "subgroup" in binding.names:
-            values["subgroup"] = _subgroup_names(draw.held).take(draw.test[b])
+            values["subgroup"] = draw.held.once(_subgroup_names).take(draw.test[b])
         if "sets" in binding.names and outcome.sets:
             values["sets"] = outcome.sets(a, b)
         if "bounds" in binding.names and outcome.bounds:

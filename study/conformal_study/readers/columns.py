@@ -30,11 +30,10 @@ def probability_columns(
                 f"No row has the class of column {listing(others)}, so it may be no class at all. "
                 "List the columns of logits with --columns."
             )
-        if logits:
+        if logits and others:
             known = sheet.matrix(seen)
             seen += [c for c in others if _is_unseen_class(sheet.required_numbers(c), known)]
-        elif _gap(_sums(sheet, seen)) > UNTOUCHED_WITHIN:
-            sums = _sums(sheet, seen)
+        elif not logits and _gap(sums := _sums(sheet, seen)) > UNTOUCHED_WITHIN:
             options = [[], others, *([other] for other in others)]
             seen += min(options, key=lambda option: _gap(sums + _sums(sheet, option)))
         return [column for column in named if column in seen]

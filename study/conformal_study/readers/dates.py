@@ -51,6 +51,7 @@ _YEAR_AND_MONTH = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"  # in order as a
 _ZONES = {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10}
 _ZONES |= {"AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
 _ZONES |= {"PST": -8, "PDT": -7}
+_NAMED_ZONE = re.compile(rf"(?<=[\dM]) ({'|'.join(_ZONES)})$")
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def _parsed(text: pd.Series, form: str) -> Array:
 
 def plain_zones(text: str) -> str:
     """GMT+0200 becomes +0200. pandas would follow POSIX, and take it for two hours behind."""
-    text = re.sub(rf"(?<=[\dM]) ({'|'.join(_ZONES)})$", lambda m: f" {_ZONES[m[1]]:+03}:00", text)
+    text = _NAMED_ZONE.sub(lambda m: f" {_ZONES[m[1]]:+03}:00", text)
     return re.sub(r"(?i)(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", text)
 
 

@@ -154,7 +154,8 @@ def _is_data(first: list[str], expected: Sequence[str]) -> bool:
 
 def _pads_quotes(text: str, separator: str) -> bool:
     """As in `a, "b, c"`. Only then are the spaces before a cell no part of it."""
-    rows = _rows(text, separator, padded=False) if '"' in text and ' "' in text else ()
+    may_pad = '"' in text and ' "' in text  # one character is found many times faster than two
+    rows = _rows(text, separator, padded=False) if may_pad else ()
     return any(_PADDED_QUOTE.match(cell) for _, cells in rows for cell in cells)
 
 

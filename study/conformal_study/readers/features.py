@@ -149,8 +149,7 @@ def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
 
 def _starts_with_data(sheet: Sheet) -> bool:
     """As embeddings do that NumPy has saved. pandas calls unnamed columns 0, 1, 2 and so on."""
-    row = sheet.frame.iloc[int(sheet.empty_rows.argmin())]
-    first = [key for key in map(label_key, row) if key not in MISSING]
+    first = [key for key in map(label_key, sheet.frame.iloc[sheet.top]) if key not in MISSING]
     counting = [[str(start + place) for place in range(len(first))] for start in (0, 1)]
     return sum(map(is_number, first)) > len(first) / 2 and first not in counting
 

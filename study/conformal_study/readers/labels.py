@@ -144,7 +144,7 @@ def open_labelled(
     if isinstance(data, dict) and len(data) == 1:
         refuse_stacks(data, name_of(given))
     if inside and isinstance(data, Sheet):
-        data = data.only(~data.empty_rows)
+        data = data.without_empty_rows()
         return data, LabelColumn(data, data.find(label)), True
     if inside and isinstance(data, dict):
         if "" in data:
@@ -224,7 +224,7 @@ def _read_labels(label: Any, rows: range) -> Sheet:
         if len(opened) != 1:
             raise InputError(f"{name} holds several arrays; the labels must be its only one.")
         return column_of(next(iter(opened.values())), name).sheet
-    top = int(opened.empty_rows.argmin())
+    top = opened.top
     below = Sheet(opened.frame.iloc[top + 1 :], name, "line", separator=opened.separator)
     if opened.unit == "line" and len(opened.columns) == 2 and not opened.frame.iloc[top, 0]:
         return below

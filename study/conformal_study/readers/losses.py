@@ -40,7 +40,7 @@ class _Numbers:
 
 def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
     """With what was read."""
-    table = _read(losses, header, lambda sheet: sheet.only(~sheet.empty_rows))
+    table = _read(losses, header, Sheet.without_empty_rows)
     values, name = table.values, table.sheet.name
     if values.shape[1] < 2:
         raise InputError(f"{name} needs a column for each choice, and at least two of them.")
@@ -77,8 +77,7 @@ def _read(given: Any, header: bool, trimmed: Callable[[Sheet], Sheet]) -> _Numbe
 
 
 def _with_header(sheet: Sheet) -> Sheet:
-    top = int(sheet.empty_rows.argmin())
-    first, body = sheet.frame.iloc[top].tolist(), sheet.frame.iloc[top + 1 :]
+    first, body = sheet.frame.iloc[sheet.top].tolist(), sheet.frame.iloc[sheet.top + 1 :]
     keys = [label_key(cell) for cell in first if cell.strip()]
     if not all(map(is_number, keys)):
         body = body[(body != first).any(axis=1)]  # files that were joined repeat their header

@@ -58,8 +58,8 @@ def read_numbers(
         found = f"{where(first)}: '{column.iloc[first]}' is not a number"
         share = 1 - stray.sum() / present.sum()
         if required or share >= MOSTLY:
-            others = "" if required else ", empty it, or leave the column out"
-            raise StrayText(f"{found}. Correct it{others or ', or remove the row'}.")
+            others = "or remove the row" if required else "empty it, or leave the column out"
+            raise StrayText(f"{found}. Correct it, {others}.")
         return None
 
     marks = [mark for mark, fit in fits.items() if fit[present].all()]

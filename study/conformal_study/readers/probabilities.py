@@ -64,10 +64,10 @@ def read_probabilities(
         used = sheet.columns
 
     labelled = classes.codes >= 0
-    if logits and _are_probabilities(values[labelled], name):
+    if logits and _are_probabilities(values if labelled.all() else values[labelled], name):
         raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
-    lacking = np.isnan(values[labelled])
-    values = _without_gaps(values, labelled, logits, sheet)
+    gaps = np.isnan(values) & labelled[:, None]
+    values = _without_gaps(values, gaps, logits, sheet)
     if values.shape[1] == 1:
         _check_lone_column(values, logits, sheet)
         own = matching.class_of_lone_column(names[0] if names else None, classes)
@@ -82,7 +82,7 @@ def read_probabilities(
     schema = schema_of(sheet, header, label, labels)
     schema = replace(schema, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
-    if lacking.any() and (impossible := lacking[np.arange(len(y)), y]).any():
+    if gaps.any() and (impossible := gaps[labelled, y]).any():
         raise InputError(
             f"{name}, {sheet.place(np.flatnonzero(labelled)[impossible.argmax()])}: the value of "
             "the row's own label is missing. Fill it in, or remove the row."
@@ -140,11 +140,11 @@ def _from_array(values: Array, names: list[str], labels: int, name: str) -> Arra
 def probabilities_like(values: Floats, sheet: Sheet, schema: Schema) -> Floats:
     """Of later rows, whose `values` are those of the schema's outputs."""
     _check_same_scale(values, sheet, schema.logits)
-    values = _without_gaps(values, every := np.ones(len(values), bool), schema.logits, sheet)
+    values = _without_gaps(values, np.isnan(values), schema.logits, sheet)
     if len(schema.outputs) == 1:
         (own,) = schema.outputs
         values = _both_classes(values, schema.classes.index(own), schema.logits)
-    return _probabilities(values, every, schema.logits, sheet)
+    return _probabilities(values, np.ones(len(values), bool), schema.logits, sheet)
 
 
 def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
@@ -178,9 +178,9 @@ def _are_probabilities(values: Array, name: str) -> bool:
     return bool(alike and enough)
 
 
-def _without_gaps(values: Array, used: Bools, logits: bool, sheet: Sheet) -> Array:
+def _without_gaps(values: Array, gaps: Bools, logits: bool, sheet: Sheet) -> Array:
     """A question with fewer options than the others has nothing in its last columns."""
-    if not (gaps := np.isnan(values) & used[:, None]).any():
+    if not gaps.any():
         return values
     if logits:
         clear = (np.diff(gaps.astype(np.int8)) >= 0).all(axis=1) & ((~gaps).sum(axis=1) > 1)

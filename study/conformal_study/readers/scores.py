@@ -40,15 +40,16 @@ def read_scores(
     if inside and column == labels.column:
         raise InputError(f"Column '{column}' of {name} is named for two different things.")
     x, y = scores_in(sheet, column), classes.codes[labelled] == which
+    positives = "none is of a positive"
     if y.any():
         names = classes.names[which], classes.names[1 - which]
         _check_direction(x, y, f"'{column}' in {name}", *names)
-    positives = f"{y.sum():,} are of positives (“{classes.names[which]}”)" if y.any() else ""
+        positives = f"{y.sum():,} are of positives (“{names[0]}”)"
     schema = replace(schema_of(sheet, header, label, labels), outputs={"score": column})
     rows, remark = sides.added_to(Rows(x, y, schema=schema), labelled)
     ignored = listing(other for other in others if other != column) or "none"
     return rows, (
-        f"{len(y):,} scores from {name}, of which {positives or 'none is of a positive'}"
+        f"{len(y):,} scores from {name}, of which {positives}"
         f"{left_out(len(labelled) - len(y))}; score: column '{column}'; "
         f"ignored: {ignored}{remark}"
     )

@@ -68,8 +68,7 @@ def open_second(first: Rows, request: Request) -> tuple[Sheet, Array]:
         *filter(None, [request.group]),
         *(first.features.columns if first.features else ()),
     ]
-    sheet = open_like(request.test_file, first.schema, sides)
-    sheet = sheet.only(~sheet.empty_rows)
+    sheet = open_like(request.test_file, first.schema, sides).without_empty_rows()
     labels = LabelColumn(sheet, sheet.find(label))
     if first.classes:
         y, labelled = _classes_like(labels, first.classes)

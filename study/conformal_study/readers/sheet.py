@@ -73,7 +73,7 @@ class Sheet:
         """The first column, if it is an index that pandas has saved without a name."""
         return next((c for c in self.columns[:1] if c in ("(column 1)", "Unnamed: 0")), "")
 
-    @property
+    @cached_property
     def empty_rows(self) -> Bools:
         """Those of a text file that hold nothing but separators."""
         empty = np.full(len(self.frame), self.unit == "line")
@@ -82,6 +82,14 @@ class Sheet:
                 break
             empty &= (self.frame[column].str.strip() == "").to_numpy()
         return empty
+
+    @property
+    def top(self) -> int:
+        """The position of the first row that is not empty."""
+        return int(self.empty_rows.argmin())
+
+    def without_empty_rows(self) -> "Sheet":
+        return self.only(~self.empty_rows)
 
     def only(self, kept: Bools) -> "Sheet":
         return self if kept.all() else replace(self, frame=self.frame[kept])

@@ -3,7 +3,7 @@
 import re
 import warnings
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -121,5 +121,11 @@ def _in_repeated_hour(time: str, cutoff: str) -> bool:
         )
         for pair in pairs
         if pair[1] - pair[0] < pd.Timedelta(hours=1)
-        for zone in map(ZoneInfo, available_timezones())
+        for zone in _zones()
     )
+
+
+@cache
+def _zones() -> list[ZoneInfo]:
+    """Listing them searches the disk."""
+    return list(map(ZoneInfo, available_timezones()))

@@ -92,10 +92,10 @@ def _purpose(rule: FlagRule, alpha: float) -> str:
 
 
 def _warn_if_of_no_use(rule: FlagRule, rows: Rows, alpha: float) -> None:
-    whole = rows.once(levels_of).whole
-    lowest = rule.lowest_flagged(whole, whole, alpha)[0]
     if not (rows.y.any() or lacking(rule, rows, alpha)):
         return  # these rows should get no flags
+    whole = rows.once(levels_of).whole
+    lowest = rule.lowest_flagged(whole, whole, alpha)[0]
     if lowest in (0, whole.levels) and (caveat := shortage(rule, rows, len(rows), alpha)):
         does = "flags every row" if lowest else "flags nothing"
         reason = lacking(rule, rows, alpha) or caveat.reason
