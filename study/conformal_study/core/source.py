@@ -45,10 +45,17 @@ class Source:
     description: str
     offers: frozenset[str] = frozenset({FEATURES})
     breaches: frozenset[str] = frozenset()
-    fixed: Rows | None = None  # the rows, if every seed has the same ones
+    # What is known of the rows before the run: all of them if they are `fixed`, or one draw of a
+    # generator whose columns are named.
+    example: Rows | None = None
     unit: str = ROW
     facts: Mapping[str, Any] = field(default_factory=dict)  # for its task's words, as in JSON
     unfit: str = ""  # why no study can judge these rows, though they can calibrate
+
+    @property
+    def fixed(self) -> Rows | None:
+        """The rows, if every seed has the same ones."""
+        return self.example if isinstance(self.make, _Same) else None
 
     @property
     def sample(self) -> Sample | None:
@@ -73,9 +80,11 @@ class Source:
             offered.add(TIME)
         if rows.second:
             offered.add(TEST_FILE)
-        breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
+        if rows.weights is not None:
+            offered.add(WEIGHTS)
         if rows.reweighted:
-            offered |= {WEIGHTS, REWEIGHTED}
+            offered.add(REWEIGHTED)
+        breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
         return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
 
     def predicted_ahead(self, horizon: int) -> "Source":
