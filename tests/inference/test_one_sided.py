@@ -1,6 +1,5 @@
 """Intervals that are always infinite on one side."""
 
-import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,19 +107,6 @@ def test_a_second_file_says_what_recalibrating_would_reach():
     frame = errors(400)["predictions"]
     data = errors() | {"test_file": frame.assign(y=frame.y + 1)}
     assert "would give a mean reach of 2.2" in repr(run(methods={"score": upper}, data=data))
-
-
-def test_a_users_metric_called_reach_keeps_its_name(here):
-    def reach(covered, size):
-        return 7
-
-    keys = {"seeds": 2, "data": errors(100), "metrics": reach}
-    run("out", methods="absolute", **keys)
-    assert row(cs.load("out")).reach == 7
-    run("out", methods=["absolute", loose], **keys)
-    assert row(cs.load("out"), method="loose")[["reach", "reach_"]].tolist() == pytest.approx(
-        [7, 3]
-    )
 
 
 def test_the_reach_can_be_required():

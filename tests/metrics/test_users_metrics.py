@@ -147,13 +147,6 @@ def test_a_direction_that_makes_no_sense_is_refused(metrics, message):
         run(metrics=metrics)
 
 
-def test_a_new_column_gives_way_to_a_metric():
-    metrics = [{"name": lambda covered, size: 7, "label": n} for n in ("quantity", "recommended")]
-    found = row(run(seeds=60, tolerance=0.1, methods="lac", metrics=metrics))
-    assert (found.quantity, found.recommended) == (7, 7)
-    assert (found.quantity_, found.recommended_) == ("coverage", True)
-
-
 def test_a_users_metric_gets_what_it_names_and_cannot_move_a_verdict(here):
     def right_half(covered, size, x, y, alpha):
         assert (x.shape, y.shape) == ((30, 2), size.shape)

@@ -139,15 +139,6 @@ def test_failed_seeds_cannot_help_a_promise():
     assert row(run({"name": picky, "promise": SIZE}, seeds=500)).verdict == "inconclusive"
 
 
-def test_every_key_is_a_column_and_ours_give_way():
-    results = run(
-        returning({"rejected": np.True_, "error": 3, "quantity": np.array([4]), "error_se": 5})
-    )
-    found = row(results)
-    assert found[["error", "error_se", "error_se_", "quantity"]].tolist() == [3, 5, 0, 4]
-    assert (found.quantity_, set(results.replications.error_)) == ("rejected", {""})
-
-
 def test_each_method_gets_its_own_copy_and_fresh_randomness():
     def draw(rng):
         return {"x": np.array([rng.random(), np.random.random(), random.random()])}

@@ -1,6 +1,6 @@
 """A number that each seed yields, with all that verdicts and reports need to know of it."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,14 +63,6 @@ class Quantity:
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
     known_spread: bool = False
     aim: Aim | None = None
-    gives_way: bool = False  # to a user's metric of its name, which is otherwise refused
-
-
-def own_column(name: str, *taken: Container[str]) -> str:
-    """A user's label keeps its name in a table, and a column of ours gains a `_`."""
-    while any(name in names for names in taken):
-        name += "_"
-    return name
 
 
 def measured(seen: Any, quantities: Iterable[Quantity]) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from typing import Any
 from ..core import rank_rule
 from ..core.errors import InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
-from ..core.quantity import own_column
 from ..core.rows import ROW, SAVED
 from ..core.source import Request, Source
 from ..engine.plan import Arm, Cell, Plan
@@ -64,9 +63,8 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:
         warn(notice.text, notice.kind)
-    users = [metric.given.label for metric in metrics if metric.code]
     quantities = [
-        replace(quantity, name=own_column(quantity.name, users))
+        quantity
         for quantity in task.quantities
         if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
     ]

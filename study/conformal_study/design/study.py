@@ -14,8 +14,8 @@ from ..core.rank_rule import check_alpha
 from ..core.requirement import read_requirement
 from ..core.rows import GROUP, WEIGHTS
 from ..readers.files import as_names
+from ..store.columns import check_names
 from ..store.manifest import MAX_REPLICATIONS
-from ..store.parquet import check_quantity_name, is_own_column
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
@@ -24,12 +24,6 @@ from .entries import Entry, build_method, build_metric, build_model, distinct, r
 from .grid import Data, Setting, as_list, expand
 from .spelling_out import spelled_out
 from .studyfile import located, read_settings
-
-# A user's metric cannot have the name of these columns. A later one gives way to it instead.
-_COLUMNS = (
-    "order error bounds law law_p n_calibration n_test expected_coverage SSC_pooled seeds_needed "
-    "coverage_lower coverage_upper"
-)
 
 _SCALARS: dict[str, Any] = {
     "question": str,
@@ -295,9 +289,6 @@ def _check(study: Study, design: Design) -> None:
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
     check_labels(study, study.metrics)
-    for entry in study.methods:
-        for claim in task.methods.promises(entry.promise):
-            check_quantity_name(claim.quantity)
     methods = _builtin("method", study.methods)
     check_replications(study, len(methods) + sum(not own.is_builtin for own in study.methods))
     if study.headline not in (None, *task.figures):
@@ -330,14 +321,9 @@ def check_replications(study: Study, methods: int) -> None:
 
 
 def check_labels(study: Study, metrics: tuple[Entry, ...]) -> None:
-    taken = {
-        *(own.name for own in design_of(study).task.quantities if not own.gives_way),
-        *_COLUMNS.split(),
-        *study.grid,
-    }
-    for entry in distinct("metric", metrics):
-        clashes = entry.label in taken or entry.label.endswith("_se") or is_own_column(entry.label)
-        if is_builtin(entry.name):
-            check_quantity_name(entry.name)
-        elif clashes:
-            raise InputError(f"The tables have a column '{entry.label}'. Give your metric a label.")
+    task = design_of(study).task
+    claimed = [own.quantity for m in study.methods for own in task.methods.promises(m.promise)]
+    users = [entry.label for entry in distinct("metric", metrics) if not entry.is_builtin]
+    if not task.quantities:  # its methods name their own
+        users = [*(entry.label for entry in metrics), *claimed]
+    check_names(task, users, claimed)

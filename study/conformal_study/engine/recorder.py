@@ -12,7 +12,7 @@ from ..core.arrays import Array, Floats, Ints
 from ..core.errors import USER_FAULTS, RunError, describe
 from ..core.outcome import Numbers
 from ..store.batch import Batch, Group, Note
-from ..store.parquet import check_quantity_name
+from ..store.columns import check_names
 from .isolation import machine_fault
 from .plan import Plan
 
@@ -61,23 +61,22 @@ class Recorder:
                 self._notes.setdefault(self._record(arm, seed), []).extend(notes)
 
     def record(self, seeds: range, arms: range, numbers: Numbers, digest: int) -> None:
-        for name in numbers.values:  # first, so that a failure leaves no part of a result behind
-            if name not in self._metrics:
-                check_quantity_name(name)
-                self._metrics[name] = np.full(self._draws.shape, np.nan)
+        if new := [name for name in numbers.values if name not in self._metrics]:
+            # First, so that a failure leaves no part of a result behind.
+            check_names(self._plan.task, new)
+            self._metrics |= {name: np.full(self._draws.shape, np.nan) for name in new}
         first = self._seeds.start
         at = slice(arms.start, arms.stop), slice(seeds.start - first, seeds.stop - first)
         for name, value in numbers.values.items():
             self._metrics[name][at] = np.nan if value is None else value
         self._draws[at] = digest
         if numbers.by_size is not None:
-            if numbers.by_size.dtype.kind == "f":  # the rows have weights
-                self._by_size = self._by_size.astype(float, copy=False)
-                self._by_group = self._by_group.astype(float, copy=False)
-            self._by_size = _widened(self._by_size, strata := numbers.by_size.shape[-2])
+            strata = numbers.by_size.shape[-2]
+            self._by_size = _widened(_able_to_hold(self._by_size, numbers.by_size), strata)
             self._by_size[at][:, :, :strata] = numbers.by_size
         for (grouping, names), counts in numbers.by_group.items():
             places = self._places_of(grouping, names)
+            self._by_group = _able_to_hold(self._by_group, counts)
             self._by_group[at][:, :, places] = counts
         for name, values in numbers.first_seed.items():
             by_arm = np.broadcast_to(values, (len(arms), values.shape[-1])).astype(np.float32)
@@ -109,6 +108,11 @@ class Recorder:
             self._places[grouping, names] = np.array(places)
             self._by_group = _widened(self._by_group, len(self._groups))
         return self._places[grouping, names]
+
+
+def _able_to_hold(counts: Array, new: Array) -> Array:
+    """Counts are whole numbers, unless they are sums of weights or of losses."""
+    return counts.astype(float, copy=False) if new.dtype.kind == "f" else counts
 
 
 def _widened(counts: Array, groups: int) -> Array:

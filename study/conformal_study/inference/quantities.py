@@ -1,11 +1,9 @@
 """The quantities of a stored study: its task's, and those that the user has brought."""
 
-from dataclasses import replace
-
-from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity, Shape, own_column
+from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity, Shape
 from ..store.manifest import Manifest
 from ..tasks import TASKS
-from .shapes import shapes_in, shapes_of
+from .shapes import shapes_of
 from .tally import Tally
 
 # It has no value in a single seed.
@@ -25,9 +23,7 @@ class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
     def __init__(self, manifest: Manifest, tally: Tally) -> None:
-        ours = TASKS[manifest.task].quantities
-        renamed = (replace(q, name=own_column(q.name, manifest.users_metrics)) for q in ours)
-        known = {quantity.name: quantity for quantity in renamed}
+        known = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
         claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
         # The arms that have results, or else all, decide which costs are worth showing.
         shapes = shapes_of(manifest, tally)
@@ -100,7 +96,7 @@ class Quantities(dict[str, Quantity]):
 
 def _only_of_shapes(manifest: Manifest) -> set[str]:
     """The quantities that other outputs do not have, unless the study names them."""
-    names = {name for shape in shapes_in(manifest) for name in (shape.marker, shape.cost)}
+    names = {name for shape in TASKS[manifest.task].shapes for name in (shape.marker, shape.cost)}
     return names - {*manifest.asked_metrics, *(own.metric for own in manifest.requirements)}
 
 

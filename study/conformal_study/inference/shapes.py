@@ -1,31 +1,17 @@
 """Which arms give outputs of a shape of their own, such as an upper bound alone."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ..core.quantity import Shape, own_column
+from ..core.quantity import Shape
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from .tally import Tally
 
 
-def shapes_in(manifest: Manifest) -> list[Shape]:
-    """Those of its task, with the names that their quantities have in this study."""
-    return [
-        replace(
-            shape,
-            marker=own_column(shape.marker, manifest.users_metrics),
-            cost=own_column(shape.cost, manifest.users_metrics),
-        )
-        for shape in TASKS[manifest.task].shapes
-    ]
-
-
 def shapes_of(manifest: Manifest, tally: Tally) -> list[Shape | None]:
     """For each arm, the shape that it has in every seed that shows one. None is the usual one."""
     found: list[Shape | None] = [None] * len(manifest.arms)
-    for shape in (shape for shape in shapes_in(manifest) if shape.marker in tally.metrics):
+    for shape in (shape for shape in TASKS[manifest.task].shapes if shape.marker in tally.metrics):
         marks = tally.metrics[shape.marker]
         same = marks == shape.value
         for position in np.flatnonzero(same.any(axis=1) & (same | np.isnan(marks)).all(axis=1)):

@@ -19,7 +19,7 @@ from .findings import Estimate, Finding, findings_of
 from .law import REJECTED, LawTest, check_law
 from .quantities import BEYOND, pooled_name
 from .requirements import Miss, for_its_shape, misses
-from .shapes import shapes_in, shapes_of
+from .shapes import shapes_of
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
 
@@ -221,7 +221,7 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
     task = TASKS[manifest.task]
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
     yardsticks = {split.yardstick for split in task.splits.kinds}
-    shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in shapes_in(manifest)}
+    shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in task.shapes}
     usual_cost = next((own.name for own in task.quantities if own.role == COST), "")
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..store.batch import Batch, Group, Note
+from ..store.columns import check_names
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from .admission import admitted
@@ -112,10 +113,11 @@ class Tally:
         batch = admitted(batch, self._manifest)
         taken = slice(None) if wanted.all() else wanted
         at = arms[taken], batch.seed[taken]
-        if not TASKS[self._manifest.task].quantities:  # the methods name their own
+        if not (task := TASKS[self._manifest.task]).quantities:  # the methods name their own
             for name in batch.metrics.keys() - self.metrics.keys():
                 if not np.isnan(batch.metrics[name][taken]).all():
                     self.metrics[name] = np.full(self.done.shape, np.nan)
+                    check_names(task, self.metrics, {own.quantity for own in self._manifest.claims})
         for name in self.metrics.keys() & batch.metrics.keys():
             self.metrics[name][at] = batch.metrics[name][taken]
         self._add_counts(at[0], batch.by_size[taken], batch.groups, batch.by_group[taken])

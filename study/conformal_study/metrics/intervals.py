@@ -139,14 +139,12 @@ REACH = Quantity(
     LOWER,
     COST,
     Phrases(best="the nearest bound"),
-    gives_way=True,
 )
 ONE_SIDED = Quantity(
     "one_sided",
     one_sided,
     "1 if only the upper bound is finite, −1 if only the lower one is, and otherwise 0",
     with_error=False,
-    gives_way=True,
 )
 SHAPES = tuple(
     Shape(

@@ -119,3 +119,8 @@ def aside(text: str) -> str:
 def continuing(sentence: str) -> str:
     """A sentence that starts with a word of ours, as the later part of another."""
     return sentence[:1].lower() + sentence[1:]
+
+
+def heading(method: str, others: tuple[str, ...]) -> str:
+    """Of a method's column, beside others whose headings its label may equal."""
+    return f"method {method}" if method in others else method

@@ -16,6 +16,7 @@ from ..tasks import TASKS
 from . import format1, format2, outputs, written
 from .changes import conflicts, grown, same_study
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Part, Record, seal_of
+from .renaming import with_free_names
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
 # What file managers, notebooks and git leave in a folder that its owner sees as empty.
@@ -74,7 +75,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{path} was edited or is damaged, so it may no longer describe the results beside it. "
             "Undo the edit, and change the study file instead."
         )
-    return manifest
+    return with_free_names(manifest, folder) if version <= 3 else manifest
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.clock import Timeline
@@ -182,6 +182,8 @@ class Manifest(Record):
     earlier_parts: list[Part] = []  # no longer in the study; their results are kept
     # Raised when the same study comes to be read in another way. Version 0.2 wrote none.
     revision: int = 0
+    # For the quantities of an earlier folder that go by another name than its files give them.
+    renamed: dict[str, str] = Field({}, exclude=True)
 
     @property
     def until_decided(self) -> bool:
@@ -216,12 +218,6 @@ class Manifest(Record):
     def methods_as_joined(self) -> list[str]:
         """All that the study has ever had. A new one comes last, wherever it is listed."""
         return list(dict.fromkeys([*self.earlier_methods, *self.methods]))
-
-    @cached_property
-    def users_metrics(self) -> list[str]:
-        entries = zip(self.asked_metrics, self.study.get("metrics", ()), strict=False)
-        names = {label: e["name"] if isinstance(e, dict) else e for label, e in entries}
-        return [label for label, name in names.items() if name != label]
 
     @cached_property
     def requirements(self) -> list[Requirement]:

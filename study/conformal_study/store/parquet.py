@@ -9,25 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, Ints
-from ..core.errors import InputError
 from .batch import Batch, Note
+from .columns import BY_GROUP, BY_SIZE, DRAWS, FIRST_SEED
 from .manifest import Manifest
-
-_BY_SIZE, _BY_GROUP = "missed_covered_by_size", "missed_covered_calibrating_by_group"
-_FIRST_SEED, _DRAWS = "first_seed_", "digest_of_drawn_rows"
-
-
-def is_own_column(name: str) -> bool:
-    """Whether these files, or the tables, need that name for something else than a quantity."""
-    stored = ("arm", "factors", "groups", "notes", _BY_SIZE, _BY_GROUP, _DRAWS)
-    keys = ("data", "cell", "model", "method", "alpha", "seed")
-    judged = ("seeds", "failed", "promise", "target", "verdict")
-    return name in (*stored, *keys, *judged) or name.startswith(_FIRST_SEED)
-
-
-def check_quantity_name(name: str) -> None:
-    if is_own_column(name):
-        raise InputError(f"The tables have a column '{name}'. Give your quantity another name.")
 
 
 def as_table(batch: Batch, manifest: Manifest) -> pa.Table:
@@ -43,27 +27,29 @@ def as_table(batch: Batch, manifest: Manifest) -> pa.Table:
         **{name: pa.array(values).take(batch.arm) for name, values in described.items()},
         "seed": batch.seed,
         **batch.metrics,
-        _BY_SIZE: _lists(batch.by_size, np.full(rows, batch.by_size[0].size)),
+        BY_SIZE: _lists(batch.by_size, np.full(rows, batch.by_size[0].size)),
         "groups": _coded(np.zeros(rows), [json.dumps(batch.groups)]),
-        _BY_GROUP: _lists(batch.by_group, np.full(rows, batch.by_group[0].size)),
+        BY_GROUP: _lists(batch.by_group, np.full(rows, batch.by_group[0].size)),
         "notes": pa.array(map(notes.get, range(rows)), pa.string(), size=rows),
     }
     if batch.draws.any():
-        columns[_DRAWS] = batch.draws
+        columns[DRAWS] = batch.draws
     for name in dict.fromkeys(name for seen in batch.first_seed.values() for name in seen):
         own = {row: seen[name] for row, seen in sorted(batch.first_seed.items()) if name in seen}
         lengths = np.zeros(rows, int)
         lengths[list(own)] = list(map(len, own.values()))
-        columns[_FIRST_SEED + name] = _lists(np.concatenate(list(own.values())), lengths)
+        columns[FIRST_SEED + name] = _lists(np.concatenate(list(own.values())), lengths)
     return pa.table(columns)
 
 
-def as_batches(table: pa.Table) -> Iterator[Batch]:
+def as_batches(table: pa.Table, manifest: Manifest) -> Iterator[Batch]:
     """One batch for the rows that share their groups and strata. `table` is `in_order`."""
-    strata = pc.list_value_length(table[_BY_SIZE]).to_numpy()
+    strata = pc.list_value_length(table[BY_SIZE]).to_numpy()
     layouts = codes_of(table, "groups")[1].astype(np.int64) * (strata.max() + 1) + strata
     for layout in (kinds := np.unique(layouts)):
-        yield _as_batch(table if len(kinds) == 1 else table.filter(layouts == layout))
+        yield _as_batch(
+            table if len(kinds) == 1 else table.filter(layouts == layout), manifest.renamed
+        )
 
 
 def in_order(tables: list[pa.Table]) -> pa.Table:
@@ -81,25 +67,28 @@ def codes_of(table: pa.Table, name: str) -> tuple[list[str], Ints]:
     return column.dictionary.to_pylist(), column.indices.to_numpy()
 
 
-def _as_batch(table: pa.Table) -> Batch:
+def quantities_in(schema: pa.Schema) -> list[str]:
+    return [field.name for field in schema if field.type == pa.float64() and field.name != "alpha"]
+
+
+def _as_batch(table: pa.Table, renamed: dict[str, str]) -> Batch:
     arms, arm = codes_of(table, "arm")
     groups, rows = json.loads(table["groups"][0].as_py()), len(table)
     noted = np.flatnonzero(table["notes"].is_valid())
     first_seed: dict[int, dict[str, Array]] = {}
-    for name in (name for name in table.column_names if name.startswith(_FIRST_SEED)):
+    for name in (name for name in table.column_names if name.startswith(FIRST_SEED)):
         for row in np.flatnonzero(pc.list_value_length(table[name]).fill_null(0)).tolist():
             values = table[name][row].values.to_numpy()
-            first_seed.setdefault(row, {})[name.removeprefix(_FIRST_SEED)] = values
-    metrics = [f.name for f in table.schema if f.type == pa.float64() and f.name != "alpha"]
-    drawn = _DRAWS in table.column_names
+            first_seed.setdefault(row, {})[name.removeprefix(FIRST_SEED)] = values
+    drawn = DRAWS in table.column_names
     return Batch(
         tuple(arms),
         arm,
         table["seed"].to_numpy(),
-        {name: table[name].to_numpy() for name in metrics},
-        (counts := flat(table, _BY_SIZE)).reshape(rows, len(counts) // rows // 2, 2),
+        {renamed.get(name, name): table[name].to_numpy() for name in quantities_in(table.schema)},
+        (counts := flat(table, BY_SIZE)).reshape(rows, len(counts) // rows // 2, 2),
         tuple((grouping, name) for grouping, name in groups),
-        flat(table, _BY_GROUP).reshape(rows, len(groups), 3),
+        flat(table, BY_GROUP).reshape(rows, len(groups), 3),
         {
             row: [Note(**note) for note in json.loads(text)]
             for row, text in zip(
@@ -107,7 +96,7 @@ def _as_batch(table: pa.Table) -> Batch:
             )
         },
         first_seed,
-        table[_DRAWS].fill_null(0).to_numpy() if drawn else np.zeros(rows, np.int64),
+        table[DRAWS].fill_null(0).to_numpy() if drawn else np.zeros(rows, np.int64),
     )
 
 

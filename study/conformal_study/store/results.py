@@ -41,7 +41,7 @@ def read_batches(
             yield from (format1.as_batch(f.read(use_threads=False), manifest) for _, f in files)
         else:
             for table in _chunks(file for _, file in files):
-                yield from parquet.as_batches(table)
+                yield from parquet.as_batches(table, manifest)
     except outputs.MALFORMED as error:
         raise InputError(
             f"The results in {folder} are damaged. Run the study again with --overwrite."

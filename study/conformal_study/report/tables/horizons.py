@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.quantity import own_column
 from ...inference.analysis import Analysis
 from ...inference.horizons import by_horizon
 from ...inference.series import first_plain
 from ...inference.standing import Standing
-from ..phrases import number, unrounded
+from ..phrases import heading, number, unrounded
 from ..words.horizons import horizon_note
 from .screen import Cells
 
@@ -23,8 +22,8 @@ def horizon_table(analysis: Analysis, rows: Sequence[Standing], most: int) -> Ho
     """For the rows of one setting. Of more than `most` horizons, it shows the worst."""
     if not (found := {row: each for row in rows if (each := by_horizon(analysis, row))}):
         return None
-    focus, methods = first_plain(list(found)), analysis.manifest.methods
-    titles = [own_column(name, methods) for name in ("horizon", "rows", "share of shortfall")]
+    focus = first_plain(list(found))
+    titles = "horizon", "rows", "share of shortfall"
     every = found[focus]
     shown = sorted(sorted(range(len(every)), key=lambda place: -every[place].share)[:most])
     cells = []
@@ -32,7 +31,8 @@ def horizon_table(analysis: Analysis, rows: Sequence[Standing], most: int) -> Ho
         own = every[place]
         line = dict(zip(titles, (f"{own.steps}", f"{own.rows:,}", f"{own.share:.0%}"), strict=True))
         for row, each in found.items():
-            line[row.method] = f"{number(each[place].coverage)} ({unrounded(each[place].size)})"
+            figures = f"{number(each[place].coverage)} ({unrounded(each[place].size)})"
+            line[heading(row.method, titles)] = figures
         cells.append(line)
     note = horizon_note(analysis, focus)
     if len(shown) < len(every):

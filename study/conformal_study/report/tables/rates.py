@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from ...core.claims import SUBGROUP
-from ...core.quantity import own_column
 from ...inference.aims import short_subgroups
 from ...inference.analysis import Analysis
 from ...inference.groups import lowest_first
 from ...inference.standing import Standing
-from ..phrases import number
+from ..phrases import heading, number
 from ..words.findings import group_name
 
 
@@ -16,7 +15,7 @@ def rates_by_subgroup(
     analysis: Analysis, rows: Sequence[Standing], many: int
 ) -> list[dict[str, str]]:
     """A line for each subgroup and rate. Of more than `many`, the worst come first."""
-    titles = [own_column(n, analysis.manifest.methods) for n in ("subgroup", "rate", "of rows")]
+    titles = "subgroup", "rate", "of rows"
     findings = [own for row in rows for own in row.in_subgroups]
     short = {own for row in rows for own in short_subgroups(row)}
     if len(findings) > many * len(rows):
@@ -26,7 +25,7 @@ def rates_by_subgroup(
     for own in findings:
         about = group_name(own), own.claim.quantity
         blank = dict(zip(titles, (*about, f"{own.units:,.0f}"), strict=True))
-        cells = table.setdefault(about, blank | {row.method: "–" for row in rows})
+        cells = table.setdefault(about, blank | {heading(row.method, titles): "–" for row in rows})
         mean = number(own.mean.value, analysis.quantities[own.claim.quantity].digits)
-        cells[own.arm.method] = f"{mean} misses" if own in short else mean
+        cells[heading(own.arm.method, titles)] = f"{mean} misses" if own in short else mean
     return list(table.values())

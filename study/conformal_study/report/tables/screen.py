@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from ...core.quantity import CLAIMED, FIT, Quantity, own_column
+from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.groups import besides_horizons, lowest_first
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
 from ...inference.second_file import changes, in_focus
 from ...inference.standing import Standing, any_value, grouped
-from ..phrases import number, p_value, to_its_error, with_error
+from ..phrases import heading, number, p_value, to_its_error, with_error
 from ..words.findings import STATUSES, group_name
 from ..words.groups import standing_of
 from .rates import rates_by_subgroup
@@ -43,7 +43,7 @@ def brief(analysis: Analysis, row: Standing) -> Cells:
         mean = number(row.mean(quantity.name), quantity.digits)
         cells[quantity.name] = mean if plain else _estimate(row, quantity)
     if len(analysis.choices) > 1:
-        cells[own_column("use", cells)] = "yes" if row in analysis.recommended else ""
+        cells["use"] = "yes" if row in analysis.recommended else ""
     return cells
 
 
@@ -63,7 +63,7 @@ def whole(analysis: Analysis) -> list[Cells]:
         for quantity in (*quantities.claimed, *estimated):
             cells[quantity.name] = _estimate(row, quantity)
             if quantity.known_spread:
-                cells[own_column("expected", quantities)] = number(row.expected, 4)
+                cells[f"expected_{quantity.name}"] = number(row.expected, 4)
                 cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
         for name in (pooled_name(quantity) for quantity in quantities.values() if quantity.pooled):
             cells[name] = number(row.mean(name))
@@ -105,9 +105,7 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
         return rates_by_subgroup(analysis, rows, MANY_SUBGROUPS)
     varied = len({standing_of(own) for row in rows for own in besides_horizons(row)}) > 1
     table: dict[str, Cells] = {}
-    first, second = (
-        own_column(n, analysis.manifest.methods) for n in ("subgroup", "share of rows")
-    )
+    first, second = titles = "subgroup", "share of rows"
     for row in rows:
         tested: Counter[str] = Counter()
         for own in besides_horizons(row):
@@ -116,7 +114,7 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
             name, share = group_name(own), own.rows / tested[own.claim.grouping]
             cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
             word = standing_of(own) if varied else ""
-            cells[row.method] = f"{number(own.mean.value)} {word}".strip()
+            cells[heading(row.method, titles)] = f"{number(own.mean.value)} {word}".strip()
     # One series gives no verdicts, so its numbers are all that it has to show.
     if not varied and len(table) > _FEW_SUBGROUPS and not rows[0].cell.one_series:
         return []
@@ -129,7 +127,7 @@ def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
 
 def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
     """The classes and subgroups of a second file."""
-    first, second = (own_column(name, analysis.manifest.methods) for name in ("group", "rows"))
+    first, second = titles = "group", "rows"
     table: dict[tuple[str, str], Cells] = {}
     focus = in_focus(analysis)
     for row in sorted(rows, key=lambda row: row is not focus):
@@ -137,8 +135,8 @@ def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
             own = change.given
             cells = table.setdefault(own.about, {first: group_name(own), second: f"{own.rows:,}"})
             figures = f"{number(own.mean.value)} ({number(change.shuffled)})"
-            cells[row.method] = f"{figures} {standing_of(own)}".strip()
-    columns = [first, second, *(row.method for row in rows)]
+            cells[heading(row.method, titles)] = f"{figures} {standing_of(own)}".strip()
+    columns = [first, second, *(heading(row.method, titles) for row in rows)]
     return _filled(table.values(), columns)
 
 
