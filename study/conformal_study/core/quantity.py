@@ -9,6 +9,7 @@ from .arrays import Array, Ints
 LOWER, HIGHER = -1, 1
 # Its role: methods make promises about it, pay for them with it, or it measures the model.
 CLAIMED, COST, FIT, OTHER = "claimed", "cost", "fit", "other"
+TESTED = "tested_"  # before an aim's `among`, the key in `Numbers.first_seed` that counts those
 
 
 @dataclass(frozen=True)
@@ -17,19 +18,26 @@ class Phrases:
 
     amount: str = "a mean {name} of {value}"
     best: str = "the {extreme} mean {name}"
-    reaches: str = "has a mean “{name}” of {value} for a target of {side} {level}"
+    noun: str = "mean “{name}”"
+    does: str = "has a mean “{name}” of {value}"  # it follows a method's name
+    target: str = "{side} {level}"
     promise: str = "that the mean of “{name}” is {side} {level}"
-    in_group: str = "covers only {value} of the rows {whose}"
+    in_group: str = "has a mean “{name}” of {value} on the rows {whose}"
+    serves: str = "meet the target in"  # it follows "to", and comes before "each subgroup"
     happens: str = ""  # of a yes or no: what the method does in a seed in which it is 1
 
 
 @dataclass(frozen=True)
 class Aim:
-    """Of a quantity that some methods of a task make their promise about, and others do not."""
+    """What the advice needs to know of a claimed quantity. The defaults suit coverage."""
 
-    purpose: str  # it follows "to", and has the fields `side`, `level` and `share`
-    costs: tuple[str, ...]  # the first of these quantities that has a value decides among them
+    # It follows "to", and has the fields `side`, `level` and `share`. A task's only aim needs none.
+    purpose: str = ""
+    costs: tuple[str, ...] = ()  # the first that has a value decides; with none, the study's cost
     idle: tuple[str, ...] = ()  # each is 1 in a seed in which a method is of no use
+    among: str = "test rows"  # those that it is a share of
+    # On a file that is dealt by rows at random, a subgroup that misses it rules no method out.
+    lenient: bool = False
 
 
 @dataclass(frozen=True)

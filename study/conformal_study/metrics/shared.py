@@ -57,7 +57,15 @@ def coverage_of(truth: str) -> Quantity:
         coverage,
         "the share of test rows whose set or interval holds the truth",
         role=CLAIMED,
-        phrases=Phrases(reaches="covers {value} for a target of {level}", promise=promise),
+        phrases=Phrases(
+            amount="a coverage of {value}",
+            noun="coverage",
+            does="covers {value}",
+            target="{level}",
+            promise=promise,
+            in_group="covers only {value} of the rows {whose}",
+            serves="cover",
+        ),
         digits=4,
         known_spread=True,
     )

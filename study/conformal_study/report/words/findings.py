@@ -43,6 +43,7 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
     claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
     if finding.kind != OVERALL:
         said = analysis.quantities[claim.quantity].phrases.in_group.format(
+            name=claim.quantity,
             value=number(value),
             share=percent(value, 2),
             units=f"{finding.units:,.0f}",
@@ -57,7 +58,8 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
             "allowed"
         )
     else:
-        said = analysis.quantities[claim.quantity].phrases.reaches.format(
+        phrases = analysis.quantities[claim.quantity].phrases
+        said = f"{phrases.does} for a target of {phrases.target}".format(
             name=claim.quantity, value=unrounded(value), side=claim.side, level=level
         )
     return said

@@ -92,7 +92,7 @@ ALL_FLAGGED = Quantity(
     phrases=Phrases(happens="flags every row"),
     with_error=False,
 )
-_losing_recall = partial(Aim, costs=("recall",), idle=(NONE_FLAGGED.name,))
+_losing_recall = partial(Aim, costs=("recall",), idle=(NONE_FLAGGED.name,), lenient=True)
 RECALL = Quantity(
     "recall",
     _recall,
@@ -100,7 +100,8 @@ RECALL = Quantity(
     HIGHER,
     phrases=Phrases(
         amount="a recall of {share}",
-        reaches="catches {value} of the positives for a target of {side} {level}",
+        noun="recall",
+        does="catches {value} of the positives",
         in_group="catches only {share} of the {units} positives {whose}",
     ),
     shown=True,
@@ -109,6 +110,8 @@ RECALL = Quantity(
         "catch {side} {share} of the positives",
         ("false_alarms",),
         (NONE_FLAGGED.name, ALL_FLAGGED.name),
+        among="positives",
+        lenient=True,
     ),
 )
 FALSE_ALARMS = Quantity(
@@ -118,13 +121,14 @@ FALSE_ALARMS = Quantity(
     LOWER,
     phrases=Phrases(
         amount="a false-alarm rate of {share}",
-        reaches="flags {value} of the negatives for a target of {side} {level}",
+        noun="false-alarm rate",
+        does="flags {value} of the negatives",
         in_group="flags {share} of the {units} negatives {whose}",
     ),
     shown=True,
     compared=True,
     digits=4,
-    aim=_losing_recall("flag {side} {share} of the negatives"),
+    aim=_losing_recall("flag {side} {share} of the negatives", among="negatives"),
 )
 FDP = Quantity(
     "FDP",
@@ -133,7 +137,7 @@ FDP = Quantity(
     LOWER,
     phrases=Phrases(amount="{share} of its flags false"),
     shown=True,
-    aim=_losing_recall("have {side} {share} of the flags be false"),
+    aim=_losing_recall("have {side} {share} of the flags be false", among="flags"),
 )
 FLAGGED = Quantity(
     "flagged",

@@ -54,7 +54,9 @@ RISK = Quantity(
     LOWER,
     phrases=Phrases(
         amount="a mean loss of {value}",
-        reaches="has a mean loss of {value} for a target of {side} {level}",
+        noun="mean loss",
+        does="has a mean loss of {value}",
+        in_group="has a mean loss of {value} on the rows {whose}",
     ),
     shown=True,
     compared=True,
