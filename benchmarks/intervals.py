@@ -8,11 +8,12 @@ from pathlib import Path
 import conformal_study as cs
 import numpy as np
 import pandas as pd
+from conformal_study.core.draw import Sizes
+from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
 from conformal_study.methods.folds import fold_of_rows
 from conformal_study.sources.lines import least_squares
-from conformal_study.splits.by_row import shuffled
-from conformal_study.splits.choose import split_with_training
+from conformal_study.splits.dealing import dealer, shuffled
 from mapie.conformity_scores import AbsoluteConformityScore
 from mapie.regression import CrossConformalRegressor, TimeSeriesRegressor
 from sklearn.linear_model import LinearRegression
@@ -53,7 +54,7 @@ def mapie_saved(seed):
 
 def mapie_cv_plus(seed):
     source, streams = least_squares(rows=2000), Streams(0, seed)
-    split = split_with_training(source, test=1000)
+    split = dealer(source, Sampling(), lambda rows: Sizes(800, 200, 1000))
     draw = split.deal(source.make(split.sizes, streams), [streams])
     folds, levels = PredefinedSplit(fold_of_rows(draw, 10)), [1 - alpha for alpha in ALPHAS]
     model = CrossConformalRegressor(LinearRegression(), confidence_level=levels, cv=folds)

@@ -12,9 +12,11 @@ from pathlib import Path
 import conformal_study as cs
 import numpy as np
 import sides
+from conformal_study.core.draw import Sizes
+from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
 from conformal_study.sources.generators import gaussians
-from conformal_study.splits.choose import split_with_training
+from conformal_study.splits.dealing import dealer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 from timing import seconds
@@ -35,7 +37,8 @@ def command(*arguments):
 def overhead(seeds=100, rounds=7):
     """Milliseconds a seed beyond fitting and predicting the same rows."""
     study = replace(BASELINE, seeds=seeds, models="logistic")
-    split, streams = split_with_training(gaussians()), [Streams(0, s) for s in range(seeds)]
+    split = dealer(gaussians(), Sampling(), lambda rows: Sizes(5760, 1440, 800))
+    streams = [Streams(0, s) for s in range(seeds)]
     draws = [split.deal(gaussians().make(split.sizes, one), [one]) for one in streams]
 
     def fits():

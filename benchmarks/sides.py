@@ -11,7 +11,7 @@ import conformal_study as cs
 import numpy as np
 from conformal_study.core.rank_rule import rank
 from conformal_study.core.streams import Streams
-from conformal_study.splits.by_row import shuffled
+from conformal_study.splits.dealing import shuffled
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
 

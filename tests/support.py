@@ -1,6 +1,7 @@
 """Data and shortcuts that several test modules use."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 
 import conformal_study as cs
@@ -8,11 +9,13 @@ import numpy as np
 from conformal_study.core.draw import Draw
 from conformal_study.core.method import Trial
 from conformal_study.core.rows import Rows
+from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
 from conformal_study.inference.student import least_spread
 from conformal_study.inference.verdict import Evidence, judge
 from conformal_study.metrics.measurement import Measurement
-from conformal_study.splits.choose import SPLITS, split_with_training
+from conformal_study.splits.dealing import dealer
+from conformal_study.splits.sizes import sizes_of
 from conformal_study.store.manifest import ClaimRecord
 from scipy.special import softmax
 
@@ -56,8 +59,9 @@ def lac(p_cal, y_cal, p_test, alpha):
 
 def draw_of(source, calibration, test, seed=0):
     """One seed's draw from a built-in generator."""
-    kind = next(kind for kind in SPLITS if kind.offers == source.unit)
-    split = split_with_training(source, kind, test=test, calibration=calibration)
+    sampling = Sampling(unit=source.unit)
+    sizing = partial(sizes_of, sampling=sampling, trains=True, test=test, calibration=calibration)
+    split = dealer(source, sampling, sizing)
     streams = Streams(0, seed)
     return split.deal(source.make(split.sizes, streams), [streams])
 

@@ -9,6 +9,7 @@ import re
 import conformal_study as cs
 import pytest
 from conformal_study.core.parameters import keywords_of
+from conformal_study.design.splitting import split_keys
 from conformal_study.methods import intervals, sets
 from conformal_study.methods.user_scores import _FORMS
 from conformal_study.production.calibration import Calibration
@@ -47,7 +48,7 @@ def test_the_help_of_a_study_explains_every_key():
     keys = {field.name for field in dataclasses.fields(cs.Study)}
     keys |= {"source", "regression", "latex", "sweep", "promise", "form", "better"}
     for task in TASKS.values():
-        for definition in (*task.sources.files.values(), task.splits.usual):
+        for definition in (*task.sources.files.values(), split_keys):
             keys |= keywords_of(definition).keys()
     explained = re.findall(r"^(\w+(?:, \w+)?)  +[A-Z]", inspect.getdoc(cs.Study), re.MULTILINE)
     assert keys == {key for line in explained for key in line.split(", ")}

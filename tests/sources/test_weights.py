@@ -124,9 +124,6 @@ def test_the_column_is_no_feature_and_a_method_may_ask_for_it():
         ([1, np.inf, 1], "", "line 3: .* is infinite"),
         ([0, 0, 0], "", "line 2: .* zero, and so are all"),
         ([1, 1, "many"], "", "line 4, column 'w'"),
-        ([1, 2, 3], "--group g", "cannot go together"),
-        ([1, 2, 3], "--time g", "cannot go together"),
-        ([1, 2, 3], "--test-file p.csv", "cannot go together"),
     ],
 )
 def test_bad_weights_are_refused_with_the_row(cli, weights, flags, message):

@@ -218,7 +218,7 @@ def test_a_table_trains_on_the_first_file_alone_and_reads_both_alike(here):
         ("--table", lambda f: f.assign(z=1), "b.csv has the column z"),
         ("--table", lambda f: f.drop(columns="p_0"), "b.csv has no column 'p_0'"),
         ("--table", lambda f: f.assign(p_0="low"), "b.csv, line 2, column 'p_0'"),
-        ("--time p_0 --table", lambda f: f, "cannot go together"),
+        ("--resample --table", lambda f: f, "cannot go together"),
     ],
 )
 def test_files_that_do_not_match_are_refused_by_name(cli, flags, change, message):

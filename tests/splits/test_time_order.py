@@ -259,11 +259,7 @@ def test_a_panel_in_time_order_is_not_told_to_add_a_flag_that_is_refused():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        (
-            {"methods": "absolute-hierarchical", "split": {"time": "day"}},
-            "no meaning in time order",
-        ),
-        ({"split": {"time": "day", "group": "guess"}}, "cannot go together"),
+        ({"split": {"time": "day", "resample": True}}, "cannot go together"),
         ({"methods": "absolute-aci"}, "Name the column of their times with --time"),
     ],
 )

@@ -263,15 +263,8 @@ def test_it_grows_replays_and_meets_requirements(cli):
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
-        ({"split": {"time": "t"}}, "has no use for 'time'"),
         ({"methods": "lac"}, "Unknown method for decisions 'lac'"),
         ({"methods": [{"name": len, "promise": MOSTLY_PRECISE | {"quantity": "fdp"}}]}, "'FDP'"),
-        ({"data": {"scores": [1, 2], "label": [0, 1], "weights": [1, 1]}}, "no use for 'weights'"),
-        ({"data": {"source": len}}, "takes no function as its source"),
-        (
-            {"task": "regression", "split": {"resample": True}},
-            "is for the task decisions or losses",
-        ),
     ],
 )
 def test_what_does_not_apply_is_refused(settings, said):

@@ -42,6 +42,7 @@ class Draw(Memo):
     whole: Rows | None = None  # the training rows and then `held`, where a model is trained
     clock: Clock | None = None  # if the calibration and test rows come in time order
     given: bool = False  # the test rows are those of a second file
+    copies: Ints | None = None  # (n,): numbers the calibration groups, if one can be drawn twice
 
     @classmethod
     def in_order(

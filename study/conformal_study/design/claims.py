@@ -6,7 +6,7 @@ from typing import Any
 from ..core.claims import CLASS, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
 from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
-from ..core.rows import REWEIGHTED
+from ..core.sampling import ALL
 from ..engine.plan import Cell
 from ..store.manifest import ClaimRecord
 from .study import Study, design_of
@@ -20,14 +20,16 @@ def caveat_of(method: Method[Any], cell: Cell, alpha: float) -> Caveat | None:
 
 def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> list[ClaimRecord]:
     """In each grouping, the promises that hold in this cell come before the rest."""
-    sizes, pooled = cell.dealer.sizes, REWEIGHTED in cell.source.offers
+    sizes, pooled = cell.dealer.sizes, cell.dealer.sampling.weighted
     # A second file tests what a rank among independent rows would have promised.
-    fixed = method.fixed if cell.breaches == {SECOND_FILE} else None
+    fixed = method.fixed if cell.dealer.breaches == {SECOND_FILE} else None
     tested: dict[str, Any] = {}
     if fixed and fixed.rank:
         single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
         tested = {"ranked_in": fixed.per, "single_rank": single, "rank_delta": fixed.delta}
-    claims = [(claim, True) for claim in method.claims if tested or cell.breaches <= claim.survives]
+    claims = [
+        (claim, True) for claim in method.claims if tested or cell.dealer.breaches <= claim.survives
+    ]
     if (caveat := caveat_of(method, cell, alpha)) and caveat.unmet and not method.black_box:
         claims = []
     claims += [(claim, False) for claim in (*method.judged_on, *design_of(study).task.asked)]
@@ -39,7 +41,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
                 continue
             level = claim.level(alpha, sizes)
             # The exact law counts single rows, so in groups or under weights no promise has it.
-            exact = None if pooled or tested or GROUPED in cell.breaches else claim.rank
+            exact = None if pooled or tested or GROUPED in cell.dealer.breaches else claim.rank
             record = ClaimRecord(
                 grouping=grouping,
                 quantity=claim.quantity,
@@ -51,7 +53,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
                 delta=claim.delta,
                 rank=exact(sizes.calibration, alpha) if exact else None,
                 pooled=pooled,
-                estimated=bool(claim.delta and sizes.test and not cell.dealer.tests_all),
+                estimated=bool(claim.delta and sizes.test and cell.dealer.sampling.tested != ALL),
                 **(tested if promised else {}),
             )
             records.setdefault((grouping, record.aim), record)
@@ -61,7 +63,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
 def promises_if_shuffled(made: Sequence[Claim], cell: Cell, alpha: float) -> bool:
     return any(
         claim.grouping == OVERALL
-        and cell.breaches - {TIME_ORDER} <= claim.survives
+        and cell.dealer.breaches - {TIME_ORDER} <= claim.survives
         and claim.level(alpha, cell.dealer.sizes) >= nominal(alpha)
         for claim in made
     )

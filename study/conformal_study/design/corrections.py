@@ -23,7 +23,9 @@ _FIRST_FILES = ("probabilities", "predictions", "table")
 def cell_settings(cell: Setting, by: Sequence[str], users_code: bool) -> dict[str, Any]:
     data, split = dict(cell.data), dict(cell.split)
     if split:
-        split["order"] = cell.kind.name if cell.kind.offers in (TIME, TEST_FILE) else None
+        split["order"] = (
+            None if cell.sampling.tested in ("held out", "all") else cell.sampling.order
+        )
         split = _without_unset(split, _LATER_IN_SPLIT)
         if by or users_code or split.get(TIME) is not None or split.get(GROUP) is not None:
             split |= _MARK

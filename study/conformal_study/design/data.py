@@ -1,21 +1,21 @@
 """The [data] and [split] tables of one cell."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, unknown
-from ..core.parameters import checked, keywords_of, plain, with_defaults
-from ..core.rows import CUTOFF, FEATURES, HORIZON, ROW, TEST_FILE, TIME, WEIGHTS
+from ..core.parameters import checked, keywords_of, with_defaults
+from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..core.source import NOTHING_MORE, Request, Source
-from ..core.split import ORDER, SHUFFLED_ORDER, Dealer
 from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.probabilities import FOR_REGRESSION
 from ..tasks import TASKS
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin
 from .grid import Setting
+from .splitting import with_sampling
 
 # The keys that say where the rows come from. The files other than a table hold saved outputs.
 FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sources.files))
@@ -23,18 +23,6 @@ ORIGINS = ("source", *FILES)
 _BESIDE = tuple(key for task in TASKS.values() for key in task.sources.beside)
 ROW_KEYS = (*FILES, *_BESIDE, "label")  # their values may be the data itself
 Section = Mapping[str, Any]
-_ROW_BY_ROW = (
-    "weights describe a shift among independent rows that are dealt at random. Leave one out."
-)
-_EXCLUSIVE = {
-    ("group", "time"): "one deals whole groups at random, and the other cuts all rows at one time. "
-    "Ask about new groups, or about the future.",
-    ("weights", "group"): _ROW_BY_ROW,
-    ("weights", "time"): _ROW_BY_ROW,
-    ("weights", "test_file"): _ROW_BY_ROW,
-    (CUTOFF, HORIZON): "each of them says when a row was predicted. Leave one out.",
-    ("test_file", "time"): "each of them says which rows are tested. Leave one out.",
-}
 
 
 def task_of(data: Section, name: str | None) -> Task:
@@ -98,59 +86,24 @@ def completed(task: Task, cell: Setting) -> Setting:
     data = _complete_data(task, _without_task(task, cell.data))
     if task.sources.regression:
         data["regression"] = True
-    given = {key: plain(value) for key, value in cell.split.items()}
-    _refuse_those_of_other_tasks(task, given, _split_keys)
-    split = with_defaults(_splitter(task, cell), given, "[split]")
-    at_hand = {ROW, *(key for key, own in split.items() if own is not None and own is not False)}
-    if files_in(data):
-        at_hand |= {key for key in keys_of_rows(data) if data.get(key) is not None}
-    for keys, reason in _EXCLUSIVE.items():
-        if at_hand.issuperset(keys):
-            flags = " and ".join(f"--{key.replace('_', '-')}" for key in keys)
-            raise InputError(f"{flags} cannot go together: {reason}")
-    if "time_format" in at_hand and "time" not in at_hand:
-        raise InputError("--time-format says how the column of --time is written. Name that too.")
+    offers = {key for key in (WEIGHTS, TEST_FILE) if data.get(key) is not None}
     if is_builtin(data.get("source")):
-        at_hand |= open_source(task, data, NOTHING_MORE)[0].offers
-    for key in at_hand & {CUTOFF, HORIZON} if TIME not in at_hand else ():
-        raise InputError(
-            f"--{key} says when each row was predicted. Also name the column of the times at "
-            "which the true values became known, with --time."
-        )
-    return replace(cell, data=data, split=split, kind=task.splits.suiting(at_hand))
-
-
-def _split_keys(task: Task) -> set[str]:
-    return set(keywords_of(task.splits.usual))
+        offers = {GROUP, TIME} & open_source(task, data, NOTHING_MORE)[0].offers
+    trains = bool(task.models) and not is_saved(data)
+    return with_sampling(task, replace(cell, data=data), trains, offers)
 
 
 def _file_keys(task: Task) -> set[str]:
     return {key for reader in task.sources.files.values() for key in keywords_of(reader)}
 
 
-def _refuse_those_of_other_tasks(
-    task: Task, given: Iterable[str], keys_of: Callable[[Task], set[str]]
-) -> None:
-    for key in (key for key in given if keys_of(task) and key not in keys_of(task)):
-        if others := [other.name for other in TASKS.values() if key in keys_of(other)]:
+def _refuse_keys_of_other_tasks(task: Task, given: Iterable[str]) -> None:
+    for key in (key for key in given if key not in _file_keys(task)):
+        if others := [other.name for other in TASKS.values() if key in _file_keys(other)]:
             raise InputError(
                 f"The task \"{task.name}\" has no use for '{key}', which is for "
                 f"the task {' or '.join(others)}. Leave it out."
             )
-
-
-def with_yardsticks(task: Task, cells: list[Setting]) -> list[Setting]:
-    """A file that every seed would deal alike is also dealt at random: the factor `order`."""
-    yardsticks = ["" if "source" in cell.data else cell.kind.yardstick for cell in cells]
-    if not any(yardsticks):
-        return cells
-    dealt = []
-    for cell, yardstick in zip(cells, yardsticks, strict=True):
-        kinds = [cell.kind, task.splits.named(yardstick)] if yardstick else [cell.kind]
-        for kind in kinds:
-            order = SHUFFLED_ORDER if kind.random else kind.name
-            dealt.append(replace(cell, factors=cell.factors | {ORDER: order}, kind=kind))
-    return dealt
 
 
 def _without_task(task: Task, data: Section) -> dict[str, Any]:
@@ -172,7 +125,7 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
                 "--features is for saved outputs. Every column of a table is a feature, unless "
                 "you leave it out with --drop."
             )
-        _refuse_those_of_other_tasks(task, given, _file_keys)
+        _refuse_keys_of_other_tasks(task, given)
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not task.sources.builtin and is_builtin(given.get("source", "")):
         raise InputError(
@@ -229,14 +182,3 @@ def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Reque
         key: str(given.get(key, "")) for key in ("group", TIME, "time_format", CUTOFF)
     }
     return Request(by=by, frame=frame, horizon=given.get(HORIZON, 0), **named)
-
-
-def open_split(task: Task, source: Source, cell: Setting) -> Dealer:
-    if source.unfit:
-        raise InputError(source.unfit)
-    return _splitter(task, cell)(source, cell.kind, **cell.split)
-
-
-def _splitter(task: Task, cell: Setting) -> Callable[..., Dealer]:
-    saved = task.splits.of_saved_outputs
-    return saved if saved and is_saved(cell.data) else task.splits.usual

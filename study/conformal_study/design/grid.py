@@ -3,13 +3,12 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.errors import InputError, unknown
 from ..core.parameters import plain
-from ..core.split import Split
-from ..splits.by_row import BY_ROW
+from ..core.sampling import Sampling
 
 SECTIONS = ("data", "split")
 MAX_CELLS = 1000
@@ -24,7 +23,8 @@ class Setting:
     data: dict[str, Any]
     split: dict[str, Any]
     data_key: tuple[int, ...]  # equal for the cells that differ only in their split
-    kind: Split = BY_ROW  # until the cell is completed
+    sampling: Sampling = field(default_factory=Sampling)  # until the cell is completed
+    trains: bool = False  # whether some of its rows train a model
 
 
 def as_list(value: Any) -> list[Any]:

@@ -17,8 +17,8 @@ from ..core.rows import (
     TIME,
     WEIGHTS,
 )
+from ..core.sampling import ALL, Sampling
 from ..core.source import Source
-from ..core.split import Split
 from ..tasks.task import Task
 
 _LACKING = {
@@ -49,14 +49,25 @@ _LACKING_IN_MODEL = {
 }
 
 
-def offered(task: Task, source: Source, split: Split, model: Model[Any]) -> frozenset[str]:
+def offered(task: Task, source: Source, sampling: Sampling, model: Model[Any]) -> frozenset[str]:
     """All that a method may ask for. Saved outputs have only the predictions in their file."""
     offers = task.sources.offer | source.offers
     if model.needs != SAVED:
         offers |= model.offers
-    if FEATURES in source.offers and SAVED not in source.offers:
+    if FEATURES in source.offers and SAVED not in source.offers and not _why_no_refit(sampling):
         offers |= {REFIT}
-    return offers.difference(split.rules_out)
+    return offers
+
+
+def _why_no_refit(sampling: Sampling) -> str:
+    if sampling.in_time:
+        return (
+            "has no meaning in time order: its folds would train on rows that come after those "
+            "that they leave out"
+        )
+    if sampling.tested == ALL:
+        return "has no meaning under --resample: it would fit the model on rows that are tested"
+    return ""
 
 
 def check_model(source: Source, name: str, model: Model[Any]) -> None:
@@ -84,7 +95,7 @@ def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any]) -> 
 
 def unmet(
     offers: frozenset[str],
-    split: Split,
+    sampling: Sampling,
     model_name: str,
     model: Model[Any],
     name: str,
@@ -92,8 +103,8 @@ def unmet(
 ) -> str:
     """Why the method cannot run under this split with this model, or nothing if it can."""
     for need in sorted(method.needs - offers, reverse=True):
-        if need in split.rules_out:
-            return f"Method '{name}' {split.rules_out[need]}."
+        if need == REFIT and (reason := _why_no_refit(sampling)):
+            return f"Method '{name}' {reason}."
         if need in _LACKING:
             return f"Method '{name}' needs {_LACKING[need]}."
         if model.needs == SAVED:

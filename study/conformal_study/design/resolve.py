@@ -20,12 +20,12 @@ from ..tasks.task import Task
 from ..usercode.reference import Reference
 from . import needs
 from .claims import caveat_of
-from .data import ROW_KEYS, is_file, is_saved, open_source, open_split, request_of
+from .data import ROW_KEYS, is_file, is_saved, open_source, request_of
 from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
-from .other_split import other_splits, with_flags
 from .record import Built, Recording
 from .spelling_out import spelled_out
+from .splitting import open_split, other_splits, with_flags
 from .study import Study, check_labels, check_replications, design_of
 
 ByLabel = Mapping[str, Model[Any]]
@@ -59,7 +59,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         _warn_of_caveats(methods, [cell.value for cell in cells], study.alpha)
         # A sweep over alphas may well pass 0.5.
         rank_rule.warn_if_confidence(min(study.alpha), task.words.asked_for)
-    splits = other_splits(task, [(c.given, c.value) for c in cells], [m.value for m in methods])
+    splits = other_splits([(c.given, c.value) for c in cells], [m.value for m in methods])
     notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:
         warn(notice.text, notice.kind)
@@ -75,7 +75,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
         cell, model = cells[arm.cell], adapted[arm.cell][arm.model]
-        offers = needs.offered(task, cell.value.source, cell.given.kind, model)
+        offers = needs.offered(task, cell.value.source, cell.given.sampling, model)
         arms.append(Arm(arm.key, cell.value, model, by_label[arm.method], arm.alpha, offers))
     parts: tuple[Built[Any, Any], ...] = (*models, *methods, *metrics, *cells)
     references = tuple(dict.fromkeys(code for part in parts for code in part.codes))
@@ -99,7 +99,7 @@ def _cells(
             opened[key] = *_adapted(source, own), code, pool
         source, adapted, code, pool = opened[key]
         yield (
-            Built(setting, Cell(source, open_split(design.task, source, setting), pool), code),
+            Built(setting, Cell(source, open_split(source, setting), pool), code),
             adapted,
         )
 
@@ -147,8 +147,8 @@ def _runnable(
     """A method that the user listed must run everywhere. A default that cannot is left out."""
     places = [
         (
-            needs.offered(task, cell.value.source, cell.given.kind, model),
-            cell.given.kind,
+            needs.offered(task, cell.value.source, cell.given.sampling, model),
+            cell.given.sampling,
             name,
             model,
         )

@@ -12,7 +12,7 @@ from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
 from ..core.requirement import read_requirement
-from ..core.rows import GROUP, WEIGHTS
+from ..core.rows import WEIGHTS
 from ..readers.files import as_names
 from ..store.columns import check_names
 from ..store.manifest import MAX_REPLICATIONS
@@ -23,6 +23,7 @@ from . import data as data_table
 from .entries import Entry, build_method, build_metric, build_model, distinct, read_entries
 from .grid import Data, Setting, as_list, expand
 from .spelling_out import spelled_out
+from .splitting import open_split, with_yardsticks
 from .studyfile import located, read_settings
 
 _SCALARS: dict[str, Any] = {
@@ -223,7 +224,7 @@ def _design(given: Mapping[str, Any]) -> Design:
         first, second = sorted([task.name, others[0].name])
         raise InputError(f"One study cannot mix {first} and {second}.")
     cells = [data_table.completed(task, cell) for cell in cells]
-    return Design(task, tuple(data_table.with_yardsticks(task, cells)))
+    return Design(task, tuple(with_yardsticks(cells)))
 
 
 def _models(design: Design, given: list[Any] | None) -> list[Any]:
@@ -245,18 +246,19 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
 
 def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
-    methods, forms = design.task.methods, design.cells[0].kind.forms
+    methods, forms = design.task.methods, design.cells[0].sampling.forms
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
-    if not forms and design.cells[0].split.get(GROUP) is not None:  # beside a second file
-        forms = design.task.splits.suiting({GROUP}).forms
-    if by and methods.plainest:
+    if by:
         forms += ("mondrian",)
     files = [cell.data for cell in design.cells if data_table.files_in(cell.data)]
     given = {key for data in files for key, value in data.items() if value is not None}
-    if WEIGHTS in given:
+    if any(cell.data.get(WEIGHTS) is not None for cell in design.cells):
         forms += ("weighted",)
-    names = [*methods.defaults, *(f"{methods.plainest}-{form}" for form in forms)]
+    names = [
+        *methods.defaults,
+        *(f"{methods.plainest}-{form}" for form in forms if methods.plainest),
+    ]
     if methods.as_given and methods.as_given.keys <= given:
         names.append(methods.as_given.method)
     return [Entry(name, name, {}, optional=True) for name in names]
@@ -296,7 +298,7 @@ def _check(study: Study, design: Design) -> None:
     for cell in design.cells:
         if is_builtin(cell.data.get("source")):
             request = data_table.request_of(cell, study.by)
-            data_table.open_split(task, data_table.open_source(task, cell.data, request)[0], cell)
+            open_split(data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in (
         (methods, build_method),
         (_builtin("model", study.models), build_model),

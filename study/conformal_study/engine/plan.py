@@ -8,7 +8,7 @@ from ..core.arrays import Ints
 from ..core.method import Method, Model
 from ..core.quantity import Quantity
 from ..core.source import Source
-from ..core.split import Dealer
+from ..splits.dealing import Dealer
 from ..tasks.task import Task
 from ..usercode.reference import Reference
 from .isolation import Surroundings
@@ -20,10 +20,6 @@ class Cell:
     dealer: Dealer
     # Names saved outputs, which need no fit: a process ranks them once, for all seeds.
     pool: str = ""
-
-    @property
-    def breaches(self) -> frozenset[str]:
-        return self.source.breaches | self.dealer.breaches
 
 
 @dataclass(frozen=True, eq=False)

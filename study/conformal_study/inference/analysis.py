@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
-from ..core.split import ORDER, SHUFFLED_ORDER
+from ..core.sampling import ORDER, SHUFFLED
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
 from ..store.paths import as_argument
@@ -114,7 +114,7 @@ class Analysis:
     def yardstick(self, cell: int) -> int:
         """For a cell that has one seed, the cell with its rows dealt at random. Else the same."""
         own, factors = self.manifest.cells[cell], [cell.factors for cell in self.manifest.cells]
-        return factors.index(own.factors | {ORDER: SHUFFLED_ORDER}) if own.one_series else cell
+        return factors.index(own.factors | {ORDER: SHUFFLED}) if own.one_series else cell
 
     def per_seed(self, quantity: str, row: Standing) -> Floats:
         """In the order of the seeds, without those that have no value."""

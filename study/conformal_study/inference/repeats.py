@@ -19,7 +19,7 @@ def repeated_draws(analysis: Analysis) -> str:
             )
     for rows in grouped(analysis.rows, lambda row: row.arm.cell).values():
         # Without a random split, only the user's functions can make one seed differ from another.
-        if analysis.task.splits.named(rows[0].cell.split).random:
+        if rows[0].cell.sampling.is_random:
             continue
         values = (analysis.per_seed(name, row) for name in analysis.quantities for row in rows)
         enough = max(row.seeds for row in rows) >= FEWEST_SEEDS

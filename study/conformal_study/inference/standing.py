@@ -12,7 +12,6 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.claims import COVERAGE, EVERY_SEED, OVERALL, SUBGROUP
 from ..core.quantity import COST, Quantity, Shape
-from ..core.rows import TIME
 from ..store.manifest import ArmRecord, CellRecord, Manifest
 from ..tasks import TASKS
 from .findings import Estimate, Finding, findings_of
@@ -220,7 +219,6 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
     standings, tested = [], len(tests) - tests.count(None)
     task = TASKS[manifest.task]
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
-    yardsticks = {split.yardstick for split in task.splits.kinds}
     shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in task.shapes}
     usual_cost = next((own.name for own in task.quantities if own.role == COST), "")
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
@@ -239,7 +237,7 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
         cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
         if own and own[0].run:
             law_p = own[0].run.chance
-        split, effective_rows = task.splits.named(cell.split), math.nan
+        effective_rows = math.nan
         if seeds and own and own[0].claim.pooled:
             means[own[0].claim.quantity] = own[0].mean
             effective_rows = tally.by_group(position)[OVERALL, ""][-1] / seeds
@@ -250,8 +248,8 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
         standings.append(
             Standing(
                 *(position, arm, cell, seeds, done - seeds, means, own, law_p, law),
-                in_time_order=split.offers == TIME and not split.random,
-                is_yardstick=split.name in yardsticks,
+                in_time_order=cell.sampling.in_time and not cell.sampling.shuffled,
+                is_yardstick=cell.sampling.shuffled,
                 misses=tuple(misses(required, means, arm.claims)),
                 useless=float(np.nansum(useless)),
                 vacuous=task.vacuous(tally.by_size[position]),

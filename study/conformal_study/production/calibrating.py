@@ -42,7 +42,7 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
     source = open_source(task, data, request_of(cell, study.by))[0]
     assert task.serving and source.fixed
     if task.models:
-        split, model = task.splits.suiting(source.offers), task.models.builtin("saved", {})
+        split, model = cell.sampling, task.models.builtin("saved", {})
         offers = needs.offered(task, source, split, model)
         if reason := needs.unmet(offers, split, "saved", model, entry.label, built):
             raise InputError(reason)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha
-from ..core.split import SAME_ROWS
+from ..core.sampling import SAME_ROWS
 from ..design.data import is_saved
 from ..design.entries import Entry, read_entries
 from ..design.grid import Setting

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
-from . import format1, format2, outputs, written
+from . import format1, format2, format3, outputs, written
 from .changes import conflicts, grown, same_study
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Part, Record, seal_of
 from .renaming import with_free_names
@@ -61,9 +61,11 @@ def read_manifest(folder: Path) -> Manifest:
         sealed = version == 1 or content.get("seal") == seal_of(content)
         _Reported(**content["study"])
         if version == 1:
-            content = format2.upgraded(format1.upgraded(content))
-        elif version == 2:
-            content = format2.upgraded(content) | {"format_version": FORMAT_VERSION}
+            content = format1.upgraded(content)
+        if version <= 2:
+            content = format2.upgraded(content)
+        if version <= 3:
+            content = format3.upgraded(content)
         manifest = Manifest(**content)
         manifest.model_dump_json()  # fails for what is nested too deeply to have been written
     except outputs.MALFORMED:

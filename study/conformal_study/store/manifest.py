@@ -12,11 +12,11 @@ from ..core.clock import Timeline
 from ..core.method import Caveat
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample, SecondFile
+from ..core.sampling import ALL, ORDER, Sampling
 from ..core.source import subject_of
-from ..core.split import ORDER
 
 PRODUCT = "conformal-study"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 REVISION = 1
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
 CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
@@ -45,10 +45,10 @@ class CellRecord(Record):
     n_train: int
     n_calibration: int
     n_test: int
-    unit: str = "row"  # what those three count: rows, or groups
-    split: str  # its name
-    one_series: bool = False  # a file in time order, or a second file, which has one seed
-    periods: dict[str, tuple[str, str]] = {}  # of such a file: each part's first and last time
+    sampling: Sampling  # its unit is what those three count
+    periods: dict[
+        str, tuple[str, str]
+    ] = {}  # of a file in time order: each part's first and last time
     timeline: Timeline | None = None
     fixed: bool  # whether every seed splits the same rows
     sample: Sample | None = None  # of those rows; the earliest folders did not record it
@@ -56,14 +56,27 @@ class CellRecord(Record):
     # With a second file, the subgroups that each combination of the `by` columns lies in.
     combinations: dict[str, dict[str, str]] = {}
     breaches: list[str]
-    tests_all: bool = False  # so that each seed's figures are exact
     only_file: bool = False  # no bounds for new data are known
     facts: dict[str, Any] = {}  # of its source
 
     @property
+    def unit(self) -> str:
+        return self.sampling.unit
+
+    @property
+    def one_series(self) -> bool:
+        """A file in time order, or a second file, which has one seed."""
+        return self.fixed and not self.sampling.is_random
+
+    @property
+    def tests_all(self) -> bool:
+        """Then each seed's figures are exact."""
+        return self.sampling.tested == ALL
+
+    @property
     def is_given(self) -> bool:
         """Whether its test rows are those of a second file."""
-        return self.one_series and self.second is not None
+        return self.one_series and self.second is not None and not self.sampling.in_time
 
     @property
     def overdrawn(self) -> bool:

@@ -12,17 +12,18 @@ from ..core import rank_rule
 from ..core.arrays import Array, Floats, Ints
 from ..core.calibrated import Calibrated, Threshold, group_name
 from ..core.claims import BREACHES, CLASS, LABEL_SHIFT, SUBGROUP, nominal
-from ..core.draw import GIVEN_UNIFORMS, Draw, Sizes
+from ..core.draw import GIVEN_UNIFORMS, Draw
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
 from ..core.method import Model
-from ..core.rows import Rows
+from ..core.rows import TIME, Rows
+from ..core.sampling import Sampling
 from ..core.schema import Schema
 from ..core.source import Source
 from ..core.streams import Streams
 from ..methods.calibration import Scored
 from ..methods.rules import Rule, Score, find_rule, method_names
-from .conformal import SPLIT
+from ..splits.dealing import breaches
 from .serving import Answering, usual_conditions
 
 if TYPE_CHECKING:
@@ -107,9 +108,9 @@ class ByScore:
     def _promise(self, rule: Rule, alpha: float, source: Source) -> tuple[str, tuple[str, ...]]:
         """In words, with its conditions."""
         assert rule.calibrator.fixed and source.sample
-        dealer = SPLIT.suiting(source.offers).dealer(source, Sizes(0, source.count, 0), False)
+        sampling = Sampling(unit=source.unit, in_time=TIME in source.offers)
         survives = rule.claims[0].survives
-        if broken := sorted((source.breaches | dealer.breaches) - survives):
+        if broken := sorted(breaches(source, sampling) - survives):
             said = f"It promises nothing under {broken[0]}, where {BREACHES[broken[0]]}."
             warn(f"{said} Use it only if the study shows that it covers enough.")
             return said, ()

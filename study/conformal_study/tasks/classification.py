@@ -21,7 +21,6 @@ from .conformal import (
     DEFAULTS,
     FIRST_FIGURES,
     SET_METHODS,
-    SPLIT,
     WORDS,
     confidence,
     features,
@@ -51,7 +50,6 @@ TASK = Task(
         offer=frozenset({CLASSES}),
         regression=False,
     ),
-    splits=SPLIT,
     models=Models("logistic", builtin_classifier, user_classifier),
     methods=Methods(
         SET_METHODS.method,

@@ -15,8 +15,7 @@ from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
 from ..models.preparation import fit_preparation, given_features
-from ..splits.choose import SPLITS, split_with_training, split_without_training
-from .task import Defaults, Splitting, Words
+from .task import Defaults, Words
 
 DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
 WORDS = Words(
@@ -24,7 +23,6 @@ WORDS = Words(
     "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",
     asked_for="coverage",
 )
-SPLIT = Splitting(SPLITS, split_with_training, split_without_training)
 FIRST_FIGURES = (
     *("second-file", "horizons", "time", "many-subgroups", "subgroups", "sweep", "grid", "spread"),
     *("law", "verdicts", "distributions", "efficiency"),

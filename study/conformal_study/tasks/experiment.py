@@ -13,22 +13,20 @@ from typing import Any
 import numpy as np
 
 from ..core.claims import Claim
-from ..core.draw import Draw, Sizes
+from ..core.draw import Sizes
 from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
 from ..core.rows import Rows
+from ..core.sampling import UNDIVIDED
 from ..core.source import Source
-from ..core.split import Dealer, Split
 from ..core.streams import Streams, seed_globals
 from ..methods import promises
 from ..methods.custom import WrongOutput
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from .task import Defaults, Methods, Parameters, Sources, Splitting, Task, Words
-
-_NOTHING = np.empty((1, 0), int)
+from .task import Defaults, Methods, Parameters, Sources, Task, Words
 
 
 def tolerance(level: float) -> float:
@@ -48,7 +46,7 @@ def _source(reference: Reference, parameters: Parameters) -> Source:
 
 def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
     seed_globals(_global_seeds(streams)["data"])
-    return Rows(reference.target(streams("data"), **parameters), _NOTHING[0])
+    return Rows(reference.target(streams("data"), **parameters), np.empty(0, int))
 
 
 @lru_cache(maxsize=1)
@@ -56,14 +54,6 @@ def _global_seeds(streams: Streams) -> dict[str, int]:
     """Starting a stream takes longer than many a method does, so all calls of a seed share one."""
     rng = streams("globals")
     return {"data": int(rng.integers(2**32)), "method": int(rng.integers(2**32))}
-
-
-def _dealer(source: Source, *_: object) -> Dealer:
-    return Dealer(Sizes(0, 0, 0), _undivided)
-
-
-def _undivided(rows: Rows, seeds: Sequence[Streams]) -> Draw:
-    return Draw(rows, rows, _NOTHING, _NOTHING, seeds)
 
 
 def _method(reference: Reference, parameters: Parameters, claims: tuple[Claim, ...]) -> Method[Any]:
@@ -112,7 +102,7 @@ TASK = Task(
     # One seed is often a single yes or no, so it takes many.
     defaults=Defaults("Do the methods keep their promises?", "auto", 100_000, tolerance),
     sources=Sources(_source),
-    splits=Splitting((Split("undivided", _dealer, random=False),), _dealer),
+    tested=UNDIVIDED,
     methods=Methods(_method, promises.spelt_out),
     measure=_numbers,
     figures=("sweep", "grid", "verdicts", "convergence", "distributions"),

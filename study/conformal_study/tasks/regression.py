@@ -21,7 +21,6 @@ from .conformal import (
     DEFAULTS,
     FIRST_FIGURES,
     INTERVAL_METHODS,
-    SPLIT,
     WORDS,
     features,
     scaled_features,
@@ -45,7 +44,6 @@ TASK = Task(
         users_defaults={"rows": DEFAULT_ROWS},
         regression=True,
     ),
-    splits=SPLIT,
     models=Models("linear", builtin_regressor, user_regressor),
     methods=Methods(
         INTERVAL_METHODS.method,

@@ -13,10 +13,8 @@ from ..core.rank_rule import as_typed
 from ..core.rows import Rows
 from ..core.source import Source
 from ..methods.promises import spelt_out
-from ..splits.by_row import BY_ROW
-from ..splits.resampled import RESAMPLED, split_or_resample
 from .serving import usual_conditions
-from .task import Defaults, Splitting
+from .task import Defaults
 
 Made = TypeVar("Made")
 
@@ -40,7 +38,6 @@ def most_seeds(tolerance: float) -> int:
 
 
 DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
-SPLIT = Splitting((RESAMPLED, BY_ROW), split_or_resample)
 FIGURES = ("risks", "trade-off", "subgroup-rates", "sweep", "grid", "verdicts", "convergence")
 
 

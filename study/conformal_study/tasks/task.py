@@ -9,8 +9,8 @@ from ..core.claims import Claim
 from ..core.method import Method, Model, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity, Shape
+from ..core.sampling import HELD_OUT
 from ..core.source import Source
-from ..core.split import Dealer, Split
 from ..methods.user_forms import UsersForm
 from ..usercode.reference import Reference
 from .serving import Serving
@@ -67,21 +67,6 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Splitting:
-    kinds: tuple[Split, ...]  # the first that suits the rows is taken
-    # Each takes a source and a split. Its keyword-only arguments are the keys of [split].
-    usual: Callable[..., Dealer]
-    of_saved_outputs: Callable[..., Dealer] | None = None
-
-    def named(self, name: str) -> Split:
-        return next(split for split in self.kinds if split.name == name)
-
-    def suiting(self, at_hand: Collection[str]) -> Split:
-        """The first whose `offers` is among these."""
-        return next(split for split in self.kinds if split.offers in at_hand)
-
-
-@dataclass(frozen=True)
 class Models:
     default: str
     builtin: Callable[[str, Parameters], Model[Any]]
@@ -122,11 +107,11 @@ class Task:
     words: Words
     defaults: Defaults
     sources: Sources
-    splits: Splitting
     methods: Methods
     # From what a method's `apply` gave in a trial, at some alphas, to its numbers.
     measure: Callable[[Any, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
     figures: tuple[str, ...]
+    tested: str = HELD_OUT  # which rows, unless the study says; see `Sampling`
     models: Models | None = None
     serving: Serving | None = None
     quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own

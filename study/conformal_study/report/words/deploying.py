@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...core.rows import TEST_FILE
-from ...core.split import SAME_ROWS
+from ...core.sampling import SAME_ROWS
 from ...inference.analysis import Analysis
 from ...inference.second_file import in_focus
 from ...inference.standing import Standing

@@ -93,5 +93,5 @@ def _split(analysis: Analysis) -> str:
     training = f"{train} {units} train the model, " if any(cell.n_train for cell in cells) else ""
     return (
         f"{training}{calibration} {units} calibrate each method's threshold, and {test} are "
-        f"tested. They are dealt {analysis.task.splits.named(cells[0].split).words}."
+        f"tested. They are dealt {cells[0].sampling.words}."
     )

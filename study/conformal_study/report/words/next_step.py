@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...core.claims import SUBGROUP
 from ...core.errors import FEW_CUTOFFS
 from ...core.rows import CUTOFF, GROUP, HORIZON, TIME
+from ...core.sampling import Sampling
 from ...inference import groups
 from ...inference.aims import short_subgroups
 from ...inference.analysis import Analysis
@@ -126,7 +127,9 @@ def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
     manifest, methods = analysis.manifest, analysis.task.methods
     scores = (arm.score for arm in manifest.arms if arm.score in methods.scores)
     score = next(scores, methods.to_suggest(manifest.methods))
-    return [f"{score}-{form}" for form in forms if f"{score}-{form}" not in manifest.methods]
+    return [
+        f"{score}-{form}" for form in forms if score and f"{score}-{form}" not in manifest.methods
+    ]
 
 
 def _replay(analysis: Analysis) -> Iterator[Step]:
@@ -182,8 +185,7 @@ def _other_split(analysis: Analysis) -> Iterator[Step]:
     """The verdicts may be about a split that does not match real use."""
     if keys := analysis.manifest.other_split:
         key, column = next(iter(keys.items()))
-        splits = analysis.task.splits
-        split = splits.suiting({key, splits.named(analysis.manifest.cells[0].split).offers})
+        split = Sampling(unit=GROUP) if key == GROUP else Sampling(in_time=True)
         flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
         if not all(choice.shape for choice in analysis.choices):
             flags += _adding(_with_forms(analysis, split.forms))
@@ -220,8 +222,8 @@ def _what_is_lacking(analysis: Analysis) -> Iterator[Step]:
     manifest, methods = analysis.manifest, analysis.task.methods
     usual = (choice for choice in analysis.choices if not choice.shape)  # as built-in methods are
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in usual}
-    name, *others = {row.cell.split for row in analysis.own_rows}
-    suffixes = () if others else analysis.task.splits.named(name).forms
+    sampling, *others = {row.cell.sampling for row in analysis.own_rows}
+    suffixes = () if others else sampling.forms
     purpose = "try what is made for this way of splitting the rows"
     if (forms := _with_forms(analysis, suffixes)) and nearest.keys() & _UNSUITED:
         yield _add(analysis, purpose, forms)

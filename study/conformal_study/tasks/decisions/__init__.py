@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from ...core.claims import SUBGROUP
-from ..risks import DEFAULTS, FIGURES, SPLIT, promises_about
+from ...core.sampling import ALL
+from ..risks import DEFAULTS, FIGURES, promises_about
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
@@ -23,7 +24,7 @@ TASK = Task(
     ),
     defaults=DEFAULTS,
     sources=Sources(builtin={"rare-events": sources.rare_events}, files={"scores": sources.scores}),
-    splits=SPLIT,
+    tested=ALL,
     methods=Methods(
         users_method,
         partial(promises_about, QUANTITIES),

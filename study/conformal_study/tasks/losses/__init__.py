@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from ..risks import DEFAULTS, FIGURES, SPLIT, promises_about
+from ...core.sampling import ALL
+from ..risks import DEFAULTS, FIGURES, promises_about
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
@@ -24,7 +25,7 @@ TASK = Task(
         files={"losses": sources.losses},
         beside=("sizes",),
     ),
-    splits=SPLIT,
+    tested=ALL,
     methods=Methods(
         users_method,
         partial(promises_about, QUANTITIES),
