@@ -13,9 +13,9 @@ from .study import Study, design_of
 
 
 def caveat_of(method: Method[Any], cell: Cell, alpha: float) -> Caveat | None:
-    if not method.caveat or cell.source.fixed is None:
+    if not method.caveat or cell.source.example is None:
         return None
-    return cell.source.fixed.once(method.caveat, cell.dealer.sizes.calibration, alpha)
+    return cell.source.example.once(method.caveat, cell.dealer.sizes.calibration, alpha)
 
 
 def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> list[ClaimRecord]:
@@ -33,7 +33,7 @@ def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> li
     if (caveat := caveat_of(method, cell, alpha)) and caveat.unmet and not method.black_box:
         claims = []
     claims += [(claim, False) for claim in (*method.judged_on, *design_of(study).task.asked)]
-    columns = getattr(cell.source.fixed, "subgroups", ())
+    columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
     for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *((SUBGROUP, c) for c in columns)]:
         for claim, promised in claims:

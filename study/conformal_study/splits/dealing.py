@@ -55,7 +55,7 @@ def dealer(source: Source, sampling: Sampling, sizing: Sizing, leakage: Leakage 
     )
     if sampling.is_random or not sampling.in_time:
         return found
-    rows = source.fixed or source.make(sizes, Streams(0, 0))
+    rows = source.example or source.make(sizes, Streams(0, 0))
     cut = cut_in_time(rows, sizes)
     check_cut(rows, cut)
     return replace(found, sizes=cut.sizes, periods=periods(rows, cut), timeline=timeline(rows, cut))
