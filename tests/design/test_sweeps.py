@@ -86,25 +86,25 @@ def test_a_bad_entry_is_refused_at_once(entry, message):
         cs.Study(methods=entry)
 
 
-def test_a_function_that_declares_one_of_the_keys_gets_it():
-    seen = []
-
-    def own(p_cal, y_cal, p_test, alpha, sweep, latex):
-        seen.append((sweep, latex))
+@pytest.mark.parametrize("ours", [{"sweep": {"k": [1]}}, {"sweep": 3}, {"latex": False}])
+def test_a_key_of_an_entry_is_no_parameter_of_a_users_function(ours):
+    def own(p_cal, y_cal, p_test, alpha, k=0, sweep=0, latex=0):
         return lac(p_cal, y_cal, p_test, alpha)
+
+    assert run(seeds=1, methods=own, data=DATA).summary.failed[0] == 0
+    with pytest.raises(ValueError, match=f"`{next(iter(ours))}` is reserved"):
+        run(seeds=1, methods={"name": own, **ours}, data=DATA)
+
+
+def test_nor_is_it_among_any_keywords():
+    seen = []
 
     def open_ended(p_cal, y_cal, p_test, alpha, **options):
         seen.append(options)
         return lac(p_cal, y_cal, p_test, alpha)
 
-    methods = [
-        {"name": own, "sweep": {"a": [1, 2]}, "latex": "%", "label": "own"},
-        {"name": open_ended, "sweep": True, "latex": False},
-        {"name": open_ended, "sweep": {"k": [3, 4]}},
-    ]
-    results = run(seeds=1, methods=methods, data=DATA)
-    assert seen == [({"a": [1, 2]}, "%"), {"sweep": True, "latex": False}, {"k": 3}, {"k": 4}]
-    assert "\nown" in results.table().to_latex()
+    run(seeds=1, methods={"name": open_ended, "sweep": {"k": [3, 4]}, "latex": "f"}, data=DATA)
+    assert seen == [{"k": 3}, {"k": 4}]
 
 
 def test_the_figure_draws_each_metric_along_the_parameter():

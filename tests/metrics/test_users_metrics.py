@@ -113,8 +113,10 @@ def test_a_parameter_that_had_a_value_keeps_it():
     def own(covered, size, bounds=None, sets=3, better=0):
         return (bounds is None) + 10 * sets + 100 * better
 
-    found = row(run(methods="lac", metrics=[own, {"name": own, "sets": 4, "better": 2}]))
-    assert (found["own"], found["own(sets=4, better=2)"]) == (31, 241)
+    found = row(run(methods="lac", metrics=[own, {"name": own, "sets": 4}]))
+    assert (found["own"], found["own(sets=4)"]) == (31, 41)
+    with pytest.raises(ValueError, match="`better` is reserved"):
+        run(metrics={"name": own, "better": "lower"})
     assert row(run(data=CURVE, methods="absolute", metrics=own)).own == 31
 
 

@@ -124,9 +124,9 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused(cli, project):
     cli(f"{ONE} --seeds 2")
-    edit(Path("out/manifest.json"), '"format_version": 3', '"format_version": 4')
+    edit(Path("out/manifest.json"), '"format_version": ', '"format_version": 99')
     for command in (ONE, f"{ONE} --overwrite", "report out", "replay out --seed 0"):
-        assert "newer format version 4" in cli(command).err
+        assert "newer format version 99" in cli(command).err
     Path("out/manifest.json").write_text("{")
     assert "damaged" in cli(ONE).err
     assert cli(f"{ONE} --seeds 2 --overwrite").status == 0
@@ -155,14 +155,3 @@ def test_replay_gives_the_stored_numbers_or_the_stored_failure(cli, project):
 def test_replay_of_a_grid_with_fitted_models(cli, here):
     run("out", seeds=3, jobs=2, models=["svm", "oracle"], grid={"data.sigma": [0.5, 0.8]})
     assert "Seed 2 of cell 1 equals" in cli("replay out --seed 2 --cell 1").out
-
-
-def test_a_file_that_is_now_read_otherwise_is_not_continued(here, monkeypatch):
-    Path("g.csv").write_text("guess\n\n" + "0.5\n" * 40)
-    Path("y.csv").write_text("y\n1\n\n" + "2\n" * 39)
-    data = {"predictions": "g.csv", "label": "y.csv"}
-    with monkeypatch.context() as patch:  # as version 0.3 did
-        patch.setattr("conformal_study.readers.delimited._is_row", lambda cells, _: any(cells))
-        run("out", data=data)
-    with pytest.raises(ValueError, match="reads other rows"):
-        run("out", data=data, seeds=20)

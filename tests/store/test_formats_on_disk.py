@@ -1,6 +1,7 @@
 """Stored folders of every released format, and what may go wrong with the current one."""
 
 import json
+import re
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -10,8 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conformal_study.design import record
-from conformal_study.engine.libraries import library_versions
 from conformal_study.store import results as result_files
 from conformal_study.store.manifest import seal_of
 from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
@@ -57,19 +56,6 @@ def test_format_1_keeps_its_claims_though_it_stored_none(here, name):
     pd.testing.assert_frame_equal(claims[pinned.columns], pinned, check_dtype=False)
 
 
-def test_a_folder_of_version_0_2_goes_on_but_for_what_was_corrected(here, monkeypatch, capsys):
-    before = contents(copy_of(2, "decided"))
-    stored = json.loads(Path("out/manifest.json").read_text())
-    versions = stored["libraries"] | {"conformal-study": library_versions()["conformal-study"]}
-    monkeypatch.setattr(record, "library_versions", lambda: versions)
-    study = stored["study"] | {"seeds": 148}
-    with pytest.raises(ValueError, match=r"corrected how they are computed \(model svm"):
-        run("out", **study)
-    assert contents(Path("out")) == before
-    run("out", **study | {"models": "oracle"})
-    assert "All 148 seeds are already" in capsys.readouterr().err
-
-
 def test_a_notice_of_format_2_tells_how_many_rows_are_independent(here):
     path = copy_of(2, "decided") / "manifest.json"
     content = json.loads(path.read_text())
@@ -81,15 +67,24 @@ def test_a_notice_of_format_2_tells_how_many_rows_are_independent(here):
     assert results.claims.query("not promised").population_lower.max() < 0.05 ** (1 / 25) + 1e-9
 
 
-def test_format_1_is_reported_but_not_continued(cli, here):
-    before = contents(copy_of(1, "intervals"))
-    assert cli("report out").status == 0
-    study = json.loads(Path("out/manifest.json").read_text())["study"]
-    with pytest.raises(ValueError, match="conformal-study was 0.1.0.*--overwrite.*--out.*load"):
-        cs.run(cs.Study(**study), out="out")
-    assert contents(Path("out")) == before
-    cs.run(cs.Study(**study | {"seeds": 1}), out="out", overwrite=True, report=False, jobs=1)
+@pytest.mark.parametrize(("version", "name"), [(1, "intervals"), (2, "intervals"), (3, "decided")])
+def test_an_earlier_folder_is_reported_but_not_continued(cli, only_figures, version, name):
+    only_figures()
+    before = contents(copy_of(version, name))
+    assert cli("report out").status == cli("table out").status == 0
+    done = cli("run out --jobs 1")
+    assert (done.status, contents(Path("out"))) == (2, before)
+    assert re.search("cannot be continued.*--overwrite.*--out.*load", done.err)
+    assert cli("run out --seeds 1 --jobs 1 --no-report --overwrite").status == 0
     assert len(batch_files()) == 1
+
+
+def test_the_next_step_from_an_earlier_folder_is_a_command_that_runs(cli):
+    before = contents(copy_of(2, "intervals"))
+    batch_files()[0].unlink()
+    command = re.search("conformal-study (run .*)", repr(cs.load("out")))[1]
+    assert cli(f"{command} --seeds 1 --jobs 1 --no-report").status == 0
+    assert contents(Path("out")).items() < before.items()
 
 
 @pytest.mark.parametrize("other", [{"root_seed": 1}, {"data": {"rows": 301}}, "format 1"])

@@ -1,5 +1,7 @@
 """The methods, models and metrics that a study lists."""
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +17,8 @@ from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
 
 DIRECTIONS = {"lower": LOWER, "higher": HIGHER}
+SWEEP = "sweep"
+_OUR_KEYS = {"method": ("promise", "latex"), "model": ("latex",), "metric": ("better", "latex")}
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,9 @@ class Entry:
     promise: Any = None  # a name, a table or a list of tables, which its task reads
     optional: bool = False  # a default, which is left out where it cannot run
     form: Any = ""  # if there is one, `name` is a score, and one of the two is the user's
-    better: str = ""  # of a metric: "lower" or "higher"
-    # These two are among the parameters until the entry is spelled out.
-    latex: str = ""
-    swept: Swept | None = None
+    latex: Any = None  # its label in mathematics
+    better: Any = None  # of a metric: "lower" or "higher"
+    swept: Swept | None = None  # until a sweep is expanded, it is among the parameters
 
     @property
     def is_builtin(self) -> bool:
@@ -40,10 +43,8 @@ class Entry:
         table |= self.parameters
         if self.label != _default_label(self.name, self.parameters, self.form):
             table["label"] = self.label
-        if self.promise:
-            table["promise"] = self.promise
-        if self.better:
-            table["better"] = self.better
+        ours = {"promise": self.promise or None, "better": self.better, "latex": self.latex}
+        table |= {key: value for key, value in ours.items() if value is not None}
         return table if len(table) > 1 else self.name
 
 
@@ -63,30 +64,83 @@ def _entry(kind: str, given: Any) -> Entry:
     if isinstance(given, Entry):
         return given
     table = dict(given) if isinstance(given, Mapping) else {"name": given}
+    label, ours = table.pop("label", None), {key: table.pop(key, None) for key in _OUR_KEYS[kind]}
     if kind == "method" and "score" in table and "name" not in table:
-        return _score_entry(table)
-    name = table.pop("name", None)
-    if not (isinstance(name, str) or callable(name) or hasattr(name, "fit")):
-        raise InputError(f"A {kind} is a name, or a table with the key 'name'; not {given!r}.")
-    label = table.pop("label", None)
-    promise = table.pop("promise", None) if kind == "method" else None
-    if is_builtin(name):
-        if promise:
-            raise InputError(f"'{name}' is built in and declares its own promise.")
-        table = {key: plain(value) for key, value in table.items()}
-    label = _default_label(name, table) if label is None else checked(str, label, "A label")
-    entry = Entry(name, label, table, promise)
-    return _with_direction(entry) if kind == "metric" and is_builtin(name) else entry
+        name, form = table.pop("score"), table.pop("form", PLAIN)
+        _check_score(name, form, ours["promise"])
+    else:
+        name, form = table.pop("name", None), ""
+        if not (isinstance(name, str) or callable(name) or hasattr(name, "fit")):
+            raise InputError(f"A {kind} is a name, or a table with the key 'name'; not {given!r}.")
+        if is_builtin(name):
+            if ours.get("promise"):
+                raise InputError(f"'{name}' is built in and declares its own promise.")
+            table = {key: plain(value) for key, value in table.items()}
+    label = _default_label(name, table, form) if label is None else checked(str, label, "A label")
+    return Entry(name=name, label=label, parameters=table, form=form, **ours)
 
 
-def _with_direction(entry: Entry) -> Entry:
-    """The entry with `better` taken out of its parameters."""
-    parameters = dict(entry.parameters)
-    if (better := parameters.pop("better", None)) is None:
-        return entry
-    if better not in list(DIRECTIONS):
-        raise InputError(f'`better` is "lower" or "higher", not {better!r}.')
-    return replace(with_parameters(entry, parameters), better=better)
+def _check_score(score: Any, form: Any, promise: Any) -> None:
+    if not is_users(form):
+        check_form(form)
+    if not (is_users(score) or (is_users(form) and is_builtin(score))):
+        raise InputError(
+            f"`score` takes your own function, as module:name; not {score!r}. A built-in score "
+            'takes a built-in form as a suffix, as in "lac-classwise".'
+        )
+    if promise is not None and not is_users(form):
+        raise InputError("A score makes the promise of its form. Leave out `promise`.")
+
+
+def check_our_keys(entry: Entry, sweeps: bool) -> None:
+    """A user's parameter of the same name would silently not get the value."""
+    given = {"latex": entry.latex is not None, "better": entry.better is not None, SWEEP: sweeps}
+    for key in (key for key in given if given[key]):
+        for code in (code for code in _code_of(entry) if _declares(code, key)):
+            raise InputError(
+                f"The key `{key}` is reserved in an entry, so '{code.name}' cannot get it as a "
+                "parameter. Give the parameter another name."
+            )
+    if entry.better not in [None, *DIRECTIONS]:
+        raise InputError(f'`better` is "lower" or "higher", not {entry.better!r}.')
+    if entry.latex is not None:
+        what = f"`latex` of '{entry.label}'"
+        if fault := _fault_in(checked(str, entry.latex, what)):
+            raise InputError(f"{what} cannot be {entry.latex!r}: {fault}.")
+
+
+def _code_of(entry: Entry) -> list[Reference]:
+    form = [find_form(entry.form, ()).reference] if is_users(entry.form) else []
+    return form if is_builtin(entry.name) else [find_reference(entry.name), *form]
+
+
+def _declares(code: Reference, key: str) -> bool:
+    return callable(code.target) and code.takes(key)  # an estimator's instance is no callable
+
+
+def _unescaped(latex: str) -> str:
+    return re.sub(r"\\.", "", latex)
+
+
+def as_mathematics(latex: str) -> str:
+    """A label that has dollar signs says by itself where its mathematics is."""
+    return latex if "$" in _unescaped(latex) else f"${latex}$"
+
+
+def _fault_in(latex: str) -> str:
+    """What would break the whole table, and not only this label."""
+    bare = _unescaped(latex)
+    depths = [0, *itertools.accumulate({"{": 1, "}": -1}.get(letter, 0) for letter in bare)]
+    faults = {
+        "it is empty": not latex.strip(" $"),
+        "it has a control character, which may be a lost backslash. Use single quotes in a study "
+        "file, and a raw string in Python": not latex.isprintable(),
+        "its braces do not match": min(depths) < 0 or depths[-1] > 0,
+        "its dollar signs must come in pairs, as in $a$": bare.count("$") % 2 or "$$" in latex,
+        "%, & and # need a backslash before them": re.search("[%&#]", bare),
+        "it has a backslash too many": "\\\\" in latex or "\\" in bare,
+    }
+    return next((fault for fault, found in faults.items() if found), "")
 
 
 def with_parameters(entry: Entry, parameters: Mapping[str, Any]) -> Entry:
@@ -94,22 +148,6 @@ def with_parameters(entry: Entry, parameters: Mapping[str, Any]) -> Entry:
     if entry.label == _default_label(entry.name, entry.parameters, entry.form):
         entry = replace(entry, label=_default_label(entry.name, parameters, entry.form))
     return replace(entry, parameters=parameters)
-
-
-def _score_entry(table: dict[str, Any]) -> Entry:
-    score, form, label = table.pop("score"), table.pop("form", PLAIN), table.pop("label", None)
-    promise, users_form = table.pop("promise", None), is_users(form)
-    if not users_form:
-        check_form(form)
-    if not (is_users(score) or (users_form and is_builtin(score))):
-        raise InputError(
-            f"`score` takes your own function, as module:name; not {score!r}. A built-in score "
-            'takes a built-in form as a suffix, as in "lac-classwise".'
-        )
-    if promise is not None and not users_form:
-        raise InputError("A score makes the promise of its form. Leave out `promise`.")
-    label = _default_label(score, table, form) if label is None else checked(str, label, "A label")
-    return Entry(score, label, table, promise, form=form)
 
 
 def assignments(parameters: Mapping[str, Any]) -> str:
@@ -173,10 +211,9 @@ def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]
         return task.models.users(reference, entry.parameters, entry.label), reference
 
 
-def build_metric(task: Task, entry: Entry) -> tuple[Entry, Quantity, Reference | None]:
-    """With the entry as it is to be read, since only a user's function tells whose `better` is."""
+def build_metric(task: Task, entry: Entry) -> tuple[Quantity, Reference | None]:
     if is_builtin(entry.name):
-        return entry, _named_quantity(task, entry), None
+        return _named_quantity(task, entry), None
     if task.quantities and not task.users_metric:
         raise InputError(f'The task "{task.name}" takes no metric of your own. Leave it out.')
     if not task.users_metric:
@@ -185,12 +222,8 @@ def build_metric(task: Task, entry: Entry) -> tuple[Entry, Quantity, Reference |
             f"return. Let them compute '{entry.label}'."
         )
     reference = find_reference(entry.name)
-    if not reference.accepts("better"):
-        entry = _with_direction(entry)
-    elif not reference.takes("better") and entry.parameters.get("better") in list(DIRECTIONS):
-        entry = replace(entry, better=entry.parameters["better"])  # and `**keywords` get it too
     quantity = task.users_metric(reference, entry.parameters)
-    return entry, replace(quantity, name=entry.label), reference
+    return replace(quantity, name=entry.label), reference
 
 
 def _named_quantity(task: Task, entry: Entry) -> Quantity:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -16,27 +16,24 @@ from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.quantity import Quantity
 from ..core.rows import FEATURES, REFIT, Rows
-from ..engine.libraries import library_versions
 from ..engine.plan import Cell
 from ..readers.files import is_path
 from ..store.manifest import (
-    REVISION,
     ArmRecord,
     CellRecord,
     Manifest,
     Notice,
     Part,
     arm_key,
-    as_keyed,
     digest_of,
+    library_versions,
 )
 from ..store.paths import renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, short_name
 from .claims import caveat_of, claims_of, promises_if_shuffled
-from .corrections import cell_settings, entry_mark, metric_mark, without_later_files
 from .data import is_file, keys_of_rows
-from .entries import DIRECTIONS, Entry
+from .entries import DIRECTIONS, Entry, as_mathematics
 from .grid import Setting
 from .study import Study, design_of
 
@@ -137,7 +134,6 @@ class Recording:
             cells=records,
             arms=arms,
             parts=parts,
-            revision=REVISION,
         )
 
     def _cell_record(self, setting: Setting, cell: Cell) -> CellRecord:
@@ -170,32 +166,22 @@ class Recording:
         if code:
             paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
         codes, by = [code, *(extra.code for extra in extras)], self._study.by
-        settings = cell_settings(setting, by, any(codes))
+        settings = {"data": setting.data, "split": setting.split}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
-        shared = [self._design.task.name, self._study.root_seed, as_keyed(library_versions()), by]
+        shared = [self._design.task.name, self._study.root_seed, library_versions(), by]
         if measured := [*by, *(extra.given.label for extra in extras)]:
             name += f" measuring {', '.join(measured)}"
         for extra in extras:
-            settings[f"metric {extra.given.label}"] = {
-                "name": extra.given.name,
-                **extra.given.parameters,
-                **metric_mark(extra.code),
-            }
+            settings[f"metric {extra.given.label}"] = _inputs(extra.given)
             paths += _paths_in(extra.given.parameters)
-        return self._part("cell", name, settings, paths, codes, shared)
+        return self._part("cell", name, settings, paths, codes, [shared, asdict(setting.sampling)])
 
     def _entry(self, kind: str, built: Built[Entry, Any]) -> Part:
         entry = built.given
-        settings = {
-            kind: {
-                "name": entry.name,
-                **entry.parameters,
-                **({"form": entry.form} if entry.form else {}),
-                **entry_mark(kind, entry, self._design.task.name),
-            }
-        }
         paths = [] if entry.is_builtin else list(_paths_in(entry.parameters))
-        return self._part(kind, entry.label, settings, paths, built.codes, entry.label)
+        return self._part(
+            kind, entry.label, {kind: _inputs(entry)}, paths, built.codes, entry.label
+        )
 
     def _part(
         self,
@@ -232,6 +218,11 @@ class Recording:
         return uses
 
 
+def _inputs(entry: Entry) -> dict[str, Any]:
+    """The keys of an entry on which its numbers depend."""
+    return {"name": entry.name, **entry.parameters, **({"form": entry.form} if entry.form else {})}
+
+
 def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
     if not (rows and rows.combinations):
         return {}
@@ -255,7 +246,7 @@ def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:
 
 
 def _latex(built: Sequence[Built[Entry, Any]]) -> dict[str, str]:
-    return {one.given.label: one.given.latex for one in built if one.given.latex}
+    return {one.given.label: as_mathematics(one.given.latex) for one in built if one.given.latex}
 
 
 def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -317,7 +308,7 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
 def _jsonable(value: Any, objects: list[Any], under: str = "", holds_rows: bool = False) -> Any:
     """`value` as JSON holds it. What JSON cannot hold is named, and added to `objects`."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        rows = keys_of_rows(value if under == "data" else without_later_files(value))
+        rows = keys_of_rows(value) if under == "data" else ()
         return {key: _jsonable(item, objects, key, key in rows) for key, item in value.items()}
     if isinstance(value, list | tuple) and not holds_rows:
         return [_jsonable(item, objects, under) for item in value]

@@ -24,9 +24,9 @@ from .data import ROW_KEYS, is_file, is_saved, open_source, request_of
 from .entries import Entry, build_method, build_metric, build_model
 from .grid import Setting
 from .record import Built, Recording
-from .spelling_out import spelled_out
 from .splitting import open_split, other_splits, with_flags
-from .study import Study, check_labels, check_replications, design_of
+from .study import Study, check_replications, design_of
+from .sweeps import expanded
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
@@ -39,13 +39,14 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
-        entries = spelled_out("model", study.models)
+        entries = expanded("model", study.models)
         models = [Built(entry, *build_model(task, entry)) for entry in entries] or [_NO_MODEL]
-        entries = spelled_out("method", study.methods)
+        entries = expanded("method", study.methods)
         check_replications(study, len(entries))
         methods = [Built(entry, *build_method(task, entry)) for entry in entries]
-        metrics = [Built(*build_metric(task, own)) for own in spelled_out("metric", study.metrics)]
-        check_labels(study, tuple(metric.given for metric in metrics))
+        metrics = [
+            Built(own, *build_metric(task, own)) for own in expanded("metric", study.metrics)
+        ]
         _warn_of_crossed_files(study)
         cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
         sources = [cell.value.source for cell in cells]

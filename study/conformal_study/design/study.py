@@ -20,11 +20,11 @@ from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
-from .entries import Entry, build_method, build_metric, build_model, distinct, read_entries
+from .entries import Entry, build_method, build_metric, build_model, read_entries
 from .grid import Data, Setting, as_list, expand
-from .spelling_out import spelled_out
 from .splitting import open_split, with_yardsticks
 from .studyfile import located, read_settings
+from .sweeps import expanded
 
 _SCALARS: dict[str, Any] = {
     "question": str,
@@ -215,7 +215,7 @@ def _design(given: Mapping[str, Any]) -> Design:
     data, split = given["data"], given["split"]
     for table in (*([data] if isinstance(data, Mapping) else data), split):
         for key in table.keys() & {*_SCALARS, *_LISTS}:
-            if is_builtin(table.get("source", "")):  # the user's generator may take any key
+            if is_builtin(table.get("source", "")):  # or it is a parameter of the user's generator
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)
     name = checked(str | None, given.get("task"), "task")
@@ -290,7 +290,7 @@ def _check(study: Study, design: Design) -> None:
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
     task = design.task
-    check_labels(study, study.metrics)
+    _check_labels(study, task)
     methods = _builtin("method", study.methods)
     check_replications(study, len(methods) + sum(not own.is_builtin for own in study.methods))
     if study.headline not in (None, *task.figures):
@@ -309,7 +309,7 @@ def _check(study: Study, design: Design) -> None:
 
 
 def _builtin(kind: str, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
-    return spelled_out(kind, (entry for entry in entries if entry.is_builtin))
+    return expanded(kind, (entry for entry in entries if entry.is_builtin))
 
 
 def check_replications(study: Study, methods: int) -> None:
@@ -322,10 +322,9 @@ def check_replications(study: Study, methods: int) -> None:
         )
 
 
-def check_labels(study: Study, metrics: tuple[Entry, ...]) -> None:
-    task = design_of(study).task
+def _check_labels(study: Study, task: Task) -> None:
     claimed = [own.quantity for m in study.methods for own in task.methods.promises(m.promise)]
-    users = [entry.label for entry in distinct("metric", metrics) if not entry.is_builtin]
+    users = [entry.label for entry in study.metrics if not entry.is_builtin]
     if not task.quantities:  # its methods name their own
-        users = [*(entry.label for entry in metrics), *claimed]
+        users = [*(entry.label for entry in study.metrics), *claimed]
     check_names(task, users, claimed)

@@ -15,7 +15,7 @@ import joblib
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from ..core.errors import InputError, RunError, describe
-from .libraries import library_versions
+from ..store.manifest import library_versions
 from .plan import Plan
 from .runner import Executor, Timed, timed_batch
 

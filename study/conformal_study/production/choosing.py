@@ -9,8 +9,8 @@ from ..core.sampling import SAME_ROWS
 from ..design.data import is_saved
 from ..design.entries import Entry, read_entries
 from ..design.grid import Setting
-from ..design.spelling_out import spelled_out
 from ..design.study import Study, design_of
+from ..design.sweeps import expanded
 from ..methods.rules import FORMS
 from ..tasks.task import Task
 
@@ -41,7 +41,7 @@ def the_cell(study: Study) -> Setting:
 
 def the_entry(study: Study, method: Any) -> Entry:
     """A method that the study lists keeps the parameters that it has there."""
-    listed = _spelled_out(study.methods)
+    listed = _expanded(study.methods)
     if isinstance(method, str):
         labelled = [entry for entry in listed if entry.label == method]
         if "(" in method and not labelled:  # no built-in name has parameters
@@ -49,7 +49,7 @@ def the_entry(study: Study, method: Any) -> Entry:
         swept = [entry for entry in listed if entry.swept and entry.swept.label == method]
         listed = labelled or [entry for entry in listed if entry.name == method] or swept
     if method is not None and not (listed and isinstance(method, str)):
-        listed = _spelled_out(read_entries("method", [method]))
+        listed = _expanded(read_entries("method", [method]))
     _refuse_several("method", [entry.label for entry in listed])
     (entry,) = listed
     if not entry.is_builtin:
@@ -60,9 +60,9 @@ def the_entry(study: Study, method: Any) -> Entry:
     return entry
 
 
-def _spelled_out(entries: Iterable[Entry]) -> list[Entry]:
+def _expanded(entries: Iterable[Entry]) -> list[Entry]:
     """The user's code cannot be calibrated, so it is not imported."""
-    each = (spelled_out("method", [entry]) if entry.is_builtin else [entry] for entry in entries)
+    each = (expanded("method", [entry]) if entry.is_builtin else [entry] for entry in entries)
     return [entry for own in each for entry in own]
 
 

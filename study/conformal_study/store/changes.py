@@ -7,13 +7,13 @@ that is stored, since its old and new results would go by the same name.
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .manifest import CORRECTED, Manifest, Part, as_keyed
+from .manifest import Manifest, Part
 
 
 def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     """Each change in words, with the first row of the summary that it touches."""
     if _shared_inputs(stored) != _shared_inputs(new):
-        return list(_differences(*(_shared_inputs(one) | one.libraries for one in (stored, new))))
+        return list(_differences(_shared_inputs(stored), _shared_inputs(new)))
     known, current = [*stored.parts, *stored.earlier_parts], {part.key for part in new.parts}
     known_keys = {part.key for part in known}
     replaced = {(part.kind, part.name): part for part in known if part.key not in current}
@@ -26,8 +26,6 @@ def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     if cell := next((part for part in fresh if part.kind == "cell"), None):
         for change in _outside_the_grid(known, new):
             touched.setdefault(change, cell)
-    for part in _read_otherwise(stored, new):
-        touched.setdefault("this version reads other rows or classes from the data", part)
     return [f"{change} ({_first_arm(new, part)})" for change, part in touched.items()]
 
 
@@ -55,7 +53,7 @@ def _shared_inputs(manifest: Manifest) -> dict[str, Any]:
     return {
         "the task": manifest.task,
         "root_seed": manifest.study["root_seed"],
-        **as_keyed(manifest.libraries),
+        **manifest.libraries,
         "the folder's format": manifest.format_version,
     }
 
@@ -67,8 +65,6 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
 
 
 def _was(key: str, before: Any, after: Any) -> str:
-    if key.endswith(f".{CORRECTED}"):
-        return f"version {after or before} of conformal-study corrected how they are computed"
     before, after = ("not set" if value is None else value for value in (before, after))
     return f"{key} was {before}, is now {after}"
 
@@ -77,19 +73,6 @@ def _changed_inputs(before: Part, after: Part) -> list[str]:
     names = sorted(before.digests.keys() | after.digests.keys())
     files = [f"{n} has changed" for n in names if before.digests.get(n) != after.digests.get(n)]
     return [*_differences(before.settings, after.settings), *files]
-
-
-def _read_otherwise(stored: Manifest, new: Manifest) -> Iterator[Part]:
-    """The cells whose data are the same, but which a corrected reader sees differently."""
-
-    def samples(manifest: Manifest) -> dict[str, Any]:
-        return {arm.key.partition("-")[0]: manifest.cells[arm.cell].sample for arm in manifest.arms}
-
-    # Before the first revision, a folder's samples were only estimated.
-    before, after = samples(stored) if stored.revision else {}, samples(new)
-    for part in new.parts:
-        if before.get(part.key) and before[part.key] != after[part.key]:
-            yield part
 
 
 def _outside_the_grid(known: list[Part], new: Manifest) -> Iterator[str]:
@@ -109,8 +92,7 @@ def _outside_the_grid(known: list[Part], new: Manifest) -> Iterator[str]:
 def _varies(key: str, manifest: Manifest) -> bool:
     """Each of several [[data]] has its own keys, and what is measured is no input."""
     named_data = key.startswith("data.") and "data" in manifest.factors
-    measured = key.startswith("metric ") or key.endswith(f".{CORRECTED}")  # --by brings that mark
-    return key in manifest.factors or named_data or measured
+    return key in manifest.factors or named_data or key.startswith("metric ")
 
 
 def _first_arm(manifest: Manifest, part: Part) -> str:

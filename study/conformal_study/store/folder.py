@@ -13,10 +13,9 @@ from pydantic import Field
 
 from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
-from . import format1, format2, format3, outputs, written
+from . import migrations, outputs, written
 from .changes import conflicts, grown, same_study
 from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Part, Record, seal_of
-from .renaming import with_free_names
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
 # What file managers, notebooks and git leave in a folder that its owner sees as empty.
@@ -56,17 +55,10 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} has the newer format version {content['format_version']}, and this release "
             f"reads up to {FORMAT_VERSION}. Upgrade conformal-study, or use another folder."
         )
-    version = content.get("format_version")
     try:
-        sealed = version == 1 or content.get("seal") == seal_of(content)
+        sealed = content["format_version"] == 1 or content.get("seal") == seal_of(content)
         _Reported(**content["study"])
-        if version == 1:
-            content = format1.upgraded(content)
-        if version <= 2:
-            content = format2.upgraded(content)
-        if version <= 3:
-            content = format3.upgraded(content)
-        manifest = Manifest(**content)
+        manifest = migrations.upgraded(content, folder)
         manifest.model_dump_json()  # fails for what is nested too deeply to have been written
     except outputs.MALFORMED:
         raise unreadable from None
@@ -77,7 +69,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{path} was edited or is damaged, so it may no longer describe the results beside it. "
             "Undo the edit, and change the study file instead."
         )
-    return with_free_names(manifest, folder) if version <= 3 else manifest
+    return manifest
 
 
 @contextmanager
@@ -217,9 +209,12 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
     if overwrite:
         return None
     if changes := conflicts(_completed(stored, manifest), manifest):
+        why = "holds results that were made from other inputs"
+        if not stored.can_continue:
+            why = "cannot be continued, because it was made with other versions"
         raise InputError(
-            f"{folder} holds results that were made from other inputs: {'; '.join(changes[:6])}. "
-            f"{_REMEDY} The stored results still open with `report` and `load`."
+            f"{folder} {why}: {'; '.join(changes[:6])}. {_REMEDY} The stored results still open "
+            "with `report` and `load`."
         )
     return stored
 

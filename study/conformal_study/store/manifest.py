@@ -1,8 +1,9 @@
 """What a folder says of its study: all that is needed to read the results without running it."""
 
 import hashlib
+import importlib.metadata
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,12 +18,8 @@ from ..core.source import subject_of
 
 PRODUCT = "conformal-study"
 FORMAT_VERSION = 4
-REVISION = 1
 MAX_REPLICATIONS = 50_000_000  # cells × models × methods × alphas × seeds
-CORRECTED = "corrected in"  # among a part's settings: the version that last moved its numbers
-# A version that keeps the per-seed numbers of an earlier one continues that one's folders. The
-# parts whose numbers it has corrected are told apart in design/corrections.py.
-_CONTINUES = {"0.3.0": "0.2.0", "0.4.0": "0.2.0"}
+LIBRARIES = (PRODUCT, "numpy", "scipy", "scikit-learn")  # a release may change a per-seed number
 
 
 class Record(BaseModel):
@@ -174,7 +171,7 @@ class Notice(Record):
 
 class Manifest(Record):
     product: str = PRODUCT
-    format_version: int = FORMAT_VERSION
+    format_version: int = FORMAT_VERSION  # in which it is stored
     task: str
     study: dict[str, Any]  # the keys of a study file, defaults filled in
     from_objects: bool  # Python objects, which `study` can only name, took part
@@ -193,8 +190,6 @@ class Manifest(Record):
     arms: list[ArmRecord]
     parts: list[Part]
     earlier_parts: list[Part] = []  # no longer in the study; their results are kept
-    # Raised when the same study comes to be read in another way. Version 0.2 wrote none.
-    revision: int = 0
     # For the quantities of an earlier folder that go by another name than its files give them.
     renamed: dict[str, str] = Field({}, exclude=True)
 
@@ -205,7 +200,12 @@ class Manifest(Record):
     @property
     def waits_for_groups(self) -> bool:
         """Whether `auto` also decides promised classes. A study is read as far as it was run."""
-        return self.revision >= 1
+        return self.format_version >= 3
+
+    @property
+    def can_continue(self) -> bool:
+        """Whether a run may add to its results. Other versions may give other numbers."""
+        return self.format_version == FORMAT_VERSION and self.libraries == library_versions()
 
     @property
     def seeds(self) -> int:
@@ -277,10 +277,9 @@ class Manifest(Record):
         return text.encode()
 
 
-def as_keyed(libraries: dict[str, str]) -> dict[str, str]:
-    """The versions that keys are made from, and that must agree if a study is to go on."""
-    version = libraries.get(PRODUCT, "")
-    return libraries | {PRODUCT: _CONTINUES.get(version, version)}
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: importlib.metadata.version(name) for name in LIBRARIES}
 
 
 def arm_key(cell: Part, model: Part, method: Part, alpha: float) -> str:

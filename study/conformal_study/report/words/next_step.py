@@ -16,7 +16,7 @@ from ...inference.horizons import unexamined_shortfall
 from ...inference.remedy import builtin_score, protecting_forms, remedy
 from ...inference.standing import Status
 from ...inference.student import FEWEST_SEEDS
-from ...store.manifest import MAX_REPLICATIONS, REVISION
+from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
 from ..phrases import joined
 from .deploying import deploy, recalibrate
@@ -98,7 +98,7 @@ def _run(analysis: Analysis, *flags: str, apart: str = "") -> list[str]:
     """With `apart`, the results cannot join the stored ones, and go to a folder of that ending."""
     if analysis.manifest.from_objects or not analysis.folder:
         return []
-    if analysis.manifest.revision < REVISION:  # an early version's folder may not be continued
+    if not analysis.manifest.can_continue:
         apart = apart or "again"
     out = ["--out", f"{as_argument(analysis.folder)}-{apart}"] if apart else []
     return on_folder(analysis, "run", *flags, *out)

@@ -1,59 +1,18 @@
-"""Folders of format 1, read as today's records. Their files are never changed.
+"""The files of results of format 1, read as today's batches. Later formats share one layout."""
 
-Format 1 numbers its arms by position: cell by cell, then model, method and alpha.
-"""
-
-import itertools
 import json
-from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core.claims import CLASS, OVERALL, nominal
-from ..core.rank_rule import rank
+from ..core.claims import CLASS
 from .batch import Batch, Note
-from .manifest import Manifest, Record
+from .columns import FIRST_SEED
+from .manifest import Manifest
 from .parquet import flat
 
-_DETAILS, _FIRST_SEED = b"conformal-study", "first_seed_"
-
-_METRICS = {
-    "classification": "accuracy coverage oneC avgC SSC empty shortfall relative_avgC tied",
-    "regression": "rmse coverage width interval_score SSC empty shortfall tied",
-}
-
-
-class _Cell(Record):
-    n_calibration: int
-    breach: str
-    promises: dict[str, Literal["exact", "at least", "none"]]
-
-
-def upgraded(content: dict[str, Any]) -> dict[str, Any]:
-    """The manifest as format 2 would have had it."""
-    study = content["study"]
-    written = (entry["name"] if isinstance(entry, dict) else entry for entry in study["methods"])
-    names = dict(zip(content["methods"], written, strict=True))
-    arms: list[dict[str, Any]] = []
-    for number, given in enumerate(content["cells"]):
-        cell = _Cell(**given)
-        given["breaches"] = [cell.breach] if cell.breach else []
-        for model, method, alpha in itertools.product(content["models"], names, study["alpha"]):
-            name, promise = names[method], cell.promises[method]
-            black_box, promised = ":" in name or name.startswith("<"), promise != "none"
-            k = rank(cell.n_calibration, alpha) if promise == "exact" else None
-            claims = [
-                {"grouping": OVERALL, "target": nominal(alpha), "promised": promised, "rank": k}
-            ]
-            if content["task"] == "classification":
-                promised &= name.endswith("-classwise") and not black_box
-                claims += [{"grouping": CLASS, "target": nominal(alpha), "promised": promised}]
-            keys = {"cell": number, "model": model, "method": method, "alpha": alpha}
-            arms.append({"key": str(len(arms)), "black_box": black_box, "claims": claims, **keys})
-    metrics = _METRICS[content["task"]].split()
-    return {"digests": {}, **content, "arms": arms, "parts": [], "metrics": metrics}
+_DETAILS = b"conformal-study"
 
 
 def belongs(file: pq.ParquetFile, manifest: Manifest) -> bool:
@@ -84,10 +43,10 @@ def as_batch(table: pa.Table, manifest: Manifest) -> Batch:
             own = notes.setdefault(arm * seeds + note["seed"] - first, [])
             own.append(Note(note["kind"], note["message"], note["traceback"]))
     first_seed: dict[int, dict[str, np.ndarray]] = {}
-    for name in (name for name in table.column_names if name.startswith(_FIRST_SEED)):
+    for name in (name for name in table.column_names if name.startswith(FIRST_SEED)):
         for arm, values in enumerate(flat(table, name).reshape(len(keys), -1)):
             if not np.isnan(values).all():
-                first_seed.setdefault(arm * seeds, {})[name.removeprefix(_FIRST_SEED)] = values
+                first_seed.setdefault(arm * seeds, {})[name.removeprefix(FIRST_SEED)] = values
     # The calibration rows of a class were not stored. Its share of the test rows stands in.
     by_class, sizes = counts("missed_covered_by_class"), manifest.cells[cell]
     calibrating = by_class.sum(axis=-1, keepdims=True) * (sizes.n_calibration / sizes.n_test)
