@@ -117,13 +117,11 @@ def test_the_panels_of_methods_have_the_same_axes(three, name):
 
 
 def test_the_law_that_is_drawn_is_the_beta_binomial(three):
-    ax = three.figure("law").axes[2]
-    edges, exact = ax.lines[0].get_data()
-    assert exact[:-1] == pytest.approx(np.diff(betabinom(300, 180, 20).cdf(edges * 300)))
+    filled, outline = three.figure("law").axes[2].patches
+    exact, edges, _ = outline.get_data()
+    assert exact == pytest.approx(np.diff(betabinom(300, 180, 20).cdf(edges * 300)))
     shares = np.histogram(three.replications.query("method == 'lac'").coverage, edges)[0] / 40
-    (filled,), centres = ax.collections[0].get_paths(), (edges[:-1] + edges[1:]) / 2
-    assert filled.contains_points(np.column_stack([centres, shares - 1e-3])[shares > 0]).all()
-    assert not filled.contains_points(np.column_stack([centres, shares + 1e-3])).any()
+    assert filled.get_data().values == pytest.approx(shares)
 
 
 def test_a_violin_spans_the_seeds_of_its_method(three):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.report.phrases import to_its_error
-from conformal_study.report.tables.latex import as_latex
+from conformal_study.report.tables.escaping import as_latex
 from support import lac, pool, row, run, saved
 
 

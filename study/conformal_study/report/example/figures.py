@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...core.arrays import Floats
-from ...core.rank_rule import rank, thresholds
 from ...inference.law import covered_law
-from ..figures.looks import PALETTE, USUAL
-from ..figures.style import GREY, INK, TARGET, key, label_axes, legend, panels
-from .run import ALPHA, CALIBRATION, CENTRES, TARGET_COVERAGE, TEST, Example
+from ..figures.legends import key, legend
+from ..figures.marks import PALETTE, USUAL
+from ..figures.panels import label_axes, panels
+from ..figures.style import GREY, INK, TARGET
+from .run import ALPHA, CALIBRATION, CENTRES, RANK, TARGET_COVERAGE, TEST, Example
 
 _CLASSES = range(len(CENTRES))
 _CLASS_COLOURS = PALETTE[2:6]
@@ -23,14 +24,6 @@ _SIZE_COLOURS = (PALETTE[4], "#cfcfcf", PALETTE[5], PALETTE[0], INK)
 _METHODS = ("naive", "lac", "aps")
 _COLOURS = {method: PALETTE[USUAL[method]] for method in _METHODS}
 _DOT: dict[str, Any] = {"marker": "o", "linestyle": "none", "markersize": 5}
-
-
-def calibration_scores(example: Example) -> Floats:
-    return np.sort(1 - example.p_cal[np.arange(CALIBRATION), example.y_cal])
-
-
-def threshold(example: Example) -> float:
-    return float(thresholds(calibration_scores(example), [ALPHA])[0])
 
 
 def _points(ax: Axes, x: Floats, shades: Floats, size: float) -> None:
@@ -75,22 +68,21 @@ def _size_maps(example: Example, methods: tuple[str, ...]) -> Figure:
 
 
 def scores(example: Example) -> Figure:
-    ordered, q, colour = calibration_scores(example), threshold(example), _COLOURS["lac"]
+    ordered, q, colour = example.scores, example.threshold, _COLOURS["lac"]
     figure, (histogram, steps) = panels(2, 2.2)
     sns.histplot(x=ordered, bins=40, color=colour, linewidth=0, ax=histogram)
-    histogram.axvline(q, **TARGET)
+    histogram.axvline(q, **TARGET, label=f"threshold q = {q:.3f}")
     histogram.set(xlabel="Score, 1 − p(true label)", ylabel="Calibration rows")
     steps.plot(np.arange(1, CALIBRATION + 1), ordered, color=colour)
     steps.axhline(q, **TARGET)
-    steps.plot(rank(CALIBRATION, ALPHA), q, color=INK, **_DOT)
+    steps.plot(RANK, q, color=INK, **_DOT, label=f"rank k = {RANK:,}")
     steps.set(xlabel="Rank", ylabel="Score")
-    marked = key(f"rank k = {rank(CALIBRATION, ALPHA):,}", color=INK, **_DOT)
-    legend(figure, [key(f"threshold q = {q:.3f}", **TARGET), marked])
+    legend(figure)
     return figure
 
 
 def first_row(example: Example) -> Figure:
-    ordered, own = calibration_scores(example), 1 - example.p_test[0]
+    ordered, own = example.scores, 1 - example.p_test[0]
     figure, axes = panels(len(CENTRES), 1.9, sharey=True)
     for label, ax, p in zip(_CLASSES, axes, example.first_p_values, strict=True):
         place, ranks = np.searchsorted(ordered, own[label]), np.arange(1, CALIBRATION + 1)
@@ -99,7 +91,7 @@ def first_row(example: Example) -> Figure:
             ranks[place:], ordered[place:], color=_CLASS_COLOURS[label], alpha=0.35, lw=0
         )
         ax.plot(place + 1, own[label], color=_CLASS_COLOURS[label], clip_on=False, zorder=3, **_DOT)
-        ax.axhline(threshold(example), **TARGET)
+        ax.axhline(example.threshold, **TARGET)
         ax.set(
             title=f"Class {label}: {'kept' if p > ALPHA else 'dropped'}\np-value {p:.4f}",
             ylim=(0, 1.04),
@@ -114,33 +106,31 @@ def by_size(example: Example) -> Figure:
         counts = example.measured(method).by_size[0, 0]
         rows = counts.sum(axis=1)
         sizes = np.flatnonzero(rows[1:]) + 1
-        ax.axhline(TARGET_COVERAGE, **TARGET)
+        ax.axhline(TARGET_COVERAGE, **TARGET, label="1−α")
         ax.plot(sizes, counts[sizes, 1] / rows[sizes], color=colour, **_DOT)
         ax.set_xticks(
             range(1, len(rows)), [f"{size}\n({rows[size]})" for size in range(1, len(rows))]
         )
         ax.set(title=method, xlim=(0.5, len(rows) - 0.5))
-    legend(figure, [key("1−α", **TARGET)])
+    legend(figure)
     label_axes(figure, "Set size (test rows)", "Coverage")
     return figure
 
 
 def one_run(example: Example) -> Figure:
-    law = covered_law(CALIBRATION, TEST, rank(CALIBRATION, ALPHA))
+    law = covered_law(CALIBRATION, TEST, RANK)
     covered = np.flatnonzero(law > 1e-4)
     seen, colour = float(example.measured("lac").outcome.covered.mean()), _COLOURS["lac"]
     figure, (ax,) = panels(1, 2.0)
-    short = covered < round((TARGET_COVERAGE) * TEST)
+    short = covered < round(TARGET_COVERAGE * TEST)
     ax.bar(
         covered / TEST, law[covered], 0.85 / TEST, color=np.where(short, GREY, "#cfcfcf").tolist()
     )
-    ax.axvline(TARGET_COVERAGE, **TARGET)
-    ax.axvline(seen, color=colour, linewidth=1.8)
+    ax.axvline(TARGET_COVERAGE, **TARGET, label="1−α")
+    ax.axvline(seen, color=colour, linewidth=1.8, label=f"this run: {seen:.4f}")
     ax.set(xlabel="Coverage of one run of a correct method", ylabel="Share of runs")
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    legend(
-        figure, [key("1−α", **TARGET), key(f"this run: {seen:.4f}", color=colour, linewidth=1.8)]
-    )
+    legend(figure)
     return figure
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ...core.errors import warn
 from ...core.parameters import checked
-from ...core.rank_rule import rank
 from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
 from ...store import outputs, written
@@ -18,8 +17,8 @@ from ...tasks import classification
 from ..figures.saving import picture_of
 from ..figures.style import Drawn, styled
 from ..html import render, write_picture
-from .figures import FIGURES, threshold
-from .run import ALPHA, CALIBRATION, TEST, Example, has_libsvm_probabilities, run_example
+from .figures import FIGURES
+from .run import ALPHA, CALIBRATION, RANK, TEST, Example, has_libsvm_probabilities, run_example
 
 NUMBERS = "numbers.json"
 SUBSTITUTE = (
@@ -57,7 +56,7 @@ def write_example(
         pictures={
             name: write_picture(picture_of(name, own), folder) for name, own in figures.items()
         },
-        k=rank(CALIBRATION, ALPHA),
+        k=RANK,
         first_p=example.p_test[0],
         first_label=example.y[-TEST],
         shortcut=summarise(_SHORTCUT_STUDY).set_index("method"),
@@ -72,7 +71,7 @@ def write_example(
 def numbers_of(example: Example) -> dict[str, Any]:
     numbers: dict[str, Any] = {
         "accuracy": example.accuracy,
-        "threshold": threshold(example),
+        "threshold": example.threshold,
         "first_p_values": example.first_p_values.tolist(),
     }
     metrics: dict[str, Any] = {q.name: q.measure for q in classification.TASK.quantities}

@@ -12,6 +12,7 @@ from ...core.claims import nominal
 from ...core.draw import Draw
 from ...core.method import Trial
 from ...core.outcome import Outcome
+from ...core.rank_rule import rank, thresholds
 from ...core.rows import Rows
 from ...methods.direct import p_values, predict_sets
 from ...metrics.measurement import Measurement
@@ -23,6 +24,7 @@ ALPHA = 0.05
 TARGET_COVERAGE = nominal(ALPHA)
 CENTRES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 ROWS, TRAINING, CALIBRATION, TEST = 8000, 5760, 1440, 800
+RANK = rank(CALIBRATION, ALPHA)
 CONFORMAL = ("lac", "aps", "aps-shortcut")
 
 
@@ -38,6 +40,15 @@ class Example:
     @property
     def y_cal(self) -> Ints:
         return self.y[TRAINING:-TEST]
+
+    @property
+    def scores(self) -> Floats:
+        """Of the calibration rows, from the lowest up."""
+        return np.sort(1 - self.p_cal[np.arange(CALIBRATION), self.y_cal])
+
+    @property
+    def threshold(self) -> float:
+        return float(thresholds(self.scores, [ALPHA])[0])
 
     @property
     def first_p_values(self) -> Floats:

@@ -1,64 +1,60 @@
 """The figures by name. Each takes a view, and gives None where it has nothing to show."""
 
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
+# A notebook hands its inline backend down to the programs that it starts, and matplotlib refuses
+# to be imported where that backend is not installed. Figures are only saved, and so need none.
+if "matplotlib" not in sys.modules and (_asked := os.environ.pop("MPLBACKEND", None)):
+    try:
+        import matplotlib
+    finally:
+        os.environ["MPLBACKEND"] = _asked
+    with suppress(ValueError):  # a backend that exists stays, for the user's own plots
+        matplotlib.rcParams["backend"] = _asked  # type: ignore[typeddict-item, unused-ignore]
+
 from annotated_types import Ge, Le
 
-from . import backend  # noqa: F401 - must come before matplotlib
-
-# isort: split
 from ...core.errors import InputError, listing, unknown, warn
 from ...core.parameters import checked
 from ..names import Name
 from ..view import View
-from . import (
-    bands,
-    conditional,
-    grids,
-    groups,
-    horizons,
-    many_subgroups,
-    risks,
-    second_file,
-    seeds,
-    series,
-    settings,
-    subgroups,
-    sweeps,
-)
-from .common_setting import setting_of
-from .font import undrawable
-from .lettering import is_settable
+from . import features, grids, over_seeds, over_time, settings, sizes_and_classes, subgroups, sweeps
+from .footnote import add_footnote
+from .lettering import is_settable, undrawable
 from .narrowing import at_width
-from .style import Drawn, footnote, styled, trim
+from .panels import trim
+from .style import Drawn, styled
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
-    "law": seeds.law,
-    "distributions": seeds.distributions,
-    "convergence": seeds.convergence,
+    "law": over_seeds.law,
+    "distributions": over_seeds.distributions,
+    "convergence": over_seeds.convergence,
     "verdicts": settings.verdicts,
     "efficiency": settings.efficiency,
     "sweep": sweeps.sweep,
     "grid": grids.grid,
     "spread": grids.spread,
-    "sizes": groups.sizes,
-    "size-coverage": groups.size_coverage,
-    "width-coverage": groups.width_coverage,
-    "bands": bands.bands,
-    "along-x": bands.along_x,
-    "horizons": horizons.horizons,
-    "time": series.over_time,
-    "second-file": second_file.second_file,
+    "sizes": sizes_and_classes.sizes,
+    "size-coverage": sizes_and_classes.size_coverage,
+    "width-coverage": sizes_and_classes.width_coverage,
+    "bands": features.bands,
+    "along-x": features.along_x,
+    "horizons": over_time.horizons,
+    "time": over_time.over_time,
+    "second-file": subgroups.second_file,
     "subgroups": subgroups.subgroups,
-    "many-subgroups": many_subgroups.many_subgroups,
-    "classes": groups.classes,
-    "adaptivity": conditional.adaptivity,
-    "map": conditional.coverage_map,
-    "risks": risks.risks,
-    "trade-off": risks.trade_off,
-    "subgroup-rates": risks.subgroup_rates,
+    "many-subgroups": subgroups.many_subgroups,
+    "classes": sizes_and_classes.classes,
+    "adaptivity": features.adaptivity,
+    "map": features.coverage_map,
+    "risks": over_seeds.risks,
+    "trade-off": settings.trade_off,
+    "subgroup-rates": subgroups.subgroup_rates,
 }
 
 _Inches = Annotated[float, Ge(2), Le(30)] | None
@@ -100,7 +96,6 @@ def draw(name: str, view: View) -> Drawn | None:
         view = view.with_many_seeds()
     with styled():
         if drawn := FIGURES[name](view) if view.rows else None:
-            rows = drawn.rows or view.rows
             trim(drawn.figure)
-            footnote(drawn.figure, setting_of(view.analysis.manifest, rows, drawn.first_seed))
+            add_footnote(drawn, view)
     return drawn

@@ -1,8 +1,8 @@
 """Figures across the cells of a grid."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,21 +17,11 @@ from ...inference.standing import Standing, any_value, grouped
 from ..names import Name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of
+from .legends import Key, key, legend, method_keys, target_keys
 from .lettering import text
-from .looks import looks
-from .marks import (
-    OWN_TARGET_LABEL,
-    dots,
-    fill_keys,
-    fill_of,
-    lines,
-    mark,
-    method_keys,
-    target_keys,
-    targets,
-)
-from .room import room
-from .style import GREY, INK, TARGET, Drawn, Key, key, label_axes, legend, panels
+from .marks import OWN_TARGET, dots, lines, look_of, mark, nominal_line, targets
+from .panels import label_axes, name_rows, panel_table, panels, starts_a_row
+from .style import GREY, INK, TARGET, Drawn
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
@@ -70,81 +60,54 @@ def _is_scale(factor: str, values: set[Any]) -> bool:
 
 
 def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: str) -> Drawn:
-    look = looks(view.analysis.manifest)
     others = [name for name in view.analysis.manifest.factors if name != factor]
     bands, left_out = _bands(view, rows, others, _MOST_BANDS_OF_LINES)
     shown = [row for _, own in bands for row in own]
-    if len(bands) == 1:
-        figure, axes = panels(len(metrics), 1.9, 2 if len(metrics) <= 4 else 3, sharex=True)
-        table = [axes]
-    else:
-        figure, table = _table(view, len(bands), metrics, 1.45, "y")
+    shape = (1.45, _MOST_ACROSS) if len(bands) > 1 else (1.9, 2 if len(metrics) <= 4 else 3)
+    figure, table = _table(view, len(bands), metrics, *shape, values_on="y")
     numeric_axis(table[0][0], _values(rows, factor))
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
-            for level in targets(own, metric):
-                ax.axhline(level, **TARGET)
-            lines(ax, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own], look)
-            ax.update_datalim([(own[0].cell.factors[factor], y) for y in least_range(own, metric)])
-            if axes is table[0]:
-                ax.set_title(text(view.metric(metric.name), 16))
-            if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-                ax.set_ylabel(name)
+            draw_targets(ax, own, metric, "y")
+            lines(ax, view, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own])
+            ax.set_ylabel(name if starts_a_row(ax) else "")
         for row in (row for row in own if row.promises_less):
-            at, colour = row.cell.factors[factor], look[row.method].colour
+            at, colour = row.cell.factors[factor], look_of(view, row).colour
             axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
-    legend(figure, method_keys(shown, look) + _keys(shown, metrics, "_"))
+    legend(figure, method_keys(view, shown), _target_keys(shown, metrics, "_"))
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
 
 
 def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
-    manifest = view.analysis.manifest
-    look, methods = looks(manifest), list(dict.fromkeys(row.method for row in rows))
+    manifest, names = view.analysis.manifest, {row.method: view.name(row) for row in rows}
+    places = {method: place for place, method in enumerate(names)}
     bands, left_out = _bands(view, rows, manifest.factors, _MOST_BANDS_OF_DOTS)
     shown = [row for _, own in bands for row in own]
     tallest = max(name.count("\n") + 1 for name, _ in bands)
-    height = 0.32 + 0.17 * max(len(methods), tallest)
-    figure, table = _table(view, len(bands), metrics, height, "x")
+    height = 0.32 + 0.17 * max(len(names), tallest)
+    figure, table = _table(view, len(bands), metrics, height, _MOST_ACROSS, values_on="x")
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
-            for level in targets(own, metric):
-                ax.axvline(level, **TARGET)
-            dots(
-                ax,
-                [
-                    (
-                        methods.index(r.method),
-                        _with_bar(r.means[metric.name]),
-                        fill_of(r),
-                        look[r.method],
-                    )
-                    for r in own
-                ],
-            )
-            ax.update_datalim([(x, 0) for x in least_range(own, metric)])
+            draw_targets(ax, own, metric, "x")
+            dots(ax, [(_with_bar(r, metric), places[r.method], look_of(view, r)) for r in own])
             ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], min_n_ticks=2))
             ax.margins(x=0.12)
             if all(row.mean(metric.name) == 0 for row in shown):  # or else it would show negatives
                 ax.update_datalim([(1, 0)])
-            if axes is table[0]:
-                ax.set_title(text(view.metric(metric.name), 16))
-            spec: Any = ax.get_subplotspec()
-            ax.tick_params(left=spec.is_first_col())
-            if spec.is_last_col():
+            ax.tick_params(left=starts_a_row(ax))
+        for ax, following in zip(axes, [*axes[1:], axes[0]], strict=True):
+            if starts_a_row(following):
                 ax.yaxis.set_label_position("right")
                 ax.set_ylabel(name, rotation=0, ha="left", va="center", labelpad=6)
         for row in (row for row in own if row.promises_less):
-            axes[0].plot(
-                row.first.target, methods.index(row.method), marker="|", color=INK, **_TICK
-            )
-    table[0][0].set_yticks(range(len(methods)), [text(look[own].name, 34, 1) for own in methods])
-    table[0][0].set_ylim(len(methods) - 0.4, -0.6)
-    keys = _keys(shown, metrics, "|")
+            axes[0].plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
+    name_rows(table[0][0], [text(name, 34, 1) for name in names.values()])
+    keys = _target_keys(shown, metrics, "|")
     if any(row.seeds > 1 for row in shown):
         keys.append(key("± 2 standard errors", color=GREY, linewidth=1.2))
-    legend(figure, keys)
+    legend(figure, last=keys)
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
@@ -154,23 +117,27 @@ def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
     return Drawn(figure, title, caption + left_out, shown)
 
 
-def _with_bar(mean: Estimate) -> Estimate:
-    return Estimate(
-        mean.value, mean.error, mean.value - 2 * mean.error, mean.value + 2 * mean.error
-    )
+def _with_bar(row: Standing, metric: Quantity) -> Estimate:
+    mean = row.means[metric.name]
+    return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
 
 
-def _keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> list[Key]:
-    keys = fill_keys(map(fill_of, rows)) + target_keys(rows, metrics)
+def _target_keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> list[Key]:
+    keys = target_keys(rows, metrics)
     if any(row.promises_less for row in rows):
-        keys.append(key(OWN_TARGET_LABEL, marker=tick, color=INK, **_TICK))
+        keys.append(key(OWN_TARGET, marker=tick, color=INK, **_TICK))
     return keys
 
 
-def least_range(rows: list[Standing], metric: Quantity) -> list[float]:
-    """Around a target: a scale that fits only the noise would make it look like news."""
-    levels = targets(rows, metric) if metric.role == CLAIMED else ()
-    return [level + side * min(level, 1 - level) for level in levels for side in (-0.2, 0.2)]
+def draw_targets(
+    ax: Axes, rows: list[Standing], metric: Quantity, values_on: Literal["x", "y"]
+) -> None:
+    """With room around them: a scale that fits only the noise would make it look like news."""
+    for level in targets(rows, metric):
+        (ax.axvline if values_on == "x" else ax.axhline)(level, **TARGET)
+        if metric.role == CLAIMED:
+            ends = [(level + side * min(level, 1 - level),) * 2 for side in (-0.2, 0.2)]
+            ax.update_datalim(ends, updatex=values_on == "x", updatey=values_on == "y")
 
 
 def _bands(
@@ -198,28 +165,18 @@ def _bands(
 
 
 def _table(
-    view: View, bands: int, metrics: list[Quantity], height: float, values_on: str
+    view: View, bands: int, metrics: list[Quantity], height: float, across: int, values_on: str
 ) -> tuple[Figure, list[list[Axes]]]:
-    """Each band's panels. A metric has one scale; those that do not fit across go on below."""
-    blocks = math.ceil(len(metrics) / min(_MOST_ACROSS, room().across))
-    across = math.ceil(len(metrics) / blocks)
+    """Each band's panels, in which a metric has one title and one scale."""
     common = {"sharey" if values_on == "x" else "sharex": True}
-    figure, axes = panels(blocks * bands * across, height, across, **common)
-    table = [
-        [axes[(i // across * bands + band) * across + i % across] for i in range(blocks * across)]
-        for band in range(bands)
-    ]
-    for row in table:
-        while len(row) > len(metrics):
-            (unused := row.pop()).set_axis_off()
-            unused.tick_params(labelbottom=False, labelleft=False)
+    figure, table = panel_table(bands, len(metrics), height, across, **common)
     # Sizes on different data sets are counted among other classes, or measured in other units.
     costs = {view.cost_of(row) for row in view.analysis.rows}
     own_scale = costs if DATA in view.analysis.manifest.factors else set()
-    for row in table[1:]:
-        for metric, first, ax in zip(metrics, table[0], row, strict=True):
-            if metric.name not in own_scale:
-                (ax.sharex if values_on == "x" else ax.sharey)(first)
+    for metric, first, *below in zip(metrics, *table, strict=True):
+        first.set_title(text(view.metric(metric.name), 16))
+        for ax in below if metric.name not in own_scale else ():
+            (ax.sharex if values_on == "x" else ax.sharey)(first)
     return figure, table
 
 
@@ -232,24 +189,23 @@ def spread(view: View) -> Drawn | None:
     if len(ns := {row.cell.n_calibration for row in rows}) < 2:
         return None
     rows.sort(key=lambda row: row.cell.n_calibration)
-    look = looks(manifest)
     figure, (mean, single) = panels(2, 2.5, sharex=True, sharey=True)
     sizes = np.unique(np.geomspace(min(ns), max(ns), 1500).round().astype(int))
-    mean.plot(sizes, [rank(n, view.alpha) / (n + 1) for n in sizes.tolist()], color=GREY, lw=0.9)
-    for method, own in grouped(rows, lambda row: row.method).items():
-        style, n = look[method], [row.cell.n_calibration for row in own]
-        mark(mean, n, [row.mean(COVERAGE) for row in own], map(fill_of, own), style, 4)
+    teeth = [rank(n, view.alpha) / (n + 1) for n in sizes.tolist()]
+    mean.plot(sizes, teeth, color=GREY, linewidth=0.9, label="k/(n+1)")
+    mark(mean, [(r.cell.n_calibration, r.mean(COVERAGE), look_of(view, r)) for r in rows], 4)
+    for own in grouped(rows, lambda row: row.method).values():
+        look, n = look_of(view, own[0]), [row.cell.n_calibration for row in own]
         bounds = np.array(
             [np.quantile(view.analysis.per_seed(COVERAGE, row), [0.05, 0.95]) for row in own]
         )
-        single.fill_between(n, *bounds.T, color=style.colour, alpha=0.15, lw=0)
-        single.plot(n, bounds, color=style.colour, ls=style.dashes, lw=1.1)
+        single.fill_between(n, *bounds.T, color=look.colour, alpha=0.15, lw=0)
+        single.plot(n, bounds, **look.line)
     for ax, title in ((mean, "Mean over seeds"), (single, "The middle 90% of seeds")):
-        ax.axhline(view.target, **TARGET)
+        ax.axhline(view.target, **nominal_line(view))
         ax.set_title(title)
     numeric_axis(mean, ns)
-    keys = [key("k/(n+1)", color=GREY, linewidth=0.9), key("1−α", **TARGET)]
-    legend(figure, method_keys(rows, look) + fill_keys(map(fill_of, rows)) + keys)
+    legend(figure, method_keys(view, rows))
     label_axes(figure, "Calibration rows, n", "Coverage")
     where = "".join(f"{name} = {value}, " for name, value in fixed.items())
     return Drawn(

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import lru_cache
+from typing import NamedTuple
 
-from matplotlib.font_manager import FontProperties
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.mathtext import MathTextParser
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from ..names import Name
-from .font import FONT
-from .room import room
 
+FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
 _FORMULA = "\ue000"  # stands for one while a name is wrapped
 _MATHEMATICS = r"(?<!\\)\$.*?(?<!\\)\$"
 _WORD = rf"\(?(?:{_MATHEMATICS}|\\\$|[^ _:/(-]){{0,32}}[ _:/-]*"  # a line may end after one
@@ -19,12 +22,25 @@ _LONGEST_LINE = 300
 _HINTING = 1.07  # on a screen, letters are rounded to whole pixels
 
 
+class Room(NamedTuple):
+    """What the figure that is being drawn may take."""
+
+    width: float | None = None  # in inches, unless each figure is to choose its own
+    across: int = 1000  # the most panels side by side
+    letters: int = 1000  # in one line of a name
+
+
+ANY_ROOM = Room()
+ROOM = ContextVar("room", default=ANY_ROOM)
+
+
 def text(value: object, width: int = 24, lines: int = 3) -> str:
     """A user's text, wrapped. Nothing is read as mathematics but the `latex` of a name."""
-    if room().width:  # such a figure grows until its names fit
+    room = ROOM.get()
+    if room.width:  # such a figure grows until its names fit
         lines = max(lines, 3)
-    if width > room().letters:
-        width, lines = room().letters, lines * -(-width // room().letters)
+    if width > room.letters:
+        width, lines = room.letters, lines * -(-width // room.letters)
     return _set(value, width, lines)
 
 
@@ -92,5 +108,12 @@ def wrapped(lines: str, size: float, width: float) -> str:
 
 def with_remark(name: str, remark: str) -> str:
     """In brackets, on a line of its own where names must be short."""
-    gap = "\n" if len(name.rpartition("\n")[2] + remark) + 3 > room().letters else " "
+    gap = "\n" if len(name.rpartition("\n")[2] + remark) + 3 > ROOM.get().letters else " "
     return f"{name}{gap}({remark})"
+
+
+def undrawable(figure: Figure) -> list[str]:
+    """The characters in the figure that its font lacks."""
+    written = "".join(label.get_text() for label in figure.findobj(Text))
+    known = get_font(findfont(FONT)).get_charmap()
+    return [c for c in dict.fromkeys(written) if c != "\n" and ord(c) not in known]

@@ -1,26 +1,38 @@
 """How a method is marked: its shape says which it is, and its fill what came of its promise."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 
 from ...core.quantity import Quantity
 from ...inference.findings import Estimate
 from ...inference.standing import Standing, Status, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ..names import Name
 from ..view import View
 from ..words.findings import level_name
 from .lettering import text
-from .looks import Look
-from .style import INK, TARGET, Key, key
+from .style import INK, TARGET
 
-OWN_TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (1, 1.2)), "linewidth": 1.1}
-OWN_TARGET_LABEL = "the method’s own target"
+OWN_TARGET = "the method’s own target"
+_COLOURBLIND = sns.color_palette("colorblind").as_hex()
+# Grey marks what belongs to no method and yellow is faint on white, so they come last.
+PALETTE = tuple(_COLOURBLIND[place] for place in (0, 2, 1, 4, 3, 9, 5, 6, 7, 8))
+USUAL = {"lac": 0, "aps": 1, "naive": 2, "absolute": 0, "cqr": 1}  # the same in every study
+# Each can be half filled. With eleven, shape and colour repeat together only after 110 methods.
+_SHAPES = "os^DvP*<>dp"
+DASHES = (
+    "solid",
+    (0, (5, 1.2)),
+    (0, (1, 1)),
+    (0, (5, 1, 1, 1)),
+    (0, (2.5, 1)),
+    (0, (4, 1, 1, 1, 1, 1)),
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,52 @@ BROKEN = Fill("promise broken", "full", crossed=True)
 UNPROMISED = Fill("no promise", "none")
 SHORT = Fill("no promise, covers too little", "none", crossed=True)
 MISSED = Fill("no promise, misses its target", "none", crossed=True)
+FILLS = KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT, MISSED
+
+
+@dataclass(frozen=True)
+class Look:
+    """What tells a method from the others, with or without colour."""
+
+    colour: str
+    shape: str
+    dashes: Any
+    fill: Fill
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.colour, "linestyle": self.dashes, "linewidth": 1.1}
+
+    def layers(self, size: float) -> list[dict[str, Any]]:
+        """Of its marker: the shape, and perhaps a cross over it."""
+        shape = {
+            "marker": self.shape,
+            "markersize": size,
+            "color": self.colour,
+            "fillstyle": "left" if self.fill.style == "left" else "full",
+            "markerfacecolor": "white" if self.fill.style == "none" else self.colour,
+            "markerfacecoloralt": "white",
+        }
+        cross = {"marker": "x", "markersize": 1.6 * size, "color": INK}
+        layers = [shape, cross] if self.fill.crossed else [shape]
+        return [layer | {"linestyle": "none", "markeredgewidth": 0.9} for layer in layers]
+
+
+def look_of(view: View, row: Standing, fill: Fill | None = None) -> Look:
+    """A method keeps its look for as long as its study lasts.
+
+    The places of the usual methods are kept free, so that adding one later moves no other.
+    """
+    usual = {name: USUAL[name] for name in view.analysis.task.methods.defaults if name in USUAL}
+    free = (place for place in itertools.count() if place not in usual.values())
+    others = (own for own in view.analysis.manifest.methods_as_joined if own not in usual)
+    place = (usual | dict(zip(others, free, strict=False)))[row.method]
+    return Look(
+        colour=PALETTE[place % len(PALETTE)],
+        shape=_SHAPES[place % len(_SHAPES)],
+        dashes=DASHES[place % len(DASHES)],
+        fill=fill or _fill_of(row),
+    )
 
 
 def fill_for(promised: bool, verdict: str) -> Fill:
@@ -44,7 +102,7 @@ def fill_for(promised: bool, verdict: str) -> Fill:
     return {HOLDS: KEPT, VIOLATED: BROKEN}.get(verdict, UNDECIDED)
 
 
-def fill_of(row: Standing) -> Fill:
+def _fill_of(row: Standing) -> Fill:
     """A method that breaks any of its promises has not kept its word."""
     if row.status is Status.MISSED:
         return MISSED
@@ -55,6 +113,10 @@ def fill_of(row: Standing) -> Fill:
 def name_of(view: View, row: Standing, width: int = 24, gap: str = "\n") -> str:
     """For a figure that has no markers to tell who promises nothing."""
     return text(view.name(row), width) + ("" if row.promised else f"{gap}(no promise)")
+
+
+def nominal_line(view: View) -> dict[str, Any]:
+    return TARGET | {"label": f"1−α = {view.target:g}"}
 
 
 def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) -> dict[float, str]:
@@ -71,78 +133,38 @@ def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) ->
     }
 
 
-def target_keys(rows: Sequence[Standing], quantities: Iterable[Quantity]) -> list[Key]:
-    names = dict.fromkeys(name for q in quantities for name in targets(rows, q).values())
-    return [key(", ".join(names) if len(names) <= 3 else "targets", **TARGET)] if names else []
-
-
 def mark(
-    ax: Axes, x: Any, y: Any, fills: Iterable[Fill], look: Look, size: float = 5.5, **more: Any
+    ax: Axes, points: Iterable[tuple[float, float, Look]], size: float = 5.5, **more: Any
 ) -> None:
-    points = list(zip(x, y, fills, strict=True))
-    for kind in dict.fromkeys(kind for *_, kind in points):
-        places = np.transpose([point[:2] for point in points if point[2] == kind])
-        for layer in _layers(kind, look, size):
-            ax.plot(*places, **layer, **more, zorder=3)
+    for look, own in grouped(points, lambda point: point[2]).items():
+        x, y, _ = zip(*own, strict=True)
+        for layer in look.layers(size):
+            ax.plot(x, y, **layer, **more, label=look.fill.label, zorder=3)
 
 
-def _layers(kind: Fill, look: Look, size: float) -> list[dict[str, Any]]:
-    shape = {
-        "marker": look.shape,
-        "markersize": size,
-        "color": look.colour,
-        "fillstyle": "left" if kind.style == "left" else "full",
-        "markerfacecolor": "white" if kind.style == "none" else look.colour,
-        "markerfacecoloralt": "white",
-    }
-    cross = {"marker": "x", "markersize": 1.6 * size, "color": INK}
-    layers = [shape, cross] if kind.crossed else [shape]
-    return [layer | {"linestyle": "none", "markeredgewidth": 0.9} for layer in layers]
-
-
-def fill_keys(fills: Iterable[Fill]) -> list[Key]:
-    drawn, plain = set(fills), Look("#666666", "o", "solid", Name(""))
-    return [
-        (tuple(key("", **layer)[0] for layer in _layers(kind, plain, 5.5)), kind.label)
-        for kind in (KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT, MISSED)
-        if kind in drawn
-    ]
-
-
-def method_keys(rows: Sequence[Standing], look: dict[str, Look], joined: bool = True) -> list[Key]:
-    keys = []
-    for method, own in grouped(rows, lambda row: row.method).items():
-        kind = KEPT if any(row.promised for row in own) else UNPROMISED
-        line = {"linestyle": look[method].dashes if joined else "none", "linewidth": 1.1}
-        keys.append(key(text(look[method].name, 30), **_layers(kind, look[method], 5)[0] | line))
-    return keys
-
-
-def lines(ax: Axes, points: Iterable[tuple[float, float, Standing]], look: dict[str, Look]) -> None:
+def lines(ax: Axes, view: View, points: Iterable[tuple[float, float, Standing]]) -> None:
     """A line for each method, from left to right."""
     finite = (point for point in points if math.isfinite(point[1]))
-    for method, own in grouped(finite, lambda point: point[2].method).items():
+    for own in grouped(finite, lambda point: point[2].method).values():
         x, y, rows = zip(*sorted(own, key=lambda point: point[0]), strict=True)
-        style = look[method]
+        looks = [look_of(view, row) for row in rows]
         if len(own) > 1:
-            ax.plot(x, y, color=style.colour, linestyle=style.dashes, linewidth=1.1)
-        mark(ax, x, y, map(fill_of, rows), style, 5 if len(own) <= 12 else 3)
+            ax.plot(x, y, **looks[0].line)
+        mark(ax, zip(x, y, looks, strict=True), 5 if len(own) <= 12 else 3)
 
 
-def dots(ax: Axes, shown: Sequence[tuple[float, Estimate, Fill, Look]]) -> None:
-    """A dot at each place and estimate, on a bar between its bounds where it has any."""
+def dots(ax: Axes, shown: Sequence[tuple[Estimate, float, Look]]) -> None:
+    """A dot at each estimate and place, on a bar between its bounds where it has any."""
     bars = [
         (y, x.lower, x.upper, look.colour)
-        for y, x, _, look in shown
+        for x, y, look in shown
         if math.isfinite(x.lower + x.upper)
     ]
     if bars:
         at, low, high, shades = zip(*bars, strict=True)
         ax.hlines(at, low, high, colors=list(shades), linewidth=1.2)
-    for look, own in grouped(shown, lambda dot: dot[3]).items():
-        places, estimates, fills, _ = zip(*own, strict=True)
-        mark(ax, [estimate.value for estimate in estimates], places, fills, look)
-    for place, estimate, *_ in shown:
+    mark(ax, [(x.value, y, look) for x, y, look in shown])
+    for estimate, place, _ in shown:
         if math.isinf(estimate.value):
             note(ax, place, "infinite")
 

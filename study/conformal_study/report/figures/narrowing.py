@@ -1,5 +1,6 @@
 """A figure of a given width. Its type keeps its size, so all else has to give way."""
 
+import contextvars
 import itertools
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,9 +16,9 @@ from matplotlib.ticker import FixedFormatter, FixedLocator
 from matplotlib.transforms import Bbox
 
 from ...core.errors import warn
-from .lettering import wrapped
-from .room import Room, within
-from .style import NO_LAYOUT, Drawn, heighten, styled
+from .footnote import heighten
+from .lettering import ANY_ROOM, ROOM, Room, wrapped
+from .style import NO_LAYOUT, Drawn, styled
 
 _WIDTH_OF_A_PANEL = 1.2  # inches, with its labels, at the first try
 _NARROWEST_PANEL, _LOWEST_PLOT = 0.7, 0.8  # inches
@@ -30,21 +31,17 @@ def at_width(draw: Callable[[], Drawn | None], width: float) -> Drawn | None:
     """Until it fits, it is drawn again with shorter lines of names and fewer panels across."""
     across = max(1, int(width / _WIDTH_OF_A_PANEL))
     while True:
-        for letters in (Room.letters, *_SHORTER_NAMES[: 1 if across > 1 else None]):
-            with within(Room(width, across, letters)):
-                drawn = draw()
-            if drawn is None or _settled(drawn.figure):
+        for letters in (ANY_ROOM.letters, *_SHORTER_NAMES[: 1 if across > 1 else None]):
+            context = contextvars.copy_context()
+            context.run(ROOM.set, Room(width=width, across=across, letters=letters))
+            if (drawn := context.run(draw)) is None or _settled(drawn.figure):
                 return drawn
         if across == 1:
             warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
             return drawn
         assert drawn
-        across = max(1, _most_across(drawn.figure) - 1)
-
-
-def _most_across(figure: Figure) -> int:
-    grid = figure.axes[0].get_gridspec()
-    return grid.ncols if grid else 1
+        grid = drawn.figure.axes[0].get_gridspec()
+        across = max(1, grid.ncols - 1) if grid else 1
 
 
 def _settled(figure: Figure) -> bool:
@@ -68,12 +65,12 @@ def _settled(figure: Figure) -> bool:
 
 
 def _panels(figure: Figure) -> list[Axes]:
-    return [ax for ax in figure.axes if ax.axison and ax.get_label() != "<colorbar>"]
+    return [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
 
 
 def _every_axis(figure: Figure) -> list[Axis]:
     axes = [own for ax in figure.axes for own in (ax, *ax.child_axes)]
-    return [axis for ax in axes if ax.axison for axis in (ax.xaxis, ax.yaxis)]
+    return [axis for ax in axes for axis in (ax.xaxis, ax.yaxis)]
 
 
 def _size(ax: Axes) -> tuple[float, float]:

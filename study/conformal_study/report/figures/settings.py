@@ -1,4 +1,4 @@
-"""Figures across the alphas and models of one cell."""
+"""Figures that set the methods of one cell against each other: their verdicts and their costs."""
 
 import math
 from collections.abc import Sequence
@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import StrMethodFormatter
 
+from ...core.arrays import Floats
 from ...inference.standing import Standing, Status, grouped
 from ..names import model_name
 from ..phrases import aside
 from ..view import View
+from .legends import legend, method_keys
 from .lettering import text, with_remark
-from .looks import looks
-from .marks import dots, fill_keys, fill_of, lines, method_keys
-from .style import GREY, TARGET, Drawn, key, label_axes, legend, panels
+from .marks import dots, lines, look_of, mark
+from .panels import label_axes, name_rows, panels, round_ticks
+from .style import GREY, TARGET, Drawn
 
 _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
+_ROOT_TICKS = 0, 0.01, 0.05, 0.2, 0.5, 1
 
 
 def verdicts(view: View) -> Drawn | None:
     if not (rows := [row for row in view.select("cell") if row.overall]):
         return None
-    look, alphas = looks(view.analysis.manifest), len({row.arm.alpha for row in rows})
+    alphas = len({row.arm.alpha for row in rows})
     stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED
     apart = alphas > 1 and not stacked
 
@@ -39,24 +42,17 @@ def verdicts(view: View) -> Drawn | None:
     axes[0].set_xscale("symlog", linthresh=linear)
     for ax, ((model, alpha), own) in zip(axes, groups.items(), strict=True):
         at, widths = [places[entry(row)] for row in own], [row.first.claim.tolerance for row in own]
-        ax.barh(at, widths, 1, np.negative(widths), color=GREY, alpha=0.2, linewidth=0)
+        ax.barh(at, widths, 1, np.negative(widths), color=GREY, alpha=0.2, lw=0, label="tolerance")
         ax.use_sticky_edges = False
         ax.axvline(0, **TARGET)
-        dots(
-            ax,
-            [(places[entry(row)], row.first.margin, fill_of(row), look[row.method]) for row in own],
-        )
+        dots(ax, [(row.first.margin, places[entry(row)], look_of(view, row)) for row in own])
         for edge in np.flatnonzero(np.diff([alpha for alpha, _ in entries])):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
         if len(groups) > 1:
             ax.set_title(", ".join(filter(None, [text(model_name(manifest, model)), alpha])))
-    axes[0].set_yticks(
-        range(len(entries)), [_entry(view, own[0], stacked, not apart) for own in entries.values()]
-    )
-    axes[0].set_ylim(len(entries) - 0.4, -0.6)
+    name_rows(axes[0], [_entry(view, own[0], stacked, not apart) for own in entries.values()])
     _signed_axis(axes[0], linear)
-    band = key("tolerance", color=GREY, alpha=0.3, linewidth=6)
-    legend(figure, [*fill_keys(map(fill_of, rows)), band])
+    legend(figure)
     label_axes(figure, text(_margin_name(rows), 80))
     caption = (
         f"How far each method lies on the right side of its target, with the bounds behind each "
@@ -104,20 +100,19 @@ def efficiency(view: View) -> Drawn | None:
     cost = {row: row.mean(view.cost_of(row)) for row in view.select("cell")}
     if not (rows := [row for row in cost if math.isfinite(cost[row])]):
         return None
-    look, levels = looks(manifest), {row.aim.target for row in rows}
+    levels = {row.aim.target for row in rows}
     groups = grouped(rows, lambda row: (row.arm.model, view.cost_of(row)))
     models, costs = (list(dict.fromkeys(names)) for names in zip(*groups, strict=True))
     figure, axes = panels(len(groups), 2.4, 3, sharex=len(costs) == 1, sharey=True)
-    target: dict[str, Any] = TARGET | {"color": GREY}
+    target: dict[str, Any] = TARGET | {"color": GREY, "label": "1−α"}
     for ax, ((model, name), own) in zip(axes, groups.items(), strict=True):
         for level in levels:
             ax.axhline(level, **target)
-        lines(ax, [(cost[row], row.aim.mean.value, row) for row in own], look)
+        lines(ax, view, [(cost[row], row.aim.mean.value, row) for row in own])
         ax.set_title(text(model_name(manifest, model)) if len(models) > 1 else "")
         ax.set_xlabel(text(view.metric(name)) if len(costs) > 1 else "")
-        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    keys = method_keys(rows, look, joined=len(levels) > 1)
-    legend(figure, [*keys, *fill_keys(map(fill_of, rows)), key("1−α", **target)])
+        round_ticks(ax.xaxis, 5)
+    legend(figure, method_keys(view, rows, joined=len(levels) > 1))
     label_axes(figure, text(view.metric(costs[0])) if len(costs) == 1 else "", "Coverage")
     return Drawn(
         figure,
@@ -126,3 +121,52 @@ def efficiency(view: View) -> Drawn | None:
         "equal coverage, further left is better.",
         rows,
     )
+
+
+def trade_off(view: View) -> Drawn | None:
+    analysis, rows = view.analysis, view.rows
+    curve = next(filter(None, map(analysis.first_seed, rows)), None)
+    pairs = _pairs(view)
+    if not (curve and pairs):
+        return None
+    figure, axes = panels(len(pairs), 2.7, 3)
+    for ax, (x, y) in zip(axes, pairs, strict=True):
+        ax.plot(curve[x], curve[y], color=GREY, linewidth=1.0, label="any threshold")
+        for row in sorted(rows, key=lambda row: row.promised):  # a hollow marker frames another
+            mark(ax, [(row.mean(x), row.mean(y), look_of(view, row))], 5.5 if row.promised else 8)
+        aims = {(row.aim.claim.quantity, row.aim.target) for row in rows if row.overall}
+        for name, target in sorted(aims):
+            if name in (x, y):
+                (ax.axvline if name == x else ax.axhline)(target, **TARGET, label="target")
+        ax.set(xlabel=x, ylabel=y)
+        _spread_small_values(ax, [row.mean(x) for row in rows], curve[x])
+    legend(figure, method_keys(view, rows, joined=False))
+    caption = (
+        f"The grey curve shows what each threshold gives in these rows, and a marker the mean of a "
+        f"method over the seeds ({view.where()}). A mean over several thresholds can lie beside "
+        "the curve."
+    )
+    return Drawn(figure, "The trade-off", caption)
+
+
+def _pairs(view: View) -> list[tuple[str, str]]:
+    """Each claimed quantity with its cost. One of which more is better goes up."""
+    quantities, found = view.analysis.quantities, {}
+    for choice in view.analysis.choices_in[view.setting]:
+        if choice.cost and choice.rows[0].overall:
+            pair = choice.cost.name, choice.rows[0].aim.claim.quantity
+            found[frozenset(pair)] = pair[::-1] if quantities[pair[0]].better > 0 else pair
+    return list(found.values())
+
+
+def _spread_small_values(ax: Axes, marked: Sequence[float], curve: Floats) -> None:
+    """Rare false alarms would all sit on the edge of the panel."""
+    if curve.max() == 1 and np.nanmedian(marked) < 0.05:
+        ax.set_xscale("function", functions=(_signed_root, lambda root: root * np.abs(root)))
+        ax.set_xticks(_ROOT_TICKS)
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.set_xlabel(f"{ax.get_xlabel()} (on a square-root scale)")
+
+
+def _signed_root(values: Floats) -> Floats:
+    return np.sign(values) * np.sqrt(np.abs(values))

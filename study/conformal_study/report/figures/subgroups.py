@@ -1,60 +1,199 @@
-"""Coverage in each value of the `by` columns."""
+"""Figures of the values of the `by` columns, and of the groups in a second file."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.special import bdtr
 
-from ...core.claims import SUBGROUP
+from ...core.arrays import Floats
+from ...core.claims import CLASS, SUBGROUP
+from ...inference.findings import Finding
+from ...inference.groups import besides_horizons, lowest_first
+from ...inference.second_file import changes, in_focus
 from ...inference.standing import grouped
+from ..phrases import compact
 from ..view import View
 from ..words.findings import group_name
-from .lettering import text
-from .looks import looks
-from .marks import dots, fill_for, fill_keys
-from .style import GREY, TARGET, Drawn, group_panels, key, label_axes, legend
+from .legends import legend, method_keys
+from .lettering import ROOM, text
+from .marks import dots, fill_for, look_of, mark, nominal_line
+from .panels import label_axes, name_rows, panels, round_ticks
+from .style import GREY, INK, TARGET, Drawn
 
-MOST_SHOWN = 24
+_MOST_SHOWN, _MOST_OF_A_SECOND_FILE = 24, 12
+_BINS, _MOST_NAMED = 30, 3
+
+
+def _method_panels(view: View, names: Sequence[str], margin: float) -> tuple[Figure, list[Axes]]:
+    """A panel for each method, with coverage across and a line for each named group."""
+    figure, axes = panels(len(view.rows), margin + 0.22 * len(names), 3, sharex=True, sharey=True)
+    for ax, row in zip(axes, view.rows, strict=True):
+        ax.axvline(view.target, **nominal_line(view))
+        ax.set_title(text(view.name(row)))
+    name_rows(axes[0], names)
+    round_ticks(axes[0].xaxis)
+    return figure, axes
+
+
+def _worst_served(names: Sequence[str], lowest: Sequence[Finding]) -> tuple[list[str], str]:
+    """Those of the names that have room, in their own order, and a sentence on the rest."""
+    kept = [*dict.fromkeys([*map(group_name, lowest), *names])][:_MOST_SHOWN]
+    remark = f" The {len(kept)} worst-served of {len(names):,} subgroups are shown."
+    return sorted(kept, key=names.index), remark if len(kept) < len(names) else ""
 
 
 def subgroups(view: View) -> Drawn | None:
-    rows, look = view.rows, looks(view.analysis.manifest)
-    if not (every := [finding for row in rows for finding in row.about(SUBGROUP)]):
+    if not (every := [finding for row in view.rows for finding in row.about(SUBGROUP)]):
         return None
     groups = grouped(every, group_name)
-    lowest = sorted(groups, key=lambda name: min(own.mean.value for own in groups[name]))
-    shown = sorted(lowest[:MOST_SHOWN], key=list(groups).index)
+    shown, remark = _worst_served(list(groups), sorted(every, key=lambda own: own.mean.value))
     columns = [groups[name][0].claim.grouping for name in shown]
     tested = sum(own.rows for own in every if own.claim.grouping == columns[0])
-    figure, axes = group_panels(list(map(view.name, rows)), len(shown), view.target, 0.6)
-    fills = []
-    for ax, row in zip(axes, rows, strict=True):
-        points = []
-        for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
-            lower, upper = np.clip([own.population.lower, own.population.upper], 0, 1)
-            fills.append(fill_for(own.claim.promised, own.population.verdict))
-            mean = replace(own.mean, lower=lower, upper=upper)
-            points.append((shown.index(group_name(own)), mean, fills[-1], look[row.method]))
-        dots(ax, points)
-        for edge in np.flatnonzero(np.not_equal(columns[1:], columns[:-1])):
-            ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
     shares = [sum(own.rows for own in groups[name]) / tested for name in shown]
     names = [
         f"{text(name, 34, 1)} ({share:.{0 if share >= 0.01 else 1}%})"
         for name, share in zip(shown, shares, strict=True)
     ]
-    axes[0].set_yticks(range(len(shown)), names)
-    legend(figure, [*fill_keys(fills), key(f"1−α = {view.target:g}", **TARGET)])
+    figure, axes = _method_panels(view, names, 0.6)
+    for ax, row in zip(axes, view.rows, strict=True):
+        points = []
+        for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
+            lower, upper = np.clip([own.population.lower, own.population.upper], 0, 1)
+            look = look_of(view, row, fill_for(own.claim.promised, own.population.verdict))
+            mean = replace(own.mean, lower=lower, upper=upper)
+            points.append((mean, shown.index(group_name(own)), look))
+        dots(ax, points)
+        for edge in np.flatnonzero(np.not_equal(columns[1:], columns[:-1])):
+            ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
+    legend(figure)
     label_axes(figure, "Coverage", "Subgroup (share of rows)")
     caption = (
         f"Coverage in each subgroup, pooled over seeds ({view.where()}). The bars are the bounds "
         "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
         "the dashed line in all."
     )
-    if rows[0].in_time_order:
+    if view.rows[0].in_time_order:
         caption = (
             f"Coverage in each subgroup ({view.where()}). The bars are the bounds for new data if "
             "the rows were independent. Rows that are near in time seldom are."
         )
-    if len(shown) < len(groups):
-        caption += f" The {len(shown)} worst-served of {len(groups):,} subgroups are shown."
-    return Drawn(figure, "Coverage by subgroup", caption)
+    return Drawn(figure, "Coverage by subgroup", caption + remark)
+
+
+def subgroup_rates(view: View) -> Drawn | None:
+    rows = view.rows
+    if not (every := [own for row in rows for own in row.in_subgroups]):
+        return None
+    worst = lowest_first(own for row in rows for own in row.about(SUBGROUP))
+    shown, remark = _worst_served(list(grouped(every, group_name)), worst)
+    rates = grouped(every, lambda own: own.claim.quantity)
+    figure, axes = panels(len(rates), 0.7 + (0.12 + 0.04 * len(rows)) * len(shown), sharey=True)
+    for ax, findings in zip(axes, rates.values(), strict=True):
+        for place, row in enumerate(rows):
+            own = [f for f in findings if f.position == row.position and group_name(f) in shown]
+            look, shift = look_of(view, row), 0.6 * ((place + 0.5) / len(rows) - 0.5)
+            mark(ax, [(f.mean.value, shown.index(group_name(f)) + shift, look) for f in own], 4)
+        ax.axvline(findings[0].target, **TARGET, label="target")
+        ax.set_xlabel(findings[0].claim.quantity)
+        for edge in range(1, len(shown)):
+            ax.axhline(edge - 0.5, color=GREY, linewidth=0.3)
+    name_rows(axes[0], [text(name, 30, 1) for name in shown])
+    legend(figure, method_keys(view, rows, joined=False))
+    caption = (
+        f"Means over the seeds in each subgroup of this file ({view.where()}). A marker's fill is "
+        "about the method's promise for all rows together. None promises anything for a subgroup."
+    )
+    return Drawn(figure, "The rates in each subgroup", caption + remark)
+
+
+def many_subgroups(view: View) -> Drawn | None:
+    """The distribution of coverage over a column with many values, such as a panel's series."""
+    first = view.rows[0]
+    sizes = Counter(own.claim.grouping for own in besides_horizons(first))
+    if max(sizes.values(), default=0) <= _MOST_SHOWN:
+        return None
+    column = max(sizes, key=sizes.__getitem__)
+    each = [
+        lowest_first(own for own in row.about(SUBGROUP) if own.claim.grouping == column)
+        for row in view.rows
+    ]
+    edges = _edges(min(view.target - 0.01, *(own[0].mean.value for own in each)), each[0])
+    figure, axes = panels(len(each), 1.7, 3, sharex=True, sharey=True)
+    for ax, row, own in zip(axes, view.rows, each, strict=True):
+        counts = np.histogram([finding.mean.value for finding in own], edges)[0]
+        ax.stairs(counts, edges, fill=True, color=look_of(view, row).colour)
+        ax.axvline(view.target, **nominal_line(view))
+        if row.cell.one_series:
+            chance = _by_chance(own, edges, view.target)
+            ax.stairs(chance, edges, color=INK, linewidth=0.7, label="by chance alone")
+        worst = [f"{text(one.group, 14, 1)}: {one.mean.value:.2f}" for one in own[:_MOST_NAMED]]
+        names = "\n".join(["lowest", *worst])
+        if ROOM.get().width:  # a narrow panel has no empty corner
+            ax.set_xlabel(names, fontsize=7)
+        else:
+            ax.text(0.03, 0.97, names, transform=ax.transAxes, va="top", fontsize=7)
+        ax.set_title(text(view.name(row), 30))
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    caption = f"Coverage in each of the {sizes[column]:,} values of {column} ({view.where()})."
+    if first.cell.one_series:
+        caption += " The outline is what chance would give if each row were covered with 1−α."
+    legend(figure)
+    label_axes(figure, "Coverage", "Number of subgroups")
+    return Drawn(figure, f"Coverage over the values of {column}", caption)
+
+
+def _edges(lowest: float, findings: Sequence[Finding]) -> Floats:
+    """Coverage moves in steps of one row, so each bin is a whole number of those steps wide."""
+    rows = int(np.median([finding.rows for finding in findings]))
+    step = 1 / max(rows, 1)  # under weights, a subgroup may count for less than one row
+    width = step * np.ceil((1 - lowest) / _BINS / step)
+    edges = 1 + step / 2 - width * np.arange(np.ceil((1 + step - lowest) / width) + 1)
+    return np.minimum(edges[::-1], 1)
+
+
+def _by_chance(findings: Sequence[Finding], edges: Floats, target: float) -> Floats:
+    sizes, counts = np.unique([finding.rows for finding in findings], return_counts=True)
+    covered = np.minimum(np.floor(np.outer(edges, sizes)), sizes)
+    below = np.where(covered < 0, 0, bdtr(np.maximum(covered, 0), sizes, target))
+    return np.diff(below @ counts)
+
+
+def second_file(view: View) -> Drawn | None:
+    """Coverage on a second file, beside that on shuffled rows."""
+    rows = view.rows
+    if not rows[0].cell.is_given:
+        return None
+    if (focus := in_focus(view.analysis)) is None or focus not in rows:
+        focus = rows[0]
+    every = [change.given for change in changes(focus)]
+    shown = every[: 1 + _MOST_OF_A_SECOND_FILE]
+    places = {own.about: place for place, own in enumerate(shown)}
+    figure, axes = _method_panels(view, list(map(_with_its_rows, shown)), 0.8)
+    for ax, row in zip(axes, rows, strict=True):
+        for change in (own for own in changes(row) if own.given.about in places):
+            given, place = change.given, places[change.given.about]
+            ax.plot([given.mean.value, change.shuffled], [place] * 2, color=GREY, linewidth=0.8)
+            ax.plot(change.shuffled, place, "|", color=GREY, ms=9, mew=1.4, label="shuffled rows")
+            look = look_of(view, row, fill_for(given.claim.promised, given.verdict))
+            mark(ax, [(given.mean.value, place, look)])
+    legend(figure)
+    label_axes(figure, "Coverage of the second file", "Group (rows)")
+    caption = (
+        f"Each marker is the coverage on the second file ({view.where()}), and each grey stroke "
+        "that on the rows of both files shuffled. A cross marks a coverage that is lower than "
+        "chance allows. A hollow marker has no verdict."
+    )
+    if len(shown) < len(every):
+        caption += f" The {len(shown) - 1} groups that fell most under {focus.method} are shown."
+    return Drawn(figure, "Coverage on the second file", caption)
+
+
+def _with_its_rows(finding: Finding) -> str:
+    name = f"class {finding.group}" if finding.kind == CLASS else group_name(finding)
+    return f"{text(name, 34, 1) if finding.group else 'all rows'} ({compact(finding.rows)})"

@@ -12,18 +12,18 @@ from ...store.manifest import Manifest
 from ..names import Name, method_name, shown_values
 from ..view import View
 from ..words.sweeps import picked_on_test_rows
-from .grids import least_range, numeric_axis
+from .grids import draw_targets, numeric_axis
+from .legends import key, legend, method_keys, target_keys
 from .lettering import text
-from .looks import DASHES, Look, looks
-from .marks import fill_keys, fill_of, mark, method_keys, target_keys, targets
-from .room import room
-from .style import INK, TARGET, Drawn, Key, key, legend, panels
+from .marks import DASHES, look_of, mark
+from .panels import panel_table
+from .style import INK, Drawn
 
 _MOST_TICKS = 8  # up to so many values, each has a tick
 
 
 def sweep(view: View) -> Drawn | None:
-    manifest, look = view.analysis.manifest, looks(view.analysis.manifest)
+    manifest = view.analysis.manifest
     swept = [row for row in view.rows if row.method in manifest.swept]
     headline = view.analysis.quantities.headline
     metrics = [own for own in headline if any(math.isfinite(row.mean(own.name)) for row in swept)]
@@ -31,33 +31,25 @@ def sweep(view: View) -> Drawn | None:
         return None
     others = [row for row in view.rows if row not in swept]
     bands = grouped(swept, lambda row: _parameter(manifest, row))
-    across = min(room().across, 2 if len(metrics) == 4 else 3, len(metrics))
-    each = across * math.ceil(len(metrics) / across)
-    figure, axes = panels(len(bands) * each, 1.9, across)
+    figure, table = panel_table(len(bands), len(metrics), 1.9, 3)
     lines = grouped(swept, lambda row: _line_of(manifest, row))
     styles = {line: _style(place) for place, line in enumerate(lines)}
-    for band, (parameter, rows) in enumerate(bands.items()):
-        own = axes[band * each : (band + 1) * each]
-        for ax in own[len(metrics) :]:
-            ax.remove()
-        for ax, metric in zip(own, metrics, strict=False):
+    for (parameter, rows), axes in zip(bands.items(), table, strict=True):
+        for ax, metric in zip(axes, metrics, strict=True):
             x = _along(ax, {row: manifest.swept[row.method].values[parameter] for row in rows})
-            for line, points in lines.items():
-                if points[0] in x:
-                    _curve(
-                        ax, sorted(points, key=x.__getitem__), x, metric.name, styles[line], look
-                    )
-            _levels(ax, others, metric.name, look)
-            for level in targets(view.rows, metric):
-                ax.axhline(level, **TARGET)
-            ax.update_datalim([(x[rows[0]], y) for y in least_range(view.rows, metric)])
+            y = {row: row.mean(metric.name) for row in sorted(rows, key=x.__getitem__)}
+            for line, own in lines.items():
+                if shown := [row for row in y if row in own and math.isfinite(y[row])]:
+                    ax.plot([x[row] for row in shown], [y[row] for row in shown], **styles[line])
+                    mark(ax, [(x[row], y[row], look_of(view, row)) for row in shown], 5)
+            _levels(ax, view, others, metric.name)
+            draw_targets(ax, view.rows, metric, "y")
             if ax.dataLim.height < 1e-12:  # or else the scale would be that of rounding errors
                 ax.update_datalim([(x[rows[0]], ax.dataLim.y0 + 1)])
             ax.autoscale(axis="y")
             ax.set(title=text(view.metric(metric.name)), xlabel=text(parameter))
-    keys: list[Key] = [key(text(name, 40), **style) for (_, name), style in styles.items()]
-    keys += method_keys(others, look) + fill_keys(map(fill_of, view.rows))
-    legend(figure, keys + target_keys(view.rows, metrics))
+    keys = [key(text(name, 40), **style) for (_, name), style in styles.items()]
+    legend(figure, keys + method_keys(view, others), target_keys(view.rows, metrics))
     caption = f"Means over seeds ({view.where()})."
     if others:
         caption += " The level lines are the methods that are not swept."
@@ -111,30 +103,14 @@ def _along(ax: Axes, values: dict[Standing, Any]) -> dict[Standing, float]:
     else:
         numeric_axis(ax, set(distinct))
     if few:
-        ax.set_xticks(
-            sorted(distinct),
-            [f"{value:.3g}" if value % 1 else f"{value:g}" for value in sorted(distinct)],
-        )
+        distinct.sort()
+        ax.set_xticks(distinct, [f"{own:.3g}" if own % 1 else f"{own:g}" for own in distinct])
         ax.set_xticks([], minor=True)
     ax.margins(x=0.08)
     return values
 
 
-def _curve(
-    ax: Axes,
-    rows: Sequence[Standing],
-    x: dict[Standing, float],
-    metric: str,
-    style: dict[str, Any],
-    look: dict[str, Look],
-) -> None:
-    rows = [row for row in rows if math.isfinite(row.mean(metric))]
-    ax.plot([x[row] for row in rows], [row.mean(metric) for row in rows], **style)
-    for row in rows:
-        mark(ax, [x[row]], [row.mean(metric)], [fill_of(row)], look[row.method], 5)
-
-
-def _levels(ax: Axes, rows: Sequence[Standing], metric: str, look: dict[str, Look]) -> None:
+def _levels(ax: Axes, view: View, rows: Sequence[Standing], metric: str) -> None:
     """Their markers stand to the right of all values, and apart, since levels may be equal."""
     if rows:
         scale = ax.xaxis.get_transform()
@@ -142,6 +118,6 @@ def _levels(ax: Axes, rows: Sequence[Standing], metric: str, look: dict[str, Loo
         ax.set_xlim(right=scale.inverted().transform(np.array([right + 0.2 * (right - left)]))[0])
     for place, row in enumerate(rows):
         if math.isfinite(level := row.mean(metric)):
-            own, at = look[row.method], 0.96 - 0.055 * (place % 3)
-            ax.axhline(level, color=own.colour, linestyle=own.dashes, linewidth=1.1, zorder=1)
-            mark(ax, [at], [level], [fill_of(row)], own, 4, transform=ax.get_yaxis_transform())
+            look, at = look_of(view, row), 0.96 - 0.055 * (place % 3)
+            ax.axhline(level, **look.line, zorder=1)
+            mark(ax, [(at, level, look)], 4, transform=ax.get_yaxis_transform())

@@ -19,8 +19,8 @@ _Decimals = Annotated[int, Ge(0), Le(12)] | None
 
 
 @dataclass(frozen=True)
-class Figures:
-    """One cell."""
+class Numbers:
+    """Of one cell, as they are printed."""
 
     mean: str = "–"
     error: str = ""
@@ -32,7 +32,7 @@ class Figures:
 class Row:
     name: Name
     marks: str
-    cells: tuple[Figures, ...]  # each metric of the first group, then of the second, and so on
+    cells: tuple[Numbers, ...]  # each metric of the first group, then of the second, and so on
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
     estimates = (own for block in layout.blocks for line in block.lines for own in line.estimates)
-    if any(_figures(own, None).error and not _figures(own, decimals).error for own in estimates):
+    if any(_numbers(own, None).error and not _numbers(own, decimals).error for own in estimates):
         notes.insert(0, "A standard error that rounds to 0 is left out.")
     said = tuple(filter(None, [of_models, layout.warning, *notes]))
     return Arrangement(groups, layout.headings, tuple(sections), said)
@@ -109,13 +109,13 @@ def _row(lines: Sequence[Line | None], decimals: int | None) -> Row:
     """Marks that differ between the groups go with the first estimate of each."""
     first, *others = (line for line in lines if line)
     shared = all(line.marks == first.marks for line in others)
-    cells: list[Figures] = []
+    cells: list[Numbers] = []
     for line in lines:
-        own = [_figures(one, decimals) if line else Figures() for one in (line or first).estimates]
+        own = [_numbers(one, decimals) if line else Numbers() for one in (line or first).estimates]
         cells += [replace(own[0], marks=line.marks), *own[1:]] if line and not shared else own
     return Row(first.name, first.marks if shared else "", tuple(cells))
 
 
-def _figures(estimate: Printed, decimals: int | None) -> Figures:
+def _numbers(estimate: Printed, decimals: int | None) -> Numbers:
     mean, error = rounded(estimate.value, estimate.error, estimate.signed, decimals)
-    return Figures(mean, error, estimate.bold)
+    return Numbers(mean, error, estimate.bold)

@@ -1,59 +1,147 @@
-"""Any text as pdfLaTeX takes it, with no package loaded."""
+"""An arrangement as LaTeX floats, which need no package but booktabs."""
 
 import re
-import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from ...core.errors import printable
-
-_TEXT = {
-    **{character: rf"\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", "\n": " ", "–": "--", "−": "$-$"},
-    **{"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}", "¶": r"\P{}", "′": "$'$", "ο": "$o$"},
-}
-_SYMBOLS = """
-    α alpha β beta γ gamma δ delta ε epsilon ϵ epsilon ζ zeta η eta θ theta ϑ vartheta ι iota
-    κ kappa λ lambda μ mu ν nu ξ xi π pi ϖ varpi ρ rho ϱ varrho σ sigma ς varsigma τ tau υ upsilon
-    φ phi ϕ phi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon
-    Φ Phi Ψ Psi Ω Omega ℓ ell ∞ infty ∂ partial ∇ nabla ∆ Delta ∅ emptyset √ surd ∑ sum ∏ prod
-    ∫ int ± pm ∓ mp ⋅ cdot ∙ cdot ∘ circ ∗ ast ⋆ star ⊕ oplus ⊗ otimes ∩ cap ∪ cup ∧ wedge ∨ vee
-    ≤ le ≥ ge ⩽ le ⩾ ge ≠ ne ≈ approx ∼ sim ≃ simeq ≅ cong ≡ equiv ∝ propto ≪ ll ≫ gg ⊥ perp
-    ∈ in ∉ notin ⊂ subset ⊆ subseteq ⊃ supset ⊇ supseteq ∀ forall ∃ exists ∣ mid ∥ parallel ‖ Vert
-    → to ← gets ↑ uparrow ↓ downarrow ↔ leftrightarrow ⇒ Rightarrow ⇐ Leftarrow ⇔ Leftrightarrow
-    ↦ mapsto ⟨ langle ⟩ rangle ⌈ lceil ⌉ rceil ⌊ lfloor ⌋ rfloor
-"""
-_KNOWN = (
-    {symbol: rf"$\{name}$" for symbol, name in re.findall(r"(\S) (\w+)", _SYMBOLS)}
-    | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
-    | _TEXT
-)
-_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot"}
-_BUILT_IN = "‘’“”—…•‰€™"  # beside Latin-1, LaTeX reads these by itself
+from ...inference.standing import grouped
+from ..names import Name
+from . import fitting
+from .arrangement import Arrangement, Numbers, Row, Section, Title
+from .escaping import as_latex
+from .fitting import Fit
 
 
-def as_latex(text: str) -> str:
-    """Scripts that pdfLaTeX lacks, such as Chinese, are left for XeLaTeX or LuaLaTeX."""
-    plain = unicodedata.normalize("NFC", printable(text))
-    unjoined = re.sub(r"(?<=[-,'])(?=[-,'])", "\0", plain)  # -- would become a dash
-    letters = re.findall(f"(.)([{''.join(_ACCENTS)}]?)", unjoined, re.DOTALL)
-    return "".join(_accented(*letter) for letter in letters).replace("\0", "{}")
+def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
+    """`below` is a note under the table. One that is too tall goes on in further floats."""
+    fits, wide = fitting.fitted(table, wide)
+    pages = fitting.pages(table, fits, caption + below, wide)
+    environment, lines = "table*" if wide else "table", []
+    for page in pages:
+        lines += [rf"\begin{{{environment}}}", r"\centering"]
+        if page is pages[0]:
+            lines.append(rf"\caption{{{_prose(caption)}}}")
+            lines += [rf"\label{{{label}}}"] if label else []
+        else:
+            lines.append(r"\caption{The previous table, continued.}")
+        for fit, sections in page:
+            lines += [r"\smallskip" if fit is page[0][0] else r"\par\medskip"]
+            lines += _tabular(table, fit, sections)
+        if below and page is pages[-1]:
+            lines.append(rf"\par\smallskip {_prose(below)}")
+        lines.append(rf"\end{{{environment}}}")
+    return "\n".join([*lines, ""])
 
 
-def _accented(character: str, accent: str) -> str:
-    """Such as q̂, for which Unicode has no letter."""
-    if not accent:
-        return _character(character)
-    return rf"$\{_ACCENTS[accent]}{{\mbox{{{_character(character)}}}}}$"
+def _prose(text: str) -> str:
+    """A mark stays on the line of the note that explains it."""
+    return re.sub(r"(\\(?:d?dag|S|P)\{\}|\{\*\}) ", r"\1~", as_latex(text))
 
 
-def _character(character: str) -> str:
-    if character in _KNOWN or character <= "ÿ" or character in _BUILT_IN:
-        return _KNOWN.get(character, character)
-    kind, plain = unicodedata.decomposition(character), unicodedata.normalize("NFKC", character)
-    if kind.startswith("<") and plain != character:  # a variant, such as ₂, 𝛼 or a thin space
-        command = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}.get(kind.split()[0])
-        return f"{command}{{{as_latex(plain)}}}" if command else as_latex(plain)
-    if unicodedata.category(character)[0] in "SC" or "\u2000" <= character <= "\u2bff":
-        return rf"\texttt{{U+{ord(character):04X}}}"  # a symbol that would stop the whole paper
-    return character
+def _tabular(table: Arrangement, fit: Fit, sections: Sequence[Section]) -> Iterator[str]:
+    size = 7 if fit.small else 8  # what \footnotesize is depends on the document
+    yield rf"\fontsize{{{size}}}{{9.5}}\selectfont"
+    yield rf"\setlength{{\tabcolsep}}{{{fit.points(fit.gap / 2)}}}"
+    yield rf"\begin{{tabular}}{{@{{}}l{'r' * len(fit.columns)}@{{}}}}"
+    yield r"\toprule"
+    yield from _group_headings(table, fit) if any(table.groups) else ()
+    metrics = (table.metrics[at % len(table.metrics)] for at in fit.columns)
+    yield _line("Method", *map(partial(_heading, fit), metrics, fit.widths))
+    for section in sections:
+        yield r"\midrule"
+        if section.title:
+            title = _title(fit, section.title, fit.width, "raggedright")
+            yield _line(
+                rf"\multicolumn{{{1 + len(fit.columns)}}}{{@{{}}l@{{}}}}{{\textit{{{title}}}}}"
+            )
+        for row in section.rows:
+            if fit.stacked and row is not section.rows[0]:
+                yield r"\addlinespace[2.5pt]"
+            yield _line(_method(row, fit), *(_cell(row.cells[at], fit) for at in fit.columns))
+    yield from (r"\bottomrule", r"\end{tabular}")
+
+
+def _group_headings(table: Arrangement, fit: Fit) -> Iterator[str]:
+    headings, rules, start = [], [], 2
+    for group, own in grouped(fit.columns, lambda at: at // len(table.metrics)).items():
+        title = _title(fit, table.groups[group], fit.width_of(own), "centering")
+        last = own[-1] == fit.columns[-1]
+        headings.append(rf"\multicolumn{{{len(own)}}}{{{'c@{}' if last else 'c'}}}{{{title}}}")
+        rules.append(rf"\cmidrule({'l' if last else 'lr'}){{{start}-{start + len(own) - 1}}}")
+        start += len(own)
+    yield from (_line("", *headings), "".join(rules))
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _heading(fit: Fit, name: Name, room: float) -> str:
+    if fitting.name_width(name) <= room:
+        return _name(name)
+    return _wrapped(_name(name, room), fit.points(room), "b", "raggedleft")
+
+
+def _title(fit: Fit, title: Title, room: float, alignment: str) -> str:
+    if fitting.title_width(title) <= room:
+        return ", ".join(map(_name, title))
+    return _wrapped(
+        ", ".join(_name(name, room / 1.1) for name in title), fit.points(room), "b", alignment
+    )
+
+
+def _method(row: Row, fit: Fit) -> str:
+    if fitting.marked_width(row.name, row.marks) <= fit.name_width:
+        return _name(row.name) + _marks(row.marks)
+    room = fit.name_width - fitting.marked_width(Name(""), row.marks)
+    return _wrapped(
+        _name(row.name, room) + _marks(row.marks), fit.points(fit.name_width), "t", "raggedright"
+    )
+
+
+def _wrapped(latex: str, width: str, line: str, alignment: str) -> str:
+    return rf"\parbox[{line}]{{{width}}}{{\{alignment}\strut {latex}\strut}}"
+
+
+def _name(name: Name, room: float | None = None) -> str:
+    """With `room`, it can be broken into lines of that width."""
+    if not name.latex:
+        return _breakable(name.plain, room)
+    own = re.sub(r"[^\x00-\x7f]+", lambda found: rf"\mbox{{{as_latex(found[0])}}}", name.latex)
+    own = f"{{{own}}}" if own[0] in "[*" else own  # or else the \\ before it would take that
+    return _breakable(name.before, room) + own + _breakable(name.after, room)
+
+
+def _breakable(text: str, room: float | None) -> str:
+    """LaTeX breaks a line only at a space or a hyphen."""
+    if room is None:
+        return as_latex(text)
+    parts = []
+    for word in re.split(r"(?<=[ -])(?![ -])", text):
+        pieces = [word]
+        for place in (r"(?=\()", r"(?<=[_:=/,])", r"(?<=[^\W_]{3})(?=[^\W_]{2})"):
+            pieces = [
+                part
+                for piece in pieces
+                for part in (
+                    re.split(place, piece) if fitting.text_width(piece) > room else [piece]
+                )
+            ]
+        parts.append(r"\allowbreak{}".join(as_latex(piece) for piece in pieces if piece))
+    return "".join(parts)
+
+
+def _marks(marks: str) -> str:
+    return rf"\textsuperscript{{{as_latex(marks)}}}" if marks else ""
+
+
+def _cell(cell: Numbers, fit: Fit) -> str:
+    """Marks come first, so that the digits of a column stay below each other."""
+    mean, error = as_latex(cell.mean), as_latex(cell.error)
+    if error and not fit.stacked:
+        mean += rf"\,$\pm$\,{error}"
+    said = _marks(cell.marks) + (rf"\textbf{{{mean}}}" if cell.bold else mean)
+    if error and fit.stacked:
+        size = "" if fit.small else r"\scriptsize"
+        said += rf"\llap{{\raisebox{{-8pt}}{{{size}$\pm${error}}}}}"
+    return said

@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from ...core.errors import InputError, printable
+from ...core.errors import InputError
 from ...core.parameters import checked
 from ..names import Name
-from .arrangement import Figures, Title, arrange
+from .arrangement import Numbers, Title, arrange
+from .escaping import as_markdown
+from .latex import as_floats
 from .layout import Layout
-from .tabular import as_floats
 
 _SIGNS = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "`": "'"}
 
@@ -73,7 +74,7 @@ class Table:
                 rows.append([*title, _marked(_name(row.name), row.marks), *map(_cell, row.cells)])
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         said = self._said(checked(str | None, caption, "caption"), table.notes)
-        return f"{lines}\n{_markdown(said)}\n"
+        return f"{lines}\n{as_markdown(said)}\n"
 
     def _said(self, caption: str | None, notes: tuple[str, ...]) -> str:
         return " ".join([self._layout.caption if caption is None else caption, *notes])
@@ -87,13 +88,13 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _cell(cell: Figures) -> str:
+def _cell(cell: Numbers) -> str:
     text = f"{cell.mean} ± {cell.error}" if cell.error else cell.mean
     return _marked(f"**{text}**" if cell.bold else text, cell.marks)
 
 
 def _marked(text: str, marks: str) -> str:
-    return f"{text} {_markdown(marks)}".strip()
+    return f"{text} {as_markdown(marks)}".strip()
 
 
 def _title(title: Title) -> str:
@@ -104,11 +105,5 @@ def _name(name: Name) -> str:
     """In mathematics, the signs that mean something to Markdown are spelt as commands."""
     pieces = name.pieces or [name.plain]
     formulas = (re.sub(r"\\?\||[<>*`]", lambda sign: _SIGNS[sign[0]], own) for own in pieces[1::2])
-    pieces[::2], pieces[1::2] = map(_markdown, pieces[::2]), [f"${own}$" for own in formulas]
+    pieces[::2], pieces[1::2] = map(as_markdown, pieces[::2]), [f"${own}$" for own in formulas]
     return "".join(pieces)
-
-
-def _markdown(text: str) -> str:
-    """An underscore inside a word is plain text already."""
-    line = printable(text).replace("\n", " ")
-    return re.sub(r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)

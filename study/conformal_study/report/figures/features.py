@@ -1,4 +1,4 @@
-"""Figures of true conditional coverage, for sources that know their own law."""
+"""Figures over the features: one seed's intervals, and true coverage where a source knows it."""
 
 import math
 from typing import Any
@@ -11,14 +11,15 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
-from ...inference.standing import any_value
+from ...inference.standing import Standing, any_value
 from ..phrases import number
 from ..view import View
-from . import many
-from .looks import looks
-from .marks import name_of
-from .room import room
-from .style import INK, TARGET, WIDTH, Drawn, key, label_axes, legend, panels
+from .heat_maps import too_many
+from .legends import key, legend
+from .lettering import ROOM, text
+from .marks import look_of, name_of, nominal_line
+from .panels import label_axes, name_rows, one_row_of_four, panels
+from .style import GREY, INK, WIDTH, Drawn
 
 _POOLED: dict[str, Any] = {"marker": "|", "markersize": 10, "markeredgewidth": 1.6, "ls": "none"}
 _NARROW = 5  # inches, below which the scale of colours goes above the map
@@ -28,38 +29,88 @@ _SHADES = sns.color_palette("RdBu", as_cmap=True)
 _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the scale
 
 
+def _along_x(view: View, needed: str) -> list[tuple[Standing, dict[str, Floats]]]:
+    """Per method, the first seed's test rows in order of their place on the x axis."""
+    shown = []
+    for row in view.rows:
+        if needed in (seen := view.analysis.first_seed(row)):
+            seen["x"] = seen["x1"] if "x1" in seen else seen["prediction"]
+            order = np.argsort(seen["x"], kind="stable")
+            shown.append((row, {name: values[order] for name, values in seen.items()}))
+    return shown
+
+
+def bands(view: View) -> Drawn | None:
+    if not (shown := _along_x(view, "lower")):
+        return None
+    figure, axes = panels(len(shown), 2.0, 3, sharex=True, sharey=True)
+    y, curve = shown[0][1]["y"], "x1" in shown[0][1]
+    low, high = np.array([y.min(), y.max()]) + np.array([-0.1, 0.1]) * (np.ptp(y) or 1)
+    for ax, (row, seen) in zip(axes, shown, strict=True):
+        x, lower, upper = seen["x"], seen["lower"], seen["upper"]
+        drawn = np.clip(lower, low, high), np.clip(np.maximum(lower, upper), low, high)
+        if curve:
+            ax.fill_between(x, *drawn, color=look_of(view, row).colour, alpha=0.4, linewidth=0)
+        else:  # with many features, neighbours on this axis have unrelated intervals
+            ax.vlines(x, *drawn, color=look_of(view, row).colour, alpha=0.4, linewidth=1)
+        missed = (seen["y"] < lower) | (seen["y"] > upper)
+        ax.scatter(x[~missed], seen["y"][~missed], s=3, color=GREY, linewidths=0)
+        ax.scatter(x[missed], seen["y"][missed], s=9, color=INK, marker="x", linewidths=0.6)
+        endless = np.isinf(lower) & np.isinf(upper) if row.shape else np.isinf(upper)
+        ax.set(
+            title=text(view.name(row)) + (", infinite" if endless.any() else ""), ylim=(low, high)
+        )
+    covered = key("covered", marker=".", color=GREY, ls="", ms=4)
+    legend(figure, [covered, key("missed", marker="x", color=INK, ls="", ms=4)])
+    label_axes(figure, "x" if curve else "Prediction", "y")
+    caption = f"The first seed's test rows and their intervals ({view.where()})."
+    return Drawn(figure, "The intervals of one seed", caption, first_seed=True)
+
+
+def along_x(view: View) -> Drawn | None:
+    if not (shown := _along_x(view, "true_coverage")):
+        return None
+    figure, axes = panels(len(shown), 1.9, one_row_of_four(len(shown)), sharex=True, sharey=True)
+    for ax, (row, seen) in zip(axes, shown, strict=True):
+        ax.plot(seen["x"], seen["true_coverage"], color=look_of(view, row).colour, linewidth=0.8)
+        ax.axhline(view.target, **nominal_line(view))
+        ax.set_title(f"{name_of(view, row)}\nmean shortfall {row.mean('shortfall'):.3f}")
+    legend(figure)
+    label_axes(figure, "x", "True coverage")
+    return Drawn(
+        figure,
+        "True coverage along x",
+        f"P(Y ∈ C(x) | x) in the first seed ({view.where()}). The promise is about its mean over "
+        "x; shortfall is the mean depth of its dips below 1−α, over all seeds.",
+        first_seed=True,
+    )
+
+
 def adaptivity(view: View) -> Drawn | None:
-    rows, look = view.rows, looks(view.analysis.manifest)
-    if not any_value(rows, "shortfall"):
+    if not any_value(rows := view.rows, "shortfall"):
         return None
     figure, (ssc, shortfall, size) = panels(3, 0.7 + 0.32 * len(rows), sharey=True)
-    places, shades = range(len(rows)), [look[row.method].colour for row in rows]
-    ssc.axvline(view.target, **TARGET)
+    places, shades = range(len(rows)), [look_of(view, row).colour for row in rows]
+    ssc.axvline(view.target, **nominal_line(view))
     for place, row in enumerate(rows):
-        own = look[row.method]
+        own = look_of(view, row)
         ssc.plot(row.mean("SSC_pooled"), place, **_POOLED, color=own.colour)
         ssc.plot(row.mean("SSC"), place, marker=own.shape, markersize=4.5, color=own.colour, ls="")
     for ax, name, digits in ((shortfall, "shortfall", 4), (size, "relative_avgC", 2)):
         values = [row.mean(name) for row in rows]
         bars = ax.barh(places, np.nan_to_num(values), color=shades, height=0.6)
-        ax.bar_label(
-            bars,
-            [number(round(value, digits), digits) for value in values],
-            padding=2,
-            fontsize=7.5,
-        )
+        labels = [number(round(value, digits), digits) for value in values]
+        ax.bar_label(bars, labels, padding=2, fontsize=7.5)
         ax.margins(x=0.3)
         ax.set_xlim(left=0)
         ax.xaxis.set_major_locator(MaxNLocator(3))
-    ssc.set(xlabel="SSC (higher looks better)", ylim=(len(rows) - 0.4, -0.6))
-    ssc.set_yticks(places, [name_of(view, row) for row in rows])
+    ssc.set_xlabel("SSC (higher looks better)")
+    name_rows(ssc, [name_of(view, row) for row in rows])
     ssc.margins(x=0.12)
     shortfall.set_xlabel("True shortfall (lower is better)")
     size.set_xlabel("avgC ÷ smallest possible")
-    dot = {"color": INK, "linestyle": "none"}
-    keys = [key("SSC, mean of seeds", marker="o", markersize=4, **dot)]
-    keys += [key("SSC, pooled", **_POOLED, color=INK), key("1−α", **TARGET)]
-    legend(figure, keys)
+    of_seeds = key("SSC, mean of seeds", marker="o", color=INK, ls="", ms=4)
+    legend(figure, [of_seeds, key("SSC, pooled", **_POOLED, color=INK)])
     return Drawn(
         figure,
         "SSC beside the truth",
@@ -74,16 +125,17 @@ def coverage_map(view: View) -> Drawn | None:
     shown = [(row, seen) for row in view.rows if (seen := view.analysis.first_seed(row))]
     if not shown:
         return None
+    room = ROOM.get()
     points = np.column_stack([shown[0][1]["x1"], shown[0][1]["x2"]])
     nearest, near, extent = _nearest_rows(points)
     aspect = (extent[3] - extent[2]) / (extent[1] - extent[0])
     across = min(len(shown), 2 if aspect < 0.8 or len(shown) == 4 else 3)
-    across = min(5 if many.too_many(view) else across, room().across)
-    image = (room().width or WIDTH) / WIDTH * 5.8 / max(across, 1.5)
-    narrow = (room().width or WIDTH) < _NARROW
+    across = min(5 if too_many(view) else across, room.across)
+    image = (room.width or WIDTH) / WIDTH * 5.8 / max(across, 1.5)
+    narrow = (room.width or WIDTH) < _NARROW
     # Every image has the same extent. Sharing the axes as well would take long with many panels.
     figure, axes = panels(len(shown), 0.45 + aspect * image, across)
-    if room().width:  # an image cannot be made lower, as a plot can
+    if room.width:  # an image cannot be made lower, as a plot can
         rows = math.ceil(len(shown) / across)
         figure.set_figheight(0.6 + rows * (0.45 + aspect * image) + 0.4 * narrow)
     target = view.target

@@ -1,28 +1,32 @@
 """Figures of what varies from seed to seed."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ...core.arrays import Floats, Ints
 from ...core.claims import COVERAGE
 from ...core.rows import ROW
 from ...inference.law import covered_law
-from ..phrases import compact
+from ...inference.standing import Standing, grouped
+from ..phrases import compact, percent
 from ..view import View
-from ..words.findings import claimed
-from . import many
+from ..words.findings import claimed, wrong_side
+from .heat_maps import against_targets, heat_map, name_columns, too_many
+from .legends import legend, target_keys
 from .lettering import text
-from .looks import colours
-from .marks import OWN_TARGET, OWN_TARGET_LABEL, name_of, note, target_keys, targets
-from .style import GREY, INK, TARGET, Drawn, key, label_axes, legend, panels
+from .marks import OWN_TARGET, look_of, name_of, nominal_line, note, targets
+from .panels import label_axes, name_rows, one_row_of_four, panels, round_ticks, starts_a_row
+from .style import GREY, INK, TARGET, Drawn
 
-_MOST_BINS = 60
+_MOST_BINS, _RISK_BINS, _MOST_RISKS = 60, 40, 24
 _VIOLIN_SEEDS = 5000
 _VIOLIN: dict[str, Any] = {
     "orient": "y",
@@ -37,41 +41,45 @@ _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounde
 
 
 def law(view: View) -> Drawn:
-    rows, colour = view.rows, colours(view.analysis.manifest)
+    rows, title = view.rows, "Coverage over seeds"
     edges, shares, laws = _histograms(view)
     caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
-    if many.too_many(view):
-        exact = list({id(law): law for law in laws if law is not None}.values())
-        names = ["the exact law"] * len(exact)
-        figure, ax = many.shares(view, [*exact, *shares], "Share of seeds", names)
-        many.coverage_axis(figure, ax, view, edges, "Coverage of one seed")
-        return Drawn(figure, "Coverage over seeds", caption)
-    figure, axes = panels(len(rows), 1.9, 3 if len(rows) != 4 else 4, sharex=True, sharey=True)
-    for ax, row, seen, own_law in zip(axes, rows, shares, laws, strict=True):
-        _histogram(ax, edges, seen, color=colour[row.method], alpha=0.7, linewidth=0)
-        if own_law is not None:
-            _histogram(ax, edges, own_law, color=INK, linewidth=0.9, fill=False)
-        ax.axvline(view.target, **TARGET)
+    if too_many(view):
+        return Drawn(_shaded_law(view, edges, shares, laws), title, caption)
+    figure, axes = panels(len(rows), 1.9, one_row_of_four(len(rows)), sharex=True, sharey=True)
+    for ax, row, seen, exact in zip(axes, rows, shares, laws, strict=True):
+        ax.stairs(seen, edges, fill=True, color=look_of(view, row).colour, alpha=0.7)
+        ax.axvline(view.target, **nominal_line(view))
         if row.promises_less:
-            ax.axvline(row.first.target, **OWN_TARGET)
+            ax.axvline(row.first.target, color=INK, ls=(0, (1, 1.2)), lw=1.1, label=OWN_TARGET)
+        if exact is not None:
+            ax.stairs(
+                exact, edges, baseline=None, color=INK, lw=0.9, label="exact Beta-Binomial law"
+            )
         ax.set_title(f"{name_of(view, row)}\n{row.aim.beyond.value:.0%} below 1−α")
-    axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axes[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    keys = [key(f"1−α = {view.target:g}", **TARGET)]
-    if any(row.promises_less for row in rows):
-        keys.append(key(OWN_TARGET_LABEL, **OWN_TARGET))
-    if any(law is not None for law in laws):
-        keys.append(key("exact Beta-Binomial law", color=INK, linewidth=0.9))
-        caption += " An exact method follows the solid line, which reaches to both sides of 1−α."
-    legend(figure, keys)
+    round_ticks(axes[0].xaxis)
+    round_ticks(axes[0].yaxis)
+    legend(figure)
     label_axes(figure, "Coverage of one seed", "Share of seeds")
-    return Drawn(figure, "Coverage over seeds", caption)
+    if any(exact is not None for exact in laws):
+        caption += " An exact method follows the solid line, which reaches to both sides of 1−α."
+    return Drawn(figure, title, caption)
 
 
-def _histogram(ax: Axes, edges: Floats, shares: Floats, **style: Any) -> None:
-    centres = (edges[:-1] + edges[1:]) / 2
-    sns.histplot(x=centres, weights=shares, bins=edges.tolist(), element="step", ax=ax, **style)
-    ax.set_ylabel("")
+def _shaded_law(
+    view: View, edges: Floats, shares: list[Floats], laws: list[Floats | None]
+) -> Figure:
+    exact = list({id(law): law for law in laws if law is not None}.values())
+    names = ["the exact law"] * len(exact)
+    figure, ax = heat_map(view, [*exact, *shares], "Share of seeds", above=names)
+    columns = np.arange(len(edges))
+    ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(edges[0], edges[-1]))
+    ticks = ticks[(edges[0] <= ticks) & (ticks <= edges[-1])]
+    ax.set_xticks(np.interp(ticks, edges, columns), [f"{tick:g}" for tick in ticks])
+    ax.set_xlabel("Coverage of one seed")
+    ax.axvline(float(np.interp(view.target, edges, columns)), **nominal_line(view))
+    legend(figure)
+    return figure
 
 
 def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
@@ -97,25 +105,73 @@ def _bins(counts: Floats, target: float, m: int) -> Floats:
     return np.arange(high + 0.5, low - 0.5 - width, -width)[::-1]
 
 
+def risks(view: View) -> Drawn | None:
+    judged = [row for row in view.rows if row.overall]
+    if not (rows := [row for row in judged if len(_risks(view, row))][:_MOST_RISKS]):
+        return None
+    figure, axes = panels(len(rows), 1.9, 3)
+    alike = grouped(rows, lambda row: row.aim.claim.quantity)
+    edges = {name: _risk_bins(view, own) for name, own in alike.items()}
+    for ax, row in zip(axes, rows, strict=True):
+        aim, values = row.aim, _risks(view, row)
+        bins = edges[aim.claim.quantity]
+        shares = np.histogram(values, bins)[0] / len(values)
+        ax.stairs(shares, bins, fill=True, color=look_of(view, row).colour, alpha=0.75)
+        ax.axvline(aim.target, **TARGET, label="target")
+        ax.axvline(aim.mean.value, color=INK, linewidth=0.9, label="mean over seeds")
+        missed = f"{aim.beyond.value:.0%} {wrong_side(aim)} {aim.target:g}"
+        if aim.claim.delta:
+            missed += f", {percent(aim.claim.delta)} allowed"
+        if row.idle and row.idle.is_worth_saying:  # that is one way to keep a promise
+            missed += f"\n{row.idle.happens} in {row.idle.share:.0%}"
+        ax.set_title(f"{name_of(view, row, gap=' ')}\n{missed}")
+        ax.set_xlabel(text(f"{aim.claim.quantity} of one seed", 30))
+        round_ticks(ax.xaxis)
+        round_ticks(ax.yaxis)
+    legend(figure)
+    label_axes(figure, "", "Share of seeds")
+    true = "true" if rows[0].cell.tests_all else "estimated"
+    caption = (
+        f"The {true} risk that each seed's calibration rows lead to ({view.where()}). A promise on "
+        "average is kept if the solid line is on the good side of the target, however many seeds "
+        "are not. Where a title says how many are allowed, it is about the single seeds."
+    )
+    if len(rows) < len(judged):
+        caption += f" It shows {len(rows)} of the {len(judged)} methods."
+    return Drawn(figure, f"The {true} risk over seeds", caption, rows)
+
+
+def _risks(view: View, row: Standing) -> Floats:
+    return view.analysis.per_seed(row.aim.claim.quantity, row)
+
+
+def _risk_bins(view: View, rows: Sequence[Standing]) -> Floats:
+    """A target is an edge, so that no bar lies on both sides of it."""
+    target, sign = rows[0].aim.target, rows[0].aim.claim.sign
+    values = np.concatenate([[target], *(_risks(view, row) for row in rows)])
+    width = max(np.ptp(values), 0.01) / _RISK_BINS
+    # A risk that moves in steps, as the recall of a few positives does, would show a false comb.
+    gaps = np.diff(np.unique(values[1:].round(12)))
+    if len(gaps) and (step := gaps.min()) > width / 10 and np.median(gaps) < 1.01 * step:
+        width = step * np.ceil(width / step)
+    low, high = (values.min() - target) // width - 1, (values.max() - target) // width + 1
+    return target - sign * 1e-9 + width * np.arange(low, high + 1.5)
+
+
 def distributions(view: View) -> Drawn | None:
-    rows, colour = view.rows, colours(view.analysis.manifest)
     if not (metrics := view.analysis.quantities.headline):
         return None
-    figure, axes = panels(
-        len(metrics), 0.5 + (0.26 if many.too_many(view) else 0.36) * len(rows), sharey=True
-    )
+    rows, each = view.rows, 0.26 if too_many(view) else 0.36
+    figure, axes = panels(len(metrics), 0.5 + each * len(rows), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
         values = [view.analysis.per_seed(metric.name, row)[:_VIOLIN_SEEDS] for row in rows]
-        _violins(ax, values, [colour[row.method] for row in rows])
+        _violins(ax, values, [look_of(view, row).colour for row in rows])
         for level in targets(rows, metric, means=False):
             ax.axvline(level, **TARGET)
         ax.set_xlabel(text(view.metric(metric.name), 20))
         ax.xaxis.set_major_locator(MaxNLocator(3))
-        if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_yticks(range(len(rows)), [name_of(view, row) for row in rows])
-        else:
-            ax.yaxis.set_visible(False)
-    axes[0].set_ylim(len(rows) - 0.4, -0.6)
+        ax.yaxis.set_visible(starts_a_row(ax))
+    name_rows(axes[0], [name_of(view, row) for row in rows])
     return Drawn(
         figure,
         "Distributions of the metrics",
@@ -158,42 +214,38 @@ def convergence(view: View) -> Drawn | None:
     judged = (row for row in view.rows if row.overall)
     about_means = (row for row in judged if not (row.aim.claim.delta or row.aim.claim.pooled))
     view = replace(view, methods=tuple(row.method for row in about_means))
-    rows, colour, name = view.rows, colours(view.analysis.manifest), claimed(view.analysis)
+    rows, name = view.rows, claimed(view.analysis)
     if not rows:
         return None
     samples = [view.analysis.per_seed(row.aim.claim.quantity, row) for row in rows]
     caption = f"The mean of {name} as seeds are added ({view.where()})."
-    if many.too_many(view):
+    if too_many(view):
         seeds = _spaced(max(map(len, samples)), 10)
         means = [np.array([own[:count].mean() for count in seeds]) for own in samples]
-        figure, ax = many.against_targets(view, means, text(f"Mean of {name}", 60))
-        many.name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
+        figure, ax = against_targets(view, means, text(f"Mean of {name}", 60))
+        name_columns(ax, [compact(count) for count in seeds], "Seeds so far")
         return Drawn(figure, "The running mean", caption, rows)
     quantities = [view.analysis.quantities[row.aim.claim.quantity] for row in rows]
     alike = len({quantity.name for quantity in quantities}) == 1
-    figure, axes = panels(len(rows), 1.7, 3 if len(rows) != 4 else 4, sharex=True, sharey=alike)
+    figure, axes = panels(len(rows), 1.7, one_row_of_four(len(rows)), sharex=True, sharey=alike)
     for ax, row, values in zip(axes, rows, samples, strict=True):
         seeds = _spaced(len(values), 400)
         if row.promise == "exact":
             mean, n, m = row.expected, row.cell.n_calibration, row.cell.n_test
             reach = 2 * np.sqrt(mean * (1 - mean) * (m + n + 1) / (m * (n + 2)) / seeds)
-            ax.fill_between(
-                seeds, mean - reach, np.minimum(mean + reach, 1), color=GREY, alpha=0.2, lw=0
-            )
-            ax.axhline(mean, color=INK, linewidth=0.8)
+            band = mean - reach, np.minimum(mean + reach, 1)
+            ax.axhline(mean, color=INK, linewidth=0.8, label="k/(n+1)")
+            ax.fill_between(seeds, *band, color=GREY, alpha=0.2, lw=0, label="± 2 standard errors")
         ax.axhline(row.aim.target, **TARGET)
-        ax.plot(seeds, np.cumsum(values)[seeds - 1] / seeds, color=colour[row.method])
+        ax.plot(seeds, np.cumsum(values)[seeds - 1] / seeds, color=look_of(view, row).colour)
         ax.set(title=name_of(view, row), ylabel="" if alike else text(row.aim.claim.quantity))
     axes[0].set(xscale="log", xlim=(1, max(10, *(row.seeds for row in rows))))
     axes[0].xaxis.set_major_formatter(lambda seeds, _: compact(seeds))
     axes[0].xaxis.set_minor_locator(NullLocator())
-    axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    keys = target_keys(rows, quantities)
+    round_ticks(axes[0].yaxis, 5)
     if any(row.promise == "exact" for row in rows):
-        keys.append(key("k/(n+1)", color=INK, linewidth=0.8))
-        keys.append(key("± 2 standard errors", color=GREY, alpha=0.3, linewidth=6))
         caption += " An exact method closes on k/(n+1)."
-    legend(figure, keys)
+    legend(figure, target_keys(rows, quantities))
     label_axes(
         figure, "Seeds", text(f"Mean {quantities[0].name} so far", 40) if alike else "Mean so far"
     )

@@ -1,0 +1,88 @@
+"""Coverage and size as the test steps go by, and by how far ahead a forecast was made."""
+
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from ...core.outcome import HORIZONS, SERIES
+from ...inference.horizons import by_horizon
+from ...metrics.intervals import WIDTH
+from ...metrics.series import running_window
+from ..view import View
+from ..words.findings import costs_of
+from ..words.horizons import MEANING
+from .legends import key, legend
+from .lettering import text
+from .marks import look_of, name_of, nominal_line
+from .panels import label_axes, panel_table, panels, starts_a_row
+from .style import Drawn
+
+_MOST_MARKERS = 14
+
+
+def over_time(view: View) -> Drawn | None:
+    found = ((row, view.analysis.first_seed(row, SERIES)) for row in view.rows)
+    if not (shown := [(row, seen) for row, seen in found if seen]):
+        return None
+    size, cell = costs_of(view.analysis, view.rows), view.analysis.manifest.cells[view.cell]
+    ticks = cell.timeline.ticks if cell.timeline else {}
+    across = 3 if ticks else 5 if len(shown) == 5 else 4  # dates need room
+    figure, (upper, lower) = panel_table(2, len(shown), 1.45, across, sharex=True)
+    for above, below, (row, seen) in zip(upper, lower, shown, strict=True):
+        mean = "covers " if row.seeds == 1 else "all seeds: "
+        above.axhline(view.target, **nominal_line(view))
+        above.set_title(f"{name_of(view, row, 17)}\n{mean}{row.aim.mean.value:.3f}", fontsize=8)
+        for ax, line in ((above, seen["coverage"]), (below, seen["size"])):
+            ax.plot(seen["step"], line, color=look_of(view, row).colour, linewidth=0.9)
+        below.tick_params("x", labelsize=7)
+    for band, name in ((upper, "coverage"), (lower, size)):
+        for ax in band:
+            ax.sharey(band[0])
+            ax.set_ylabel(text(view.metric(name)) if starts_a_row(ax) else "")
+            ax.tick_params(labelleft=starts_a_row(ax))
+        band[0].autoscale(axis="y")
+    if ticks:
+        upper[0].set_xticks(list(ticks), [text(time, 11, 2) for time in ticks.values()])
+        for labels in (ax.get_xticklabels() for ax in lower):
+            if len(labels) > 1:
+                labels[0].set_horizontalalignment("left")
+                labels[-1].set_horizontalalignment("right")
+    else:
+        upper[0].xaxis.set_major_locator(MaxNLocator(2))
+        upper[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    legend(figure)
+    label_axes(figure, "Time" if ticks else "Test step")
+    caption = (
+        f"Means over about the last {running_window(cell.n_test):,} test rows of "
+        f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
+    )
+    if view.cost_of(shown[0][0]) == WIDTH.name or shown[0][0].shape:
+        caption += f" Infinite intervals are left out of the {size}."
+    if view.analysis.first_seed(shown[0][0], HORIZONS):
+        caption += " The first times have only near horizons, and the last only far ones."
+    return Drawn(figure, "Coverage and size over time", caption, first_seed=True)
+
+
+def horizons(view: View) -> Drawn | None:
+    if not (found := {row: each for row in view.rows if (each := by_horizon(view.analysis, row))}):
+        return None
+    keys = []
+    figure, (left, right) = panels(2, 2.3, sharex=True)
+    left.axhline(view.target, **nominal_line(view))
+    for row, each in found.items():
+        look, steps = look_of(view, row), [at.steps for at in each]
+        every = -(-len(each) // _MOST_MARKERS)
+        style = look.line | {"marker": look.shape, "markersize": 3, "markevery": every}
+        left.plot(steps, [at.coverage for at in each], **style)
+        right.plot(steps, [at.size for at in each], **style)
+        keys.append(key(text(view.name(row), 30), **style))
+    left.set_ylabel("coverage")
+    right.set_ylabel(text(view.metric(costs_of(view.analysis, found))))
+    right.set_ylim(bottom=0)
+    left.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    legend(figure, keys)
+    label_axes(figure, "Horizon")
+    return Drawn(
+        figure,
+        "Coverage and size by horizon",
+        f"The test rows in time order ({view.where()}). {MEANING} A method with one threshold for "
+        "all horizons tends to cover the near ones too much and the far ones too little.",
+    )
