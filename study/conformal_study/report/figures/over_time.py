@@ -70,7 +70,7 @@ def horizons(view: View) -> Drawn | None:
     for row, each in found.items():
         look, steps = look_of(view, row), [at.steps for at in each]
         every = -(-len(each) // _MOST_MARKERS)
-        style = look.line | {"marker": look.shape, "markersize": 3, "markevery": every}
+        style = dict(look.line, marker=look.shape, markersize=3, markevery=every)
         left.plot(steps, [at.coverage for at in each], **style)
         right.plot(steps, [at.size for at in each], **style)
         keys.append(key(text(view.name(row), 30), **style))

@@ -19,7 +19,7 @@ _Decimals = Annotated[int, Ge(0), Le(12)] | None
 
 
 @dataclass(frozen=True)
-class Numbers:
+class CellText:
     """Of one cell, as they are printed."""
 
     mean: str = "–"
@@ -32,7 +32,7 @@ class Numbers:
 class Row:
     name: Name
     marks: str
-    cells: tuple[Numbers, ...]  # each metric of the first group, then of the second, and so on
+    cells: tuple[CellText, ...]  # each metric of the first group, then of the second, and so on
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
     estimates = (own for block in layout.blocks for line in block.lines for own in line.estimates)
-    if any(_numbers(own, None).error and not _numbers(own, decimals).error for own in estimates):
+    if any(
+        _cell_text(own, None).error and not _cell_text(own, decimals).error for own in estimates
+    ):
         notes.insert(0, "A standard error that rounds to 0 is left out.")
     said = tuple(filter(None, [of_models, layout.warning, *notes]))
     return Arrangement(groups, layout.headings, tuple(sections), said)
@@ -109,13 +111,15 @@ def _row(lines: Sequence[Line | None], decimals: int | None) -> Row:
     """Marks that differ between the groups go with the first estimate of each."""
     first, *others = (line for line in lines if line)
     shared = all(line.marks == first.marks for line in others)
-    cells: list[Numbers] = []
+    cells: list[CellText] = []
     for line in lines:
-        own = [_numbers(one, decimals) if line else Numbers() for one in (line or first).estimates]
+        own = [
+            _cell_text(one, decimals) if line else CellText() for one in (line or first).estimates
+        ]
         cells += [replace(own[0], marks=line.marks), *own[1:]] if line and not shared else own
     return Row(first.name, first.marks if shared else "", tuple(cells))
 
 
-def _numbers(estimate: Printed, decimals: int | None) -> Numbers:
+def _cell_text(estimate: Printed, decimals: int | None) -> CellText:
     mean, error = rounded(estimate.value, estimate.error, estimate.signed, decimals)
-    return Numbers(mean, error, estimate.bold)
+    return CellText(mean, error, estimate.bold)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..names import Name
-from .arrangement import Arrangement, Numbers, Section, Title
+from .arrangement import Arrangement, CellText, Section, Title
 
 # Some styles have less than a column of 3.25 inches and a page of 6.75. A table takes the whole of
 # such a page, or smaller type, only if it would otherwise have to be divided.
@@ -117,7 +117,7 @@ def _column_width(table: Arrangement, at: int, stacked: bool, heading_room: floa
     return max(own, share, *(_cell_width(cell, stacked) for cell in cells))
 
 
-def _cell_width(cell: Numbers, stacked: bool) -> float:
+def _cell_width(cell: CellText, stacked: bool) -> float:
     beside = _PLUS_MINUS + text_width(cell.error) if cell.error and not stacked else 0
     own = (text_width(cell.mean) + beside) * (_BOLD if cell.bold else 1)
     return own + _SUPERSCRIPT * text_width(cell.marks)

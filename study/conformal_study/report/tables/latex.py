@@ -7,7 +7,7 @@ from functools import partial
 from ...inference.standing import grouped
 from ..names import Name
 from . import fitting
-from .arrangement import Arrangement, Numbers, Row, Section, Title
+from .arrangement import Arrangement, CellText, Row, Section, Title
 from .escaping import as_latex
 from .fitting import Fit
 
@@ -135,7 +135,7 @@ def _marks(marks: str) -> str:
     return rf"\textsuperscript{{{as_latex(marks)}}}" if marks else ""
 
 
-def _cell(cell: Numbers, fit: Fit) -> str:
+def _cell(cell: CellText, fit: Fit) -> str:
     """Marks come first, so that the digits of a column stay below each other."""
     mean, error = as_latex(cell.mean), as_latex(cell.error)
     if error and not fit.stacked:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...core.errors import InputError
 from ...core.parameters import checked
 from ..names import Name
-from .arrangement import Numbers, Title, arrange
+from .arrangement import CellText, Title, arrange
 from .escaping import as_markdown
 from .latex import as_floats
 from .layout import Layout
@@ -88,7 +88,7 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _cell(cell: Numbers) -> str:
+def _cell(cell: CellText) -> str:
     text = f"{cell.mean} ± {cell.error}" if cell.error else cell.mean
     return _marked(f"**{text}**" if cell.bold else text, cell.marks)
 
