@@ -63,9 +63,7 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
     estimates = (own for block in layout.blocks for line in block.lines for own in line.estimates)
-    if any(
-        _cell_text(own, None).error and not _cell_text(own, decimals).error for own in estimates
-    ):
+    if any(_as_text(own, None).error and not _as_text(own, decimals).error for own in estimates):
         notes.insert(0, "A standard error that rounds to 0 is left out.")
     said = tuple(filter(None, [of_models, layout.warning, *notes]))
     return Arrangement(groups, layout.headings, tuple(sections), said)
@@ -113,13 +111,11 @@ def _row(lines: Sequence[Line | None], decimals: int | None) -> Row:
     shared = all(line.marks == first.marks for line in others)
     cells: list[CellText] = []
     for line in lines:
-        own = [
-            _cell_text(one, decimals) if line else CellText() for one in (line or first).estimates
-        ]
+        own = [_as_text(one, decimals) if line else CellText() for one in (line or first).estimates]
         cells += [replace(own[0], marks=line.marks), *own[1:]] if line and not shared else own
     return Row(first.name, first.marks if shared else "", tuple(cells))
 
 
-def _cell_text(estimate: Printed, decimals: int | None) -> CellText:
+def _as_text(estimate: Printed, decimals: int | None) -> CellText:
     mean, error = rounded(estimate.value, estimate.error, estimate.signed, decimals)
     return CellText(mean, error, estimate.bold)
