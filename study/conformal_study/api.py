@@ -9,8 +9,7 @@ from pathlib import Path
 
 from .core.arrays import Bools
 from .core.errors import InputError, warn
-from .core.interrupts import interrupts_honoured
-from .core.share import Share
+from .core.process import Share, interrupts_honoured
 from .design.resolve import resolve
 from .design.study import Study
 from .engine.isolation import directory_restored, early_exit_fails

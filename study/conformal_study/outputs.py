@@ -8,8 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .core.collector import collecting_seldom
-from .core.share import Share
+from .core.process import Share, collecting_seldom
 from .engine.helpers import helpers
 from .engine.processes import process_count
 
@@ -33,13 +32,13 @@ def write_outputs(
     """Says whether the page was up to date. If not, it is drawn, or without `share` removed."""
     from .engine.progress import busy
     from .report.tables.spreadsheets import write_tables
-    from .store import written
-    from .store.outputs import has_report, report_files
+    from .store import ownership
+    from .store.outputs import report_files
 
-    current = has_report(folder, analysis.stamp)
-    written.check_report(folder, analysis.manifest, page=bool(share) and not current)
+    current = ownership.has_report(folder, analysis.stamp)
+    ownership.check_report(folder, analysis.manifest, page=bool(share) and not current)
     if not current:
-        written.remove(folder, report_files())
+        ownership.remove(folder, report_files())
     write_tables(analysis, folder)
     answer(analysis)
     if share and not current:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.errors import InputError, listing
-from ..core.interrupts import interrupts_honoured
+from ..core.process import interrupts_honoured
 from ..core.rank_rule import check_alpha
 from ..core.streams import Streams
 from ..engine.isolation import directory_restored, early_exit_fails

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Array, Ints
-from ..store import written
+from ..store import ownership
 from ..usercode.reference import is_builtin, locate, short_name
 from .examination import Violation, describe_violation
 from .situation import Splits
@@ -72,9 +72,9 @@ class Counterexample:
         arrays = {name: getattr(self, name) for name in ("predictions", "y", "suspects")}
         arrays |= self.splits.rows.named
         np.savez_compressed(buffer, **arrays)
-        written.refuse_strangers(folder, [DATA, SCRIPT])
-        written.write(folder, DATA, buffer.getvalue())
-        written.write(folder, SCRIPT, self.script.encode())
+        ownership.refuse_strangers(folder, [DATA, SCRIPT])
+        ownership.write(folder, DATA, buffer.getvalue())
+        ownership.write(folder, SCRIPT, self.script.encode())
 
     def excerpt(self) -> str:
         """A few of the suspects, as lines of text."""

@@ -6,7 +6,7 @@ import sys
 import threading
 from typing import Any
 
-from ..core.interrupts import interrupts_honoured
+from ..core.process import interrupts_honoured
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -11,9 +11,6 @@ from typer import Argument, Option
 
 from ..core.errors import InputError
 
-_RECORD = "audit.json"
-_LOOK = re.compile(rb'\{\s+"name": .*\s+"alpha": .*\s+"passed": .*\s+"findings": ')
-
 
 def audit(
     method: Annotated[
@@ -50,8 +47,8 @@ def audit(
     from ..auditing.audit import audit_each
     from ..auditing.counterexample import DATA, SCRIPT
     from ..report.pages.terminal import plain_console, print_table
-    from ..store import written
-    from ..store.outputs import write_atomically
+    from ..store import ownership
+    from ..store.outputs import AUDIT, write_atomically
 
     names = [method] if method else []
     names += dict.fromkeys(score or ())
@@ -59,11 +56,11 @@ def audit(
         raise InputError("Name one thing to audit: either mine:method or --score mine:score.")
     (name,) = names
     folder = out or Path("reports", "audit-" + re.sub(r"[^\w.]+", "-", Path(name).name))
-    record, module = folder / _RECORD, name.rpartition(":")[0].removesuffix(".py")
+    record, module = folder / AUDIT, name.rpartition(":")[0].removesuffix(".py")
     if Path(f"{module}.py").resolve() == (folder / SCRIPT).resolve():
-        raise written.refusal_of_input(folder / SCRIPT)
-    is_own = record.is_file() and _LOOK.match(record.read_bytes())
-    written.refuse_strangers(folder, [DATA, SCRIPT] if is_own else [_RECORD, DATA, SCRIPT])
+        raise ownership.refusal_of_input(folder / SCRIPT)
+    is_own = ownership.has_mark(record, AUDIT)
+    ownership.refuse_strangers(folder, [DATA, SCRIPT] if is_own else [AUDIT, DATA, SCRIPT])
     typer.echo(f"Auditing {Path(name).name}…", err=True)
     target = method or {"score": name}
     results = audit_each(target, alpha or [0.1], regression, promise, skip or (), strict)
@@ -75,7 +72,7 @@ def audit(
         fields = {key: value for key, value in asdict(result).items() if key != "counterexample"}
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(record, json.dumps(fields, indent=2, ensure_ascii=False).encode())
-        written.remove(folder, [DATA, SCRIPT])
+        ownership.remove(folder, [DATA, SCRIPT])
     if result.counterexample:
         result.counterexample.save(folder)
         console.print(f"Replay it with: python {folder / SCRIPT}", soft_wrap=True)

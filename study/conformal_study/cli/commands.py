@@ -10,7 +10,7 @@ import typer
 
 from ..core.errors import InputError, RunError, StudyWarning, printable
 from ..report.spelling import SPELL_OUT
-from . import audits, production, replay, studies, tables, teaching
+from . import audits, production, studies, teaching
 
 app = typer.Typer(
     help="Repeat conformal prediction over thousands of seeds and judge its coverage or its risk.",
@@ -23,10 +23,10 @@ app = typer.Typer(
 for command in (
     studies.run,
     studies.report,
-    tables.table,
+    studies.table,
     production.calibrate,
     production.apply,
-    replay.replay,
+    studies.replay,
     audits.audit,
     teaching.plan,
     teaching.example,

@@ -1,69 +1,184 @@
-"""Flags laid over a study file, or over a stored study."""
+"""The flags that describe a study, which `run` and `calibrate` share. Each is one line of FLAGS."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from ..core.errors import InputError, listing
-from ..design.data import files_in, is_saved
-from ..design.study import Study
-from ..design.studyfile import located, read_settings
-from ..store.folder import read_manifest
-from ..store.outputs import MANIFEST
-from ..tasks import TASKS
-from ..usercode.reference import locate
-from .values import Several
-
-_GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
 
 
-def build_study(
-    file: Path | None, top: dict[str, Any], data: dict[str, Any], split: dict[str, Any]
-) -> Study:
-    """Flags that were not given are None."""
-    top, data, split = (
-        {k: v for k, v in part.items() if v is not None} for part in (top, data, split)
-    )
-    if file and (file / MANIFEST).exists():
-        settings = _stored_settings(file)
-        top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
-    else:
-        settings = read_settings(file) if file else located({}, Path.cwd())
-    if files_in(data):
-        _replace_data(settings, data)
-    if data and isinstance(settings["data"], list):
-        raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
-    for section, flags in (("data", data), ("split", split)):
-        for key, value in flags.items():
-            settings["grid"].pop(f"{section}.{key}", None)
-            if isinstance(value, Several):
-                settings["grid"][f"{section}.{key}"] = list(value)
-            else:
-                settings[section][key] = value
-    return Study(**settings | top)
+@dataclass(frozen=True)
+class Flags:
+    """Those that were given, by key of a study file."""
+
+    file: Path | None
+    top: dict[str, Any]
+    data: dict[str, Any]
+    split: dict[str, Any]
 
 
-def _stored_settings(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    if manifest.from_objects:
-        raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
-    settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
-    if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):
-        del settings["max_seeds"]  # a smaller alpha may need more
-    return settings
+class Several(tuple[Any, ...]):
+    """The values of a repeated flag, which become a factor of the grid."""
 
 
-def _added(stored: list[Any], given: list[Any]) -> list[Any]:
-    """A stored module is known by its whole path."""
-    return [*stored, *(item for item in given if locate(item, Path.cwd()) not in stored)]
+def _as_given(flag: str, value: Any) -> Any:
+    return value
 
 
-def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
-    """A file of another kind than the study's makes the study's own data keys meaningless."""
-    origin = files_in(flags)[0]
-    several = isinstance(settings["data"], list)
-    in_grid = f"data.{origin}" in settings["grid"]
-    if several or (origin not in files_in(settings["data"]) and not in_grid):
-        settings["data"] = {}
-        settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
-        if is_saved(flags):
-            settings.pop("models", None)
+def _each(flag: str, values: list[Any]) -> Any:
+    """For a flag that names a file or a column, of which a study may compare several."""
+    distinct = Several(dict.fromkeys(values))
+    return distinct if len(distinct) > 1 else distinct[0]
+
+
+def _only(flag: str, values: list[str]) -> str:
+    """For such a flag whose values could be paired with those of others in several ways."""
+    if isinstance(found := _each(flag, values), Several):
+        raise InputError(
+            f"{flag} is given more than once ({listing(found)}), but takes one value. To compare "
+            "several, list them in a study file, under [grid] or with one [[data]] for each."
+        )
+    return found
+
+
+def _comma_separated(flag: str, values: list[str]) -> list[str]:
+    return [name.strip() for name in _only(flag, values).split(",")]
+
+
+def _columns_or_file(flag: str, values: list[str]) -> str | list[str]:
+    from ..readers.files import names_file  # it is slow to import, and most commands can wait
+
+    if not any(map(names_file, values)):
+        return values
+    if len(set(values)) > 1:
+        raise InputError(f"{flag} takes one file, or else columns; not {listing(values)}.")
+    return values[0]
+
+
+def _amount(flag: str, text: str) -> int | float:
+    """An integer is a count and a decimal a share, as in a study file."""
+    try:
+        return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
+    except ValueError:
+        raise InputError(
+            f"{flag} takes a count such as 500 or a share such as 0.2, not '{text}'."
+        ) from None
+
+
+def _seed_count(flag: str, text: str) -> int | str:
+    """Any other text than a number is left for the study to accept or refuse."""
+    try:
+        return int(text)
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class _Kind:
+    metavar: str | None
+    parsed: Any  # by Typer. A list shows every value of a repeated flag, so none is dropped unseen.
+    read: Callable[[str, Any], Any] = _as_given  # from the flag and that to its key's value
+
+
+_COUNT, _AMOUNT = _Kind("N", int), _Kind("X", str, _amount)
+_NAMES, _COLUMNS = _Kind("M", list[str]), _Kind("COLUMN", list[str])
+_COLUMN, _EACH_COLUMN = _Kind("COLUMN", list[str], _only), _Kind("COLUMN", list[str], _each)
+_FILE, _EACH_FILE = _Kind("FILE", list[str], _only), _Kind("FILE", list[Path], _each)
+_SWITCH, _OFF = _Kind(None, bool), _Kind(None, bool, lambda flag, given: False)
+_SEEDS, _ALPHAS = _Kind("N|auto", str, _seed_count), _Kind("A", list[float])
+_CONDITIONS, _FORMAT = _Kind('"avgC<=3"', list[str]), _Kind("FORMAT", str)
+_LABELS, _LABEL = _Kind("COLUMN_OR_FILE", list[str], _only), _Kind("LABEL", list[str], _only)
+_FEATURES = _Kind("COLUMN_OR_FILE", list[str], _columns_or_file)
+_COMMAS = _Kind("A,B,C", list[str], _comma_separated)
+
+# By the table of a study file that has their keys, and in the order of the help.
+FLAGS = {
+    "top": {
+        "--seeds": (_SEEDS, "Replications; auto runs until decided."),
+        "--max-seeds": (_COUNT, "Where auto gives up; usually 20,000."),
+        "--alpha": (_ALPHAS, "The error rate allowed; repeatable."),
+        "--method": (_NAMES, "A name or module:function; repeatable."),
+        "--model": (_NAMES, "A name or module:factory; repeatable."),
+        "--metric": (_NAMES, "worst_slab, ERT_under or module:function; repeatable."),
+        "--require": (_CONDITIONS, "Exit 1 unless a method meets it; repeatable."),
+        "--by": (_COLUMNS, "Judge the rows of each of its values by themselves; repeatable."),
+    },
+    "data": {
+        "--probabilities": (_EACH_FILE, "Saved probabilities: npy, npz, CSV, Parquet; repeatable."),
+        "--predictions": (_EACH_FILE, "A regression model's saved predictions; repeatable."),
+        "--point": (_EACH_COLUMN, "Their point prediction; repeatable."),
+        "--lower": (_COLUMN, "Their lower quantile."),
+        "--upper": (_COLUMN, "Their upper quantile."),
+        "--spread": (_COLUMN, "Their predicted spread."),
+        "--features": (_FEATURES, "Features of saved outputs; repeat it for columns."),
+        "--table": (_EACH_FILE, "A table of features: CSV, Parquet; repeatable."),
+        "--scores": (_EACH_FILE, "Scores, by which rows are to be flagged; repeatable."),
+        "--score": (_EACH_COLUMN, "Their column, higher for a positive; repeatable."),
+        "--positive": (_LABEL, "The label of the rows that should be flagged."),
+        "--losses": (_EACH_FILE, "Each row's loss under each choice; repeatable."),
+        "--sizes": (_FILE, "What each choice costs, in a table like that."),
+        "--test-file": (_EACH_FILE, "Calibrate on the first file, and test on this one."),
+        "--weights": (_EACH_COLUMN, "How much more common each row is in real use."),
+        "--label": (_LABELS, "Where the labels are."),
+        "--columns": (_COMMAS, "The columns of probabilities, in order."),
+        "--logits": (_SWITCH, "The saved values are logits."),
+        "--drop": (_COLUMNS, "Leave a column out; repeatable."),
+        "--raw/--no-raw": (_SWITCH, "Your own models get the DataFrame, or the prepared matrix."),
+        "--no-header": (_OFF, "Columns are numbered from 1."),
+        "--regression": (_SWITCH, "Intervals for a numeric label."),
+    },
+    "split": {
+        "--calibration": (_AMOUNT, "Calibration rows: count or share."),
+        "--test": (_AMOUNT, "Test rows: count or share."),
+        "--resample/--no-resample": (
+            _SWITCH,
+            "Test all held-out rows, and draw the calibration rows from them with replacement. "
+            "Not with --time or --test-file.",
+        ),
+        "--group": (_COLUMN, "Keep the rows of one id together in the split."),
+        "--time": (_COLUMN, "Sort the rows by it, and test the latest or the test file in order."),
+        "--time-format": (_FORMAT, "How its times are written, such as %d/%m/%y."),
+        "--cutoff": (_COLUMN, "With --time: when each prediction was made."),
+        "--horizon": (_COUNT, "Or: each was made N time stamps before its time."),
+    },
+}
+_OTHER_KEYS = {"method": "methods", "model": "models", "metric": "metrics", "no_header": "header"}
+_STUDY = Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study.")
+
+
+def with_study_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """A command that has these flags before its own, and gets them as its first argument."""
+
+    def both(**given: Any) -> None:
+        tables = {table: _taken_from(given, table) for table in FLAGS}
+        command(Flags(file=given.pop("study"), **tables), **given)
+
+    declared = {"study": Annotated[Path | None, _STUDY]} | {
+        _name(flag): Annotated[kind.parsed | None, Option(flag, metavar=kind.metavar, help=text)]
+        for flags in FLAGS.values()
+        for flag, (kind, text) in flags.items()
+    }
+    shared = [
+        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation)
+        for name, annotation in declared.items()
+    ]
+    own = list(signature(command).parameters.values())[1:]
+    both.__name__, both.__doc__ = command.__name__, command.__doc__
+    both.__signature__ = Signature([*shared, *own])  # type: ignore[attr-defined]
+    return both
+
+
+def _name(flag: str) -> str:
+    return flag.partition("/")[0].removeprefix("--").replace("-", "_")
+
+
+def _taken_from(given: dict[str, Any], table: str) -> dict[str, Any]:
+    keys = {}
+    for flag, (kind, _) in FLAGS[table].items():
+        if (value := given.pop(name := _name(flag))) not in (None, []):
+            keys[_OTHER_KEYS.get(name, name)] = kind.read(flag, value)
+    return keys

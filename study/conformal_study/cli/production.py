@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from ..core.errors import InputError
 from ..store.paths import as_argument
-from .options import Flags, with_study_flags
+from .flags import Flags, with_study_flags
 
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace --out even if this command did not write it.")
@@ -31,15 +31,15 @@ def calibrate(
     where that has several. Seeds and the sizes of the split play no part.
     """
     from ..production import calibrating, choosing
-    from .flags import build_study
+    from .study_from_flags import build_study
 
     top = dict(flags.top)
-    methods, alphas = top.pop("methods") or [None], top.pop("alpha") or [None]
+    methods, alphas = top.pop("methods", [None]), top.pop("alpha", [None])
     if len(methods) > 1 or len(alphas) > 1:
         raise InputError("A calibration has one --method and one --alpha. Make one for each.")
     if out:
         _json_file(out, flags.file)  # before the data is read
-    study = build_study(flags.file, top, flags.data, flags.split)
+    study = build_study(replace(flags, top=top))
     calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
     out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
     target = _json_file(out, flags.file)

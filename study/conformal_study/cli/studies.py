@@ -1,16 +1,17 @@
 """The commands that run a study and read its folder."""
 
 from contextlib import suppress
+from enum import StrEnum
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from ..core.collector import collecting_seldom, end_quickly, importing
 from ..core.errors import InputError, printable
-from .options import Flags, with_study_flags
+from ..core.process import collecting_seldom, end_quickly, importing
+from .flags import Flags, with_study_flags
 
 if TYPE_CHECKING:
     from ..inference.analysis import Analysis
@@ -47,9 +48,9 @@ def run(
             from ..api import execute
             from ..inference.standing import Status
             from ..report.words.reasons import unmet
-            from .flags import build_study
+            from .study_from_flags import build_study
 
-        design = build_study(flags.file, flags.top, flags.data, flags.split)
+        design = build_study(flags)
         out = out or _default_folder(flags)
         analysis = execute(design, out, jobs, scheduler, overwrite, share, _show)
     typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
@@ -66,7 +67,7 @@ def _default_folder(flags: Flags) -> Path:
     from ..design.data import FILES
 
     def first(key: str) -> Path | None:
-        return given[0] if isinstance(given := flags.data[key], tuple) else given
+        return given[0] if isinstance(given := flags.data.get(key), tuple) else given
 
     named = next(filter(None, map(first, FILES)), flags.file)
     folder = Path("reports", named.stem if named else "default")
@@ -99,6 +100,59 @@ def report(folder: Folder) -> None:
             return
         current = write_outputs(read_analysis(folder), folder, _show, share)
     typer.echo(f"\n{'Up to date:' if current else 'Wrote'} {folder / PAGE}")
+
+
+class Format(StrEnum):
+    LATEX = "latex"
+    MARKDOWN = "markdown"
+
+
+def table(
+    folder: Folder,
+    metric: Annotated[list[str] | None, Option(metavar="M", help="A column; repeatable.")] = None,
+    alpha: Annotated[float | None, Option(metavar="A", help="Only this alpha.")] = None,
+    model: Annotated[str | None, Option(metavar="M", help="Only this model.")] = None,
+    versus: Annotated[
+        str | None, Option(metavar="METHOD", help="Show paired differences from this method.")
+    ] = None,
+    format: Annotated[Format, Option(help="LaTeX needs the package booktabs.")] = Format.LATEX,
+    caption: Annotated[
+        str | None, Option(metavar="TEXT", help="Your own caption, as plain text.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="KEY", help="For LaTeX's references, such as tab:results.")
+    ] = None,
+    wide: Annotated[
+        bool, Option("--wide", help="Span both columns of a two-column paper.")
+    ] = False,
+    decimals: Annotated[
+        int | None, Option(metavar="N", help="By default, the standard error decides.")
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="data", help="Put the data sets side by side.")
+    ] = None,
+) -> None:
+    """Print a stored study's table for a paper."""
+    from ..api import load
+
+    found = load(folder).table(metric or None, alpha=alpha, model=model, versus=versus)
+    shared: dict[str, Any] = {"caption": caption, "decimals": decimals, "columns": columns}
+    if format is Format.LATEX:
+        typer.echo(found.to_latex(label=label, wide=wide, **shared), nl=False)
+    else:
+        typer.echo(found.to_markdown(**shared), nl=False)
+
+
+def replay(
+    folder: Folder,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The seed, from 0.")],
+    cell: Annotated[int, Option(metavar="I", min=0, help="The cell of the grid, from 0.")] = 0,
+) -> None:
+    """Run one seed again in this process, and compare it with the stored results."""
+    from .replay import replay_seed
+
+    if not replay_seed(folder, cell, seed):
+        raise typer.Exit(1)
 
 
 def init(file: Annotated[Path, Argument(help="Where to write it.")] = Path("study.toml")) -> None:

@@ -18,8 +18,7 @@ from typing import Any
 import cloudpickle
 from joblib.externals.loky import ProcessPoolExecutor
 
-from ..core.collector import collecting_seldom, importing
-from ..core.share import Share, Work
+from ..core.process import Share, Work, collecting_seldom, importing
 from .processes import follow_parent, interrupts_held_back
 
 _work: list[Work] = []  # in a helper, so that it is sent once and not with every item

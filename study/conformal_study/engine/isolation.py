@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import joblib
 
 from ..core.errors import describe
-from ..core.interrupts import interrupts_honoured
+from ..core.process import interrupts_honoured
 
 # These tell of the machine at that moment, and nothing of the seed or the method.
 MACHINE_FAULTS = (MemoryError, OSError, BrokenExecutor)

@@ -12,7 +12,7 @@ import joblib
 from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from ..core.errors import InputError
-from ..core.interrupts import interrupts_honoured
+from ..core.process import interrupts_honoured
 
 
 def process_count(jobs: int) -> int:

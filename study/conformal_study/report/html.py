@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from ..store import written
+from ..store import ownership
 from ..store.outputs import signature
 from .phrases import counted, number
 
@@ -28,7 +28,7 @@ class Picture:
 
 def write_picture(picture: Picture, folder: Path) -> Picture:
     for kind, content in picture.files.items():
-        written.write(folder, f"figures/{picture.name}.{kind}", content)
+        ownership.write(folder, f"figures/{picture.name}.{kind}", content)
     return picture
 
 

@@ -1,7 +1,6 @@
 """The JSON file of a calibration. Like a study's folder, it must open in every later release."""
 
 import json
-import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,8 @@ from ..readers.text import read_text
 from ..tasks import TASKS
 from .manifest import PRODUCT, Record, digest_of
 from .outputs import write_atomically
+from .ownership import CALIBRATION, has_mark
 
-KIND = f"{PRODUCT} calibration"
 FORMAT_VERSION = 1
 _LARGEST = 200 * 10**6  # bytes
 _OF_SOME_TASKS = ("instruction", "column", "scores")
@@ -35,7 +34,7 @@ class StoredThreshold(Record):
 class CalibrationRecord(Record):
     """A `Calibrated`, with where it came from."""
 
-    kind: str = KIND
+    kind: str = CALIBRATION
     format_version: int = FORMAT_VERSION
     task: str
     method: str
@@ -63,7 +62,7 @@ class CalibrationRecord(Record):
 
 def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) -> None:
     path = path.resolve()  # so that a link stays one
-    if path.exists() and not overwrite and not _is_ours(path):
+    if path.exists() and not overwrite and not has_mark(path, CALIBRATION):
         raise InputError(
             f"{path.name} exists and is no calibration. Name another file, or replace it with "
             "--overwrite, or in Python with overwrite=True."
@@ -73,13 +72,6 @@ def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) ->
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f"{text}\n".encode(), durable=True)
-
-
-def _is_ours(path: Path) -> bool:
-    """Even if it is damaged, since the remedy for that is to calibrate again."""
-    with path.open("rb") as file:
-        content = file.read(_LARGEST)
-    return not content or bool(re.search(rf'"kind":\s*"{KIND}"'.encode(), content))
 
 
 def read_calibration(path: Path) -> CalibrationRecord:
@@ -124,7 +116,7 @@ def _content(path: Path) -> dict[str, Any]:
         if path.suffix.lower() != ".json":
             raise foreign from None
         raise _damaged(path, f"it is not valid JSON: {error}") from None
-    if not isinstance(content, dict) or content.get("kind") != KIND:
+    if not isinstance(content, dict) or content.get("kind") != CALIBRATION:
         raise foreign
     return content
 

@@ -14,7 +14,8 @@ def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     """Each change in words, with the first row of the summary that it touches."""
     if _shared_inputs(stored) != _shared_inputs(new):
         return list(_differences(_shared_inputs(stored), _shared_inputs(new)))
-    known, current = [*stored.parts, *stored.earlier_parts], {part.key for part in new.parts}
+    known = [*(_completed(part, new) for part in stored.parts), *stored.earlier_parts]
+    current = {part.key for part in new.parts}
     known_keys = {part.key for part in known}
     replaced = {(part.kind, part.name): part for part in known if part.key not in current}
     fresh = [part for part in new.parts if part.key not in known_keys]
@@ -47,6 +48,12 @@ def same_study(one: Manifest, other: Manifest) -> bool:
 
     digests_agree = one.digests == other.digests or not (one.digests and other.digests)
     return repr(design(one)) == repr(design(other)) and digests_agree
+
+
+def _completed(stored: Part, new: Manifest) -> Part:
+    """A package that was missing is no conflict. What imports it has a new key, and runs anew."""
+    same = (own for own in new.parts if (own.name, own.settings) == (stored.name, stored.settings))
+    return next((own for own in same if own.digests.items() > stored.digests.items()), stored)
 
 
 def _shared_inputs(manifest: Manifest) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from ..core.errors import InputError, RunError, listing
 from ..tasks import TASKS
-from . import migrations, outputs, written
+from . import migrations, outputs, ownership
 from .changes import conflicts, grown, same_study
-from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Part, Record, seal_of
+from .manifest import FORMAT_VERSION, PRODUCT, Manifest, Record, seal_of
 
 _REMEDY = "Pass --overwrite to start afresh, or choose another --out."
 # What file managers, notebooks and git leave in a folder that its owner sees as empty.
@@ -98,14 +98,14 @@ def claimed(
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
-    if not _is_ours(folder):
+    if not ownership.holds_study(folder):
         if not overwrite and (strangers := _strangers(folder)):
             raise InputError(
                 f"{folder} holds other files ({listing(strangers, 3)}). Choose another --out, or "
                 "pass --overwrite to write beside them."
             )
-        written.refuse_strangers(folder, [outputs.MANIFEST, *outputs.report_files()], "report")
-    written.check_report(folder, manifest, page)
+        ownership.refuse_strangers(folder, [outputs.MANIFEST, *outputs.report_files()], "report")
+    ownership.check_report(folder, manifest, page)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         if outputs.is_succeeded(folder):
@@ -114,7 +114,7 @@ def claimed(
         stored = _continued(place, manifest, overwrite)
         if place == folder:
             _discard_successor(folder)
-        if stored is None and _is_ours(folder) and outputs.batch_files(folder):
+        if stored is None and ownership.holds_study(folder) and outputs.batch_files(folder):
             place = folder / outputs.SUCCESSOR
             place.mkdir(exist_ok=True)
         stale = outputs.partial_files(place)
@@ -128,7 +128,7 @@ def claimed(
         if stored is None or stored.sealed() != content:
             outputs.write_atomically(place / outputs.MANIFEST, content, durable=True)
         if stored is None:
-            written.remove(place, outputs.report_files())
+            ownership.remove(place, outputs.report_files())
         (place / "results").mkdir(exist_ok=True)
         try:
             yield manifest, place
@@ -148,7 +148,7 @@ def replace_study(folder: Path, failure: str) -> None:
         error = RunError(f"Every seed failed, so {folder} keeps its earlier study.")
         error.add_note(f"With another --out you get a report of the failures, such as {failure}")
         raise error
-    written.remove(folder, outputs.report_files())
+    ownership.remove(folder, outputs.report_files())
     (folder / outputs.SUCCESSOR / outputs.MANIFEST).replace(folder / outputs.MANIFEST)
     _take_over_results(folder)
 
@@ -181,12 +181,6 @@ def _place(folder: Path, manifest: Manifest, overwrite: bool) -> Path:
     return folder
 
 
-def _is_ours(folder: Path) -> bool:
-    """Whether it is the folder of a study, even one whose manifest is damaged."""
-    path, mark = folder / outputs.MANIFEST, f'"product": "{PRODUCT}"'.encode()
-    return path.is_file() and (mark in path.read_bytes() or bool(outputs.batch_files(folder)))
-
-
 def _strangers(folder: Path) -> list[str]:
     own = {folder / name for name in (outputs.LOCK, outputs.RECORD, outputs.SUCCESSOR)}
     own.update(outputs.partial_files(folder))
@@ -208,7 +202,7 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
         raise InputError(f"{error} {_REMEDY}") from None
     if overwrite:
         return None
-    if changes := conflicts(_completed(stored, manifest), manifest):
+    if changes := conflicts(stored, manifest):
         why = "holds results that were made from other inputs"
         if not stored.can_continue:
             why = "cannot be continued, because it was made with other versions"
@@ -217,13 +211,3 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
             "with `report` and `load`."
         )
     return stored
-
-
-def _completed(stored: Manifest, new: Manifest) -> Manifest:
-    """A package that was missing is no conflict. What imports it has a new key, and runs anew."""
-
-    def completed(part: Part) -> Part:
-        same = (p for p in new.parts if (p.name, p.settings) == (part.name, part.settings))
-        return next((own for own in same if own.digests.items() > part.digests.items()), part)
-
-    return stored.model_copy(update={"parts": list(map(completed, stored.parts))})

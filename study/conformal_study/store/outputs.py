@@ -1,4 +1,4 @@
-"""The files that the product writes."""
+"""The names of the files in an output folder, and how to write one safely."""
 
 import os
 import re
@@ -16,11 +16,10 @@ SUCCESSOR = ".overwriting"  # the folder of a study that is to replace the one a
 PAGE = "index.html"
 TABLES = ("summary.csv", "comparisons.csv", "classes.csv", "claims.csv")
 PAPER_TABLE = "table.tex"
+AUDIT = "audit.json"
 BATCH = re.compile(r"(?:cell\d+-)?seeds(\d+)-(\d+)-[0-9a-f]{16}\.parquet")  # format 1 has cells
 PARTIAL = ".partial"
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)  # raised by bad JSON
-GENERATOR = b'<meta name="generator" content="conformal-study'
-_FIGURE = re.compile(rb'<figure id="([\w-]+)"')
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
@@ -82,23 +81,6 @@ def partial_files(folder: Path) -> list[Path]:
     return [path for pattern in patterns for path in folder.glob(pattern + PARTIAL)]
 
 
-def is_our_page(path: Path, kind: str) -> bool:
-    """Whether the page's generator tag goes on with `kind`."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return GENERATOR + f" {kind}".encode() in file.read(500)
-
-
 def signature() -> str:
     """The last line of a page. Another version may draw the same results differently."""
     return f"\n<!-- drawn by conformal-study {version('conformal-study')} -->\n"
-
-
-def has_report(folder: Path, stamp: str) -> bool:
-    """Whether this version has drawn the page of these results, and all its figures are there."""
-    if not is_our_page(folder / PAGE, f"report {stamp}"):
-        return False
-    page = (folder / PAGE).read_bytes()
-    figures = [folder / own for own in figure_files(map(bytes.decode, _FIGURE.findall(page)))]
-    return page.endswith(signature().encode()) and all(path.is_file() for path in figures)

@@ -12,7 +12,7 @@ from ...core.errors import warn
 from ...core.parameters import checked
 from ...inference.planning import chance_below_target, coverage_range
 from ...sources.generators import Sigma
-from ...store import outputs, written
+from ...store import outputs, ownership
 from ...tasks import classification
 from ..figures.saving import picture_of
 from ..figures.style import Drawn, styled
@@ -41,7 +41,7 @@ def write_example(
     """`summarise` runs a study from its keys, which a report cannot do by itself."""
     sigma = checked(Sigma, sigma, "sigma")
     names = [outputs.PAGE, NUMBERS, outputs.MANIFEST, *outputs.figure_files(FIGURES)]
-    written.refuse_strangers(folder, names, "example")
+    ownership.refuse_strangers(folder, names, "example")
     substitute = "" if has_libsvm_probabilities() else SUBSTITUTE
     if substitute:
         warn(substitute)
@@ -63,8 +63,8 @@ def write_example(
         usual=coverage_range(ALPHA, CALIBRATION, TEST, 0.9),
         chance_below=chance_below_target(ALPHA, CALIBRATION, TEST),
     )
-    written.write(folder, outputs.PAGE, text.encode())
-    written.write(folder, NUMBERS, json.dumps(numbers, indent=2).encode())
+    ownership.write(folder, outputs.PAGE, text.encode())
+    ownership.write(folder, NUMBERS, json.dumps(numbers, indent=2).encode())
     return folder / outputs.PAGE
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...inference.analysis import Analysis
-from ...store import outputs, written
+from ...store import outputs, ownership
 from ..html import render
 from ..view import choose_view
 from ..words.lead import lead
@@ -15,14 +15,14 @@ from .pictures import headline_picture
 
 
 def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
-    written.refuse_strangers(folder, [outputs.PAGE], "overview")
+    ownership.refuse_strangers(folder, [outputs.PAGE], "overview")
     entries = [_entry(analysis, place) for place, analysis in studies.items()]
-    written.write(folder, outputs.PAGE, render("overview.html", studies=entries).encode())
+    ownership.write(folder, outputs.PAGE, render("overview.html", studies=entries).encode())
     return folder / outputs.PAGE
 
 
 def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
-    if not outputs.has_report(place, analysis.stamp):
+    if not ownership.has_report(place, analysis.stamp):
         write_report(analysis, place)
     picture = headline_picture(choose_view(analysis))
     return {

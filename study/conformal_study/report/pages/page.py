@@ -7,12 +7,12 @@ from typing import Any
 import tomli_w
 
 from ...core.errors import InputError
-from ...core.share import Share
+from ...core.process import Share
 from ...inference.analysis import Analysis
 from ...inference.comparison import CONFIDENCE, Difference
 from ...inference.findings import Estimate, by_betting
 from ...inference.verdict import FAMILY_ERROR
-from ...store import outputs, written
+from ...store import outputs, ownership
 from ...store.changes import same_study
 from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
@@ -39,9 +39,9 @@ def write_report(analysis: Analysis, folder: Path) -> Path:
     holds_study = (folder / outputs.MANIFEST).exists()
     if holds_study and not same_study(read_manifest(folder), analysis.manifest):
         raise InputError(f"{folder} holds another study. Choose another folder.")
-    written.check_report(folder, analysis.manifest, page=True)
+    ownership.check_report(folder, analysis.manifest, page=True)
     folder.mkdir(parents=True, exist_ok=True)
-    written.remove(folder, outputs.report_files())
+    ownership.remove(folder, outputs.report_files())
     write_tables(analysis, folder)
     return draw_page(analysis, folder)
 
@@ -76,7 +76,7 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
         failed=any(row.failed for row in analysis.rows),
         study_file=tomli_w.dumps(_writable(renamed(study, short_names(study)))),
     )
-    written.write(folder, outputs.PAGE, page.encode())
+    ownership.write(folder, outputs.PAGE, page.encode())
     return folder / outputs.PAGE
 
 

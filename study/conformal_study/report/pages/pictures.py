@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import warn
-from ...core.share import Share
+from ...core.process import Share
 from ..html import Picture, write_picture
 from ..view import View
 

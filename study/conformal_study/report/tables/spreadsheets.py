@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...inference.analysis import Analysis
-from ...store import written
+from ...store import ownership
 from ...store.outputs import PAPER_TABLE, TABLES
 from ...store.spreadsheet import as_csv
 from . import frames
@@ -15,5 +15,5 @@ def write_tables(analysis: Analysis, folder: Path) -> None:
     tables = frames.summary, frames.comparisons, frames.classes, frames.claims
     for name, make in zip(TABLES, tables, strict=True):
         if len(table := make(analysis)):
-            written.write(folder, name, as_csv(table))
-    written.write(folder, PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())
+            ownership.write(folder, name, as_csv(table))
+    ownership.write(folder, PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())

@@ -1,6 +1,7 @@
-"""Which files of a report this tool wrote, so that it never replaces or removes any other.
+"""Which files this tool wrote, so that it never replaces or removes any other.
 
-A folder's record lists the digest of each. A file that was edited since is its editor's.
+A folder's record lists the digest of each file of a report. One that was edited since is its
+editor's. Any other file, and a report of an earlier version, is told by a mark in its content.
 """
 
 import hashlib
@@ -13,19 +14,54 @@ from ..core.claims import CLASS
 from ..core.errors import InputError
 from ..tasks import TASKS
 from . import outputs
-from .manifest import Manifest
-from .outputs import MANIFEST, PAGE, RECORD
+from .manifest import PRODUCT, Manifest
+from .outputs import AUDIT, MANIFEST, PAGE, RECORD
 from .paths import files_named
 
-# A folder may have no record, and then its files are told by their content.
-_LOOKS = {
-    PAGE: outputs.GENERATOR,
-    **dict.fromkeys(outputs.TABLES, rb"\A.*\bmethod,(alpha,(.*seeds,|cell,|claim,)|other,metric,)"),
-    outputs.PAPER_TABLE: rb"\A\\begin\{table\*?\}\s+\\centering.*\s+\\caption\{Means over ",
-    "figures/*.pdf": rb"(?s)\A(?!.*/CreationDate).*/Creator \(Matplotlib",
-    "numbers.json": rb'"first_p_values"',
-    "replay.py": rb"\A# A counterexample from conformal-study",
+CALIBRATION = f"{PRODUCT} calibration"
+_GENERATOR = f'<meta name="generator" content="{PRODUCT}'
+_REPORT_MARKS = {
+    PAGE: _GENERATOR,
+    **dict.fromkeys(outputs.TABLES, r"\A.*\bmethod,(alpha,(.*seeds,|cell,|claim,)|other,metric,)"),
+    outputs.PAPER_TABLE: r"\A\\begin\{table\*?\}\s+\\centering.*\s+\\caption\{Means over ",
+    "figures/*.pdf": r"(?s)\A(?!.*/CreationDate).*/Creator \(Matplotlib",
+    "numbers.json": '"first_p_values"',
+    "replay.py": rf"\A# A counterexample from {PRODUCT}",
 }
+# These hold for a damaged file too, since the remedy for that is to write it again.
+_MARKS = {
+    MANIFEST: f'"product": "{PRODUCT}"',
+    CALIBRATION: rf'\A\Z|"kind":\s*"{CALIBRATION}"',
+    AUDIT: r'\A\{\s+"name": .*\s+"alpha": .*\s+"passed": .*\s+"findings": ',
+    "figures/*.png": "Software\0Matplotlib",
+    **_REPORT_MARKS,
+}
+_SEARCHED_BYTES = 200 * 10**6
+_FIGURE = re.compile(rb'<figure id="([\w-]+)"')
+
+
+def has_mark(path: Path, kind: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.search(_MARKS[kind].encode(), file.read(_SEARCHED_BYTES)))
+
+
+def holds_study(folder: Path) -> bool:
+    """Even one whose manifest is damaged."""
+    path = folder / MANIFEST
+    return has_mark(path, MANIFEST) or (path.is_file() and bool(outputs.batch_files(folder)))
+
+
+def has_report(folder: Path, stamp: str) -> bool:
+    """Whether this version has drawn the page of these results, and all its figures are there."""
+    if not _is_page(folder / PAGE, f"report {stamp}"):
+        return False
+    page = (folder / PAGE).read_bytes()
+    figures = outputs.figure_files(map(bytes.decode, _FIGURE.findall(page)))
+    return page.endswith(outputs.signature().encode()) and all(
+        (folder / own).is_file() for own in figures
+    )
 
 
 def write(folder: Path, name: str, content: bytes) -> None:
@@ -51,7 +87,7 @@ def refuse_strangers(folder: Path, names: Iterable[str], kind: str = "") -> None
     there = [name for name in names if os.path.lexists(folder / name)]
     own = _own(folder, there)
     for name in there:
-        if name not in own or (name == PAGE and not outputs.is_our_page(folder / name, kind)):
+        if name not in own or (name == PAGE and not _is_page(folder / name, kind)):
             bound = kind == "overview" or (folder / MANIFEST).exists()  # `report` has no --out
             remedy = "Move it away." if bound else "Choose another folder, or move it away."
             raise InputError(
@@ -100,16 +136,17 @@ def _record(folder: Path) -> list[str]:
         return (folder / RECORD).read_text("utf-8", "replace").splitlines()
     if not any((folder / name).exists() for name in (MANIFEST, PAGE, "replay.py")):
         return []
-    found = [p for name, look in _LOOKS.items() for p in folder.glob(name) if _has(p, look)]
+    found = [p for kind in _REPORT_MARKS for p in folder.glob(kind) if has_mark(p, kind)]
     pictures = [path.with_suffix(".png") for path in found if path.suffix == ".pdf"]
-    found += [path for path in pictures if _has(path, b"Software\0Matplotlib")]
+    found += [path for path in pictures if has_mark(path, "figures/*.png")]
     if folder / "replay.py" in found:
         found += folder.glob("counterexample.npz")
     return [_entry(folder, path) for path in found]
 
 
-def _has(path: Path, look: bytes) -> bool:
-    return path.is_file() and bool(re.search(look, path.read_bytes()))
+def _is_page(path: Path, kind: str) -> bool:
+    """Whether the page's generator tag goes on with `kind`."""
+    return path.is_file() and f"{_GENERATOR} {kind}".encode() in path.read_bytes()[:500]
 
 
 def _entry(folder: Path, path: Path) -> str:
