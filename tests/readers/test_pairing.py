@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.errors import InputError
-from conformal_study.readers.losses import read_losses
 from conformal_study.sources import files
+from conformal_study.tasks.losses.sources import losses
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -79,7 +79,7 @@ def test_features_and_sizes_keep_their_empty_rows():
     Path("l.csv").write_text("a,b\n,\n1,0\n1,1\n")
     Path("s.csv").write_text("a,b\n1,2\n,\n3,4\n")
     with pytest.raises(InputError, match="s.csv, line 3"):
-        read_losses("l.csv", "s.csv", True)
+        losses(losses="l.csv", sizes="s.csv")
 
 
 def test_rows_without_a_forecast_are_left_out_of_both_files():

@@ -7,9 +7,8 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.source import NOTHING_MORE
-from conformal_study.readers.losses import read_losses
-from conformal_study.readers.scores import read_scores
+from conformal_study.tasks.decisions.sources import scores
+from conformal_study.tasks.losses.sources import losses
 from risks import scored, steps
 
 TABLE = scored(60)
@@ -17,7 +16,11 @@ LOSSES = pd.DataFrame(steps(30, 3).round(3), columns=["1.0", "0.5", "0.0"])
 
 
 def read(table, label="y", score=None, positive=None):
-    return read_scores(table, label, score, positive, True, NOTHING_MORE)[0]
+    return scores(scores=table, label=label, score=score, positive=positive).fixed
+
+
+def read_losses(table, sizes=None, header=True):
+    return losses(losses=table, sizes=sizes, header=header).fixed.x
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_names_that_are_numbers_label_the_choices(here, save):
     table = pd.concat([LOSSES, pd.DataFrame([[1, 0.5, 0]], [30], LOSSES.columns)])
     save(table)
     with warnings.catch_warnings(action="error"):
-        found = read_losses(next(here.iterdir()), None, True)[0]
+        found = read_losses(next(here.iterdir()))
     assert (found.losses.tolist(), found.names) == (
         table.to_numpy().tolist(),
         ("1.0", "0.5", "0.0"),
@@ -98,10 +101,10 @@ def test_a_first_row_of_losses_is_never_taken_for_names_in_silence(here):
     Path("tied.csv").write_text("1,1,0\n1,0,0\n")
     Path("falling.csv").write_text("0.9,0.2,0\n1,0,0\n")
     with pytest.raises(ValueError, match="line 1 holds numbers.*--no-header.*its own name"):
-        read_losses("tied.csv", None, True)
+        read_losses("tied.csv")
     with pytest.warns(UserWarning, match="If it holds the first example, pass --no-header"):
-        read_losses("falling.csv", None, True)
-    assert read_losses("tied.csv", None, False)[0].losses.tolist() == [[1, 1, 0], [1, 0, 0]]
+        read_losses("falling.csv")
+    assert read_losses("tied.csv", header=False).losses.tolist() == [[1, 1, 0], [1, 0, 0]]
 
 
 @pytest.mark.parametrize(
@@ -112,19 +115,19 @@ def test_a_loss_outside_the_unit_interval_is_refused_with_its_place(here, value,
     table.iloc[7, 1] = value
     table.to_csv("l.csv", index=False)
     with pytest.raises(ValueError, match=f"l.csv, line 9, column “0.5”: the loss {said}"):
-        read_losses("l.csv", None, True)
+        read_losses("l.csv")
     with pytest.raises(ValueError, match=rf"row 7, column 1 \(counted from 0\): the loss {said}"):
-        read_losses(table.to_numpy(), None, True)
+        read_losses(table.to_numpy())
 
 
 def test_sizes_are_matched_by_name_or_serve_for_all_rows():
     sizes = pd.DataFrame([[9, 1, 4]] * 30, columns=["0.0", "1.0", "0.5"])
     for given in (sizes, sizes[:1], [1, 4, 9]):
-        assert read_losses(LOSSES, given, True)[0].sizes.tolist() == [[1, 4, 9]] * 30
+        assert read_losses(LOSSES, given).sizes.tolist() == [[1, 4, 9]] * 30
     with pytest.raises(ValueError, match="30 rows and 3 columns, but .* 29 and 3"):
-        read_losses(LOSSES, sizes[1:], True)
+        read_losses(LOSSES, sizes[1:])
     with pytest.raises(ValueError, match="columns that the losses lack: 0.1"):
-        read_losses(LOSSES, sizes.rename(columns={"0.0": "0.1"}), True)
+        read_losses(LOSSES, sizes.rename(columns={"0.0": "0.1"}))
 
 
 def test_a_study_file_finds_its_sizes_and_notices_when_they_change(here):

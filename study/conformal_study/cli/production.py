@@ -66,7 +66,7 @@ def apply(
     from ..production import files
     from ..production.applying import Applier
     from ..readers.files import PARQUET, check_file
-    from ..readers.later import open_like
+    from ..readers.new_rows import open_like
     from ..store.calibration_file import read_calibration
     from ..store.outputs import write_atomically
     from ..tasks import TASKS

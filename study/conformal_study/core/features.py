@@ -1,7 +1,6 @@
 """The features of a table or of saved outputs, before any model has prepared them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .arrays import Floats, Ints
@@ -15,8 +14,6 @@ class RawFeatures:
     numeric: int  # how many columns are numeric
     frame: Any = None  # the same rows as a DataFrame, kept if the study has a user's model
     raw: bool | None = None  # whether every user's model is to get `frame`, if the study says
-    # For features among the columns of saved outputs: each one's name, with a text's categories.
-    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

@@ -1,7 +1,6 @@
 """The classes and subgroups of some rows, and how many independent units each has."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -44,15 +43,15 @@ def group_alike(one: Ints, other: Ints) -> bool:
     return count_distinct(one) == count_distinct(other) == count_distinct(one, other)
 
 
-def as_sample(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Rows:
-    """A whole file, with its `sample`. `ids` numbers the values of a repeated id from 0."""
-    size = len(rows) if rows.groups is None else int(rows.groups.max()) + 1
+def sample_of(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Sample:
+    """Of a whole file. `ids` numbers the values of a repeated id from 0."""
+    size = len(rows) if rows.groups is None else int(np.ptp(rows.groups)) + 1
     units, unit = (size, rows.groups) if ids is None else (int(ids.max()) + 1, ids)
     within = {
         name: dict(zip(column.names, _units_in_each(column, unit, rows.importance), strict=True))
         for name, column in groupings(rows).items()
     }
-    return replace(rows, sample=Sample(size, units, within, id_column))
+    return Sample(size=size, units=units, units_in=within, id_column=id_column)
 
 
 def _units_in_each(column: Column, unit: Ints | None, weights: Array | None) -> list[float]:

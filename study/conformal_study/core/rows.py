@@ -63,7 +63,6 @@ class Rows(Memo):
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
     sample: Sample | None = None  # of a whole file
-    ids: Column | None = None  # of a whole file, if it has a repeated id
     second: SecondFile | None = None  # its rows or groups are the last ones
     schema: Schema | None = None  # of the file that they were read from
     could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]

@@ -7,7 +7,8 @@ from typing import Any
 
 from .claims import COVARIATE_SHIFT
 from .draw import Sizes
-from .groupings import as_sample
+from .groupings import sample_of
+from .parameters import Names
 from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
 from .sample import Sample, SecondFile
 from .streams import Streams
@@ -20,7 +21,7 @@ def subject_of(description: str) -> str:
 
 @dataclass(frozen=True)
 class Request:
-    """What a study wants of a file beside its features and labels."""
+    """What a study wants of every kind of file, beside its features or saved outputs."""
 
     group: str = ""  # the name of a column
     time: str = ""
@@ -29,10 +30,13 @@ class Request:
     time_format: str = ""  # as in strptime
     cutoff: str = ""  # the name of a column
     horizon: int = 0
+    label: Any = None  # the name of a column, a file or an array
+    drop: Names = None
     weights: Any = None  # the name of a column, or an array
     test_file: Any = None
     features: Any = None  # of saved outputs: the names of columns, a file or an array
-    header: bool = True  # whether such a file may start with names
+    header: bool = True  # whether a text file starts with names
+    example: Rows | None = None  # of the generator that drew these rows, which has its subgroups
 
 
 NOTHING_MORE = Request()
@@ -68,7 +72,7 @@ class Source:
     @classmethod
     def of(cls, rows: Rows, description: str, offers: Iterable[str]) -> "Source":
         """The source of a file or a data set, whose rows every seed splits afresh."""
-        rows = rows if rows.sample else as_sample(rows)
+        rows = rows if rows.sample else replace(rows, sample=sample_of(rows))
         assert rows.sample
         unit, count = ROW if rows.groups is None else GROUP, rows.sample.size
         offered = {*offers, unit}

@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.calibrated import group_name
 from ..core.errors import printable
 from ..methods.direct import Randomness
-from ..readers.later import open_like
+from ..readers.new_rows import open_like
 from ..store.calibration_file import CalibrationRecord, read_calibration, write_calibration
 from .applying import Applier
 

@@ -10,32 +10,79 @@ import pandas as pd
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.features import RawFeatures
-from ..core.rows import check_size
-from .files import is_path, name_of, names_columns, only_matrix, open_data
+from ..core.rows import Rows, check_size
+from .datafile import DataFile, as_sheet
+from .files import as_names, is_path, name_of, names_columns, only_matrix, open_data
 from .hints import is_row_id
-from .labels import LabelColumn, is_number, label_key
+from .labels import is_number, label_key
 from .numerals import MISSING
 from .sheet import Sheet, name_key
-from .targets import finite
 from .typed import TEXT, is_categorical
 
 FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
-_LEAVE_OUT = "of the features"
 
 
-def numbers_and_text(
-    sheet: Sheet, columns: Iterable[str], may_be_codes: Container[str], how: str
-) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """An empty column is in neither. `how` follows "leave the column out"."""
-    numeric, text = {}, {}
-    for column in columns:
-        read = sheet.numbers_unless_codes if column in may_be_codes else sheet.numbers
-        if (values := read(column)) is None:
-            sheet.warn_of_text(column)
-            text[column] = categories(sheet.frame[column])
-        elif not np.isnan(values).all():
-            numeric[column] = finite(values, sheet, column, how)
-    return numeric, text
+@dataclass(frozen=True, eq=False)
+class FeatureColumns:
+    sheet: Sheet
+    numeric: dict[str, Floats]
+    text: dict[str, Floats]  # as the numbers of their categories
+    how: str  # it follows "leave the column out"
+
+    @classmethod
+    def read(
+        cls, sheet: Sheet, columns: Iterable[str], may_be_codes: Container[str], how: str
+    ) -> "FeatureColumns":
+        """An empty column is left out."""
+        numeric, text = {}, {}
+        for column in columns:
+            read = sheet.numbers_unless_codes if column in may_be_codes else sheet.numbers
+            if (values := read(column)) is None:
+                sheet.warn_of_text(column)
+                text[column] = categories(sheet.frame[column])
+            elif not np.isnan(values).all():
+                numeric[column] = sheet.finite(column, values, how)
+        return cls(sheet, numeric, text, how)
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        return self.numeric | self.text
+
+    @property
+    def features(self) -> RawFeatures:
+        check_size(len(self.sheet.frame), len(self.columns))
+        return RawFeatures(np.column_stack([*self.columns.values()]), len(self.numeric))
+
+    @property
+    def row_ids(self) -> list[str]:
+        columns = self.columns if len(self.sheet.frame) >= FEWEST_TO_JUDGE else {}
+        return [c for c in columns if is_row_id(self.sheet, c, self.numeric.get(c))]
+
+    def copies_of(self, y: Array, classes: bool) -> list[str]:
+        """The columns that repeat the labels."""
+
+        def pattern(values: Array) -> Array:
+            """Classes are the same under any names."""
+            return pd.factorize(values)[0] if classes else values
+
+        labels, columns = pattern(y), self.columns if len(y) >= FEWEST_TO_JUDGE else {}
+        return [name for name, own in columns.items() if np.array_equal(pattern(own), labels)]
+
+    def followed_by(self, second: Sheet) -> "FeatureColumns":
+        """Those of both files. Each column is of the kind that it has in the first."""
+        numeric, cells = {}, {}
+        for column in self.columns:
+            own, later = self.sheet.frame[column], second.frame[found := second.find(column)]
+            if column in self.numeric:
+                values = second.finite(found, second.required_numbers(found), self.how)
+                numeric[column] = np.append(self.numeric[column], values)
+                later = later if later.dtype.kind == own.dtype.kind else pd.Series(values)
+            if self.sheet.unit == "line" or (column in self.text and own.dtype != later.dtype):
+                own, later = own.astype(TEXT), later.astype(TEXT)
+            cells[column] = pd.concat([own, later], ignore_index=True)
+        both = pd.DataFrame({c: cells[c] for c in self.sheet.frame if c in cells})
+        text = {column: categories(cells[column]) for column in self.text}
+        return FeatureColumns(replace(self.sheet, frame=both, index=()), numeric, text, self.how)
 
 
 def categories(column: pd.Series) -> Floats:
@@ -56,57 +103,56 @@ class GivenFeatures:
     found: Sheet | Array
     name: str
     inside: tuple[str, ...] = ()  # the columns or arrays of the outputs' own file that hold them
-    by: tuple[str, ...] = ()  # those that name subgroups too
 
-    def read(self, labelled: Bools, y: Array, classes: bool) -> tuple[RawFeatures, str]:
-        """Of the `labelled` rows, whose labels are `y`. The text goes on a description."""
+    def read(
+        self, rows: Rows, kept: Bools, by: Container[str], second: Sheet | None
+    ) -> tuple[RawFeatures, str]:
+        """Of the `kept` rows, which are `rows`, and then of a second file. With their names."""
         if not isinstance(self.found, Sheet):
-            values = _numbers(self.found if labelled.all() else self.found[labelled], self.name)
-            return RawFeatures(values, values.shape[1]), f"; {values.shape[1]:,} features"
-        sheet = self.found.only(labelled)
-        numeric, text = numbers_and_text(sheet, sheet.columns, self.by, _LEAVE_OUT)
-        if not (columns := numeric | text):
+            values = self.found if kept.all() else self.found[kept]
+            if (infinite := np.isinf(values).any(axis=1)).any():
+                raise InputError(f"{self.name}, row {infinite.argmax()}: a feature is infinite.")
+            # Embeddings are large, so those of single precision stay as they are.
+            values = values if values.dtype == np.float32 else np.asarray(values, float)
+            return RawFeatures(values, values.shape[1]), f"{values.shape[1]:,} features"
+        sheet = self.found.only(kept)
+        read = FeatureColumns.read(sheet, sheet.columns, by, "of the features")
+        if not read.columns:
             raise InputError(f"The features in {self.name} are all empty.")
-        for column in row_ids(sheet, numeric, text) if not self.inside else ():
+        for column in read.row_ids if not self.inside else ():
             warn(
                 f"Column '{column}' of {self.name} looks like a row id, but is taken as a feature."
             )
-        for column in copies_of(y, classes, columns):
-            warn(f"Column '{column}' of {self.name} repeats the label. Leave it out {_LEAVE_OUT}.")
-        texts = {name: _spellings(sheet.frame[name], codes) for name, codes in text.items()}
-        known = dict.fromkeys(numeric, ()) | texts if self.inside else {}
-        features = RawFeatures(np.column_stack([*columns.values()]), len(numeric), columns=known)
-        return features, f"; features: {listing(columns)}"
+        for column in read.copies_of(rows.y, bool(rows.classes)):
+            warn(f"Column '{column}' of {self.name} repeats the label. Leave it out {read.how}.")
+        both = read.followed_by(second) if second else read
+        return both.features, f"features: {listing(read.columns)}"
 
 
-def find_features(
-    given: Any, data: Sheet | dict[str, Array], labels: LabelColumn, name: str, header: bool
-) -> GivenFeatures:
-    """`data` holds the saved outputs, and `name` is its name."""
+def find_features(file: DataFile) -> GivenFeatures:
+    given, second = file.request.features, file.request.test_file
     if names_columns(given):
-        wanted = [given] if isinstance(given, str | int) else list(given)
-        found = _inside(list(map(str, wanted)), data, labels, name)
+        found = _inside(file, as_names(given if isinstance(given, str | int) else list(given)))
     else:
-        found = _apart(given, labels, header)
-    have = len(found.found.frame if isinstance(found.found, Sheet) else found.found)
-    if have != (rows := len(labels.sheet.frame)):
+        found = _apart(file, given)
+    if second is not None and not (found.inside and isinstance(found.found, Sheet)):
         raise InputError(
-            f"There are {rows:,} rows in {name} but {have:,} rows of features in {found.name}. "
-            "Give one row of features for each, in the same order."
+            f"The features of {name_of(second)} cannot be found. With --test-file, both files "
+            "must hold their features, in columns that --features names."
+        )
+    have = len(found.found.frame if isinstance(found.found, Sheet) else found.found)
+    if have != len(file):
+        raise InputError(
+            f"There are {len(file):,} rows in {file.name} but {have:,} rows of features in "
+            f"{found.name}. Give one row of features for each, in the same order."
         )
     return found
 
 
-def _inside(
-    wanted: list[str], data: Sheet | dict[str, Array], labels: LabelColumn, name: str
-) -> GivenFeatures:
+def _inside(file: DataFile, wanted: list[str]) -> GivenFeatures:
+    data, name = file.data, file.name
     if isinstance(data, Sheet):
-        columns = list(dict.fromkeys(map(data.find, wanted)))
-        if labels.sheet is data and labels.column in columns:
-            raise InputError(
-                f"--features cannot name the label '{labels.column}', which is unknown when a "
-                "prediction is made."
-            )
+        columns = list(dict.fromkeys(file.column(own, "--features").name for own in wanted))
         sheet = replace(data, frame=data.frame[columns], index=())
         return GivenFeatures(sheet, name, tuple(columns))
     if "" in data:
@@ -121,11 +167,10 @@ def _inside(
         raise InputError(f"The arrays {listing(matrices)} of {name} differ in length.")
     if any(matrix.shape[1] > 1 for matrix in matrices.values()):
         return GivenFeatures(np.column_stack([*matrices.values()]), name, tuple(matrices))
-    frame = pd.DataFrame({key: matrix[:, 0] for key, matrix in matrices.items()})
-    return GivenFeatures(Sheet.of(frame, name), name, tuple(matrices))
+    return GivenFeatures(as_sheet(matrices, name, by_name=True), name, tuple(matrices))
 
 
-def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
+def _apart(file: DataFile, given: Any) -> GivenFeatures:
     name = name_of(given)
     if hasattr(given, "toarray"):  # a sparse matrix
         check_size(*given.shape)
@@ -136,14 +181,14 @@ def _apart(given: Any, labels: LabelColumn, header: bool) -> GivenFeatures:
         if matrix.dtype.kind in "biuf":
             return GivenFeatures(matrix, name)
         opened = Sheet.of(pd.DataFrame(matrix), name)
-    elif is_path(given) and opened.unit == "line" and header and not _starts_with_data(opened):
-        opened = open_data(given, header=True)
+    elif is_path(given) and opened.unit == "line" and file.request.header:
+        opened = opened if _starts_with_data(opened) else open_data(given, header=True)
     assert isinstance(opened, Sheet)
     # The table that the model was trained on may well be given whole.
-    own = [c for c in opened.columns if opened.named and name_key(c) == name_key(labels.column)]
+    own = [c for c in opened.columns if opened.named and name_key(c) == name_key(file.labels.name)]
     if own:
         warn(f"Column '{own[0]}' of {name} is the label, so it is left out of the features.")
-    opened = opened.cut_to(len(labels.sheet.frame))
+    opened = opened.cut_to(len(file))
     return GivenFeatures(replace(opened, frame=opened.frame.drop(columns=own)), name)
 
 
@@ -152,46 +197,3 @@ def _starts_with_data(sheet: Sheet) -> bool:
     first = [key for key in map(label_key, sheet.frame.iloc[sheet.top]) if key not in MISSING]
     counting = [[str(start + place) for place in range(len(first))] for start in (0, 1)]
     return sum(map(is_number, first)) > len(first) / 2 and first not in counting
-
-
-def _numbers(values: Array, name: str) -> Floats:
-    """Embeddings are large, so those of single precision stay as they are."""
-    if (infinite := np.isinf(values).any(axis=1)).any():
-        raise InputError(f"{name}, row {infinite.argmax()}: a feature is infinite.")
-    return values if values.dtype == np.float32 else np.asarray(values, float)
-
-
-def _spellings(cells: pd.Series, codes: Floats) -> tuple[str, ...]:
-    """A text for each category, by which it is known again in a later file."""
-    first = np.unique(codes, return_index=True)[1]
-    return tuple(cells.iloc[first].astype(TEXT).fillna(""))
-
-
-def with_later(first: RawFeatures, sheet: Sheet) -> RawFeatures:
-    """The features of saved outputs, followed by the same columns of a second file."""
-    columns = []
-    for own, (name, spellings) in zip(first.values.T, first.columns.items(), strict=True):
-        column = sheet.find(name)
-        if spellings:
-            earlier = pd.Series(np.array(spellings)[own.astype(int)], dtype=TEXT)
-            columns.append(categories(pd.concat([earlier, sheet.frame[column].astype(TEXT)])))
-        else:
-            later = finite(sheet.required_numbers(column), sheet, column, _LEAVE_OUT)
-            columns.append(np.append(own, later))
-    return RawFeatures(np.column_stack(columns), first.numeric)
-
-
-def row_ids(sheet: Sheet, numeric: dict[str, Floats], text: dict[str, Floats]) -> list[str]:
-    columns = [*numeric, *text] if len(sheet.frame) >= FEWEST_TO_JUDGE else []
-    return [column for column in columns if is_row_id(sheet, column, numeric.get(column))]
-
-
-def copies_of(y: Array, classes: bool, features: dict[str, Floats]) -> list[str]:
-    """The columns that repeat the labels."""
-
-    def pattern(values: Array) -> Array:
-        """Classes are the same under any names."""
-        return pd.factorize(values)[0] if classes else values
-
-    labels, columns = pattern(y), features if len(y) >= FEWEST_TO_JUDGE else {}
-    return [name for name, values in columns.items() if np.array_equal(pattern(values), labels)]

@@ -1,19 +1,24 @@
 """A table of losses, with a row for each example and a column for each choice, and their sizes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.loss_table import LOSS_ROUNDING, LossTable, column_name
-from .files import is_path, name_of, only_matrix, open_data
-from .hints import is_row_id, names_row_ids
+from ..core.rows import Rows
+from ..core.schema import Schema
+from ..core.source import Request
+from .datafile import DataFile, as_sheet, check_pairing
+from .design_columns import DesignColumns, find_design_columns
+from .files import name_of, open_data
+from .hints import is_id_name, is_row_id, names_row_ids
 from .labels import is_number, label_key
-from .sheet import Sheet, column_names
+from .reading import completed
+from .sheet import Sheet, SheetColumn, column_names
+from .typed import is_time
 
 _FLOAT32_DIGITS = 7
 
@@ -33,47 +38,112 @@ class _Numbers:
             if np.isnan(value):
                 fault = "is missing. Correct it, or remove the row."
             raise InputError(
-                f"{self.sheet.name}, {self.sheet.place(int(row))}, "
+                f"{self.sheet.where(row)}, "
                 f"{column_name(self.names, int(column))}: the {noun} {fault}"
             )
 
 
-def read_losses(losses: Any, sizes: Any, header: bool) -> tuple[LossTable, str]:
-    """With what was read."""
-    table = _read(losses, header, Sheet.without_empty_rows)
-    values, name = table.values, table.sheet.name
-    if values.shape[1] < 2:
-        raise InputError(f"{name} needs a column for each choice, and at least two of them.")
-    inside = (values >= -LOSS_ROUNDING) & (values <= 1 + LOSS_ROUNDING)
-    table.refuse(~inside, "loss", "Each must lie between 0 and 1; divide by the largest possible.")
-    found = LossTable(values.clip(0, 1), None, table.names)
-    found = replace(found, rising=_rising(found, table.sheet))
+def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
+    """The rows, whose `x` is a `LossTable`, and what was read."""
+    check_pairing(losses, request)
+    design = find_design_columns(_open_losses(losses, request))
+    sheet = design.file.sheet()
+    beside = [*design.names, *design.file.dropped(sheet)]
+    first = _numbers(sheet, beside)
+    table, (rows, choices) = _loss_table(first), first.values.shape
     if sizes is not None:
-        costs = _sizes(_read(sizes, header, lambda sheet: sheet.cut_to(len(values))), table)
-        found = replace(found, sizes=costs)
-        if costs[:, -1].mean() < costs[:, 0].mean() and not found.is_reversed:
+        table = replace(table, sizes=(costs := _read_sizes(sizes, first, beside, request.header)))
+        if costs[:, -1].mean() < costs[:, 0].mean() and not table.is_reversed:
             warn("The sizes fall towards the safest choice, but a smaller one counts as better.")
-    said = f"{len(values):,} rows of losses under {values.shape[1]:,} choices from {name}"
-    said += f"; sizes: {'none' if sizes is None else name_of(sizes)}"
-    said += f"; ignored: {listing(table.ignored) or 'none'}"
-    return found, said
+    description = (
+        f"{rows:,} rows of losses under {choices:,} choices from {sheet.name}; "
+        f"sizes: {'none' if sizes is None else name_of(sizes)}; "
+        f"ignored: {listing(c for c in first.ignored if c not in design.names) or 'none'}"
+    )
+
+    def open_second(first: DesignColumns, schema: Schema) -> DataFile:
+        return _open_losses(request.test_file, request)
+
+    def read_second(second: DesignColumns) -> tuple[LossTable, Array, Bools]:
+        later = _same_choices(_numbers(second.file.sheet(), beside), first)
+        every = np.ones(len(later.values), bool)
+        return _of_both_files(table, _loss_table(later), later.sheet.name), ~every, every
+
+    every = np.ones(rows, bool)
+    read = Rows(table, ~every, schema=Schema())
+    return completed(read, description, design, every, read_second, open_second)
 
 
-def _read(given: Any, header: bool, trimmed: Callable[[Sheet], Sheet]) -> _Numbers:
-    """Sizes are paired with losses by position, so they lose no empty row but at their end."""
+def _open(given: Any, header: bool) -> Sheet | dict[str, Array]:
     data = open_data(given, None if header else False)  # names such as 0.99 would be taken for data
-    if not isinstance(data, Sheet):
-        data = Sheet.of_array(only_matrix(data, name_of(given)), name_of(given))
-    elif header and is_path(given) and data.unit == "line":
-        data = _with_header(data)
-    data = trimmed(data)
-    ignored = [column for column in data.columns if data.named and _is_no_choice(data, column)]
-    if not (columns := [column for column in data.columns if column not in ignored]):
-        raise InputError(f"{data.name} has no column of numbers.")
-    values = data.matrix(columns)
-    if (data.frame.dtypes[columns] == np.float32).all():
+    return (
+        _with_header(data) if isinstance(data, Sheet) and header and data.unit == "line" else data
+    )
+
+
+def _open_losses(given: Any, request: Request) -> DataFile:
+    data, name = _open(given, request.header), name_of(given)
+    if isinstance(data, Sheet):
+        rows = len((data := data.without_empty_rows()).frame)
+    else:
+        rows = len(as_sheet(data, name, by_name=False).frame)
+    return DataFile(name, data, request, SheetColumn.of_array(np.zeros(rows, bool), name))
+
+
+def _numbers(sheet: Sheet, beside: list[str]) -> _Numbers:
+    """The columns `beside` the choices need not be there."""
+    own = [sheet.find(column) for column in beside if sheet.has([column])]
+    ignored = [c for c in sheet.columns if c in own or (sheet.named and _is_no_choice(sheet, c))]
+    if not (columns := [column for column in sheet.columns if column not in ignored]):
+        raise InputError(f"{sheet.name} has no column of numbers.")
+    values = sheet.matrix(columns)
+    if (sheet.frame.dtypes[columns] == np.float32).all():
         values = values.round(_FLOAT32_DIGITS)  # so that 0.1 is not above α = 0.1
-    return _Numbers(values, data, tuple(columns) if data.named else (), ignored)
+    return _Numbers(values, sheet, tuple(columns) if sheet.named else (), ignored)
+
+
+def _loss_table(losses: _Numbers) -> LossTable:
+    values, sheet = losses.values, losses.sheet
+    if values.shape[1] < 2:
+        raise InputError(f"{sheet.name} needs a column for each choice, and at least two of them.")
+    inside = (values >= -LOSS_ROUNDING) & (values <= 1 + LOSS_ROUNDING)
+    rule = "Each must lie between 0 and 1; divide by the largest possible."
+    losses.refuse(~inside, "loss", f"{rule} If the column is no choice, leave it out with --drop.")
+    table = LossTable(values.clip(0, 1), None, losses.names)
+    return replace(table, rising=_rising(table, sheet))
+
+
+def _same_choices(second: _Numbers, first: _Numbers) -> _Numbers:
+    """Named ones may stand in any order, and 0.50 is 0.5. Others are paired by position."""
+    names = first.names, second.names
+    own, later = names if set(first.names) == set(second.names) else map(_keys, names)
+    if own and sorted(own) == sorted(later):
+        order = [later.index(key) for key in own]
+        return replace(second, values=second.values[:, order], names=first.names)
+    if (own and later) or second.values.shape[1] != first.values.shape[1]:
+        odd = [*(k for k in own if k not in later), *(k for k in later if k not in own)]
+        only_one = f", and only one of them has {listing(odd, 5)}" if own and later else ""
+        raise InputError(
+            f"Both files need the same choices, but {first.sheet.name} has "
+            f"{first.values.shape[1]:,} and {second.sheet.name} has {second.values.shape[1]:,}"
+            f"{only_one}."
+        )
+    return second
+
+
+def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(label_key, names))
+
+
+def _of_both_files(first: LossTable, second: LossTable, name: str) -> LossTable:
+    losses, sizes = np.concatenate([first.losses, second.losses]), first.sizes
+    if sizes is not None and (sizes != sizes[0]).any():
+        raise InputError(
+            f"The sizes differ by row and so say nothing of the rows of {name}: with --test-file, "
+            "give one row of sizes, such as each choice's mean, which serves both files."
+        )
+    sizes = None if sizes is None else np.broadcast_to(sizes[0], losses.shape)
+    return replace(first, losses=losses, sizes=sizes, rising=first.rising or second.rising)
 
 
 def _with_header(sheet: Sheet) -> Sheet:
@@ -84,12 +154,12 @@ def _with_header(sheet: Sheet) -> Sheet:
     elif _could_be_losses(np.array(keys, float)) and len(keys) == len(first):
         if len(set(keys)) < len(keys):
             raise InputError(
-                f"{sheet.name}, {sheet.place(0)} holds numbers, and some of them twice. If it is "
+                f"{sheet.where(0)} holds numbers, and some of them twice. If it is "
                 "the first example, pass --no-header. If it names the columns, give each its own "
                 "name."
             )
         warn(
-            f"{sheet.name}, {sheet.place(0)} is read as the names of the columns. If it holds the "
+            f"{sheet.where(0)} is read as the names of the columns. If it holds the "
             "first example, pass --no-header."
         )
     if body.empty:
@@ -107,18 +177,25 @@ def _could_be_losses(first: Floats) -> bool:
 
 
 def _is_no_choice(sheet: Sheet, column: str) -> bool:
-    """Text, or ids that their name gives away, or a first column that counts the rows."""
+    """Text, times, ids that their name gives away, or a first column that counts the rows."""
+    if is_time(sheet.frame[column]):
+        return True
     if (numbers := sheet.numbers(column)) is None:
         sheet.warn_of_text(column)
+        return True
+    if is_id_name(column) and np.any(numbers > 1):
         return True
     if names_row_ids(column):
         return is_row_id(sheet, column, numbers)
     return column == sheet.columns[0] and len(numbers) > 2 and bool((np.diff(numbers) == 1).all())
 
 
-def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:
+def _read_sizes(given: Any, table: _Numbers, beside: list[str], header: bool) -> Floats:
     """One row or one column of them serves for all examples."""
-    values, (rows, choices) = sizes.values, table.values.shape
+    data, (rows, choices) = _open(given, header), table.values.shape
+    # They are paired with the losses by position, so they lose no empty row but at their end.
+    sheet = data.cut_to(rows) if isinstance(data, Sheet) else as_sheet(data, name_of(given), False)
+    values = (sizes := _numbers(sheet, beside if sheet.named else [])).values
     sizes.refuse(~np.isfinite(values), "size", "Each must be a finite number.")
     if values.shape == (choices, 1):
         values = values.T
@@ -128,7 +205,7 @@ def _sizes(sizes: _Numbers, table: _Numbers) -> Floats:
             f"{len(values):,} and {values.shape[1]:,}. It needs the same shape, or one row for all."
         )
     elif sizes.names != table.names and sorted(sizes.names) == sorted(table.names):
-        values = pd.DataFrame(values, columns=sizes.names)[list(table.names)].to_numpy()
+        values = values[:, [sizes.names.index(name) for name in table.names]]
     elif sizes.names != table.names and set(sizes.names) & set(table.names):
         odd = [name for name in sizes.names if name not in table.names]
         raise InputError(f"{sizes.sheet.name} has columns that the losses lack: {listing(odd)}.")

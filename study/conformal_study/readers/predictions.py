@@ -1,107 +1,88 @@
 """A regression model's saved predictions: a point for each row, and maybe quantiles or a spread."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..core.arrays import Array, Bools, Floats
+from ..core.arrays import Array, Bools
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Name
 from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Request
-from .files import name_of, only_matrix
-from .forecasts import is_no_forecast, suggest_bounds
-from .hints import is_row_id
-from .labels import left_out, open_labelled, schema_of
+from .datafile import as_column, open_labelled
+from .design_columns import DesignColumns, find_design_columns
+from .hints import is_no_forecast, is_row_id
+from .labels import labels_like, left_out, number_targets
+from .reading import completed
 from .sheet import Sheet
-from .sides import find_sides
-from .targets import number_targets
+
+REMOVE = "Correct it, or remove the row"
 
 
 def read_predictions(
-    predictions: Any, label: Any, named: Mapping[str, Name], header: bool, request: Request
+    predictions: Any, named: Mapping[str, Name], request: Request
 ) -> tuple[Rows, str]:
     """The rows, whose `x` has a field for each kind of prediction, and what was read."""
-    name = name_of(predictions)
-    if isinstance(predictions, pd.Series):  # so that its index is checked against the labels'
-        predictions = predictions.to_frame()
     if (named["lower"] is None) != (named["upper"] is None):
         raise InputError("--lower and --upper go together: name both quantiles, or neither.")
-    data, labels, inside = open_labelled(predictions, label, header, [])
-    sides, targets = find_sides(data, labels, request, name), number_targets(labels)
-    sheet = labelled_rows(data, targets.labelled, name)
+    file = open_labelled(as_column(predictions), request)
+    design, targets = find_design_columns(file), number_targets(file.labels)
+    sheet = file.sheet(by_name=True).only(targets.labelled)
     columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
-    taken = [*columns.values(), labels.column] if inside else list(columns.values())
+    taken = [*columns.values(), file.label]
     if twice := [column for column in taken if taken.count(column) > 1]:
-        raise InputError(f"Column '{twice[0]}' of {name} is named for two different things.")
-    others = [column for column in sheet.columns if column not in (*taken, *sides.names)]
+        raise InputError(f"Column '{twice[0]}' of {file.name} is named for two different things.")
+    others = file.others(sheet, [*taken, *design.names])
     candidates = [c for c in others if not (request.time and is_no_forecast(c))]
     if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
     if "lower" not in columns:
-        suggest_bounds(columns["point"], others)
-    schema = replace(schema_of(sheet, header, label, labels), outputs=columns)
-    x, kept = predictions_like(sheet, schema), targets.labelled.copy()
-    unlabelled = left_out(len(kept) - len(x))
-    known, unforecast = with_forecast(x, sheet)
-    kept[targets.labelled] = known
-    x, y, sheet = x[known], targets.y[kept], sheet.only(known)
+        _suggest_bounds(columns["point"], others)
+    schema, unlabelled = file.schema(sheet, outputs=columns), left_out(targets.labelled)
+    x, kept, unforecast = _with_forecast(sheet, schema, targets.labelled)
+    y, sheet = targets.y[kept], sheet.only(kept[targets.labelled])
     if "point" in columns and np.array_equal(x["point"], y):
         warn(f"Column '{columns['point']}' repeats the label, so every interval has width 0.")
-    rows, remark = sides.added_to(Rows(x, y, schema=schema), kept)
     used = ", ".join(f"{kind} '{column}'" for kind, column in columns.items())
     ignored = listing(column for column in others if column not in columns.values())
-    return rows, (
-        f"{len(y):,} rows of saved predictions from {name}; labels are {targets.description}"
+    description = (
+        f"{len(y):,} rows of saved predictions from {file.name}; labels are {targets.description}"
         f"{unlabelled}{unforecast}; columns used: {used}; ignored: {ignored or 'none'}"
-        f"{_crossed(x, sheet)}{remark}"
+        f"{_crossed(x, sheet)}"
     )
+
+    def read_second(second: DesignColumns) -> tuple[Array, Array, Bools]:
+        y, labelled = labels_like(second.file.labels, ())
+        later, kept, _ = _with_forecast(second.file.sheet().only(labelled), schema, labelled)
+        return np.concatenate([x, later]), y[kept], kept
+
+    return completed(Rows(x, y, schema=schema), description, design, kept, read_second)
 
 
 def predictions_like(sheet: Sheet, schema: Schema) -> Array:
     """With a field for each kind of prediction, which is NaN where that is missing."""
     x = np.empty(len(sheet.frame), [(kind, float) for kind in schema.outputs])
     for kind, column in schema.outputs.items():
-        x[kind] = _checked(sheet, sheet.find(column), positive=kind == "spread")
+        x[kind] = sheet.required_numbers(found := sheet.find(column))
+        sheet.refuse(found, np.isinf(x[kind]), f"the value is infinite. {REMOVE}")
+        if kind == "spread":
+            fault = "the value is not positive, as a spread must be"
+            sheet.refuse(found, x[kind] <= 0, f"{fault}. {REMOVE}")
     return x
 
 
-def with_forecast(x: Array, sheet: Sheet) -> tuple[Bools, str]:
-    """The rows that lack no kind of prediction, and what a description says of the others."""
-    known = ~np.any([np.isnan(x[kind]) for kind in x.dtype.names or ()], axis=0)
+def _with_forecast(sheet: Sheet, schema: Schema, labelled: Bools) -> tuple[Array, Bools, str]:
+    """Of the `labelled` rows in the sheet, those that lack no kind of prediction.
+
+    With their places in the file, and what a description says of the others.
+    """
+    x, kept = predictions_like(sheet, schema), labelled.copy()
+    kept[labelled] = known = ~np.any([np.isnan(x[kind]) for kind in schema.outputs], axis=0)
     if not known.any():
         raise InputError(f"No row of {sheet.name} has both a label and a forecast.")
-    return known, left_out(int(np.count_nonzero(~known)), "a forecast")
-
-
-def labelled_rows(data: Sheet | dict[str, Array], labelled: Bools, name: str) -> Sheet:
-    sheet = data if isinstance(data, Sheet) else as_sheet(data, name)
-    if len(sheet.frame) != len(labelled):
-        raise InputError(f"{name} has {len(sheet.frame):,} rows but {len(labelled):,} labels.")
-    return sheet.only(labelled)
-
-
-def refuse_cells(sheet: Sheet, column: str, wrong: Bools, fault: str) -> None:
-    if wrong.any():
-        raise InputError(
-            f"{sheet.name}, {sheet.place(int(wrong.argmax()))}, column '{column}': {fault}. "
-            "Correct it, or remove the row."
-        )
-
-
-def as_sheet(arrays: dict[str, Array], name: str) -> Sheet:
-    """The arrays of an .npz are columns by their names. Those of one matrix are numbered."""
-    if "" in arrays or any(
-        array.ndim != 1 and array.shape[1:] != (1,) for array in arrays.values()
-    ):
-        return Sheet.of_array(only_matrix(arrays, name), name)
-    if len({len(array) for array in arrays.values()}) > 1:
-        raise InputError(f"The arrays of {name} differ in length.")
-    return Sheet.of(pd.DataFrame({key: array.ravel() for key, array in arrays.items()}), name)
+    return x[known], kept, left_out(known, "a forecast")
 
 
 def numeric_columns(sheet: Sheet, others: list[str]) -> tuple[list[str], list[str]]:
@@ -136,13 +117,14 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
     )
 
 
-def _checked(sheet: Sheet, column: str, positive: bool) -> Floats:
-    values = sheet.required_numbers(column)
-    faults = {"is infinite": np.isinf(values)}
-    faults["is not positive, as a spread must be"] = positive & (values <= 0)
-    for fault, rows in faults.items():
-        refuse_cells(sheet, column, rows, f"the value {fault}")
-    return values
+def _suggest_bounds(point: str, others: list[str]) -> None:
+    """Nixtla writes a model's own intervals beside it, as in AutoETS-lo-90 and AutoETS-hi-90."""
+    for lower in (column for column in others if column.startswith(f"{point}-lo-")):
+        if (upper := lower.replace(f"{point}-lo-", f"{point}-hi-")) in others:
+            warn(
+                f'To judge the intervals of {point} too, pass --lower "{lower}" --upper "{upper}".'
+            )
+            return
 
 
 def _crossed(x: Array, sheet: Sheet) -> str:

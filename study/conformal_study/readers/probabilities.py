@@ -19,12 +19,14 @@ from ..core.probabilities import (
 from ..core.rows import Rows, check_classes
 from ..core.schema import Schema
 from ..core.source import Request
-from . import matching
-from .columns import probability_columns
-from .files import as_names, name_of, only_matrix
-from .labels import LabelColumn, left_out, open_labelled, read_classes, schema_of
+from . import class_order
+from .class_columns import probability_columns, refuse_new_classes
+from .datafile import DataFile, open_labelled
+from .design_columns import DesignColumns, find_design_columns
+from .files import as_names, only_matrix
+from .labels import labels_like, left_out, read_classes
+from .reading import completed
 from .sheet import Sheet, column_names
-from .sides import find_sides
 
 # In fewer rows, logits may sum to 1 by chance, or a lone column may stay between 0 and 1.
 _FEWEST_TO_TELL, _FEWEST_IN_A_COLUMN = 2, 8
@@ -35,23 +37,20 @@ FOR_REGRESSION = (
 
 
 def read_probabilities(
-    probabilities: Any, label: Any, columns: Names, logits: bool, header: bool, request: Request
+    probabilities: Any, columns: Names, logits: bool, request: Request
 ) -> tuple[Rows, str]:
     """The rows, and a description of what was read."""
-    name, chosen = name_of(probabilities), as_names(columns)
-    data, labels, inside = open_labelled(
-        probabilities, label, header, chosen, column_per_class=not chosen
-    )
-    sides = find_sides(data, labels, request, name)
-    if _predicts_numbers(data, labels, inside, name):
+    chosen = as_names(columns)
+    file = open_labelled(probabilities, request, chosen, column_per_class=not chosen)
+    design, name, data, labels = find_design_columns(file), file.name, file.data, file.labels
+    if _predicts_numbers(file):
         raise InputError(
             f"{name} looks like a regression's saved predictions: it holds estimates of a "
             f"continuous label, not a probability for each class. {FOR_REGRESSION}"
         )
     classes = read_classes(labels)
     if isinstance(data, Sheet):
-        taken = [*sides.names, labels.column] if inside else list(sides.names)
-        available = [column for column in data.columns if column not in taken]
+        available = file.others(data, design.names)
         used = [data.find(column) for column in chosen]
         if index := [column for column in used if column in data.index]:
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
@@ -59,7 +58,7 @@ def read_probabilities(
         values, remark = _from_sheet(data, used, available)
         sheet, names = data, used if data.named else []
     else:
-        values, remark = _from_array(only_matrix(data, name), chosen, len(classes.codes), name), ""
+        values, remark = _from_array(only_matrix(data, name), chosen, name), ""
         sheet, names = Sheet.of_array(values, name), chosen
         used = sheet.columns
 
@@ -70,45 +69,47 @@ def read_probabilities(
     values = _without_gaps(values, gaps, logits, sheet)
     if values.shape[1] == 1:
         _check_lone_column(values, logits, sheet)
-        own = matching.class_of_lone_column(names[0] if names else None, classes)
+        own = class_order.class_of_lone_column(names[0] if names else None, classes)
         warn(f"The one column is taken as that of class '{classes.names[own]}'.")
         p = _probabilities(_both_classes(values, own, logits), labelled, logits, sheet)
-        positions, class_names = matching.match_lone_column(p, names, classes)
+        positions, class_names = class_order.match_lone_column(p, names, classes)
         outputs = {class_names[own]: used[0]}
     else:
         p = _probabilities(values, labelled, logits, sheet)
-        positions, class_names = matching.match_columns(p, names, bool(chosen), classes, labels)
+        positions, class_names = class_order.match_columns(p, names, bool(chosen), classes, labels)
         outputs = dict(zip(class_names, used, strict=True))
-    schema = schema_of(sheet, header, label, labels)
-    schema = replace(schema, outputs=outputs, classes=class_names, logits=logits)
+    schema = file.schema(sheet, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
     if gaps.any() and (impossible := gaps[labelled, y]).any():
         raise InputError(
-            f"{name}, {sheet.place(np.flatnonzero(labelled)[impossible.argmax()])}: the value of "
+            f"{sheet.where(np.flatnonzero(labelled)[impossible.argmax()])}: the value of "
             "the row's own label is missing. Fill it in, or remove the row."
         )
     description = (
         f"{len(y):,} rows of saved probabilities from {name}; {p.shape[1]:,} classes "
-        f"({listing(class_names)}){left_out(len(labelled) - len(y))}{remark}"
+        f"({listing(class_names)}){left_out(labelled)}{remark}"
     )
-    rows = Rows(p if labelled.all() else p[labelled], y, class_names, schema=schema)
-    matching.warn_of_unrelated(rows.x, y)
-    rows, remark = sides.added_to(rows, labelled)
-    return rows, description + remark
+    p = p if labelled.all() else p[labelled]
+    class_order.warn_of_unrelated(p, y)
+
+    def read_second(second: DesignColumns) -> tuple[Floats, Array, Bools]:
+        y, kept = labels_like(second.file.labels, class_names)
+        known = replace(schema, columns=(*schema.columns, *design.names))
+        later = probabilities_like(second.file.sheet().only(kept), known)
+        return np.concatenate([p, later]), y[kept], kept
+
+    rows = Rows(p, y, class_names, schema=schema)
+    return completed(rows, description, design, labelled, read_second)
 
 
-def _predicts_numbers(
-    data: Sheet | dict[str, Array], labels: LabelColumn, inside: bool, name: str
-) -> bool:
+def _predicts_numbers(file: DataFile) -> bool:
     """Whether the labels are too many for a column each, and a column estimates their value."""
-    sheet = data if isinstance(data, Sheet) else Sheet.of_array(only_matrix(data, name), name)
-    columns = [column for column in sheet.columns if not (inside and column == labels.column)]
-    values = labels.sheet.cells(labels.column)
-    if values.nunique() <= max(2, len(columns)) or len(values) != len(sheet.frame):
+    columns = file.others(sheet := file.sheet(), ())
+    if file.labels.cells.nunique() <= max(2, len(columns)):
         return False
     for column in columns:
         with suppress(InputError):
-            y, guess = labels.sheet.required_numbers(labels.column), sheet.required_numbers(column)
+            y, guess = file.labels.numbers, sheet.required_numbers(column)
             known = np.isfinite(y) & np.isfinite(guess)
             y, guess = y[known], guess[known]
             # Neither a probability beside class numbers, nor a predicted class.
@@ -126,19 +127,21 @@ def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Fl
     return values, f"; columns used: {listing(used)}; ignored: {listing(ignored) or 'none'}"
 
 
-def _from_array(values: Array, names: list[str], labels: int, name: str) -> Array:
+def _from_array(values: Array, names: list[str], name: str) -> Array:
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold numbers, not {values.dtype}.")
-    if len(values) != labels or (names and len(names) != values.shape[1]):
+    if names and len(names) != values.shape[1]:
         raise InputError(
-            f"{name} has shape {values.shape}, which does not fit {labels:,} labels"
-            + (f" and {len(names)} names in --columns." if names else ".")
+            f"{name} has shape {values.shape}, which does not fit {len(names)} names in --columns."
         )
     return values
 
 
-def probabilities_like(values: Floats, sheet: Sheet, schema: Schema) -> Floats:
-    """Of later rows, whose `values` are those of the schema's outputs."""
+def probabilities_like(sheet: Sheet, schema: Schema) -> Floats:
+    """Of new rows."""
+    values = sheet.matrix([sheet.find(column) for column in schema.outputs.values()])
+    if len(sheet.columns) > len(schema.outputs):
+        refuse_new_classes(values, sheet, schema)
     _check_same_scale(values, sheet, schema.logits)
     values = _without_gaps(values, np.isnan(values), schema.logits, sheet)
     if len(schema.outputs) == 1:
@@ -157,7 +160,7 @@ def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
     if not logits and (outside := (values < -ROUNDING) | (values > 1 + RESCALED_WITHIN)).any():
         row = int(outside.any(axis=1).argmax())
         raise InputError(
-            f"{sheet.name}, {sheet.place(row)}: {values[outside][0]:g} is no probability, but the "
+            f"{sheet.where(row)}: {values[outside][0]:g} is no probability, but the "
             "calibration rows held probabilities. Give probabilities here too."
         )
 
@@ -188,7 +191,7 @@ def _without_gaps(values: Array, gaps: Bools, logits: bool, sheet: Sheet) -> Arr
         clear = np.abs(np.nansum(values, axis=1) - 1) <= RESCALED_WITHIN
     if (unclear := gaps.any(axis=1) & ~clear).any():
         raise InputError(
-            f"{sheet.name}, {sheet.place(int(unclear.argmax()))}: a value is missing. Fill it in, "
+            f"{sheet.where(unclear.argmax())}: a value is missing. Fill it in, "
             "or remove the row. For a class that a row cannot have, write "
             f"{'-inf' if logits else 0}."
         )
@@ -215,8 +218,7 @@ def _check_lone_column(values: Array, logits: bool, sheet: Sheet) -> None:
     if not logits and (outside := (values[:, 0] < 0) | (values[:, 0] > 1)).any():
         row = int(outside.argmax())
         raise InputError(
-            f"{sheet.name}, {sheet.place(row)}: {values[row, 0]:g} is no probability. For logits "
-            "pass --logits."
+            f"{sheet.where(row)}: {values[row, 0]:g} is no probability. For logits pass --logits."
         )
 
 

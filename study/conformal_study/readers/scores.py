@@ -1,70 +1,75 @@
 """A model's saved scores, beside labels that say which rows are positives."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..core.arrays import Bools, Floats
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.parameters import Name
 from ..core.rows import Rows
 from ..core.source import Request
-from .files import name_of
+from .datafile import as_column, open_labelled
+from .design_columns import DesignColumns, find_design_columns
 from .hints import names_row_ids
-from .labels import Classes, LabelColumn, left_out, open_labelled, read_classes, schema_of
-from .predictions import labelled_rows, numeric_columns, refuse_cells
-from .sheet import Sheet
-from .sides import find_sides
+from .labels import Classes, label_key, labels_like, left_out, read_classes
+from .predictions import REMOVE, numeric_columns
+from .reading import completed
+from .sheet import Sheet, SheetColumn
 
 _YES = {"0": False, "false": False, "1": True, "true": True}
 _BEYOND_CHANCE = 3  # standard errors
 
 
-def read_scores(
-    scores: Any, label: Any, score: Name, positive: Any, header: bool, request: Request
-) -> tuple[Rows, str]:
+def read_scores(scores: Any, score: Name, positive: Any, request: Request) -> tuple[Rows, str]:
     """The rows, whose `y` is true for a positive, and what was read."""
-    name = name_of(scores)
-    if isinstance(scores, pd.Series):  # so that its index is checked against the labels'
-        scores = scores.to_frame()
-    data, labels, inside = open_labelled(scores, label, header, [])
-    sides, classes = find_sides(data, labels, request, name), read_classes(labels)
+    file = open_labelled(as_column(scores), request)
+    design, classes = find_design_columns(file), read_classes(file.labels)
     labelled = classes.codes >= 0
-    sheet, which = labelled_rows(data, labelled, name), _the_positive(classes, positive, labels)
-    taken = [labels.column, *sides.names] if inside else sides.names
-    others = [column for column in sheet.columns if column not in taken]
+    sheet = file.sheet(by_name=True).only(labelled)
+    which = _the_positive(classes, positive, file.labels)
+    # Negatives alone may calibrate a threshold that a second file tests on its positives.
+    names = (*classes.names, "1" if positive is None else str(positive))[:2]
+    others = file.others(sheet, [*design.names, *file.dropped(sheet)])
     column = _lone_score(sheet, others) if score is None else sheet.find(score)
-    if inside and column == labels.column:
-        raise InputError(f"Column '{column}' of {name} is named for two different things.")
+    if column == file.label:
+        raise InputError(f"Column '{column}' of {file.name} is named for two different things.")
     x, y = scores_in(sheet, column), classes.codes[labelled] == which
-    positives = "none is of a positive"
-    if y.any():
-        names = classes.names[which], classes.names[1 - which]
-        _check_direction(x, y, f"'{column}' in {name}", *names)
-        positives = f"{y.sum():,} are of positives (“{names[0]}”)"
-    schema = replace(schema_of(sheet, header, label, labels), outputs={"score": column})
-    rows, remark = sides.added_to(Rows(x, y, schema=schema), labelled)
+    if y.any() and request.example is None:  # a seed must not fail for its luck
+        _check_direction(x, y, f"'{column}' in {file.name}", names[which], names[1 - which])
+    positives = f"{y.sum():,} are of positives (“{names[which]}”)"
     ignored = listing(other for other in others if other != column) or "none"
-    return rows, (
-        f"{len(y):,} scores from {name}, of which {positives}"
-        f"{left_out(len(labelled) - len(y))}; score: column '{column}'; "
-        f"ignored: {ignored}{remark}"
+    description = (
+        f"{len(y):,} scores from {file.name}, of which "
+        f"{positives if y.any() else 'none is of a positive'}{left_out(labelled)}; "
+        f"score: column '{column}'; ignored: {ignored}"
     )
+
+    def read_second(second: DesignColumns) -> tuple[Floats, Bools, Bools]:
+        places, kept = labels_like(second.file.labels, names, _meaning)
+        later = second.file.sheet().only(kept)
+        return np.append(x, scores_in(later, later.find(column))), places[kept] == which, kept
+
+    rows = Rows(x, y, schema=file.schema(sheet, outputs={"score": column}))
+    return completed(rows, description, design, labelled, read_second)
+
+
+def _meaning(label: str) -> object:
+    """One file may say true where the other says 1."""
+    return _YES.get(label_key(label), label_key(label))
 
 
 def scores_in(sheet: Sheet, column: str) -> Floats:
     """An infinite one, as the logarithm of 0 is, keeps its rank as the largest finite number."""
     values = sheet.required_numbers(column)
-    refuse_cells(sheet, column, np.isnan(values), "the score is missing")
+    sheet.refuse(column, np.isnan(values), f"the score is missing. {REMOVE}")
     return np.nan_to_num(values)
 
 
-def _the_positive(classes: Classes, positive: Any, labels: LabelColumn) -> int:
+def _the_positive(classes: Classes, positive: Any, labels: SheetColumn) -> int:
     """Its position among the two labels, which is past the end if all rows are negatives."""
-    where, names = f"Column '{labels.column}' of {labels.sheet.name}", listing(classes.names)
+    where, names = f"Column '{labels.name}' of {labels.sheet.name}", listing(classes.names)
     if len(classes.names) > 2:
         raise InputError(
             f"{where} holds {len(classes.names):,} labels ({names}), but a decision is between "

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, unknown
 from ..core.rows import check_size
 from . import numerals, typed
@@ -99,8 +99,18 @@ class Sheet:
         padded = len(self.frame) > rows and self.empty_rows[rows:].all()
         return replace(self, frame=self.frame.iloc[:rows]) if padded else self
 
-    def place(self, position: int) -> str:
+    def place(self, position: SupportsIndex) -> str:
         return f"{self.unit} {self.frame.index[position]}"
+
+    def where(self, position: SupportsIndex) -> str:
+        """In a sheet that joins two files, the index holds each row's own file too."""
+        if isinstance(self.frame.index, pd.MultiIndex):
+            return "{} {}".format(*self.frame.index[position])
+        return f"{self.name}, {self.place(position)}"
+
+    def refuse(self, column: str, wrong: Bools, fault: str) -> None:
+        if wrong.any():
+            raise InputError(f"{self._cell(column)(int(wrong.argmax()))}: {fault}.")
 
     def find(self, wanted: object) -> str:
         if (name := tidy(wanted)) in self.frame:
@@ -160,6 +170,12 @@ class Sheet:
         assert values is not None
         return values
 
+    def finite(self, column: str, values: Floats, how: str = "") -> Floats:
+        """`values` are the column's. `how` follows "leave the column out", if that can be done."""
+        other = f", or leave the column out {how}" if how else ""
+        self.refuse(column, np.isinf(values), f"the value is infinite. Empty the cell{other}")
+        return values
+
     def matrix(self, columns: list[str]) -> Floats:
         if len(self.frame) <= _FEW_ROWS:  # only for speed: a column is slow to fetch
             places = {name: place for place, name in enumerate(self.frame.columns.tolist())}
@@ -182,7 +198,40 @@ class Sheet:
         return numerals.decimal_mark(self.frame)
 
     def _cell(self, column: str) -> numerals.Where:
-        return lambda position: f"{self.name}, {self.place(position)}, column '{column}'"
+        return lambda position: f"{self.where(position)}, column '{column}'"
+
+
+@dataclass(frozen=True, eq=False)
+class SheetColumn:
+    sheet: Sheet
+    name: str
+
+    @classmethod
+    def of_array(cls, array: Array, origin: str, name: str = "label") -> "SheetColumn":
+        if array.ndim == 0 or array.size != len(array) or array.dtype.kind == "V":
+            one_hot = " For one-hot rows, save argmax(axis=1)." if array.ndim == 2 else ""
+            raise InputError(
+                f"{origin} must be one {name} per row, not of shape {array.shape}.{one_hot}"
+            )
+        values = array.ravel().astype(array.dtype.newbyteorder("="))
+        if values.dtype.kind == "S":
+            values = np.char.decode(values, errors="replace")
+        return cls(Sheet(pd.DataFrame({name: values}), origin), name)
+
+    @property
+    def cells(self) -> pd.Series:
+        return self.sheet.cells(self.name)
+
+    @property
+    def numbers(self) -> Floats:
+        return self.sheet.required_numbers(self.name)
+
+    def where(self, position: SupportsIndex) -> str:
+        return self.sheet.where(position)
+
+    def only(self, kept: Bools) -> "SheetColumn":
+        frame = self.sheet.frame.loc[kept, [self.name]]
+        return SheetColumn(replace(self.sheet, frame=frame), self.name)
 
 
 def column_names(header: Sequence[object], file: str) -> list[str]:

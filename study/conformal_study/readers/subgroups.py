@@ -7,25 +7,22 @@ import pandas as pd
 
 from ..core.arrays import Array, Floats, Ints
 from ..core.errors import InputError
-from ..core.groupings import combined
-from ..core.rows import Column, Rows
+from ..core.rows import Column
 from ..core.schema import Subgrouping
-from .forecasts import is_series_or_horizon
-from .hints import is_row_id
-from .labels import LabelColumn, is_number, label_key
+from .hints import is_row_id, is_series_or_horizon
+from .labels import is_number, label_key
 from .names import distinct_names, known_names
-from .sheet import Sheet
-from .timing import Times
+from .sheet import Sheet, SheetColumn
+from .times import Times
 
 MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
 MOST_SUBGROUPS = 1000  # of one column
 _MISSING, _BEYOND = "(missing)", "(another value)"
 
 
-def read_subgroups(side: LabelColumn, times: Times | None) -> tuple[Column, Subgrouping]:
+def read_subgroups(by: SheetColumn, times: Times | None) -> tuple[Column, Subgrouping]:
     """The rows whose value is missing are a subgroup too."""
-    sheet, column = side.sheet, side.column
-    cells = sheet.cells(column)
+    sheet, column, cells = by.sheet, by.name, by.cells
     count = cells.nunique()
     numbers = sheet.numbers_unless_codes(column) if count > MOST_NUMBERS else None
     if count > MOST_NUMBERS and is_row_id(sheet, column, numbers):
@@ -33,7 +30,7 @@ def read_subgroups(side: LabelColumn, times: Times | None) -> tuple[Column, Subg
             f"Column '{column}' has {count:,} values in {len(cells):,} rows, so it looks like an "
             "id. --by needs a column whose values many rows share."
         )
-    whole = count > MOST_NUMBERS and times and is_series_or_horizon(side, times)
+    whole = count > MOST_NUMBERS and times and is_series_or_horizon(by, times)
     if (
         not whole
         and numbers is not None
@@ -56,15 +53,15 @@ def read_subgroups(side: LabelColumn, times: Times | None) -> tuple[Column, Subg
 
 
 def subgroups_like(sheet: Sheet, how: Subgrouping) -> Column:
-    """Of later rows. The names that the first file did not have come after those that it had."""
-    column = sheet.find(how.column)
+    """Of new rows. The names that the first file did not have come after those that it had."""
+    by = SheetColumn(sheet, sheet.find(how.column))
     if how.cuts:
-        numbers = sheet.required_numbers(column)
+        numbers = by.numbers
         places = _in_ranges(numbers, how)
         others = np.where(np.isnan(numbers), -1, len(how.cuts))
         rows, values = np.where(places < 0, others, places), [*how.names[: len(how.cuts)], _BEYOND]
     else:
-        rows, distinct = pd.factorize(sheet.cells(column))
+        rows, distinct = pd.factorize(by.cells)
         values = known_names(distinct.tolist(), how.names, _MISSING)
     position = {name: place for place, name in enumerate(how.names)}
     values, codes = [*values, _MISSING], np.zeros(len(values) + 1, np.intp)
@@ -104,9 +101,3 @@ def _shown(ends: Array, numbers: Floats, cells: pd.Series) -> list[str]:
     rounded = [f"{end:.6g}" for end in ends]
     plain = all(is_number(label_key(text)) for text in written)
     return rounded if plain and len(set(rounded)) == len(rounded) else written
-
-
-def with_subgroups(rows: Rows, subgroups: dict[str, Column]) -> Rows:
-    groups, codes = combined(list(subgroups.values()))
-    names = (" and ".join(map("{} = {}".format, subgroups, group)) for group in groups)
-    return replace(rows, subgroups=subgroups, combinations=Column(codes, tuple(names)))

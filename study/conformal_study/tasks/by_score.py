@@ -68,7 +68,8 @@ class ByScore:
 
     def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
         """All that does not depend on the rows is prepared once, so that one row is quick."""
-        from ..readers.later import outputs_like
+        from ..readers.predictions import predictions_like
+        from ..readers.probabilities import probabilities_like
 
         rule = find_rule(self.scores, calibrated.method, calibrated.parameters)
         assert rule.calibrator.fixed
@@ -77,7 +78,7 @@ class ByScore:
         shared, predictor = np.array([list(of_group.values())]), self._predictor()
 
         def answer(sheet: "Sheet", rng: np.random.Generator) -> Array:
-            x = outputs_like(sheet, schema)
+            x: Array = (probabilities_like if schema.classes else predictions_like)(sheet, schema)
             q = _of_subgroups(sheet, schema, of_group) if by_subgroup else shared
             u, step, parts = rng.random(len(x)), max(1, _VALUES_AT_ONCE // x[0].size), []
             for rows in (slice(start, start + step) for start in range(0, len(x), step)):

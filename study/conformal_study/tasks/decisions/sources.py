@@ -25,11 +25,14 @@ def scores(
     score: Name = None,
     positive: str | bool | int | float | None = None,
     header: bool = True,
+    weights: Any = None,
+    test_file: Any = None,
 ) -> Source:
     """A model's scores, for rows that it was not trained on."""
     from ...readers.scores import read_scores
 
-    return _source(*read_scores(scores, label, score, positive, header, request))
+    request = replace(request, label=label, header=header, weights=weights, test_file=test_file)
+    return _source(*read_scores(scores, score, positive, request))
 
 
 def rare_events(
@@ -49,7 +52,7 @@ def rare_events(
 
 
 def _source(rows: Rows, description: str) -> Source:
+    source = Source.of(rows, description, ())
     negatives, positives = np.bincount(rows.y, minlength=2).tolist()
     facts = {"positives": positives, "negatives": negatives}
-    unfit = "" if positives else _NO_POSITIVES
-    return replace(Source.of(rows, description, ()), facts=facts, unfit=unfit)
+    return replace(source, facts=facts, unfit="" if positives else _NO_POSITIVES)

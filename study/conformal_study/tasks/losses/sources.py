@@ -6,23 +6,28 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-from ...core.errors import InputError
 from ...core.loss_table import LossTable
+from ...core.parameters import Names
 from ...core.rows import Rows, check_size
 from ...core.source import NOTHING_MORE, Request, Source
 from .quantities import SIZES
 
 
 def losses(
-    request: Request = NOTHING_MORE, *, losses: Any = None, sizes: Any = None, header: bool = True
+    request: Request = NOTHING_MORE,
+    *,
+    losses: Any = None,
+    sizes: Any = None,
+    drop: Names = None,
+    header: bool = True,
+    weights: Any = None,
+    test_file: Any = None,
 ) -> Source:
+    """Each row's loss under each choice, and what each choice costs."""
     from ...readers.losses import read_losses
 
-    if request.by:
-        raise InputError(
-            "A table of losses has no column for --by. To judge a subgroup, give its rows alone."
-        )
-    return _source(*read_losses(losses, sizes, header))
+    request = replace(request, drop=drop, header=header, weights=weights, test_file=test_file)
+    return _source(*read_losses(losses, sizes, request))
 
 
 def multi_label(
@@ -40,10 +45,11 @@ def multi_label(
     kept = np.column_stack([(p >= cut).sum(axis=1) for cut in cuts])
     names = tuple(f"{cut:.2f}" for cut in cuts)
     table = LossTable(missed / np.maximum(has.sum(axis=1), 1)[:, None], kept.astype(float), names)
-    return _source(table, f"{rows:,} generated rows, each with some of {labels:,} labels")
+    said = f"{rows:,} generated rows, each with some of {labels:,} labels"
+    return _source(Rows(table, np.zeros(rows, bool)), said)
 
 
-def _source(table: LossTable, description: str) -> Source:
-    rows = Rows(table, np.zeros(len(table.losses), bool))
+def _source(rows: Rows, description: str) -> Source:
+    table = rows.x
     source = Source.of(rows, description, [] if table.sizes is None else [SIZES])
     return replace(source, facts={"choices": table.losses.shape[1], "names": list(table.names)})

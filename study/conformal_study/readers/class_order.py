@@ -6,14 +6,15 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.errors import InputError, listing, warn
-from .labels import Classes, LabelColumn, is_number
+from .labels import Classes, is_number
+from .sheet import SheetColumn
 
 _NAME_THEM = "Name each column for its class: in a file's header, or for an array with --columns."
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
 def match_columns(
-    p: Floats, names: Sequence[str], listed: bool, classes: Classes, labels: LabelColumn
+    p: Floats, names: Sequence[str], listed: bool, classes: Classes, labels: SheetColumn
 ) -> tuple[Ints, tuple[str, ...]]:
     """Each class's column, and the class name of each column. The user `listed` the names."""
     match = by_name(names, classes)
@@ -104,7 +105,7 @@ def by_name(columns: Sequence[str], classes: Classes) -> tuple[str, dict[str, st
     return next(iter(complete.items()), None)
 
 
-def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: LabelColumn) -> None:
+def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: SheetColumn) -> None:
     """Where names fit some classes only, a match by position would be a guess."""
     for named in _by_prefix(columns, classes).values():
         lacking = [i for i, key in enumerate(classes.keys) if key not in named.values()]
@@ -116,7 +117,7 @@ def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: Label
             )
 
 
-def _by_position(p: Floats, classes: Classes, labels: LabelColumn) -> tuple[Ints, tuple[str, ...]]:
+def _by_position(p: Floats, classes: Classes, labels: SheetColumn) -> tuple[Ints, tuple[str, ...]]:
     """Each class's column where no names tell, and the class name of each column."""
     width, keys = p.shape[1], classes.keys
     whole = [int(key) for key in keys if is_number(key) and "." not in key]

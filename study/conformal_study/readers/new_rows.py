@@ -1,4 +1,4 @@
-"""A later file, read as the first one was. Columns are matched by name."""
+"""New rows, from a second file or in production, read as the first file was."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -11,19 +11,17 @@ import pandas as pd
 from ..core.arrays import Array
 from ..core.errors import InputError, listing, warn
 from ..core.schema import Schema
-from . import matching
+from . import class_order
+from .datafile import as_sheet
 from .files import name_of, only_matrix, open_data
 from .labels import Classes, label_order
-from .new_classes import refuse_new_classes
-from .predictions import as_sheet, predictions_like
-from .probabilities import probabilities_like
 from .sheet import Sheet, name_key
 
 
-def open_like(given: Any, schema: Schema, sides: Collection[str] = ()) -> Sheet:
-    """A sheet that has the schema's outputs and `by` columns, and these `sides`, by their names."""
-    needed = list(dict.fromkeys([*schema.outputs.values(), *(s.column for s in schema.by), *sides]))
-    if isinstance(given, pd.DataFrame) and not sides and _is_plain(given, needed):
+def open_like(given: Any, schema: Schema, also: Collection[str] = ()) -> Sheet:
+    """A sheet that has the schema's outputs and `by` columns, and these `also`, by their names."""
+    needed = list(dict.fromkeys([*schema.outputs.values(), *(s.column for s in schema.by), *also]))
+    if isinstance(given, pd.DataFrame) and not also and _is_plain(given, needed):
         return Sheet(given, name_of(given))  # one row must be quick
     if isinstance(given, Mapping):
         given = pd.DataFrame(given if any(map(np.ndim, given.values())) else [given])
@@ -39,7 +37,7 @@ def open_like(given: Any, schema: Schema, sides: Collection[str] = ()) -> Sheet:
             "--no-header. If it is a name, write a word in its place."
         )
     if not schema.named and sheet.named and not sheet.has(needed):
-        sheet = _by_class(sheet, schema, sides)
+        sheet = _by_class(sheet, schema, also)
     elif not sheet.named and not (schema.named and sheet.has(needed)):
         names = [*_by_position(len(sheet.columns), sheet.name, schema, needed), *sheet.index]
         sheet = replace(sheet, frame=sheet.frame.set_axis(names, axis=1), named=True)
@@ -54,16 +52,6 @@ def open_like(given: Any, schema: Schema, sides: Collection[str] = ()) -> Sheet:
             f"{listing(sheet.frame.columns)}."
         )
     return sheet
-
-
-def outputs_like(sheet: Sheet, schema: Schema) -> Array:
-    """What a reader of saved outputs gives as `x`."""
-    if not schema.classes:
-        return predictions_like(sheet, schema)
-    values = sheet.matrix([sheet.find(column) for column in schema.outputs.values()])
-    if len(sheet.columns) > len(schema.outputs):
-        refuse_new_classes(values, sheet, schema)
-    return probabilities_like(values, sheet, schema)
 
 
 def _is_plain(frame: pd.DataFrame, needed: list[str]) -> bool:
@@ -81,7 +69,7 @@ def _of_arrays(arrays: dict[str, Array], schema: Schema, name: str) -> Sheet:
         return Sheet(pd.DataFrame(matrix, columns=_as_index(tuple(names)), copy=False), name)
     flat = {key: array for key, array in arrays.items() if array.ndim == 1}
     if len(flat) == len(arrays):
-        return as_sheet(arrays, name)
+        return as_sheet(arrays, name, by_name=True)
     sheet = _of_arrays({"": only_matrix(arrays, name)}, schema, name)
     beside = {key: array for key, array in flat.items() if len(array) == len(sheet.frame)}
     return Sheet.of(sheet.frame.assign(**beside), name)
@@ -109,17 +97,17 @@ def _by_position(width: int, name: str, schema: Schema, needed: list[str]) -> li
         return names
     raise InputError(
         f"{name} has {width:,} unnamed columns and needs {len(options[-1]):,}, for "
-        f"{listing(dict.fromkeys([*schema.outputs, *(how.column for how in schema.by)]))}."
+        f"{listing([*schema.outputs, *needed[len(schema.outputs) :]])}."
     )
 
 
-def _by_class(sheet: Sheet, schema: Schema, sides: Collection[str]) -> Sheet:
+def _by_class(sheet: Sheet, schema: Schema, also: Collection[str]) -> Sheet:
     """Named columns, where the first file had only numbers."""
-    taken = set(map(name_key, (schema.label, *sides, *(how.column for how in schema.by))))
+    taken = set(map(name_key, (schema.label, *also, *(how.column for how in schema.by))))
     taken.add(name_key(sheet.saved_index))
     others = [column for column in sheet.columns if name_key(column) not in taken]
     classes = Classes(np.empty(0, np.intp), tuple(schema.outputs))
-    if match := matching.by_name(others, classes):
+    if match := class_order.by_name(others, classes):
         of_key = dict(zip(classes.keys, schema.outputs.values(), strict=True))
         names = {column: of_key[key] for column, key in match[1].items() if key in of_key}
     elif len(others) == len(schema.outputs) == 1:

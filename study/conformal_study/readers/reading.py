@@ -1,0 +1,218 @@
+"""The path that every kind of file takes, once its own reader has found its `x` and `y`.
+
+It adds the rows of a second file after those of the first, and then the design columns of both.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array, Bools
+from ..core.claims import CLASS, OVERALL
+from ..core.clock import horizons
+from ..core.errors import InputError, listing, warn
+from ..core.groupings import combined, sample_of
+from ..core.rows import HORIZON, Column, Rows
+from ..core.sample import SecondFile
+from ..core.schema import Schema
+from ..core.source import subject_of
+from .datafile import DataFile, labelled_sheet
+from .design_columns import (
+    DesignColumns,
+    find_design_columns,
+    read_groups,
+    read_repeated_ids,
+    read_weights,
+)
+from .files import name_of
+from .hints import Hints, look_for_hints, repeated_id
+from .new_rows import open_like
+from .sheet import Sheet, SheetColumn
+from .subgroups import read_subgroups, subgroups_like
+from .times import TimeColumns, Times, read_times
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the two files."""
+
+    design: DesignColumns
+    kept: Bools  # its rows that are studied
+    span: slice  # where those stand among the rows of both
+
+    @property
+    def timing(self) -> TimeColumns | None:
+        time, cutoff = self.design.time, self.design.cutoff
+        return TimeColumns(time, cutoff, self.kept) if time else None
+
+    @property
+    def unused(self) -> list[str]:
+        """The columns that may hint at a structure which the study ignores."""
+        file = self.design.file
+        used = (file.label, *self.design.dealing, *self.design.by)
+        return [c for c in file.data.frame if c not in used] if isinstance(file.data, Sheet) else []
+
+
+# From a second file to the `x` of both files, its own `y`, and which of its rows those are.
+ReadSecond = Callable[[DesignColumns], tuple[Any, Array, Bools]]
+
+
+def open_second(first: DesignColumns, schema: Schema) -> DataFile:
+    request = first.file.request
+    if not schema.label:
+        raise InputError(
+            f"The labels of {name_of(request.test_file)} cannot be found. With --test-file, "
+            "both files must hold their labels, in a column or an array that --label names."
+        )
+    by = [name for name, column in first.by.items() if column]
+    sheet = open_like(request.test_file, schema, [*by, schema.label, *first.names])
+    return labelled_sheet(sheet, schema.label, replace(request, features=None))
+
+
+def completed(
+    rows: Rows,
+    description: str,
+    design: DesignColumns,
+    kept: Bools,
+    read_second: ReadSecond,
+    open_second: Callable[[DesignColumns, Schema], DataFile] = open_second,
+) -> tuple[Rows, str]:
+    """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema."""
+    assert rows.schema
+    request, parts = design.file.request, [Part(design, kept, slice(len(rows)))]
+    first, second_sheet, hints = rows, None, _hints(parts[0])
+    if request.test_file is not None:
+        second = find_design_columns(open_second(design, rows.schema))
+        x, y, kept = read_second(second)
+        parts.append(Part(second, kept, slice(len(rows), None)))
+        rows = replace(rows, x=x, y=np.append(rows.y, y))
+        description = _with_second_file(description, second.file, len(y))
+        second_sheet = second.file.sheet().only(kept) if design.features else None
+
+    remarks, times = [description], None
+    if timings := [part.timing for part in parts if part.timing]:
+        times = read_times(timings, request.time_format, request.horizon)
+    if design.features:
+        features, names = design.features.read(first, parts[0].kept, design.by, second_sheet)
+        rows = replace(rows, features=features)
+        remarks.append(names)
+    if design.group:  # one that is in both files counts anew in the second
+        groups, *later = map(read_groups, _kept(parts, lambda design: design.group))
+        count = groups.max() + 1
+        rows = replace(rows, groups=np.concatenate([groups, *(count + own for own in later)]))
+        remarks.append(f"{count:,} groups in column '{design.group.name}'")
+    if design.by:
+        rows = _with_subgroups(rows, parts, times)
+        remarks.append(f"subgroups by {listing(design.by)}")
+    if design.weights:  # a second file is the shifted population already, so its rows count alike
+        weights = read_weights(_kept(parts, lambda design: design.weights))
+        rows = replace(rows, weights=weights[:, None], reweighted=len(parts) == 1)
+        origin = f"from column '{design.weights.name}'"
+        remarks.append(
+            f"weights {origin if design.weights.name in design.dealing else 'given apart'}"
+        )
+    rows = _with_samples(rows, parts, hints.repeated_id)
+    rows = replace(rows, could_split_by=hints.could_split_by, series_column=hints.series)
+    if times:
+        rows = _in_time_order(replace(rows, **vars(times)), parts, times)
+        remarks += _remarks_on_time(design, times)
+    return rows, "; ".join(remarks)
+
+
+def _kept(
+    parts: Sequence[Part], pick: Callable[[DesignColumns], SheetColumn | None]
+) -> list[SheetColumn]:
+    return [column.only(part.kept) for part in parts if (column := pick(part.design))]
+
+
+def _hints(first: Part) -> Hints:
+    design, file = first.design, first.design.file
+    if not isinstance(file.data, Sheet) or file.request.example is not None:
+        return Hints()
+    by = [name for name, column in design.by.items() if column]
+    return look_for_hints(file.data, file.request, first.unused, by, design.group, first.timing)
+
+
+def _with_second_file(description: str, second: DataFile, rows: int) -> str:
+    subject, noun = subject_of(description), "row" if rows == 1 else "rows"
+    return f"{subject} and {rows:,} {noun} of {second.name}{description.removeprefix(subject)}"
+
+
+def _with_subgroups(rows: Rows, parts: Sequence[Part], times: Times | None) -> Rows:
+    """The first file settles them, or else the example of a generator."""
+    assert rows.schema
+    first, example = parts[0], parts[0].design.file.request.example
+    subgroups, settled = {}, []
+    for place, name in enumerate(first.design.by):
+        own, *later = (_by_column(part, place, times) for part in parts)
+        if example is not None and example.schema:
+            column = subgroups_like(own.sheet, how := example.schema.by[place])
+        else:
+            column, how = read_subgroups(own, times and times.take(first.span))
+        for more in (subgroups_like(own.sheet, how) for own in later):
+            column = Column(np.append(column.codes, more.codes), more.names)
+        # In the table of claims, two names are taken.
+        subgroups[f"by {name}" if name in (OVERALL, CLASS) else name] = column
+        settled.append(how)
+    groups, codes = combined(list(subgroups.values()))
+    names = tuple(" and ".join(map("{} = {}".format, subgroups, group)) for group in groups)
+    schema = replace(rows.schema, by=tuple(settled))
+    return replace(rows, subgroups=subgroups, combinations=Column(codes, names), schema=schema)
+
+
+def _by_column(part: Part, place: int, times: Times | None) -> SheetColumn:
+    if column := list(part.design.by.values())[place]:
+        return column.only(part.kept)
+    assert times and times.cutoffs is not None
+    ahead = horizons(times.times, times.cutoffs)[part.span]
+    return SheetColumn.of_array(ahead, "the horizons", HORIZON)
+
+
+def _with_samples(rows: Rows, parts: Sequence[Part], id_column: str) -> Rows:
+    """Where a file has a repeated id, its values are the independent units."""
+    samples, ids = [], []
+    for part in parts:
+        sheet, own = part.design.file.data, None
+        if part is not parts[0] and isinstance(sheet, Sheet) and not part.design.group:
+            known = id_column and sheet.has([id_column])
+            id_column = sheet.find(id_column) if known else repeated_id(sheet, part.unused)
+        if id_column and isinstance(sheet, Sheet):
+            own = read_repeated_ids(SheetColumn(sheet, id_column).only(part.kept))
+        ids.append(own)
+        samples.append(sample_of(rows.take(part.span), own.codes if own else None, id_column))
+    if len(parts) == 1:
+        return replace(rows, sample=samples[0])
+    second = SecondFile(samples[1], (_rows_per_unit(*ids), _rows_per_unit(*ids[::-1])))
+    return replace(rows, sample=samples[0].beside(samples[1]), second=second)
+
+
+def _rows_per_unit(own: Column | None, other: Column | None) -> float:
+    """At worst all rows of an id say the same. If both files have it, they share its luck."""
+    if own is None:
+        return 1
+    rows, shared = np.bincount(own.codes), np.isin(own.names, other.names if other else ())
+    return float(np.where(shared, rows, rows**2).sum() / rows.sum())
+
+
+def _in_time_order(rows: Rows, parts: Sequence[Part], found: Times) -> Rows:
+    """Each file is sorted by itself."""
+    first, *later = (found.times[part.span] for part in parts)
+    for second in (own for own in later if own.min() < first.max()):
+        starts, ends = (found.stamps[time].decode() for time in (second.min(), first.max()))
+        warn(
+            f"{parts[1].design.file.name} starts at {starts}, before {parts[0].design.file.name} "
+            f"ends at {ends}, so some calibration rows are later than rows that are tested."
+        )
+    return rows.take(np.lexsort((found.times, np.arange(len(rows)) >= len(first))))
+
+
+def _remarks_on_time(design: DesignColumns, found: Times) -> list[str]:
+    assert design.time
+    said = [f"sorted by column '{design.time.name}', with {len(found.stamps):,} time stamps"]
+    if design.cutoff:
+        said.append(f"predicted at the cutoffs in column '{design.cutoff.name}'")
+    elif horizon := design.file.request.horizon:
+        said.append(f"predicted at a horizon of {horizon:,}")
+    return said
