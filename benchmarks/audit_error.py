@@ -8,7 +8,7 @@ for each kind of check, and the table gives the share of the error that these si
 import sys
 
 import numpy as np
-from conformal_study.auditing import sets, situation
+from conformal_study.auditing import sets, situations
 from conformal_study.auditing.audit import audit_each
 from conformal_study.core.rank_rule import rank
 
@@ -63,11 +63,11 @@ CASES = [
 ]
 
 
-KEPT = {situation.ORDINARY, situation.WHOLE, situation.MIXED}
+KEPT = {situations.ORDINARY, situations.WHOLE, situations.MIXED}
 
 
 def main(audits=20, error=0.8):
-    every = sets.situations(situation.Scale(0.1), np.random.default_rng(0))
+    every = sets.situations(situations.Scale(0.1), np.random.default_rng(0))
     skip = [one.name for one in every if one.name not in KEPT]
     print("| Method | Promise | Error allowed | Audits failed |\n|---|---|---|---|")
     for method, promise in CASES:

@@ -8,7 +8,7 @@ from functools import cache
 import conformal_study as cs
 import numpy as np
 from conformal_study.auditing import intervals, sets
-from conformal_study.auditing.situation import PIVOT, Scale
+from conformal_study.auditing.situations import PIVOT, Scale
 
 whole_audit = cache(cs.audit)
 

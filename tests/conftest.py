@@ -51,7 +51,7 @@ def only_figures(monkeypatch):
 @pytest.fixture
 def few_splits(monkeypatch):
     """An audit with all the counts and pivots, but fewer repeated splits."""
-    monkeypatch.setattr("conformal_study.auditing.situation.CALLS", 10)
+    monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 10)
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import faulty
 import numpy as np
 import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
-from conformal_study.auditing import evidence, situation
-from conformal_study.auditing.situation import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
+from conformal_study.auditing import evidence, pools
+from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
 from conformal_study.methods.rules import FORMS
 from contracts import SET_RULES as RULES
 from support import ROOT
@@ -30,7 +30,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_caught_and_named(name, monkeypatch):
-    monkeypatch.setattr(situation, "CALLS", 60)
+    monkeypatch.setattr(pools, "CALLS", 60)
     result = cs.audit(getattr(faulty, name))
     assert not result.passed
     assert FAULTS[name] in result.diagnosis

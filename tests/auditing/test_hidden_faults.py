@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from audits import audit_in, statuses
 from conformal_study.auditing import evidence
-from conformal_study.auditing.situation import LARGE, MIXED, PIVOT, WHOLE, Pool, held_out
+from conformal_study.auditing.pools import Pool, held_out
+from conformal_study.auditing.situations import LARGE, MIXED, PIVOT, WHOLE
 
 TIED = "tied probabilities"
 

@@ -10,7 +10,7 @@ import audit_libraries
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.auditing import situation
+from conformal_study.auditing import pools, situations
 from conformal_study.core.streams import globals_restored, seed_globals
 from conformal_study.design.studyfile import read_settings
 from risks import steps, study
@@ -58,9 +58,9 @@ def test_p_values_equal_those_of_crepes_and_nonconformist(n, classes, alpha):
 @pytest.fixture
 def all_but_ordinary(monkeypatch):
     """Situations to skip, since a whole audit of MAPIE is slow. audit_libraries.py runs one."""
-    monkeypatch.setattr(situation, "CALLS", 30)
+    monkeypatch.setattr(pools, "CALLS", 30)
     names = [finding.situation for finding in cs.audit(refuses).findings]
-    return [name for name in names if name != situation.ORDINARY]
+    return [name for name in names if name != situations.ORDINARY]
 
 
 def test_mapie_lac_passes_on_ordinary_input(all_but_ordinary):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import risks
 from answers import QUIET
-from conformal_study.auditing.subject import subject_of
+from conformal_study.auditing.function import find_function
 from conformal_study.tasks.decisions.rules import RULES
 from hypothesis import given
 from hypothesis import strategies as st
@@ -299,4 +299,4 @@ def test_of_many_settings_the_lines_and_the_next_step_are_about_the_most_useful(
 
 def test_an_audit_says_that_it_is_not_for_decisions():
     with pytest.warns(UserWarning, match="judge it with run --scores"):
-        subject_of(risks.recall, False, 0.1, np.random.default_rng(0))
+        find_function(risks.recall, False, 0.1, np.random.default_rng(0))

@@ -5,29 +5,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError
 from ..core.process import interrupts_honoured
 from ..core.rank_rule import check_alpha
 from ..core.streams import Streams
 from ..engine.isolation import directory_restored, early_exit_fails
 from ..engine.progress import progress_bar
 from ..inference.verdict import FAMILY_ERROR
-from . import probes
+from .checks import EXCESSIVE, MALFORMED, SKIPPED, VIOLATED, Check, Observation, company_needed
 from .counterexample import Counterexample, counterexample_of
-from .diagnosis import diagnose, is_steady
-from .examination import (
-    EXCESSIVE,
-    MALFORMED,
-    SKIPPED,
-    VIOLATED,
-    Examination,
-    Observation,
-    Violation,
+from .diagnosis import (
+    diagnose,
+    excess,
+    ignored_alpha,
+    is_steady,
+    lack_of_information,
+    unfair_refusals,
 )
-from .programme import programme
-from .situation import ORDINARY
-from .subject import Auditable, Subject, calling, name_of, subject_of
-from .terms import Terms, terms_of
+from .function import Auditable, AuditedFunction, find_function
+from .scope import Scope, scope_of, situations_of
+from .situations import ORDINARY
 
 SMALLEST_ALPHA = 0.001  # the pools grow as 1/α
 
@@ -129,62 +126,59 @@ def audit_each(
     streams, results = Streams(0, seed), []
     skip = [skip] if isinstance(skip, str) else list(skip)
     for alpha in checked:
-        subject = subject_of(method, regression, alpha, streams("probes"))
-        terms = terms_of(subject, promise, skip, strict)
-        results.append(_examine(method, subject, terms, error / len(checked), streams))
+        function = find_function(method, regression, alpha, streams("probes"))
+        scope = scope_of(function, promise, skip, strict)
+        results.append(_examine(function, scope, error / len(checked), streams))
         if not results[-1].passed:
             break
     return results
 
 
-def _examine(
-    method: Auditable, subject: Subject, terms: Terms, error: float, streams: Streams
-) -> Audit:
-    situations = programme(subject, terms, streams("situations"))
-    chosen = [situation for situation in situations if not terms.skips(situation.name)]
-    seen: dict[str, Examination] = {}
+def _examine(function: AuditedFunction, scope: Scope, error: float, streams: Streams) -> Audit:
+    situations = situations_of(function, scope, streams("situations"))
+    chosen = [situation for situation in situations if not scope.skips(situation.name)]
+    seen: dict[str, Check] = {}
     with (
         interrupts_honoured() as stop_if_interrupted,
-        calling(subject),
+        function.calling(),
         progress_bar("situations", len(chosen)) as advance,
     ):
-        company = probes.company_needed(subject, situations[0].splits[0])
+        company = company_needed(function, situations[0].splits[0])
         # Skipped situations keep their share, so that skipping one changes no other finding.
         level = error / len(situations)
         for situation in chosen:
-            own = replace(subject, rng=streams(situation.name))
-            seen[situation.name] = Examination(own, situation, level, terms, company).run()
+            own = replace(function, rng=streams(situation.name))
+            seen[situation.name] = Check(own, situation, level, scope, company).run()
             stop_if_interrupted()
             advance(1)
-        steady = all(is_steady(subject, splits) for one in chosen for splits in one.splits)
+        steady = all(is_steady(function, splits) for one in chosen for splits in one.splits)
         findings = tuple(
             seen[name].finding(steady)
             if name in seen
             else Observation(name, SKIPPED, "as requested")
             for name in (situation.name for situation in situations)
         )
-        faults, counterexample = _faults(method, subject, seen, steady)
-        weaknesses = [_refusals(seen), probes.lack_of_information(subject)]
-        notes = [probes.ignored_alpha(subject, seen[ORDINARY]), probes.excess(seen[ORDINARY])]
-    if terms.strict and not seen[ORDINARY].refused_batch:
+        faults, counterexample = _faults(function, seen, steady)
+        weaknesses = [unfair_refusals(seen), lack_of_information(function)]
+        notes = [ignored_alpha(function, seen[ORDINARY]), excess(seen[ORDINARY])]
+    if scope.strict and not seen[ORDINARY].refused_batch:
         faults += filter(None, weaknesses)
     else:
         notes += weaknesses
     told = tuple(filter(None, notes))
-    diagnosis = " ".join(faults or told)
     return Audit(
-        name_of(method, subject),
-        subject.alpha,
-        not faults,
-        findings,
-        counterexample,
-        diagnosis,
-        told,
+        name=function.name,
+        alpha=function.alpha,
+        passed=not faults,
+        findings=findings,
+        counterexample=counterexample,
+        diagnosis=" ".join(faults or told),
+        notes=told,
     )
 
 
 def _faults(
-    method: Auditable, subject: Subject, seen: dict[str, Examination], steady: bool
+    function: AuditedFunction, seen: dict[str, Check], steady: bool
 ) -> tuple[list[str], Counterexample | None]:
     faults = []
     if refusal := seen[ORDINARY].refused_batch:
@@ -192,33 +186,14 @@ def _faults(
     if malformed := next((e for e in seen.values() if e.malformed), None):
         faults.append(f"Its output is wrong ({malformed.situation.name}): {malformed.malformed}.")
     if seen[ORDINARY].malformed or not seen[ORDINARY].answers:
-        noun = subject.kind.noun
+        noun = function.kind.noun
         faults.append(f"It was audited for {noun}; --regression is for intervals, and only those.")
     violations = [(name, e.violation) for name, e in seen.items() if e.violation]
     if not violations:
         return faults, None
-
-    def order(item: tuple[str, Violation]) -> tuple[bool, bool, int]:
-        """A breach of the plain promise explains those of the further ones, so it comes first."""
-        splits = item[1].splits
-        further = splits.over or bool(splits.grouping)
-        return further, not item[1].replayed, splits.rows.predictions.size
-
-    name, smallest = min(violations, key=order)
-    faults.append(diagnose(subject, seen, smallest, steady))
-    return faults, counterexample_of(smallest, name, subject, method)
-
-
-def _refusals(seen: dict[str, Examination]) -> str:
-    names = [name for name, examination in seen.items() if examination.unfair_refusal]
-    if not names:
-        return ""
-    quoted = listing((f"'{name}'" for name in names), 5)
-    return (
-        f"It raised on valid input in {quoted}. For example, "
-        f"{seen[names[0]].unfair_refusal.rstrip('.')}. That fails only a strict audit, and you can "
-        "skip a situation that your function is not meant for."
-    )
+    name, smallest = min(violations, key=lambda found: found[1].precedence)
+    faults.append(diagnose(function, seen, smallest, steady))
+    return faults, counterexample_of(smallest, name, function)
 
 
 def _failure(result: Audit) -> str:

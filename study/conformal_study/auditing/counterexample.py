@@ -9,10 +9,11 @@ import numpy as np
 
 from ..core.arrays import Array, Ints
 from ..store import ownership
-from ..usercode.reference import is_builtin, locate, short_name
-from .examination import Violation, describe_violation
-from .situation import Splits
-from .subject import INTERVALS, Auditable, Subject, calling, subject_of
+from ..usercode.reference import is_builtin, locate, parts_of, short_name
+from .checks import Violation, describe_violation
+from .function import Auditable, AuditedFunction, find_function
+from .intervals import INTERVALS
+from .pools import Splits
 
 DATA, SCRIPT = "counterexample.npz", "replay.py"
 
@@ -21,6 +22,7 @@ _SCRIPT = """\
 from pathlib import Path
 import numpy as np
 {loading}
+{covers}
 
 data = np.load(Path(__file__).with_name("{data}"))
 predictions, y, suspects = data["predictions"], data["y"], data["suspects"]
@@ -30,7 +32,7 @@ for _ in range({calls}):
     others = rng.permutation(np.delete(np.arange(len(y)), judged))
     cal, test = others[:{n}], {test}
     output = np.asarray(method(predictions[cal], y[cal], predictions[test], {alpha}{keywords}))
-    missed.append(1 - np.mean({covers}[np.isin(test, judged)]))
+    missed.append(1 - np.mean(covers(output, y[test], predictions[test])[np.isin(test, judged)]))
 print(f"Missed {{np.mean(missed):.3f}} of the suspect rows; the promise {demands} {allowed:.3f}.")
 """
 
@@ -61,9 +63,9 @@ class Counterexample:
     def replay(self, method: Auditable) -> float:
         """The share of the suspects that `method` misses. Its exceptions are raised as Refusal."""
         rng, splits = np.random.default_rng(0), self.splits
-        subject = subject_of(method, self.regression, self.alpha, rng)
-        with calling(subject):
-            rates = [subject.miss_rate(splits.rows, splits.draw(rng)) for _ in range(self.calls)]
+        function = find_function(method, self.regression, self.alpha, rng)
+        with function.calling():
+            rates = [function.miss_rate(splits.rows, splits.draw(rng)) for _ in range(self.calls)]
         return float(np.mean(rates))
 
     def save(self, folder: Path | str) -> None:
@@ -88,9 +90,9 @@ class Counterexample:
 
 
 def counterexample_of(
-    violation: Violation, situation: str, subject: Subject, method: Auditable
+    violation: Violation, situation: str, function: AuditedFunction
 ) -> Counterexample:
-    splits, alpha = violation.splits, subject.alpha
+    splits, alpha = violation.splits, function.alpha
     description = describe_violation(violation, alpha)
     allowed = 1 - splits.allowed(alpha) if splits.over else splits.allowed(alpha)
     calls = 50 if violation.replayed else 5 * splits.calls
@@ -99,60 +101,59 @@ def counterexample_of(
     in_company = f"rng.permutation(np.append(judged, others[{splits.n}:]))"
     script = _SCRIPT.format(
         description=description,
-        loading=subject.kind.imports_code + _loading(method, subject),
+        loading=_loading(function),
         data=DATA,
         calls=calls,
         m=splits.m,
         n=splits.n,
         test=in_company if splits.company else "judged",
         alpha=alpha,
-        keywords=_keywords(subject),
-        covers=subject.kind.covers_code,
+        keywords=_keywords(function),
+        covers=function.kind.covers_code,
         demands="needs at least" if splits.over else "allows",
         allowed=allowed,
     )
     return Counterexample(
-        situation,
-        description,
-        alpha,
-        splits.n,
-        splits.m,
-        violation.miss_rate,
-        allowed,
-        splits.rows.predictions,
-        splits.rows.y,
-        splits.suspects,
-        script,
-        subject.kind is INTERVALS,
-        splits,
-        calls,
+        situation=situation,
+        description=description,
+        alpha=alpha,
+        n_calibration=splits.n,
+        n_test=splits.m,
+        missed=violation.miss_rate,
+        allowed=allowed,
+        predictions=splits.rows.predictions,
+        y=splits.rows.y,
+        suspects=splits.suspects,
+        script=script,
+        regression=function.kind is INTERVALS,
+        splits=splits,
+        calls=calls,
     )
 
 
-def _keywords(subject: Subject) -> str:
-    named = [(name, *name.rsplit("_", 1)) for name in subject.function.inputs]
+def _keywords(function: AuditedFunction) -> str:
+    named = [(name, *name.rsplit("_", 1)) for name in function.black_box.inputs]
     code = "".join(f', {name}=data["{array}"][{rows}]' for name, array, rows in named)
-    return f"{code}, rng=rng" if subject.function.reference.takes("rng") else code
+    return f"{code}, rng=rng" if function.black_box.reference.takes("rng") else code
 
 
-def _loading(method: Auditable, subject: Subject) -> str:
+def _loading(function: AuditedFunction) -> str:
     """The lines that bind the audited function to the name `method`."""
-    if isinstance(method, Mapping):
+    if isinstance(method := function.given, Mapping):
         entry = {**method, "score": locate(method["score"], Path.cwd())}
         values = [(k, short_name(v) if callable(v) else repr(v)) for k, v in entry.items()]
         written = ", ".join(f"{key!r}: {value}" for key, value in values)
         hint = "  # define or import the score above" if callable(method["score"]) else ""
         return (
-            f"from {subject.kind.scores.__name__} import as_function\n"
+            f"from {function.kind.of_score.__module__} import as_function\n"
             f"method = as_function({{{written}}}){hint}"
         )
     if is_builtin(method):
-        return subject.kind.builtin_code.format(name=method)
+        return function.kind.builtin_code.format(name=method)
     if not isinstance(method, str):
         return f"method = {short_name(method)}  # define or import it above"
-    place, _, attribute = method.rpartition(":")
-    module = Path(place).name.removesuffix(".py")
+    folder, module, attribute = parts_of(method)
     return (
-        f"import pkgutil, sys\nsys.path.insert(0, {str(Path(place).absolute().parent)!r})\n"
+        f"import pkgutil, sys\nsys.path.insert(0, {str(folder)!r})\n"
         f"method = pkgutil.resolve_name({f'{module}:{attribute}'!r})"
     )

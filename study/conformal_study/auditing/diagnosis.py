@@ -1,17 +1,24 @@
-"""What the pattern of violations points to. This is a hint; the verdict does not rest on it."""
+"""What the pattern of violations points to, and the weaknesses that break no promise.
+
+A diagnosis is a hint, on which the verdict does not rest. Each note is a sentence, or empty.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ..core.claims import nominal
+from ..core.errors import listing
 from ..methods.custom import WrongOutput
-from .examination import Examination, LeaveOneOut, Violation
+from . import inputs
+from .checks import Check, LeaveOneOut, Violation
+from .function import AuditedFunction, Refusal
+from .pools import Call, Splits, batches
 from .sets import ABSENT
-from .situation import LARGE, MIXED, ORDINARY, PIVOT, TINY, TOO_SMALL, WHOLE, Call, Splits
-from .subject import Refusal, Subject
+from .situations import LARGE, MIXED, ORDINARY, PIVOT, TINY, TOO_SMALL, WHOLE, Scale
 
-_PROBES = 40
+_PROBES, _CALLS_FOR_A_NOTE = 40, 20
 
 _INTERPOLATION = (
     " If it interpolates between two scores, as np.quantile(s, (1−α)(1+1/n)) does, it may cover "
@@ -19,18 +26,20 @@ _INTERPOLATION = (
 )
 
 
-def is_steady(subject: Subject, splits: Splits) -> bool:
+def is_steady(function: AuditedFunction, splits: Splits) -> bool:
     """Whether two calls agree, with the calibration rows shuffled and fresh randomness."""
-    call = splits.draw(subject.rng)
-    shuffled = call._replace(calibration=subject.rng.permutation(call.calibration))
+    call = splits.draw(function.rng)
+    shuffled = call._replace(calibration=function.rng.permutation(call.calibration))
     with suppress(Refusal, WrongOutput):
-        first, second = subject.output(splits.rows, call), subject.output(splits.rows, shuffled)
+        first, second = function.output(splits.rows, call), function.output(splits.rows, shuffled)
         return np.allclose(first, second, rtol=1e-9, atol=0)
     return True
 
 
-def diagnose(subject: Subject, seen: dict[str, Examination], worst: Violation, steady: bool) -> str:
-    violated = {name for name, examination in seen.items() if examination.violation}
+def diagnose(
+    function: AuditedFunction, seen: dict[str, Check], worst: Violation, steady: bool
+) -> str:
+    violated = {name for name, check in seen.items() if check.violation}
     if worst.splits.over:
         return (
             "It covers more than an exact method does: its rank is too high, it uses a smaller α, "
@@ -41,14 +50,14 @@ def diagnose(subject: Subject, seen: dict[str, Examination], worst: Violation, s
             f"It covers too little within a {grouping}: each {grouping} needs a threshold of its "
             "own, at the rank ⌈(n+1)(1−α)⌉ for its own n, and infinite if that exceeds n."
         )
-    if _ignores_labels(subject, seen[ORDINARY].situation.splits[0]):
+    if _ignores_labels(function, seen[ORDINARY].situation.splits[0]):
         return "Its output does not depend on the calibration labels: it is not calibrated."
     if violated == {LARGE}:
         return (
             "It fails only on thousands of test rows at once: if it works in chunks, look at "
             "those after the first, and at the last."
         )
-    if worst.splits.m == 1 and _cured_by_company(subject, worst):
+    if worst.splits.m == 1 and _cured_by_company(function, worst):
         if steady:
             return (
                 "It covers less for a lone test row: its output depends on the size of the batch."
@@ -86,7 +95,7 @@ def diagnose(subject: Subject, seen: dict[str, Examination], worst: Violation, s
     )
 
 
-def _misses_lone_class(absent: Examination) -> bool:
+def _misses_lone_class(absent: Check) -> bool:
     """The first row of those pools is easy, and alone in its class."""
     return all(0 in count.missed for count in absent.counts)
 
@@ -106,21 +115,76 @@ def _tie_fault(counts: dict[str, list[LeaveOneOut]]) -> str:
     )
 
 
-def _ignores_labels(subject: Subject, splits: Splits) -> bool:
-    call = splits.draw(subject.rng)
-    scrambled = replace(splits.rows, y=subject.rng.permutation(splits.rows.y))
+def _ignores_labels(function: AuditedFunction, splits: Splits) -> bool:
+    call = splits.draw(function.rng)
+    scrambled = replace(splits.rows, y=function.rng.permutation(splits.rows.y))
     with suppress(Refusal, WrongOutput):
-        return np.array_equal(subject.output(splits.rows, call), subject.output(scrambled, call))
+        return np.array_equal(function.output(splits.rows, call), function.output(scrambled, call))
     return False
 
 
-def _cured_by_company(subject: Subject, violation: Violation) -> bool:
+def _cured_by_company(function: AuditedFunction, violation: Violation) -> bool:
     """Whether a suspect is missed much less often as one of a batch of its copies."""
     splits, rates = violation.splits, []
     with suppress(Refusal, WrongOutput):
         for _ in range(_PROBES):
-            calibration, test, judged = splits.draw(subject.rng)
+            calibration, test, judged = splits.draw(function.rng)
             copies = Call(calibration, np.repeat(test[judged], 128))
-            rates.append(subject.miss_rate(splits.rows, copies))
-        return bool(np.mean(rates) < (violation.miss_rate + splits.allowed(subject.alpha)) / 2)
+            rates.append(function.miss_rate(splits.rows, copies))
+        return bool(np.mean(rates) < (violation.miss_rate + splits.allowed(function.alpha)) / 2)
     return False
+
+
+def unfair_refusals(seen: dict[str, Check]) -> str:
+    names = [name for name, check in seen.items() if check.unfair_refusal]
+    if not names:
+        return ""
+    quoted = listing((f"'{name}'" for name in names), 5)
+    return (
+        f"It raised on valid input in {quoted}. For example, "
+        f"{seen[names[0]].unfair_refusal.rstrip('.')}. That fails only a strict audit, and you can "
+        "skip a situation that your function is not meant for."
+    )
+
+
+def lack_of_information(function: AuditedFunction) -> str:
+    """The rows are many and easy, so that even a cautious or classwise method says something."""
+    scale, rng = Scale(function.alpha), function.rng
+    n = max(500, 50 * scale.least)
+    rows = inputs.varied(function.kind.easy(n + scale.usual, rng), function.asks, rng)
+    splits, useful = batches(rows, n, scale.usual), 0.05 * (1 - function.alpha)
+    with suppress(Refusal, WrongOutput):
+        outputs = (function.output(rows, splits.draw(rng)) for _ in range(_CALLS_FOR_A_NOTE))
+        if all(np.mean(~function.kind.says_nothing(output, rows)) < useful for output in outputs):
+            return (
+                f"Nearly all its {function.kind.nothing_said} even on easy rows, so they carry no "
+                "information. That fails only a strict audit."
+            )
+    return ""
+
+
+def ignored_alpha(function: AuditedFunction, ordinary: Check) -> str:
+    """Calls that differ in alpha alone, and not in their randomness."""
+    splits = ordinary.situation.splits[0]
+    call, alphas = splits.draw(function.rng), (function.alpha, 0.5 if function.alpha < 0.3 else 0.1)
+    with suppress(Refusal, WrongOutput):
+        for seed in range(_CALLS_FOR_A_NOTE):
+            twins = [replace(function, alpha=a, rng=np.random.default_rng(seed)) for a in alphas]
+            first, second = (twin.output(splits.rows, call) for twin in twins)
+            if not np.array_equal(first, second):
+                return ""
+        return f"It gives the same answer at α = {alphas[1]:g}, so it seems to ignore alpha."
+    return ""
+
+
+def excess(ordinary: Check) -> str:
+    """The rank rule itself may cover 1/(n+1) more than is promised."""
+    alpha, n = ordinary.function.alpha, ordinary.situation.splits[0].n
+    if ordinary.refused_batch or ordinary.violation or not ordinary.miss_rates:
+        return ""
+    if (missed := float(np.mean(ordinary.miss_rates))) >= 0.75 * (alpha - 1 / (n + 1)):
+        return ""
+    return (
+        f"On ordinary input it covers about {1 - missed:.3f} where {nominal(alpha):g} would do, so "
+        "its answers are larger than they need be."
+    )

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Array
-from .situation import Pool, Situation, Splits
+from .pools import Pool, Splits
+from .situations import Situation
 
 
 def constant(rows: Pool, asks: Set[str]) -> Pool:

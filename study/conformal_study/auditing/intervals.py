@@ -1,13 +1,29 @@
 """The situations in which implementations of prediction intervals break."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Bools, Floats
-from .common import MakeRows, from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
-from .situation import Pool, Scale, Situation
+from ..core.errors import InputError
+from ..methods.custom import as_intervals
+from ..methods.intervals import absolute_intervals, within_bounds
+from ..methods.user_bands import as_function
+from ..tasks.conformal import INTERVAL_METHODS
+from .pools import Pool
+from .situations import (
+    Kind,
+    MakeRows,
+    Scale,
+    Situation,
+    from_model,
+    large_batches,
+    mixed_ties,
+    of_sizes,
+    one_at_a_time,
+)
 
 
 def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
@@ -47,19 +63,19 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     yield large_batches(noisy("normal"), scale)
 
 
-def with_gap(rows: int, hard: int) -> Pool:
+def _with_gap(rows: int, hard: int) -> Pool:
     """The pool of a `Pivot`."""
     top = 1000 + np.linspace(0.1, 0, hard) * (hard > 1)
     return _around_zero(np.append(top, np.linspace(2, 1, rows - hard)))
 
 
-def easy(rows: int, rng: np.random.Generator) -> Pool:
+def _easy(rows: int, rng: np.random.Generator) -> Pool:
     """The noise is so small that any useful interval is far narrower than the range of y."""
     prediction = rng.standard_normal(rows)
     return _rows(prediction, prediction + rng.uniform(-0.1, 0.1, rows))
 
 
-def says_nothing(bounds: Floats, rows: Pool) -> Bools:
+def _says_nothing(bounds: Floats, rows: Pool) -> Bools:
     lower, upper = bounds.T
     return np.asarray((upper <= lower) | (upper >= lower + np.ptp(rows.y)))
 
@@ -74,3 +90,29 @@ def _rows(prediction: Floats, y: Floats) -> Pool:
 
 def _around_zero(residuals: Floats) -> Pool:
     return _rows(np.zeros(len(residuals)), residuals * (-1.0) ** np.arange(len(residuals)))
+
+
+def _builtin(name: str) -> Callable[..., Any]:
+    if name != "absolute":
+        raise InputError(
+            f"'{name}' cannot be audited: give module:function, or 'absolute', the one built-in "
+            "regression method that needs no more than point predictions."
+        )
+    return absolute_intervals
+
+
+INTERVALS = Kind(
+    noun="intervals",
+    users=INTERVAL_METHODS,
+    situations=situations,
+    with_gap=_with_gap,
+    easy=_easy,
+    says_nothing=_says_nothing,
+    nothing_said="intervals are empty or wider than the range of y",
+    builtin=_builtin,
+    checked=as_intervals,
+    covers=within_bounds,
+    covers_code=f"from {within_bounds.__module__} import within_bounds as covers",
+    builtin_code=f"from {absolute_intervals.__module__} import absolute_intervals as method",
+    of_score=as_function,
+)

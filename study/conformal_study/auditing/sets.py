@@ -1,32 +1,52 @@
 """The situations in which implementations of prediction sets break."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.errors import InputError, unknown
 from ..core.probabilities import softmax
+from ..methods.custom import as_sets
+from ..methods.direct import check_direct, sets_of
+from ..methods.intervals import SCORES as INTERVAL_SCORES
+from ..methods.rules import find_rule, method_names
+from ..methods.sets import SCORES
+from ..methods.user_scores import as_function
 from ..sources.generators import labels_from
-from .common import from_model, large_batches, mixed_ties, of_sizes, one_at_a_time
-from .situation import Pool, Scale, Situation
+from ..tasks.conformal import SET_METHODS
+from .pools import Pool
+from .situations import (
+    Kind,
+    MakeRows,
+    Scale,
+    Situation,
+    from_model,
+    large_batches,
+    mixed_ties,
+    of_sizes,
+    one_at_a_time,
+)
 
 ABSENT = "a class absent from calibration"
 
 
 def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
-    def model(classes: int, sharpness: float, claimed: float | None = None, rows: int = 0) -> Pool:
+    def model(classes: int, sharpness: float, claimed: float | None = None) -> MakeRows:
         """Labels follow softmax(sharpness · logits); the model claims another sharpness."""
-        logits = rng.standard_normal((rows, classes))
-        y = labels_from(softmax(sharpness * logits), rng)
-        return _rows(softmax((claimed or sharpness) * logits), y)
 
-    def of(classes: int, sharpness: float, claimed: float | None = None) -> "partial[Pool]":
-        return partial(model, classes, sharpness, claimed)
+        def make(rows: int) -> Pool:
+            logits = rng.standard_normal((rows, classes))
+            y = labels_from(softmax(sharpness * logits), rng)
+            return _rows(softmax((claimed or sharpness) * logits), y)
+
+        return make
 
     def in_fifths(rows: int) -> Pool:
-        smooth = model(3, 2.0, rows=rows)
+        smooth = model(3, 2.0)(rows)
         return _rows(rng.multinomial(5, smooth.predictions) / 5, smooth.y)
 
     def constant(row: list[float], rows: int) -> Pool:
@@ -40,16 +60,16 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
 
     def with_rare(count: int, rows: int) -> Pool:
         """The last class has `count` rows, and is easy to tell where it occurs."""
-        common = model(3, 2.0, rows=rows)
+        common = model(3, 2.0)(rows)
         p, y = np.column_stack([0.99 * common.predictions, np.full(rows, 0.01)]), common.y
         p[:count], y[:count] = np.column_stack([0.1 * p[:count, :3], 1 - 0.099 * np.ones(count)]), 3
         return _rows(p, y)
 
     def single(rows: int) -> Pool:
-        smooth = model(4, 2.0, rows=rows)
+        smooth = model(4, 2.0)(rows)
         return _rows(smooth.predictions.astype(np.float32), smooth.y)
 
-    yield from of_sizes(of(4, 1.5), _spaced, scale)
+    yield from of_sizes(model(4, 1.5), _spaced, scale)
     tied_rows = max(6, scale.least)
     # Which values expose a rounding fault depends on their binary digits, so try many.
     yield replace(
@@ -66,11 +86,11 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
         pools=[make(scale.modest) for make in nearly],
     )
     yield from_model("exact zeros and ones", one_hot, scale, tied=True)
-    yield from_model("a flat model", of(12, 0.3), scale)
-    yield from_model("a confident model", of(4, 25.0), scale, tied=True)
-    yield from_model("an over-confident model", of(4, 1.0, claimed=8.0), scale)
-    yield from_model("2 classes", of(2, 1.0), scale)
-    yield from_model("100 classes", of(100, 0.5), scale, n=800)
+    yield from_model("a flat model", model(12, 0.3), scale)
+    yield from_model("a confident model", model(4, 25.0), scale, tied=True)
+    yield from_model("an over-confident model", model(4, 1.0, claimed=8.0), scale)
+    yield from_model("2 classes", model(2, 1.0), scale)
+    yield from_model("100 classes", model(100, 0.5), scale, n=800)
     yield from_model("a rare class", lambda rows: with_rare(max(2, rows // 100), rows), scale)
     yield replace(
         from_model(ABSENT, partial(with_rare, 0), scale),
@@ -79,33 +99,22 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     yield from_model("float32", single, scale)
     yield one_at_a_time(_two_kinds, scale)
     yield mixed_ties(_spaced, scale)
-    yield large_batches(of(3, 1.5), scale)
+    yield large_batches(model(3, 1.5), scale)
 
 
-def with_gap(rows: int, hard: int, label: int | None = None) -> Pool:
-    """The pool of a `Pivot`. No uniform can carry an APS score across its gaps.
-
-    Given a `label`, these rows all have it, and twice as many easier rows have the other two.
-    """
-    true = np.linspace(0.5, 0.6, rows if label is None else 3 * rows + 2)
-    p, tiny = _three_columns(true), 1e-4
+def with_gap(rows: int, hard: int, y: Ints | None = None) -> Pool:
+    """The pool of a `Pivot`. No uniform can carry an APS score across its gaps."""
+    p, tiny = _three_columns(np.linspace(0.5, 0.6, rows)), 1e-4
     low = tiny * np.linspace(0.5, 1, hard - 1)
     p[: hard - 1] = np.column_stack([low, 1 - 3 * low, 2 * low])
     p[hard - 1] = 2 * tiny, 1 - 3 * tiny, tiny
-    if label is None:
-        return _turned(p)
-    place = np.arange(len(p))
-    return _turned(p, np.where(place < rows, label, (label + 1 + place % 2) % 3))
+    return _turned(p, y)
 
 
-def easy(rows: int, rng: np.random.Generator) -> Pool:
+def _easy(rows: int, rng: np.random.Generator) -> Pool:
     """The true label is always the likeliest, so any useful method leaves out some others."""
     true = rng.uniform(0.55, 0.75, (rows, 1))
     return _turned(np.hstack([true, (1 - true) * rng.dirichlet([5] * 4, rows)]))
-
-
-def says_nothing(sets: Bools, rows: Pool) -> Bools:
-    return np.asarray(sets.all(axis=1) | ~sets.any(axis=1))
 
 
 def _rows(p: Floats, y: Ints) -> Pool:
@@ -115,9 +124,8 @@ def _rows(p: Floats, y: Ints) -> Pool:
 def _turned(p: Floats, y: Ints | None = None) -> Pool:
     """Rows whose first column is the true label's, turned to `y` or so that every class occurs."""
     y = np.arange(len(p)) % p.shape[1] if y is None else y
-    return _rows(
-        np.take_along_axis(p, (np.arange(p.shape[1]) - y[:, None]) % p.shape[1], axis=1), y
-    )
+    columns = (np.arange(p.shape[1]) - y[:, None]) % p.shape[1]
+    return _rows(np.take_along_axis(p, columns, axis=1), y)
 
 
 def _three_columns(true: Floats) -> Floats:
@@ -147,3 +155,36 @@ def _two_kinds(rows: int, hard: int) -> Pool:
     p = np.tile([0.6, 0.3, 0.1], (rows, 1))
     p[:hard] = 0.3, 0.6, 0.1
     return _turned(p)
+
+
+def _builtin(name: str) -> Callable[..., Any]:
+    names = method_names(SCORES)
+    if name in INTERVAL_SCORES and name not in names:
+        raise InputError(f"'{name}' gives intervals: add --regression.")
+    if name not in names:
+        raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
+    check_direct(name)
+    rule = find_rule(SCORES, name, {})
+
+    def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
+        return sets_of(rule, p_cal, y_cal, p_test, alpha, rng)
+
+    return method
+
+
+SETS = Kind(
+    noun="sets",
+    users=SET_METHODS,
+    situations=situations,
+    with_gap=with_gap,
+    easy=_easy,
+    says_nothing=lambda sets, rows: np.asarray(sets.all(axis=1) | ~sets.any(axis=1)),
+    nothing_said="sets are full or empty",
+    builtin=_builtin,
+    checked=as_sets,
+    covers=lambda sets, y, p: sets[np.arange(len(y)), y],
+    covers_code="covers = lambda sets, y, p: sets[np.arange(len(y)), y]",
+    builtin_code="from functools import partial\nimport conformal_study as cs\n"
+    "method = partial(cs.predict_sets, {name!r})",
+    of_score=as_function,
+)

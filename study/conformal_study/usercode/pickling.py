@@ -3,6 +3,8 @@
 import inspect
 import io
 import pickle
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import cloudpickle
@@ -26,8 +28,17 @@ class _Pickler(cloudpickle.Pickler):
             value.__annotate__ = lazy
 
 
-def pickled(value: Any) -> bytes:
-    _Pickler(buffer := io.BytesIO()).dump(value)
+def pickled(value: Any, by_value: Iterable[str] = ()) -> bytes:
+    """What the modules named `by_value` define travels whole, and is not imported on arrival."""
+    names = set(by_value) - cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in names if name in sys.modules]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        _Pickler(buffer := io.BytesIO()).dump(value)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
     return buffer.getvalue()
 
 

@@ -11,8 +11,6 @@ from functools import cached_property, partial, reduce
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from ..core.errors import USER_FAULTS, InputError, describe, unknown
 from .fingerprint import modules_behind
 from .pickling import pickled
@@ -38,6 +36,12 @@ def is_users(name: object) -> bool:
 def locate(name: Any, folder: Path) -> Any:
     """`module:name` with the folder in which to look for it put in front."""
     return str(folder / name) if isinstance(name, str) and ":" in name else name
+
+
+def parts_of(name: str) -> tuple[Path, str, str]:
+    """The folder, the module and the name in `[folder/]module:name`."""
+    place, _, attribute = name.rpartition(":")
+    return Path(place).absolute().parent, Path(place).name.removesuffix(".py"), attribute
 
 
 def short_name(target: Any) -> str:
@@ -76,25 +80,26 @@ class Reference:
         except ValueError:  # some compiled functions do not tell
             return None
 
+    @cached_property
+    def _declared(self) -> Mapping[str, inspect.Parameter]:
+        return self.signature.parameters if self.signature else {}
+
     def takes(self, parameter: str) -> bool:
-        return self.signature is not None and parameter in self.signature.parameters
+        return parameter in self._declared
 
     def accepts(self, keyword: str) -> bool:
         """By that name, or among any keywords."""
-        declared = self.signature.parameters.values() if self.signature else None
-        return declared is None or any(
-            keyword == p.name or p.kind is p.VAR_KEYWORD for p in declared
-        )
+        takes_any = any(own.kind is own.VAR_KEYWORD for own in self._declared.values())
+        return self.signature is None or self.takes(keyword) or takes_any
 
     def first_parameters(self, count: int) -> tuple[str, ...]:
-        return tuple(self.signature.parameters)[:count] if self.signature else ()
+        return tuple(self._declared)[:count]
 
     def parameters_after(self, positional: int) -> dict[str, bool]:
         """Those that so many arguments by position leave open, and whether each is required."""
-        declared = self.signature.parameters.values() if self.signature else ()
         return {
             parameter.name: parameter.default is parameter.empty
-            for place, parameter in enumerate(declared)
+            for place, parameter in enumerate(self._declared.values())
             if parameter.kind is parameter.KEYWORD_ONLY
             or (parameter.kind is parameter.POSITIONAL_OR_KEYWORD and place >= positional)
         }
@@ -105,7 +110,7 @@ class Reference:
             return
         for key in keywords:
             if not self.accepts(key):
-                declared = list(self.signature.parameters)[len(arguments) :]
+                declared = list(self._declared)[len(arguments) :]
                 raise unknown(f"parameter of '{self.name}'", key, declared)
         try:
             self.signature.bind(*arguments, **keywords)
@@ -125,21 +130,13 @@ class _Given(Reference):
 
     @cached_property
     def _pickled(self) -> bytes:
-        names = {module.name for module in self.snapshot.modules}
-        names -= cloudpickle.list_registry_pickle_by_value()
-        modules = [sys.modules[name] for name in names if name in sys.modules]
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
         try:
-            return pickled(self.target)
+            return pickled(self.target, [module.name for module in self.snapshot.modules])
         except Exception as error:
             raise InputError(
                 f"'{self.name}' cannot be sent to other processes ({describe(error)}). "
                 "Run with jobs=1, or name it as 'module:name'."
             ) from None
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
 
 
 def find_reference(target: Any) -> Reference:
@@ -147,8 +144,7 @@ def find_reference(target: Any) -> Reference:
     name = short_name(target)
     if not isinstance(target, str):
         return _Given(name, take_snapshot(modules_behind(target), None), lambda: target)
-    place, _, attribute = target.rpartition(":")
-    module, folder = Path(place).name.removesuffix(".py"), Path(place).absolute().parent
+    folder, module, attribute = parts_of(target)
     if not all(module.split(".")) or not attribute:
         raise InputError(f"'{name}' should read module:name, such as mine:method.")
     if module == "__main__":

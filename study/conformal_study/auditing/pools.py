@@ -1,11 +1,10 @@
-"""The data with which an audit confronts a function.
+"""The rows with which an audit confronts a function, and how its calls are drawn from them.
 
 Every check draws its calibration and test rows at random from fixed rows. That makes them
 exchangeable whatever the rows are, so a valid method must keep its promise on all of them.
 """
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -14,17 +13,7 @@ import numpy as np
 
 from ..core.arrays import Array, Ints
 from ..core.claims import CLASS
-from ..core.rank_rule import as_typed, rank, rows_needed
-
-# Names that the diagnosis reasons about.
-ORDINARY = "ordinary input"
-TINY = "tiny n"
-WHOLE = "(n+1)(1−α) is whole"
-TOO_SMALL = "n too small for α"
-ALONE = "tied test rows, one at a time"
-MIXED = "tied and distinct scores"
-LARGE = "thousands of test rows"
-PIVOT = "a gap at the threshold"
+from ..core.rank_rule import as_typed, rank
 
 CALLS = 200  # of one set of repeated splits
 
@@ -110,27 +99,6 @@ def _shuffled_without(row: int, rows: int, rng: np.random.Generator) -> Ints:
     return others + (others >= row)
 
 
-@dataclass(frozen=True)
-class Pivot:
-    """A pool whose first `hard` rows score far above the rest. The last of those is the pivot."""
-
-    rows: Callable[[], Pool]  # most searches end before they need every pool
-    hard: int
-    grouping: str = ""
-    over: bool = False
-
-
-@dataclass(frozen=True)
-class Situation:
-    """It has either pivots, or pools and splits."""
-
-    name: str
-    pools: Sequence[Pool] = ()  # for leave-one-out counts, the smallest first
-    splits: Sequence[Splits] = ()
-    tied: bool = False
-    pivots: Sequence[Pivot] = ()
-
-
 def batches(rows: Pool, n: int, m: int) -> Splits:
     return Splits(rows, np.arange(len(rows)), n, m, CALLS)
 
@@ -146,41 +114,3 @@ def held_out(rows: Pool, suspects: Ints, company: int = 0) -> Splits:
     source = np.append(np.arange(len(rows)), np.full(company, np.argmin(rows.hardness)))
     suspects = np.flatnonzero(np.isin(source, suspects))
     return replace(alone, rows=rows.take(source), suspects=suspects, company=company)
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The numbers of rows that matter at one alpha."""
-
-    alpha: float
-
-    @property
-    def least(self) -> int:
-        """The smallest pool, n + 1, with a finite threshold."""
-        return rows_needed(self.alpha) + 1
-
-    @property
-    def usual(self) -> int:
-        """Calibration rows, and test rows, of an everyday call."""
-        return max(200, 2 * self.least)
-
-    @property
-    def modest(self) -> int:
-        """A pool in which one miss too many is soon proved: 2.5 misses are allowed."""
-        return max(8, math.floor(2.5 / self.alpha))
-
-    @property
-    def tiny(self) -> list[int]:
-        return sorted(
-            {self.least + round(self.least * step) for step in (0, 0.1, 0.3, 0.5, 0.9, 1.2)}
-        )
-
-    @property
-    def whole(self) -> list[int]:
-        step = as_typed(self.alpha).denominator
-        return [step * times for times in (1, 2, 3, 5) if step * times <= 5000]
-
-    @property
-    def too_small(self) -> list[int]:
-        sizes = {2, 3, self.least // 3, self.least // 2, self.least * 3 // 4, self.least - 1}
-        return sorted(size for size in sizes if 2 <= size < self.least)

@@ -1,9 +1,9 @@
-"""One situation: leave-one-out counts with replays and repeated splits, or a search of pivots."""
+"""The calls in one situation: leave-one-out counts, replays, repeated splits and pivots."""
 
 import itertools
 import math
 import textwrap
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,9 +13,10 @@ from ..core.claims import nominal
 from ..core.rank_rule import rank
 from ..methods.custom import WrongOutput
 from . import evidence
-from .situation import ALONE, Call, Pivot, Pool, Scale, Situation, Splits, held_out
-from .subject import Refusal, Subject
-from .terms import Terms
+from .function import AuditedFunction, Refusal
+from .pools import Call, Pool, Splits, held_out
+from .scope import Scope
+from .situations import ALONE, Pivot, Scale, Situation
 
 EXACT, CONSERVATIVE, UNREFUTED = "exact", "conservative", "no violation found"
 VIOLATED, REFUSED, MALFORMED = "violated", "refused", "wrong output"
@@ -26,6 +27,7 @@ _MOST_REPLAYS = 250
 _SCREENS = 20  # of one pivot
 _SEARCH_CALLS = 4000
 _BETS_AT_ONCE = 10  # calls between two looks at the evidence
+_BATCHES = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 128, 200)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Violation:
     splits: Splits
     miss_rate: float
     replayed: bool  # every replay went wrong, as opposed to too many on average
+
+    @property
+    def precedence(self) -> tuple[bool, bool, int]:
+        """A breach of the plain promise explains those of the further ones, so it comes first."""
+        further = self.splits.over or bool(self.splits.grouping)
+        return further, not self.replayed, self.splits.rows.predictions.size
 
 
 @dataclass(frozen=True)
@@ -57,26 +65,26 @@ class LeaveOneOut:
 
 
 @dataclass
-class Examination:
+class Check:
     """What was seen in one situation. A call that raises is never evidence against it."""
 
-    subject: Subject
+    function: AuditedFunction
     situation: Situation
     level: float  # the situation's share of the error rate
-    terms: Terms
+    scope: Scope
     company: int = 0  # the test rows that must go with a held-out one
     counts: list[LeaveOneOut] = field(default_factory=list)
     violation: Violation | None = None
     malformed: str = ""
     refusal: str = ""  # the first
     refused_batch: str = ""
-    unfair_refusal: str = ""  # the first that the terms do not excuse
+    unfair_refusal: str = ""  # the first that the scope does not excuse
     refusals: int = 0
     answers: int = 0
     visible: float = math.nan
     miss_rates: list[float] = field(default_factory=list)  # in the last repeated splits
 
-    def run(self) -> "Examination":
+    def run(self) -> "Check":
         try:
             self._search()
             self._count_and_replay()
@@ -99,7 +107,7 @@ class Examination:
             return MALFORMED, self.malformed
         if self.violation:
             status = EXCESSIVE if self.violation.splits.over else VIOLATED
-            return status, describe_violation(self.violation, self.subject.alpha)
+            return status, describe_violation(self.violation, self.function.alpha)
         if not self.answers:
             return REFUSED, self.refusal
         if self.situation.pivots:
@@ -115,7 +123,7 @@ class Examination:
 
     def _miss_rate(self, rows: Pool, call: Call) -> float | None:
         try:
-            rate = self.subject.miss_rate(rows, call)
+            rate = self.function.miss_rate(rows, call)
         except Refusal as refusal:
             self._record(refusal, rows, call)
             return None
@@ -125,7 +133,7 @@ class Examination:
     def _record(self, refusal: Refusal, rows: Pool, call: Call) -> None:
         self.refusals += 1
         batch = not self.refused_batch and call.judged == slice(None)
-        unfair = not self.unfair_refusal and not self.terms.excuses(rows, call)
+        unfair = not self.unfair_refusal and not self.scope.excuses(rows, call)
         if batch or unfair or not self.refusal:
             text = textwrap.shorten(str(refusal), 160, placeholder=" …")
             self.refusal = self.refusal or text
@@ -135,16 +143,16 @@ class Examination:
                 self.unfair_refusal = f"at n = {len(call.calibration)} it raised {text}"
 
     def _drawn(self, splits: Splits, suspect: int | None = None) -> float | None:
-        return self._miss_rate(splits.rows, splits.draw(self.subject.rng, suspect))
+        return self._miss_rate(splits.rows, splits.draw(self.function.rng, suspect))
 
     def _screened(self, splits: Splits, row: int) -> float | None:
-        return self._miss_rate(splits.rows, splits.screen(self.subject.rng, row))
+        return self._miss_rate(splits.rows, splits.screen(self.function.rng, row))
 
     def _held_out(self, rows: Pool, suspects: Ints) -> Splits:
         return held_out(rows, suspects, 0 if self.situation.name == ALONE else self.company)
 
     def _count_and_replay(self) -> None:
-        start, usual = self.answers + self.refusals, Scale(self.subject.alpha).usual
+        start, usual = self.answers + self.refusals, Scale(self.function.alpha).usual
         for rows in self.situation.pools:
             answers = self.answers
             count = self._count(rows, _COUNTING_CALLS + start - self.answers - self.refusals)
@@ -156,8 +164,8 @@ class Examination:
                 self._replay(self._held_out(count.rows, count.missed))
 
     def _count(self, rows: Pool, budget: int) -> LeaveOneOut:
-        kinds, refusals = list(_alike(rows)), self.refusals
-        required = rank(len(rows) - 1, self.subject.alpha)
+        kinds, refusals = _alike(rows), self.refusals
+        required = rank(len(rows) - 1, self.function.alpha)
         tried = kinds if len(kinds) <= max(budget, 1) else kinds[: len(rows) - required + 4]
         everyone = self._held_out(rows, np.arange(len(rows)))
         missed = [row for kind in tried if self._screened(everyone, kind[0]) for row in kind]
@@ -167,19 +175,18 @@ class Examination:
     def _replay(self, splits: Splits) -> None:
         """The suspects were chosen by earlier calls, so only new calls count as evidence."""
         level = self.level / 2 / len(self.situation.pools)
-        allowed = splits.allowed(self.subject.alpha)
+        allowed = splits.allowed(self.function.alpha)
         if allowed >= 1:  # by rounding, or because of the company
             return
-        replays = np.tile(
-            splits.suspects, evidence.replays_needed(allowed, len(splits.suspects), level)
-        )
+        rounds = evidence.replays_needed(allowed, len(splits.suspects), level)
+        replays = np.tile(splits.suspects, rounds)
         affordable = len(replays) <= max(_MOST_REPLAYS, len(splits.suspects))
         if affordable and all(self._drawn(splits, row) for row in replays):
             self.violation = Violation(splits, 1.0, replayed=True)
 
     def _search(self) -> None:
         """Screen each pivot, and try to prove the first ones that go wrong with new calls."""
-        alpha, attempt = self.subject.alpha, 1
+        alpha, attempt = self.function.alpha, 1
         for pivot in self.situation.pivots:
             splits = self._suspects_at(pivot)
             if splits is None or (allowed := splits.allowed(alpha)) >= 1:
@@ -207,7 +214,7 @@ class Examination:
         return replace(self._held_out(rows, np.arange(covered[-1], len(rows))), over=True)
 
     def _repeat(self, splits: Splits, level: float) -> None:
-        allowed, refusals = splits.allowed(self.subject.alpha), self.refusals
+        allowed, refusals = splits.allowed(self.function.alpha), self.refusals
         rates = self.miss_rates = []
         log_wealth = evidence.winnings(np.empty(0), allowed)
         best_call = evidence.winnings(np.ones(1), allowed)
@@ -225,13 +232,13 @@ class Examination:
                 return
         excess = evidence.smallest_visible(np.array(rates), allowed, level)
         if self.refusals - refusals < splits.calls / 2:
-            self.visible = np.fmin(self.visible, excess * self.subject.alpha / allowed)
+            self.visible = np.fmin(self.visible, excess * self.function.alpha / allowed)
 
 
-def _alike(rows: Pool) -> Iterator[Ints]:
+def _alike(rows: Pool) -> list[Ints]:
     """Groups of rows for which one call may stand, the hardest first."""
     order = np.argsort(-rows.hardness, kind="stable")
-    yield from np.split(order, np.flatnonzero(np.diff(rows.hardness[order])) + 1)
+    return np.split(order, np.flatnonzero(np.diff(rows.hardness[order])) + 1)
 
 
 def describe_violation(violation: Violation, alpha: float) -> str:
@@ -247,3 +254,14 @@ def describe_violation(violation: Violation, alpha: float) -> str:
     coverage = 1 - violation.miss_rate * suspects / rows
     at_most, target = "at most " if suspects < rows else "", nominal(alpha)
     return f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {target:g}"
+
+
+def company_needed(function: AuditedFunction, ordinary: Splits) -> int:
+    """How many more test rows must go with a held-out one before the function answers."""
+    call = ordinary.draw(function.rng)
+    for rows in _BATCHES:
+        with suppress(Refusal):
+            with suppress(WrongOutput):  # the situations report that
+                function.output(ordinary.rows, call._replace(test=call.test[:rows]))
+            return rows - 1
+    return 0

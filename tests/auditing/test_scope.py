@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing.audit import audit_each
-from conformal_study.auditing.situation import ALONE, PIVOT, TINY, TOO_SMALL
+from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL
 from support import ROOT
 
 

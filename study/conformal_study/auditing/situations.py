@@ -1,27 +1,106 @@
-"""The situations that sets and intervals share, given a way to make rows."""
+"""The kinds of input that an audit tries, and those of them that sets and intervals share."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from .situation import (
-    ALONE,
-    LARGE,
-    MIXED,
-    ORDINARY,
-    TINY,
-    TOO_SMALL,
-    WHOLE,
-    Pool,
-    Scale,
-    Situation,
-    batches,
-    held_out,
-)
+from ..core.arrays import Array, Bools
+from ..core.rank_rule import as_typed, rows_needed
+from ..methods.custom import Signature
+from .pools import Pool, Splits, batches, held_out
+
+# Names that the diagnosis reasons about.
+ORDINARY = "ordinary input"
+TINY = "tiny n"
+WHOLE = "(n+1)(1−α) is whole"
+TOO_SMALL = "n too small for α"
+ALONE = "tied test rows, one at a time"
+MIXED = "tied and distinct scores"
+LARGE = "thousands of test rows"
+PIVOT = "a gap at the threshold"
 
 MakeRows = Callable[[int], Pool]
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """A pool whose first `hard` rows score far above the rest. The last of those is the pivot."""
+
+    rows: Callable[[], Pool]  # most searches end before they need every pool
+    hard: int
+    grouping: str = ""
+    over: bool = False
+
+
+@dataclass(frozen=True)
+class Situation:
+    """It has either pivots, or pools and splits."""
+
+    name: str
+    pools: Sequence[Pool] = ()  # for leave-one-out counts, the smallest first
+    splits: Sequence[Splits] = ()
+    tied: bool = False
+    pivots: Sequence[Pivot] = ()
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The numbers of rows that matter at one alpha."""
+
+    alpha: float
+
+    @property
+    def least(self) -> int:
+        """The smallest pool, n + 1, with a finite threshold."""
+        return rows_needed(self.alpha) + 1
+
+    @property
+    def usual(self) -> int:
+        """Calibration rows, and test rows, of an everyday call."""
+        return max(200, 2 * self.least)
+
+    @property
+    def modest(self) -> int:
+        """A pool in which one miss too many is soon proved: 2.5 misses are allowed."""
+        return max(8, math.floor(2.5 / self.alpha))
+
+    @property
+    def tiny(self) -> list[int]:
+        return sorted(
+            {self.least + round(self.least * step) for step in (0, 0.1, 0.3, 0.5, 0.9, 1.2)}
+        )
+
+    @property
+    def whole(self) -> list[int]:
+        step = as_typed(self.alpha).denominator
+        return [step * times for times in (1, 2, 3, 5) if step * times <= 5000]
+
+    @property
+    def too_small(self) -> list[int]:
+        sizes = {2, 3, self.least // 3, self.least // 2, self.least * 3 // 4, self.least - 1}
+        return sorted(size for size in sizes if 2 <= size < self.least)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What differs between auditing sets and auditing intervals."""
+
+    noun: str
+    users: Signature
+    situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
+    with_gap: Callable[[int, int], Pool]
+    easy: Callable[[int, np.random.Generator], Pool]
+    says_nothing: Callable[[Array, Pool], Bools]  # of each test row's output
+    nothing_said: str
+    builtin: Callable[[str], Callable[..., Any]]
+    checked: Callable[[Any, Array], Array]  # the output, given the test predictions
+    covers: Callable[[Array, Array, Array], Bools]  # of the output, labels and predictions
+    covers_code: str  # defines the same, in a script that replays a counterexample
+    builtin_code: str  # defines a built-in method there
+    of_score: Callable[[Any], Callable[..., Any]]  # makes a method of a user's score
 
 
 def from_model(
