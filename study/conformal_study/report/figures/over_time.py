@@ -69,8 +69,8 @@ def horizons(view: View) -> Drawn | None:
     left.axhline(view.target, **nominal_line(view))
     for row, each in found.items():
         look, steps = look_of(view, row), [at.steps for at in each]
-        every = -(-len(each) // _MOST_MARKERS)
-        style = dict(look.line, marker=look.shape, markersize=3, markevery=every)
+        style = look.line
+        style |= {"marker": look.shape, "ms": 3, "markevery": -(-len(each) // _MOST_MARKERS)}
         left.plot(steps, [at.coverage for at in each], **style)
         right.plot(steps, [at.size for at in each], **style)
         keys.append(key(text(view.name(row), 30), **style))
