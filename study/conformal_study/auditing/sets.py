@@ -13,7 +13,7 @@ from ..core.probabilities import softmax
 from ..methods.custom import as_sets
 from ..methods.direct import check_direct, sets_of
 from ..methods.intervals import SCORES as INTERVAL_SCORES
-from ..methods.rules import find_rule, method_names
+from ..methods.rules import find_rule
 from ..methods.sets import SCORES
 from ..methods.user_scores import as_function
 from ..sources.generators import labels_from
@@ -158,11 +158,10 @@ def _two_kinds(rows: int, hard: int) -> Pool:
 
 
 def _builtin(name: str) -> Callable[..., Any]:
-    names = method_names(SCORES)
-    if name in INTERVAL_SCORES and name not in names:
+    if name in INTERVAL_SCORES and name not in SCORES:
         raise InputError(f"'{name}' gives intervals: add --regression.")
-    if name not in names:
-        raise InputError(f"{unknown('method', name, names)} Name your own as module:function.")
+    if not name.startswith(tuple(SCORES)):
+        raise InputError(f"{unknown('method', name, SCORES)} Name your own as module:function.")
     check_direct(name)
     rule = find_rule(SCORES, name, {})
 

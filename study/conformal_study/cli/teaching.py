@@ -67,7 +67,7 @@ def plan(
 def _on_pac(alpha: float, delta: float, n: int) -> str:
     from ..core.claims import nominal
     from ..core.rank_rule import rank
-    from ..methods.pac import pac_rank, pac_rows_needed
+    from ..methods.forms import pac_rank, pac_rows_needed
 
     said = (
         f"\nA -pac form covers at least {nominal(alpha):.12g} for {1 - delta:.4g} of all "

@@ -9,7 +9,7 @@ from .schema import Schema
 
 @dataclass(frozen=True)
 class Threshold:
-    group: tuple[str, ...]  # nothing, or a class, or a subgroup of each `by` column
+    group: tuple[str, ...]  # a class, then a subgroup of each `by` column; either may be absent
     n: int
     threshold: float  # in the manual's units, for people
     computed: float  # what scores are compared with
@@ -30,8 +30,11 @@ class Calibrated:
 
 
 def group_name(schema: Schema, group: tuple[str, ...]) -> str:
-    if not schema.by:
-        return "".join(group)
-    return " and ".join(
-        f"{how.column} = {name}" for how, name in zip(schema.by, group, strict=True)
-    )
+    """
+    >>> from .schema import Subgrouping
+    >>> group_name(Schema(by=(Subgrouping("area", ("north",)),)), ("cat", "north"))
+    'cat and area = north'
+    """
+    of_class = len(group) - len(schema.by)
+    named = zip(schema.by, group[of_class:], strict=True)
+    return " and ".join([*group[:of_class], *(f"{how.column} = {name}" for how, name in named)])

@@ -52,8 +52,8 @@ class Clock:
     def horizons(self) -> Ints:
         return horizons(self.times, self.cutoffs)
 
-    def take(self, calibration: Ints, test: Ints) -> "Clock":
-        return Clock(self.past[calibration], self.times[test], self.cutoffs[test])
+    def of_test_rows(self, rows: Ints) -> "Clock":
+        return Clock(self.past, self.times[rows], self.cutoffs[rows])
 
 
 def horizons(times: Ints, cutoffs: Array) -> Ints:

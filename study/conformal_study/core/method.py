@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from . import rank_rule
-from .claims import OVERALL, Claim
+from .claims import Claim
 from .draw import Draw
 from .memo import Memo
 from .rows import FEATURES, Rows
@@ -17,6 +17,7 @@ ALL_ROWS, EVERY_ROW = 1, sys.maxsize
 NO_FITS = frozenset[int]()  # it does all its own work, so no model is fitted for it
 
 Predictions = TypeVar("Predictions")  # a Ranking of labels, or a Forecast of numbers
+Output = TypeVar("Output")  # what a method gives, and its task measures, such as an Outcome
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
 class Fixed:
     """Thresholds that the calibration rows alone decide, so that they can be stored."""
 
-    per: str = OVERALL  # there is one for all rows, or for each class, or for each subgroup
+    per: tuple[str, ...] = ()  # CLASS, SUBGROUP or both, unless one serves all rows
     scope: str = "on average over rows and calibration sets"  # of its promise of 1 − α
     # Given a threshold's calibration rows and α, its rank among their scores, if it has one.
     rank: Callable[[int, float], int] | None = rank_rule.rank
@@ -80,8 +81,8 @@ class Caveat:
 
 
 @dataclass(frozen=True)
-class Method(Generic[Predictions]):
-    apply: Callable[[Trial[Predictions], Sequence[float]], Any]  # what its task measures
+class Method(Generic[Predictions, Output]):
+    apply: Callable[[Trial[Predictions], Sequence[float]], Output]
     claims: tuple[Claim, ...]  # none for a method that promises nothing
     needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time

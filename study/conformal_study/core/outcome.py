@@ -26,8 +26,9 @@ class Outcome:
     # Of sets: those (m, K) at one alpha and seed. Most studies need only their sizes.
     sets: Callable[[int, int], Bools] | None = None
     guess: Array | None = None  # (B, m): the best guess at y of a method with fits of its own
-    # (A, B, 1): the coverage that a long-run method is sure of; (A, B, m) if that is by subgroup.
+    # (A, B, 1): the coverage that a long-run method is sure of; (A, B, m) if each part has its own.
     guaranteed: Floats | None = None
+    counts_groups: bool = False  # in a class or subgroup too, each group counts the same
     # (A, B): the mean size if a second file had calibrated too; ∞ if that rules nothing out.
     recalibrated: Floats | None = None
     # (A, B): the only finite bound of a seed's intervals; 0 if both are, and NaN if neither is.

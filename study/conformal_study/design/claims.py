@@ -12,21 +12,27 @@ from ..store.manifest import ClaimRecord
 from .study import Study, design_of
 
 
-def caveat_of(method: Method[Any], cell: Cell, alpha: float) -> Caveat | None:
+def caveat_of(method: Method[Any, Any], cell: Cell, alpha: float) -> Caveat | None:
     if not method.caveat or cell.source.example is None:
         return None
     return cell.source.example.once(method.caveat, cell.dealer.sizes.calibration, alpha)
 
 
-def claims_of(study: Study, method: Method[Any], cell: Cell, alpha: float) -> list[ClaimRecord]:
+def claims_of(
+    study: Study, method: Method[Any, Any], cell: Cell, alpha: float
+) -> list[ClaimRecord]:
     """In each grouping, the promises that hold in this cell come before the rest."""
     sizes, pooled = cell.dealer.sizes, cell.dealer.sampling.weighted
     # A second file tests what a rank among independent rows would have promised.
     fixed = method.fixed if cell.dealer.breaches == {SECOND_FILE} else None
     tested: dict[str, Any] = {}
-    if fixed and fixed.rank:
-        single = fixed.rank(sizes.calibration, alpha) if fixed.per == OVERALL else None
-        tested = {"ranked_in": fixed.per, "single_rank": single, "rank_delta": fixed.delta}
+    if fixed and fixed.rank and len(fixed.per) < 2:
+        single = fixed.rank(sizes.calibration, alpha) if not fixed.per else None
+        tested = {
+            "ranked_in": (*fixed.per, OVERALL)[0],
+            "single_rank": single,
+            "rank_delta": fixed.delta,
+        }
     claims = [
         (claim, True) for claim in method.claims if tested or cell.dealer.breaches <= claim.survives
     ]

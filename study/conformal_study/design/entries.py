@@ -10,8 +10,9 @@ from ..core.errors import InputError, unknown
 from ..core.method import Method, Model
 from ..core.parameters import checked, plain
 from ..core.quantity import COST, HIGHER, LOWER, OTHER, Quantity
+from ..methods.forms import PLAIN
+from ..methods.rules import read_form
 from ..methods.user_forms import find_form
-from ..methods.user_scores import PLAIN, check_form
 from ..store.manifest import Swept
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
@@ -82,7 +83,7 @@ def _entry(kind: str, given: Any) -> Entry:
 
 def _check_score(score: Any, form: Any, promise: Any) -> None:
     if not is_users(form):
-        check_form(form)
+        read_form(form)
     if not (is_users(score) or (is_users(form) and is_builtin(score))):
         raise InputError(
             f"`score` takes your own function, as module:name; not {score!r}. A built-in score "
@@ -169,7 +170,7 @@ def _default_label(name: Any, parameters: Mapping[str, Any], form: Any = "") -> 
 
 def build_method(
     task: Task, entry: Entry
-) -> tuple[Method[Any], Reference | None, Reference | None]:
+) -> tuple[Method[Any, Any], Reference | None, Reference | None]:
     """With the user's method or score, and the user's form."""
     if entry.is_builtin:
         if not task.methods.builtin:
@@ -185,21 +186,17 @@ def build_method(
                 raise InputError(f"{error} {hint}") from None
             raise
     reference = None if is_builtin(entry.name) else find_reference(entry.name)
-    if entry.form and reference and not task.methods.users_scores:
+    if not entry.form:
+        assert reference
+        claims = task.methods.promises(entry.promise)
+        return task.methods.users(reference, entry.parameters, claims), reference, None
+    if not task.methods.composed:
         raise InputError(
-            f"A score alone is for sets and intervals. Give '{entry.label}' as a method instead."
+            f"Scores and forms are for sets and intervals, so give '{entry.label}' as a method."
         )
-    if is_users(entry.form):
-        if not task.methods.users_forms:
-            raise InputError(f'The task "{task.name}" has no scores for a form to calibrate.')
-        form = find_form(entry.form, task.methods.promises(entry.promise or "none"))
-        method = task.methods.users_forms(reference or entry.name, form, entry.parameters)
-        return method, reference, form.reference
-    assert reference
-    if entry.form and task.methods.users_scores:
-        return task.methods.users_scores(reference, entry.form, entry.parameters), reference, None
-    claims = task.methods.promises(entry.promise)
-    return task.methods.users(reference, entry.parameters, claims), reference, None
+    claims = task.methods.promises(entry.promise or "none")
+    method = task.methods.composed(reference or entry.name, entry.form, entry.parameters, claims)
+    return method, reference, find_form(entry.form).reference if is_users(entry.form) else None
 
 
 def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]:

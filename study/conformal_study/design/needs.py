@@ -86,7 +86,7 @@ def check_metric(source: Source, name: str, needs: frozenset[str]) -> None:
         raise InputError(f"Metric '{name}' needs {_LACKING[need]}.")
 
 
-def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any]) -> None:
+def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any, Any]) -> None:
     for want in method.wants:
         if lacking := sum(want not in source.offers for source in sources):
             where = f" in {lacking} of the {len(sources)} cells" if lacking < len(sources) else ""
@@ -99,7 +99,7 @@ def unmet(
     model_name: str,
     model: Model[Any],
     name: str,
-    method: Method[Any],
+    method: Method[Any, Any],
 ) -> str:
     """Why the method cannot run under this split with this model, or nothing if it can."""
     for need in sorted(method.needs - offers, reverse=True):

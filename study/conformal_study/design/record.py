@@ -74,7 +74,7 @@ class Recording:
         cells: Sequence[Built[Setting, Cell]],
         models_of_cells: Sequence[Container[str]],
         models: Sequence[Built[Entry, Model[Any]]],
-        methods: Sequence[Built[Entry, Method[Any]]],
+        methods: Sequence[Built[Entry, Method[Any, Any]]],
         metrics: Sequence[Built[Entry, Quantity]],
         quantities: Sequence[Quantity],
         notices: list[Notice],
@@ -231,7 +231,7 @@ def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
     return dict(zip(rows.combinations.names, members, strict=True))
 
 
-def _is_auditable(method: Built[Entry, Method[Any]]) -> bool:
+def _is_auditable(method: Built[Entry, Method[Any, Any]]) -> bool:
     """An audit has predictions to give a function, but no parameters, features or model."""
     lacking = method.value.needs & {FEATURES, REFIT}
     return method.value.auditable and not (method.given.parameters or method.form or lacking)

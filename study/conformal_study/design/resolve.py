@@ -142,9 +142,9 @@ def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tupl
 
 def _runnable(
     task: Task,
-    methods: list[Built[Entry, Method[Any]]],
+    methods: list[Built[Entry, Method[Any, Any]]],
     cells: list[tuple[Built[Setting, Cell], ByLabel]],
-) -> list[Built[Entry, Method[Any]]]:
+) -> list[Built[Entry, Method[Any, Any]]]:
     """A method that the user listed must run everywhere. A default that cannot is left out."""
     places = [
         (
@@ -201,7 +201,7 @@ def _warn_of_few_rows(cells: list[Cell], alphas: tuple[float, ...]) -> None:
 
 
 def _warn_of_caveats(
-    methods: Sequence[Built[Entry, Method[Any]]], cells: list[Cell], alphas: tuple[float, ...]
+    methods: Sequence[Built[Entry, Method[Any, Any]]], cells: list[Cell], alphas: tuple[float, ...]
 ) -> None:
     touched: dict[str, list[str]] = {}
     for cell, alpha, method in itertools.product(cells, alphas, methods):

@@ -130,7 +130,7 @@ def open_split(source: Source, cell: Setting) -> Dealer:
 
 
 def other_splits(
-    cells: Sequence[tuple[Setting, Cell]], methods: Sequence[Method[Any]]
+    cells: Sequence[tuple[Setting, Cell]], methods: Sequence[Method[Any, Any]]
 ) -> list[dict[str, Any]]:
     """For each, the keys of [split] that change. All data sets share them, and need the column."""
     files, found = [cell.source.fixed for _, cell in cells], []

@@ -29,7 +29,7 @@ class Arm:
     key: str
     cell: Cell
     model: Model[Any]
-    method: Method[Any]
+    method: Method[Any, Any]
     alpha: float
     offers: frozenset[str]  # what the method may ask of the cell's rows and of the model
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..core.claims import CLASS, EVERY_SEED, SECOND_FILE, SUBGROUP
 from ..core.rows import CLASSES, SUBGROUPS, TIME
-from ..methods.rules import FORMS
+from ..methods.forms import every_form, without_suffixes
 from .analysis import Analysis
 from .findings import Finding
 from .standing import Standing
@@ -28,7 +28,7 @@ def protecting_forms(row: Standing, kind: str) -> list[str]:
     """Those that promise something of each class, or each subgroup, in the cell of this row."""
     at_hand = {CLASSES, SUBGROUPS, *([TIME] if row.in_time_order else [])}
     breaches = {*row.cell.breaches} - {SECOND_FILE}
-    calibrators = {name: form() for name, form in FORMS.items()}
+    calibrators = {form.name: form.calibrator() for form in every_form() if form.per == (kind,)}
     found = [
         name
         for name, own in calibrators.items()
@@ -58,5 +58,9 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy:
     if own.shape:  # no built-in score gives such outputs
         names = tuple(f"the form {form}" for form in forms or [_USUAL[kind]])
     rows = protecting or [row for row in setting if row.method in names]
-    long_run = any(claim.sense == EVERY_SEED for form in forms for claim in FORMS[form]().claims)
+    long_run = any(
+        claim.sense == EVERY_SEED
+        for form in forms
+        for claim in without_suffixes(form)[1].calibrator().claims
+    )
     return Remedy(names, bool(forms), long_run, own if own in rows else next(iter(rows), None))

@@ -14,7 +14,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.claims import CLASS, COMBINATIONS, OVERALL
 from ..core.rank_rule import rank
-from ..methods.pac import pac_rank
+from ..methods.forms import pac_rank
 from ..store.batch import Group
 from ..store.manifest import CellRecord, ClaimRecord
 from .law import covered_law

@@ -9,20 +9,19 @@ import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Bools, unmasked
-from ..core.claims import CLASS, SUBGROUP, Claim
+from ..core.claims import Claim
 from ..core.errors import InputError
 from ..core.forecast import Forecast
 from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Outcome, outcome_of_sets
 from ..core.ranking import Ranking
-from ..core.rows import CLASSES, REFIT, SUBGROUPS
+from ..core.rows import REFIT, SUBGROUPS
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
+from .calibrator import NEEDED_FOR
 from .intervals import interval_outcome, with_side, within_bounds
 from .refit_intervals import on_all_rows
-
-_NEEDED = {CLASS: CLASSES, SUBGROUP: SUBGROUPS}  # for a claim about them to make sense
 
 # A function whose first parameters have these names fits the model by itself.
 REFITTING = ("estimator", "x_train", "y_train", "x_test", "alpha")
@@ -117,7 +116,7 @@ class Signature:
 
     def method(
         self, reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
-    ) -> Method[Any]:
+    ) -> Method[Any, Outcome]:
         if isinstance(reference.target, type) and hasattr(reference.target, "threshold"):
             raise InputError(
                 f"'{reference.name}' looks like an online form. In a study file, list it under "
@@ -142,7 +141,7 @@ class Signature:
 
 
 def needed_for(claims: tuple[Claim, ...]) -> frozenset[str]:
-    return frozenset(_NEEDED[claim.grouping] for claim in claims if claim.grouping in _NEEDED)
+    return frozenset(NEEDED_FOR[claim.grouping] for claim in claims if claim.grouping in NEEDED_FOR)
 
 
 def refits(reference: Reference) -> bool:

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from ..core import rank_rule
 from ..core.arrays import Bools, Floats, Ints, unmasked
 from ..core.claims import CLASS
-from ..core.draw import Draw
 from ..core.errors import InputError, listing, warn
 from ..core.probabilities import check_probabilities, rescaling_notice
 from ..core.ranking import Ranking
 from ..core.rows import CLASSES, WEIGHTS, Rows
-from .calibration import Scored
+from .calibrator import Context
+from .replay import context_of
 from .rules import Rule, find_rule
 from .sets import SCORES
 
@@ -54,17 +54,17 @@ def sets_of(
     weights: Weights = None,
 ) -> Bools:
     alpha = rank_rule.check_alpha(alpha)
-    scored, candidates = _score(rule, p_cal, y_cal, p_test, rng, weights)
-    n, needed = scored.draw.calibration.size, rank_rule.rows_needed(alpha)
+    scores, known, candidates, new = _score(rule, p_cal, y_cal, p_test, rng, weights)
+    n, needed = known.size, rank_rule.rows_needed(alpha)
     if n == 0 and rule.score.candidate and not rule.claims:
         raise InputError("This method needs at least one calibration row.")
-    q = rule.calibrator.thresholds(scored, [alpha])[0, 0]
+    q = rule.calibrator.thresholds(rule.calibrator.fit(scores, known, alpha), new)
     if rule.claims and n < needed:
         warn(rank_rule.too_few_rows(n, alpha))
     elif any(claim.grouping == CLASS for claim in rule.claims) and np.isinf(q).any():
         warn(
             f"alpha = {alpha} needs {needed:,} calibration rows of each class. These have fewer "
-            f"and are in every set: {listing(np.flatnonzero(np.isinf(q)))}."
+            f"and are in every set: {listing(np.flatnonzero(np.isinf(q).any(axis=0)))}."
         )
     return candidates <= q
 
@@ -89,7 +89,13 @@ def p_values(
     rule = _rule(method, parameters, weights)
     if rule.calibrator.p_values is None:
         raise InputError(f"'{method}' has no p-values. A plain, classwise or weighted score has.")
-    return rule.calibrator.p_values(*_score(rule, p_cal, y_cal, p_test, rng, weights))
+    scores, known, candidates, new = _score(rule, p_cal, y_cal, p_test, rng, weights)
+    found, per = np.empty(candidates.shape), rule.calibrator.per
+    for label, (rows, part) in enumerate(known.parts(per).values()):
+        own = np.s_[:, label] if per else np.s_[:]
+        ratios = None if new.weights is None else new.weights[own]
+        found[own] = rule.calibrator.p_values(scores[rows], part, candidates[own], ratios)
+    return found
 
 
 def check_direct(method: str) -> None:
@@ -101,7 +107,7 @@ def _rule(method: str, parameters: dict[str, Any], weights: Weights) -> Rule:
     rule = find_rule(SCORES, method, parameters)
     if rule.calibrator.needs - {CLASSES}:
         raise InputError(f"'{method}' needs more than probabilities, so it runs only in a study.")
-    if weights is not None and not method.endswith("-weighted"):
+    if weights is not None and WEIGHTS not in rule.calibrator.wants:
         raise InputError("Only the -weighted methods take weights.")
     return rule
 
@@ -113,8 +119,8 @@ def _score(
     p_test: ArrayLike,
     rng: Randomness,
     weights: Weights,
-) -> tuple[Scored, Floats]:
-    """The scored calibration rows, and the score of every test label."""
+) -> tuple[Floats, Context, Floats, Context]:
+    """The scores of the calibration rows, and those of every test label, each with its context."""
     p_cal, rescaled_cal = check_probabilities(p_cal, "p_cal")
     p_test, rescaled_test = check_probabilities(p_test, "p_test")
     (n, classes), m = p_cal.shape, len(p_test)
@@ -130,13 +136,13 @@ def _score(
         warn(rescaling_notice(rescaled_cal + rescaled_test))
     # The test rows follow the calibration rows. They have no labels, and no scores of their own.
     rows = Rows(None, y, tuple(map(str, range(classes))), weights=_ratios(weights, n, p_test.shape))
-    draw = Draw(rows, rows, np.arange(n)[None], np.arange(n, n + m)[None], ())
     u = np.random.default_rng(rng).random(n + m)
     if rule.score.rescore:
         p_cal, p_test = np.split(rule.score.rescore(Ranking(np.vstack([p_cal, p_test])), u).p, [n])
     scores = rule.score.function(Ranking(p_cal, y).true, u[:n])
     candidates = rule.candidate(Ranking(p_test).every_label(np.arange(m)), u[n:, None])
-    return Scored(draw, scores[None], np.empty((1, 0))), candidates
+    known, new = context_of(rows, np.arange(n), True), context_of(rows, np.arange(n, n + m), False)
+    return scores, known, candidates, new
 
 
 def _column_indices(y_cal: ArrayLike, n: int, classes: int) -> Ints:

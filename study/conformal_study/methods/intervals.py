@@ -10,10 +10,9 @@ from ..core import rank_rule
 from ..core.arrays import Array, Bools, Floats, stacked
 from ..core.draw import Draw
 from ..core.forecast import Forecast
-from ..core.method import Method, Trial
+from ..core.method import Trial
 from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
-from . import uncalibrated
-from .calibration import Scored
+from .replay import replay
 from .rules import Rule, Score
 
 
@@ -90,33 +89,37 @@ def cqr(forecast: Forecast, alpha: float) -> Band:
     return Band(forecast.quantile(alpha / 2), forecast.quantile(1 - alpha / 2))
 
 
+def _as_given(scores: Floats, alphas: Sequence[float]) -> Floats:
+    """Thresholds that leave each interval as it is."""
+    return np.zeros((len(alphas), len(scores)))
+
+
 SCORES = {
-    "naive": Score(naive, "residuals", uncalibrated=uncalibrated.zero),
+    "naive": Score(naive, "residuals", uncalibrated=_as_given),
     "absolute": Score(absolute, "point"),
     "normalized": Score(normalized, "spread"),
     "cqr": Score(cqr, "quantiles"),
-    "uncalibrated": Score(cqr, "quantiles", uncalibrated=uncalibrated.zero),
+    "uncalibrated": Score(cqr, "quantiles", uncalibrated=_as_given),
 }
 
 
-def as_method(rule: Rule) -> Method[Forecast]:
-    return rule.as_method(_apply)
+def band_of(score: Score, trial: Trial[Forecast], alpha: float) -> Band:
+    return score.function(trial.predictions if score.on_trial is None else trial, alpha)
 
 
-def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
+def apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outcome:
     """Each alpha has a band of its own, since quantiles depend on it."""
     draw, found, bands = trial.draw, [], []
     for alpha in alphas:
-        band = rule.score.function(
-            trial.predictions if rule.score.on_trial is None else trial, alpha
-        )
+        band = band_of(rule.score, trial, alpha)
         scores = band.scores(draw.held.y)
-        scored = Scored(draw, scores.take(draw.calibration), scores.take(draw.test))
-        q = rule.calibrator.thresholds(scored, [alpha])[0, ..., 0]
+        truths = scores.take(draw.test)
+        replayed = replay(rule.calibrator, draw, scores.take(draw.calibration), truths, [alpha])
+        q = replayed.thresholds[0, ..., 0]
         bands.append(band.take(draw.test))
         lower, upper = bands[-1].bounds(q)
         if not rule.score.uncalibrated:  # comparing scores needs no allowance for rounding
-            covered, tied = scored.test <= q, (scored.test == q).any(axis=-1)
+            covered, tied = truths <= q, (truths == q).any(axis=-1)
         else:
             bounds, point = (
                 np.stack([lower, upper], axis=-1),
@@ -128,7 +131,7 @@ def _apply(rule: Rule, trial: Trial[Forecast], alphas: Sequence[float]) -> Outco
     if any(band.is_open for band in bands):
         ends = np.stack([band.low for band in bands]), np.stack([band.high for band in bands])
         outcome = with_side(outcome, *ends, lambda: trial.predictions.point.take(draw.test))
-    return replace(outcome, guaranteed=rule.calibrator.guaranteed(scored, alpha))
+    return replace(outcome, guaranteed=replayed.guaranteed)
 
 
 def true_scores(rule: Rule, forecast: Forecast, y: Floats, alpha: float, u: Floats) -> Floats:

@@ -15,7 +15,7 @@ from ..core.method import ALL_ROWS, EVERY_ROW, Method, Trial
 from ..core.outcome import Outcome
 from ..core.rows import REFIT
 from .folds import Folds, cross_level, fold_count, fold_trials, twice_alpha
-from .intervals import Band, interval_outcome, with_side, within_bounds
+from .intervals import Band, band_of, interval_outcome, with_side, within_bounds
 from .rules import Score
 
 # The lower and the upper bounds (A, m), and the point predictions (m,) behind them.
@@ -30,39 +30,39 @@ class _Fits:
     tested: Floats  # (fits, m): each fit's predictions for the test rows
 
 
-def in_sample() -> Method[Forecast]:
+def in_sample() -> Method[Forecast, Outcome]:
     """The prediction, plus or minus a quantile of the training residuals."""
     return _method(_in_sample, (), {ALL_ROWS})
 
 
-def jackknife() -> Method[Forecast]:
+def jackknife() -> Method[Forecast, Outcome]:
     """The prediction, plus or minus a quantile of the leave-one-out residuals."""
     return _method(_jackknife, (), {ALL_ROWS, EVERY_ROW})
 
 
-def jackknife_plus() -> Method[Forecast]:
+def jackknife_plus() -> Method[Forecast, Outcome]:
     """Each leave-one-out residual is added to the prediction of its own fit."""
     return _method(partial(_plus, EVERY_ROW), (Claim(level=twice_alpha),), {EVERY_ROW})
 
 
-def jackknife_minmax() -> Method[Forecast]:
+def jackknife_minmax() -> Method[Forecast, Outcome]:
     """The jackknife's margin, around the range of all leave-one-out predictions."""
     return _method(_minmax, (Claim(),), {EVERY_ROW})
 
 
-def cv_plus(*, folds: Folds = 10) -> Method[Forecast]:
+def cv_plus(*, folds: Folds = 10) -> Method[Forecast, Outcome]:
     """The jackknife+, with one fit for each fold in place of one for each row."""
     return _method(partial(_plus, folds), (Claim(level=partial(cross_level, folds)),), {folds})
 
 
-def crossed_band(score: Score, *, folds: Folds = 10) -> Method[Forecast]:
-    """CV+ for a user's score: each left-out row's score widens the band of its own fit."""
+def crossed_band(score: Score, *, folds: Folds = 10) -> Method[Forecast, Outcome]:
+    """CV+ for any score: each left-out row's score widens the band of its own fit."""
     method = cv_plus(folds=folds)
     apply = partial(_apply_band, score, folds)
     return replace(method, apply=apply, needs=method.needs | score.all_needs)
 
 
-REFITTING: dict[str, Callable[..., Method[Forecast]]] = {
+REFITTING: dict[str, Callable[..., Method[Forecast, Outcome]]] = {
     "in-sample": in_sample,
     "jackknife": jackknife,
     "jackknife+": jackknife_plus,
@@ -76,7 +76,7 @@ def _method(
     bounds: Callable[[Trial[Forecast], Sequence[float]], Bounds],
     claims: tuple[Claim, ...],
     fits: set[int],
-) -> Method[Forecast]:
+) -> Method[Forecast, Outcome]:
     return Method(partial(_apply, bounds), claims, frozenset({REFIT}), refits=frozenset(fits))
 
 
@@ -175,11 +175,10 @@ def _band_bounds(
     """The test rows' bounds, and the innermost ends of their bands."""
     bands, scores = [], []
     for own, fold in folds:
-        band = score.function(fold, alpha)
+        band = band_of(score, fold, alpha)
         scores.append(band.scores(fold.draw.held.y)[: len(own)])
         bands.append(band.take(fold.draw.test[0]))
-    parts = (np.stack([getattr(band, part) for band in bands]) for part in ("low", "high", "scale"))
-    low, high, scale = parts
+    low, high, scale = np.stack([np.broadcast_arrays(b.low, b.high, b.scale) for b in bands], 1)
     tested = Band(low, high, scale, any(band.is_open for band in bands))
     numbers = np.repeat(np.arange(len(folds)), list(map(len, scores)))
     (lower,), (upper,) = _widened(tested, numbers, np.concatenate(scores), [alpha])

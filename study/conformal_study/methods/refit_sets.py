@@ -17,7 +17,7 @@ from .folds import Folds, cross_level, fold_count, fold_trials
 from .rules import Score
 
 
-def cv_plus(score: Score, *, folds: Folds = 10) -> Method[Ranking]:
+def cv_plus(score: Score, *, folds: Folds = 10) -> Method[Ranking, Outcome]:
     """Keeps a label when enough left-out rows score at least as high under their fold's model.
 
     >>> import conformal_study as cs

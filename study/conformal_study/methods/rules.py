@@ -9,35 +9,16 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import Claim
-from ..core.errors import unknown
-from ..core.method import Method, Trial
+from ..core.claims import CLASS, Claim
+from ..core.errors import InputError, unknown
+from ..core.groupings import count_distinct
+from ..core.method import Caveat, Method, Predictions, Trial
 from ..core.outcome import Outcome
 from ..core.parameters import keywords_of, with_defaults
 from ..core.ranking import Ranking
-from ..core.rows import TIME
-from . import calibrators, online, pac
-from .calibration import Calibrator, Thresholds
-from .mondrian import MONDRIAN, followed_by_mondrian, mondrian
-
-# The suffixes that any score takes. A score without one is calibrated by `calibrators.plain`.
-FORMS: dict[str, Callable[..., Calibrator]] = {
-    "classwise": calibrators.classwise,
-    "weighted": calibrators.weighted,
-    MONDRIAN: mondrian,
-    "hierarchical": calibrators.hierarchical,
-    "pac": pac.pac,
-    "rolling": online.rolling,
-    "decay": online.decay,
-    "aci": online.aci,
-    "tracking": online.tracking,
-}
-# -mondrian may follow any form that does not sort the rows into groups by itself.
-FORMS |= {
-    f"{name}-{MONDRIAN}": followed_by_mondrian(form)
-    for name, form in FORMS.items()
-    if form().needs <= {TIME}
-}
+from ..core.rows import GROUP, Rows
+from .calibrator import Batched, Calibrator
+from .forms import CROSSED, FORMS, PLAIN, SUFFIXES, Form, uncalibrated, without_suffixes
 
 
 @dataclass(frozen=True)
@@ -46,7 +27,7 @@ class Score:
     needs: str  # the kind of prediction that it is computed from
     exact: bool = True  # False if it ties by design, or keeps more labels than it calibrates
     candidate: Callable[..., Any] | None = None  # where test labels are scored in another way
-    uncalibrated: Thresholds | None = None  # such a score takes no form and promises nothing
+    uncalibrated: Batched | None = None  # such a score takes no form and promises nothing
     # For a user's score: the ranking that `function` is applied to, given each row's uniform.
     rescore: Callable[[Ranking, Floats | None], Ranking] | None = None
     random: bool = False  # whether that uses the uniforms
@@ -58,12 +39,18 @@ class Score:
     def all_needs(self) -> frozenset[str]:
         return frozenset({self.needs, *(self.on_trial or ())})
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Of a built-in one, with their defaults."""
+        return getattr(self.function, "keywords", {})
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Rule:
     score: Score
     calibrator: Calibrator
-    score_name: str = ""  # empty for a score that takes no forms
+    score_name: str = ""
+    form_name: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
 
     @property
@@ -75,83 +62,113 @@ class Rule:
         claims = self.calibrator.claims
         return claims if self.score.exact else tuple(replace(c, rank=None) for c in claims)
 
+    @property
+    def sorts_groups(self) -> bool:
+        """Its theorem is about the groups in each class or subgroup, and not about their rows."""
+        return bool(self.calibrator.per) and GROUP in self.calibrator.needs
+
+    def caveat(self, rows: Rows, n: int, alpha: float) -> Caveat | None:
+        """A group with many rows of one part would count for more than that theorem allows."""
+        for part in self.calibrator.per if self.sorts_groups else ():
+            assert rows.groups is not None
+            codes = rows.combinations.codes if rows.combinations and part != CLASS else rows.y
+            if count_distinct(rows.groups, codes) > count_distinct(rows.groups):
+                remedy = f"use -hierarchical without a threshold for each {part}"
+                return Caveat(f"some groups have rows in more than one {part}", remedy, unmet=True)
+        return None
+
     def as_method(
-        self, apply: Callable[["Rule", Trial[Any], Sequence[float]], Outcome]
-    ) -> Method[Any]:
-        needs, vectorised = (
-            self.calibrator.needs | self.score.all_needs,
-            self.calibrator.vectorised and not self.score.random,
-        )
+        self, apply: Callable[["Rule", Trial[Predictions], Sequence[float]], Outcome]
+    ) -> Method[Predictions, Outcome]:
         return Method(
-            partial(_with_recalibration, apply, self),
-            self.claims,
-            needs,
-            vectorised,
-            self.score_name,
+            apply=partial(_outcome, apply, self),
+            claims=self.claims,
+            needs=self.calibrator.needs | self.score.all_needs,
+            vectorised=bool(self.calibrator.batched) and not self.score.random,
+            score="" if self.score.uncalibrated else self.score_name,
             parameters=self.parameters,
             wants=self.calibrator.wants,
             fixed=self.calibrator.fixed,
+            caveat=self.caveat if self.sorts_groups else None,
         )
 
 
-def _with_recalibration(
-    apply: Callable[[Rule, Trial[Any], Sequence[float]], Outcome],
+def _outcome(
+    apply: Callable[[Rule, Trial[Predictions], Sequence[float]], Outcome],
     rule: Rule,
-    trial: Trial[Any],
+    trial: Trial[Predictions],
     alphas: Sequence[float],
 ) -> Outcome:
     """On a second file, it also finds what thresholds from that file's own rows would cost."""
     outcome, draw = apply(rule, trial, alphas), trial.draw
+    if rule.sorts_groups:
+        outcome = replace(outcome, counts_groups=True)
     if not (draw.given and rule.calibrator.fixed):
         return outcome
+    on_itself = replace(draw, calibration=draw.test, clock=None)
     with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
-        again = apply(rule, replace(trial, draw=replace(draw, calibration=draw.test)), alphas)
-    size = again.extent.mean(axis=-1)
+        size = apply(rule, replace(trial, draw=on_itself), alphas).extent.mean(axis=-1)
     return replace(
         outcome, recalibrated=np.where(size == (len(draw.held.classes) or np.inf), np.inf, size)
     )
 
 
-def method_names(scores: Mapping[str, Score]) -> dict[str, tuple[Score, Callable[..., Calibrator]]]:
-    """Every name that these scores give, with its score and the maker of its calibrator."""
-    names: dict[str, tuple[Score, Callable[..., Calibrator]]] = {}
-    for name, score in scores.items():
-        fixed = score.uncalibrated
-        names[name] = score, partial(_uncalibrated, fixed) if fixed else calibrators.plain
-    return names | {
-        f"{name}-{form}": (score, make)
-        for form, make in FORMS.items()
-        for name, score in scores.items()
-        if not score.uncalibrated
-    }
-
-
-def _uncalibrated(thresholds: Thresholds) -> Calibrator:
-    return Calibrator(thresholds)
+def read_name(
+    scores: Mapping[str, Score], name: str, others: Iterable[str] = ()
+) -> tuple[str, Form]:
+    """The score and the form of a built-in method. A misspelt name may have meant the `others`."""
+    score, form = without_suffixes(name)
+    if score in scores and scores[score].uncalibrated and form != Form():
+        raise InputError(f"'{score}' is not calibrated, so it has no threshold for a form to set.")
+    if score in scores:
+        return score, form
+    start = score.rpartition("-")[0]
+    if (known := without_suffixes(start)[0]) in scores and not scores[known].uncalibrated:
+        longer = (own for own in scores if own.startswith(f"{start}-"))
+        raise unknown("method", score, [*longer, *(f"{start}-{suffix}" for suffix in SUFFIXES)])
+    raise unknown("method", score or name, [*scores, *others])
 
 
 def find_rule(scores: Mapping[str, Score], name: str, parameters: Mapping[str, Any]) -> Rule:
-    if name not in (names := method_names(scores)):
-        raise unknown("method", name, names)
-    base, make = names[name]
-    score, of_form = with_parameters(base, make, parameters, name)
-    own = next(key for key in scores if scores[key] is base)
+    key, form = read_name(scores, name)
+    if form.rule == CROSSED:
+        raise InputError(f"'{name}' refits the model, so it runs only in a study.")
+    score, of_form = with_parameters(scores[key], FORMS[form.rule], parameters, name)
     return Rule(
-        score,
-        make(**of_form),
-        "" if score.uncalibrated else own,
-        getattr(score.function, "keywords", {}) | of_form,
+        score=score,
+        calibrator=uncalibrated(own) if (own := score.uncalibrated) else form.calibrator(**of_form),
+        score_name=key,
+        form_name=form.name,
+        parameters=score.parameters | of_form,
     )
+
+
+def read_form(name: object) -> Form:
+    """The `form` of an entry."""
+    if name == PLAIN:
+        return Form()
+    rest, form = without_suffixes(str(name))
+    if rest or not name:
+        raise unknown("form", rest.rpartition("-")[2], (PLAIN, *SUFFIXES))
+    return form
 
 
 def with_parameters(
     score: Score, form: Callable[..., Any], parameters: Mapping[str, Any], name: str
 ) -> tuple[Score, dict[str, Any]]:
     """Each parameter goes to the form if that declares it, and otherwise to the score."""
-    owner, declared = f"method '{name}'", keywords_of(form)
-    of_form = {key: value for key, value in parameters.items() if key in declared}
-    others = {key: value for key, value in parameters.items() if key not in declared}
-    return configured(score, others, owner, declared), with_defaults(form, of_form, owner)
+    owner = f"method '{name}'"
+    others, of_form = shared_out(form, parameters, owner)
+    return configured(score, others, owner, keywords_of(form)), of_form
+
+
+def shared_out(
+    form: Callable[..., Any], parameters: Mapping[str, Any], owner: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that the form does not declare, and those that it does, with its defaults."""
+    of_form = {key: value for key, value in parameters.items() if key in keywords_of(form)}
+    others = {key: value for key, value in parameters.items() if key not in of_form}
+    return others, with_defaults(form, of_form, owner)
 
 
 def configured(

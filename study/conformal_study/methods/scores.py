@@ -7,11 +7,12 @@ The LAC and APS scores are the usual ones minus 1. That changes no set, and keep
 probabilities of a confident model, which are lost in values near 1.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.claims import nominal
 from ..core.parameters import Count, NonNegative, Positive
 from ..core.ranking import Labels, Ranking
 
@@ -114,3 +115,23 @@ def saps(label: Labels, u: Uniform, *, weight: Positive = 0.2) -> Floats:
     [[0.3125 1.125  2.125 ]]
     """
     return np.where(label.rank == 1, u * label.top, label.top + (label.rank - 2 + u) * weight)
+
+
+# The thresholds of the scores that are not calibrated, for scores (B, n): (A, B).
+
+
+def above_alpha(scores: Floats, alphas: Sequence[float]) -> Floats:
+    """For the score −p: keeps the labels with p > α."""
+    return np.outer(np.nextafter(np.negative(alphas), -np.inf), np.ones(len(scores)))
+
+
+def below_nominal(scores: Floats, alphas: Sequence[float]) -> Floats:
+    """Keeps the scores below 1 − α, with room for 0.7 + 0.2 < 0.9 in floating point."""
+    levels = np.nextafter([nominal(alpha) - 1e-6 for alpha in alphas], -np.inf)
+    return np.outer(levels, np.ones(len(scores)))
+
+
+def interpolated(scores: Floats, alphas: Sequence[float]) -> Floats:
+    """Keeps the scores below an interpolated quantile, and always a score of 0."""
+    quantiles = np.quantile(scores, list(map(nominal, alphas)), axis=-1)
+    return np.maximum(np.nextafter(quantiles, -np.inf), 0)

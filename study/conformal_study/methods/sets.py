@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints, stacked
-from ..core.method import Method, Trial
+from ..core.method import Trial
 from ..core.outcome import Outcome
 from ..core.ranking import Labels, Ranking
-from . import scores, uncalibrated
-from .calibration import Scored
+from . import scores
 from .lengths import lengths_in_band
+from .replay import replay
 from .rules import Rule, Score
 
 _score = partial(Score, needs="probabilities")
 _minus_one = partial(_score, offset=1)
 SCORES = {
-    "naive": _score(scores.lac, uncalibrated=uncalibrated.above_alpha),
-    "naive-cumulative": _score(scores.mass_above, uncalibrated=uncalibrated.below_nominal),
+    "naive": _score(scores.lac, uncalibrated=scores.above_alpha),
+    "naive-cumulative": _score(scores.mass_above, uncalibrated=scores.below_nominal),
     "aps-shortcut": _score(
-        scores.shortcut_list, candidate=scores.mass_above, uncalibrated=uncalibrated.interpolated
+        scores.shortcut_list, candidate=scores.mass_above, uncalibrated=scores.interpolated
     ),
     "lac": _minus_one(scores.lac),
     "aps": _minus_one(scores.aps),
@@ -36,34 +36,31 @@ SCORES = {
 }
 
 
-def as_method(rule: Rule, name: str) -> Method[Ranking]:
-    """Methods of one `name` have the same scores, and so share what is cached of a pool."""
-    return rule.as_method(partial(_apply, name))
-
-
-def _apply(name: str, rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
+def apply(rule: Rule, trial: Trial[Ranking], alphas: Sequence[float]) -> Outcome:
     if rule.score.rescore:
         trial = trial.once(_rescored, rule.score)
     calibrating, tested = trial.once(_true_labels)
     u_calibration, u_test = trial.draw.uniforms
     score = rule.score.function
-    scored = Scored(trial.draw, score(calibrating, u_calibration), score(tested, u_test))
-    q = rule.calibrator.thresholds(scored, alphas)
+    truths = score(tested, u_test)
+    replayed = replay(
+        rule.calibrator, trial.draw, score(calibrating, u_calibration), truths, alphas
+    )
+    q = replayed.thresholds
     sets = partial(_sets, rule, trial, q)
     if q.shape[-1] == 1:  # all labels share a threshold, so a set is the head of the ranking
         true_q, q = q[..., 0], q.swapaxes(-1, -2)
-        size = _lengths(name, rule, trial, true_q, alphas)
-        covered = tested.places < size if rule.score.candidate else scored.test <= true_q
+        size = _lengths(rule, trial, true_q, alphas)
+        covered = tested.places < size if rule.score.candidate else truths <= true_q
     else:
         by_column = np.broadcast_to(q[0, 0], (u_test.shape[1], trial.predictions.classes))
         true_q = by_column[np.arange(len(by_column)), trial.draw.y_test][None]
         q = by_column[trial.once(_columns)][None, None]
         size = _count_kept(rule, trial, q)
         covered = rule.candidate(tested, u_test) <= true_q
-    tied = (scored.test == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
-    guaranteed = rule.calibrator.guaranteed(scored, alphas[0])
+    tied = (truths == true_q).any(axis=-1) if rule.claims else np.zeros(size.shape[:-1], bool)
     true_coverage = _true_coverage(rule, trial, q)
-    return Outcome(covered, size, tied, true_coverage, sets=sets, guaranteed=guaranteed)
+    return Outcome(covered, size, tied, true_coverage, sets=sets, guaranteed=replayed.guaranteed)
 
 
 def _sets(rule: Rule, trial: Trial[Ranking], q: Floats, alpha: int, seed: int) -> Bools:
@@ -99,13 +96,12 @@ def _rescored(trial: Trial[Ranking], score: Score) -> Trial[Ranking]:
     return replace(trial, fitted=score.rescore(trial.predictions, u), reused=False)
 
 
-def _lengths(
-    name: str, rule: Rule, trial: Trial[Ranking], q: Floats, alphas: Sequence[float]
-) -> Ints:
+def _lengths(rule: Rule, trial: Trial[Ranking], q: Floats, alphas: Sequence[float]) -> Ints:
     """The sizes of the sets under thresholds (A, B, m or 1)."""
     if not trial.reused:  # ranking these rows has already cost more than scoring them does
         return _count_kept(rule, trial, q[..., None, :])
     given = trial.predictions, rule.candidate, trial.draw.test, trial.draw.uniforms[1]
+    name = f"{rule.score_name} {rule.form_name} {rule.parameters}"
     keys = [(name, alpha, trial.draw.calibration.shape[1]) for alpha in alphas]
     return stacked([lengths_in_band(*given, *one) for one in zip(q, keys, strict=True)])
 

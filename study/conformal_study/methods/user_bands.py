@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Floats
-from ..core.draw import Draw
 from ..core.errors import InputError
 from ..core.forecast import Forecast
-from ..core.method import Method, Trial
-from ..core.rows import FEATURES, Rows
+from ..core.method import Trial
+from ..core.rows import FEATURES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from . import intervals, refit_intervals
-from .calibration import Scored
+from .calibrator import Context
 from .custom import Input, WrongOutput, as_array
 from .intervals import Band
-from .rules import Rule, Score
-from .user_scores import CROSSED, calibrator_of, for_an_audit, shared_out
+from .rules import Score
+from .user_scores import for_an_audit
 
 Inputs = Mapping[str, Input]  # what a score may name beside `alpha`
 Parameters = Mapping[str, Any]
@@ -30,16 +28,6 @@ _PARTS: dict[str, tuple[str, Callable[[Array], Any]]] = {
     "high": ("numbers or ∞", lambda high: high > -np.inf),
     "scale": ("finite numbers above 0", lambda scale: (scale > 0) & (scale < np.inf)),
 }
-
-
-def score_method(
-    offered: Inputs, reference: Reference, form: str, parameters: Parameters
-) -> Method[Forecast]:
-    own, of_form = shared_out(form, parameters)
-    score = users_band(offered, reference, own)
-    if form == CROSSED:
-        return refit_intervals.crossed_band(score, **of_form)
-    return intervals.as_method(Rule(score, calibrator_of(form, of_form), reference.name, of_form))
 
 
 def users_band(offered: Inputs, reference: Reference, parameters: Parameters) -> Score:
@@ -122,11 +110,10 @@ def as_function(entry: Mapping[str, Any]) -> Callable[..., Floats]:
         both = {key: np.concatenate([named[f"{key}_cal"], named[f"{key}_test"]]) for key in asked}
         with reference.importable():
             found = band.of(np.concatenate([prediction_cal, prediction_test]), both, alpha)
-        blank = np.zeros(len(found.low))  # a form that an audit takes sees only the scores
-        draw = Draw.in_order(Rows(blank, blank), 0, len(y_cal), False, ())
-        scored = Scored(draw, found.take(draw.calibration).scores(y_cal), draw.y_test)
-        q = calibrator.thresholds(scored, [alpha])[0, 0, :, 0]
-        return np.column_stack(found.take(draw.test[0]).bounds(q))
+        n, rows = len(y_cal), np.arange(len(found.low))
+        states = calibrator.fit(found.take(rows[:n]).scores(y_cal), Context(n), alpha)
+        q = calibrator.thresholds(states, Context(len(rows) - n))[:, 0]
+        return np.column_stack(found.take(rows[n:]).bounds(q))
 
     # An audit hands over only the inputs that a function names.
     *usual, _ = inspect.signature(method).parameters.values()

@@ -12,71 +12,35 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.errors import InputError, unknown
-from ..core.method import Method
-from ..core.parameters import keywords_of, with_defaults
+from ..core.errors import InputError
 from ..core.ranking import Ranking
 from ..core.rows import CLASSES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference, is_users
-from . import calibrators, refit_sets, scores, sets
-from .calibration import Calibrator
+from . import scores
+from .calibrator import Calibrator
 from .custom import as_array
 from .direct import sets_of
-from .rules import FORMS, Rule, Score
-
-PLAIN, CROSSED = "plain", "cv+"
-_FORMS: dict[str, Callable[..., Any]] = {
-    PLAIN: calibrators.plain,
-    **FORMS,
-    CROSSED: refit_sets.cv_plus,
-}
-
-
-def check_form(form: object) -> None:
-    if form not in list(_FORMS):
-        raise unknown("form", form, _FORMS)
-
-
-def score_method(reference: Reference, form: str, parameters: Mapping[str, Any]) -> Method[Ranking]:
-    own, of_form = shared_out(form, parameters)
-    score = users_score(reference, own)
-    if form == CROSSED:
-        return refit_sets.cv_plus(score, **of_form)
-    rule = Rule(score, calibrator_of(form, of_form), reference.name, of_form)
-    return sets.as_method(rule, form + str(of_form))
-
-
-def shared_out(form: str, parameters: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those of the user's function, and those that the form declares, with its defaults."""
-    declared = keywords_of(_FORMS[form])
-    of_form = {key: value for key, value in parameters.items() if key in declared}
-    own = {key: value for key, value in parameters.items() if key not in declared}
-    return own, with_defaults(_FORMS[form], of_form, f"form '{form}'")
-
-
-def calibrator_of(form: str, parameters: Mapping[str, Any]) -> Calibrator:
-    return _FORMS[form](**parameters)
+from .forms import CROSSED, FORMS, PLAIN
+from .rules import Rule, Score, read_form, shared_out
 
 
 def for_an_audit(
     entry: Mapping[str, Any], at_hand: frozenset[str]
 ) -> tuple[str, Reference, Calibrator, dict[str, Any]]:
     """An entry's name, its score, its form, and the parameters of its score."""
-    parameters = {
-        key: value for key, value in entry.items() if key not in ("score", "form", "label")
-    }
-    if is_users(form := entry.get("form", PLAIN)):
+    given = {key: value for key, value in entry.items() if key not in ("score", "form", "label")}
+    if is_users(name := entry.get("form", PLAIN)):
         raise InputError("Your own form needs rows in time order, so it runs only in a study.")
-    check_form(form)
-    reference, (own, of_form) = find_reference(entry["score"]), shared_out(form, parameters)
-    if form == CROSSED or calibrator_of(form, of_form).needs - at_hand:
+    form, reference = read_form(name), find_reference(entry["score"])
+    if form.rule == CROSSED or form.calibrator().needs - at_hand:
         raise InputError(
-            f"The form '{form}' needs more than a model's outputs, so it runs only in a study."
+            f"The form '{name}' needs more than a model's outputs, so it runs only in a study."
         )
-    name = reference.name if form == PLAIN else f"{reference.name}-{form}"
-    return name, reference, calibrator_of(form, of_form), own
+    own, of_form = shared_out(FORMS[form.rule], given, f"form '{name}'")
+    label = reference.name if name == PLAIN else f"{reference.name}-{name}"
+    return label, reference, form.calibrator(**of_form), own
 
 
 def as_function(entry: Mapping[str, Any]) -> Callable[..., Bools]:

@@ -11,7 +11,7 @@ from ..design.entries import Entry, read_entries
 from ..design.grid import Setting
 from ..design.study import Study, design_of
 from ..design.sweeps import expanded
-from ..methods.rules import FORMS
+from ..methods.forms import FORMS, PARTITIONS, PLAIN
 from ..tasks.task import Task
 
 
@@ -73,7 +73,8 @@ def the_alpha(study: Study, alpha: float | None) -> float:
 
 
 def not_storable(task: Task, label: str, score: str) -> InputError:
-    forms = listing(f"-{name}" for name, form in FORMS.items() if form().fixed)
+    fixed = (name for name, form in FORMS.items() if form().fixed and name != PLAIN)
+    forms = listing(f"-{name}" for name in (*PARTITIONS, *fixed))
     return InputError(
         f"'{label}' has no fixed threshold from the calibration rows, so nothing can be stored. "
         f"Calibrate a score such as {score or task.methods.to_suggest([label])}, plain or in one "

@@ -90,13 +90,20 @@ def read_calibration(path: Path) -> CalibrationRecord:
         raise _damaged(path, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     if seal != digest_of(content):
         raise _damaged(path, "its content does not match its seal")
-    serving = TASKS[record.task].serving if record.task in TASKS else None
-    if not (serving and serving.knows(record.method)):
+    if not _is_known(record):
         raise InputError(
             f"{path.name} holds the method '{record.method}', which this version does not have. "
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
         )
     return record.model_copy(update={"reading": _in_order(record.reading)})
+
+
+def _is_known(record: CalibrationRecord) -> bool:
+    builtin = TASKS[record.task].methods.builtin if record.task in TASKS else None
+    try:
+        return bool(builtin and builtin(record.method, {}).fixed)
+    except InputError:
+        return False
 
 
 def _in_order(schema: Schema) -> Schema:

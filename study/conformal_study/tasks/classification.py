@@ -5,10 +5,10 @@ from functools import partial
 
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
-from ..methods import promises, user_forms
-from ..methods.catalogue import set_method
-from ..methods.sets import SCORES, is_randomised, new_sets, true_scores
-from ..methods.user_scores import score_method
+from ..methods import promises, refit_sets
+from ..methods.catalogue import Catalogue
+from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
+from ..methods.user_scores import users_score
 from ..metrics import conditional, series, sets, shared
 from ..metrics.custom import user_metric
 from ..metrics.numbers import numbers_of
@@ -16,7 +16,6 @@ from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
-from .by_score import ByScore
 from .conformal import (
     DEFAULTS,
     FIRST_FIGURES,
@@ -26,8 +25,10 @@ from .conformal import (
     features,
     scaled_features,
 )
+from .stored_thresholds import StoredThresholds
 from .task import Methods, Models, Sources, Task
 
+_CATALOGUE = Catalogue(SCORES, users_score, apply, crossed=refit_sets.cv_plus)
 TASK = Task(
     name="classification",
     words=replace(
@@ -54,17 +55,21 @@ TASK = Task(
     methods=Methods(
         SET_METHODS.method,
         promises.named,
-        builtin=set_method,
+        measure=partial(numbers_of, sets.by_size, sets.coordinates),
+        builtin=_CATALOGUE.builtin,
         defaults=("naive", "lac", "aps"),
         scores=tuple(SCORES),
         plainest="lac",
-        users_scores=score_method,
-        users_forms=user_forms.set_method,
+        composed=_CATALOGUE.composed,
     ),
-    serving=ByScore(
-        *(SCORES, builtin_classifier, true_scores, new_sets, "sets hold the true label"),
+    serving=StoredThresholds(
+        scores=SCORES,
+        models=builtin_classifier,
+        true_scores=true_scores,
+        answers=new_sets,
+        holds="sets hold the true label",
         is_randomised=is_randomised,
-    ),
+    ).serving,
     quantities=(
         *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
         *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),
@@ -73,7 +78,6 @@ TASK = Task(
         conditional.undercoverage_risk(confidence),
     ),
     users_metric=partial(user_metric, features, sets.prediction, "sets"),
-    measure=partial(numbers_of, sets.by_size, sets.coordinates),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     vacuous=sets.full_sets,
     figures=(

@@ -56,7 +56,9 @@ def _global_seeds(streams: Streams) -> dict[str, int]:
     return {"data": int(rng.integers(2**32)), "method": int(rng.integers(2**32))}
 
 
-def _method(reference: Reference, parameters: Parameters, claims: tuple[Claim, ...]) -> Method[Any]:
+def _method(
+    reference: Reference, parameters: Parameters, claims: tuple[Claim, ...]
+) -> Method[Any, Any]:
     random = "rng" in reference.parameters_after(2).keys() - parameters.keys()
     reference.check_call(("data", "alpha"), {**parameters, "rng": None} if random else parameters)
     apply = partial(_apply, reference, Arguments(parameters), random)
@@ -103,7 +105,6 @@ TASK = Task(
     defaults=Defaults("Do the methods keep their promises?", "auto", 100_000, tolerance),
     sources=Sources(_source),
     tested=UNDIVIDED,
-    methods=Methods(_method, promises.spelt_out),
-    measure=_numbers,
+    methods=Methods(_method, promises.spelt_out, _numbers),
     figures=("sweep", "grid", "verdicts", "convergence", "distributions"),
 )

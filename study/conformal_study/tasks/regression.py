@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.claims import SUBGROUP, Claim
-from ..methods import promises, user_bands, user_forms
-from ..methods.catalogue import interval_method
-from ..methods.intervals import SCORES, new_intervals, true_scores
+from ..methods import promises
+from ..methods.catalogue import Catalogue
+from ..methods.intervals import SCORES, apply, new_intervals, true_scores
+from ..methods.refit_intervals import REFITTING, crossed_band
+from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series, shared
 from ..metrics.custom import user_metric
 from ..metrics.numbers import numbers_of
@@ -15,7 +17,6 @@ from ..sources import curves, files, lines
 from ..sources.bundled import bundled
 from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
 from ..sources.subjects import subjects
-from .by_score import ByScore
 from .conformal import (
     BAND_INPUTS,
     DEFAULTS,
@@ -25,8 +26,10 @@ from .conformal import (
     features,
     scaled_features,
 )
+from .stored_thresholds import StoredThresholds
 from .task import AsGiven, Methods, Models, Sources, Task
 
+_CATALOGUE = Catalogue(SCORES, partial(users_band, BAND_INPUTS), apply, crossed_band, REFITTING)
 TASK = Task(
     name="regression",
     words=replace(WORDS, noun="intervals", saved="saved predictions", saving="predictions"),
@@ -48,19 +51,23 @@ TASK = Task(
     methods=Methods(
         INTERVAL_METHODS.method,
         promises.named,
-        builtin=interval_method,
+        measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
+        builtin=_CATALOGUE.builtin,
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
-        users_scores=partial(user_bands.score_method, BAND_INPUTS),
-        users_forms=partial(user_forms.interval_method, BAND_INPUTS),
+        composed=_CATALOGUE.composed,
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),
-    serving=ByScore(
-        *(SCORES, builtin_regressor, true_scores, new_intervals, "intervals hold the true value"),
+    serving=StoredThresholds(
+        scores=SCORES,
+        models=builtin_regressor,
+        true_scores=true_scores,
+        answers=new_intervals,
+        holds="intervals hold the true value",
         columns=("lower", "upper"),
         reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
-    ),
+    ).serving,
     quantities=(
         *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
         *(shared.SSC, shared.EMPTY, shared.SHORTFALL, shared.TIED, *series.IN_TIME),
@@ -69,7 +76,6 @@ TASK = Task(
         conditional.undercoverage_risk(features),
     ),
     users_metric=partial(user_metric, features, intervals.prediction, "bounds"),
-    measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
     asked=(Claim(), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
     shapes=intervals.SHAPES,

@@ -5,15 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ..core.claims import Claim
-from ..core.errors import unknown, warn
+from ..core.errors import unknown
 from ..core.method import NO_FITS, Caveat, Fixed, Method, Trial
 from ..core.parameters import with_defaults
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
 from ..core.rows import Rows
-from ..core.source import Source
 from ..methods.promises import spelt_out
-from .serving import usual_conditions
 from .task import Defaults
 
 Made = TypeVar("Made")
@@ -57,7 +55,7 @@ def rule_as_method(
     claim: Claim,
     promised: bool,
     caveat: Callable[[Rows, int, float], Caveat | None],
-) -> Method[Any]:
+) -> Method[Any, Any]:
     """It is judged on its `claim`, whether it promises that or not."""
     return Method(
         apply,
@@ -79,15 +77,8 @@ def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim,
     return claims
 
 
-def in_words(
-    does: str, claim: Claim | None, source: Source, *conditions: str
-) -> tuple[str, tuple[str, ...]]:
-    """A calibration's promise and its conditions. `does` follows "it will"."""
-    if not claim:
-        warn(said := "It promises nothing, and often misses its target on new rows.")
-        return said, ()
-    scope = "on average over calibration sets"
+def on_new_rows(does: str, claim: Claim) -> str:
+    """A calibration's promise. `does` follows "it will"."""
     if claim.delta:
-        scope = f"for all but {100 * claim.delta:g}% of calibration sets"
-    said = f"On new rows it will {does}, {scope}. That promise has these conditions."
-    return said, (*usual_conditions(source), *conditions)
+        return f"On new rows it will {does}, for all but {100 * claim.delta:g}% of calibration sets"
+    return f"On new rows it will {does}, on average over calibration sets"

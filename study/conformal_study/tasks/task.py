@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 
 from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
-from ..core.method import Method, Model, Trial
+from ..core.method import Method, Model, Output, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity, Shape
 from ..core.sampling import HELD_OUT
 from ..core.source import Source
-from ..methods.user_forms import UsersForm
 from ..usercode.reference import Reference
 from .serving import Serving
 
@@ -83,16 +82,17 @@ class AsGiven:
 
 
 @dataclass(frozen=True)
-class Methods:
-    users: Callable[[Reference, Parameters, tuple[Claim, ...]], Method[Any]]
+class Methods(Generic[Output]):
+    users: Callable[[Reference, Parameters, tuple[Claim, ...]], Method[Any, Output]]
     promises: Callable[[Any], tuple[Claim, ...]]  # reads an entry's `promise`, which may be None
-    builtin: Callable[[str, Parameters], Method[Any]] | None = None
+    # From what a method gave in a trial, at some alphas, to its numbers.
+    measure: Callable[[Output, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
+    builtin: Callable[[str, Parameters], Method[Any, Output]] | None = None
     defaults: tuple[str, ...] = ()
     scores: Collection[str] = ()  # the built-in ones
     plainest: str = ""  # the score whose forms join the defaults where the rows call for them
-    users_scores: Callable[[Reference, str, Parameters], Method[Any]] | None = None  # with a form
-    # Given a built-in score's name, or a user's score.
-    users_forms: Callable[[Any, UsersForm, Parameters], Method[Any]] | None = None
+    # Given a score and a form, of which one or both are the user's.
+    composed: Callable[[Any, Any, Parameters, tuple[Claim, ...]], Method[Any, Output]] | None = None
     as_given: AsGiven | None = None
 
     def to_suggest(self, methods: Collection[str]) -> str:
@@ -107,9 +107,7 @@ class Task:
     words: Words
     defaults: Defaults
     sources: Sources
-    methods: Methods
-    # From what a method's `apply` gave in a trial, at some alphas, to its numbers.
-    measure: Callable[[Any, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
+    methods: Methods[Any]
     figures: tuple[str, ...]
     tested: str = HELD_OUT  # which rows, unless the study says; see `Sampling`
     models: Models | None = None

@@ -6,12 +6,13 @@ from functools import partial
 from ...core.claims import SUBGROUP
 from ...core.sampling import ALL
 from ..risks import DEFAULTS, FIGURES, promises_about
+from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
 from .quantities import QUANTITIES, numbers_of_flags, picture
 from .rules import ENOUGH_RECALL, FEW_ALARMS
-from .serving import ByThreshold
+from .serving import answering, calibrate
 
 TASK = Task(
     name="decisions",
@@ -28,12 +29,12 @@ TASK = Task(
     methods=Methods(
         users_method,
         partial(promises_about, QUANTITIES),
+        measure=numbers_of_flags,
         builtin=builtin_method,
         defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
     ),
-    serving=ByThreshold(),
+    serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
-    measure=numbers_of_flags,
     asked=tuple(replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS)),
     infers_new_data=False,
     figures=FIGURES,

@@ -20,7 +20,7 @@ from .shortage import shortage
 _ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
 
 
-def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any]:
+def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Any]:
     rule, values = find_rule(name, parameters)
     apply = partial(_by_rule, rule)
     return rule_as_method(apply, values, rule.claim, rule.promised, partial(shortage, rule))
@@ -39,7 +39,7 @@ def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flag
 
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
-) -> Method[Any]:
+) -> Method[Any, Any]:
     function = BlackBox.checked(reference, parameters, _ARGUMENTS, {"subgroup": SUBGROUP_NUMBERS})
     apply = partial(_by_function, function)
     return Method(apply, claims, function.needs, False, refits=NO_FITS, black_box=True)

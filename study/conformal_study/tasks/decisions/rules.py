@@ -13,7 +13,7 @@ from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
 from ...core.parameters import Share
 from ...core.quantity import Aim
 from ...core.rank_rule import rank, rows_needed
-from ...methods.pac import pac_rows_needed
+from ...methods.forms import pac_rows_needed
 from ..risks import made
 from .counts import Counts, Levels, at
 from .quantities import FALSE_ALARMS, FDP, QUANTITIES, RECALL

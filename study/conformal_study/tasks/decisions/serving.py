@@ -14,10 +14,10 @@ from ...core.errors import InputError, warn
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.streams import Streams
-from ..risks import in_words
-from ..serving import Answering
+from ..risks import on_new_rows
+from ..serving import Answering, promise_in_words
 from .counts import levels_of
-from .rules import RULES, FlagRule, find_rule
+from .rules import FlagRule, find_rule
 from .shortage import lacking, shortage
 
 if TYPE_CHECKING:
@@ -31,59 +31,52 @@ _WHOLE_BATCH = (
 )
 
 
-class ByThreshold:
-    def knows(self, method: str) -> bool:
-        return method in RULES
+def calibrate(
+    method: str, parameters: Mapping[str, Any], source: Source, alpha: float, streams: Streams
+) -> Calibrated:
+    rows, (rule, values) = source.fixed, find_rule(method, parameters)
+    assert rows and rows.schema
+    levels, column = rows.once(levels_of), rows.schema.outputs["score"]
+    if not rows.y.any() and not rule.fewest(alpha, len(rows))[0]:
+        raise InputError(
+            f"{method} needs positives, and these rows have none. From negatives alone, you "
+            "can calibrate with --method false-alarms or --method outlier-fdr."
+        )
+    _warn_if_of_no_use(rule, rows, alpha)
+    claim = rule.claim if rule.promised else None
+    does = on_new_rows(_purpose(rule, alpha), rule.claim)
+    own = [_WHOLE_BATCH] if rule.by_batch else []
+    promise, conditions = promise_in_words(source, claim, None, does, *own)
+    schema = replace(rows.schema, by=())
+    calibrated = Calibrated(method, values, alpha, promise, conditions, schema, ())
+    if rule.by_batch:
+        return replace(
+            calibrated,
+            thresholds=(Threshold((), len(rows), math.nan, math.nan),),
+            instruction="Its threshold depends on the batch, so the file holds the scores of "
+            "the negatives.",
+            scores=tuple(np.sort(rows.x[~rows.y]).tolist()),
+        )
+    score = levels.score_at(int(rule.cut(levels.whole, levels.whole, alpha)[0]))
+    lowest = math.nextafter(score, math.inf) if rule.strict else score
+    said = f"a row if its “{column}” is {'above' if rule.strict else 'at least'} {score!r}"
+    said = {math.inf: "nothing", -math.inf: "every row"}.get(score, said)
+    threshold = Threshold((), len(rows), score, lowest)
+    return replace(calibrated, thresholds=(threshold,), instruction=f"It flags {said}.")
 
-    def calibrate(
-        self,
-        method: str,
-        parameters: Mapping[str, Any],
-        source: Source,
-        alpha: float,
-        streams: Streams,
-    ) -> Calibrated:
-        rows, (rule, values) = source.fixed, find_rule(method, parameters)
-        assert rows and rows.schema
-        levels, column = rows.once(levels_of), rows.schema.outputs["score"]
-        if not rows.y.any() and not rule.fewest(alpha, len(rows))[0]:
-            raise InputError(
-                f"{method} needs positives, and these rows have none. From negatives alone, you "
-                "can calibrate with --method false-alarms or --method outlier-fdr."
-            )
-        _warn_if_of_no_use(rule, rows, alpha)
-        claim = rule.claim if rule.promised else None
-        own = [_WHOLE_BATCH] if rule.by_batch else []
-        promise, conditions = in_words(_purpose(rule, alpha), claim, source, *own)
-        schema = replace(rows.schema, by=())
-        calibrated = Calibrated(method, values, alpha, promise, conditions, schema, ())
-        if rule.by_batch:
-            return replace(
-                calibrated,
-                thresholds=(Threshold((), len(rows), math.nan, math.nan),),
-                instruction="Its threshold depends on the batch, so the file holds the scores of "
-                "the negatives.",
-                scores=tuple(np.sort(rows.x[~rows.y]).tolist()),
-            )
-        score = levels.score_at(int(rule.cut(levels.whole, levels.whole, alpha)[0]))
-        lowest = math.nextafter(score, math.inf) if rule.strict else score
-        said = f"a row if its “{column}” is {'above' if rule.strict else 'at least'} {score!r}"
-        said = {math.inf: "nothing", -math.inf: "every row"}.get(score, said)
-        threshold = Threshold((), len(rows), score, lowest)
-        return replace(calibrated, thresholds=(threshold,), instruction=f"It flags {said}.")
 
-    def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
-        from ...readers.scores import scores_in
+def answering(calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
+    from ...readers.scores import scores_in
 
-        rule, _ = find_rule(calibrated.method, calibrated.parameters)
-        (threshold,) = calibrated.thresholds
+    rule, _ = find_rule(calibrated.method, calibrated.parameters)
+    (threshold,) = calibrated.thresholds
 
-        def answer(sheet: "Sheet", rng: np.random.Generator) -> Bools:
-            new = scores_in(sheet, sheet.find(calibrated.reading.outputs["score"]))
-            flags = _in_batch(rule, calibrated, new) if rule.by_batch else new >= threshold.computed
-            return flags[:, None]
+    def answer(sheet: "Sheet", rng: np.random.Generator) -> Bools:
+        new = scores_in(sheet, sheet.find(calibrated.reading.outputs["score"]))
+        flags = _in_batch(rule, calibrated, new) if rule.by_batch else new >= threshold.computed
+        return flags[:, None]
 
-        return ["flagged"], answer
+    return ["flagged"], answer
 
 
 def _purpose(rule: FlagRule, alpha: float) -> str:

@@ -4,11 +4,12 @@ from functools import partial
 
 from ...core.sampling import ALL
 from ..risks import DEFAULTS, FIGURES, promises_about
+from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
 from .quantities import QUANTITIES, numbers_of_columns, picture
-from .serving import ByColumn
+from .serving import answering, calibrate
 
 TASK = Task(
     name="losses",
@@ -29,12 +30,12 @@ TASK = Task(
     methods=Methods(
         users_method,
         partial(promises_about, QUANTITIES),
+        measure=numbers_of_columns,
         builtin=builtin_method,
         defaults=("naive", "crc", "rcps"),
     ),
-    serving=ByColumn(),
+    serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
-    measure=numbers_of_columns,
     infers_new_data=False,
     figures=FIGURES,
 )

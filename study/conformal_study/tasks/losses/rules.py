@@ -16,7 +16,7 @@ from ...core.method import Caveat
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
 from ...core.rows import Rows
-from ...methods.pac import pac_rows_needed
+from ...methods.forms import pac_rows_needed
 from ..risks import made
 from .quantities import RISK
 

@@ -2,38 +2,40 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Array, Floats, Ints
+from ..core.arrays import Array, Floats
 from ..core.calibrated import Calibrated, Threshold, group_name
-from ..core.claims import BREACHES, CLASS, LABEL_SHIFT, SUBGROUP, nominal
-from ..core.draw import GIVEN_UNIFORMS, Draw
+from ..core.claims import SUBGROUP, nominal
+from ..core.draw import GIVEN_UNIFORMS
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
 from ..core.method import Model
-from ..core.rows import TIME, Rows
-from ..core.sampling import Sampling
+from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Source
 from ..core.streams import Streams
-from ..methods.calibration import Scored
-from ..methods.rules import Rule, Score, find_rule, method_names
-from ..splits.dealing import breaches
-from .serving import Answering, usual_conditions
+from ..methods.calibrator import Constant, Context, Key
+from ..methods.replay import context_of
+from ..methods.rules import Rule, Score, find_rule
+from .serving import Answering, Serving, promise_in_words
 
 if TYPE_CHECKING:
     from ..readers.sheet import Sheet
 
+_FRESH_NUMBERS = (
+    "Each row gets a fresh random number, so the same row may get another set next time."
+)
 _VALUES_AT_ONCE = 200_000  # so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
-class ByScore:
+class StoredThresholds:
     scores: Mapping[str, Score]
     models: Callable[[str, Mapping[str, Any]], Model[Any]]  # the built-in ones
     # Given a rule, the predictions, the labels, alpha and each row's uniform.
@@ -46,8 +48,9 @@ class ByScore:
     reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     is_randomised: Callable[[Rule], bool] = lambda rule: False
 
-    def knows(self, method: str) -> bool:
-        return method in method_names(self.scores)
+    @property
+    def serving(self) -> Serving:
+        return Serving(self.calibrate, self.answering)
 
     def calibrate(
         self,
@@ -59,12 +62,17 @@ class ByScore:
     ) -> Calibrated:
         assert source.fixed
         rule, rows = find_rule(self.scores, method, parameters), source.fixed
+        fixed = rule.calibrator.fixed
+        assert fixed
         u = streams(GIVEN_UNIFORMS).random(len(rows))
         scores = self.true_scores(rule, self._predictor()(rows), rows.y, alpha, u)
         schema = self._what_is_read(rule, rows)
-        promise, conditions = self._promise(rule, alpha, source)
+        conditions = [_FRESH_NUMBERS] if self.is_randomised(rule) else []
+        does = f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows, {fixed.scope}"
+        caveat = rule.caveat(rows, len(rows), alpha)
+        promise = promise_in_words(source, rule.claims[0], caveat, does, *conditions)
         thresholds = _thresholds(rule, rows, schema, scores, alpha)
-        return Calibrated(method, rule.parameters, alpha, promise, conditions, schema, thresholds)
+        return Calibrated(method, rule.parameters, alpha, *promise, schema, thresholds)
 
     def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
         """All that does not depend on the rows is prepared once, so that one row is quick."""
@@ -72,14 +80,16 @@ class ByScore:
         from ..readers.probabilities import probabilities_like
 
         rule = find_rule(self.scores, calibrated.method, calibrated.parameters)
-        assert rule.calibrator.fixed
-        schema, by_subgroup = calibrated.reading, rule.calibrator.fixed.per == SUBGROUP
-        of_group = {own.group: own.computed for own in calibrated.thresholds}
-        shared, predictor = np.array([list(of_group.values())]), self._predictor()
+        calibrator, schema, predictor = rule.calibrator, calibrated.reading, self._predictor()
+        states = {own.group: Constant(own.computed) for own in calibrated.thresholds}
+        shared = None if schema.by else calibrator.thresholds(states, Context(1, schema.classes))
+        known = {key[-len(schema.by) :] for key in states}
 
         def answer(sheet: "Sheet", rng: np.random.Generator) -> Array:
             x: Array = (probabilities_like if schema.classes else predictions_like)(sheet, schema)
-            q = _of_subgroups(sheet, schema, of_group) if by_subgroup else shared
+            q = shared
+            if q is None:
+                q = calibrator.thresholds(states, _of_new_rows(sheet, schema, known))
             u, step, parts = rng.random(len(x)), max(1, _VALUES_AT_ONCE // x[0].size), []
             for rows in (slice(start, start + step) for start in range(0, len(x), step)):
                 predictions = predictor(Rows(x[rows], np.empty(0, np.intp)))
@@ -98,59 +108,29 @@ class ByScore:
 
     def _what_is_read(self, rule: Rule, rows: Rows) -> Schema:
         """New rows need only the columns that this method looks at."""
-        assert rows.schema and rule.calibrator.fixed
+        assert rows.schema
         used = self.reads.get(rule.score.needs, rows.schema.outputs)
         for kind in (kind for kind in used if kind not in rows.schema.outputs):
             raise InputError(f"This method needs a {kind}. Name its column with --{kind}.")
-        by = rows.schema.by if rule.calibrator.fixed.per == SUBGROUP else ()
+        by = rows.schema.by if SUBGROUP in rule.calibrator.per else ()
         outputs = {kind: rows.schema.outputs[kind] for kind in used}
         return replace(rows.schema, outputs=outputs, by=by)
-
-    def _promise(self, rule: Rule, alpha: float, source: Source) -> tuple[str, tuple[str, ...]]:
-        """In words, with its conditions."""
-        assert rule.calibrator.fixed and source.sample
-        sampling = Sampling(unit=source.unit, in_time=TIME in source.offers)
-        survives = rule.claims[0].survives
-        if broken := sorted(breaches(source, sampling) - survives):
-            said = f"It promises nothing under {broken[0]}, where {BREACHES[broken[0]]}."
-            warn(f"{said} Use it only if the study shows that it covers enough.")
-            return said, ()
-        shift = "the classes may have other shares" if LABEL_SHIFT in survives else ""
-        conditions = usual_conditions(source, shift)
-        if source.sample.id_column:
-            conditions[-1] += " If they do, use --group and a -hierarchical method."
-        if self.is_randomised(rule):
-            conditions.append(
-                "Each row gets a fresh random number, so the same row may get another set next "
-                "time."
-            )
-        promise = (
-            f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows, "
-            f"{rule.calibrator.fixed.scope}. That promise has these conditions."
-        )
-        return promise, tuple(conditions)
 
 
 def _thresholds(
     rule: Rule, rows: Rows, schema: Schema, scores: Floats, alpha: float
 ) -> tuple[Threshold, ...]:
-    """The calibrator is asked about one row of each subgroup, as if that were a test row."""
-    assert rule.calibrator.fixed
-    groups: list[tuple[str, ...]] = [()]
-    codes: Ints = np.zeros(len(rows), np.intp)
-    asked: Ints = codes[:1]
-    if rule.calibrator.fixed.per == CLASS:
-        groups, codes = [(name,) for name in rows.classes], rows.y
-    elif rule.calibrator.fixed.per == SUBGROUP:
-        groups, codes = combined(list(rows.subgroups.values()))
-        asked = np.unique(codes, return_index=True)[1]
-    draw = Draw(rows, rows, np.arange(len(rows))[None], asked[None], ())
+    """The calibrator's state, as a file holds it."""
+    context = context_of(rows, np.arange(len(rows)), labelled=True)
+    if schema.by:
+        keys, codes = combined(list(rows.subgroups.values()))
+        context = replace(context, subgroup_keys=keys, subgroups=codes)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        q = rule.calibrator.thresholds(Scored(draw, scores[None], scores[asked][None]), [alpha])
-    counts = np.bincount(codes, minlength=len(groups)).tolist()
+        states = rule.calibrator.fit(scores, context, alpha)
+    values = {key: float(state.threshold()) for key, state in states.items()}
     found = tuple(
-        Threshold(group, n, value + rule.score.offset, value)
-        for group, n, value in zip(groups, counts, q.ravel().tolist(), strict=True)
+        Threshold(key, n=part.size, threshold=values[key] + rule.score.offset, computed=values[key])
+        for key, (_, part) in context.parts(rule.calibrator.per).items()
     )
     short = [group_name(schema, own.group) for own in found if own.computed == math.inf]
     if any(short):
@@ -163,16 +143,13 @@ def _thresholds(
     return found
 
 
-def _of_subgroups(
-    sheet: "Sheet", schema: Schema, of_group: Mapping[tuple[str, ...], float]
-) -> Floats:
-    """Each new row's threshold: (rows, 1)."""
+def _of_new_rows(sheet: "Sheet", schema: Schema, calibrated: Container[Key]) -> Context:
     from ..readers.subgroups import subgroups_like
 
-    groups, of_row = combined([subgroups_like(sheet, how) for how in schema.by])
-    if new := [group_name(schema, own) for own in groups if own not in of_group]:
+    keys, codes = combined([subgroups_like(sheet, how) for how in schema.by])
+    if new := [group_name(schema, key) for key in keys if key not in calibrated]:
         warn(
             "Some rows are in a subgroup that was never calibrated, so their sets hold every "
             f"label, or their intervals are infinite: {listing(new, 5)}."
         )
-    return np.array([of_group.get(group, np.inf) for group in groups])[of_row, None]
+    return Context(len(codes), schema.classes, subgroup_keys=keys, subgroups=codes)

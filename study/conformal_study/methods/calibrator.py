@@ -1,0 +1,174 @@
+"""What a calibrator is: a way from the calibration scores to a state, and from that to thresholds.
+
+A candidate label is kept when its score is at most its threshold. A calibrator sees no predictions,
+so it serves sets and intervals alike, and of new rows it sees only their `Context`.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.claims import CLASS, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
+from ..core.draw import Sizes
+from ..core.memo import Memo
+from ..core.method import Fixed
+from ..core.rank_rule import rows_needed
+from ..core.rows import CLASSES, SUBGROUPS
+
+Key = tuple[str, ...]  # names a part of the rows: its class, and then its subgroup
+NEEDED_FOR = {CLASS: CLASSES, SUBGROUP: SUBGROUPS}
+_MISSES_SEARCHED = 20  # a level that depends on the calibration size is lowest below this over α
+
+
+@dataclass(frozen=True, eq=False)
+class Context(Memo):
+    """What a calibrator may know of some rows, beside their scores. Each array has one per row."""
+
+    size: int
+    classes: tuple[str, ...] = ()
+    labels: Ints | None = None  # positions in `classes`; new rows have none
+    subgroup_keys: Sequence[Key] = ()
+    subgroups: Ints | None = None  # positions in those
+    groups: Ints | None = None
+    weights: Floats | None = None  # (rows, 1), or for new rows (rows, K) if labels differ in that
+    times: Ints | None = None
+    backlog: int = 1  # the most rows that will wait for their truth at one time
+    rng: Callable[[], np.random.Generator] = np.random.default_rng
+
+    def take(self, rows: Ints) -> "Context":
+        arrays: dict[str, Any] = {
+            key: own[rows] for key, own in vars(self).items() if isinstance(own, np.ndarray)
+        }
+        return replace(self, size=len(rows), **arrays)
+
+    def parts(self, per: tuple[str, ...]) -> Mapping[Key, tuple[Ints, "Context"]]:
+        """The rows of each class, each subgroup, or each class in each subgroup."""
+        return self.once(_parts, per) if per else {(): (np.arange(self.size), self)}
+
+
+def _parts(context: Context, per: tuple[str, ...]) -> Mapping[Key, tuple[Ints, Context]]:
+    """Every class is there, and those subgroups that have rows."""
+    by_class = per[0] == CLASS
+    keys = [(name,) for name in context.classes] if by_class else context.subgroup_keys
+    codes = context.labels if by_class else context.subgroups
+    assert codes is not None
+    order = np.argsort(codes.astype(np.min_scalar_type(len(keys))), kind="stable")  # sorts faster
+    places = np.split(order, np.cumsum(np.bincount(codes, minlength=len(keys))[:-1]))
+    found = {
+        key: (rows, context.take(rows))
+        for key, rows in zip(keys, places, strict=True)
+        if by_class or len(rows)
+    }
+    if len(per) == 1:
+        return found
+    return {
+        key + inner: (rows[within], own)
+        for key, (rows, part) in found.items()
+        for inner, (within, own) in part.parts(per[1:]).items()
+    }
+
+
+class State(Protocol):
+    """What a form keeps of one part's calibration rows. Its fields are plain data."""
+
+    def threshold(self, weights: Floats | None = None, /) -> Floats | float:
+        """For the next rows. Only under `weights` can each have its own."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """The state of a form whose threshold never moves."""
+
+    value: float = math.inf
+
+    def threshold(self, weights: Floats | None = None, /) -> float:
+        return self.value
+
+
+Begin = Callable[[Floats, Context, float], State]  # from one part's scores, their context and α
+Batched = Callable[[Floats, Sequence[float]], Floats]  # from scores (B, n) and alphas to (A, B)
+_NO_ROWS = Constant()
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    begin: Begin
+    claims: tuple[Claim, ...] = ()
+    needs: frozenset[str] = frozenset()  # of the rows; an online form needs their times
+    wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
+    per: tuple[str, ...] = ()  # CLASS, SUBGROUP or both: each such part has a state of its own
+    fixed: Fixed | None = None
+    fewest: Callable[[float], int] = rows_needed  # calibration rows for a finite threshold
+    batched: Batched | None = None  # the same thresholds, for many seeds at once
+    # Given one part's scores and context, those of new rows (m, K) and their weights.
+    p_values: Callable[[Floats, Context, Floats, Floats | None], Floats] | None = None
+
+    def fit(self, scores: Floats, context: Context, alpha: float) -> dict[Key, State]:
+        fewest = self.fewest(alpha) if self.per else 0
+        return {
+            key: self.begin(scores[rows], part, alpha) if part.size >= fewest else _NO_ROWS
+            for key, (rows, part) in context.parts(self.per).items()
+        }
+
+    def thresholds(self, states: Mapping[Key, State], context: Context) -> Floats:
+        """Of new rows, (m, K). An axis has length 1 if all rows, or all labels, share them."""
+        if SUBGROUP not in self.per:
+            return self._of_subgroup(states, (), context)
+        parts = context.parts((SUBGROUP,)).items()
+        each = [(rows, self._of_subgroup(states, key, part)) for key, (rows, part) in parts]
+        found = np.empty((context.size, each[0][1].shape[1]))
+        for rows, own in each:
+            found[rows] = own
+        return found
+
+    def _of_subgroup(self, states: Mapping[Key, State], key: Key, context: Context) -> Floats:
+        if CLASS not in self.per:
+            return np.atleast_2d(states.get(key, _NO_ROWS).threshold(context.weights))
+        each = [states.get((name, *key), _NO_ROWS) for name in context.classes]
+        if context.weights is None or not self.wants:
+            return np.array([[state.threshold() for state in each]])
+        weights = np.broadcast_to(context.weights, (context.size, len(each)))
+        found = np.empty(weights.shape)
+        for label, state in enumerate(each):
+            found[:, label] = state.threshold(weights[:, label])
+        return found
+
+    def partitioned(self, per: tuple[str, ...]) -> "Calibrator":
+        """What this one promises of all rows, that one promises of each part too."""
+        if not per:
+            return self
+        survives = {LABEL_SHIFT} if CLASS in per else set()  # which moves no class's own scores
+        claims = [
+            # A part may have any number of the calibration rows, so no one law holds.
+            replace(
+                claim,
+                grouping=grouping,
+                level=partial(_lowest_level, claim.level),
+                survives=claim.survives | survives,
+                rank=None,
+            )
+            for grouping in (OVERALL, *per)
+            for claim in self.claims
+        ]
+        where = " in each ".join(per)
+        return replace(
+            self,
+            per=per,
+            claims=tuple(claims),
+            needs=self.needs | {NEEDED_FOR[part] for part in per},
+            fixed=self.fixed
+            and replace(self.fixed, per=per, scope=f"in each {where}, {self.fixed.scope}"),
+            batched=None,
+            p_values=None if SUBGROUP in per else self.p_values,
+        )
+
+
+@lru_cache(maxsize=64)
+def _lowest_level(level: Callable[[float, Sizes], float], alpha: float, sizes: Sizes) -> float:
+    most = min(sizes.calibration, math.ceil(_MISSES_SEARCHED / alpha))
+    return min(level(alpha, replace(sizes, calibration=n)) for n in range(1, most + 1))
