@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from conformal_study.core.rows import CLASSES, GROUP
-from conformal_study.methods.rules import FORMS
+from conformal_study.methods.forms import every_form
 from timing import in_turns, processor_seconds, use_one_core
 
 # Series, steps and horizons, before and after the rows grow tenfold.
@@ -75,7 +75,9 @@ def main():
             seconds, memory = whole_command(file, *flags)
             print(f"| {name} | {seconds:.0f} s | {memory / 1e9:.2f} GB |")
     use_one_core()
-    forms = [name for name, form in FORMS.items() if not form().needs & {CLASSES, GROUP}]
+    forms = [
+        form.name for form in every_form()[1:] if not form.calibrator().needs & {CLASSES, GROUP}
+    ]
     print("| Ten times the rows, by | Times as long | The most |\n|---|---|---|")
     for name, shapes in GROWTH.items():
         frames, ratios = [backtest(*shape) for shape in shapes], {}

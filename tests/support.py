@@ -70,7 +70,9 @@ def measured(task, outcome, y, classes=()):
     """The measurement of an outcome at alpha = 0.1, and its metrics but for the model's."""
     rows, test = Rows(None, np.array(y), classes), np.arange(len(y))[None]
     trial = Trial(Draw(rows, rows, test[:, :0], test, ()), None, None)
-    seen = Measurement(outcome, trial, np.array([0.1]), task.measure.args[0](outcome, trial.draw))
+    seen = Measurement(
+        outcome, trial, np.array([0.1]), task.methods.measure.args[0](outcome, trial.draw)
+    )
     own = {q.name: q.measure for q in task.quantities[1:] if not (q.on_request or q.needs)}
     own.pop("relative_avgC", None)
     return seen, {

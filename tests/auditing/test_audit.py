@@ -9,7 +9,9 @@ import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing import evidence, pools
 from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
-from conformal_study.methods.rules import FORMS
+from conformal_study.auditing import evidence, situation
+from conformal_study.auditing.situation import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
+from conformal_study.methods.forms import SUFFIXES
 from contracts import SET_RULES as RULES
 from support import ROOT
 
@@ -56,7 +58,7 @@ def test_rules_without_a_promise_fail(name, few_splits):
     [
         name
         for name, rule in RULES.items()
-        if rule.claims and (name.startswith("lac") or not any(map(name.endswith, FORMS)))
+        if rule.claims and (name.startswith("lac") or not any(map(name.endswith, SUFFIXES)))
     ],
 )
 def test_every_built_in_promise_passes(name, few_splits):

@@ -11,7 +11,7 @@ import pytest
 from conformal_study.core.parameters import keywords_of
 from conformal_study.design.splitting import split_keys
 from conformal_study.methods import intervals, sets
-from conformal_study.methods.user_scores import _FORMS
+from conformal_study.methods.forms import FORMS
 from conformal_study.production.calibration import Calibration
 from conformal_study.report.tables.paper import Table
 from conformal_study.results import Results
@@ -34,7 +34,7 @@ def test_the_examples_run(here, few_splits, module):
 
 
 def test_every_public_function_score_and_form_has_an_example():
-    needing = [getattr(cs, name) for name in cs.__all__] + list(_FORMS.values())
+    needing = [getattr(cs, name) for name in cs.__all__] + list(FORMS.values())
     needing += [*flag_rules.RULES.values(), *loss_rules.RULES.values()]
     for owner in (cs.Study, Results, Table, Calibration):
         members = inspect.getmembers(owner, lambda m: inspect.isfunction(m) or inspect.ismethod(m))

@@ -8,9 +8,8 @@ from conformal_study.core.method import Trial
 from conformal_study.core.ranking import Ranking
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
-from conformal_study.methods.catalogue import set_method
 from contracts import SET_RULES as RULES
-from contracts import rank_of
+from contracts import rank_of, set_method
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import pool

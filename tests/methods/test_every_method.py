@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 EVERY = [(task, name) for task in METHODS for name in METHODS[task]]
 # How a study meets each need. Methods that have none of these run beside those that need subgroups.
 SETTINGS = {
-    GROUP: {"split": {"group": "id", "calibration": 40, "test": 40}},
+    GROUP: {"split": {"group": "id", "calibration": 40, "test": 40}, "by": "area"},
     TIME: {"split": {"time": "t", "calibration": 80, "test": 80}, "by": "area"},
     REFIT: {"split": {"calibration": 10, "test": 175}},
     SUBGROUPS: {"split": {"calibration": 80, "test": 80}, "by": "area"},

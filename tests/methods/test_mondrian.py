@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from backtests import backtest, future, study, upper_bounds
-from conformal_study.methods import online
-from conformal_study.methods.mondrian import in_each_subgroup
-from conformal_study.methods.rules import FORMS
+from conformal_study.methods.replay import by_hand
+from conformal_study.methods.rules import read_form
 from scipy import stats
 from support import run
 
@@ -43,13 +42,17 @@ def test_a_subgroup_below_its_own_bound_breaks_the_promise(monkeypatch):
     assert "breaks its promise to cover each subgroup" in repr(results)
 
 
+def form(name, **parameters):
+    return read_form(name).calibrator(**parameters)
+
+
 def test_a_new_series_waits_for_enough_scores_and_takes_the_median_window():
     sizes = [4, 5, 9, 1]  # at alpha = 0.25 three scores are enough
     groups = [*np.repeat(range(4), sizes), *[3] * 8]
     scores, test = [*[50] * 18, 9], [8, 7, 1, 2, 3, 4, 5, 6]
-    found = in_each_subgroup(online.rolling()).by_hand(scores, 0.25, test=test, groups=groups)
+    found = by_hand(form("rolling-mondrian"), scores, 0.25, test=test, groups=groups)
     assert found == [np.inf, np.inf, 9, 9, 9, 8, 7, 5]
-    found = in_each_subgroup(online.tracking(eta=1)).by_hand(scores, 0.25, test=test, groups=groups)
+    found = by_hand(form("tracking-mondrian", eta=1), scores, 0.25, test=test, groups=groups)
     assert found[:5] == [np.inf, np.inf, 9, 8.75, 8.5]
 
 
@@ -68,10 +71,10 @@ def test_a_new_series_gets_a_notice():
 def test_pac_and_weights_apply_within_each_subgroup():
     groups = [0] * 100 + [1] * 22 + [2] * 21 + [0, 1, 2]
     scores = [*range(1, 101), *range(1, 23), *range(1, 22)]
-    found = FORMS["pac-mondrian"]().by_hand(scores, 0.1, test=[0] * 3, groups=groups)
+    found = by_hand(form("pac-mondrian"), scores, 0.1, test=[0] * 3, groups=groups)
     assert found == [95, 22, np.inf]
     rows = {"test": [0, 0], "groups": [0, 0, 0, 1, 1, 1, 0, 1], "weights": [1, 1, 6, 6, 1, 1, 1, 1]}
-    assert FORMS["weighted-mondrian"]().by_hand([1, 2, 3, 10, 20, 30], 0.5, **rows) == [3, 10]
+    assert by_hand(form("weighted-mondrian"), [1, 2, 3, 10, 20, 30], 0.5, **rows) == [3, 10]
 
 
 def test_a_lenient_pac_is_not_judged_against_more_than_a_small_subgroup_gets():

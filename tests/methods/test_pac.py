@@ -1,5 +1,5 @@
 import pytest
-from conformal_study.methods.pac import pac_rank, pac_rows_needed
+from conformal_study.methods.forms import pac_rank, pac_rows_needed
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom

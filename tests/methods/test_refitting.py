@@ -12,8 +12,8 @@ from conformal_study.core.method import Model, Trial
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
 from conformal_study.methods import folds
-from conformal_study.methods.catalogue import interval_method
 from conformal_study.models.regressors import builtin_regressor
+from contracts import interval_method
 from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression

@@ -4,8 +4,8 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.methods.forms import every_form
 from conformal_study.methods.intervals import Band
-from conformal_study.methods.rules import FORMS
 from hypothesis import given
 from hypothesis import strategies as st
 from support import run
@@ -35,6 +35,9 @@ def assert_pairs_are_equal(results):
     assert not results.summary.failed.any()
 
 
+FORMS = {form.name: form.calibrator for form in every_form()[1:] if "class" not in form.per}
+
+
 def file_for(form):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.random((240, 3)) + 0.5, columns=["y", "guess", "spread"])
@@ -45,7 +48,7 @@ def file_for(form):
     return {"data": data, "by": "side", "split": dict.fromkeys(needs & {"time", "group"}, "t")}
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form != "classwise"])
+@pytest.mark.parametrize("form", FORMS)
 def test_it_equals_the_builtin_score_in_every_form(form):
     methods = [f"normalized-{form}", {"score": normalized, "form": form, "label": "own"}]
     results = run(seeds=2, methods=methods, **file_for(form))

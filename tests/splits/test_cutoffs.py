@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from unittest import mock
 
 import conformal_study as cs
 import numpy as np
@@ -9,14 +10,18 @@ import pandas as pd
 import pytest
 from backtests import backtest, dated, future, study, upper_bounds
 from conformal_study.core.rows import TIME
-from conformal_study.methods.rules import FORMS
-from conformal_study.methods.windows import Windows
+from conformal_study.methods import online_states
+from conformal_study.methods.forms import every_form
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-ONLINE = [f"absolute-{name}" for name, form in FORMS.items() if TIME in form().needs]
+ONLINE = [
+    f"absolute-{form.name}"
+    for form in every_form()
+    if form.calibrator().needs - {"subgroups"} == {TIME}
+]
 POOLED = ["absolute", *ONLINE[:4]]
 
 
@@ -162,14 +167,19 @@ def test_unused_rows_leave_each_prediction_with_its_own_label():
     assert (summary.failed.tolist(), summary.width.tolist()) == ([0, 0], [2, 2])
 
 
-@given(
-    st.lists(st.sampled_from([-np.inf, 0, 1, 2.5, 7, np.inf]), min_size=1, max_size=40), st.data()
-)
-def test_any_window_against_sorting(scores, data):
-    start = data.draw(st.integers(0, len(scores) - 1))
-    stop, windows = data.draw(st.integers(start + 1, len(scores))), Windows(np.array(scores, float))
-    found = [windows.kth_smallest(k + 1, start, stop) for k in range(stop - start)]
-    assert found == sorted(scores[start:stop])
+SOME_SCORES = st.lists(st.sampled_from([-np.inf, *range(12), np.inf]), min_size=1, max_size=20)
+
+
+@given(st.lists(SOME_SCORES, min_size=2, max_size=12), st.integers(1, 40), st.randoms())
+def test_any_window_against_sorting(batches, size, random):
+    seen, *later = batches
+    with mock.patch.object(online_states, "_BUCKET", 2):
+        window = online_states.Window(np.array(seen, float), size)
+        for batch in later:
+            window.extend(batch)
+            ordered = sorted((seen := seen + batch)[-size:])
+            for k in random.sample(range(len(ordered)), len(ordered)):
+                assert window.kth_smallest(k + 1) == ordered[k]
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,9 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.draw import Draw
-from conformal_study.core.rows import Rows
 from conformal_study.core.source import Request
-from conformal_study.methods.calibration import Scored
-from conformal_study.methods.calibrators import hierarchical
+from conformal_study.methods.calibrator import Context
+from conformal_study.methods.forms import hierarchical
 from conformal_study.sources import files
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -22,9 +20,8 @@ BOTH = ["absolute", "absolute-hierarchical"]
 
 def threshold(groups, alpha):
     scores = np.concatenate(groups).astype(float)
-    rows = Rows(None, scores, groups=np.repeat(np.arange(len(groups)), list(map(len, groups))))
-    draw = Draw(rows, rows, np.arange(len(scores))[None], np.empty((1, 0), int), ())
-    return hierarchical().thresholds(Scored(draw, scores[None], None), [alpha]).item()
+    context = Context(len(scores), groups=np.repeat(np.arange(len(groups)), list(map(len, groups))))
+    return hierarchical().begin(scores, context, alpha).threshold()
 
 
 @pytest.mark.parametrize(("alpha", "q"), [(0.5, 6), (0.25, 7), (0.2, np.inf)])

@@ -12,8 +12,8 @@ from conformal_study.core.clock import Clock
 from conformal_study.core.draw import Draw
 from conformal_study.core.rows import Rows
 from conformal_study.inference.verdict import Evidence, OwnLevels, judge
-from conformal_study.methods.calibration import Scored
-from conformal_study.methods.rules import FORMS
+from conformal_study.methods.forms import FORMS
+from conformal_study.methods.replay import replay
 from hypothesis import given
 from hypothesis import strategies as st
 from support import claim, pool, row, run
@@ -27,12 +27,17 @@ SCORES = st.lists(st.integers(0, 40).map(float), min_size=1, max_size=60)
 def scored(calibration, test, step=1):
     rows, places = Rows(None, np.zeros(1)), np.arange(-len(calibration), len(test))
     stamps = np.where(places < 0, places, places // step) + len(calibration)
-    draw = Draw(rows, rows, None, None, (), clock=Clock.one_step_ahead(stamps, len(calibration)))
-    return Scored(draw, np.array([calibration], float), np.array([test], float))
+    parts = np.split(np.arange(len(places))[None], [len(calibration)], axis=1)
+    draw = Draw(rows, rows, *parts, (), clock=Clock.one_step_ahead(stamps, len(calibration)))
+    return draw, np.array([calibration], float), np.array([test], float)
 
 
 def thresholds(form, given, alpha=0.1, **parameters):
-    return FORMS[form](**parameters).thresholds(given, [alpha]).ravel().tolist()
+    return replay(FORMS[form](**parameters), *given, [alpha]).thresholds.ravel().tolist()
+
+
+def guaranteed(form, given, **parameters):
+    return replay(FORMS[form](**parameters), *given, [0.1]).guaranteed.item()
 
 
 @pytest.mark.parametrize(
@@ -93,18 +98,14 @@ def test_the_long_run_bound_holds_on_every_series(
     form, parameters, calibration, test, step, rising
 ):
     given = scored(calibration, np.cumsum(test) if rising else test, step)
-    coverage = np.mean(given.test[0] <= thresholds(form, given, **parameters))
-    assert coverage >= FORMS[form](**parameters).guaranteed(given, 0.1).item() - 1e-12
+    coverage = np.mean(given[2][0] <= thresholds(form, given, **parameters))
+    assert coverage >= guaranteed(form, given, **parameters) - 1e-12
 
 
 def test_the_long_run_bounds_by_hand_and_their_judge():
     given = scored(range(1, 20), [30] + [5] * 999, step=2)
-    assert FORMS["aci"]().guaranteed(given, 0.1).item() == pytest.approx(
-        0.9 - (0.1 + 2 * 0.005 * 0.9) / 5
-    )
-    assert FORMS["tracking"]().guaranteed(given, 0.1).item() == pytest.approx(
-        0.9 - (12 + 2 * 0.9 * 0.9) / 900
-    )
+    assert guaranteed("aci", given) == pytest.approx(0.9 - (0.1 + 2 * 0.005 * 0.9) / 5)
+    assert guaranteed("tracking", given) == pytest.approx(0.9 - (12 + 2 * 0.9 * 0.9) / 900)
     coverage, verdicts = np.array([0.95, 0.85]), []
     for bound, failed in [(0.85, 0), (0.86, 0), (0.8, 1)]:
         levels = OwnLevels.of(claim(), coverage, np.array([0.8, bound]))
@@ -247,7 +248,7 @@ def test_decay_does_not_care_how_the_rows_of_a_time_stamp_are_sorted():
 def test_an_infinite_score_does_not_stop_tracking():
     given = scored([*range(1, 19), np.inf], [30, np.inf, 5, 5])
     assert thresholds("tracking", given) == pytest.approx([18, 19.53, 21.06, 20.89])
-    assert FORMS["tracking"]().guaranteed(given, 0.1).item() == 0
+    assert guaranteed("tracking", given) == 0
 
 
 def test_a_panel_in_time_order_is_not_told_to_add_a_flag_that_is_refused():

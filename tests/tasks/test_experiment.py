@@ -185,7 +185,7 @@ def test_growing_and_workers_give_the_numbers_of_one_run(here, capsys):
         ({"data": {}}, "needs your function that draws"),
         ({"data": {"source": uniform, "rows": 3}}, "Unknown parameter of 'uniform' 'rows'"),
         ({"data": {"source": "gaussians"}}, "is for classification"),
-        ({"split": {"test": 5}}, r"parameter of \[split\]"),
+        ({"split": {"test": 5}}, r"no rows to split"),
         ({"models": "knn"}, "has no models"),
         ({"metrics": uniform}, "a number that your methods return"),
         ({"methods": sized(1, "exact")}, "names a quantity"),

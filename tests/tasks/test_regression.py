@@ -161,7 +161,7 @@ def test_infinite_and_empty_intervals_reach_the_report(here):
 def test_a_model_that_cannot_serve_a_method_is_refused():
     with pytest.raises(ValueError, match="cannot serve method 'cqr', which needs quantiles"):
         run(methods="cqr", models="sklearn.linear_model:Ridge", data=CURVE)
-    with pytest.raises(ValueError, match="Unknown regression method 'lac'"):
+    with pytest.raises(ValueError, match="Unknown method 'lac'"):
         run(methods="lac", data=CURVE)
     with pytest.raises(ValueError, match="is for classification"):
         run(data={"source": "iris", "regression": True})

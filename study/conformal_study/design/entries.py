@@ -111,7 +111,7 @@ def check_our_keys(entry: Entry, sweeps: bool) -> None:
 
 
 def _code_of(entry: Entry) -> list[Reference]:
-    form = [find_form(entry.form, ()).reference] if is_users(entry.form) else []
+    form = [find_form(entry.form).reference] if is_users(entry.form) else []
     return form if is_builtin(entry.name) else [find_reference(entry.name), *form]
 
 

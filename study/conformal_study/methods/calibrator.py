@@ -109,7 +109,9 @@ class Calibrator:
     p_values: Callable[[Floats, Context, Floats, Floats | None], Floats] | None = None
 
     def fit(self, scores: Floats, context: Context, alpha: float) -> dict[Key, State]:
-        fewest = self.fewest(alpha) if self.per else 0
+        if not self.per:
+            return {(): self.begin(scores, context, alpha)}
+        fewest = self.fewest(alpha)
         return {
             key: self.begin(scores[rows], part, alpha) if part.size >= fewest else _NO_ROWS
             for key, (rows, part) in context.parts(self.per).items()

@@ -1,9 +1,10 @@
-"""How each subgroup fares against a long-run bound of its own."""
+"""How each class and subgroup fares against a long-run bound of its own."""
 
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.claims import LEVEL_STEP, own_levels_in
+from ..core.claims import COMBINATIONS, LEVEL_STEP, OVERALL, own_levels_in
+from ..core.groupings import groupings
 from .measurement import Measurement
 
 _ROUNDING = 1e-9
@@ -18,7 +19,8 @@ def against_own_levels(seen: Measurement) -> dict[tuple[str, tuple[str, ...]], A
     levels, draw, found = seen.outcome.guaranteed, seen.trial.draw, {}
     if levels is None or levels.shape[-1] < seen.rows:
         return {}
-    for name, column in draw.held.subgroups.items():
+    parts = groupings(draw.held).items()
+    for name, column in (own for own in parts if own[0] not in (OVERALL, COMBINATIONS)):
         missed, covered, _ = seen.by_group[name, column.names][0, 0].T
         rows = missed + covered
         sure = np.bincount(column.codes[draw.test[0]], levels[0, 0], len(column.names))
