@@ -9,8 +9,6 @@ import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing import evidence, pools
 from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
-from conformal_study.auditing import evidence, situation
-from conformal_study.auditing.situation import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
 from conformal_study.methods.forms import SUFFIXES
 from contracts import SET_RULES as RULES
 from support import ROOT

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conformal_study.tasks import by_score
+from conformal_study.tasks import stored_thresholds
 from support import pool
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -36,7 +36,7 @@ def by(values, spread):
 
 
 def test_every_kind_of_input_gives_the_same_sets(here, monkeypatch):
-    monkeypatch.setattr(by_score, "_VALUES_AT_ONCE", 20)
+    monkeypatch.setattr(stored_thresholds, "_VALUES_AT_ONCE", 20)
     turned = NEW.iloc[:, ::-1].assign(note="x")
     turned.rename(columns=str.upper).to_csv("a.csv", sep=";", decimal=",", index=False)
     turned.to_parquet("a.parquet"), np.save("a.npy", NEW), np.savez("a.npz", p=NEW, id=range(40))
