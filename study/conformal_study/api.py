@@ -16,8 +16,7 @@ from .engine.isolation import directory_restored, early_exit_fails
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
 from .engine.runner import Executor, compute, local_executor
-from .inference.analysis import Analysis, read_analysis
-from .inference.repeats import repeated_draws
+from .inference.analysis import Analysis, read_analysis, repeated_draws
 from .inference.requirements import check_requirements
 from .inference.stopping import Stopping, fewest_to_hold, forget_failures
 from .inference.tally import Tally

@@ -255,7 +255,7 @@ DAYS = pd.date_range("2020-01-01", periods=600).astype(str)
         ({"id": [None, *map(str, PEOPLE[1:])]}, "", None),
         ({"id": PEOPLE}, "--predictions plain.csv", None),
         ({"id": PEOPLE, "date": DAYS}, "--time date", None),
-        ({"id": PEOPLE, "date": DAYS}, "--group id", None),
+        ({"id": PEOPLE, "date": DAYS}, "--group id", "--time"),
         ({"date": [*DAYS[1:], None]}, "", None),
     ],
 )

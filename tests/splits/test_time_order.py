@@ -1,7 +1,6 @@
 """Rows in time order, and the forms that follow a series."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 
 import conformal_study as cs
@@ -11,7 +10,7 @@ import pytest
 from conformal_study.core.clock import Clock
 from conformal_study.core.draw import Draw
 from conformal_study.core.rows import Rows
-from conformal_study.inference.verdict import Evidence, OwnLevels, judge
+from conformal_study.inference.verdict import OwnLevels
 from conformal_study.methods.forms import FORMS
 from conformal_study.methods.replay import replay
 from hypothesis import given
@@ -109,8 +108,7 @@ def test_the_long_run_bounds_by_hand_and_their_judge():
     coverage, verdicts = np.array([0.95, 0.85]), []
     for bound, failed in [(0.85, 0), (0.86, 0), (0.8, 1)]:
         levels = OwnLevels.of(claim(), coverage, np.array([0.8, bound]))
-        evidence = replace(Evidence.of(coverage, failed), own_levels=levels)
-        verdicts.append(judge(claim(), evidence, 0).verdict)
+        verdicts.append(levels.judge(len(coverage), failed).verdict)
     assert verdicts == ["holds", "violated", "inconclusive"]
 
 

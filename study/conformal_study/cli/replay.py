@@ -12,7 +12,8 @@ from ..design.resolve import resolve
 from ..design.study import Study
 from ..engine.isolation import directory_restored, early_exit_fails
 from ..engine.worker import run_batch
-from ..inference.admission import admitted
+from ..inference.evidence import evidence_of
+from ..inference.tally import failing_unjudgeable
 from ..report.pages.terminal import plain_console, print_table
 from ..store.batch import Batch, Note
 from ..store.changes import conflicts
@@ -53,7 +54,7 @@ def replay_seed(folder: Path, cell: int, seed: int) -> bool:
     if cell >= len(manifest.cells):
         raise InputError(f"There is no cell {cell}; the last is {len(manifest.cells) - 1}.")
     stored = _of_seed(read_batches(folder, manifest, range(seed, seed + 1)), manifest, cell, seed)
-    seeds = 1 if manifest.cells[cell].one_series else manifest.seeds
+    seeds = manifest.seeds if evidence_of(manifest.cells[cell]).repeated else 1
     if not stored.metrics and (seed >= seeds or manifest.from_objects):
         raise InputError(
             f"{folder} has no seed {seed}; its seeds run from 0 to {seeds - 1} at most."
@@ -92,7 +93,7 @@ def _run_again(manifest: Manifest, cell: int, seed: int) -> tuple[Seed, Manifest
 def _of_seed(batches: Iterable[Batch], manifest: Manifest, cell: int, seed: int) -> Seed:
     found = {
         batch.arms[batch.arm[record]]: (batch, record)
-        for batch in (admitted(batch, manifest) for batch in batches)
+        for batch in (failing_unjudgeable(batch, manifest) for batch in batches)
         for record in np.flatnonzero(batch.seed == seed).tolist()
     }
     metrics: dict[ArmName, dict[str, float]] = {}

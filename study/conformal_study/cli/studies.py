@@ -46,7 +46,6 @@ def run(
     with painters(jobs, wanted=not no_report) as share:
         with importing():
             from ..api import execute
-            from ..inference.standing import Status
             from ..report.words.reasons import unmet
             from .study_from_flags import build_study
 
@@ -57,7 +56,7 @@ def run(
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
     if analysis.unmet or any(
-        row.status is Status.FAILED or (check and not row.passes_check) for row in analysis.rows
+        row.always_failed or (check and not row.passes_check) for row in analysis.rows
     ):
         raise typer.Exit(1)
 

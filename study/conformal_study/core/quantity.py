@@ -73,6 +73,15 @@ class Quantity:
     aim: Aim | None = None
 
 
+# It has no value in a single seed.
+BEYOND = Quantity(
+    "beyond",
+    meaning="the share of seeds that miss the method's own target",
+    with_error=False,
+    digits=2,
+)
+
+
 def measured(seen: Any, quantities: Iterable[Quantity]) -> dict[str, Any]:
     """By name. `seen` is whatever the task's quantities are functions of."""
     return {own.name: own.measure(seen) for own in quantities if own.measure}

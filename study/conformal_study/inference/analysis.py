@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
+from ..core.quantity import Quantity
 from ..core.sampling import ORDER, SHUFFLED
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
@@ -18,10 +18,13 @@ from ..tasks import TASKS
 from ..tasks.task import Task
 from .choice import Choice, choices
 from .comparison import Difference, differences
+from .evidence import evidence_of
+from .evidence.kind import Evidence
 from .findings import Finding
 from .quantities import Quantities
-from .standing import Standing, grouped, standings_of
 from .stopping import Stopping
+from .student import FEWEST_SEEDS
+from .summary import SummaryRow, grouped, summary_rows
 from .tally import Tally
 
 
@@ -40,32 +43,31 @@ class Analysis:
         return Quantities(self.manifest, self.tally)
 
     @cached_property
-    def rows(self) -> list[Standing]:
+    def rows(self) -> list[SummaryRow]:
         """One for each of the manifest's arms."""
-        rows = standings_of(self.manifest, self.tally)
+        rows = summary_rows(self.manifest, self.tally, self.quantities)
         ran = {(*row.arm.setting, row.method): row for row in rows if row.seeds}
         for position, row in enumerate(rows):
-            if row.cell.one_series:
+            if not row.evidence.repeated:
                 twin = self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha, row.method
                 rows[position] = replace(row, shuffled=ran.get(twin))
         return rows
 
     @cached_property
-    def own_rows(self) -> list[Standing]:
+    def own_rows(self) -> list[SummaryRow]:
         """Without the yardsticks, of which no advice speaks."""
-        return [row for row in self.rows if not row.is_yardstick]
+        return [row for row in self.rows if not row.evidence.is_yardstick]
 
     @cached_property
-    def newsworthy_rows(self) -> list[Standing]:
-        """A yardstick is worth a word only if a promise breaks even there."""
-        return [row for row in self.rows if not row.is_yardstick or row.broken]
+    def by_evidence(self) -> dict[type[Evidence], list[SummaryRow]]:
+        return grouped(self.rows, lambda row: type(row.evidence))
 
     @cached_property
     def findings(self) -> list[Finding]:
         return [finding for row in self.rows for finding in row.findings]
 
     @cached_property
-    def settings(self) -> dict[tuple[int, str, float], list[Standing]]:
+    def settings(self) -> dict[tuple[int, str, float], list[SummaryRow]]:
         """The rows of each cell, model and alpha."""
         return grouped(self.rows, lambda row: row.arm.setting)
 
@@ -78,11 +80,11 @@ class Analysis:
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
         settings = grouped(self.own_rows, lambda row: row.arm.setting)
-        changed = {row.arm.cell for row in self.own_rows if row.cell.is_given and row.broken}
+        doubted = {row.arm.cell for row in self.own_rows if row.broken}
         return [
             choice
             for (cell, *_), rows in settings.items()
-            for choice in choices(rows, self.quantities, cell in changed, self.tally)
+            for choice in choices(rows, self.quantities, cell in doubted, self.tally)
         ]
 
     @cached_property
@@ -91,7 +93,11 @@ class Analysis:
         return grouped(self.choices, lambda choice: choice.setting)
 
     @cached_property
-    def recommended(self) -> set[Standing]:
+    def choice_of(self) -> dict[SummaryRow, Choice]:
+        return {row: choice for choice in self.choices for row in choice.rows}
+
+    @cached_property
+    def recommended(self) -> set[SummaryRow]:
         return {row for choice in self.choices for row in choice.recommended}
 
     @cached_property
@@ -114,31 +120,40 @@ class Analysis:
     def yardstick(self, cell: int) -> int:
         """For a cell that has one seed, the cell with its rows dealt at random. Else the same."""
         own, factors = self.manifest.cells[cell], [cell.factors for cell in self.manifest.cells]
-        return factors.index(own.factors | {ORDER: SHUFFLED}) if own.one_series else cell
+        return cell if evidence_of(own).repeated else factors.index(own.factors | {ORDER: SHUFFLED})
 
-    def per_seed(self, quantity: str, row: Standing) -> Floats:
+    def per_seed(self, quantity: str, row: SummaryRow) -> Floats:
         """In the order of the seeds, without those that have no value."""
         values = self.tally.metrics[quantity][row.position]
         return values[~np.isnan(values)]
 
-    def first_seed(self, row: Standing, part: str = "") -> dict[str, Floats]:
-        """What was kept of seed 0: its test rows, or else the `part` SERIES or HORIZONS."""
-        kept = self.tally.first_seed.get(row.position, {})
-        if part:
-            return {key.removeprefix(part): kept[key] for key in kept if key.startswith(part)}
-        others = SERIES, HORIZONS, RECALIBRATED, INWARD
-        return {key: values for key, values in kept.items() if not key.startswith(others)}
+    def cost_of(self, row: SummaryRow) -> Quantity | None:
+        choice = self.choice_of.get(row)
+        return choice.cost if choice else self.quantities.cost_of(row.shape)
 
-    def recalibrated(self, row: Standing) -> float:
-        """Its cost on a second file with thresholds from that file. NaN if it has no fixed ones."""
-        return self._of_first_seed(row, RECALIBRATED)
 
-    def inward(self, row: Standing) -> float:
-        """In seed 0, the share of its one-sided intervals that leave the prediction out."""
-        return self._of_first_seed(row, INWARD)
-
-    def _of_first_seed(self, row: Standing, key: str) -> float:
-        return float(self.tally.first_seed.get(row.position, {}).get(key, [np.nan])[0])
+def repeated_draws(analysis: Analysis) -> str:
+    """A notice, or nothing. A generator that always gives the same rows is a fixed data set."""
+    for digests in analysis.tally.draws.values():
+        drawn = digests[digests != 0]
+        if 1 < (distinct := len(np.unique(drawn))) < len(drawn):
+            return (
+                f"The verdicts cannot be trusted, because {len(drawn):,} seeds drew only "
+                f"{distinct:,} different data sets: let your generator draw from the `rng` that it "
+                "is given, and not from one of its own."
+            )
+    for rows in grouped(analysis.rows, lambda row: row.arm.cell).values():
+        # Without a random split, only the user's functions can make one seed differ from another.
+        if rows[0].cell.sampling.is_random:
+            continue
+        values = (analysis.per_seed(name, row) for name in analysis.quantities for row in rows)
+        enough = max(row.seeds for row in rows) >= FEWEST_SEEDS
+        if enough and all((own == own[:1]).all() for own in values):
+            return (
+                "Every seed gave the same numbers, so the verdicts may rest on a single draw: "
+                "check that your functions draw from the `rng` that they are given."
+            )
+    return ""
 
 
 def read_analysis(folder: Path) -> Analysis:

@@ -8,24 +8,26 @@ from functools import cached_property
 from ..core.quantity import Aim, Quantity, Shape
 from . import groups
 from .comparison import Difference, difference, pairs_in
-from .eligibility import Obstacle, obstacle
+from .evidence.kind import Obstacle
 from .quantities import Quantities
-from .standing import Standing, any_value, grouped
+from .summary import SummaryRow, any_value, grouped
 from .tally import Tally
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
+_MOST_USELESS = 0.01  # the share of intervals that may be infinite or empty
+_MOST_IDLE = 0.5  # the share of seeds in which a method may flag nothing, say
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
     """Among the methods of one setting that have one aim, and outputs of one shape."""
 
-    rows: Sequence[Standing]
-    obstacles: Mapping[Standing, Obstacle | None]
+    rows: Sequence[SummaryRow]
+    obstacles: Mapping[SummaryRow, Obstacle | None]
     cost: Quantity | None
     tally: Tally
     pairs: int  # that are compared in the setting
-    has_aim: bool  # of its own, beside those of other choices; then only its cost is compared
+    aim: Aim
     shape: Shape | None  # of what its methods give, unless that is the usual one
 
     @property
@@ -33,7 +35,7 @@ class Choice:
         return self.rows[0].arm.setting
 
     @cached_property
-    def eligible(self) -> list[Standing]:
+    def eligible(self) -> list[SummaryRow]:
         """The smallest first."""
         return sorted((row for row in self.rows if not self.obstacles[row]), key=self._size)
 
@@ -43,19 +45,23 @@ class Choice:
         return len(self.eligible) > 1 and not (self.cost and self.cost.better)
 
     @cached_property
-    def recommended(self) -> list[Standing]:
+    def recommended(self) -> list[SummaryRow]:
         """The best first, and then those that new data might show to be as good."""
-        qualified = [row for row in self.eligible if not groups.neglected(row)]
+        qualified = [row for row in self.eligible if self._lenient or not groups.neglected(row)]
         if not qualified or self.lacks_a_cost:
             return []
         smallest = self._size(qualified[0])
-        fair = [row for row in qualified if not groups.underserved(row)]
+        fair = [row for row in qualified if self._lenient or not groups.underserved(row)]
         if fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest):
             qualified = fair
         best, *others = qualified
-        if best.cell.one_series or not self.cost:
+        if not (best.evidence.repeated and self.cost):
             return [best]
         return [best, *(row for row in others if self._as_good(row, best, self.cost))]
+
+    @property
+    def _lenient(self) -> bool:
+        return self.aim.lenient and self.rows[0].cell.fixed and not self.rows[0].cell.breaches
 
     @property
     def differ_in_file(self) -> bool:
@@ -66,7 +72,7 @@ class Choice:
         return any(self._gap(row, best, self.cost).estimate.excludes_zero for row in others)
 
     @cached_property
-    def passed_over(self) -> list[Standing]:
+    def passed_over(self) -> list[SummaryRow]:
         """The methods that are smaller than the best, the nearest to being chosen first."""
         if not self.recommended:
             return []
@@ -74,54 +80,54 @@ class Choice:
         return sorted(smaller, key=lambda row: (-self.nearness(row), self._size(row)))
 
     @cached_property
-    def nearest(self) -> Standing:
+    def nearest(self) -> SummaryRow:
         """The method that comes closest to being recommended, where none is."""
         return min(self.rows, key=self.distance)
 
-    def distance(self, row: Standing) -> tuple[float, ...]:
+    def distance(self, row: SummaryRow) -> tuple[float, ...]:
         if self.obstacles[row] is Obstacle.TOO_LITTLE:
-            return -self.nearness(row), bool(groups.neglected(row)), -row.aim.margin.value
+            return -self.nearness(row), bool(groups.neglected(row)), -row.aim.lead
         if self.obstacles[row] is Obstacle.REQUIREMENT:
             return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
         return -self.nearness(row), self._size(row)
 
-    def beats_only_in_file(self, row: Standing) -> bool:
+    def beats_only_in_file(self, row: SummaryRow) -> bool:
         """Whether new data might not tell it from the best."""
         assert self.cost
-        comparable = row.cell.fixed and not (row.cell.one_series or row.cell.only_file)
+        comparable = row.cell.fixed and row.evidence.compares_for_new_data
         return comparable and self._as_good(row, self.recommended[0], self.cost)
 
-    def leaders(self, quantity: Quantity) -> list[Standing]:
+    def leaders(self, quantity: Quantity) -> list[SummaryRow]:
         """The eligible method that is best in `quantity`, and those that may be as good."""
         measured = (row for row in self.eligible if quantity.name not in row.void)
         known = [row for row in measured if math.isfinite(row.mean(quantity.name))]
-        if not (known and quantity.better) or (self.has_aim and quantity is not self.cost):
+        if not (known and quantity.better) or (self.aim.costs and quantity is not self.cost):
             return []
         best = max(known, key=lambda row: quantity.better * row.mean(quantity.name))
-        if best.cell.one_series:
+        if not best.evidence.repeated:
             return [row for row in known if row.mean(quantity.name) == best.mean(quantity.name)]
         return [row for row in known if row is best or self._as_good(row, best, quantity)]
 
-    def nearness(self, row: Standing) -> float:
+    def nearness(self, row: SummaryRow) -> float:
         """To being chosen. An eligible method is nearest."""
         return self.obstacles[row] or math.inf
 
-    def _gap(self, row: Standing, other: Standing, quantity: Quantity) -> Difference:
+    def _gap(self, row: SummaryRow, other: SummaryRow, quantity: Quantity) -> Difference:
         return difference(row, other, quantity.name, self.tally, self.pairs)
 
-    def _as_good(self, row: Standing, best: Standing, quantity: Quantity) -> bool:
+    def _as_good(self, row: SummaryRow, best: SummaryRow, quantity: Quantity) -> bool:
         return not self._gap(row, best, quantity).is_shown
 
-    def _size(self, row: Standing) -> float:
+    def _size(self, row: SummaryRow) -> float:
         """The cost, turned so that less is better. A method that has none comes last."""
         size = -self.cost.better * row.mean(self.cost.name) if self.cost else 0
         return math.inf if math.isnan(size) else size
 
 
 def choices(
-    setting: Sequence[Standing], quantities: Quantities, changed: bool, tally: Tally
+    setting: Sequence[SummaryRow], quantities: Quantities, doubted: bool, tally: Tally
 ) -> list[Choice]:
-    """Methods that promise or give different things are no rivals. `obstacle` takes `changed`."""
+    """Methods that promise or give different things are no rivals. See `Evidence.obstacle`."""
     # Nothing is known of the shape of a method that has no results, so it goes with the first.
     first = next((row.shape for row in setting if row.seeds), None)
     by_aim = grouped(
@@ -130,14 +136,47 @@ def choices(
     )
     found, pairs = [], pairs_in(setting)
     for rows in by_aim.values() or [setting]:
-        aim = quantities[rows[0].aim.claim.quantity].aim if rows[0].overall else None
+        aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
         shape = next((row.shape for row in rows if row.seeds), None)
-        cost = quantities[_cost(aim, rows)] if aim else quantities.cost_of(shape)
-        obstacles = {row: obstacle(row, cost, changed) for row in rows}
-        found.append(Choice(rows, obstacles, cost, tally, pairs, aim is not None, shape))
+        cost = quantities[_cost(aim, rows)] if aim.costs else quantities.cost_of(shape)
+        obstacles = {row: _obstacle(row, cost, doubted) for row in rows}
+        found.append(
+            Choice(
+                rows=rows,
+                obstacles=obstacles,
+                cost=cost,
+                tally=tally,
+                pairs=pairs,
+                aim=aim,
+                shape=shape,
+            )
+        )
     return found
 
 
-def _cost(aim: Aim, rivals: Sequence[Standing]) -> str:
+def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:
+    """The first that applies. None for a method that may be recommended, or be bold in a table."""
+    if row.failed or not row.seeds:
+        return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
+    if row.broken or (row.shuffled and row.shuffled.broken):
+        return Obstacle.BROKEN
+    found = [lacking] if (lacking := row.evidence.obstacle(row, doubted)) else []
+    infinite = cost and not math.isfinite(row.mean(cost.name))
+    if infinite or row.vacuous == 1 or is_useless(row) or is_idle(row):
+        found.append(Obstacle.USELESS)
+    if row.misses:
+        found.append(Obstacle.REQUIREMENT)
+    return min(found, default=None)
+
+
+def is_useless(row: SummaryRow) -> bool:
+    return row.useless > _MOST_USELESS
+
+
+def is_idle(row: SummaryRow) -> bool:
+    return row.idle is not None and row.idle.share > _MOST_IDLE
+
+
+def _cost(aim: Aim, rivals: Sequence[SummaryRow]) -> str:
     measured = (name for name in aim.costs if name in rivals[0].means and any_value(rivals, name))
     return next(measured, aim.costs[-1])

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from .findings import Estimate
 from .population import variance_between_files
-from .standing import Standing, mean_of
+from .summary import SummaryRow, mean_of
 from .tally import Tally
 from .verdict import VIOLATED
 
@@ -21,8 +21,8 @@ CONFIDENCE = 0.95  # jointly, over the pairs of one cell, model and alpha
 class Difference:
     """`one` minus `other`. For a generator, both estimates are the same."""
 
-    one: Standing
-    other: Standing
+    one: SummaryRow
+    other: SummaryRow
     quantity: str
     estimate: Estimate  # of the rows that were studied
     population: Estimate  # of new data
@@ -30,11 +30,13 @@ class Difference:
     @property
     def is_shown(self) -> bool:
         """On new data, or in the file where nothing is known beyond that."""
-        return (self.estimate if self.one.cell.only_file else self.population).excludes_zero
+        return (
+            self.population if self.one.evidence.compares_for_new_data else self.estimate
+        ).excludes_zero
 
 
 def differences(
-    setting: Sequence[Standing], quantities: Sequence[str], tally: Tally
+    setting: Sequence[SummaryRow], quantities: Sequence[str], tally: Tally
 ) -> list[Difference]:
     """Between the methods of one setting. A violated method is in no pair."""
     pairs = _pairs(setting)
@@ -45,12 +47,12 @@ def differences(
     ]
 
 
-def pairs_in(setting: Sequence[Standing]) -> int:
+def pairs_in(setting: Sequence[SummaryRow]) -> int:
     return max(1, len(_pairs(setting)))
 
 
 def difference(
-    one: Standing, other: Standing, quantity: str, tally: Tally, pairs: int = 1
+    one: SummaryRow, other: SummaryRow, quantity: str, tally: Tally, pairs: int = 1
 ) -> Difference:
     """With its bounds as one of so many `pairs`."""
     values, both = tally.metrics[quantity], [one.position, other.position]
@@ -59,10 +61,10 @@ def difference(
     known, mean = ~np.isnan(each), mean_of(each)
     seeds, error = np.count_nonzero(known), mean.error
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
-    if one.cell.only_file:
+    if not one.evidence.compares_for_new_data:
         error = math.nan
     elif one.cell.fixed:
-        coverages = tally.metrics[one.first.claim.quantity][both].T
+        coverages = tally.metrics[one.aim.claim.quantity][both].T
         known &= ~np.isnan(coverages).any(axis=1)  # a seed's test rows may weigh nothing
         between = variance_between_files(each[known], coverages[known], one.cell)
         error = math.sqrt(mean.error**2 + between)
@@ -73,7 +75,7 @@ def difference(
     return Difference(one, other, quantity, own, population)
 
 
-def _pairs(setting: Sequence[Standing]) -> list[tuple[Standing, Standing]]:
+def _pairs(setting: Sequence[SummaryRow]) -> list[tuple[SummaryRow, SummaryRow]]:
     ranked = (row for row in setting if row.verdict != VIOLATED and row.seeds > 1)
     pairs = itertools.combinations(ranked, 2)
     return [(one, other) for one, other in pairs if one.is_comparable(other)]

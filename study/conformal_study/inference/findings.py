@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,38 +20,29 @@ from ..core.claims import (
     counted_under,
     own_levels_in,
 )
+from ..core.quantity import TESTED
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ArmRecord, ClaimRecord, Manifest
 from ..tasks import TASKS
 from .betting import betting_bounds
-from .population import POPULATION_ERROR, clopper_pearson, units_in
-from .single_run import SingleRun, single_run
+from .evidence import evidence_of
+from .evidence.kind import Evidence
+from .law import OneRun
+from .population import POPULATION_ERROR, clopper_pearson
 from .student import Sums, least_spread
 from .tally import Tally
 from .verdict import (
     FAMILY_ERROR,
     INCONCLUSIVE,
     VIOLATED,
-    Evidence,
+    Case,
     Judgement,
+    Observed,
     OwnLevels,
     is_beyond,
-    judge,
     within,
 )
-
-
-@dataclass(frozen=True)
-class Case:
-    """One claim about one group of rows, ready for the judge."""
-
-    position: int  # of its arm
-    claim: ClaimRecord
-    group: str
-    evidence: Evidence
-    rows: int  # test rows, over all seeds
-    share: float = 1  # of its arm's test rows
 
 
 @dataclass(frozen=True)
@@ -77,13 +69,14 @@ class Finding:
     beyond: Estimate  # the share of seeds on the wrong side of the target
     verdict: str
     seeds_needed: float
-    unpromised_under: tuple[str, ...]  # the breaches of its cell, if it is not promised
+    evidence: Evidence
     proved: bool  # it is promised by a built-in theorem
     population: Judgement  # of new data, where `mean` and `verdict` describe one file
+    only_file: bool  # then `population` allows for the number of rows, but is no verdict
     units: float  # the independent rows of the file that it is about; ∞ for a generator
-    run: SingleRun | None  # if it is tested on a second file
+    among: float  # for a rate other than coverage in a subgroup, the rows that it is a share of
+    run: OneRun | None  # the law by which a single run is tested
     risk: float  # its share of the error rate
-    from_yardstick: bool = False  # measured on the rows of two files shuffled together
 
     @property
     def kind(self) -> str:
@@ -95,9 +88,25 @@ class Finding:
         return self.claim.grouping, self.group
 
     @property
+    def needs_resampling(self) -> bool:
+        """It is about each seed's true value, of which test samples give only estimates."""
+        return self.claim.estimated and self.evidence.repeated
+
+    @property
+    def at_best(self) -> float:
+        """The bound for new data that is most in its favour."""
+        return self.population.upper if self.claim.sign > 0 else self.population.lower
+
+    @property
     def limited_by_seeds(self) -> bool:
-        """Whether more seeds, and not only more data, would lower its bound for the population."""
-        return not self.population.upper > self.mean.upper
+        """Whether more seeds, and not only more data, would tighten that bound."""
+        own = self.mean.upper if self.claim.sign > 0 else self.mean.lower
+        return self.evidence.repeated and not self.claim.sign * (self.at_best - own) > 0
+
+    @property
+    def lead(self) -> float:
+        """How far its mean lies on the right side of the target."""
+        return self.claim.sign * (self.mean.value - self.target)
 
     @property
     def margin(self) -> Estimate:
@@ -127,9 +136,9 @@ def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
     cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
     first = [case.claim is arms[case.position].claims[0] for case in cases]
     family = {True: len(arms), False: first.count(False)}
-    runs = sum(case.evidence.run is not None for case in cases)
+    runs = sum(case.observed.run is not None for case in cases)
     return [
-        (case, FAMILY_ERROR / (runs if case.evidence.run else family[own]))
+        (case, FAMILY_ERROR / (runs if case.observed.run else family[own]))
         for case, own in zip(cases, first, strict=True)
     ]
 
@@ -140,56 +149,80 @@ def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
     return not claim.pooled and (manifest.until_decided or not known)
 
 
+def judgement(manifest: Manifest, case: Case, error: float) -> Judgement:
+    """The one judge. `error` is this verdict's share of the risk."""
+    observed, cell = case.observed, manifest.cells[manifest.arms[case.position].cell]
+    if observed.own_levels:
+        return observed.own_levels.judge(observed.sums.seeds, observed.failed)
+    return evidence_of(cell).judge(case.claim, observed, error)
+
+
+def tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
+    """In seed 0, the test rows that a rate is about, if those are not all of them."""
+    aims = (own.aim for own in TASKS[manifest.task].quantities if own.name == claim.quantity)
+    aim, kept = next(aims, None), tally.first_seed.get(position, {})
+    return int(kept[TESTED + aim.among][0]) if aim and TESTED + aim.among in kept else None
+
+
 def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
-    arm = manifest.arms[position]
-    cell, sums = manifest.cells[arm.cell], tally.by_group(position)
-    for case in _cases(manifest, tally, position, sums):
-        if case.claim.ranked_in and case.evidence.sums.seeds:
-            run = single_run(cell, case.claim, case.group, arm.alpha, case.evidence.sums.mean, sums)
-            case = replace(case, evidence=replace(case.evidence, run=run))
-        yield case
+    arm, sums = manifest.arms[position], tally.by_group(position)
+    evidence = evidence_of(manifest.cells[arm.cell])
+    for claim in arm.claims:
+        for case in _cases(manifest, tally, position, claim, sums):
+            run = evidence.run(case, arm.alpha, sums)
+            yield replace(case, observed=replace(case.observed, run=run)) if run else case
 
 
 def _cases(
-    manifest: Manifest, tally: Tally, position: int, sums: Mapping[Group, Floats]
+    manifest: Manifest,
+    tally: Tally,
+    position: int,
+    claim: ClaimRecord,
+    sums: Mapping[Group, Floats],
 ) -> Iterator[Case]:
     """A group that no test row belongs to has no case."""
     arm = manifest.arms[position]
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
-    failed, repeatable = int(np.count_nonzero(tally.errors[position])), not cell.one_series
-    tested = float(tally.by_size[position].sum())
-    for claim in arm.claims:
-        values = tally.metrics[claim.quantity][position, succeeded]
-        if claim.grouping == OVERALL and not (claim.pooled and tested):
-            values = values[~np.isnan(values)]
-            telling = repeatable and not claim.estimated
-            evidence = replace(Evidence.of(values, failed), repeatable=telling)
-            if claim.sense == EVERY_SEED:
-                levels = tally.metrics[OWN_LEVEL][position, succeeded]
-                evidence = replace(evidence, own_levels=OwnLevels.of(claim, values, levels))
-            elif not by_betting(manifest, claim):
-                floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
-                evidence = replace(evidence, floor=floor)
-            yield Case(position, claim, "", evidence, round(tested))
+    failed, tested = int(np.count_nonzero(tally.errors[position])), tally.by_size[position].sum()
+    values, case = (
+        tally.metrics[claim.quantity][position, succeeded],
+        partial(Case, position, claim),
+    )
+    if claim.grouping == OVERALL and not (claim.pooled and tested):
+        values = values[~np.isnan(values)]
+        observed, rows = Observed.of(values, failed), round(float(tested))
+        if claim.sense == EVERY_SEED:
+            levels = tally.metrics[OWN_LEVEL][position, succeeded]
+            observed = replace(observed, own_levels=OwnLevels.of(claim, values, levels))
+        elif not by_betting(manifest, claim):
+            floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
+            observed = replace(observed, floor=floor)
+        if not evidence_of(cell).repeated:
+            rows = tested_for(manifest, tally, position, claim) or rows
+        yield case(group="", observed=observed, rows=rows)
+        return
+    under = counted_under(claim.quantity, claim.grouping)
+    names = [name for grouping, name in sums if grouping == under]
+    if claim.grouping == CLASS:
+        names.sort(key=lambda name: (label_order(name), name))
+    for name in names:
+        *counts, calibrating = sums[under, name].tolist()
+        if not (own := Sums(len(values), *counts)).occurring:
             continue
-        under = counted_under(claim.quantity, claim.grouping)
-        names = [name for grouping, name in sums if grouping == under]
-        if claim.grouping == CLASS:
-            names.sort(key=lambda name: (label_order(name), name))
-        for name in names:
-            *counts, calibrating = sums[under, name].tolist()
-            if (own := Sums(len(values), *counts)).occurring:
-                n, m = calibrating / own.seeds, own.m / own.seeds
-                if claim.pooled:  # `m` is a weight, and not a number of rows
-                    m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
-                shares = values[:0] if name else values[~np.isnan(values)]
-                floor = least_spread(arm.alpha, n, m)
-                evidence = Evidence(own, failed, shares, floor, repeatable=repeatable)
-                if claim.quantity != COVERAGE:  # its spread is not known; see `Numbers.by_group`
-                    evidence = replace(evidence, floor=None, most_rows=n)
-                if claim.sense == EVERY_SEED:
-                    evidence = replace(evidence, own_levels=_own_levels(sums, claim.grouping, name))
-                yield Case(position, claim, name, evidence, round(own.m), own.m / tested)
+        n, m, among = calibrating / own.seeds, own.m / own.seeds, 0.0
+        shares = values[:0] if name else values[~np.isnan(values)]
+        observed = Observed(sums=own, failed=failed, values=shares)
+        if claim.quantity == COVERAGE:
+            if claim.pooled:  # `m` is a weight, and not a number of rows
+                m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
+            observed = replace(observed, floor=least_spread(arm.alpha, n, m))
+        else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
+            among = n
+            observed = replace(observed, most_rows=n if cell.fixed else max(n, cell.n_test))
+        if claim.sense == EVERY_SEED:
+            observed = replace(observed, own_levels=_own_levels(sums, claim.grouping, name))
+        share = float(own.m / tested)
+        yield case(group=name, observed=observed, rows=round(own.m), share=share, among=among)
 
 
 def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
@@ -199,50 +232,53 @@ def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLe
 
 def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
     """`groups` counts the classes and subgroups of its arm."""
-    arm, claim, evidence = manifest.arms[case.position], case.claim, case.evidence
-    found, values, target = judge(claim, evidence, error), evidence.values, claim.target
-    mean, beyond = _estimate(evidence.sums), Estimate()
+    arm, claim, observed = manifest.arms[case.position], case.claim, case.observed
+    evidence, found = evidence_of(manifest.cells[arm.cell]), judgement(manifest, case, error)
+    values, mean, beyond = observed.values, _estimate(observed.sums), Estimate()
     if len(values):
-        beyond = _estimate(Sums.of_shares(is_beyond(claim, values, target).astype(float)))
-    if evidence.own_levels:
-        target = evidence.own_levels.mean
+        beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
     if claim.delta is None:
         mean = replace(mean, lower=found.lower, upper=found.upper)
     elif len(values) and not claim.estimated:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
-        mean = Estimate(mean.value, mean.error, *betting_bounds(values, evidence.failed, error))
-    breaches = () if claim.promised else tuple(manifest.cells[arm.cell].breaches)
+        mean = Estimate(mean.value, mean.error, *betting_bounds(values, observed.failed, error))
     proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
-    population, units = Judgement(found.verdict, mean.lower, mean.upper), _units(manifest, case)
+    population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
     # A theorem holds for any population, and one file is enough to break a promise.
-    if units < math.inf and not (proved or (claim.promised and found.verdict == VIOLATED)):
+    settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
+    if not settled:
         sharing = 1 if claim.grouping == OVERALL else groups
-        population = Judgement("")
-        if not manifest.cells[arm.cell].only_file:
-            population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
+        population = _for_new_data(case, evidence, mean, POPULATION_ERROR / sharing)
     return Finding(
-        *(case.position, arm, claim, case.group, case.rows, target, mean, beyond),
-        *(found.verdict, found.seeds_needed, breaches, proved, population, units),
-        run=evidence.run,
+        position=case.position,
+        arm=arm,
+        claim=claim,
+        group=case.group,
+        rows=case.rows,
+        target=observed.own_levels.mean if observed.own_levels else claim.target,
+        mean=mean,
+        beyond=beyond,
+        verdict=found.verdict,
+        seeds_needed=found.seeds_needed,
+        evidence=evidence,
+        proved=proved,
+        population=population,
+        only_file=evidence.only_file and not settled,
+        units=units,
+        among=case.among if evidence.repeated else min(case.among, case.rows),
+        run=observed.run,
         risk=error,
     )
 
 
-def _units(manifest: Manifest, case: Case) -> float:
-    cell = manifest.cells[manifest.arms[case.position].cell]
-    if not cell.fixed:
-        return math.inf
-    units = case.evidence.most_rows or units_in(cell, case.claim.grouping, case.group, case.share)
-    return min(units, case.rows) if cell.one_series else units  # only its last rows are tested
-
-
-def _for_new_data(case: Case, mean: Estimate, units: float, error: float) -> Judgement:
-    """The file's own bounds stand where they are wider. One series has none of its own."""
-    if math.isnan(mean.value) or (case.evidence.repeatable and math.isnan(mean.lower)):
-        return Judgement(INCONCLUSIVE)
-    lower, upper = clopper_pearson(mean.value, units, error)
+def _for_new_data(case: Case, evidence: Evidence, mean: Estimate, error: float) -> Judgement:
+    """The file's own bounds stand where they are wider. A single run has none of its own."""
+    unbounded = evidence.repeated and math.isnan(mean.lower)
+    if math.isnan(mean.value) or unbounded or (case.claim.delta and evidence.repeated):
+        return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
+    lower, upper = clopper_pearson(mean.value, evidence.units(case), error)
     lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
-    return within(case.claim, lower, upper, case.evidence.sums)
+    return within(case.claim, lower, upper, case.observed.sums)
 
 
 def _estimate(sums: Sums) -> Estimate:

@@ -1,58 +1,43 @@
-"""Which classes and subgroups fall short. A list of those runs from the lowest coverage up."""
+"""Which classes and subgroups miss a method's aim. Each list starts with the worst."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
-from ..core.claims import SUBGROUP
 from .findings import Finding
-from .standing import Standing
+from .summary import SummaryRow
 from .verdict import VIOLATED
 
 # In multiples of α: a group that is missed so often is neglected, or underserved.
 _NEGLECT, _UNDERSERVICE = 2, 1.25
 
 
-def neglected(row: Standing) -> list[Finding]:
-    """Those that new data would cover far too little, for all that the rows can tell."""
-    level = 1 - _NEGLECT * row.arm.alpha
-    return _shown(row, lambda own: own.population.upper < level)
+def neglected(row: SummaryRow) -> list[Finding]:
+    """Those that new data would serve far too badly, for all that the rows can tell."""
+    return _shown(row, lambda own: _misses(own, own.at_best, _NEGLECT))
 
 
-def underserved(row: Standing) -> list[Finding]:
-    level = 1 - _UNDERSERVICE * row.arm.alpha
-    return [own for own in short(row) if own.mean.value < level]
+def underserved(row: SummaryRow) -> list[Finding]:
+    return [own for own in short(row) if _misses(own, own.mean.value, _UNDERSERVICE)]
 
 
-def short(row: Standing) -> list[Finding]:
-    """Those that are shown to fall short on new data too, by however little."""
+def short(row: SummaryRow) -> list[Finding]:
+    """Those that fall short by more than their few rows would explain, by however little."""
     return _shown(row, lambda own: own.population.verdict == VIOLATED)
 
 
-def short_in_file(row: Standing) -> list[Finding]:
+def short_in_file(row: SummaryRow) -> list[Finding]:
     """Those whose rows in the file fall short, which may be the luck of the sample."""
-    if row.cell.one_series:  # it gives no verdict, so the bound must do
-        return lowest_first(own for own in row.of_groups if own.population.upper < own.target)
-    violated = (own for own in row.of_groups if own.verdict == VIOLATED)
-    return lowest_first(own for own in violated if own.population.verdict != VIOLATED)
+    return lowest_first(filter(row.evidence.is_short_in_file, row.of_groups))
 
 
-def doubtful(row: Standing) -> list[Finding]:
+def doubtful(row: SummaryRow) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
-    level = 1 - _NEGLECT * row.arm.alpha
     judged = {own.about for own in (*neglected(row), *short(row))}
-    return lowest_first(
-        own for own in row.of_groups if own.mean.value < level and own.about not in judged
-    )
+    unjudged = (own for own in row.of_groups if own.about not in judged)
+    return lowest_first(own for own in unjudged if _misses(own, own.mean.value, _NEGLECT))
 
 
-def broken(row: Standing) -> list[Finding]:
+def broken(row: SummaryRow) -> list[Finding]:
     return lowest_first(own for own in row.promised_to_groups if own.verdict == VIOLATED)
-
-
-def besides_horizons(row: Standing) -> list[Finding]:
-    """Its subgroups, without those that the horizons' own table and figure show."""
-    horizon = row.cell.timeline and row.cell.timeline.horizon_column
-    return [own for own in row.about(SUBGROUP) if own.claim.grouping != horizon]
 
 
 def worst_of(lists: Iterable[list[Finding]]) -> list[Finding]:
@@ -64,9 +49,11 @@ def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.margin.value)
 
 
-def _shown(row: Standing, falls_short: Callable[[Finding], bool]) -> list[Finding]:
-    """A second file may have few rows of a group, or none, so both files together count too."""
-    pooled = row.shuffled.of_groups if row.shuffled and row.cell.is_given else []
-    lent = (replace(own, position=row.position, arm=row.arm, from_yardstick=True) for own in pooled)
-    found = {own.about: own for own in (*lent, *row.of_groups) if falls_short(own)}
+def _misses(finding: Finding, value: float, times: float) -> bool:
+    """Whether this value of its quantity means more than so many `times` α misses."""
+    return finding.claim.as_coverage(value) < 1 - times * finding.arm.alpha
+
+
+def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Finding]:
+    found = {own.about: own for own in row.evidence.of_groups(row) if falls_short(own)}
     return lowest_first(found.values())

@@ -1,7 +1,8 @@
-"""The exact law of coverage, and the test of a study against it."""
+"""The exact law of coverage, and the tests of one run and of a study against it."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from scipy.optimize import brentq
@@ -10,6 +11,8 @@ from scipy.special import ndtr
 from ..core.arrays import Floats, Ints
 
 AGREES, REJECTED, TIES = "agrees", "rejected", "conservative because of ties"
+
+Ranked = tuple[int, int, int]  # one threshold's calibration rows, test rows and rank
 
 
 @lru_cache(maxsize=64)
@@ -22,9 +25,58 @@ def covered_law(n: int, m: int, k: int) -> Floats:
     return law / law.sum()
 
 
-def lower_tail(covered: int, n: int, m: int, k: int) -> float:
-    """The chance that an exact method covers at most so many rows in one run."""
-    return 1.0 if k > n else min(1.0, float(covered_law(n, m, k)[: covered + 1].sum()))
+@dataclass(frozen=True)
+class OneRun:
+    """The share of its test rows that one run covers, with thresholds that are ranks.
+
+    Rows that share a threshold follow a Beta-Binomial law. Different thresholds come from different
+    calibration rows, so their laws are independent, and together they have their convolution.
+    """
+
+    thresholds: tuple[Ranked, ...]
+    coverage: float
+    rows_per_unit: tuple[float, float] = (1, 1)  # of the calibration rows and the test rows
+
+    @property
+    def by_id(self) -> "OneRun":
+        """The same run at worst, which is where all rows of a repeated id say the same."""
+        (first, second), ranked = self.rows_per_unit, []
+        for n, m, k in self.thresholds:
+            fewer = math.ceil(n / first)
+            ranked.append((fewer, math.ceil(m / second), max(1, k * (fewer + 1) // (n + 1))))
+        return replace(self, thresholds=tuple(ranked), rows_per_unit=(1, 1))
+
+    @property
+    def rows_without_threshold(self) -> int:
+        """Their threshold is infinite, so they are covered whatever has changed."""
+        return sum(m for n, m, k in self.thresholds if k > n)
+
+    @property
+    def rows(self) -> int:
+        return sum(m for _, m, _ in self.thresholds)
+
+    @property
+    def expected(self) -> float:
+        return sum(m * k / (n + 1) for n, m, k in self.thresholds) / self.rows
+
+    @cached_property
+    def chance(self) -> float:
+        """Of so little coverage or less, if calibration rows and test rows were alike."""
+        return float(_at_most(self.thresholds)[math.ceil(round(self.coverage * self.rows, 6))])
+
+    def shown_at(self, error: float) -> float:
+        """The highest coverage that would be called too low. NaN if even none at all would not."""
+        counts = int(np.searchsorted(_at_most(self.thresholds), error))
+        return (counts - 1) / self.rows if counts else math.nan
+
+
+@lru_cache(maxsize=256)
+def _at_most(thresholds: tuple[Ranked, ...]) -> Floats:
+    """P(at most j rows are covered). An infinite threshold covers all of its rows."""
+    from scipy.signal import convolve
+
+    laws = (covered_law(n, m, k) if k <= n else np.eye(1, m + 1, m)[0] for n, m, k in thresholds)
+    return np.cumsum(np.maximum(reduce(convolve, laws), 0)).clip(max=1)
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,6 @@ def sample_of(cell: CellRecord) -> Sample:
     return cell.sample or Sample(dealt, dealt)
 
 
-def units_in(cell: CellRecord, grouping: str, group: str, share: float) -> float:
-    """The independent units in a class or subgroup that has this `share` of the test rows."""
-    sample = cell.second.sample if cell.second and cell.is_given else sample_of(cell)
-    return sample.units_in.get(grouping, {}).get(group, share * sample.units)
-
-
 def clopper_pearson(share: float, units: float, error: float) -> tuple[float, float]:
     """One-sided bounds on a probability, from a `share` of successes among so many `units`.
 
@@ -43,8 +37,8 @@ def clopper_pearson(share: float, units: float, error: float) -> tuple[float, fl
 def variance_between_files(gaps: Floats, coverages: Floats, cell: CellRecord) -> float:
     """How much the mean of `gaps`, one for each seed, would vary from one file to the next.
 
-    The seeds split one file, so their spread shows this, scaled as in Nadeau and Bengio's
-    correction. What the two methods' `coverages` (seeds, 2) explain of it comes from the
+    The seeds split one file at random, so their spread shows this, scaled as in Nadeau and
+    Bengio's correction. What the two methods' `coverages` (seeds, 2) explain of it comes from the
     thresholds, and so from the calibration rows. The rest may come from either part.
     """
     if len(gaps) < 2 or not np.isfinite(gaps).all():

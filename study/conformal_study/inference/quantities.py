@@ -1,22 +1,26 @@
 """The quantities of a stored study: its task's, and those that the user has brought."""
 
-from ..core.quantity import CLAIMED, COST, FIT, OTHER, Quantity, Shape
-from ..store.manifest import Manifest
-from ..tasks import TASKS
-from .shapes import shapes_of
-from .tally import Tally
+import numpy as np
 
-# It has no value in a single seed.
-BEYOND = Quantity(
-    "beyond",
-    meaning="the share of seeds that miss the method's own target",
-    with_error=False,
-    digits=2,
-)
+from ..core.quantity import CLAIMED, COST, FIT, OTHER, Aim, Quantity, Shape
+from ..store.manifest import ClaimRecord, Manifest
+from ..tasks import TASKS
+from .tally import Tally
 
 
 def pooled_name(quantity: Quantity) -> str:
     return f"{quantity.name}_pooled"
+
+
+def shapes_of(manifest: Manifest, tally: Tally) -> list[Shape | None]:
+    """For each arm, the shape that it has in every seed that shows one. None is the usual one."""
+    found: list[Shape | None] = [None] * len(manifest.arms)
+    for shape in (shape for shape in TASKS[manifest.task].shapes if shape.marker in tally.metrics):
+        marks = tally.metrics[shape.marker]
+        same = marks == shape.value
+        for position in np.flatnonzero(same.any(axis=1) & (same | np.isnan(marks)).all(axis=1)):
+            found[position] = shape
+    return found
 
 
 class Quantities(dict[str, Quantity]):
@@ -40,7 +44,7 @@ class Quantities(dict[str, Quantity]):
                 compared=not known,
             )
         self.claimed = [self[name] for name in claimed]
-        self.over_seeds = [BEYOND] if TASKS[manifest.task].has_aims else []
+        self.over_seeds = list(TASKS[manifest.task].over_seeds)
         self._asked = [self[name] for name in manifest.asked_metrics]
         self._usual_cost = (self.with_role(COST) or self._asked)[:1]
         own_costs = [self[shape.cost] for shape in shapes if shape]
@@ -62,6 +66,9 @@ class Quantities(dict[str, Quantity]):
         """The task's own, or else the first that the study names."""
         return next(iter(self._usual_cost), None)
 
+    def aim(self, claim: ClaimRecord) -> Aim:
+        return self[claim.quantity].aim or Aim()
+
     def cost_of(self, shape: Shape | None) -> Quantity | None:
         return self[shape.cost] if shape else self.cost
 
@@ -74,7 +81,7 @@ class Quantities(dict[str, Quantity]):
     @property
     def headline(self) -> list[Quantity]:
         """What tables and figures show: the claimed ones and three more, or all asked for."""
-        if self.over_seeds:  # the methods' aims differ, so all share one order of columns
+        if any(own.shown and own.aim for own in self.values()):  # one aim is another's cost
             return _distinct([*(q for q in self.values() if q.shown), *self._asked])
         usual = [q for q in self.estimated if q.shown and q.name not in self._void]
         if self._costs != self._usual_cost:

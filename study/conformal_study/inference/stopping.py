@@ -8,10 +8,12 @@ from ..core.arrays import Bools
 from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
-from .findings import Case, cases_of
+from .evidence import evidence_of
+from .evidence.repeated_seeds import within_reach
+from .findings import cases_of, judgement
 from .student import FEWEST_SEEDS
 from .tally import Tally
-from .verdict import INCONCLUSIVE, as_share, judge, within_reach
+from .verdict import INCONCLUSIVE, Case, as_share
 
 
 def looks(most_seeds: int) -> Iterator[int]:
@@ -42,19 +44,20 @@ def open_rows(manifest: Manifest, tally: Tally) -> int:
     """The rows of the summary whose verdict or promised claims more seeds may yet decide."""
     waiting: set[int] = set()
     for case, error in cases_of(manifest, tally):
-        claim, evidence = case.claim, case.evidence
-        if case.position in waiting or not (evidence.sums.seeds and _is_awaited(manifest, case)):
+        claim, observed = case.claim, case.observed
+        if case.position in waiting or not (observed.sums.seeds and _is_awaited(manifest, case)):
             continue
         decidable = claim.grouping == OVERALL or within_reach(
-            claim, evidence, error, manifest.seeds
+            claim, observed, error, manifest.seeds
         )
-        if decidable and judge(claim, evidence, error).verdict == INCONCLUSIVE:
+        if decidable and judgement(manifest, case, error).verdict == INCONCLUSIVE:
             waiting.add(case.position)
     return len(waiting)
 
 
 def _is_awaited(manifest: Manifest, case: Case) -> bool:
-    if not case.evidence.repeatable:
+    cell = manifest.cells[manifest.arms[case.position].cell]
+    if case.claim.estimated or not evidence_of(cell).repeated:
         return False
     if case.claim.grouping == OVERALL:
         return case.claim.promised or case.claim is manifest.arms[case.position].claims[0]

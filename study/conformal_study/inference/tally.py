@@ -1,16 +1,18 @@
 """All results of a study, folded together from batches that may come in any order."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.errors import listing
+from ..core.quantity import CLAIMED
 from ..store.batch import Batch, Group, Note
 from ..store.columns import check_names
 from ..store.manifest import Manifest
 from ..tasks import TASKS
-from .admission import admitted
+from .evidence import evidence_of
 from .student import sums_over_seeds
 
 # In a traceback, which also shows the errors that led to the last.
@@ -35,7 +37,7 @@ class Tally:
         self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
         self._cells = np.array([arm.cell for arm in manifest.arms])
         self.done: Bools = np.zeros(shape, dtype=bool)
-        self._one_seed = np.array([manifest.cells[cell].one_series for cell in self._cells])
+        self._one_seed = np.array([not evidence_of(cell).repeated for cell in manifest.cells])
         self.metrics: dict[str, Floats] = {
             name: np.full(shape, np.nan) for name in manifest.metrics
         }
@@ -74,9 +76,9 @@ class Tally:
         return wanted - int(self._in_any_arm(self.lacking()).sum()), wanted
 
     def lacking(self) -> Bools:
-        """(arms, seeds): what is still to be run. A file in time order has one seed."""
+        """(arms, seeds): what is still to be run."""
         lacking = ~self.done
-        lacking[self._one_seed, 1:] = False
+        lacking[self._one_seed[self._cells], 1:] = False
         return lacking
 
     def succeeded(self, arm: int) -> Bools:
@@ -110,7 +112,7 @@ class Tally:
         wanted[wanted] = ~self.done[arms[wanted], batch.seed[wanted]]
         if not wanted.any():
             return
-        batch = admitted(batch, self._manifest)
+        batch = failing_unjudgeable(batch, self._manifest)
         taken = slice(None) if wanted.all() else wanted
         at = arms[taken], batch.seed[taken]
         if not (task := TASKS[self._manifest.task]).quantities:  # the methods name their own
@@ -162,3 +164,42 @@ class Tally:
     def _in_any_arm(self, flags: Bools) -> Bools:
         """From (arms, seeds) to (cells, seeds)."""
         return np.logical_or.reduceat(flags, np.flatnonzero(np.diff(self._cells, prepend=-1)))
+
+
+def failing_unjudgeable(batch: Batch, manifest: Manifest) -> Batch:
+    """`batch`, in which a seed has failed unless it gives each claimed quantity between 0 and 1.
+
+    That is checked as results are read, so a promise can be added or mended without a new run.
+    """
+    ours = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
+    shares = {name for name, own in ours.items() if own.aim or own.role == CLAIMED}
+    arms = [manifest.arm_of.get(key) for key in batch.arms]
+    claimed = [{claim.quantity for claim in arm.claims} if arm else set() for arm in arms]
+    faults: dict[int, Note] = {}
+    for name in sorted(set().union(*claimed) - shares):
+        values = batch.metrics.get(name, np.full(len(batch.seed), np.nan))
+        at_stake = np.array([name in own for own in claimed])[batch.arm]
+        for record in np.flatnonzero(at_stake & ~((values >= 0) & (values <= 1))).tolist():
+            if all(note.kind != "error" for note in batch.notes.get(record, ())):
+                faults.setdefault(
+                    record, Note("error", _fault(batch, record, name, values[record]))
+                )
+    if not faults:
+        return batch
+    failed = np.isin(np.arange(len(batch.seed)), list(faults))
+    notes = {record: [note, *batch.notes.get(record, ())] for record, note in faults.items()}
+    return replace(
+        batch,
+        metrics={name: np.where(failed, np.nan, values) for name, values in batch.metrics.items()},
+        by_size=batch.by_size * ~failed[:, None, None],
+        by_group=batch.by_group * ~failed[:, None, None],
+        notes=batch.notes | notes,
+    )
+
+
+def _fault(batch: Batch, record: int, name: str, value: float) -> str:
+    if not np.isnan(value):
+        return f"The claimed quantity '{name}' is {value}, but must lie between 0 and 1."
+    given = sorted(other for other, values in batch.metrics.items() if not np.isnan(values[record]))
+    returned = f" The method returned {listing(given)}." if given else ""
+    return f"The claimed quantity '{name}' is missing or NaN.{returned}"

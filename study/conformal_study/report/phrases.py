@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..inference.standing import Standing
+from ..inference.summary import SummaryRow
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 
@@ -72,9 +72,9 @@ def span(counts: Sequence[int]) -> str:
     return f"{low:,} to {high:,}" if low < high else f"{low:,}"
 
 
-def seeds_of(rows: Sequence[Standing]) -> str:
+def seeds_of(rows: Sequence[SummaryRow]) -> str:
     """The seeds behind these rows' means. They differ where a study was only partly grown."""
-    counts = [row.seeds for row in rows if row.seeds and not row.cell.one_series]
+    counts = [row.seeds for row in rows if row.seeds and row.evidence.repeated]
     counts = counts or [max(row.seeds for row in rows)]
     return "1 seed" if max(counts) == 1 else f"{span(counts)} seeds"
 
@@ -114,6 +114,10 @@ def this_file(manifest: Manifest) -> str:
 
 def aside(text: str) -> str:
     return f" ({text})" if text else ""
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def continuing(sentence: str) -> str:

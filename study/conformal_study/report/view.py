@@ -12,7 +12,7 @@ from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha, rows_needed
 from ..inference.analysis import Analysis
-from ..inference.standing import Standing, grouped
+from ..inference.summary import SummaryRow, grouped
 from ..inference.verdict import VIOLATED
 from ..store.manifest import Manifest
 from .names import Name, method_name, metric_name
@@ -30,7 +30,7 @@ class View:
     alpha: float
     methods: tuple[str, ...] | None = None  # all of them, unless the user chooses
 
-    def select(self, *fixed: str) -> list[Standing]:
+    def select(self, *fixed: str) -> list[SummaryRow]:
         """The rows with results that share the view's value of each key in `fixed`."""
         return [
             row
@@ -56,18 +56,18 @@ class View:
         lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
         return sorted(self.analysis.task.figures, key=lambda name: name != lead)
 
-    def cost_of(self, row: Standing) -> str:
+    def cost_of(self, row: SummaryRow) -> str:
         cost = self.analysis.quantities.cost_of(row.shape)
         return cost.name if cost else ""
 
-    def name(self, row: Standing) -> Name:
+    def name(self, row: SummaryRow) -> Name:
         return method_name(self.analysis.manifest, row.method)
 
     def metric(self, label: str) -> Name:
         return metric_name(self.analysis.manifest, label)
 
     @cached_property
-    def rows(self) -> list[Standing]:
+    def rows(self) -> list[SummaryRow]:
         return self.select(*KEYS)
 
     def with_many_seeds(self) -> "View":
@@ -96,7 +96,7 @@ def choose_view(
     return View(analysis, *first.arm.setting, chosen)
 
 
-def _in_cells_named(name: str, rows: Sequence[Standing]) -> list[Standing]:
+def _in_cells_named(name: str, rows: Sequence[SummaryRow]) -> list[SummaryRow]:
     """A cell goes by the name of its data set, or by any other text that its grid gives it."""
     named = {row: [v for v in row.cell.factors.values() if isinstance(v, str)] for row in rows}
     if found := [row for row in rows if row.cell.factors.get(DATA) == name]:
@@ -108,17 +108,17 @@ def _in_cells_named(name: str, rows: Sequence[Standing]) -> list[Standing]:
     raise InputError(f"The cells of this study have no names, so give a number and not {name!r}.")
 
 
-def _dullness(analysis: Analysis, row: Standing) -> tuple[float, ...]:
+def _dullness(analysis: Analysis, row: SummaryRow) -> tuple[float, ...]:
     infinite = 0 < row.cell.n_calibration < rows_needed(row.arm.alpha)
     distance = abs(math.log(row.arm.alpha / 0.05))
     margin = row.first.margin.value if row.verdict == VIOLATED else 1
-    aims = analysis.choices_in[row.arm.setting] if analysis.task.has_aims else []
-    unserved = sum(not choice.recommended for choice in aims)
-    grave = not row.seeds, not row.cell.one_series, not row.broken
+    choices = analysis.choices_in.get(row.arm.setting, [])
+    unserved = sum(not choice.recommended for choice in choices if choice.aim.purpose)
+    grave = not row.seeds, row.evidence.repeated, not row.broken
     return *grave, unserved, infinite, distance, margin
 
 
-def narrowed(rows: Sequence[Standing], **chosen: Any) -> Sequence[Standing]:
+def narrowed(rows: Sequence[SummaryRow], **chosen: Any) -> Sequence[SummaryRow]:
     """The rows with the values that a user has chosen. None chooses nothing."""
     for key, wanted in chosen.items():
         if wanted is not None:

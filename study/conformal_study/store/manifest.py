@@ -13,7 +13,7 @@ from ..core.clock import Timeline
 from ..core.method import Caveat
 from ..core.requirement import Requirement, read_requirement
 from ..core.sample import Sample, SecondFile
-from ..core.sampling import ALL, ORDER, Sampling
+from ..core.sampling import ORDER, Sampling
 from ..core.source import subject_of
 
 PRODUCT = "conformal-study"
@@ -43,9 +43,7 @@ class CellRecord(Record):
     n_calibration: int
     n_test: int
     sampling: Sampling  # its unit is what those three count
-    periods: dict[
-        str, tuple[str, str]
-    ] = {}  # of a file in time order: each part's first and last time
+    periods: dict[str, tuple[str, str]] = {}  # in time order, each part's first and last time
     timeline: Timeline | None = None
     fixed: bool  # whether every seed splits the same rows
     sample: Sample | None = None  # of those rows; the earliest folders did not record it
@@ -55,30 +53,6 @@ class CellRecord(Record):
     breaches: list[str]
     only_file: bool = False  # no bounds for new data are known
     facts: dict[str, Any] = {}  # of its source
-
-    @property
-    def unit(self) -> str:
-        return self.sampling.unit
-
-    @property
-    def one_series(self) -> bool:
-        """A file in time order, or a second file, which has one seed."""
-        return self.fixed and not self.sampling.is_random
-
-    @property
-    def tests_all(self) -> bool:
-        """Then each seed's figures are exact."""
-        return self.sampling.tested == ALL
-
-    @property
-    def is_given(self) -> bool:
-        """Whether its test rows are those of a second file."""
-        return self.one_series and self.second is not None and not self.sampling.in_time
-
-    @property
-    def overdrawn(self) -> bool:
-        """Whether more rows calibrate than the file has."""
-        return self.tests_all and self.n_calibration > self.n_test
 
     @property
     def subject(self) -> str:
@@ -102,6 +76,7 @@ class ClaimRecord(Record):
     # If it is tested on a second file: what each threshold is for, and the rank of a single one.
     ranked_in: str = ""
     single_rank: int | None = None
+    ranked_rows: tuple[int, int] | None = None  # its calibration and test rows, if not all count
     rank_delta: float | None = None  # where there are several, and PAC calibration ranks them
 
     @property
@@ -123,6 +98,10 @@ class ClaimRecord(Record):
     def room(self) -> float:
         """The share of misses that its target allows."""
         return 1 - self.target if self.sign > 0 else self.target
+
+    def as_coverage(self, value: float) -> float:
+        """The share that is not missed, and from that the value again."""
+        return value if self.sign > 0 else 1 - value
 
     @property
     def promise(self) -> str:

@@ -36,7 +36,10 @@ def most_seeds(tolerance: float) -> int:
 
 
 DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
-FIGURES = ("risks", "trade-off", "subgroup-rates", "sweep", "grid", "verdicts", "convergence")
+FIGURES = (
+    *("second-file", "risks", "trade-off", "subgroup-rates"),
+    *("sweep", "grid", "verdicts", "convergence"),
+)
 
 
 def made(

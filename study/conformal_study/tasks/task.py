@@ -113,6 +113,7 @@ class Task:
     models: Models | None = None
     serving: Serving | None = None
     quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own
+    over_seeds: tuple[Quantity, ...] = ()  # tables show these figures of all seeds together
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
@@ -120,11 +121,6 @@ class Task:
     infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0
-
-    @property
-    def has_aims(self) -> bool:
-        """Whether the advice is given for each claimed quantity and sense by itself."""
-        return any(quantity.aim for quantity in self.quantities)
 
     def measures_on_request(self, name: str) -> bool:
         return any(quantity.name == name and quantity.on_request for quantity in self.quantities)

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
-from ...inference.standing import Standing, any_value
+from ...inference.summary import SummaryRow, any_value
 from ..phrases import number
 from ..view import View
 from .heat_maps import too_many
@@ -29,11 +29,11 @@ _SHADES = sns.color_palette("RdBu", as_cmap=True)
 _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the scale
 
 
-def _along_x(view: View, needed: str) -> list[tuple[Standing, dict[str, Floats]]]:
+def _along_x(view: View, needed: str) -> list[tuple[SummaryRow, dict[str, Floats]]]:
     """Per method, the first seed's test rows in order of their place on the x axis."""
     shown = []
     for row in view.rows:
-        if needed in (seen := view.analysis.first_seed(row)):
+        if needed in (seen := row.first_seed()):
             seen["x"] = seen["x1"] if "x1" in seen else seen["prediction"]
             order = np.argsort(seen["x"], kind="stable")
             shown.append((row, {name: values[order] for name, values in seen.items()}))
@@ -122,7 +122,7 @@ def adaptivity(view: View) -> Drawn | None:
 
 
 def coverage_map(view: View) -> Drawn | None:
-    shown = [(row, seen) for row in view.rows if (seen := view.analysis.first_seed(row))]
+    shown = [(row, seen) for row in view.rows if (seen := row.first_seed())]
     if not shown:
         return None
     room = ROOM.get()

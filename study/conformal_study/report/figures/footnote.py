@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from ...inference.standing import Standing
+from ...inference.summary import SummaryRow
 from ...store.manifest import CellRecord, Manifest
 from ..names import Name, model_in_words
 from ..phrases import setting, span
@@ -48,7 +48,7 @@ def heighten(figure: Figure, by: float) -> None:
     engine.set(rect=(0, foot, 1, 1 - foot))
 
 
-def _setting(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> list[str | Name]:
+def _setting(manifest: Manifest, rows: Sequence[SummaryRow], first_seed: bool) -> list[str | Name]:
     """All that the rows behind a figure have in common."""
     cells = [row.cell for row in rows]
     first = cells[0]
@@ -82,7 +82,7 @@ def _setting(manifest: Manifest, rows: Sequence[Standing], first_seed: bool) -> 
 def _sizes(cell: CellRecord) -> str:
     if not cell.n_test:
         return ""
-    return f"{cell.n_calibration:,} calibration and {cell.n_test:,} test {cell.unit}s"
+    return f"{cell.n_calibration:,} calibration and {cell.n_test:,} test {cell.sampling.unit}s"
 
 
 def _source(manifest: Manifest) -> str:

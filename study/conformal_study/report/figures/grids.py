@@ -13,7 +13,7 @@ from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import Estimate
-from ...inference.standing import Standing, any_value, grouped
+from ...inference.summary import SummaryRow, any_value, grouped
 from ..names import Name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of
@@ -39,11 +39,11 @@ def grid(view: View) -> Drawn | None:
     return _along(view, rows, metrics, factor) if factor else _apart(view, rows, metrics)
 
 
-def _values(rows: Sequence[Standing], factor: str) -> set[Any]:
+def _values(rows: Sequence[SummaryRow], factor: str) -> set[Any]:
     return {row.cell.factors[factor] for row in rows}
 
 
-def _scale(view: View, rows: list[Standing]) -> str | None:
+def _scale(view: View, rows: list[SummaryRow]) -> str | None:
     """The numeric factor to draw lines along, unless names make up most of the grid."""
     values = {name: _values(rows, name) for name in view.analysis.manifest.factors}
     if not (scales := [name for name in values if _is_scale(name, values[name])]):
@@ -59,7 +59,7 @@ def _is_scale(factor: str, values: set[Any]) -> bool:
     return len(values) > 1 and not shares_and_counts
 
 
-def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: str) -> Drawn:
+def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: str) -> Drawn:
     others = [name for name in view.analysis.manifest.factors if name != factor]
     bands, left_out = _bands(view, rows, others, _MOST_BANDS_OF_LINES)
     shown = [row for _, own in bands for row in own]
@@ -80,7 +80,7 @@ def _along(view: View, rows: list[Standing], metrics: list[Quantity], factor: st
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
 
 
-def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
+def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn:
     manifest, names = view.analysis.manifest, {row.method: view.name(row) for row in rows}
     places = {method: place for place, method in enumerate(names)}
     bands, left_out = _bands(view, rows, manifest.factors, _MOST_BANDS_OF_DOTS)
@@ -117,12 +117,12 @@ def _apart(view: View, rows: list[Standing], metrics: list[Quantity]) -> Drawn:
     return Drawn(figure, title, caption + left_out, shown)
 
 
-def _with_bar(row: Standing, metric: Quantity) -> Estimate:
+def _with_bar(row: SummaryRow, metric: Quantity) -> Estimate:
     mean = row.means[metric.name]
     return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
 
 
-def _target_keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> list[Key]:
+def _target_keys(rows: list[SummaryRow], metrics: list[Quantity], tick: str) -> list[Key]:
     keys = target_keys(rows, metrics)
     if any(row.promises_less for row in rows):
         keys.append(key(OWN_TARGET, marker=tick, color=INK, **_TICK))
@@ -130,7 +130,7 @@ def _target_keys(rows: list[Standing], metrics: list[Quantity], tick: str) -> li
 
 
 def draw_targets(
-    ax: Axes, rows: list[Standing], metric: Quantity, values_on: Literal["x", "y"]
+    ax: Axes, rows: list[SummaryRow], metric: Quantity, values_on: Literal["x", "y"]
 ) -> None:
     """With room around them: a scale that fits only the noise would make it look like news."""
     for level in targets(rows, metric):
@@ -141,13 +141,13 @@ def draw_targets(
 
 
 def _bands(
-    view: View, rows: list[Standing], factors: Sequence[str], most: int
-) -> tuple[list[tuple[str, list[Standing]]], str]:
+    view: View, rows: list[SummaryRow], factors: Sequence[str], most: int
+) -> tuple[list[tuple[str, list[SummaryRow]]], str]:
     """The rows of each setting that occurs, with its name, and a sentence on those left out."""
     varying = [name for name in factors if len(_values(rows, name)) > 1]
     several = len({row.arm.model for row in rows}) > 1
 
-    def names(row: Standing) -> tuple[str | Name, ...]:
+    def names(row: SummaryRow) -> tuple[str | Name, ...]:
         own = {name: row.cell.factors[name] for name in varying}
         said = [
             v if name == DATA else f"{name.rpartition('.')[2]} = {v}" for name, v in own.items()

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ...core.quantity import Quantity
-from ...inference.standing import Standing, grouped
+from ...inference.summary import SummaryRow, grouped
 from ..view import View
 from .lettering import inches, text, wrapped
 from .marks import FILLS, KEPT, UNPROMISED, Look, look_of, targets
@@ -23,7 +23,7 @@ def key(label: str, **style: Any) -> Key:
     return Line2D([], [], **style), label
 
 
-def method_keys(view: View, rows: Sequence[Standing], joined: bool = True) -> list[Key]:
+def method_keys(view: View, rows: Sequence[SummaryRow], joined: bool = True) -> list[Key]:
     keys = []
     for own in grouped(rows, lambda row: row.method).values():
         look = look_of(view, own[0], KEPT if any(row.promised for row in own) else UNPROMISED)
@@ -32,7 +32,7 @@ def method_keys(view: View, rows: Sequence[Standing], joined: bool = True) -> li
     return keys
 
 
-def target_keys(rows: Sequence[Standing], quantities: Iterable[Quantity]) -> list[Key]:
+def target_keys(rows: Sequence[SummaryRow], quantities: Iterable[Quantity]) -> list[Key]:
     names = dict.fromkeys(name for q in quantities for name in targets(rows, q).values())
     return [key(", ".join(names) if len(names) <= 3 else "targets", **TARGET)] if names else []
 

@@ -9,9 +9,10 @@ from typing import Any
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from ...core.claims import COVERAGE
 from ...core.quantity import Quantity
 from ...inference.findings import Estimate
-from ...inference.standing import Standing, Status, grouped
+from ...inference.summary import SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..view import View
 from ..words.findings import level_name
@@ -79,7 +80,7 @@ class Look:
         return [layer | {"linestyle": "none", "markeredgewidth": 0.9} for layer in layers]
 
 
-def look_of(view: View, row: Standing, fill: Fill | None = None) -> Look:
+def look_of(view: View, row: SummaryRow, fill: Fill | None = None) -> Look:
     """A method keeps its look for as long as its study lasts.
 
     The places of the usual methods are kept free, so that adding one later moves no other.
@@ -102,15 +103,15 @@ def fill_for(promised: bool, verdict: str) -> Fill:
     return {HOLDS: KEPT, VIOLATED: BROKEN}.get(verdict, UNDECIDED)
 
 
-def _fill_of(row: Standing) -> Fill:
+def _fill_of(row: SummaryRow) -> Fill:
     """A method that breaks any of its promises has not kept its word."""
-    if row.status is Status.MISSED:
+    if not row.promised and row.verdict == VIOLATED and row.first.claim.quantity != COVERAGE:
         return MISSED
-    verdict = INCONCLUSIVE if row.status is Status.OPEN else row.verdict
+    verdict = INCONCLUSIVE if row.undecided else row.verdict
     return BROKEN if row.broken else fill_for(row.promised, verdict)
 
 
-def name_of(view: View, row: Standing, width: int = 24, gap: str = "\n") -> str:
+def name_of(view: View, row: SummaryRow, width: int = 24, gap: str = "\n") -> str:
     """For a figure that has no markers to tell who promises nothing."""
     return text(view.name(row), width) + ("" if row.promised else f"{gap}(no promise)")
 
@@ -119,7 +120,7 @@ def nominal_line(view: View) -> dict[str, Any]:
     return TARGET | {"label": f"1−α = {view.target:g}"}
 
 
-def targets(rows: Iterable[Standing], quantity: Quantity, means: bool = True) -> dict[float, str]:
+def targets(rows: Iterable[SummaryRow], quantity: Quantity, means: bool = True) -> dict[float, str]:
     """The levels against which a quantity is read, with their names.
 
     A probable claim is about single seeds, so its level says nothing about `means`.
@@ -142,7 +143,7 @@ def mark(
             ax.plot(x, y, **layer, **more, label=look.fill.label, zorder=3)
 
 
-def lines(ax: Axes, view: View, points: Iterable[tuple[float, float, Standing]]) -> None:
+def lines(ax: Axes, view: View, points: Iterable[tuple[float, float, SummaryRow]]) -> None:
     """A line for each method, from left to right."""
     finite = (point for point in points if math.isfinite(point[1]))
     for own in grouped(finite, lambda point: point[2].method).values():

@@ -15,7 +15,7 @@ from ...core.arrays import Floats, Ints
 from ...core.claims import COVERAGE
 from ...core.rows import ROW
 from ...inference.law import covered_law
-from ...inference.standing import Standing, grouped
+from ...inference.summary import SummaryRow, grouped
 from ..phrases import compact, percent
 from ..view import View
 from ..words.findings import claimed, wrong_side
@@ -87,7 +87,7 @@ def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
     rows, cell = view.rows, view.rows[0].cell
     n, m, ranks = cell.n_calibration, cell.n_test, [row.first.claim.rank for row in rows]
     laws = {k: covered_law(n, m, k) for k in set(ranks) if k is not None and k <= n}
-    steps = m if cell.unit == ROW else m * math.ceil(_GROUP_STEPS / m)
+    steps = m if cell.sampling.unit == ROW else m * math.ceil(_GROUP_STEPS / m)
     covered = [np.rint(view.analysis.per_seed(COVERAGE, row) * steps) for row in rows]
     counts = np.arange(m + 1) * (steps // m)
     likely = [counts[np.searchsorted(np.cumsum(law), [0.001, 0.999])] for law in laws.values()]
@@ -106,7 +106,7 @@ def _bins(counts: Floats, target: float, m: int) -> Floats:
 
 
 def risks(view: View) -> Drawn | None:
-    judged = [row for row in view.rows if row.overall]
+    judged = [row for row in view.rows if row.overall and row.evidence.repeated]
     if not (rows := [row for row in judged if len(_risks(view, row))][:_MOST_RISKS]):
         return None
     figure, axes = panels(len(rows), 1.9, 3)
@@ -130,7 +130,7 @@ def risks(view: View) -> Drawn | None:
         round_ticks(ax.yaxis)
     legend(figure)
     label_axes(figure, "", "Share of seeds")
-    true = "true" if rows[0].cell.tests_all else "estimated"
+    true = "true" if rows[0].evidence.exact else "estimated"
     caption = (
         f"The {true} risk that each seed's calibration rows lead to ({view.where()}). A promise on "
         "average is kept if the solid line is on the good side of the target, however many seeds "
@@ -141,11 +141,11 @@ def risks(view: View) -> Drawn | None:
     return Drawn(figure, f"The {true} risk over seeds", caption, rows)
 
 
-def _risks(view: View, row: Standing) -> Floats:
+def _risks(view: View, row: SummaryRow) -> Floats:
     return view.analysis.per_seed(row.aim.claim.quantity, row)
 
 
-def _risk_bins(view: View, rows: Sequence[Standing]) -> Floats:
+def _risk_bins(view: View, rows: Sequence[SummaryRow]) -> Floats:
     """A target is an edge, so that no bar lies on both sides of it."""
     target, sign = rows[0].aim.target, rows[0].aim.claim.sign
     values = np.concatenate([[target], *(_risks(view, row) for row in rows)])

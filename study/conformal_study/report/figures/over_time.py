@@ -1,14 +1,15 @@
 """Coverage and size as the test steps go by, and by how far ahead a forecast was made."""
 
+
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.outcome import HORIZONS, SERIES
-from ...inference.horizons import by_horizon
+from ...inference.evidence.one_series import by_horizon
 from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
+from ..words.evidence.one_series import HORIZON_MEANING
 from ..words.findings import costs_of
-from ..words.horizons import MEANING
 from .legends import key, legend
 from .lettering import text
 from .marks import look_of, name_of, nominal_line
@@ -19,7 +20,7 @@ _MOST_MARKERS = 14
 
 
 def over_time(view: View) -> Drawn | None:
-    found = ((row, view.analysis.first_seed(row, SERIES)) for row in view.rows)
+    found = ((row, row.first_seed(SERIES)) for row in view.rows)
     if not (shown := [(row, seen) for row, seen in found if seen]):
         return None
     size, cell = costs_of(view.analysis, view.rows), view.analysis.manifest.cells[view.cell]
@@ -50,19 +51,20 @@ def over_time(view: View) -> Drawn | None:
         upper[0].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     legend(figure)
     label_axes(figure, "Time" if ticks else "Test step")
+    whose = "the first seed’s" if view.rows[0].evidence.repeated else "the"
     caption = (
         f"Means over about the last {running_window(cell.n_test):,} test rows of "
-        f"{'the' if cell.one_series else 'the first seed’s'} series ({view.where()})."
+        f"{whose} series ({view.where()})."
     )
     if view.cost_of(shown[0][0]) == WIDTH.name or shown[0][0].shape:
         caption += f" Infinite intervals are left out of the {size}."
-    if view.analysis.first_seed(shown[0][0], HORIZONS):
+    if shown[0][0].first_seed(HORIZONS):
         caption += " The first times have only near horizons, and the last only far ones."
     return Drawn(figure, "Coverage and size over time", caption, first_seed=True)
 
 
 def horizons(view: View) -> Drawn | None:
-    if not (found := {row: each for row in view.rows if (each := by_horizon(view.analysis, row))}):
+    if not (found := {row: each for row in view.rows if (each := by_horizon(row))}):
         return None
     keys = []
     figure, (left, right) = panels(2, 2.3, sharex=True)
@@ -83,6 +85,7 @@ def horizons(view: View) -> Drawn | None:
     return Drawn(
         figure,
         "Coverage and size by horizon",
-        f"The test rows in time order ({view.where()}). {MEANING} A method with one threshold for "
-        "all horizons tends to cover the near ones too much and the far ones too little.",
+        f"The test rows in time order ({view.where()}). {HORIZON_MEANING} A method with one "
+        "threshold for all horizons tends to cover the near ones too much and the far ones too "
+        "little.",
     )

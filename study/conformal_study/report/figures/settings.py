@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from ...core.arrays import Floats
-from ...inference.standing import Standing, Status, grouped
+from ...inference.summary import SummaryRow, grouped
 from ..names import model_name
 from ..phrases import aside
 from ..view import View
@@ -30,7 +30,7 @@ def verdicts(view: View) -> Drawn | None:
     stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED
     apart = alphas > 1 and not stacked
 
-    def entry(row: Standing) -> tuple[float, str]:
+    def entry(row: SummaryRow) -> tuple[float, str]:
         return row.arm.alpha if stacked else 0, row.method
 
     entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), entry)
@@ -62,19 +62,19 @@ def verdicts(view: View) -> Drawn | None:
     )
     if any(row.promise == "long run" for row in rows):
         caption += " A long-run promise has no bar, since each seed is judged by its own bound."
-    if any(row.status is Status.BROKEN_IN_PART for row in rows):
+    if any(row.broken_in_part for row in rows):
         caption += " A cross also marks a method that breaks a further promise."
     return Drawn(figure, "Verdicts", caption, rows)
 
 
-def _margin_name(rows: Sequence[Standing]) -> str:
+def _margin_name(rows: Sequence[SummaryRow]) -> str:
     claims, name = [row.first.claim for row in rows], rows[0].first.claim.quantity
     if claims[0].delta or len({claim.shape for claim in claims}) > 1:
         return "Margin by which the promise is kept"
     return f"Mean {name} − target" if claims[0].sign > 0 else f"Target − mean {name}"
 
 
-def _entry(view: View, row: Standing, with_alpha: bool, one_target: bool) -> str:
+def _entry(view: View, row: SummaryRow, with_alpha: bool, one_target: bool) -> str:
     name = text(view.name(row), 34, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
     if row.promise == "long run":
         return with_remark(name, "long-run bound")
@@ -124,8 +124,8 @@ def efficiency(view: View) -> Drawn | None:
 
 
 def trade_off(view: View) -> Drawn | None:
-    analysis, rows = view.analysis, view.rows
-    curve = next(filter(None, map(analysis.first_seed, rows)), None)
+    rows = view.rows
+    curve = next(filter(None, (row.first_seed() for row in rows)), None)
     pairs = _pairs(view)
     if not (curve and pairs):
         return None
@@ -142,9 +142,9 @@ def trade_off(view: View) -> Drawn | None:
         _spread_small_values(ax, [row.mean(x) for row in rows], curve[x])
     legend(figure, method_keys(view, rows, joined=False))
     caption = (
-        f"The grey curve shows what each threshold gives in these rows, and a marker the mean of a "
-        f"method over the seeds ({view.where()}). A mean over several thresholds can lie beside "
-        "the curve."
+        "The grey curve shows what each threshold gives in all rows together, and a marker what a "
+        f"method gives in its test rows ({view.where()}). A marker can lie beside the curve if it "
+        "is a mean over several thresholds, or if those rows differ from the others."
     )
     return Drawn(figure, "The trade-off", caption)
 
@@ -152,7 +152,7 @@ def trade_off(view: View) -> Drawn | None:
 def _pairs(view: View) -> list[tuple[str, str]]:
     """Each claimed quantity with its cost. One of which more is better goes up."""
     quantities, found = view.analysis.quantities, {}
-    for choice in view.analysis.choices_in[view.setting]:
+    for choice in view.analysis.choices_in.get(view.setting, ()):
         if choice.cost and choice.rows[0].overall:
             pair = choice.cost.name, choice.rows[0].aim.claim.quantity
             found[frozenset(pair)] = pair[::-1] if quantities[pair[0]].better > 0 else pair

@@ -12,7 +12,7 @@ import seaborn as sns
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from ...inference.standing import Standing
+from ...inference.summary import SummaryRow
 from .lettering import FONT
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
@@ -60,7 +60,7 @@ class Drawn:
     figure: Figure
     title: str
     caption: str
-    rows: Sequence[Standing] = ()  # those that it shows, unless just the view's
+    rows: Sequence[SummaryRow] = ()  # those that it shows, unless just the view's
     first_seed: bool = False  # it shows one seed only
 
 

@@ -12,13 +12,14 @@ from scipy.special import bdtr
 
 from ...core.arrays import Floats
 from ...core.claims import CLASS, SUBGROUP
+from ...inference.evidence.one_series import besides_horizons
+from ...inference.evidence.second_file import OneSecondFile, changes, in_focus
 from ...inference.findings import Finding
-from ...inference.groups import besides_horizons, lowest_first
-from ...inference.second_file import changes, in_focus
-from ...inference.standing import grouped
-from ..phrases import compact
+from ...inference.groups import lowest_first
+from ...inference.summary import SummaryRow, grouped
+from ..phrases import capitalised, compact
 from ..view import View
-from ..words.findings import group_name
+from ..words.findings import group_name, level_name, phrases_of
 from .legends import legend, method_keys
 from .lettering import ROOM, text
 from .marks import dots, fill_for, look_of, mark, nominal_line
@@ -29,14 +30,17 @@ _MOST_SHOWN, _MOST_OF_A_SECOND_FILE = 24, 12
 _BINS, _MOST_NAMED = 30, 3
 
 
-def _method_panels(view: View, names: Sequence[str], margin: float) -> tuple[Figure, list[Axes]]:
-    """A panel for each method, with coverage across and a line for each named group."""
-    figure, axes = panels(len(view.rows), margin + 0.22 * len(names), 3, sharex=True, sharey=True)
-    for ax, row in zip(axes, view.rows, strict=True):
-        ax.axvline(view.target, **nominal_line(view))
-        ax.set_title(text(view.name(row)))
+def _method_panels(
+    view: View, rows: Sequence[SummaryRow], names: Sequence[str], margin: float
+) -> tuple[Figure, list[Axes]]:
+    """A panel for each method, with its aim across and a line for each named group."""
+    alike = len({row.aim.claim.quantity for row in rows}) == 1
+    figure, axes = panels(len(rows), margin + 0.22 * len(names), 3, sharex=alike, sharey=True)
+    for ax, row in zip(axes, rows, strict=True):
+        ax.axvline(row.aim.target, **TARGET, label=level_name(row.aim) if alike else "target")
+        ax.set(title=text(view.name(row)), xlabel="" if alike else row.aim.claim.quantity)
+        round_ticks(ax.xaxis)
     name_rows(axes[0], names)
-    round_ticks(axes[0].xaxis)
     return figure, axes
 
 
@@ -59,7 +63,7 @@ def subgroups(view: View) -> Drawn | None:
         f"{text(name, 34, 1)} ({share:.{0 if share >= 0.01 else 1}%})"
         for name, share in zip(shown, shares, strict=True)
     ]
-    figure, axes = _method_panels(view, names, 0.6)
+    figure, axes = _method_panels(view, view.rows, names, 0.6)
     for ax, row in zip(axes, view.rows, strict=True):
         points = []
         for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
@@ -77,7 +81,7 @@ def subgroups(view: View) -> Drawn | None:
         "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
         "the dashed line in all."
     )
-    if view.rows[0].in_time_order:
+    if view.rows[0].evidence.in_time:
         caption = (
             f"Coverage in each subgroup ({view.where()}). The bars are the bounds for new data if "
             "the rows were independent. Rows that are near in time seldom are."
@@ -105,8 +109,8 @@ def subgroup_rates(view: View) -> Drawn | None:
     name_rows(axes[0], [text(name, 30, 1) for name in shown])
     legend(figure, method_keys(view, rows, joined=False))
     caption = (
-        f"Means over the seeds in each subgroup of this file ({view.where()}). A marker's fill is "
-        "about the method's promise for all rows together. None promises anything for a subgroup."
+        f"The test rows of each subgroup ({view.where()}). A marker's fill is about the method's "
+        "promise for all rows together. None promises anything for a subgroup."
     )
     return Drawn(figure, "The rates in each subgroup", caption + remark)
 
@@ -128,7 +132,7 @@ def many_subgroups(view: View) -> Drawn | None:
         counts = np.histogram([finding.mean.value for finding in own], edges)[0]
         ax.stairs(counts, edges, fill=True, color=look_of(view, row).colour)
         ax.axvline(view.target, **nominal_line(view))
-        if row.cell.one_series:
+        if not row.evidence.repeated:
             chance = _by_chance(own, edges, view.target)
             ax.stairs(chance, edges, color=INK, linewidth=0.7, label="by chance alone")
         worst = [f"{text(one.group, 14, 1)}: {one.mean.value:.2f}" for one in own[:_MOST_NAMED]]
@@ -141,7 +145,7 @@ def many_subgroups(view: View) -> Drawn | None:
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     caption = f"Coverage in each of the {sizes[column]:,} values of {column} ({view.where()})."
-    if first.cell.one_series:
+    if not first.evidence.repeated:
         caption += " The outline is what chance would give if each row were covered with 1−α."
     legend(figure)
     label_axes(figure, "Coverage", "Number of subgroups")
@@ -165,16 +169,18 @@ def _by_chance(findings: Sequence[Finding], edges: Floats, target: float) -> Flo
 
 
 def second_file(view: View) -> Drawn | None:
-    """Coverage on a second file, beside that on shuffled rows."""
-    rows = view.rows
-    if not rows[0].cell.is_given:
+    """Each method's aim on a second file, beside that on shuffled rows."""
+    judged = view.analysis.by_evidence.get(OneSecondFile, [])
+    if not (rows := [row for row in view.rows if row in judged and row.overall]):
         return None
-    if (focus := in_focus(view.analysis)) is None or focus not in rows:
-        focus = rows[0]
+    focus = in_focus(rows)
+    noun, *others = {phrases_of(view.analysis, row.first).noun for row in rows}
     every = [change.given for change in changes(focus)]
     shown = every[: 1 + _MOST_OF_A_SECOND_FILE]
     places = {own.about: place for place, own in enumerate(shown)}
-    figure, axes = _method_panels(view, list(map(_with_its_rows, shown)), 0.8)
+    figure, axes = _method_panels(
+        view, rows, [_with_its_rows(own, not others) for own in shown], 0.8
+    )
     for ax, row in zip(axes, rows, strict=True):
         for change in (own for own in changes(row) if own.given.about in places):
             given, place = change.given, places[change.given.about]
@@ -183,17 +189,25 @@ def second_file(view: View) -> Drawn | None:
             look = look_of(view, row, fill_for(given.claim.promised, given.verdict))
             mark(ax, [(given.mean.value, place, look)])
     legend(figure)
-    label_axes(figure, "Coverage of the second file", "Group (rows)")
+    what, title = ("rate", "The rates") if others else (noun, capitalised(noun))
+    label_axes(
+        figure,
+        "" if others else f"{title} of the second file",
+        "Group" if others else "Group (rows)",
+    )
     caption = (
-        f"Each marker is the coverage on the second file ({view.where()}), and each grey stroke "
-        "that on the rows of both files shuffled. A cross marks a coverage that is lower than "
-        "chance allows. A hollow marker has no verdict."
+        f"Each marker is the {what} on the second file ({view.where()}), and each grey stroke that "
+        f"on the rows of both files shuffled. A cross marks a {what} that is worse than chance "
+        "allows. A hollow marker has no verdict."
     )
     if len(shown) < len(every):
-        caption += f" The {len(shown) - 1} groups that fell most under {focus.method} are shown."
-    return Drawn(figure, "Coverage on the second file", caption)
+        caption += (
+            f" The {len(shown) - 1} groups that suffered most under {focus.method} are shown."
+        )
+    return Drawn(figure, f"{title} on the second file", caption)
 
 
-def _with_its_rows(finding: Finding) -> str:
+def _with_its_rows(finding: Finding, counted: bool) -> str:
     name = f"class {finding.group}" if finding.kind == CLASS else group_name(finding)
-    return f"{text(name, 34, 1) if finding.group else 'all rows'} ({compact(finding.rows)})"
+    name = text(name, 34, 1) if finding.group else "all rows"
+    return f"{name} ({compact(finding.rows)})" if counted else name

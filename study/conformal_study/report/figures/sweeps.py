@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...inference.standing import Standing, grouped
+from ...inference.summary import SummaryRow, grouped
 from ...store.manifest import Manifest
 from ..names import Name, method_name, shown_values
 from ..view import View
-from ..words.sweeps import picked_on_test_rows
+from ..words.advice import picked_on_test_rows
 from .grids import draw_targets, numeric_axis
 from .legends import key, legend, method_keys, target_keys
 from .lettering import text
@@ -57,7 +57,7 @@ def sweep(view: View) -> Drawn | None:
     return Drawn(figure, f"Each metric along {' and '.join(bands)}", caption)
 
 
-def _parameter(manifest: Manifest, row: Standing) -> str:
+def _parameter(manifest: Manifest, row: SummaryRow) -> str:
     """Of those that its sweep varies, the one to draw along: numbers first, then the most."""
     own = manifest.swept[row.method]
 
@@ -72,7 +72,7 @@ def _are_numbers(values: set[Any]) -> bool:
     return all(type(value) in (int, float) and math.isfinite(value) for value in values)
 
 
-def _line_of(manifest: Manifest, row: Standing) -> tuple[int, Name]:
+def _line_of(manifest: Manifest, row: SummaryRow) -> tuple[int, Name]:
     """A sweep has a line for each combination of its other parameters."""
     point, along = manifest.swept[row.method], _parameter(manifest, row)
     values = shown_values(manifest, point)
@@ -89,7 +89,7 @@ def _style(place: int) -> dict[str, Any]:
     return {"color": shade, "linestyle": dashes[place // 2 % len(dashes)], "linewidth": 1.3}
 
 
-def _along(ax: Axes, values: dict[Standing, Any]) -> dict[Standing, float]:
+def _along(ax: Axes, values: dict[SummaryRow, Any]) -> dict[SummaryRow, float]:
     """Set the x axis up, and give each row its place on it."""
     distinct = list(dict.fromkeys(values.values()))
     if not _are_numbers(set(distinct)):
@@ -110,7 +110,7 @@ def _along(ax: Axes, values: dict[Standing, Any]) -> dict[Standing, float]:
     return values
 
 
-def _levels(ax: Axes, view: View, rows: Sequence[Standing], metric: str) -> None:
+def _levels(ax: Axes, view: View, rows: Sequence[SummaryRow], metric: str) -> None:
     """Their markers stand to the right of all values, and apart, since levels may be equal."""
     if rows:
         scale = ax.xaxis.get_transform()

@@ -19,7 +19,6 @@ from ...store.paths import renamed, short_names
 from ..html import render
 from ..phrases import unrounded
 from ..tables import screen
-from ..tables.horizons import horizon_table
 from ..tables.layout import lay_out
 from ..tables.paper import Table
 from ..tables.spreadsheets import write_tables
@@ -60,10 +59,7 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
         family_error=FAMILY_ERROR,
         proved=all(by_betting(manifest, claim) for claim in manifest.claims),
         confidence=CONFIDENCE,
-        subgroups=screen.subgroups(analysis, view.rows)[:_MOST_LINES],
-        horizons=horizon_table(analysis, view.rows, _MOST_LINES),
-        subgroup_title=groups.subgroup_title(analysis, view.rows),
-        subgroup_note=groups.subgroup_note(analysis, view.rows),
+        of_groups=screen.of_groups(analysis, view.rows, _MOST_LINES),
         worst_classes=list(groups.worst_classes(view.rows)),
         recommendations=advice.each_setting(analysis),
         pairs=_pairs(view),
@@ -107,7 +103,7 @@ def _pairs(view: View) -> list[dict[str, str]]:
     def intervals(pair: Difference) -> dict[str, str]:
         if not pair.one.cell.fixed:
             return {"interval": interval(pair.estimate)}
-        if pair.one.cell.only_file:
+        if not pair.one.evidence.compares_for_new_data:
             return {"in this file": interval(pair.estimate)}
         return {"in this file": interval(pair.estimate), "for new data": interval(pair.population)}
 

@@ -10,25 +10,21 @@ from rich.text import Text
 
 from ...core.errors import printable
 from ...inference.analysis import Analysis
-from ..phrases import counted, setting
+from ..phrases import capitalised, counted, setting
 from ..tables import screen
-from ..tables.horizons import horizon_table
 from ..view import choose_view
 from ..words.details import details
-from ..words.findings import STATUSES
-from ..words.groups import subgroup_note, subgroup_title
+from ..words.evidence import wording
 from ..words.lead import lead
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
-_STYLES = {words: _LOOKS.get(look, "") for words, look in STATUSES.values()}
-# The statuses of an audit.
-_STYLES |= {
+_AUDIT_STYLES = {
     "exact": "green",
     "refused": "yellow",
     "violated": "bold red",
     "wrong output": "bold red",
 }
-_MOST_PROBLEMS, _MOST_HORIZONS = 8, 48
+_MOST_PROBLEMS, _MOST_LINES = 8, 48
 
 
 class _EscapingConsole(Console):
@@ -46,13 +42,19 @@ def plain_console(**options: Any) -> Console:
     return console
 
 
-def print_table(console: Console, rows: Sequence[Mapping[str, str]], styled: str) -> None:
+def print_table(
+    console: Console,
+    rows: Sequence[Mapping[str, str]],
+    styled: str,
+    styles: Mapping[str, str] = _AUDIT_STYLES,
+) -> None:
+    """`styles` are for the texts in the column `styled`."""
     table = rich_table.Table(box=None, pad_edge=False)
     for column in rows[0]:
         table.add_column(Text(printable(column)), overflow="fold")
     for row in rows:
-        styles = {styled: _STYLES.get(row[styled], "")}
-        table.add_row(*(Text(printable(row[key]), styles.get(key, "")) for key in row))
+        style = {styled: styles.get(row[styled], "")}
+        table.add_row(*(Text(printable(row[key]), style.get(key, "")) for key in row))
     with console.capture() as captured:
         console.print(table)
     # Rich pads the last column, which makes a log wrap.
@@ -71,21 +73,17 @@ def show(analysis: Analysis, console: Console) -> None:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
     for model, rows in screen.by_model(analysis).items():
         title = ", ".join(filter(None, [setting(analysis.manifest, model=model), seeds]))
-        console.print(f"\n{title[0].upper()}{title[1:]}", style="bold")
-        print_table(console, table := [screen.brief(analysis, row) for row in rows], "verdict")
+        console.print(f"\n{capitalised(title)}", style="bold")
+        statuses = (wording(analysis, row).status(row) for row in rows)
+        styles = {status.text: _LOOKS.get(status.look, "") for status in statuses}
+        print_table(console, table := [screen.brief(analysis, r) for r in rows], "verdict", styles)
     console.print(screen.terms(analysis, table[0]), style="dim")
     view = choose_view(analysis)
-    if horizons := horizon_table(analysis, view.rows, _MOST_HORIZONS):
-        console.print(f"\nCoverage at each horizon, with {view.where()}", style="bold")
-        print_table(console, horizons.cells, next(iter(horizons.cells[0])))
-        console.print(horizons.note, style="dim")
-    if note := subgroup_note(analysis, view.rows):
-        console.print(f"\n{subgroup_title(analysis, view.rows)}, with {view.where()}", style="bold")
-        if subgroups := screen.subgroups(analysis, view.rows):
-            print_table(console, subgroups[: screen.MANY_SUBGROUPS], next(iter(subgroups[0])))
-        if len(subgroups) > screen.MANY_SUBGROUPS:
-            note += f" The table starts with the worst, and claims.csv has all {len(subgroups):,}."
-        console.print(note, style="dim")
+    for own in screen.of_groups(analysis, view.rows, _MOST_LINES):
+        console.print(f"\n{own.title}, with {view.where()}", style="bold")
+        if own.cells:
+            print_table(console, own.cells, next(iter(own.cells[0])), {})
+        console.print(own.note, style="dim")
     if sentences := details(analysis):
         console.print("\nIn detail", style="bold")
     for sentence in sentences:

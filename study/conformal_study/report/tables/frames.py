@@ -40,7 +40,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
         if quantity.pooled:
             table.update({pooled_name(quantity): [row.mean(pooled_name(quantity)) for row in rows]})
     table.update(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
-    if has_law:
+    if has_law or any(own and own.run for own in firsts):
         table.update(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
     table.add_bounds(firsts)
     table.update(cell=[row.arm.cell for row in rows], target=_each(firsts, lambda own: own.target))
@@ -75,7 +75,7 @@ def claims(analysis: Analysis) -> pd.DataFrame:
     table.update(estimate_se=[own.mean.error for own in found])
     table.add_beyond(found)
     table.add_population(found)
-    if any(cell.is_given for cell in analysis.manifest.cells):
+    if any(own.evidence.has_law_of_a_run for own in found):
         table.update(law_p=[own.run.chance if own.run else math.nan for own in found])
     return table.frame()
 
@@ -146,12 +146,15 @@ class _Columns(dict[str, Any]):
         self.update(seeds_needed=_each(found, lambda own: own.seeds_needed))
 
     def add_population(self, found: Shown) -> None:
+        found = [None if own and own.only_file else own for own in found]
         self.update(population_lower=_each(found, lambda own: own.population.lower))
         self.update(population_upper=_each(found, lambda own: own.population.upper))
         self.update(population_verdict=_each(found, lambda own: own.population.verdict, ""))
 
     def add_beyond(self, found: Shown) -> None:
-        if self._analysis.task.has_aims or any(c.delta for c in self._analysis.manifest.claims):
+        if self._analysis.quantities.over_seeds or any(
+            c.delta for c in self._analysis.manifest.claims
+        ):
             self.update(delta=_each(found, lambda own: own.claim.delta or math.nan))
             self.update(beyond=_each(found, lambda own: own.beyond.value))
             self.update(beyond_lower=_each(found, lambda own: own.beyond.lower))

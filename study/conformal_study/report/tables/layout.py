@@ -9,14 +9,16 @@ from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.comparison import difference
 from ...inference.findings import Estimate
-from ...inference.standing import Standing, Status, grouped
+from ...inference.summary import SummaryRow, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..names import Name, method_name, metric_name, model_in_words
 from ..phrases import aside, joined, seeds_of, setting, this_file, to_its_error
 from ..view import KEYS, narrowed
-from ..words.findings import STATUSES, aim_name, claimed
+from ..words.advice import picked_on_test_rows
+from ..words.evidence import wording
+from ..words.evidence.kind import Status
+from ..words.findings import aim_name, claimed
 from ..words.places import shape_name
-from ..words.sweeps import picked_on_test_rows
 
 _MARKS = {
     "†": "Violated: {claimed} is shown to miss its target.",
@@ -46,8 +48,7 @@ class Printed:
 class Line:
     name: Name
     marks: str
-    status: str
-    look: str
+    status: Status
     estimates: tuple[Printed, ...]
 
 
@@ -116,17 +117,21 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
     return [measured[name] for name in names]
 
 
-def _where(analysis: Analysis, row: Standing, keys: Iterable[str]) -> str:
+def _where(analysis: Analysis, row: SummaryRow, keys: Iterable[str]) -> str:
     return setting(analysis.manifest, **{key: getattr(row.arm, key) for key in keys})
 
 
-def _blocks(analysis: Analysis, rows: list[Standing], lines: Sequence[Line]) -> Iterator[Block]:
+def _names_aims(analysis: Analysis) -> bool:
+    return any(choice.aim.purpose for choice in analysis.choices)
+
+
+def _blocks(analysis: Analysis, rows: list[SummaryRow], lines: Sequence[Line]) -> Iterator[Block]:
     """Of one setting. Where the methods differ in their aim or shape, each kind has its own."""
 
-    def kind(row: Standing) -> str:
-        if not analysis.task.has_aims:
-            return shape_name(analysis, row) if row.seeds else ""
-        return aim_name(row.aim.claim) if row.overall else "no aim"
+    def kind(row: SummaryRow) -> str:
+        if _names_aims(analysis):
+            return aim_name(row.aim.claim) if row.overall else "no aim"
+        return shape_name(analysis, row) if row.seeds else ""
 
     manifest, arm = analysis.manifest, rows[0].arm
     where = {key: Name(f"{key} = {value}") for key, value in rows[0].cell.factors.items()}
@@ -138,7 +143,7 @@ def _blocks(analysis: Analysis, rows: list[Standing], lines: Sequence[Line]) -> 
 
 
 def _lines(
-    analysis: Analysis, rows: list[Standing], quantities: list[Quantity], versus: str | None
+    analysis: Analysis, rows: list[SummaryRow], quantities: list[Quantity], versus: str | None
 ) -> tuple[Line, ...]:
     choices = analysis.choices_in.get(rows[0].arm.setting, [])
     bold = {q.name: [row for choice in choices for row in choice.leaders(q)] for q in quantities}
@@ -155,18 +160,18 @@ def _lines(
             )
         applies = (
             row.verdict == VIOLATED,
-            row.verdict == INCONCLUSIVE or row.status is Status.OPEN,
+            row.verdict == INCONCLUSIVE or row.waits_for_seeds,
             not row.promised,
             row.promises_less,
-            row.status is Status.BROKEN_IN_PART,
+            row.broken_in_part,
         )
         marks = "".join(mark for mark, on in zip(_MARKS, applies, strict=True) if on)
         method = method_name(analysis.manifest, row.method)
-        lines.append(Line(method, marks, *STATUSES[row.status], tuple(estimates)))
+        lines.append(Line(method, marks, wording(analysis, row).status(row), tuple(estimates)))
     return tuple(lines)
 
 
-def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) -> Estimate:
+def _versus(analysis: Analysis, row: SummaryRow, baseline: SummaryRow, name: str) -> Estimate:
     costs = {shape.cost for shape in (row.shape, baseline.shape) if shape}
     if row.shape != baseline.shape and name in row.void | baseline.void | costs:
         return Estimate()
@@ -175,25 +180,23 @@ def _versus(analysis: Analysis, row: Standing, baseline: Standing, name: str) ->
     return difference(row, baseline, name, analysis.tally).estimate
 
 
-def _caption(analysis: Analysis, rows: Sequence[Standing], where: str, versus: str | None) -> str:
+def _caption(analysis: Analysis, rows: Sequence[SummaryRow], where: str, versus: str | None) -> str:
     said = f"Means over {seeds_of(rows)}, with their standard errors{aside(where)}."
-    if any(row.cell.is_given for row in rows):
-        said += " A second file is tested once, and has no standard error."
-    elif any(row.cell.one_series for row in rows):
-        said += " A file in time order is run once, and has no standard error."
+    words = wording(
+        analysis, min(rows, key=lambda row: (row.evidence.repeated, not row.evidence.in_time))
+    )
+    said += words.caption
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
-    eligible = "keep their promise"
-    if any(row.in_time_order for row in rows):
-        eligible = "reach the target in time order and stay informative"
+    eligible = words.eligible
     if requirements := analysis.manifest.requirements:
         eligible += f" and meet {joined(map(str, requirements))}"
     ties = "paired seeds cannot tell from it"
-    if any(row.cell.fixed and not row.cell.only_file for row in rows):
+    if any(row.cell.fixed and row.evidence.compares_for_new_data for row in rows):
         ties = "may be as good on new data"
-    if analysis.task.has_aims:
-        return (
-            f"{said} They describe {this_file(analysis.manifest)}. For each aim, bold marks the "
-            f"lowest cost among the methods that {eligible}, and those that {ties}."
-        )
-    return f"{said} Bold marks the best of the methods that {eligible}, and those that {ties}."
+    best = "Bold marks the best of"
+    if _names_aims(analysis):
+        best = "For each aim, bold marks the lowest cost among"
+        if any(row.evidence.only_file for row in rows):
+            best = f"They describe {this_file(analysis.manifest)}. {best}"
+    return f"{said} {best} the methods that {eligible}, and those that {ties}."

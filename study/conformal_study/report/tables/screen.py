@@ -1,44 +1,52 @@
 """Tables of text, for the terminal and the page. Each row maps its columns' names to its cells."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ...core.claims import CLASS
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
-from ...inference.groups import besides_horizons, lowest_first
+from ...inference.evidence.one_series import by_horizon, first_plain
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
-from ...inference.second_file import changes, in_focus
-from ...inference.standing import Standing, any_value, grouped
-from ..phrases import heading, number, p_value, to_its_error, with_error
-from ..words.findings import STATUSES, group_name
-from ..words.groups import standing_of
-from .rates import rates_by_subgroup
+from ...inference.summary import SummaryRow, any_value, grouped
+from ..phrases import heading, number, p_value, to_its_error, unrounded, with_error
+from ..words.evidence import wording
+from ..words.evidence.one_series import horizon_note
+from ..words.findings import group_name
+from ..words.groups import subgroup_note, subgroup_title, verdict_on_group
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
 _BRIEF_COLUMNS = 8
 _FEW_SUBGROUPS = 8  # whose numbers are worth a table even if their verdicts are all the same
-MANY_SUBGROUPS = 40
+_MANY_SUBGROUPS = 40  # of more, the worst come first
 
 
-def by_model(analysis: Analysis) -> dict[str, list[Standing]]:
+@dataclass(frozen=True)
+class TitledTable:
+    title: str
+    cells: list[Cells]
+    note: str
+
+
+def by_model(analysis: Analysis) -> dict[str, list[SummaryRow]]:
     rows = sorted(analysis.rows, key=lambda row: (row.arm.cell, row.arm.alpha))
     return grouped(rows, lambda row: row.arm.model)
 
 
-def brief(analysis: Analysis, row: Standing) -> Cells:
+def brief(analysis: Analysis, row: SummaryRow) -> Cells:
     cells = {}
     if factors := row.cell.factors:
         cells[", ".join(factors)] = ", ".join(map(str, factors.values()))
     cells |= {
         "alpha": f"{row.arm.alpha:g}",
         "method": row.method,
-        "verdict": STATUSES[row.status][0],
+        "verdict": wording(analysis, row).status(row).text,
     }
-    shown = analysis.quantities.tabulated
-    for quantity in shown if analysis.task.has_aims else shown[: _BRIEF_COLUMNS - len(cells)]:
+    quantities = analysis.quantities
+    for quantity in *quantities.headline[: _BRIEF_COLUMNS - len(cells)], *quantities.over_seeds:
         plain = quantity.meaning and quantity.role != CLAIMED
         mean = number(row.mean(quantity.name), quantity.digits)
         cells[quantity.name] = mean if plain else _estimate(row, quantity)
@@ -75,7 +83,7 @@ def whole(analysis: Analysis) -> list[Cells]:
     return table
 
 
-def _estimate(row: Standing, quantity: Quantity) -> str:
+def _estimate(row: SummaryRow, quantity: Quantity) -> str:
     """The scale of a user's quantity is not known, so its error decides its digits."""
     mean = row.means[quantity.name]
     if not quantity.meaning:
@@ -94,54 +102,70 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
     return f"α is {analysis.task.words.alpha}, and a seed is one repetition. {rest}"
 
 
-def subgroups(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
-    """One row for each subgroup, and one column for each method. It repeats no single word.
-
-    Of many subgroups, the worst come first.
-    """
-    if any(row.cell.is_given for row in rows):
-        return _changes(analysis, rows)
-    if analysis.task.has_aims:
-        return rates_by_subgroup(analysis, rows, MANY_SUBGROUPS)
-    varied = len({standing_of(own) for row in rows for own in besides_horizons(row)}) > 1
-    table: dict[str, Cells] = {}
-    first, second = titles = "subgroup", "share of rows"
-    for row in rows:
-        tested: Counter[str] = Counter()
-        for own in besides_horizons(row):
-            tested[own.claim.grouping] += own.rows
-        for own in besides_horizons(row):
-            name, share = group_name(own), own.rows / tested[own.claim.grouping]
-            cells = table.setdefault(name, {first: name, second: f"{share:.1%}"})
-            word = standing_of(own) if varied else ""
-            cells[heading(row.method, titles)] = f"{number(own.mean.value)} {word}".strip()
-    # One series gives no verdicts, so its numbers are all that it has to show.
-    if not varied and len(table) > _FEW_SUBGROUPS and not rows[0].cell.one_series:
-        return []
-    if len(table) > MANY_SUBGROUPS:
-        lowest = lowest_first(own for row in rows for own in besides_horizons(row))
-        table = {name: table[name] for name in map(group_name, lowest)}
-    columns = dict.fromkeys(column for cells in table.values() for column in cells)
-    return _filled(table.values(), columns)
+def of_groups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> list[TitledTable]:
+    """For the rows of one setting: its horizons and its subgroups, in `most` lines each."""
+    tables = (_horizons(analysis, rows, most), _subgroups(analysis, rows, most)) if rows else ()
+    return [table for table in tables if table]
 
 
-def _changes(analysis: Analysis, rows: Sequence[Standing]) -> list[Cells]:
-    """The classes and subgroups of a second file."""
-    first, second = titles = "group", "rows"
-    table: dict[tuple[str, str], Cells] = {}
-    focus = in_focus(analysis)
-    for row in sorted(rows, key=lambda row: row is not focus):
-        for change in changes(row)[1:]:
-            own = change.given
-            cells = table.setdefault(own.about, {first: group_name(own), second: f"{own.rows:,}"})
-            figures = f"{number(own.mean.value)} ({number(change.shuffled)})"
-            cells[heading(row.method, titles)] = f"{figures} {standing_of(own)}".strip()
-    columns = [first, second, *(heading(row.method, titles) for row in rows)]
-    return _filled(table.values(), columns)
+def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> TitledTable | None:
+    """A line for each subgroup and rate, and a column for each method. No one word is repeated."""
+    words, evidence = wording(analysis, rows[0]), rows[0].evidence
+    if not (figures := words.group_figures(rows)):
+        return None
+    findings = list(figures)
+    verdicts = {own: verdict_on_group(analysis, own) for own in findings}
+    in_note = len(set(verdicts.values())) == 1 and not (evidence.only_file or words.group_note())
+    sized, sizes = words.group_sizes(findings)
+    first = "group" if any(own.kind == CLASS for own in findings) else "subgroup"
+    several = len({own.claim.quantity for own in findings}) > 1
+    titles = (first, "rate", sized) if several else (first, sized)
+    lines: dict[object, Cells] = {}
+    for own, size in zip(findings, sizes, strict=True):
+        about = {first: group_name(own), "rate": own.claim.quantity, sized: size}
+        blank = {name: about[name] for name in titles} | {
+            heading(r.method, titles): "–" for r in rows
+        }
+        cells = lines.setdefault((own.about, own.claim.quantity), blank)
+        cells[heading(own.arm.method, titles)] = (
+            f"{figures[own]} {'' if in_note else verdicts[own]}".strip()
+        )
+    if len(lines) > _MANY_SUBGROUPS and not words.group_note():
+        aimed = {own for row in rows for own in row.of_groups}
+        findings.sort(
+            key=lambda own: (verdicts[own] != "misses", own not in aimed, own.margin.value)
+        )
+    table = [
+        lines[key] for key in dict.fromkeys((own.about, own.claim.quantity) for own in findings)
+    ]
+    note = subgroup_note(analysis, findings)
+    if in_note and evidence.repeated and len(table) > _FEW_SUBGROUPS:
+        table = []
+    elif len(table) > most:
+        note += f" The table starts with the worst, and claims.csv has all {len(table):,}."
+    return TitledTable(subgroup_title(analysis, findings), table[:most], note)
 
 
-def _filled(table: Iterable[Cells], columns: Collection[str]) -> list[Cells]:
-    return [{column: cells.get(column, "–") for column in columns} for cells in table]
+def _horizons(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> TitledTable | None:
+    """Of more than `most` horizons, it shows the worst."""
+    if not (found := {row: each for row in rows if (each := by_horizon(row))}):
+        return None
+    focus = first_plain(list(found))
+    titles = "horizon", "rows", "share of shortfall"
+    every = found[focus]
+    shown = sorted(sorted(range(len(every)), key=lambda place: -every[place].share)[:most])
+    cells = []
+    for place in shown:
+        own = every[place]
+        line = dict(zip(titles, (f"{own.steps}", f"{own.rows:,}", f"{own.share:.0%}"), strict=True))
+        for row, each in found.items():
+            figures = f"{number(each[place].coverage)} ({unrounded(each[place].size)})"
+            line[heading(row.method, titles)] = figures
+        cells.append(line)
+    note = horizon_note(analysis, focus)
+    if len(shown) < len(every):
+        note += f" Of {len(every):,} horizons, these have most of it."
+    return TitledTable("Coverage at each horizon", cells, note)
 
 
 def problems(analysis: Analysis, most: int) -> list[dict[str, Any]]:

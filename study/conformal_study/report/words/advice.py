@@ -2,121 +2,185 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
+from ...core.outcome import INWARD
+from ...core.quantity import TESTED
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.eligibility import Obstacle, allowance, lags
+from ...inference.evidence.kind import Obstacle
 from ...inference.findings import Finding
-from ...inference.horizons import unexamined_shortfall
-from ...inference.standing import Standing, grouped
 from ...inference.student import FEWEST_SEEDS
-from ...store.manifest import CellRecord
-from ..phrases import aside, continuing, joined, number, percent
-from .aims import on_aim
-from .findings import achieved, amount
+from ...inference.summary import SummaryRow, grouped
+from ..phrases import aside, capitalised, continuing, counted, joined, percent
+from ..view import choose_view
+from .evidence import wording, wordings
+from .findings import achieved, amount, leaves_out, wrong_side
 from .places import shape_name, title, varied, where, where_all
-from .reasons import leaves_out, passed_over, protection, why_not
+from .reasons import idles, passed_over, protection, why_not
 
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_LINES = 4, 12
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 _WHY_NONE = {
-    None: "each one that keeps its promise leaves a class or subgroup far below the target",
     Obstacle.FAILED: "seeds failed in each one",
     Obstacle.BROKEN: "none keeps a promise here",
     Obstacle.SHORT_SERIES: "the series is too short",
     Obstacle.NO_PROMISE: "none keeps a promise here",
-    Obstacle.CHANGED: "the data have changed, and none is shown to cover enough",
+    Obstacle.CHANGED: "the data have changed, and none is shown to reach the target",
     Obstacle.TOO_LITTLE: "none that makes a promise reaches the target",
     Obstacle.REQUIREMENT: "none that keeps its promise meets the requirements",
 }
-_NOTHING_TO_ADD = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
+_TOLD_BEFORE = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
 
 
-def recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
+def advice(analysis: Analysis) -> list[str]:
+    """An aim that must be named has a line for each setting. The others are summed up."""
+    choices = spoken_of(analysis)
+    lines = [_on_one(analysis, choice, 1) for choice in choices if choice.aim.purpose]
+    if others := len(analysis.choices_in) - len({choice.setting for choice in choices}):
+        lines[-1] += f" The table marks what to use in the {counted(others, 'other setting')}."
+    summed = "", ""
+    if not lines:
+        summed = _for_each_shape(analysis, choices), _left_out(analysis, choices)
+    return [*wordings(analysis)[0].advice(*summed), *lines]
+
+
+def spoken_of(analysis: Analysis) -> list[Choice]:
+    """All choices, or those of one setting if they would take too many lines."""
+    if sum(bool(choice.aim.purpose) for choice in analysis.choices) <= _MOST_LINES:
+        return analysis.choices
+    return analysis.choices_in[choose_view(analysis).setting]
+
+
+def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
+    """Titles and advice."""
+    return [(title(analysis, own), _on_one(analysis, own, _MOST_NAMED)) for own in analysis.choices]
+
+
+def _on_one(analysis: Analysis, choice: Choice, most: int) -> str:
+    said = _recommendation(analysis, [choice])
+    remarks = "; ".join(_remarks(analysis, [choice], most, choice.recommended == []))
+    if not remarks:
+        return f"{said}."
+    return f"{said}{'; ' if choice.recommended or ':' in said else ': '}{remarks}."
+
+
+def _for_each_shape(analysis: Analysis, choices: Sequence[Choice]) -> str:
     """One sentence for each shape of output, on one setting or on several."""
     said = []
     for own in grouped(choices, lambda choice: choice.shape).values():
-        advice, name = _recommendation(analysis, own), shape_name(analysis, own[0])
-        said.append(f"For {name}, {continuing(advice)}" if name else advice)
+        text, name = _recommendation(analysis, own), shape_name(analysis, own[0])
+        said.append(f"For {name}, {continuing(text)}." if name else f"{text}.")
     return " ".join(said)
 
 
 def _recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    if not any(choice.recommended for choice in choices):
-        return _why_none(analysis, choices)
-    said = _for_one(choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
-    if len(choices) > 1:
-        said += _on_ties(choices)
-    if short := _worst(choices, groups.underserved):
+    found, purposes = any(choice.recommended for choice in choices), _purpose(analysis, choices[0])
+    if (found or purposes) and (requirements := analysis.manifest.requirements):
+        purposes.append(f"meet {joined(map(str, requirements))}")
+    said = f"use {_methods_to_use(analysis, choices)}" if found else _why_none(analysis, choices)
+    return f"To {' and '.join(purposes)}, {said}" if purposes else capitalised(said)
+
+
+def _purpose(analysis: Analysis, choice: Choice) -> list[str]:
+    """It follows "to". A task's only aim has none."""
+    if not choice.aim.purpose:
+        return []
+    claim = choice.rows[0].aim.claim
+    said = choice.aim.purpose.format(
+        side=claim.side, share=percent(claim.target), level=claim.target
+    )
+    scope = f"for {percent(1 - claim.delta)} of calibration sets" if claim.delta else "on average"
+    return [f"{said} {scope}{where(analysis, choice.rows[0])}"]
+
+
+def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
+    if len(choices) == 1:
+        said = _for_one(analysis, choices[0])
+    else:
+        said = _for_several(analysis, choices) + _on_ties(choices)
+    if short := _worst(choices, groups.neglected) or _worst(choices, groups.underserved):
         alone = len(choices) == len(choices[0].recommended) == 1
         who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
         said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
-    if any(row.seeds < FEWEST_SEEDS and not row.cell.one_series for row in _advised(choices)):
+    if any(row.seeds < FEWEST_SEEDS and row.evidence.repeated for row in _advised(choices)):
         said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
-    if requirements := analysis.manifest.requirements:
-        return f"To meet {joined(map(str, requirements))}, use {said}."
-    return f"Use {said}."
+    return said
 
 
-def left_out(analysis: Analysis, choices: Sequence[Choice], most: int = 1) -> str:
-    """One sentence on who may be covered too little, and on the `most` methods that lost out."""
-    lacking = [choice for choice in choices if not (choice.recommended or choice.lacks_a_cost)]
-    if len(choices) == 1:
-        lacking = [one for one in lacking if one.obstacles[one.nearest] not in _NOTHING_TO_ADD]
-    said = [_nearest(analysis, choices, choice) for choice in lacking[:1]]
-    said += _in_doubt(analysis, choices)
-    said += _short_at_a_horizon(analysis, choices)
-    if len(choices) > 1:  # the advice for one setting says this itself
-        said += _short_in_time_order(analysis, choices)
-    said += _mostly_vacuous(analysis, choices)
-    said += _misleading_cost(analysis, choices)
-    said += _passed_over(analysis, choices, most)
+def _left_out(analysis: Analysis, choices: Sequence[Choice]) -> str:
+    """One sentence on who may be served badly, and on the method that lost out."""
+    # Of one setting, the sentence on the promises has told why such a method is of no use.
+    told = len(choices) == 1 and choices[0].obstacles[choices[0].nearest] in _TOLD_BEFORE
+    said = list(_remarks(analysis, choices, 1, not told))
     if not said and not _worst(choices, groups.underserved):
         said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
     return f"{'; '.join(said)}." if said else ""
 
 
-def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
-    """Titles and advice."""
-    if analysis.task.has_aims:
-        return [(title(analysis, choice), on_aim(analysis, choice)) for choice in analysis.choices]
-    return [
-        (
-            title(analysis, choice),
-            f"{recommendation(analysis, [choice])} {left_out(analysis, [choice], _MOST_NAMED)}",
-        )
-        for choice in analysis.choices
-    ]
+def _remarks(
+    analysis: Analysis, choices: Sequence[Choice], most: int, with_nearest: bool
+) -> Iterator[str]:
+    """Clauses, of which `most` are on methods that lost out."""
+    lacking = [own for own in choices if not (own.recommended or own.lacks_a_cost)]
+    if lacking and with_nearest:
+        yield _nearest(analysis, choices, lacking[0])
+    yield from _in_doubt(analysis, choices)
+    advised, name = _advised(choices), partial(_name, analysis, choices)
+    for own in grouped(advised, lambda row: type(row.evidence)).values():
+        yield from wording(analysis, own[0]).remarks(own, name, len(choices) > 1)
+    for row in advised[:1]:
+        if row.idle and row.idle.is_worth_saying:
+            yield f"but {name(row)} {idles(row)}"
+        elif row.arm.caveat and row.arm.caveat.pressing:
+            yield row.arm.caveat.reason
+    yield from _mostly_vacuous(analysis, choices)
+    yield from _misleading_cost(analysis, choices)
+    yield from _passed_over(analysis, choices, most)
 
 
-def _for_one(choice: Choice) -> str:
-    (best, *others), cost = choice.recommended, choice.cost
+def _for_one(analysis: Analysis, choice: Choice) -> str:
+    best, *others = choice.recommended
     said = joined((row.method for row in choice.recommended), _MOST_NAMED, link="or")
-    if not cost:
+    if not choice.cost:
         return said
-    price = _price([choice], choice.recommended)
+    price, counts = _price([choice], choice.recommended), _in_counts(analysis, best)
     if others:
         if choice.differ_in_file:
             told = f"{best.method} does best on this file, but that may not hold for new data"
         else:
             told = "these seeds cannot tell them apart"
-        return f"{said}, at {price}: {told}"
-    if best.in_time_order:
-        return f"{said}, which covers {_in_time_order(best)} at {price}"
+        return f"{said}, at {price}: {told}" + (counts and f"; {best.method} {counts}")
+    if reaches := wording(analysis, best).reaches(best):
+        return f"{said}, which {reaches}" + (f": it {counts}" if counts else f" at {price}")
+    if counts:
+        return f"{said}: it {counts}"
     if len(choice.eligible) > 1 and not choice.passed_over:
         return f"{said}, which has {_best(choice)} ({price})"
     return f"{said}, at {price}"
 
 
-def _in_time_order(row: Standing) -> str:
-    said = f"{number(row.aim.mean.value)} in time order"
-    if lags(row):
-        said += (
-            f" (short of {row.aim.target:g}, but within the {number(allowance(row))} that chance "
-            "allows one such series)"
-        )
-    return said
+def _in_counts(analysis: Analysis, row: SummaryRow) -> str:
+    """What it does in plain numbers. Nothing if the task has none, or its rates are not of rows."""
+    picture, tested = analysis.task.words.picture, row.first_seed(TESTED)
+    if not picture or (tested and not row.evidence.counts_rows):
+        return ""
+    facts = row.cell.facts
+    if not row.evidence.repeated:
+        facts = facts | {among: int(count[0]) for among, count in tested.items()}
+    seeds = {name: analysis.per_seed(name, row) for name in analysis.quantities}
+    return (
+        picture(seeds, facts) if all(len(seeds[own.claim.quantity]) for own in row.overall) else ""
+    )
+
+
+def on_the_others(analysis: Analysis) -> Iterator[str]:
+    """Details: in one setting, the counts of the methods that the advice is not about."""
+    best = {choice.recommended[0] for choice in analysis.choices if choice.recommended}
+    for row in (row for row in choose_view(analysis).rows if row not in best):
+        if counts := _in_counts(analysis, row):
+            yield f"{row.method}{where(analysis, row)} {counts}."
 
 
 def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
@@ -159,16 +223,16 @@ def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choi
         yield [], list(left)
 
 
-def _rows_of(methods: Sequence[str], choices: Sequence[Choice]) -> list[Standing]:
+def _rows_of(methods: Sequence[str], choices: Sequence[Choice]) -> list[SummaryRow]:
     return [row for choice in choices for row in choice.recommended if row.method in methods]
 
 
-def _advised(choices: Sequence[Choice]) -> list[Standing]:
+def _advised(choices: Sequence[Choice]) -> list[SummaryRow]:
     """The recommended methods that the advice names."""
     return [row for methods, own in _by_method(choices) for row in _rows_of(methods, own)]
 
 
-def _price(choices: Sequence[Choice], rows: Sequence[Standing]) -> str:
+def _price(choices: Sequence[Choice], rows: Sequence[SummaryRow]) -> str:
     cost = choices[0].cost
     return amount(cost, [row.mean(cost.name) for row in rows]) if cost and rows else ""
 
@@ -182,15 +246,19 @@ def _best(choice: Choice) -> str:
 def _why_none(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if any(choice.lacks_a_cost for choice in choices):
         return (
-            "To choose among those that keep their promise, list a cost first under `metrics`, "
-            'with better = "lower" or "higher".'
+            "to choose among those that keep their promise, list a cost first under `metrics`, "
+            'with better = "lower" or "higher"'
         )
-    said = "No method is recommended" + (" in any setting" if len(choices) > 1 else "")
+    said = "no method is recommended" + (" in any setting" if len(choices) > 1 else "")
     obstacle, *others = {choice.obstacles[choice.nearest] for choice in choices}
-    if not others and obstacle is None and analysis.manifest.requirements:
-        said = f"{said} under these requirements"
-        return f"{said}: each that meets them leaves a class or subgroup far below the target."
-    return f"{said}." if others or obstacle not in _WHY_NONE else f"{said}: {_WHY_NONE[obstacle]}."
+    if others or (obstacle and obstacle not in _WHY_NONE):
+        return said
+    if obstacle:
+        return said if choices[0].aim.purpose else f"{said}: {_WHY_NONE[obstacle]}"
+    far = f"leaves a class or subgroup far {wrong_side(choices[0].nearest.aim)} the target"
+    if analysis.manifest.requirements:
+        return f"{said} under these requirements: each that meets them {far}"
+    return f"{said}: each one that keeps its promise {far}"
 
 
 def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> str:
@@ -208,7 +276,7 @@ def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> s
 def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     """The gravest doubt about a recommended method that the recommendation has not voiced."""
     if found := _worst(choices, groups.doubtful):
-        remark = _too_few(found[0], analysis.rows[found[0].position].cell)
+        remark = _too_few(found[0])
     elif _worst(choices, groups.underserved):
         return []
     elif found := _worst(choices, groups.short):
@@ -218,21 +286,6 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     else:
         return []
     return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
-
-
-def _short_at_a_horizon(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    short = {row: at for row in _advised(choices) if (at := unexamined_shortfall(analysis, row))}
-    if not (row := min(short, key=lambda row: short[row].coverage - row.aim.target, default=None)):
-        return []
-    coverage, steps = number(short[row].coverage), short[row].steps
-    return [f"{_name(analysis, choices, row)} covers only {coverage} at horizon {steps}"]
-
-
-def _short_in_time_order(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = (row for row in _advised(choices) if row.in_time_order and lags(row))
-    if not (row := min(rows, key=lambda row: row.aim.margin.value, default=None)):
-        return []
-    return [f"{_name(analysis, choices, row)} covers {_in_time_order(row)}"]
 
 
 def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
@@ -248,18 +301,18 @@ def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
 def _misleading_cost(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     """A distance does not say on which side of the prediction a bound lies."""
     rows = (row for choice in choices if choice.shape for row in choice.eligible)
-    if not (row := next((row for row in rows if analysis.inward(row) > _MOST_INWARD), None)):
+    if not (row := next((row for row in rows if row.in_first_seed(INWARD) > _MOST_INWARD), None)):
         return []
     assert row.shape
     return [
         f"{_name(analysis, choices, row)} leaves the prediction itself out for about "
-        f"{percent(analysis.inward(row), 2)} of the rows, so a smaller {row.shape.cost} need not "
-        "be a tighter bound: correct the model's bias before you choose"
+        f"{percent(row.in_first_seed(INWARD), 2)} of the rows, so a smaller {row.shape.cost} "
+        "need not be a tighter bound: correct the model's bias before you choose"
     ]
 
 
-def _too_few(finding: Finding, cell: CellRecord) -> str:
-    if finding.limited_by_seeds and not cell.one_series:
+def _too_few(finding: Finding) -> str:
+    if finding.limited_by_seeds:
         return ", but the seeds are too few to judge that"
     return f", but the file has too few of them to judge ({finding.units:,.0f} independent ones)"
 
@@ -270,13 +323,8 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
         return []
     if not (kinds := [own.kind for row in rows for own in row.of_groups]):
         return ["No subgroup was examined, and some may be covered less than the average"]
-    said = f"No {joined(kinds, link='or')} is shown to fall short"
-    if any(row.cell.is_given for row in rows):
-        return [f"{said} on the second file"]
-    if any(row.cell.one_series for row in rows):
-        return [f"{said}, though one series gives no verdict on that"]
-    few = any(row.seeds < FEWEST_SEEDS for row in rows)
-    return [f"{said}, though the seeds are too few to tell" if few else f"{said} with that choice"]
+    caveat = wording(analysis, rows[0]).all_clear(rows)
+    return [f"No {joined(kinds, link='or')} is shown to fall short{caveat}"]
 
 
 def _unfair_rival(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
@@ -298,12 +346,42 @@ def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> li
     ]
 
 
-def _worst(choices: Sequence[Choice], find: Callable[[Standing], list[Finding]]) -> list[Finding]:
+def _worst(choices: Sequence[Choice], find: Callable[[SummaryRow], list[Finding]]) -> list[Finding]:
     """Of the recommended method in which such a group falls furthest short."""
     return groups.worst_of(map(find, _advised(choices)))
 
 
-def _name(analysis: Analysis, choices: Sequence[Choice], of: Standing | Finding) -> str:
+def _name(analysis: Analysis, choices: Sequence[Choice], of: SummaryRow | Finding) -> str:
     """Its method, and its setting if the sentence is about several."""
     place = where(analysis, analysis.rows[of.position]) if len(choices) > 1 else ""
     return of.arm.method + place
+
+
+def on_sweeps(analysis: Analysis) -> str:
+    """A sentence for the answer. Nothing if no parameter has several values."""
+    if not (said := picked_on_test_rows(analysis)):
+        return ""
+    if any(cell.fixed for cell in analysis.manifest.cells):  # other seeds would see the same rows
+        return f"{said} Confirm it on rows that took no part in this study."
+    return f"{said} Confirm it in a study with another root_seed."
+
+
+def picked_on_test_rows(analysis: Analysis) -> str:
+    """Values that change what a method promises are no rivals, so none of them is picked."""
+    manifest, swept = analysis.manifest, analysis.manifest.swept
+    rivals = (
+        [swept[row.method] for row in choice.rows if row.method in swept]
+        for choice in analysis.choices
+    )
+    names = [
+        name
+        for own in rivals
+        for points in grouped(own, lambda point: point.entry).values()
+        for name in points[0].values
+        if len({repr(point.values[name]) for point in points}) > 1
+    ]
+    if not names:
+        return ""
+    rows = "the test rows" if manifest.cells[0].n_test else "the data that also test it"
+    best = f"The best {'value' if len(set(names)) == 1 else 'choice'} of {joined(names)}"
+    return f"{best} was picked on {rows}, so it may look better than it is."

@@ -1,14 +1,15 @@
 """A study's design in words, with every parameter that its numbers depend on."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...core.claims import BREACHES, GROUPED, SECOND_FILE
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
-from ..phrases import joined, seeds_of, span
+from ..phrases import capitalised, joined, seeds_of, setting, span
 from .findings import claimed
-from .series import on_cutoffs, periods
 
 _MOST_DESCRIPTIONS = 6
 # The defaults that depend on the rows, and are therefore stored as None.
@@ -32,7 +33,7 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
         yield "Data parameters", _assignments(table | unshared) or "see the grid"
     if manifest.cells[0].n_test:
         yield "Split", _split(analysis)
-        for sentence in (*periods(manifest), *on_cutoffs(manifest)):
+        for sentence in (*_periods(manifest), *_on_cutoffs(manifest)):
             yield "Times", sentence
         split = study["split"] | _unshared(manifest, "split", study["split"])
         yield "Split parameters", _assignments(split) or "see the grid"
@@ -89,9 +90,71 @@ def _split(analysis: Analysis) -> str:
         span([getattr(cell, f"n_{part}") for cell in cells])
         for part in ("train", "calibration", "test")
     )
-    units = joined((f"{cell.unit}s" for cell in cells), link="or")
+    units = joined((f"{cell.sampling.unit}s" for cell in cells), link="or")
     training = f"{train} {units} train the model, " if any(cell.n_train for cell in cells) else ""
     return (
         f"{training}{calibration} {units} calibrate each method's threshold, and {test} are "
         f"tested. They are dealt {cells[0].sampling.words}."
     )
+
+
+def on_the_design(analysis: Analysis) -> Iterator[str]:
+    """The details: what the design does to promises and to means."""
+    cells, has_forms = analysis.manifest.cells, bool(analysis.task.methods.scores)
+    yield from _periods(analysis.manifest)
+    yield from _on_cutoffs(analysis.manifest)
+    breaches = dict.fromkeys(breach for cell in cells for breach in cell.breaches)
+    breaches.pop(SECOND_FILE, None)  # it has sentences of its own
+    for breach in breaches:
+        yield f"Under {breach}, {BREACHES[breach]}."
+    if breaches:
+        yield (
+            f"{'A plain score promises coverage' if has_forms else 'A built-in promise is made'} "
+            "only when calibration and test rows are exchangeable, which means that their order "
+            "tells nothing. A promise that you state for your own method is judged all the same."
+        )
+    if GROUPED in breaches:
+        figure = capitalised(claimed(analysis))
+        yield f"{figure} is a mean over the test groups, each of which counts the same."
+    if any(cell.sampling.weighted for cell in cells):
+        said = "Every mean over the test rows is weighted"
+        if effective_rows(analysis):
+            said += (
+                ", and coverage is pooled over all seeds. The effective number of calibration "
+                "rows, (Σw)²/Σw², is how many equal rows they are worth"
+            )
+        yield f"{said}."
+        if any(not quantity.meaning for quantity in analysis.quantities.values()):
+            yield "A metric of your own is weighted only if it names the parameter `weights`."
+
+
+def effective_rows(analysis: Analysis) -> str:
+    """A clause, or nothing without weights."""
+    if not (rows := [row for row in analysis.own_rows if not math.isnan(row.effective_rows)]):
+        return ""
+    dealt = span([row.cell.n_calibration for row in rows])
+    effective = span([round(row.effective_rows) for row in rows])
+    return f"leave {effective} effective calibration {rows[0].cell.sampling.unit}s of {dealt}"
+
+
+def _periods(manifest: Manifest) -> list[str]:
+    """Each part's first and last time, by which a reader sees that the dates were read right."""
+    places: dict[str, int] = {}
+    for place, cell in enumerate(manifest.cells):
+        spans = [f"the {part} rows from {a} to {b}" for part, (a, b) in cell.periods.items()]
+        if spans:
+            places.setdefault(joined(spans).replace(" rows from", " rows run from", 1), place)
+    if len(places) == 1:
+        return [f"In time order, {spans}." for spans in places]
+    return [f"With {setting(manifest, place)}, {spans}." for spans, place in places.items()]
+
+
+def _on_cutoffs(manifest: Manifest) -> Iterator[str]:
+    timelines = [cell.timeline for cell in manifest.cells if cell.timeline]
+    if ahead := [(own.dropped, own.backlog) for own in timelines if own.backlog]:
+        dropped, backlog = (span(counts) for counts in zip(*ahead, strict=True))
+        yield (
+            "Each forecast uses only the true values that were known at its cutoff. Training and "
+            f"calibration rows whose value came too late for that are dropped: {dropped}. The most "
+            f"test rows that waited for their value at one time is {backlog}."
+        )

@@ -1,37 +1,37 @@
 """A finding in words. Every sentence, table and figure that speaks of one takes them from here."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from ...core.claims import CLASS, OVERALL, nominal
-from ...core.quantity import Quantity
+from ...core.claims import CLASS, COVERAGE, OVERALL, SUBGROUP, nominal
+from ...core.quantity import Phrases, Quantity
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
-from ...inference.standing import Standing, Status
+from ...inference.groups import lowest_first
+from ...inference.summary import SummaryRow
+from ...inference.verdict import VIOLATED
 from ...store.manifest import ClaimRecord
-from ..phrases import joined, number, percent, unrounded
+from ..phrases import joined, number, percent, this_file, unrounded
 from .places import where
 
-# Each with a class of the page's style sheet, which is also a style of the terminal.
-STATUSES = {
-    Status.KEPT: ("holds: promise kept", "kept"),
-    Status.BROKEN: ("violated: promise broken", "broken"),
-    Status.BROKEN_IN_PART: ("promise broken in part", "broken"),
-    Status.OPEN: ("inconclusive", "open"),
-    Status.UNJUDGED: ("inconclusive: one series", "open"),
-    Status.FELL: ("violated: lower than chance allows", "broken"),
-    Status.AS_CHANCE: ("inconclusive: as chance would have it", "open"),
-    Status.UNTESTED: ("no verdict: no law is known", "unpromised"),
-    Status.ESTIMATED: ("inconclusive: needs resampling", "open"),
-    Status.FAILED: ("failed in every seed", "broken"),
-    Status.NO_CLAIM: ("no promise", "unpromised"),
-    Status.ONE_SERIES: ("no promise: one series", "unpromised"),
-    Status.TOO_LITTLE: ("no promise: covers too little", "short"),
-    Status.TOO_MUCH: ("no promise: covers too much", "unpromised"),
-    Status.ENOUGH: ("no promise: covers enough", "unpromised"),
-    Status.MISSED: ("no promise: misses its target", "short"),
-    Status.REACHED: ("no promise: reaches its target", "unpromised"),
-    Status.UNKNOWN: ("no promise: inconclusive", "unpromised"),
-}
+PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
+
+
+def phrases_of(analysis: Analysis, finding: Finding) -> Phrases:
+    """Those of its quantity, with that name filled in where it stands alone."""
+    phrases = analysis.quantities[finding.claim.quantity].phrases
+    return replace(phrases, noun=phrases.noun.format(name=finding.claim.quantity))
+
+
+def does(analysis: Analysis, finding: Finding) -> str:
+    """Such as "covers 0.870"."""
+    said = phrases_of(analysis, finding).does
+    return said.format(name=finding.claim.quantity, value=unrounded(finding.mean.value))
+
+
+def target_of(analysis: Analysis, finding: Finding) -> str:
+    said = phrases_of(analysis, finding).target
+    return said.format(side=finding.claim.side, level=f"{finding.target:.4g}")
 
 
 def reached(analysis: Analysis, finding: Finding) -> str:
@@ -40,29 +40,51 @@ def reached(analysis: Analysis, finding: Finding) -> str:
 
 
 def achieved(analysis: Analysis, finding: Finding) -> str:
-    claim, value, level = finding.claim, finding.mean.value, f"{finding.target:.4g}"
+    claim, value = finding.claim, finding.mean.value
     if finding.kind != OVERALL:
-        said = analysis.quantities[claim.quantity].phrases.in_group.format(
+        said = phrases_of(analysis, finding).in_group.format(
             name=claim.quantity,
             value=number(value),
             share=percent(value, 2),
-            units=f"{finding.units:,.0f}",
+            units=f"{finding.among:,.0f}",
             whose=whose(finding),
         )
-        if finding.from_yardstick:
-            said += " in both files together"
-    elif claim.delta is not None:
-        said = (
-            f"has “{claim.quantity}” {wrong_side(finding)} {level} in "
-            f"{percent(finding.beyond.value)} of the seeds, where {percent(claim.delta)} are "
-            "allowed"
-        )
-    else:
-        phrases = analysis.quantities[claim.quantity].phrases
-        said = f"{phrases.does} for a target of {phrases.target}".format(
-            name=claim.quantity, value=unrounded(value), side=claim.side, level=level
-        )
-    return said
+        if finding.evidence.cell is not analysis.rows[finding.position].cell:  # its yardstick's
+            return f"{said} in both files together"
+        return f"{said} in {this_file(analysis.manifest)}" if finding.only_file else said
+    if claim.delta is None or claim.estimated:
+        return f"{does(analysis, finding)} for a target of {target_of(analysis, finding)}"
+    return (
+        f"has “{claim.quantity}” {wrong_side(finding)} {finding.target:.4g} in "
+        f"{percent(finding.beyond.value)} of the seeds, where {percent(claim.delta)} are allowed"
+    )
+
+
+def worst(analysis: Analysis, findings: Sequence[Finding]) -> str:
+    """The one that falls furthest short, with its method where that is not plain."""
+    lowest = lowest_first(findings)[0]
+    plain = all(finding.arm.method == lowest.arm.method for finding in findings)
+    return f"{'it' if plain else lowest.arm.method} {reached(analysis, lowest)}"
+
+
+def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
+    said = achieved(analysis, short[0])
+    return f"{said} (the worst of {len(short)} that it leaves short)" if len(short) > 1 else said
+
+
+def is_ample(finding: Finding) -> bool:
+    return finding.margin.lower > finding.claim.tolerance
+
+
+def unpromised_outcome(finding: Finding) -> tuple[str, str]:
+    """What one method does, and what several do, whose verdict without a promise is decided."""
+    if finding.claim.quantity != COVERAGE:
+        if finding.verdict == VIOLATED:
+            return "misses its target", "miss their target"
+        return "reaches its target", "reach their target"
+    how = "too much" if is_ample(finding) else "enough"
+    how = "too little" if finding.verdict == VIOLATED else how
+    return f"covers {how}", f"cover {how}"
 
 
 def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
@@ -134,13 +156,17 @@ def claimed(analysis: Analysis) -> str:
     return names[0] if len(names) == 1 else "the claimed quantity"
 
 
+def methods_of(rows: Iterable[SummaryRow]) -> list[str]:
+    return list(dict.fromkeys(row.method for row in rows))
+
+
 def subject(methods: Iterable[str], one: str, several: str) -> str:
     """Methods as the subject of a sentence, with the verb that fits."""
     names = list(dict.fromkeys(methods))
     return f"{joined(names, 6)} {one if len(names) == 1 else several}"
 
 
-def costs_of(analysis: Analysis, rows: Iterable[Standing]) -> str:
+def costs_of(analysis: Analysis, rows: Iterable[SummaryRow]) -> str:
     """Such as "width", or "width or reach" if only some of the methods are one-sided."""
     costs = (analysis.quantities.cost_of(row.shape) for row in rows if row.seeds)
     return " or ".join(dict.fromkeys(cost.name for cost in costs if cost))

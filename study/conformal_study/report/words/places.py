@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.standing import Standing
+from ...inference.summary import SummaryRow
 from ..phrases import aside, joined, setting
 
 _MOST_LISTED = 3
 
 
-def where(analysis: Analysis, row: Standing) -> str:
+def where(analysis: Analysis, row: SummaryRow) -> str:
     """In brackets, or nothing in a study of one setting."""
     parts = _distinctive(analysis, row)
-    return aside(", ".join(["on shuffled rows", *parts] if row.is_yardstick else parts))
+    return aside(", ".join(["on shuffled rows", *parts] if row.evidence.is_yardstick else parts))
 
 
 def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
@@ -48,7 +48,7 @@ def title(analysis: Analysis, choice: Choice) -> str:
     return ", ".join(filter(None, [whole, *_aim(analysis, choice), shape_name(analysis, choice)]))
 
 
-def shape_name(analysis: Analysis, of: Choice | Standing) -> str:
+def shape_name(analysis: Analysis, of: Choice | SummaryRow) -> str:
     """Nothing in a study whose methods all give outputs of the usual shape."""
     if of.shape:
         return of.shape.noun
@@ -68,7 +68,7 @@ def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     return [f"the aim “{claim.quantity}” {claim.side} {claim.target:g} {sense}"]
 
 
-def _distinctive(analysis: Analysis, row: Standing) -> list[str]:
+def _distinctive(analysis: Analysis, row: SummaryRow) -> list[str]:
     manifest = analysis.manifest
     parts = [f"{name} = {row.cell.factors[name]}" for name in manifest.varied_factors]
     if len(manifest.models) > 1:

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...core.claims import MEAN
+from ...core.claims import COVERAGE, MEAN
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding
 from ...inference.law import REJECTED
-from ...inference.standing import Standing, Status, grouped
-from ...inference.verdict import VIOLATED
-from ..phrases import continuing, joined, number, percent, this_file
-from .as_given import on_own_bounds
-from .findings import promised, reached, subject
+from ...inference.summary import SummaryRow, grouped
+from ...inference.verdict import HOLDS, VIOLATED
+from ..phrases import continuing, joined, number, percent, this_file, unrounded
+from .evidence import wording, wordings
+from .findings import is_ample, methods_of, promised, reached, subject, unpromised_outcome, worst
 from .places import where
-from .second_file import on_the_check
-from .series import of_the_future
 
 _MOST_CLAUSES = 3  # in the answer; the details have the rest
 _KEEPS = "keeps its promise", "keep their promise"
@@ -35,70 +33,57 @@ def more_on_promises(analysis: Analysis) -> list[str]:
 
 def openings(analysis: Analysis) -> list[str]:
     """The clauses on what the reader uses today, with which the answer then starts."""
-    said = [clause for clause in (on_the_check(analysis), on_own_bounds(analysis)) if clause]
+    clauses = *(words.opening() for words in wordings(analysis)), _on_own_bounds(analysis)
+    said = list(filter(None, clauses))
     return [*said[:1], *map(continuing, said[1:])]
 
 
 def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     """Those that a reader must see, and those that can wait."""
-    rows = [row for row in analysis.newsworthy_rows if not (row.cell.is_given and row.seeds)]
+    kinds = wordings(analysis)
+    rows = [row for words in kinds for row in words.newsworthy_rows]
     grave = [
         *openings(analysis),
         *_broken(analysis, rows),
         *_void(analysis, rows),
-        *of_the_future(analysis),
-        *_undecided(analysis, rows),
+        *(clause for words in kinds for clause in words.clauses()),
         *_kept(analysis, rows),
         *_in_the_long_run(rows),
         *_short(analysis, rows),
     ]
-    return grave, list(_unpromised(analysis, rows))
+    slight = (clause for words in kinds for clause in words.slight_clauses())
+    return grave, [*slight, *_unpromised(analysis, rows)]
 
 
-def _with(rows: Sequence[Standing], *statuses: Status) -> list[Standing]:
-    return [row for row in rows if row.status in statuses]
-
-
-def _methods(rows: Sequence[Standing]) -> list[str]:
-    return list(dict.fromkeys(row.method for row in rows))
-
-
-def _of_same_methods(rows: Sequence[Standing], some: Sequence[Standing]) -> list[Standing]:
-    methods = set(_methods(some))
+def _of_same_methods(rows: Sequence[SummaryRow], some: Sequence[SummaryRow]) -> list[SummaryRow]:
+    methods = set(methods_of(some))
     return [row for row in rows if row.method in methods]
 
 
-def _promises_a_level(row: Standing) -> bool:
+def _promises_a_level(row: SummaryRow) -> bool:
     return row.promised and not row.promises_long_run
 
 
-def _worst(analysis: Analysis, findings: Sequence[Finding]) -> str:
-    """The one that falls furthest short, with its method where that is not plain."""
-    worst = groups.lowest_first(findings)[0]
-    plain = all(finding.arm.method == worst.arm.method for finding in findings)
-    return f"{'it' if plain else worst.arm.method} {reached(analysis, worst)}"
-
-
-def _broken(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     promises = (own for row in rows for own in row.overall if own.claim.promised)
     if broken := [finding for finding in promises if finding.verdict == VIOLATED]:
         breaks = subject(
             (own.arm.method for own in broken), "breaks its promise", "break their promise"
         )
-        yield f"{breaks}: {_worst(analysis, broken)}"
-    in_part = _with(rows, Status.BROKEN_IN_PART)
+        yield f"{breaks}: {worst(analysis, broken)}"
+    in_part = [row for row in rows if row.broken_in_part]
     of_groups = [finding for row in in_part for finding in groups.broken(row)]
     for kind, own in grouped(of_groups, lambda finding: finding.kind).items():
         breaks = subject((one.arm.method for one in own), "breaks its", "break their")
-        yield f"{breaks} promise to cover each {kind}: {_worst(analysis, own)}"
+        yield f"{breaks} promise to cover each {kind}: {worst(analysis, own)}"
     if rejected := [row for row in in_part if row.law == REJECTED]:
-        does = subject(_methods(rejected), "does", "do")
+        does = subject(methods_of(rejected), "does", "do")
         yield f"{does} not cover as an exact method must, whose law is known"
-    if failed := _with(rows, Status.FAILED):
-        yield f"{subject(_methods(failed), 'has', 'have')} no results, because every seed failed"
+    if failed := [row for row in rows if row.always_failed]:
+        yield f"{subject(methods_of(failed), 'has', 'have')} no results, because every seed failed"
 
 
-def _void(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+def _void(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     """A condition of the built-in promises that the rows do not meet. It may explain any result."""
     unmet = [(row, own) for row in rows if (own := row.arm.caveat) and own.unmet]
     if unmet:
@@ -109,114 +94,83 @@ def _void(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
         yield f"{none} nothing{place or ' here'}, because {reason}"
 
 
-def _undecided(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
-    still_open = _with(rows, Status.OPEN)
-    for (failed, proved), own in grouped(
-        still_open, lambda row: (row.failed > 0, row.first.proved and not row.failed)
-    ).items():
-        said = f"{subject(_methods(own), 'is', 'are')} still undecided"
-        if len(own) < len(_of_same_methods(rows, own)):
-            said += " in some settings"
-        said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
-        yield f"{said}, but a theorem backs the promise" if proved else said
-    if estimated := _with(rows, Status.ESTIMATED):
-        yield (
-            f"{joined(_methods(estimated), 6)} cannot be judged without resample = true, since a "
-            "test sample only estimates each seed's true risk"
-        )
-    if unjudged := _with(rows, Status.UNJUDGED):
-        worst = _worst(analysis, [row.first for row in unjudged])
-        yield f"{joined(_methods(unjudged), 6)} cannot be judged on one series, but {worst}"
-
-
-def _kept(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     """One clause for each kind of promise, on the methods that keep it wherever they make it."""
     promising = list(filter(_promises_a_level, rows))
-    others = {row.method for row in promising if row.status is not Status.KEPT}
+    others = {row.method for row in promising if not row.keeps_promise}
     kept = [row for row in promising if row.method not in others]
-    if kept and analysis.task.has_aims:  # the line of each aim says what that promise is
+    if kept and all(analysis.quantities.aim(row.first.claim).purpose for row in kept):
+        # the line of each aim says what that promise is
         claims, within = [row.first.claim for row in kept], []
         if of_means := [claim.tolerance for claim in claims if not claim.delta]:
             within.append(f"{max(of_means):g} of a mean")
         if of_seeds := [claim.tolerance for claim in claims if claim.delta]:
             within.append(f"{percent(max(of_seeds))} of the seeds")
-        yield f"{subject(_methods(kept), *_KEEPS)}, to within {joined(within, link='or')}"
+        yield f"{subject(methods_of(kept), *_KEEPS)}, to within {joined(within, link='or')}"
         return
     for alike in grouped(kept, lambda row: row.first.claim.shape).values():
-        keeps = subject(_methods(alike), *_KEEPS)
+        keeps = subject(methods_of(alike), *_KEEPS)
         if len(alike) < len(_of_same_methods(rows, alike)):
             keeps += ", where there is one,"
         yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
 
 
-def _in_the_long_run(rows: list[Standing]) -> Iterator[str]:
+def _in_the_long_run(rows: list[SummaryRow]) -> Iterator[str]:
     """On a short series this promise is weak or empty, so it comes with the coverage reached."""
-    if kept := [row for row in _with(rows, Status.KEPT) if row.promises_long_run]:
-        keeps = subject(_methods(kept), "keeps its long-run promise", "keep their long-run promise")
-        worst = min(kept, key=lambda row: row.aim.margin.value)
-        who = "it" if len(_methods(kept)) == 1 else f"at the lowest, {worst.method}"
-        bound = number(worst.first.target) if worst.first.target > 0 else "nothing"
+    if kept := [row for row in rows if row.keeps_promise and row.promises_long_run]:
+        keeps = subject(
+            methods_of(kept), "keeps its long-run promise", "keep their long-run promise"
+        )
+        lowest = min(kept, key=lambda row: row.aim.lead)
+        who = "it" if len(methods_of(kept)) == 1 else f"at the lowest, {lowest.method}"
+        bound = number(lowest.first.target) if lowest.first.target > 0 else "nothing"
         yield (
-            f"{keeps}: {who} covers {number(worst.aim.mean.value)} where {worst.aim.target:g} was "
-            f"asked, and guarantees {bound} over so many steps"
+            f"{keeps}: {who} covers {number(lowest.aim.mean.value)} where {lowest.aim.target:g} "
+            f"was asked, and guarantees {bound} over so many steps"
         )
 
 
-def _short(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+def _short(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     as_given = analysis.task.methods.as_given  # it has a clause of its own
     others = [row for row in rows if not (as_given and row.method == as_given.method)]
-    if short := _with(others, Status.TOO_LITTLE):
+    missing = (row for row in others if not row.promised and row.verdict == VIOLATED)
+    for (one, several), short in grouped(missing, lambda r: unpromised_outcome(r.first)).items():
         elsewhere = any(row.promised for row in _of_same_methods(rows, short))
-        at = "in some settings" if elsewhere else "here"
-        covers = subject(
-            _methods(short), f"makes no promise {at} and covers", f"make no promise {at} and cover"
+        at, findings = "in some settings" if elsewhere else "here", [row.first for row in short]
+        who = subject(
+            methods_of(short),
+            f"makes no promise {at} and {one}",
+            f"make no promise {at} and {several}",
         )
-        findings = [row.first for row in short]
-        yield f"{covers} too little: {_worst(analysis, findings)}{_only_here(findings)}"
-    if missing := _with(rows, Status.MISSED):
-        misses = subject(
-            _methods(missing),
-            "makes no promise and misses its target",
-            "make no promise and miss their target",
-        )
-        worst = _worst(analysis, [row.first for row in missing])
-        yield f"{misses} in {this_file(analysis.manifest)}: {worst}"
-    aims = (row.aim for row in _with(rows, Status.KEPT) if _promises_a_level(row))
+        yield f"{who}: {worst(analysis, findings)}{_only_here(analysis, findings)}"
+    aims = (row.aim for row in rows if row.keeps_promise and _promises_a_level(row))
     if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
         covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
-        yield f"{covers}, which it never promised{_only_here(missed)}"
+        yield f"{covers}, which it never promised{_only_here(analysis, missed)}"
 
 
-def _only_here(findings: Sequence[Finding]) -> str:
-    if groups.lowest_first(findings)[0].population.verdict == VIOLATED:
+def _only_here(analysis: Analysis, findings: Sequence[Finding]) -> str:
+    lowest = groups.lowest_first(findings)[0]
+    if lowest.population.verdict == VIOLATED and not lowest.only_file:
         return ""
-    return ", though that is true of this file and may not be of new data"
+    return f", though that is true of {this_file(analysis.manifest)} and may not be of new data"
 
 
-def _unpromised(analysis: Analysis, rows: list[Standing]) -> Iterator[str]:
+def _unpromised(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     """Without a promise, a method can only be described."""
-    if unknown := _with(rows, Status.UNKNOWN):
-        makes = subject(_methods(unknown), "makes no promise", "make no promise")
-        breaches = [breach for row in unknown for breach in row.first.unpromised_under]
-        yield (
-            f"{makes} {f'under {joined(breaches)}' if breaches else 'here'}, and these seeds do "
-            f"not decide whether that matters: {_worst(analysis, [row.first for row in unknown])}"
+    unpromised = [row for row in rows if not row.promised]
+    short = methods_of(row for row in unpromised if row.verdict == VIOLATED)
+    lucky = (row for row in unpromised if row.verdict == HOLDS and row.method not in short)
+    for covers, own in grouped(lucky, lambda row: row.first.claim.quantity == COVERAGE).items():
+        who = subject(
+            methods_of(own), "makes no promise, and happens", "make no promise, and happen"
         )
-    short = _methods(_with(rows, Status.TOO_LITTLE))
-    ample = [row for row in _with(rows, Status.TOO_MUCH, Status.ENOUGH) if row.method not in short]
-    if ample:
-        happens = subject(
-            _methods(ample), "makes no promise, and happens", "make no promise, and happen"
-        )
-        amount = "enough" if _with(ample, Status.ENOUGH) else "more than asked"
-        yield f"{happens} to cover {amount} here"
-    missing = _methods(_with(rows, Status.MISSED))
-    if lucky := [name for name in _methods(_with(rows, Status.REACHED)) if name not in missing]:
-        happens = subject(lucky, "makes no promise, and happens", "make no promise, and happen")
-        yield f"{happens} to come within the tolerance in {this_file(analysis.manifest)}"
-    if silent := _with(rows, Status.NO_CLAIM):
+        ample = all(is_ample(row.first) for row in own)
+        does = f"cover {'more than asked' if ample else 'enough'}" if covers else "reach the target"
+        yield f"{who} to {does} here"
+    if silent := [row for row in rows if not (row.overall or row.always_failed)]:
         states = subject(
-            _methods(silent), "states no promise, and so gets", "state no promise, and so get"
+            methods_of(silent), "states no promise, and so gets", "state no promise, and so get"
         )
         yield f"{states} no verdict"
 
@@ -232,3 +186,37 @@ def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
             f"“holds” allows {most:.0%} more misses than asked, "
             f"{percent(asked + tolerance)} in place of {percent(asked)}"
         )
+
+
+def _on_own_bounds(analysis: Analysis) -> str:
+    """A clause on the setting in which they do worst. Nothing if the study does not have them."""
+    if not (as_given := analysis.task.methods.as_given):
+        return ""
+    if not (rows := [r for r in analysis.own_rows if r.method == as_given.method and r.seeds]):
+        return ""
+    row = min(rows, key=lambda row: row.aim.margin.value)
+    said = f"The model's own bounds cover {number(row.aim.mean.value)}"
+    said += wording(analysis, row).tested
+    said += f" for a target of {row.aim.target:g}{where(analysis, row)}"
+    setting = analysis.settings[row.arm.setting]
+    if repairs := [own for own in setting if own.arm.score == as_given.repair and own.seeds]:
+        repair = min(repairs, key=lambda own: (own not in analysis.recommended, not own.promised))
+        said += f", and {_repair(analysis, row, repair)}"
+    return said
+
+
+def _repair(analysis: Analysis, row: SummaryRow, repair: SummaryRow) -> str:
+    assert analysis.quantities.cost
+    cost = analysis.quantities.cost.name
+    before, after = row.mean(cost), repair.mean(cost)
+    does = "reaches only" if repair.broken else "brings that to"
+    said = (
+        f"{repair.method} {does} {number(repair.aim.mean.value)} at a mean {cost} of "
+        f"{unrounded(after)} in place of {unrounded(before)}"
+    )
+    if not 0 < before * after < float("inf"):
+        return said
+    if after >= 1.5 * before:
+        return f"{said}, which is {after / before:,.1f} times as wide"
+    more = "wider" if after >= before else "narrower"
+    return f"{said}, which is {percent(abs(after / before - 1), 2)} {more}"

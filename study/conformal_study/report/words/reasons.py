@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.choice import Choice
-from ...inference.eligibility import Obstacle, is_idle, is_useless, steps_needed
+from ...inference.choice import Choice, is_idle, is_useless
+from ...inference.evidence.kind import Obstacle
+from ...inference.evidence.one_series import overlap_may_explain, steps, steps_needed
 from ...inference.findings import Finding
 from ...inference.remedy import remedy
 from ...inference.requirements import Miss
-from ...inference.series import overlap_may_explain
-from ...inference.standing import Standing, Status
+from ...inference.summary import SummaryRow
 from ..phrases import counted, joined, number, percent, unrounded
-from .findings import achieved, amount
+from .findings import achieved, amount, leaves_out
 from .places import where
 
 _MAY_HELP = " (a larger α or more calibration rows may help)"
@@ -21,11 +21,11 @@ _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
     Obstacle.NO_PROMISE: "makes no promise here",
-    Obstacle.CHANGED: "is not shown to cover enough, now that the data have changed",
+    Obstacle.CHANGED: "is not shown to reach its target, now that the data have changed",
 }
 
 
-def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
+def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     """It follows the method's name."""
     match obstacle := choice.obstacles[row]:
         case None:
@@ -33,13 +33,17 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
         case Obstacle.FAILED:
             return f"failed in {counted(row.failed, 'seed')}"
         case Obstacle.SHORT_SERIES:
+            has = f"{steps(row):,} {choice.aim.among}"
+            if not row.evidence.counts_rows:
+                has = f"the worth of {has} that are independent and equal"
             return (
-                f"has only {counted(row.cell.n_test, 'test row')}, where α = {row.arm.alpha:g} "
-                f"needs {steps_needed(row.arm.alpha):,}"
+                f"has only {has}, where α = {row.arm.alpha:g} needs {steps_needed(row.arm.alpha):,}"
             )
-        case Obstacle.UNDECIDED if row.status is Status.ESTIMATED:
+        case Obstacle.UNDECIDED if row.first.needs_resampling:
             return "cannot be judged without resampling"
-        case Obstacle.NO_PROMISE if row.overall and row.aim.margin.value < 0:
+        case Obstacle.NO_PROMISE if row.overall and (
+            row.aim.margin.value < 0 or choice.aim.purpose
+        ):
             return f"makes no promise here and {achieved(analysis, row.aim)}"
         case Obstacle.TOO_LITTLE if overlap_may_explain(row):
             chance = "which may be chance, as forecasts that overlap in time miss together"
@@ -58,7 +62,7 @@ def why_not(analysis: Analysis, choice: Choice, row: Standing) -> str:
     return _PLAIN_REASONS[obstacle]
 
 
-def passed_over(analysis: Analysis, choice: Choice, row: Standing) -> str:
+def passed_over(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     """It follows the name of a method that is smaller than the recommended one."""
     assert choice.cost
     chosen = choice.recommended[0]
@@ -77,29 +81,24 @@ def passed_over(analysis: Analysis, choice: Choice, row: Standing) -> str:
     )
 
 
-def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
-    said = achieved(analysis, short[0])
-    return f"{said} (the worst of {len(short)} that it leaves short)" if len(short) > 1 else said
-
-
 def protection(analysis: Analysis, finding: Finding) -> str:
     """It follows the name of a class or subgroup, and tells of the form that is made for it."""
     found = remedy(analysis, finding)
     cost = analysis.quantities.cost_of(analysis.rows[finding.position].shape)
-    row = found.row if found.row and found.row.seeds else None
-    if not cost or (row and row.position == finding.position):
+    row = found.row if found and found.row and found.row.seeds else None
+    if not (found and cost) or (row and row.position == finding.position):
         return ""
     if found.long_run or not found.promised:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
         if found.long_run:
-            return f", and {found.method}, which follows each subgroup by itself, {does}"
-        breaches = joined(finding.unpromised_under)
+            return f", and {found.method}, which follows each {finding.kind} by itself, {does}"
+        breaches = joined(analysis.rows[finding.position].cell.breaches)
         return f", and {found.method} {does} but promises nothing under {breaches}"
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
-    (choice,) = (own for own in analysis.choices_in[row.arm.setting] if row in own.rows)
+    choice = analysis.choice_of[row]
     if choice.obstacles[row] or groups.neglected(row):
         return f"{said}, though that method {why_not(analysis, choice, row)}"
     return said
@@ -117,7 +116,7 @@ def unmet(analysis: Analysis, choice: Choice) -> str:
     )
 
 
-def idles(row: Standing) -> str:
+def idles(row: SummaryRow) -> str:
     """Such as "flags nothing in 60% of the seeds", with the cause and what would help."""
     assert row.idle
     caveat = row.arm.caveat
@@ -134,7 +133,7 @@ def _missed(missed: Sequence[Miss]) -> str:
     )
 
 
-def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
+def _useless(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     if is_idle(row):
         return idles(row)
     noun = analysis.task.words.noun
@@ -144,5 +143,5 @@ def _useless(analysis: Analysis, choice: Choice, row: Standing) -> str:
     assert choice.cost
     said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.cost.name}"
     if row.cell.n_calibration:
-        said += f", which more calibration {row.cell.unit}s or a larger α may mend"
+        said += f", which more calibration {row.cell.sampling.unit}s or a larger α may mend"
     return said

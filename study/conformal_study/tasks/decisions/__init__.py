@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...core.claims import SUBGROUP
+from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ..risks import DEFAULTS, FIGURES, promises_about
 from ..serving import Serving
@@ -35,6 +36,7 @@ TASK = Task(
     ),
     serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
+    over_seeds=(BEYOND,),
     asked=tuple(replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS)),
     infers_new_data=False,
     figures=FIGURES,

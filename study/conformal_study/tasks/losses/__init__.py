@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ..risks import DEFAULTS, FIGURES, promises_about
 from ..serving import Serving
@@ -36,6 +37,7 @@ TASK = Task(
     ),
     serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
+    over_seeds=(BEYOND,),
     infers_new_data=False,
     figures=FIGURES,
 )

@@ -1,53 +1,30 @@
-"""How each arm stands: its means, its findings, and what they come to together."""
+"""The rows of the summary: each arm's means and findings, and what they come to together."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import COVERAGE, EVERY_SEED, OVERALL, SUBGROUP
-from ..core.quantity import COST, Quantity, Shape
+from ..core.claims import EVERY_SEED, OVERALL, SUBGROUP
+from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
+from ..core.quantity import BEYOND, COST, TESTED, Shape
 from ..store.manifest import ArmRecord, CellRecord, Manifest
 from ..tasks import TASKS
-from .findings import Estimate, Finding, findings_of
+from .evidence import evidence_of
+from .evidence.kind import Evidence
+from .findings import Estimate, Finding, findings_of, tested_for
 from .law import REJECTED, LawTest, check_law
-from .quantities import BEYOND, pooled_name
+from .quantities import Quantities, pooled_name, shapes_of
 from .requirements import Miss, for_its_shape, misses
-from .shapes import shapes_of
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
 
 Item = TypeVar("Item")
 Shared = TypeVar("Shared", bound=Hashable)
-
-
-class Status(Enum):
-    """The verdict alone does not say this, since only a promise can be kept or broken."""
-
-    KEPT = auto()
-    BROKEN = auto()
-    BROKEN_IN_PART = auto()  # by another claim than the first, or by the exact law
-    OPEN = auto()
-    UNJUDGED = auto()  # promised, on one series
-    FELL = auto()  # on a second file, further than chance allows
-    AS_CHANCE = auto()
-    UNTESTED = auto()  # on a second file, where no law is known for it
-    ESTIMATED = auto()  # a probable claim, on test samples
-    FAILED = auto()
-    NO_CLAIM = auto()
-    # The rest are of a method that promises nothing, and is judged on what the task asks.
-    ONE_SERIES = auto()
-    TOO_LITTLE = auto()
-    TOO_MUCH = auto()
-    ENOUGH = auto()
-    MISSED = auto()  # the target of another quantity than coverage
-    REACHED = auto()
-    UNKNOWN = auto()
 
 
 @dataclass(frozen=True)
@@ -63,20 +40,20 @@ class Idle:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class SummaryRow:
     """All that is found about one arm, which is one row of the summary."""
 
     position: int
     arm: ArmRecord
-    cell: CellRecord
+    evidence: Evidence
     seeds: int  # that succeeded
     failed: int
     means: Mapping[str, Estimate]  # by quantity
     findings: tuple[Finding, ...]
     law_p: float
     law: str  # the outcome of that test, or nothing
-    in_time_order: bool
-    is_yardstick: bool  # its rows are shuffled only to be compared with their own order
+    tested: int  # the test rows or groups of a seed that its aim is about
+    kept: Mapping[str, Floats]  # of seed 0
     misses: tuple[Miss, ...]  # of the study's requirements
     useless: float  # the share of its intervals that are infinite or empty
     vacuous: float  # the share of its sets that hold every label
@@ -84,16 +61,31 @@ class Standing:
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
     shape: Shape | None  # of its outputs, unless that is the usual one
     void: frozenset[str]  # the quantities that say nothing of such outputs
-    shuffled: "Standing | None" = None  # the same method under the yardstick, if that has results
+    shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
 
     @property
     def method(self) -> str:
         return self.arm.method
 
+    @property
+    def cell(self) -> CellRecord:
+        return self.evidence.cell
+
+    def first_seed(self, part: str = "") -> dict[str, Floats]:
+        """Its test rows in seed 0, or else what was kept under SERIES, HORIZONS or TESTED."""
+        if part:
+            return {k.removeprefix(part): v for k, v in self.kept.items() if k.startswith(part)}
+        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED
+        return {key: values for key, values in self.kept.items() if not key.startswith(others)}
+
+    def in_first_seed(self, key: str) -> float:
+        """Such as RECALIBRATED or INWARD. NaN if it has none."""
+        return float(self.kept.get(key, [np.nan])[0])
+
     def mean(self, quantity: str) -> float:
         return self.means[quantity].value
 
-    def is_comparable(self, other: "Standing") -> bool:
+    def is_comparable(self, other: "SummaryRow") -> bool:
         """Whether their outputs have the same cost, as an interval and a bound do not."""
         return self.void == other.void
 
@@ -109,7 +101,8 @@ class Standing:
     @property
     def in_subgroups(self) -> list[Finding]:
         """Of every quantity, and not only of its aim."""
-        return [finding for finding in self.findings if finding.kind == SUBGROUP]
+        judged = (own for own in self.findings if own.claim.sense != EVERY_SEED)
+        return [own for own in judged if own.kind == SUBGROUP]
 
     @cached_property
     def overall(self) -> list[Finding]:
@@ -139,7 +132,12 @@ class Standing:
 
     @property
     def promises_less(self) -> bool:
-        return bool(self.overall) and self.aim is not self.first
+        if not self.overall or self.first.claim.shape != self.aim.claim.shape:
+            return False
+        return (
+            self.promises_long_run
+            or (self.first.target - self.aim.target) * self.aim.claim.sign < 0
+        )
 
     @property
     def verdict(self) -> str:
@@ -161,7 +159,7 @@ class Standing:
     def expected(self) -> float:
         """The mean of the exact law."""
         if self.overall and self.first.run:
-            return self.first.run.expected
+            return self.first.claim.as_coverage(self.first.run.expected)
         rank = self.first.claim.rank if self.overall else None
         return (rank or math.nan) / (self.cell.n_calibration + 1)
 
@@ -170,54 +168,38 @@ class Standing:
         return self.law == REJECTED or VIOLATED in _promised_verdicts(self.findings)
 
     @property
-    def passes_check(self) -> bool:
-        """Failed seeds must not hide a broken promise by leaving it open."""
-        if self.cell.second and self.is_yardstick and self.first.proved and not self.failed:
-            return True  # here it could only add false alarms to those of the second file
-        unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
-        return not (self.broken or unproven)
-
-    @cached_property
-    def status(self) -> Status:
-        if self.failed and not self.seeds:
-            return Status.FAILED
-        if not self.overall:
-            return Status.NO_CLAIM
-        if self.cell.is_given:
-            return self._status_on_second_file
-        if self.first.claim.estimated and not self.broken:
-            return Status.ESTIMATED
-        if not self.promised and self.first.claim.quantity != COVERAGE:
-            return {VIOLATED: Status.MISSED, HOLDS: Status.REACHED}.get(
-                self.verdict, Status.UNKNOWN
-            )
-        if self.verdict == VIOLATED:
-            return Status.BROKEN if self.promised else Status.TOO_LITTLE
-        if self.promised:
-            if self.broken:
-                return Status.BROKEN_IN_PART
-            if _promised_verdicts(self.overall) == {HOLDS}:
-                return Status.KEPT
-            return Status.UNJUDGED if self.cell.one_series else Status.OPEN
-        if self.verdict == HOLDS:
-            ample = self.first.margin.lower > self.first.claim.tolerance
-            return Status.TOO_MUCH if ample else Status.ENOUGH
-        return Status.ONE_SERIES if self.cell.one_series else Status.UNKNOWN
+    def broken_in_part(self) -> bool:
+        """By another claim than the first, or by the exact law."""
+        return self.broken and self.verdict != VIOLATED
 
     @property
-    def _status_on_second_file(self) -> Status:
-        if not self.first.run:
-            return Status.UNTESTED
-        if self.broken:
-            return Status.FELL if self.verdict == VIOLATED else Status.BROKEN_IN_PART
-        return Status.KEPT if self.verdict == HOLDS else Status.AS_CHANCE
+    def keeps_promise(self) -> bool:
+        return not self.broken and _promised_verdicts(self.overall) == {HOLDS}
+
+    @property
+    def undecided(self) -> bool:
+        """Whether it has made a promise that is neither kept nor broken."""
+        return self.promised and not (self.keeps_promise or self.broken or self.always_failed)
+
+    @property
+    def waits_for_seeds(self) -> bool:
+        return self.undecided and self.evidence.repeated and not self.first.needs_resampling
+
+    @property
+    def always_failed(self) -> bool:
+        return self.failed > 0 and not self.seeds
+
+    @property
+    def passes_check(self) -> bool:
+        """Failed seeds must not hide a broken promise by leaving it open."""
+        unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
+        return not (self.broken or unproven) or not self.evidence.is_checked(self)
 
 
-def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
+def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> list[SummaryRow]:
     findings = grouped(findings_of(manifest, tally), lambda finding: finding.position)
     tests = [_law_test(manifest, tally, position) for position in range(len(manifest.arms))]
-    standings, tested = [], len(tests) - tests.count(None)
-    task = TASKS[manifest.task]
+    rows, tested, task = [], len(tests) - tests.count(None), TASKS[manifest.task]
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
     shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in task.shapes}
     usual_cost = next((own.name for own in task.quantities if own.role == COST), "")
@@ -228,47 +210,48 @@ def standings_of(manifest: Manifest, tally: Tally) -> list[Standing]:
             means |= dict.fromkeys(costs & means.keys(), Estimate())
         void = frozenset(shape.void if shape else costs)
         required = for_its_shape(manifest.requirements, shape.cost if shape else usual_cost, void)
-        law_p, law = math.nan, ""
+        cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
+        judged = own[0] if own and own[0].kind == OVERALL else None
+        law_p, law = judged.run.chance if judged and judged.run else math.nan, ""
         if test:
             # A black box hides its scores, so nothing can show that they do not tie.
             tied = arm.black_box or means["tied"].value > 0
             law_p, law = test.p, test.status(FAMILY_ERROR / tested, tied)
-        seeds, done = int(tally.succeeded(position).sum()), int(tally.done[position].sum())
-        cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
-        if own and own[0].run:
-            law_p = own[0].run.chance
-        effective_rows = math.nan
-        if seeds and own and own[0].claim.pooled:
-            means[own[0].claim.quantity] = own[0].mean
+        seeds, effective_rows = int(tally.succeeded(position).sum()), math.nan
+        for weighted in (one for one in own if seeds and one.kind == OVERALL and one.claim.pooled):
+            means[weighted.claim.quantity] = weighted.mean
             effective_rows = tally.by_group(position)[OVERALL, ""][-1] / seeds
-        judged = own[0] if own and own[0].kind == OVERALL else None
-        if task.has_aims:
+        if task.over_seeds:
             means[BEYOND.name] = judged.beyond if judged else Estimate()
-        useless = [means[name].value for name in task.useless if name in means]
-        standings.append(
-            Standing(
-                *(position, arm, cell, seeds, done - seeds, means, own, law_p, law),
-                in_time_order=cell.sampling.in_time and not cell.sampling.shuffled,
-                is_yardstick=cell.sampling.shuffled,
+        among = tested_for(manifest, tally, position, judged.claim) if judged else None
+        rows.append(
+            SummaryRow(
+                position=position,
+                arm=arm,
+                evidence=evidence_of(cell),
+                seeds=seeds,
+                failed=int(tally.done[position].sum()) - seeds,
+                means=means,
+                findings=own,
+                law_p=law_p,
+                law=law,
+                tested=cell.n_test if among is None else among,
+                kept=tally.first_seed.get(position, {}),
                 misses=tuple(misses(required, means, arm.claims)),
-                useless=float(np.nansum(useless)),
+                useless=float(np.nansum([means[q].value for q in task.useless if q in means])),
                 vacuous=task.vacuous(tally.by_size[position]),
-                idle=_idle(task.quantities, judged, means),
+                idle=_idle(quantities, judged, means) if judged else None,
                 effective_rows=effective_rows,
                 shape=shape,
                 void=void,
             )
         )
-    return standings
+    return rows
 
 
-def _idle(
-    quantities: Iterable[Quantity], judged: Finding | None, means: Mapping[str, Estimate]
-) -> Idle | None:
-    known = {quantity.name: quantity for quantity in quantities}
-    claimed = known.get(judged.claim.quantity) if judged else None
-    names = claimed.aim.idle if claimed and claimed.aim else ()
-    ways = (Idle(known[name].phrases.happens, means[name].value) for name in names)
+def _idle(quantities: Quantities, judged: Finding, means: Mapping[str, Estimate]) -> Idle | None:
+    names = quantities.aim(judged.claim).idle
+    ways = (Idle(quantities[name].phrases.happens, means[name].value) for name in names)
     return max((way for way in ways if way.share > 0), key=lambda way: way.share, default=None)
 
 
@@ -282,7 +265,7 @@ def mean_of(values: Floats) -> Estimate:
         return Estimate(mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
 
 
-def any_value(rows: Iterable[Standing], quantity: str) -> bool:
+def any_value(rows: Iterable[SummaryRow], quantity: str) -> bool:
     return any(not math.isnan(row.mean(quantity)) for row in rows)
 
 

@@ -1,0 +1,124 @@
+"""Repeated seeds: each deals the rows afresh, so that their mean has confidence bounds."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.claims import BREACHES, GROUP_LEAKAGE, GROUPED, LEAKAGE
+from ...core.sampling import SECOND
+from ...store.manifest import ClaimRecord
+from ..betting import betting_bounds, pooled_bounds
+from ..student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
+from ..verdict import (
+    FAMILY_ERROR,
+    HOLDS,
+    INCONCLUSIVE,
+    VIOLATED,
+    Case,
+    Judgement,
+    Observed,
+    as_share,
+    is_beyond,
+    within,
+)
+from .kind import Evidence, Obstacle
+
+if TYPE_CHECKING:
+    from ..findings import Finding
+    from ..summary import SummaryRow
+
+
+class RepeatedSeeds(Evidence):
+    repeated = True
+
+    @property
+    def only_file(self) -> bool:
+        return self.cell.only_file and self.cell.fixed
+
+    @property
+    def compares_for_new_data(self) -> bool:
+        """Seeds that all test the same rows cannot show what other test rows would give."""
+        return not (self.only_file or (self.exact and self.cell.fixed))
+
+    @property
+    def can_resample(self) -> bool:
+        undone = {LEAKAGE, GROUP_LEAKAGE} if self.cell.fixed else BREACHES.keys() - {GROUPED}
+        return not (self.in_time or undone.intersection(self.cell.breaches))
+
+    def units(self, case: Case) -> float:
+        return super().units(case) if self.cell.fixed else math.inf
+
+    def judge(self, claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
+        return Judgement(INCONCLUSIVE) if claim.estimated else judge(claim, observed, error)
+
+    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+        """A theorem needs no seeds to confirm it. Any other promise does."""
+        if not row.promised:
+            return Obstacle.NO_PROMISE
+        verdicts = {finding.verdict for finding in row.overall}
+        if row.aim.proved or verdicts == {HOLDS}:
+            return None
+        return Obstacle.TOO_LITTLE if VIOLATED in verdicts else Obstacle.UNDECIDED
+
+    def is_checked(self, row: "SummaryRow") -> bool:
+        """Beside a second file, a theorem could only add false alarms to those of that file."""
+        beside = self.cell.sampling.tested == SECOND and not self.cell.sampling.in_time
+        return not (beside and row.overall and row.first.proved and not row.failed)
+
+    def is_short_in_file(self, finding: "Finding") -> bool:
+        by_luck = finding.verdict == VIOLATED and finding.population.verdict != VIOLATED
+        return by_luck and not self.only_file
+
+
+def judge(claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
+    """`error` is this verdict's share of the risk. It stands whatever failed seeds had given."""
+    sums, failed, floor = observed.sums, observed.failed, observed.floor
+    if not sums.seeds:
+        waiting = floor is not None and not failed
+        return Judgement(INCONCLUSIVE, seeds_needed=FEWEST_SEEDS if waiting else math.nan)
+    if claim.delta is not None:
+        beyond = is_beyond(claim, observed.values, claim.target).astype(float)
+        return judge(as_share(claim), Observed.of(beyond, failed), error)
+    if observed.most_rows:
+        return within(claim, *pooled_bounds(sums, failed, observed.most_rows, error), sums)
+    if floor is None:
+        return within(claim, *betting_bounds(observed.values, failed, error), sums)
+    if sums.seeds < 2:
+        return Judgement(INCONCLUSIVE, seeds_needed=math.nan if failed else FEWEST_SEEDS)
+    found = within(claim, *student_bounds(sums, failed, floor, error), sums)
+    if found.verdict != INCONCLUSIVE:
+        return found
+    return replace(found, seeds_needed=_seeds_needed(claim, sums, failed, floor, error))
+
+
+def _seeds_needed(claim: ClaimRecord, sums: Sums, failed: int, floor: float, error: float) -> float:
+    worst, best = [sums.with_seeds(failed, 0), sums.with_seeds(failed, 1)][:: claim.sign]
+    to_hold = claim.sign * (worst.mean - claim.target) + claim.tolerance
+    needed = min(
+        seeds_to_decide(to_hold, max(worst.spread, floor), error),
+        seeds_to_decide(claim.sign * (claim.target - best.mean), max(best.spread, floor), error),
+    )
+    needed = max(needed, worst.seeds + 1, math.ceil(FEWEST_SEEDS * sums.seeds / sums.occurring))
+    return needed if needed < math.inf else math.nan
+
+
+def within_reach(claim: ClaimRecord, observed: Observed, error: float, most: int) -> bool:
+    """Whether `most` seeds are likely to decide a claim about a group, which may be rare.
+
+    A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
+    """
+    if (sums := observed.sums).seeds < 2:
+        return True
+    spread = max(sums.spread, observed.floor or 0)
+    worst = np.clip(sums.mean - claim.sign * 2 * spread / math.sqrt(sums.seeds), 0, 1)
+    to_hold = claim.sign * (sums.mean - claim.target) + claim.tolerance
+    gap = max(to_hold, claim.sign * (claim.target - worst))
+    to_occur = FEWEST_SEEDS * sums.seeds / sums.occurring
+    return max(seeds_to_decide(gap, spread, error), to_occur) <= most
+
+
+def unseen_failures(seeds: int) -> float:
+    """The largest share of bad seeds that so many seeds miss more often than the error allows."""
+    return 1 - FAMILY_ERROR ** (1 / seeds)

@@ -1,0 +1,30 @@
+"""The words of each kind of evidence, in modules that mirror those of inference/evidence/."""
+
+from ....inference.analysis import Analysis
+from ....inference.evidence.kind import Evidence
+from ....inference.evidence.one_series import GeneratedSeries, OneSeries
+from ....inference.evidence.repeated_seeds import RepeatedSeeds
+from ....inference.evidence.second_file import OneSecondFile
+from ....inference.summary import SummaryRow
+from .kind import Wording
+from .one_series import OfGeneratedSeries, OfOneSeries
+from .repeated_seeds import OfRepeatedSeeds
+from .second_file import OfSecondFile
+
+# Of those that a study has, the first leads its answer.
+_WORDINGS: dict[type[Evidence], type[Wording]] = {
+    OneSecondFile: OfSecondFile,
+    OneSeries: OfOneSeries,
+    GeneratedSeries: OfGeneratedSeries,
+    RepeatedSeeds: OfRepeatedSeeds,
+}
+
+
+def wording(analysis: Analysis, row: SummaryRow) -> Wording:
+    kind = type(row.evidence)
+    return _WORDINGS[kind](analysis, analysis.by_evidence[kind])
+
+
+def wordings(analysis: Analysis) -> list[Wording]:
+    rows = analysis.by_evidence
+    return [words(analysis, rows[kind]) for kind, words in _WORDINGS.items() if kind in rows]

@@ -1,0 +1,141 @@
+"""What the answer asks of any kind of evidence. Each kind says only what it has to add."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ....core.claims import COVERAGE
+from ....inference.analysis import Analysis
+from ....inference.evidence.one_series import besides_horizons
+from ....inference.findings import Finding
+from ....inference.summary import SummaryRow
+from ....inference.verdict import HOLDS, VIOLATED
+from ...phrases import number, seeds_of
+from ..findings import unpromised_outcome
+from ..steps import Step
+
+Naming = Callable[[SummaryRow], str]  # a method, with its setting where a sentence has several
+
+
+@dataclass(frozen=True)
+class Status:
+    """A row's verdict and promise together."""
+
+    text: str
+    look: str  # a class of the page's style sheet, which is also a style of the terminal
+
+
+@dataclass(frozen=True)
+class Wording:
+    analysis: Analysis
+    rows: Sequence[SummaryRow]  # those of the study that have this kind of evidence
+
+    tested: ClassVar[str] = ""  # it follows a figure, and says on which rows
+    eligible: ClassVar[str] = "keep their promise"  # what methods must do to be bold
+    caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
+    may_be_luck: ClassVar[str] = "that may not hold for new data"  # of a shortfall in the file
+    who_promises: ClassVar[str] = "Only a -mondrian method promises the target in each subgroup."
+
+    @property
+    def own_rows(self) -> list[SummaryRow]:
+        return [row for row in self.rows if not row.evidence.is_yardstick]
+
+    @property
+    def newsworthy_rows(self) -> list[SummaryRow]:
+        """For the clauses on promises. A yardstick is news only if a promise breaks even there."""
+        return [row for row in self.rows if not row.evidence.is_yardstick or row.broken]
+
+    def status(self, row: SummaryRow) -> Status:
+        if row.always_failed:
+            return Status("failed in every seed", "broken")
+        if not row.overall:
+            return Status("no promise", "unpromised")
+        if row.broken_in_part:
+            return Status("promise broken in part", "broken")
+        if row.broken:
+            return Status("violated: promise broken", "broken")
+        if row.keeps_promise:
+            return Status("holds: promise kept", "kept")
+        if not row.promised and row.verdict in (HOLDS, VIOLATED):
+            look = "short" if row.verdict == VIOLATED else "unpromised"
+            return Status(f"no promise: {unpromised_outcome(row.first)[0]}", look)
+        return self.open_status(row)
+
+    def open_status(self, row: SummaryRow) -> Status:
+        if row.promised:
+            return Status("inconclusive", "open")
+        return Status("no promise: inconclusive", "unpromised")
+
+    def how_tested(self) -> str:
+        """It follows "using α = 0.1"."""
+        return f" and {seeds_of(self.analysis.own_rows)}"
+
+    def limit(self, assumed: str, repeated_id: str) -> str:
+        """What the answer takes for granted. `assumed` is "that the rows are independent", say."""
+        if repeated_id:
+            return f"the check assumes {assumed}, although {repeated_id}"
+        return f"it assumes {assumed}"
+
+    def opening(self) -> str:
+        """A clause with which the answer starts."""
+        return ""
+
+    def clauses(self) -> Iterable[str]:
+        """On what is neither kept nor broken."""
+        return ()
+
+    def slight_clauses(self) -> Iterable[str]:
+        return ()
+
+    def advice(self, recommendation: str, left_out: str) -> list[str]:
+        """The sentences that hold these two, which are empty if each aim has a line of its own."""
+        return [recommendation, left_out]
+
+    def reaches(self, row: SummaryRow) -> str:
+        """What a recommended method does, where no verdict says that."""
+        return ""
+
+    def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterable[str]:
+        """Clauses on the recommended methods, of one setting or of `several`."""
+        return ()
+
+    def all_clear(self, advised: Sequence[SummaryRow]) -> str:
+        """It follows "No subgroup is shown to fall short"."""
+        return ""
+
+    def details(self) -> Iterable[str]:
+        return ()
+
+    def urgent_steps(self) -> Iterable[Step]:
+        """They come before those that would find a better method."""
+        return ()
+
+    def later_steps(self) -> Iterable[Step]:
+        return ()
+
+    def postpones_use(self) -> bool:
+        """Whether its urgent steps take the place of calibrating the recommended method."""
+        return False
+
+    def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
+        """The entries of the table of subgroups for one setting, in their order."""
+        return {own: self._figure(own) for row in rows for own in besides_horizons(row)}
+
+    def _figure(self, finding: Finding) -> str:
+        quantity = self.analysis.quantities[finding.claim.quantity]
+        return number(finding.mean.value, 3 if quantity.name == COVERAGE else quantity.digits)
+
+    def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
+        """The heading of that table's column of sizes, and its entry for each of these."""
+        if all(own.among for own in findings):
+            return "of rows", [f"{own.among:,.0f}" for own in findings]
+        tested: Counter[tuple[int, str]] = Counter()
+        for own in findings:
+            tested[own.position, own.claim.grouping] += own.rows
+        shares = (own.rows / (tested[own.position, own.claim.grouping] or 1) for own in findings)
+        return "share of rows", [f"{share:.1%}" for share in shares]
+
+    def group_note(self) -> str:
+        """It goes under that table, in place of the usual one."""
+        return ""

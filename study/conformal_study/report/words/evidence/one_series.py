@@ -1,0 +1,187 @@
+"""What the answer says of rows in time order, and of forecasts several steps ahead."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ....core.claims import SUBGROUP
+from ....core.errors import FEW_CUTOFFS
+from ....core.rows import HORIZON
+from ....inference import groups
+from ....inference.analysis import Analysis
+from ....inference.evidence import one_series as series
+from ....inference.evidence.kind import Obstacle
+from ....inference.remedy import builtin_score, protecting_forms
+from ....inference.summary import SummaryRow, grouped
+from ...phrases import joined, number, p_value, percent
+from ..findings import claimed, costs_of, does, methods_of, target_of, worst
+from ..places import where
+from ..steps import OWN_THRESHOLDS, Step, add_methods, protect
+from .kind import Naming, Status, Wording
+from .repeated_seeds import OfRepeatedSeeds
+
+_MOST_NAMED = 3
+HORIZON_MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time."
+
+
+class _InTimeOrder(Wording):
+    tested = " in time order"
+    eligible = "reach the target in time order and stay informative"
+    who_promises = "In time order, no method promises the target in each subgroup."
+
+    def reaches(self, row: SummaryRow) -> str:
+        said = does(self.analysis, row.aim) + self.tested
+        if series.lags(row):
+            side = "short of" if row.aim.claim.sign > 0 else "above"
+            said += (
+                f" ({side} {row.aim.target:g}, but within the {number(series.allowance(row))} that "
+                "chance allows one such series)"
+            )
+        return said
+
+    def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterator[str]:
+        if short := {row: at for row in advised if (at := series.unexamined_shortfall(row))}:
+            row = min(short, key=lambda row: short[row].coverage - row.aim.target)
+            coverage, steps = number(short[row].coverage), short[row].steps
+            yield f"{name(row)} covers only {coverage} at horizon {steps}"
+        # The advice for one setting says this itself.
+        if several and (lagging := [row for row in advised if series.lags(row)]):
+            row = min(lagging, key=lambda row: row.aim.lead)
+            yield f"{name(row)} {self.reaches(row)}"
+
+    def details(self) -> Iterator[str]:
+        """A long-run promise can be met with useless intervals, so it comes with what it took."""
+        rows = [row for row in self.rows if row.promises_long_run and row.seeds]
+        for method, own in grouped(rows, lambda row: row.method).items():
+            row = min(own, key=lambda row: row.mean("worst_window"))
+            worst_window = row.mean("worst_window")
+            yield (
+                f"{method}{where(self.analysis, row)} covers {number(row.first.mean.value, 4)}, "
+                f"and guarantees {number(row.first.target)} over these steps whatever the series "
+                f"does. Its worst 100 steps have a coverage of {number(worst_window, 2)}, and "
+                f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_group(row)}"
+            )
+        if any(map(series.falls_behind, rows)):
+            yield (
+                "A larger gamma for -aci, or eta for -tracking, makes them adjust faster. The "
+                "default gamma is at most 0.05, divided by the most test rows that waited for "
+                "their value."
+            )
+        yield from super().details()
+
+    def later_steps(self) -> Iterator[Step]:
+        for choice in self.analysis.choices:
+            row = choice.nearest
+            if row.promises_long_run and choice.obstacles[row] is Obstacle.TOO_LITTLE:
+                how = "give it a larger `gamma` (for -aci) or `eta` (for -tracking) in a study file"
+                yield Step(f"make {row.method} adjust faster", [], how, by_hand=True)
+
+
+class OfGeneratedSeries(_InTimeOrder, OfRepeatedSeeds):
+    pass
+
+
+class OfOneSeries(_InTimeOrder):
+    caption = " A file in time order is run once, and has no standard error."
+    may_be_luck = "one series gives no verdict on that"
+
+    def open_status(self, row: SummaryRow) -> Status:
+        if row.promised:
+            return Status("inconclusive: one series", "open")
+        return Status("no promise: one series", "unpromised")
+
+    def how_tested(self) -> str:
+        return ", once in time order"
+
+    def limit(self, assumed: str, repeated_id: str) -> str:
+        return "one series cannot show that the future will be like it"
+
+    @property
+    def _hardest(self) -> SummaryRow | None:
+        ran = (row for row in self.rows if row.seeds and row.overall)
+        rivals = grouped(ran, lambda row: (row.arm.setting, row.aim.claim.aim))
+        return series.hardest_future(rivals.values())
+
+    def clauses(self) -> Iterator[str]:
+        """What the future got, and what shuffling suggests."""
+        analysis = self.analysis
+        if row := self._hardest:
+            said = f"{row.method} {does(analysis, row.aim)}{self.tested}"
+            if place := where(analysis, row):
+                said += f" in its worst setting{place}"
+            said += f" for a target of {target_of(analysis, row.aim)}"
+            if row.shuffled:
+                said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
+            yield said + _on_the_shortfall(row)
+        if unjudged := [row for row in self.rows if row.undecided and row.seeds]:
+            lowest = worst(analysis, [row.first for row in unjudged])
+            yield f"{joined(methods_of(unjudged), 6)} cannot be judged on one series, but {lowest}"
+
+    def all_clear(self, advised: Sequence[SummaryRow]) -> str:
+        return f", though {self.may_be_luck}"
+
+    def details(self) -> Iterator[str]:
+        yield from super().details()
+        if (row := self._hardest) and not math.isnan(chance := series.chance_without_order(row)):
+            yield (
+                f"If the order of the rows did not matter, {row.method} would cover so little "
+                f"or less with a probability of {p_value(chance)}. A small one need not mean "
+                "drift: neighbouring rows that resemble each other are enough."
+            )
+        figures = claimed(self.analysis).removeprefix("the ")
+        yield f"A file is one series, so its {figures} in time order has no standard error."
+
+    def urgent_steps(self) -> Iterator[Step]:
+        if any(notice.kind == FEW_CUTOFFS for notice in self.analysis.manifest.notices):
+            how = "backtest at more cutoffs, or at ones that lie further apart"
+            yield Step("get figures that you can rely on", [], how, by_hand=True)
+
+    def later_steps(self) -> Iterator[Step]:
+        """One threshold may not suit all subgroups, horizons or series."""
+        analysis = self.analysis
+        for choice in analysis.choices:
+            row = choice.recommended[0] if choice.recommended else choice.nearest
+            if not (row.cell.timeline and row.seeds and row in self.rows):
+                continue
+            short = (own for own in groups.short_in_file(row) if own.kind == SUBGROUP)
+            yield from protect(analysis, short)
+            too_short = choice.obstacles[row] is Obstacle.SHORT_SERIES
+            if analysis.manifest.study.get("by") or too_short or row.shape:
+                continue
+            score = builtin_score(analysis, row)
+            methods = [f"{score}-{form}" for form in protecting_forms(row, SUBGROUP) if score]
+            if series.unexamined_shortfall(row):
+                yield add_methods(analysis, OWN_THRESHOLDS.format(HORIZON), methods, by=HORIZON)
+            elif column := row.cell.timeline.series_column:
+                purpose = f"see how each value of “{column}” fares"
+                yield add_methods(analysis, purpose, methods, by=column)
+        yield from super().later_steps()
+
+
+def _in_each_group(row: SummaryRow) -> str:
+    if not (promised := row.promised_to_groups):
+        return ""
+    kinds, lowest = joined(own.kind for own in promised), min(own.target for own in promised)
+    return f" Each {kinds} has a guarantee of its own, of which the lowest is {number(lowest)}."
+
+
+def _on_the_shortfall(row: SummaryRow) -> str:
+    """It follows the method's coverage, and is left out where chance would explain all."""
+    found = series.by_horizon(row)
+    if not (series.lags(row) or any(own.is_short for own in found)):
+        return ""
+    largest = sorted((own for own in found if own.share), key=lambda own: -own.share)[:_MOST_NAMED]
+    if len(largest) < 2:
+        return "".join(f", and horizon {own.steps} has all of its shortfall" for own in largest)
+    first, *others = ((percent(own.share, 2), own.steps) for own in largest)
+    parts = [f"{first[0]} of its shortfall at horizon {first[1]}"]
+    return f", with {joined([*parts, *(f'{share} at horizon {steps}' for share, steps in others)])}"
+
+
+def horizon_note(analysis: Analysis, focus: SummaryRow) -> str:
+    """It goes under the table of horizons."""
+    cost = costs_of(analysis, analysis.settings[focus.arm.setting])
+    return (
+        f"{HORIZON_MEANING} Each figure is a coverage, with the {cost} in brackets. The "
+        f"shortfall is the misses of {focus.method} beyond α, added up over the horizons that "
+        "have too many."
+    )

@@ -1,0 +1,282 @@
+"""What the answer says of a second file: whether a rate has worsened, for whom, and the remedy."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from ....core.claims import CLASS
+from ....core.outcome import RECALIBRATED
+from ....inference.evidence.second_file import (
+    Change,
+    absent,
+    changes,
+    ids_could_explain,
+    in_focus,
+    most_telling,
+)
+from ....inference.findings import Finding
+from ....inference.groups import neglected
+from ....inference.population import sample_of
+from ....inference.summary import SummaryRow, grouped
+from ....inference.verdict import FAMILY_ERROR, VIOLATED
+from ...phrases import continuing, counted, joined, number, unrounded
+from ..findings import amount, does, group_name, leaves_out, phrases_of, subject, target_of, whose
+from ..places import where
+from ..steps import Step, calibrate
+from .kind import Status, Wording
+
+_MOST_NAMED = 3  # or one class and one subgroup
+_SMALLEST_CHANCE = 1e-12
+_NARROW_CHANCE = 0.01
+_NOTABLE_FALL = 1  # in standard errors
+# By the sign of a claim, the words for its wrong side.
+_WORSE, _FELL, _DROP = {1: "lower", -1: "higher"}, {1: "fell", -1: "rose"}, {1: "drop", -1: "rise"}
+
+
+class OfSecondFile(Wording):
+    tested = " of the second file"
+    caption = " A second file is tested once, and has no standard error."
+    may_be_luck = "a single run gives no verdict on that"
+
+    @cached_property
+    def _judged(self) -> list[SummaryRow]:
+        return [row for row in self.rows if row.seeds and row.overall]
+
+    @property
+    def newsworthy_rows(self) -> list[SummaryRow]:
+        """The opening speaks of the others."""
+        return [row for row in self.rows if row not in self._judged]
+
+    def status(self, row: SummaryRow) -> Status:
+        if row.verdict == VIOLATED and row.first.run:
+            return Status(f"violated: {_WORSE[row.first.claim.sign]} than chance allows", "broken")
+        return super().status(row)
+
+    def open_status(self, row: SummaryRow) -> Status:
+        if row.first.run:
+            return Status("inconclusive: as chance would have it", "open")
+        return Status("no verdict: no law is known", "unpromised")
+
+    def how_tested(self) -> str:
+        return ", calibrating on the first and testing on the second"
+
+    def opening(self) -> str:
+        if not self._judged:
+            return ""
+        analysis, row = self.analysis, in_focus(self._judged)
+        if not ((finding := most_telling(self._judged)) and finding.run):
+            return (
+                "No method here has a law by which a second file could be tested, so there is no "
+                f"verdict and --check cannot fail: {self._beside_shuffled(row)}"
+            )
+        noun, worse = phrases_of(analysis, finding).noun, _WORSE[finding.claim.sign]
+        gets = f"{row.method}{where(analysis, row)} {does(analysis, finding)}"
+        if finding.group:
+            gets += f" of the {counted(finding.rows, 'row')} {whose(finding)}"
+        if finding.verdict == VIOLATED:
+            expected = number(finding.claim.as_coverage(finding.run.expected))
+            said = (
+                f"On the second file the {noun} is {worse} than chance allows: {gets}, where "
+                f"{expected} was expected"
+            )
+            if others := [r.method for r in self._judged if r.broken and r.method != row.method]:
+                said += f", and {subject(others, 'fails', 'fail')} too"
+            if ids_could_explain(finding):
+                said += (
+                    ", though chance could explain it if the rows that share a value of "
+                    f"“{sample_of(row.cell).id_column}” resemble each other"
+                )
+            return said
+        said = f"the {noun} is as chance would have it"
+        if all(own.keeps_promise for own in self._judged if own.first.run):
+            said = f"the overall promise holds, and the {noun} is no {worse} than chance allows"
+        aim = analysis.quantities.aim(finding.claim)
+        rows = f"{finding.rows:,} {aim.among}" if aim.purpose else counted(finding.rows, "row")
+        return (
+            f"On the second file {said}: {gets} for a target of {target_of(analysis, finding)}, "
+            f"and {rows} {_would_show(finding)}"
+        )
+
+    def advice(self, recommendation: str, left_out: str) -> list[str]:
+        if not self._judged:
+            return super().advice(recommendation, left_out)
+        row = in_focus(self._judged)
+        said = self._who_fell(row)
+        if lacking := absent(row):
+            said += f"; the second file has no rows of {joined(map(_name, lacking), _MOST_NAMED)}"
+        remedy = self._on_recalibrating(row, continuing(recommendation).removesuffix("."))
+        return [f"{said}.", remedy and f"{remedy}."]
+
+    def _who_fell(self, row: SummaryRow) -> str:
+        noun, sign = phrases_of(self.analysis, row.first).noun, row.first.claim.sign
+        if not (of_groups := changes(row)[1:]):
+            return "No subgroup was examined, and one may have got worse while the average has not"
+        kinds = joined((own.given.kind for own in of_groups), link="or")
+        fallen = (c for c in of_groups if c.fall > _NOTABLE_FALL or c.given.verdict == VIOLATED)
+        of_kinds = grouped(fallen, lambda own: own.given.kind).values()
+        named = [own for some in of_kinds for own in some[: _MOST_NAMED // len(of_kinds)]]
+        if not named:
+            return (
+                f"Under {row.method}, no {kinds} has a notably {_WORSE[sign]} {noun} than on "
+                "shuffled rows"
+            )
+        said = f"Under {row.method}, {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
+        if not any(own.given.run for own in named):
+            return f"{said}; there is no verdict on that, since it promises them nothing"
+        if not any(own.given.verdict == VIOLATED for own in named):
+            return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
+        return said
+
+    def _on_recalibrating(self, row: SummaryRow, advice: str) -> str:
+        """With the `advice` that the rule gives, unless that has lines of its own."""
+        gives = self._recalibrated(row)
+        if not row.first.run:
+            return gives and f"{row.method} {gives}"
+        which = gives and f", which {gives}"
+        if row.broken:
+            said = f"Unless a fault in the input is the cause, recalibrate {row.method}{which}"
+            return f"{said}; until then, {advice}" if advice and self.analysis.recommended else said
+        if advice and (short := neglected(row)):
+            advice = f"however, it {leaves_out(self.analysis, short)}, so {advice}"
+        parts = [f"Nothing shows a need to recalibrate {row.method}{which}"]
+        if doubt := _doubt(row):
+            parts = [f"The check passes, but {doubt}", gives and f"{row.method} {gives}"]
+        return "; ".join(filter(None, [*parts, advice]))
+
+    def _recalibrated(self, row: SummaryRow) -> str:
+        """It follows the method's name."""
+        shuffled, cost = row.shuffled, self.analysis.cost_of(row)
+        assert cost
+        again, said = row.in_first_seed(RECALIBRATED), []
+        if math.isinf(again):
+            said.append(
+                "would rule nothing out if calibrated on so few rows as the second file has"
+            )
+        elif not math.isnan(again):
+            said.append(
+                f"would give {amount(cost, [again])} if calibrated on the second file alone, in "
+                f"place of {unrounded(row.mean(cost.name))} now"
+            )
+        if shuffled:
+            said.append(
+                f"{does(self.analysis, shuffled.aim)} at "
+                f"{amount(cost, [shuffled.mean(cost.name)])} on both files shuffled together"
+            )
+        return ", and ".join(said)
+
+    def _beside_shuffled(self, row: SummaryRow) -> str:
+        change = changes(row)[0]
+        return (
+            f"{row.method}{where(self.analysis, row)} {does(self.analysis, change.given)} on the "
+            f"second file, against {number(change.shuffled)} on shuffled rows"
+        )
+
+    def details(self) -> Iterator[str]:
+        rows = self._judged
+        if untested := [row for row in rows if not row.first.run]:
+            worst = max(untested, key=lambda row: changes(row)[0].fall)
+            gets = subject((row.method for row in untested), "gets", "get")
+            yield (
+                f"{gets} no verdict, since a single run can be judged only for a built-in rank "
+                f"among independent rows; {self._beside_shuffled(worst)}."
+            )
+        if (finding := most_telling(rows)) and finding.run:
+            tested = sum(own.run is not None for row in rows for own in row.findings)
+            chance = finding.run.chance
+            shown = (
+                f"of {chance:.2g}" if chance >= _SMALLEST_CHANCE else f"below {_SMALLEST_CHANCE:g}"
+            )
+            yield (
+                f"If both files were alike, {finding.arm.method} would do so badly or worse with a "
+                f"probability {shown}. With {counted(tested, 'claim')} tested, each is violated "
+                f"below {finding.risk:.2g}, so that at most {FAMILY_ERROR:.1%} of such checks fail "
+                "by chance."
+            )
+        if rows:
+            yield (
+                "The second file is tested once, so its figures have no standard error. For "
+                "comparison, the rows of both files are also shuffled, and dealt at the same sizes "
+                "in each seed."
+            )
+
+    def urgent_steps(self) -> Iterator[Step]:
+        """Where the file has failed its check."""
+        row = in_focus(self._judged) if self._judged else None
+        if not (row and row.broken and row.arm.storable):
+            return
+        if math.isinf(row.in_first_seed(RECALIBRATED)):
+            command = ["plan", "--alpha", str(row.arm.alpha)]
+            yield Step("see how many new rows you need to recalibrate", command, "")
+        else:
+            purpose = f"recalibrate {row.method} on the second file"
+            yield from calibrate(self.analysis, row, purpose, "that file's rows", again=True)
+
+    def postpones_use(self) -> bool:
+        return any(self.urgent_steps())
+
+    def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
+        judged = [row for row in rows if row in self._judged]
+        focus = in_focus(self._judged) if judged else None
+        return {
+            own.given: f"{number(own.given.mean.value)} ({number(own.shuffled)})"
+            for row in sorted(judged, key=lambda row: row is not focus)
+            for own in changes(row)[1:]
+        }
+
+    def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
+        return "rows", [f"{own.rows:,}" for own in findings]
+
+    def group_note(self) -> str:
+        return (
+            "Each figure is for the second file, with that for shuffled rows in brackets. The "
+            "worst changes come first. Only a promised class or subgroup can get a verdict."
+        )
+
+
+def _doubt(row: SummaryRow) -> str:
+    """Why a check that has passed should not put the reader at ease."""
+    assert row.first.run
+    run = row.first.run
+    if steep := [own.given for own in changes(row)[1:] if own.is_steep]:
+        change = "fall" if row.first.claim.sign > 0 else "rise"
+        return f"the {change} for {joined(map(_name, steep), _MOST_NAMED)} deserves a look"
+    if row.misses:
+        return f"the rows miss {joined(str(miss.requirement) for miss in row.misses)}"
+    if unchecked := run.rows_without_threshold:
+        return (
+            f"nothing is ruled out for {counted(unchecked, 'row')}, because the first file has too "
+            "few of that kind"
+        )
+    if math.isnan(run.shown_at(row.first.risk)):
+        return "it could not have failed on so few rows"
+    if run.chance < _NARROW_CHANCE:
+        return (
+            f"only just, since so bad a result has a probability of {run.chance:.2g}, so check "
+            "again on more rows"
+        )
+    return ""
+
+
+def _would_show(finding: Finding) -> str:
+    assert finding.run
+    claim, run = finding.claim, finding.run
+    expected, shown_at = map(claim.as_coverage, (run.expected, run.shown_at(finding.risk)))
+    beyond = "less" if claim.sign > 0 else "more"
+    if math.isnan(shown_at):
+        return f"could not have shown any {_DROP[claim.sign]}"
+    return (
+        f"would have shown a {_DROP[claim.sign]} of {number(abs(expected - shown_at))}, from the "
+        f"expected {number(expected)} to {number(shown_at)} or {beyond}"
+    )
+
+
+def _fall(change: Change) -> str:
+    given = change.given
+    return (
+        f"{_name(given)} ({number(given.mean.value)} of {counted(given.rows, 'row')}, against "
+        f"{number(change.shuffled)} shuffled)"
+    )
+
+
+def _name(finding: Finding) -> str:
+    return f"class {group_name(finding)}" if finding.kind == CLASS else group_name(finding)
