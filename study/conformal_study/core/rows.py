@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .features import RawFeatures
+from .loss_table import LossTable
 from .memo import Memo
 from .sample import Sample, SecondFile
 from .schema import Schema
@@ -42,8 +45,26 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Drawn:
+    """A generator's own object: a DataFrame of features, or the data of an experiment."""
+
+    data: Any
+
+    @property
+    def size(self) -> int:
+        return self.data.size
+
+    def __getitem__(self, rows: Index) -> "Drawn":
+        return Drawn(self.data.iloc[rows])
+
+
+# An array holds a generator's features, or saved probabilities, predictions or scores.
+RowData = Array | RawFeatures | LossTable | Drawn
+
+
+@dataclass(frozen=True, eq=False)
 class Rows(Memo):
-    x: Any  # an array, a DataFrame, a RawFeatures, or a model's saved outputs
+    x: RowData | None  # narrowed by `array`, `table`, `loss_table` or `as_drawn`
     y: Array  # numbers, or positions in `classes`
     classes: tuple[str, ...] = ()
     features: RawFeatures | None = field(default=None, kw_only=True)  # beside saved outputs
@@ -73,6 +94,26 @@ class Rows(Memo):
         return len(self.y)
 
     @property
+    def array(self) -> Array:
+        assert isinstance(self.x, np.ndarray)
+        return self.x
+
+    @property
+    def table(self) -> RawFeatures:
+        assert isinstance(self.x, RawFeatures)
+        return self.x
+
+    @property
+    def loss_table(self) -> LossTable:
+        assert isinstance(self.x, LossTable)
+        return self.x
+
+    @property
+    def as_drawn(self) -> Any:
+        """What a generator gave, to be passed on to an estimator or to a user's method."""
+        return self.x.data if isinstance(self.x, Drawn) else self.array
+
+    @property
     def importance(self) -> Floats | None:
         """How much each row counts in a mean, unless all count the same."""
         return self.weights[:, 0] if self.reweighted and self.weights is not None else None
@@ -80,7 +121,7 @@ class Rows(Memo):
     def take(self, index: Index) -> "Rows":
         return replace(
             self,
-            x=getattr(self.x, "iloc", self.x)[index],
+            x=None if self.x is None else self.x[index],
             y=self.y[index],
             features=None if self.features is None else self.features[index],
             weights=None if self.weights is None else self.weights[index],

@@ -118,7 +118,8 @@ def _next_draws(plan: Plan, waiting: deque[range], recorder: Recorder) -> list[D
 
 def _values(draw: Draw) -> int:
     """About the size of a draw with its predictions."""
-    return draw.train.x.size + draw.held.x.size + len(draw.held) * max(1, len(draw.held.classes))
+    features = sum(getattr(rows.x, "size", 0) for rows in (draw.train, draw.held))
+    return features + len(draw.held) * max(1, len(draw.held.classes))
 
 
 def _run_draws(plan: Plan, draws: list[Draw], recorder: Recorder) -> None:

@@ -110,7 +110,7 @@ def _lone_feature(draw: Draw) -> Array | None:
     x = draw.held.x
     if isinstance(x, RawFeatures):
         return x.values[:, 0] if x.values.shape[1] == x.numeric == 1 else None
-    x = np.asarray(x)
+    x = np.asarray(draw.held.as_drawn)
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None
 
 

@@ -90,9 +90,9 @@ def smallest_size(truth: Floats) -> Callable[[Floats], Floats]:
 def coordinates(seen: Measurement) -> dict[str, Array]:
     """Where the first seed's test rows lie in a map of true coverage, if they lie in a plane."""
     draw = seen.trial.draw
-    if draw.truth is None or draw.held.x.shape[1] != 2:
+    if draw.truth is None or draw.held.array.shape[1] != 2:
         return {}
-    return dict(zip(("x1", "x2"), draw.held.x[draw.test[0]].T, strict=True))
+    return dict(zip(("x1", "x2"), draw.held.array[draw.test[0]].T, strict=True))
 
 
 ACCURACY = Quantity(

@@ -38,7 +38,7 @@ ESTIMATORS: dict[str, tuple[str, dict[str, Any]]] = {
 def _oracle(rows: Rows, *, temperature: Positive = 1.0) -> Ranking:
     """The true posterior: over-confident below temperature 1, under-confident above."""
     assert rows.distribution
-    p = rows.distribution(rows.x)
+    p = rows.distribution(rows.array)
     if temperature != 1:
         p = (p / p.max(axis=1, keepdims=True)) ** (1 / temperature)
         p /= p.sum(axis=1, keepdims=True)
@@ -46,7 +46,7 @@ def _oracle(rows: Rows, *, temperature: Positive = 1.0) -> Ranking:
 
 
 def _saved(rows: Rows) -> Ranking:
-    return Ranking(rows.x, rows.y)
+    return Ranking(rows.array, rows.y)
 
 
 # Predictors that need no fit, each with what it needs of the source in place of features.

@@ -16,7 +16,7 @@ Features = Callable[[Rows], tuple[Any, Prepare]]
 
 def as_frame(train: Rows) -> tuple[Any, Prepare]:
     """For an estimator that prepares a table by itself."""
-    return train.x.frame, lambda rows: rows.x.frame
+    return train.table.frame, lambda rows: rows.table.frame
 
 
 def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
@@ -25,7 +25,7 @@ def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
     Only a table is prepared. The models of one seed share the work.
     """
     if not isinstance(train.x, RawFeatures):
-        return train.x, lambda rows: rows.x
+        return train.as_drawn, lambda rows: rows.as_drawn
     pipeline, x = train.once(_fitted)
     return x, lambda rows: rows.once(_transformed, pipeline)
 
@@ -53,13 +53,13 @@ def check_matrix(table: RawFeatures) -> None:
 
 
 def _fitted(train: Rows) -> tuple[Any, Any]:
-    check_matrix(train.x)  # a method or a metric may ask for the matrix where no model does
-    pipeline = preparation(train.x)
-    return pipeline, pipeline.fit_transform(train.x.values)
+    check_matrix(train.table)  # a method or a metric may ask for the matrix where no model does
+    pipeline = preparation(train.table)
+    return pipeline, pipeline.fit_transform(train.table.values)
 
 
 def _transformed(rows: Rows, pipeline: Any) -> Any:
-    return pipeline.transform(rows.x.values)
+    return pipeline.transform(rows.table.values)
 
 
 def preparation(table: RawFeatures, scaled: bool = True) -> Any:

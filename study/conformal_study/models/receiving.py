@@ -40,8 +40,8 @@ def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[A
     from sklearn.pipeline import make_pipeline
 
     if not isinstance(rows.x, RawFeatures):
-        return seeded(factory, streams), rows.x
-    return make_pipeline(preparation(rows.x), seeded(factory, streams)), rows.x.values
+        return seeded(factory, streams), rows.as_drawn
+    return make_pipeline(preparation(rows.table), seeded(factory, streams)), rows.table.values
 
 
 def _alone(factory: Factory, features: Features, rows: Rows, streams: Streams) -> tuple[Any, Any]:
@@ -51,7 +51,7 @@ def _alone(factory: Factory, features: Features, rows: Rows, streams: Streams) -
 def _adapted(
     on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
 ) -> tuple[Model[Any], str]:
-    table = rows.x
+    table = rows.table
     if users is not None:
         estimator = factory()
         refuse_recoded_labels(estimator, rows.classes)
@@ -69,7 +69,7 @@ def _gets_frame(
     picks: list[Any], on_frame: Model[Any], on_matrix: Model[Any], name: str, rows: Rows
 ) -> bool:
     """A position means another column in the matrix than in the file, so that choice is told."""
-    table, by_position = rows.x, all(map(_by_position, picks))
+    table, by_position = rows.table, all(map(_by_position, picks))
     if table.raw is False:
         if by_position or _can_fit(on_matrix, rows):
             return False
@@ -99,7 +99,7 @@ def _on_frame(model: Model[Any], fit: Fit, factory: Factory, rows: Rows) -> Mode
         alone = partial(_alone, made, features)
         return replace(model, fit=partial(fit, made, features), estimator=alone)
 
-    estimator, frame, as_it_is = factory(), rows.x.frame, fed(factory, as_frame)
+    estimator, frame, as_it_is = factory(), rows.table.frame, fed(factory, as_frame)
     libraries = set(map(library_of, unfrozen_parts(estimator).values())) - {""}
     text = list(frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
     if not (libraries and text):
@@ -133,7 +133,7 @@ def _as_words(columns: list[Any], missing: Any, frame: Any) -> Any:
 
 def _as_categories(words: Callable[[Any], Any], types: Any, train: Rows) -> tuple[Any, Prepare]:
     def prepare(rows: Rows) -> Any:
-        return words(rows.x.frame).astype(types)
+        return words(rows.table.frame).astype(types)
 
     return prepare(train), prepare
 

@@ -146,10 +146,10 @@ class _Oracle:
 def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
     distribution = train.distribution
     assert distribution
-    residual_sd = float((train.y - distribution(train.x).mean).std())
+    residual_sd = float((train.y - distribution(train.array).mean).std())
 
     def predict(rows: Rows) -> Any:
-        true = distribution(rows.x)
+        true = distribution(rows.array)
         return _Oracle(true.mean, true.scale, residual_sd, true.quantile)
 
     return predict
@@ -176,7 +176,7 @@ class _Saved:
 
 
 def _saved(rows: Rows) -> Any:
-    return _Saved(rows.x)
+    return _Saved(rows.array)
 
 
 UNFITTED: dict[str, Model[Forecast]] = {

@@ -5,7 +5,6 @@ It adds the rows of a second file after those of the first, and then the design 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ..core.claims import CLASS, OVERALL
 from ..core.clock import horizons
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined, sample_of
-from ..core.rows import HORIZON, Column, Rows
+from ..core.rows import HORIZON, Column, RowData, Rows
 from ..core.sample import SecondFile
 from ..core.schema import Schema
 from ..core.source import subject_of
@@ -56,7 +55,7 @@ class Part:
 
 
 # From a second file to the `x` of both files, its own `y`, and which of its rows those are.
-ReadSecond = Callable[[DesignColumns], tuple[Any, Array, Bools]]
+ReadSecond = Callable[[DesignColumns], tuple[RowData, Array, Bools]]
 
 
 def open_second(first: DesignColumns, schema: Schema) -> DataFile:

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Array, unmasked
 from ..core.draw import Sizes
 from ..core.parameters import checked
-from ..core.rows import MAX_CLASSES, Rows, check_size
+from ..core.rows import MAX_CLASSES, Drawn, Rows, check_size
 from ..core.source import Source
 from ..core.streams import Streams, seed_globals
 from ..usercode.pickling import Arguments
@@ -65,7 +65,7 @@ def _generated(
     if len(x) != rows or y.shape != (rows,):
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
     # They may well come class by class, so the split shuffles them.
-    return Rows(x, *encode(y), digest=_digest(x, y))
+    return Rows(Drawn(x) if hasattr(x, "iloc") else x, *encode(y), digest=_digest(x, y))
 
 
 def _digest(x: Any, y: Array) -> int:

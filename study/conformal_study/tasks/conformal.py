@@ -63,7 +63,7 @@ def scaled_features(seen: Measurement) -> Any:
 
 
 def _saved_features(rows: Rows) -> Floats:
-    return _three_largest(rows.x) if rows.classes else structured_to_unstructured(rows.x)
+    return _three_largest(rows.array) if rows.classes else structured_to_unstructured(rows.array)
 
 
 def confidence(seen: Measurement) -> Any:

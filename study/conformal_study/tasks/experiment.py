@@ -18,7 +18,7 @@ from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
-from ..core.rows import Rows
+from ..core.rows import Drawn, Rows
 from ..core.sampling import UNDIVIDED
 from ..core.source import Source
 from ..core.streams import Streams, seed_globals
@@ -46,7 +46,7 @@ def _source(reference: Reference, parameters: Parameters) -> Source:
 
 def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
     seed_globals(_global_seeds(streams)["data"])
-    return Rows(reference.target(streams("data"), **parameters), np.empty(0, int))
+    return Rows(Drawn(reference.target(streams("data"), **parameters)), np.empty(0, int))
 
 
 @lru_cache(maxsize=1)
@@ -75,7 +75,7 @@ def _apply(
     (streams,) = trial.draw.streams
     seed_globals(_global_seeds(streams)["method"])
     named = {**parameters, "rng": streams("method")} if random else parameters
-    return reference.target(copy.deepcopy(trial.draw.held.x), alphas[0], **named)
+    return reference.target(copy.deepcopy(trial.draw.held.as_drawn), alphas[0], **named)
 
 
 def _numbers(

@@ -67,7 +67,7 @@ class Levels:
 
 
 def levels_of(rows: Rows) -> Levels:
-    return Levels.of(rows.x, rows.y)
+    return Levels.of(rows.array, rows.y)
 
 
 def counts_of(draw: Draw) -> tuple[Ints, Counts, Counts]:

@@ -46,7 +46,7 @@ def users_method(
 
 
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
-    output, y = call_on_rows(function, trial, trial.draw.held.x, alphas[0]), trial.draw.y_test
+    output, y = call_on_rows(function, trial, trial.draw.held.array, alphas[0]), trial.draw.y_test
     flags = as_array(output, y[0].shape, "a boolean array", _is_yes_or_no).astype(bool)[None, None]
     return Flagged((flags & y).sum(axis=-1), (flags & ~y).sum(axis=-1), lambda: flags)
 

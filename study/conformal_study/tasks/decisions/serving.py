@@ -55,7 +55,7 @@ def calibrate(
             thresholds=(Threshold((), len(rows), math.nan, math.nan),),
             instruction="Its threshold depends on the batch, so the file holds the scores of "
             "the negatives.",
-            scores=tuple(np.sort(rows.x[~rows.y]).tolist()),
+            scores=tuple(np.sort(rows.array[~rows.y]).tolist()),
         )
     score = levels.score_at(int(rule.cut(levels.whole, levels.whole, alpha)[0]))
     lowest = math.nextafter(score, math.inf) if rule.strict else score

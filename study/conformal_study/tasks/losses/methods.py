@@ -30,7 +30,7 @@ def _by_rule(rule: LossRule, trial: Trial[Any], alphas: Sequence[float]) -> Ints
 def _calibration_means(draw: Draw) -> Floats:
     """(B, choices). A sample is a vector of counts, so no row is copied."""
     counts = [np.bincount(own, minlength=len(draw.held)) for own in draw.calibration]
-    return np.array(counts, float) @ draw.held.x.losses / draw.calibration.shape[1]
+    return np.array(counts, float) @ draw.held.loss_table.losses / draw.calibration.shape[1]
 
 
 def users_method(
@@ -51,7 +51,7 @@ def users_method(
 
 
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Ints:
-    draw, losses = trial.draw, trial.draw.held.x.losses
+    draw, losses = trial.draw, trial.draw.held.loss_table.losses
     output = function((losses[draw.calibration[0]],), alphas[0], draw.streams[0]("method"), {})
     column, choices = np.asarray(output), losses.shape[1]
     if column.size != 1 or column.dtype.kind not in "iu" or not -choices <= column.item() < choices:

@@ -28,11 +28,11 @@ class Chosen:
         rows, test = self.draw.held, self.draw.test
         if self.draw.tests_all:
             return rows.once(_column_means, table)[self.columns]
-        return getattr(rows.x, table)[test, self.columns[..., None]].mean(axis=-1)
+        return getattr(rows.loss_table, table)[test, self.columns[..., None]].mean(axis=-1)
 
 
 def _column_means(rows: Rows, table: str) -> Floats:
-    return getattr(rows.x, table).mean(axis=0)
+    return getattr(rows.loss_table, table).mean(axis=0)
 
 
 def _risk(chosen: Chosen) -> Floats:
@@ -92,7 +92,7 @@ def numbers_of_columns(
     values, curve = measured(Chosen(columns, draw), offered), {}
     if draw.streams[0].seed == 0:  # the curve on which any choice lies, in all rows
         every = np.arange(len(draw.held))[None]
-        spaced = np.linspace(0, draw.held.x.losses.shape[1] - 1, _CURVE_POINTS).round()
+        spaced = np.linspace(0, draw.held.loss_table.losses.shape[1] - 1, _CURVE_POINTS).round()
         whole = Draw(draw.train, draw.held, every, every, draw.streams[:1])
         curve = measured(Chosen(np.unique(spaced).astype(int), whole), offered)
     tested = np.broadcast_to([0, draw.test.shape[1]], (*columns.shape, 1, 2))

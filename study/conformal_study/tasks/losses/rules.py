@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
-from ...core.loss_table import LOSS_ROUNDING, LossTable
+from ...core.loss_table import LOSS_ROUNDING
 from ...core.method import Caveat
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
@@ -102,7 +102,7 @@ def _most(n: int, alpha: float, delta: float) -> int:
 
 def unmet_condition(rows: Rows, n: int, alpha: float) -> Caveat | None:
     """Every promise needs losses that never rise, and a last column that is safe for each row."""
-    table: LossTable = rows.x
+    table = rows.loss_table
     if table.rising:
         remedy = "replace each loss by the largest from there to the end of its row"
         if table.is_reversed:

@@ -23,7 +23,7 @@ def calibrate(
 ) -> Calibrated:
     rows, (rule, values) = source.fixed, find_rule(method, parameters)
     assert rows
-    table, means, n = rows.x, rows.x.losses.mean(axis=0), len(rows)
+    table, means, n = rows.loss_table, rows.loss_table.losses.mean(axis=0), len(rows)
     column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
     does = on_new_rows(f"keep the mean loss at most {alpha:g}", rule.claim)
     claim = rule.claim if rule.promised else None

@@ -50,6 +50,6 @@ def multi_label(
 
 
 def _source(rows: Rows, description: str) -> Source:
-    table = rows.x
+    table = rows.loss_table
     source = Source.of(rows, description, [] if table.sizes is None else [SIZES])
     return replace(source, facts={"choices": table.losses.shape[1], "names": list(table.names)})
