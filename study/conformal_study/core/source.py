@@ -11,6 +11,7 @@ from .groupings import sample_of
 from .parameters import Names
 from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
 from .sample import Sample, SecondFile
+from .schema import Schema
 from .streams import Streams
 
 
@@ -36,7 +37,7 @@ class Request:
     test_file: Any = None
     features: Any = None  # of saved outputs: the names of columns, a file or an array
     header: bool = True  # whether a text file starts with names
-    example: Rows | None = None  # of the generator that drew these rows, which has its subgroups
+    like: Schema | None = None  # in a generator's seeds: how its example was read
 
 
 NOTHING_MORE = Request()

@@ -1,4 +1,4 @@
-"""The [data] and [split] tables of one cell."""
+"""The [data] table of one cell."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -8,9 +8,11 @@ from typing import Any
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, with_defaults
 from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
+from ..core.sampling import UNDIVIDED
 from ..core.source import NOTHING_MORE, Request, Source
 from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.probabilities import FOR_REGRESSION
+from ..sources.custom import DEFAULT_ROWS
 from ..tasks import TASKS
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin
@@ -30,7 +32,12 @@ def task_of(data: Section, name: str | None) -> Task:
     if name is not None and name not in TASKS:
         raise unknown("task", name, TASKS)
     asked = TASKS.get(name or "")
-    if data.get("regression") is not None and not (asked and asked.sources.regression is None):
+    if data.get("regression") is not None:
+        if asked and asked.sources.regression is None:
+            raise InputError(
+                f'data.regression is a reserved key, for which the task "{name}" has no use. If it '
+                "is a parameter of your function, give that another name."
+            )
         flag = checked(bool, data["regression"], "data.regression")
         if asked and asked.sources.regression is not flag:
             raise InputError(f'data.regression contradicts task = "{name}". Leave one of them out.')
@@ -51,7 +58,7 @@ def task_of(data: Section, name: str | None) -> Task:
 
 
 def files_in(data: Section) -> list[str]:
-    """The keys that give a file. Beside a user's generator, any key is one of its parameters."""
+    """The keys that give a file. Beside a user's generator, they are among its parameters."""
     own = "source" in data and not is_builtin(data["source"])
     return [] if own else [key for key in FILES if key in data]
 
@@ -83,7 +90,7 @@ def is_saved(data: Section) -> bool:
 
 def completed(task: Task, cell: Setting) -> Setting:
     """The cell with its defaults filled in, its keys and values checked, and its split chosen."""
-    data = _complete_data(task, _without_task(task, cell.data))
+    data = _complete_data(task, _without(cell.data, "regression"))
     if task.sources.regression:
         data["regression"] = True
     offers = {key for key in (WEIGHTS, TEST_FILE) if data.get(key) is not None}
@@ -106,10 +113,8 @@ def _refuse_keys_of_other_tasks(task: Task, given: Iterable[str]) -> None:
             )
 
 
-def _without_task(task: Task, data: Section) -> dict[str, Any]:
-    """In a task that does not read the key `regression`, it is a parameter like any other."""
-    read = task.sources.regression is not None
-    return {key: value for key, value in data.items() if not (read and key == "regression")}
+def _without(data: Section, *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key not in keys}
 
 
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
@@ -141,12 +146,8 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     if not is_builtin(source):
         if not (isinstance(source, str) or callable(source)):
             raise InputError(f"data.source must be a name or a function, not {source!r}.")
-        if not task.sources.users:
-            raise InputError(
-                f'The task "{task.name}" takes no function as its source. Call yours once, and '
-                f"give its result as data.{task.sources.saved}."
-            )
-        return {"source": source, **task.sources.users_defaults, **given}
+        rows = {} if task.tested == UNDIVIDED else {"rows": DEFAULT_ROWS}
+        return {"source": source, **rows, **given}
     if source not in task.sources.builtin:
         raise unknown("source", source, (s for t in TASKS.values() for s in t.sources.builtin))
     definition = task.sources.builtin[source]
@@ -160,20 +161,20 @@ def _flags(keys: Iterable[str]) -> str:
 
 def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
     """`data` is complete. The reference is to the user's generator, if it is one."""
-    parameters = {key: value for key, value in _without_task(task, data).items() if key != "source"}
+    parameters = _without(data, "source", "regression")
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), None
-    for key in ("group", TIME, CUTOFF, "by"):
-        if getattr(request, key):
-            files = [*task.sources.files] or FILES
-            raise InputError(f"--{key} names a column, so it needs {_flags(files)}.")
-    if is_builtin(data["source"]):
-        source = task.sources.builtin[data["source"]](**parameters)
-        return source.predicted_ahead(request.horizon) if request.horizon else source, None
-    assert task.sources.users
-    reference = find_reference(data["source"])
-    return task.sources.users(reference, parameters), reference
+    if not is_builtin(data["source"]):
+        reference = find_reference(data["source"])
+        return task.sources.users(reference, parameters, request), reference
+    for key in (key for key in (GROUP, TIME, CUTOFF, "by") if getattr(request, key)):
+        raise InputError(
+            f"--{key} names a column, so it needs {_flags(task.sources.files)}, or a generator of "
+            "your own that returns a DataFrame."
+        )
+    source = task.sources.builtin[data["source"]](**parameters)
+    return source.predicted_ahead(request.horizon) if request.horizon else source, None
 
 
 def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:

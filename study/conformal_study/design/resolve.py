@@ -132,9 +132,9 @@ def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tupl
     for built in models:
         label, model = built.given.label, built.value
         needs.check_model(source, label, model)
-        if model.adapt and source.fixed is not None:
+        if model.adapt and source.example is not None:
             with built.code.importable() if built.code else nullcontext():
-                model, received = model.adapt(source.fixed)
+                model, received = model.adapt(source.example)
             description += f"; {label} receives {received}"
         adapted[label] = model
     return replace(source, description=description), adapted

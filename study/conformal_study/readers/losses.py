@@ -70,7 +70,7 @@ def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
         return _of_both_files(table, _loss_table(later), later.sheet.name), ~every, every
 
     every = np.ones(rows, bool)
-    read = Rows(table, ~every, schema=Schema())
+    read = Rows(table, ~every, schema=design.file.schema(sheet))
     return completed(read, description, design, every, read_second, open_second)
 
 

@@ -128,7 +128,7 @@ def _kept(
 
 def _hints(first: Part) -> Hints:
     design, file = first.design, first.design.file
-    if not isinstance(file.data, Sheet) or file.request.example is not None:
+    if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
     by = [name for name, column in design.by.items() if column]
     return look_for_hints(file.data, file.request, first.unused, by, design.group, first.timing)
@@ -142,12 +142,12 @@ def _with_second_file(description: str, second: DataFile, rows: int) -> str:
 def _with_subgroups(rows: Rows, parts: Sequence[Part], times: Times | None) -> Rows:
     """The first file settles them, or else the example of a generator."""
     assert rows.schema
-    first, example = parts[0], parts[0].design.file.request.example
+    first, like = parts[0], parts[0].design.file.request.like
     subgroups, settled = {}, []
     for place, name in enumerate(first.design.by):
         own, *later = (_by_column(part, place, times) for part in parts)
-        if example is not None and example.schema:
-            column = subgroups_like(own.sheet, how := example.schema.by[place])
+        if like:
+            column = subgroups_like(own.sheet, how := like.by[place])
         else:
             column, how = read_subgroups(own, times and times.take(first.span))
         for more in (subgroups_like(own.sheet, how) for own in later):

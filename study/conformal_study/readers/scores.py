@@ -36,7 +36,7 @@ def read_scores(scores: Any, score: Name, positive: Any, request: Request) -> tu
     if column == file.label:
         raise InputError(f"Column '{column}' of {file.name} is named for two different things.")
     x, y = scores_in(sheet, column), classes.codes[labelled] == which
-    if y.any() and request.example is None:  # a seed must not fail for its luck
+    if y.any() and not request.like:  # a seed must not fail for its luck
         _check_direction(x, y, f"'{column}' in {file.name}", names[which], names[1 - which])
     positives = f"{y.sum():,} are of positives (“{names[which]}”)"
     ignored = listing(other for other in others if other != column) or "none"

@@ -34,7 +34,7 @@ def read_table(table: Any, classes: bool, raw: bool | None, request: Request) ->
         raise InputError(f"{file.name} has no column of features beside the label.")
     ignored += [column for column in columns if column not in used]
     features = replace(read.features, raw=raw)
-    if request.example is None:
+    if not request.like:
         _warn_of_giveaways(read, y, classes)
     if request.frame:
         frame = _frame(read, categories=bool(raw))

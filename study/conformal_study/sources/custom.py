@@ -1,35 +1,145 @@
-"""A user's generator: `draw(rng, rows, **parameters) -> (X, y)`."""
+"""A user's generator, `draw(rng, rows, **parameters)`, which returns a pair or a DataFrame.
+
+What it returns is read as a file of that task would be. Only `(X, y)` with no column named goes
+to the models as it is.
+"""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, unmasked
+from ..core.claims import TIME_ORDER
 from ..core.draw import Sizes
-from ..core.parameters import checked
-from ..core.rows import MAX_CLASSES, Drawn, Rows, check_size
-from ..core.source import Source
-from ..core.streams import Streams, seed_globals
+from ..core.errors import USER_FAULTS, InputError, describe
+from ..core.parameters import Name, Names, checked, keywords_of
+from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, Drawn, Rows, check_size
+from ..core.source import Request, Source
+from ..core.streams import Streams, globals_restored, seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .generators import RowCount
 
 DEFAULT_ROWS = 8000
 _DIGESTED_ROWS = 200
+# The keys of [data] that speak of a generator's columns, with their types.
+_COLUMN_KEYS = {"label": Name, "drop": Names, WEIGHTS: Name, "score": Name, "positive": Any}
+_NO_LABEL = '{} returns a DataFrame, so name its column of labels under [data], as in label = "y".'
 # A generator's y, as the task needs it, and the names of its classes.
 Encode = Callable[[Array], tuple[Array, tuple[str, ...]]]
 
 
-def user_source(encode: Encode, reference: Reference, parameters: Mapping[str, Any]) -> Source:
-    keywords = Arguments(parameters)
-    rows = checked(RowCount, keywords.pop("rows"), "data.rows")
-    check_size(rows, 1)
-    reference.check_call(("rng", "rows"), keywords)
-    description = f"{rows:,} fresh rows per seed from {reference.name}"
-    return Source(rows, partial(_generated, reference, rows, keywords, encode), description)
+@dataclass(frozen=True)
+class _Generator:
+    reference: Reference
+    rows: int
+    keywords: Arguments
+
+    def __call__(self, streams: Streams, purpose: str = "data") -> Any:
+        seed_globals(streams.integer(f"{purpose} globals"))
+        return self.reference.target(streams(purpose), self.rows, **self.keywords)
+
+
+@dataclass(frozen=True)
+class UsersSources:
+    """How a task takes the generators of users."""
+
+    read: Callable[..., Source]  # the task's source for a file
+    returned: tuple[str, str]  # its keys for what is returned, and for the second of a pair
+    encode: Encode | None = None  # if models take `(X, y)` as it is
+
+    def __call__(
+        self, reference: Reference, parameters: Mapping[str, Any], request: Request
+    ) -> Source:
+        keywords = Arguments(parameters)
+        rows = checked(RowCount, keywords.pop("rows"), "data.rows")
+        check_size(rows, 1)
+        column_keys = [key for key in _COLUMN_KEYS if key in keywords_of(self.read)]
+        _refuse_reserved(reference, (*column_keys, TEST_FILE, "regression"))
+        if TEST_FILE in keywords:
+            raise InputError("--test-file follows a first file, so it cannot go with a generator.")
+        given = {key: keywords.pop(key, None) for key in column_keys}
+        named = {
+            key: checked(_COLUMN_KEYS[key], value, f"data.{key}")
+            for key, value in given.items()
+            if value is not None
+        }
+        reference.check_call(("rng", "rows"), keywords)
+        draw = _Generator(reference, rows, keywords)
+        if not self.encode or named or request.group or request.time or request.by:
+            return self._with_columns(draw, named, request)
+        returns = getattr(reference.signature, "return_annotation", None)
+        if str(getattr(returns, "__name__", returns)).endswith("DataFrame"):
+            raise InputError(_NO_LABEL.format(reference.name))
+        description = f"{rows:,} fresh rows per seed from {reference.name}"
+        return Source(rows, partial(_as_they_are, draw, self.encode), description)
+
+    def _with_columns(self, draw: _Generator, named: dict[str, Any], request: Request) -> Source:
+        """One draw before the run settles what all seeds share, and gets the notices."""
+        name = draw.reference.name
+        try:
+            with globals_restored(), draw.reference.importable():
+                drawn = draw(Streams(0, 0), "example")
+        except USER_FAULTS as error:
+            raise InputError(f"{name} fails to draw its rows: {describe(error)}") from None
+        found = self._read(drawn, name, named, request)
+        assert found.example is not None
+        rows, like = found.example, replace(request, like=found.example.schema)
+        columns = found.description.partition(";")[2]
+        return replace(
+            found,
+            make=partial(self._seed, draw, named, like, len(rows)),
+            description=f"{len(rows):,} fresh rows per seed from {name}; in one draw:{columns}",
+            breaches=found.breaches.union([] if rows.times is None else [TIME_ORDER]),
+        )
+
+    def _read(self, drawn: Any, name: str, named: dict[str, Any], request: Request) -> Source:
+        first, second = self.returned
+        if isinstance(drawn, tuple | list) and len(drawn) == 2:
+            if second in named:
+                raise InputError(f"{name} returns its labels apart, so leave out data.label.")
+            given = {first: drawn[0], second: drawn[1]}
+        elif second != "label" or (second in named and hasattr(drawn, "columns")):
+            given = {first: drawn}
+        elif hasattr(drawn, "columns"):
+            raise InputError(_NO_LABEL.format(name))
+        else:
+            raise InputError(f"{name} must return a DataFrame, or a pair that ends with y.")
+        return self.read(request, **given, **named)
+
+    def _seed(
+        self,
+        draw: _Generator,
+        named: dict[str, Any],
+        request: Request,
+        count: int,
+        sizes: Sizes,
+        streams: Streams,
+    ) -> Rows:
+        drawn = draw(streams)
+        with warnings.catch_warnings(action="ignore"):
+            source = self._read(drawn, draw.reference.name, named, request)
+        rows = source.example
+        assert rows is not None and rows.schema and request.like
+        if rows.schema.columns != request.like.columns:
+            raise ValueError("the generator must return the same columns in every seed")
+        if source.unit == ROW and len(rows) != count:
+            raise ValueError(f"expected {count} rows with a label in every seed, got {len(rows)}")
+        numbers = getattr(rows.x, "values", getattr(rows.x, "losses", rows.x))
+        return replace(rows, digest=_digest(numbers, rows.y))
+
+
+def _refuse_reserved(reference: Reference, keys: tuple[str, ...]) -> None:
+    for key in (key for key in reference.parameters_after(2) if key in keys):
+        raise InputError(
+            f"'{key}' is a reserved key of [data], so it is never passed to {reference.name}. "
+            "Give that parameter another name."
+        )
 
 
 def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:
@@ -49,20 +159,14 @@ def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:
     return y, ()
 
 
-def _generated(
-    reference: Reference,
-    rows: int,
-    keywords: Mapping[str, Any],
-    encode: Encode,
-    sizes: Sizes,
-    streams: Streams,
-) -> Rows:
-    seed_globals(streams.integer("data globals"))
-    x, y = reference.target(streams("data"), rows, **keywords)
+def _as_they_are(draw: _Generator, encode: Encode, sizes: Sizes, streams: Streams) -> Rows:
+    if hasattr(drawn := draw(streams), "columns"):
+        raise InputError(_NO_LABEL.format(draw.reference.name))
+    x, y = drawn
     x, y = x if hasattr(x, "iloc") else unmasked(x), unmasked(y)
     if x.ndim == 1:
         x = np.asarray(x)[:, None]
-    if len(x) != rows or y.shape != (rows,):
+    if len(x) != (rows := draw.rows) or y.shape != (rows,):
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
     # They may well come class by class, so the split shuffles them.
     return Rows(Drawn(x) if hasattr(x, "iloc") else x, *encode(y), digest=_digest(x, y))

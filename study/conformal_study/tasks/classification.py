@@ -15,7 +15,7 @@ from ..metrics.numbers import numbers_of
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
-from ..sources.custom import DEFAULT_ROWS, encode_classes, user_source
+from ..sources.custom import UsersSources, encode_classes
 from .conformal import (
     DEFAULTS,
     FIRST_FIGURES,
@@ -46,8 +46,7 @@ TASK = Task(
             "breast-cancer": partial(bundled, "breast_cancer"),
         },
         files={"probabilities": files.probabilities, "table": partial(files.table, True)},
-        users=partial(user_source, encode_classes),
-        users_defaults={"rows": DEFAULT_ROWS},
+        users=UsersSources(partial(files.table, True), ("table", "label"), encode=encode_classes),
         offer=frozenset({CLASSES}),
         regression=False,
     ),

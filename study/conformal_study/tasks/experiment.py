@@ -14,13 +14,14 @@ import numpy as np
 
 from ..core.claims import Claim
 from ..core.draw import Sizes
+from ..core.errors import InputError
 from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
 from ..core.rows import Drawn, Rows
 from ..core.sampling import UNDIVIDED
-from ..core.source import Source
+from ..core.source import Request, Source
 from ..core.streams import Streams, seed_globals
 from ..methods import promises
 from ..methods.custom import WrongOutput
@@ -38,7 +39,9 @@ def tolerance(level: float) -> float:
     return min(0.01, float(min(as_typed(level), 1 - as_typed(level)) / 5))
 
 
-def _source(reference: Reference, parameters: Parameters) -> Source:
+def _source(reference: Reference, parameters: Parameters, request: Request) -> Source:
+    if request.by:
+        raise InputError("An experiment has no rows to sort into subgroups, so leave out `by`.")
     reference.check_call(("rng",), parameters)
     make = partial(_drawn, reference, Arguments(parameters))
     return Source(0, make, f"fresh data in each seed from {reference.name}", frozenset())

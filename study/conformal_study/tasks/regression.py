@@ -15,7 +15,7 @@ from ..metrics.numbers import numbers_of
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files, lines
 from ..sources.bundled import bundled
-from ..sources.custom import DEFAULT_ROWS, encode_numbers, user_source
+from ..sources.custom import UsersSources, encode_numbers
 from ..sources.subjects import subjects
 from .conformal import (
     BAND_INPUTS,
@@ -43,8 +43,7 @@ TASK = Task(
             "diabetes": partial(bundled, "diabetes"),
         },
         files={"predictions": files.predictions, "table": partial(files.table, False)},
-        users=partial(user_source, encode_numbers),
-        users_defaults={"rows": DEFAULT_ROWS},
+        users=UsersSources(partial(files.table, False), ("table", "label"), encode=encode_numbers),
         regression=True,
     ),
     models=Models("linear", builtin_regressor, user_regressor),

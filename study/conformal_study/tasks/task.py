@@ -10,7 +10,7 @@ from ..core.method import Method, Model, Output, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity, Shape
 from ..core.sampling import HELD_OUT
-from ..core.source import Source
+from ..core.source import Request, Source
 from ..usercode.reference import Reference
 from .serving import Serving
 
@@ -51,8 +51,7 @@ class Words:
 
 @dataclass(frozen=True)
 class Sources:
-    users: Callable[[Reference, Parameters], Source] | None = None
-    users_defaults: Parameters = field(default_factory=dict)
+    users: Callable[[Reference, Parameters, Request], Source]
     builtin: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # the default first
     files: Mapping[str, Callable[..., Source]] = field(default_factory=dict)  # by key of [data]
     beside: tuple[str, ...] = ()  # the keys of [data] that give a further file for the same rows

@@ -6,6 +6,7 @@ from functools import partial
 from ...core.claims import SUBGROUP
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
+from ...sources.custom import UsersSources
 from ..risks import DEFAULTS, FIGURES, promises_about
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
@@ -25,7 +26,11 @@ TASK = Task(
         picture=picture,
     ),
     defaults=DEFAULTS,
-    sources=Sources(builtin={"rare-events": sources.rare_events}, files={"scores": sources.scores}),
+    sources=Sources(
+        builtin={"rare-events": sources.rare_events},
+        files={"scores": sources.scores},
+        users=UsersSources(sources.scores, ("scores", "label")),
+    ),
     tested=ALL,
     methods=Methods(
         users_method,

@@ -7,7 +7,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from ...core.errors import InputError
-from ...core.parameters import Name, Share
+from ...core.parameters import Name, Names, Share
 from ...core.rows import Rows
 from ...core.source import NOTHING_MORE, Request, Source
 
@@ -24,6 +24,7 @@ def scores(
     label: Any = None,
     score: Name = None,
     positive: str | bool | int | float | None = None,
+    drop: Names = None,
     header: bool = True,
     weights: Any = None,
     test_file: Any = None,
@@ -31,7 +32,9 @@ def scores(
     """A model's scores, for rows that it was not trained on."""
     from ...readers.scores import read_scores
 
-    request = replace(request, label=label, header=header, weights=weights, test_file=test_file)
+    request = replace(
+        request, label=label, drop=drop, header=header, weights=weights, test_file=test_file
+    )
     return _source(*read_scores(scores, score, positive, request))
 
 

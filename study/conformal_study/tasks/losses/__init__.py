@@ -4,6 +4,7 @@ from functools import partial
 
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
+from ...sources.custom import UsersSources
 from ..risks import DEFAULTS, FIGURES, promises_about
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
@@ -25,6 +26,7 @@ TASK = Task(
     sources=Sources(
         builtin={"multi-label": sources.multi_label},
         files={"losses": sources.losses},
+        users=UsersSources(sources.losses, ("losses", "sizes")),
         beside=("sizes",),
     ),
     tested=ALL,
