@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints
 from .clock import Clock
 from .memo import Memo
 from .rows import Rows
@@ -84,6 +84,19 @@ class Draw(Memo):
     def test_weights(self) -> Floats | None:
         """(B, m), unless all test rows count the same."""
         return None if self.held.importance is None else self.held.importance.take(self.test)
+
+    def claimed_weights(self, among: Bools | None = None) -> Floats | None:
+        """The same in a claimed rate, where each group counts the same however many rows it has.
+
+        `among` (1, m) marks the rows that the rate is about, unless that is all of them.
+        """
+        if self.held.groups is None:
+            return self.test_weights
+        groups = self.held.groups.take(self.test)
+        sizes = np.bincount(groups[0], None if among is None else among[0])
+        usual = len(self.held) / len(np.unique(self.held.groups))  # so that a row counts about 1
+        shares = usual / np.maximum(sizes, 1)[groups]
+        return shares if self.test_weights is None else shares * self.test_weights
 
     @cached_property
     def uniforms(self) -> tuple[Floats, Floats]:

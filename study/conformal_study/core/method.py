@@ -67,6 +67,7 @@ class Fixed:
     # Given a threshold's calibration rows and α, its rank among their scores, if it has one.
     rank: Callable[[int, float], int] | None = rank_rule.rank
     delta: float | None = None  # if that is the rank of PAC calibration
+    among: bool | None = None  # the label of the rows that it ranks, unless that is all of them
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Quantity:
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
     known_spread: bool = False
     aim: Aim | None = None
+    is_share: bool = True  # it lies between 0 and 1, as a claimed quantity must
 
 
 # It has no value in a single seed.

@@ -22,7 +22,7 @@ WEIGHT_STEP = 2**-20
 # What a source can offer, and what a model or a method can need of it.
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
 SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
-WEIGHTS, REWEIGHTED = "weights", "weighted test rows"
+WEIGHTS, WEIGHT_COLUMN = "weights", "a column of weights"
 
 ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
 TIME = "time"  # offered by a source of rows in time order

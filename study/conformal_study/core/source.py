@@ -9,7 +9,7 @@ from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import sample_of
 from .parameters import Names
-from .rows import FEATURES, GROUP, REWEIGHTED, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
+from .rows import FEATURES, GROUP, WEIGHT_COLUMN, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
 from .sample import Sample, SecondFile
 from .schema import Schema
 from .streams import Streams
@@ -86,9 +86,7 @@ class Source:
         if rows.second:
             offered.add(TEST_FILE)
         if rows.weights is not None:
-            offered.add(WEIGHTS)
-        if rows.reweighted:
-            offered.add(REWEIGHTED)
+            offered |= {WEIGHTS, WEIGHT_COLUMN}
         breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
         return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.claims import CLASS, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
+from ..core.claims import CLASS, COVERAGE, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
 from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
 from ..core.sampling import ALL
@@ -13,32 +13,23 @@ from .study import Study, design_of
 
 
 def caveat_of(method: Method[Any, Any], cell: Cell, alpha: float) -> Caveat | None:
-    if not method.caveat or cell.source.example is None:
+    if not method.caveat or (rows := cell.source.example) is None:
         return None
-    return cell.source.example.once(method.caveat, cell.dealer.sizes.calibration, alpha)
+    calibrating = cell.dealer.sizes.calibration * len(rows) // cell.source.count  # in rows
+    return rows.once(method.caveat, calibrating, alpha)
 
 
 def claims_of(
     study: Study, method: Method[Any, Any], cell: Cell, alpha: float
 ) -> list[ClaimRecord]:
     """In each grouping, the promises that hold in this cell come before the rest."""
-    sizes, pooled = cell.dealer.sizes, cell.dealer.sampling.weighted
-    # A second file tests what a rank among independent rows would have promised.
-    fixed = method.fixed if cell.dealer.breaches == {SECOND_FILE} else None
-    tested: dict[str, Any] = {}
-    if fixed and fixed.rank and len(fixed.per) < 2:
-        single = fixed.rank(sizes.calibration, alpha) if not fixed.per else None
-        tested = {
-            "ranked_in": (*fixed.per, OVERALL)[0],
-            "single_rank": single,
-            "rank_delta": fixed.delta,
-        }
-    claims = [
-        (claim, True) for claim in method.claims if tested or cell.dealer.breaches <= claim.survives
-    ]
-    if (caveat := caveat_of(method, cell, alpha)) and caveat.unmet and not method.black_box:
-        claims = []
-    claims += [(claim, False) for claim in (*method.judged_on, *design_of(study).task.asked)]
+    sizes, sampling, breaches = cell.dealer.sizes, cell.dealer.sampling, cell.dealer.breaches
+    tested = _law_on_second_file(method, cell, alpha)
+    made = (own for own in _made(method, cell, alpha) if tested or breaches <= own.survives)
+    asked = (*method.judged_on, *design_of(study).task.asked)
+    claims = [*((claim, True) for claim in made), *((claim, False) for claim in asked)]
+    # The exact law counts single rows that are tested once, and have not calibrated.
+    has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
     columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
     for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *((SUBGROUP, c) for c in columns)]:
@@ -46,8 +37,6 @@ def claims_of(
             if claim.grouping != kind:
                 continue
             level = claim.level(alpha, sizes)
-            # The exact law counts single rows, so in groups or under weights no promise has it.
-            exact = None if pooled or tested or GROUPED in cell.dealer.breaches else claim.rank
             record = ClaimRecord(
                 grouping=grouping,
                 quantity=claim.quantity,
@@ -57,20 +46,45 @@ def claims_of(
                 tolerance=_tolerance(study, claim, level),
                 promised=promised,
                 delta=claim.delta,
-                rank=exact(sizes.calibration, alpha) if exact else None,
-                pooled=pooled,
-                estimated=bool(claim.delta and sizes.test and cell.dealer.sampling.tested != ALL),
+                rank=claim.rank(sizes.calibration, alpha) if claim.rank and has_law else None,
+                pooled=sampling.weighted and claim.quantity == COVERAGE and not claim.delta,
+                estimated=bool(claim.delta and sizes.test and sampling.tested != ALL),
                 **(tested if promised else {}),
             )
             records.setdefault((grouping, record.aim), record)
     return list(records.values())
 
 
-def promises_if_shuffled(made: Sequence[Claim], cell: Cell, alpha: float) -> bool:
-    return any(
-        claim.grouping == OVERALL
-        and cell.dealer.breaches - {TIME_ORDER} <= claim.survives
-        and claim.level(alpha, cell.dealer.sizes) >= nominal(alpha)
+def _made(method: Method[Any, Any], cell: Cell, alpha: float) -> tuple[Claim, ...]:
+    """What a user states is judged even if the rows fail a condition of the built-in theorems."""
+    caveat = caveat_of(method, cell, alpha)
+    return () if caveat and caveat.unmet and not method.black_box else method.claims
+
+
+def _law_on_second_file(method: Method[Any, Any], cell: Cell, alpha: float) -> dict[str, Any]:
+    """Fields of a ClaimRecord. That file tests what a rank among independent rows would promise."""
+    fixed, rows, n = method.fixed, cell.source.fixed, cell.dealer.sizes.calibration
+    if not (rows and fixed and fixed.rank and cell.dealer.breaches == {SECOND_FILE}):
+        return {}
+    if fixed.per:  # no counts are kept of each class within each subgroup
+        return {} if fixed.per[1:] else {"ranked_in": fixed.per[0], "rank_delta": fixed.delta}
+    m = cell.dealer.sizes.test
+    if fixed.among is not None:
+        n, m = (int((part == fixed.among).sum()) for part in (rows.y[:n], rows.y[n:]))
+    law = {"ranked_in": OVERALL, "single_rank": fixed.rank(n, alpha), "ranked_rows": (n, m)}
+    return law if m else {}
+
+
+def promises_if_shuffled(study: Study, method: Method[Any, Any], cell: Cell, alpha: float) -> bool:
+    """Whether it would promise what is asked of it, if the order of the rows did not matter."""
+    sizes, broken = cell.dealer.sizes, cell.dealer.breaches - {TIME_ORDER, SECOND_FILE}
+    made = [own for own in _made(method, cell, alpha) if own.grouping == OVERALL]
+    asked = (own for own in design_of(study).task.asked if own.grouping == OVERALL)
+    aim = next(asked, made[0] if made else None)
+    return aim is not None and any(
+        broken <= claim.survives
+        and (claim.quantity, claim.side) == (aim.quantity, aim.side)
+        and (claim is aim or claim.level(alpha, sizes) >= aim.level(alpha, sizes))
         for claim in made
     )
 

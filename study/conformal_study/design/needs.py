@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.errors import InputError, warn
+from ..core.errors import InputError, unknown, warn
+from ..core.claims import Claim
+from ..core.quantity import Quantity
 from ..core.method import Method, Model
 from ..core.rows import (
     CLASSES,
@@ -11,7 +13,7 @@ from ..core.rows import (
     FEATURES,
     GROUP,
     REFIT,
-    REWEIGHTED,
+    WEIGHT_COLUMN,
     SAVED,
     SUBGROUPS,
     TIME,
@@ -19,6 +21,7 @@ from ..core.rows import (
 )
 from ..core.sampling import ALL, Sampling
 from ..core.source import Source
+from ..tasks.losses.quantities import SIZES
 from ..tasks.task import Task
 
 _LACKING = {
@@ -29,7 +32,8 @@ _LACKING = {
     GROUP: "groups. Name their column with --group",
     TIME: "rows in time order. Name the column of their times with --time",
     REFIT: "to refit the model, and saved outputs cannot be refitted. Use --table",
-    REWEIGHTED: "weights. Name their column with --weights",
+    WEIGHT_COLUMN: "weights. Name their column with --weights",
+    SIZES: "the size of each choice. Give those with --sizes",
     SUBGROUPS: "subgroups. Name their columns with --by",
 }
 _IN_VAIN_WITHOUT = {
@@ -84,6 +88,19 @@ def check_model(source: Source, name: str, model: Model[Any]) -> None:
 def check_metric(source: Source, name: str, needs: frozenset[str]) -> None:
     for need in needs - source.offers:
         raise InputError(f"Metric '{name}' needs {_LACKING[need]}.")
+
+
+def check_claims(name: str, claims: Sequence[Claim], quantities: Sequence[Quantity]) -> None:
+    """A promise is about one of the study's `quantities` that lies between 0 and 1."""
+    shares = [own.name for own in quantities if own.is_share]
+    for claim in (claim for claim in claims if claim.quantity not in shares):
+        if any(own.name == claim.quantity for own in quantities):
+            raise InputError(
+                f"'{name}' cannot promise {claim.quantity}, which does not lie between 0 and 1, "
+                "but --require can set a limit for it."
+            )
+        error = unknown("quantity of a promise", claim.quantity, shares)
+        raise InputError(f"{error} Any other must first be listed under `metrics`.")
 
 
 def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any, Any]) -> None:

@@ -70,6 +70,8 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
     ]
     quantities += [metric.value for metric in metrics if metric.value not in quantities]
+    for method in methods if task.quantities else ():
+        needs.check_claims(method.given.label, method.value.claims, quantities)
     manifest = recording.manifest(
         cells, adapted, models, methods, metrics, quantities, notices, next(iter(splits), {})
     )

@@ -15,7 +15,7 @@ from ..core.forecast import Forecast
 from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Outcome, outcome_of_sets
 from ..core.ranking import Ranking
-from ..core.rows import REFIT, SUBGROUPS
+from ..core.rows import REFIT, SUBGROUPS, WEIGHT_COLUMN
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
@@ -45,7 +45,12 @@ def _subgroup(trial: Trial[Any], alpha: float) -> Any:
     return trial.draw.held.combinations.codes
 
 
-SUBGROUP_NUMBERS = Input(_subgroup, SUBGROUPS)
+def _weights(trial: Trial[Any], alpha: float) -> Any:
+    assert trial.draw.held.weights is not None
+    return trial.draw.held.weights[:, 0]
+
+
+SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS = Input(_subgroup, SUBGROUPS), Input(_weights, WEIGHT_COLUMN)
 
 
 @dataclass(frozen=True)

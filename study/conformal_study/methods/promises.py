@@ -42,11 +42,11 @@ _ALWAYS = frozenset(BREACHES) - {SECOND_FILE}
 
 
 def named(promise: Any) -> tuple[Claim, ...]:
-    """A promise of coverage. A method that states none is taken to make the usual one."""
+    """For sets and intervals. A method that states none is taken to make the usual one."""
     if promise is None:
         return (Claim(),)
     if isinstance(promise, Mapping | list | tuple):
-        raise InputError('A promise that names a quantity needs the key task = "experiment".')
+        return spelt_out(promise)
     if promise == "long run":
         raise InputError(
             'The promise "long run" comes with a bound, which is known only for the built-in '

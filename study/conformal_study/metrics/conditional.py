@@ -15,7 +15,7 @@ from ..core.claims import COVERAGE, nominal
 from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.rows import Index
 from ..core.streams import Streams
-from .custom import harmless
+from .user_metrics import harmless
 from .measurement import Measurement, tested_groups
 
 Locate = Callable[[Measurement], Any]  # of all held-out rows
@@ -29,7 +29,7 @@ def undercoverage_risk(features: Locate) -> Quantity:
     """In expectation it is a lower bound on `shortfall`, so 0 proves nothing."""
     meaning = "a cautious estimate of how far rows are covered too little"
     measure = partial(harmless, partial(_each_seed, _undercoverage_risk, features))
-    return Quantity("ERT_under", measure, meaning, LOWER, on_request=True)
+    return Quantity("ERT_under", measure, meaning, LOWER, on_request=True, is_share=False)
 
 
 def worst_slab(features: Locate) -> Quantity:

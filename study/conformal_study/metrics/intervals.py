@@ -57,6 +57,11 @@ def prediction(seen: Measurement) -> Floats:
     return trial.predictions.point.take(trial.draw.test) if guess is None else guess
 
 
+def bounds_of_a_seed(seen: Measurement, a: int, b: int) -> Floats:
+    assert seen.outcome.bounds
+    return np.column_stack([bound[a, b] for bound in seen.outcome.bounds])
+
+
 def width(seen: Measurement) -> Floats:
     return np.where(np.abs(seen.outcome.side) == 1, np.inf, _mean_extent(seen))
 
@@ -75,8 +80,9 @@ def _mean_extent(seen: Measurement) -> Floats:
     size = seen.outcome.extent
     if seen.trial.draw.clock is None:
         return seen.mean(size)
-    finite = np.isfinite(size)
-    total, count = np.where(finite, size, 0).sum(axis=-1), finite.sum(axis=-1)
+    finite, weights = np.isfinite(size), seen.trial.draw.test_weights
+    counts = finite if weights is None else finite * weights
+    total, count = (np.where(finite, size, 0) * counts).sum(axis=-1), counts.sum(axis=-1)
     return np.divide(total, count, out=np.full(total.shape, np.inf), where=count > 0)
 
 
@@ -114,7 +120,7 @@ def _lone_feature(draw: Draw) -> Array | None:
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None
 
 
-RMSE = Quantity("rmse", rmse, "the root of the model's mean squared error", role=FIT)
+RMSE = Quantity("rmse", rmse, "the root of the model's mean squared error", role=FIT, is_share=False)
 WIDTH = Quantity(
     "width",
     width,
@@ -122,30 +128,26 @@ WIDTH = Quantity(
     LOWER,
     COST,
     Phrases(best="the smallest intervals"),
-    shown=True,
-)
+    shown=True, is_share=False)
 INTERVAL_SCORE = Quantity(
     "interval_score",
     interval_score,
     "the width plus a penalty for each miss",
     LOWER,
     shown=True,
-    compared=True,
-)
+    compared=True, is_share=False)
 REACH = Quantity(
     "reach",
     reach,
     "the mean distance of a one-sided interval's finite bound from the prediction",
     LOWER,
     COST,
-    Phrases(best="the nearest bound"),
-)
+    Phrases(best="the nearest bound"), is_share=False)
 ONE_SIDED = Quantity(
     "one_sided",
     one_sided,
     "1 if only the upper bound is finite, −1 if only the lower one is, and otherwise 0",
-    with_error=False,
-)
+    with_error=False, is_share=False)
 SHAPES = tuple(
     Shape(
         f"{bound} bound alone",

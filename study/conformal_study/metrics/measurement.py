@@ -3,24 +3,35 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
 from ..core.arrays import Array, Bools, Floats, Ints
-from ..core.claims import nominal
+from ..core.claims import OVERALL, nominal
 from ..core.draw import Draw
 from ..core.groupings import effective_counts, groupings
-from ..core.method import Trial
+from ..core.memo import Memo
+from ..core.method import Output, Trial
 from ..core.outcome import Outcome
 from ..core.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
-    outcome: Outcome
+class Observed(Memo, Generic[Output]):
+    """What a method gave in B seeds at A alphas."""
+
+    outcome: Output
     trial: Trial[Any]
     alphas: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.alphas), len(self.trial.draw.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement(Observed[Outcome]):
     # (A, B, strata, 2): the test rows missed and covered, by the size of their set or interval.
     # Stratum 0 holds the empty ones. Here and in `by_group`, a weighted row counts by its weight.
     by_size: Array
@@ -31,17 +42,12 @@ class Measurement:
 
     @cached_property
     def total(self) -> Floats | int:
-        """What each seed's test rows count for. If that is nothing, their means have no value."""
-        if (weights := self.trial.draw.test_weights) is None:
-            return self.rows
-        return np.where(weights.any(axis=-1), weights.sum(axis=-1), np.nan)
+        """What each seed's test rows count for."""
+        weights = self.trial.draw.test_weights
+        return self.rows if weights is None else _total(weights)
 
     def mean(self, values: Array) -> Floats:
-        """Over the test rows, which are the last axis."""
-        if (weights := self.trial.draw.test_weights) is None:
-            return values.mean(axis=-1)
-        # An infinite width does not count in a row that has no weight.
-        return (np.where(weights > 0, values, 0) * weights).sum(axis=-1) / self.total
+        return mean_over_rows(values, self.trial.draw.test_weights)
 
     @cached_property
     def targets(self) -> Floats:
@@ -51,11 +57,10 @@ class Measurement:
     def by_group(self) -> dict[tuple[str, tuple[str, ...]], Array]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted, draw, outcome = {}, self.trial.draw, self.outcome
-        weights = draw.test_weights
-        kind = np.int32 if weights is None else float
         for name, column in groupings(draw.held).items():
-            slots, tested, calibrating = draw.once(_group_counts, name)
-            size = len(column.names)
+            by_group = name == OVERALL or outcome.counts_groups
+            slots, weights, tested, calibrating = draw.once(_group_counts, name, by_group)
+            size, kind = len(column.names), np.int32 if weights is None else float
             counts: Array = np.empty((*outcome.tied.shape, size, 3), kind)
             counts[..., 0] = _among(outcome.missed, outcome.covered.shape, slots, size, weights)
             counts[..., 1], counts[..., 2] = tested - counts[..., 0], calibrating
@@ -63,17 +68,20 @@ class Measurement:
         return counted
 
 
-def _group_counts(draw: Draw, grouping: str) -> tuple[Ints, Array, Array]:
-    """The test rows' `_slots` (B, m), and each group's test and calibration rows (B, groups)."""
-    column, weights = groupings(draw.held)[grouping], draw.held.importance
+def _group_counts(
+    draw: Draw, grouping: str, by_group: bool
+) -> tuple[Ints, Floats | None, Array, Array]:
+    """The test rows' `_slots` and weights (B, m), and each part's test and calibration rows."""
+    column, every = groupings(draw.held)[grouping], draw.held.importance
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
-    tested = _totals(slots, size, draw.test_weights)
-    if weights is not None:
-        each = [effective_counts(column.codes[own], size, weights[own]) for own in draw.calibration]
-        return slots, tested, np.stack(each)
-    if draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
-        return slots, tested, draw.held.once(_group_sizes, grouping) - tested
-    return slots, tested, _totals(_slots(column.codes.take(draw.calibration), size), size)
+    weights = draw.claimed_weights() if by_group else draw.test_weights
+    tested = _totals(slots, size, weights)
+    if every is not None:
+        each = [effective_counts(column.codes[own], size, every[own]) for own in draw.calibration]
+        return slots, weights, tested, np.stack(each)
+    if weights is None and draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
+        return slots, weights, tested, draw.held.once(_group_sizes, grouping) - tested
+    return slots, weights, tested, _totals(_slots(column.codes.take(draw.calibration), size), size)
 
 
 def _group_sizes(rows: Rows, grouping: str) -> Ints:
@@ -81,9 +89,25 @@ def _group_sizes(rows: Rows, grouping: str) -> Ints:
     return np.bincount(column.codes, minlength=len(column.names))
 
 
-def count_by(groups: Ints, flags: Bools, size: int) -> Array:
-    """The rows without and with a flag in each of `size` groups, along the last axis."""
-    return _counted(groups, np.flatnonzero(~flags), flags.shape, size, None)
+def count_by(groups: Ints, values: Array, size: int, weights: Floats | None) -> Array:
+    """In each of `size` groups, the totals of 1 − `values` and of `values`, along the last axis."""
+    if values.dtype == bool:
+        return _counted(groups, np.flatnonzero(~values), values.shape, size, weights)
+    slots = _slots(np.broadcast_to(groups, values.shape), size)
+    totals = _totals(slots, size, values if weights is None else values * weights)
+    return np.stack([_totals(slots, size, weights) - totals, totals], axis=-1)
+
+
+def mean_over_rows(values: Array, weights: Floats | None) -> Floats:
+    """Along the last axis. If no row of a seed has any weight, its mean has no value."""
+    if weights is None:
+        return values.mean(axis=-1)
+    # An infinite width does not count in a row that has no weight.
+    return (np.where(weights > 0, values, 0) * weights).sum(axis=-1) / _total(weights)
+
+
+def _total(weights: Floats) -> Floats:
+    return np.where(weights.any(axis=-1), weights.sum(axis=-1), np.nan)
 
 
 def coverage_by(groups: Ints, outcome: Outcome, size: int, weights: Floats | None) -> Array:

@@ -11,8 +11,7 @@ from ..core.method import Trial
 from ..core.outcome import INWARD, RECALIBRATED, Numbers, Outcome
 from ..core.quantity import Quantity, measured
 from .measurement import Measurement
-from .own_levels import against_own_levels
-from .series import over_time
+from .series import against_own_levels, over_time
 
 _PLOTTED_ROWS = 2000
 

@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.claims import COVERAGE, OWN_LEVEL
+from ..core.claims import COMBINATIONS, COVERAGE, LEVEL_STEP, OVERALL, OWN_LEVEL, own_levels_in
+from ..core.groupings import groupings
 from ..core.outcome import HORIZONS, SERIES
 from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.rows import TIME
@@ -13,11 +14,12 @@ from .measurement import Measurement
 
 WINDOW = 100  # steps
 _PLOTTED_STEPS = 400
+_ROUNDING = 1e-9
 
 
 def infinite(seen: Measurement) -> Floats:
     """An infinite interval rules nothing out, and neither does a set of every label."""
-    return (seen.outcome.extent == (len(seen.trial.draw.held.classes) or np.inf)).mean(axis=-1)
+    return seen.mean(seen.outcome.extent == (len(seen.trial.draw.held.classes) or np.inf))
 
 
 def worst_window(seen: Measurement) -> Floats:
@@ -85,3 +87,24 @@ def _finite_mean(total: Array, count: Array) -> Floats:
 def _sums_before(values: Array) -> Array:
     """Of the values before each place, and lastly of all. A window's sum is a difference of two."""
     return np.insert(np.cumsum(values, axis=-1), 0, 0, axis=-1)
+
+
+def against_own_levels(seen: Measurement) -> dict[tuple[str, tuple[str, ...]], Array]:
+    """Counts like `by_group`, in which the seed is the only row of a class or subgroup.
+
+    It is missed if it falls below its own long-run bound. That bound stands in the place of the
+    calibration rows, as a multiple of LEVEL_STEP.
+    """
+    levels, draw, found = seen.outcome.guaranteed, seen.trial.draw, {}
+    if levels is None or levels.shape[-1] < seen.rows:
+        return {}
+    parts = groupings(draw.held).items()
+    for name, column in (own for own in parts if own[0] not in (OVERALL, COMBINATIONS)):
+        missed, covered, _ = seen.by_group[name, column.names][0, 0].T
+        rows = missed + covered
+        sure = np.bincount(column.codes[draw.test[0]], levels[0, 0], len(column.names))
+        below = covered < sure * (1 - _ROUNDING)
+        level = np.rint((sure / np.maximum(rows, 1)).clip(max=1) / LEVEL_STEP)
+        counts = np.column_stack([below, ~below & (rows > 0), level]).astype(np.int32)
+        found[own_levels_in(name), column.names] = counts[None, None]
+    return found

@@ -30,6 +30,11 @@ def prediction(seen: Measurement) -> Floats:
     return seen.trial.predictions.p.take(seen.trial.draw.test, axis=0)
 
 
+def sets_of_a_seed(seen: Measurement, a: int, b: int) -> Bools:
+    assert seen.outcome.sets
+    return seen.outcome.sets(a, b)
+
+
 def accuracy(seen: Measurement) -> Floats:
     trial, guess = seen.trial, seen.outcome.guess
     if guess is not None:
@@ -113,11 +118,9 @@ AVG_C = Quantity(
     LOWER,
     COST,
     Phrases(amount="{value} labels on average", best="the smallest sets"),
-    shown=True,
-)
+    shown=True, is_share=False)
 RELATIVE_AVG_C = Quantity(
-    "relative_avgC", relative_size, "avgC divided by the least that is possible", LOWER
-)
+    "relative_avgC", relative_size, "avgC divided by the least that is possible", LOWER, is_share=False)
 COVGAP = Quantity(
     "covgap", class_gap, "the mean distance of a class's coverage from the target", LOWER
 )

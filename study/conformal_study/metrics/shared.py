@@ -5,7 +5,7 @@ import numpy as np
 from ..core import claims
 from ..core.arrays import Bools, Floats, Ints
 from ..core.quantity import CLAIMED, HIGHER, LOWER, Phrases, Quantity
-from .measurement import Measurement, coverage_by, tested_groups
+from .measurement import Measurement, coverage_by, mean_over_rows, tested_groups
 
 POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
@@ -23,6 +23,8 @@ def coverage(seen: Measurement) -> Floats:
     draw = seen.trial.draw
     if draw.held.groups is None:
         return seen.by_size[..., 1].sum(axis=-1) / seen.total
+    if draw.test_weights is not None:
+        return mean_over_rows(seen.outcome.covered, draw.claimed_weights())
     groups = draw.once(tested_groups)
     counts = coverage_by(groups, seen.outcome, int(groups.max()) + 1, None)
     return (counts[..., 1] / counts.sum(axis=-1)).mean(axis=-1)

@@ -10,7 +10,7 @@ from ..methods.catalogue import Catalogue
 from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
 from ..methods.user_scores import users_score
 from ..metrics import conditional, series, sets, shared
-from ..metrics.custom import user_metric
+from ..metrics.user_metrics import Value, user_metric
 from ..metrics.numbers import numbers_of
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
@@ -24,6 +24,7 @@ from .conformal import (
     confidence,
     features,
     scaled_features,
+    metric_values,
 )
 from .stored_thresholds import StoredThresholds
 from .task import Methods, Models, Sources, Task
@@ -76,7 +77,7 @@ TASK = Task(
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),
-    users_metric=partial(user_metric, features, sets.prediction, "sets"),
+    users_metric=partial(user_metric, metric_values(sets.prediction) | {"sets": Value(sets.sets_of_a_seed, optional=True)}),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     vacuous=sets.full_sets,
     figures=(

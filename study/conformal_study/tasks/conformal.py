@@ -11,9 +11,13 @@ from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
 from ..core.rows import FEATURES, REWEIGHTED, SAVED, Rows
-from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, Input
+from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
+from ..metrics.user_metrics import LABELS, Value
+from ..core.arrays import Array, Bools
+from collections.abc import Callable
+from functools import partial
 from ..models.preparation import fit_preparation, given_features
 from .task import Defaults, Words
 
@@ -33,10 +37,6 @@ def _features(trial: Trial[Any], alpha: float) -> Any:
     if trial.draw.held.features:
         return trial.draw.held.once(given_features)
     return fit_preparation(trial.draw.train)[1](trial.draw.held)
-
-
-def _weights(trial: Trial[Any], alpha: float) -> Any:
-    return trial.draw.held.importance
 
 
 def _spread(trial: Trial[Forecast], alpha: float) -> Any:
@@ -81,9 +81,38 @@ def _three_largest(p: Floats) -> Floats:
 _OF_ROWS = {
     "x": Input(_features, FEATURES),
     "subgroup": SUBGROUP_NUMBERS,
-    "weights": Input(_weights, REWEIGHTED),
+    "weights": WEIGHTS_OF_ROWS,
 }
 _OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
 SET_METHODS = replace(SETS, inputs=_OF_ROWS)
 INTERVAL_METHODS = replace(INTERVALS, inputs=_OF_ROWS | _OF_FORECASTS)
 BAND_INPUTS = {"x": _OF_ROWS["x"], **_OF_FORECASTS}  # a user's score names these as they are
+
+
+def metric_values(prediction: Callable[[Measurement], Array]) -> dict[str, Value]:
+    """What a user's metric may name, but for the sets or bounds themselves."""
+    return {
+        "covered": Value(_covered),
+        "size": Value(_size),
+        "y": LABELS,
+        "x": Value(_tested_features, FEATURES),
+        "prediction": Value(partial(_prediction, prediction), optional=True),
+    }
+
+
+def _covered(seen: Measurement, a: int, b: int) -> Bools:
+    return seen.outcome.covered[a, b]
+
+
+def _size(seen: Measurement, a: int, b: int) -> Array:
+    return seen.outcome.size[a, b].astype(np.result_type(seen.outcome.size, int))
+
+
+def _tested_features(seen: Measurement, a: int, b: int) -> Any:
+    return seen.once(features).take(seen.trial.draw.test[b], axis=0)
+
+
+def _prediction(of: Callable[[Measurement], Array], seen: Measurement, a: int, b: int) -> Array:
+    if np.isnan(found := seen.once(of)[b]).any():
+        raise ValueError("a method that fits its own models has no `prediction` to give")
+    return found

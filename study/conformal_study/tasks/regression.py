@@ -10,7 +10,7 @@ from ..methods.intervals import SCORES, apply, new_intervals, true_scores
 from ..methods.refit_intervals import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series, shared
-from ..metrics.custom import user_metric
+from ..metrics.user_metrics import Value, user_metric
 from ..metrics.numbers import numbers_of
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files, lines
@@ -25,10 +25,12 @@ from .conformal import (
     WORDS,
     features,
     scaled_features,
+    metric_values,
 )
 from .stored_thresholds import StoredThresholds
 from .task import AsGiven, Methods, Models, Sources, Task
 
+_BOUNDS = Value(intervals.bounds_of_a_seed, optional=True)
 _CATALOGUE = Catalogue(SCORES, partial(users_band, BAND_INPUTS), apply, crossed_band, REFITTING)
 TASK = Task(
     name="regression",
@@ -74,7 +76,7 @@ TASK = Task(
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),
-    users_metric=partial(user_metric, features, intervals.prediction, "bounds"),
+    users_metric=partial(user_metric, metric_values(intervals.prediction) | {"bounds": _BOUNDS}),
     asked=(Claim(), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
     shapes=intervals.SHAPES,

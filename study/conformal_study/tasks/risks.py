@@ -4,14 +4,19 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
+from ..core.arrays import Array, Floats, Ints
+from ..core.draw import Draw
+from ..metrics.measurement import Observed, count_by
 from ..core.claims import Claim
-from ..core.errors import unknown
-from ..core.method import NO_FITS, Caveat, Fixed, Method, Trial
+from ..core.errors import InputError, unknown
+from ..core.method import NO_FITS, Caveat, Fixed, Method, Output, Trial
 from ..core.parameters import with_defaults
-from ..core.quantity import Quantity
+from ..core.quantity import Quantity, measured
 from ..core.rank_rule import as_typed
 from ..core.rows import Rows
-from ..methods.promises import spelt_out
+from ..methods.forms import without_suffixes
 from .task import Defaults
 
 Made = TypeVar("Made")
@@ -47,37 +52,57 @@ def made(
 ) -> tuple[Made, dict[str, Any]]:
     """The rule of that name, and all its parameters."""
     if name not in rules:
+        if (plain := without_suffixes(name)[0]) in rules:
+            raise InputError(f"Forms are for sets and intervals, so {plain} takes no suffix.")
         raise unknown(f"method for {task}", name, rules)
     values = with_defaults(rules[name], parameters, f"method '{name}'")
     return rules[name](**values), values
 
 
 def rule_as_method(
-    apply: Callable[[Trial[Any], Sequence[float]], Any],
+    apply: Callable[[Trial[Any], Sequence[float]], Output],
     parameters: dict[str, Any],
     claim: Claim,
     promised: bool,
     caveat: Callable[[Rows, int, float], Caveat | None],
-) -> Method[Any, Any]:
-    """It is judged on its `claim`, whether it promises that or not."""
+    among: bool | None = None,
+) -> Method[Any, Output]:
+    """It is judged on its `claim`, whether it promises that or not. See `Fixed` for `among`."""
     return Method(
         apply,
         (claim,) if promised else (),
         frozenset(),
         refits=NO_FITS,
         parameters=parameters,
-        fixed=Fixed(rank=None),
+        fixed=Fixed(rank=None) if among is None else Fixed(among=among),
         judged_on=(claim,),
         caveat=caveat,
     )
 
 
-def promises_about(quantities: Sequence[Quantity], promise: Any) -> tuple[Claim, ...]:
-    names = [quantity.name for quantity in quantities if quantity.aim]
-    for claim in (claims := spelt_out(promise)):
-        if claim.quantity not in names:
-            raise unknown("quantity of a promise", claim.quantity, names)
-    return claims
+def with_users_metrics(
+    ours: object, observed: Observed[Any], quantities: Sequence[Quantity]
+) -> dict[str, Any]:
+    """The task's own quantities are functions of `ours`, and a user's of what was `observed`."""
+    offered = [own for own in quantities if own.needs <= observed.trial.offers]
+    found = measured(ours, (own for own in offered if not own.on_request))
+    return found | measured(observed, (own for own in offered if own.on_request))
+
+
+def subgroup_totals(values: Array, draw: Draw, codes: Ints, count: int) -> Array:
+    """As in `Numbers.by_group`, of `values` (A, B, m) between 0 and 1. `codes` are of all rows."""
+    totals = count_by(codes.take(draw.test), values, count, draw.test_weights)
+    in_file = np.bincount(codes, draw.held.importance, count)[:, None]
+    return np.concatenate([totals, np.broadcast_to(in_file, (*totals.shape[:-1], 1))], axis=-1)
+
+
+def curve_rows(draw: Draw) -> tuple[Ints, Floats | None]:
+    """Those on which a figure shows every possible choice, and their weights.
+
+    They are all rows, unless the test rows may differ from the others.
+    """
+    rows = draw.test[0] if draw.clock or draw.given else np.arange(len(draw.held))
+    return rows, None if draw.held.importance is None else draw.held.importance[rows]
 
 
 def on_new_rows(does: str, claim: Claim) -> str:

@@ -7,12 +7,14 @@ from ...core.claims import SUBGROUP
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ...sources.custom import UsersSources
-from ..risks import DEFAULTS, FIGURES, promises_about
+from ...methods.promises import spelt_out
+from ...metrics.user_metrics import user_metric
+from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
-from .quantities import QUANTITIES, numbers_of_flags, picture
+from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_flags, picture
 from .rules import ENOUGH_RECALL, FEW_ALARMS
 from .serving import answering, calibrate
 
@@ -34,7 +36,7 @@ TASK = Task(
     tested=ALL,
     methods=Methods(
         users_method,
-        partial(promises_about, QUANTITIES),
+        spelt_out,
         measure=numbers_of_flags,
         builtin=builtin_method,
         defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
@@ -42,6 +44,7 @@ TASK = Task(
     serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
     over_seeds=(BEYOND,),
+    users_metric=partial(user_metric, METRIC_VALUES),
     asked=tuple(replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS)),
     infers_new_data=False,
     figures=FIGURES,

@@ -53,12 +53,12 @@ class Levels:
     def whole(self) -> Counts:
         return self.count(np.arange(len(self.slots))[None])
 
-    def count(self, samples: Ints) -> Counts:
-        """`samples` (B, n) holds positions of rows, which may repeat."""
+    def count(self, samples: Ints, weights: Floats | None = None) -> Counts:
+        """`samples` (B, n) holds positions of rows, which may repeat. `weights` (n,) go with it."""
         width = len(self.scores) + 1
-        table = np.empty((2, len(samples), width), np.intp)
+        table = np.empty((2, len(samples), width), np.intp if weights is None else float)
         for place, sample in enumerate(samples):
-            own = np.bincount(self.slots.take(sample), minlength=2 * width)
+            own = np.bincount(self.slots.take(sample), weights, 2 * width)
             np.cumsum(own.reshape(2, width), axis=1, out=table[:, place])
         return Counts(*table)
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.claims import Claim
 from ...core.method import NO_FITS, Method, Trial
-from ...methods.custom import SUBGROUP_NUMBERS, BlackBox, as_array, call_on_rows
+from ...methods.custom import SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, BlackBox, as_array, call_on_rows
 from ...usercode.reference import Reference
 from ..risks import rule_as_method
 from .counts import at, counts_of, levels_of
@@ -18,12 +18,13 @@ from .rules import FlagRule, find_rule
 from .shortage import shortage
 
 _ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
+_INPUTS = {"subgroup": SUBGROUP_NUMBERS, "weights": WEIGHTS_OF_ROWS}
 
 
-def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Any]:
+def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Flagged]:
     rule, values = find_rule(name, parameters)
     apply = partial(_by_rule, rule)
-    return rule_as_method(apply, values, rule.claim, rule.promised, partial(shortage, rule))
+    return rule_as_method(apply, values, rule.claim, rule.promised, partial(shortage, rule), rule.among)
 
 
 def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
@@ -39,8 +40,8 @@ def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flag
 
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
-) -> Method[Any, Any]:
-    function = BlackBox.checked(reference, parameters, _ARGUMENTS, {"subgroup": SUBGROUP_NUMBERS})
+) -> Method[Any, Flagged]:
+    function = BlackBox.checked(reference, parameters, _ARGUMENTS, _INPUTS)
     apply = partial(_by_function, function)
     return Method(apply, claims, function.needs, False, refits=NO_FITS, black_box=True)
 

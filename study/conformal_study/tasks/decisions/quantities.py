@@ -1,7 +1,7 @@
 """What is measured of the rows that a method flags."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,11 @@ from ...core.claims import counted_under
 from ...core.draw import Draw
 from ...core.method import Trial
 from ...core.outcome import Numbers
-from ...core.quantity import HIGHER, LOWER, Aim, Phrases, Quantity, measured
+from ...core.quantity import HIGHER, LOWER, TESTED, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
-from ...metrics.measurement import count_by
+from ...metrics.measurement import Observed, count_by, tested_groups
+from ...metrics.user_metrics import LABELS, Value
+from ..risks import curve_rows, with_users_metrics, subgroup_totals
 from .counts import Counts, levels_of, tested_counts
 
 _CURVE_POINTS = 300
@@ -26,7 +28,7 @@ class Flagged:
 
     positives: Ints  # (A, B): how many it flags
     negatives: Ints
-    flags: Callable[[], Bools]  # (A, B, m); only subgroups need them
+    flags: Callable[[], Bools]  # (A, B, m); most studies need only their numbers
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class Confusion:
     alarms: Array
     positives: Array  # of the test rows
     negatives: Array
+    # The same if each group counts the same among the positives, and among the negatives.
+    by_group: "Confusion | None" = None
+
+    @classmethod
+    def of_rows(cls, flags: Bools, positive: Array, negative: Array) -> "Confusion":
+        """The last two (B, m) say what each row counts for as a positive, and as a negative."""
+        sums = (flags * positive, flags * negative, positive, negative)
+        caught, alarms, positives, negatives = (own.sum(axis=-1) for own in sums)
+        return cls(caught=caught, alarms=alarms, positives=positives, negatives=negatives)
 
     @classmethod
     def among(cls, test: Counts, caught: Array, alarms: Array) -> "Confusion":
@@ -55,15 +66,17 @@ class Confusion:
 
 
 def _recall(seen: Confusion) -> Floats:
+    seen = seen.by_group or seen
     return seen.caught / np.where(seen.positives, seen.positives, np.nan)
 
 
 def _false_alarms(seen: Confusion) -> Floats:
+    seen = seen.by_group or seen
     return seen.alarms / np.where(seen.negatives, seen.negatives, np.nan)
 
 
 def _false_share(seen: Confusion) -> Floats:
-    return seen.alarms / np.maximum(seen.flagged, 1)
+    return seen.alarms / np.where(seen.flagged, seen.flagged, 1)
 
 
 def _flagged(seen: Confusion) -> Floats:
@@ -153,41 +166,75 @@ QUANTITIES = RECALL, FALSE_ALARMS, FDP, FLAGGED, NONE_FLAGGED, ALL_FLAGGED
 def numbers_of_flags(
     flagged: Flagged, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
 ) -> Numbers:
-    draw = trial.draw
-    seen = Confusion.among(draw.once(tested_counts), flagged.positives, flagged.negatives)
+    draw, observed = trial.draw, Observed(flagged, trial, np.array(alphas))
+    rows = Confusion.among(draw.once(tested_counts), flagged.positives, flagged.negatives)
+    first = draw.streams[0].seed == 0
     return Numbers(
-        measured(seen, quantities),
-        np.stack([seen.rows - seen.flagged, seen.flagged], axis=-1)[:, :, None],
-        _by_subgroup(flagged.flags(), draw) if draw.held.subgroups else {},
-        draw.held.once(_every_threshold) if draw.streams[0].seed == 0 else {},
+        values=with_users_metrics(_as_they_count(rows, observed), observed, quantities),
+        by_size=np.stack([rows.rows - rows.flagged, rows.flagged], axis=-1)[:, :, None],
+        by_group=_by_subgroup(observed.once(_flags), draw) if draw.held.subgroups else {},
+        first_seed=draw.once(_every_threshold) | _units_tested(rows, observed) if first else {},
     )
 
 
+def _flags(seen: Observed[Flagged]) -> Bools:
+    return seen.outcome.flags()
+
+
+def _as_they_count(rows: Confusion, seen: Observed[Flagged]) -> Confusion:
+    draw = seen.trial.draw
+    if (weights := draw.test_weights) is not None:
+        rows = Confusion.of_rows(seen.once(_flags), weights * draw.y_test, weights * ~draw.y_test)
+    if draw.held.groups is None:
+        return rows
+    kinds = (own * draw.claimed_weights(among=own) for own in (draw.y_test, ~draw.y_test))
+    return replace(rows, by_group=Confusion.of_rows(seen.once(_flags), *kinds))
+
+
+def _units_tested(rows: Confusion, seen: Observed[Flagged]) -> dict[str, Array]:
+    """The test rows, or their groups, that each rate is about in the first seed."""
+    draw = seen.trial.draw
+    counts = {"positives": rows.positives[:1], "negatives": rows.negatives[:1]}
+    counts["flags"] = rows.flagged[:, :1]
+    if draw.held.groups is not None:
+        marks = draw.y_test, ~draw.y_test, seen.once(_flags)[:, 0]
+        for kind, each in zip(counts, marks, strict=True):
+            counts[kind] = np.array([[len(set(draw.once(tested_groups)[own]))] for own in each])
+    return {TESTED + kind: count for kind, count in counts.items()}
+
+
 def _by_subgroup(flags: Bools, draw: Draw) -> dict[tuple[str, tuple[str, ...]], Array]:
+    """Each is counted first among the negatives, and then among the positives."""
     counted = {}
     for name, column in draw.held.subgroups.items():
-        slots, in_file = draw.held.once(_slots, name)
-        counts = np.empty((*flags.shape[:2], len(in_file), 3), np.int32)
-        counts[..., :2] = count_by(slots.take(draw.test), flags, len(in_file))
-        counts[..., 2] = in_file
-        for quantity, own in zip((FALSE_ALARMS, RECALL), np.split(counts, 2, axis=2), strict=True):
+        both = subgroup_totals(flags, draw, draw.held.once(_slots, name), 2 * len(column.names))
+        for quantity, own in zip((FALSE_ALARMS, RECALL), np.split(both, 2, axis=2), strict=True):
             counted[counted_under(quantity.name, name), column.names] = own
     return counted
 
 
-def _slots(rows: Rows, name: str) -> tuple[Ints, Ints]:
-    """Each row's subgroup, first among the negatives and then among the positives; their sizes."""
-    column = rows.subgroups[name]
-    slots = column.codes + rows.y * len(column.names)
-    return slots, np.bincount(slots, minlength=2 * len(column.names))
+def _slots(rows: Rows, name: str) -> Ints:
+    return rows.subgroups[name].codes + rows.y * len(rows.subgroups[name].names)
 
 
-def _every_threshold(rows: Rows) -> dict[str, Array]:
+def _every_threshold(draw: Draw) -> dict[str, Array]:
     """The curve on which any threshold lies. Its points are closest where few rows are flagged."""
-    whole = rows.once(levels_of).whole
-    spaced = [space(1, whole.levels, _CURVE_POINTS) for space in (np.geomspace, np.linspace)]
+    rows, weights = curve_rows(draw)
+    counts = draw.held.once(levels_of).count(rows[None], weights)
+    spaced = [space(1, counts.levels, _CURVE_POINTS) for space in (np.geomspace, np.linspace)]
     levels = np.unique(np.rint(spaced).astype(int))
-    return measured(Confusion.down_to(whole, levels), [own for own in QUANTITIES if own.aim])
+    return measured(Confusion.down_to(counts, levels), [own for own in QUANTITIES if own.aim])
+
+
+def _flags_of_a_seed(seen: Observed[Flagged], a: int, b: int) -> Bools:
+    return seen.once(_flags)[a, b]
+
+
+def _scores_of_a_seed(seen: Observed[Flagged], a: int, b: int) -> Floats:
+    return seen.trial.draw.held.array[seen.trial.draw.test[b]]
+
+
+METRIC_VALUES = {"flagged": Value(_flags_of_a_seed), "y": LABELS, "score": Value(_scores_of_a_seed)}
 
 
 def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:

@@ -34,6 +34,7 @@ class FlagRule:
     fewest: Callable[[float, int], tuple[int, int]]
     strict: bool = False  # the rows at that very level are not flagged
     promised: bool = True
+    among: bool | None = None  # the label of the rows on which it is the rank rule, if it is that
     by_batch: bool = False  # the level depends on the test rows' scores
 
     @property
@@ -57,7 +58,7 @@ def recall() -> FlagRule:
     >>> print(recall().flags([1, 2, 3, 4], [1, 1, 1, 1], [1.5, 2, 9], 0.4))
     [False  True  True]
     """
-    return FlagRule(_by_positives, ENOUGH_RECALL, _needs_positives)
+    return FlagRule(_by_positives, ENOUGH_RECALL, _needs_positives, among=True)
 
 
 def false_alarms() -> FlagRule:
@@ -66,7 +67,7 @@ def false_alarms() -> FlagRule:
     >>> print(false_alarms().flags([1, 2, 3, 4], [0, 0, 0, 0], [3, 3.5], 0.4))
     [False  True]
     """
-    return FlagRule(_by_negatives, FEW_ALARMS, _needs_negatives, strict=True)
+    return FlagRule(_by_negatives, FEW_ALARMS, _needs_negatives, strict=True, among=False)
 
 
 def fdr() -> FlagRule:

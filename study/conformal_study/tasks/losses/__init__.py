@@ -1,16 +1,21 @@
 """Losses: a table has each row's loss under each choice, and a method picks one of its columns."""
 
+from dataclasses import replace
 from functools import partial
 
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ...sources.custom import UsersSources
-from ..risks import DEFAULTS, FIGURES, promises_about
+from ...methods.promises import spelt_out
+from ...metrics.user_metrics import user_metric
+from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import builtin_method, users_method
-from .quantities import QUANTITIES, numbers_of_columns, picture
+from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture
+from .rules import LOW_RISK
+from ...core.claims import SUBGROUP
 from .serving import answering, calibrate
 
 TASK = Task(
@@ -32,7 +37,7 @@ TASK = Task(
     tested=ALL,
     methods=Methods(
         users_method,
-        partial(promises_about, QUANTITIES),
+        spelt_out,
         measure=numbers_of_columns,
         builtin=builtin_method,
         defaults=("naive", "crc", "rcps"),
@@ -40,6 +45,8 @@ TASK = Task(
     serving=Serving(calibrate, answering),
     quantities=QUANTITIES,
     over_seeds=(BEYOND,),
+    users_metric=partial(user_metric, METRIC_VALUES),
+    asked=(replace(LOW_RISK, grouping=SUBGROUP),),
     infers_new_data=False,
     figures=FIGURES,
 )

@@ -16,7 +16,7 @@ from ..risks import rule_as_method
 from .rules import LOW_RISK, LossRule, caveat, find_rule, unmet_condition
 
 
-def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Any]:
+def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Ints]:
     rule, values = find_rule(name, parameters)
     apply = partial(_by_rule, rule)
     return rule_as_method(apply, values, rule.claim, rule.promised, partial(caveat, rule))
@@ -35,7 +35,7 @@ def _calibration_means(draw: Draw) -> Floats:
 
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
-) -> Method[Any, Any]:
+) -> Method[Any, Ints]:
     """Its promise is judged whatever the table is like. Without one, it is judged as `crc` is."""
     function = BlackBox.checked(reference, parameters, ("losses_cal", "alpha"), {})
     return Method(

@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Array, Floats, Ints
+from ...core.claims import counted_under
+from ...metrics.measurement import Observed, mean_over_rows
+from ...metrics.user_metrics import Value
+from ..risks import curve_rows, subgroup_totals, with_users_metrics
 from ...core.draw import Draw
 from ...core.loss_table import column_name
 from ...core.method import Trial
@@ -23,12 +28,14 @@ class Chosen:
     columns: Ints  # (A, B)
     draw: Draw
 
-    def mean(self, table: str) -> Floats:
-        """Over the test rows. `table` is a field of `LossTable`."""
-        rows, test = self.draw.held, self.draw.test
-        if self.draw.tests_all:
-            return rows.once(_column_means, table)[self.columns]
-        return getattr(rows.loss_table, table)[test, self.columns[..., None]].mean(axis=-1)
+    def of_rows(self, table: str) -> Floats:
+        """The chosen values of the test rows, (A, B, m). `table` is a field of `LossTable`."""
+        return getattr(self.draw.held.loss_table, table)[self.draw.test, self.columns[..., None]]
+
+    def mean(self, table: str, weights: Floats | None) -> Floats:
+        if self.draw.tests_all and weights is None:
+            return self.draw.held.once(_column_means, table)[self.columns]
+        return mean_over_rows(self.of_rows(table), weights)
 
 
 def _column_means(rows: Rows, table: str) -> Floats:
@@ -36,11 +43,11 @@ def _column_means(rows: Rows, table: str) -> Floats:
 
 
 def _risk(chosen: Chosen) -> Floats:
-    return chosen.mean("losses")
+    return chosen.mean("losses", chosen.draw.claimed_weights())
 
 
 def _size(chosen: Chosen) -> Floats:
-    return chosen.mean("sizes")
+    return chosen.mean("sizes", chosen.draw.test_weights)
 
 
 def _column(chosen: Chosen) -> Ints:
@@ -71,8 +78,7 @@ SIZE = Quantity(
     COST,
     needs=frozenset({SIZES}),
     shown=True,
-    compared=True,
-)
+    compared=True, is_share=False)
 COLUMN = Quantity(
     "column",
     _column,
@@ -80,23 +86,50 @@ COLUMN = Quantity(
     LOWER,
     COST,
     shown=True,
-    digits=1,
-)
+    digits=1, is_share=False)
 QUANTITIES = RISK, SIZE, COLUMN
 
 
 def numbers_of_columns(
     columns: Ints, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
 ) -> Numbers:
-    draw, offered = trial.draw, [own for own in quantities if own.needs <= trial.offers]
-    values, curve = measured(Chosen(columns, draw), offered), {}
-    if draw.streams[0].seed == 0:  # the curve on which any choice lies, in all rows
-        every = np.arange(len(draw.held))[None]
-        spaced = np.linspace(0, draw.held.loss_table.losses.shape[1] - 1, _CURVE_POINTS).round()
-        whole = Draw(draw.train, draw.held, every, every, draw.streams[:1])
-        curve = measured(Chosen(np.unique(spaced).astype(int), whole), offered)
-    tested = np.broadcast_to([0, draw.test.shape[1]], (*columns.shape, 1, 2))
-    return Numbers(values, tested, first_seed=curve)
+    draw = trial.draw
+    chosen, by_group = Chosen(columns, draw), {}
+    for name, column in draw.held.subgroups.items():
+        totals = subgroup_totals(chosen.of_rows("losses"), draw, column.codes, len(column.names))
+        by_group[counted_under(RISK.name, name), column.names] = totals
+    return Numbers(
+        values=with_users_metrics(chosen, Observed(chosen, trial, np.array(alphas)), quantities),
+        by_size=np.broadcast_to([0, draw.test.shape[1]], (*columns.shape, 1, 2)),
+        by_group=by_group,
+        first_seed=draw.once(_every_column) if draw.streams[0].seed == 0 else {},
+    )
+
+
+def _every_column(draw: Draw) -> dict[str, Array]:
+    """The curve on which any choice lies."""
+    (rows, weights), table = curve_rows(draw), draw.held.loss_table
+    spaced = np.unique(np.linspace(0, table.losses.shape[1] - 1, _CURVE_POINTS).round()).astype(int)
+    shares = np.bincount(rows, weights, len(draw.held))
+    tables = {RISK.name: table.losses, SIZE.name: table.sizes}
+    means = {name: shares @ own / shares.sum() for name, own in tables.items() if own is not None}
+    return {name: own[spaced] for name, own in means.items()} | {COLUMN.name: spaced}
+
+
+def _of_a_seed(table: str, seen: Observed[Chosen], a: int, b: int) -> Floats:
+    draw = seen.trial.draw
+    return getattr(draw.held.loss_table, table)[draw.test[b], seen.outcome.columns[a, b]]
+
+
+def _column_of_a_seed(seen: Observed[Chosen], a: int, b: int) -> int:
+    return int(seen.outcome.columns[a, b])
+
+
+METRIC_VALUES = {
+    "loss": Value(partial(_of_a_seed, "losses")),
+    "column": Value(_column_of_a_seed),
+    "size": Value(partial(_of_a_seed, "sizes"), SIZES),
+}
 
 
 def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:
