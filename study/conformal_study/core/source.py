@@ -9,7 +9,7 @@ from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import sample_of
 from .parameters import Names
-from .rows import FEATURES, GROUP, WEIGHT_COLUMN, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHTS, Rows
+from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHT_COLUMN, WEIGHTS, Rows
 from .sample import Sample, SecondFile
 from .schema import Schema
 from .streams import Streams

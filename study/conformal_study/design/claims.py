@@ -1,9 +1,17 @@
 """The claims on which an arm is judged: those that its method makes, and those that are asked."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from ..core.claims import CLASS, COVERAGE, GROUPED, OVERALL, SECOND_FILE, SUBGROUP, TIME_ORDER, Claim, nominal
+from ..core.claims import (
+    CLASS,
+    COVERAGE,
+    GROUPED,
+    OVERALL,
+    SECOND_FILE,
+    SUBGROUP,
+    TIME_ORDER,
+    Claim,
+)
 from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
 from ..core.sampling import ALL

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.errors import InputError, unknown, warn
 from ..core.claims import Claim
-from ..core.quantity import Quantity
+from ..core.errors import InputError, unknown, warn
 from ..core.method import Method, Model
+from ..core.quantity import Quantity
 from ..core.rows import (
     CLASSES,
     DISTRIBUTION,
     FEATURES,
     GROUP,
     REFIT,
-    WEIGHT_COLUMN,
     SAVED,
     SUBGROUPS,
     TIME,
+    WEIGHT_COLUMN,
     WEIGHTS,
 )
 from ..core.sampling import ALL, Sampling
@@ -25,30 +25,30 @@ from ..tasks.losses.quantities import SIZES
 from ..tasks.task import Task
 
 _LACKING = {
-    FEATURES: "features, and these saved outputs have none. Give them with --features",
+    FEATURES: "features, which --features can give to saved outputs",
     DISTRIBUTION: "the true conditional law, which only some built-in generators know",
     SAVED: "saved probabilities or predictions, and this study has none",
     CLASSES: "classes, and a regression has none",
-    GROUP: "groups. Name their column with --group",
-    TIME: "rows in time order. Name the column of their times with --time",
-    REFIT: "to refit the model, and saved outputs cannot be refitted. Use --table",
-    WEIGHT_COLUMN: "weights. Name their column with --weights",
-    SIZES: "the size of each choice. Give those with --sizes",
-    SUBGROUPS: "subgroups. Name their columns with --by",
+    GROUP: "groups, so name their column with --group",
+    TIME: "rows in time order, so name the column of their times with --time",
+    REFIT: "to refit the model, so give it --table and not saved outputs",
+    WEIGHT_COLUMN: "weights, so name their column with --weights",
+    SIZES: "the size of each choice, so give those with --sizes",
+    SUBGROUPS: "subgroups, so name their columns with --by",
 }
 _IN_VAIN_WITHOUT = {
     WEIGHTS: "no known weights{where}, so it weighs all rows the same. It then equals its plain "
     "score, and corrects no shift. Name a file's column of weights with --weights",
 }
 _LACKING_IN_FILE = {
-    "point": "a point prediction. Name its column with --point",
-    "spread": "a spread. Name its column with --spread",
-    "quantiles": "quantiles. Name their columns with --lower and --upper",
+    "point": "a point prediction, so name its column with --point",
+    "spread": "a spread, so name its column with --spread",
+    "quantiles": "quantiles, so name their columns with --lower and --upper",
     "residuals": "the residuals of the training rows, which saved predictions do not have",
 }
 _LACKING_IN_MODEL = {
     "estimator": "a scikit-learn estimator to fit",
-    "quantiles": "quantiles. Say in the model's entry how one is set, such as "
+    "quantiles": "quantiles, so say in the model's entry how one is set, such as "
     'quantile = { loss = "quantile", alpha = "level" }',
 }
 

@@ -99,7 +99,7 @@ class Recording:
                 auditable=_is_auditable(method),
                 storable=bool(method.value.fixed) and not method.code,
                 promises_if_shuffled=promises_if_shuffled(
-                    method.value.claims, cells[cell].value, alpha
+                    self._study, method.value, cells[cell].value, alpha
                 ),
                 caveat=caveat_of(method.value, cells[cell].value, alpha),
                 claims=claims_of(self._study, method.value, cells[cell].value, alpha),

@@ -15,8 +15,8 @@ from ..core.claims import COVERAGE, nominal
 from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.rows import Index
 from ..core.streams import Streams
-from .user_metrics import harmless
 from .measurement import Measurement, tested_groups
+from .user_metrics import harmless
 
 Locate = Callable[[Measurement], Any]  # of all held-out rows
 # Of one seed's test rows. Their units are their groups, if they have any, and are never divided.

@@ -120,7 +120,9 @@ def _lone_feature(draw: Draw) -> Array | None:
     return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None
 
 
-RMSE = Quantity("rmse", rmse, "the root of the model's mean squared error", role=FIT, is_share=False)
+RMSE = Quantity(
+    "rmse", rmse, "the root of the model's mean squared error", role=FIT, is_share=False
+)
 WIDTH = Quantity(
     "width",
     width,
@@ -128,26 +130,34 @@ WIDTH = Quantity(
     LOWER,
     COST,
     Phrases(best="the smallest intervals"),
-    shown=True, is_share=False)
+    shown=True,
+    is_share=False,
+)
 INTERVAL_SCORE = Quantity(
     "interval_score",
     interval_score,
     "the width plus a penalty for each miss",
     LOWER,
     shown=True,
-    compared=True, is_share=False)
+    compared=True,
+    is_share=False,
+)
 REACH = Quantity(
     "reach",
     reach,
     "the mean distance of a one-sided interval's finite bound from the prediction",
     LOWER,
     COST,
-    Phrases(best="the nearest bound"), is_share=False)
+    Phrases(best="the nearest bound"),
+    is_share=False,
+)
 ONE_SIDED = Quantity(
     "one_sided",
     one_sided,
     "1 if only the upper bound is finite, −1 if only the lower one is, and otherwise 0",
-    with_error=False, is_share=False)
+    with_error=False,
+    is_share=False,
+)
 SHAPES = tuple(
     Shape(
         f"{bound} bound alone",

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.arrays import Array, Floats, Ints
 from ..core.claims import OVERALL, nominal
 from ..core.draw import Draw
 from ..core.groupings import effective_counts, groupings

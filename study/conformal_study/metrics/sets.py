@@ -118,9 +118,16 @@ AVG_C = Quantity(
     LOWER,
     COST,
     Phrases(amount="{value} labels on average", best="the smallest sets"),
-    shown=True, is_share=False)
+    shown=True,
+    is_share=False,
+)
 RELATIVE_AVG_C = Quantity(
-    "relative_avgC", relative_size, "avgC divided by the least that is possible", LOWER, is_share=False)
+    "relative_avgC",
+    relative_size,
+    "avgC divided by the least that is possible",
+    LOWER,
+    is_share=False,
+)
 COVGAP = Quantity(
     "covgap", class_gap, "the mean distance of a class's coverage from the target", LOWER
 )

@@ -10,8 +10,8 @@ from ..methods.catalogue import Catalogue
 from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
 from ..methods.user_scores import users_score
 from ..metrics import conditional, series, sets, shared
-from ..metrics.user_metrics import Value, user_metric
 from ..metrics.numbers import numbers_of
+from ..metrics.user_metrics import Value, user_metric
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
 from ..sources.bundled import bundled
@@ -22,9 +22,8 @@ from .conformal import (
     SET_METHODS,
     WORDS,
     confidence,
-    features,
-    scaled_features,
     metric_values,
+    scaled_features,
 )
 from .stored_thresholds import StoredThresholds
 from .task import Methods, Models, Sources, Task
@@ -77,7 +76,10 @@ TASK = Task(
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),
-    users_metric=partial(user_metric, metric_values(sets.prediction) | {"sets": Value(sets.sets_of_a_seed, optional=True)}),
+    users_metric=partial(
+        user_metric,
+        metric_values(sets.prediction) | {"sets": Value(sets.sets_of_a_seed, optional=True)},
+    ),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     vacuous=sets.full_sets,
     figures=(

@@ -1,23 +1,22 @@
 """What classification and regression share, such as the inputs of users' methods."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from ..core.arrays import Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.claims import TOLERANCE
 from ..core.forecast import Forecast
 from ..core.method import Trial
-from ..core.rows import FEATURES, REWEIGHTED, SAVED, Rows
+from ..core.rows import FEATURES, SAVED, Rows
 from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
 from ..methods.intervals import cqr
 from ..metrics.measurement import Measurement
 from ..metrics.user_metrics import LABELS, Value
-from ..core.arrays import Array, Bools
-from collections.abc import Callable
-from functools import partial
 from ..models.preparation import fit_preparation, given_features
 from .task import Defaults, Words
 

@@ -10,8 +10,8 @@ from ..methods.intervals import SCORES, apply, new_intervals, true_scores
 from ..methods.refit_intervals import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series, shared
-from ..metrics.user_metrics import Value, user_metric
 from ..metrics.numbers import numbers_of
+from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import curves, files, lines
 from ..sources.bundled import bundled
@@ -24,8 +24,8 @@ from .conformal import (
     INTERVAL_METHODS,
     WORDS,
     features,
-    scaled_features,
     metric_values,
+    scaled_features,
 )
 from .stored_thresholds import StoredThresholds
 from .task import AsGiven, Methods, Models, Sources, Task

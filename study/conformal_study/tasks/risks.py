@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.draw import Draw
-from ..metrics.measurement import Observed, count_by
 from ..core.claims import Claim
+from ..core.draw import Draw
 from ..core.errors import InputError, unknown
 from ..core.method import NO_FITS, Caveat, Fixed, Method, Output, Trial
 from ..core.parameters import with_defaults
@@ -17,6 +16,7 @@ from ..core.quantity import Quantity, measured
 from ..core.rank_rule import as_typed
 from ..core.rows import Rows
 from ..methods.forms import without_suffixes
+from ..metrics.measurement import Observed, count_by
 from .task import Defaults
 
 Made = TypeVar("Made")

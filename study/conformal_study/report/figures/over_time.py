@@ -1,6 +1,5 @@
 """Coverage and size as the test steps go by, and by how far ahead a forecast was made."""
 
-
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...core.outcome import HORIZONS, SERIES

@@ -24,7 +24,9 @@ _INPUTS = {"subgroup": SUBGROUP_NUMBERS, "weights": WEIGHTS_OF_ROWS}
 def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Flagged]:
     rule, values = find_rule(name, parameters)
     apply = partial(_by_rule, rule)
-    return rule_as_method(apply, values, rule.claim, rule.promised, partial(shortage, rule), rule.among)
+    return rule_as_method(
+        apply, values, rule.claim, rule.promised, partial(shortage, rule), rule.among
+    )
 
 
 def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:

@@ -14,9 +14,9 @@ from ...core.method import Trial
 from ...core.outcome import Numbers
 from ...core.quantity import HIGHER, LOWER, TESTED, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
-from ...metrics.measurement import Observed, count_by, tested_groups
+from ...metrics.measurement import Observed, tested_groups
 from ...metrics.user_metrics import LABELS, Value
-from ..risks import curve_rows, with_users_metrics, subgroup_totals
+from ..risks import curve_rows, subgroup_totals, with_users_metrics
 from .counts import Counts, levels_of, tested_counts
 
 _CURVE_POINTS = 300

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from ...core.claims import SUBGROUP
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ...sources.custom import UsersSources
@@ -15,7 +16,6 @@ from . import sources
 from .methods import builtin_method, users_method
 from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture
 from .rules import LOW_RISK
-from ...core.claims import SUBGROUP
 from .serving import answering, calibrate
 
 TASK = Task(

@@ -9,15 +9,15 @@ import numpy as np
 
 from ...core.arrays import Array, Floats, Ints
 from ...core.claims import counted_under
-from ...metrics.measurement import Observed, mean_over_rows
-from ...metrics.user_metrics import Value
-from ..risks import curve_rows, subgroup_totals, with_users_metrics
 from ...core.draw import Draw
 from ...core.loss_table import column_name
 from ...core.method import Trial
 from ...core.outcome import Numbers
-from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity, measured
+from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
 from ...core.rows import Rows
+from ...metrics.measurement import Observed, mean_over_rows
+from ...metrics.user_metrics import Value
+from ..risks import curve_rows, subgroup_totals, with_users_metrics
 
 SIZES = "sizes"  # offered by a source that has them
 _CURVE_POINTS = 1000
@@ -78,7 +78,9 @@ SIZE = Quantity(
     COST,
     needs=frozenset({SIZES}),
     shown=True,
-    compared=True, is_share=False)
+    compared=True,
+    is_share=False,
+)
 COLUMN = Quantity(
     "column",
     _column,
@@ -86,7 +88,9 @@ COLUMN = Quantity(
     LOWER,
     COST,
     shown=True,
-    digits=1, is_share=False)
+    digits=1,
+    is_share=False,
+)
 QUANTITIES = RISK, SIZE, COLUMN
 
 
