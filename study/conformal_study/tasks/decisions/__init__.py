@@ -6,9 +6,9 @@ from functools import partial
 from ...core.claims import SUBGROUP
 from ...core.quantity import BEYOND
 from ...core.sampling import ALL
-from ...sources.custom import UsersSources
 from ...methods.promises import spelt_out
 from ...metrics.user_metrics import user_metric
+from ...sources.custom import UsersSources
 from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
