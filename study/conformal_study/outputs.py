@@ -31,7 +31,7 @@ def write_outputs(
 ) -> bool:
     """Says whether the page was up to date. If not, it is drawn, or without `share` removed."""
     from .engine.progress import busy
-    from .report.tables.spreadsheets import write_tables
+    from .report.tables.frames import write_tables
     from .store import ownership
     from .store.outputs import report_files
 

@@ -92,7 +92,7 @@ def report(folder: Folder) -> None:
 
         inner = sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
         if inner and not (folder / MANIFEST).exists():
-            from ..report.pages.overview import write_overview
+            from ..report.pages.page import write_overview
 
             page = write_overview({place: read_analysis(place) for place in inner}, folder)
             typer.echo(f"Wrote {page}")

@@ -1,15 +1,15 @@
 """Which method would protect a class or subgroup that falls short."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
-from ..core.claims import CLASS, EVERY_SEED, SECOND_FILE, SUBGROUP
-from ..core.rows import CLASSES, SUBGROUPS, TIME
-from ..methods.forms import every_form, without_suffixes
+from ..core.claims import EVERY_SEED, GROUPED, SECOND_FILE, SUBGROUP
+from ..core.rows import CLASSES, GROUP, SUBGROUPS, TIME
+from ..methods.forms import PARTITIONS, PLAIN, Form, every_form
 from .analysis import Analysis
 from .findings import Finding
+from .population import sample_of
 from .summary import SummaryRow
-
-_USUAL = {SUBGROUP: "mondrian", CLASS: "classwise"}
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,32 @@ class Remedy:
         return self.row.method if self.row else self.methods[0]
 
 
-def protecting_forms(row: SummaryRow, kind: str) -> list[str]:
-    """Those that promise something of each class, or each subgroup, in the cell of this row."""
+def protecting_forms(row: SummaryRow, kinds: Container[str] = (SUBGROUP,)) -> list[Form]:
+    """Those that promise something of each class, each subgroup or both, in this row's cell."""
+    per, breaches = _partition(kinds), {*row.cell.breaches} - {SECOND_FILE}
     at_hand = {CLASSES, SUBGROUPS, *([TIME] if row.evidence.in_time else [])}
-    breaches = {*row.cell.breaches} - {SECOND_FILE}
-    calibrators = {form.name: form.calibrator() for form in every_form() if form.per == (kind,)}
+    if _groups_stay_whole(row, per):
+        at_hand.add(GROUP)
+    calibrators = {form: form.calibrator() for form in every_form() if form.per == per}
     found = [
-        name
-        for name, own in calibrators.items()
+        form
+        for form, own in calibrators.items()
         if own.needs <= at_hand
-        and any(claim.grouping == kind and claim.survives >= breaches for claim in own.claims)
+        and any(claim.grouping in per and claim.survives >= breaches for claim in own.claims)
     ]
-    return [_USUAL[kind]] if _USUAL[kind] in found else found
+    return [form for form in found if form.rule == PLAIN] or found
+
+
+def _partition(kinds: Container[str]) -> tuple[str, ...]:
+    return tuple(kind for kind in PARTITIONS.values() if kind in kinds)
+
+
+def _groups_stay_whole(row: SummaryRow, per: Container[str]) -> bool:
+    """Whether rows come in groups, none of which has rows in two of these classes or subgroups."""
+    sample = sample_of(row.cell)
+    columns = {own.claim.grouping for own in row.of_groups if own.kind in per}
+    counts = (sum(sample.units_in.get(column, {}).values()) for column in columns)
+    return GROUPED in row.cell.breaches and all(count == sample.units for count in counts)
 
 
 def builtin_score(analysis: Analysis, row: SummaryRow) -> str:
@@ -48,22 +62,22 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     """None in a task whose methods take no forms."""
     if not analysis.task.methods.scores:
         return None
-    own, kind = analysis.rows[finding.position], finding.kind
-    forms, setting = protecting_forms(own, kind), analysis.settings[own.arm.setting]
-    names = tuple(f"{builtin_score(analysis, own)}-{form}" for form in forms or [_USUAL[kind]])
-    protecting = [
-        row
-        for row in setting
-        if own.arm.score
-        and (row.arm.score, row.shape) == (own.arm.score, own.shape)
-        and any(one.kind == kind for one in row.promised_to_groups)
-    ]
-    if own.shape:  # no built-in score gives such outputs
-        names = tuple(f"the form {form}" for form in forms or [_USUAL[kind]])
-    rows = protecting or [row for row in setting if row.method in names]
-    long_run = any(
-        claim.sense == EVERY_SEED
-        for form in forms
-        for claim in without_suffixes(form)[1].calibrator().claims
+    own = analysis.rows[finding.position]
+    kinds = {finding.kind, *_protected(own.shuffled or own)}  # it keeps what it has
+    forms, setting = protecting_forms(own, kinds), analysis.settings[own.arm.setting]
+    # No built-in score gives outputs of another shape.
+    start = "the form " if own.shape else f"{builtin_score(analysis, own)}-"
+    names = tuple(start + form.name for form in forms or [Form(per=_partition(kinds))])
+    alike = (row for row in setting if (row.arm.score, row.shape) == (own.arm.score, own.shape))
+    rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
+    rows = rows or [row for row in setting if row.method in names]
+    return Remedy(
+        methods=names,
+        promised=bool(forms),
+        long_run=any(one.sense == EVERY_SEED for form in forms for one in form.calibrator().claims),
+        row=own if own in rows else next(iter(rows), None),
     )
-    return Remedy(names, bool(forms), long_run, own if own in rows else next(iter(rows), None))
+
+
+def _protected(row: SummaryRow) -> set[str]:
+    return {finding.kind for finding in row.promised_to_groups}

@@ -98,7 +98,11 @@ class Evidence(ABC):
         units = within.get(case.group, case.share * self.sample.units)
         if case.among:  # the file counts no ids for a rate, such as those among the positives
             units = case.among if self.cell.sampling.unit == ROW else min(units, case.among)
-        return units if self.repeated else min(units, case.rows, self.cell.n_test)
+        if self.repeated:
+            return units
+        if self.cell.sampling.unit != ROW:
+            units *= self.cell.n_test / self.sample.size
+        return min(units, case.rows, self.cell.n_test)
 
     def run(self, case: Case, alpha: float, sums: Mapping[Group, Floats]) -> OneRun | None:
         """The exact law by which a single run tests this case. `sums` are `Tally.by_group`."""

@@ -1,5 +1,7 @@
 """A study's report: index.html, its figures and its tables."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,15 +21,15 @@ from ...store.paths import renamed, short_names
 from ..html import render
 from ..phrases import unrounded
 from ..tables import screen
+from ..tables.frames import write_tables
 from ..tables.layout import lay_out
 from ..tables.paper import Table
-from ..tables.spreadsheets import write_tables
 from ..view import View, choose_view
 from ..words import advice, groups
 from ..words.design import design
 from ..words.details import details
 from ..words.lead import lead
-from .pictures import save_pictures
+from .pictures import headline_picture, save_pictures
 
 _MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 30, 200, 2000
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
@@ -74,6 +76,26 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
     )
     ownership.write(folder, outputs.PAGE, page.encode())
     return folder / outputs.PAGE
+
+
+def write_overview(studies: Mapping[Path, Analysis], folder: Path) -> Path:
+    """One page over a folder of studies."""
+    ownership.refuse_strangers(folder, [outputs.PAGE], "overview")
+    entries = [_entry(analysis, place) for place, analysis in studies.items()]
+    ownership.write(folder, outputs.PAGE, render("overview.html", studies=entries).encode())
+    return folder / outputs.PAGE
+
+
+def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
+    if not ownership.has_report(place, analysis.stamp):
+        write_report(analysis, place)
+    picture = headline_picture(choose_view(analysis))
+    return {
+        "name": place.name,
+        "question": analysis.manifest.study["question"],
+        "headline": " ".join(lead(analysis)),
+        "picture": picture and replace(picture, name=place.name),
+    }
 
 
 def notebook_html(analysis: Analysis) -> str:

@@ -1,10 +1,12 @@
-"""The tables of `Results`, as DataFrames.
+"""The tables of `Results`, as DataFrames and as files.
 
 The name of a new column must be reserved in store/columns.py, or a user's quantity may take it.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,158 +17,160 @@ from ...core.quantity import FIT
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, by_betting
 from ...inference.quantities import pooled_name
+from ...store import ownership
 from ...store.manifest import ArmRecord
+from ...store.outputs import PAPER_TABLE, TABLES
+from ...store.spreadsheet import as_csv
+from .layout import lay_out
+from .paper import Table
 
+Columns = dict[str, Any]
 Shown = Sequence[Finding | None]  # one for each row of a table, if it has any
 
 
 def summary(analysis: Analysis) -> pd.DataFrame:
     rows, quantities = analysis.rows, analysis.quantities
     firsts = [row.first if row.overall else None for row in rows]
-    has_law = any(quantity.known_spread for quantity in quantities.claimed)
-    table = _Columns(analysis, [row.arm for row in rows])
+    table = _of_arms(analysis, [row.arm for row in rows])
     if rows[0].cell.n_test:
-        table.update(n_calibration=[row.cell.n_calibration for row in rows])
-        table.update(n_test=[row.cell.n_test for row in rows])
+        table["n_calibration"] = [row.cell.n_calibration for row in rows]
+        table["n_test"] = [row.cell.n_test for row in rows]
     table.update(seeds=[row.seeds for row in rows], failed=[row.failed for row in rows])
     bare = [quantity for quantity in quantities.values() if not quantity.with_error]
     for quantity in (*quantities.with_role(FIT), *quantities.claimed, *quantities.estimated, *bare):
         name = quantity.name
         table[name] = [row.mean(name) for row in rows]
         if quantity.with_error and quantity.role != FIT:
-            table.update({f"{name}_se": [row.means[name].error for row in rows]})
+            table[f"{name}_se"] = [row.means[name].error for row in rows]
         if quantity.known_spread:
-            table.update({f"expected_{name}": [row.expected for row in rows]})
+            table[f"expected_{name}"] = [row.expected for row in rows]
         if quantity.pooled:
-            table.update({pooled_name(quantity): [row.mean(pooled_name(quantity)) for row in rows]})
+            table[pooled_name(quantity)] = [row.mean(pooled_name(quantity)) for row in rows]
     table.update(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
-    if has_law or any(own and own.run for own in firsts):
+    if any(own.known_spread for own in quantities.claimed) or any(f and f.run for f in firsts):
         table.update(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
-    table.add_bounds(firsts)
+    table |= _bounds(analysis, firsts)
     table.update(cell=[row.arm.cell for row in rows], target=_each(firsts, lambda own: own.target))
-    kinds = {True: "betting", False: "student"}
-
-    def kind_of_bounds(own: Finding) -> str:
-        return "clopper-pearson" if own.run else kinds[by_betting(analysis.manifest, own.claim)]
-
-    table.update(bounds=_each(firsts, kind_of_bounds, ""))
-    table.update(quantity=_each(firsts, lambda own: own.claim.quantity, ""))
-    table.update(recommended=[row in analysis.recommended for row in rows])
-    table.add_beyond(firsts)
-    table.add_population(firsts)
+    table["bounds"] = _each(firsts, partial(_kind_of_bounds, analysis), "")
+    table["quantity"] = _each(firsts, lambda own: own.claim.quantity, "")
+    table["recommended"] = [row in analysis.recommended for row in rows]
+    table |= _beyond_the_mean(analysis, firsts)
     if any(claim.pooled for claim in analysis.manifest.claims):
-        table.update(n_effective=[row.effective_rows for row in rows])
-    return table.frame()
+        table["n_effective"] = [row.effective_rows for row in rows]
+    return _frame(table)
 
 
 def claims(analysis: Analysis) -> pd.DataFrame:
     found = analysis.findings
-    table = _Columns(analysis, [own.arm for own in found])
+    table = _of_arms(analysis, [own.arm for own in found])
     table.update(claim=[own.claim.grouping for own in found], group=[own.group for own in found])
-    table.update(target=[own.target for own in found])
-    table.add_verdicts(found)
-    table.add_bounds(found)
+    table["target"] = [own.target for own in found]
+    table |= _verdicts(analysis, found) | _bounds(analysis, found)
     if analysis.manifest.cells[0].n_test:
-        table.update(rows=[own.rows for own in found])
-    table.update(
-        cell=[own.arm.cell for own in found], quantity=[own.claim.quantity for own in found]
-    )
-    table.update(estimate=[own.mean.value for own in found])
-    table.update(estimate_se=[own.mean.error for own in found])
-    table.add_beyond(found)
-    table.add_population(found)
+        table["rows"] = [own.rows for own in found]
+    table["cell"] = [own.arm.cell for own in found]
+    table["quantity"] = [own.claim.quantity for own in found]
+    table["estimate"] = [own.mean.value for own in found]
+    table["estimate_se"] = [own.mean.error for own in found]
+    table |= _beyond_the_mean(analysis, found)
     if any(own.evidence.has_law_of_a_run for own in found):
-        table.update(law_p=[own.run.chance if own.run else math.nan for own in found])
-    return table.frame()
+        table["law_p"] = [own.run.chance if own.run else math.nan for own in found]
+    return _frame(table)
 
 
 def classes(analysis: Analysis) -> pd.DataFrame:
     found = [finding for finding in analysis.findings if finding.kind == CLASS]
-    table = _Columns(analysis, [own.arm for own in found])
-    table.update(cell=[own.arm.cell for own in found], **{"class": [own.group for own in found]})
-    table.update(rows=[own.rows for own in found])
-    table.add_verdicts(found)
-    return table.frame()
+    table = _of_arms(analysis, [own.arm for own in found])
+    table["cell"], table["class"] = [own.arm.cell for own in found], [own.group for own in found]
+    return _frame(table | {"rows": [own.rows for own in found]} | _verdicts(analysis, found))
 
 
 def comparisons(analysis: Analysis) -> pd.DataFrame:
-    pairs = analysis.differences
-    table = _Columns(analysis, [pair.one.arm for pair in pairs])
-    table.update(cell=[pair.one.arm.cell for pair in pairs])
-    table.update(method=table.pop("method"), other=[pair.other.method for pair in pairs])
-    table.update(metric=[pair.quantity for pair in pairs])
-    gaps = [pair.estimate for pair in pairs]
+    pairs, gaps = analysis.differences, [pair.estimate for pair in analysis.differences]
+    table = _of_arms(analysis, [pair.one.arm for pair in pairs])
+    table.update(cell=[pair.one.arm.cell for pair in pairs], method=table.pop("method"))
+    table.update(other=[pair.other.method for pair in pairs], metric=[p.quantity for p in pairs])
     table.update(difference=[gap.value for gap in gaps], se=[gap.error for gap in gaps])
     table.update(lower=[gap.lower for gap in gaps], upper=[gap.upper for gap in gaps])
-    table.update(population_lower=[pair.population.lower for pair in pairs])
-    table.update(population_upper=[pair.population.upper for pair in pairs])
-    return table.frame()
+    table["population_lower"] = [pair.population.lower for pair in pairs]
+    table["population_upper"] = [pair.population.upper for pair in pairs]
+    return _frame(table)
 
 
 def replications(analysis: Analysis) -> pd.DataFrame:
     """One row for each arm and finished seed. A failed one has NaNs and its `error`."""
     tally, arms = analysis.tally, analysis.manifest.arms
     positions, seeds = np.nonzero(tally.done)
-    table = _Columns(analysis, arms)
-    table |= {key: pd.Series(values).array.take(positions) for key, values in table.items()}
-    table |= {"seed": seeds} | {
-        name: tally.metrics[name][tally.done] for name in analysis.quantities
-    }
-    table.update(error=pd.array(list(tally.messages)).take(tally.errors[tally.done]))
-    table.update(cell=np.take([arm.cell for arm in arms], positions))
+    of_arms = _of_arms(analysis, arms).items()
+    table: Columns = {key: pd.Series(values).array.take(positions) for key, values in of_arms}
+    table["seed"] = seeds
+    table |= {name: tally.metrics[name][tally.done] for name in analysis.quantities}
+    table["error"] = pd.array(list(tally.messages)).take(tally.errors[tally.done])
+    table["cell"] = np.take([arm.cell for arm in arms], positions)
     return pd.DataFrame(table, copy=False)
 
 
-class _Columns(dict[str, Any]):
-    """A table as it is built. It starts with the columns that say which arm a row is about."""
-
-    def __init__(self, analysis: Analysis, arms: Sequence[ArmRecord]) -> None:
-        self._analysis = analysis
-        for factor in analysis.manifest.factors:
-            self[factor] = [analysis.manifest.cells[arm.cell].factors[factor] for arm in arms]
-        if analysis.task.models:
-            self["model"] = [arm.model for arm in arms]
-        self.update(method=[arm.method for arm in arms], alpha=[arm.alpha for arm in arms])
-
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self, dtype=None if self["method"] else object)
-
-    def add_verdicts(self, found: Sequence[Finding]) -> None:
-        for name in _claimed(self._analysis):
-            self[name] = _each(_about(found, name), lambda own: own.mean.value)
-            self.update({f"{name}_se": _each(_about(found, name), lambda own: own.mean.error)})
-        self.update(
-            promised=[own.claim.promised for own in found], verdict=[own.verdict for own in found]
-        )
-
-    def add_bounds(self, found: Shown) -> None:
-        for name in _claimed(self._analysis):
-            self.update({f"{name}_lower": _each(_about(found, name), lambda own: own.mean.lower)})
-            self.update({f"{name}_upper": _each(_about(found, name), lambda own: own.mean.upper)})
-        self.update(seeds_needed=_each(found, lambda own: own.seeds_needed))
-
-    def add_population(self, found: Shown) -> None:
-        found = [None if own and own.only_file else own for own in found]
-        self.update(population_lower=_each(found, lambda own: own.population.lower))
-        self.update(population_upper=_each(found, lambda own: own.population.upper))
-        self.update(population_verdict=_each(found, lambda own: own.population.verdict, ""))
-
-    def add_beyond(self, found: Shown) -> None:
-        if self._analysis.quantities.over_seeds or any(
-            c.delta for c in self._analysis.manifest.claims
-        ):
-            self.update(delta=_each(found, lambda own: own.claim.delta or math.nan))
-            self.update(beyond=_each(found, lambda own: own.beyond.value))
-            self.update(beyond_lower=_each(found, lambda own: own.beyond.lower))
-            self.update(beyond_upper=_each(found, lambda own: own.beyond.upper))
+def write_tables(analysis: Analysis, folder: Path) -> None:
+    """Those that a study's folder holds."""
+    for name, make in zip(TABLES, (summary, comparisons, classes, claims), strict=True):
+        if len(table := make(analysis)):
+            ownership.write(folder, name, as_csv(table))
+    ownership.write(folder, PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())
 
 
-def _claimed(analysis: Analysis) -> list[str]:
-    return [quantity.name for quantity in analysis.quantities.claimed]
+def _of_arms(analysis: Analysis, arms: Sequence[ArmRecord]) -> Columns:
+    """Every table starts with the columns that say which arm a row is about."""
+    cells, factors = analysis.manifest.cells, analysis.manifest.factors
+    table = {factor: [cells[arm.cell].factors[factor] for arm in arms] for factor in factors}
+    if analysis.task.models:
+        table["model"] = [arm.model for arm in arms]
+    return table | {"method": [arm.method for arm in arms], "alpha": [arm.alpha for arm in arms]}
 
 
-def _about(found: Shown, quantity: str) -> Shown:
-    return [own if own and own.claim.quantity == quantity else None for own in found]
+def _frame(table: Columns) -> pd.DataFrame:
+    return pd.DataFrame(table, dtype=None if table["method"] else object)
+
+
+def _kind_of_bounds(analysis: Analysis, finding: Finding) -> str:
+    if finding.run:
+        return "clopper-pearson"
+    return "betting" if by_betting(analysis.manifest, finding.claim) else "student"
+
+
+def _verdicts(analysis: Analysis, found: Sequence[Finding]) -> Columns:
+    table: Columns = {}
+    for name, about in _by_quantity(analysis, found):
+        table[name] = _each(about, lambda own: own.mean.value)
+        table[f"{name}_se"] = _each(about, lambda own: own.mean.error)
+    table["promised"] = [own.claim.promised for own in found]
+    return table | {"verdict": [own.verdict for own in found]}
+
+
+def _bounds(analysis: Analysis, found: Shown) -> Columns:
+    table: Columns = {}
+    for name, about in _by_quantity(analysis, found):
+        table[f"{name}_lower"] = _each(about, lambda own: own.mean.lower)
+        table[f"{name}_upper"] = _each(about, lambda own: own.mean.upper)
+    return table | {"seeds_needed": _each(found, lambda own: own.seeds_needed)}
+
+
+def _beyond_the_mean(analysis: Analysis, found: Shown) -> Columns:
+    """What is found of single seeds, and of new data."""
+    table: Columns = {}
+    if analysis.quantities.over_seeds or any(claim.delta for claim in analysis.manifest.claims):
+        table["delta"] = _each(found, lambda own: own.claim.delta or math.nan)
+        table["beyond"] = _each(found, lambda own: own.beyond.value)
+        table["beyond_lower"] = _each(found, lambda own: own.beyond.lower)
+        table["beyond_upper"] = _each(found, lambda own: own.beyond.upper)
+    found = [None if own and own.only_file else own for own in found]
+    table["population_lower"] = _each(found, lambda own: own.population.lower)
+    table["population_upper"] = _each(found, lambda own: own.population.upper)
+    return table | {"population_verdict": _each(found, lambda own: own.population.verdict, "")}
+
+
+def _by_quantity(analysis: Analysis, found: Shown) -> Iterator[tuple[str, Shown]]:
+    for name in (quantity.name for quantity in analysis.quantities.claimed):
+        yield name, [own if own and own.claim.quantity == name else None for own in found]
 
 
 def _each(found: Shown, read: Callable[[Finding], Any], otherwise: Any = math.nan) -> list[Any]:

@@ -42,7 +42,7 @@ def advice(analysis: Analysis) -> list[str]:
         lines[-1] += f" The table marks what to use in the {counted(others, 'other setting')}."
     summed = "", ""
     if not lines:
-        summed = _for_each_shape(analysis, choices), _left_out(analysis, choices)
+        summed = _for_each_shape(analysis, choices), _left_out(analysis, choices, 1)
     return [*wordings(analysis)[0].advice(*summed), *lines]
 
 
@@ -60,10 +60,10 @@ def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
 
 def _on_one(analysis: Analysis, choice: Choice, most: int) -> str:
     said = _recommendation(analysis, [choice])
-    remarks = "; ".join(_remarks(analysis, [choice], most, choice.recommended == []))
-    if not remarks:
-        return f"{said}."
-    return f"{said}{'; ' if choice.recommended or ':' in said else ': '}{remarks}."
+    if not choice.aim.purpose:
+        return f"{said}. {_left_out(analysis, [choice], most)}"
+    remarks = "; ".join(_remarks(analysis, [choice], most, with_nearest=True))
+    return f"{said}{'; ' if choice.eligible else ': '}{remarks}." if remarks else f"{said}."
 
 
 def _for_each_shape(analysis: Analysis, choices: Sequence[Choice]) -> str:
@@ -109,13 +109,15 @@ def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
     return said
 
 
-def _left_out(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    """One sentence on who may be served badly, and on the method that lost out."""
+def _left_out(analysis: Analysis, choices: Sequence[Choice], most: int) -> str:
+    """One sentence on who may be served badly, and on the `most` methods that lost out."""
     # Of one setting, the sentence on the promises has told why such a method is of no use.
     told = len(choices) == 1 and choices[0].obstacles[choices[0].nearest] in _TOLD_BEFORE
-    said = list(_remarks(analysis, choices, 1, not told))
+    said = list(_remarks(analysis, choices, most, with_nearest=not told))
     if not said and not _worst(choices, groups.underserved):
         said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
+    if said and not said[0].startswith(tuple(analysis.manifest.methods)):
+        said[0] = capitalised(said[0])
     return f"{'; '.join(said)}." if said else ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...core.claims import BREACHES, GROUPED, SECOND_FILE
+from ...core.rows import ROW
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
@@ -134,7 +135,8 @@ def effective_rows(analysis: Analysis) -> str:
         return ""
     dealt = span([row.cell.n_calibration for row in rows])
     effective = span([round(row.effective_rows) for row in rows])
-    return f"leave {effective} effective calibration {rows[0].cell.sampling.unit}s of {dealt}"
+    among = f"of {dealt}" if rows[0].cell.sampling.unit == ROW else f"in {dealt} groups"
+    return f"leave {effective} effective calibration rows {among}"
 
 
 def _periods(manifest: Manifest) -> list[str]:

@@ -148,7 +148,7 @@ class OfOneSeries(_InTimeOrder):
             if analysis.manifest.study.get("by") or too_short or row.shape:
                 continue
             score = builtin_score(analysis, row)
-            methods = [f"{score}-{form}" for form in protecting_forms(row, SUBGROUP) if score]
+            methods = [f"{score}-{form.name}" for form in protecting_forms(row) if score]
             if series.unexamined_shortfall(row):
                 yield add_methods(analysis, OWN_THRESHOLDS.format(HORIZON), methods, by=HORIZON)
             elif column := row.cell.timeline.series_column:
