@@ -1,15 +1,17 @@
+import itertools
 import re
 import shlex
 import warnings
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import conformal_study as cs
 import pandas as pd
 import pytest
-from conformal_study.report.words.findings import STATUSES
+from conformal_study.report.words.evidence import WORDINGS
 from scipy import stats
-from support import ROOT
+from support import ROOT, claim
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -137,7 +139,16 @@ def test_the_experiment_shows_what_it_says(cli):
 
 def test_the_manual_explains_every_status_that_a_reader_can_meet():
     page = (ROOT / "docs/verdict.md").read_text(encoding="utf-8")
-    assert [words for words, _ in STATUSES.values() if f"| {words} |" not in page] == []
+    parts = "always_failed", "overall", "broken_in_part", "broken", "keeps_promise", "promised"
+    claims, met = [claim(), claim(quantity="risk", side="at most")], set()
+    for words, own, verdict, tested, ample, *flags in itertools.product(
+        WORDINGS.values(), claims, ["holds", "violated", "inconclusive"], *[[0, 1]] * 8
+    ):
+        first = SimpleNamespace(claim=own, verdict=verdict, run=tested, needs_resampling=tested)
+        first.margin = SimpleNamespace(lower=ample)
+        row = SimpleNamespace(first=first, verdict=verdict, **dict(zip(parts, flags, strict=True)))
+        met.add(words(None, []).status(row).text)
+    assert [text for text in met if f"| {text} |" not in page] == []
 
 
 def test_the_study_file_in_the_reference_is_valid(here):

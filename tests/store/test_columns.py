@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from conformal_study.report.tables.screen import subgroups
+from conformal_study.report.tables.screen import of_groups
 from conformal_study.store.columns import reserved
 from support import ROOT, pool, run, saved
 
@@ -69,7 +69,7 @@ def test_a_method_may_have_the_heading_of_a_column_on_the_screen(label):
     frame = pd.DataFrame(P, columns=["p_0", "p_1"]).assign(y=Y, side=np.resize(["east", "w"], 120))
     methods = [{"name": "lac", "label": label}]
     found = run(data={"probabilities": frame, "label": "y"}, by="side", methods=methods)
-    first, _ = subgroups(found._analysis, found._analysis.rows)
+    first, _ = of_groups(found._analysis, found._analysis.rows, 2)[0].cells
     assert (len(first), "east" in first["subgroup"], first["share of rows"][-1]) == (3, True, "%")
 
 

@@ -12,7 +12,7 @@ from .repeated_seeds import OfRepeatedSeeds
 from .second_file import OfSecondFile
 
 # Of those that a study has, the first leads its answer.
-_WORDINGS: dict[type[Evidence], type[Wording]] = {
+WORDINGS: dict[type[Evidence], type[Wording]] = {
     OneSecondFile: OfSecondFile,
     OneSeries: OfOneSeries,
     GeneratedSeries: OfGeneratedSeries,
@@ -22,9 +22,9 @@ _WORDINGS: dict[type[Evidence], type[Wording]] = {
 
 def wording(analysis: Analysis, row: SummaryRow) -> Wording:
     kind = type(row.evidence)
-    return _WORDINGS[kind](analysis, analysis.by_evidence[kind])
+    return WORDINGS[kind](analysis, analysis.by_evidence[kind])
 
 
 def wordings(analysis: Analysis) -> list[Wording]:
     rows = analysis.by_evidence
-    return [words(analysis, rows[kind]) for kind, words in _WORDINGS.items() if kind in rows]
+    return [words(analysis, rows[kind]) for kind, words in WORDINGS.items() if kind in rows]
