@@ -5,7 +5,7 @@ from conformal_study.core.rank_rule import rank
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.stopping import looks
 from conformal_study.inference.student import least_spread
-from conformal_study.inference.verdict import Observed
+from conformal_study.inference.verdict import Readings
 from conformal_study.store.manifest import ClaimRecord
 
 ALPHA, ERROR = 0.1, 0.001
@@ -28,12 +28,12 @@ CASES = [
 
 
 def fixed(coverage):
-    return judge(CLAIM, Observed.of(coverage, floor=least_spread(ALPHA, N, M)), ERROR).verdict
+    return judge(CLAIM, Readings.of(coverage, floor=least_spread(ALPHA, N, M)), ERROR).verdict
 
 
 def until_decided(coverage):
     for seeds in looks(len(coverage)):
-        verdict = judge(CLAIM, Observed.of(coverage[:seeds]), ERROR).verdict
+        verdict = judge(CLAIM, Readings.of(coverage[:seeds]), ERROR).verdict
         if verdict != "inconclusive":
             break
     return verdict, seeds

@@ -13,7 +13,7 @@ from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.student import least_spread
-from conformal_study.inference.verdict import Observed
+from conformal_study.inference.verdict import Readings
 from conformal_study.metrics.measurement import Measurement
 from conformal_study.splits.dealing import dealer
 from conformal_study.splits.sizes import sizes_of
@@ -83,7 +83,7 @@ def measured(task, outcome, y, classes=()):
 
 def verdict(coverage, failed=0, alpha=0.1, n=999, m=1000, tolerance=0.005, rows=1):
     """The judgement of per-seed coverages, in a summary of so many rows."""
-    evidence = Observed.of(np.asarray(coverage, float), failed, least_spread(alpha, n, m))
+    evidence = Readings.of(np.asarray(coverage, float), failed, least_spread(alpha, n, m))
     return judge(claim(1 - alpha, tolerance=tolerance), evidence, 0.001 / rows)
 
 

@@ -6,7 +6,7 @@ import conformal_study as cs
 import numpy as np
 import pytest
 from conformal_study.inference.evidence.repeated_seeds import judge
-from conformal_study.inference.verdict import Observed
+from conformal_study.inference.verdict import Readings
 from hypothesis import given
 from hypothesis import strategies as st
 from support import claim, row, run
@@ -17,9 +17,9 @@ TWENTIETHS = st.integers(0, 20).map(lambda count: count / 20)
 @given(st.lists(TWENTIETHS, min_size=1, max_size=4), TWENTIETHS, st.integers(0, 9), st.booleans())
 def test_at_most_is_the_mirror_of_at_least(values, level, failed, student):
     values, floor = np.repeat(values, 100), 0.05 if student else None
-    least = judge(claim(level, tolerance=0.02), Observed.of(values, failed, floor), 0.001)
+    least = judge(claim(level, tolerance=0.02), Readings.of(values, failed, floor), 0.001)
     mirror = claim(1 - level, side="at most", tolerance=0.02)
-    most = judge(mirror, Observed.of(1 - values, failed, floor), 0.001)
+    most = judge(mirror, Readings.of(1 - values, failed, floor), 0.001)
     assert most.verdict == least.verdict
     assert (most.lower, most.upper) == pytest.approx((1 - least.upper, 1 - least.lower), abs=1e-8)
     assert most.seeds_needed == pytest.approx(least.seeds_needed, nan_ok=True, rel=1e-3)
@@ -33,16 +33,16 @@ def test_a_probable_claim_is_about_the_seeds_beyond_the_level(beyond, failed, ve
     """The other seeds lie on the level but for rounding, so the mean is above it in every case."""
     values = np.repeat([0.31, 1 - 0.7], [beyond, 5000 - beyond])
     probable = claim(0.3, side="at most", sense="probable", delta=0.1, tolerance=0.02)
-    assert judge(probable, Observed.of(values, failed), 0.001).verdict == verdict
+    assert judge(probable, Readings.of(values, failed), 0.001).verdict == verdict
     mirror = claim(0.7, sense="probable", delta=0.1, tolerance=0.02)
-    assert judge(mirror, Observed.of(1 - values, failed), 0.001).verdict == verdict
+    assert judge(mirror, Readings.of(1 - values, failed), 0.001).verdict == verdict
 
 
 def test_a_rare_total_failure_does_not_hold():
     """A false discovery rate of 0.07 against 0.05, in studies that often miss the bad seeds."""
     rng, fdr = np.random.default_rng(0), claim(0.05, side="at most", tolerance=0.01)
     studies = np.where(rng.random((300, 100)) < 0.025, 1, 0.046)
-    assert "holds" not in {judge(fdr, Observed.of(study), 0.001).verdict for study in studies}
+    assert "holds" not in {judge(fdr, Readings.of(study), 0.001).verdict for study in studies}
 
 
 def warned(**settings):

@@ -10,7 +10,7 @@ from conformal_study.core.rank_rule import rank
 from conformal_study.core.streams import Streams
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.student import Sums, least_spread, sums_over_seeds
-from conformal_study.inference.verdict import Observed
+from conformal_study.inference.verdict import Readings
 from scipy import stats
 from support import claim, lac, pool, run, saved
 
@@ -84,7 +84,7 @@ def test_a_class_needs_thirty_seeds_in_which_it_occurs():
 
 
 def pooled_verdict(sums, failed, floor):
-    return judge(claim(), Observed(sums, failed, np.empty(0), floor), 0.001).verdict
+    return judge(claim(), Readings(sums, failed, np.empty(0), floor), 0.001).verdict
 
 
 def test_a_class_verdict_must_survive_the_failed_seeds():

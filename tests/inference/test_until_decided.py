@@ -11,7 +11,7 @@ from conformal_study.engine import progress
 from conformal_study.inference.betting import betting_bounds
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.stopping import looks
-from conformal_study.inference.verdict import Observed
+from conformal_study.inference.verdict import Readings
 from support import claim, lac, pool, row, run, saved, verdict
 
 AUTO = {"seeds": "auto", "tolerance": 0.03, "methods": ["lac", "aps"], "data": saved(*pool())}
@@ -47,7 +47,7 @@ def test_rare_failures_fool_student_bounds_but_not_the_bettors():
         rng.binomial(1000, rng.beta(900, 100, (150, 200))) / 1000 * (rng.random((150, 200)) > 0.01)
     )
     assert np.mean([verdict(study).verdict == "holds" for study in studies]) > 0.05
-    assert "holds" not in {judge(claim(), Observed.of(study), 0.001).verdict for study in studies}
+    assert "holds" not in {judge(claim(), Readings.of(study), 0.001).verdict for study in studies}
 
 
 def test_it_stops_at_the_first_look_that_decides_every_row(capsys, monkeypatch):

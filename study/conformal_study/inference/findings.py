@@ -38,8 +38,8 @@ from .verdict import (
     VIOLATED,
     Case,
     Judgement,
-    Observed,
     OwnLevels,
+    Readings,
     is_beyond,
     within,
 )
@@ -136,9 +136,9 @@ def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
     cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
     first = [case.claim is arms[case.position].claims[0] for case in cases]
     family = {True: len(arms), False: first.count(False)}
-    runs = sum(case.observed.run is not None for case in cases)
+    runs = sum(case.readings.run is not None for case in cases)
     return [
-        (case, FAMILY_ERROR / (runs if case.observed.run else family[own]))
+        (case, FAMILY_ERROR / (runs if case.readings.run else family[own]))
         for case, own in zip(cases, first, strict=True)
     ]
 
@@ -151,10 +151,10 @@ def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
 
 def judgement(manifest: Manifest, case: Case, error: float) -> Judgement:
     """The one judge. `error` is this verdict's share of the risk."""
-    observed, cell = case.observed, manifest.cells[manifest.arms[case.position].cell]
-    if observed.own_levels:
-        return observed.own_levels.judge(observed.sums.seeds, observed.failed)
-    return evidence_of(cell).judge(case.claim, observed, error)
+    readings, cell = case.readings, manifest.cells[manifest.arms[case.position].cell]
+    if readings.own_levels:
+        return readings.own_levels.judge(readings.sums.seeds, readings.failed)
+    return evidence_of(cell).judge(case.claim, readings, error)
 
 
 def tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
@@ -170,7 +170,7 @@ def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case
     for claim in arm.claims:
         for case in _cases(manifest, tally, position, claim, sums):
             run = evidence.run(case, arm.alpha, sums)
-            yield replace(case, observed=replace(case.observed, run=run)) if run else case
+            yield replace(case, readings=replace(case.readings, run=run)) if run else case
 
 
 def _cases(
@@ -190,16 +190,16 @@ def _cases(
     )
     if claim.grouping == OVERALL and not (claim.pooled and tested):
         values = values[~np.isnan(values)]
-        observed, rows = Observed.of(values, failed), round(float(tested))
+        readings, rows = Readings.of(values, failed), round(float(tested))
         if claim.sense == EVERY_SEED:
             levels = tally.metrics[OWN_LEVEL][position, succeeded]
-            observed = replace(observed, own_levels=OwnLevels.of(claim, values, levels))
+            readings = replace(readings, own_levels=OwnLevels.of(claim, values, levels))
         elif not by_betting(manifest, claim):
             floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
-            observed = replace(observed, floor=floor)
+            readings = replace(readings, floor=floor)
         if not evidence_of(cell).repeated:
             rows = tested_for(manifest, tally, position, claim) or rows
-        yield case(group="", observed=observed, rows=rows)
+        yield case(group="", readings=readings, rows=rows)
         return
     under = counted_under(claim.quantity, claim.grouping)
     names = [name for grouping, name in sums if grouping == under]
@@ -211,18 +211,18 @@ def _cases(
             continue
         n, m, among = calibrating / own.seeds, own.m / own.seeds, 0.0
         shares = values[:0] if name else values[~np.isnan(values)]
-        observed = Observed(sums=own, failed=failed, values=shares)
+        readings = Readings(sums=own, failed=failed, values=shares)
         if claim.quantity == COVERAGE:
             if claim.pooled:  # `m` is a weight, and not a number of rows
                 m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
-            observed = replace(observed, floor=least_spread(arm.alpha, n, m))
+            readings = replace(readings, floor=least_spread(arm.alpha, n, m))
         else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
             among = n
-            observed = replace(observed, most_rows=n if cell.fixed else max(n, cell.n_test))
+            readings = replace(readings, most_rows=n if cell.fixed else max(n, cell.n_test))
         if claim.sense == EVERY_SEED:
-            observed = replace(observed, own_levels=_own_levels(sums, claim.grouping, name))
+            readings = replace(readings, own_levels=_own_levels(sums, claim.grouping, name))
         share = float(own.m / tested)
-        yield case(group=name, observed=observed, rows=round(own.m), share=share, among=among)
+        yield case(group=name, readings=readings, rows=round(own.m), share=share, among=among)
 
 
 def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
@@ -232,16 +232,16 @@ def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLe
 
 def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
     """`groups` counts the classes and subgroups of its arm."""
-    arm, claim, observed = manifest.arms[case.position], case.claim, case.observed
+    arm, claim, readings = manifest.arms[case.position], case.claim, case.readings
     evidence, found = evidence_of(manifest.cells[arm.cell]), judgement(manifest, case, error)
-    values, mean, beyond = observed.values, _estimate(observed.sums), Estimate()
+    values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
     if len(values):
         beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
     if claim.delta is None:
         mean = replace(mean, lower=found.lower, upper=found.upper)
     elif len(values) and not claim.estimated:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
-        mean = Estimate(mean.value, mean.error, *betting_bounds(values, observed.failed, error))
+        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, error))
     proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
     population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
     # A theorem holds for any population, and one file is enough to break a promise.
@@ -255,7 +255,7 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
         claim=claim,
         group=case.group,
         rows=case.rows,
-        target=observed.own_levels.mean if observed.own_levels else claim.target,
+        target=readings.own_levels.mean if readings.own_levels else claim.target,
         mean=mean,
         beyond=beyond,
         verdict=found.verdict,
@@ -266,7 +266,7 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
         only_file=evidence.only_file and not settled,
         units=units,
         among=case.among if evidence.repeated else min(case.among, case.rows),
-        run=observed.run,
+        run=readings.run,
         risk=error,
     )
 
@@ -278,7 +278,7 @@ def _for_new_data(case: Case, evidence: Evidence, mean: Estimate, error: float) 
         return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
     lower, upper = clopper_pearson(mean.value, evidence.units(case), error)
     lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
-    return within(case.claim, lower, upper, case.observed.sums)
+    return within(case.claim, lower, upper, case.readings.sums)
 
 
 def _estimate(sums: Sums) -> Estimate:

@@ -44,11 +44,11 @@ def open_rows(manifest: Manifest, tally: Tally) -> int:
     """The rows of the summary whose verdict or promised claims more seeds may yet decide."""
     waiting: set[int] = set()
     for case, error in cases_of(manifest, tally):
-        claim, observed = case.claim, case.observed
-        if case.position in waiting or not (observed.sums.seeds and _is_awaited(manifest, case)):
+        claim, readings = case.claim, case.readings
+        if case.position in waiting or not (readings.sums.seeds and _is_awaited(manifest, case)):
             continue
         decidable = claim.grouping == OVERALL or within_reach(
-            claim, observed, error, manifest.seeds
+            claim, readings, error, manifest.seeds
         )
         if decidable and judgement(manifest, case, error).verdict == INCONCLUSIVE:
             waiting.add(case.position)

@@ -42,7 +42,7 @@ class OwnLevels:
 
 
 @dataclass(frozen=True)
-class Observed:
+class Readings:
     """What the seeds show of one quantity in one group of rows."""
 
     sums: Sums  # over the seeds that succeeded
@@ -54,7 +54,7 @@ class Observed:
     most_rows: float = 0  # that its group can have in a seed, if betting on its sums needs that
 
     @classmethod
-    def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Observed":
+    def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Readings":
         return cls(sums=Sums.of_shares(values), failed=failed, values=values, floor=floor)
 
 
@@ -65,7 +65,7 @@ class Case:
     position: int  # of its arm
     claim: ClaimRecord
     group: str
-    observed: Observed
+    readings: Readings
     rows: int  # test rows, over all seeds
     share: float = 1  # of its arm's test rows
     among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file

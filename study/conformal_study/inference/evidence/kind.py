@@ -15,7 +15,7 @@ from ...store.batch import Group
 from ...store.manifest import CellRecord, ClaimRecord
 from ..law import OneRun
 from ..population import sample_of
-from ..verdict import INCONCLUSIVE, Case, Judgement, Observed
+from ..verdict import INCONCLUSIVE, Case, Judgement, Readings
 
 if TYPE_CHECKING:
     from ..findings import Finding
@@ -108,7 +108,7 @@ class Evidence(ABC):
         """The exact law by which a single run tests this case. `sums` are `Tally.by_group`."""
         return None
 
-    def judge(self, claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
+    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
         """`error` is this verdict's share of the risk."""
         return Judgement(INCONCLUSIVE)
 

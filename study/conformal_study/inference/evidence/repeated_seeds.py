@@ -18,7 +18,7 @@ from ..verdict import (
     VIOLATED,
     Case,
     Judgement,
-    Observed,
+    Readings,
     as_share,
     is_beyond,
     within,
@@ -50,8 +50,8 @@ class RepeatedSeeds(Evidence):
     def units(self, case: Case) -> float:
         return super().units(case) if self.cell.fixed else math.inf
 
-    def judge(self, claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
-        return Judgement(INCONCLUSIVE) if claim.estimated else judge(claim, observed, error)
+    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
+        return Judgement(INCONCLUSIVE) if claim.estimated else judge(claim, readings, error)
 
     def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
         """A theorem needs no seeds to confirm it. Any other promise does."""
@@ -72,19 +72,19 @@ class RepeatedSeeds(Evidence):
         return by_luck and not self.only_file
 
 
-def judge(claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
+def judge(claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
     """`error` is this verdict's share of the risk. It stands whatever failed seeds had given."""
-    sums, failed, floor = observed.sums, observed.failed, observed.floor
+    sums, failed, floor = readings.sums, readings.failed, readings.floor
     if not sums.seeds:
         waiting = floor is not None and not failed
         return Judgement(INCONCLUSIVE, seeds_needed=FEWEST_SEEDS if waiting else math.nan)
     if claim.delta is not None:
-        beyond = is_beyond(claim, observed.values, claim.target).astype(float)
-        return judge(as_share(claim), Observed.of(beyond, failed), error)
-    if observed.most_rows:
-        return within(claim, *pooled_bounds(sums, failed, observed.most_rows, error), sums)
+        beyond = is_beyond(claim, readings.values, claim.target).astype(float)
+        return judge(as_share(claim), Readings.of(beyond, failed), error)
+    if readings.most_rows:
+        return within(claim, *pooled_bounds(sums, failed, readings.most_rows, error), sums)
     if floor is None:
-        return within(claim, *betting_bounds(observed.values, failed, error), sums)
+        return within(claim, *betting_bounds(readings.values, failed, error), sums)
     if sums.seeds < 2:
         return Judgement(INCONCLUSIVE, seeds_needed=math.nan if failed else FEWEST_SEEDS)
     found = within(claim, *student_bounds(sums, failed, floor, error), sums)
@@ -104,14 +104,14 @@ def _seeds_needed(claim: ClaimRecord, sums: Sums, failed: int, floor: float, err
     return needed if needed < math.inf else math.nan
 
 
-def within_reach(claim: ClaimRecord, observed: Observed, error: float, most: int) -> bool:
+def within_reach(claim: ClaimRecord, readings: Readings, error: float, most: int) -> bool:
     """Whether `most` seeds are likely to decide a claim about a group, which may be rare.
 
     A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
     """
-    if (sums := observed.sums).seeds < 2:
+    if (sums := readings.sums).seeds < 2:
         return True
-    spread = max(sums.spread, observed.floor or 0)
+    spread = max(sums.spread, readings.floor or 0)
     worst = np.clip(sums.mean - claim.sign * 2 * spread / math.sqrt(sums.seeds), 0, 1)
     to_hold = claim.sign * (sums.mean - claim.target) + claim.tolerance
     gap = max(to_hold, claim.sign * (claim.target - worst))

@@ -15,7 +15,7 @@ from ...store.batch import Group
 from ...store.manifest import ClaimRecord
 from ..law import OneRun
 from ..population import POPULATION_ERROR, clopper_pearson
-from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Observed
+from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
 from .kind import Evidence, Obstacle
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class OneSecondFile(Evidence):
 
     def run(self, case: Case, alpha: float, sums: Mapping[Group, Floats]) -> OneRun | None:
         claim = case.claim
-        if not (claim.ranked_in and case.observed.sums.seeds):
+        if not (claim.ranked_in and case.readings.sums.seeds):
             return None
         if claim.single_rank is not None:
             n, m = claim.ranked_rows or (self.cell.n_calibration, self.cell.n_test)
@@ -50,7 +50,7 @@ class OneSecondFile(Evidence):
             found = [(int(s[-1]), int(s[1]), rank_of(int(s[-1]), alpha)) for s in own if s[1]]
         return OneRun(
             thresholds=tuple(found),
-            coverage=claim.as_coverage(case.observed.sums.mean),
+            coverage=claim.as_coverage(case.readings.sums.mean),
             rows_per_unit=self._second.rows_per_unit,
         )
 
@@ -64,8 +64,8 @@ class OneSecondFile(Evidence):
         own = name if grouping == CLASS else self.cell.combinations[name][claim.grouping]
         return case.group == own
 
-    def judge(self, claim: ClaimRecord, observed: Observed, error: float) -> Judgement:
-        if not (run := observed.run):
+    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
+        if not (run := readings.run):
             return Judgement(INCONCLUSIVE)
         bounds = clopper_pearson(run.coverage, run.by_id.rows, POPULATION_ERROR)
         enough = bounds[0] >= claim.as_coverage(claim.target) - claim.tolerance
