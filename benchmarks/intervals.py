@@ -12,7 +12,7 @@ from conformal_study.core.draw import Sizes
 from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
 from conformal_study.methods.folds import fold_of_rows
-from conformal_study.sources.lines import least_squares
+from conformal_study.sources.generators import least_squares
 from conformal_study.splits.dealing import dealer, shuffled
 from mapie.conformity_scores import AbsoluteConformityScore
 from mapie.regression import CrossConformalRegressor, TimeSeriesRegressor

@@ -72,7 +72,7 @@ def test_all_columns_of_two_files_stay_with_their_rows(kind):
     assert (source.count, source.second.sample.size) == (4, 2)
     weights = np.array([4, 6, 40, 42, 3, 6, 9])
     assert rows.weights[:, 0] == pytest.approx(weights / weights.mean(), abs=1e-6)
-    assert not rows.reweighted
+    assert not rows.weighted
     area = rows.subgroups["area"]
     assert (area.names, area.codes.tolist()) == (
         ("even in 2", "odd", "even in 3"),

@@ -132,15 +132,6 @@ def test_bad_weights_are_refused_with_the_row(cli, weights, flags, message):
     assert done.status == 2 and re.search(message, done.err), done.err
 
 
-def test_a_generator_keeps_its_own_parameters_of_those_names():
-    def draw(rng, rows, weights, test_file):
-        return rng.random((rows, 1)), np.full(rows, weights + len(test_file))
-
-    data = {"source": draw, "regression": True, "rows": 300, "weights": 2.0, "test_file": "abc"}
-    found = run(data=data, models="linear", seeds=2).summary
-    assert (found.method.tolist()[-1], found.promise[1], len(found)) == ("cqr", "exact", 4)
-
-
 def test_the_answer_starts_with_the_models_own_bounds(cli):
     frame = errors(np.ones(400), low=-0.7, high=0.7)
     frame.to_csv("p.csv", index=False)

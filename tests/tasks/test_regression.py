@@ -11,7 +11,7 @@ from conformal_study.core.streams import Streams
 from conformal_study.methods.intervals import absolute_intervals, interval_outcome
 from conformal_study.metrics.intervals import by_width
 from conformal_study.models.regressors import REGRESSORS, builtin_regressor
-from conformal_study.sources.curves import NOISES, curve
+from conformal_study.sources.generators import NOISES, curve
 from conformal_study.tasks import TASKS
 from hypothesis import assume, example, given
 from hypothesis import strategies as st

@@ -83,7 +83,7 @@ class Draw(Memo):
     @cached_property
     def test_weights(self) -> Floats | None:
         """(B, m), unless all test rows count the same."""
-        return None if self.held.importance is None else self.held.importance.take(self.test)
+        return None if self.held.test_weights is None else self.held.test_weights.take(self.test)
 
     def claimed_weights(self, among: Bools | None = None) -> Floats | None:
         """The same in a claimed rate, where each group counts the same however many rows it has.

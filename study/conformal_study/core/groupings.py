@@ -7,13 +7,13 @@ import numpy as np
 from .arrays import Array, Ints
 from .claims import CLASS, COMBINATIONS, OVERALL
 from .rows import Column, Rows
-from .sample import Sample
+from .schema import Sample
 
 
 def groupings(rows: Rows) -> dict[str, Column]:
     """The ways to group rows in which coverage is pooled over seeds, and judged."""
     found = {CLASS: Column(rows.y, rows.classes)} if rows.classes else {}
-    if rows.reweighted:
+    if rows.weighted:
         found[OVERALL] = Column(np.zeros(len(rows), np.intp), ("",))
     if rows.second and rows.combinations:
         found[COMBINATIONS] = rows.combinations
@@ -48,7 +48,7 @@ def sample_of(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Sampl
     size = len(rows) if rows.groups is None else int(np.ptp(rows.groups)) + 1
     units, unit = (size, rows.groups) if ids is None else (int(ids.max()) + 1, ids)
     within = {
-        name: dict(zip(column.names, _units_in_each(column, unit, rows.importance), strict=True))
+        name: dict(zip(column.names, _units_in_each(column, unit, rows.test_weights), strict=True))
         for name, column in groupings(rows).items()
     }
     return Sample(size=size, units=units, units_in=within, id_column=id_column)

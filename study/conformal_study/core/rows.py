@@ -8,11 +8,9 @@ import numpy as np
 
 from .arrays import Array, Floats, Ints
 from .errors import InputError
-from .features import RawFeatures
-from .loss_table import LossTable
 from .memo import Memo
-from .sample import Sample, SecondFile
-from .schema import Schema
+from .row_data import AsDrawn, LossTable, RawFeatures, RowData
+from .schema import Sample, Schema, SecondFile
 
 MAX_CLASSES = 10_000
 MAX_VALUES = 500_000_000  # rows × columns of one data set
@@ -45,24 +43,6 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
-    """A generator's own object: a DataFrame of features, or the data of an experiment."""
-
-    data: Any
-
-    @property
-    def size(self) -> int:
-        return self.data.size
-
-    def __getitem__(self, rows: Index) -> "Drawn":
-        return Drawn(self.data.iloc[rows])
-
-
-# An array holds a generator's features, or saved probabilities, predictions or scores.
-RowData = Array | RawFeatures | LossTable | Drawn
-
-
-@dataclass(frozen=True, eq=False)
 class Rows(Memo):
     x: RowData | None  # narrowed by `array`, `table`, `loss_table` or `as_drawn`
     y: Array  # numbers, or positions in `classes`
@@ -75,7 +55,7 @@ class Rows(Memo):
     distribution: Callable[[Any], Any] | None = None
     test_distribution: Callable[[Any], Any] | None = None
     weights: Floats | None = None
-    reweighted: bool = False  # the test rows are not shifted, and count by their weights instead
+    weighted: bool = False  # the test rows are not shifted, and count by their weights instead
     groups: Ints | None = None  # numbered from 0; the rows of one are dealt together
     times: Ints | None = None  # rising, and equal for rows with one time stamp
     # When each row was predicted, on the scale of `times`: 2.5 lies between the stamps 2 and 3.
@@ -111,12 +91,12 @@ class Rows(Memo):
     @property
     def as_drawn(self) -> Any:
         """What a generator gave, to be passed on to an estimator or to a user's method."""
-        return self.x.data if isinstance(self.x, Drawn) else self.array
+        return self.x.data if isinstance(self.x, AsDrawn) else self.array
 
     @property
-    def importance(self) -> Floats | None:
-        """How much each row counts in a mean, unless all count the same."""
-        return self.weights[:, 0] if self.reweighted and self.weights is not None else None
+    def test_weights(self) -> Floats | None:
+        """How much each row counts when it is tested, unless all count the same."""
+        return self.weights[:, 0] if self.weighted and self.weights is not None else None
 
     def take(self, index: Index) -> "Rows":
         return replace(

@@ -1,4 +1,4 @@
-"""How a file was read, so that later files of its kind can be read in the same way."""
+"""What is stored of a file: how it was read, and how much it says of its population."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ class Subgrouping:
 
 @dataclass(frozen=True)
 class Schema:
+    """How a file was read, so that later files of its kind can be read in the same way."""
+
     # The column of each class, kind of prediction or feature. Of two classes, one may have none.
     outputs: Mapping[str, str] = field(default_factory=dict)
     columns: tuple[str, ...] = ()  # all that the file had
@@ -25,3 +27,33 @@ class Schema:
     classes: tuple[str, ...] = ()
     logits: bool = False
     by: tuple[Subgrouping, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its units are what is taken for independent: rows, groups, or the values of a repeated id."""
+
+    size: int  # the rows or groups that a split deals
+    units: int
+    # By grouping and name, the units that have a row in that class or subgroup. Under weights it
+    # is their effective number.
+    units_in: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)
+    id_column: str = ""  # if the units are its values
+
+    def beside(self, other: "Sample") -> "Sample":
+        """Two files together, which have the same groupings."""
+        units_in = {
+            grouping: {
+                name: count + self.units_in[grouping].get(name, 0) for name, count in own.items()
+            }
+            for grouping, own in other.units_in.items()
+        }
+        size, units = self.size + other.size, self.units + other.units
+        return Sample(size, units, units_in, self.id_column or other.id_column)
+
+
+@dataclass(frozen=True)
+class SecondFile:
+    sample: Sample
+    # For the first file and for this one: how many rows are worth one independent row, at worst.
+    rows_per_unit: tuple[float, float] = (1, 1)

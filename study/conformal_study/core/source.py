@@ -10,8 +10,7 @@ from .draw import Sizes
 from .groupings import sample_of
 from .parameters import Names
 from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHT_COLUMN, WEIGHTS, Rows
-from .sample import Sample, SecondFile
-from .schema import Schema
+from .schema import Sample, Schema, SecondFile
 from .streams import Streams
 
 
@@ -87,7 +86,7 @@ class Source:
             offered.add(TEST_FILE)
         if rows.weights is not None:
             offered |= {WEIGHTS, WEIGHT_COLUMN}
-        breaches = frozenset([COVARIATE_SHIFT] if rows.reweighted else [])
+        breaches = frozenset([COVARIATE_SHIFT] if rows.weighted else [])
         return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
 
     def predicted_ahead(self, horizon: int) -> "Source":

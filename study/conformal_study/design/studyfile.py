@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..readers.text import read_text
+from ..readers.files import read_text
 from ..usercode.reference import locate
 from .data import is_file
 from .grid import as_list, read_grid

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from ..core.arrays import Floats
-from ..core.sample import Sample
+from ..core.schema import Sample
 from ..store.manifest import CellRecord
 
 POPULATION_ERROR = 0.05  # the classes and subgroups of one arm share it

@@ -4,11 +4,11 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
-from ..core.features import RawFeatures
 from ..core.forecast import Forecast
 from ..core.method import Trial
 from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
+from ..core.row_data import RawFeatures
 from .measurement import Measurement, coverage_by
 from .shared import SSC
 

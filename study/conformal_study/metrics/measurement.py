@@ -72,7 +72,7 @@ def _group_counts(
     draw: Draw, grouping: str, by_group: bool
 ) -> tuple[Ints, Floats | None, Array, Array]:
     """The test rows' `_slots` and weights (B, m), and each part's test and calibration rows."""
-    column, every = groupings(draw.held)[grouping], draw.held.importance
+    column, every = groupings(draw.held)[grouping], draw.held.test_weights
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
     weights = draw.claimed_weights() if by_group else draw.test_weights
     tested = _totals(slots, size, weights)

@@ -16,10 +16,16 @@ from ..core.ranking import Ranking
 from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams
 from ..usercode.reference import Reference
-from .estimators import Factory, check_estimator, named_estimator, unfitted, user_estimator
-from .frozen import frozen_parts, refuse_recoded_labels
-from .preparation import Features
-from .receiving import estimator_model
+from .estimators import (
+    Factory,
+    check_estimator,
+    frozen_parts,
+    named_estimator,
+    refuse_recoded_labels,
+    unfitted,
+    user_estimator,
+)
+from .preparation import Features, estimator_model
 from .seeding import seeded
 
 OFFERS = frozenset({"probabilities"})

@@ -1,6 +1,7 @@
-"""How a scikit-learn estimator is made afresh for each seed."""
+"""How an estimator is made afresh for each seed, and what must be known of its parts."""
 
 import pkgutil
+import sys
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,15 +10,20 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import USER_FAULTS, InputError, describe, unknown
+from ..core.errors import USER_FAULTS, InputError, describe, listing, unknown
 from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
-from .boosters import let_catboost_be_cloned
 
 Factory = Callable[[], Any]
 Predictor = Callable[[Rows], Any]
+# The parameter of each that sets its number of threads, whatever OpenMP's limit is.
+THREADS = {"lightgbm": "n_jobs", "xgboost": "n_jobs", "catboost": "thread_count"}
+_SAVE_ITS_OUTPUT = (
+    "Save its output for rows that it was not trained on, and study that with --probabilities, "
+    "or for a regression with --predictions."
+)
 
 
 def unfitted(predictor: Predictor, train: Rows, streams: Streams) -> Predictor:
@@ -115,3 +121,48 @@ def _make(reference: Reference, parameters: Mapping[str, Any]) -> Any:
         return estimator
     estimator = clone(estimator, safe=False)
     return estimator.set_params(**parameters) if parameters else estimator
+
+
+def library_of(part: Any) -> str:
+    """One of the three, also for a user's subclass; otherwise empty."""
+    homes = (kind.__module__.partition(".")[0] for kind in type(part).__mro__)
+    return next((home for home in homes if home in THREADS), "")
+
+
+def let_catboost_be_cloned() -> None:
+    """Its `get_params` copies each list, such as `cat_features`, and `clone` then refuses it.
+
+    The class is mended, since a search, a stack or a user's method clones by itself.
+    """
+    base: Any = getattr(sys.modules.get("catboost"), "CatBoost", None)
+    if base and not hasattr(base, "__sklearn_clone__"):
+        base.__sklearn_clone__ = lambda self: type(self)(**self.get_params())
+
+
+def frozen_parts(estimator: Any) -> list[Any]:
+    from sklearn.frozen import FrozenEstimator
+
+    found = []
+    for part in parts_of(estimator).values():
+        if isinstance(part, FrozenEstimator):
+            found.append(part)
+        elif isinstance(cv := getattr(part, "cv", None), str) and cv == "prefit":
+            found += [inner for prefix, inner in parts_of(part).items() if prefix]
+    return found
+
+
+def refuse_prepared_rows(estimator: Any, name: str) -> None:
+    if frozen_parts(estimator):
+        raise InputError(
+            f"Model '{name}' was fitted already, as a FrozenEstimator is, but would receive "
+            f"standardised features that it has never seen. {_SAVE_ITS_OUTPUT}"
+        )
+
+
+def refuse_recoded_labels(estimator: Any, classes: tuple[str, ...]) -> None:
+    for part in frozen_parts(estimator) if classes else ():
+        if hasattr(part, "classes_") and not np.array_equal(part.classes_, range(len(classes))):
+            raise InputError(
+                f"The model was fitted already, on the classes {listing(part.classes_)}, but a "
+                f"study numbers its classes from 0 to {len(classes) - 1}. {_SAVE_ITS_OUTPUT}"
+            )

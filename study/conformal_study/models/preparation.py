@@ -1,17 +1,38 @@
-"""The numeric matrix that an estimator gets: imputed, scaled and encoded by its training rows."""
+"""What an estimator receives of a table: the DataFrame, or a matrix of prepared numbers.
 
+The matrix is imputed, scaled and encoded by the training rows.
+"""
+
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..core.errors import InputError
-from ..core.features import MAX_CATEGORIES, RawFeatures
+from ..core.errors import USER_FAULTS, InputError, warn
+from ..core.method import Model
+from ..core.row_data import MAX_CATEGORIES, RawFeatures
 from ..core.rows import MAX_VALUES, Rows
+from ..core.streams import Streams, globals_restored
+from .estimators import (
+    THREADS,
+    Factory,
+    library_of,
+    parts_of,
+    refuse_prepared_rows,
+    refuse_recoded_labels,
+    unfrozen_parts,
+)
+from .seeding import seeded
 
 Prepare = Callable[[Rows], Any]
 # From training rows to what an estimator gets of them, and a function for other rows.
 Features = Callable[[Rows], tuple[Any, Prepare]]
+MATRIX, FRAME = "the prepared matrix", "the DataFrame"
+_TRIAL_ROWS = 2000
+Fit = Callable[[Factory, Features, Rows, Streams], Any]
 
 
 def as_frame(train: Rows) -> tuple[Any, Prepare]:
@@ -82,3 +103,147 @@ def preparation(table: RawFeatures, scaled: bool = True) -> Any:
         ]
     )
     return transformer.set_output(transform="default")  # whatever the user's `set_config` says
+
+
+def estimator_model(
+    fit: Fit, factory: Factory, offers: frozenset[str], users: str | None = None
+) -> Model[Any]:
+    """`users` is the label of a user's estimator. Only such a one may want the DataFrame."""
+    model = Model(
+        partial(fit, factory, fit_preparation),
+        offers | {"estimator"},
+        estimator=partial(_with_preparation, factory),
+    )
+    return replace(model, adapt=partial(_adapted, model, fit, factory, users))
+
+
+def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
+    from sklearn.pipeline import make_pipeline
+
+    if not isinstance(rows.x, RawFeatures):
+        return seeded(factory, streams), rows.as_drawn
+    return make_pipeline(preparation(rows.table), seeded(factory, streams)), rows.table.values
+
+
+def _alone(factory: Factory, features: Features, rows: Rows, streams: Streams) -> tuple[Any, Any]:
+    return seeded(factory, streams), features(rows)[0]
+
+
+def _adapted(
+    on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
+) -> tuple[Model[Any], str]:
+    table = rows.table
+    if users is not None:
+        estimator = factory()
+        refuse_recoded_labels(estimator, rows.classes)
+        picks = _column_picks(estimator)
+        if table.frame is not None and (table.raw or picks):
+            on_frame = _on_frame(on_matrix, fit, factory, rows)
+            if table.raw or _gets_frame(picks, on_frame, on_matrix, users, rows):
+                return on_frame, FRAME
+        refuse_prepared_rows(estimator, users)
+    check_matrix(table)
+    return on_matrix, MATRIX
+
+
+def _gets_frame(
+    picks: list[Any], on_frame: Model[Any], on_matrix: Model[Any], name: str, rows: Rows
+) -> bool:
+    """A position means another column in the matrix than in the file, so that choice is told."""
+    table, by_position = rows.table, all(map(_by_position, picks))
+    if table.raw is False:
+        if by_position or _can_fit(on_matrix, rows):
+            return False
+        warn(f"Model '{name}' picks columns by name or type, so it receives {FRAME} all the same.")
+        return True
+    if not by_position and not any(map(callable, picks)):
+        return True
+    if _can_fit(on_frame, rows) or not _can_fit(on_matrix, rows):
+        if by_position:
+            warn(
+                f"Model '{name}' picks columns by position, and receives {FRAME}, with the columns "
+                f"in the file's order. If it was written for {MATRIX}, pass --no-raw or set raw = "
+                "false. --raw confirms the DataFrame."
+            )
+        return True
+    warn(
+        f"Model '{name}' picks columns and cannot be fitted on {FRAME}, so it receives {MATRIX}: "
+        "the standardised numbers first, then indicators for text."
+    )
+    return False
+
+
+def _on_frame(model: Model[Any], fit: Fit, factory: Factory, rows: Rows) -> Model[Any]:
+    """Boosting libraries take text only as categories, unless a pipeline encodes it for them."""
+
+    def fed(made: Factory, features: Features) -> Model[Any]:
+        alone = partial(_alone, made, features)
+        return replace(model, fit=partial(fit, made, features), estimator=alone)
+
+    estimator, frame, as_it_is = factory(), rows.table.frame, fed(factory, as_frame)
+    libraries = set(map(library_of, unfrozen_parts(estimator).values())) - {""}
+    text = list(frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
+    if not (libraries and text):
+        return as_it_is
+    if "catboost" in libraries:  # it refuses a missing category
+        words = partial(_as_words, text, "(missing)")
+    else:
+        words = partial(_as_words, [c for c in text if frame[c].dtype != "category"], np.nan)
+    # From all rows, so that a category has the same code in each part of a split.
+    types = dict(words(frame)[text].astype("category").dtypes)
+    told = fed(partial(_with_categories, factory, text), partial(_as_categories, words, types))
+    is_bare = type(estimator).__module__.partition(".")[0] in THREADS
+    return told if is_bare or (not _can_fit(as_it_is, rows) and _can_fit(told, rows)) else as_it_is
+
+
+def _with_categories(factory: Factory, text: list[Any]) -> Any:
+    estimator = factory()
+    for part in unfrozen_parts(estimator).values():
+        if library_of(part) == "xgboost":
+            part.set_params(enable_categorical=True)
+        elif library_of(part) == "catboost" and part.get_params().get("cat_features") is None:
+            part.set_params(cat_features=text)
+    return estimator
+
+
+def _as_words(columns: list[Any], missing: Any, frame: Any) -> Any:
+    from ..readers.typed import TEXT
+
+    return frame.astype(dict.fromkeys(columns, TEXT)).fillna(dict.fromkeys(columns, missing))
+
+
+def _as_categories(words: Callable[[Any], Any], types: Any, train: Rows) -> tuple[Any, Prepare]:
+    def prepare(rows: Rows) -> Any:
+        return words(rows.table.frame).astype(types)
+
+    return prepare(train), prepare
+
+
+def _column_picks(estimator: Any) -> list[Any]:
+    """The columns that each part of a ColumnTransformer is given, and CatBoost's `cat_features`."""
+    from sklearn.compose import ColumnTransformer
+
+    picks = []
+    for part in parts_of(estimator).values():
+        if isinstance(part, ColumnTransformer):
+            picks += [columns for _, _, columns in part.transformers or [(0, 0, [])]]
+        elif library_of(part) == "catboost" and np.size(part.get_params().get("cat_features", [])):
+            picks.append(part.get_params()["cat_features"])
+    return picks
+
+
+def _by_position(columns: Any) -> bool:
+    if isinstance(columns, slice):
+        columns = [end for end in (columns.start, columns.stop) if end is not None]
+    return not callable(columns) and not any(isinstance(c, str) for c in np.ravel(columns))
+
+
+def _can_fit(model: Model[Any], rows: Rows) -> bool:
+    streams = Streams(0, 0)
+    sample = rows.take(streams("trial fit").permutation(len(rows))[:_TRIAL_ROWS])
+    with globals_restored(), warnings.catch_warnings(action="ignore"):
+        try:
+            model.fit(sample, streams)(sample)
+        except USER_FAULTS:
+            return False
+    return True

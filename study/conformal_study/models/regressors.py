@@ -24,9 +24,8 @@ from .estimators import (
     unfitted,
     user_estimator,
 )
-from .preparation import Features
+from .preparation import Features, estimator_model
 from .quantiles import AtLevel, FitQuantiles
-from .receiving import estimator_model
 from .seeding import seeded
 
 OFFERS = frozenset({"point", "residuals", "spread", "quantiles"})

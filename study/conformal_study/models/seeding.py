@@ -7,8 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from ..core.streams import Streams, seed_globals
-from .boosters import THREADS, library_of
-from .estimators import Factory, unfrozen_parts
+from .estimators import THREADS, Factory, library_of, unfrozen_parts
 
 _OTHER_NAMES = ("seed", "random_seed")  # as in LightGBM, XGBoost and CatBoost
 

@@ -12,8 +12,7 @@ from pyarrow import parquet
 
 from ..core.errors import InputError, warn
 from ..core.schema import Schema
-from ..readers.binary import read_parquet
-from ..readers.files import PARQUET
+from ..readers.files import PARQUET, read_parquet
 from ..readers.sheet import Sheet
 from ..store.spreadsheet import as_long_csv
 from .applying import Applier

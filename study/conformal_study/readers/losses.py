@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
-from ..core.loss_table import LOSS_ROUNDING, LossTable, column_name
+from ..core.row_data import LOSS_ROUNDING, LossTable, column_name
 from ..core.rows import Rows
 from ..core.schema import Schema
 from ..core.source import Request

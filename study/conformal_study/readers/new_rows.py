@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.arrays import Array
 from ..core.errors import InputError, listing, warn
 from ..core.schema import Schema
-from . import class_order
+from . import class_columns
 from .datafile import as_sheet
 from .files import name_of, only_matrix, open_data
 from .labels import Classes, label_order
@@ -107,7 +107,7 @@ def _by_class(sheet: Sheet, schema: Schema, also: Collection[str]) -> Sheet:
     taken.add(name_key(sheet.saved_index))
     others = [column for column in sheet.columns if name_key(column) not in taken]
     classes = Classes(np.empty(0, np.intp), tuple(schema.outputs))
-    if match := class_order.by_name(others, classes):
+    if match := class_columns.by_name(others, classes):
         of_key = dict(zip(classes.keys, schema.outputs.values(), strict=True))
         names = {column: of_key[key] for column, key in match[1].items() if key in of_key}
     elif len(others) == len(schema.outputs) == 1:

@@ -19,8 +19,7 @@ from ..core.probabilities import (
 from ..core.rows import Rows, check_classes
 from ..core.schema import Schema
 from ..core.source import Request
-from . import class_order
-from .class_columns import probability_columns, refuse_new_classes
+from . import class_columns
 from .datafile import DataFile, open_labelled
 from .design_columns import DesignColumns, find_design_columns
 from .files import as_names, only_matrix
@@ -54,7 +53,7 @@ def read_probabilities(
         used = [data.find(column) for column in chosen]
         if index := [column for column in used if column in data.index]:
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
-        used = used or probability_columns(data, available, classes, labels, logits)
+        used = used or class_columns.probability_columns(data, available, classes, labels, logits)
         values, remark = _from_sheet(data, used, available)
         sheet, names = data, used if data.named else []
     else:
@@ -69,14 +68,16 @@ def read_probabilities(
     values = _without_gaps(values, gaps, logits, sheet)
     if values.shape[1] == 1:
         _check_lone_column(values, logits, sheet)
-        own = class_order.class_of_lone_column(names[0] if names else None, classes)
+        own = class_columns.class_of_lone_column(names[0] if names else None, classes)
         warn(f"The one column is taken as that of class '{classes.names[own]}'.")
         p = _probabilities(_both_classes(values, own, logits), labelled, logits, sheet)
-        positions, class_names = class_order.match_lone_column(p, names, classes)
+        positions, class_names = class_columns.match_lone_column(p, names, classes)
         outputs = {class_names[own]: used[0]}
     else:
         p = _probabilities(values, labelled, logits, sheet)
-        positions, class_names = class_order.match_columns(p, names, bool(chosen), classes, labels)
+        positions, class_names = class_columns.match_columns(
+            p, names, bool(chosen), classes, labels
+        )
         outputs = dict(zip(class_names, used, strict=True))
     schema = file.schema(sheet, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
@@ -90,7 +91,7 @@ def read_probabilities(
         f"({listing(class_names)}){left_out(labelled)}{remark}"
     )
     p = p if labelled.all() else p[labelled]
-    class_order.warn_of_unrelated(p, y)
+    class_columns.warn_of_unrelated(p, y)
 
     def read_second(second: DesignColumns) -> tuple[Floats, Array, Bools]:
         y, kept = labels_like(second.file.labels, class_names)
@@ -141,7 +142,7 @@ def probabilities_like(sheet: Sheet, schema: Schema) -> Floats:
     """Of new rows."""
     values = sheet.matrix([sheet.find(column) for column in schema.outputs.values()])
     if len(sheet.columns) > len(schema.outputs):
-        refuse_new_classes(values, sheet, schema)
+        class_columns.refuse_new_classes(values, sheet, schema)
     _check_same_scale(values, sheet, schema.logits)
     values = _without_gaps(values, np.isnan(values), schema.logits, sheet)
     if len(schema.outputs) == 1:

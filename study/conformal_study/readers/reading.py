@@ -13,9 +13,9 @@ from ..core.claims import CLASS, OVERALL
 from ..core.clock import horizons
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined, sample_of
-from ..core.rows import HORIZON, Column, RowData, Rows
-from ..core.sample import SecondFile
-from ..core.schema import Schema
+from ..core.row_data import RowData
+from ..core.rows import HORIZON, Column, Rows
+from ..core.schema import Schema, SecondFile
 from ..core.source import subject_of
 from .datafile import DataFile, labelled_sheet
 from .design_columns import (
@@ -34,7 +34,7 @@ from .times import TimeColumns, Times, read_times
 
 
 @dataclass(frozen=True)
-class Part:
+class OneFile:
     """One of the two files."""
 
     design: DesignColumns
@@ -80,12 +80,12 @@ def completed(
 ) -> tuple[Rows, str]:
     """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema."""
     assert rows.schema
-    request, parts = design.file.request, [Part(design, kept, slice(len(rows)))]
+    request, parts = design.file.request, [OneFile(design, kept, slice(len(rows)))]
     first, second_sheet, hints = rows, None, _hints(parts[0])
     if request.test_file is not None:
         second = find_design_columns(open_second(design, rows.schema))
         x, y, kept = read_second(second)
-        parts.append(Part(second, kept, slice(len(rows), None)))
+        parts.append(OneFile(second, kept, slice(len(rows), None)))
         rows = replace(rows, x=x, y=np.append(rows.y, y))
         description = _with_second_file(description, second.file, len(y))
         second_sheet = second.file.sheet().only(kept) if design.features else None
@@ -107,7 +107,7 @@ def completed(
         remarks.append(f"subgroups by {listing(design.by)}")
     if design.weights:  # a second file is the shifted population already, so its rows count alike
         weights = read_weights(_kept(parts, lambda design: design.weights))
-        rows = replace(rows, weights=weights[:, None], reweighted=len(parts) == 1)
+        rows = replace(rows, weights=weights[:, None], weighted=len(parts) == 1)
         origin = f"from column '{design.weights.name}'"
         remarks.append(
             f"weights {origin if design.weights.name in design.dealing else 'given apart'}"
@@ -121,12 +121,12 @@ def completed(
 
 
 def _kept(
-    parts: Sequence[Part], pick: Callable[[DesignColumns], SheetColumn | None]
+    parts: Sequence[OneFile], pick: Callable[[DesignColumns], SheetColumn | None]
 ) -> list[SheetColumn]:
     return [column.only(part.kept) for part in parts if (column := pick(part.design))]
 
 
-def _hints(first: Part) -> Hints:
+def _hints(first: OneFile) -> Hints:
     design, file = first.design, first.design.file
     if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
@@ -139,7 +139,7 @@ def _with_second_file(description: str, second: DataFile, rows: int) -> str:
     return f"{subject} and {rows:,} {noun} of {second.name}{description.removeprefix(subject)}"
 
 
-def _with_subgroups(rows: Rows, parts: Sequence[Part], times: Times | None) -> Rows:
+def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -> Rows:
     """The first file settles them, or else the example of a generator."""
     assert rows.schema
     first, like = parts[0], parts[0].design.file.request.like
@@ -161,7 +161,7 @@ def _with_subgroups(rows: Rows, parts: Sequence[Part], times: Times | None) -> R
     return replace(rows, subgroups=subgroups, combinations=Column(codes, names), schema=schema)
 
 
-def _by_column(part: Part, place: int, times: Times | None) -> SheetColumn:
+def _by_column(part: OneFile, place: int, times: Times | None) -> SheetColumn:
     if column := list(part.design.by.values())[place]:
         return column.only(part.kept)
     assert times and times.cutoffs is not None
@@ -169,7 +169,7 @@ def _by_column(part: Part, place: int, times: Times | None) -> SheetColumn:
     return SheetColumn.of_array(ahead, "the horizons", HORIZON)
 
 
-def _with_samples(rows: Rows, parts: Sequence[Part], id_column: str) -> Rows:
+def _with_samples(rows: Rows, parts: Sequence[OneFile], id_column: str) -> Rows:
     """Where a file has a repeated id, its values are the independent units."""
     samples, ids = [], []
     for part in parts:
@@ -195,7 +195,7 @@ def _rows_per_unit(own: Column | None, other: Column | None) -> float:
     return float(np.where(shared, rows, rows**2).sum() / rows.sum())
 
 
-def _in_time_order(rows: Rows, parts: Sequence[Part], found: Times) -> Rows:
+def _in_time_order(rows: Rows, parts: Sequence[OneFile], found: Times) -> Rows:
     """Each file is sorted by itself."""
     first, *later = (found.times[part.span] for part in parts)
     for second in (own for own in later if own.min() < first.max()):

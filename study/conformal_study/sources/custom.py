@@ -18,7 +18,8 @@ from ..core.claims import TIME_ORDER
 from ..core.draw import Sizes
 from ..core.errors import USER_FAULTS, InputError, describe
 from ..core.parameters import Name, Names, checked, keywords_of
-from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, Drawn, Rows, check_size
+from ..core.row_data import AsDrawn
+from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, Rows, check_size
 from ..core.source import Request, Source
 from ..core.streams import Streams, globals_restored, seed_globals
 from ..usercode.pickling import Arguments
@@ -169,7 +170,7 @@ def _as_they_are(draw: _Generator, encode: Encode, sizes: Sizes, streams: Stream
     if len(x) != (rows := draw.rows) or y.shape != (rows,):
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
     # They may well come class by class, so the split shuffles them.
-    return Rows(Drawn(x) if hasattr(x, "iloc") else x, *encode(y), digest=_digest(x, y))
+    return Rows(AsDrawn(x) if hasattr(x, "iloc") else x, *encode(y), digest=_digest(x, y))
 
 
 def _digest(x: Any, y: Array) -> int:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.parameters import Name, Names
-from ..core.rows import FEATURES, SAVED
+from ..core.row_data import RawFeatures
+from ..core.rows import FEATURES, SAVED, Rows
 from ..core.source import NOTHING_MORE, Request, Source
 
 
@@ -79,3 +80,17 @@ def table(
         request, label=label, drop=drop, header=header, weights=weights, test_file=test_file
     )
     return Source.of(*read_table(table, classes, raw, request), {FEATURES})
+
+
+def bundled(name: str) -> Source:
+    """A data set that comes with scikit-learn."""
+    from sklearn import datasets
+
+    data = getattr(datasets, f"load_{name}")()
+    rows, features = data.data.shape
+    classes = tuple(map(str, data.get("target_names", ())))
+    description = f"{rows:,} rows of scikit-learn's {name.replace('_', ' ')} data; {features} "
+    description += "numeric columns" + (f"; {len(classes)} classes" if classes else "")
+    return Source.of(
+        Rows(RawFeatures(data.data, features), data.target, classes), description, {FEATURES}
+    )

@@ -1,26 +1,86 @@
-"""Built-in classification generators, which know their own P(y | x)."""
+"""The built-in generators, which know the true distribution of their labels."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
 from ..core.arrays import Floats, Ints
-from ..core.claims import COVARIATE_SHIFT, LABEL_SHIFT
+from ..core.claims import COVARIATE_SHIFT, LABEL_SHIFT, TIME_ORDER
 from ..core.draw import Sizes
-from ..core.errors import InputError
+from ..core.errors import InputError, unknown
 from ..core.parameters import NonNegative, Positive, Share
 from ..core.probabilities import softmax
-from ..core.rows import DISTRIBUTION, FEATURES, MAX_CLASSES, WEIGHTS, Rows, check_size
+from ..core.rows import DISTRIBUTION, FEATURES, GROUP, MAX_CLASSES, TIME, WEIGHTS, Rows, check_size
 from ..core.source import Source
 from ..core.streams import Streams
-from .mixture import Mixture, on_circle, pull_weights
 
 ClassCount = Annotated[int, Ge(2), Le(MAX_CLASSES)]
 RowCount = Annotated[int, Gt(0)]
 Sigma = Annotated[float, Ge(1e-6), Le(1e6)]
 KNOWN = frozenset({FEATURES, DISTRIBUTION})  # what a built-in generator offers
+_CHANGES = {
+    "jump": "whose slope doubles halfway through the test steps",
+    "drift": "whose noise triples over the test steps",
+    "none": "that does not change",
+}
+_FEATURES = 5
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """G groups of K components each; the component's place in its group is the label."""
+
+    centres: Floats  # (G, K, 2)
+    sigmas: Floats  # (G, K)
+    shares: Floats  # (G, K), summing to 1
+
+    @property
+    def priors(self) -> Floats:
+        return self.shares.sum(axis=0)
+
+    def sample(self, rng: np.random.Generator, rows: int) -> tuple[Floats, Ints]:
+        uneven = self.shares.ravel() if np.ptp(self.shares) else None  # None draws much faster
+        which = rng.choice(self.shares.size, rows, p=uneven)
+        x = rng.standard_normal(2 * rows).view(complex)  # a point as one number is faster
+        x *= self.sigmas.take(which)
+        x += (self.centres @ [1, 1j]).take(which)
+        labels = np.tile(np.arange(self.shares.shape[1]), len(self.shares))
+        return x.view(float).reshape(rows, 2), labels.take(which)
+
+    def posterior(self, x: Floats) -> Floats:
+        """P(y | x): (rows, K)."""
+        centres, variances = self.centres[..., None], self.sigmas[..., None] ** 2
+        distances = (x[:, 0] - centres[:, :, 0]) ** 2 + (x[:, 1] - centres[:, :, 1]) ** 2
+        with np.errstate(divide="ignore"):
+            logs = np.log(self.shares[..., None] / variances) - distances / (2 * variances)
+        joint = np.exp(logs - logs.max(axis=(0, 1))).sum(axis=0)
+        return np.ascontiguousarray((joint / joint.sum(axis=0)).T)
+
+    def with_priors(self, priors: Floats) -> "Mixture":
+        """A label shift: other class shares, the same law of x in each class."""
+        return replace(self, shares=self.shares * priors / self.priors)
+
+    def pulled_in(self, pull: float) -> "Mixture":
+        """A covariate shift: the density times `pull_weights`, which leaves P(y | x) alone."""
+        shrink = 1 / (1 + pull * self.sigmas**2)
+        logs = -pull * shrink * (self.centres**2).sum(axis=-1) / 2
+        shares = self.shares * shrink * np.exp(logs - logs.max())
+        centres = self.centres * shrink[..., None]
+        return Mixture(centres, self.sigmas * np.sqrt(shrink), shares / shares.sum())
+
+
+def pull_weights(x: Floats, pull: float) -> Floats:
+    return np.exp(-pull * (x**2).sum(axis=1) / 2)
+
+
+def on_circle(classes: int) -> Floats:
+    angles = 2 * np.pi * np.arange(classes) / classes
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def gaussians(
@@ -133,3 +193,130 @@ def _shares(name: str, weights: list[float] | None, classes: int) -> Floats:
     if not shares.any():
         raise InputError(f"data.{name} cannot be all zero.")
     return shares / shares.sum()
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A distribution of scipy.stats with mean 0 and variance 1, and its scale along x."""
+
+    family: str
+    arguments: tuple[float, ...]
+    scale: Callable[[Floats], Floats] = np.ones_like
+
+    def call(self, function: str, *values: Any, **options: Any) -> Floats:
+        from scipy import stats
+
+        return getattr(getattr(stats, self.family), function)(*values, *self.arguments, **options)
+
+
+def _growing(x: Floats) -> Floats:
+    return 0.1 + 1.8 * x
+
+
+NOISES = {
+    "constant": Noise("norm", ()),
+    "growing": Noise("norm", (), _growing),
+    "skewed": Noise("expon", (-1, 1)),
+    "heavy-tailed": Noise("t", (3, 0, 3**-0.5)),
+}
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """The distribution of y at some values of x."""
+
+    mean: Floats
+    scale: Floats
+    noise: Noise
+
+    def cdf(self, y: Floats) -> Floats:
+        return self.noise.call("cdf", (y - self.mean) / self.scale)
+
+    def quantile(self, level: float) -> Floats:
+        return self.mean + self.scale * self.noise.call("ppf", level)
+
+
+def curve(*, rows: RowCount = 4000, noise: str = "growing", sigma: Sigma = 0.5) -> Source:
+    """y = 3x + sin(2πx)/2 + sigma · noise, with x uniform on (0, 1)."""
+    check_size(rows, 1)
+    if noise not in NOISES:
+        raise unknown("noise", noise, NOISES)
+    description = f"{rows:,} fresh rows per seed of a curve with {noise} noise"
+    return Source(rows, partial(_from_curve, rows, NOISES[noise], sigma), description, KNOWN)
+
+
+def _from_curve(rows: int, noise: Noise, sigma: float, sizes: Sizes, streams: Streams) -> Rows:
+    rng, distribution = streams("data"), partial(_at, noise, sigma)
+    true = distribution(x := rng.random((rows, 1)))
+    y = true.mean + true.scale * noise.call("rvs", size=rows, random_state=rng)
+    return Rows(x, y, in_random_order=True, distribution=distribution)
+
+
+def _at(noise: Noise, sigma: float, features: Floats) -> Conditional:
+    x = features[:, 0]
+    return Conditional(3 * x + np.sin(2 * np.pi * x) / 2, sigma * noise.scale(x), noise)
+
+
+def least_squares(*, features: Annotated[int, Ge(1)] = 20, rows: RowCount = 200) -> Source:
+    """y = x·β + noise, with standard normal x and noise, and a random β of length √10.
+
+    With as many features as training rows, a least-squares fit is unstable (Barber et al. 2021).
+    """
+    check_size(rows, features)
+    description = f"{rows:,} fresh rows per seed of a linear model with {features:,} features"
+    return Source(rows, partial(_from_plane, rows, features), description, KNOWN)
+
+
+def _from_plane(rows: int, features: int, sizes: Sizes, streams: Streams) -> Rows:
+    rng = streams("data")
+    slopes = rng.standard_normal(features)
+    slopes *= math.sqrt(10) / np.linalg.norm(slopes)
+    x = rng.standard_normal((rows, features))
+    y = x @ slopes + rng.standard_normal(rows)
+    return Rows(x, y, in_random_order=True, distribution=partial(_on_plane, slopes))
+
+
+def _on_plane(slopes: Floats, x: Floats) -> Conditional:
+    return Conditional(x @ slopes, np.ones(len(x)), NOISES["constant"])
+
+
+def series(*, change: Literal["jump", "drift", "none"] = "jump", rows: RowCount = 2700) -> Source:
+    """y = 2x + noise in time order, with standard normal x and noise, until the `change`."""
+    check_size(rows, 1)
+    description = f"a fresh series of {rows:,} rows per seed, {_CHANGES[change]}"
+    offers = frozenset({FEATURES, TIME})
+    breaches = frozenset([] if change == "none" else [TIME_ORDER])
+    return Source(rows, partial(_from_series, rows, change), description, offers, breaches)
+
+
+def _from_series(rows: int, change: str, sizes: Sizes, streams: Streams) -> Rows:
+    x, noise = streams("data").standard_normal((2, rows))
+    elapsed = np.maximum(np.arange(1, rows + 1) - (rows - sizes.test), 0) / sizes.test
+    slope = 2 + 2 * (change == "jump") * (elapsed > 0.5)
+    scale = 1 + 2 * (change == "drift") * elapsed
+    return Rows(x[:, None], slope * x + scale * noise, times=np.arange(rows))
+
+
+def subjects(*, subjects: RowCount = 200, uneven: bool = False) -> Source:
+    """y = x₁ + b + noise, where x lies near the subject's own centre and b is its own offset.
+
+    Each subject has 10 rows. If `uneven`, half have 18, and the others have 2 and a tripled offset.
+    """
+    check_size(18 * subjects, _FEATURES)
+    each = "2 or 18" if uneven else "10"
+    description = f"{subjects:,} fresh subjects per seed, with {each} rows each"
+    make = partial(_from_subjects, subjects, uneven)
+    return Source(subjects, make, description, frozenset({FEATURES, GROUP}), unit=GROUP)
+
+
+def _from_subjects(subjects: int, uneven: bool, sizes: Sizes, streams: Streams) -> Rows:
+    rng = streams("data")
+    centres, offsets = rng.standard_normal((subjects, _FEATURES)), rng.standard_normal(subjects)
+    rows = np.full(subjects, 10)
+    if uneven:
+        rare = rng.random(subjects) < 0.5
+        rows, offsets = np.where(rare, 2, 18), np.where(rare, 3 * offsets, offsets)
+    subject = np.repeat(np.arange(subjects), rows)
+    x = centres[subject] + 0.1 * rng.standard_normal((len(subject), _FEATURES))
+    y = x[:, 0] + offsets[subject] + 0.5 * rng.standard_normal(len(subject))
+    return Rows(x, y, groups=subject)

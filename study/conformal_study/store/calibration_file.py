@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from ..core.calibrated import Calibrated, Threshold
 from ..core.errors import InputError
 from ..core.schema import Schema
-from ..readers.text import read_text
+from ..readers.files import read_text
 from ..tasks import TASKS
 from .manifest import PRODUCT, Record, digest_of
 from .outputs import write_atomically

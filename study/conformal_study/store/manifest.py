@@ -12,8 +12,8 @@ from ..core.claims import AT_LEAST, EVERY_SEED
 from ..core.clock import Timeline
 from ..core.method import Caveat
 from ..core.requirement import Requirement, read_requirement
-from ..core.sample import Sample, SecondFile
 from ..core.sampling import ORDER, Sampling
+from ..core.schema import Sample, SecondFile
 from ..core.source import subject_of
 
 PRODUCT = "conformal-study"

@@ -14,7 +14,6 @@ from ..metrics.numbers import numbers_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
-from ..sources.bundled import bundled
 from ..sources.custom import UsersSources, encode_classes
 from .conformal import (
     DEFAULTS,
@@ -40,10 +39,10 @@ TASK = Task(
             "gaussians": generators.gaussians,
             "easy-hard": generators.easy_hard,
             "many-classes": generators.many_classes,
-            "iris": partial(bundled, "iris"),
-            "wine": partial(bundled, "wine"),
-            "digits": partial(bundled, "digits"),
-            "breast-cancer": partial(bundled, "breast_cancer"),
+            "iris": partial(files.bundled, "iris"),
+            "wine": partial(files.bundled, "wine"),
+            "digits": partial(files.bundled, "digits"),
+            "breast-cancer": partial(files.bundled, "breast_cancer"),
         },
         files={"probabilities": files.probabilities, "table": partial(files.table, True)},
         users=UsersSources(partial(files.table, True), ("table", "label"), encode=encode_classes),

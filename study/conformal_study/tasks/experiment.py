@@ -19,7 +19,8 @@ from ..core.method import NO_FITS, Method, Trial
 from ..core.outcome import Numbers
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
-from ..core.rows import Drawn, Rows
+from ..core.row_data import AsDrawn
+from ..core.rows import Rows
 from ..core.sampling import UNDIVIDED
 from ..core.source import Request, Source
 from ..core.streams import Streams, seed_globals
@@ -49,7 +50,7 @@ def _source(reference: Reference, parameters: Parameters, request: Request) -> S
 
 def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
     seed_globals(_global_seeds(streams)["data"])
-    return Rows(Drawn(reference.target(streams("data"), **parameters)), np.empty(0, int))
+    return Rows(AsDrawn(reference.target(streams("data"), **parameters)), np.empty(0, int))
 
 
 @lru_cache(maxsize=1)

@@ -13,10 +13,8 @@ from ..metrics import conditional, intervals, series, shared
 from ..metrics.numbers import numbers_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
-from ..sources import curves, files, lines
-from ..sources.bundled import bundled
+from ..sources import files, generators
 from ..sources.custom import UsersSources, encode_numbers
-from ..sources.subjects import subjects
 from .conformal import (
     BAND_INPUTS,
     DEFAULTS,
@@ -38,11 +36,11 @@ TASK = Task(
     defaults=DEFAULTS,
     sources=Sources(
         builtin={
-            "curve": curves.curve,
-            "subjects": subjects,
-            "least-squares": lines.least_squares,
-            "series": lines.series,
-            "diabetes": partial(bundled, "diabetes"),
+            "curve": generators.curve,
+            "subjects": generators.subjects,
+            "least-squares": generators.least_squares,
+            "series": generators.series,
+            "diabetes": partial(files.bundled, "diabetes"),
         },
         files={"predictions": files.predictions, "table": partial(files.table, False)},
         users=UsersSources(partial(files.table, False), ("table", "label"), encode=encode_numbers),

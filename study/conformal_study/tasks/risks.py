@@ -92,7 +92,7 @@ def with_users_metrics(
 def subgroup_totals(values: Array, draw: Draw, codes: Ints, count: int) -> Array:
     """As in `Numbers.by_group`, of `values` (A, B, m) between 0 and 1. `codes` are of all rows."""
     totals = count_by(codes.take(draw.test), values, count, draw.test_weights)
-    in_file = np.bincount(codes, draw.held.importance, count)[:, None]
+    in_file = np.bincount(codes, draw.held.test_weights, count)[:, None]
     return np.concatenate([totals, np.broadcast_to(in_file, (*totals.shape[:-1], 1))], axis=-1)
 
 
@@ -102,7 +102,7 @@ def curve_rows(draw: Draw) -> tuple[Ints, Floats | None]:
     They are all rows, unless the test rows may differ from the others.
     """
     rows = draw.test[0] if draw.clock or draw.given else np.arange(len(draw.held))
-    return rows, None if draw.held.importance is None else draw.held.importance[rows]
+    return rows, None if draw.held.test_weights is None else draw.held.test_weights[rows]
 
 
 def on_new_rows(does: str, claim: Claim) -> str:

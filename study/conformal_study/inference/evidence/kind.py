@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 from ...core.arrays import Floats
 from ...core.claims import OVERALL
 from ...core.rows import ROW
-from ...core.sample import Sample
 from ...core.sampling import ALL
+from ...core.schema import Sample
 from ...store.batch import Group
 from ...store.manifest import CellRecord, ClaimRecord
 from ..law import OneRun

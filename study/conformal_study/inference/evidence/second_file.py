@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ...core.arrays import Floats
 from ...core.claims import CLASS, COMBINATIONS, OVERALL
 from ...core.rank_rule import rank
-from ...core.sample import Sample, SecondFile
+from ...core.schema import Sample, SecondFile
 from ...methods.forms import pac_rank
 from ...store.batch import Group
 from ...store.manifest import ClaimRecord

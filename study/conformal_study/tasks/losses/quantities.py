@@ -10,10 +10,10 @@ import numpy as np
 from ...core.arrays import Array, Floats, Ints
 from ...core.claims import counted_under
 from ...core.draw import Draw
-from ...core.loss_table import column_name
 from ...core.method import Trial
 from ...core.outcome import Numbers
 from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
+from ...core.row_data import column_name
 from ...core.rows import Rows
 from ...metrics.measurement import Observed, mean_over_rows
 from ...metrics.user_metrics import Value

@@ -11,10 +11,10 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
-from ...core.loss_table import LOSS_ROUNDING
 from ...core.method import Caveat
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
+from ...core.row_data import LOSS_ROUNDING
 from ...core.rows import Rows
 from ...methods.forms import pac_rows_needed
 from ..risks import made

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...core.calibrated import Calibrated, Threshold
 from ...core.errors import InputError, warn
-from ...core.loss_table import column_name
+from ...core.row_data import column_name
 from ...core.schema import Schema
 from ...core.source import Source
 from ...core.streams import Streams

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-from ...core.loss_table import LossTable
 from ...core.parameters import Names
+from ...core.row_data import LossTable
 from ...core.rows import Rows, check_size
 from ...core.source import NOTHING_MORE, Request, Source
 from .quantities import SIZES
