@@ -1,12 +1,18 @@
 """A folder gains methods, models, alphas and grid values, and computes only what it lacks."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.core.outcome import Numbers
+from conformal_study.design.resolve import resolve
+from conformal_study.design.study import design_of
+from conformal_study.engine.recorder import Recorder
+from conformal_study.store.results import read_batches, write_batch
 from support import pool, run
 
 MODULE = """
@@ -121,3 +127,28 @@ def test_files_of_one_name_are_kept_apart(here):
     np.save("vit/p.npy", (p + 0.75) / 4)
     with pytest.raises(ValueError, match="file vit/p.npy has changed"):
         study("resnet", "vit")
+
+
+def test_the_key_of_a_cell_depends_on_how_its_rows_are_dealt():
+    study = cs.Study(models="oracle")
+    design = design_of(study)
+    key = resolve(study, digests=True)[1].parts[0].key
+    shuffled = replace(design.cells[0], sampling=design.cells[0].sampling.yardstick)
+    object.__setattr__(study, "_design", replace(design, cells=(shuffled,)))
+    assert resolve(study, digests=True)[1].parts[0].key != key
+
+
+def test_sums_of_losses_are_stored_exactly_beside_whole_counts(tmp_path):
+    plan, manifest = resolve(cs.Study(methods="lac", models="oracle"), digests=False)
+    (tmp_path / "results").mkdir()
+    sums = [[3, 1, 9], [2.75, 1.25, 9]]
+    for seed, own in enumerate(sums):
+        seeds, by_group = range(seed, seed + 1), {("side", ("east",)): np.array([[[own]]])}
+        recorder = Recorder(plan, seeds, [], lambda: None)
+        recorder.record(seeds, range(1), Numbers({}, np.ones((1, 1, 1, 2), int), by_group), 0)
+        write_batch(tmp_path, recorder.batch(), manifest)
+    (batch,) = read_batches(tmp_path, manifest, range(2))
+    assert (batch.by_group[np.argsort(batch.seed), 0].tolist(), batch.by_size.dtype.kind) == (
+        sums,
+        "i",
+    )

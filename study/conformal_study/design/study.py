@@ -117,7 +117,7 @@ class Study:
     time_format   How its times are written, such as "%d/%m/%y".
     cutoff        The column that says when each forecast was made.
     horizon       Or else, how many time stamps before its time that was.
-    resample      For scores and losses: whether calibration rows are drawn with replacement.
+    resample      Whether all held-out rows are tested, and calibration rows drawn from them.
     leakage       True trains on the calibration rows too, as a deliberate mistake.
     """
 

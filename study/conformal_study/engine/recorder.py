@@ -86,16 +86,16 @@ class Recorder:
     def batch(self) -> Batch:
         arms, records = len(self._plan.arms), len(self._plan.arms) * len(self._seeds)
         return Batch(
-            tuple(arm.key for arm in self._plan.arms),
-            np.repeat(np.arange(arms), len(self._seeds)),
-            np.tile(np.arange(self._seeds.start, self._seeds.stop), arms),
-            {name: values.ravel() for name, values in self._metrics.items()},
-            self._by_size.reshape(records, *self._by_size.shape[2:]),
-            tuple(self._groups),
-            self._by_group.reshape(records, *self._by_group.shape[2:]),
-            self._notes,
-            self._first_seed,
-            self._draws.ravel(),
+            arms=tuple(arm.key for arm in self._plan.arms),
+            arm=np.repeat(np.arange(arms), len(self._seeds)),
+            seed=np.tile(np.arange(self._seeds.start, self._seeds.stop), arms),
+            metrics={name: values.ravel() for name, values in self._metrics.items()},
+            by_size=self._by_size.reshape(records, *self._by_size.shape[2:]),
+            groups=tuple(self._groups),
+            by_group=self._by_group.reshape(records, *self._by_group.shape[2:]),
+            notes=self._notes,
+            first_seed=self._first_seed,
+            draws=self._draws.ravel(),
         )
 
     def _record(self, arm: int, seed: int) -> int:

@@ -1,1 +1,1 @@
-"""A study's folder: its manifest, and its per-seed results in Parquet files."""
+"""What is kept on disk: a study's folder, and the file of a calibration."""

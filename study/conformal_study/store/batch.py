@@ -27,7 +27,7 @@ class Batch:
     metrics: dict[str, Floats]  # (R,); NaN where the seed failed
     by_size: Array  # (R, strata, 2): test rows missed and covered; as floats, their weights
     groups: tuple[Group, ...]
-    by_group: Array  # (R, groups, 3): the same, and the effective number of calibration rows
+    by_group: Array  # (R, groups, 3): the same or sums of losses, and the rows that calibrate
     notes: dict[int, list[Note]]  # by record
     first_seed: dict[int, dict[str, Floats]]  # by record: the test rows of seed 0, for plots
     draws: Ints  # (R,): a digest of the rows that a user's generator drew, or 0

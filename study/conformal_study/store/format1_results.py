@@ -51,14 +51,14 @@ def as_batch(table: pa.Table, manifest: Manifest) -> Batch:
     by_class, sizes = counts("missed_covered_by_class"), manifest.cells[cell]
     calibrating = by_class.sum(axis=-1, keepdims=True) * (sizes.n_calibration / sizes.n_test)
     return Batch(
-        keys,
-        by_arm % len(keys),
-        first + by_arm // len(keys),
-        {name: table[name].to_numpy()[by_arm] for name in details["metrics"]},
-        counts("missed_covered_by_size"),
-        tuple((CLASS, name) for name in details["classes"]),
-        np.concatenate([by_class, calibrating.round().astype(np.int32)], axis=-1),
-        notes,
-        first_seed,
-        np.zeros(len(table), np.int64),
+        arms=keys,
+        arm=by_arm % len(keys),
+        seed=first + by_arm // len(keys),
+        metrics={name: table[name].to_numpy()[by_arm] for name in details["metrics"]},
+        by_size=counts("missed_covered_by_size"),
+        groups=tuple((CLASS, name) for name in details["classes"]),
+        by_group=np.concatenate([by_class, calibrating.round().astype(np.int32)], axis=-1),
+        notes=notes,
+        first_seed=first_seed,
+        draws=np.zeros(len(table), np.int64),
     )

@@ -170,7 +170,7 @@ class Manifest(Record):
     parts: list[Part]
     earlier_parts: list[Part] = []  # no longer in the study; their results are kept
     # For the quantities of an earlier folder that go by another name than its files give them.
-    renamed: dict[str, str] = Field({}, exclude=True)
+    renamed: dict[str, str] = Field(default={}, exclude=True)
 
     @property
     def until_decided(self) -> bool:

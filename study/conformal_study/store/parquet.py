@@ -80,23 +80,25 @@ def _as_batch(table: pa.Table, renamed: dict[str, str]) -> Batch:
         for row in np.flatnonzero(pc.list_value_length(table[name]).fill_null(0)).tolist():
             values = table[name][row].values.to_numpy()
             first_seed.setdefault(row, {})[name.removeprefix(FIRST_SEED)] = values
-    drawn = DRAWS in table.column_names
+    by_size, drawn = flat(table, BY_SIZE), DRAWS in table.column_names
     return Batch(
-        tuple(arms),
-        arm,
-        table["seed"].to_numpy(),
-        {renamed.get(name, name): table[name].to_numpy() for name in quantities_in(table.schema)},
-        (counts := flat(table, BY_SIZE)).reshape(rows, len(counts) // rows // 2, 2),
-        tuple((grouping, name) for grouping, name in groups),
-        flat(table, BY_GROUP).reshape(rows, len(groups), 3),
-        {
+        arms=tuple(arms),
+        arm=arm,
+        seed=table["seed"].to_numpy(),
+        metrics={
+            renamed.get(name, name): table[name].to_numpy() for name in quantities_in(table.schema)
+        },
+        by_size=by_size.reshape(rows, len(by_size) // rows // 2, 2),
+        groups=tuple((grouping, name) for grouping, name in groups),
+        by_group=flat(table, BY_GROUP).reshape(rows, len(groups), 3),
+        notes={
             row: [Note(**note) for note in json.loads(text)]
             for row, text in zip(
                 noted.tolist(), table["notes"].take(noted).to_pylist(), strict=True
             )
         },
-        first_seed,
-        table[DRAWS].fill_null(0).to_numpy() if drawn else np.zeros(rows, np.int64),
+        first_seed=first_seed,
+        draws=table[DRAWS].fill_null(0).to_numpy() if drawn else np.zeros(rows, np.int64),
     )
 
 
