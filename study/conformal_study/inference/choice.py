@@ -89,6 +89,9 @@ class Choice:
             return -self.nearness(row), bool(groups.neglected(row)), -row.aim.lead
         if self.obstacles[row] is Obstacle.REQUIREMENT:
             return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
+        if self.obstacles[row] in (Obstacle.NO_PROMISE, Obstacle.SHORT_SERIES) and row.overall:
+            promising = row.shuffled is not None and row.shuffled.promised
+            return -self.nearness(row), not promising, row.aim.margin.value < 0, self._size(row)
         return -self.nearness(row), self._size(row)
 
     def beats_only_in_file(self, row: SummaryRow) -> bool:

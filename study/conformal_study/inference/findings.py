@@ -218,7 +218,7 @@ def _cases(
             readings = replace(readings, floor=least_spread(arm.alpha, n, m))
         else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
             among = n
-            readings = replace(readings, most_rows=n if cell.fixed else max(n, cell.n_test))
+            readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
         if claim.sense == EVERY_SEED:
             readings = replace(readings, own_levels=_own_levels(sums, claim.grouping, name))
         share = float(own.m / tested)

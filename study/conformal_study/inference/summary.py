@@ -111,14 +111,13 @@ class SummaryRow:
     @cached_property
     def of_groups(self) -> list[Finding]:
         """About its aim in its classes and subgroups, against the level that the study asks for."""
+        return [own for own in self.findings if own.kind != OVERALL and self.aims_at(own)]
+
+    def aims_at(self, finding: Finding) -> bool:
+        """Whether a finding is about one of its aims, and not about a long-run bound."""
         aims = {(own.claim.quantity, own.claim.side) for own in self.overall}
-        return [
-            own
-            for own in self.findings
-            if own.kind != OVERALL
-            and own.claim.sense != EVERY_SEED
-            and (own.claim.quantity, own.claim.side) in aims
-        ]
+        claim = finding.claim
+        return claim.sense != EVERY_SEED and (claim.quantity, claim.side) in aims
 
     @property
     def promised_to_groups(self) -> list[Finding]:

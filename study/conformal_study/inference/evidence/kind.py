@@ -97,7 +97,8 @@ class Evidence(ABC):
         within = self.sample.units_in.get(case.claim.grouping, {})
         units = within.get(case.group, case.share * self.sample.units)
         if case.among:  # the file counts no ids for a rate, such as those among the positives
-            units = case.among if self.cell.sampling.unit == ROW else min(units, case.among)
+            rows = case.among * self.worth_of_a_row
+            units = rows if self.cell.sampling.unit == ROW else min(units, rows)
         if self.repeated:
             return units
         if self.cell.sampling.unit != ROW:

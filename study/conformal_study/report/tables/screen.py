@@ -120,11 +120,13 @@ def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> Tit
     first = "group" if any(own.kind == CLASS for own in findings) else "subgroup"
     several = len({own.claim.quantity for own in findings}) > 1
     titles = (first, "rate", sized) if several else (first, sized)
+    measured = {own.arm.method for own in findings}
+    methods = [row.method for row in rows if row.method in measured]
     lines: dict[object, Cells] = {}
     for own, size in zip(findings, sizes, strict=True):
         about = {first: group_name(own), "rate": own.claim.quantity, sized: size}
         blank = {name: about[name] for name in titles} | {
-            heading(r.method, titles): "–" for r in rows
+            heading(method, titles): "–" for method in methods
         }
         cells = lines.setdefault((own.about, own.claim.quantity), blank)
         cells[heading(own.arm.method, titles)] = (

@@ -9,7 +9,7 @@ from ...core.rows import ROW
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
-from ..phrases import capitalised, joined, seeds_of, setting, span
+from ..phrases import joined, seeds_of, setting, span
 from .findings import claimed
 
 _MOST_DESCRIPTIONS = 6
@@ -115,8 +115,8 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
             "tells nothing. A promise that you state for your own method is judged all the same."
         )
     if GROUPED in breaches:
-        figure = capitalised(claimed(analysis))
-        yield f"{figure} is a mean over the test groups, each of which counts the same."
+        rates = joined(claim.quantity for claim in analysis.task.asked)
+        yield f"In the overall {rates}, each test group counts the same, however many rows it has."
     if any(cell.sampling.weighted for cell in cells):
         said = "Every mean over the test rows is weighted"
         if effective_rows(analysis):

@@ -37,7 +37,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
     """The overall claims that follow the one in the summary."""
     later: dict[tuple[str, int], list[Finding]] = {}
     for row in analysis.own_rows:
-        for place, finding in enumerate(row.overall[1:]):
+        for place, finding in enumerate(row.overall[1:] if row.seeds else ()):
             later.setdefault((row.method, place), []).append(finding)
     for (method, _), findings in later.items():
         firsts = [analysis.rows[finding.position].first for finding in findings]
@@ -54,7 +54,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
             )
             says = f"guarantees only {number(min(first.target for first in firsts))}"
             if not analysis.rows[firsts[0].position].promises_less:
-                says = "makes another promise than the usual one"
+                says = "promises something else"
             yield f"{method} {says}. You asked for 1−α, and it {found}."
 
 

@@ -87,7 +87,7 @@ def worst_classes(rows: Sequence[SummaryRow]) -> Iterator[str]:
 
 def verdict_on_group(analysis: Analysis, finding: Finding) -> str:
     """That for new data, or else what the file shows. Nothing if it is inconclusive."""
-    if finding not in analysis.rows[finding.position].of_groups:  # the rate is not its aim
+    if not analysis.rows[finding.position].aims_at(finding):
         return ""
     if finding.only_file:
         return "misses" if finding.population.verdict == VIOLATED else ""
@@ -104,7 +104,8 @@ def subgroup_title(analysis: Analysis, findings: Sequence[Finding]) -> str:
 
 def subgroup_note(analysis: Analysis, findings: Sequence[Finding]) -> str:
     """It goes under the table of subgroups, or stands for one that would repeat a single word."""
-    lowest = groups.lowest_first(findings)[0]
+    aimed = [own for own in findings if analysis.rows[own.position].aims_at(own)]
+    lowest = groups.lowest_first(aimed or findings)[0]
     row, noun = analysis.rows[lowest.position], phrases_of(analysis, lowest).noun
     if note := wording(analysis, row).group_note():
         return note

@@ -13,6 +13,7 @@ from ...inference.remedy import remedy
 from ...inference.requirements import Miss
 from ...inference.summary import SummaryRow
 from ..phrases import counted, joined, number, percent, unrounded
+from .evidence import wording
 from .findings import achieved, amount, leaves_out
 from .places import where
 
@@ -20,7 +21,6 @@ _MAY_HELP = " (a larger α or more calibration rows may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
-    Obstacle.NO_PROMISE: "makes no promise here",
     Obstacle.CHANGED: "is not shown to reach its target, now that the data have changed",
 }
 
@@ -41,10 +41,10 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             )
         case Obstacle.UNDECIDED if row.first.needs_resampling:
             return "cannot be judged without resampling"
-        case Obstacle.NO_PROMISE if row.overall and (
-            row.aim.margin.value < 0 or choice.aim.purpose
-        ):
-            return f"makes no promise here and {achieved(analysis, row.aim)}"
+        case Obstacle.NO_PROMISE:
+            said = wording(analysis, row).unpromised
+            telling = row.overall and (row.aim.margin.value < 0 or choice.aim.purpose)
+            return f"{said} and {achieved(analysis, row.aim)}" if telling else said
         case Obstacle.TOO_LITTLE if overlap_may_explain(row):
             chance = "which may be chance, as forecasts that overlap in time miss together"
             return f"{achieved(analysis, row.aim)}, {chance}"

@@ -34,6 +34,7 @@ class Wording:
     tested: ClassVar[str] = ""  # it follows a figure, and says on which rows
     eligible: ClassVar[str] = "keep their promise"  # what methods must do to be bold
     caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
+    unpromised: ClassVar[str] = "makes no promise here"  # why such a method is not recommended
     may_be_luck: ClassVar[str] = "that may not hold for new data"  # of a shortfall in the file
     who_promises: ClassVar[str] = "Only a -mondrian method promises the target in each subgroup."
 

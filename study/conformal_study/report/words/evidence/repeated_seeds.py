@@ -22,10 +22,10 @@ _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 
 
 class OfRepeatedSeeds(Wording):
-    def status(self, row: SummaryRow) -> Status:
-        if _needs_resampling(row):
+    def open_status(self, row: SummaryRow) -> Status:
+        if row.promised and row.first.needs_resampling:
             return Status("inconclusive: needs resampling", "open")
-        return super().status(row)
+        return super().open_status(row)
 
     def how_tested(self) -> str:
         said, rows = super().how_tested(), self.own_rows
@@ -61,25 +61,22 @@ class OfRepeatedSeeds(Wording):
                 said += " in some settings"
             said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
             yield f"{said}, but a theorem backs the promise" if proved else said
-        yield from self._on_estimates(promised=True)
+        if estimated := methods_of(
+            row for row in rows if row.undecided and row.first.needs_resampling
+        ):
+            yield (
+                f"{joined(estimated, 6)} cannot be judged without resample = true, since a test "
+                "sample only estimates each seed's true risk"
+            )
 
     def slight_clauses(self) -> Iterator[str]:
         rows = (row for row in self.newsworthy_rows if row.seeds and not row.promised)
-        if unknown := [r for r in rows if r.verdict == INCONCLUSIVE and not _needs_resampling(r)]:
+        if unknown := [row for row in rows if row.verdict == INCONCLUSIVE]:
             makes = subject(methods_of(unknown), "makes no promise", "make no promise")
             breaches = [breach for row in unknown for breach in row.cell.breaches]
             under = f"under {joined(breaches)}" if breaches else "here"
             lowest = worst(self.analysis, [row.first for row in unknown])
             yield f"{makes} {under}, and these seeds do not decide whether that matters: {lowest}"
-        yield from self._on_estimates(promised=False)
-
-    def _on_estimates(self, promised: bool) -> Iterator[str]:
-        rows = (row for row in self.newsworthy_rows if row.promised == promised)
-        if estimated := methods_of(filter(_needs_resampling, rows)):
-            yield (
-                f"{joined(estimated, 6)} cannot be judged without resample = true, since a test "
-                "sample only estimates each seed's true risk"
-            )
 
     def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterator[str]:
         for row in advised[:1]:
@@ -104,12 +101,6 @@ class OfRepeatedSeeds(Wording):
         yield from _on_the_law(analysis, self.rows)
         yield from _on_the_error_rate(analysis, rows)
         yield from _on_the_file(analysis, rows)
-
-
-def _needs_resampling(row: SummaryRow) -> bool:
-    return (
-        bool(row.overall) and row.first.needs_resampling and not (row.broken or row.always_failed)
-    )
 
 
 def _groups_left_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:

@@ -36,7 +36,7 @@ _WORSE, _FELL, _DROP = {1: "lower", -1: "higher"}, {1: "fell", -1: "rose"}, {1: 
 class OfSecondFile(Wording):
     tested = " of the second file"
     caption = " A second file is tested once, and has no standard error."
-    may_be_luck = "a single run gives no verdict on that"
+    unpromised = "gets no verdict on a second file"
 
     @cached_property
     def _judged(self) -> list[SummaryRow]:
@@ -120,7 +120,7 @@ class OfSecondFile(Wording):
                 f"Under {row.method}, no {kinds} has a notably {_WORSE[sign]} {noun} than on "
                 "shuffled rows"
             )
-        said = f"Under {row.method}, {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
+        said = f"Under {row.method}, the {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
         if not any(own.given.run for own in named):
             return f"{said}; there is no verdict on that, since it promises them nothing"
         if not any(own.given.verdict == VIOLATED for own in named):
