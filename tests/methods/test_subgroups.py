@@ -118,8 +118,8 @@ def test_adding_a_column_to_a_stored_study_equals_a_fresh_run(here):
         ({"by": "aera"}, "Did you mean 'area'"),
         ({"by": "number"}, "looks like an id"),
         ({"by": "name"}, "looks like an id"),
-        ({"by": [], "methods": "absolute-mondrian"}, "Name their columns with --by"),
-        ({"by": [], "methods": own_mondrian}, "Name their columns with --by"),
+        ({"by": [], "methods": "absolute-mondrian"}, "name their columns with --by"),
+        ({"by": [], "methods": own_mondrian}, "name their columns with --by"),
         ({"data": {"source": "curve"}, "models": "linear"}, "--by names a column"),
     ],
 )

@@ -67,7 +67,7 @@ def test_the_bounds_of_a_metric_are_those_that_were_measured():
 
 
 def test_a_metric_is_told_which_of_the_two_the_study_has():
-    with pytest.raises(ValueError, match="names `bounds`, but this study has only `sets`"):
+    with pytest.raises(ValueError, match="`bounds`, for which this study has no value.* sets,"):
         run(metrics=lambda covered, size, bounds: 0)
 
 
@@ -82,7 +82,7 @@ def test_a_metric_is_told_which_of_the_two_the_study_has():
     ],
 )
 def test_a_name_that_may_mean_something_else_is_refused_with_the_known_ones(metric):
-    with pytest.raises(ValueError, match="covered, size, y, x, alpha, sets, prediction, subgroup"):
+    with pytest.raises(ValueError, match="covered, size, y, x, prediction, sets, alpha"):
         run(metrics={"name": metric, "label": "mine"})
 
 
@@ -195,3 +195,36 @@ def test_a_metrics_label_keeps_its_values_or_is_refused(cli, only_figures):
     for label in ("verdict", "notes", "first_seed_x", "avgC_se"):
         with pytest.raises(ValueError, match="Give your metric a label"):
             run(metrics={"name": lambda covered, size: 7, "label": label})
+
+
+def test_a_metric_of_flags_gets_the_rows_that_the_builtin_ones_count():
+    def caught(flagged, y, score):
+        assert score[flagged].min() > score[~flagged].max()
+        return flagged[y].mean()
+
+    data = {"source": "rare-events", "rows": 2000}
+    study = cs.Study(data=data, methods="recall", metrics=caught, alpha=[0.1, 0.2], seeds=3)
+    found = cs.run(study, jobs=1).replications
+    assert found.caught.tolist() == found.recall.tolist()
+
+
+def nothing(p_cal, y_cal, p_test, alpha):
+    return p_test > 2
+
+
+@pytest.mark.parametrize(
+    ("quantity", "level", "verdict"), [("empty", 0.5, "violated"), ("missed", 1, "holds")]
+)
+def test_sets_may_promise_another_quantity(quantity, level, verdict):
+    method = {"name": nothing, "promise": {"quantity": quantity, "at_most": level}}
+    missed = {"name": lambda covered: 1 - covered.mean(), "label": "missed"}
+    results = run(methods=method, metrics=missed, seeds=60, tolerance=0.2)
+    promised = results.claims.query("promised")
+    assert (promised.quantity.item(), promised.verdict.item()) == (quantity, verdict)
+    assert not results.summary.recommended.any()
+
+
+@pytest.mark.parametrize(("quantity", "said"), [("avgC", "--require"), ("ssc", "mean 'SSC'")])
+def test_a_promise_is_about_a_share_that_is_measured(quantity, said):
+    with pytest.raises(ValueError, match=said):
+        run(methods={"name": nothing, "promise": {"quantity": quantity, "at_most": 1}})

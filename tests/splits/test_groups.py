@@ -146,7 +146,7 @@ def test_a_repeated_id_gets_a_notice_even_when_dropped(recwarn, name, values, no
         (visits(5), {"split": {"group": "who"}}, "no test groups: there are 5 groups"),
         (visits(), {"split": {"group": "y"}}, "cannot name the label"),
         (visits(), {"split": {"leakage": "groups"}}, "needs groups"),
-        (visits(), {"methods": BOTH}, "needs groups. Name their column with --group"),
+        (visits(), {"methods": BOTH}, "needs groups, so name their column with --group"),
         (visits(), {"split": {"group": "who"}, "by": "who"}, "cannot name the group column"),
     ],
 )

@@ -259,7 +259,7 @@ def test_a_panel_in_time_order_is_not_told_to_add_a_flag_that_is_refused():
     ("settings", "message"),
     [
         ({"split": {"time": "day", "resample": True}}, "cannot go together"),
-        ({"methods": "absolute-aci"}, "Name the column of their times with --time"),
+        ({"methods": "absolute-aci"}, "name the column of their times with --time"),
     ],
 )
 def test_a_combination_without_meaning_is_refused(settings, message):

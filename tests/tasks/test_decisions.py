@@ -264,7 +264,6 @@ def test_it_grows_replays_and_meets_requirements(cli):
     ("settings", "said"),
     [
         ({"methods": "lac"}, "Unknown method for decisions 'lac'"),
-        ({"methods": [{"name": len, "promise": MOSTLY_PRECISE | {"quantity": "fdp"}}]}, "'FDP'"),
     ],
 )
 def test_what_does_not_apply_is_refused(settings, said):

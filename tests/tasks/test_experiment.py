@@ -194,7 +194,6 @@ def test_growing_and_workers_give_the_numbers_of_one_run(here, capsys):
         ({"methods": sized(1, SIZE | {"at_most": "2 alpha"})}, '"1 - alpha" or a number'),
         ({"methods": sized(1, SIZE | {"delta": 1})}, "delta cannot be 1"),
         ({"methods": sized(1, {"quantity": "p", "at_mots": 1})}, "Did you mean 'at_most'"),
-        ({"task": None}, 'task = "experiment"'),
     ],
 )
 def test_bad_input_is_refused_before_the_run(settings, message):
