@@ -101,6 +101,13 @@ def test_sizes_follow_their_losses_into_time_order():
     assert (rows.x.names, rows.x.sizes.tolist()) == (("a", "b"), [[0.25, 9], [0.5, 7]])
 
 
+def test_a_column_that_may_be_no_choice_gets_a_notice():
+    table = pd.DataFrame({"1": [1], "0.5": 0.5, "0": 0, "female": 0})
+    with pytest.warns(UserWarning, match="read as choices.*female"):
+        read("losses", table)
+    assert read("losses", table, drop="female").fixed.x.names == ("1", "0.5", "0")
+
+
 def test_a_second_table_has_the_same_choices_and_shares_one_row_of_sizes():
     first = pd.DataFrame({"0.5": [1, 0.5], "0": 0})
     rows = read("losses", first, pd.DataFrame({"0.0": [0], "0.50": 0.25}), sizes=[1, 3]).fixed

@@ -88,7 +88,7 @@ def test_a_missing_number_takes_the_median(frame):
         ({"features": ["age", "y"]}, "cannot name the label"),
         ({"features": np.full((ROWS, 1), np.inf)}, "infinite"),
         ({"features": np.ones((ROWS, 2)), "test_file": "p.csv"}, "both files must hold"),
-        ({}, "Give them with --features"),
+        ({}, "needs features.*--features"),
     ],
 )
 def test_features_that_cannot_serve_are_refused(frame, keys, message):

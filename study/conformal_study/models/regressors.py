@@ -33,43 +33,11 @@ SPREAD_FLOOR = 0.1  # of the mean absolute training residual; a fitted spread ca
 
 
 @dataclass(frozen=True)
-class Regressor:
-    path: str
-    fit_quantiles: FitQuantiles
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    # Spreads and quantiles need more rows behind each prediction than a point does.
-    for_spread: Mapping[str, int] = field(default_factory=dict)
-    for_quantiles: Mapping[str, int] = field(default_factory=dict)
-
-
-REGRESSORS = {
-    "linear": Regressor("sklearn.linear_model:LinearRegression", quantiles.linear),
-    "knn": Regressor(
-        "sklearn.neighbors:KNeighborsRegressor",
-        quantiles.of_neighbours,
-        {"n_neighbors": 15},
-        {"n_neighbors": 60},
-        {"n_neighbors": 60},
-    ),
-    "forest": Regressor(
-        "sklearn.ensemble:RandomForestRegressor",
-        quantiles.of_leaves,
-        {},
-        {"min_samples_leaf": 30},
-        {"min_samples_leaf": 3},
-    ),
-    "boosting": Regressor(
-        "sklearn.ensemble:HistGradientBoostingRegressor",
-        partial(quantiles.by_parameters, {"loss": "quantile", "quantile": "level"}),
-    ),
-}
-
-
-@dataclass(frozen=True)
 class _Learner:
     """How a model makes its spreads and quantiles."""
 
     fit_quantiles: FitQuantiles | None
+    # Spreads and quantiles need more rows behind each prediction than a point does.
     for_spread: Mapping[str, int] = field(default_factory=dict)
     for_quantiles: Mapping[str, int] = field(default_factory=dict)
 
@@ -84,6 +52,27 @@ class _Learner:
             return _Fitted(self, factory, streams, estimator, x, train.y, prepare(rows), point)
 
         return predict
+
+
+# For each: its import path, its defaults, and how it learns.
+REGRESSORS: dict[str, tuple[str, dict[str, Any], _Learner]] = {
+    "linear": ("sklearn.linear_model:LinearRegression", {}, _Learner(quantiles.linear)),
+    "knn": (
+        "sklearn.neighbors:KNeighborsRegressor",
+        {"n_neighbors": 15},
+        _Learner(quantiles.of_neighbours, {"n_neighbors": 60}, {"n_neighbors": 60}),
+    ),
+    "forest": (
+        "sklearn.ensemble:RandomForestRegressor",
+        {},
+        _Learner(quantiles.of_leaves, {"min_samples_leaf": 30}, {"min_samples_leaf": 3}),
+    ),
+    "boosting": (
+        "sklearn.ensemble:HistGradientBoostingRegressor",
+        {},
+        _Learner(partial(quantiles.by_parameters, {"loss": "quantile", "quantile": "level"})),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -190,12 +179,9 @@ def builtin_regressor(name: str, parameters: Mapping[str, Any]) -> Model[Forecas
         return UNFITTED[name]
     if name not in REGRESSORS:
         raise unknown("regression model", name, [*REGRESSORS, *UNFITTED])
-    kind = REGRESSORS[name]
-    factory = named_estimator(kind.path, kind.defaults, parameters)
-    check_estimator(factory, name, "predict")
-    learner = _Learner(kind.fit_quantiles, kind.for_spread, kind.for_quantiles)
-    model = estimator_model(learner.fit, factory, OFFERS)
-    return replace(model, parameters=kind.defaults)
+    path, defaults, learner = REGRESSORS[name]
+    check_estimator(factory := named_estimator(path, defaults, parameters), name, "predict")
+    return replace(estimator_model(learner.fit, factory, OFFERS), parameters=defaults)
 
 
 def user_regressor(

@@ -36,9 +36,12 @@ class DesignColumns:
         return [own.name for own in (self.group, self.time, self.cutoff, weights) if own]
 
     @property
+    def by_names(self) -> list[str]:
+        return [name for name, column in self.by.items() if column]
+
+    @property
     def names(self) -> list[str]:
-        by = [name for name, column in self.by.items() if column]
-        return [*by, *self.dealing, *(self.features.inside if self.features else ())]
+        return [*self.by_names, *self.dealing, *(self.features.inside if self.features else ())]
 
 
 def find_design_columns(file: DataFile) -> DesignColumns:
@@ -109,17 +112,12 @@ def read_weights(columns: Sequence[SheetColumn]) -> Floats:
 def _checked_weights(column: SheetColumn) -> Floats:
     weights = column.numbers
     faults = {"missing": np.isnan(weights), "negative": weights < 0, "infinite": np.isinf(weights)}
+    said = f"the weight in column '{column.name}' is"
     for fault, rows in faults.items():
-        if rows.any():
-            raise InputError(
-                f"{column.where(rows.argmax())}: the weight in column '{column.name}' is {fault}. "
-                "Give every row a weight of 0 or more."
-            )
+        column.sheet.refuse(rows, f"{said} {fault}. Give every row a weight of 0 or more")
     if not weights.any():
-        raise InputError(
-            f"{column.where(0)}: the weight in column '{column.name}' is zero, and so are all the "
-            "others. Some rows must weigh more than that."
-        )
+        fault = "zero, and so are all the others. Some rows must weigh more than that"
+        column.sheet.refuse(weights == 0, f"{said} {fault}")
     return weights
 
 
@@ -131,11 +129,8 @@ def read_repeated_ids(column: SheetColumn) -> Column:
 
 def read_groups(column: SheetColumn) -> Ints:
     ids = distinct_ids(column.cells)
-    if (missing := ids.codes < 0).any():
-        raise InputError(
-            f"{column.where(missing.argmax())}: the group is missing in column '{column.name}'. "
-            "Give the row its group, or a name of its own if it stands alone."
-        )
+    remedy = "Give the row its group, or a name of its own if it stands alone"
+    column.sheet.refuse(ids.codes < 0, f"the group is missing in column '{column.name}'. {remedy}")
     for one, other in itertools.pairwise(ids.names):
         if name_key(one) == name_key(other):
             warn(

@@ -1,6 +1,7 @@
 """A table of losses, with a row for each example and a column for each choice, and their sizes."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
 from ..core.row_data import LOSS_ROUNDING, LossTable, column_name
 from ..core.rows import Rows
-from ..core.schema import Schema
 from ..core.source import Request
 from .datafile import DataFile, as_sheet, check_pairing
 from .design_columns import DesignColumns, find_design_columns
@@ -51,6 +51,7 @@ def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
     beside = [*design.names, *design.file.dropped(sheet)]
     first = _numbers(sheet, beside)
     table, (rows, choices) = _loss_table(first), first.values.shape
+    _warn_of_odd_names(first.names)
     if sizes is not None:
         table = replace(table, sizes=(costs := _read_sizes(sizes, first, beside, request.header)))
         if costs[:, -1].mean() < costs[:, 0].mean() and not table.is_reversed:
@@ -61,24 +62,22 @@ def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
         f"ignored: {listing(c for c in first.ignored if c not in design.names) or 'none'}"
     )
 
-    def open_second(first: DesignColumns, schema: Schema) -> DataFile:
-        return _open_losses(request.test_file, request)
-
     def read_second(second: DesignColumns) -> tuple[LossTable, Array, Bools]:
         later = _same_choices(_numbers(second.file.sheet(), beside), first)
         every = np.ones(len(later.values), bool)
-        return _of_both_files(table, _loss_table(later), later.sheet.name), ~every, every
+        return _of_both_files(table, _loss_table(later)), ~every, every
 
     every = np.ones(rows, bool)
     read = Rows(table, ~every, schema=design.file.schema(sheet))
+    open_second = partial(_open_losses, request.test_file, request)
     return completed(read, description, design, every, read_second, open_second)
 
 
 def _open(given: Any, header: bool) -> Sheet | dict[str, Array]:
     data = open_data(given, None if header else False)  # names such as 0.99 would be taken for data
-    return (
-        _with_header(data) if isinstance(data, Sheet) and header and data.unit == "line" else data
-    )
+    if isinstance(data, Sheet) and header and data.unit == "line":
+        return _with_header(data)
+    return data
 
 
 def _open_losses(given: Any, request: Request) -> DataFile:
@@ -102,6 +101,16 @@ def _numbers(sheet: Sheet, beside: list[str]) -> _Numbers:
     return _Numbers(values, sheet, tuple(columns) if sheet.named else (), ignored)
 
 
+def _warn_of_odd_names(names: tuple[str, ...]) -> None:
+    """A weight or a 0/1 subgroup that the study does not name would pass for a choice."""
+    odd = [name for name in names if name[0].isalpha() and label_key(name) != "inf"]
+    if odd and 2 * len(odd) < len(names):
+        warn(
+            f"These columns are read as choices, though numbers name the others: {listing(odd)}. "
+            "Leave out any that is no choice with --drop."
+        )
+
+
 def _loss_table(losses: _Numbers) -> LossTable:
     values, sheet = losses.values, losses.sheet
     if values.shape[1] < 2:
@@ -115,32 +124,28 @@ def _loss_table(losses: _Numbers) -> LossTable:
 
 def _same_choices(second: _Numbers, first: _Numbers) -> _Numbers:
     """Named ones may stand in any order, and 0.50 is 0.5. Others are paired by position."""
-    names = first.names, second.names
-    own, later = names if set(first.names) == set(second.names) else map(_keys, names)
+    own, later = first.names, second.names
+    if set(own) != set(later):
+        own, later = tuple(map(label_key, own)), tuple(map(label_key, later))
     if own and sorted(own) == sorted(later):
         order = [later.index(key) for key in own]
         return replace(second, values=second.values[:, order], names=first.names)
-    if (own and later) or second.values.shape[1] != first.values.shape[1]:
-        odd = [*(k for k in own if k not in later), *(k for k in later if k not in own)]
-        only_one = f", and only one of them has {listing(odd, 5)}" if own and later else ""
+    if own and later and (odd := sorted(set(own) ^ set(later))):
+        raise InputError(f"Both files need the same choices, but only one has {listing(odd, 5)}.")
+    if (found := second.values.shape[1]) != (needed := first.values.shape[1]):
         raise InputError(
-            f"Both files need the same choices, but {first.sheet.name} has "
-            f"{first.values.shape[1]:,} and {second.sheet.name} has {second.values.shape[1]:,}"
-            f"{only_one}."
+            f"Both files need the same choices, but the first has {needed:,} and the second "
+            f"{found:,}."
         )
     return second
 
 
-def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(label_key, names))
-
-
-def _of_both_files(first: LossTable, second: LossTable, name: str) -> LossTable:
+def _of_both_files(first: LossTable, second: LossTable) -> LossTable:
     losses, sizes = np.concatenate([first.losses, second.losses]), first.sizes
     if sizes is not None and (sizes != sizes[0]).any():
         raise InputError(
-            f"The sizes differ by row and so say nothing of the rows of {name}: with --test-file, "
-            "give one row of sizes, such as each choice's mean, which serves both files."
+            "Sizes that differ by row say nothing of the rows of --test-file, so give one row of "
+            "sizes, such as each choice's mean, which serves both files."
         )
     sizes = None if sizes is None else np.broadcast_to(sizes[0], losses.shape)
     return replace(first, losses=losses, sizes=sizes, rising=first.rising or second.rising)

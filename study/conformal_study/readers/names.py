@@ -36,7 +36,7 @@ def distinct_names(cells: pd.Series) -> Column:
 def distinct_ids(cells: pd.Series) -> Column:
     """Ids stay as typed, but for spaces around them. A missing cell has the code −1."""
     rows, values = pd.factorize(cells)
-    if is_categorical(cells):
+    if is_categorical(cells) or cells.dtype.kind in "iu":  # nothing to tidy, and none is NA
         ids = [str(value) for value in values]
         return _coded(rows, ids, sorted(set(ids)))
     ids = _known([str(value).strip() for value in values])

@@ -66,10 +66,10 @@ def predictions_like(sheet: Sheet, schema: Schema) -> Array:
     x = np.empty(len(sheet.frame), [(kind, float) for kind in schema.outputs])
     for kind, column in schema.outputs.items():
         x[kind] = sheet.required_numbers(found := sheet.find(column))
-        sheet.refuse(found, np.isinf(x[kind]), f"the value is infinite. {REMOVE}")
+        sheet.refuse(np.isinf(x[kind]), f"the value is infinite. {REMOVE}", found)
         if kind == "spread":
             fault = "the value is not positive, as a spread must be"
-            sheet.refuse(found, x[kind] <= 0, f"{fault}. {REMOVE}")
+            sheet.refuse(x[kind] <= 0, f"{fault}. {REMOVE}", found)
     return x
 
 

@@ -29,6 +29,7 @@ from .sheet import Sheet, column_names
 
 # In fewer rows, logits may sum to 1 by chance, or a lone column may stay between 0 and 1.
 _FEWEST_TO_TELL, _FEWEST_IN_A_COLUMN = 2, 8
+_FILL = "Fill it in, or remove the row"
 FOR_REGRESSION = (
     "--probabilities is for a classifier's output. Give a regression model's with --predictions "
     "FILE, or its features with --table FILE --regression."
@@ -81,11 +82,9 @@ def read_probabilities(
         outputs = dict(zip(class_names, used, strict=True))
     schema = file.schema(sheet, outputs=outputs, classes=class_names, logits=logits)
     y = positions[classes.codes[labelled]]
-    if gaps.any() and (impossible := gaps[labelled, y]).any():
-        raise InputError(
-            f"{sheet.where(np.flatnonzero(labelled)[impossible.argmax()])}: the value of "
-            "the row's own label is missing. Fill it in, or remove the row."
-        )
+    if gaps.any():  # none is in a row without a label
+        impossible = gaps[np.arange(len(p)), positions[classes.codes]]
+        sheet.refuse(impossible, f"the value of the row's own label is missing. {_FILL}")
     description = (
         f"{len(y):,} rows of saved probabilities from {name}; {p.shape[1]:,} classes "
         f"({listing(class_names)}){left_out(labelled)}{remark}"
@@ -190,12 +189,8 @@ def _without_gaps(values: Array, gaps: Bools, logits: bool, sheet: Sheet) -> Arr
         clear = (np.diff(gaps.astype(np.int8)) >= 0).all(axis=1) & ((~gaps).sum(axis=1) > 1)
     else:
         clear = np.abs(np.nansum(values, axis=1) - 1) <= RESCALED_WITHIN
-    if (unclear := gaps.any(axis=1) & ~clear).any():
-        raise InputError(
-            f"{sheet.where(unclear.argmax())}: a value is missing. Fill it in, "
-            "or remove the row. For a class that a row cannot have, write "
-            f"{'-inf' if logits else 0}."
-        )
+    remedy = f"For a class that a row cannot have, write {'-inf' if logits else 0}"
+    sheet.refuse(gaps.any(axis=1) & ~clear, f"a value is missing. {_FILL}. {remedy}")
     warn(
         f"Rows of {sheet.name} that have no value for some classes, which are taken as impossible "
         f"there: {gaps.any(axis=1).sum():,}."

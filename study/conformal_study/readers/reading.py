@@ -35,8 +35,6 @@ from .times import TimeColumns, Times, read_times
 
 @dataclass(frozen=True)
 class OneFile:
-    """One of the two files."""
-
     design: DesignColumns
     kept: Bools  # its rows that are studied
     span: slice  # where those stand among the rows of both
@@ -58,36 +56,26 @@ class OneFile:
 ReadSecond = Callable[[DesignColumns], tuple[RowData, Array, Bools]]
 
 
-def open_second(first: DesignColumns, schema: Schema) -> DataFile:
-    request = first.file.request
-    if not schema.label:
-        raise InputError(
-            f"The labels of {name_of(request.test_file)} cannot be found. With --test-file, "
-            "both files must hold their labels, in a column or an array that --label names."
-        )
-    by = [name for name, column in first.by.items() if column]
-    sheet = open_like(request.test_file, schema, [*by, schema.label, *first.names])
-    return labelled_sheet(sheet, schema.label, replace(request, features=None))
-
-
 def completed(
     rows: Rows,
     description: str,
     design: DesignColumns,
     kept: Bools,
     read_second: ReadSecond,
-    open_second: Callable[[DesignColumns, Schema], DataFile] = open_second,
+    open_second: Callable[[], DataFile] | None = None,
 ) -> tuple[Rows, str]:
     """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema."""
     assert rows.schema
     request, parts = design.file.request, [OneFile(design, kept, slice(len(rows)))]
     first, second_sheet, hints = rows, None, _hints(parts[0])
     if request.test_file is not None:
-        second = find_design_columns(open_second(design, rows.schema))
+        opened = open_second() if open_second else _open_like_first(design, rows.schema)
+        second = find_design_columns(opened)
         x, y, kept = read_second(second)
         parts.append(OneFile(second, kept, slice(len(rows), None)))
         rows = replace(rows, x=x, y=np.append(rows.y, y))
-        description = _with_second_file(description, second.file, len(y))
+        subject, more = subject_of(description), f"{len(y):,} row{'s' * (len(y) != 1)}"
+        description = description.replace(subject, f"{subject} and {more} of {second.file.name}", 1)
         second_sheet = second.file.sheet().only(kept) if design.features else None
 
     remarks, times = [description], None
@@ -108,16 +96,25 @@ def completed(
     if design.weights:  # a second file is the shifted population already, so its rows count alike
         weights = read_weights(_kept(parts, lambda design: design.weights))
         rows = replace(rows, weights=weights[:, None], weighted=len(parts) == 1)
-        origin = f"from column '{design.weights.name}'"
-        remarks.append(
-            f"weights {origin if design.weights.name in design.dealing else 'given apart'}"
-        )
+        inside = (name := design.weights.name) in design.dealing
+        remarks.append(f"weights from column '{name}'" if inside else "weights given apart")
     rows = _with_samples(rows, parts, hints.repeated_id)
     rows = replace(rows, could_split_by=hints.could_split_by, series_column=hints.series)
     if times:
         rows = _in_time_order(replace(rows, **vars(times)), parts, times)
         remarks += _remarks_on_time(design, times)
     return rows, "; ".join(remarks)
+
+
+def _open_like_first(first: DesignColumns, schema: Schema) -> DataFile:
+    request = first.file.request
+    if not schema.label:
+        raise InputError(
+            f"The labels of {name_of(request.test_file)} cannot be found. With --test-file, "
+            "both files must hold their labels, in a column or an array that --label names."
+        )
+    sheet = open_like(request.test_file, schema, [*first.by_names, schema.label, *first.names])
+    return labelled_sheet(sheet, schema.label, replace(request, features=None))
 
 
 def _kept(
@@ -130,13 +127,8 @@ def _hints(first: OneFile) -> Hints:
     design, file = first.design, first.design.file
     if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
-    by = [name for name, column in design.by.items() if column]
-    return look_for_hints(file.data, file.request, first.unused, by, design.group, first.timing)
-
-
-def _with_second_file(description: str, second: DataFile, rows: int) -> str:
-    subject, noun = subject_of(description), "row" if rows == 1 else "rows"
-    return f"{subject} and {rows:,} {noun} of {second.name}{description.removeprefix(subject)}"
+    by, group = design.by_names, design.group
+    return look_for_hints(file.data, file.request, first.unused, by, group, first.timing)
 
 
 def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -> Rows:
@@ -198,11 +190,11 @@ def _rows_per_unit(own: Column | None, other: Column | None) -> float:
 def _in_time_order(rows: Rows, parts: Sequence[OneFile], found: Times) -> Rows:
     """Each file is sorted by itself."""
     first, *later = (found.times[part.span] for part in parts)
-    for second in (own for own in later if own.min() < first.max()):
-        starts, ends = (found.stamps[time].decode() for time in (second.min(), first.max()))
+    if later and later[0].min() < first.max():
+        starts, ends = (found.stamps[time].decode() for time in (later[0].min(), first.max()))
         warn(
-            f"{parts[1].design.file.name} starts at {starts}, before {parts[0].design.file.name} "
-            f"ends at {ends}, so some calibration rows are later than rows that are tested."
+            f"The second file starts at {starts}, before the first one ends at {ends}, so some "
+            "test rows are earlier than rows that train or calibrate."
         )
     return rows.take(np.lexsort((found.times, np.arange(len(rows)) >= len(first))))
 

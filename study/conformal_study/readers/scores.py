@@ -63,7 +63,7 @@ def _meaning(label: str) -> object:
 def scores_in(sheet: Sheet, column: str) -> Floats:
     """An infinite one, as the logarithm of 0 is, keeps its rank as the largest finite number."""
     values = sheet.required_numbers(column)
-    sheet.refuse(column, np.isnan(values), f"the score is missing. {REMOVE}")
+    sheet.refuse(np.isnan(values), f"the score is missing. {REMOVE}", column)
     return np.nan_to_num(values)
 
 

@@ -108,9 +108,11 @@ class Sheet:
             return "{} {}".format(*self.frame.index[position])
         return f"{self.name}, {self.place(position)}"
 
-    def refuse(self, column: str, wrong: Bools, fault: str) -> None:
+    def refuse(self, wrong: Bools, fault: str, column: str = "") -> None:
+        """The first `wrong` row, if there is one."""
         if wrong.any():
-            raise InputError(f"{self._cell(column)(int(wrong.argmax()))}: {fault}.")
+            where = self._cell(column) if column else self.where
+            raise InputError(f"{where(int(wrong.argmax()))}: {fault}.")
 
     def find(self, wanted: object) -> str:
         if (name := tidy(wanted)) in self.frame:
@@ -173,15 +175,16 @@ class Sheet:
     def finite(self, column: str, values: Floats, how: str = "") -> Floats:
         """`values` are the column's. `how` follows "leave the column out", if that can be done."""
         other = f", or leave the column out {how}" if how else ""
-        self.refuse(column, np.isinf(values), f"the value is infinite. Empty the cell{other}")
+        self.refuse(np.isinf(values), f"the value is infinite. Empty the cell{other}", column)
         return values
 
     def matrix(self, columns: list[str]) -> Floats:
-        if len(self.frame) <= _FEW_ROWS:  # only for speed: a column is slow to fetch
+        # Only for speed: a column is slow to fetch.
+        if len(self.frame) <= _FEW_ROWS or (self.frame.dtypes == np.float64).all():
             places = {name: place for place, name in enumerate(self.frame.columns.tolist())}
-            cells = self.frame.to_numpy()[:, [places[column] for column in columns]]
+            cells = self.frame.to_numpy().take([places[column] for column in columns], axis=1)
             if cells.dtype.kind == "f" or all(isinstance(cell, float) for cell in cells.flat):
-                return cells.astype(float)
+                return np.ascontiguousarray(cells, float)
         return np.column_stack([self.required_numbers(column) for column in columns])
 
     def warn_of_text(self, column: str) -> None:

@@ -201,7 +201,8 @@ def _agreed(column: SheetColumn, rows: Ints, readings: list[Reading]) -> Array:
     whole = [reading for reading in readings if reading.whole]
     if not whole:
         unread = min((pd.isna(reading.times) for reading in readings), key=np.count_nonzero)
-        raise _fault(column, unread[rows], f"is no date like the others. {_REMEDY}")
+        fault = f"is no date like the others, and all must be written alike. {_REMEDY}"
+        raise _fault(column, unread[rows], fault)
     likely = [reading for reading in whole if not reading.takes_days_for_years]
     if not likely:
         raise _fault(column, rows == 0, f"may have the year first or last. {_REMEDY}")
