@@ -96,6 +96,7 @@ def annotated(rng, rows) -> pd.DataFrame: ...
         (annotated, {}, "name its column of labels"),
         (lambda rng, rows, weights=1: None, {}, "'weights' is a reserved key"),
         (visits, {"label": "y", "test_file": "b.csv"}, "cannot go with a generator"),
+        (visits, {"label": "y", "score": "age"}, 'task = "decisions"'),
         (scored, {"label": "y"}, "leave out data.label"),
         (lambda rng, rows: 1 / 0, {"label": "y"}, "ZeroDivisionError"),
     ],

@@ -68,7 +68,8 @@ def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
         return _of_both_files(table, _loss_table(later)), ~every, every
 
     every = np.ones(rows, bool)
-    read = Rows(table, ~every, schema=design.file.schema(sheet))
+    schema = design.file.schema(sheet, outputs={name: name for name in first.names})
+    read = Rows(table, ~every, schema=schema)
     open_second = partial(_open_losses, request.test_file, request)
     return completed(read, description, design, every, read_second, open_second)
 
@@ -183,12 +184,10 @@ def _could_be_losses(first: Floats) -> bool:
 
 def _is_no_choice(sheet: Sheet, column: str) -> bool:
     """Text, times, ids that their name gives away, or a first column that counts the rows."""
-    if is_time(sheet.frame[column]):
-        return True
     if (numbers := sheet.numbers(column)) is None:
         sheet.warn_of_text(column)
         return True
-    if is_id_name(column) and np.any(numbers > 1):
+    if np.any(numbers > 1) and (is_id_name(column) or is_time(sheet.frame[column])):
         return True
     if names_row_ids(column):
         return is_row_id(sheet, column, numbers)

@@ -13,7 +13,7 @@ from ..core.claims import CLASS, OVERALL
 from ..core.clock import horizons
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined, sample_of
-from ..core.row_data import RowData
+from ..core.row_data import RawFeatures, RowData
 from ..core.rows import HORIZON, Column, Rows
 from ..core.schema import Schema, SecondFile
 from ..core.source import subject_of
@@ -44,11 +44,12 @@ class OneFile:
         time, cutoff = self.design.time, self.design.cutoff
         return TimeColumns(time, cutoff, self.kept) if time else None
 
-    @property
-    def unused(self) -> list[str]:
-        """The columns that may hint at a structure which the study ignores."""
+    def unused(self, rows: Rows) -> list[str]:
+        """The columns that may hint at a structure which the study ignores, as a feature may."""
         file = self.design.file
-        used = (file.label, *self.design.dealing, *self.design.by)
+        used = {file.label, *self.design.dealing, *self.design.by}
+        if rows.schema and not isinstance(rows.x, RawFeatures):
+            used.update(rows.schema.outputs.values())
         return [c for c in file.data.frame if c not in used] if isinstance(file.data, Sheet) else []
 
 
@@ -67,7 +68,7 @@ def completed(
     """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema."""
     assert rows.schema
     request, parts = design.file.request, [OneFile(design, kept, slice(len(rows)))]
-    first, second_sheet, hints = rows, None, _hints(parts[0])
+    first, second_sheet, hints = rows, None, _hints(parts[0], rows)
     if request.test_file is not None:
         opened = open_second() if open_second else _open_like_first(design, rows.schema)
         second = find_design_columns(opened)
@@ -123,12 +124,12 @@ def _kept(
     return [column.only(part.kept) for part in parts if (column := pick(part.design))]
 
 
-def _hints(first: OneFile) -> Hints:
+def _hints(first: OneFile, rows: Rows) -> Hints:
     design, file = first.design, first.design.file
     if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
     by, group = design.by_names, design.group
-    return look_for_hints(file.data, file.request, first.unused, by, group, first.timing)
+    return look_for_hints(file.data, file.request, first.unused(rows), by, group, first.timing)
 
 
 def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -> Rows:
@@ -168,7 +169,7 @@ def _with_samples(rows: Rows, parts: Sequence[OneFile], id_column: str) -> Rows:
         sheet, own = part.design.file.data, None
         if part is not parts[0] and isinstance(sheet, Sheet) and not part.design.group:
             known = id_column and sheet.has([id_column])
-            id_column = sheet.find(id_column) if known else repeated_id(sheet, part.unused)
+            id_column = sheet.find(id_column) if known else repeated_id(sheet, part.unused(rows))
         if id_column and isinstance(sheet, Sheet):
             own = read_repeated_ids(SheetColumn(sheet, id_column).only(part.kept))
         ids.append(own)

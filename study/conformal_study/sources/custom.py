@@ -70,6 +70,8 @@ class UsersSources:
             for key, value in given.items()
             if value is not None
         }
+        for key in (k for k in ("score", "positive") if k in keywords and not reference.accepts(k)):
+            raise InputError(f'data.{key} is for a generator of scores, so add task = "decisions".')
         reference.check_call(("rng", "rows"), keywords)
         draw = _Generator(reference, rows, keywords)
         if not self.encode or named or request.group or request.time or request.by:
