@@ -142,9 +142,8 @@ def trade_off(view: View) -> Drawn | None:
         _spread_small_values(ax, [row.mean(x) for row in rows], curve[x])
     legend(figure, method_keys(view, rows, joined=False))
     caption = (
-        "The grey curve shows what each threshold gives in all rows together, and a marker what a "
-        f"method gives in its test rows ({view.where()}). A marker can lie beside the curve if it "
-        "is a mean over several thresholds, or if those rows differ from the others."
+        "The grey curve shows what each threshold gives in these rows, and a marker what a method "
+        f"gives ({view.where()}). A mean over several thresholds can lie beside the curve."
     )
     return Drawn(figure, "The trade-off", caption)
 

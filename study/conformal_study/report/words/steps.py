@@ -70,16 +70,17 @@ def add_by_hand(purpose: str, forms: Iterable[str]) -> Step:
 
 def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
     for finding in lowest_first(short):
-        if not (found := remedy(analysis, finding)):
+        row, found = analysis.rows[finding.position], remedy(analysis, finding)
+        if not found and row in analysis.choice_of[row].eligible:
             how = f"calibrate {finding.arm.method} on a file of those rows alone"
             yield Step(
                 f"give the rows {whose(finding)} a threshold of their own", [], how, by_hand=True
             )
-        elif not found.row:
+        elif found and not found.row:
             does = "protects" if found.promised else "is made for"
             purpose = f"try the form that {does} each {finding.kind}"
             purpose = OWN_THRESHOLDS.format(finding.kind) if found.long_run else purpose
-            if analysis.rows[finding.position].shape:
+            if row.shape:
                 yield add_by_hand(purpose, found.methods)
             else:
                 yield add_methods(analysis, purpose, found.methods)
