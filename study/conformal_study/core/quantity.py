@@ -31,7 +31,7 @@ class Phrases:
 class Aim:
     """What the advice needs to know of a claimed quantity. The defaults suit coverage."""
 
-    # It follows "to", and has the fields `side`, `level` and `share`. A task's only aim needs none.
+    # It follows "to", with the fields `name`, `side`, `level` and `share`. A sole aim needs none.
     purpose: str = ""
     costs: tuple[str, ...] = ()  # the first that has a value decides; with none, the study's cost
     idle: tuple[str, ...] = ()  # each is 1 in a seed in which a method is of no use

@@ -67,7 +67,9 @@ class Quantities(dict[str, Quantity]):
         return next(iter(self._usual_cost), None)
 
     def aim(self, claim: ClaimRecord) -> Aim:
-        return self[claim.quantity].aim or Aim()
+        """Beside aims that are named, that of a user's metric needs a name too."""
+        named = any(quantity.aim for quantity in self.values())
+        return self[claim.quantity].aim or Aim("keep “{name}” {side} {level}" if named else "")
 
     def cost_of(self, shape: Shape | None) -> Quantity | None:
         return self[shape.cost] if shape else self.cost

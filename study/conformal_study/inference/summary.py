@@ -20,6 +20,7 @@ from .findings import Estimate, Finding, findings_of, tested_for
 from .law import REJECTED, LawTest, check_law
 from .quantities import Quantities, pooled_name, shapes_of
 from .requirements import Miss, for_its_shape, misses
+from .student import FEWEST_SEEDS
 from .tally import Tally
 from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
 
@@ -183,6 +184,11 @@ class SummaryRow:
     @property
     def waits_for_seeds(self) -> bool:
         return self.undecided and self.evidence.repeated and not self.first.needs_resampling
+
+    @property
+    def has_few_seeds(self) -> bool:
+        """Too few for a verdict, where more could be run."""
+        return self.evidence.repeated and self.seeds < FEWEST_SEEDS
 
     @property
     def always_failed(self) -> bool:

@@ -89,7 +89,7 @@ def _purpose(analysis: Analysis, choice: Choice) -> list[str]:
         return []
     claim = choice.rows[0].aim.claim
     said = choice.aim.purpose.format(
-        side=claim.side, share=percent(claim.target), level=claim.target
+        name=claim.quantity, side=claim.side, share=percent(claim.target), level=claim.target
     )
     scope = f"for {percent(1 - claim.delta)} of calibration sets" if claim.delta else "on average"
     return [f"{said} {scope}{where(analysis, choice.rows[0])}"]
@@ -104,7 +104,7 @@ def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
         alone = len(choices) == len(choices[0].recommended) == 1
         who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
         said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
-    if any(row.seeds < FEWEST_SEEDS and row.evidence.repeated for row in _advised(choices)):
+    if any(row.has_few_seeds for row in _advised(choices)):
         said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
     return said
 
@@ -172,9 +172,8 @@ def _in_counts(analysis: Analysis, row: SummaryRow) -> str:
     if not row.evidence.repeated:
         facts = facts | {among: int(count[0]) for among, count in tested.items()}
     seeds = {name: analysis.per_seed(name, row) for name in analysis.quantities}
-    return (
-        picture(seeds, facts) if all(len(seeds[own.claim.quantity]) for own in row.overall) else ""
-    )
+    rates = (own.name for own in analysis.task.quantities if own.aim)
+    return picture(seeds, facts) if all(len(seeds[name]) for name in rates) else ""
 
 
 def on_the_others(analysis: Analysis) -> Iterator[str]:

@@ -8,7 +8,6 @@ from ...core.sampling import Sampling
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.evidence.kind import Obstacle
-from ...inference.student import FEWEST_SEEDS
 from ...inference.verdict import VIOLATED
 from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
@@ -63,7 +62,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         for choice in choices
         for row in (choice.passed_over if choice.recommended else choice.rows)
     )
-    if Obstacle.UNDECIDED in rivals and any(row.evidence.repeated for row in analysis.own_rows):
+    if Obstacle.UNDECIDED in rivals:
         yield from _more_seeds(analysis)
     recommended = [row for choice in choices for row in choice.recommended]
     yield from protect(analysis, (own for row in recommended for own in groups.underserved(row)))
@@ -81,7 +80,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
     still_open = any(row.waits_for_seeds for row in analysis.own_rows)
-    provisional = any(row.seeds < FEWEST_SEEDS and row.evidence.repeated for row in recommended)
+    provisional = any(row.has_few_seeds for row in recommended)
     # A theorem backs what can be deployed, so an open verdict waits unless one was asked for.
     if not (provisional or (still_open and analysis.manifest.until_decided)):
         yield from _deploy(analysis)
@@ -154,10 +153,8 @@ def _other_forms(analysis: Analysis) -> Iterator[Step]:
     """For the settings in which no method is eligible, those that are made for their design."""
     unsuited = [own for own in analysis.choices if own.obstacles[own.nearest] in _UNSUITED]
     sampling, *others = {row.cell.sampling for row in analysis.own_rows}
-    suffixes, purpose = (
-        () if others else sampling.forms,
-        "try what is made for this way of splitting the rows",
-    )
+    suffixes = () if others else sampling.forms
+    purpose = "try what is made for this way of splitting the rows"
     usual = [choice for choice in unsuited if not choice.shape]  # as built-in methods are
     if usual and (forms := _with_forms(analysis, suffixes)):
         yield add_methods(analysis, purpose, forms)

@@ -45,7 +45,9 @@ def users_method(
 ) -> Method[Any, Flagged]:
     function = BlackBox.checked(reference, parameters, _ARGUMENTS, _INPUTS)
     apply = partial(_by_function, function)
-    return Method(apply, claims, function.needs, False, refits=NO_FITS, black_box=True)
+    return Method(
+        apply, claims, function.needs, False, refits=NO_FITS, black_box=True, judged_on=claims
+    )
 
 
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:

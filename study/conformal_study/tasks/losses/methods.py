@@ -45,7 +45,7 @@ def users_method(
         False,
         refits=NO_FITS,
         black_box=True,
-        judged_on=() if claims else (LOW_RISK,),
+        judged_on=claims or (LOW_RISK,),
         caveat=unmet_condition,
     )
 

@@ -81,7 +81,7 @@ class OfRepeatedSeeds(Wording):
     def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterator[str]:
         for row in advised[:1]:
             claim = row.aim.claim
-            if several or row.seeds < FEWEST_SEEDS or claim.delta or not row.evidence.exact:
+            if several or row.has_few_seeds or claim.delta or not row.evidence.exact:
                 return
             values = claim.sign * self.analysis.per_seed(claim.quantity, row)
             unlucky = claim.sign * float(np.quantile(values, 1 / _UNLUCKY, method="higher"))
@@ -90,7 +90,7 @@ class OfRepeatedSeeds(Wording):
                 yield f"one calibration set in {_UNLUCKY} ends with {reached} or worse"
 
     def all_clear(self, advised: Sequence[SummaryRow]) -> str:
-        few = any(row.seeds < FEWEST_SEEDS for row in advised)
+        few = any(row.has_few_seeds for row in advised)
         return ", though the seeds are too few to tell" if few else " with that choice"
 
     def details(self) -> Iterator[str]:
@@ -134,7 +134,7 @@ def _still_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]
             "until the failures are mended."
         )
     if rows := [row for row in rows if not math.isnan(row.first.seeds_needed)]:
-        few = any(row.seeds < FEWEST_SEEDS for row in rows)
+        few = any(row.has_few_seeds for row in rows)
         yield (
             (f"A verdict needs at least {FEWEST_SEEDS} seeds. " if few else "")
             + f"A fixed number of {roughly(max(row.first.seeds_needed for row in rows))} seeds "

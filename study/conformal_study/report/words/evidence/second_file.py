@@ -110,7 +110,10 @@ class OfSecondFile(Wording):
     def _who_fell(self, row: SummaryRow) -> str:
         noun, sign = phrases_of(self.analysis, row.first).noun, row.first.claim.sign
         if not (of_groups := changes(row)[1:]):
-            return "No subgroup was examined, and one may have got worse while the average has not"
+            examined = f"examined for its {noun}" if row.in_subgroups else "examined"
+            return (
+                f"No subgroup was {examined}, and one may have worsened while the average has not"
+            )
         kinds = joined((own.given.kind for own in of_groups), link="or")
         fallen = (c for c in of_groups if c.fall > _NOTABLE_FALL or c.given.verdict == VIOLATED)
         of_kinds = grouped(fallen, lambda own: own.given.kind).values()
@@ -146,7 +149,8 @@ class OfSecondFile(Wording):
     def _recalibrated(self, row: SummaryRow) -> str:
         """It follows the method's name."""
         shuffled, cost = row.shuffled, self.analysis.cost_of(row)
-        assert cost
+        if not cost:
+            return ""
         again, said = row.in_first_seed(RECALIBRATED), []
         if math.isinf(again):
             said.append(
