@@ -1,5 +1,6 @@
 """A condition that a user puts on the mean of a metric, such as `avgC<=3`."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -17,6 +18,20 @@ class Requirement:
 
     def __str__(self) -> str:
         return f"{self.metric}{'>=' if self.sign > 0 else '<='}{self.level:.12g}"
+
+
+@dataclass(frozen=True)
+class Miss:
+    requirement: Requirement
+    value: float  # NaN if the method has none
+
+    @property
+    def gap(self) -> float:
+        return abs(self.value - self.requirement.level)
+
+    @property
+    def relative_gap(self) -> float:
+        return math.inf if math.isnan(self.gap) else self.gap / (abs(self.requirement.level) or 1)
 
 
 def read_requirement(text: object) -> Requirement:

@@ -19,12 +19,11 @@ from ..tasks.task import Task
 from .choice import Choice, choices
 from .comparison import Difference, differences
 from .evidence import evidence_of
-from .evidence.kind import Evidence
-from .findings import Finding
+from .findings import Evidence, Finding, SummaryRow, grouped
 from .quantities import Quantities
 from .stopping import Stopping
 from .student import FEWEST_SEEDS
-from .summary import SummaryRow, grouped, summary_rows
+from .summary import summary_rows
 from .tally import Tally
 
 

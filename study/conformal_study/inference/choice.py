@@ -8,9 +8,8 @@ from functools import cached_property
 from ..core.quantity import Aim, Quantity, Shape
 from . import groups
 from .comparison import Difference, difference, pairs_in
-from .evidence.kind import Obstacle
+from .findings import Obstacle, SummaryRow, any_value, grouped
 from .quantities import Quantities
-from .summary import SummaryRow, any_value, grouped
 from .tally import Tally
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one

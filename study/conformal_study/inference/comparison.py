@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from .findings import Estimate
+from .findings import Estimate, SummaryRow
 from .population import variance_between_files
-from .summary import SummaryRow, mean_of
+from .summary import mean_of
 from .tally import Tally
 from .verdict import VIOLATED
 

@@ -1,48 +1,140 @@
-"""Every claim of a study with its verdict: one finding for each arm, claim and group."""
+"""What a study finds: each finding, its evidence, and the row that holds those of one arm."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from functools import cached_property
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import (
-    CLASS,
-    COVERAGE,
-    EVERY_SEED,
-    LEVEL_STEP,
-    OVERALL,
-    OWN_LEVEL,
-    SUBGROUP,
-    counted_under,
-    own_levels_in,
-)
-from ..core.quantity import TESTED
-from ..readers.labels import label_order
+from ..core.claims import CLASS, EVERY_SEED, OVERALL, SUBGROUP
+from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
+from ..core.quantity import TESTED, Shape
+from ..core.requirement import Miss
+from ..core.rows import ROW
+from ..core.sampling import ALL
+from ..core.schema import Sample
 from ..store.batch import Group
-from ..store.manifest import ArmRecord, ClaimRecord, Manifest
-from ..tasks import TASKS
-from .betting import betting_bounds
-from .evidence import evidence_of
-from .evidence.kind import Evidence
-from .law import OneRun
-from .population import POPULATION_ERROR, clopper_pearson
-from .student import Sums, least_spread
-from .tally import Tally
-from .verdict import (
-    FAMILY_ERROR,
-    INCONCLUSIVE,
-    VIOLATED,
-    Case,
-    Judgement,
-    OwnLevels,
-    Readings,
-    is_beyond,
-    within,
-)
+from ..store.manifest import ArmRecord, CellRecord, ClaimRecord
+from .law import REJECTED, OneRun
+from .population import sample_of
+from .student import FEWEST_SEEDS
+from .verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
+
+Item = TypeVar("Item")
+Shared = TypeVar("Shared", bound=Hashable)
+
+
+class Obstacle(IntEnum):
+    """Why a method cannot be recommended. The later it comes, the nearer the method is."""
+
+    NOT_RUN = auto()
+    FAILED = auto()
+    BROKEN = auto()
+    SHORT_SERIES = auto()
+    NO_PROMISE = auto()
+    CHANGED = auto()
+    TOO_LITTLE = auto()
+    USELESS = auto()
+    REQUIREMENT = auto()
+    UNDECIDED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(ABC):
+    """What the results of one cell can show."""
+
+    cell: CellRecord
+    repeated: ClassVar[bool] = False  # if not, every seed would be alike, and only one is run
+    in_time: ClassVar[bool] = False
+    has_law_of_a_run: ClassVar[bool] = False  # for some claims; see `run`
+
+    @property
+    def is_yardstick(self) -> bool:
+        """Whether its rows are shuffled only to be compared with their own order."""
+        return self.cell.sampling.shuffled
+
+    @property
+    def exact(self) -> bool:
+        """Whether a seed tests all rows, so that its figures are the true ones for the file."""
+        return self.cell.sampling.tested == ALL
+
+    @property
+    def can_resample(self) -> bool:
+        """Whether the study would also run with --resample."""
+        return False
+
+    @property
+    def overdrawn(self) -> bool:
+        """Whether more rows calibrate than there are."""
+        return self.exact and self.cell.n_calibration > self.cell.n_test
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether all test rows count the same, and not by their weight or their group."""
+        return self.cell.sampling.unit == ROW and not self.cell.sampling.weighted
+
+    @property
+    def only_file(self) -> bool:
+        """Whether its findings describe a file, and give no verdict on new data."""
+        return False
+
+    @property
+    def compares_for_new_data(self) -> bool:
+        """Whether it shows how a difference between methods would vary from file to file."""
+        return False
+
+    @property
+    def sample(self) -> Sample:
+        """Of the rows that its test rows come from."""
+        return sample_of(self.cell)
+
+    @property
+    def worth_of_a_row(self) -> float:
+        """Under weights, how many equal rows each test row is worth."""
+        effective = self.sample.units_in.get(OVERALL, {}).get("", self.sample.units)
+        return effective / self.sample.units if self.cell.sampling.weighted else 1
+
+    def units(self, case: Case) -> float:
+        """The independent rows or groups that a case is about."""
+        within = self.sample.units_in.get(case.claim.grouping, {})
+        units = within.get(case.group, case.share * self.sample.units)
+        if case.among:  # the file counts no ids for a rate, such as those among the positives
+            rows = case.among * self.worth_of_a_row
+            units = rows if self.cell.sampling.unit == ROW else min(units, rows)
+        if self.repeated:
+            return units
+        if self.cell.sampling.unit != ROW:
+            units *= self.cell.n_test / self.sample.size
+        return min(units, case.rows, self.cell.n_test)
+
+    def run(self, case: Case, alpha: float, sums: Mapping[Group, Floats]) -> OneRun | None:
+        """The exact law by which a single run tests this case. `sums` are `Tally.by_group`."""
+        return None
+
+    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
+        """`error` is this verdict's share of the risk."""
+        return Judgement(INCONCLUSIVE)
+
+    @abstractmethod
+    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+        """What it lacks to be trusted. `doubted` says that some promise in its cell is broken."""
+
+    def is_checked(self, row: "SummaryRow") -> bool:
+        """Whether it can fail --check."""
+        return True
+
+    def is_short_in_file(self, finding: "Finding") -> bool:
+        """Whether a class or subgroup falls short in these rows, though maybe not on new ones."""
+        return False
+
+    def of_groups(self, row: "SummaryRow") -> list["Finding"]:
+        """The findings that may show a class or subgroup to fall short. A later one counts more."""
+        return row.of_groups
 
 
 @dataclass(frozen=True)
@@ -118,168 +210,190 @@ class Finding:
         return Estimate(sign * (judged.value - target), judged.error, *bounds.tolist())
 
 
-def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
-    """Arm by arm. An arm's first finding is the one that the summary shows."""
-    cases = cases_of(manifest, tally)
-    about = {(case.position, case.claim.grouping, case.group) for case, _ in cases}
-    groups = Counter(position for position, grouping, _ in about if grouping != OVERALL)
-    return [_finding(manifest, case, error, groups[case.position]) for case, error in cases]
+@dataclass(frozen=True)
+class Idle:
+    """The way in which a method is most often of no use, such as by flagging nothing."""
+
+    happens: str
+    share: float  # of the seeds
+
+    @property
+    def is_worth_saying(self) -> bool:
+        return self.share >= 0.05
 
 
-def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
-    """Each with its share of the risk.
+@dataclass(frozen=True, eq=False)
+class SummaryRow:
+    """All that is found about one arm, which is one row of the summary."""
 
-    The summary's verdicts share one error rate and all others another, so that the number of
-    classes cannot change an overall verdict. The claims that a second file tests share a third.
-    """
-    arms = manifest.arms
-    cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
-    first = [case.claim is arms[case.position].claims[0] for case in cases]
-    family = {True: len(arms), False: first.count(False)}
-    runs = sum(case.readings.run is not None for case in cases)
-    return [
-        (case, FAMILY_ERROR / (runs if case.readings.run else family[own]))
-        for case, own in zip(cases, first, strict=True)
-    ]
+    position: int
+    arm: ArmRecord
+    evidence: Evidence
+    seeds: int  # that succeeded
+    failed: int
+    means: Mapping[str, Estimate]  # by quantity
+    findings: tuple[Finding, ...]
+    law_p: float
+    law: str  # the outcome of that test, or nothing
+    tested: int  # the test rows or groups of a seed that its aim is about
+    kept: Mapping[str, Floats]  # of seed 0
+    misses: tuple[Miss, ...]  # of the study's requirements
+    useless: float  # the share of its intervals that are infinite or empty
+    vacuous: float  # the share of its sets that hold every label
+    idle: Idle | None
+    effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
+    shape: Shape | None  # of its outputs, unless that is the usual one
+    void: frozenset[str]  # the quantities that say nothing of such outputs
+    shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
+
+    @property
+    def method(self) -> str:
+        return self.arm.method
+
+    @property
+    def cell(self) -> CellRecord:
+        return self.evidence.cell
+
+    def first_seed(self, part: str = "") -> dict[str, Floats]:
+        """Its test rows in seed 0, or else what was kept under SERIES, HORIZONS or TESTED."""
+        if part:
+            return {k.removeprefix(part): v for k, v in self.kept.items() if k.startswith(part)}
+        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED
+        return {key: values for key, values in self.kept.items() if not key.startswith(others)}
+
+    def in_first_seed(self, key: str) -> float:
+        """Such as RECALIBRATED or INWARD. NaN if it has none."""
+        return float(self.kept.get(key, [np.nan])[0])
+
+    def mean(self, quantity: str) -> float:
+        return self.means[quantity].value
+
+    def is_comparable(self, other: "SummaryRow") -> bool:
+        """Whether their outputs have the same cost, as an interval and a bound do not."""
+        return self.void == other.void
+
+    @property
+    def first(self) -> Finding:
+        """The summary shows it. A method that is judged on nothing has none."""
+        return self.findings[0]
+
+    def about(self, kind: str) -> list[Finding]:
+        """Its classes, or its subgroups."""
+        return [finding for finding in self.of_groups if finding.kind == kind]
+
+    @property
+    def in_subgroups(self) -> list[Finding]:
+        """Of every quantity, and not only of its aim."""
+        judged = (own for own in self.findings if own.claim.sense != EVERY_SEED)
+        return [own for own in judged if own.kind == SUBGROUP]
+
+    @cached_property
+    def overall(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind == OVERALL]
+
+    @cached_property
+    def of_groups(self) -> list[Finding]:
+        """About its aim in its classes and subgroups, against the level that the study asks for."""
+        return [own for own in self.findings if own.kind != OVERALL and self.aims_at(own)]
+
+    def aims_at(self, finding: Finding) -> bool:
+        """Whether a finding is about one of its aims, and not about a long-run bound."""
+        aims = {(own.claim.quantity, own.claim.side) for own in self.overall}
+        claim = finding.claim
+        return claim.sense != EVERY_SEED and (claim.quantity, claim.side) in aims
+
+    @property
+    def promised_to_groups(self) -> list[Finding]:
+        """Each against the level that was promised, which may be a long-run bound."""
+        return [own for own in self.findings if own.kind != OVERALL and own.claim.promised]
+
+    @property
+    def aim(self) -> Finding:
+        """What the study asks of the method, which may be more than it promises."""
+        return next((own for own in self.overall if not own.claim.promised), self.first)
+
+    @property
+    def promises_less(self) -> bool:
+        if not self.overall or self.first.claim.shape != self.aim.claim.shape:
+            return False
+        return (
+            self.promises_long_run
+            or (self.first.target - self.aim.target) * self.aim.claim.sign < 0
+        )
+
+    @property
+    def verdict(self) -> str:
+        return self.first.verdict if self.overall else ""
+
+    @property
+    def promise(self) -> str:
+        return self.first.claim.promise if self.overall else "none"
+
+    @property
+    def promised(self) -> bool:
+        return self.promise != "none"
+
+    @property
+    def promises_long_run(self) -> bool:
+        return self.promised and self.first.claim.sense == EVERY_SEED
+
+    @property
+    def expected(self) -> float:
+        """The mean of the exact law."""
+        if self.overall and self.first.run:
+            return self.first.claim.as_coverage(self.first.run.expected)
+        rank = self.first.claim.rank if self.overall else None
+        return (rank or math.nan) / (self.cell.n_calibration + 1)
+
+    @cached_property
+    def broken(self) -> bool:
+        return self.law == REJECTED or VIOLATED in _promised_verdicts(self.findings)
+
+    @property
+    def broken_in_part(self) -> bool:
+        """By another claim than the first, or by the exact law."""
+        return self.broken and self.verdict != VIOLATED
+
+    @property
+    def keeps_promise(self) -> bool:
+        return not self.broken and _promised_verdicts(self.overall) == {HOLDS}
+
+    @property
+    def undecided(self) -> bool:
+        """Whether it has made a promise that is neither kept nor broken."""
+        return self.promised and not (self.keeps_promise or self.broken or self.always_failed)
+
+    @property
+    def waits_for_seeds(self) -> bool:
+        return self.undecided and self.evidence.repeated and not self.first.needs_resampling
+
+    @property
+    def has_few_seeds(self) -> bool:
+        """Too few for a verdict, where more could be run."""
+        return self.evidence.repeated and self.seeds < FEWEST_SEEDS
+
+    @property
+    def always_failed(self) -> bool:
+        return self.failed > 0 and not self.seeds
+
+    @property
+    def passes_check(self) -> bool:
+        """Failed seeds must not hide a broken promise by leaving it open."""
+        unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
+        return not (self.broken or unproven) or not self.evidence.is_checked(self)
 
 
-def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
-    """Student's bounds need a known spread, and do not stand being looked at again and again."""
-    known = any(q.known_spread for q in TASKS[manifest.task].quantities if q.name == claim.quantity)
-    return not claim.pooled and (manifest.until_decided or not known)
+def any_value(rows: Iterable[SummaryRow], quantity: str) -> bool:
+    return any(not math.isnan(row.mean(quantity)) for row in rows)
 
 
-def judgement(manifest: Manifest, case: Case, error: float) -> Judgement:
-    """The one judge. `error` is this verdict's share of the risk."""
-    readings, cell = case.readings, manifest.cells[manifest.arms[case.position].cell]
-    if readings.own_levels:
-        return readings.own_levels.judge(readings.sums.seeds, readings.failed)
-    return evidence_of(cell).judge(case.claim, readings, error)
+def grouped(items: Iterable[Item], key: Callable[[Item], Shared]) -> dict[Shared, list[Item]]:
+    """In the order in which the keys first occur."""
+    groups: dict[Shared, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
-def tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
-    """In seed 0, the test rows that a rate is about, if those are not all of them."""
-    aims = (own.aim for own in TASKS[manifest.task].quantities if own.name == claim.quantity)
-    aim, kept = next(aims, None), tally.first_seed.get(position, {})
-    return int(kept[TESTED + aim.among][0]) if aim and TESTED + aim.among in kept else None
-
-
-def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
-    arm, sums = manifest.arms[position], tally.by_group(position)
-    evidence = evidence_of(manifest.cells[arm.cell])
-    for claim in arm.claims:
-        for case in _cases(manifest, tally, position, claim, sums):
-            run = evidence.run(case, arm.alpha, sums)
-            yield replace(case, readings=replace(case.readings, run=run)) if run else case
-
-
-def _cases(
-    manifest: Manifest,
-    tally: Tally,
-    position: int,
-    claim: ClaimRecord,
-    sums: Mapping[Group, Floats],
-) -> Iterator[Case]:
-    """A group that no test row belongs to has no case."""
-    arm = manifest.arms[position]
-    cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
-    failed, tested = int(np.count_nonzero(tally.errors[position])), tally.by_size[position].sum()
-    values, case = (
-        tally.metrics[claim.quantity][position, succeeded],
-        partial(Case, position, claim),
-    )
-    if claim.grouping == OVERALL and not (claim.pooled and tested):
-        values = values[~np.isnan(values)]
-        readings, rows = Readings.of(values, failed), round(float(tested))
-        if claim.sense == EVERY_SEED:
-            levels = tally.metrics[OWN_LEVEL][position, succeeded]
-            readings = replace(readings, own_levels=OwnLevels.of(claim, values, levels))
-        elif not by_betting(manifest, claim):
-            floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
-            readings = replace(readings, floor=floor)
-        if not evidence_of(cell).repeated:
-            rows = tested_for(manifest, tally, position, claim) or rows
-        yield case(group="", readings=readings, rows=rows)
-        return
-    under = counted_under(claim.quantity, claim.grouping)
-    names = [name for grouping, name in sums if grouping == under]
-    if claim.grouping == CLASS:
-        names.sort(key=lambda name: (label_order(name), name))
-    for name in names:
-        *counts, calibrating = sums[under, name].tolist()
-        if not (own := Sums(len(values), *counts)).occurring:
-            continue
-        n, m, among = calibrating / own.seeds, own.m / own.seeds, 0.0
-        shares = values[:0] if name else values[~np.isnan(values)]
-        readings = Readings(sums=own, failed=failed, values=shares)
-        if claim.quantity == COVERAGE:
-            if claim.pooled:  # `m` is a weight, and not a number of rows
-                m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
-            readings = replace(readings, floor=least_spread(arm.alpha, n, m))
-        else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
-            among = n
-            readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
-        if claim.sense == EVERY_SEED:
-            readings = replace(readings, own_levels=_own_levels(sums, claim.grouping, name))
-        share = float(own.m / tested)
-        yield case(group=name, readings=readings, rows=round(own.m), share=share, among=among)
-
-
-def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
-    _, seeds, kept, *_, steps = sums[own_levels_in(grouping), name].tolist()
-    return OwnLevels(steps * LEVEL_STEP / seeds, round(seeds - kept))
-
-
-def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
-    """`groups` counts the classes and subgroups of its arm."""
-    arm, claim, readings = manifest.arms[case.position], case.claim, case.readings
-    evidence, found = evidence_of(manifest.cells[arm.cell]), judgement(manifest, case, error)
-    values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
-    if len(values):
-        beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
-    if claim.delta is None:
-        mean = replace(mean, lower=found.lower, upper=found.upper)
-    elif len(values) and not claim.estimated:
-        beyond = replace(beyond, lower=found.lower, upper=found.upper)
-        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, error))
-    proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
-    population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
-    # A theorem holds for any population, and one file is enough to break a promise.
-    settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
-    if not settled:
-        sharing = 1 if claim.grouping == OVERALL else groups
-        population = _for_new_data(case, evidence, mean, POPULATION_ERROR / sharing)
-    return Finding(
-        position=case.position,
-        arm=arm,
-        claim=claim,
-        group=case.group,
-        rows=case.rows,
-        target=readings.own_levels.mean if readings.own_levels else claim.target,
-        mean=mean,
-        beyond=beyond,
-        verdict=found.verdict,
-        seeds_needed=found.seeds_needed,
-        evidence=evidence,
-        proved=proved,
-        population=population,
-        only_file=evidence.only_file and not settled,
-        units=units,
-        among=case.among if evidence.repeated else min(case.among, case.rows),
-        run=readings.run,
-        risk=error,
-    )
-
-
-def _for_new_data(case: Case, evidence: Evidence, mean: Estimate, error: float) -> Judgement:
-    """The file's own bounds stand where they are wider. A single run has none of its own."""
-    unbounded = evidence.repeated and math.isnan(mean.lower)
-    if math.isnan(mean.value) or unbounded or (case.claim.delta and evidence.repeated):
-        return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
-    lower, upper = clopper_pearson(mean.value, evidence.units(case), error)
-    lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
-    return within(case.claim, lower, upper, case.readings.sums)
-
-
-def _estimate(sums: Sums) -> Estimate:
-    return Estimate(sums.mean, sums.spread / math.sqrt(max(sums.seeds, 1)))
+def _promised_verdicts(findings: Iterable[Finding]) -> set[str]:
+    return {finding.verdict for finding in findings if finding.claim.promised}

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from .findings import Finding
-from .summary import SummaryRow
+from .findings import Finding, SummaryRow
 from .verdict import VIOLATED
 
 # In multiples of α: a group that is missed so often is neglected, or underserved.

@@ -68,8 +68,10 @@ class Quantities(dict[str, Quantity]):
 
     def aim(self, claim: ClaimRecord) -> Aim:
         """Beside aims that are named, that of a user's metric needs a name too."""
-        named = any(quantity.aim for quantity in self.values())
-        return self[claim.quantity].aim or Aim("keep “{name}” {side} {level}" if named else "")
+        if not any(quantity.aim for quantity in self.values()):
+            return Aim()
+        costs = tuple(quantity.name for quantity in self.with_role(COST))
+        return self[claim.quantity].aim or Aim("keep “{name}” {side} {level}", costs)
 
     def cost_of(self, shape: Shape | None) -> Quantity | None:
         return self[shape.cost] if shape else self.cost

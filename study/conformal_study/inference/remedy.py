@@ -7,9 +7,8 @@ from ..core.claims import EVERY_SEED, GROUPED, SECOND_FILE, SUBGROUP
 from ..core.rows import CLASSES, GROUP, SUBGROUPS, TIME
 from ..methods.forms import PARTITIONS, PLAIN, Form, every_form
 from .analysis import Analysis
-from .findings import Finding
+from .findings import Finding, SummaryRow
 from .population import sample_of
-from .summary import SummaryRow
 
 
 @dataclass(frozen=True)

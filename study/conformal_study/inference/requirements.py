@@ -1,32 +1,16 @@
 """The conditions that a user sets with `require`, and by how much a method misses them."""
 
-import math
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from ..core.claims import OVERALL
 from ..core.errors import InputError, unknown
-from ..core.requirement import Requirement
+from ..core.requirement import Miss, Requirement
 from ..store.manifest import ClaimRecord, Manifest
 from ..tasks import TASKS
 from .findings import Estimate
 from .quantities import Quantities
 from .tally import Tally
 from .verdict import ROUNDING
-
-
-@dataclass(frozen=True)
-class Miss:
-    requirement: Requirement
-    value: float  # NaN if the method has none
-
-    @property
-    def gap(self) -> float:
-        return abs(self.value - self.requirement.level)
-
-    @property
-    def relative_gap(self) -> float:
-        return math.inf if math.isnan(self.gap) else self.gap / (abs(self.requirement.level) or 1)
 
 
 def for_its_shape(

@@ -10,7 +10,7 @@ from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
 from .evidence import evidence_of
 from .evidence.repeated_seeds import within_reach
-from .findings import cases_of, judgement
+from .judging import cases_of, judgement
 from .student import FEWEST_SEEDS
 from .tally import Tally
 from .verdict import INCONCLUSIVE, Case, as_share

@@ -1,204 +1,23 @@
-"""The rows of the summary: each arm's means and findings, and what they come to together."""
+"""The rows of the summary, each with the means and the findings of one arm."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Mapping
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import EVERY_SEED, OVERALL, SUBGROUP
-from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
-from ..core.quantity import BEYOND, COST, TESTED, Shape
-from ..store.manifest import ArmRecord, CellRecord, Manifest
+from ..core.claims import OVERALL
+from ..core.quantity import BEYOND, COST
+from ..store.manifest import Manifest
 from ..tasks import TASKS
 from .evidence import evidence_of
-from .evidence.kind import Evidence
-from .findings import Estimate, Finding, findings_of, tested_for
-from .law import REJECTED, LawTest, check_law
+from .findings import Estimate, Finding, Idle, SummaryRow, grouped
+from .judging import findings_of, tested_for
+from .law import LawTest, check_law
 from .quantities import Quantities, pooled_name, shapes_of
-from .requirements import Miss, for_its_shape, misses
-from .student import FEWEST_SEEDS
+from .requirements import for_its_shape, misses
 from .tally import Tally
-from .verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE, VIOLATED
-
-Item = TypeVar("Item")
-Shared = TypeVar("Shared", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class Idle:
-    """The way in which a method is most often of no use, such as by flagging nothing."""
-
-    happens: str
-    share: float  # of the seeds
-
-    @property
-    def is_worth_saying(self) -> bool:
-        return self.share >= 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class SummaryRow:
-    """All that is found about one arm, which is one row of the summary."""
-
-    position: int
-    arm: ArmRecord
-    evidence: Evidence
-    seeds: int  # that succeeded
-    failed: int
-    means: Mapping[str, Estimate]  # by quantity
-    findings: tuple[Finding, ...]
-    law_p: float
-    law: str  # the outcome of that test, or nothing
-    tested: int  # the test rows or groups of a seed that its aim is about
-    kept: Mapping[str, Floats]  # of seed 0
-    misses: tuple[Miss, ...]  # of the study's requirements
-    useless: float  # the share of its intervals that are infinite or empty
-    vacuous: float  # the share of its sets that hold every label
-    idle: Idle | None
-    effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
-    shape: Shape | None  # of its outputs, unless that is the usual one
-    void: frozenset[str]  # the quantities that say nothing of such outputs
-    shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
-
-    @property
-    def method(self) -> str:
-        return self.arm.method
-
-    @property
-    def cell(self) -> CellRecord:
-        return self.evidence.cell
-
-    def first_seed(self, part: str = "") -> dict[str, Floats]:
-        """Its test rows in seed 0, or else what was kept under SERIES, HORIZONS or TESTED."""
-        if part:
-            return {k.removeprefix(part): v for k, v in self.kept.items() if k.startswith(part)}
-        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED
-        return {key: values for key, values in self.kept.items() if not key.startswith(others)}
-
-    def in_first_seed(self, key: str) -> float:
-        """Such as RECALIBRATED or INWARD. NaN if it has none."""
-        return float(self.kept.get(key, [np.nan])[0])
-
-    def mean(self, quantity: str) -> float:
-        return self.means[quantity].value
-
-    def is_comparable(self, other: "SummaryRow") -> bool:
-        """Whether their outputs have the same cost, as an interval and a bound do not."""
-        return self.void == other.void
-
-    @property
-    def first(self) -> Finding:
-        """The summary shows it. A method that is judged on nothing has none."""
-        return self.findings[0]
-
-    def about(self, kind: str) -> list[Finding]:
-        """Its classes, or its subgroups."""
-        return [finding for finding in self.of_groups if finding.kind == kind]
-
-    @property
-    def in_subgroups(self) -> list[Finding]:
-        """Of every quantity, and not only of its aim."""
-        judged = (own for own in self.findings if own.claim.sense != EVERY_SEED)
-        return [own for own in judged if own.kind == SUBGROUP]
-
-    @cached_property
-    def overall(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.kind == OVERALL]
-
-    @cached_property
-    def of_groups(self) -> list[Finding]:
-        """About its aim in its classes and subgroups, against the level that the study asks for."""
-        return [own for own in self.findings if own.kind != OVERALL and self.aims_at(own)]
-
-    def aims_at(self, finding: Finding) -> bool:
-        """Whether a finding is about one of its aims, and not about a long-run bound."""
-        aims = {(own.claim.quantity, own.claim.side) for own in self.overall}
-        claim = finding.claim
-        return claim.sense != EVERY_SEED and (claim.quantity, claim.side) in aims
-
-    @property
-    def promised_to_groups(self) -> list[Finding]:
-        """Each against the level that was promised, which may be a long-run bound."""
-        return [own for own in self.findings if own.kind != OVERALL and own.claim.promised]
-
-    @property
-    def aim(self) -> Finding:
-        """What the study asks of the method, which may be more than it promises."""
-        return next((own for own in self.overall if not own.claim.promised), self.first)
-
-    @property
-    def promises_less(self) -> bool:
-        if not self.overall or self.first.claim.shape != self.aim.claim.shape:
-            return False
-        return (
-            self.promises_long_run
-            or (self.first.target - self.aim.target) * self.aim.claim.sign < 0
-        )
-
-    @property
-    def verdict(self) -> str:
-        return self.first.verdict if self.overall else ""
-
-    @property
-    def promise(self) -> str:
-        return self.first.claim.promise if self.overall else "none"
-
-    @property
-    def promised(self) -> bool:
-        return self.promise != "none"
-
-    @property
-    def promises_long_run(self) -> bool:
-        return self.promised and self.first.claim.sense == EVERY_SEED
-
-    @property
-    def expected(self) -> float:
-        """The mean of the exact law."""
-        if self.overall and self.first.run:
-            return self.first.claim.as_coverage(self.first.run.expected)
-        rank = self.first.claim.rank if self.overall else None
-        return (rank or math.nan) / (self.cell.n_calibration + 1)
-
-    @cached_property
-    def broken(self) -> bool:
-        return self.law == REJECTED or VIOLATED in _promised_verdicts(self.findings)
-
-    @property
-    def broken_in_part(self) -> bool:
-        """By another claim than the first, or by the exact law."""
-        return self.broken and self.verdict != VIOLATED
-
-    @property
-    def keeps_promise(self) -> bool:
-        return not self.broken and _promised_verdicts(self.overall) == {HOLDS}
-
-    @property
-    def undecided(self) -> bool:
-        """Whether it has made a promise that is neither kept nor broken."""
-        return self.promised and not (self.keeps_promise or self.broken or self.always_failed)
-
-    @property
-    def waits_for_seeds(self) -> bool:
-        return self.undecided and self.evidence.repeated and not self.first.needs_resampling
-
-    @property
-    def has_few_seeds(self) -> bool:
-        """Too few for a verdict, where more could be run."""
-        return self.evidence.repeated and self.seeds < FEWEST_SEEDS
-
-    @property
-    def always_failed(self) -> bool:
-        return self.failed > 0 and not self.seeds
-
-    @property
-    def passes_check(self) -> bool:
-        """Failed seeds must not hide a broken promise by leaving it open."""
-        unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
-        return not (self.broken or unproven) or not self.evidence.is_checked(self)
+from .verdict import FAMILY_ERROR
 
 
 def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> list[SummaryRow]:
@@ -268,22 +87,6 @@ def mean_of(values: Floats) -> Estimate:
         if len(values) < 2 or not math.isfinite(mean):
             return Estimate(mean)
         return Estimate(mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
-
-
-def any_value(rows: Iterable[SummaryRow], quantity: str) -> bool:
-    return any(not math.isnan(row.mean(quantity)) for row in rows)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Shared]) -> dict[Shared, list[Item]]:
-    """In the order in which the keys first occur."""
-    groups: dict[Shared, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
-def _promised_verdicts(findings: Iterable[Finding]) -> set[str]:
-    return {finding.verdict for finding in findings if finding.claim.promised}
 
 
 def _law_test(manifest: Manifest, tally: Tally, position: int) -> LawTest | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..inference.summary import SummaryRow
+from ..inference.findings import SummaryRow
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 

@@ -12,7 +12,7 @@ from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha, rows_needed
 from ..inference.analysis import Analysis
-from ..inference.summary import SummaryRow, grouped
+from ..inference.findings import SummaryRow, grouped
 from ..inference.verdict import VIOLATED
 from ..store.manifest import Manifest
 from .names import Name, method_name, metric_name

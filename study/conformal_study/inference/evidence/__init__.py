@@ -2,7 +2,7 @@
 
 from ...core.sampling import SECOND, UNDIVIDED
 from ...store.manifest import CellRecord
-from .kind import Evidence
+from ..findings import Evidence
 from .one_series import GeneratedSeries, OneSeries
 from .repeated_seeds import RepeatedSeeds
 from .second_file import OneSecondFile

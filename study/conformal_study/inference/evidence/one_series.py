@@ -3,19 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.outcome import HORIZONS
+from ..findings import Evidence, Finding, Obstacle, SummaryRow
 from ..law import OneRun
 from ..population import POPULATION_ERROR, clopper_pearson
-from .kind import Evidence, Obstacle
 from .repeated_seeds import RepeatedSeeds
-
-if TYPE_CHECKING:
-    from ..findings import Finding
-    from ..summary import SummaryRow
 
 _FEWEST_MISSES = 10  # that a series must be long enough to expect
 
@@ -23,10 +18,10 @@ _FEWEST_MISSES = 10  # that a series must be long enough to expect
 class OneSeries(Evidence):
     in_time = True
 
-    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+    def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         return _in_time_order(row)
 
-    def is_short_in_file(self, finding: "Finding") -> bool:
+    def is_short_in_file(self, finding: Finding) -> bool:
         """It gives no verdict, so the bound must do."""
         return finding.claim.sign * (finding.at_best - finding.target) < 0
 
@@ -36,11 +31,11 @@ class GeneratedSeries(RepeatedSeeds):
 
     in_time = True
 
-    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+    def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         return _in_time_order(row)
 
 
-def _in_time_order(row: "SummaryRow") -> Obstacle | None:
+def _in_time_order(row: SummaryRow) -> Obstacle | None:
     if not row.overall:
         return Obstacle.NO_PROMISE
     if steps(row) < steps_needed(row.arm.alpha):
@@ -50,7 +45,7 @@ def _in_time_order(row: "SummaryRow") -> Obstacle | None:
     return Obstacle.TOO_LITTLE if falls_behind(row) else None
 
 
-def steps(row: "SummaryRow") -> int:
+def steps(row: SummaryRow) -> int:
     """The test rows or groups that its aim is about. Under weights, what they are worth."""
     return round(row.tested * row.evidence.worth_of_a_row)
 
@@ -59,27 +54,27 @@ def steps_needed(alpha: float) -> int:
     return math.ceil(round(_FEWEST_MISSES / alpha, 6))
 
 
-def allowance(row: "SummaryRow") -> float:
+def allowance(row: SummaryRow) -> float:
     """How far from its target a series may end: two standard errors, or the tolerance."""
     return max(row.aim.claim.tolerance, 2 * _noise(row))
 
 
-def _noise(row: "SummaryRow") -> float:
+def _noise(row: SummaryRow) -> float:
     """The standard error of its aim, if the test rows are independent."""
     room = row.aim.claim.room
     return math.sqrt(room * (1 - room) / max(steps(row), 1))
 
 
-def lags(row: "SummaryRow") -> bool:
+def lags(row: SummaryRow) -> bool:
     """Whether it is short by more than the tolerance, which its allowance may yet excuse."""
     return row.aim.lead < -row.aim.claim.tolerance
 
 
-def falls_behind(row: "SummaryRow") -> bool:
+def falls_behind(row: SummaryRow) -> bool:
     return not row.aim.lead >= -allowance(row)
 
 
-def overlap_may_explain(row: "SummaryRow") -> bool:
+def overlap_may_explain(row: SummaryRow) -> bool:
     """Whether its shortfall is as chance would have it, if overlapping forecasts miss together.
 
     At worst, all forecasts of one series that wait at one time are worth a single row.
@@ -90,17 +85,17 @@ def overlap_may_explain(row: "SummaryRow") -> bool:
     return row.aim.lead >= -2 * _noise(row) * math.sqrt(together)
 
 
-def hardest_future(rivals: Iterable[Sequence["SummaryRow"]]) -> "SummaryRow | None":
+def hardest_future(rivals: Iterable[Sequence[SummaryRow]]) -> SummaryRow | None:
     """Of the first plain method among each of these rivals, the one that falls furthest short."""
     return min(map(first_plain, rivals), key=lambda row: row.aim.lead, default=None)
 
 
-def first_plain(rows: Sequence["SummaryRow"]) -> "SummaryRow":
+def first_plain(rows: Sequence[SummaryRow]) -> SummaryRow:
     """Of the methods of one setting, that with which the others are compared."""
     return min(rows, key=lambda row: (not _rank(row), not row.arm.promises_if_shuffled))
 
 
-def chance_without_order(row: "SummaryRow") -> float:
+def chance_without_order(row: SummaryRow) -> float:
     """Of so little coverage, if the order did not matter. NaN where the law is not known."""
     n, m = row.cell.n_calibration, row.cell.n_test
     # Under cutoffs that drop rows, the shuffled rows have another rank.
@@ -109,7 +104,7 @@ def chance_without_order(row: "SummaryRow") -> float:
     return OneRun(thresholds=((n, m, k),), coverage=row.aim.mean.value).chance
 
 
-def _rank(row: "SummaryRow") -> int | None:
+def _rank(row: SummaryRow) -> int | None:
     """Of its threshold, if it is exact on shuffled rows."""
     return row.shuffled.first.claim.rank if row.shuffled and row.shuffled.overall else None
 
@@ -127,7 +122,7 @@ class AtHorizon:
     is_short: bool  # by more than chance would explain among independent rows
 
 
-def by_horizon(row: "SummaryRow") -> list[AtHorizon]:
+def by_horizon(row: SummaryRow) -> list[AtHorizon]:
     """From the nearest on. Nothing if all forecasts have the same one."""
     if not (kept := row.first_seed(HORIZONS)):
         return []
@@ -140,7 +135,7 @@ def by_horizon(row: "SummaryRow") -> list[AtHorizon]:
     return [AtHorizon(*own) for own in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def unexamined_shortfall(row: "SummaryRow") -> AtHorizon | None:
+def unexamined_shortfall(row: SummaryRow) -> AtHorizon | None:
     """The worst horizon that falls short, unless the horizons are among the study's subgroups."""
     if not row.cell.timeline or row.cell.timeline.horizon_column:
         return None
@@ -148,7 +143,7 @@ def unexamined_shortfall(row: "SummaryRow") -> AtHorizon | None:
     return min(short, key=lambda own: own.coverage, default=None)
 
 
-def besides_horizons(row: "SummaryRow") -> list["Finding"]:
+def besides_horizons(row: SummaryRow) -> list[Finding]:
     """Its subgroups in every rate, without those that the horizons' own table and figure show."""
     line = row.cell.timeline if row.first_seed(HORIZONS) else None
     return [

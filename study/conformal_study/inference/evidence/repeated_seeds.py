@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ...core.claims import BREACHES, GROUP_LEAKAGE, GROUPED, LEAKAGE
 from ...core.sampling import SECOND
 from ...store.manifest import ClaimRecord
 from ..betting import betting_bounds, pooled_bounds
+from ..findings import Evidence, Finding, Obstacle, SummaryRow
 from ..student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
 from ..verdict import (
     FAMILY_ERROR,
@@ -23,11 +23,6 @@ from ..verdict import (
     is_beyond,
     within,
 )
-from .kind import Evidence, Obstacle
-
-if TYPE_CHECKING:
-    from ..findings import Finding
-    from ..summary import SummaryRow
 
 
 class RepeatedSeeds(Evidence):
@@ -53,7 +48,7 @@ class RepeatedSeeds(Evidence):
     def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
         return Judgement(INCONCLUSIVE) if claim.estimated else judge(claim, readings, error)
 
-    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+    def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         """A theorem needs no seeds to confirm it. Any other promise does."""
         if not row.promised:
             return Obstacle.NO_PROMISE
@@ -62,12 +57,12 @@ class RepeatedSeeds(Evidence):
             return None
         return Obstacle.TOO_LITTLE if VIOLATED in verdicts else Obstacle.UNDECIDED
 
-    def is_checked(self, row: "SummaryRow") -> bool:
+    def is_checked(self, row: SummaryRow) -> bool:
         """Beside a second file, a theorem could only add false alarms to those of that file."""
         beside = self.cell.sampling.tested == SECOND and not self.cell.sampling.in_time
         return not (beside and row.overall and row.first.proved and not row.failed)
 
-    def is_short_in_file(self, finding: "Finding") -> bool:
+    def is_short_in_file(self, finding: Finding) -> bool:
         by_luck = finding.verdict == VIOLATED and finding.population.verdict != VIOLATED
         return by_luck and not self.only_file
 

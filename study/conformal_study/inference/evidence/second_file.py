@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ...core.arrays import Floats
 from ...core.claims import CLASS, COMBINATIONS, OVERALL
@@ -13,14 +12,10 @@ from ...core.schema import Sample, SecondFile
 from ...methods.forms import pac_rank
 from ...store.batch import Group
 from ...store.manifest import ClaimRecord
+from ..findings import Evidence, Finding, Obstacle, SummaryRow
 from ..law import OneRun
 from ..population import POPULATION_ERROR, clopper_pearson
 from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
-from .kind import Evidence, Obstacle
-
-if TYPE_CHECKING:
-    from ..findings import Finding
-    from ..summary import SummaryRow
 
 _STEEP_CHANCE = 1e-4
 
@@ -72,7 +67,7 @@ class OneSecondFile(Evidence):
         verdict = VIOLATED if run.chance < error else HOLDS if enough else INCONCLUSIVE
         return Judgement(verdict, *sorted(map(claim.as_coverage, bounds)))
 
-    def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
+    def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         """Once the file shows that the data have changed, a theorem is no longer enough."""
         if not (row.overall and row.first.run):
             return Obstacle.NO_PROMISE
@@ -80,10 +75,10 @@ class OneSecondFile(Evidence):
             return Obstacle.CHANGED
         return None if row.aim.proved or row.aim.verdict == HOLDS else Obstacle.UNDECIDED
 
-    def is_short_in_file(self, finding: "Finding") -> bool:
+    def is_short_in_file(self, finding: Finding) -> bool:
         return finding.claim.sign * (finding.at_best - finding.target) < 0
 
-    def of_groups(self, row: "SummaryRow") -> list["Finding"]:
+    def of_groups(self, row: SummaryRow) -> list[Finding]:
         """A second file may have few rows of a group, or none, so both files together count too."""
         pooled = row.shuffled.of_groups if row.shuffled else []
         lent = (replace(own, position=row.position, arm=row.arm) for own in pooled)
@@ -92,7 +87,7 @@ class OneSecondFile(Evidence):
 
 @dataclass(frozen=True)
 class Change:
-    given: "Finding"
+    given: Finding
     shuffled: float  # the yardstick's figure for the same rows; NaN until that has run
 
     @property
@@ -113,7 +108,7 @@ class Change:
         return bool(unlikely and usual - now > given.arm.alpha)
 
 
-def changes(row: "SummaryRow") -> list[Change]:
+def changes(row: SummaryRow) -> list[Change]:
     """That of all rows, and then those of the groups, from a violated one and the largest fall."""
     pooled = row.shuffled.findings if row.shuffled else ()
     usual = {(own.about, own.claim.quantity): own.mean.value for own in pooled}
@@ -124,19 +119,19 @@ def changes(row: "SummaryRow") -> list[Change]:
     return [of_all, *sorted(of_groups, key=lambda own: (own.given.verdict != VIOLATED, -own.fall))]
 
 
-def absent(row: "SummaryRow") -> list["Finding"]:
+def absent(row: SummaryRow) -> list[Finding]:
     """The classes and subgroups that only the first file has."""
     tested = {own.about for own in row.findings}
     pooled = row.shuffled.of_groups if row.shuffled else []
     return [own for own in pooled if own.about not in tested]
 
 
-def ids_could_explain(finding: "Finding") -> bool:
+def ids_could_explain(finding: Finding) -> bool:
     """Whether a violation would be within chance if the rows of each repeated id were one."""
     return bool(finding.run and finding.run.chance < finding.risk <= finding.run.by_id.chance)
 
 
-def most_telling(rows: Sequence["SummaryRow"]) -> "Finding | None":
+def most_telling(rows: Sequence[SummaryRow]) -> Finding | None:
     """A violated claim, or else the tested one about all rows that chance explains least."""
     tested = [own for row in rows for own in row.findings if own.run]
     violated = [own for own in tested if own.verdict == VIOLATED]
@@ -144,12 +139,12 @@ def most_telling(rows: Sequence["SummaryRow"]) -> "Finding | None":
     return min(overall or violated, key=_unlikeliness, default=None)
 
 
-def _unlikeliness(finding: "Finding") -> tuple[float, float]:
+def _unlikeliness(finding: Finding) -> tuple[float, float]:
     assert finding.run
     return round(finding.run.chance, 12), finding.run.coverage  # a convolution is no finer
 
 
-def in_focus(rows: Sequence["SummaryRow"]) -> "SummaryRow":
+def in_focus(rows: Sequence[SummaryRow]) -> SummaryRow:
     """Of the rows that were judged on a second file, that which the answer is about."""
     if telling := most_telling(rows):
         return next(row for row in rows if row.position == telling.position)

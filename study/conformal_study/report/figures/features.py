@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ...core.arrays import Bools, Floats, Ints
-from ...inference.summary import SummaryRow, any_value
+from ...inference.findings import SummaryRow, any_value
 from ..phrases import number
 from ..view import View
 from .heat_maps import too_many

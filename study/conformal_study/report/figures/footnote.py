@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from ...inference.summary import SummaryRow
+from ...inference.findings import SummaryRow
 from ...store.manifest import CellRecord, Manifest
 from ..names import Name, model_in_words
 from ..phrases import setting, span

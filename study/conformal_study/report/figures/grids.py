@@ -12,8 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
-from ...inference.findings import Estimate
-from ...inference.summary import SummaryRow, any_value, grouped
+from ...inference.findings import Estimate, SummaryRow, any_value, grouped
 from ..names import Name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ...core.quantity import Quantity
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import SummaryRow, grouped
 from ..view import View
 from .lettering import inches, text, wrapped
 from .marks import FILLS, KEPT, UNPROMISED, Look, look_of, targets

@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 
 from ...core.claims import COVERAGE
 from ...core.quantity import Quantity
-from ...inference.findings import Estimate
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import Estimate, SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..view import View
 from ..words.findings import level_name

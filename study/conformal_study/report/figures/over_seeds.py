@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from ...core.arrays import Floats, Ints
 from ...core.claims import COVERAGE
 from ...core.rows import ROW
+from ...inference.findings import SummaryRow, grouped
 from ...inference.law import covered_law
-from ...inference.summary import SummaryRow, grouped
 from ..phrases import compact, percent
 from ..view import View
 from ..words.findings import claimed, wrong_side

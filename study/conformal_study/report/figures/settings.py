@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from ...core.arrays import Floats
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import SummaryRow, grouped
 from ..names import model_name
 from ..phrases import aside
 from ..view import View
@@ -126,7 +126,7 @@ def efficiency(view: View) -> Drawn | None:
 def trade_off(view: View) -> Drawn | None:
     rows = view.rows
     curve = next(filter(None, (row.first_seed() for row in rows)), None)
-    pairs = _pairs(view)
+    pairs = [pair for pair in _pairs(view) if curve and curve.keys() >= set(pair)]
     if not (curve and pairs):
         return None
     figure, axes = panels(len(pairs), 2.7, 3)

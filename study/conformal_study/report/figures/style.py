@@ -12,7 +12,7 @@ import seaborn as sns
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from ...inference.summary import SummaryRow
+from ...inference.findings import SummaryRow
 from .lettering import FONT
 
 WIDTH = 7.2  # inches: the text width of a two-column paper

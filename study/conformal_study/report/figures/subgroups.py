@@ -14,9 +14,8 @@ from ...core.arrays import Floats
 from ...core.claims import CLASS, SUBGROUP
 from ...inference.evidence.one_series import besides_horizons
 from ...inference.evidence.second_file import OneSecondFile, changes, in_focus
-from ...inference.findings import Finding
+from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.groups import lowest_first
-from ...inference.summary import SummaryRow, grouped
 from ..phrases import capitalised, compact
 from ..view import View
 from ..words.findings import group_name, level_name, phrases_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import SummaryRow, grouped
 from ...store.manifest import Manifest
 from ..names import Name, method_name, shown_values
 from ..view import View

@@ -12,7 +12,8 @@ from ...core.errors import InputError
 from ...core.process import Share
 from ...inference.analysis import Analysis
 from ...inference.comparison import CONFIDENCE, Difference
-from ...inference.findings import Estimate, by_betting
+from ...inference.findings import Estimate
+from ...inference.judging import by_betting
 from ...inference.verdict import FAMILY_ERROR
 from ...store import outputs, ownership
 from ...store.changes import same_study

@@ -8,7 +8,7 @@ from annotated_types import Ge, Le
 
 from ...core.errors import InputError, unknown
 from ...core.parameters import checked
-from ...inference.summary import grouped
+from ...inference.findings import grouped
 from ..names import Name
 from ..phrases import joined, rounded
 from ..view import DATA

@@ -15,7 +15,8 @@ import pandas as pd
 from ...core.claims import CLASS
 from ...core.quantity import FIT
 from ...inference.analysis import Analysis
-from ...inference.findings import Finding, by_betting
+from ...inference.findings import Finding
+from ...inference.judging import by_betting
 from ...inference.quantities import pooled_name
 from ...store import ownership
 from ...store.manifest import ArmRecord

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ...inference.summary import grouped
+from ...inference.findings import grouped
 from ..names import Name
 from . import fitting
 from .arrangement import Arrangement, CellText, Row, Section, Title

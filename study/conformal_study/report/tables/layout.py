@@ -8,8 +8,7 @@ from ...core.errors import InputError, unknown
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.comparison import difference
-from ...inference.findings import Estimate
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import Estimate, SummaryRow, grouped
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..names import Name, method_name, metric_name, model_in_words
 from ..phrases import aside, joined, seeds_of, setting, this_file, to_its_error

@@ -8,9 +8,9 @@ from ...core.claims import CLASS
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.evidence.one_series import by_horizon, first_plain
+from ...inference.findings import SummaryRow, any_value, grouped
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
-from ...inference.summary import SummaryRow, any_value, grouped
 from ..phrases import heading, number, p_value, to_its_error, unrounded, with_error
 from ..words.evidence import wording
 from ..words.evidence.one_series import horizon_note

@@ -9,10 +9,8 @@ from ...core.quantity import TESTED
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.evidence.kind import Obstacle
-from ...inference.findings import Finding
+from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
 from ...inference.student import FEWEST_SEEDS
-from ...inference.summary import SummaryRow, grouped
 from ..phrases import aside, capitalised, continuing, counted, joined, percent
 from ..view import choose_view
 from .evidence import wording, wordings

@@ -6,9 +6,8 @@ from dataclasses import replace
 from ...core.claims import CLASS, COVERAGE, OVERALL, SUBGROUP, nominal
 from ...core.quantity import Phrases, Quantity
 from ...inference.analysis import Analysis
-from ...inference.findings import Finding
+from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
-from ...inference.summary import SummaryRow
 from ...inference.verdict import VIOLATED
 from ...store.manifest import ClaimRecord
 from ..phrases import joined, number, percent, this_file, unrounded

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ...core.claims import CLASS, GROUPED
 from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.findings import Finding
-from ...inference.summary import SummaryRow, grouped
+from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..phrases import capitalised, counted, joined, number, this_file
 from .evidence import wording, wordings

@@ -7,7 +7,7 @@ from ...core.rows import CUTOFF, GROUP, TIME
 from ...core.sampling import Sampling
 from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.evidence.kind import Obstacle
+from ...inference.findings import Obstacle
 from ...inference.verdict import VIOLATED
 from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.summary import SummaryRow
+from ...inference.findings import SummaryRow
 from ..phrases import aside, joined, setting
 
 _MOST_LISTED = 3

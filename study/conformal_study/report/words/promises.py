@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from ...core.claims import COVERAGE, MEAN
 from ...inference import groups
 from ...inference.analysis import Analysis
-from ...inference.findings import Finding
+from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.law import REJECTED
-from ...inference.summary import SummaryRow, grouped
 from ...inference.verdict import HOLDS, VIOLATED
 from ..phrases import continuing, joined, number, percent, this_file, unrounded
 from .evidence import wording, wordings

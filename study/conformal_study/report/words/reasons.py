@@ -3,15 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from ...core.requirement import Miss
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_idle, is_useless
-from ...inference.evidence.kind import Obstacle
 from ...inference.evidence.one_series import overlap_may_explain, steps, steps_needed
-from ...inference.findings import Finding
+from ...inference.findings import Finding, Obstacle, SummaryRow
 from ...inference.remedy import remedy
-from ...inference.requirements import Miss
-from ...inference.summary import SummaryRow
 from ..phrases import counted, joined, number, percent, unrounded
 from .evidence import wording
 from .findings import achieved, amount, leaves_out

@@ -8,10 +8,9 @@ from typing import Any
 from ...core.rows import TEST_FILE
 from ...core.sampling import SAME_ROWS
 from ...inference.analysis import Analysis
-from ...inference.findings import Finding
+from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
 from ...inference.remedy import remedy
-from ...inference.summary import SummaryRow
 from ...store.paths import as_argument, short_names
 from ..phrases import joined
 from .findings import whose

@@ -1,11 +1,10 @@
 """The words of each kind of evidence, in modules that mirror those of inference/evidence/."""
 
 from ....inference.analysis import Analysis
-from ....inference.evidence.kind import Evidence
 from ....inference.evidence.one_series import GeneratedSeries, OneSeries
 from ....inference.evidence.repeated_seeds import RepeatedSeeds
 from ....inference.evidence.second_file import OneSecondFile
-from ....inference.summary import SummaryRow
+from ....inference.findings import Evidence, SummaryRow
 from .kind import Wording
 from .one_series import OfGeneratedSeries, OfOneSeries
 from .repeated_seeds import OfRepeatedSeeds

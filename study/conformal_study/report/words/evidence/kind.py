@@ -8,8 +8,7 @@ from typing import ClassVar
 from ....core.claims import COVERAGE
 from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
-from ....inference.findings import Finding
-from ....inference.summary import SummaryRow
+from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, VIOLATED
 from ...phrases import number, seeds_of
 from ..findings import unpromised_outcome

@@ -9,9 +9,8 @@ from ....core.rows import HORIZON
 from ....inference import groups
 from ....inference.analysis import Analysis
 from ....inference.evidence import one_series as series
-from ....inference.evidence.kind import Obstacle
+from ....inference.findings import Obstacle, SummaryRow, grouped
 from ....inference.remedy import builtin_score, protecting_forms
-from ....inference.summary import SummaryRow, grouped
 from ...phrases import joined, number, p_value, percent
 from ..findings import claimed, costs_of, does, methods_of, target_of, worst
 from ..places import where

@@ -14,10 +14,9 @@ from ....inference.evidence.second_file import (
     in_focus,
     most_telling,
 )
-from ....inference.findings import Finding
+from ....inference.findings import Finding, SummaryRow, grouped
 from ....inference.groups import neglected
 from ....inference.population import sample_of
-from ....inference.summary import SummaryRow, grouped
 from ....inference.verdict import FAMILY_ERROR, VIOLATED
 from ...phrases import continuing, counted, joined, number, unrounded
 from ..findings import amount, does, group_name, leaves_out, phrases_of, subject, target_of, whose

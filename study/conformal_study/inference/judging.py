@@ -1,0 +1,210 @@
+"""From the seeds to the findings: one for each arm, claim and group, judged by its evidence."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.claims import (
+    CLASS,
+    COVERAGE,
+    EVERY_SEED,
+    LEVEL_STEP,
+    OVERALL,
+    OWN_LEVEL,
+    counted_under,
+    own_levels_in,
+)
+from ..core.quantity import TESTED
+from ..readers.labels import label_order
+from ..store.batch import Group
+from ..store.manifest import ClaimRecord, Manifest
+from ..tasks import TASKS
+from .betting import betting_bounds
+from .evidence import evidence_of
+from .findings import Estimate, Evidence, Finding
+from .population import POPULATION_ERROR, clopper_pearson
+from .student import Sums, least_spread
+from .tally import Tally
+from .verdict import (
+    FAMILY_ERROR,
+    INCONCLUSIVE,
+    VIOLATED,
+    Case,
+    Judgement,
+    OwnLevels,
+    Readings,
+    is_beyond,
+    within,
+)
+
+
+def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
+    """Arm by arm. An arm's first finding is the one that the summary shows."""
+    cases = cases_of(manifest, tally)
+    about = {(case.position, case.claim.grouping, case.group) for case, _ in cases}
+    groups = Counter(position for position, grouping, _ in about if grouping != OVERALL)
+    return [_finding(manifest, case, error, groups[case.position]) for case, error in cases]
+
+
+def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
+    """Each with its share of the risk.
+
+    The summary's verdicts share one error rate and all others another, so that the number of
+    classes cannot change an overall verdict. The claims that a second file tests share a third.
+    """
+    arms = manifest.arms
+    cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
+    first = [case.claim is arms[case.position].claims[0] for case in cases]
+    family = {True: len(arms), False: first.count(False)}
+    runs = sum(case.readings.run is not None for case in cases)
+    return [
+        (case, FAMILY_ERROR / (runs if case.readings.run else family[own]))
+        for case, own in zip(cases, first, strict=True)
+    ]
+
+
+def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
+    """Student's bounds need a known spread, and do not stand being looked at again and again."""
+    known = any(q.known_spread for q in TASKS[manifest.task].quantities if q.name == claim.quantity)
+    return not claim.pooled and (manifest.until_decided or not known)
+
+
+def judgement(manifest: Manifest, case: Case, error: float) -> Judgement:
+    """The one judge. `error` is this verdict's share of the risk."""
+    readings, cell = case.readings, manifest.cells[manifest.arms[case.position].cell]
+    if readings.own_levels:
+        return readings.own_levels.judge(readings.sums.seeds, readings.failed)
+    return evidence_of(cell).judge(case.claim, readings, error)
+
+
+def tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
+    """In seed 0, the test rows that a rate is about, if those are not all of them."""
+    aims = (own.aim for own in TASKS[manifest.task].quantities if own.name == claim.quantity)
+    aim, kept = next(aims, None), tally.first_seed.get(position, {})
+    return int(kept[TESTED + aim.among][0]) if aim and TESTED + aim.among in kept else None
+
+
+def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
+    arm, sums = manifest.arms[position], tally.by_group(position)
+    evidence = evidence_of(manifest.cells[arm.cell])
+    for claim in arm.claims:
+        for case in _cases(manifest, tally, position, claim, sums):
+            run = evidence.run(case, arm.alpha, sums)
+            yield replace(case, readings=replace(case.readings, run=run)) if run else case
+
+
+def _cases(
+    manifest: Manifest,
+    tally: Tally,
+    position: int,
+    claim: ClaimRecord,
+    sums: Mapping[Group, Floats],
+) -> Iterator[Case]:
+    """A group that no test row belongs to has no case."""
+    arm = manifest.arms[position]
+    cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
+    failed, tested = int(np.count_nonzero(tally.errors[position])), tally.by_size[position].sum()
+    values, case = (
+        tally.metrics[claim.quantity][position, succeeded],
+        partial(Case, position, claim),
+    )
+    if claim.grouping == OVERALL and not (claim.pooled and tested):
+        values = values[~np.isnan(values)]
+        readings, rows = Readings.of(values, failed), round(float(tested))
+        if claim.sense == EVERY_SEED:
+            levels = tally.metrics[OWN_LEVEL][position, succeeded]
+            readings = replace(readings, own_levels=OwnLevels.of(claim, values, levels))
+        elif not by_betting(manifest, claim):
+            floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
+            readings = replace(readings, floor=floor)
+        if not evidence_of(cell).repeated:
+            rows = tested_for(manifest, tally, position, claim) or rows
+        yield case(group="", readings=readings, rows=rows)
+        return
+    under = counted_under(claim.quantity, claim.grouping)
+    names = [name for grouping, name in sums if grouping == under]
+    if claim.grouping == CLASS:
+        names.sort(key=lambda name: (label_order(name), name))
+    for name in names:
+        *counts, calibrating = sums[under, name].tolist()
+        if not (own := Sums(len(values), *counts)).occurring:
+            continue
+        n, m, among = calibrating / own.seeds, own.m / own.seeds, 0.0
+        shares = values[:0] if name else values[~np.isnan(values)]
+        readings = Readings(sums=own, failed=failed, values=shares)
+        if claim.quantity == COVERAGE:
+            if claim.pooled:  # `m` is a weight, and not a number of rows
+                m = max(n, 1 / own.seeds) * cell.n_test / cell.n_calibration
+            readings = replace(readings, floor=least_spread(arm.alpha, n, m))
+        else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
+            among = n
+            readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
+        if claim.sense == EVERY_SEED:
+            readings = replace(readings, own_levels=_own_levels(sums, claim.grouping, name))
+        share = float(own.m / tested)
+        yield case(group=name, readings=readings, rows=round(own.m), share=share, among=among)
+
+
+def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
+    _, seeds, kept, *_, steps = sums[own_levels_in(grouping), name].tolist()
+    return OwnLevels(steps * LEVEL_STEP / seeds, round(seeds - kept))
+
+
+def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
+    """`groups` counts the classes and subgroups of its arm."""
+    arm, claim, readings = manifest.arms[case.position], case.claim, case.readings
+    evidence, found = evidence_of(manifest.cells[arm.cell]), judgement(manifest, case, error)
+    values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
+    if len(values):
+        beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
+    if claim.delta is None:
+        mean = replace(mean, lower=found.lower, upper=found.upper)
+    elif len(values) and not claim.estimated:
+        beyond = replace(beyond, lower=found.lower, upper=found.upper)
+        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, error))
+    proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
+    population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
+    # A theorem holds for any population, and one file is enough to break a promise.
+    settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
+    if not settled:
+        sharing = 1 if claim.grouping == OVERALL else groups
+        population = _for_new_data(case, evidence, mean, POPULATION_ERROR / sharing)
+    return Finding(
+        position=case.position,
+        arm=arm,
+        claim=claim,
+        group=case.group,
+        rows=case.rows,
+        target=readings.own_levels.mean if readings.own_levels else claim.target,
+        mean=mean,
+        beyond=beyond,
+        verdict=found.verdict,
+        seeds_needed=found.seeds_needed,
+        evidence=evidence,
+        proved=proved,
+        population=population,
+        only_file=evidence.only_file and not settled,
+        units=units,
+        among=case.among if evidence.repeated else min(case.among, case.rows),
+        run=readings.run,
+        risk=error,
+    )
+
+
+def _for_new_data(case: Case, evidence: Evidence, mean: Estimate, error: float) -> Judgement:
+    """The file's own bounds stand where they are wider. A single run has none of its own."""
+    unbounded = evidence.repeated and math.isnan(mean.lower)
+    if math.isnan(mean.value) or unbounded or (case.claim.delta and evidence.repeated):
+        return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
+    lower, upper = clopper_pearson(mean.value, evidence.units(case), error)
+    lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
+    return within(case.claim, lower, upper, case.readings.sums)
+
+
+def _estimate(sums: Sums) -> Estimate:
+    return Estimate(sums.mean, sums.spread / math.sqrt(max(sums.seeds, 1)))
