@@ -44,7 +44,8 @@ def _first_steps(analysis: Analysis) -> list[Step]:
 def _steps(analysis: Analysis) -> Iterator[Step]:
     done, seeds = analysis.tally.progress()
     if done < seeds:
-        yield Step("finish the study", rerun(analysis), "run it again with the same `out`")
+        out = "the same" if analysis.manifest.can_continue else "another"
+        yield Step("finish the study", rerun(analysis), f"run it again with {out} `out`")
     yield from _replay(analysis)
     yield from (step for words in wordings(analysis) for step in words.urgent_steps())
     choices = analysis.choices
