@@ -11,7 +11,7 @@ import pandas as pd
 from conformal_study.core.draw import Sizes
 from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
-from conformal_study.methods.folds import fold_of_rows
+from conformal_study.methods.refitting import fold_of_rows
 from conformal_study.sources.generators import least_squares
 from conformal_study.splits.dealing import dealer, shuffled
 from mapie.conformity_scores import AbsoluteConformityScore

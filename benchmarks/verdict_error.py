@@ -2,9 +2,9 @@
 
 import numpy as np
 from conformal_study.core.rank_rule import rank
+from conformal_study.inference.bounds import least_spread
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.stopping import looks
-from conformal_study.inference.student import least_spread
 from conformal_study.inference.verdict import Readings
 from conformal_study.store.manifest import ClaimRecord
 

@@ -3,7 +3,7 @@
 from conformal_study.core.rank_rule import rank
 from conformal_study.methods import intervals, sets
 from conformal_study.methods.forms import Form, every_form
-from conformal_study.methods.refit_intervals import REFITTING
+from conformal_study.methods.refitting import REFITTING
 from conformal_study.methods.rules import find_rule
 from conformal_study.tasks import TASKS
 

@@ -11,12 +11,11 @@ from conformal_study.core.method import Trial
 from conformal_study.core.rows import Rows
 from conformal_study.core.sampling import Sampling
 from conformal_study.core.streams import Streams
+from conformal_study.inference.bounds import least_spread
 from conformal_study.inference.evidence.repeated_seeds import judge
-from conformal_study.inference.student import least_spread
 from conformal_study.inference.verdict import Readings
 from conformal_study.metrics.measurement import Measurement
-from conformal_study.splits.dealing import dealer
-from conformal_study.splits.sizes import sizes_of
+from conformal_study.splits.dealing import dealer, sizes_of
 from conformal_study.store.manifest import ClaimRecord
 from scipy.special import softmax
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .core.process import Share, collecting_seldom
-from .engine.helpers import helpers
-from .engine.processes import process_count
+from .engine.processes import helpers, process_count
 
 if TYPE_CHECKING:
     from .inference.analysis import Analysis

@@ -7,7 +7,7 @@ import faulty
 import numpy as np
 import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
-from conformal_study.auditing import evidence, pools
+from conformal_study.auditing import checks, pools
 from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
 from conformal_study.methods.forms import SUFFIXES
 from contracts import SET_RULES as RULES
@@ -164,7 +164,7 @@ def test_the_command_saves_a_counterexample_that_replays(cli, here, method, few_
 def test_betting_rarely_wins_against_the_least_favourable_valid_method():
     misses = np.random.default_rng(0).random((400, 60)) < 0.1
     wins = [
-        any(evidence.proves(evidence.winnings(run[:t] * 1.0, 0.1), 0.05) for t in range(1, 61, 3))
+        any(checks.proves(checks.winnings(run[:t] * 1.0, 0.1), 0.05) for t in range(1, 61, 3))
         for run in misses
     ]
     assert np.mean(wins) <= 0.05
@@ -172,4 +172,4 @@ def test_betting_rarely_wins_against_the_least_favourable_valid_method():
 
 def test_replays_by_hand():
     # Two suspects, of which a valid method may miss half: 0.5¹⁰ < 0.001 < 0.5⁸.
-    assert evidence.replays_needed(0.5, 2, 0.001) == 5
+    assert checks.replays_needed(0.5, 2, 0.001) == 5

@@ -4,7 +4,7 @@ import faulty
 import numpy as np
 import pytest
 from audits import audit_in, statuses
-from conformal_study.auditing import evidence
+from conformal_study.auditing import checks
 from conformal_study.auditing.pools import Pool, held_out
 from conformal_study.auditing.situations import LARGE, MIXED, PIVOT, WHOLE
 
@@ -99,4 +99,4 @@ def test_the_right_twins_pass(method, situations):
 
 def test_runs_by_hand():
     # The first proof has half of the error and the second a sixth: 0.5¹¹ < 1/2000, 0.5¹³ < 1/6000.
-    assert [evidence.run_needed(0.5, attempt, 0.001) for attempt in (1, 2)] == [11, 13]
+    assert [checks.run_needed(0.5, attempt, 0.001) for attempt in (1, 2)] == [11, 13]

@@ -9,7 +9,7 @@ from pathlib import Path
 import matplotlib
 import psutil
 import pytest
-from conformal_study.engine.helpers import helpers
+from conformal_study.engine.processes import helpers
 from conformal_study.outputs import painters
 from conformal_study.report.pages.page import draw_page
 from processes import wait_until

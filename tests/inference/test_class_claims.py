@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from conformal_study.core.rank_rule import rank
 from conformal_study.core.streams import Streams
+from conformal_study.inference.bounds import Sums, least_spread, sums_over_seeds
 from conformal_study.inference.evidence.repeated_seeds import judge
-from conformal_study.inference.student import Sums, least_spread, sums_over_seeds
 from conformal_study.inference.verdict import Readings
 from scipy import stats
 from support import claim, lac, pool, run, saved

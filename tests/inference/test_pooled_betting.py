@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from conformal_study.inference.betting import betting_bounds, pooled_bounds
-from conformal_study.inference.student import Sums
+from conformal_study.inference.bounds import Sums, betting_bounds, pooled_bounds
 from hypothesis import given
 from hypothesis import strategies as st
 

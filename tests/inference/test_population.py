@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from answers import errors
-from conformal_study.inference.population import clopper_pearson
+from conformal_study.inference.bounds import clopper_pearson
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from answers import errors
-from conformal_study.inference.population import clopper_pearson
+from conformal_study.inference.bounds import clopper_pearson
 from support import run
 
 

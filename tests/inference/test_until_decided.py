@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.engine import progress
-from conformal_study.inference.betting import betting_bounds
+from conformal_study.inference.bounds import betting_bounds
 from conformal_study.inference.evidence.repeated_seeds import judge
 from conformal_study.inference.stopping import looks
 from conformal_study.inference.verdict import Readings

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from conformal_study.core.draw import Draw
 from conformal_study.core.method import Trial
-from conformal_study.core.ranking import Ranking
+from conformal_study.core.probabilities import Ranking
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
 from contracts import SET_RULES as RULES

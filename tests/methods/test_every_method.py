@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.clock import Clock
-from conformal_study.core.draw import Draw
+from conformal_study.core.draw import Clock, Draw
 from conformal_study.core.method import Trial
 from conformal_study.core.rows import GROUP, REFIT, SUBGROUPS, TIME, Column, Rows
 from conformal_study.core.streams import Streams

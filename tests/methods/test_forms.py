@@ -3,7 +3,7 @@
 import conformal_study as cs
 import numpy as np
 import pytest
-from conformal_study.core.ranking import Ranking
+from conformal_study.core.probabilities import Ranking
 from conformal_study.methods.rules import find_rule
 from conformal_study.methods.sets import SCORES
 from hypothesis import given

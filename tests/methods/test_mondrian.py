@@ -32,7 +32,7 @@ def test_each_series_gets_the_thresholds_and_the_bound_that_it_would_get_alone()
 
 
 def test_a_subgroup_below_its_own_bound_breaks_the_promise(monkeypatch):
-    monkeypatch.setattr("conformal_study.methods.online_states.Tracking.update", lambda *_: None)
+    monkeypatch.setattr("conformal_study.methods.online.Tracking.update", lambda *_: None)
     frame = backtest(400, 1, series=8)
     late = frame.ds > 200
     frame = frame.assign(y=frame.y.where(~late, np.where(frame.unique_id == 7, 9, 0)))

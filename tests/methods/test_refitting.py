@@ -11,7 +11,7 @@ from conformal_study.core.draw import Draw
 from conformal_study.core.method import Model, Trial
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
-from conformal_study.methods import folds
+from conformal_study.methods import refitting
 from conformal_study.models.regressors import builtin_regressor
 from contracts import interval_method
 from sklearn.base import clone
@@ -53,7 +53,7 @@ def test_nine_rows_by_hand(monkeypatch, name, expected):
         def __init__(self, train, rows):
             self.point = np.full(len(rows), train.y.mean())
 
-    monkeypatch.setattr(folds, "fold_of_rows", lambda draw, count: np.arange(9) % count)
+    monkeypatch.setattr(refitting, "fold_of_rows", lambda draw, count: np.arange(9) % count)
     model = Model(lambda train, streams: lambda rows: Mean(train, rows), frozenset())
     y, three = (
         np.array([0.0, 1, 3, 6, 10, 15, 21, 28, 36, 0]),
@@ -77,7 +77,7 @@ def test_intervals_equal_those_of_mapie_on_the_same_folds(name, theirs):
     rng = np.random.default_rng(0)
     x, y = rng.standard_normal((63, 3)), rng.standard_normal(63)
     ours, draw = bounds(name, builtin_regressor("linear", {}), x, y, 43, 0.1)
-    splitter = PredefinedSplit(folds.fold_of_rows(draw, 10)) if name == "cv+" else LeaveOneOut()
+    splitter = PredefinedSplit(refitting.fold_of_rows(draw, 10)) if name == "cv+" else LeaveOneOut()
     expected = adapters.mapie_cv_plus(
         LinearRegression(), x[:43], y[:43], x[43:], 0.1, splitter, theirs
     )

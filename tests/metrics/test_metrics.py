@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from conformal_study.core.outcome import Outcome
+from conformal_study.core.method import Outcome
+from conformal_study.metrics.measurement import worst_stratum
 from conformal_study.metrics.sets import smallest_size
-from conformal_study.metrics.shared import worst_stratum
 from conformal_study.tasks import TASKS
 from support import measured
 

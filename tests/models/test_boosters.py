@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.streams import Streams
-from conformal_study.models.seeding import seeded
+from conformal_study.models.estimators import seeded
 from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import sklearn
 from conformal_study.core.streams import Streams
+from conformal_study.models.estimators import seeded
 from conformal_study.models.quantiles import of_leaves
-from conformal_study.models.seeding import seeded
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor, StackingClassifier, StackingRegressor

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from backtests import backtest, dated, future, study, upper_bounds
 from conformal_study.core.rows import TIME
-from conformal_study.methods import online_states
+from conformal_study.methods import online
 from conformal_study.methods.forms import every_form
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -173,8 +173,8 @@ SOME_SCORES = st.lists(st.sampled_from([-np.inf, *range(12), np.inf]), min_size=
 @given(st.lists(SOME_SCORES, min_size=2, max_size=12), st.integers(1, 40), st.randoms())
 def test_any_window_against_sorting(batches, size, random):
     seen, *later = batches
-    with mock.patch.object(online_states, "_BUCKET", 2):
-        window = online_states.Window(np.array(seen, float), size)
+    with mock.patch.object(online, "_BUCKET", 2):
+        window = online.Window(np.array(seen, float), size)
         for batch in later:
             window.extend(batch)
             ordered = sorted((seen := seen + batch)[-size:])

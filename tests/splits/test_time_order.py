@@ -7,8 +7,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.clock import Clock
-from conformal_study.core.draw import Draw
+from conformal_study.core.draw import Clock, Draw
 from conformal_study.core.rows import Rows
 from conformal_study.inference.verdict import OwnLevels
 from conformal_study.methods.forms import FORMS

@@ -8,10 +8,10 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.outcome import Numbers
+from conformal_study.core.method import Numbers
 from conformal_study.design.resolve import resolve
 from conformal_study.design.study import design_of
-from conformal_study.engine.recorder import Recorder
+from conformal_study.engine.worker import Recorder
 from conformal_study.store.results import read_batches, write_batch
 from support import pool, run
 

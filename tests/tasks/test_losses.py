@@ -4,7 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.tasks.losses.rules import RULES
+from conformal_study.tasks.losses.methods import RULES
 from risks import COLUMNS, steps, study
 from support import row
 

@@ -6,7 +6,7 @@ import faulty
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.core.outcome import Outcome
+from conformal_study.core.method import Outcome
 from conformal_study.core.streams import Streams
 from conformal_study.methods.intervals import absolute_intervals, interval_outcome
 from conformal_study.metrics.intervals import by_width

@@ -12,7 +12,7 @@ import pytest
 from conformal_study.core.rows import Rows
 from conformal_study.core.streams import Streams
 from conformal_study.models.classifiers import classifier
-from conformal_study.models.seeding import seeded
+from conformal_study.models.estimators import seeded
 from conformal_study.usercode.fingerprint import fingerprint
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator

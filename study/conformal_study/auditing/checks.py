@@ -8,15 +8,59 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.arrays import Ints
+from ..core.arrays import Floats, Ints
 from ..core.claims import nominal
 from ..core.rank_rule import rank
-from ..methods.custom import WrongOutput
-from . import evidence
+from ..inference import bounds
+from ..methods.user_methods import WrongOutput
 from .function import AuditedFunction, Refusal
 from .pools import Call, Pool, Splits, held_out
 from .scope import Scope
 from .situations import ALONE, Pivot, Scale, Situation
+
+# Shares of its wealth that a bettor stakes on the miss rate exceeding what is allowed.
+_STAKES = np.array([0.98, 0.8, 0.5, 0.2])
+
+
+def replays_needed(allowed: float, suspects: int, level: float) -> int:
+    """Whole rounds of replays that a valid method would all miss with probability below `level`.
+
+    Its chances of missing the suspects average at most `allowed`, so their product over a round
+    is at most allowed ** suspects.
+    """
+    return math.floor(math.log(level) / (suspects * math.log(allowed))) + 1
+
+
+def run_needed(allowed: float, attempt: int, level: float) -> int:
+    """Calls in a row that must all go wrong in the `attempt`-th proof, counted from 1.
+
+    Each does so with probability at most `allowed`, and the shares 1/(t(t+1)) sum to 1.
+    """
+    return math.ceil(math.log(level / (attempt * (attempt + 1))) / math.log(allowed))
+
+
+def winnings(miss_rates: Floats, allowed: float) -> Floats:
+    """The log of each bettor's gain on these calls."""
+    return bounds.winnings(miss_rates, allowed, _STAKES).sum(axis=1)
+
+
+def proves(log_wealth: Floats, level: float) -> bool:
+    """Against a valid method mean wealth is a supermartingale, so by Ville's inequality it ever
+    reaches 1/level with probability at most `level`. That allows stopping early."""
+    return bool(np.logaddexp.reduce(log_wealth) >= math.log(len(_STAKES) / level))
+
+
+def smallest_visible(miss_rates: Floats, allowed: float, level: float) -> float:
+    """The excess of misses that would just have been proved, at the spread that was seen."""
+    low, high = 0.0, 1.0
+    if not proves(winnings(np.ones_like(miss_rates), allowed), level):
+        return math.nan
+    for _ in range(16):
+        share = (low + high) / 2
+        worse = miss_rates + share * (1 - miss_rates)
+        low, high = (low, share) if proves(winnings(worse, allowed), level) else (share, high)
+    return float(np.mean(miss_rates + high * (1 - miss_rates)) - allowed)
+
 
 EXACT, CONSERVATIVE, UNREFUTED = "exact", "conservative", "no violation found"
 VIOLATED, REFUSED, MALFORMED = "violated", "refused", "wrong output"
@@ -178,7 +222,7 @@ class Check:
         allowed = splits.allowed(self.function.alpha)
         if allowed >= 1:  # by rounding, or because of the company
             return
-        rounds = evidence.replays_needed(allowed, len(splits.suspects), level)
+        rounds = replays_needed(allowed, len(splits.suspects), level)
         replays = np.tile(splits.suspects, rounds)
         affordable = len(replays) <= max(_MOST_REPLAYS, len(splits.suspects))
         if affordable and all(self._drawn(splits, row) for row in replays):
@@ -193,7 +237,7 @@ class Check:
                 continue
             # A proof of too much coverage takes some 1/α calls even in the smallest pool.
             budget = max(_SEARCH_CALLS, pivot.over * 20 / alpha) - self.answers - self.refusals
-            calls, wrong = evidence.run_needed(allowed, attempt, self.level), float(not pivot.over)
+            calls, wrong = run_needed(allowed, attempt, self.level), float(not pivot.over)
             if calls <= budget:
                 attempt += 1
                 if all(self._drawn(splits) == wrong for _ in range(calls)):
@@ -216,21 +260,21 @@ class Check:
     def _repeat(self, splits: Splits, level: float) -> None:
         allowed, refusals = splits.allowed(self.function.alpha), self.refusals
         rates = self.miss_rates = []
-        log_wealth = evidence.winnings(np.empty(0), allowed)
-        best_call = evidence.winnings(np.ones(1), allowed)
+        log_wealth = winnings(np.empty(0), allowed)
+        best_call = winnings(np.ones(1), allowed)
         while left := splits.calls - len(rates):
             # Such a test is long, and is lost with the first few covered rows.
-            if allowed > 0.9 and not evidence.proves(log_wealth + left * best_call, level):
+            if allowed > 0.9 and not proves(log_wealth + left * best_call, level):
                 break
             latest = [self._drawn(splits) or 0.0 for _ in range(min(left, _BETS_AT_ONCE))]
             rates += latest
-            log_wealth += evidence.winnings(np.array(latest), allowed)
-            if evidence.proves(log_wealth, level):
+            log_wealth += winnings(np.array(latest), allowed)
+            if proves(log_wealth, level):
                 # Stopping at a run of misses exaggerates their rate, so measure it afresh.
                 fresh = [self._drawn(splits) or 0.0 for _ in range(min(splits.calls, 200))]
                 self.violation = Violation(splits, float(np.mean(fresh)), replayed=False)
                 return
-        excess = evidence.smallest_visible(np.array(rates), allowed, level)
+        excess = smallest_visible(np.array(rates), allowed, level)
         if self.refusals - refusals < splits.calls / 2:
             self.visible = np.fmin(self.visible, excess * self.function.alpha / allowed)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.claims import nominal
 from ..core.errors import listing
-from ..methods.custom import WrongOutput
+from ..methods.user_methods import WrongOutput
 from . import inputs
 from .checks import Check, LeaveOneOut, Violation
 from .function import AuditedFunction, Refusal

@@ -13,7 +13,7 @@ from ..core.errors import USER_FAULTS, InputError, RunError, describe, warn
 from ..core.rows import FEATURES
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
-from ..methods.custom import BlackBox, refits
+from ..methods.user_methods import BlackBox, refits
 from ..usercode.reference import find_reference, is_builtin, short_name
 from .intervals import INTERVALS
 from .pools import Call, Pool

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats
 from ..core.errors import InputError
-from ..methods.custom import as_intervals
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.user_bands import as_function
+from ..methods.user_methods import as_intervals
 from ..tasks.conformal import INTERVAL_METHODS
 from .pools import Pool
 from .situations import (

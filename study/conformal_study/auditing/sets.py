@@ -10,11 +10,11 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.errors import InputError, unknown
 from ..core.probabilities import softmax
-from ..methods.custom import as_sets
 from ..methods.direct import check_direct, sets_of
 from ..methods.intervals import SCORES as INTERVAL_SCORES
 from ..methods.rules import find_rule
 from ..methods.sets import SCORES
+from ..methods.user_methods import as_sets
 from ..methods.user_scores import as_function
 from ..sources.generators import labels_from
 from ..tasks.conformal import SET_METHODS

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Bools
 from ..core.rank_rule import as_typed, rows_needed
-from ..methods.custom import Signature
+from ..methods.user_methods import Signature
 from .pools import Pool, Splits, batches, held_out
 
 # Names that the diagnosis reasons about.

@@ -30,8 +30,8 @@ def calibrate(
     Give the flags of `run`, a study file or a study's folder. Choose with --method and --alpha
     where that has several. Seeds and the sizes of the split play no part.
     """
-    from ..production import calibrating, choosing
-    from .study_from_flags import build_study
+    from ..production import calibrating
+    from .flags import build_study
 
     top = dict(flags.top)
     methods, alphas = top.pop("methods", [None]), top.pop("alpha", [None])
@@ -41,7 +41,7 @@ def calibrate(
         _json_file(out, flags.file)  # before the data is read
     study = build_study(replace(flags, top=top))
     calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
-    out = out or Path(f"{choosing.the_entry(study, methods[0]).name}.json")
+    out = out or Path(f"{calibrating.the_entry(study, methods[0]).name}.json")
     target = _json_file(out, flags.file)
     did = "Replaced" if target.exists() else "Wrote"
     calibration.save(target, overwrite=overwrite)
@@ -64,7 +64,7 @@ def apply(
 ) -> None:
     """Turn a model's new outputs into sets, intervals or flags."""
     from ..production import files
-    from ..production.applying import Applier
+    from ..production.calibration import Applier
     from ..readers.files import PARQUET, check_file
     from ..readers.new_rows import open_like
     from ..store.calibration_file import read_calibration

@@ -12,7 +12,7 @@ from ..core.sampling import UNDIVIDED
 from ..core.source import NOTHING_MORE, Request, Source
 from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.probabilities import FOR_REGRESSION
-from ..sources.custom import DEFAULT_ROWS
+from ..sources.user_generators import DEFAULT_ROWS
 from ..tasks import TASKS
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin

@@ -21,12 +21,11 @@ from ..usercode.reference import Reference
 from . import needs
 from .claims import caveat_of
 from .data import ROW_KEYS, is_file, is_saved, open_source, request_of
-from .entries import Entry, build_method, build_metric, build_model
+from .entries import Entry, build_method, build_metric, build_model, expanded
 from .grid import Setting
 from .record import Built, Recording
 from .splitting import open_split, other_splits, with_flags
 from .study import Study, check_replications, design_of
-from .sweeps import expanded
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.

@@ -14,8 +14,7 @@ from ..core.rows import CUTOFF, GROUP, HORIZON, REFIT, RESAMPLE, ROW, TEST_FILE,
 from ..core.sampling import ALL, HELD_OUT, LATEST, ORDER, SECOND, UNDIVIDED, Sampling
 from ..core.source import Source
 from ..engine.plan import Cell
-from ..splits.dealing import Dealer, dealer, undivided
-from ..splits.sizes import sizes_of
+from ..splits.dealing import Dealer, dealer, sizes_of, undivided
 from ..store.manifest import Notice
 from ..tasks.task import Task
 from .grid import Setting

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Lt
 
+from ..core.claims import read_requirement
 from ..core.errors import InputError, unknown
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
-from ..core.requirement import read_requirement
 from ..core.rows import WEIGHTS
 from ..readers.files import as_names
 from ..store.columns import check_names
@@ -20,11 +20,10 @@ from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
-from .entries import Entry, build_method, build_metric, build_model, read_entries
+from .entries import Entry, build_method, build_metric, build_model, expanded, read_entries
 from .grid import Data, Setting, as_list, expand
 from .splitting import open_split, with_yardsticks
 from .studyfile import located, read_settings
-from .sweeps import expanded
 
 _SCALARS: dict[str, Any] = {
     "question": str,

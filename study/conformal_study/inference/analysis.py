@@ -16,14 +16,13 @@ from ..store.manifest import Manifest
 from ..store.paths import as_argument
 from ..tasks import TASKS
 from ..tasks.task import Task
-from .choice import Choice, choices
-from .comparison import Difference, differences
+from .bounds import FEWEST_SEEDS
+from .choice import Choice, Difference, choices, differences
 from .evidence import evidence_of
 from .findings import Evidence, Finding, SummaryRow, grouped
+from .judging import summary_rows
 from .quantities import Quantities
 from .stopping import Stopping
-from .student import FEWEST_SEEDS
-from .summary import summary_rows
 from .tally import Tally
 
 

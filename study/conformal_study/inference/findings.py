@@ -11,18 +11,16 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS, EVERY_SEED, OVERALL, SUBGROUP
-from ..core.outcome import HORIZONS, INWARD, RECALIBRATED, SERIES
+from ..core.claims import CLASS, EVERY_SEED, OVERALL, SUBGROUP, Miss
+from ..core.method import HORIZONS, INWARD, RECALIBRATED, SERIES
 from ..core.quantity import TESTED, Shape
-from ..core.requirement import Miss
 from ..core.rows import ROW
 from ..core.sampling import ALL
 from ..core.schema import Sample
 from ..store.batch import Group
 from ..store.manifest import ArmRecord, CellRecord, ClaimRecord
+from .bounds import FEWEST_SEEDS, sample_of
 from .law import REJECTED, OneRun
-from .population import sample_of
-from .student import FEWEST_SEEDS
 from .verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
 
 Item = TypeVar("Item")

@@ -9,8 +9,8 @@ from ..core.claims import nominal
 from ..core.errors import InputError
 from ..core.parameters import Share, checked
 from ..core.rank_rule import as_typed, check_alpha, rank, rows_needed
+from .bounds import least_spread, seeds_to_decide
 from .law import covered_law
-from .student import least_spread, seeds_to_decide
 from .verdict import FAMILY_ERROR
 
 MOST_ROWS = 10**9

@@ -7,8 +7,8 @@ from ..core.claims import EVERY_SEED, GROUPED, SECOND_FILE, SUBGROUP
 from ..core.rows import CLASSES, GROUP, SUBGROUPS, TIME
 from ..methods.forms import PARTITIONS, PLAIN, Form, every_form
 from .analysis import Analysis
+from .bounds import sample_of
 from .findings import Finding, SummaryRow
-from .population import sample_of
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,8 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
-from ..core.claims import OVERALL
+from ..core.claims import OVERALL, Miss, Requirement
 from ..core.errors import InputError, unknown
-from ..core.requirement import Miss, Requirement
 from ..store.manifest import ClaimRecord, Manifest
 from ..tasks import TASKS
 from .findings import Estimate

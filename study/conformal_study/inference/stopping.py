@@ -8,10 +8,10 @@ from ..core.arrays import Bools
 from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
+from .bounds import FEWEST_SEEDS
 from .evidence import evidence_of
 from .evidence.repeated_seeds import within_reach
 from .judging import cases_of, judgement
-from .student import FEWEST_SEEDS
 from .tally import Tally
 from .verdict import INCONCLUSIVE, Case, as_share
 

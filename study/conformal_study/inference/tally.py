@@ -12,8 +12,8 @@ from ..store.batch import Batch, Group, Note
 from ..store.columns import check_names
 from ..store.manifest import Manifest
 from ..tasks import TASKS
+from .bounds import sums_over_seeds
 from .evidence import evidence_of
-from .student import sums_over_seeds
 
 # In a traceback, which also shows the errors that led to the last.
 _FAILED_IMPORT = re.compile(r"^[\w.]*(ImportError|ModuleNotFoundError)\b", re.MULTILINE)

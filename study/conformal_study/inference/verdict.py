@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ..core.arrays import Bools, Floats
 from ..core.claims import AT_MOST, MEAN
 from ..store.manifest import ClaimRecord
+from .bounds import FEWEST_SEEDS, Sums
 from .law import OneRun
-from .student import FEWEST_SEEDS, Sums
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"

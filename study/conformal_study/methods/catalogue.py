@@ -6,8 +6,7 @@ from typing import Any, Generic
 
 from ..core.claims import Claim
 from ..core.errors import unknown
-from ..core.method import Method, Predictions, Trial
-from ..core.outcome import Outcome
+from ..core.method import Method, Outcome, Predictions, Trial
 from ..core.parameters import keywords_of, with_defaults
 from ..usercode.reference import Reference, is_users
 from .forms import CROSSED, FORMS

@@ -9,8 +9,7 @@ from ..core import rank_rule
 from ..core.arrays import Bools, Floats, Ints, unmasked
 from ..core.claims import CLASS
 from ..core.errors import InputError, listing, warn
-from ..core.probabilities import check_probabilities, rescaling_notice
-from ..core.ranking import Ranking
+from ..core.probabilities import Ranking, check_probabilities, rescaling_notice
 from ..core.rows import CLASSES, WEIGHTS, Rows
 from .calibrator import Context
 from .replay import context_of

@@ -9,9 +9,7 @@ import numpy as np
 from ..core import rank_rule
 from ..core.arrays import Array, Bools, Floats, stacked
 from ..core.draw import Draw
-from ..core.forecast import Forecast
-from ..core.method import Trial
-from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
+from ..core.method import LOWER_ONLY, UPPER_ONLY, Forecast, Outcome, Trial
 from .replay import replay
 from .rules import Rule, Score
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.ranking import Labels, Ranking
+from ..core.probabilities import Labels, Ranking
 from .scores import Scoring
 
 _MOST_BANDS = 64  # kept per pool

@@ -23,7 +23,7 @@ from ..core.claims import (
 from ..core.draw import Sizes
 from ..core.errors import InputError, unknown
 from ..core.parameters import Share, checked
-from .folds import twice_alpha
+from .refitting import twice_alpha
 
 EXACT, EACH_CLASS, EACH_SUBGROUP = "exact", "each class", "each subgroup"
 _NAMED = {

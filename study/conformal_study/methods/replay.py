@@ -10,13 +10,12 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.claims import CLASS, EVERY_SEED, SUBGROUP, nominal
-from ..core.clock import Clock
-from ..core.draw import Draw
+from ..core.draw import Clock, Draw
 from ..core.errors import warn
 from ..core.rank_rule import rows_needed
 from ..core.rows import TIME, Column, Rows
 from .calibrator import Calibrator, Context, Key
-from .online_states import LongRun, Online, Waiting
+from .online import LongRun, Online, Waiting
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,9 @@ from ..core.arrays import Floats
 from ..core.claims import CLASS, Claim
 from ..core.errors import InputError, unknown
 from ..core.groupings import count_distinct
-from ..core.method import Caveat, Method, Predictions, Trial
-from ..core.outcome import Outcome
+from ..core.method import Caveat, Method, Outcome, Predictions, Trial
 from ..core.parameters import keywords_of, with_defaults
-from ..core.ranking import Ranking
+from ..core.probabilities import Ranking
 from ..core.rows import GROUP, Rows
 from .calibrator import Batched, Calibrator
 from .forms import CROSSED, FORMS, PLAIN, SUFFIXES, Form, uncalibrated, without_suffixes

@@ -14,7 +14,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.claims import nominal
 from ..core.parameters import Count, NonNegative, Positive
-from ..core.ranking import Labels, Ranking
+from ..core.probabilities import Labels, Ranking
 
 Uniform = Floats | float
 Scoring = Callable[[Labels, Uniform], Floats]

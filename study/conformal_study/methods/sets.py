@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints, stacked
-from ..core.method import Trial
-from ..core.outcome import Outcome
-from ..core.ranking import Labels, Ranking
+from ..core.method import Outcome, Trial
+from ..core.probabilities import Labels, Ranking
 from . import scores
 from .lengths import lengths_in_band
 from .replay import replay

@@ -9,16 +9,15 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError
-from ..core.forecast import Forecast
-from ..core.method import Trial
+from ..core.method import Forecast, Trial
 from ..core.rows import FEATURES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .calibrator import Context
-from .custom import Input, WrongOutput, as_array
 from .intervals import Band
 from .rules import Score
+from .user_methods import Input, WrongOutput, as_array
 from .user_scores import for_an_audit
 
 Inputs = Mapping[str, Input]  # what a score may name beside `alpha`

@@ -17,9 +17,9 @@ from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference
 from .calibrator import Calibrator, Context
-from .custom import WrongOutput, needed_for
 from .forms import PARTITIONS, Form, without_suffixes
 from .online import online
+from .user_methods import WrongOutput, needed_for
 
 Parameters = Mapping[str, Any]
 _ARGUMENTS = ("scores", "alpha")

@@ -13,17 +13,17 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError
-from ..core.ranking import Ranking
+from ..core.probabilities import Ranking
 from ..core.rows import CLASSES
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference, find_reference, is_users
 from . import scores
 from .calibrator import Calibrator
-from .custom import as_array
 from .direct import sets_of
 from .forms import CROSSED, FORMS, PLAIN
 from .rules import Rule, Score, read_form, shared_out
+from .user_methods import as_array
 
 
 def for_an_audit(

@@ -4,13 +4,10 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
-from ..core.forecast import Forecast
-from ..core.method import Trial
-from ..core.outcome import LOWER_ONLY, UPPER_ONLY, Outcome
+from ..core.method import LOWER_ONLY, UPPER_ONLY, Forecast, Outcome, Trial
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
-from ..core.row_data import RawFeatures
-from .measurement import Measurement, coverage_by
-from .shared import SSC
+from ..core.rows import RawFeatures
+from .measurement import SSC, Measurement, coverage_by
 
 _STRATA = 5
 _ALIKE = 1 + 1e-6  # widths that differ only by rounding stay together

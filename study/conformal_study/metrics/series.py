@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Array, Floats, Ints
 from ..core.claims import COMBINATIONS, COVERAGE, LEVEL_STEP, OVERALL, OWN_LEVEL, own_levels_in
 from ..core.groupings import groupings
-from ..core.outcome import HORIZONS, SERIES
+from ..core.method import HORIZONS, SERIES
 from ..core.quantity import HIGHER, LOWER, Quantity
 from ..core.rows import TIME
 from .measurement import Measurement

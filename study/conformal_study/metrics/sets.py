@@ -7,10 +7,9 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.claims import CLASS
 from ..core.draw import Draw
-from ..core.method import Trial
-from ..core.outcome import Outcome
+from ..core.method import Outcome, Trial
+from ..core.probabilities import Ranking
 from ..core.quantity import COST, FIT, HIGHER, LOWER, Phrases, Quantity
-from ..core.ranking import Ranking
 from .measurement import Measurement, coverage_by
 
 

@@ -11,8 +11,7 @@ from ..core.arrays import Floats, Ints
 from ..core.errors import unknown, warn
 from ..core.method import Model
 from ..core.parameters import Positive, with_defaults
-from ..core.probabilities import check_probabilities
-from ..core.ranking import Ranking
+from ..core.probabilities import Ranking, check_probabilities
 from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams
 from ..usercode.reference import Reference
@@ -22,11 +21,11 @@ from .estimators import (
     frozen_parts,
     named_estimator,
     refuse_recoded_labels,
+    seeded,
     unfitted,
     user_estimator,
 )
 from .preparation import Features, estimator_model
-from .seeding import seeded
 
 OFFERS = frozenset({"probabilities"})
 

@@ -13,8 +13,7 @@ import numpy as np
 
 from ..core.errors import USER_FAULTS, InputError, warn
 from ..core.method import Model
-from ..core.row_data import MAX_CATEGORIES, RawFeatures
-from ..core.rows import MAX_VALUES, Rows
+from ..core.rows import MAX_CATEGORIES, MAX_VALUES, RawFeatures, Rows
 from ..core.streams import Streams, globals_restored
 from .estimators import (
     THREADS,
@@ -23,9 +22,9 @@ from .estimators import (
     parts_of,
     refuse_prepared_rows,
     refuse_recoded_labels,
+    seeded,
     unfrozen_parts,
 )
-from .seeding import seeded
 
 Prepare = Callable[[Rows], Any]
 # From training rows to what an estimator gets of them, and a function for other rows.

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError, unknown
-from ..core.forecast import Forecast
-from ..core.method import Model
+from ..core.method import Forecast, Model
 from ..core.parameters import with_defaults
 from ..core.rows import DISTRIBUTION, SAVED, Rows
 from ..core.streams import Streams, seed_globals
@@ -21,12 +20,12 @@ from .estimators import (
     check_estimator,
     named_estimator,
     predicted,
+    seeded,
     unfitted,
     user_estimator,
 )
 from .preparation import Features, estimator_model
 from .quantiles import AtLevel, FitQuantiles
-from .seeding import seeded
 
 OFFERS = frozenset({"point", "residuals", "spread", "quantiles"})
 SPREAD_FLOOR = 0.1  # of the mean absolute training residual; a fitted spread can be 0 or less

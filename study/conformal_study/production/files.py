@@ -15,7 +15,7 @@ from ..core.schema import Schema
 from ..readers.files import PARQUET, read_parquet
 from ..readers.sheet import Sheet
 from ..store.spreadsheet import as_long_csv
-from .applying import Applier
+from .calibration import Applier
 
 _ROWS_TO_JUDGE = 1000
 _ENDS = ["lower", "upper"]

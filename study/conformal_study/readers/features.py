@@ -9,8 +9,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, unknown, warn
-from ..core.row_data import RawFeatures
-from ..core.rows import Rows, check_size
+from ..core.rows import RawFeatures, Rows, check_size
 from .datafile import DataFile, as_sheet
 from .files import as_names, is_path, name_of, names_columns, only_matrix, open_data
 from .hints import is_row_id

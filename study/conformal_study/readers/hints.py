@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Ints
-from ..core.clock import horizons
+from ..core.draw import horizons
 from ..core.errors import CUTOFFS, DATES, REPEATED_ID, InputError, warn
 from ..core.groupings import count_distinct, group_alike
 from ..core.rows import CUTOFF, GROUP, TIME

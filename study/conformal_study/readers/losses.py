@@ -8,8 +8,7 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
-from ..core.row_data import LOSS_ROUNDING, LossTable, column_name
-from ..core.rows import Rows
+from ..core.rows import LOSS_ROUNDING, LossTable, Rows, column_name
 from ..core.source import Request
 from .datafile import DataFile, as_sheet, check_pairing
 from .design_columns import DesignColumns, find_design_columns

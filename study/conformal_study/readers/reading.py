@@ -10,11 +10,10 @@ import numpy as np
 
 from ..core.arrays import Array, Bools
 from ..core.claims import CLASS, OVERALL
-from ..core.clock import horizons
+from ..core.draw import horizons
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined, sample_of
-from ..core.row_data import RawFeatures, RowData
-from ..core.rows import HORIZON, Column, Rows
+from ..core.rows import HORIZON, Column, RawFeatures, RowData, Rows
 from ..core.schema import Schema, SecondFile
 from ..core.source import subject_of
 from .datafile import DataFile, labelled_sheet

@@ -8,8 +8,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, warn
-from ..core.row_data import RawFeatures
-from ..core.rows import Rows
+from ..core.rows import RawFeatures, Rows
 from ..core.source import Request
 from .datafile import open_labelled
 from .design_columns import DesignColumns, find_design_columns

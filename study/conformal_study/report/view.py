@@ -15,8 +15,7 @@ from ..inference.analysis import Analysis
 from ..inference.findings import SummaryRow, grouped
 from ..inference.verdict import VIOLATED
 from ..store.manifest import Manifest
-from .names import Name, method_name, metric_name
-from .phrases import setting
+from .phrases import Name, method_name, metric_name, setting
 
 DATA = "data"  # the factor of a study with several data sets
 KEYS = ("cell", "model", "alpha")  # of a setting

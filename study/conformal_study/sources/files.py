@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.parameters import Name, Names
-from ..core.row_data import RawFeatures
-from ..core.rows import FEATURES, SAVED, Rows
+from ..core.rows import FEATURES, SAVED, RawFeatures, Rows
 from ..core.source import NOTHING_MORE, Request, Source
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Ints
-from ..core.clock import Clock, Timeline, horizons
-from ..core.draw import Sizes
+from ..core.draw import Clock, Sizes, Timeline, horizons
 from ..core.errors import FEW_CUTOFFS, InputError, listing, warn
 from ..core.groupings import group_alike
 from ..core.rows import Rows

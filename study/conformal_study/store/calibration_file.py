@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from ..core.calibrated import Calibrated, Threshold
 from ..core.errors import InputError
 from ..core.schema import Schema
 from ..readers.files import read_text
 from ..tasks import TASKS
+from ..tasks.serving import Calibrated, Threshold
 from .manifest import PRODUCT, Record, digest_of
 from .outputs import write_atomically
 from .ownership import CALIBRATION, has_mark

@@ -8,10 +8,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..core.claims import AT_LEAST, EVERY_SEED
-from ..core.clock import Timeline
+from ..core.claims import AT_LEAST, EVERY_SEED, Requirement, read_requirement
+from ..core.draw import Timeline
 from ..core.method import Caveat
-from ..core.requirement import Requirement, read_requirement
 from ..core.sampling import ORDER, Sampling
 from ..core.schema import Sample, SecondFile
 from ..core.source import subject_of

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from ..core.arrays import Bools
 from ..core.errors import InputError, RunError, warn
-from . import format1_results, outputs, parquet
+from . import migrations, outputs, parquet
 from .batch import Batch
 from .manifest import Manifest
 
@@ -38,9 +38,7 @@ def read_batches(
     files = _usable(folder, manifest, seeds, repair)
     try:
         if manifest.format_version == 1:
-            yield from (
-                format1_results.as_batch(f.read(use_threads=False), manifest) for _, f in files
-            )
+            yield from (migrations.as_batch(f.read(use_threads=False), manifest) for _, f in files)
         else:
             for table in _chunks(file for _, file in files):
                 yield from parquet.as_batches(table, manifest)
@@ -164,7 +162,7 @@ def _contents(folder: Path, seeds: range | None) -> Iterator[tuple[Path, bytes]]
 
 def _belongs(file: pq.ParquetFile, manifest: Manifest) -> bool:
     if manifest.format_version == 1:
-        return format1_results.belongs(file, manifest)
+        return migrations.belongs(file, manifest)
     if "arm" not in file.schema_arrow.names:
         return False
     chunks = file.read(["arm"], use_threads=False)["arm"].chunks

@@ -5,16 +5,16 @@ from functools import partial
 
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
-from ..methods import promises, refit_sets
+from ..methods import promises
 from ..methods.catalogue import Catalogue
+from ..methods.refitting import crossed_sets
 from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
 from ..methods.user_scores import users_score
-from ..metrics import conditional, series, sets, shared
-from ..metrics.numbers import numbers_of
+from ..metrics import conditional, measurement, series, sets
 from ..metrics.user_metrics import Value, user_metric
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
-from ..sources.custom import UsersSources, encode_classes
+from ..sources.user_generators import UsersSources, encode_classes
 from .conformal import (
     DEFAULTS,
     FIRST_FIGURES,
@@ -22,12 +22,13 @@ from .conformal import (
     WORDS,
     confidence,
     metric_values,
+    numbers_of,
     scaled_features,
 )
 from .stored_thresholds import StoredThresholds
 from .task import Methods, Models, Sources, Task
 
-_CATALOGUE = Catalogue(SCORES, users_score, apply, crossed=refit_sets.cv_plus)
+_CATALOGUE = Catalogue(SCORES, users_score, apply, crossed=crossed_sets)
 TASK = Task(
     name="classification",
     words=replace(
@@ -69,8 +70,14 @@ TASK = Task(
         is_randomised=is_randomised,
     ).serving,
     quantities=(
-        *(sets.ACCURACY, shared.coverage_of("label"), sets.ONE_C, sets.AVG_C, shared.SSC),
-        *(shared.EMPTY, shared.SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, shared.TIED),
+        *(sets.ACCURACY, measurement.coverage_of("label"), sets.ONE_C, sets.AVG_C, measurement.SSC),
+        *(
+            measurement.EMPTY,
+            measurement.SHORTFALL,
+            sets.RELATIVE_AVG_C,
+            sets.COVGAP,
+            measurement.TIED,
+        ),
         *series.IN_TIME,
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),

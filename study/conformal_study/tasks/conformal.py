@@ -1,6 +1,6 @@
 """What classification and regression share, such as the inputs of users' methods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,15 +10,51 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.claims import TOLERANCE
-from ..core.forecast import Forecast
-from ..core.method import Trial
+from ..core.draw import Draw
+from ..core.method import INWARD, RECALIBRATED, Forecast, Numbers, Outcome, Trial
+from ..core.quantity import Quantity, measured
 from ..core.rows import FEATURES, SAVED, Rows
-from ..methods.custom import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
 from ..methods.intervals import cqr
+from ..methods.user_methods import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
 from ..metrics.measurement import Measurement
+from ..metrics.series import against_own_levels, over_time
 from ..metrics.user_metrics import LABELS, Value
 from ..models.preparation import fit_preparation, given_features
 from .task import Defaults, Words
+
+_PLOTTED_ROWS = 2000
+
+
+def numbers_of(
+    by_size: Callable[[Outcome, Draw], Array],
+    coordinates: Callable[[Measurement], dict[str, Array]],
+    outcome: Outcome,
+    trial: Trial[Any],
+    alphas: Sequence[float],
+    quantities: Sequence[Quantity],
+) -> Numbers:
+    seen = Measurement(outcome, trial, np.array(alphas), by_size(outcome, trial.draw))
+    values = measured(seen, (own for own in quantities if own.needs <= trial.offers))
+    plotted = {}
+    if trial.draw.streams[0].seed == 0:
+        plotted = _first_rows(coordinates(seen), outcome) | over_time(seen)
+        if outcome.recalibrated is not None:
+            plotted[RECALIBRATED] = outcome.recalibrated
+        if outcome.inward is not None:
+            plotted[INWARD] = outcome.inward[:, :1]
+    return Numbers(values, seen.by_size, seen.by_group | against_own_levels(seen), plotted)
+
+
+def _first_rows(coordinates: dict[str, Array], outcome: Outcome) -> dict[str, Array]:
+    """The first seed's test rows, where the task has a way to place them in a plot."""
+    if not coordinates:
+        return {}
+    lower, upper = outcome.bounds or (None, None)
+    found = {"true_coverage": outcome.true_coverage, "lower": lower, "upper": upper}
+    return {name: values[:_PLOTTED_ROWS] for name, values in coordinates.items()} | {
+        name: values[:, 0, :_PLOTTED_ROWS] for name, values in found.items() if values is not None
+    }
+
 
 DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
 WORDS = Words(

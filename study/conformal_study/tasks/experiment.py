@@ -15,17 +15,15 @@ import numpy as np
 from ..core.claims import Claim
 from ..core.draw import Sizes
 from ..core.errors import InputError
-from ..core.method import NO_FITS, Method, Trial
-from ..core.outcome import Numbers
+from ..core.method import NO_FITS, Method, Numbers, Trial
 from ..core.quantity import Quantity
 from ..core.rank_rule import as_typed
-from ..core.row_data import AsDrawn
-from ..core.rows import Rows
+from ..core.rows import AsDrawn, Rows
 from ..core.sampling import UNDIVIDED
 from ..core.source import Request, Source
 from ..core.streams import Streams, seed_globals
 from ..methods import promises
-from ..methods.custom import WrongOutput
+from ..methods.user_methods import WrongOutput
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .task import Defaults, Methods, Parameters, Sources, Task, Words

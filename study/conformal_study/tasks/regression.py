@@ -7,14 +7,13 @@ from ..core.claims import SUBGROUP, Claim
 from ..methods import promises
 from ..methods.catalogue import Catalogue
 from ..methods.intervals import SCORES, apply, new_intervals, true_scores
-from ..methods.refit_intervals import REFITTING, crossed_band
+from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
-from ..metrics import conditional, intervals, series, shared
-from ..metrics.numbers import numbers_of
+from ..metrics import conditional, intervals, measurement, series
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import files, generators
-from ..sources.custom import UsersSources, encode_numbers
+from ..sources.user_generators import UsersSources, encode_numbers
 from .conformal import (
     BAND_INPUTS,
     DEFAULTS,
@@ -23,6 +22,7 @@ from .conformal import (
     WORDS,
     features,
     metric_values,
+    numbers_of,
     scaled_features,
 )
 from .stored_thresholds import StoredThresholds
@@ -68,8 +68,19 @@ TASK = Task(
         reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
     ).serving,
     quantities=(
-        *(intervals.RMSE, shared.coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
-        *(shared.SSC, shared.EMPTY, shared.SHORTFALL, shared.TIED, *series.IN_TIME),
+        *(
+            intervals.RMSE,
+            measurement.coverage_of("value"),
+            intervals.WIDTH,
+            intervals.INTERVAL_SCORE,
+        ),
+        *(
+            measurement.SSC,
+            measurement.EMPTY,
+            measurement.SHORTFALL,
+            measurement.TIED,
+            *series.IN_TIME,
+        ),
         *(intervals.REACH, intervals.ONE_SIDED),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),

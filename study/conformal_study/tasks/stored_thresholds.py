@@ -10,7 +10,6 @@ import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Floats
-from ..core.calibrated import Calibrated, Threshold, group_name
 from ..core.claims import SUBGROUP, nominal
 from ..core.draw import GIVEN_UNIFORMS
 from ..core.errors import InputError, listing, warn
@@ -23,7 +22,7 @@ from ..core.streams import Streams
 from ..methods.calibrator import Constant, Context, Key
 from ..methods.replay import context_of
 from ..methods.rules import Rule, Score, find_rule
-from .serving import Answering, Serving, promise_in_words
+from .serving import Answering, Calibrated, Serving, Threshold, group_name, promise_in_words
 
 if TYPE_CHECKING:
     from ..readers.sheet import Sheet

@@ -6,8 +6,7 @@ from typing import Any, Generic, Literal
 
 from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
-from ..core.method import Method, Model, Output, Trial
-from ..core.outcome import Numbers
+from ..core.method import Method, Model, Numbers, Output, Trial
 from ..core.quantity import Quantity, Shape
 from ..core.sampling import HELD_OUT
 from ..core.source import Request, Source

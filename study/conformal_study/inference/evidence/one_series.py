@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.outcome import HORIZONS
+from ...core.method import HORIZONS
+from ..bounds import POPULATION_ERROR, clopper_pearson
 from ..findings import Evidence, Finding, Obstacle, SummaryRow
 from ..law import OneRun
-from ..population import POPULATION_ERROR, clopper_pearson
 from .repeated_seeds import RepeatedSeeds
 
 _FEWEST_MISSES = 10  # that a series must be long enough to expect

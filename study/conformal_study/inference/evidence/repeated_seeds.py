@@ -8,9 +8,15 @@ import numpy as np
 from ...core.claims import BREACHES, GROUP_LEAKAGE, GROUPED, LEAKAGE
 from ...core.sampling import SECOND
 from ...store.manifest import ClaimRecord
-from ..betting import betting_bounds, pooled_bounds
+from ..bounds import (
+    FEWEST_SEEDS,
+    Sums,
+    betting_bounds,
+    pooled_bounds,
+    seeds_to_decide,
+    student_bounds,
+)
 from ..findings import Evidence, Finding, Obstacle, SummaryRow
-from ..student import FEWEST_SEEDS, Sums, seeds_to_decide, student_bounds
 from ..verdict import (
     FAMILY_ERROR,
     HOLDS,

@@ -12,9 +12,9 @@ from ...core.schema import Sample, SecondFile
 from ...methods.forms import pac_rank
 from ...store.batch import Group
 from ...store.manifest import ClaimRecord
+from ..bounds import POPULATION_ERROR, clopper_pearson
 from ..findings import Evidence, Finding, Obstacle, SummaryRow
 from ..law import OneRun
-from ..population import POPULATION_ERROR, clopper_pearson
 from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
 
 _STEEP_CHANCE = 1e-4

@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import nominal
 from ...core.draw import Draw
-from ...core.method import Trial
-from ...core.outcome import Outcome
+from ...core.method import Outcome, Trial
 from ...core.rank_rule import rank, thresholds
 from ...core.rows import Rows
 from ...methods.direct import p_values, predict_sets

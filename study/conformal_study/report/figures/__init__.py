@@ -21,14 +21,13 @@ from annotated_types import Ge, Le
 
 from ...core.errors import InputError, listing, unknown, warn
 from ...core.parameters import checked
-from ..names import Name
+from ..phrases import Name
 from ..view import View
 from . import features, grids, over_seeds, over_time, settings, sizes_and_classes, subgroups, sweeps
 from .footnote import add_footnote
 from .lettering import is_settable, undrawable
 from .narrowing import at_width
-from .panels import trim
-from .style import Drawn, styled
+from .panels import Drawn, styled, trim
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "law": over_seeds.law,

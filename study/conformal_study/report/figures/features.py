@@ -15,11 +15,9 @@ from ...inference.findings import SummaryRow, any_value
 from ..phrases import number
 from ..view import View
 from .heat_maps import too_many
-from .legends import key, legend
 from .lettering import ROOM, text
-from .marks import look_of, name_of, nominal_line
-from .panels import label_axes, name_rows, one_row_of_four, panels
-from .style import GREY, INK, WIDTH, Drawn
+from .marks import key, legend, look_of, name_of, nominal_line
+from .panels import GREY, INK, WIDTH, Drawn, label_axes, name_rows, one_row_of_four, panels
 
 _POOLED: dict[str, Any] = {"marker": "|", "markersize": 10, "markeredgewidth": 1.6, "ls": "none"}
 _NARROW = 5  # inches, below which the scale of colours goes above the map

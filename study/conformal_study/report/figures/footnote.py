@@ -8,11 +8,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ...inference.findings import SummaryRow
 from ...store.manifest import CellRecord, Manifest
-from ..names import Name, model_in_words
-from ..phrases import setting, span
+from ..phrases import Name, model_in_words, setting, span
 from ..view import DATA, View
 from .lettering import inches, one_line, wrapped
-from .style import LABEL_SIZE, NOTE_SIZE, Drawn
+from .panels import LABEL_SIZE, NOTE_SIZE, Drawn
 
 
 def add_footnote(drawn: Drawn, view: View) -> None:

@@ -13,14 +13,35 @@ from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import Estimate, SummaryRow, any_value, grouped
-from ..names import Name, model_name
+from ..phrases import Name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of
-from .legends import Key, key, legend, method_keys, target_keys
 from .lettering import text
-from .marks import OWN_TARGET, dots, lines, look_of, mark, nominal_line, targets
-from .panels import label_axes, name_rows, panel_table, panels, starts_a_row
-from .style import GREY, INK, TARGET, Drawn
+from .marks import (
+    OWN_TARGET,
+    Key,
+    dots,
+    key,
+    legend,
+    lines,
+    look_of,
+    mark,
+    method_keys,
+    nominal_line,
+    target_keys,
+    targets,
+)
+from .panels import (
+    GREY,
+    INK,
+    TARGET,
+    Drawn,
+    label_axes,
+    name_rows,
+    panel_table,
+    panels,
+    starts_a_row,
+)
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24

@@ -11,10 +11,9 @@ from ...core.arrays import Floats
 from ...inference.verdict import is_beyond
 from ..view import View
 from ..words.findings import level_name, wrong_side
-from .legends import legend
 from .lettering import ROOM, text, with_remark
-from .panels import panels
-from .style import INK, WIDTH
+from .marks import legend
+from .panels import INK, WIDTH, panels
 
 _MOST_PANELS = 16
 

@@ -12,7 +12,7 @@ from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from ..names import Name
+from ..phrases import Name
 
 FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everywhere
 _FORMULA = "\ue000"  # stands for one while a name is wrapped

@@ -18,7 +18,7 @@ from matplotlib.transforms import Bbox
 from ...core.errors import warn
 from .footnote import heighten
 from .lettering import ANY_ROOM, ROOM, Room, wrapped
-from .style import NO_LAYOUT, Drawn, styled
+from .panels import NO_LAYOUT, Drawn, styled
 
 _WIDTH_OF_A_PANEL = 1.2  # inches, with its labels, at the first try
 _NARROWEST_PANEL, _LOWEST_PLOT = 0.7, 0.8  # inches

@@ -20,11 +20,20 @@ from ..phrases import compact, percent
 from ..view import View
 from ..words.findings import claimed, wrong_side
 from .heat_maps import against_targets, heat_map, name_columns, too_many
-from .legends import legend, target_keys
 from .lettering import text
-from .marks import OWN_TARGET, look_of, name_of, nominal_line, note, targets
-from .panels import label_axes, name_rows, one_row_of_four, panels, round_ticks, starts_a_row
-from .style import GREY, INK, TARGET, Drawn
+from .marks import OWN_TARGET, legend, look_of, name_of, nominal_line, note, target_keys, targets
+from .panels import (
+    GREY,
+    INK,
+    TARGET,
+    Drawn,
+    label_axes,
+    name_rows,
+    one_row_of_four,
+    panels,
+    round_ticks,
+    starts_a_row,
+)
 
 _MOST_BINS, _RISK_BINS, _MOST_RISKS = 60, 40, 24
 _VIOLIN_SEEDS = 5000

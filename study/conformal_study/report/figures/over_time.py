@@ -2,18 +2,16 @@
 
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ...core.outcome import HORIZONS, SERIES
+from ...core.method import HORIZONS, SERIES
 from ...inference.evidence.one_series import by_horizon
 from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
 from ..view import View
 from ..words.evidence.one_series import HORIZON_MEANING
 from ..words.findings import costs_of
-from .legends import key, legend
 from .lettering import text
-from .marks import look_of, name_of, nominal_line
-from .panels import label_axes, panel_table, panels, starts_a_row
-from .style import Drawn
+from .marks import key, legend, look_of, name_of, nominal_line
+from .panels import Drawn, label_axes, panel_table, panels, starts_a_row
 
 _MOST_MARKERS = 14
 

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 
 from ..html import Picture
 from .lettering import FONT
-from .style import DPI, NO_LAYOUT, Drawn, saved, styled
+from .panels import DPI, NO_LAYOUT, Drawn, saved, styled
 
 _USUAL = frozenset(string.printable + "α−–·±÷’“”…∞")
 

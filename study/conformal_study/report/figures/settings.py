@@ -10,14 +10,11 @@ from matplotlib.ticker import StrMethodFormatter
 
 from ...core.arrays import Floats
 from ...inference.findings import SummaryRow, grouped
-from ..names import model_name
-from ..phrases import aside
+from ..phrases import aside, model_name
 from ..view import View
-from .legends import legend, method_keys
 from .lettering import text, with_remark
-from .marks import dots, lines, look_of, mark
-from .panels import label_axes, name_rows, panels, round_ticks
-from .style import GREY, TARGET, Drawn
+from .marks import dots, legend, lines, look_of, mark, method_keys
+from .panels import GREY, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
 _MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 _ROOT_TICKS = 0, 0.01, 0.05, 0.2, 0.5, 1

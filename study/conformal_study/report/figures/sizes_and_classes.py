@@ -10,15 +10,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...core.arrays import Ints
 from ...core.claims import CLASS
-from ...metrics.shared import POOLED_SHARE
+from ...metrics.measurement import POOLED_SHARE
 from ..phrases import compact
 from ..view import View
 from .heat_maps import against_targets, heat_map, name_columns, too_many
-from .legends import key, legend
 from .lettering import text
-from .marks import look_of, name_of, nominal_line
-from .panels import label_axes, name_rows, one_row_of_four, panels
-from .style import GREY, Drawn
+from .marks import key, legend, look_of, name_of, nominal_line
+from .panels import GREY, Drawn, label_axes, name_rows, one_row_of_four, panels
 
 _MOST_GROUPS = 12
 

@@ -19,11 +19,9 @@ from ...inference.groups import lowest_first
 from ..phrases import capitalised, compact
 from ..view import View
 from ..words.findings import group_name, level_name, phrases_of
-from .legends import legend, method_keys
 from .lettering import ROOM, text
-from .marks import dots, fill_for, look_of, mark, nominal_line
-from .panels import label_axes, name_rows, panels, round_ticks
-from .style import GREY, INK, TARGET, Drawn
+from .marks import dots, fill_for, legend, look_of, mark, method_keys, nominal_line
+from .panels import GREY, INK, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
 _MOST_SHOWN, _MOST_OF_A_SECOND_FILE = 24, 12
 _BINS, _MOST_NAMED = 30, 3

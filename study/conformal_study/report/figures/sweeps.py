@@ -9,15 +9,13 @@ from matplotlib.axes import Axes
 
 from ...inference.findings import SummaryRow, grouped
 from ...store.manifest import Manifest
-from ..names import Name, method_name, shown_values
+from ..phrases import Name, method_name, shown_values
 from ..view import View
 from ..words.advice import picked_on_test_rows
 from .grids import draw_targets, numeric_axis
-from .legends import key, legend, method_keys, target_keys
 from .lettering import text
-from .marks import DASHES, look_of, mark
-from .panels import panel_table
-from .style import INK, Drawn
+from .marks import DASHES, key, legend, look_of, mark, method_keys, target_keys
+from .panels import INK, Drawn, panel_table
 
 _MOST_TICKS = 8  # up to so many values, each has a tick
 

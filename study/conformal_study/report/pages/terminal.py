@@ -13,9 +13,8 @@ from ...inference.analysis import Analysis
 from ..phrases import capitalised, counted, setting
 from ..tables import screen
 from ..view import choose_view
-from ..words.details import details
 from ..words.evidence import wording
-from ..words.lead import lead
+from ..words.lead import details, lead
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
 _AUDIT_STYLES = {

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..names import Name
-from .arrangement import Arrangement, CellText, Section, Title
+from ..phrases import Name
+from .layout import Arrangement, CellText, Section, Title
 
 # Some styles have less than a column of 3.25 inches and a page of 6.75. A table takes the whole of
 # such a page, or smaller type, only if it would otherwise have to be divided.

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ...inference.findings import grouped
-from ..names import Name
+from ..phrases import Name
 from . import fitting
-from .arrangement import Arrangement, CellText, Row, Section, Title
 from .escaping import as_latex
 from .fitting import Fit
+from .layout import Arrangement, CellText, Row, Section, Title
 
 
 def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:

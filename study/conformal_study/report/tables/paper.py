@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from ...core.errors import InputError
 from ...core.parameters import checked
-from ..names import Name
-from .arrangement import CellText, Title, arrange
+from ..phrases import Name
 from .escaping import as_markdown
 from .latex import as_floats
-from .layout import Layout
+from .layout import CellText, Layout, Title, arrange
 
 _SIGNS = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "`": "'"}
 

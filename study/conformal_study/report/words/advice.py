@@ -4,18 +4,27 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...core.outcome import INWARD
+from ...core.method import INWARD
 from ...core.quantity import TESTED
 from ...inference import groups
 from ...inference.analysis import Analysis
+from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
-from ...inference.student import FEWEST_SEEDS
 from ..phrases import aside, capitalised, continuing, counted, joined, percent
 from ..view import choose_view
 from .evidence import wording, wordings
-from .findings import achieved, amount, leaves_out, wrong_side
-from .places import shape_name, title, varied, where, where_all
+from .findings import (
+    achieved,
+    amount,
+    leaves_out,
+    shape_name,
+    title,
+    varied,
+    where,
+    where_all,
+    wrong_side,
+)
 from .reasons import idles, passed_over, protection, why_not
 
 _MOST_NAMED, _MOST_LINES = 4, 12

@@ -9,8 +9,7 @@ from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..phrases import capitalised, counted, joined, number, this_file
 from .evidence import wording, wordings
-from .findings import PLURALS, group_name, phrases_of
-from .places import where
+from .findings import PLURALS, group_name, phrases_of, where
 
 _MOST_NAMED = 3
 _ENOUGH_ROWS = 30  # of a group, pooled over seeds, before it is named without a verdict

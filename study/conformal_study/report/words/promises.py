@@ -10,8 +10,16 @@ from ...inference.law import REJECTED
 from ...inference.verdict import HOLDS, VIOLATED
 from ..phrases import continuing, joined, number, percent, this_file, unrounded
 from .evidence import wording, wordings
-from .findings import is_ample, methods_of, promised, reached, subject, unpromised_outcome, worst
-from .places import where
+from .findings import (
+    is_ample,
+    methods_of,
+    promised,
+    reached,
+    subject,
+    unpromised_outcome,
+    where,
+    worst,
+)
 
 _MOST_CLAUSES = 3  # in the answer; the details have the rest
 _KEEPS = "keeps its promise", "keep their promise"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...core.requirement import Miss
+from ...core.claims import Miss
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_idle, is_useless
@@ -12,8 +12,7 @@ from ...inference.findings import Finding, Obstacle, SummaryRow
 from ...inference.remedy import remedy
 from ..phrases import counted, joined, number, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, leaves_out
-from .places import where
+from .findings import achieved, amount, leaves_out, where
 
 _MAY_HELP = " (a larger α or more calibration rows may help)"
 _PLAIN_REASONS = {

@@ -13,8 +13,7 @@ from ...inference.groups import lowest_first
 from ...inference.remedy import remedy
 from ...store.paths import as_argument, short_names
 from ..phrases import joined
-from .findings import whose
-from .places import where
+from .findings import where, whose
 
 OWN_THRESHOLDS = "try a threshold that follows each {} by itself"
 

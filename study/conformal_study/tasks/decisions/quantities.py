@@ -10,8 +10,7 @@ import numpy as np
 from ...core.arrays import Array, Bools, Floats, Ints
 from ...core.claims import counted_under
 from ...core.draw import Draw
-from ...core.method import Trial
-from ...core.outcome import Numbers
+from ...core.method import Numbers, Trial
 from ...core.quantity import HIGHER, LOWER, TESTED, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
 from ...metrics.measurement import Observed, tested_groups

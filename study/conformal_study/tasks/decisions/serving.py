@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.arrays import Bools, Floats
-from ...core.calibrated import Calibrated, Threshold
 from ...core.draw import Sizes
 from ...core.errors import InputError, warn
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.streams import Streams
 from ..risks import on_new_rows
-from ..serving import Answering, promise_in_words
+from ..serving import Answering, Calibrated, Threshold, promise_in_words
 from .counts import levels_of
-from .rules import FlagRule, find_rule
-from .shortage import lacking, shortage
+from .methods import FlagRule, find_rule, lacking, shortage
 
 if TYPE_CHECKING:
     from ...readers.sheet import Sheet

@@ -8,15 +8,13 @@ from ...core.quantity import BEYOND
 from ...core.sampling import ALL
 from ...methods.promises import spelt_out
 from ...metrics.user_metrics import user_metric
-from ...sources.custom import UsersSources
+from ...sources.user_generators import UsersSources
 from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
-from .methods import builtin_method, users_method
+from .methods import LOW_RISK, answering, builtin_method, calibrate, users_method
 from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture
-from .rules import LOW_RISK
-from .serving import answering, calibrate
 
 TASK = Task(
     name="losses",

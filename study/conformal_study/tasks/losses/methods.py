@@ -1,19 +1,136 @@
-"""A built-in rule or a user's function, as a method that a study runs."""
+"""The ways to choose a column from the losses of the calibration rows."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+import bisect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
-from ...core.claims import Claim
+from ...core.arrays import Bools, Floats, Ints
+from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
 from ...core.draw import Draw
-from ...core.method import NO_FITS, Method, Trial
-from ...methods.custom import BlackBox, WrongOutput
+from ...core.errors import InputError, warn
+from ...core.method import NO_FITS, Caveat, Method, Trial
+from ...core.parameters import Share
+from ...core.rank_rule import rows_needed
+from ...core.rows import LOSS_ROUNDING, Rows, column_name
+from ...core.schema import Schema
+from ...core.source import Source
+from ...core.streams import Streams
+from ...methods.forms import pac_rows_needed
+from ...methods.user_methods import BlackBox, WrongOutput
 from ...usercode.reference import Reference
-from ..risks import rule_as_method
-from .rules import LOW_RISK, LossRule, caveat, find_rule, unmet_condition
+from ..risks import made, on_new_rows, rule_as_method
+from ..serving import Answering, Calibrated, Threshold, promise_in_words
+from .quantities import RISK
+
+LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
+
+
+@dataclass(frozen=True)
+class LossRule:
+    # Given the mean losses of the columns in n calibration rows, n and α.
+    passes: Callable[[Floats, int, float], Bools]
+    claim: Claim
+    fewest: Callable[[float], int] | None  # calibration rows, given α; None if it promises nothing
+
+    @property
+    def promised(self) -> bool:
+        return self.fewest is not None
+
+    def column(self, means: Floats, n: int, alpha: float) -> Ints:
+        """Along the last axis: the first from which all pass, or else the last."""
+        passing = self.passes(np.asarray(means) - LOSS_ROUNDING, n, alpha)
+        safe = np.logical_and.accumulate(passing[..., ::-1], axis=-1).sum(axis=-1)
+        return passing.shape[-1] - np.maximum(safe, 1)
+
+
+def naive() -> LossRule:
+    """The column that a validation set suggests. It is judged as `crc` is.
+
+    >>> print(naive().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    1
+    """
+    return LossRule(_as_seen, LOW_RISK, None)
+
+
+def crc() -> LossRule:
+    """Conformal risk control allows for one more row, with a loss of 1 (Angelopoulos et al. 2024).
+
+    >>> print(crc().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    2
+    """
+    return LossRule(_with_one_more, LOW_RISK, rows_needed)
+
+
+def rcps(*, delta: Share = 0.1) -> LossRule:
+    """Risk-controlling prediction sets, by the Hoeffding–Bentkus bound (Bates et al. 2021).
+
+    >>> print(rcps().column([0.3, 0.1, 0.05, 0], 100, 0.1))
+    3
+    """
+    claim = replace(LOW_RISK, sense=PROBABLE, delta=delta)
+    return LossRule(partial(_as_bounded, delta), claim, partial(pac_rows_needed, delta=delta))
+
+
+RULES: dict[str, Callable[..., LossRule]] = {"naive": naive, "crc": crc, "rcps": rcps}
+
+
+def find_rule(name: str, parameters: Mapping[str, Any]) -> tuple[LossRule, dict[str, Any]]:
+    return made(RULES, "losses", name, parameters)
+
+
+def _as_seen(means: Floats, n: int, alpha: float) -> Bools:
+    return means <= alpha
+
+
+def _with_one_more(means: Floats, n: int, alpha: float) -> Bools:
+    return (n * means + 1) / (n + 1) <= alpha
+
+
+def _as_bounded(delta: float, means: Floats, n: int, alpha: float) -> Bools:
+    from scipy.special import rel_entr
+
+    seen = means.clip(0, alpha)
+    divergence = rel_entr(seen, alpha) + rel_entr(1 - seen, 1 - alpha)
+    return (n * divergence >= -math.log(delta)) | (np.ceil(n * means) <= _most(n, alpha, delta))
+
+
+@lru_cache(maxsize=256)
+def _most(n: int, alpha: float, delta: float) -> int:
+    """The largest w with e·P(Binomial(n, α) ≤ w) ≤ δ, or −1."""
+    from scipy.special import bdtr
+
+    return bisect.bisect(range(n + 1), delta, key=lambda w: math.e * bdtr(w, n, alpha)) - 1
+
+
+def unmet_condition(rows: Rows, n: int, alpha: float) -> Caveat | None:
+    """Every promise needs losses that never rise, and a last column that is safe for each row."""
+    table = rows.loss_table
+    if table.rising:
+        remedy = "replace each loss by the largest from there to the end of its row"
+        if table.is_reversed:
+            remedy = "reverse the order of the columns"
+        return Caveat(table.rising, remedy, unmet=True, pressing=True)
+    if (above := table.losses[:, -1] > alpha + LOSS_ROUNDING).any():
+        reason = (
+            f"the last column must be safe for every row, but has a loss above α = {alpha:g} in "
+            f"{above.sum():,} of them"
+        )
+        remedy = "add a last column whose losses are all 0, such as a choice that keeps everything"
+        return Caveat(reason, remedy, unmet=True, pressing=True)
+    return None
+
+
+def caveat(rule: LossRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
+    needed = rule.fewest(alpha) if rule.fewest else 0
+    if (unmet := unmet_condition(rows, n, alpha)) or n >= needed:
+        return unmet
+    reason = f"α = {alpha:g} needs at least {needed:,} calibration rows, and there are {n:,}"
+    return Caveat(reason, "only more rows or a larger α allow a bolder column", pressing=True)
 
 
 def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Ints]:
@@ -58,3 +175,37 @@ def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float])
         got = repr(output) if column.size == 1 else f"an array of shape {column.shape}"
         raise WrongOutput(f"expected the index of a column, from 0 to {choices - 1}, got {got}")
     return np.full((1, 1), column.item() % choices)
+
+
+_LIKE_THESE = (
+    "As in these rows, no new row's loss rises towards the last column, where it is at most α."
+)
+
+
+def calibrate(
+    method: str, parameters: Mapping[str, Any], source: Source, alpha: float, streams: Streams
+) -> Calibrated:
+    rows, (rule, values) = source.fixed, find_rule(method, parameters)
+    assert rows
+    table, means, n = rows.loss_table, rows.loss_table.losses.mean(axis=0), len(rows)
+    column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
+    does = on_new_rows(f"keep the mean loss at most {alpha:g}", rule.claim)
+    claim = rule.claim if rule.promised else None
+    promise = promise_in_words(source, claim, found, does, _LIKE_THESE)
+    if found and not found.unmet:
+        warn(f"It takes the last column, since {found.reason}.")
+    said = f"Use {column_name(table.names, column)}, whose mean loss here is {means[column]:.3g}"
+    if table.sizes is not None:
+        said += f", at a mean size of {table.sizes[:, column].mean():,.4g}"
+    return Calibrated(
+        *(method, values, alpha, *promise, Schema(), (Threshold((), n, column, column),)),
+        instruction=f"{said}.",
+        column=table.names[column] if table.names else str(column),
+    )
+
+
+def answering(calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
+    raise InputError(
+        "A calibration of losses is the choice of one column, which your own code makes for "
+        f"each new row. {calibrated.instruction}"
+    )

@@ -10,11 +10,9 @@ import numpy as np
 from ...core.arrays import Array, Floats, Ints
 from ...core.claims import counted_under
 from ...core.draw import Draw
-from ...core.method import Trial
-from ...core.outcome import Numbers
+from ...core.method import Numbers, Trial
 from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
-from ...core.row_data import column_name
-from ...core.rows import Rows
+from ...core.rows import Rows, column_name
 from ...metrics.measurement import Observed, mean_over_rows
 from ...metrics.user_metrics import Value
 from ..risks import curve_rows, subgroup_totals, with_users_metrics

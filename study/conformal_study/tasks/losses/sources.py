@@ -7,8 +7,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from ...core.parameters import Names
-from ...core.row_data import LossTable
-from ...core.rows import Rows, check_size
+from ...core.rows import LossTable, Rows, check_size
 from ...core.source import NOTHING_MORE, Request, Source
 from .quantities import SIZES
 

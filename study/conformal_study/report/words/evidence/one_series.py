@@ -12,8 +12,7 @@ from ....inference.evidence import one_series as series
 from ....inference.findings import Obstacle, SummaryRow, grouped
 from ....inference.remedy import builtin_score, protecting_forms
 from ...phrases import joined, number, p_value, percent
-from ..findings import claimed, costs_of, does, methods_of, target_of, worst
-from ..places import where
+from ..findings import claimed, costs_of, does, methods_of, target_of, where, worst
 from ..steps import OWN_THRESHOLDS, Step, add_methods, protect
 from .kind import Naming, Status, Wording
 from .repeated_seeds import OfRepeatedSeeds

@@ -7,15 +7,14 @@ import numpy as np
 
 from ....core.claims import COVERAGE
 from ....inference.analysis import Analysis
+from ....inference.bounds import FEWEST_SEEDS
 from ....inference.evidence.repeated_seeds import unseen_failures
 from ....inference.findings import SummaryRow, grouped
 from ....inference.judging import by_betting
 from ....inference.law import REJECTED, TIES
-from ....inference.student import FEWEST_SEEDS
 from ....inference.verdict import HOLDS, INCONCLUSIVE
 from ...phrases import joined, number, roughly, setting, span, this_file
-from ..findings import PLURALS, amount, group_name, methods_of, phrases_of, subject, worst
-from ..places import where
+from ..findings import PLURALS, amount, group_name, methods_of, phrases_of, subject, where, worst
 from .kind import Naming, Status, Wording
 
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ....core.claims import CLASS
-from ....core.outcome import RECALIBRATED
+from ....core.method import RECALIBRATED
+from ....inference.bounds import sample_of
 from ....inference.evidence.second_file import (
     Change,
     absent,
@@ -16,11 +17,19 @@ from ....inference.evidence.second_file import (
 )
 from ....inference.findings import Finding, SummaryRow, grouped
 from ....inference.groups import neglected
-from ....inference.population import sample_of
 from ....inference.verdict import FAMILY_ERROR, VIOLATED
 from ...phrases import continuing, counted, joined, number, unrounded
-from ..findings import amount, does, group_name, leaves_out, phrases_of, subject, target_of, whose
-from ..places import where
+from ..findings import (
+    amount,
+    does,
+    group_name,
+    leaves_out,
+    phrases_of,
+    subject,
+    target_of,
+    where,
+    whose,
+)
 from ..steps import Step, calibrate
 from .kind import Status, Wording
 

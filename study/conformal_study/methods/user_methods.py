@@ -11,17 +11,15 @@ from ..core import rank_rule
 from ..core.arrays import Array, Bools, unmasked
 from ..core.claims import Claim
 from ..core.errors import InputError
-from ..core.forecast import Forecast
-from ..core.method import NO_FITS, Method, Trial
-from ..core.outcome import Outcome, outcome_of_sets
-from ..core.ranking import Ranking
+from ..core.method import NO_FITS, Forecast, Method, Outcome, Trial, outcome_of_sets
+from ..core.probabilities import Ranking
 from ..core.rows import REFIT, SUBGROUPS, WEIGHT_COLUMN
 from ..core.streams import seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .calibrator import NEEDED_FOR
 from .intervals import interval_outcome, with_side, within_bounds
-from .refit_intervals import on_all_rows
+from .refitting import on_all_rows
 
 # A function whose first parameters have these names fits the model by itself.
 REFITTING = ("estimator", "x_train", "y_train", "x_test", "alpha")

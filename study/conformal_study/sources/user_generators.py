@@ -18,8 +18,7 @@ from ..core.claims import TIME_ORDER
 from ..core.draw import Sizes
 from ..core.errors import USER_FAULTS, InputError, describe
 from ..core.parameters import Name, Names, checked, keywords_of
-from ..core.row_data import AsDrawn
-from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, Rows, check_size
+from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, AsDrawn, Rows, check_size
 from ..core.source import Request, Source
 from ..core.streams import Streams, globals_restored, seed_globals
 from ..usercode.pickling import Arguments

@@ -1,22 +1,79 @@
-"""Intervals from refitted models: the jackknife, its relatives and CV+ (Barber et al. 2021)."""
+"""Methods that refit the model: the jackknife, its relatives and CV+ (Barber et al. 2021).
 
-from collections.abc import Callable, Sequence
+They use the training and the calibration rows together, n in all. Each fit is made once in a
+seed, for all methods and alphas.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge
 
 from ..core import rank_rule
 from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
-from ..core.draw import Draw
-from ..core.forecast import Forecast
-from ..core.method import ALL_ROWS, EVERY_ROW, Method, Trial
-from ..core.outcome import Outcome
+from ..core.draw import Draw, Sizes
+from ..core.method import ALL_ROWS, EVERY_ROW, Forecast, Method, Outcome, Trial, outcome_of_sets
+from ..core.probabilities import Ranking
+from ..core.rank_rule import as_typed, rank
 from ..core.rows import REFIT
-from .folds import Folds, cross_level, fold_count, fold_trials, twice_alpha
 from .intervals import Band, band_of, interval_outcome, with_side, within_bounds
 from .rules import Score
+
+Folds = Annotated[int, Ge(2)]
+
+
+def fold_count(trial: Trial[Any], folds: int) -> int:
+    """There are never more folds than rows or groups, so CV+ then shares the jackknife's fits."""
+    return min(folds, int(trial.draw.once(_units).max()) + 1)
+
+
+def fold_of_rows(draw: Draw, folds: int) -> Ints:
+    """Random, never stratified, and with each group whole in one fold."""
+    units = draw.once(_units)
+    return (draw.streams[0]("folds").permutation(units.max() + 1) % folds)[units]
+
+
+def _units(draw: Draw) -> Ints:
+    groups = draw.known.groups
+    return (
+        np.arange(len(draw.known)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    )
+
+
+def fold_trials(trial: Trial[Any], folds: int) -> Iterator[tuple[Ints, Trial[Any]]]:
+    """Each fold's rows, and a fit without them, which holds out those and then the test rows."""
+    draw, fold = trial.draw, fold_of_rows(trial.draw, folds)
+    tested = np.arange(len(draw.known), len(draw.dealt))
+    for number in range(folds):
+        own = np.flatnonzero(fold == number)
+        train = draw.known.take(np.flatnonzero(fold != number))
+        held = draw.dealt.take(np.concatenate([own, tested]))
+        calibration, test = np.split(np.arange(len(held))[None], [len(own)], axis=1)
+        fitted = trial.model.fit(train, draw.streams[0])(held)
+        of_fold = Draw(train, held, calibration, test, draw.streams)
+        yield own, Trial(of_fold, trial.model, fitted, trial.offers)
+
+
+def twice_alpha(alpha: float, sizes: Sizes) -> float:
+    """1 − 2α, which the jackknife+ guarantees."""
+    return max(0.0, float(1 - 2 * as_typed(alpha)))
+
+
+def cross_level(folds: int, alpha: float, sizes: Sizes) -> float:
+    """What CV+ guarantees. The bound for equal folds is that of Barber et al. (2021)."""
+    n = sizes.train + sizes.calibration
+    f = Fraction(min(folds, n))
+    if n % f:
+        level = 1 - (2 * (n + 1 - rank(n, alpha)) + f - 2) / (n + f)
+    else:
+        level = 1 - 2 * as_typed(alpha) - min(2 * (1 - 1 / f) / (n / f + 1), (1 - f / n) / (f + 1))
+    return min(1.0, max(0.0, float(level)))
+
 
 # The lower and the upper bounds (A, m), and the point predictions (m,) behind them.
 Bounds = tuple[Floats, Floats, Floats]
@@ -183,3 +240,41 @@ def _band_bounds(
     numbers = np.repeat(np.arange(len(folds)), list(map(len, scores)))
     (lower,), (upper,) = _widened(tested, numbers, np.concatenate(scores), [alpha])
     return lower, upper, low.max(axis=0), high.min(axis=0)
+
+
+def crossed_sets(score: Score, *, folds: Folds = 10) -> Method[Ranking, Outcome]:
+    """CV+ for sets (Romano et al. 2020), with any score.
+
+    It keeps a label when enough left-out rows score at least as high under their fold's model.
+
+    >>> import conformal_study as cs
+    >>> study = cs.Study(seeds=1, alpha=0.1, methods="lac-cv+", data={"rows": 111})
+    >>> print(cs.run(study, jobs=1).summary.target.round(4).item())  # what it guarantees
+    0.7182
+    """
+    claims, needs = (Claim(level=partial(cross_level, folds)),), frozenset({REFIT})
+    return Method(partial(_apply_sets, score, folds), claims, needs, refits=frozenset({folds}))
+
+
+def _fold_rankings(trial: Trial[Ranking], folds: int) -> list[tuple[Ints, Ranking]]:
+    return [(own, fold.predictions) for own, fold in fold_trials(trial, folds)]
+
+
+def _apply_sets(
+    score: Score, folds: int, trial: Trial[Ranking], alphas: Sequence[float]
+) -> Outcome:
+    draw = trial.draw
+    n, m = len(draw.known), draw.test.size
+    u_test, u = np.split(draw.streams[0]("uniforms").random(m + n), [m])
+    as_high, p = np.zeros((2, m, len(draw.held.classes)))
+    for own, kept in trial.once(_fold_rankings, fold_count(trial, folds)):
+        ranking = Ranking(kept.p, kept.y)  # its tables are let go after each fold
+        p += ranking.p[len(own) :]
+        if score.rescore:
+            ranking = score.rescore(ranking, np.concatenate([u[own], u_test]))
+        ordered = np.sort(score.function(ranking.true.of(np.arange(len(own))), u[own]))
+        labels = ranking.every_label(np.arange(len(own), len(own) + m))
+        candidates = (score.candidate or score.function)(labels, u_test[:, None])
+        as_high += len(own) - np.searchsorted(ordered, candidates)
+    sets = np.stack([as_high >= n + 1 - rank(n, alpha) for alpha in alphas])
+    return replace(outcome_of_sets(sets, draw), guess=np.argmax(p, axis=1)[None])
