@@ -87,6 +87,7 @@ ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups 
 TIME = "time"  # offered by a source of rows in time order
 CUTOFF, HORIZON = "cutoff", "horizon"  # keys of [split], which say when those were predicted
 TEST_FILE = "test_file"  # offered by a source of two files
+SIZES = "sizes"  # offered by a table of losses that says what each choice costs
 RESAMPLE = "resample"  # a key of [split]
 
 Index = Ints | slice

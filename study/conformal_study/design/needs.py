@@ -14,6 +14,7 @@ from ..core.rows import (
     GROUP,
     REFIT,
     SAVED,
+    SIZES,
     SUBGROUPS,
     TIME,
     WEIGHT_COLUMN,
@@ -21,7 +22,6 @@ from ..core.rows import (
 )
 from ..core.sampling import ALL, Sampling
 from ..core.source import Source
-from ..tasks.losses.quantities import SIZES
 from ..tasks.task import Task
 
 _LACKING = {

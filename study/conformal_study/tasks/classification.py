@@ -10,7 +10,8 @@ from ..methods.catalogue import Catalogue
 from ..methods.refitting import crossed_sets
 from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
 from ..methods.user_scores import users_score
-from ..metrics import conditional, measurement, series, sets
+from ..metrics import conditional, series, sets
+from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
@@ -28,6 +29,7 @@ from .conformal import (
 from .stored_thresholds import StoredThresholds
 from .task import Methods, Models, Sources, Task
 
+_SETS = Value(sets.sets_of_a_seed, optional=True)
 _CATALOGUE = Catalogue(SCORES, users_score, apply, crossed=crossed_sets)
 TASK = Task(
     name="classification",
@@ -70,22 +72,13 @@ TASK = Task(
         is_randomised=is_randomised,
     ).serving,
     quantities=(
-        *(sets.ACCURACY, measurement.coverage_of("label"), sets.ONE_C, sets.AVG_C, measurement.SSC),
-        *(
-            measurement.EMPTY,
-            measurement.SHORTFALL,
-            sets.RELATIVE_AVG_C,
-            sets.COVGAP,
-            measurement.TIED,
-        ),
+        *(sets.ACCURACY, coverage_of("label"), sets.ONE_C, sets.AVG_C, SSC),
+        *(EMPTY, SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, TIED),
         *series.IN_TIME,
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),
-    users_metric=partial(
-        user_metric,
-        metric_values(sets.prediction) | {"sets": Value(sets.sets_of_a_seed, optional=True)},
-    ),
+    users_metric=partial(user_metric, metric_values(sets.prediction) | {"sets": _SETS}),
     asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
     vacuous=sets.full_sets,
     figures=(

@@ -9,7 +9,8 @@ from ..methods.catalogue import Catalogue
 from ..methods.intervals import SCORES, apply, new_intervals, true_scores
 from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
-from ..metrics import conditional, intervals, measurement, series
+from ..metrics import conditional, intervals, series
+from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import files, generators
@@ -68,19 +69,8 @@ TASK = Task(
         reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
     ).serving,
     quantities=(
-        *(
-            intervals.RMSE,
-            measurement.coverage_of("value"),
-            intervals.WIDTH,
-            intervals.INTERVAL_SCORE,
-        ),
-        *(
-            measurement.SSC,
-            measurement.EMPTY,
-            measurement.SHORTFALL,
-            measurement.TIED,
-            *series.IN_TIME,
-        ),
+        *(intervals.RMSE, coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
+        *(SSC, EMPTY, SHORTFALL, TIED, *series.IN_TIME),
         *(intervals.REACH, intervals.ONE_SIDED),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),

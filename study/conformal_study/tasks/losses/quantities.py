@@ -12,12 +12,11 @@ from ...core.claims import counted_under
 from ...core.draw import Draw
 from ...core.method import Numbers, Trial
 from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
-from ...core.rows import Rows, column_name
+from ...core.rows import SIZES, Rows, column_name
 from ...metrics.measurement import Observed, mean_over_rows
 from ...metrics.user_metrics import Value
 from ..risks import curve_rows, subgroup_totals, with_users_metrics
 
-SIZES = "sizes"  # offered by a source that has them
 _CURVE_POINTS = 1000
 
 

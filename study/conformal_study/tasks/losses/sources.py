@@ -7,9 +7,8 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from ...core.parameters import Names
-from ...core.rows import LossTable, Rows, check_size
+from ...core.rows import SIZES, LossTable, Rows, check_size
 from ...core.source import NOTHING_MORE, Request, Source
-from .quantities import SIZES
 
 
 def losses(
