@@ -9,13 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..core.errors import InputError, listing
-from ..design.data import files_in, is_saved
-from ..design.study import Study
-from ..design.studyfile import located, read_settings
-from ..store.folder import read_manifest
-from ..store.outputs import MANIFEST
-from ..tasks import TASKS
-from ..usercode.reference import locate
 
 
 @dataclass(frozen=True)
@@ -189,54 +182,3 @@ def _taken_from(given: dict[str, Any], table: str) -> dict[str, Any]:
         if (value := given.pop(name := _name(flag))) not in (None, []):
             keys[_OTHER_KEYS.get(name, name)] = kind.read(flag, value)
     return keys
-
-
-_GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
-
-
-def build_study(flags: Flags) -> Study:
-    file, top, data = flags.file, dict(flags.top), flags.data
-    if file and (file / MANIFEST).exists():
-        settings = _stored_settings(file)
-        top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
-    else:
-        settings = read_settings(file) if file else located({}, Path.cwd())
-    if files_in(data):
-        _replace_data(settings, data)
-    if data and isinstance(settings["data"], list):
-        raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
-    for section, keys in (("data", data), ("split", flags.split)):
-        for key, value in keys.items():
-            settings["grid"].pop(f"{section}.{key}", None)
-            if isinstance(value, Several):
-                settings["grid"][f"{section}.{key}"] = list(value)
-            else:
-                settings[section][key] = value
-    return Study(**settings | top)
-
-
-def _stored_settings(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    if manifest.from_objects:
-        raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
-    settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
-    if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):
-        del settings["max_seeds"]  # a smaller alpha may need more
-    return settings
-
-
-def _added(stored: list[Any], given: list[Any]) -> list[Any]:
-    """A stored module is known by its whole path."""
-    return [*stored, *(item for item in given if locate(item, Path.cwd()) not in stored)]
-
-
-def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
-    """A file of another kind than the study's makes the study's own data keys meaningless."""
-    origin = files_in(flags)[0]
-    several = isinstance(settings["data"], list)
-    in_grid = f"data.{origin}" in settings["grid"]
-    if several or (origin not in files_in(settings["data"]) and not in_grid):
-        settings["data"] = {}
-        settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
-        if is_saved(flags):
-            settings.pop("models", None)

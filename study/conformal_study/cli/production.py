@@ -31,7 +31,7 @@ def calibrate(
     where that has several. Seeds and the sizes of the split play no part.
     """
     from ..production import calibrating
-    from .flags import build_study
+    from .study_from_flags import build_study
 
     top = dict(flags.top)
     methods, alphas = top.pop("methods", [None]), top.pop("alpha", [None])

@@ -47,7 +47,7 @@ def run(
         with importing():
             from ..api import execute
             from ..report.words.reasons import unmet
-            from .flags import build_study
+            from .study_from_flags import build_study
 
         design = build_study(flags)
         out = out or _default_folder(flags)
