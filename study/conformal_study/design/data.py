@@ -16,7 +16,7 @@ from ..sources.user_generators import DEFAULT_ROWS
 from ..tasks import TASKS
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin
-from .grid import Setting
+from .grid import Setting, without
 from .splitting import with_sampling
 
 # The keys that say where the rows come from. The files other than a table hold saved outputs.
@@ -83,6 +83,10 @@ def is_file(data: Section, key: str, value: Any) -> bool:
     return key in (*files_in({**data, key: value}), *_beside(files_in(data))) and is_path(value)
 
 
+def paths_in(data: Section) -> list[Path]:
+    return [Path(value) for key, value in data.items() if is_file(data, key, value)]
+
+
 def is_saved(data: Section) -> bool:
     """Whether the rows are a model's saved outputs, so that nothing is trained."""
     return any(key != "table" for key in files_in(data))
@@ -90,7 +94,7 @@ def is_saved(data: Section) -> bool:
 
 def completed(task: Task, cell: Setting) -> Setting:
     """The cell with its defaults filled in, its keys and values checked, and its split chosen."""
-    data = _complete_data(task, _without(cell.data, "regression"))
+    data = _complete_data(task, without(cell.data, "regression"))
     if task.sources.regression:
         data["regression"] = True
     offers = {key for key in (WEIGHTS, TEST_FILE) if data.get(key) is not None}
@@ -100,37 +104,18 @@ def completed(task: Task, cell: Setting) -> Setting:
     return with_sampling(task, replace(cell, data=data), trains, offers)
 
 
-def _file_keys(task: Task) -> set[str]:
-    return {key for reader in task.sources.files.values() for key in keywords_of(reader)}
-
-
-def _refuse_keys_of_other_tasks(task: Task, given: Iterable[str]) -> None:
-    for key in (key for key in given if key not in _file_keys(task)):
-        if others := [other.name for other in TASKS.values() if key in _file_keys(other)]:
-            raise InputError(
-                f"The task \"{task.name}\" has no use for '{key}', which is for "
-                f"the task {' or '.join(others)}. Leave it out."
-            )
-
-
-def _without(data: Section, *keys: str) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if key not in keys}
-
-
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     origins = ["source", *files_in(given)] if "source" in given else files_in(given)
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
     if origins and origins != ["source"]:
-        for key, value in given.items():
-            if is_file(given, key, value):
-                check_file(Path(value))
+        for path in paths_in(given):
+            check_file(path)
         if origins == ["table"] and FEATURES in given:
             raise InputError(
                 "--features is for saved outputs. Every column of a table is a feature, unless "
                 "you leave it out with --drop."
             )
-        _refuse_keys_of_other_tasks(task, given)
         return with_defaults(task.sources.files[origins[0]], given, "[data]", ["regression"])
     if not task.sources.builtin and is_builtin(given.get("source", "")):
         raise InputError(
@@ -161,7 +146,7 @@ def _flags(keys: Iterable[str]) -> str:
 
 def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
     """`data` is complete. The reference is to the user's generator, if it is one."""
-    parameters = _without(data, "source", "regression")
+    parameters = without(data, "source", "regression")
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), None

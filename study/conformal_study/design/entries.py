@@ -1,7 +1,6 @@
 """The methods, models and metrics that a study lists, and the sweeps among them."""
 
 import itertools
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from ..methods.user_forms import find_form
 from ..store.manifest import Swept
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
-from .grid import MAX_CELLS
+from .grid import check_values, combinations, without
 
 DIRECTIONS = {"lower": LOWER, "higher": HIGHER}
 SWEEP = "sweep"
@@ -54,10 +53,7 @@ class Entry:
 
 
 def read_entries(kind: str, given: Sequence[Any]) -> tuple[Entry, ...]:
-    return distinct(kind, tuple(_entry(kind, item) for item in given))
-
-
-def distinct(kind: str, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    entries = tuple(_entry(kind, item) for item in given)
     labels = [entry.label for entry in entries]
     for label in labels:
         if labels.count(label) > 1:
@@ -101,11 +97,12 @@ def check_our_keys(entry: Entry, sweeps: bool) -> None:
     """A user's parameter of the same name would silently not get the value."""
     given = {"latex": entry.latex is not None, "better": entry.better is not None, SWEEP: sweeps}
     for key in (key for key in given if given[key]):
-        for code in (code for code in _code_of(entry) if _declares(code, key)):
-            raise InputError(
-                f"The key `{key}` is reserved in an entry, so '{code.name}' cannot get it as a "
-                "parameter. Give the parameter another name."
-            )
+        for code in _code_of(entry):
+            if callable(code.target) and code.takes(key):  # an estimator's instance is no callable
+                raise InputError(
+                    f"The key `{key}` is reserved in an entry, so '{code.name}' cannot get it as "
+                    "a parameter. Give the parameter another name."
+                )
     if entry.better not in [None, *DIRECTIONS]:
         raise InputError(f'`better` is "lower" or "higher", not {entry.better!r}.')
     if entry.latex is not None:
@@ -117,10 +114,6 @@ def check_our_keys(entry: Entry, sweeps: bool) -> None:
 def _code_of(entry: Entry) -> list[Reference]:
     form = [find_form(entry.form).reference] if is_users(entry.form) else []
     return form if is_builtin(entry.name) else [find_reference(entry.name), *form]
-
-
-def _declares(code: Reference, key: str) -> bool:
-    return callable(code.target) and code.takes(key)  # an estimator's instance is no callable
 
 
 def _unescaped(latex: str) -> str:
@@ -215,8 +208,6 @@ def build_model(task: Task, entry: Entry) -> tuple[Model[Any], Reference | None]
 def build_metric(task: Task, entry: Entry) -> tuple[Quantity, Reference | None]:
     if is_builtin(entry.name):
         return _named_quantity(task, entry), None
-    if task.quantities and not task.users_metric:
-        raise InputError(f'The task "{task.name}" takes no metric of your own. Leave it out.')
     if not task.users_metric:
         raise InputError(
             f'In the task "{task.name}", a metric is the name of a number that your methods '
@@ -244,15 +235,14 @@ def expanded(kind: str, entries: Iterable[Entry]) -> tuple[Entry, ...]:
         sweeps = kind == "method" and SWEEP in entry.parameters
         check_our_keys(entry, sweeps)
         found += _swept(entry, place) if sweeps else [entry]
-    return distinct(kind, tuple(found))
+    return read_entries(kind, found)  # which refuses a label that now occurs twice
 
 
 def _swept(entry: Entry, place: int) -> list[Entry]:
     """Each has the label, and so the stored results, that it would have if it were written out."""
-    rest = with_parameters(entry, {k: v for k, v in entry.parameters.items() if k != SWEEP})
-    values, found = _values(entry.parameters[SWEEP], rest), []
-    for combination in itertools.product(*values.values()):
-        point = dict(zip(values, combination, strict=True))
+    rest = with_parameters(entry, without(entry.parameters, SWEEP))
+    found = []
+    for point in combinations(_values(entry.parameters[SWEEP], rest)):
         parameters: dict[str, Any] = {}
         for key, value in entry.parameters.items():
             parameters |= point if key == SWEEP else {key: value}
@@ -275,18 +265,11 @@ def _values(sweep: Any, entry: Entry) -> dict[str, list[Any]]:
         if key in entry.parameters:
             raise InputError(f"'{entry.label}' both sets and sweeps '{key}'. Leave one out.")
         several = isinstance(given, list | tuple | range | np.ndarray)
-        found[key] = values = [
+        found[key] = [
             plain(value) if entry.is_builtin or np.isscalar(value) else value
             for value in (given if several else [given])
         ]
-        if not values or len(set(map(repr, values))) < len(values):
-            raise InputError(
-                f"The sweep of '{entry.label}' needs at least one value of '{key}', and none twice."
-            )
-    if (count := math.prod(map(len, found.values()))) > MAX_CELLS:
-        raise InputError(
-            f"The sweep of '{entry.label}' has {count:,} combinations; the limit is {MAX_CELLS:,}."
-        )
+    check_values(found, f"The sweep of '{entry.label}'")
     return found
 
 

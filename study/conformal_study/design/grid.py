@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError, unknown
@@ -49,42 +49,49 @@ def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
             )
         if section not in SECTIONS:
             raise unknown("grid factor", factor, (f"{name}.{key}" for name in SECTIONS))
-        grid[factor] = values = as_list(grid[factor])
-        if not values or len(set(map(repr, values))) < len(values):
-            raise InputError(f"Grid factor {factor} needs at least one value, and none twice.")
-    if (cells := math.prod(map(len, grid.values()))) > MAX_CELLS:
-        raise InputError(f"The grid has {cells:,} cells; the limit is {MAX_CELLS:,}.")
+        grid[factor] = as_list(grid[factor])
+    check_values(grid, "The grid")
     return grid
+
+
+def check_values(varied: Mapping[str, list[Any]], owner: str, times: int = 1) -> None:
+    """Of a grid or a sweep, whose combinations all run so many `times`."""
+    for key, values in varied.items():
+        if not values or len(set(map(repr, values))) < len(values):
+            raise InputError(f"{owner} needs at least one value of '{key}', and none twice.")
+    if (count := times * math.prod(map(len, varied.values()))) > MAX_CELLS:
+        raise InputError(f"{owner} has {count:,} combinations; the limit is {MAX_CELLS:,}.")
+
+
+def combinations(varied: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(varied, own, strict=True)) for own in itertools.product(*varied.values())]
 
 
 def expand(grid: Mapping[str, list[Any]], data: Data, split: Mapping[str, Any]) -> list[Setting]:
     """Each of several [[data]] has the whole grid, and its name is the factor `data`."""
     if isinstance(data, Mapping):
-        return _cells(grid, data, split)
+        return [_cell(factors, data, split) for factors in combinations(grid)]
     names = [table.get("name") for table in data]
     if not names or not all(isinstance(name, str) and names.count(name) == 1 for name in names):
         raise InputError('Each [[data]] needs a name of its own, such as name = "digits".')
-    cells = [
-        replace(cell, factors={"data": name} | cell.factors, data_key=(place, *cell.data_key))
-        for place, (name, table) in enumerate(zip(names, data, strict=True))
-        for cell in _cells(grid, {key: v for key, v in table.items() if key != "name"}, split)
+    check_values(grid, "The study", times=len(names))
+    return [
+        _cell({"data": table["name"]} | factors, without(table, "name"), split)
+        for table, factors in itertools.product(data, combinations(grid))
     ]
-    if len(cells) > MAX_CELLS:
-        raise InputError(f"The study has {len(cells):,} cells; the limit is {MAX_CELLS:,}.")
-    return cells
 
 
-def _cells(
-    grid: Mapping[str, list[Any]], data: Mapping[str, Any], split: Mapping[str, Any]
-) -> list[Setting]:
-    settings = []
-    for places in itertools.product(*(range(len(values)) for values in grid.values())):
-        place = dict(zip(grid, places, strict=True))
-        factors = {factor: values[place[factor]] for factor, values in grid.items()}
-        data_key = tuple(place[factor] for factor in grid if factor.startswith("data."))
-        sections = {"data": dict(data), "split": dict(split)}
-        for factor, value in factors.items():
-            section, _, key = factor.partition(".")
+def _cell(factors: dict[str, Any], data: Mapping[str, Any], split: Mapping[str, Any]) -> Setting:
+    sections = {"data": dict(data), "split": dict(split)}
+    for factor, value in factors.items():
+        section, _, key = factor.partition(".")
+        if key:
             sections[section][key] = value
-        settings.append(Setting(factors, sections["data"], sections["split"], data_key))
-    return settings
+    data_key = tuple(id(factors[factor]) for factor in factors if factor.startswith("data"))
+    return Setting(
+        factors=factors, data=sections["data"], split=sections["split"], data_key=data_key
+    )
+
+
+def without(table: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}

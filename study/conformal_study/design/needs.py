@@ -36,10 +36,6 @@ _LACKING = {
     SIZES: "the size of each choice, so give those with --sizes",
     SUBGROUPS: "subgroups, so name their columns with --by",
 }
-_IN_VAIN_WITHOUT = {
-    WEIGHTS: "no known weights{where}, so it weighs all rows the same. It then equals its plain "
-    "score, and corrects no shift. Name a file's column of weights with --weights",
-}
 _LACKING_IN_FILE = {
     "point": "a point prediction, so name its column with --point",
     "spread": "a spread, so name its column with --spread",
@@ -103,15 +99,19 @@ def check_claims(name: str, claims: Sequence[Claim], quantities: Sequence[Quanti
         raise InputError(f"{error} Any other must first be listed under `metrics`.")
 
 
-def warn_of_wants(sources: Sequence[Source], name: str, method: Method[Any, Any]) -> None:
-    for want in method.wants:
-        if lacking := sum(want not in source.offers for source in sources):
-            where = f" in {lacking} of the {len(sources)} cells" if lacking < len(sources) else ""
-            warn(f"Method '{name}' has {_IN_VAIN_WITHOUT[want].format(where=where)}.")
+def warn_of_lacking_weights(sources: Sequence[Source], name: str) -> None:
+    if lacking := sum(WEIGHTS not in source.offers for source in sources):
+        where = f" in {lacking} of the {len(sources)} cells" if lacking < len(sources) else ""
+        warn(
+            f"Method '{name}' has no known weights{where}, so it weighs all rows the same. It then "
+            "equals its plain score, and corrects no shift. Name a file's column of weights with "
+            "--weights."
+        )
 
 
 def unmet(
-    offers: frozenset[str],
+    task: Task,
+    source: Source,
     sampling: Sampling,
     model_name: str,
     model: Model[Any],
@@ -119,7 +119,7 @@ def unmet(
     method: Method[Any, Any],
 ) -> str:
     """Why the method cannot run under this split with this model, or nothing if it can."""
-    for need in sorted(method.needs - offers, reverse=True):
+    for need in sorted(method.needs - offered(task, source, sampling, model), reverse=True):
         if need == REFIT and (reason := _why_no_refit(sampling)):
             return f"Method '{name}' {reason}."
         if need in _LACKING:

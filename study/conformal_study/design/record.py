@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -28,13 +28,13 @@ from ..store.manifest import (
     digest_of,
     library_versions,
 )
-from ..store.paths import renamed, short_names
+from ..store.paths import leaves, renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, short_name
 from .claims import caveat_of, claims_of, promises_if_shuffled
-from .data import is_file, keys_of_rows
+from .data import keys_of_rows, paths_in
 from .entries import DIRECTIONS, Entry, as_mathematics
-from .grid import Setting
+from .grid import Setting, without
 from .study import Study, design_of
 
 Code = Reference | None
@@ -65,7 +65,8 @@ class Recording:
         self._written = _jsonable(_with_shared_defaults(study), self._objects)
         self.short_names = short_names(self._written)
         # Many cells may share one large file or array, which is then read once.
-        self._of_path, self._of_code = cache(_path_digest), cache(_code_digests)
+        self._of_path = cache(_path_digest)
+        self._of_code = cache(lambda code: code.snapshot.digests())
         self._of_object: dict[int, str] = {}
         self._keys: Counter[str] = Counter()
 
@@ -160,11 +161,9 @@ class Recording:
         self, setting: Setting, record: CellRecord, code: Code, extras: Sequence[Built[Entry, Any]]
     ) -> Part:
         """What is measured belongs to the cell: asking for more makes new arms, and no conflict."""
-        paths = [
-            Path(value) for key, value in setting.data.items() if is_file(setting.data, key, value)
-        ]
+        paths = paths_in(setting.data)
         if code:
-            paths += _paths_in({key: v for key, v in setting.data.items() if key != "source"})
+            paths += _read_by_code(without(setting.data, "source"))
         codes, by = [code, *(extra.code for extra in extras)], self._study.by
         settings = {"data": setting.data, "split": setting.split}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
@@ -173,12 +172,12 @@ class Recording:
             name += f" measuring {', '.join(measured)}"
         for extra in extras:
             settings[f"metric {extra.given.label}"] = _inputs(extra.given)
-            paths += _paths_in(extra.given.parameters)
+            paths += _read_by_code(extra.given.parameters)
         return self._part("cell", name, settings, paths, codes, [shared, asdict(setting.sampling)])
 
     def _entry(self, kind: str, built: Built[Entry, Any]) -> Part:
         entry = built.given
-        paths = [] if entry.is_builtin else list(_paths_in(entry.parameters))
+        paths = [] if entry.is_builtin else _read_by_code(entry.parameters)
         return self._part(
             kind, entry.label, {kind: _inputs(entry)}, paths, built.codes, entry.label
         )
@@ -257,10 +256,6 @@ def _together(uses: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name: " ".join(digests) for name, digests in by_name.items()}
 
 
-def _code_digests(code: Reference) -> dict[str, str]:
-    return code.snapshot.digests()
-
-
 def _path_digest(path: Path) -> tuple[str, str]:
     """Of a file's content. Anything else, such as a folder, is known only by its place."""
     if not os.path.isfile(path):  # noqa: PTH113 - never raises
@@ -269,13 +264,10 @@ def _path_digest(path: Path) -> tuple[str, str]:
         return "file", hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _paths_in(parameter: Any) -> Iterator[Path]:
+def _read_by_code(parameters: Mapping[str, Any]) -> list[Path]:
     """A parameter of the user's code that names a file or a folder is most likely read by it."""
-    if isinstance(parameter, Mapping | list | tuple):
-        for item in parameter.values() if isinstance(parameter, Mapping) else parameter:
-            yield from _paths_in(item)
-    elif is_path(parameter) and (Path(parameter).is_absolute() or os.path.isfile(parameter)):  # noqa: PTH113 - never raises
-        yield Path(parameter)
+    named = filter(is_path, leaves(parameters))
+    return [Path(own) for own in named if Path(own).is_absolute() or os.path.isfile(own)]  # noqa: PTH113 - never raises
 
 
 def _with_shared_defaults(study: Study) -> dict[str, Any]:

@@ -6,13 +6,12 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ..core import rank_rule
 from ..core.errors import InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
-from ..core.rows import ROW, SAVED
+from ..core.rows import ROW, SAVED, WEIGHTS
 from ..core.source import Request, Source
 from ..engine.plan import Arm, Cell, Plan
 from ..store.manifest import Manifest, Notice
@@ -20,7 +19,7 @@ from ..tasks.task import Task
 from ..usercode.reference import Reference
 from . import needs
 from .claims import caveat_of
-from .data import ROW_KEYS, is_file, is_saved, open_source, request_of
+from .data import ROW_KEYS, is_saved, open_source, paths_in, request_of
 from .entries import Entry, build_method, build_metric, build_model, expanded
 from .grid import Setting
 from .record import Built, Recording
@@ -47,19 +46,20 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
             Built(own, *build_metric(task, own)) for own in expanded("metric", study.metrics)
         ]
         _warn_of_crossed_files(study)
-        cells, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
-        sources = [cell.value.source for cell in cells]
+        built, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
+        cells = [cell.value for cell in built]
+        sources = [cell.source for cell in cells]
         methods = _runnable(task, methods, list(zip(cells, adapted, strict=True)))
-        for method in methods:
-            needs.warn_of_wants(sources, method.given.label, method.value)
+        for method in (method for method in methods if WEIGHTS in method.value.wants):
+            needs.warn_of_lacking_weights(sources, method.given.label)
         for metric, source in itertools.product(metrics, sources):
             needs.check_metric(source, metric.given.label, metric.value.needs)
         if any(method.value.claims and method.value.refits is None for method in methods):
-            _warn_of_few_rows([cell.value for cell in cells], study.alpha)
-        _warn_of_caveats(methods, [cell.value for cell in cells], study.alpha)
+            _warn_of_few_rows(cells, study.alpha)
+        _warn_of_caveats(methods, cells, study.alpha)
         # A sweep over alphas may well pass 0.5.
         rank_rule.warn_if_confidence(min(study.alpha), task.words.asked_for)
-    splits = other_splits([(c.given, c.value) for c in cells], [m.value for m in methods])
+    splits = other_splits([(c.given, c.value) for c in built], [m.value for m in methods])
     notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:
         warn(notice.text, notice.kind)
@@ -72,14 +72,14 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     for method in methods if task.quantities else ():
         needs.check_claims(method.given.label, method.value.claims, quantities)
     manifest = recording.manifest(
-        cells, adapted, models, methods, metrics, quantities, notices, next(iter(splits), {})
+        built, adapted, models, methods, metrics, quantities, notices, next(iter(splits), {})
     )
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
         cell, model = cells[arm.cell], adapted[arm.cell][arm.model]
-        offers = needs.offered(task, cell.value.source, cell.given.sampling, model)
-        arms.append(Arm(arm.key, cell.value, model, by_label[arm.method], arm.alpha, offers))
-    parts: tuple[Built[Any, Any], ...] = (*models, *methods, *metrics, *cells)
+        offers = needs.offered(task, cell.source, cell.dealer.sampling, model)
+        arms.append(Arm(arm.key, cell, model, by_label[arm.method], arm.alpha, offers))
+    parts: tuple[Built[Any, Any], ...] = (*models, *methods, *metrics, *built)
     references = tuple(dict.fromkeys(code for part in parts for code in part.codes))
     return Plan(task, tuple(quantities), study.root_seed, tuple(arms), references), manifest
 
@@ -100,20 +100,17 @@ def _cells(
             ]
             opened[key] = *_adapted(source, own), code, pool
         source, adapted, code, pool = opened[key]
-        yield (
-            Built(setting, Cell(source, open_split(source, setting), pool), code),
-            adapted,
-        )
+        yield Built(setting, Cell(source, open_split(source, setting), pool), code), adapted
 
 
 def _open_named(
     task: Task, setting: Setting, request: Request, short_names: Mapping[str, str]
 ) -> tuple[Source, Reference | None]:
     """Readers call a file `p.npy`, which will not do where a grid has two of that name."""
-    files = [value for key, value in setting.data.items() if is_file(setting.data, key, value)]
+    names = {path.name: short_names[str(path)] for path in paths_in(setting.data)}
 
     def named(text: str) -> str:
-        for name, short in {Path(file).name: short_names[file] for file in files}.items():
+        for name, short in names.items():
             text = text.replace(name, short)
         return text
 
@@ -144,26 +141,21 @@ def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tupl
 def _runnable(
     task: Task,
     methods: list[Built[Entry, Method[Any, Any]]],
-    cells: list[tuple[Built[Setting, Cell], ByLabel]],
+    cells: list[tuple[Cell, ByLabel]],
 ) -> list[Built[Entry, Method[Any, Any]]]:
     """A method that the user listed must run everywhere. A default that cannot is left out."""
-    places = [
-        (
-            needs.offered(task, cell.value.source, cell.given.sampling, model),
-            cell.given.sampling,
-            name,
-            model,
-        )
-        for cell, models in cells
-        for name, model in models.items()
-    ]
     kept = []
     for method in methods:
-        reasons = (needs.unmet(*place, method.given.label, method.value) for place in places)
+        label = method.given.label
+        reasons = (
+            needs.unmet(task, cell.source, cell.dealer.sampling, name, model, label, method.value)
+            for cell, models in cells
+            for name, model in models.items()
+        )
         if not (reason := next(filter(None, reasons), "")):
             kept.append(method)
         elif method.given.optional and (kept or method is not methods[-1]):
-            warn(f"{method.given.label} is left out. {reason}")
+            warn(f"{label} is left out. {reason}")
         else:
             raise InputError(reason)
     return kept

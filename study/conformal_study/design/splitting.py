@@ -76,12 +76,10 @@ def _check_together(asked: set[str], leakage: object) -> None:
         if asked.issuperset(keys):
             flags = " and ".join(f"--{key.replace('_', '-')}" for key in keys)
             raise InputError(f"{flags} cannot go together, since {reason}.")
-    if "time_format" in asked and TIME not in asked:
-        raise InputError("--time-format says how the column of --time is written. Name that too.")
-    for key in asked & {CUTOFF, HORIZON} if TIME not in asked else ():
+    for key in sorted(asked & {"time_format", CUTOFF, HORIZON}) if TIME not in asked else ():
         raise InputError(
-            f"--{key} says when each row was predicted. Also name the column of the times at "
-            "which the true values became known, with --time."
+            f"--{key.replace('_', '-')} needs the column of the times at which the true values "
+            "became known. Name that too, with --time."
         )
     if leakage == "groups" and GROUP not in asked:
         raise InputError('leakage = "groups" needs groups. Name their column with --group.')

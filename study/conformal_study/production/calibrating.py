@@ -47,9 +47,8 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
     source = open_source(task, data, request_of(cell, study.by))[0]
     assert task.serving and source.fixed
     if task.models:
-        split, model = cell.sampling, task.models.builtin("saved", {})
-        offers = needs.offered(task, source, split, model)
-        if reason := needs.unmet(offers, split, "saved", model, entry.label, built):
+        model = task.models.builtin("saved", {})
+        if reason := needs.unmet(task, source, cell.sampling, "saved", model, entry.label, built):
             raise InputError(reason)
 
     streams = Streams(study.root_seed, 0)

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -72,20 +72,14 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[object]:
     """The system releases the lock when its process dies, however that happens."""
-    lock = filelock.FileLock(folder / outputs.LOCK)
     try:
-        lock.acquire(timeout=0)
+        return filelock.FileLock(folder / outputs.LOCK).acquire(timeout=0)
     except filelock.Timeout:
         raise InputError(
             f"{folder} is in use by another process. Wait for it, or choose another --out."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

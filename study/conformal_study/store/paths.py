@@ -8,7 +8,7 @@ from typing import Any
 
 def short_names(value: Any) -> dict[str, str]:
     """For each absolute path in `value`, as few of its last parts as tell it from the others."""
-    parts = {path: PurePath(path).parts for path in _texts_in(value) if _is_absolute(path)}
+    parts = {path: PurePath(path).parts for path in leaves(value) if _is_absolute(path)}
     names = {}
     for path, own in parts.items():
         rivals, length = [other for other in parts.values() if other != own], 1
@@ -35,14 +35,15 @@ def as_argument(path: str | Path) -> str:
 
 
 def files_named(value: Any) -> list[str]:
-    return list(filter(os.path.isfile, _texts_in(value)))
+    return list(filter(os.path.isfile, (own for own in leaves(value) if isinstance(own, str))))
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
+def leaves(value: Any) -> Iterator[Any]:
+    """All that nested tables and lists hold."""
+    if isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts_in(item)
-    elif isinstance(value, str):
+            yield from leaves(item)
+    else:
         yield value
 
 
