@@ -83,7 +83,7 @@ def test_an_array_is_warned_of_where_the_classes_are_not_sorted():
 @pytest.mark.parametrize(
     ("prefix", "change", "message"),
     [
-        ("", lambda new: new.drop(columns="dog"), "no column 'dog' for class dog"),
+        ("", lambda new: new.drop(columns="dog"), "no column 'dog'"),
         ("", lambda new: (0.99 * new).assign(fox=0.01), "'fox' .* like that of a class"),
         ("", lambda new: (0.5 * new).assign(fox=0.5)[:1], "'fox' .* like that of a class"),
         ("p_", lambda new: new.assign(p_fox=0.0), "'p_fox' .* like that of a class"),

@@ -73,7 +73,7 @@ def test_the_limit_on_text_applies_unpacked(here, monkeypatch):
     text = b"a,y\n" + b"1,2\n" * 249
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 1000)
     assert len(table(here, gzip.compress(text), name="t.gz").y) == 249
-    with pytest.raises(ValueError, match="unpacks to more than the limit"):
+    with pytest.raises(ValueError, match="more than the limit"):
         table(here, gzip.compress(text + b"\n"), name="t.gz")
 
 
@@ -171,7 +171,7 @@ def test_damage_anywhere_in_an_npz_gets_a_message(here):
     [
         ((900_000, 1000), "<f2", "limit of 500,000,000 values"),
         ((11_000, 20_000), "<f8", "20,000 classes"),
-        ((10**6, 2), "<U9000", "unpacks to 72,000 MB"),
+        ((10**6, 2), "<U9000", "limit of 4,000 MB"),
     ],
 )
 def test_an_array_past_a_limit_is_refused_from_its_header(here, name, shape, kind, message):
@@ -265,7 +265,7 @@ def test_too_many_classes_are_refused_before_any_column_is_read(here, monkeypatc
     wide = pd.DataFrame(np.full((2, 200), 0.005)).add_prefix("p").assign(y=[0, 1])
     wide.to_csv("p.csv", index=False), wide.to_parquet("p.parquet")
     with pytest.raises(InputError, match="201 columns"), monkeypatch.context() as patch:
-        patch.setattr(delimited, "_row_by_row", None), patch.setattr(files, "read_arrow", None)
+        patch.setattr(delimited, "_row_by_row", None), patch.setattr(files, "_from_arrow", None)
         saved_probabilities(probabilities=name, label="y")
 
 

@@ -74,7 +74,7 @@ def test_a_doubtful_column_is_refused_until_its_format_is_given(times, form):
 @pytest.mark.parametrize(
     ("times", "form", "message"),
     [
-        (["01/02/2021", "02/01/2021"], "", "'01/02/2021' may have the day or the month first"),
+        (["01/02/2021", "02/01/2021"], "", "'01/02/2021' can be read in several ways"),
         (["13/02/2021", "02/13/2021"], "", "is no date like the others"),
         (["2021-01-01", None], "", "row 1, column 't': the time is missing"),
         (["2021-01-01", "2021-02-30"], "", "'2021-02-30' is no date"),

@@ -14,7 +14,7 @@ from .labels import Classes, is_number
 from .sheet import Sheet, SheetColumn, name_key
 
 _FEWEST_ROWS = 20  # in fewer, any column may fit the others by chance
-_NAME_THEM = "Name each column for its class: in a file's header, or for an array with --columns."
+_NAME_THEM = "Name each column for its class: in a file's header, or for an array with --columns"
 _BINARY = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
@@ -26,11 +26,7 @@ def probability_columns(
         prefix, named = match
         seen = [column for column, key in named.items() if key in classes.keys]
         # A class that no row has still has a column: one of those that complete the sum to 1.
-        others = []
-        for column in (column for column in named if column not in seen):
-            with suppress(InputError):  # a fault in a column that is ignored does not matter
-                if _could_be_class(sheet, column, logits):
-                    others.append(column)
+        others = [c for c in named if c not in seen and _numbers(sheet, c, logits) is not None]
         if logits and prefix and others:  # such as logit_max; logits have no sum that could tell
             raise InputError(
                 f"No row has the class of column {listing(others)}, so it may be no class at all. "
@@ -136,7 +132,7 @@ def _may_lack_one(known: Floats, logits: bool, prefixed: bool) -> bool:
 
 
 def _numbers(sheet: Sheet, column: str, logits: bool) -> Floats | None:
-    with suppress(InputError):  # a fault in a column that is only kept does not matter
+    with suppress(InputError):  # a fault in a column that is no class does not matter
         return sheet.numbers(column) if _could_be_class(sheet, column, logits) else None
     return None
 
@@ -165,7 +161,7 @@ def match_columns(
             )
             if guessed:
                 raise InputError(f"{doubt} List them in the order of the classes with --columns.")
-            warn(f"{doubt} The model may be that bad. {_NAME_THEM}")
+            warn(f"{doubt} The model may be that bad. {_NAME_THEM}.")
         elif guessed:
             warn(f"Columns {listing(names)} are taken as the classes {listing(class_names)}.")
         return positions, class_names
@@ -174,16 +170,13 @@ def match_columns(
     return np.array([keys.index(key) for key in classes.keys]), tuple(spelt.get(k, k) for k in keys)
 
 
-def match_lone_column(
-    p: Floats, names: list[str], classes: Classes
-) -> tuple[Ints, tuple[str, ...]]:
+def check_lone_column(p: Floats, names: list[str], classes: Classes) -> None:
     certain = bool(names) and classes.key(names[0]) in classes.keys
     if not certain and _another_order_fits(p, classes, np.arange(2)):
         raise InputError(
             "The one column fits the other class clearly better. Name it exactly as its class, "
             f"{' or '.join(classes.names)}; for an array, give that name with --columns."
         )
-    return np.arange(2), classes.names
 
 
 def warn_of_unrelated(p: Floats, y: Ints) -> None:
@@ -246,10 +239,10 @@ def refuse_partial_match(columns: Sequence[str], classes: Classes, labels: Sheet
     for named in _by_prefix(columns, classes).values():
         lacking = [i for i, key in enumerate(classes.keys) if key not in named.values()]
         if len(classes.keys) - len(lacking) >= min(2, len(columns) - 1):
-            raise InputError(
-                f"{labels.where(classes.first_row(lacking[0]))}: no column is named for the label "
-                f"'{classes.names[lacking[0]]}'; there are {listing(columns)}. Correct the label, "
-                "or name a column for it."
+            labels.sheet.refuse(
+                classes.codes == lacking[0],
+                f"no column is named for the label '{classes.names[lacking[0]]}'; there are "
+                f"{listing(columns)}. Correct the label, or name a column for it",
             )
 
 
@@ -261,16 +254,16 @@ def _by_position(p: Floats, classes: Classes, labels: SheetColumn) -> tuple[Ints
         if whole[0] > 0:
             raise InputError(
                 f"The labels run from {whole[0]} to {whole[-1]} and there are {width} columns, so "
-                f"they may count from 0 or from 1. {_NAME_THEM}"
+                f"they may count from 0 or from 1. {_NAME_THEM}."
             )
         return np.array(whole), tuple(map(str, range(width)))
     if len(keys) != width:
         indices = set(map(str, range(width)))
-        outside = [i for i, key in enumerate(keys) if key not in indices]
-        raise InputError(
-            f"{labels.where(classes.first_row(outside[0]))}: label '{classes.names[outside[0]]}' "
-            f"is not a column index from 0 to {width - 1}, and {len(keys)} different labels do "
-            f"not match {width} columns in order. {_NAME_THEM}"
+        outside = next(i for i, key in enumerate(keys) if key not in indices)
+        labels.sheet.refuse(
+            classes.codes == outside,
+            f"label '{classes.names[outside]}' is not a column index from 0 to {width - 1}, and "
+            f"{len(keys)} different labels do not match {width} columns in order. {_NAME_THEM}",
         )
     in_order, rows = np.arange(width), np.flatnonzero(classes.codes >= 0)
     # The label −1 may mean that there is none, and the columns would then count from the next.
@@ -278,7 +271,7 @@ def _by_position(p: Floats, classes: Classes, labels: SheetColumn) -> tuple[Ints
     if doubtful and any(_best_columns(p, classes, in_order, rows) != in_order):
         raise InputError(
             "No column is named for a class, and the probabilities do not fit the labels in "
-            f"sorted order ({listing(classes.names)}). {_NAME_THEM}"
+            f"sorted order ({listing(classes.names)}). {_NAME_THEM}."
         )
     warn(f"The columns are taken to be the classes {listing(classes.names)}, in that order.")
     return in_order, classes.names

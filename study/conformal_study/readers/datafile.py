@@ -41,6 +41,10 @@ class DataFile:
                     "is made."
                 )
             return SheetColumn(self.data, found)
+        return self.paired(self.array(wanted, flag), f"'{wanted}' in {self.name}", wanted)
+
+    def array(self, wanted: str, flag: str) -> Array:
+        assert not isinstance(self.data, Sheet)
         if "" in self.data:
             raise InputError(
                 f"{self.name} has no named columns, so {flag} cannot name '{wanted}'. Save that "
@@ -48,7 +52,7 @@ class DataFile:
             )
         if wanted not in self.data:
             raise unknown(f"array of {self.name}", wanted, self.data)
-        return self.paired(self.data[wanted], f"'{wanted}' in {self.name}", wanted)
+        return self.data[wanted]
 
     def paired(self, values: Array, origin: str, name: str) -> SheetColumn:
         column = SheetColumn.of_array(values, origin, name)
@@ -58,8 +62,6 @@ class DataFile:
 
     def sheet(self, by_name: bool = False) -> Sheet:
         """Of arrays, it holds their one matrix. `by_name`, each flat array may be a column."""
-        if isinstance(self.data, Sheet):
-            return self.data
         sheet = as_sheet(self.data, self.name, by_name)
         if (rows := len(sheet.frame)) != len(self):
             raise InputError(f"{self.name} has {rows:,} rows but {len(self):,} labels.")
@@ -78,13 +80,15 @@ class DataFile:
         return Schema(columns=columns, named=sheet.named, header=header, label=self.label, **fields)
 
 
-def as_sheet(arrays: dict[str, Array], name: str, by_name: bool) -> Sheet:
-    flat = all(array.ndim == 1 or array.shape[1:] == (1,) for array in arrays.values())
-    if "" in arrays or not (by_name and flat):
-        return Sheet.of_array(only_matrix(arrays, name), name)
-    if len({len(array) for array in arrays.values()}) > 1:
+def as_sheet(data: Sheet | dict[str, Array], name: str, by_name: bool = False) -> Sheet:
+    if isinstance(data, Sheet):
+        return data
+    flat = all(array.ndim == 1 or array.shape[1:] == (1,) for array in data.values())
+    if "" in data or not (by_name and flat):
+        return Sheet.of_array(only_matrix(data, name), name)
+    if len({len(array) for array in data.values()}) > 1:
         raise InputError(f"The arrays of {name} differ in length.")
-    return Sheet.of(pd.DataFrame({key: array.ravel() for key, array in arrays.items()}), name)
+    return Sheet.of(pd.DataFrame({key: array.ravel() for key, array in data.items()}), name)
 
 
 def as_column(given: Any) -> Any:

@@ -61,7 +61,7 @@ def read_delimited(
         raise InputError(f"{name}, {error}. Check the quotation marks.") from None
     finally:
         csv.field_size_limit(usual_limit)
-    if (frame := _below_header(frame, first) if header else frame).empty:
+    if (frame := without_repeats(frame.iloc[1:], first) if header else frame).empty:
         raise InputError(f"There are no rows in {name}.")
     refuse_totals(frame, name, "line")
     # Spreadsheets pad with columns that hold nothing, not even a name.
@@ -120,10 +120,9 @@ def _in_bulk(text: str, separator: str, start: int, first: list[str]) -> pd.Data
     return frame[~np.isin(characters[begins], list(b"\r\n"))]
 
 
-def _below_header(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+def without_repeats(body: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """Files that were joined repeat their header. One of numbers may well be a row too."""
-    body = frame.iloc[1:]
-    alike = body[body[0] == header[0]]
+    alike = body[body.iloc[:, 0] == header[0]]
     if alike.empty or _holds_numbers(header):
         return body
     return body.drop(alike.index[(alike.to_numpy() == header).all(axis=1)])

@@ -102,8 +102,8 @@ def read_weights(columns: Sequence[SheetColumn]) -> Floats:
     first = of_files[0] / of_files[0].max()  # or their sum may overflow
     if (share := 1 / first.sum()) > max(_LARGEST_SHARE, _MOST_TIMES_THE_MEAN / len(first)):
         warn(
-            f"{columns[0].where(first.argmax())}: this one row has {share:.0%} of all the weight, "
-            "so the results mostly describe it. Check its weight."
+            f"{columns[0].sheet.where(first.argmax())}: this one row has {share:.0%} of all the "
+            "weight, so the results mostly describe it. Check its weight."
         )
     weights = np.concatenate(of_files) / max(own.max() for own in of_files)
     return np.rint(weights / weights.mean() / WEIGHT_STEP) * WEIGHT_STEP

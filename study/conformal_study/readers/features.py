@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.errors import InputError, listing, unknown, warn
+from ..core.errors import InputError, listing, warn
 from ..core.rows import RawFeatures, Rows, check_size
 from .datafile import DataFile, as_sheet
 from .files import as_names, is_path, name_of, names_columns, only_matrix, open_data
@@ -26,7 +26,7 @@ class FeatureColumns:
     sheet: Sheet
     numeric: dict[str, Floats]
     text: dict[str, Floats]  # as the numbers of their categories
-    how: str  # it follows "leave the column out"
+    how: str  # it follows "leave the column out", and {} stands for its name
 
     @classmethod
     def read(
@@ -52,20 +52,20 @@ class FeatureColumns:
         check_size(len(self.sheet.frame), len(self.columns))
         return RawFeatures(np.column_stack([*self.columns.values()]), len(self.numeric))
 
-    @property
-    def row_ids(self) -> list[str]:
-        columns = self.columns if len(self.sheet.frame) >= FEWEST_TO_JUDGE else {}
-        return [c for c in columns if is_row_id(self.sheet, c, self.numeric.get(c))]
-
-    def copies_of(self, y: Array, classes: bool) -> list[str]:
-        """The columns that repeat the labels."""
+    def warn_of_giveaways(self, y: Array, classes: bool, of_ids: bool = True) -> None:
+        """Of the columns that repeat the labels `y`, or look like row ids."""
 
         def pattern(values: Array) -> Array:
             """Classes are the same under any names."""
             return pd.factorize(values)[0] if classes else values
 
-        labels, columns = pattern(y), self.columns if len(y) >= FEWEST_TO_JUDGE else {}
-        return [name for name, own in columns.items() if np.array_equal(pattern(own), labels)]
+        labels = pattern(y)
+        for column, values in self.columns.items() if len(y) >= FEWEST_TO_JUDGE else ():
+            said, remedy = f"Column '{column}'", f"Leave it out {self.how.format(column)}."
+            if of_ids and is_row_id(self.sheet, column, self.numeric.get(column)):
+                warn(f"{said} looks like a row id, which can give the label away. {remedy}")
+            if np.array_equal(pattern(values), labels):
+                warn(f"{said} repeats the label. {remedy}")
 
     def followed_by(self, second: Sheet) -> "FeatureColumns":
         """Those of both files. Each column is of the kind that it has in the first."""
@@ -118,12 +118,7 @@ class GivenFeatures:
         read = FeatureColumns.read(sheet, sheet.columns, by, "of the features")
         if not read.columns:
             raise InputError(f"The features in {self.name} are all empty.")
-        for column in read.row_ids if not self.inside else ():
-            warn(
-                f"Column '{column}' of {self.name} looks like a row id, but is taken as a feature."
-            )
-        for column in read.copies_of(rows.y, bool(rows.classes)):
-            warn(f"Column '{column}' of {self.name} repeats the label. Leave it out {read.how}.")
+        read.warn_of_giveaways(rows.y, bool(rows.classes), of_ids=not self.inside)
         both = read.followed_by(second) if second else read
         return both.features, f"features: {listing(read.columns)}"
 
@@ -154,14 +149,8 @@ def _inside(file: DataFile, wanted: list[str]) -> GivenFeatures:
         columns = list(dict.fromkeys(file.column(own, "--features").name for own in wanted))
         sheet = replace(data, frame=data.frame[columns], index=())
         return GivenFeatures(sheet, name, tuple(columns))
-    if "" in data:
-        raise InputError(
-            f"{name} has no named columns, so --features cannot name '{wanted[0]}'. Give the "
-            "features as a file (.npy, .csv or .parquet) or an array."
-        )
-    for key in (key for key in wanted if key not in data):
-        raise unknown(f"array of {name}", key, data)
-    matrices = {key: only_matrix({key: data[key]}, f"'{key}' in {name}") for key in wanted}
+    arrays = {key: file.array(key, "--features") for key in wanted}
+    matrices = {key: only_matrix({key: own}, f"'{key}' in {name}") for key, own in arrays.items()}
     if len(set(map(len, matrices.values()))) > 1:
         raise InputError(f"The arrays {listing(matrices)} of {name} differ in length.")
     if any(matrix.shape[1] > 1 for matrix in matrices.values()):

@@ -6,7 +6,6 @@ A file's size is checked before anything is loaded.
 import gzip
 import math
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -77,11 +76,16 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path.name} cannot be read. Save it as CSV, Parquet, .xlsx or .npy.")
     if suffix == GZIP and content in ARRAYS | PARQUET | WORKBOOK:
         raise InputError(f"{path.name} must be unpacked first: only text is read from .gz.")
-    limit = MAX_BINARY_BYTES if suffix in ARRAYS | PARQUET else MAX_TEXT_BYTES
+    _check_bytes(
+        size, MAX_BINARY_BYTES if suffix in ARRAYS | PARQUET else MAX_TEXT_BYTES, path.name
+    )
+
+
+def _check_bytes(size: int, limit: int, name: str) -> None:
     if size > limit:
         raise InputError(
-            f"{path.name} has {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB for "
-            "its format. Use a sample of the rows, or a binary format in place of text."
+            f"{name} holds more than the limit of {limit / 1e6:,.0f} MB for its format, once "
+            "unpacked. Use a sample of the rows, or a binary format in place of text."
         )
 
 
@@ -115,11 +119,12 @@ def open_data(
         return Sheet.of(given, name)
     if suffix in PARQUET or is_frame:
         table = read_parquet(Path(given), check_width) if suffix else given
-        return Sheet.of(read_arrow(table, name), name)
+        with _refusing(name, "has a column that cannot be converted: {}"):
+            return Sheet.of(_from_arrow(table), name)
     if not is_path(given):
         return {"": _as_array(given)}
     if suffix in WORKBOOK:
-        text, separators = read_workbook(Path(given), MAX_TEXT_BYTES), "\t"
+        text, separators = read_workbook(Path(given)), "\t"
     else:
         text = _unpacked(Path(given)) if suffix == GZIP else read_text(Path(given), newline="")
         separators = "\t;|," if one_column else "\t;|, "
@@ -127,18 +132,15 @@ def open_data(
 
 
 def _as_array(given: Any) -> Array:
-    for method in ("toarray", "collect", "compute"):  # sparse matrices, Polars and Spark, Dask
-        if callable(getattr(type(given), method, None)) and not hasattr(given, "__array__"):
-            raise InputError(
-                f"The values of {name_of(given)} are not laid out in memory, since it is sparse or "
-                f"lazy. Call its .{method}(), and pass the result."
-            )
     try:
         array = unmasked(given)
     except ValueError:
         raise InputError(f"The rows of {name_of(given)} differ in length.") from None
     if array.ndim == 0 and array.dtype == object:
-        raise InputError(f"Give a file, an array or a DataFrame in place of {name_of(given)}.")
+        raise InputError(
+            f"Give a file, an array or a DataFrame in place of {name_of(given)}. If it is sparse "
+            "or lazy, call its .toarray() or .collect()."
+        )
     return array.astype(object) if array.dtype.kind == "T" else array  # pandas lacks StringDType
 
 
@@ -172,16 +174,9 @@ def only_matrix(arrays: dict[str, Array], name: str) -> Array:
 
 
 def _unpacked(path: Path) -> str:
-    try:
-        with gzip.open(path) as file:
-            too_long = file.seek(MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES  # seeking keeps nothing
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path.name} is damaged, or is no gzip file.") from None
-    if too_long:
-        raise InputError(
-            f"{path.name} unpacks to more than the limit of {MAX_TEXT_BYTES / 1e6:,.0f} MB for "
-            "text. Use a sample of the rows, or a binary format."
-        )
+    with gzip.open(path) as file, _refusing(path.name, "is damaged, or is no gzip file."):
+        size = file.seek(MAX_TEXT_BYTES + 1)  # seeking keeps nothing
+    _check_bytes(size, MAX_TEXT_BYTES, path.name)
     return read_text(path, gzip.open, newline="")
 
 
@@ -224,16 +219,8 @@ def _load(files: dict[str, IO[bytes]], name: str, column_per_class: bool) -> dic
             check_classes(shape[1], name)
         unpacked += math.prod(shape) * dtype.itemsize
         file.seek(0)
-    _check_unpacked(unpacked, MAX_BINARY_BYTES, name)
+    _check_bytes(unpacked, MAX_BINARY_BYTES, name)
     return {key: npy.read_array(file, allow_pickle=False) for key, file in files.items()}
-
-
-def _check_unpacked(size: int, limit: int, name: str) -> None:
-    if size > limit:
-        raise InputError(
-            f"{name} unpacks to {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB. "
-            "Use a sample of the rows."
-        )
 
 
 def read_parquet(path: Path, check_width: Callable[[int], None] = lambda columns: None) -> Any:
@@ -251,28 +238,24 @@ def read_parquet(path: Path, check_width: Callable[[int], None] = lambda columns
         return file.read()
 
 
-def read_workbook(path: Path, limit: int) -> str:
+def read_workbook(path: Path) -> str:
     """Its first sheet, as text with tabs between the cells."""
     with _refusing(path.name, "is not a readable Excel workbook: {}"):
         with zipfile.ZipFile(path) as archive:
-            _check_unpacked(sum(part.file_size for part in archive.infolist()), limit, path.name)
+            size = sum(part.file_size for part in archive.infolist())
+        _check_bytes(size, MAX_TEXT_BYTES, path.name)
         # With a filter, pandas would take the text NA for a missing cell.
         sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False, engine="openpyxl")
     cells = sheet.map(lambda v: str(v).removesuffix(" 00:00:00") if isinstance(v, date) else v)
     return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\r\n")
 
 
-def read_arrow(frame: Any, name: str) -> pd.DataFrame:
+def _from_arrow(given: Any) -> pd.DataFrame:
     """An Arrow table, a frame of Polars, or one of any library that exports Arrow data."""
     import pyarrow
-
-    with _refusing(name, "has a column that cannot be converted: {}"):
-        return _as_frame(pyarrow.table(frame))
-
-
-def _as_frame(table: Any) -> pd.DataFrame:
     from pyarrow.types import is_integer, is_nested
 
+    table = pyarrow.table(given)
     # pandas cannot parse the name under which it saves a type of lists.
     frame = table.to_pandas(types_mapper=lambda t: pd.ArrowDtype(t) if is_nested(t) else None)
     # Beside a null, pandas makes floats of whole numbers, and long ids would then collide.

@@ -40,9 +40,6 @@ class Classes:
         """A column's name, without what does not tell these classes apart."""
         return tidy(column) if self.exact else name_key(column)
 
-    def first_row(self, index: int) -> int:
-        return int(np.argmax(self.codes == index))
-
 
 @dataclass(frozen=True)
 class Targets:
@@ -70,9 +67,13 @@ def label_order(name: str) -> tuple[int, float, str]:
 
 
 def read_classes(labels: SheetColumn) -> Classes:
-    column = labels.cells
-    classes, merged = _distinct_values(column)
-    _check_discrete(labels, classes.keys, len(column))
+    classes, merged = _distinct_values(labels.cells)
+    if not classes.names:
+        raise InputError(f"Column '{labels.name}' of {labels.sheet.name} holds no labels.")
+    if sum(is_number(key) and "." in key for key in classes.keys) > min(
+        20, len(classes.codes) // 2
+    ):
+        raise _not_classes(labels, len(classes.names))
     if merged:
         warn(f"Labels that differ only in spelling are one class: {listing(merged, 5)}.")
     if all(re.fullmatch("b'.*'", name) for name in classes.names):
@@ -105,13 +106,6 @@ def _distinct_values(column: pd.Series) -> tuple[Classes, list[str]]:
     codes = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.intp)[rows]
     names = tuple(key if exact or is_number(key) else spellings[key][0] for key in ordered)
     return Classes(codes, names, exact), merged
-
-
-def _check_discrete(labels: SheetColumn, keys: list[str], rows: int) -> None:
-    if not keys:
-        raise InputError(f"Column '{labels.name}' of {labels.sheet.name} holds no labels.")
-    if sum(is_number(key) and "." in key for key in keys) > min(20, rows // 2):
-        raise _not_classes(labels, len(keys))
 
 
 def _not_classes(labels: SheetColumn, values: int) -> InputError:
@@ -153,9 +147,10 @@ def labels_like(
         places = [classes.index(n) if n in classes else known.get(key(n)) for n in found.names]
         if None in places:
             new = [name for name, place in zip(found.names, places, strict=True) if place is None]
-            raise InputError(
-                f"{labels.where(found.first_row(places.index(None)))}: the first file has no class "
-                f"{listing(new)}, but only {listing(classes)}. Both must have the same classes."
+            labels.sheet.refuse(
+                found.codes == places.index(None),
+                f"the first file has no class {listing(new)}, but only {listing(classes)}. Both "
+                "must have the same classes",
             )
         y, labelled = np.array(places)[found.codes], found.codes >= 0
     left_out(labelled)

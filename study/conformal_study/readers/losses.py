@@ -11,6 +11,7 @@ from ..core.errors import InputError, listing, warn
 from ..core.rows import LOSS_ROUNDING, LossTable, Rows, column_name
 from ..core.source import Request
 from .datafile import DataFile, as_sheet, check_pairing
+from .delimited import without_repeats
 from .design_columns import DesignColumns, find_design_columns
 from .files import name_of, open_data
 from .hints import is_id_name, is_row_id, names_row_ids
@@ -82,10 +83,8 @@ def _open(given: Any, header: bool) -> Sheet | dict[str, Array]:
 
 def _open_losses(given: Any, request: Request) -> DataFile:
     data, name = _open(given, request.header), name_of(given)
-    if isinstance(data, Sheet):
-        rows = len((data := data.without_empty_rows()).frame)
-    else:
-        rows = len(as_sheet(data, name, by_name=False).frame)
+    data = data.without_empty_rows() if isinstance(data, Sheet) else data
+    rows = len(as_sheet(data, name).frame)
     return DataFile(name, data, request, SheetColumn.of_array(np.zeros(rows, bool), name))
 
 
@@ -155,7 +154,7 @@ def _with_header(sheet: Sheet) -> Sheet:
     first, body = sheet.frame.iloc[sheet.top].tolist(), sheet.frame.iloc[sheet.top + 1 :]
     keys = [label_key(cell) for cell in first if cell.strip()]
     if not all(map(is_number, keys)):
-        body = body[(body != first).any(axis=1)]  # files that were joined repeat their header
+        body = without_repeats(body, first)
     elif _could_be_losses(np.array(keys, float)) and len(keys) == len(first):
         if len(set(keys)) < len(keys):
             raise InputError(
@@ -186,7 +185,7 @@ def _is_no_choice(sheet: Sheet, column: str) -> bool:
     if (numbers := sheet.numbers(column)) is None:
         sheet.warn_of_text(column)
         return True
-    if np.any(numbers > 1) and (is_id_name(column) or is_time(sheet.frame[column])):
+    if (is_id_name(column) or is_time(sheet.frame[column])) and np.any(numbers > 1):
         return True
     if names_row_ids(column):
         return is_row_id(sheet, column, numbers)
@@ -197,7 +196,7 @@ def _read_sizes(given: Any, table: _Numbers, beside: list[str], header: bool) ->
     """One row or one column of them serves for all examples."""
     data, (rows, choices) = _open(given, header), table.values.shape
     # They are paired with the losses by position, so they lose no empty row but at their end.
-    sheet = data.cut_to(rows) if isinstance(data, Sheet) else as_sheet(data, name_of(given), False)
+    sheet = as_sheet(data, name_of(given)).cut_to(rows)
     values = (sizes := _numbers(sheet, beside if sheet.named else [])).values
     sizes.refuse(~np.isfinite(values), "size", "Each must be a finite number.")
     if values.shape == (choices, 1):

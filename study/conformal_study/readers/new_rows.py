@@ -42,11 +42,7 @@ def open_like(given: Any, schema: Schema, also: Collection[str] = ()) -> Sheet:
         names = [*_by_position(len(sheet.columns), sheet.name, schema, needed), *sheet.index]
         sheet = replace(sheet, frame=sheet.frame.set_axis(names, axis=1), named=True)
     if not sheet.has(needed):
-        lacking = [column for column in needed if not sheet.has([column])]
-        of_class = {
-            column: name for name, column in schema.outputs.items() if name in schema.classes
-        }
-        names = [f"'{c}' for class {of_class[c]}" if c in of_class else f"'{c}'" for c in lacking]
+        names = [f"'{column}'" for column in needed if not sheet.has([column])]
         raise InputError(
             f"{sheet.name} has no column {listing(names)}, which the calibration rows had. It has "
             f"{listing(sheet.frame.columns)}."

@@ -44,8 +44,6 @@ def decimal_mark(frame: pd.DataFrame) -> str | None:
 def read_numbers(
     column: pd.Series, file_mark: str | None, where: Where, required: bool = False
 ) -> Floats | None:
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(dtype=float, na_value=np.nan)
     if file_mark == ".":  # only for speed
         with suppress(ValueError):
             return column.astype(TEXT).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)

@@ -111,9 +111,8 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
     found = f"several columns of numbers ({listing(numeric)})" if numeric else "no numbers"
     if len(numeric) == 1:
         found = f"only numbers that look like row ids (column '{ids[0]}')"
-    several = ", and repeat that to compare several models" if len(numeric) > 1 else ""
     raise InputError(
-        f"{sheet.name} has {found} beside the label. Name the predictions with --point{several}."
+        f"{sheet.name} has {found} beside the label. Name the predictions with --point."
     )
 
 

@@ -43,7 +43,7 @@ def read_probabilities(
     chosen = as_names(columns)
     file = open_labelled(probabilities, request, chosen, column_per_class=not chosen)
     design, name, data, labels = find_design_columns(file), file.name, file.data, file.labels
-    if _predicts_numbers(file):
+    if _predicts_numbers(file, sheet := file.sheet()):
         raise InputError(
             f"{name} looks like a regression's saved predictions: it holds estimates of a "
             f"continuous label, not a probability for each class. {FOR_REGRESSION}"
@@ -56,11 +56,10 @@ def read_probabilities(
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
         used = used or class_columns.probability_columns(data, available, classes, labels, logits)
         values, remark = _from_sheet(data, used, available)
-        sheet, names = data, used if data.named else []
+        names = used if data.named else []
     else:
         values, remark = _from_array(only_matrix(data, name), chosen, name), ""
-        sheet, names = Sheet.of_array(values, name), chosen
-        used = sheet.columns
+        names, used = chosen, sheet.columns
 
     labelled = classes.codes >= 0
     if logits and _are_probabilities(values if labelled.all() else values[labelled], name):
@@ -68,11 +67,14 @@ def read_probabilities(
     gaps = np.isnan(values) & labelled[:, None]
     values = _without_gaps(values, gaps, logits, sheet)
     if values.shape[1] == 1:
-        _check_lone_column(values, logits, sheet)
+        if not logits:
+            outside = (values < 0) | (values > 1)
+            sheet.refuse(outside, "the value is no probability. For logits pass --logits")
         own = class_columns.class_of_lone_column(names[0] if names else None, classes)
         warn(f"The one column is taken as that of class '{classes.names[own]}'.")
         p = _probabilities(_both_classes(values, own, logits), labelled, logits, sheet)
-        positions, class_names = class_columns.match_lone_column(p, names, classes)
+        class_columns.check_lone_column(p, names, classes)
+        positions, class_names = np.arange(2), classes.names
         outputs = {class_names[own]: used[0]}
     else:
         p = _probabilities(values, labelled, logits, sheet)
@@ -102,9 +104,9 @@ def read_probabilities(
     return completed(rows, description, design, labelled, read_second)
 
 
-def _predicts_numbers(file: DataFile) -> bool:
+def _predicts_numbers(file: DataFile, sheet: Sheet) -> bool:
     """Whether the labels are too many for a column each, and a column estimates their value."""
-    columns = file.others(sheet := file.sheet(), ())
+    columns = file.others(sheet, ())
     if file.labels.cells.nunique() <= max(2, len(columns)):
         return False
     for column in columns:
@@ -157,12 +159,10 @@ def _check_same_scale(values: Floats, sheet: Sheet, logits: bool) -> None:
             f"{sheet.name} holds probabilities, but the calibration rows held logits. Give logits "
             "here too."
         )
-    if not logits and (outside := (values < -ROUNDING) | (values > 1 + RESCALED_WITHIN)).any():
-        row = int(outside.any(axis=1).argmax())
-        raise InputError(
-            f"{sheet.where(row)}: {values[outside][0]:g} is no probability, but the "
-            "calibration rows held probabilities. Give probabilities here too."
-        )
+    if not logits:
+        outside = (values < -ROUNDING) | (values > 1 + RESCALED_WITHIN)
+        fault = "a value is no probability, but the calibration rows held probabilities"
+        sheet.refuse(outside, f"{fault}. Give probabilities here too")
 
 
 def _are_probabilities(values: Array, name: str) -> bool:
@@ -208,14 +208,6 @@ def _probabilities(values: Array, labelled: Bools, logits: bool, sheet: Sheet) -
     if rescaled:
         warn(rescaling_notice(rescaled))
     return p
-
-
-def _check_lone_column(values: Array, logits: bool, sheet: Sheet) -> None:
-    if not logits and (outside := (values[:, 0] < 0) | (values[:, 0] > 1)).any():
-        row = int(outside.argmax())
-        raise InputError(
-            f"{sheet.where(row)}: {values[row, 0]:g} is no probability. For logits pass --logits."
-        )
 
 
 def _both_classes(values: Array, own: int, logits: bool) -> Floats:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, SupportsIndex
 
@@ -38,6 +38,7 @@ class Sheet:
     index: tuple[str, ...] = ()  # the frame's last columns, which came from a named index
     titles: tuple[str, ...] = ()  # of a text file's columns, as they were typed
     days: tuple[str, ...] = ()  # the columns whose type is a date without a time of day
+    _numbers: dict[str, Floats] = field(default_factory=dict, init=False)  # read from text so far
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
@@ -109,10 +110,11 @@ class Sheet:
         return f"{self.name}, {self.place(position)}"
 
     def refuse(self, wrong: Bools, fault: str, column: str = "") -> None:
-        """The first `wrong` row, if there is one."""
+        """The first row that is `wrong`, or has a cell that is."""
         if wrong.any():
+            row = int(np.argwhere(wrong)[0, 0])
             where = self._cell(column) if column else self.where
-            raise InputError(f"{where(int(wrong.argmax()))}: {fault}.")
+            raise InputError(f"{where(row)}: {fault}.")
 
     def find(self, wanted: object) -> str:
         if (name := tidy(wanted)) in self.frame:
@@ -174,7 +176,7 @@ class Sheet:
 
     def finite(self, column: str, values: Floats, how: str = "") -> Floats:
         """`values` are the column's. `how` follows "leave the column out", if that can be done."""
-        other = f", or leave the column out {how}" if how else ""
+        other = f", or leave the column out {how.format(column)}" if how else ""
         self.refuse(np.isinf(values), f"the value is infinite. Empty the cell{other}", column)
         return values
 
@@ -191,10 +193,6 @@ class Sheet:
         """For a column in which `numbers` found none."""
         if not typed.is_categorical(self.frame[column]):
             numerals.warn_of_text(self.frame[column], self._cell(column))
-
-    @cached_property
-    def _numbers(self) -> dict[str, Floats]:
-        return {}
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -228,9 +226,6 @@ class SheetColumn:
     @property
     def numbers(self) -> Floats:
         return self.sheet.required_numbers(self.name)
-
-    def where(self, position: SupportsIndex) -> str:
-        return self.sheet.where(position)
 
     def only(self, kept: Bools) -> "SheetColumn":
         frame = self.sheet.frame.loc[kept, [self.name]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.errors import InputError, listing, warn
+from ..core.errors import InputError, listing
 from ..core.rows import RawFeatures, Rows
 from ..core.source import Request
 from .datafile import open_labelled
@@ -28,13 +28,13 @@ def read_table(table: Any, classes: bool, raw: bool | None, request: Request) ->
     sheet, y = sheet.only(targets.labelled), targets.y[targets.labelled]
     ignored = file.dropped(sheet)
     columns = file.others(sheet, [*ignored, *design.dealing])
-    read = FeatureColumns.read(sheet, columns, design.by, "with --drop")
+    read = FeatureColumns.read(sheet, columns, design.by, 'with --drop "{}"')
     if not (used := read.columns):
         raise InputError(f"{file.name} has no column of features beside the label.")
     ignored += [column for column in columns if column not in used]
     features = replace(read.features, raw=raw)
     if not request.like:
-        _warn_of_giveaways(read, y, classes)
+        read.warn_of_giveaways(y, classes)
     if request.frame:
         frame = _frame(read, categories=bool(raw))
         if isinstance(table, pd.DataFrame):  # with its own names, types and index
@@ -62,16 +62,6 @@ def read_table(table: Any, classes: bool, raw: bool | None, request: Request) ->
     schema = file.schema(sheet, outputs={c: c for c in used}, classes=targets.classes)
     rows = Rows(features, y, targets.classes, schema=schema)
     return completed(rows, description, design, targets.labelled, read_second)
-
-
-def _warn_of_giveaways(read: FeatureColumns, y: Array, classes: bool) -> None:
-    for column in read.row_ids:
-        warn(
-            f"Column '{column}' looks like a row id, which can give the label away. "
-            f'Leave it out with --drop "{column}".'
-        )
-    for column in read.copies_of(y, classes):
-        warn(f"Column '{column}' repeats the label. Leave it out with --drop \"{column}\".")
 
 
 def _of_both_files(first: RawFeatures, both: FeatureColumns) -> RawFeatures:

@@ -23,6 +23,7 @@ from .typed import TEXT
 
 NUMBER = "number"  # the time format of plain numbers, even if they could be dates
 _REMEDY = "Say how they are written with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
+_IS_MISSING = "is missing. Fill it in, or remove the row"
 _ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d)")  # after a time of day
 
 
@@ -106,9 +107,9 @@ def _with_cutoffs(
             continue
         swapped = " The two columns may be swapped." if (made > known).all() else ""
         raise InputError(
-            f"{cutoff.where(row)}: the cutoff '{own_cutoff}' in column '{cutoff.name}' is not "
-            f"before the time '{own_time}' in column '{time.name}'. A cutoff is the latest time "
-            f"that was known when the row was predicted.{swapped}"
+            f"{cutoff.sheet.where(row)}: the cutoff '{own_cutoff}' in column '{cutoff.name}' is "
+            f"not before the time '{own_time}' in column '{time.name}'. A cutoff is the latest "
+            f"time that was known when the row was predicted.{swapped}"
         )
     distinct, times = np.unique(known, return_inverse=True)
     latest_known = np.searchsorted(distinct, made, side="right") - 1
@@ -156,8 +157,7 @@ def _missing_times(column: SheetColumn) -> Bools:
 def _required_times(column: SheetColumn) -> tuple[Ints, pd.Series]:
     """Each row's place among the distinct texts, and those. A missing time is refused."""
     rows, text, missing = _distinct(column)
-    if missing.any():
-        raise _fault(column, missing, "is missing. Fill it in, or remove the row")
+    _refuse(column, missing, _IS_MISSING)
     return rows, text
 
 
@@ -170,17 +170,15 @@ def _numbers(column: SheetColumn) -> Array:
             f"{error} --time takes numbers, or dates such as 2024-01-31. For other dates, say how "
             "they are written with --time-format, as in --time-format '%b-%y'."
         ) from None
-    if (missing := np.isnan(numbers)).any():
-        raise _fault(column, missing, "is missing. Fill it in, or remove the row")
+    _refuse(column, np.isnan(numbers), _IS_MISSING)
     if np.abs(numbers).max() >= 2**53 and cells.astype(TEXT).str.fullmatch(r" *-?\d{1,19} *").all():
         return pd.to_numeric(cells).to_numpy()  # as floats, nanoseconds would merge
     return numbers
 
 
 def _stated(column: SheetColumn, rows: Ints, reading: Reading) -> Array:
-    if not reading.whole:
-        fault = f"does not fit --time-format '{reading.format}', which is read as in strptime"
-        raise _fault(column, pd.isna(reading.times)[rows], fault)
+    fault = f"does not fit --time-format '{reading.format}', which is read as in strptime"
+    _refuse(column, pd.isna(reading.times)[rows], fault)
     _check_century(column, rows, reading)
     return reading.times[rows]
 
@@ -202,32 +200,22 @@ def _agreed(column: SheetColumn, rows: Ints, readings: list[Reading]) -> Array:
     if not whole:
         unread = min((pd.isna(reading.times) for reading in readings), key=np.count_nonzero)
         fault = f"is no date like the others, and all must be written alike. {_REMEDY}"
-        raise _fault(column, unread[rows], fault)
+        _refuse(column, unread[rows], fault)
     likely = [reading for reading in whole if not reading.takes_days_for_years]
     if not likely:
-        raise _fault(column, rows == 0, f"may have the year first or last. {_REMEDY}")
+        _refuse(column, rows == 0, f"may have the year first or last. {_REMEDY}")
     first, *others = (np.unique(reading.times, return_inverse=True)[1] for reading in likely)
+    flags = " or ".join(f"--time-format '{reading.format}'" for reading in likely)
+    fault = f"can be read in several ways, which order the rows differently. Pass {flags}"
     for other in others:
-        if not np.array_equal(first, other):
-            raise _fault(column, (first != other)[rows], _doubt([r.format for r in likely]))
+        _refuse(column, (first != other)[rows], fault)
     _check_century(column, rows, likely[0])
     return likely[0].times[rows]
 
 
-def _doubt(formats: list[str]) -> str:
-    if NUMBER in formats:
-        doubt = "may be a date or a number"
-    elif any(form.startswith("%y") for form in formats):
-        doubt = "may have the year first or last"
-    else:
-        doubt = "may have the day or the month first"
-    flags = " or ".join(f"--time-format '{form}'" for form in formats)
-    return f"{doubt}, and the order of the rows depends on it. Pass {flags}"
-
-
 def _check_century(column: SheetColumn, rows: Ints, reading: Reading) -> None:
     if reading.century_in_doubt:
-        raise _fault(
+        _refuse(
             column,
             rows == reading.times.argmax(),
             "may belong to either century. Write the years with four digits, since even "
@@ -235,11 +223,10 @@ def _check_century(column: SheetColumn, rows: Ints, reading: Reading) -> None:
         )
 
 
-def _fault(column: SheetColumn, rows: Array, fault: str) -> InputError:
-    row = int(rows.argmax())
-    value = column.sheet.frame[column.name].iloc[row]
+def _refuse(column: SheetColumn, wrong: Bools, fault: str) -> None:
+    value = column.sheet.frame[column.name].iloc[wrong.argmax()]
     shown = "" if pd.isna(value) or not str(value).strip() else f" '{value}'"
-    return InputError(f"{column.where(row)}, column '{column.name}': the time{shown} {fault}.")
+    column.sheet.refuse(wrong, f"the time{shown} {fault}", column.name)
 
 
 def _has_zone(cells: pd.Series) -> bool:
