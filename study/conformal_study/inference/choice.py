@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,13 +31,6 @@ class Difference:
     estimate: Estimate  # of the rows that were studied
     population: Estimate  # of new data
 
-    @property
-    def is_shown(self) -> bool:
-        """On new data, or in the file where nothing is known beyond that."""
-        return (
-            self.population if self.one.evidence.compares_for_new_data else self.estimate
-        ).excludes_zero
-
 
 def differences(
     setting: Sequence[SummaryRow], quantities: Sequence[str], tally: Tally
@@ -49,10 +42,6 @@ def differences(
         for (one, other), quantity in itertools.product(pairs, quantities)
         if quantity not in one.void
     ]
-
-
-def pairs_in(setting: Sequence[SummaryRow]) -> int:
-    return max(1, len(_pairs(setting)))
 
 
 def difference(
@@ -80,9 +69,10 @@ def difference(
 
 
 def _pairs(setting: Sequence[SummaryRow]) -> list[tuple[SummaryRow, SummaryRow]]:
+    """Both have the same cost, as an interval and a bound do not."""
     ranked = (row for row in setting if row.verdict != VIOLATED and row.seeds > 1)
     pairs = itertools.combinations(ranked, 2)
-    return [(one, other) for one, other in pairs if one.is_comparable(other)]
+    return [(one, other) for one, other in pairs if one.void == other.void]
 
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
@@ -119,21 +109,19 @@ class Choice:
     @cached_property
     def recommended(self) -> list[SummaryRow]:
         """The best first, and then those that new data might show to be as good."""
-        qualified = [row for row in self.eligible if self._lenient or not groups.neglected(row)]
+        cell = self.rows[0].cell
+        lenient = self.aim.lenient and cell.fixed and not cell.breaches
+        qualified = [row for row in self.eligible if lenient or not groups.neglected(row)]
         if not qualified or self.lacks_a_cost:
             return []
         smallest = self._size(qualified[0])
-        fair = [row for row in qualified if self._lenient or not groups.underserved(row)]
+        fair = [row for row in qualified if lenient or not groups.underserved(row)]
         if fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest):
             qualified = fair
         best, *others = qualified
         if not (best.evidence.repeated and self.cost):
             return [best]
         return [best, *(row for row in others if self._as_good(row, best, self.cost))]
-
-    @property
-    def _lenient(self) -> bool:
-        return self.aim.lenient and self.rows[0].cell.fixed and not self.rows[0].cell.breaches
 
     @property
     def differ_in_file(self) -> bool:
@@ -191,7 +179,10 @@ class Choice:
         return difference(row, other, quantity.name, self.tally, self.pairs)
 
     def _as_good(self, row: SummaryRow, best: SummaryRow, quantity: Quantity) -> bool:
-        return not self._gap(row, best, quantity).is_shown
+        """On new data, or in the file where nothing is known beyond that."""
+        gap = self._gap(row, best, quantity)
+        known = gap.population if row.evidence.compares_for_new_data else gap.estimate
+        return not known.excludes_zero
 
     def _size(self, row: SummaryRow) -> float:
         """The cost, turned so that less is better. A method that has none comes last."""
@@ -201,7 +192,7 @@ class Choice:
 
 def choices(
     setting: Sequence[SummaryRow], quantities: Quantities, doubted: bool, tally: Tally
-) -> list[Choice]:
+) -> Iterator[Choice]:
     """Methods that promise or give different things are no rivals. See `Evidence.obstacle`."""
     # Nothing is known of the shape of a method that has no results, so it goes with the first.
     first = next((row.shape for row in setting if row.seeds), None)
@@ -209,24 +200,21 @@ def choices(
         (row for row in setting if row.overall),
         lambda row: (row.aim.claim.aim, row.shape if row.seeds else first),
     )
-    found, pairs = [], pairs_in(setting)
+    pairs = max(1, len(_pairs(setting)))
     for rows in by_aim.values() or [setting]:
         aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
         shape = next((row.shape for row in rows if row.seeds), None)
         cost = quantities[_cost(aim, rows)] if aim.costs else quantities.cost_of(shape)
         obstacles = {row: _obstacle(row, cost, doubted) for row in rows}
-        found.append(
-            Choice(
-                rows=rows,
-                obstacles=obstacles,
-                cost=cost,
-                tally=tally,
-                pairs=pairs,
-                aim=aim,
-                shape=shape,
-            )
+        yield Choice(
+            rows=rows,
+            obstacles=obstacles,
+            cost=cost,
+            tally=tally,
+            pairs=pairs,
+            aim=aim,
+            shape=shape,
         )
-    return found
 
 
 def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:

@@ -21,7 +21,7 @@ from ..store.batch import Group
 from ..store.manifest import ArmRecord, CellRecord, ClaimRecord
 from .bounds import FEWEST_SEEDS, sample_of
 from .law import REJECTED, OneRun
-from .verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
+from .verdict import HOLDS, INCONCLUSIVE, VIOLATED, Judgement, OwnLevels, Readings
 
 Item = TypeVar("Item")
 Shared = TypeVar("Shared", bound=Hashable)
@@ -79,12 +79,12 @@ class Evidence(ABC):
     @property
     def only_file(self) -> bool:
         """Whether its findings describe a file, and give no verdict on new data."""
-        return False
+        return self.repeated and self.cell.only_file and self.cell.fixed
 
     @property
     def compares_for_new_data(self) -> bool:
-        """Whether it shows how a difference between methods would vary from file to file."""
-        return False
+        """Seeds that all test the same rows cannot show what other test rows would give."""
+        return self.repeated and not (self.only_file or (self.exact and self.cell.fixed))
 
     @property
     def sample(self) -> Sample:
@@ -97,7 +97,7 @@ class Evidence(ABC):
         effective = self.sample.units_in.get(OVERALL, {}).get("", self.sample.units)
         return effective / self.sample.units if self.cell.sampling.weighted else 1
 
-    def units(self, case: Case) -> float:
+    def units(self, case: "Case") -> float:
         """The independent rows or groups that a case is about."""
         within = self.sample.units_in.get(case.claim.grouping, {})
         units = within.get(case.group, case.share * self.sample.units)
@@ -110,12 +110,11 @@ class Evidence(ABC):
             units *= self.cell.n_test / self.sample.size
         return min(units, case.rows, self.cell.n_test)
 
-    def run(self, case: Case, alpha: float, sums: Mapping[Group, Floats]) -> OneRun | None:
+    def run(self, case: "Case", sums: Mapping[Group, Floats]) -> OneRun | None:
         """The exact law by which a single run tests this case. `sums` are `Tally.by_group`."""
         return None
 
-    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
-        """`error` is this verdict's share of the risk."""
+    def judge(self, case: "Case") -> Judgement:
         return Judgement(INCONCLUSIVE)
 
     @abstractmethod
@@ -127,8 +126,11 @@ class Evidence(ABC):
         return True
 
     def is_short_in_file(self, finding: "Finding") -> bool:
-        """Whether a class or subgroup falls short in these rows, though maybe not on new ones."""
-        return False
+        """Whether a class or subgroup falls short in these rows, though maybe not on new ones.
+
+        A single run gives no verdict on that, so the bound must do.
+        """
+        return finding.claim.sign * (finding.at_best - finding.target) < 0
 
     def of_groups(self, row: "SummaryRow") -> list["Finding"]:
         """The findings that may show a class or subgroup to fall short. A later one counts more."""
@@ -147,26 +149,33 @@ class Estimate:
         return self.lower > 0 or self.upper < 0
 
 
-@dataclass(frozen=True, eq=False)
-class Finding:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Case:
+    """One claim about one group of rows, ready for the judge."""
+
     position: int  # of its arm
     arm: ArmRecord
-    claim: ClaimRecord
-    group: str  # the name of a class or subgroup, or nothing for all rows
-    rows: int
-    target: float  # for a claim about every seed, the mean of their own levels
-    mean: Estimate
-    beyond: Estimate  # the share of seeds on the wrong side of the target
-    verdict: str
-    seeds_needed: float
     evidence: Evidence
-    proved: bool  # it is promised by a built-in theorem
-    population: Judgement  # of new data, where `mean` and `verdict` describe one file
-    only_file: bool  # then `population` allows for the number of rows, but is no verdict
-    units: float  # the independent rows of the file that it is about; ∞ for a generator
-    among: float  # for a rate other than coverage in a subgroup, the rows that it is a share of
-    run: OneRun | None  # the law by which a single run is tested
-    risk: float  # its share of the error rate
+    claim: ClaimRecord
+    group: str = ""  # the name of a class or subgroup, or nothing for all rows
+    readings: Readings
+    rows: int  # test rows, over all seeds
+    share: float = 1  # of its arm's test rows
+    among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file
+    own_levels: OwnLevels | None = None
+    run: OneRun | None = None  # the law by which a single run is tested
+    risk: float = math.nan  # its share of the error rate
+
+    def judge(self) -> Judgement:
+        """The one judge."""
+        if self.own_levels:
+            return self.own_levels.judge(self.readings.sums.seeds, self.readings.failed)
+        return self.evidence.judge(self)
+
+    @property
+    def target(self) -> float:
+        """For a claim about every seed, the mean of their own levels."""
+        return self.own_levels.mean if self.own_levels else self.claim.target
 
     @property
     def kind(self) -> str:
@@ -176,6 +185,25 @@ class Finding:
     def about(self) -> tuple[str, str]:
         """Equal for findings about the same rows."""
         return self.claim.grouping, self.group
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Finding(Case):
+    """A case that has been judged."""
+
+    mean: Estimate
+    beyond: Estimate  # the share of seeds on the wrong side of the target
+    verdict: str
+    seeds_needed: float
+    proved: bool  # it is promised by a built-in theorem
+    population: Judgement  # of new data, where `mean` and `verdict` describe one file
+    only_file: bool  # then `population` allows for the number of rows, but is no verdict
+    units: float  # the independent rows of the file that it is about; ∞ for a generator
+
+    @property
+    def rows_behind(self) -> float:
+        """Those of `among` that are ever tested."""
+        return self.among if self.evidence.repeated else min(self.among, self.rows)
 
     @property
     def needs_resampling(self) -> bool:
@@ -214,10 +242,6 @@ class Idle:
 
     happens: str
     share: float  # of the seeds
-
-    @property
-    def is_worth_saying(self) -> bool:
-        return self.share >= 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -265,10 +289,6 @@ class SummaryRow:
 
     def mean(self, quantity: str) -> float:
         return self.means[quantity].value
-
-    def is_comparable(self, other: "SummaryRow") -> bool:
-        """Whether their outputs have the same cost, as an interval and a bound do not."""
-        return self.void == other.void
 
     @property
     def first(self) -> Finding:

@@ -1,7 +1,6 @@
 """From the seeds to the findings, each judged by its evidence, and the rows of the summary."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -26,7 +25,7 @@ from ..store.manifest import ClaimRecord, Manifest
 from ..tasks import TASKS
 from .bounds import POPULATION_ERROR, Sums, betting_bounds, clopper_pearson, least_spread
 from .evidence import evidence_of
-from .findings import Estimate, Evidence, Finding, Idle, SummaryRow, grouped
+from .findings import Case, Estimate, Finding, Idle, SummaryRow, grouped
 from .law import LawTest, check_law
 from .quantities import Quantities, pooled_name, shapes_of
 from .requirements import for_its_shape, misses
@@ -35,7 +34,6 @@ from .verdict import (
     FAMILY_ERROR,
     INCONCLUSIVE,
     VIOLATED,
-    Case,
     Judgement,
     OwnLevels,
     Readings,
@@ -44,27 +42,19 @@ from .verdict import (
 )
 
 
-def findings_of(manifest: Manifest, tally: Tally) -> list[Finding]:
-    """Arm by arm. An arm's first finding is the one that the summary shows."""
-    cases = cases_of(manifest, tally)
-    about = {(case.position, case.claim.grouping, case.group) for case, _ in cases}
-    groups = Counter(position for position, grouping, _ in about if grouping != OVERALL)
-    return [_finding(manifest, case, error, groups[case.position]) for case, error in cases]
-
-
-def cases_of(manifest: Manifest, tally: Tally) -> list[tuple[Case, float]]:
-    """Each with its share of the risk.
+def cases_of(manifest: Manifest, tally: Tally) -> list[Case]:
+    """Arm by arm, each with its share of the risk. The summary shows an arm's first.
 
     The summary's verdicts share one error rate and all others another, so that the number of
     classes cannot change an overall verdict. The claims that a second file tests share a third.
     """
-    arms = manifest.arms
-    cases = [case for arm in range(len(arms)) for case in _with_runs(manifest, tally, arm)]
-    first = [case.claim is arms[case.position].claims[0] for case in cases]
+    arms = range(len(manifest.arms))
+    cases = [case for position in arms for case in _of_arm(manifest, tally, position)]
+    first = [case.claim is case.arm.claims[0] for case in cases]
     family = {True: len(arms), False: first.count(False)}
-    runs = sum(case.readings.run is not None for case in cases)
+    runs = sum(case.run is not None for case in cases)
     return [
-        (case, FAMILY_ERROR / (runs if case.readings.run else family[own]))
+        replace(case, risk=FAMILY_ERROR / (runs if case.run else family[own]))
         for case, own in zip(cases, first, strict=True)
     ]
 
@@ -75,28 +65,18 @@ def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
     return not claim.pooled and (manifest.until_decided or not known)
 
 
-def judgement(manifest: Manifest, case: Case, error: float) -> Judgement:
-    """The one judge. `error` is this verdict's share of the risk."""
-    readings, cell = case.readings, manifest.cells[manifest.arms[case.position].cell]
-    if readings.own_levels:
-        return readings.own_levels.judge(readings.sums.seeds, readings.failed)
-    return evidence_of(cell).judge(case.claim, readings, error)
-
-
-def tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
+def _tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
     """In seed 0, the test rows that a rate is about, if those are not all of them."""
     aims = (own.aim for own in TASKS[manifest.task].quantities if own.name == claim.quantity)
     aim, kept = next(aims, None), tally.first_seed.get(position, {})
     return int(kept[TESTED + aim.among][0]) if aim and TESTED + aim.among in kept else None
 
 
-def _with_runs(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
-    arm, sums = manifest.arms[position], tally.by_group(position)
-    evidence = evidence_of(manifest.cells[arm.cell])
-    for claim in arm.claims:
+def _of_arm(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
+    sums = tally.by_group(position)
+    for claim in manifest.arms[position].claims:
         for case in _cases(manifest, tally, position, claim, sums):
-            run = evidence.run(case, arm.alpha, sums)
-            yield replace(case, readings=replace(case.readings, run=run)) if run else case
+            yield replace(case, run=run) if (run := case.evidence.run(case, sums)) else case
 
 
 def _cases(
@@ -110,22 +90,20 @@ def _cases(
     arm = manifest.arms[position]
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
     failed, tested = int(np.count_nonzero(tally.errors[position])), tally.by_size[position].sum()
-    values, case = (
-        tally.metrics[claim.quantity][position, succeeded],
-        partial(Case, position, claim),
-    )
+    values, evidence = tally.metrics[claim.quantity][position, succeeded], evidence_of(cell)
+    case = partial(Case, position=position, arm=arm, evidence=evidence, claim=claim)
+    levels = None
     if claim.grouping == OVERALL and not (claim.pooled and tested):
         values = values[~np.isnan(values)]
         readings, rows = Readings.of(values, failed), round(float(tested))
         if claim.sense == EVERY_SEED:
-            levels = tally.metrics[OWN_LEVEL][position, succeeded]
-            readings = replace(readings, own_levels=OwnLevels.of(claim, values, levels))
+            levels = OwnLevels.of(claim, values, tally.metrics[OWN_LEVEL][position, succeeded])
         elif not by_betting(manifest, claim):
             floor = least_spread(arm.alpha, cell.n_calibration, cell.n_test)
             readings = replace(readings, floor=floor)
-        if not evidence_of(cell).repeated:
-            rows = tested_for(manifest, tally, position, claim) or rows
-        yield case(group="", readings=readings, rows=rows)
+        if not evidence.repeated:
+            rows = _tested_for(manifest, tally, position, claim) or rows
+        yield case(readings=readings, rows=rows, own_levels=levels)
         return
     under = counted_under(claim.quantity, claim.grouping)
     names = [name for grouping, name in sums if grouping == under]
@@ -146,20 +124,18 @@ def _cases(
             among = n
             readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
         if claim.sense == EVERY_SEED:
-            readings = replace(readings, own_levels=_own_levels(sums, claim.grouping, name))
-        share = float(own.m / tested)
-        yield case(group=name, readings=readings, rows=round(own.m), share=share, among=among)
+            _, seeds, kept, *_, steps = sums[own_levels_in(claim.grouping), name].tolist()
+            levels = OwnLevels(mean=steps * LEVEL_STEP / seeds, beyond=round(seeds - kept))
+        rows, share = round(own.m), float(own.m / tested)
+        yield case(
+            group=name, readings=readings, rows=rows, share=share, among=among, own_levels=levels
+        )
 
 
-def _own_levels(sums: Mapping[Group, Floats], grouping: str, name: str) -> OwnLevels:
-    _, seeds, kept, *_, steps = sums[own_levels_in(grouping), name].tolist()
-    return OwnLevels(steps * LEVEL_STEP / seeds, round(seeds - kept))
-
-
-def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Finding:
+def _finding(manifest: Manifest, case: Case, groups: int) -> Finding:
     """`groups` counts the classes and subgroups of its arm."""
-    arm, claim, readings = manifest.arms[case.position], case.claim, case.readings
-    evidence, found = evidence_of(manifest.cells[arm.cell]), judgement(manifest, case, error)
+    arm, claim, readings = case.arm, case.claim, case.readings
+    evidence, found = case.evidence, case.judge()
     values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
     if len(values):
         beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
@@ -167,42 +143,33 @@ def _finding(manifest: Manifest, case: Case, error: float, groups: int) -> Findi
         mean = replace(mean, lower=found.lower, upper=found.upper)
     elif len(values) and not claim.estimated:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
-        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, error))
+        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, case.risk))
     proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
     population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
     # A theorem holds for any population, and one file is enough to break a promise.
     settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
     if not settled:
         sharing = 1 if claim.grouping == OVERALL else groups
-        population = _for_new_data(case, evidence, mean, POPULATION_ERROR / sharing)
+        population = _for_new_data(case, mean, POPULATION_ERROR / sharing)
     return Finding(
-        position=case.position,
-        arm=arm,
-        claim=claim,
-        group=case.group,
-        rows=case.rows,
-        target=readings.own_levels.mean if readings.own_levels else claim.target,
+        **vars(case),
         mean=mean,
         beyond=beyond,
         verdict=found.verdict,
         seeds_needed=found.seeds_needed,
-        evidence=evidence,
         proved=proved,
         population=population,
         only_file=evidence.only_file and not settled,
         units=units,
-        among=case.among if evidence.repeated else min(case.among, case.rows),
-        run=readings.run,
-        risk=error,
     )
 
 
-def _for_new_data(case: Case, evidence: Evidence, mean: Estimate, error: float) -> Judgement:
+def _for_new_data(case: Case, mean: Estimate, error: float) -> Judgement:
     """The file's own bounds stand where they are wider. A single run has none of its own."""
-    unbounded = evidence.repeated and math.isnan(mean.lower)
-    if math.isnan(mean.value) or unbounded or (case.claim.delta and evidence.repeated):
+    unbounded = case.evidence.repeated and (math.isnan(mean.lower) or case.claim.delta)
+    if math.isnan(mean.value) or unbounded:
         return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
-    lower, upper = clopper_pearson(mean.value, evidence.units(case), error)
+    lower, upper = clopper_pearson(mean.value, case.evidence.units(case), error)
     lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
     return within(case.claim, lower, upper, case.readings.sums)
 
@@ -212,7 +179,7 @@ def _estimate(sums: Sums) -> Estimate:
 
 
 def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> list[SummaryRow]:
-    findings = grouped(findings_of(manifest, tally), lambda finding: finding.position)
+    cases = grouped(cases_of(manifest, tally), lambda case: case.position)
     tests = [_law_test(manifest, tally, position) for position in range(len(manifest.arms))]
     rows, tested, task = [], len(tests) - tests.count(None), TASKS[manifest.task]
     pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
@@ -225,7 +192,9 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
             means |= dict.fromkeys(costs & means.keys(), Estimate())
         void = frozenset(shape.void if shape else costs)
         required = for_its_shape(manifest.requirements, shape.cost if shape else usual_cost, void)
-        cell, own = manifest.cells[arm.cell], tuple(findings.get(position, ()))
+        cell, own_cases = manifest.cells[arm.cell], cases.get(position, [])
+        groups = len({case.about for case in own_cases if case.kind != OVERALL})
+        own = tuple(_finding(manifest, case, groups) for case in own_cases)
         judged = own[0] if own and own[0].kind == OVERALL else None
         law_p, law = judged.run.chance if judged and judged.run else math.nan, ""
         if test:
@@ -238,7 +207,7 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
             effective_rows = tally.by_group(position)[OVERALL, ""][-1] / seeds
         if task.over_seeds:
             means[BEYOND.name] = judged.beyond if judged else Estimate()
-        among = tested_for(manifest, tally, position, judged.claim) if judged else None
+        among = _tested_for(manifest, tally, position, judged.claim) if judged else None
         rows.append(
             SummaryRow(
                 position=position,

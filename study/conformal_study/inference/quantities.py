@@ -1,5 +1,7 @@
 """The quantities of a stored study: its task's, and those that the user has brought."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..core.quantity import CLAIMED, COST, FIT, OTHER, Aim, Quantity, Shape
@@ -46,13 +48,13 @@ class Quantities(dict[str, Quantity]):
         self.claimed = [self[name] for name in claimed]
         self.over_seeds = list(TASKS[manifest.task].over_seeds)
         self._asked = [self[name] for name in manifest.asked_metrics]
-        self._usual_cost = (self.with_role(COST) or self._asked)[:1]
-        own_costs = [self[shape.cost] for shape in shapes if shape]
-        self._costs = _distinct([*(self._usual_cost if None in shapes else ()), *own_costs])
+        # The task's own, or else the first that the study names.
+        self.cost = next(iter(self.with_role(COST) or self._asked), None)
+        self._costs = _distinct(filter(None, map(self.cost_of, sorted(shapes, key=bool))))
         self._void = set.intersection(*({*shape.void} if shape else set() for shape in shapes))
 
-    def with_role(self, *roles: str) -> list[Quantity]:
-        return [quantity for quantity in self.values() if quantity.role in roles]
+    def with_role(self, role: str) -> list[Quantity]:
+        return [quantity for quantity in self.values() if quantity.role == role]
 
     @property
     def with_pooled(self) -> dict[str, Quantity]:
@@ -60,11 +62,6 @@ class Quantities(dict[str, Quantity]):
         pooled = (pooled_name(quantity) for quantity in self.values() if quantity.pooled)
         others = [*(Quantity(name, with_error=False) for name in pooled), *self.over_seeds]
         return {**self, **{quantity.name: quantity for quantity in others}}
-
-    @property
-    def cost(self) -> Quantity | None:
-        """The task's own, or else the first that the study names."""
-        return next(iter(self._usual_cost), None)
 
     def aim(self, claim: ClaimRecord) -> Aim:
         """Beside aims that are named, that of a user's metric needs a name too."""
@@ -88,7 +85,7 @@ class Quantities(dict[str, Quantity]):
         if any(own.shown and own.aim for own in self.values()):  # one aim is another's cost
             return _distinct([*(q for q in self.values() if q.shown), *self._asked])
         usual = [q for q in self.estimated if q.shown and q.name not in self._void]
-        if self._costs != self._usual_cost:
+        if self._costs != [self.cost]:
             usual = [*self._costs, *usual]
         if for_these_rows := [quantity for quantity in usual if quantity.needs]:
             usual = [*self._costs, *for_these_rows]
@@ -111,5 +108,5 @@ def _only_of_shapes(manifest: Manifest) -> set[str]:
     return names - {*manifest.asked_metrics, *(own.metric for own in manifest.requirements)}
 
 
-def _distinct(quantities: list[Quantity]) -> list[Quantity]:
+def _distinct(quantities: Iterable[Quantity]) -> list[Quantity]:
     return list({quantity.name: quantity for quantity in quantities}.values())

@@ -9,11 +9,11 @@ from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
 from .bounds import FEWEST_SEEDS
-from .evidence import evidence_of
 from .evidence.repeated_seeds import within_reach
-from .judging import cases_of, judgement
+from .findings import Case
+from .judging import cases_of
 from .tally import Tally
-from .verdict import INCONCLUSIVE, Case, as_share
+from .verdict import INCONCLUSIVE, as_share
 
 
 def looks(most_seeds: int) -> Iterator[int]:
@@ -31,36 +31,34 @@ def fewest_to_hold(manifest: Manifest) -> float:
     Until then the seeds may all have missed a rare, total failure that is worth the tolerance.
     """
     needed: float = 0
-    for case, error in cases_of(manifest, Tally(manifest)):
+    for case in cases_of(manifest, Tally(manifest)):
         claim = as_share(case.claim)
-        room = claim.target if claim.sign > 0 else 1 - claim.target
+        room = claim.as_coverage(claim.target)
         if _is_awaited(manifest, case) and claim.sense != EVERY_SEED and claim.tolerance < room:
             missed = math.log1p(-claim.tolerance / room)
-            needed = max(needed, math.log(error) / missed if missed else math.inf, FEWEST_SEEDS)
+            needed = max(needed, math.log(case.risk) / missed if missed else math.inf, FEWEST_SEEDS)
     return needed
 
 
 def open_rows(manifest: Manifest, tally: Tally) -> int:
     """The rows of the summary whose verdict or promised claims more seeds may yet decide."""
     waiting: set[int] = set()
-    for case, error in cases_of(manifest, tally):
-        claim, readings = case.claim, case.readings
-        if case.position in waiting or not (readings.sums.seeds and _is_awaited(manifest, case)):
+    for case in cases_of(manifest, tally):
+        if case.position in waiting or not (
+            case.readings.sums.seeds and _is_awaited(manifest, case)
+        ):
             continue
-        decidable = claim.grouping == OVERALL or within_reach(
-            claim, readings, error, manifest.seeds
-        )
-        if decidable and judgement(manifest, case, error).verdict == INCONCLUSIVE:
+        decidable = case.kind == OVERALL or within_reach(case, manifest.seeds)
+        if decidable and case.judge().verdict == INCONCLUSIVE:
             waiting.add(case.position)
     return len(waiting)
 
 
 def _is_awaited(manifest: Manifest, case: Case) -> bool:
-    cell = manifest.cells[manifest.arms[case.position].cell]
-    if case.claim.estimated or not evidence_of(cell).repeated:
+    if case.claim.estimated or not case.evidence.repeated:
         return False
     if case.claim.grouping == OVERALL:
-        return case.claim.promised or case.claim is manifest.arms[case.position].claims[0]
+        return case.claim.promised or case.claim is case.arm.claims[0]
     return case.claim.promised and manifest.waits_for_groups
 
 

@@ -1,4 +1,4 @@
-"""What every kind of evidence is given and gives back: a case, and the verdict on it."""
+"""What every kind of evidence is given and gives back: readings, and the verdict on them."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from ..core.arrays import Bools, Floats
 from ..core.claims import AT_MOST, MEAN
 from ..store.manifest import ClaimRecord
 from .bounds import FEWEST_SEEDS, Sums
-from .law import OneRun
 
 FAMILY_ERROR = 0.001  # the chance of any wrong verdict among those that share it
 HOLDS, VIOLATED, INCONCLUSIVE = "holds", "violated", "inconclusive"
@@ -49,26 +48,11 @@ class Readings:
     failed: int
     values: Floats  # of those seeds; a class or subgroup has only its sums
     floor: float | None = None  # on their spread. Without it, only betting bounds are safe.
-    own_levels: OwnLevels | None = None
-    run: OneRun | None = None  # the law by which a single run is tested
     most_rows: float = 0  # that its group can have in a seed, if betting on its sums needs that
 
     @classmethod
     def of(cls, values: Floats, failed: int = 0, floor: float | None = None) -> "Readings":
         return cls(sums=Sums.of_shares(values), failed=failed, values=values, floor=floor)
-
-
-@dataclass(frozen=True)
-class Case:
-    """One claim about one group of rows, ready for the judge."""
-
-    position: int  # of its arm
-    claim: ClaimRecord
-    group: str
-    readings: Readings
-    rows: int  # test rows, over all seeds
-    share: float = 1  # of its arm's test rows
-    among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file
 
 
 def is_beyond(claim: ClaimRecord, values: Floats, level: Floats | float) -> Bools:

@@ -1,7 +1,7 @@
 """One series: a file in time order runs once, and is set beside the same rows shuffled."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,30 +19,17 @@ class OneSeries(Evidence):
     in_time = True
 
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
-        return _in_time_order(row)
+        if not row.overall:
+            return Obstacle.NO_PROMISE
+        if steps(row) < steps_needed(row.arm.alpha):
+            return Obstacle.SHORT_SERIES
+        if not (row.arm.promises_if_shuffled or row.promises_long_run):
+            return Obstacle.NO_PROMISE
+        return None if row.aim.lead >= -allowance(row) else Obstacle.TOO_LITTLE
 
-    def is_short_in_file(self, finding: Finding) -> bool:
-        """It gives no verdict, so the bound must do."""
-        return finding.claim.sign * (finding.at_best - finding.target) < 0
 
-
-class GeneratedSeries(RepeatedSeeds):
+class GeneratedSeries(OneSeries, RepeatedSeeds):
     """Each seed draws a new series. They are judged as seeds are, and trusted as a series is."""
-
-    in_time = True
-
-    def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
-        return _in_time_order(row)
-
-
-def _in_time_order(row: SummaryRow) -> Obstacle | None:
-    if not row.overall:
-        return Obstacle.NO_PROMISE
-    if steps(row) < steps_needed(row.arm.alpha):
-        return Obstacle.SHORT_SERIES
-    if not (row.arm.promises_if_shuffled or row.promises_long_run):
-        return Obstacle.NO_PROMISE
-    return Obstacle.TOO_LITTLE if falls_behind(row) else None
 
 
 def steps(row: SummaryRow) -> int:
@@ -70,10 +57,6 @@ def lags(row: SummaryRow) -> bool:
     return row.aim.lead < -row.aim.claim.tolerance
 
 
-def falls_behind(row: SummaryRow) -> bool:
-    return not row.aim.lead >= -allowance(row)
-
-
 def overlap_may_explain(row: SummaryRow) -> bool:
     """Whether its shortfall is as chance would have it, if overlapping forecasts miss together.
 
@@ -83,11 +66,6 @@ def overlap_may_explain(row: SummaryRow) -> bool:
         return False
     together = min(line.backlog, line.furthest * (line.furthest + 1) / 2)
     return row.aim.lead >= -2 * _noise(row) * math.sqrt(together)
-
-
-def hardest_future(rivals: Iterable[Sequence[SummaryRow]]) -> SummaryRow | None:
-    """Of the first plain method among each of these rivals, the one that falls furthest short."""
-    return min(map(first_plain, rivals), key=lambda row: row.aim.lead, default=None)
 
 
 def first_plain(rows: Sequence[SummaryRow]) -> SummaryRow:

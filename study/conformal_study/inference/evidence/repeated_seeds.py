@@ -16,13 +16,11 @@ from ..bounds import (
     seeds_to_decide,
     student_bounds,
 )
-from ..findings import Evidence, Finding, Obstacle, SummaryRow
+from ..findings import Case, Evidence, Finding, Obstacle, SummaryRow
 from ..verdict import (
-    FAMILY_ERROR,
     HOLDS,
     INCONCLUSIVE,
     VIOLATED,
-    Case,
     Judgement,
     Readings,
     as_share,
@@ -35,15 +33,6 @@ class RepeatedSeeds(Evidence):
     repeated = True
 
     @property
-    def only_file(self) -> bool:
-        return self.cell.only_file and self.cell.fixed
-
-    @property
-    def compares_for_new_data(self) -> bool:
-        """Seeds that all test the same rows cannot show what other test rows would give."""
-        return not (self.only_file or (self.exact and self.cell.fixed))
-
-    @property
     def can_resample(self) -> bool:
         undone = {LEAKAGE, GROUP_LEAKAGE} if self.cell.fixed else BREACHES.keys() - {GROUPED}
         return not (self.in_time or undone.intersection(self.cell.breaches))
@@ -51,8 +40,10 @@ class RepeatedSeeds(Evidence):
     def units(self, case: Case) -> float:
         return super().units(case) if self.cell.fixed else math.inf
 
-    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
-        return Judgement(INCONCLUSIVE) if claim.estimated else judge(claim, readings, error)
+    def judge(self, case: Case) -> Judgement:
+        if case.claim.estimated:
+            return Judgement(INCONCLUSIVE)
+        return judge(case.claim, case.readings, case.risk)
 
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         """A theorem needs no seeds to confirm it. Any other promise does."""
@@ -105,21 +96,17 @@ def _seeds_needed(claim: ClaimRecord, sums: Sums, failed: int, floor: float, err
     return needed if needed < math.inf else math.nan
 
 
-def within_reach(claim: ClaimRecord, readings: Readings, error: float, most: int) -> bool:
+def within_reach(case: Case, most: int) -> bool:
     """Whether `most` seeds are likely to decide a claim about a group, which may be rare.
 
     A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
     """
-    if (sums := readings.sums).seeds < 2:
+    claim, sums = case.claim, case.readings.sums
+    if sums.seeds < 2:
         return True
-    spread = max(sums.spread, readings.floor or 0)
+    spread = max(sums.spread, case.readings.floor or 0)
     worst = np.clip(sums.mean - claim.sign * 2 * spread / math.sqrt(sums.seeds), 0, 1)
     to_hold = claim.sign * (sums.mean - claim.target) + claim.tolerance
     gap = max(to_hold, claim.sign * (claim.target - worst))
     to_occur = FEWEST_SEEDS * sums.seeds / sums.occurring
-    return max(seeds_to_decide(gap, spread, error), to_occur) <= most
-
-
-def unseen_failures(seeds: int) -> float:
-    """The largest share of bad seeds that so many seeds miss more often than the error allows."""
-    return 1 - FAMILY_ERROR ** (1 / seeds)
+    return max(seeds_to_decide(gap, spread, case.risk), to_occur) <= most

@@ -11,11 +11,10 @@ from ...core.rank_rule import rank
 from ...core.schema import Sample, SecondFile
 from ...methods.forms import pac_rank
 from ...store.batch import Group
-from ...store.manifest import ClaimRecord
 from ..bounds import POPULATION_ERROR, clopper_pearson
-from ..findings import Evidence, Finding, Obstacle, SummaryRow
+from ..findings import Case, Evidence, Finding, Obstacle, SummaryRow
 from ..law import OneRun
-from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Case, Judgement, Readings
+from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Judgement
 
 _STEEP_CHANCE = 1e-4
 
@@ -32,8 +31,8 @@ class OneSecondFile(Evidence):
     def sample(self) -> Sample:
         return self._second.sample
 
-    def run(self, case: Case, alpha: float, sums: Mapping[Group, Floats]) -> OneRun | None:
-        claim = case.claim
+    def run(self, case: Case, sums: Mapping[Group, Floats]) -> OneRun | None:
+        claim, alpha = case.claim, case.arm.alpha
         if not (claim.ranked_in and case.readings.sums.seeds):
             return None
         if claim.single_rank is not None:
@@ -59,12 +58,13 @@ class OneSecondFile(Evidence):
         own = name if grouping == CLASS else self.cell.combinations[name][claim.grouping]
         return case.group == own
 
-    def judge(self, claim: ClaimRecord, readings: Readings, error: float) -> Judgement:
-        if not (run := readings.run):
+    def judge(self, case: Case) -> Judgement:
+        claim, run = case.claim, case.run
+        if not run:
             return Judgement(INCONCLUSIVE)
         bounds = clopper_pearson(run.coverage, run.by_id.rows, POPULATION_ERROR)
         enough = bounds[0] >= claim.as_coverage(claim.target) - claim.tolerance
-        verdict = VIOLATED if run.chance < error else HOLDS if enough else INCONCLUSIVE
+        verdict = VIOLATED if run.chance < case.risk else HOLDS if enough else INCONCLUSIVE
         return Judgement(verdict, *sorted(map(claim.as_coverage, bounds)))
 
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
@@ -74,9 +74,6 @@ class OneSecondFile(Evidence):
         if doubted and row.verdict != HOLDS:
             return Obstacle.CHANGED
         return None if row.aim.proved or row.aim.verdict == HOLDS else Obstacle.UNDECIDED
-
-    def is_short_in_file(self, finding: Finding) -> bool:
-        return finding.claim.sign * (finding.at_best - finding.target) < 0
 
     def of_groups(self, row: SummaryRow) -> list[Finding]:
         """A second file may have few rows of a group, or none, so both files together count too."""

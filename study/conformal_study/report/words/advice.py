@@ -29,6 +29,7 @@ from .reasons import idles, passed_over, protection, why_not
 
 _MOST_NAMED, _MOST_LINES = 4, 12
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
+_NOTABLY_IDLE = 0.05  # as a share of the seeds
 _WHY_NONE = {
     Obstacle.FAILED: "seeds failed in each one",
     Obstacle.BROKEN: "none keeps a promise here",
@@ -140,7 +141,7 @@ def _remarks(
     for own in grouped(advised, lambda row: type(row.evidence)).values():
         yield from wording(analysis, own[0]).remarks(own, name, len(choices) > 1)
     for row in advised[:1]:
-        if row.idle and row.idle.is_worth_saying:
+        if row.idle and row.idle.share >= _NOTABLY_IDLE:
             yield f"but {name(row)} {idles(row)}"
         elif row.arm.caveat and row.arm.caveat.pressing:
             yield row.arm.caveat.reason

@@ -116,7 +116,7 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
             name=claim.quantity,
             value=number(value),
             share=percent(value, 2),
-            units=f"{finding.among:,.0f}",
+            units=f"{finding.rows_behind:,.0f}",
             whose=whose(finding),
         )
         if finding.evidence.cell is not analysis.rows[finding.position].cell:  # its yardstick's

@@ -129,7 +129,7 @@ class Wording:
     def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
         """The heading of that table's column of sizes, and its entry for each of these."""
         if all(own.among for own in findings):
-            return "of rows", [f"{own.among:,.0f}" for own in findings]
+            return "of rows", [f"{own.rows_behind:,.0f}" for own in findings]
         tested: Counter[tuple[int, str]] = Counter()
         for own in findings:
             tested[own.position, own.claim.grouping] += own.rows

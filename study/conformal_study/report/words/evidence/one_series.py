@@ -58,12 +58,6 @@ class _InTimeOrder(Wording):
                 f"does. Its worst 100 steps have a coverage of {number(worst_window, 2)}, and "
                 f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_group(row)}"
             )
-        if any(map(series.falls_behind, rows)):
-            yield (
-                "A larger gamma for -aci, or eta for -tracking, makes them adjust faster. The "
-                "default gamma is at most 0.05, divided by the most test rows that waited for "
-                "their value."
-            )
         yield from super().details()
 
     def later_steps(self) -> Iterator[Step]:
@@ -95,9 +89,11 @@ class OfOneSeries(_InTimeOrder):
 
     @property
     def _hardest(self) -> SummaryRow | None:
+        """Of the first plain method of each setting and aim, the one that falls furthest short."""
         ran = (row for row in self.rows if row.seeds and row.overall)
         rivals = grouped(ran, lambda row: (row.arm.setting, row.aim.claim.aim))
-        return series.hardest_future(rivals.values())
+        plain = map(series.first_plain, rivals.values())
+        return min(plain, key=lambda row: row.aim.lead, default=None)
 
     def clauses(self) -> Iterator[str]:
         """What the future got, and what shuffling suggests."""

@@ -8,11 +8,10 @@ import numpy as np
 from ....core.claims import COVERAGE
 from ....inference.analysis import Analysis
 from ....inference.bounds import FEWEST_SEEDS
-from ....inference.evidence.repeated_seeds import unseen_failures
 from ....inference.findings import SummaryRow, grouped
 from ....inference.judging import by_betting
 from ....inference.law import REJECTED, TIES
-from ....inference.verdict import HOLDS, INCONCLUSIVE
+from ....inference.verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE
 from ...phrases import joined, number, roughly, setting, span, this_file
 from ..findings import PLURALS, amount, group_name, methods_of, phrases_of, subject, where, worst
 from .kind import Naming, Status, Wording
@@ -183,9 +182,10 @@ def _on_the_error_rate(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterat
         and not by_betting(manifest, row.first.claim)
     ]
     if held:
+        unseen = 1 - FAMILY_ERROR ** (1 / min(held))  # all seeds may have missed such a share
         yield (
             f"{min(held):,} seeds cannot rule out a method that fails badly in up to "
-            f"{100 * unseen_failures(min(held)):.2g}% of its seeds. --seeds auto allows for that."
+            f"{100 * unseen:.2g}% of its seeds. --seeds auto allows for that."
         )
     if manifest.until_decided and manifest.claims:
         of_groups = (own for own in analysis.findings if own.group)
