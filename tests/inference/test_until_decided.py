@@ -163,7 +163,7 @@ def test_it_waits_for_a_promised_class_that_is_covered_too_little(cli):
 def test_a_class_too_rare_to_decide_is_named_and_not_waited_for():
     settings = {"methods": "lac-classwise", "data": with_a_rare_class(0.02), "max_seeds": 600}
     results = run(**AUTO | settings | {"alpha": 0.5, "tolerance": 0.0001})
-    assert "holds for the class" in repr(results)
+    assert "these seeds leave “" in repr(results)
 
 
 def test_both_overall_claims_of_a_twice_alpha_method_have_betting_bounds():

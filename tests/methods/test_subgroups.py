@@ -174,4 +174,4 @@ def test_a_remedy_is_not_said_to_protect_where_the_split_voids_its_promise():
     frame = deliveries().assign(who=np.arange(1200) // 2)
     text = repr(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
     assert "may help but promises nothing under a split by group" in text
-    assert "These pool the rows" in text
+    assert "subgroup pools its rows" in text

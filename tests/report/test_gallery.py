@@ -64,7 +64,7 @@ def test_a_neglected_class_stops_the_recommendation_until_its_form_is_added(ask,
 def test_a_neglected_class_stops_the_hierarchical_form_too(ask, cli):
     first = ask(f"{SETS} --group id", rare_class().assign(id=np.arange(3000) // 5))
     assert first.recommended == [] and "lac-hierarchical has" in first.text
-    assert "lac-classwise may help but promises nothing under a split by group" in first.text
+    assert "lac-classwise may help but promises nothing here" in first.text
     second = follow(cli, first, most=1)[0]
     covered = second.claim("lac-classwise", "ill").coverage
     assert second.recommended == [] and f"lac-classwise covers {covered:.3f} of them" in second.text
@@ -159,7 +159,7 @@ def test_two_equally_good_scores_are_both_recommended_and_bold():
     assert gap.lower * gap.upper > 0 > gap.population_lower * gap.population_upper
     assert results.summary.recommended.all()
     assert results.table("avgC").to_markdown().count("**") == 4
-    assert "does best on this file, but that may not hold for new data" in repr(results)
+    assert "differ in this file, but that may not hold for new data" in repr(results)
 
 
 def test_infinite_intervals_win_nothing_in_time_order(ask, cli):
@@ -197,7 +197,7 @@ def test_a_shortfall_that_time_order_allows_is_stated_with_several_settings_too(
     study = "data = { source = 'series' }\nmethods = 'absolute-tracking'"
     found = ask("run s.toml --alpha 0.1 --alpha 0.11 --seeds 10", None, study)
     assert len(found.recommended) == 2 and "with α" not in found.text
-    assert re.search(r"covers 0.8\d+ in time order \(short of 0.(9|89), but within", found.text)
+    assert re.search(r"misses the target by 0.0\d+, but chance allows one such series", found.text)
 
 
 @pytest.mark.parametrize(("steps", "recommended"), [(99, []), (100, ["absolute"])])

@@ -71,7 +71,7 @@ def test_infinite_intervals_are_not_recommended():
     with pytest.warns(UserWarning, match="infinite"):
         results = run(data=series(CALM), alpha=0.001, methods="absolute", seeds=100, tolerance=0.2)
     assert results.summary.verdict[0] == "holds" and results.summary.width[0] == np.inf
-    assert "more calibration rows" in said(results)
+    assert "more calibration data" in said(results)
     assert "**" not in results.table().to_markdown()
 
 

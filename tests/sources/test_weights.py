@@ -63,7 +63,7 @@ def test_only_the_weighted_form_keeps_a_promise_also_under_auto():
         ["absolute", "none", "violated", "student", False],
         ["absolute-weighted", "at least", "holds", "student", True],
     ]
-    assert f"{results.summary.n_effective[0]:.0f} effective calibration rows" in repr(results)
+    assert f"{results.summary.n_effective[0]:.0f} effective rows" in repr(results)
     # The file is worth 720 equal rows, and not 2,000.
     plain = results.summary.iloc[0]
     spread = np.sqrt(plain.coverage * (1 - plain.coverage) / 720)

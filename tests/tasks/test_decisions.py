@@ -113,7 +113,7 @@ def test_the_answer_has_a_line_for_each_aim_in_counts(usual):
     assert aims[0].startswith(
         f"To catch at least 80% of the positives on average, use recall: it catches about "
         f"{600 * own.recall:.0f} of the 600 positives, and raises {1400 * own.false_alarms:.0f} "
-        "false alarms among the 1,400 negatives; one calibration set in 20 ends with a recall of 7"
+        "false alarms among the 1,400 negatives. recall ends with a recall of 7"
     )
     assert "cover" not in repr(usual).replace("discover", "")
 

@@ -12,6 +12,7 @@ from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha, rows_needed
 from ..inference.analysis import Analysis
+from ..inference.choice import is_idle
 from ..inference.findings import SummaryRow, grouped
 from ..inference.verdict import VIOLATED
 from ..store.manifest import Manifest
@@ -111,10 +112,9 @@ def _dullness(analysis: Analysis, row: SummaryRow) -> tuple[float, ...]:
     infinite = 0 < row.cell.n_calibration < rows_needed(row.arm.alpha)
     distance = abs(math.log(row.arm.alpha / 0.05))
     margin = row.first.margin.value if row.verdict == VIOLATED else 1
-    choices = analysis.choices_in.get(row.arm.setting, [])
-    unserved = sum(not choice.recommended for choice in choices if choice.aim.purpose)
+    idle = sum(map(is_idle, analysis.settings[row.arm.setting]))
     grave = not row.seeds, row.evidence.repeated, not row.broken
-    return *grave, unserved, infinite, distance, margin
+    return *grave, idle, infinite, distance, margin
 
 
 def narrowed(rows: Sequence[SummaryRow], **chosen: Any) -> Sequence[SummaryRow]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from ...core.claims import COVERAGE
 from ...core.method import INWARD
 from ...core.quantity import TESTED
 from ...inference import groups
@@ -11,16 +12,17 @@ from ...inference.analysis import Analysis
 from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
-from ..phrases import aside, capitalised, continuing, counted, joined, percent
+from ..phrases import aside, capitalised, counted, joined, percent
 from ..view import choose_view
-from .evidence import wording, wordings
+from .evidence import wording
+from .evidence.kind import Remark
 from .findings import (
     achieved,
     amount,
+    does,
     leaves_out,
     shape_name,
     title,
-    varied,
     where,
     where_all,
     wrong_side,
@@ -30,123 +32,105 @@ from .reasons import idles, passed_over, protection, why_not
 _MOST_NAMED, _MOST_LINES = 4, 12
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 _NOTABLY_IDLE = 0.05  # as a share of the seeds
-_WHY_NONE = {
-    Obstacle.FAILED: "seeds failed in each one",
-    Obstacle.BROKEN: "none keeps a promise here",
-    Obstacle.SHORT_SERIES: "the series is too short",
-    Obstacle.NO_PROMISE: "none keeps a promise here",
-    Obstacle.CHANGED: "the data have changed, and none is shown to reach the target",
-    Obstacle.TOO_LITTLE: "none that makes a promise reaches the target",
-    Obstacle.REQUIREMENT: "none that keeps its promise meets the requirements",
-}
-_TOLD_BEFORE = Obstacle.FAILED, Obstacle.BROKEN, Obstacle.NO_PROMISE
 
 
 def advice(analysis: Analysis) -> list[str]:
-    """An aim that must be named has a line for each setting. The others are summed up."""
+    """A line for each purpose that must be named, or one that sums up all settings."""
     choices = spoken_of(analysis)
-    lines = [_on_one(analysis, choice, 1) for choice in choices if choice.aim.purpose]
+    lines = [_on_one_purpose(analysis, own, 1) for own in _by_purpose(analysis, choices)]
     if others := len(analysis.choices_in) - len({choice.setting for choice in choices}):
         lines[-1] += f" The table marks what to use in the {counted(others, 'other setting')}."
-    summed = "", ""
-    if not lines:
-        summed = _for_each_shape(analysis, choices), _left_out(analysis, choices, 1)
-    return [*wordings(analysis)[0].advice(*summed), *lines]
+    return lines
 
 
 def spoken_of(analysis: Analysis) -> list[Choice]:
     """All choices, or those of one setting if they would take too many lines."""
-    if sum(bool(choice.aim.purpose) for choice in analysis.choices) <= _MOST_LINES:
+    if len(_by_purpose(analysis, analysis.choices)) <= _MOST_LINES:
         return analysis.choices
     return analysis.choices_in[choose_view(analysis).setting]
 
 
 def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
     """Titles and advice."""
-    return [(title(analysis, own), _on_one(analysis, own, _MOST_NAMED)) for own in analysis.choices]
+    return [
+        (title(analysis, choice), _on_one_purpose(analysis, [choice], _MOST_NAMED))
+        for choice in analysis.choices
+    ]
 
 
-def _on_one(analysis: Analysis, choice: Choice, most: int) -> str:
-    said = _recommendation(analysis, [choice])
-    if not choice.aim.purpose:
-        return f"{said}. {_left_out(analysis, [choice], most)}"
-    remarks = "; ".join(_remarks(analysis, [choice], most, with_nearest=True))
-    return f"{said}{'; ' if choice.eligible else ': '}{remarks}." if remarks else f"{said}."
+def _by_purpose(analysis: Analysis, choices: Sequence[Choice]) -> list[list[Choice]]:
+    return list(grouped(choices, partial(_purpose, analysis)).values())
 
 
-def _for_each_shape(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    """One sentence for each shape of output, on one setting or on several."""
+def _on_one_purpose(analysis: Analysis, choices: Sequence[Choice], most: int) -> str:
+    """A sentence for each shape of output, and one of remarks."""
     said = []
     for own in grouped(choices, lambda choice: choice.shape).values():
         text, name = _recommendation(analysis, own), shape_name(analysis, own[0])
-        said.append(f"For {name}, {continuing(text)}." if name else f"{text}.")
-    return " ".join(said)
+        said.append(f"For {name}, {text}." if name else f"{capitalised(text)}.")
+    remarks = _remarks(analysis, choices, most)
+    clauses = [f"{_name(analysis, choices, about)} {text}" for about, text in remarks]
+    if not (clauses or _worst(choices, groups.underserved)):
+        clauses = _all_clear(analysis, choices)
+    return " ".join([*said, f"{'; '.join(clauses)}."] if clauses else said)
 
 
 def _recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    found, purposes = any(choice.recommended for choice in choices), _purpose(analysis, choices[0])
-    if (found or purposes) and (requirements := analysis.manifest.requirements):
-        purposes.append(f"meet {joined(map(str, requirements))}")
-    said = f"use {_methods_to_use(analysis, choices)}" if found else _why_none(analysis, choices)
-    return f"To {' and '.join(purposes)}, {said}" if purposes else capitalised(said)
+    purpose = _purpose(analysis, choices[0])
+    if any(choice.recommended for choice in choices):
+        said = f"use {_methods_to_use(analysis, choices)}"
+        if requirements := analysis.manifest.requirements:
+            purpose += f"{purpose and ' and '}meet {joined(map(str, requirements))}"
+    else:
+        said = _why_none(choices)
+    return f"to {purpose}, {said}" if purpose else said
 
 
-def _purpose(analysis: Analysis, choice: Choice) -> list[str]:
+def _purpose(analysis: Analysis, choice: Choice) -> str:
     """It follows "to". A task's only aim has none."""
     if not choice.aim.purpose:
-        return []
+        return ""
     claim = choice.rows[0].aim.claim
     said = choice.aim.purpose.format(
         name=claim.quantity, side=claim.side, share=percent(claim.target), level=claim.target
     )
     scope = f"for {percent(1 - claim.delta)} of calibration sets" if claim.delta else "on average"
-    return [f"{said} {scope}{where(analysis, choice.rows[0])}"]
+    return f"{said} {scope}{where(analysis, choice.rows[0])}"
 
 
 def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    if len(choices) == 1:
-        said = _for_one(analysis, choices[0])
-    else:
-        said = _for_several(analysis, choices) + _on_ties(choices)
+    said = _for_one(analysis, choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
+    if any(choice.differ_in_file for choice in choices):
+        said += "; the tied methods differ in this file, but that may not hold for new data"
+    elif any(len(choice.recommended) > 1 for choice in choices):
+        said += "; these seeds cannot tell the tied methods apart"
     if short := _worst(choices, groups.neglected) or _worst(choices, groups.underserved):
-        alone = len(choices) == len(choices[0].recommended) == 1
-        who = ", but it" if alone else f"; however, {_name(analysis, choices, short[0])}"
-        said += f"{who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
+        who = _name(analysis, choices, short[0])
+        said += f"; however, {who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
     if any(row.has_few_seeds for row in _advised(choices)):
         said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
     return said
 
 
-def _left_out(analysis: Analysis, choices: Sequence[Choice], most: int) -> str:
-    """One sentence on who may be served badly, and on the `most` methods that lost out."""
-    # Of one setting, the sentence on the promises has told why such a method is of no use.
-    told = len(choices) == 1 and choices[0].obstacles[choices[0].nearest] in _TOLD_BEFORE
-    said = list(_remarks(analysis, choices, most, with_nearest=not told))
-    if not said and not _worst(choices, groups.underserved):
-        said += [*_all_clear(analysis, choices), *_unfair_rival(analysis, choices)]
-    if said and not said[0].startswith(tuple(analysis.manifest.methods)):
-        said[0] = capitalised(said[0])
-    return f"{'; '.join(said)}." if said else ""
-
-
-def _remarks(
-    analysis: Analysis, choices: Sequence[Choice], most: int, with_nearest: bool
-) -> Iterator[str]:
-    """Clauses, of which `most` are on methods that lost out."""
-    lacking = [own for own in choices if not (own.recommended or own.lacks_a_cost)]
-    if lacking and with_nearest:
-        yield _nearest(analysis, choices, lacking[0])
+def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
+    """On who may be served badly, and on the `most` methods that lost out."""
+    if lacking := [own for own in choices if not (own.recommended or own.lacks_a_cost)]:
+        yield lacking[0].nearest, _nearest(analysis, lacking[0])
     yield from _in_doubt(analysis, choices)
-    advised, name = _advised(choices), partial(_name, analysis, choices)
+    advised = _advised(choices)
     for own in grouped(advised, lambda row: type(row.evidence)).values():
-        yield from wording(analysis, own[0]).remarks(own, name, len(choices) > 1)
+        yield from wording(analysis, own[0]).remarks(own)
     for row in advised[:1]:
         if row.idle and row.idle.share >= _NOTABLY_IDLE:
-            yield f"but {name(row)} {idles(row)}"
+            yield row, idles(row)
         elif row.arm.caveat and row.arm.caveat.pressing:
-            yield row.arm.caveat.reason
-    yield from _mostly_vacuous(analysis, choices)
-    yield from _misleading_cost(analysis, choices)
+            yield row, f"needs care, since {row.arm.caveat.reason}"
+    if (row := max(advised, key=lambda row: row.vacuous, default=None)) and row.vacuous > 0.5:
+        yield (
+            row,
+            f"keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows",
+        )
+    yield from _misleading_cost(choices)
     yield from _passed_over(analysis, choices, most)
 
 
@@ -157,16 +141,12 @@ def _for_one(analysis: Analysis, choice: Choice) -> str:
         return said
     price, counts = _price([choice], choice.recommended), _in_counts(analysis, best)
     if others:
-        if choice.differ_in_file:
-            told = f"{best.method} does best on this file, but that may not hold for new data"
-        else:
-            told = "these seeds cannot tell them apart"
-        return f"{said}, at {price}: {told}" + (counts and f"; {best.method} {counts}")
-    if reaches := wording(analysis, best).reaches(best):
-        return f"{said}, which {reaches}" + (f": it {counts}" if counts else f" at {price}")
+        return f"{said}, at {price}" + (counts and f"; {best.method} {counts}")
+    if tested := wording(analysis, best).tested:  # then no verdict says what it reaches
+        said += f", which {does(analysis, best.aim)}{tested}"
     if counts:
         return f"{said}: it {counts}"
-    if len(choice.eligible) > 1 and not choice.passed_over:
+    if len(choice.eligible) > 1 and not (choice.passed_over or tested):
         return f"{said}, which has {_best(choice)} ({price})"
     return f"{said}, at {price}"
 
@@ -198,9 +178,7 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
         methods, _ = shares[0]
         every = "both" if len(choices) == 2 else f"all {len(choices):,}"
         price = _price(choices, _rows_of(methods, choices))
-        said = (
-            f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings of {varied(analysis)}"
-        )
+        said = f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings"
         return f"{said}, at {price}" if price else said
     parts = []
     for methods, own in shares:
@@ -210,14 +188,6 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if len(parts) > _MOST_NAMED:
         parts[_MOST_NAMED - 1 :] = ["what the table marks in the other settings"]
     return f"{', '.join(parts[:-1])}, but {parts[-1]}"
-
-
-def _on_ties(choices: Sequence[Choice]) -> str:
-    if any(choice.differ_in_file for choice in choices):
-        return "; some methods tie, as what separates them on the file may not hold for new data"
-    if any(len(choice.recommended) > 1 for choice in choices):
-        return "; some methods tie, as these seeds cannot tell them apart"
-    return ""
 
 
 def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choice]]]:
@@ -252,107 +222,81 @@ def _best(choice: Choice) -> str:
     return choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
 
 
-def _why_none(analysis: Analysis, choices: Sequence[Choice]) -> str:
+def _why_none(choices: Sequence[Choice]) -> str:
     if any(choice.lacks_a_cost for choice in choices):
         return (
             "to choose among those that keep their promise, list a cost first under `metrics`, "
             'with better = "lower" or "higher"'
         )
     said = "no method is recommended" + (" in any setting" if len(choices) > 1 else "")
-    obstacle, *others = {choice.obstacles[choice.nearest] for choice in choices}
-    if others or (obstacle and obstacle not in _WHY_NONE):
+    if not all(choice.eligible for choice in choices):
         return said
-    if obstacle:
-        return said if choices[0].aim.purpose else f"{said}: {_WHY_NONE[obstacle]}"
-    far = f"leaves a class or subgroup far {wrong_side(choices[0].nearest.aim)} the target"
-    if analysis.manifest.requirements:
-        return f"{said} under these requirements: each that meets them {far}"
-    return f"{said}: each one that keeps its promise {far}"
+    far = f"far {wrong_side(choices[0].nearest.aim)} the target"
+    return f"{said}: each one that would qualify leaves a class or subgroup {far}"
 
 
-def _nearest(analysis: Analysis, choices: Sequence[Choice], choice: Choice) -> str:
-    row = choice.nearest
-    name = _name(analysis, choices, row)
-    if choice.eligible:
-        price = _price([choice], [row])
-        has = f"has {_best(choice)} here ({price})" if len(choice.eligible) > 1 else f"has {price}"
-        protect = protection(analysis, groups.neglected(row)[0])
-        return f"{name} {has}, but {why_not(analysis, choice, row)}{protect}"
-    nearest = " comes nearest, but" if len(choice.rows) > 1 else ""
-    return f"{name}{nearest} {why_not(analysis, choice, row)}"
+def _nearest(analysis: Analysis, choice: Choice) -> str:
+    row, why = choice.nearest, why_not(analysis, choice, choice.nearest)
+    if not choice.eligible:
+        return f"comes nearest, but {why}" if len(choice.rows) > 1 else why
+    protect = protection(analysis, groups.neglected(row)[0])
+    return f"has {_price([choice], [row])}, but {why}{protect}"
 
 
-def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
     """The gravest doubt about a recommended method that the recommendation has not voiced."""
     if found := _worst(choices, groups.doubtful):
-        remark = _too_few(found[0])
+        remark = (
+            f", but the file has too few of them to judge ({found[0].units:,.0f} independent ones)"
+        )
+        if found[0].limited_by_seeds:
+            remark = ", but the seeds are too few to judge that"
     elif _worst(choices, groups.underserved):
-        return []
+        return
     elif found := _worst(choices, groups.short):
         remark = ", a small but real shortfall"
     elif found := _worst(choices, groups.short_in_file):
         remark = " in this file, but that may not hold for new data"
-    else:
-        return []
-    return [f"{_name(analysis, choices, found[0])} {achieved(analysis, found[0])}{remark}"]
+    if found:
+        yield found[0], achieved(analysis, found[0]) + remark
 
 
-def _mostly_vacuous(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = (row for row in _advised(choices) if row.vacuous > 0.5)
-    if not (row := max(rows, key=lambda row: row.vacuous, default=None)):
-        return []
-    name = _name(analysis, choices, row)
-    return [
-        f"{name} keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows"
-    ]
-
-
-def _misleading_cost(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
+def _misleading_cost(choices: Sequence[Choice]) -> Iterator[Remark]:
     """A distance does not say on which side of the prediction a bound lies."""
-    rows = (row for choice in choices if choice.shape for row in choice.eligible)
-    if not (row := next((row for row in rows if row.in_first_seed(INWARD) > _MOST_INWARD), None)):
-        return []
-    assert row.shape
-    return [
-        f"{_name(analysis, choices, row)} leaves the prediction itself out for about "
-        f"{percent(row.in_first_seed(INWARD), 2)} of the rows, so a smaller {row.shape.cost} "
-        "need not be a tighter bound: correct the model's bias before you choose"
-    ]
-
-
-def _too_few(finding: Finding) -> str:
-    if finding.limited_by_seeds:
-        return ", but the seeds are too few to judge that"
-    return f", but the file has too few of them to judge ({finding.units:,.0f} independent ones)"
+    for row in (row for choice in choices for row in choice.eligible):
+        if row.shape and (inward := row.in_first_seed(INWARD)) > _MOST_INWARD:
+            said = (
+                f"leaves the prediction itself out for about {percent(inward, 2)} of the rows, so "
+                f"a smaller {row.shape.cost} need not be a tighter bound: correct the model's bias "
+                "before you choose"
+            )
+            yield row, said
+            return
 
 
 def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    rows = _advised(choices)
-    if not (rows and analysis.task.asked):
-        return []
-    if not (kinds := [own.kind for row in rows for own in row.of_groups]):
-        return ["No subgroup was examined, and some may be covered less than the average"]
-    caveat = wording(analysis, rows[0]).all_clear(rows)
-    return [f"No {joined(kinds, link='or')} is shown to fall short{caveat}"]
-
-
-def _unfair_rival(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    """It is no smaller, and yet it may be the method that the reader uses today."""
+    """With a rival that is unfair, which may be the method that the reader uses today."""
+    # The line before the advice has told of the groups of a second file.
+    said, rows = [], [row for row in _advised(choices) if not row.evidence.has_law_of_a_run]
+    if kinds := [own.kind for row in rows for own in row.of_groups]:
+        few = any(row.seeds < FEWEST_SEEDS for row in rows)
+        caveat = ", though so few runs give no verdict on that" if few else " with that choice"
+        said.append(f"No {joined(kinds, link='or')} is shown to fall short{caveat}")
+    elif any(row.aim.claim.quantity == COVERAGE for row in rows):
+        said.append("No subgroup was examined, and some may be covered less than the average")
     rivals = (row for choice in choices for row in choice.eligible)
     if short := groups.worst_of(map(groups.underserved, rivals)):
-        return [f"{_name(analysis, choices, short[0])} {leaves_out(analysis, short)}"]
-    return []
+        said.append(f"{_name(analysis, choices, short[0])} {leaves_out(analysis, short)}")
+    return said
 
 
-def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> list[str]:
+def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
     """The nearest ones, and one that more seeds would decide."""
     losers = [(choice, row) for choice in choices for row in choice.passed_over]
     losers.sort(key=lambda pair: -pair[0].nearness(pair[1]))
     undecided = [pair for pair in losers if pair[0].obstacles[pair[1]] is Obstacle.UNDECIDED]
-    return [
-        f"{_name(analysis, choices, row)} {passed_over(analysis, choice, row)}"
-        for choice, row in dict.fromkeys([*losers[:most], *undecided[:1]])
-    ]
+    for choice, row in dict.fromkeys([*losers[:most], *undecided[:1]]):
+        yield row, passed_over(analysis, choice, row)
 
 
 def _worst(choices: Sequence[Choice], find: Callable[[SummaryRow], list[Finding]]) -> list[Finding]:

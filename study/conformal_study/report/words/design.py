@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...core.claims import BREACHES, GROUPED, SECOND_FILE
-from ...core.rows import ROW
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
@@ -101,7 +100,7 @@ def _split(analysis: Analysis) -> str:
 
 def on_the_design(analysis: Analysis) -> Iterator[str]:
     """The details: what the design does to promises and to means."""
-    cells, has_forms = analysis.manifest.cells, bool(analysis.task.methods.scores)
+    cells = analysis.manifest.cells
     yield from _periods(analysis.manifest)
     yield from _on_cutoffs(analysis.manifest)
     breaches = dict.fromkeys(breach for cell in cells for breach in cell.breaches)
@@ -110,13 +109,16 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
         yield f"Under {breach}, {BREACHES[breach]}."
     if breaches:
         yield (
-            f"{'A plain score promises coverage' if has_forms else 'A built-in promise is made'} "
-            "only when calibration and test rows are exchangeable, which means that their order "
-            "tells nothing. A promise that you state for your own method is judged all the same."
+            "Unless it is made for that, a built-in method promises nothing when the calibration "
+            "and test rows are not exchangeable, which means that their order tells something. A "
+            "promise that you state for your own method is judged all the same."
         )
     if GROUPED in breaches:
-        rates = joined(claim.quantity for claim in analysis.task.asked)
-        yield f"In the overall {rates}, each test group counts the same, however many rows it has."
+        yield (
+            f"In the overall {joined(own.name for own in analysis.quantities.claimed)}, each test "
+            "group counts the same, however many rows it has. A class or subgroup pools its rows, "
+            "so a large group counts for more there, and a new group with few rows may fare worse."
+        )
     if any(cell.sampling.weighted for cell in cells):
         said = "Every mean over the test rows is weighted"
         if effective_rows(analysis):
@@ -135,8 +137,8 @@ def effective_rows(analysis: Analysis) -> str:
         return ""
     dealt = span([row.cell.n_calibration for row in rows])
     effective = span([round(row.effective_rows) for row in rows])
-    among = f"of {dealt}" if rows[0].cell.sampling.unit == ROW else f"in {dealt} groups"
-    return f"leave {effective} effective calibration rows {among}"
+    units = f"{rows[0].cell.sampling.unit}s"
+    return f"make {dealt} calibration {units} worth {effective} effective rows"
 
 
 def _periods(manifest: Manifest) -> list[str]:

@@ -9,7 +9,7 @@ from ...inference.analysis import Analysis
 from ...inference.choice import Choice
 from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
-from ...inference.verdict import VIOLATED
+from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ...store.manifest import ClaimRecord
 from ..phrases import aside, joined, number, percent, setting, this_file, unrounded
 
@@ -29,24 +29,10 @@ def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
     for place in range(min(map(len, parts.values()))):
         values = dict.fromkeys(parts[choice][place] for choice in some)
         if sum(own[place] in values for own in parts.values()) == len(some):
-            first, *others = values
-            shared = first.partition(" = ")[0] + " = "
-            short = [first, *(value.removeprefix(shared) for value in others)]
-            return f"with {joined(short, 6, link='or')}"
+            return f"with {joined(values, 6, link='or')}"
     if len(some) > _MOST_LISTED:
         return ""
     return "with " + " or with ".join(", ".join(parts[choice]) for choice in some)
-
-
-def varied(analysis: Analysis) -> str:
-    """What the settings differ in."""
-    manifest = analysis.manifest
-    names = [*manifest.varied_factors]
-    if len(manifest.models) > 1:
-        names.append("the model")
-    if len(manifest.alphas) > 1:
-        names.append("α")
-    return joined(names or ["the study"])
 
 
 def title(analysis: Analysis, choice: Choice) -> str:
@@ -99,9 +85,11 @@ def does(analysis: Analysis, finding: Finding) -> str:
     return said.format(name=finding.claim.quantity, value=unrounded(finding.mean.value))
 
 
-def target_of(analysis: Analysis, finding: Finding) -> str:
-    said = phrases_of(analysis, finding).target
-    return said.format(side=finding.claim.side, level=f"{finding.target:.4g}")
+def against_target(analysis: Analysis, finding: Finding, tested: str = "") -> str:
+    """Such as "covers 0.870 in time order for a target of 0.9"."""
+    target = phrases_of(analysis, finding).target
+    target = target.format(side=finding.claim.side, level=f"{finding.target:.4g}")
+    return f"{does(analysis, finding)}{tested} for a target of {target}"
 
 
 def reached(analysis: Analysis, finding: Finding) -> str:
@@ -123,7 +111,7 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
             return f"{said} in both files together"
         return f"{said} in {this_file(analysis.manifest)}" if finding.only_file else said
     if claim.delta is None or claim.estimated:
-        return f"{does(analysis, finding)} for a target of {target_of(analysis, finding)}"
+        return against_target(analysis, finding)
     return (
         f"has “{claim.quantity}” {wrong_side(finding)} {finding.target:.4g} in "
         f"{percent(finding.beyond.value)} of the seeds, where {percent(claim.delta)} are allowed"
@@ -142,17 +130,15 @@ def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
     return f"{said} (the worst of {len(short)} that it leaves short)" if len(short) > 1 else said
 
 
-def is_ample(finding: Finding) -> bool:
-    return finding.margin.lower > finding.claim.tolerance
-
-
 def unpromised_outcome(finding: Finding) -> tuple[str, str]:
-    """What one method does, and what several do, whose verdict without a promise is decided."""
+    """What one method does, and what several do, with a verdict but without a promise."""
+    if finding.verdict == INCONCLUSIVE:
+        return "is not shown to reach its target", "are not shown to reach their target"
     if finding.claim.quantity != COVERAGE:
         if finding.verdict == VIOLATED:
             return "misses its target", "miss their target"
         return "reaches its target", "reach their target"
-    how = "too much" if is_ample(finding) else "enough"
+    how = "too much" if finding.margin.lower > finding.claim.tolerance else "enough"
     how = "too little" if finding.verdict == VIOLATED else how
     return f"covers {how}", f"cover {how}"
 
@@ -228,6 +214,12 @@ def claimed(analysis: Analysis) -> str:
 
 def methods_of(rows: Iterable[SummaryRow]) -> list[str]:
     return list(dict.fromkeys(row.method for row in rows))
+
+
+def in_all_settings(some: Sequence[SummaryRow], rows: Sequence[SummaryRow]) -> bool:
+    """Whether these are all the rows of their methods."""
+    methods = set(methods_of(some))
+    return len(some) == sum(row.method in methods for row in rows)
 
 
 def subject(methods: Iterable[str], one: str, several: str) -> str:

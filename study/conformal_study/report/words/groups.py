@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ...core.claims import CLASS, GROUPED
+from ...core.claims import CLASS
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow, grouped
@@ -24,7 +24,7 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
             if broken := _worst(own, kind, groups.broken):
                 shortfall = _shortfall(analysis, broken)
                 yield f"{method} breaks its promise to cover each {kind}. It {shortfall}."
-            elif promised := [one for one in _of_kind(own, kind) if one.claim.promised]:
+            elif promised := [f for row in own for f in row.about(kind) if f.claim.promised]:
                 yield _kept(method, kind, promised)
             # Where a method is violated overall, it is no news that its groups are.
             sound = [row for row in own if row.verdict != VIOLATED and not row.broken]
@@ -34,8 +34,7 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
                 yield f"{never} It {_shortfall(analysis, short)}."
             elif short := _worst(sound, kind, groups.short_in_file):
                 shortfall = _shortfall(analysis, short)
-                doubt = wording(analysis, analysis.rows[short[0].position]).may_be_luck
-                yield f"In this file {method} {shortfall}, but {doubt}."
+                yield f"In this file {method} {shortfall}, but that may not hold for new data."
 
 
 def _worst(
@@ -44,21 +43,16 @@ def _worst(
     return groups.worst_of([own for own in find(row) if own.kind == kind] for row in rows)
 
 
-def _of_kind(rows: Sequence[SummaryRow], kind: str) -> list[Finding]:
-    return [finding for row in rows for finding in row.about(kind)]
-
-
 def _kept(method: str, kind: str, promised: list[Finding]) -> str:
     if not promised[0].evidence.repeated:
         return f"{method} promises to cover each {kind}, on which a single run gives no verdict."
     if all(finding.verdict == HOLDS for finding in promised):
         tolerance = promised[0].claim.tolerance
         return f"{method} keeps its promise to cover each {kind}, to within {tolerance:g}."
-    each = grouped(promised, lambda finding: (finding.arm.cell, group_name(finding))).values()
-    undecided = sum(any(finding.verdict == INCONCLUSIVE for finding in own) for own in each)
+    undecided = (group_name(own) for own in groups.lowest_first(promised) if own.verdict != HOLDS)
     return (
         f"{method} promises to cover each {kind}. None is violated, but these seeds leave "
-        f"{undecided:,} of {len(each):,} undecided."
+        f"{joined(undecided, 6)} undecided."
     )
 
 
@@ -128,11 +122,4 @@ def subgroup_note(analysis: Analysis, findings: Sequence[Finding]) -> str:
         said.append(f"A number without a word is inconclusive{other}.")
     if words & set(_IN_FILE.values()):
         said.append("What is found “in this file” may not hold for new data.")
-    if GROUPED in row.cell.breaches:
-        said.append(
-            f"These pool the rows, so a large group counts for more than in the overall {noun}. "
-            "A new group with few rows may fare worse."
-        )
-    elif analysis.task.methods.scores:
-        said.append(wording(analysis, row).who_promises)
     return " ".join(said)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.claims import EVERY_SEED
-from ...core.errors import CUTOFFS, DATES, FEW_CUTOFFS
+from ...core.errors import CUTOFFS, FEW_CUTOFFS
 from ...inference.analysis import Analysis, repeated_draws
 from ...inference.findings import Finding
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
@@ -34,7 +34,8 @@ def lead(analysis: Analysis) -> list[str]:
     opening = [repeated_draws(analysis) or _studied(analysis), on_promises(analysis)]
     if openings(analysis) and not repeated_draws(analysis):
         opening.reverse()
-    said = *opening, *advice(analysis), on_sweeps(analysis), next_step(analysis)
+    before = (words.before_advice() for words in wordings(analysis))
+    said = *opening, *before, *advice(analysis), on_sweeps(analysis), next_step(analysis)
     return [sentence for sentence in said if sentence]
 
 
@@ -66,18 +67,10 @@ def _data(analysis: Analysis) -> str:
 def _limit(analysis: Analysis) -> str:
     """What the answer takes for granted when it speaks of new data."""
     manifest = analysis.manifest
-    if not (files := [cell for cell in manifest.cells if cell.fixed]):
+    if not any(cell.fixed for cell in manifest.cells):
         return "its answer covers only such data"
-    for notice in (notice for notice in manifest.notices if notice.kind in _DOUBTS):
-        return _DOUBTS[notice.kind]
-    ids = (row.evidence.sample.id_column for row in analysis.rows if row.cell.fixed)
-    repeated = next((f"the column “{name}” looks like a repeated id" for name in ids if name), "")
-    assumed = f"that the {files[0].sampling.unit}s are independent"
-    if files[0].sampling.weighted and not repeated:
-        assumed += " and the weights right"
-    said = wordings(analysis)[0].limit(assumed, repeated)
-    dated = any(notice.kind == DATES for notice in manifest.notices)
-    return f"{said}, which a column of dates puts in doubt" if dated and not repeated else said
+    doubts = (_DOUBTS[notice.kind] for notice in manifest.notices if notice.kind in _DOUBTS)
+    return next(doubts, "") or wordings(analysis)[0].limit()
 
 
 def details(analysis: Analysis) -> list[str]:

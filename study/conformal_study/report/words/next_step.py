@@ -29,8 +29,8 @@ def next_step(analysis: Analysis) -> str:
 
 
 def later_step(analysis: Analysis) -> list[str]:
-    """How to put the recommendation to use, unless the answer says that or to recalibrate."""
-    if any(words.postpones_use() for words in wordings(analysis)):
+    """How to put the recommendation to use, unless the answer says that or something urgent."""
+    if any(step for words in wordings(analysis) for step in words.urgent_steps()):
         return []
     return [f"Later, {step}." for step in _deploy(analysis) if step not in _first_steps(analysis)]
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...core.claims import COVERAGE, MEAN
+from ...core.claims import MEAN
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.law import REJECTED
-from ...inference.verdict import HOLDS, VIOLATED
-from ..phrases import continuing, joined, number, percent, this_file, unrounded
+from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ..phrases import continuing, number, percent, this_file, unrounded
 from .evidence import wording, wordings
 from .findings import (
-    is_ample,
+    costs_of,
+    in_all_settings,
     methods_of,
     promised,
     reached,
@@ -56,15 +57,13 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
         *(clause for words in kinds for clause in words.clauses()),
         *_kept(analysis, rows),
         *_in_the_long_run(rows),
-        *_short(analysis, rows),
+        *_unpromised(analysis, rows, VIOLATED),
+        *_never_promised(analysis, rows),
     ]
-    slight = (clause for words in kinds for clause in words.slight_clauses())
-    return grave, [*slight, *_unpromised(analysis, rows)]
-
-
-def _of_same_methods(rows: Sequence[SummaryRow], some: Sequence[SummaryRow]) -> list[SummaryRow]:
-    methods = set(methods_of(some))
-    return [row for row in rows if row.method in methods]
+    slight = [*_unpromised(analysis, rows, INCONCLUSIVE), *_unpromised(analysis, rows, HOLDS)]
+    if silent := [row for row in rows if not (row.overall or row.always_failed)]:
+        slight.append(f"{subject(methods_of(silent), 'states', 'state')} no promise to judge")
+    return grave, slight
 
 
 def _promises_a_level(row: SummaryRow) -> bool:
@@ -106,18 +105,14 @@ def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     promising = list(filter(_promises_a_level, rows))
     others = {row.method for row in promising if not row.keeps_promise}
     kept = [row for row in promising if row.method not in others]
-    if kept and all(analysis.quantities.aim(row.first.claim).purpose for row in kept):
-        # the line of each aim says what that promise is
-        claims, within = [row.first.claim for row in kept], []
-        if of_means := [claim.tolerance for claim in claims if not claim.delta]:
-            within.append(f"{max(of_means):g} of a mean")
-        if of_seeds := [claim.tolerance for claim in claims if claim.delta]:
-            within.append(f"{percent(max(of_seeds))} of the seeds")
-        yield f"{subject(methods_of(kept), *_KEEPS)}, to within {joined(within, link='or')}"
+    kinds = grouped(kept, lambda row: row.first.claim.shape).values()
+    if len(kinds) >= _MOST_CLAUSES:  # they would crowd out all else
+        tolerance = max(row.first.claim.tolerance for row in kept)
+        yield f"{subject(methods_of(kept), *_KEEPS)}, to within {tolerance:g}"
         return
-    for alike in grouped(kept, lambda row: row.first.claim.shape).values():
+    for alike in kinds:
         keeps = subject(methods_of(alike), *_KEEPS)
-        if len(alike) < len(_of_same_methods(rows, alike)):
+        if not in_all_settings(alike, rows):
             keeps += ", where there is one,"
         yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
 
@@ -137,19 +132,21 @@ def _in_the_long_run(rows: list[SummaryRow]) -> Iterator[str]:
         )
 
 
-def _short(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
-    as_given = analysis.task.methods.as_given  # it has a clause of its own
-    others = [row for row in rows if not (as_given and row.method == as_given.method)]
-    missing = (row for row in others if not row.promised and row.verdict == VIOLATED)
-    for (one, several), short in grouped(missing, lambda r: unpromised_outcome(r.first)).items():
-        elsewhere = any(row.promised for row in _of_same_methods(rows, short))
-        at, findings = "in some settings" if elsewhere else "here", [row.first for row in short]
-        who = subject(
-            methods_of(short),
-            f"makes no promise {at} and {one}",
-            f"make no promise {at} and {several}",
-        )
-        yield f"{who}: {worst(analysis, findings)}{_only_here(analysis, findings)}"
+def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Iterator[str]:
+    """Without a promise, a method can only be described. A single run has clauses of its own."""
+    as_given = analysis.task.methods.as_given  # and so has this
+    others = (row for row in rows if not (as_given and row.method == as_given.method))
+    judged = (row for row in others if row.seeds and row.evidence.repeated and not row.promised)
+    found = (row for row in judged if row.verdict == verdict)
+    for (one, several), own in grouped(found, lambda row: unpromised_outcome(row.first)).items():
+        methods, alike = methods_of(own), [row.first for row in own]
+        at = "here" if in_all_settings(own, rows) else "in some settings"
+        who = subject(methods, f"makes no promise and {one}", f"make no promise and {several}")
+        only = _only_here(analysis, alike) if verdict == VIOLATED else ""
+        yield f"{who} {at}: {worst(analysis, alike)}{only}"
+
+
+def _never_promised(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     aims = (row.aim for row in rows if row.keeps_promise and _promises_a_level(row))
     if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
         covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
@@ -161,25 +158,6 @@ def _only_here(analysis: Analysis, findings: Sequence[Finding]) -> str:
     if lowest.population.verdict == VIOLATED and not lowest.only_file:
         return ""
     return f", though that is true of {this_file(analysis.manifest)} and may not be of new data"
-
-
-def _unpromised(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
-    """Without a promise, a method can only be described."""
-    unpromised = [row for row in rows if not row.promised]
-    short = methods_of(row for row in unpromised if row.verdict == VIOLATED)
-    lucky = (row for row in unpromised if row.verdict == HOLDS and row.method not in short)
-    for covers, own in grouped(lucky, lambda row: row.first.claim.quantity == COVERAGE).items():
-        who = subject(
-            methods_of(own), "makes no promise, and happens", "make no promise, and happen"
-        )
-        ample = all(is_ample(row.first) for row in own)
-        does = f"cover {'more than asked' if ample else 'enough'}" if covers else "reach the target"
-        yield f"{who} to {does} here"
-    if silent := [row for row in rows if not (row.overall or row.always_failed)]:
-        states = subject(
-            methods_of(silent), "states no promise, and so gets", "state no promise, and so get"
-        )
-        yield f"{states} no verdict"
 
 
 def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
@@ -208,22 +186,10 @@ def _on_own_bounds(analysis: Analysis) -> str:
     setting = analysis.settings[row.arm.setting]
     if repairs := [own for own in setting if own.arm.score == as_given.repair and own.seeds]:
         repair = min(repairs, key=lambda own: (own not in analysis.recommended, not own.promised))
-        said += f", and {_repair(analysis, row, repair)}"
+        cost = costs_of(analysis, [row])
+        does = "reaches only" if repair.broken else "brings that to"
+        said += (
+            f", and {repair.method} {does} {number(repair.aim.mean.value)} at a mean {cost} of "
+            f"{unrounded(repair.mean(cost))} in place of {unrounded(row.mean(cost))}"
+        )
     return said
-
-
-def _repair(analysis: Analysis, row: SummaryRow, repair: SummaryRow) -> str:
-    assert analysis.quantities.cost
-    cost = analysis.quantities.cost.name
-    before, after = row.mean(cost), repair.mean(cost)
-    does = "reaches only" if repair.broken else "brings that to"
-    said = (
-        f"{repair.method} {does} {number(repair.aim.mean.value)} at a mean {cost} of "
-        f"{unrounded(after)} in place of {unrounded(before)}"
-    )
-    if not 0 < before * after < float("inf"):
-        return said
-    if after >= 1.5 * before:
-        return f"{said}, which is {after / before:,.1f} times as wide"
-    more = "wider" if after >= before else "narrower"
-    return f"{said}, which is {percent(abs(after / before - 1), 2)} {more}"

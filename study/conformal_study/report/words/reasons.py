@@ -14,7 +14,7 @@ from ..phrases import counted, joined, number, percent, unrounded
 from .evidence import wording
 from .findings import achieved, amount, leaves_out, where
 
-_MAY_HELP = " (a larger α or more calibration rows may help)"
+_MAY_HELP = " (a larger α or more calibration data may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
@@ -33,15 +33,13 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             has = f"{steps(row):,} {choice.aim.among}"
             if not row.evidence.counts_rows:
                 has = f"the worth of {has} that are independent and equal"
-            return (
-                f"has only {has}, where α = {row.arm.alpha:g} needs {steps_needed(row.arm.alpha):,}"
-            )
+            needs = f"α = {row.arm.alpha:g} needs {steps_needed(row.arm.alpha):,}"
+            return f"has only {has}, where {needs}, so the series is too short"
         case Obstacle.UNDECIDED if row.first.needs_resampling:
             return "cannot be judged without resampling"
         case Obstacle.NO_PROMISE:
             said = wording(analysis, row).unpromised
-            telling = row.overall and (row.aim.margin.value < 0 or choice.aim.purpose)
-            return f"{said} and {achieved(analysis, row.aim)}" if telling else said
+            return f"{said} and {achieved(analysis, row.aim)}" if row.overall else said
         case Obstacle.TOO_LITTLE if overlap_may_explain(row):
             chance = "which may be chance, as forecasts that overlap in time miss together"
             return f"{achieved(analysis, row.aim)}, {chance}"
@@ -90,8 +88,7 @@ def protection(analysis: Analysis, finding: Finding) -> str:
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
         if found.long_run:
             return f", and {found.method}, which follows each {finding.kind} by itself, {does}"
-        breaches = joined(analysis.rows[finding.position].cell.breaches)
-        return f", and {found.method} {does} but promises nothing under {breaches}"
+        return f", and {found.method} {does} but promises nothing here"
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
@@ -139,6 +136,4 @@ def _useless(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
         return f"gives infinite or empty {noun} for {share} of the rows"
     assert choice.cost
     said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.cost.name}"
-    if row.cell.n_calibration:
-        said += f", which more calibration {row.cell.sampling.unit}s or a larger α may mend"
-    return said
+    return said + _MAY_HELP if row.cell.n_calibration else said

@@ -1,20 +1,20 @@
 """What the answer asks of any kind of evidence. Each kind says only what it has to add."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ....core.claims import COVERAGE
+from ....core.errors import DATES
 from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, VIOLATED
-from ...phrases import number, seeds_of
+from ...phrases import seeds_of, this_file, unrounded
 from ..findings import unpromised_outcome
 from ..steps import Step
 
-Naming = Callable[[SummaryRow], str]  # a method, with its setting where a sentence has several
+Remark = tuple[SummaryRow | Finding, str]  # the text follows the name of its method
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,6 @@ class Wording:
     eligible: ClassVar[str] = "keep their promise"  # what methods must do to be bold
     caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
     unpromised: ClassVar[str] = "makes no promise here"  # why such a method is not recommended
-    may_be_luck: ClassVar[str] = "that may not hold for new data"  # of a shortfall in the file
-    who_promises: ClassVar[str] = "Only a -mondrian method promises the target in each subgroup."
 
     @property
     def own_rows(self) -> list[SummaryRow]:
@@ -71,11 +69,24 @@ class Wording:
         """It follows "using α = 0.1"."""
         return f" and {seeds_of(self.analysis.own_rows)}"
 
-    def limit(self, assumed: str, repeated_id: str) -> str:
-        """What the answer takes for granted. `assumed` is "that the rows are independent", say."""
-        if repeated_id:
-            return f"the check assumes {assumed}, although {repeated_id}"
-        return f"it assumes {assumed}"
+    def limit(self) -> str:
+        """What the answer takes for granted when it speaks of the data that follow a file."""
+        first, *_ = files = [row.evidence for row in self.analysis.own_rows if row.cell.fixed]
+        said = f"it assumes that the {first.cell.sampling.unit}s are independent"
+        if first.cell.sampling.weighted:
+            said += " and the weights right"
+        elif first.repeated:
+            said += " and like those to come"
+        if ids := next((own.sample for own in files if own.sample.id_column), None):
+            said += (
+                f", although the column “{ids.id_column}” looks like a repeated id, with only "
+                f"{ids.units:,} values"
+            )
+        elif any(notice.kind == DATES for notice in self.analysis.manifest.notices):
+            said += ", which a column of dates puts in doubt"
+        if first.only_file:
+            return f"its figures describe {this_file(self.analysis.manifest)}, and {said}"
+        return said
 
     def opening(self) -> str:
         """A clause with which the answer starts."""
@@ -85,24 +96,13 @@ class Wording:
         """On what is neither kept nor broken."""
         return ()
 
-    def slight_clauses(self) -> Iterable[str]:
-        return ()
-
-    def advice(self, recommendation: str, left_out: str) -> list[str]:
-        """The sentences that hold these two, which are empty if each aim has a line of its own."""
-        return [recommendation, left_out]
-
-    def reaches(self, row: SummaryRow) -> str:
-        """What a recommended method does, where no verdict says that."""
+    def before_advice(self) -> str:
+        """A line of the answer."""
         return ""
 
-    def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterable[str]:
-        """Clauses on the recommended methods, of one setting or of `several`."""
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterable[Remark]:
+        """On the recommended methods."""
         return ()
-
-    def all_clear(self, advised: Sequence[SummaryRow]) -> str:
-        """It follows "No subgroup is shown to fall short"."""
-        return ""
 
     def details(self) -> Iterable[str]:
         return ()
@@ -114,17 +114,9 @@ class Wording:
     def later_steps(self) -> Iterable[Step]:
         return ()
 
-    def postpones_use(self) -> bool:
-        """Whether its urgent steps take the place of calibrating the recommended method."""
-        return False
-
     def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
         """The entries of the table of subgroups for one setting, in their order."""
-        return {own: self._figure(own) for row in rows for own in besides_horizons(row)}
-
-    def _figure(self, finding: Finding) -> str:
-        quantity = self.analysis.quantities[finding.claim.quantity]
-        return number(finding.mean.value, 3 if quantity.name == COVERAGE else quantity.digits)
+        return {own: unrounded(own.mean.value) for row in rows for own in besides_horizons(row)}
 
     def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
         """The heading of that table's column of sizes, and its entry for each of these."""

@@ -12,39 +12,26 @@ from ....inference.evidence import one_series as series
 from ....inference.findings import Obstacle, SummaryRow, grouped
 from ....inference.remedy import builtin_score, protecting_forms
 from ...phrases import joined, number, p_value, percent
-from ..findings import claimed, costs_of, does, methods_of, target_of, where, worst
+from ..findings import against_target, costs_of, methods_of, where, worst
 from ..steps import OWN_THRESHOLDS, Step, add_methods, protect
-from .kind import Naming, Status, Wording
+from .kind import Remark, Status, Wording
 from .repeated_seeds import OfRepeatedSeeds
 
-_MOST_NAMED = 3
 HORIZON_MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time."
 
 
 class _InTimeOrder(Wording):
     tested = " in time order"
     eligible = "reach the target in time order and stay informative"
-    who_promises = "In time order, no method promises the target in each subgroup."
 
-    def reaches(self, row: SummaryRow) -> str:
-        said = does(self.analysis, row.aim) + self.tested
-        if series.lags(row):
-            side = "short of" if row.aim.claim.sign > 0 else "above"
-            said += (
-                f" ({side} {row.aim.target:g}, but within the {number(series.allowance(row))} that "
-                "chance allows one such series)"
-            )
-        return said
-
-    def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterator[str]:
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
         if short := {row: at for row in advised if (at := series.unexamined_shortfall(row))}:
             row = min(short, key=lambda row: short[row].coverage - row.aim.target)
-            coverage, steps = number(short[row].coverage), short[row].steps
-            yield f"{name(row)} covers only {coverage} at horizon {steps}"
-        # The advice for one setting says this itself.
-        if several and (lagging := [row for row in advised if series.lags(row)]):
+            yield row, f"covers only {number(short[row].coverage)} at horizon {short[row].steps}"
+        if lagging := [row for row in advised if series.lags(row)]:
             row = min(lagging, key=lambda row: row.aim.lead)
-            yield f"{name(row)} {self.reaches(row)}"
+            miss, allowed = number(-row.aim.lead), number(series.allowance(row))
+            yield row, f"misses the target by {miss}, but chance allows one such series {allowed}"
 
     def details(self) -> Iterator[str]:
         """A long-run promise can be met with useless intervals, so it comes with what it took."""
@@ -74,7 +61,6 @@ class OfGeneratedSeries(_InTimeOrder, OfRepeatedSeeds):
 
 class OfOneSeries(_InTimeOrder):
     caption = " A file in time order is run once, and has no standard error."
-    may_be_luck = "one series gives no verdict on that"
 
     def open_status(self, row: SummaryRow) -> Status:
         if row.promised:
@@ -84,7 +70,7 @@ class OfOneSeries(_InTimeOrder):
     def how_tested(self) -> str:
         return ", once in time order"
 
-    def limit(self, assumed: str, repeated_id: str) -> str:
+    def limit(self) -> str:
         return "one series cannot show that the future will be like it"
 
     @property
@@ -99,19 +85,15 @@ class OfOneSeries(_InTimeOrder):
         """What the future got, and what shuffling suggests."""
         analysis = self.analysis
         if row := self._hardest:
-            said = f"{row.method} {does(analysis, row.aim)}{self.tested}"
+            said = f"{row.method} {against_target(analysis, row.aim, self.tested)}"
             if place := where(analysis, row):
                 said += f" in its worst setting{place}"
-            said += f" for a target of {target_of(analysis, row.aim)}"
             if row.shuffled:
                 said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
             yield said + _on_the_shortfall(row)
         if unjudged := [row for row in self.rows if row.undecided and row.seeds]:
             lowest = worst(analysis, [row.first for row in unjudged])
             yield f"{joined(methods_of(unjudged), 6)} cannot be judged on one series, but {lowest}"
-
-    def all_clear(self, advised: Sequence[SummaryRow]) -> str:
-        return f", though {self.may_be_luck}"
 
     def details(self) -> Iterator[str]:
         yield from super().details()
@@ -121,8 +103,6 @@ class OfOneSeries(_InTimeOrder):
                 f"or less with a probability of {p_value(chance)}. A small one need not mean "
                 "drift: neighbouring rows that resemble each other are enough."
             )
-        figures = claimed(self.analysis).removeprefix("the ")
-        yield f"A file is one series, so its {figures} in time order has no standard error."
 
     def urgent_steps(self) -> Iterator[Step]:
         if any(notice.kind == FEW_CUTOFFS for notice in self.analysis.manifest.notices):
@@ -160,15 +140,11 @@ def _in_each_group(row: SummaryRow) -> str:
 
 def _on_the_shortfall(row: SummaryRow) -> str:
     """It follows the method's coverage, and is left out where chance would explain all."""
-    found = series.by_horizon(row)
-    if not (series.lags(row) or any(own.is_short for own in found)):
+    found = [own for own in series.by_horizon(row) if own.share]
+    if not (found and (series.lags(row) or any(own.is_short for own in found))):
         return ""
-    largest = sorted((own for own in found if own.share), key=lambda own: -own.share)[:_MOST_NAMED]
-    if len(largest) < 2:
-        return "".join(f", and horizon {own.steps} has all of its shortfall" for own in largest)
-    first, *others = ((percent(own.share, 2), own.steps) for own in largest)
-    parts = [f"{first[0]} of its shortfall at horizon {first[1]}"]
-    return f", with {joined([*parts, *(f'{share} at horizon {steps}' for share, steps in others)])}"
+    most = max(found, key=lambda own: own.share)
+    return f", with {percent(most.share, 2)} of its shortfall at horizon {most.steps}"
 
 
 def horizon_note(analysis: Analysis, focus: SummaryRow) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ....core.claims import COVERAGE
 from ....inference.analysis import Analysis
 from ....inference.bounds import FEWEST_SEEDS
 from ....inference.findings import SummaryRow, grouped
@@ -13,8 +12,15 @@ from ....inference.judging import by_betting
 from ....inference.law import REJECTED, TIES
 from ....inference.verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE
 from ...phrases import joined, number, roughly, setting, span, this_file
-from ..findings import PLURALS, amount, group_name, methods_of, phrases_of, subject, where, worst
-from .kind import Naming, Status, Wording
+from ..findings import (
+    amount,
+    in_all_settings,
+    methods_of,
+    phrases_of,
+    subject,
+    where,
+)
+from .kind import Remark, Status, Wording
 
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 
@@ -34,28 +40,14 @@ class OfRepeatedSeeds(Wording):
             said += " (that is more than there are, and so only a forecast)"
         return said
 
-    def limit(self, assumed: str, repeated_id: str) -> str:
-        said = super().limit(assumed, repeated_id)
-        if not repeated_id and all(not row.cell.sampling.weighted for row in self.rows):
-            said += " and like those to come"
-        if any(row.evidence.only_file for row in self.rows):
-            return f"its figures describe {this_file(self.analysis.manifest)}, and {said}"
-        if repeated_id:
-            units = next(
-                row.evidence.sample.units for row in self.rows if row.evidence.sample.id_column
-            )
-            return f"{repeated_id}, so only its {units:,} values count as independent"
-        return said
-
     def clauses(self) -> Iterator[str]:
         rows = self.newsworthy_rows
         for (failed, proved), own in grouped(
             (row for row in rows if row.waits_for_seeds),
             lambda row: (row.failed > 0, row.first.proved and not row.failed),
         ).items():
-            methods = methods_of(own)
-            said = f"{subject(methods, 'is', 'are')} still undecided"
-            if len(own) < sum(row.method in methods for row in rows):
+            said = f"{subject(methods_of(own), 'is', 'are')} still undecided"
+            if not in_all_settings(own, rows):
                 said += " in some settings"
             said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
             yield f"{said}, but a theorem backs the promise" if proved else said
@@ -67,56 +59,23 @@ class OfRepeatedSeeds(Wording):
                 "sample only estimates each seed's true risk"
             )
 
-    def slight_clauses(self) -> Iterator[str]:
-        rows = (row for row in self.newsworthy_rows if row.seeds and not row.promised)
-        if unknown := [row for row in rows if row.verdict == INCONCLUSIVE]:
-            makes = subject(methods_of(unknown), "makes no promise", "make no promise")
-            breaches = [breach for row in unknown for breach in row.cell.breaches]
-            under = f"under {joined(breaches)}" if breaches else "here"
-            lowest = worst(self.analysis, [row.first for row in unknown])
-            yield f"{makes} {under}, and these seeds do not decide whether that matters: {lowest}"
-
-    def remarks(self, advised: Sequence[SummaryRow], name: Naming, several: bool) -> Iterator[str]:
-        for row in advised[:1]:
-            claim = row.aim.claim
-            if several or row.has_few_seeds or claim.delta or not row.evidence.exact:
-                return
-            values = claim.sign * self.analysis.per_seed(claim.quantity, row)
-            unlucky = claim.sign * float(np.quantile(values, 1 / _UNLUCKY, method="higher"))
-            if claim.sign * (unlucky - claim.target) < 0:
-                reached = amount(self.analysis.quantities[claim.quantity], [unlucky])
-                yield f"one calibration set in {_UNLUCKY} ends with {reached} or worse"
-
-    def all_clear(self, advised: Sequence[SummaryRow]) -> str:
-        few = any(row.has_few_seeds for row in advised)
-        return ", though the seeds are too few to tell" if few else " with that choice"
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
+        row, claim = advised[0], advised[0].aim.claim
+        if row.has_few_seeds or claim.delta or not row.evidence.exact:
+            return
+        values = claim.sign * self.analysis.per_seed(claim.quantity, row)
+        unlucky = claim.sign * float(np.quantile(values, 1 / _UNLUCKY, method="higher"))
+        if claim.sign * (unlucky - claim.target) < 0:
+            reached = amount(self.analysis.quantities[claim.quantity], [unlucky])
+            yield row, f"ends with {reached} or worse for one calibration set in {_UNLUCKY}"
 
     def details(self) -> Iterator[str]:
         analysis, rows = self.analysis, self.own_rows
-        yield from _groups_left_open(analysis, rows)
         yield from _still_open(analysis, rows)
         yield from _for_new_data(analysis, rows)
         yield from _on_the_law(analysis, self.rows)
         yield from _on_the_error_rate(analysis, rows)
         yield from _on_the_file(analysis, rows)
-
-
-def _groups_left_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
-    """The promised groups that a finished run with `seeds = "auto"` has not decided."""
-    manifest, (done, seeds) = analysis.manifest, analysis.tally.progress()
-    if not (manifest.until_decided and manifest.waits_for_groups) or done < seeds:
-        return
-    for kind, plural in PLURALS.items():
-        findings = (own for row in rows for own in row.about(kind))
-        undecided = [own for own in findings if own.claim.promised and own.verdict == INCONCLUSIVE]
-        undecided.sort(key=lambda finding: finding.mean.value)
-        if names := list(dict.fromkeys(map(group_name, undecided))):
-            methods = joined((finding.arm.method for finding in undecided), 3)
-            yield (
-                f"It stays open whether the promise of {methods} holds for the "
-                f"{plural if len(names) > 1 else kind} {joined(names, 6)}: there are too few rows "
-                f"to decide that within {manifest.seeds:,} seeds, the limit of --max-seeds."
-            )
 
 
 def _still_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
@@ -188,18 +147,11 @@ def _on_the_error_rate(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterat
             f"{100 * unseen:.2g}% of its seeds. --seeds auto allows for that."
         )
     if manifest.until_decided and manifest.claims:
-        of_groups = (own for own in analysis.findings if own.group)
-        others = [f"each {own.kind}" for own in of_groups if own.claim.quantity == COVERAGE]
+        said = "The run looked at its verdicts again and again"
         if any(claim.pooled for claim in manifest.claims):
-            others.append("coverage under weights")
-        if any(row.law for row in analysis.rows):
-            others.append("the exact law")
-        if analysis.differences:
-            others.append("the comparisons")
-        said = (
-            "The run looked at its verdicts again and again, and those in the table allow for that."
-        )
-        yield f"{said} The error rates for {joined(others)} are approximate." if others else said
+            yield f"{said}, so their error rates are approximate."
+        else:
+            yield f"{said}. Those in the table allow for that; other error rates are approximate."
 
 
 def _on_the_file(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
@@ -217,13 +169,10 @@ def _on_the_file(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str
         )
     file = this_file(analysis.manifest)
     if any(row.evidence.only_file for row in rows):
-        limit = (
-            f"figures, verdicts and comparisons describe {file}, and have no bounds for new data."
+        yield (
+            f"Unless a theorem backs them, all figures, verdicts and comparisons describe {file}, "
+            "and have no bounds for new data."
         )
-        if any(finding.proved for row in rows for finding in row.findings):
-            yield f"A theorem carries a built-in promise over to new rows. All other {limit}"
-        else:
-            yield f"All {limit}"
     elif analysis.differences and any(not row.evidence.compares_for_new_data for row in rows):
         yield f"The comparisons of methods describe {file}, and have no bounds for new data."
     if any(row.cell.fixed for row in rows):

@@ -16,17 +16,15 @@ from ....inference.evidence.second_file import (
     most_telling,
 )
 from ....inference.findings import Finding, SummaryRow, grouped
-from ....inference.groups import neglected
 from ....inference.verdict import FAMILY_ERROR, VIOLATED
-from ...phrases import continuing, counted, joined, number, unrounded
+from ...phrases import counted, joined, number, unrounded
 from ..findings import (
+    against_target,
     amount,
     does,
     group_name,
-    leaves_out,
     phrases_of,
     subject,
-    target_of,
     where,
     whose,
 )
@@ -42,7 +40,7 @@ _WORSE, _FELL, _DROP = {1: "lower", -1: "higher"}, {1: "fell", -1: "rose"}, {1: 
 
 
 class OfSecondFile(Wording):
-    tested = " of the second file"
+    tested = " on the second file"
     caption = " A second file is tested once, and has no standard error."
     unpromised = "gets no verdict on a second file"
 
@@ -78,10 +76,11 @@ class OfSecondFile(Wording):
                 f"verdict and --check cannot fail: {self._beside_shuffled(row)}"
             )
         noun, worse = phrases_of(analysis, finding).noun, _WORSE[finding.claim.sign]
-        gets = f"{row.method}{where(analysis, row)} {does(analysis, finding)}"
-        if finding.group:
-            gets += f" of the {counted(finding.rows, 'row')} {whose(finding)}"
+        name = row.method + where(analysis, row)
         if finding.verdict == VIOLATED:
+            gets = f"{name} {does(analysis, finding)}"
+            if finding.group:
+                gets += f" of the {counted(finding.rows, 'row')} {whose(finding)}"
             expected = number(finding.claim.as_coverage(finding.run.expected))
             said = (
                 f"On the second file the {noun} is {worse} than chance allows: {gets}, where "
@@ -98,22 +97,19 @@ class OfSecondFile(Wording):
         said = f"the {noun} is as chance would have it"
         if all(own.keeps_promise for own in self._judged if own.first.run):
             said = f"the overall promise holds, and the {noun} is no {worse} than chance allows"
-        aim = analysis.quantities.aim(finding.claim)
-        rows = f"{finding.rows:,} {aim.among}" if aim.purpose else counted(finding.rows, "row")
-        return (
-            f"On the second file {said}: {gets} for a target of {target_of(analysis, finding)}, "
-            f"and {rows} {_would_show(finding)}"
-        )
+        rows = counted(finding.rows, analysis.quantities.aim(finding.claim).among.removesuffix("s"))
+        gets = f"{name} {against_target(analysis, finding)}"
+        return f"On the second file {said}: {gets}, and {rows} {_would_show(finding)}"
 
-    def advice(self, recommendation: str, left_out: str) -> list[str]:
+    def before_advice(self) -> str:
         if not self._judged:
-            return super().advice(recommendation, left_out)
+            return ""
         row = in_focus(self._judged)
         said = self._who_fell(row)
         if lacking := absent(row):
             said += f"; the second file has no rows of {joined(map(_name, lacking), _MOST_NAMED)}"
-        remedy = self._on_recalibrating(row, continuing(recommendation).removesuffix("."))
-        return [f"{said}.", remedy and f"{remedy}."]
+        remedy = self._on_recalibrating(row)
+        return f"{said}. {remedy}." if remedy else f"{said}."
 
     def _who_fell(self, row: SummaryRow) -> str:
         noun, sign = phrases_of(self.analysis, row.first).noun, row.first.claim.sign
@@ -138,21 +134,16 @@ class OfSecondFile(Wording):
             return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
         return said
 
-    def _on_recalibrating(self, row: SummaryRow, advice: str) -> str:
-        """With the `advice` that the rule gives, unless that has lines of its own."""
+    def _on_recalibrating(self, row: SummaryRow) -> str:
         gives = self._recalibrated(row)
         if not row.first.run:
             return gives and f"{row.method} {gives}"
         which = gives and f", which {gives}"
         if row.broken:
-            said = f"Unless a fault in the input is the cause, recalibrate {row.method}{which}"
-            return f"{said}; until then, {advice}" if advice and self.analysis.recommended else said
-        if advice and (short := neglected(row)):
-            advice = f"however, it {leaves_out(self.analysis, short)}, so {advice}"
-        parts = [f"Nothing shows a need to recalibrate {row.method}{which}"]
+            return f"Unless a fault in the input is the cause, recalibrate {row.method}{which}"
         if doubt := _doubt(row):
-            parts = [f"The check passes, but {doubt}", gives and f"{row.method} {gives}"]
-        return "; ".join(filter(None, [*parts, advice]))
+            return f"The check passes, but {doubt}" + (gives and f"; {row.method} {gives}")
+        return f"Nothing shows a need to recalibrate {row.method}{which}"
 
     def _recalibrated(self, row: SummaryRow) -> str:
         """It follows the method's name."""
@@ -222,9 +213,6 @@ class OfSecondFile(Wording):
         else:
             purpose = f"recalibrate {row.method} on the second file"
             yield from calibrate(self.analysis, row, purpose, "that file's rows", again=True)
-
-    def postpones_use(self) -> bool:
-        return any(self.urgent_steps())
 
     def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
         judged = [row for row in rows if row in self._judged]
