@@ -86,14 +86,10 @@ def test_a_frame_of_scores_or_of_losses_names_its_columns():
     assert source.facts["names"] == ["age", "safe"]
 
 
-def annotated(rng, rows) -> pd.DataFrame: ...
-
-
 @pytest.mark.parametrize(
     ("draw", "keys", "said"),
     [
         (visits, {"by": "age"}, "name its column of labels"),
-        (annotated, {}, "name its column of labels"),
         (lambda rng, rows, weights=1: None, {}, "'weights' is a reserved key"),
         (visits, {"label": "y", "test_file": "b.csv"}, "cannot go with a generator"),
         (visits, {"label": "y", "score": "age"}, 'task = "decisions"'),

@@ -22,7 +22,6 @@ from .estimators import (
     named_estimator,
     refuse_recoded_labels,
     seeded,
-    unfitted,
     user_estimator,
 )
 from .preparation import Features, estimator_model
@@ -54,22 +53,16 @@ def _saved(rows: Rows) -> Ranking:
     return Ranking(rows.array, rows.y)
 
 
-# Predictors that need no fit, each with what it needs of the source in place of features.
-PREDICTORS: dict[str, tuple[Callable[..., Ranking], str]] = {
-    "oracle": (_oracle, DISTRIBUTION),
-    "saved": (_saved, SAVED),
-}
-
-
 def builtin_classifier(name: str, parameters: Mapping[str, Any]) -> Model[Ranking]:
-    if name in PREDICTORS:
-        predict, needs = PREDICTORS[name]
-        values = with_defaults(predict, parameters, f"model '{name}'")
-        return Model(
-            partial(unfitted, partial(predict, **values)), OFFERS, needs, parameters=values
-        )
+    if name == "oracle":
+        values = with_defaults(_oracle, parameters, "model 'oracle'")
+        oracle = partial(_oracle, **values)
+        return Model(lambda train, streams: oracle, OFFERS, DISTRIBUTION, parameters=values)
+    if name == "saved":
+        with_defaults(_saved, parameters, "model 'saved'")
+        return Model(lambda train, streams: _saved, OFFERS, SAVED)
     if name not in ESTIMATORS:
-        raise unknown("model", name, [*ESTIMATORS, *PREDICTORS])
+        raise unknown("model", name, [*ESTIMATORS, "oracle", "saved"])
     model = classifier(named_estimator(*ESTIMATORS[name], parameters), name)
     return replace(model, parameters=ESTIMATORS[name][1])
 

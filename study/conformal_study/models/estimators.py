@@ -14,13 +14,17 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import USER_FAULTS, InputError, describe, listing, unknown
-from ..core.rows import Rows
 from ..core.streams import Streams, globals_restored, seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 
 _OTHER_NAMES = ("seed", "random_seed")  # as in LightGBM, XGBoost and CatBoost
-
+# The parameter of each that sets its number of threads, whatever OpenMP's limit is.
+THREADS = {"lightgbm": "n_jobs", "xgboost": "n_jobs", "catboost": "thread_count"}
+_SAVE_ITS_OUTPUT = (
+    "Save its output for rows that it was not trained on, and study that with --probabilities, "
+    "or for a regression with --predictions."
+)
 
 Factory = Callable[[], Any]
 
@@ -120,20 +124,6 @@ def _reseeded(parameter: Any, state: int) -> Any:
     return splitter
 
 
-Predictor = Callable[[Rows], Any]
-# The parameter of each that sets its number of threads, whatever OpenMP's limit is.
-THREADS = {"lightgbm": "n_jobs", "xgboost": "n_jobs", "catboost": "thread_count"}
-_SAVE_ITS_OUTPUT = (
-    "Save its output for rows that it was not trained on, and study that with --probabilities, "
-    "or for a regression with --predictions."
-)
-
-
-def unfitted(predictor: Predictor, train: Rows, streams: Streams) -> Predictor:
-    """The fit of a model that has nothing to learn."""
-    return predictor
-
-
 def named_estimator(path: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Factory:
     """A built-in estimator. scikit-learn is imported here, so that saved data never loads it."""
     estimator = pkgutil.resolve_name(path)
@@ -143,10 +133,24 @@ def named_estimator(path: str, defaults: Mapping[str, Any], given: Mapping[str, 
     return partial(estimator, **{**defaults, **given})
 
 
-def user_estimator(reference: Reference, parameters: Mapping[str, Any]) -> Factory:
-    if not _is_estimator(reference.target):
+def user_estimator(reference: Reference, given: Mapping[str, Any]) -> Factory:
+    """Of a class, a factory, or an estimator that is copied."""
+    parameters = Arguments(given)
+    is_object = hasattr(reference.target, "fit") and not isinstance(reference.target, type)
+    if not is_object:
         reference.check_call((), parameters)
-    return partial(_make, reference, Arguments(parameters))
+
+    def make() -> Any:
+        from sklearn.base import clone
+
+        estimator = reference.target if is_object else reference.target(**parameters)
+        let_catboost_be_cloned()  # only now, since a factory may import it
+        if not is_object:
+            return estimator
+        estimator = clone(estimator, safe=False)
+        return estimator.set_params(**parameters) if parameters else estimator
+
+    return make
 
 
 def check_estimator(factory: Factory, name: str, prediction: str) -> None:
@@ -157,10 +161,9 @@ def check_estimator(factory: Factory, name: str, prediction: str) -> None:
             estimator._validate_params()
     except USER_FAULTS as error:
         raise InputError(f"Model '{name}' cannot be made: {describe(error)}") from None
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"Model '{name}' has no fit method, which this study needs.")
-    if not (hasattr(estimator, prediction) or _gains(estimator, prediction)):
-        raise InputError(f"Model '{name}' has no {prediction} method, which this study needs.")
+    for method in ("fit", prediction):
+        if not (hasattr(estimator, method) or _gains(estimator, method)):
+            raise InputError(f"Model '{name}' has no {method} method, which this study needs.")
 
 
 def _gains(estimator: Any, method: str) -> bool:
@@ -208,22 +211,6 @@ def predicted(estimator: Any, x: Any) -> Floats:
     if len(values) != len(x) or not np.isfinite(values).all():
         raise ValueError("predict must give one finite number per row")
     return values
-
-
-def _is_estimator(target: Any) -> bool:
-    return hasattr(target, "fit") and not isinstance(target, type)
-
-
-def _make(reference: Reference, parameters: Mapping[str, Any]) -> Any:
-    from sklearn.base import clone
-
-    is_object = _is_estimator(reference.target)
-    estimator = reference.target if is_object else reference.target(**parameters)
-    let_catboost_be_cloned()  # only now, since a factory may import it
-    if not is_object:
-        return estimator
-    estimator = clone(estimator, safe=False)
-    return estimator.set_params(**parameters) if parameters else estimator
 
 
 def library_of(part: Any) -> str:

@@ -34,11 +34,6 @@ _TRIAL_ROWS = 2000
 Fit = Callable[[Factory, Features, Rows, Streams], Any]
 
 
-def as_frame(train: Rows) -> tuple[Any, Prepare]:
-    """For an estimator that prepares a table by itself."""
-    return train.table.frame, lambda rows: rows.table.frame
-
-
 def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
     """The prepared training rows, and a function that prepares other rows in the same way.
 
@@ -108,41 +103,31 @@ def estimator_model(
     fit: Fit, factory: Factory, offers: frozenset[str], users: str | None = None
 ) -> Model[Any]:
     """`users` is the label of a user's estimator. Only such a one may want the DataFrame."""
-    model = Model(
-        partial(fit, factory, fit_preparation),
-        offers | {"estimator"},
-        estimator=partial(_with_preparation, factory),
-    )
-    return replace(model, adapt=partial(_adapted, model, fit, factory, users))
 
+    def with_preparation(rows: Rows, streams: Streams) -> tuple[Any, Any]:
+        from sklearn.pipeline import make_pipeline
 
-def _with_preparation(factory: Factory, rows: Rows, streams: Streams) -> tuple[Any, Any]:
-    from sklearn.pipeline import make_pipeline
+        if not isinstance(rows.x, RawFeatures):
+            return seeded(factory, streams), rows.as_drawn
+        return make_pipeline(preparation(rows.table), seeded(factory, streams)), rows.table.values
 
-    if not isinstance(rows.x, RawFeatures):
-        return seeded(factory, streams), rows.as_drawn
-    return make_pipeline(preparation(rows.table), seeded(factory, streams)), rows.table.values
+    def adapt(rows: Rows) -> tuple[Model[Any], str]:
+        table = rows.table
+        if users is not None:
+            estimator = factory()
+            refuse_recoded_labels(estimator, rows.classes)
+            picks = _column_picks(estimator)
+            if table.frame is not None and (table.raw or picks):
+                on_frame = _on_frame(on_matrix, fit, factory, rows)
+                if table.raw or _gets_frame(picks, on_frame, on_matrix, users, rows):
+                    return on_frame, FRAME
+            refuse_prepared_rows(estimator, users)
+        check_matrix(table)
+        return on_matrix, MATRIX
 
-
-def _alone(factory: Factory, features: Features, rows: Rows, streams: Streams) -> tuple[Any, Any]:
-    return seeded(factory, streams), features(rows)[0]
-
-
-def _adapted(
-    on_matrix: Model[Any], fit: Fit, factory: Factory, users: str | None, rows: Rows
-) -> tuple[Model[Any], str]:
-    table = rows.table
-    if users is not None:
-        estimator = factory()
-        refuse_recoded_labels(estimator, rows.classes)
-        picks = _column_picks(estimator)
-        if table.frame is not None and (table.raw or picks):
-            on_frame = _on_frame(on_matrix, fit, factory, rows)
-            if table.raw or _gets_frame(picks, on_frame, on_matrix, users, rows):
-                return on_frame, FRAME
-        refuse_prepared_rows(estimator, users)
-    check_matrix(table)
-    return on_matrix, MATRIX
+    fit_on_matrix = partial(fit, factory, fit_preparation)
+    on_matrix = Model(fit_on_matrix, offers | {"estimator"}, estimator=with_preparation)
+    return replace(on_matrix, adapt=adapt)
 
 
 def _gets_frame(
@@ -175,11 +160,15 @@ def _gets_frame(
 def _on_frame(model: Model[Any], fit: Fit, factory: Factory, rows: Rows) -> Model[Any]:
     """Boosting libraries take text only as categories, unless a pipeline encodes it for them."""
 
-    def fed(made: Factory, features: Features) -> Model[Any]:
-        alone = partial(_alone, made, features)
-        return replace(model, fit=partial(fit, made, features), estimator=alone)
+    def fed(made: Factory, prepare: Prepare) -> Model[Any]:
+        return replace(
+            model,
+            fit=partial(fit, made, lambda train: (prepare(train), prepare)),
+            estimator=lambda rows, streams: (seeded(made, streams), prepare(rows)),
+        )
 
-    estimator, frame, as_it_is = factory(), rows.table.frame, fed(factory, as_frame)
+    estimator, frame = factory(), rows.table.frame
+    as_it_is = fed(factory, lambda rows: rows.table.frame)
     libraries = set(map(library_of, unfrozen_parts(estimator).values())) - {""}
     text = list(frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
     if not (libraries and text):
@@ -190,7 +179,8 @@ def _on_frame(model: Model[Any], fit: Fit, factory: Factory, rows: Rows) -> Mode
         words = partial(_as_words, [c for c in text if frame[c].dtype != "category"], np.nan)
     # From all rows, so that a category has the same code in each part of a split.
     types = dict(words(frame)[text].astype("category").dtypes)
-    told = fed(partial(_with_categories, factory, text), partial(_as_categories, words, types))
+    with_categories = partial(_with_categories, factory, text)
+    told = fed(with_categories, lambda rows: words(rows.table.frame).astype(types))
     is_bare = type(estimator).__module__.partition(".")[0] in THREADS
     return told if is_bare or (not _can_fit(as_it_is, rows) and _can_fit(told, rows)) else as_it_is
 
@@ -209,13 +199,6 @@ def _as_words(columns: list[Any], missing: Any, frame: Any) -> Any:
     from ..readers.typed import TEXT
 
     return frame.astype(dict.fromkeys(columns, TEXT)).fillna(dict.fromkeys(columns, missing))
-
-
-def _as_categories(words: Callable[[Any], Any], types: Any, train: Rows) -> tuple[Any, Prepare]:
-    def prepare(rows: Rows) -> Any:
-        return words(rows.table.frame).astype(types)
-
-    return prepare(train), prepare
 
 
 def _column_picks(estimator: Any) -> list[Any]:

@@ -21,7 +21,6 @@ from .estimators import (
     named_estimator,
     predicted,
     seeded,
-    unfitted,
     user_estimator,
 )
 from .preparation import Features, estimator_model
@@ -98,16 +97,13 @@ class _Fitted:
         estimator.fit(self.x_train.copy(), sizes)
         return np.maximum(predicted(estimator, self.x), floor)
 
-    def quantile(self, level: float) -> Floats:
-        return self._quantiles(level)
-
     @cached_property
     def _residuals(self) -> Floats:
         seed_globals(self.streams.integer("residuals"))  # other code has run since the fit
         return self.y_train - predicted(self.estimator, self.x_train)
 
     @cached_property
-    def _quantiles(self) -> AtLevel:
+    def quantile(self) -> AtLevel:
         assert self.learner.fit_quantiles
         fit, make = self.learner.fit_quantiles, partial(self._smoother, self.learner.for_quantiles)
         return cache(fit(make, self.x_train, self.y_train, self.x))
@@ -162,13 +158,13 @@ class _Saved:
         return self.columns["lower" if level < 0.5 else "upper"].copy()
 
 
-def _saved(rows: Rows) -> Any:
-    return _Saved(rows.array)
+def _fit_saved(train: Rows, streams: Streams) -> Callable[[Rows], Any]:
+    return lambda rows: _Saved(rows.array)
 
 
 UNFITTED: dict[str, Model[Forecast]] = {
     "oracle": Model(_fit_oracle, OFFERS, DISTRIBUTION),
-    "saved": Model(partial(unfitted, _saved), OFFERS, SAVED),
+    "saved": Model(_fit_saved, OFFERS, SAVED),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.errors import InputError, listing, warn
 from ..core.parameters import Names
 from ..core.probabilities import (
@@ -66,6 +66,7 @@ def read_probabilities(
         raise InputError(f"The rows of {name} are probabilities already. Leave out --logits.")
     gaps = np.isnan(values) & labelled[:, None]
     values = _without_gaps(values, gaps, logits, sheet)
+    positions: Ints  # each class's column
     if values.shape[1] == 1:
         if not logits:
             outside = (values < 0) | (values > 1)

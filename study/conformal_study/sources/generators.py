@@ -52,6 +52,10 @@ class Mixture:
         labels = np.tile(np.arange(self.shares.shape[1]), len(self.shares))
         return x.view(float).reshape(rows, 2), labels.take(which)
 
+    def draw(self, sizes: Sizes, streams: Streams) -> Rows:
+        x, y = self.sample(streams("data"), sizes.train + sizes.calibration + sizes.test)
+        return Rows(x, y, _class_names(len(self.priors)), True, self.posterior)
+
     def posterior(self, x: Floats) -> Floats:
         """P(y | x): (rows, K)."""
         centres, variances = self.centres[..., None], self.sigmas[..., None] ** 2
@@ -66,16 +70,12 @@ class Mixture:
         return replace(self, shares=self.shares * priors / self.priors)
 
     def pulled_in(self, pull: float) -> "Mixture":
-        """A covariate shift: the density times `pull_weights`, which leaves P(y | x) alone."""
+        """A covariate shift: the density times exp(−pull·‖x‖²/2), so P(y | x) stays."""
         shrink = 1 / (1 + pull * self.sigmas**2)
         logs = -pull * shrink * (self.centres**2).sum(axis=-1) / 2
         shares = self.shares * shrink * np.exp(logs - logs.max())
         centres = self.centres * shrink[..., None]
         return Mixture(centres, self.sigmas * np.sqrt(shrink), shares / shares.sum())
-
-
-def pull_weights(x: Floats, pull: float) -> Floats:
-    return np.exp(-pull * (x**2).sum(axis=1) / 2)
 
 
 def on_circle(classes: int) -> Floats:
@@ -107,10 +107,21 @@ def gaussians(
             tested, shift = mixture.with_priors(shifted), LABEL_SHIFT
     elif covariate_shift:
         tested, shift = mixture.pulled_in(covariate_shift), COVARIATE_SHIFT
-    make = partial(_from_mixture, mixture, tested if shift else None, covariate_shift)
     description = f"{rows:,} fresh rows per seed from {classes:,} Gaussians on the unit circle"
     if not shift:
-        return Source(rows, make, description, KNOWN)
+        return Source(rows, mixture.draw, description, KNOWN)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        """The last rows are the test rows."""
+        rng, names = streams("data"), _class_names(classes)
+        x, y = mixture.sample(rng, sizes.train + sizes.calibration + sizes.test)
+        x[-sizes.test :], y[-sizes.test :] = tested.sample(rng, sizes.test)
+        if covariate_shift:
+            weights = np.exp(-covariate_shift * (x**2).sum(axis=1) / 2)[:, None]
+        else:
+            weights = np.broadcast_to(tested.priors / mixture.priors, (len(y), classes))
+        return Rows(x, y, names, True, mixture.posterior, tested.posterior, weights)
+
     return Source(rows, make, description, KNOWN | {WEIGHTS}, frozenset([shift]))
 
 
@@ -135,7 +146,7 @@ def easy_hard(
         f"{rows:,} fresh rows per seed of {classes:,} classes, {hard_share:.0%} of the rows "
         "in a hard group and the rest in an easy one"
     )
-    return Source(rows, partial(_from_mixture, mixture, None, 0.0), description, KNOWN)
+    return Source(rows, mixture.draw, description, KNOWN)
 
 
 def many_classes(
@@ -143,36 +154,21 @@ def many_classes(
 ) -> Source:
     """One standard normal feature per class, and P(y | x) = softmax(signal · x)."""
     check_size(rows, classes)
+
+    def posterior(x: Floats) -> Floats:
+        return softmax(signal * x)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        rng = streams("data")
+        x = rng.standard_normal((rows, classes))
+        return Rows(x, labels_from(posterior(x), rng), _class_names(classes), True, posterior)
+
     description = f"{rows:,} fresh rows per seed of {classes:,} classes with normal logits"
-    return Source(rows, partial(_from_softmax, rows, classes, signal), description, KNOWN)
+    return Source(rows, make, description, KNOWN)
 
 
 def labels_from(p: Floats, rng: np.random.Generator) -> Ints:
     return (np.cumsum(p[:, :-1], axis=1) <= rng.random((len(p), 1))).sum(axis=1)
-
-
-def _from_mixture(
-    mixture: Mixture, shifted: Mixture | None, pull: float, sizes: Sizes, streams: Streams
-) -> Rows:
-    """The last rows are the test rows, and come from the `shifted` mixture if there is one."""
-    rng, names = streams("data"), _class_names(len(mixture.priors))
-    x, y = mixture.sample(rng, sizes.train + sizes.calibration + sizes.test)
-    if shifted is None:
-        return Rows(x, y, names, True, mixture.posterior)
-    x[-sizes.test :], y[-sizes.test :] = shifted.sample(rng, sizes.test)
-    by_label = np.broadcast_to(shifted.priors / mixture.priors, (len(y), len(names)))
-    weights = pull_weights(x, pull)[:, None] if pull else by_label
-    return Rows(x, y, names, True, mixture.posterior, shifted.posterior, weights)
-
-
-def _from_softmax(rows: int, classes: int, signal: float, sizes: Sizes, streams: Streams) -> Rows:
-    rng, posterior = streams("data"), partial(_scaled_softmax, signal)
-    x = rng.standard_normal((rows, classes))
-    return Rows(x, labels_from(posterior(x), rng), _class_names(classes), True, posterior)
-
-
-def _scaled_softmax(signal: float, x: Floats) -> Floats:
-    return softmax(signal * x)
 
 
 def _class_names(classes: int) -> tuple[str, ...]:
@@ -209,13 +205,9 @@ class Noise:
         return getattr(getattr(stats, self.family), function)(*values, *self.arguments, **options)
 
 
-def _growing(x: Floats) -> Floats:
-    return 0.1 + 1.8 * x
-
-
 NOISES = {
     "constant": Noise("norm", ()),
-    "growing": Noise("norm", (), _growing),
+    "growing": Noise("norm", (), lambda x: 0.1 + 1.8 * x),
     "skewed": Noise("expon", (-1, 1)),
     "heavy-tailed": Noise("t", (3, 0, 3**-0.5)),
 }
@@ -241,20 +233,20 @@ def curve(*, rows: RowCount = 4000, noise: str = "growing", sigma: Sigma = 0.5) 
     check_size(rows, 1)
     if noise not in NOISES:
         raise unknown("noise", noise, NOISES)
+    law = NOISES[noise]
+
+    def distribution(features: Floats) -> Conditional:
+        x = features[:, 0]
+        return Conditional(3 * x + np.sin(2 * np.pi * x) / 2, sigma * law.scale(x), law)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        rng = streams("data")
+        true = distribution(x := rng.random((rows, 1)))
+        y = true.mean + true.scale * law.call("rvs", size=rows, random_state=rng)
+        return Rows(x, y, in_random_order=True, distribution=distribution)
+
     description = f"{rows:,} fresh rows per seed of a curve with {noise} noise"
-    return Source(rows, partial(_from_curve, rows, NOISES[noise], sigma), description, KNOWN)
-
-
-def _from_curve(rows: int, noise: Noise, sigma: float, sizes: Sizes, streams: Streams) -> Rows:
-    rng, distribution = streams("data"), partial(_at, noise, sigma)
-    true = distribution(x := rng.random((rows, 1)))
-    y = true.mean + true.scale * noise.call("rvs", size=rows, random_state=rng)
-    return Rows(x, y, in_random_order=True, distribution=distribution)
-
-
-def _at(noise: Noise, sigma: float, features: Floats) -> Conditional:
-    x = features[:, 0]
-    return Conditional(3 * x + np.sin(2 * np.pi * x) / 2, sigma * noise.scale(x), noise)
+    return Source(rows, make, description, KNOWN)
 
 
 def least_squares(*, features: Annotated[int, Ge(1)] = 20, rows: RowCount = 200) -> Source:
@@ -263,17 +255,17 @@ def least_squares(*, features: Annotated[int, Ge(1)] = 20, rows: RowCount = 200)
     With as many features as training rows, a least-squares fit is unstable (Barber et al. 2021).
     """
     check_size(rows, features)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        rng = streams("data")
+        slopes = rng.standard_normal(features)
+        slopes *= math.sqrt(10) / np.linalg.norm(slopes)
+        x = rng.standard_normal((rows, features))
+        y = x @ slopes + rng.standard_normal(rows)
+        return Rows(x, y, in_random_order=True, distribution=partial(_on_plane, slopes))
+
     description = f"{rows:,} fresh rows per seed of a linear model with {features:,} features"
-    return Source(rows, partial(_from_plane, rows, features), description, KNOWN)
-
-
-def _from_plane(rows: int, features: int, sizes: Sizes, streams: Streams) -> Rows:
-    rng = streams("data")
-    slopes = rng.standard_normal(features)
-    slopes *= math.sqrt(10) / np.linalg.norm(slopes)
-    x = rng.standard_normal((rows, features))
-    y = x @ slopes + rng.standard_normal(rows)
-    return Rows(x, y, in_random_order=True, distribution=partial(_on_plane, slopes))
+    return Source(rows, make, description, KNOWN)
 
 
 def _on_plane(slopes: Floats, x: Floats) -> Conditional:
@@ -283,18 +275,18 @@ def _on_plane(slopes: Floats, x: Floats) -> Conditional:
 def series(*, change: Literal["jump", "drift", "none"] = "jump", rows: RowCount = 2700) -> Source:
     """y = 2x + noise in time order, with standard normal x and noise, until the `change`."""
     check_size(rows, 1)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        x, noise = streams("data").standard_normal((2, rows))
+        elapsed = np.maximum(np.arange(1, rows + 1) - (rows - sizes.test), 0) / sizes.test
+        slope = 2 + 2 * (change == "jump") * (elapsed > 0.5)
+        scale = 1 + 2 * (change == "drift") * elapsed
+        return Rows(x[:, None], slope * x + scale * noise, times=np.arange(rows))
+
     description = f"a fresh series of {rows:,} rows per seed, {_CHANGES[change]}"
     offers = frozenset({FEATURES, TIME})
     breaches = frozenset([] if change == "none" else [TIME_ORDER])
-    return Source(rows, partial(_from_series, rows, change), description, offers, breaches)
-
-
-def _from_series(rows: int, change: str, sizes: Sizes, streams: Streams) -> Rows:
-    x, noise = streams("data").standard_normal((2, rows))
-    elapsed = np.maximum(np.arange(1, rows + 1) - (rows - sizes.test), 0) / sizes.test
-    slope = 2 + 2 * (change == "jump") * (elapsed > 0.5)
-    scale = 1 + 2 * (change == "drift") * elapsed
-    return Rows(x[:, None], slope * x + scale * noise, times=np.arange(rows))
+    return Source(rows, make, description, offers, breaches)
 
 
 def subjects(*, subjects: RowCount = 200, uneven: bool = False) -> Source:
@@ -303,20 +295,19 @@ def subjects(*, subjects: RowCount = 200, uneven: bool = False) -> Source:
     Each subject has 10 rows. If `uneven`, half have 18, and the others have 2 and a tripled offset.
     """
     check_size(18 * subjects, _FEATURES)
+
+    def make(sizes: Sizes, streams: Streams) -> Rows:
+        rng = streams("data")
+        centres, offsets = rng.standard_normal((subjects, _FEATURES)), rng.standard_normal(subjects)
+        rows = np.full(subjects, 10)
+        if uneven:
+            rare = rng.random(subjects) < 0.5
+            rows, offsets = np.where(rare, 2, 18), np.where(rare, 3 * offsets, offsets)
+        subject = np.repeat(np.arange(subjects), rows)
+        x = centres[subject] + 0.1 * rng.standard_normal((len(subject), _FEATURES))
+        y = x[:, 0] + offsets[subject] + 0.5 * rng.standard_normal(len(subject))
+        return Rows(x, y, groups=subject)
+
     each = "2 or 18" if uneven else "10"
     description = f"{subjects:,} fresh subjects per seed, with {each} rows each"
-    make = partial(_from_subjects, subjects, uneven)
     return Source(subjects, make, description, frozenset({FEATURES, GROUP}), unit=GROUP)
-
-
-def _from_subjects(subjects: int, uneven: bool, sizes: Sizes, streams: Streams) -> Rows:
-    rng = streams("data")
-    centres, offsets = rng.standard_normal((subjects, _FEATURES)), rng.standard_normal(subjects)
-    rows = np.full(subjects, 10)
-    if uneven:
-        rare = rng.random(subjects) < 0.5
-        rows, offsets = np.where(rare, 2, 18), np.where(rare, 3 * offsets, offsets)
-    subject = np.repeat(np.arange(subjects), rows)
-    x = centres[subject] + 0.1 * rng.standard_normal((len(subject), _FEATURES))
-    y = x[:, 0] + offsets[subject] + 0.5 * rng.standard_normal(len(subject))
-    return Rows(x, y, groups=subject)

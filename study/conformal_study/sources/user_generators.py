@@ -60,7 +60,11 @@ class UsersSources:
         rows = checked(RowCount, keywords.pop("rows"), "data.rows")
         check_size(rows, 1)
         column_keys = [key for key in _COLUMN_KEYS if key in keywords_of(self.read)]
-        _refuse_reserved(reference, (*column_keys, TEST_FILE, "regression"))
+        for key in reference.parameters_after(2).keys() & {*column_keys, TEST_FILE, "regression"}:
+            raise InputError(
+                f"'{key}' is a reserved key of [data], so it is never passed to {reference.name}. "
+                "Give that parameter another name."
+            )
         if TEST_FILE in keywords:
             raise InputError("--test-file follows a first file, so it cannot go with a generator.")
         given = {key: keywords.pop(key, None) for key in column_keys}
@@ -75,9 +79,6 @@ class UsersSources:
         draw = _Generator(reference, rows, keywords)
         if not self.encode or named or request.group or request.time or request.by:
             return self._with_columns(draw, named, request)
-        returns = getattr(reference.signature, "return_annotation", None)
-        if str(getattr(returns, "__name__", returns)).endswith("DataFrame"):
-            raise InputError(_NO_LABEL.format(reference.name))
         description = f"{rows:,} fresh rows per seed from {reference.name}"
         return Source(rows, partial(_as_they_are, draw, self.encode), description)
 
@@ -91,13 +92,27 @@ class UsersSources:
             raise InputError(f"{name} fails to draw its rows: {describe(error)}") from None
         found = self._read(drawn, name, named, request)
         assert found.example is not None
-        rows, like = found.example, replace(request, like=found.example.schema)
+        count, schema = len(found.example), found.example.schema
+
+        def make(sizes: Sizes, streams: Streams) -> Rows:
+            drawn = draw(streams)
+            with warnings.catch_warnings(action="ignore"):
+                source = self._read(drawn, name, named, replace(request, like=schema))
+            rows = source.example
+            assert rows is not None and rows.schema and schema
+            if rows.schema.columns != schema.columns:
+                raise ValueError("the generator must return the same columns in every seed")
+            if source.unit == ROW and len(rows) != count:
+                raise ValueError(f"expected {count} labelled rows in every seed, got {len(rows)}")
+            numbers = getattr(rows.x, "values", getattr(rows.x, "losses", rows.x))
+            return replace(rows, digest=_digest(numbers, rows.y))
+
         columns = found.description.partition(";")[2]
         return replace(
             found,
-            make=partial(self._seed, draw, named, like, len(rows)),
-            description=f"{len(rows):,} fresh rows per seed from {name}; in one draw:{columns}",
-            breaches=found.breaches.union([] if rows.times is None else [TIME_ORDER]),
+            make=make,
+            description=f"{count:,} fresh rows per seed from {name}; in one draw:{columns}",
+            breaches=found.breaches.union([] if found.example.times is None else [TIME_ORDER]),
         )
 
     def _read(self, drawn: Any, name: str, named: dict[str, Any], request: Request) -> Source:
@@ -113,35 +128,6 @@ class UsersSources:
         else:
             raise InputError(f"{name} must return a DataFrame, or a pair that ends with y.")
         return self.read(request, **given, **named)
-
-    def _seed(
-        self,
-        draw: _Generator,
-        named: dict[str, Any],
-        request: Request,
-        count: int,
-        sizes: Sizes,
-        streams: Streams,
-    ) -> Rows:
-        drawn = draw(streams)
-        with warnings.catch_warnings(action="ignore"):
-            source = self._read(drawn, draw.reference.name, named, request)
-        rows = source.example
-        assert rows is not None and rows.schema and request.like
-        if rows.schema.columns != request.like.columns:
-            raise ValueError("the generator must return the same columns in every seed")
-        if source.unit == ROW and len(rows) != count:
-            raise ValueError(f"expected {count} rows with a label in every seed, got {len(rows)}")
-        numbers = getattr(rows.x, "values", getattr(rows.x, "losses", rows.x))
-        return replace(rows, digest=_digest(numbers, rows.y))
-
-
-def _refuse_reserved(reference: Reference, keys: tuple[str, ...]) -> None:
-    for key in (key for key in reference.parameters_after(2) if key in keys):
-        raise InputError(
-            f"'{key}' is a reserved key of [data], so it is never passed to {reference.name}. "
-            "Give that parameter another name."
-        )
 
 
 def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:

@@ -6,6 +6,7 @@ or not it shares a disk, and even if the files are edited during the run.
 
 import ast
 import hashlib
+import importlib.abc
 import importlib.metadata
 import importlib.util
 import os
@@ -33,7 +34,7 @@ class ModuleText:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Snapshot(importlib.abc.Loader):
     modules: tuple[ModuleText, ...]
     libraries: tuple[str, ...]  # the installed packages that they import
 
@@ -60,7 +61,7 @@ class Snapshot:
             own.update({name: sys.modules.pop(name) for name in names if name in sys.modules})
             sys.modules.update(displaced)
 
-    # The next three are the import system's finder and loader protocols.
+    # The next two are the import system's finder and loader protocols.
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         for module in self.modules:
             if module.name == name:
@@ -68,12 +69,9 @@ class Snapshot:
                 return importlib.util.spec_from_file_location(
                     name,
                     file,
-                    loader=self,  # type: ignore[arg-type]
+                    loader=self,
                     submodule_search_locations=[str(file.parent)] if _is_package(file) else None,
                 )
-        return None
-
-    def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
