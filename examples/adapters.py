@@ -4,6 +4,14 @@
 
 Each adapter hands the library the saved predictions and returns its answer unchanged. It
 imports its library when called, so you need only the one that you use.
+
+`make test` installs MAPIE, crepes and nonconformist. Give each of the others its own environment,
+with conformal-study in it. TorchCP needs PyTorch first. puncc asks for a NumPy older than 2, so
+install it without its dependencies.
+
+    pip install transformers torch_geometric setuptools wheel      # for TorchCP
+    pip install --no-build-isolation --no-deps torchsort torchcp
+    pip install --no-deps puncc tqdm                               # for puncc
 """
 
 import warnings

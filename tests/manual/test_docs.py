@@ -53,7 +53,6 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 def test_the_walk_through_time_shows_what_it_says(cli):
     follow("forecasts.md", cli)
     assert "Use absolute-aci-mondrian" in repr(cs.load("reports/backtest"))
-    follow("files.md", cli, start="Times")
     follow("new-method.md", cli, start="Your own online form")
     control, integral, tracking = cs.load("reports/control").summary[1:4].itertuples()
     assert (integral.coverage, integral.width) == pytest.approx((tracking.coverage, tracking.width))
@@ -98,16 +97,23 @@ def test_the_walk_to_a_threshold_shows_what_it_says(cli):
     assert cs.load("reports/tuned").summary.verdict[1] == "violated"
 
 
+def test_the_walk_to_new_customers_in_a_second_file_shows_what_it_says(cli):
+    follow("designs.md", cli)
+    given = cs.load("reports/spring-on-summer").summary.set_index("order").loc["given"]
+    assert (given.recall, given.promise) == (pytest.approx(0.94, abs=0.005), "none")
+
+
 def test_the_walk_through_runs(cli, here, monkeypatch):
     monkeypatch.setattr(cs, "run", partial(cs.run, jobs=1))  # workers take seconds to start
     follow("saved-outputs.md", cli, stop="Choose a method")
     follow("saved-outputs.md", cli, start="Features and embeddings", stop="A known shift")
     follow("table.md", cli, stop="Several rows for each customer")
     names = follow("new-method.md", cli, stop="Your own online form")
-    for name in ("growers", "wine", "rings", "guesses", "piped", "noisy", "slabs", "bands"):
+    for name in ("growers", "wine", "mine", "guesses", "piped", "noisy", "slabs", "bands"):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert cs.load("reports/slabs").summary.worst_slab.notna().all()
     assert cs.load("reports/bands").summary.one_sided.tolist() == [0, 0, 1]
+    assert set(cs.load("reports/clinics").claims.claim) == {"overall", "rural"}
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
 

@@ -77,14 +77,16 @@ class Study:
     label       What tables and figures call it.
     latex       A label that they set as mathematics.
     sweep       For a method: the values to try, such as {"penalty": [0.01, 0.1]}.
-    promise     For your own method: what it is judged on.
+    promise     For your own method: what it is judged on, such as "exact" or
+                {"quantity": "SSC", "at_least": 0.8}.
     score       In place of a method's name: your own score, which is calibrated for you.
-    form        How that score is calibrated, such as "classwise", or your own online form.
+    form        How that score is calibrated, such as "classwise-pac", or your own online form.
     better      For a metric: "lower" or "higher".
 
     `data` has one of the first six keys, and those of the others that go with it:
 
-    source          A built-in data set or your generator. Further keys are its parameters.
+    source          A built-in data set or your generator. If that returns a DataFrame, keys such
+                    as `label` name its columns. Further keys are its parameters.
     table           Features with a label, on which the models are fitted.
     probabilities   A classifier's saved probabilities.
     predictions     A regression model's saved predictions.
@@ -101,13 +103,13 @@ class Study:
     lower, upper    The columns of their two quantiles.
     spread          The column of their predicted error.
     regression      True if the label of a table or generator is a number.
-    drop            The columns of a table that are left out.
+    drop            The columns of a table, scores, losses or a generator that are left out.
     raw             True if your own models are to get the table as a DataFrame.
     score           The column of the scores.
     positive        The label of the rows that should be flagged.
     sizes           What each choice costs, in a table like that of the losses.
 
-    `split` has these keys:
+    `split` has these keys. `resample` cannot go with `time`, `leakage` or a `test_file`.
 
     calibration   The calibration rows, as a count or a share.
     test          The test rows, as a count or a share.
