@@ -65,6 +65,7 @@ class _Backend(joblib.ParallelBackendBase):
     def __init__(self, client: Client) -> None:
         super().__init__(nesting_level=0)
         self.client, self.workers = client, 0
+        self.stopped = threading.Event()
         self._pending: dict[Future[Any], Any] = {}
         self._failure: RunError | None = None
 
@@ -87,10 +88,10 @@ class _Backend(joblib.ParallelBackendBase):
     def retrieve_result_callback(self, future: Future[Any]) -> Any:
         return future.result()
 
-    def watch(self, stopped: threading.Event) -> None:
+    def watch(self) -> None:
         """Fail the waiting tasks when no worker or no scheduler is left to run them."""
         last_seen = time.monotonic()
-        while not stopped.wait(0.5):
+        while not self.stopped.wait(0.5):
             if self._failure:
                 self._fail(str(self._failure))
             elif self.count_workers():
@@ -138,11 +139,8 @@ def cluster_executor(plan: Plan, address: str) -> Iterator[Executor]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-    name, backend, stopped = (
-        f"conformal-study-{uuid.uuid4().hex}",
-        _Backend(client),
-        threading.Event(),
-    )
+    name = f"conformal-study-{uuid.uuid4().hex}"
+    backend = _Backend(client)
 
     def call(arms: list[int], seeds: range) -> Any:
         return joblib.delayed(_run_on_worker)(name, arms, seeds)
@@ -150,10 +148,10 @@ def cluster_executor(plan: Plan, address: str) -> Iterator[Executor]:
     try:
         _deliver(client, plan, name)
         backend.count_workers()
-        threading.Thread(target=backend.watch, args=(stopped,), daemon=True).start()
+        threading.Thread(target=backend.watch, daemon=True).start()
         yield Executor({"backend": backend}, call, lambda: max(backend.workers, 1))
     finally:
-        stopped.set()
+        backend.stopped.set()
         # The cluster may be gone by now, and must not hold up the exit.
         with suppress(Exception):
             client.sync(client.scheduler.unregister_worker_plugin, name=name, callback_timeout=5)

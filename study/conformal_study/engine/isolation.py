@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -78,15 +78,6 @@ def _sklearn_config() -> dict[str, Any]:
     return sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
 
 
-def _configured(config: dict[str, Any]) -> AbstractContextManager[None]:
-    if not config:
-        return nullcontext()
-    from sklearn import config_context
-
-    context: AbstractContextManager[None] = config_context(**config)
-    return context
-
-
 @dataclass(frozen=True)
 class Surroundings:
     """The settings of the process that makes this record, for seeds to run under in any other."""
@@ -97,14 +88,14 @@ class Surroundings:
     @contextmanager
     def entered(self) -> Iterator[Callable[[], None]]:
         """Yields a function to call after each piece of a user's code."""
-        with (
-            interrupts_honoured() as stop_if_interrupted,
-            directory_restored(),
-            _configured(self.sklearn_config),
+        with interrupts_honoured() as stop_if_interrupted, ExitStack() as stack:
             # An estimator's own processes lack the user's modules and seeded global generators,
             # and its threads add up their results in any order.
-            joblib.parallel_config(backend="sequential"),
-        ):
+            stack.enter_context(joblib.parallel_config(backend="sequential"))
+            if self.sklearn_config:
+                from sklearn import config_context
+
+                stack.enter_context(config_context(**self.sklearn_config))
 
             def checkpoint() -> None:
                 stop_if_interrupted()

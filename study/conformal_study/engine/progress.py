@@ -54,11 +54,8 @@ def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[...,
             left = timedelta(seconds=round((now - start) * (total - reached) / (reached - done)))
             say(f"{reached:,}/{total:,} {unit}, time left {left}")
 
-    if bar.disable:
+    with nullcontext() if bar.disable else bar:
         yield advance
-    else:
-        with bar:
-            yield advance
 
 
 def _console() -> Console:

@@ -167,8 +167,7 @@ def run_batch(plan: Plan, seeds: range) -> Batch:
     per_draw = max(1, ROWS_TOGETHER // rows) if cell.dealer.many_seeds else 1
     waiting = deque(seeds[start : start + per_draw] for start in range(0, len(seeds), per_draw))
     _keep_freed_memory()
-    with _isolated(plan) as (caught, checkpoint):
-        recorder = Recorder(plan, seeds, caught, checkpoint)
+    with _isolated(plan, seeds) as recorder:
         while waiting:
             _run_draws(plan, _next_draws(plan, waiting, recorder), recorder)
     return recorder.batch()
@@ -188,7 +187,7 @@ def _keep_freed_memory() -> None:
 
 
 @contextmanager
-def _isolated(plan: Plan) -> Iterator[tuple[list[warnings.WarningMessage], Callable[[], None]]]:
+def _isolated(plan: Plan, seeds: range) -> Iterator[Recorder]:
     with _one_at_a_time, globals_restored(), directory_restored(), ExitStack() as stack:
         for reference in plan.references:
             reference.target  # noqa: B018 - loads its libraries, so that their threads are limited
@@ -198,7 +197,7 @@ def _isolated(plan: Plan) -> Iterator[tuple[list[warnings.WarningMessage], Calla
         stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always")
-        yield caught, checkpoint
+        yield Recorder(plan, seeds, caught, checkpoint)
 
 
 @lru_cache(maxsize=1)
