@@ -87,7 +87,7 @@ def test_reordering_computes_nothing_and_renumbers_the_cells(cli, grow):
     ("changes", "message"),
     [
         ({"root_seed": 1}, "root_seed was 0, is now 1"),
-        ({"data": {"rows": 400}}, r"data.rows was 300, is now 400 \(data.sigma = 0.5, model"),
+        ({"data": {"rows": 400}}, r"data.rows was 300, is now 400 \(cell data.sigma = 0.5"),
         ({"data": {"rows": 400}, "grid": {"data.sigma": [0.8]}}, "data.rows was 300"),
         ({"data": {"rows": 300, "sigma": 0.8}, "grid": {}}, "data.sigma was 0.5, is now 0.8"),
         ({"split": {"test": 40}, "methods": "lac"}, "split.test was 0.1, is now 40"),
@@ -102,7 +102,7 @@ def test_a_changed_input_is_refused(grow, changes, message):
 def test_changed_code_is_refused_only_while_the_study_uses_it(grow):
     Path("mine.py").write_text(MODULE + "# changed")
     assert grow(methods="lac", models="oracle") == (0, 0)
-    with pytest.raises(ValueError, match="mine has changed.*oracle, method mine:method, α = 0.1"):
+    with pytest.raises(ValueError, match="mine has changed .method mine:method"):
         grow(models="oracle")
 
 

@@ -11,7 +11,7 @@ from .manifest import Manifest, Part
 
 
 def conflicts(stored: Manifest, new: Manifest) -> list[str]:
-    """Each change in words, with the first row of the summary that it touches."""
+    """Each change in words, with the first cell, model or method that it touches."""
     if _shared_inputs(stored) != _shared_inputs(new):
         return list(_differences(_shared_inputs(stored), _shared_inputs(new)))
     known = [*(_completed(part, new) for part in stored.parts), *stored.earlier_parts]
@@ -19,15 +19,14 @@ def conflicts(stored: Manifest, new: Manifest) -> list[str]:
     known_keys = {part.key for part in known}
     replaced = {(part.kind, part.name): part for part in known if part.key not in current}
     fresh = [part for part in new.parts if part.key not in known_keys]
-    touched: dict[str, Part] = {}
+    changes: dict[str, str] = {}
     for part in fresh:
         if before := replaced.get((part.kind, part.name)):
             for change in _changed_inputs(before, part):
-                touched.setdefault(change, part)
-    if cell := next((part for part in fresh if part.kind == "cell"), None):
-        for change in _outside_the_grid(known, new):
-            touched.setdefault(change, cell)
-    return [f"{change} ({_first_arm(new, part)})" for change, part in touched.items()]
+                changes.setdefault(change, f" ({part.kind} {part.name})" if part.name else "")
+    if any(part.kind == "cell" for part in fresh):
+        changes = dict.fromkeys(_outside_the_grid(known, new), "") | changes
+    return [change + where for change, where in changes.items()]
 
 
 def grown(stored: Manifest, new: Manifest) -> Manifest:
@@ -100,10 +99,3 @@ def _varies(key: str, manifest: Manifest) -> bool:
     """Each of several [[data]] has its own keys, and what is measured is no input."""
     named_data = key.startswith("data.") and "data" in manifest.factors
     return key in manifest.factors or named_data or key.startswith("metric ")
-
-
-def _first_arm(manifest: Manifest, part: Part) -> str:
-    arm = next(arm for arm in manifest.arms if part.key in arm.key)
-    factors = [f"{name} = {value}" for name, value in manifest.cells[arm.cell].factors.items()]
-    model = [f"model {arm.model}"] if arm.model else []
-    return ", ".join([*factors, *model, f"method {arm.method}", f"α = {arm.alpha:g}"])

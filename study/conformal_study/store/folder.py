@@ -197,11 +197,8 @@ def _continued(folder: Path, manifest: Manifest, overwrite: bool) -> Manifest | 
     if overwrite:
         return None
     if changes := conflicts(stored, manifest):
-        why = "holds results that were made from other inputs"
-        if not stored.can_continue:
-            why = "cannot be continued, because it was made with other versions"
         raise InputError(
-            f"{folder} {why}: {'; '.join(changes[:6])}. {_REMEDY} The stored results still open "
-            "with `report` and `load`."
+            f"{folder} cannot be continued, because its results were made in another way: "
+            f"{'; '.join(changes[:6])}. {_REMEDY} They still open with `report` and `load`."
         )
     return stored

@@ -88,11 +88,9 @@ def refuse_strangers(folder: Path, names: Iterable[str], kind: str = "") -> None
     own = _own(folder, there)
     for name in there:
         if name not in own or (name == PAGE and not _is_page(folder / name, kind)):
-            bound = kind == "overview" or (folder / MANIFEST).exists()  # `report` has no --out
-            remedy = "Move it away." if bound else "Choose another folder, or move it away."
             raise InputError(
                 f"{folder / name} is in the way: it was edited, or is not part of this output. "
-                + remedy
+                "Move it away, or use another folder."
             )
 
 

@@ -47,9 +47,8 @@ def as_batches(table: pa.Table, manifest: Manifest) -> Iterator[Batch]:
     strata = pc.list_value_length(table[BY_SIZE]).to_numpy()
     layouts = codes_of(table, "groups")[1].astype(np.int64) * (strata.max() + 1) + strata
     for layout in (kinds := np.unique(layouts)):
-        yield _as_batch(
-            table if len(kinds) == 1 else table.filter(layouts == layout), manifest.renamed
-        )
+        own = table if len(kinds) == 1 else table.filter(layouts == layout)
+        yield _as_batch(own, manifest.renamed)
 
 
 def in_order(tables: list[pa.Table]) -> pa.Table:
