@@ -153,7 +153,7 @@ def test_methods_and_promises_differ_without_colour(three):
     drawn = markers(figure.axes[0])
     assert len({line.get_marker() for line in drawn}) == 3
     assert [line.get_markerfacecolor() == "white" for line in drawn] == [True, False, False]
-    assert labels(figure) == ["promise kept", "no promise, covers too little", "tolerance"]
+    assert labels(figure) == ["promise kept", "no promise, misses its target", "tolerance"]
 
 
 def test_covering_without_a_promise_is_no_promise_kept():

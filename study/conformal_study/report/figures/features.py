@@ -17,10 +17,9 @@ from ..view import View
 from .heat_maps import too_many
 from .lettering import ROOM, text
 from .marks import key, legend, look_of, name_of, nominal_line
-from .panels import GREY, INK, WIDTH, Drawn, label_axes, name_rows, one_row_of_four, panels
+from .panels import GREY, INK, WIDTH, Drawn, label_axes, name_rows, panels
 
 _POOLED: dict[str, Any] = {"marker": "|", "markersize": 10, "markeredgewidth": 1.6, "ls": "none"}
-_NARROW = 5  # inches, below which the scale of colours goes above the map
 _PIXELS = 260
 _STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0
 _SHADES = sns.color_palette("RdBu", as_cmap=True)
@@ -68,7 +67,7 @@ def bands(view: View) -> Drawn | None:
 def along_x(view: View) -> Drawn | None:
     if not (shown := _along_x(view, "true_coverage")):
         return None
-    figure, axes = panels(len(shown), 1.9, one_row_of_four(len(shown)), sharex=True, sharey=True)
+    figure, axes = panels(len(shown), 1.9, sharex=True, sharey=True)
     for ax, (row, seen) in zip(axes, shown, strict=True):
         ax.plot(seen["x"], seen["true_coverage"], color=look_of(view, row).colour, linewidth=0.8)
         ax.axhline(view.target, **nominal_line(view))
@@ -130,12 +129,10 @@ def coverage_map(view: View) -> Drawn | None:
     across = min(len(shown), 2 if aspect < 0.8 or len(shown) == 4 else 3)
     across = min(5 if too_many(view) else across, room.across)
     image = (room.width or WIDTH) / WIDTH * 5.8 / max(across, 1.5)
-    narrow = (room.width or WIDTH) < _NARROW
     # Every image has the same extent. Sharing the axes as well would take long with many panels.
     figure, axes = panels(len(shown), 0.45 + aspect * image, across)
-    if room.width:  # an image cannot be made lower, as a plot can
-        rows = math.ceil(len(shown) / across)
-        figure.set_figheight(0.6 + rows * (0.45 + aspect * image) + 0.4 * narrow)
+    # An image cannot be made lower, as a plot can, and the scale of colours needs room too.
+    figure.set_figheight(1 + math.ceil(len(shown) / across) * (0.45 + aspect * image))
     target = view.target
     lowest = max(0, target - max(0.25, 2 * view.alpha))
     norm = TwoSlopeNorm(target, lowest, 1)
@@ -156,12 +153,9 @@ def coverage_map(view: View) -> Drawn | None:
         ax.label_outer()
         name = name_of(view, row, 18 if across > 3 else 24)
         title = f"{name}\nmean shortfall {row.mean('shortfall'):.4f}"
-        ax.set_title(title, fontsize=7 if across > 3 or narrow else 9)
+        ax.set_title(title, fontsize=7 if across > 3 or room.width else 9)
     scale = ScalarMappable(norm, _SHADES)
-    shrink = min(0.85, 4 / figure.get_figheight())
-    place: dict[str, Any] = {"shrink": shrink, "anchor": (0, 0.5 if shrink > 0.4 else 1)}
-    if narrow:
-        place = {"location": "top", "pad": 0.12 / figure.get_figheight()}
+    place: dict[str, Any] = {"location": "top", "pad": 0.12 / figure.get_figheight(), "aspect": 40}
     bar = figure.colorbar(scale, ax=axes, label="True coverage", extend="min", **place)
     bar.set_ticks([lowest, target, 1], labels=[f"{lowest:.2g}", f"{target:g}", "1"])
     label_axes(figure, "First feature", "Second feature")

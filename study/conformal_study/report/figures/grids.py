@@ -19,7 +19,6 @@ from ..words.findings import costs_of
 from .lettering import text
 from .marks import (
     OWN_TARGET,
-    Key,
     dots,
     key,
     legend,
@@ -47,7 +46,7 @@ from .panels import (
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
 _MOST_ACROSS = 5
 _FILL = "In every panel, a marker's fill says what came of the method's promise."
-_TICK: dict[str, Any] = {"linestyle": "none", "markersize": 8, "markeredgewidth": 1.2}
+_TICK: dict[str, Any] = {"ls": "none", "ms": 8, "markeredgewidth": 1.2, "label": OWN_TARGET}
 
 
 def grid(view: View) -> Drawn | None:
@@ -94,7 +93,7 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
         for row in (row for row in own if row.promises_less):
             at, colour = row.cell.factors[factor], look_of(view, row).colour
             axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
-    legend(figure, method_keys(view, shown), _target_keys(shown, metrics, "_"))
+    legend(figure, method_keys(view, shown), target_keys(shown, metrics))
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
@@ -124,29 +123,19 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
         for row in (row for row in own if row.promises_less):
             axes[0].plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
     name_rows(table[0][0], [text(name, 34, 1) for name in names.values()])
-    keys = _target_keys(shown, metrics, "|")
+    keys = target_keys(shown, metrics)
     if any(row.seeds > 1 for row in shown):
         keys.append(key("± 2 standard errors", color=GREY, linewidth=1.2))
     legend(figure, last=keys)
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
-    title = (
-        "Each metric on each data source" if DATA in manifest.factors else "Each metric by setting"
-    )
-    return Drawn(figure, title, caption + left_out, shown)
+    return Drawn(figure, "Each metric by setting", caption + left_out, shown)
 
 
 def _with_bar(row: SummaryRow, metric: Quantity) -> Estimate:
     mean = row.means[metric.name]
     return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
-
-
-def _target_keys(rows: list[SummaryRow], metrics: list[Quantity], tick: str) -> list[Key]:
-    keys = target_keys(rows, metrics)
-    if any(row.promises_less for row in rows):
-        keys.append(key(OWN_TARGET, marker=tick, color=INK, **_TICK))
-    return keys
 
 
 def draw_targets(

@@ -16,7 +16,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...core.claims import COVERAGE
 from ...core.quantity import Quantity
 from ...inference.findings import Estimate, SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
@@ -53,9 +52,8 @@ KEPT = Fill("promise kept", "full")
 UNDECIDED = Fill("undecided", "left")
 BROKEN = Fill("promise broken", "full", crossed=True)
 UNPROMISED = Fill("no promise", "none")
-SHORT = Fill("no promise, covers too little", "none", crossed=True)
 MISSED = Fill("no promise, misses its target", "none", crossed=True)
-FILLS = KEPT, UNDECIDED, BROKEN, UNPROMISED, SHORT, MISSED
+FILLS = KEPT, UNDECIDED, BROKEN, UNPROMISED, MISSED
 
 
 @dataclass(frozen=True)
@@ -105,14 +103,12 @@ def look_of(view: View, row: SummaryRow, fill: Fill | None = None) -> Look:
 
 def fill_for(promised: bool, verdict: str) -> Fill:
     if not promised:
-        return SHORT if verdict == VIOLATED else UNPROMISED
+        return MISSED if verdict == VIOLATED else UNPROMISED
     return {HOLDS: KEPT, VIOLATED: BROKEN}.get(verdict, UNDECIDED)
 
 
 def _fill_of(row: SummaryRow) -> Fill:
     """A method that breaks any of its promises has not kept its word."""
-    if not row.promised and row.verdict == VIOLATED and row.first.claim.quantity != COVERAGE:
-        return MISSED
     verdict = INCONCLUSIVE if row.undecided else row.verdict
     return BROKEN if row.broken else fill_for(row.promised, verdict)
 

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
@@ -29,7 +27,6 @@ from .panels import (
     Drawn,
     label_axes,
     name_rows,
-    one_row_of_four,
     panels,
     round_ticks,
     starts_a_row,
@@ -37,15 +34,6 @@ from .panels import (
 
 _MOST_BINS, _RISK_BINS, _MOST_RISKS = 60, 40, 24
 _VIOLIN_SEEDS = 5000
-_VIOLIN: dict[str, Any] = {
-    "orient": "y",
-    "native_scale": True,  # so that a method without a violin keeps its place
-    "density_norm": "width",
-    "cut": 0,
-    "inner": None,
-    "linewidth": 0,
-    "alpha": 0.8,
-}
 _GROUP_STEPS = 10_000  # a mean over groups is no count of rows, so it is rounded finely instead
 
 
@@ -55,7 +43,7 @@ def law(view: View) -> Drawn:
     caption = f"Each seed's coverage of its test rows ({view.where()}). One seed decides nothing."
     if too_many(view):
         return Drawn(_shaded_law(view, edges, shares, laws), title, caption)
-    figure, axes = panels(len(rows), 1.9, one_row_of_four(len(rows)), sharex=True, sharey=True)
+    figure, axes = panels(len(rows), 1.9, sharex=True, sharey=True)
     for ax, row, seen, exact in zip(axes, rows, shares, laws, strict=True):
         ax.stairs(seen, edges, fill=True, color=look_of(view, row).colour, alpha=0.7)
         ax.axvline(view.target, **nominal_line(view))
@@ -171,10 +159,11 @@ def distributions(view: View) -> Drawn | None:
     if not (metrics := view.analysis.quantities.headline):
         return None
     rows, each = view.rows, 0.26 if too_many(view) else 0.36
-    figure, axes = panels(len(metrics), 0.5 + each * len(rows), sharey=True)
+    figure, axes = panels(len(metrics), 0.5 + each * len(rows), 4, sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
-        values = [view.analysis.per_seed(metric.name, row)[:_VIOLIN_SEEDS] for row in rows]
-        _violins(ax, values, [look_of(view, row).colour for row in rows])
+        for place, row in enumerate(rows):
+            values = view.analysis.per_seed(metric.name, row)[:_VIOLIN_SEEDS]
+            _violin(ax, place, values, look_of(view, row).colour)
         for level in targets(rows, metric, means=False):
             ax.axvline(level, **TARGET)
         ax.set_xlabel(text(view.metric(metric.name), 20))
@@ -189,34 +178,19 @@ def distributions(view: View) -> Drawn | None:
     )
 
 
-def _violins(ax: Axes, samples: list[Floats], shades: list[str]) -> None:
-    varied, summaries = {}, []
-    for place, values in enumerate(samples):
-        finite = values[np.isfinite(values)]
-        if len(finite) < len(values) or not len(values):
-            note(ax, place, "infinite" if len(values) else "undefined")
-        if not len(finite):
-            continue
-        if np.isin(finite, (0, 1)).all():  # the mean says all that there is of a yes or no
-            finite = finite.mean(keepdims=True)
-        summaries.append((place, finite.mean(), *np.quantile(finite, [0.05, 0.95])))
-        if np.ptp(finite) > 1e-9 * np.abs(finite).max():  # rounding alone has no density
-            varied[place] = finite
-    if varied:
-        owners = np.repeat(list(varied), [len(values) for values in varied.values()])
-        sns.violinplot(
-            x=np.concatenate(list(varied.values())),
-            y=owners,
-            width=0.8 / min(np.diff(list(varied)), default=1),  # a share of the least distance
-            ax=ax,
-            **_VIOLIN,
-        )
-        # With `hue`, seaborn would look for every pair of a place and a colour, which is slow.
-        for place, body in zip(varied, ax.collections, strict=True):
-            body.set_facecolor(shades[place])
-    places, means, low, high = np.reshape(summaries, (-1, 4)).T
-    ax.hlines(places, low, high, color=INK, linewidth=1)
-    ax.plot(means, places, "o", markersize=3.5, color=INK, markerfacecolor="white")
+def _violin(ax: Axes, place: int, values: Floats, colour: str) -> None:
+    finite = values[np.isfinite(values)]
+    if len(finite) < len(values) or not len(values):
+        note(ax, place, "infinite" if len(values) else "undefined")
+    if not len(finite):
+        return
+    if np.isin(finite, (0, 1)).all():  # the mean says all that there is of a yes or no
+        finite = finite.mean(keepdims=True)
+    if np.ptp(finite) > 1e-9 * np.abs(finite).max():  # rounding alone has no density
+        ax.violinplot(finite, [place], orientation="horizontal", widths=0.8, showextrema=False)
+        ax.collections[-1].set(facecolor=colour, alpha=0.7)
+    ax.plot(np.quantile(finite, [0.05, 0.95]), [place, place], color=INK, linewidth=1)
+    ax.plot(finite.mean(), place, "o", markersize=3.5, color=INK, markerfacecolor="white")
 
 
 def convergence(view: View) -> Drawn | None:
@@ -236,7 +210,7 @@ def convergence(view: View) -> Drawn | None:
         return Drawn(figure, "The running mean", caption, rows)
     quantities = [view.analysis.quantities[row.aim.claim.quantity] for row in rows]
     alike = len({quantity.name for quantity in quantities}) == 1
-    figure, axes = panels(len(rows), 1.7, one_row_of_four(len(rows)), sharex=True, sharey=alike)
+    figure, axes = panels(len(rows), 1.7, sharex=True, sharey=alike)
     for ax, row, values in zip(axes, rows, samples, strict=True):
         seeds = _spaced(len(values), 400)
         if row.promise == "exact":

@@ -91,10 +91,11 @@ _LOWEST_SHARE = 0.7  # of its usual height, in a narrow figure
 
 
 def panels(
-    count: int, height: float, most_columns: int = 4, **sharing: Any
+    count: int, height: float, most_columns: int = 0, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
     """`count` panels in rows of even length; `height` is that of one row."""
     room = ROOM.get()
+    most_columns = most_columns or (4 if count == 4 else 3)
     rows = math.ceil(count / min(most_columns, room.across))
     columns = math.ceil(count / rows)
     width = room.width or (WIDTH if columns > 1 else 0.7 * WIDTH)
@@ -105,11 +106,6 @@ def panels(
         axes[index].remove()
         axes[index - columns].tick_params(labelbottom=True)
     return figure, axes[:count]
-
-
-def one_row_of_four(count: int) -> int:
-    """The most columns for panels that are narrow enough to stand four in a row."""
-    return 4 if count == 4 else 3
 
 
 def panel_table(

@@ -16,38 +16,31 @@ from .lettering import text, with_remark
 from .marks import dots, legend, lines, look_of, mark, method_keys
 from .panels import GREY, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
-_MOST_STACKED = 24  # beyond so many methods times alphas, each alpha gets a panel of its own
 _ROOT_TICKS = 0, 0.01, 0.05, 0.2, 0.5, 1
 
 
 def verdicts(view: View) -> Drawn | None:
     if not (rows := [row for row in view.select("cell") if row.overall]):
         return None
-    alphas = len({row.arm.alpha for row in rows})
-    stacked = alphas > 1 and len({row.method for row in rows}) * alphas <= _MOST_STACKED
-    apart = alphas > 1 and not stacked
-
-    def entry(row: SummaryRow) -> tuple[float, str]:
-        return row.arm.alpha if stacked else 0, row.method
-
-    entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), entry)
+    entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), _entry)
     places = {own: place for place, own in enumerate(entries)}
-    groups = grouped(rows, lambda row: (row.arm.model, f"α = {row.arm.alpha:g}" if apart else ""))
-    manifest = view.analysis.manifest
+    alphas = [alpha for alpha, _ in entries]
+    groups = grouped(rows, lambda row: row.arm.model)
     figure, axes = panels(len(groups), 0.4 + 0.18 * len(places), 3, sharex=True, sharey=True)
     linear = max(0.01, *(2 * row.first.claim.tolerance for row in rows))
     axes[0].set_xscale("symlog", linthresh=linear)
-    for ax, ((model, alpha), own) in zip(axes, groups.items(), strict=True):
-        at, widths = [places[entry(row)] for row in own], [row.first.claim.tolerance for row in own]
+    for ax, (model, own) in zip(axes, groups.items(), strict=True):
+        at = [places[_entry(row)] for row in own]
+        widths = [row.first.claim.tolerance for row in own]
         ax.barh(at, widths, 1, np.negative(widths), color=GREY, alpha=0.2, lw=0, label="tolerance")
         ax.use_sticky_edges = False
         ax.axvline(0, **TARGET)
-        dots(ax, [(row.first.margin, places[entry(row)], look_of(view, row)) for row in own])
-        for edge in np.flatnonzero(np.diff([alpha for alpha, _ in entries])):
+        dots(ax, [(row.first.margin, places[_entry(row)], look_of(view, row)) for row in own])
+        for edge in np.flatnonzero(np.diff(alphas)):
             ax.axhline(edge + 0.5, color=GREY, linewidth=0.4)
         if len(groups) > 1:
-            ax.set_title(", ".join(filter(None, [text(model_name(manifest, model)), alpha])))
-    name_rows(axes[0], [_entry(view, own[0], stacked, not apart) for own in entries.values()])
+            ax.set_title(text(model_name(view.analysis.manifest, model)))
+    name_rows(axes[0], [_label(view, own[0], len(set(alphas)) > 1) for own in entries.values()])
     _signed_axis(axes[0], linear)
     legend(figure)
     label_axes(figure, text(_margin_name(rows), 80))
@@ -71,12 +64,16 @@ def _margin_name(rows: Sequence[SummaryRow]) -> str:
     return f"Mean {name} − target" if claims[0].sign > 0 else f"Target − mean {name}"
 
 
-def _entry(view: View, row: SummaryRow, with_alpha: bool, one_target: bool) -> str:
+def _entry(row: SummaryRow) -> tuple[float, str]:
+    return row.arm.alpha, row.method
+
+
+def _label(view: View, row: SummaryRow, with_alpha: bool) -> str:
     name = text(view.name(row), 34, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
     if row.promise == "long run":
         return with_remark(name, "long-run bound")
     if row.promises_less:
-        return with_remark(name, f"target {row.first.target:.3g}" if one_target else "own target")
+        return with_remark(name, f"target {row.first.target:.3g}")
     return name
 
 

@@ -16,7 +16,7 @@ from ..view import View
 from .heat_maps import against_targets, heat_map, name_columns, too_many
 from .lettering import text
 from .marks import key, legend, look_of, name_of, nominal_line
-from .panels import GREY, Drawn, label_axes, name_rows, one_row_of_four, panels
+from .panels import GREY, Drawn, label_axes, name_rows, panels
 
 _MOST_GROUPS = 12
 
@@ -55,7 +55,7 @@ def sizes(view: View) -> Drawn:
         figure, ax = heat_map(view, shares, "Share of test rows")
         name_columns(ax, names, "Set size")
     else:
-        figure, axes = panels(len(shares), _height(len(names)), sharex=True, sharey=True)
+        figure, axes = panels(len(shares), _height(len(names)), 4, sharex=True, sharey=True)
         for ax, row, own in zip(axes, view.rows, shares, strict=True):
             ax.barh(range(len(names)), own, color=look_of(view, row).colour)
             ax.set_title(name_of(view, row))
@@ -129,7 +129,7 @@ def _coverage(view: View, each: Sequence[list[_Covered]], names: list[str], labe
 def _dot_panels(view: View, each: Sequence[list[_Covered]], label: str) -> Figure:
     every, most = list(itertools.chain(*each)), max(map(len, each))
     longest = max((len(group.name) for group in every), default=0)
-    across = 2 if longest > 9 else 3 if longest > 2 else one_row_of_four(len(each))
+    across = 2 if longest > 9 else 3 if longest > 2 else 4
     ticks = [[f"{text(one.name, 20, 1)} ({compact(one.rows)})" for one in own] for own in each]
     alike = all(own == ticks[0] for own in ticks)
     figure, axes = panels(len(each), _height(most), across, sharex=True, sharey=alike)

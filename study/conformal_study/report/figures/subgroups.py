@@ -19,7 +19,7 @@ from ...inference.groups import lowest_first
 from ..phrases import capitalised, compact
 from ..view import View
 from ..words.findings import group_name, level_name, phrases_of
-from .lettering import ROOM, text
+from .lettering import text
 from .marks import dots, fill_for, legend, look_of, mark, method_keys, nominal_line
 from .panels import GREY, INK, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
@@ -28,11 +28,11 @@ _BINS, _MOST_NAMED = 30, 3
 
 
 def _method_panels(
-    view: View, rows: Sequence[SummaryRow], names: Sequence[str], margin: float
+    view: View, rows: Sequence[SummaryRow], names: Sequence[str]
 ) -> tuple[Figure, list[Axes]]:
     """A panel for each method, with its aim across and a line for each named group."""
     alike = len({row.aim.claim.quantity for row in rows}) == 1
-    figure, axes = panels(len(rows), margin + 0.22 * len(names), 3, sharex=alike, sharey=True)
+    figure, axes = panels(len(rows), 0.7 + 0.22 * len(names), 3, sharex=alike, sharey=True)
     for ax, row in zip(axes, rows, strict=True):
         ax.axvline(row.aim.target, **TARGET, label=level_name(row.aim) if alike else "target")
         ax.set(title=text(view.name(row)), xlabel="" if alike else row.aim.claim.quantity)
@@ -60,7 +60,7 @@ def subgroups(view: View) -> Drawn | None:
         f"{text(name, 34, 1)} ({share:.{0 if share >= 0.01 else 1}%})"
         for name, share in zip(shown, shares, strict=True)
     ]
-    figure, axes = _method_panels(view, view.rows, names, 0.6)
+    figure, axes = _method_panels(view, view.rows, names)
     for ax, row in zip(axes, view.rows, strict=True):
         points = []
         for own in (own for own in row.about(SUBGROUP) if group_name(own) in shown):
@@ -124,7 +124,7 @@ def many_subgroups(view: View) -> Drawn | None:
         for row in view.rows
     ]
     edges = _edges(min(view.target - 0.01, *(own[0].mean.value for own in each)), each[0])
-    figure, axes = panels(len(each), 1.7, 3, sharex=True, sharey=True)
+    figure, axes = panels(len(each), 2.2, 3, sharex=True, sharey=True)
     for ax, row, own in zip(axes, view.rows, each, strict=True):
         counts = np.histogram([finding.mean.value for finding in own], edges)[0]
         ax.stairs(counts, edges, fill=True, color=look_of(view, row).colour)
@@ -133,11 +133,7 @@ def many_subgroups(view: View) -> Drawn | None:
             chance = _by_chance(own, edges, view.target)
             ax.stairs(chance, edges, color=INK, linewidth=0.7, label="by chance alone")
         worst = [f"{text(one.group, 14, 1)}: {one.mean.value:.2f}" for one in own[:_MOST_NAMED]]
-        names = "\n".join(["lowest", *worst])
-        if ROOM.get().width:  # a narrow panel has no empty corner
-            ax.set_xlabel(names, fontsize=7)
-        else:
-            ax.text(0.03, 0.97, names, transform=ax.transAxes, va="top", fontsize=7)
+        ax.set_xlabel("\n".join(["lowest", *worst]), fontsize=7)
         ax.set_title(text(view.name(row), 30))
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -175,9 +171,7 @@ def second_file(view: View) -> Drawn | None:
     every = [change.given for change in changes(focus)]
     shown = every[: 1 + _MOST_OF_A_SECOND_FILE]
     places = {own.about: place for place, own in enumerate(shown)}
-    figure, axes = _method_panels(
-        view, rows, [_with_its_rows(own, not others) for own in shown], 0.8
-    )
+    figure, axes = _method_panels(view, rows, [_with_its_rows(own, not others) for own in shown])
     for ax, row in zip(axes, rows, strict=True):
         for change in (own for own in changes(row) if own.given.about in places):
             given, place = change.given, places[change.given.about]
@@ -187,11 +181,7 @@ def second_file(view: View) -> Drawn | None:
             mark(ax, [(given.mean.value, place, look)])
     legend(figure)
     what, title = ("rate", "The rates") if others else (noun, capitalised(noun))
-    label_axes(
-        figure,
-        "" if others else f"{title} of the second file",
-        "Group" if others else "Group (rows)",
-    )
+    label_axes(figure, f"{title} of the second file", "Group" if others else "Group (rows)")
     caption = (
         f"Each marker is the {what} on the second file ({view.where()}), and each grey stroke that "
         f"on the rows of both files shuffled. A cross marks a {what} that is worse than chance "
