@@ -5,13 +5,13 @@ That font is wider than Times and most others that papers are set in.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..phrases import Name
-from .layout import Arrangement, CellText, Section, Title
+from .layout import Arrangement, Printed, Section, Title
 
 # Some styles have less than a column of 3.25 inches and a page of 6.75. A table takes the whole of
-# such a page, or smaller type, only if it would otherwise have to be divided.
+# such a page only if it would otherwise have to be divided.
 _COLUMN, _PAGE, _WHOLE_PAGE = 218, 450, 486
 _LETTERS = {
     **dict.fromkeys("ijl.,:;'!|[]", 2.6),
@@ -23,7 +23,6 @@ _LETTERS = {
 }
 _OTHER_LETTER, _BOLD, _SUPERSCRIPT, _PLUS_MINUS = 6.8, 1.16, 0.85, 9.6
 _GAPS = {False: 6.0, True: 7.5}  # between columns; an error below a mean juts out to its left
-_SMALL = 0.94  # the width of a text at 7 pt, as a share of that at 8
 _WIDEST_GAP = 12.0
 _NAME_ROOM, _HEADING_ROOM = 56.0, 36.0  # to which a longer one may be wrapped
 _PAGE_LINES = 62  # of 9.5 pt, which is the unit of all heights
@@ -39,10 +38,6 @@ class Fit:
     name_width: float
     gap: float
     stacked: bool  # each error stands below its mean
-    small: bool = False  # it is set at 7 pt, and its widths are those that it would have at 8
-
-    def points(self, width: float) -> str:
-        return f"{width * (_SMALL if self.small else 1):.1f}pt"
 
     def width_of(self, columns: Sequence[int]) -> float:
         return sum(self.widths[self.columns.index(at)] + self.gap for at in columns) - self.gap
@@ -79,9 +74,7 @@ def fitted(table: Arrangement, wide: bool) -> tuple[list[Fit], bool]:
     found = _fits(table, _COLUMN)
     if not (wide or (len(found) > 1 and len(table.groups) > 1)):
         return found, False
-    small = [replace(fit, small=True) for fit in _fits(table, _WHOLE_PAGE / _SMALL)]
-    usual = min(_fits(table, _PAGE), _fits(table, _WHOLE_PAGE), key=len)
-    return small if len(small) == 1 < len(usual) else usual, True
+    return min(_fits(table, _PAGE), _fits(table, _WHOLE_PAGE), key=len), True
 
 
 def _fits(table: Arrangement, room: float) -> list[Fit]:
@@ -108,7 +101,7 @@ def _fits(table: Arrangement, room: float) -> list[Fit]:
 
 
 def _column_width(table: Arrangement, at: int, stacked: bool, heading_room: float) -> float:
-    cells = (row.cells[at] for section in table.sections for row in section.rows)
+    cells = (row.estimates[at] for section in table.sections for row in section.rows)
     heading = table.metrics[at % len(table.metrics)]
     own = name_width(heading) if heading.latex else min(name_width(heading), heading_room, 100)
     group = ", ".join(map(str, table.groups[at // len(table.metrics)]))
@@ -117,9 +110,10 @@ def _column_width(table: Arrangement, at: int, stacked: bool, heading_room: floa
     return max(own, share, *(_cell_width(cell, stacked) for cell in cells))
 
 
-def _cell_width(cell: CellText, stacked: bool) -> float:
-    beside = _PLUS_MINUS + text_width(cell.error) if cell.error and not stacked else 0
-    own = (text_width(cell.mean) + beside) * (_BOLD if cell.bold else 1)
+def _cell_width(cell: Printed, stacked: bool) -> float:
+    mean, error = cell.texts
+    beside = _PLUS_MINUS + text_width(error) if error and not stacked else 0
+    own = (text_width(mean) + beside) * (_BOLD if cell.bold else 1)
     return own + _SUPERSCRIPT * text_width(cell.marks)
 
 

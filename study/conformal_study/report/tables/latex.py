@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from ...inference.findings import grouped
 from ..phrases import Name
 from . import fitting
 from .escaping import as_latex
 from .fitting import Fit
-from .layout import Arrangement, CellText, Row, Section, Title
+from .layout import Arrangement, Line, Printed, Section, Title
 
 
 def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
@@ -39,32 +38,31 @@ def _prose(text: str) -> str:
 
 
 def _tabular(table: Arrangement, fit: Fit, sections: Sequence[Section]) -> Iterator[str]:
-    size = 7 if fit.small else 8  # what \footnotesize is depends on the document
-    yield rf"\fontsize{{{size}}}{{9.5}}\selectfont"
-    yield rf"\setlength{{\tabcolsep}}{{{fit.points(fit.gap / 2)}}}"
+    yield r"\fontsize{8}{9.5}\selectfont"  # what \footnotesize is depends on the document
+    yield rf"\setlength{{\tabcolsep}}{{{fit.gap / 2:.1f}pt}}"
     yield rf"\begin{{tabular}}{{@{{}}l{'r' * len(fit.columns)}@{{}}}}"
     yield r"\toprule"
     yield from _group_headings(table, fit) if any(table.groups) else ()
     metrics = (table.metrics[at % len(table.metrics)] for at in fit.columns)
-    yield _line("Method", *map(partial(_heading, fit), metrics, fit.widths))
+    yield _line("Method", *map(_heading, metrics, fit.widths))
     for section in sections:
         yield r"\midrule"
         if section.title:
-            title = _title(fit, section.title, fit.width, "raggedright")
+            title = _title(section.title, fit.width, "raggedright")
             yield _line(
                 rf"\multicolumn{{{1 + len(fit.columns)}}}{{@{{}}l@{{}}}}{{\textit{{{title}}}}}"
             )
         for row in section.rows:
             if fit.stacked and row is not section.rows[0]:
                 yield r"\addlinespace[2.5pt]"
-            yield _line(_method(row, fit), *(_cell(row.cells[at], fit) for at in fit.columns))
+            yield _line(_method(row, fit), *(_cell(row.estimates[at], fit) for at in fit.columns))
     yield from (r"\bottomrule", r"\end{tabular}")
 
 
 def _group_headings(table: Arrangement, fit: Fit) -> Iterator[str]:
     headings, rules, start = [], [], 2
     for group, own in grouped(fit.columns, lambda at: at // len(table.metrics)).items():
-        title = _title(fit, table.groups[group], fit.width_of(own), "centering")
+        title = _title(table.groups[group], fit.width_of(own), "centering")
         last = own[-1] == fit.columns[-1]
         headings.append(rf"\multicolumn{{{len(own)}}}{{{'c@{}' if last else 'c'}}}{{{title}}}")
         rules.append(rf"\cmidrule({'l' if last else 'lr'}){{{start}-{start + len(own) - 1}}}")
@@ -76,31 +74,27 @@ def _line(*cells: str) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _heading(fit: Fit, name: Name, room: float) -> str:
+def _heading(name: Name, room: float) -> str:
     if fitting.name_width(name) <= room:
         return _name(name)
-    return _wrapped(_name(name, room), fit.points(room), "b", "raggedleft")
+    return _wrapped(_name(name, room), room, "b", "raggedleft")
 
 
-def _title(fit: Fit, title: Title, room: float, alignment: str) -> str:
+def _title(title: Title, room: float, alignment: str) -> str:
     if fitting.title_width(title) <= room:
         return ", ".join(map(_name, title))
-    return _wrapped(
-        ", ".join(_name(name, room / 1.1) for name in title), fit.points(room), "b", alignment
-    )
+    return _wrapped(", ".join(_name(name, room / 1.1) for name in title), room, "b", alignment)
 
 
-def _method(row: Row, fit: Fit) -> str:
+def _method(row: Line, fit: Fit) -> str:
     if fitting.marked_width(row.name, row.marks) <= fit.name_width:
         return _name(row.name) + _marks(row.marks)
     room = fit.name_width - fitting.marked_width(Name(""), row.marks)
-    return _wrapped(
-        _name(row.name, room) + _marks(row.marks), fit.points(fit.name_width), "t", "raggedright"
-    )
+    return _wrapped(_name(row.name, room) + _marks(row.marks), fit.name_width, "t", "raggedright")
 
 
-def _wrapped(latex: str, width: str, line: str, alignment: str) -> str:
-    return rf"\parbox[{line}]{{{width}}}{{\{alignment}\strut {latex}\strut}}"
+def _wrapped(latex: str, width: float, line: str, alignment: str) -> str:
+    return rf"\parbox[{line}]{{{width:.1f}pt}}{{\{alignment}\strut {latex}\strut}}"
 
 
 def _name(name: Name, room: float | None = None) -> str:
@@ -135,13 +129,12 @@ def _marks(marks: str) -> str:
     return rf"\textsuperscript{{{as_latex(marks)}}}" if marks else ""
 
 
-def _cell(cell: CellText, fit: Fit) -> str:
+def _cell(cell: Printed, fit: Fit) -> str:
     """Marks come first, so that the digits of a column stay below each other."""
-    mean, error = as_latex(cell.mean), as_latex(cell.error)
+    mean, error = map(as_latex, cell.texts)
     if error and not fit.stacked:
         mean += rf"\,$\pm$\,{error}"
     said = _marks(cell.marks) + (rf"\textbf{{{mean}}}" if cell.bold else mean)
     if error and fit.stacked:
-        size = "" if fit.small else r"\scriptsize"
-        said += rf"\llap{{\raisebox{{-8pt}}{{{size}$\pm${error}}}}}"
+        said += rf"\llap{{\raisebox{{-8pt}}{{\scriptsize$\pm${error}}}}}"
     return said

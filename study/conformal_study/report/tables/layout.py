@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 from annotated_types import Ge, Le
@@ -25,7 +26,6 @@ from ..phrases import (
     seeds_of,
     setting,
     this_file,
-    to_its_error,
 )
 from ..view import DATA, KEYS, narrowed
 from ..words.advice import picked_on_test_rows
@@ -47,14 +47,23 @@ AIM = "aim"  # beside a grid's factors, "model" and "alpha", a key of a block's 
 
 @dataclass(frozen=True)
 class Printed:
-    value: float
-    error: float
-    signed: bool  # it is a difference
-    bold: bool
+    """One estimate, or without a value an empty cell."""
+
+    value: float = math.nan
+    error: float = math.nan
+    signed: bool = False  # it is a difference
+    bold: bool = False
+    decimals: int | None = None  # unless its error decides
+    marks: str = ""  # of its method, if those are not the same all along the line
+
+    @cached_property
+    def texts(self) -> tuple[str, str]:
+        """Of the mean and of its error, which may be empty."""
+        return rounded(self.value, self.error, self.signed, self.decimals)
 
     @property
     def text(self) -> str:
-        return to_its_error(self.value, self.error, self.signed)
+        return " ± ".join(filter(None, self.texts))
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class Line:
     name: Name
     marks: str
     status: Status
-    estimates: tuple[Printed, ...]
+    estimates: tuple[Printed, ...]  # each metric of the first group of columns, then of the next
 
 
 @dataclass(frozen=True)
@@ -109,8 +118,9 @@ def lay_out(
     marks = {mark for block in blocks for line in block.lines for mark in line.marks}
     words = {"claimed": claimed(analysis), "further": analysis.task.words.further}
     notes = {mark: note.format(**words) for mark, note in _MARKS.items() if mark in marks}
-    caption = _caption(analysis, rows, _where(analysis, rows[0], set(KEYS) - set(varied)), versus)
     manifest = analysis.manifest
+    shared = {key: getattr(rows[0].arm, key) for key in KEYS if key not in varied}
+    caption = _caption(analysis, rows, setting(manifest, **shared), versus)
     headings = tuple(metric_name(manifest, quantity.name) for quantity in shown)
     keys = [name for key in varied for name in (manifest.factors if key == "cell" else [key])]
     return Layout(headings, blocks, (*keys, AIM), caption, picked_on_test_rows(analysis), notes)
@@ -128,10 +138,6 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
     if not names:
         raise InputError("A table needs at least one metric.")
     return [measured[name] for name in names]
-
-
-def _where(analysis: Analysis, row: SummaryRow, keys: Iterable[str]) -> str:
-    return setting(analysis.manifest, **{key: getattr(row.arm, key) for key in keys})
 
 
 def _names_aims(analysis: Analysis) -> bool:
@@ -162,15 +168,11 @@ def _lines(
     bold = {q.name: [row for choice in choices for row in choice.leaders(q)] for q in quantities}
     baseline, lines = next((row for row in rows if row.method == versus), None), []
     for row in rows:
-        estimates = []
+        against, estimates = None if row is baseline else baseline, []
         for name in bold:
-            own = row.means[name]
-            if baseline and baseline is not row:
-                own = _versus(analysis, row, baseline, name)
-            signed, best = baseline not in (None, row), row in bold[name]
-            estimates.append(
-                Printed(own.value, own.error, signed, best and not math.isnan(own.value))
-            )
+            own = _versus(analysis, row, against, name) if against else row.means[name]
+            best = row in bold[name] and not math.isnan(own.value)
+            estimates.append(Printed(own.value, own.error, signed=bool(against), bold=best))
         applies = (
             row.verdict == VIOLATED,
             row.verdict == INCONCLUSIVE or row.waits_for_seeds,
@@ -220,26 +222,9 @@ _Decimals = Annotated[int, Ge(0), Le(12)] | None
 
 
 @dataclass(frozen=True)
-class CellText:
-    """Of one cell, as they are printed."""
-
-    mean: str = "–"
-    error: str = ""
-    bold: bool = False
-    marks: str = ""
-
-
-@dataclass(frozen=True)
-class Row:
-    name: Name
-    marks: str
-    cells: tuple[CellText, ...]  # each metric of the first group, then of the second, and so on
-
-
-@dataclass(frozen=True)
 class Section:
     title: Title
-    rows: tuple[Row, ...]
+    rows: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
@@ -259,12 +244,12 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
     sections = []
     for title, blocks in grouped(layout.blocks, lambda block: block.named(down)).items():
         lines = [(_heading(block, across), line) for block in blocks for line in block.lines]
-        of_methods = grouped(lines, lambda pair: pair[1].name).values()
-        rows = (_row([dict(own).get(group) for group in groups], decimals) for own in of_methods)
+        of_methods = map(dict, grouped(lines, lambda pair: pair[1].name).values())
+        rows = (_side_by_side(list(map(own.get, groups)), decimals) for own in of_methods)
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
-    estimates = (own for block in layout.blocks for line in block.lines for own in line.estimates)
-    if any(_as_text(own, None).error and not _as_text(own, decimals).error for own in estimates):
+    estimates = (own for section in sections for row in section.rows for own in row.estimates)
+    if any(replace(own, decimals=None).texts[1] and not own.texts[1] for own in estimates):
         notes.insert(0, "A standard error that rounds to 0 is left out.")
     said = tuple(filter(None, [of_models, layout.warning, *notes]))
     return Arrangement(groups, layout.headings, tuple(sections), said)
@@ -306,17 +291,13 @@ def _heading(block: Block, keys: Sequence[str]) -> Title:
     )
 
 
-def _row(lines: Sequence[Line | None], decimals: int | None) -> Row:
+def _side_by_side(lines: Sequence[Line | None], decimals: int | None) -> Line:
     """Marks that differ between the groups go with the first estimate of each."""
     first, *others = (line for line in lines if line)
     shared = all(line.marks == first.marks for line in others)
-    cells: list[CellText] = []
+    cells: list[Printed] = []
     for line in lines:
-        own = [_as_text(one, decimals) if line else CellText() for one in (line or first).estimates]
+        estimates = line.estimates if line else [Printed() for _ in first.estimates]
+        own = [replace(one, decimals=decimals) for one in estimates]
         cells += [replace(own[0], marks=line.marks), *own[1:]] if line and not shared else own
-    return Row(first.name, first.marks if shared else "", tuple(cells))
-
-
-def _as_text(estimate: Printed, decimals: int | None) -> CellText:
-    mean, error = rounded(estimate.value, estimate.error, estimate.signed, decimals)
-    return CellText(mean, error, estimate.bold)
+    return replace(first, marks=first.marks if shared else "", estimates=tuple(cells))

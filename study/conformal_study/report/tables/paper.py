@@ -8,7 +8,7 @@ from ...core.parameters import checked
 from ..phrases import Name
 from .escaping import as_markdown
 from .latex import as_floats
-from .layout import CellText, Layout, Title, arrange
+from .layout import Layout, Printed, Title, arrange
 
 _SIGNS = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "`": "'"}
 
@@ -70,7 +70,8 @@ class Table:
         for section in table.sections:
             title = [_title(section.title)] if titled else []
             for row in section.rows:
-                rows.append([*title, _marked(_name(row.name), row.marks), *map(_cell, row.cells)])
+                name = _marked(_name(row.name), row.marks)
+                rows.append([*title, name, *map(_cell, row.estimates)])
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         said = self._said(checked(str | None, caption, "caption"), table.notes)
         return f"{lines}\n{as_markdown(said)}\n"
@@ -87,9 +88,8 @@ class Table:
         return render("table.html", layout=self._layout)
 
 
-def _cell(cell: CellText) -> str:
-    text = f"{cell.mean} ± {cell.error}" if cell.error else cell.mean
-    return _marked(f"**{text}**" if cell.bold else text, cell.marks)
+def _cell(cell: Printed) -> str:
+    return _marked(f"**{cell.text}**" if cell.bold else cell.text, cell.marks)
 
 
 def _marked(text: str, marks: str) -> str:
