@@ -162,3 +162,20 @@ def test_losses_in_groups_in_subgroups_and_in_a_users_metric():
     claims = results.claims.query("order == 'time'")
     assert claims.estimate.tolist() == pytest.approx([(0.5 + 0.2) / 2, 0.75, 0.1], abs=1e-5)
     assert own(results).worst.item() == 0.2
+
+
+@pytest.mark.parametrize(("overlapping", "recommended"), [(True, False), (False, True)])
+def test_groups_that_overlap_in_time_say_nothing_of_the_future(overlapping, recommended):
+    ids, visit = np.divmod(np.arange(1200), 3)
+    frame = errors(1200, id=ids, day=ids + (400 if overlapping else 1) * visit)
+    split = {"group": "id", "time": "day"}
+    results = run(data=predicted(frame), split=split, methods="absolute-hierarchical", seeds=2)
+    assert results.summary.recommended.any() == recommended
+    assert ("overlap in time" in repr(results)) == overlapping
+
+
+def test_a_group_that_is_in_both_files_gets_a_notice():
+    frame = errors(id=np.arange(400) // 4)
+    data = predicted(frame[:200], test_file=frame[160:])
+    with pytest.warns(UserWarning, match="10 of the 60 groups"):
+        cs.run(cs.Study(data=data, split={"group": "id"}, methods="absolute", seeds=1), jobs=1)

@@ -21,8 +21,8 @@ from .study import Study, design_of
 
 
 def caveat_of(method: Method[Any, Any], cell: Cell, alpha: float) -> Caveat | None:
-    if not method.caveat or (rows := cell.source.example) is None:
-        return None
+    if cell.dealer.caveat or not method.caveat or (rows := cell.source.example) is None:
+        return cell.dealer.caveat
     calibrating = cell.dealer.sizes.calibration * len(rows) // cell.source.count  # in rows
     return rows.once(method.caveat, calibrating, alpha)
 
@@ -89,7 +89,9 @@ def promises_if_shuffled(study: Study, method: Method[Any, Any], cell: Cell, alp
     made = [own for own in _made(method, cell, alpha) if own.grouping == OVERALL]
     asked = (own for own in design_of(study).task.asked if own.grouping == OVERALL)
     aim = next(asked, made[0] if made else None)
-    return aim is not None and any(
+    if aim is None or cell.dealer.caveat:
+        return False
+    return any(
         broken <= claim.survives
         and (claim.quantity, claim.side) == (aim.quantity, aim.side)
         and (claim is aim or claim.level(alpha, sizes) >= aim.level(alpha, sizes))

@@ -127,7 +127,22 @@ def read_repeated_ids(column: SheetColumn) -> Column:
     return ids if ids.codes.min() >= 0 else Column(ids.codes + 1, ("", *ids.names))
 
 
-def read_groups(column: SheetColumn) -> Ints:
+def read_groups(first: SheetColumn, second: SheetColumn | None = None) -> list[Ints]:
+    """Of each file. The second's are numbered after the first's, even those that are in both."""
+    ids = _groups_in(first)
+    if second is None:
+        return [ids.codes]
+    later = _groups_in(second)
+    if shared := len({*ids.names} & {*later.names}):
+        warn(
+            f"{shared:,} of the {len(later.names):,} groups of {second.sheet.name} are in the "
+            "first file too. They are taken for new ones, so groups that are really new may fare "
+            "worse than this study shows."
+        )
+    return [ids.codes, len(ids.names) + later.codes]
+
+
+def _groups_in(column: SheetColumn) -> Column:
     ids = distinct_ids(column.cells)
     remedy = "Give the row its group, or a name of its own if it stands alone"
     column.sheet.refuse(ids.codes < 0, f"the group is missing in column '{column.name}'. {remedy}")
@@ -138,4 +153,4 @@ def read_groups(column: SheetColumn) -> Ints:
                 "groups. If they mean the same one, spell them alike."
             )
             break
-    return ids.codes
+    return ids

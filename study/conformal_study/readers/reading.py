@@ -85,11 +85,10 @@ def completed(
         features, names = design.features.read(first, parts[0].kept, design.by, second_sheet)
         rows = replace(rows, features=features)
         remarks.append(names)
-    if design.group:  # one that is in both files counts anew in the second
-        groups, *later = map(read_groups, _kept(parts, lambda design: design.group))
-        count = groups.max() + 1
-        rows = replace(rows, groups=np.concatenate([groups, *(count + own for own in later)]))
-        remarks.append(f"{count:,} groups in column '{design.group.name}'")
+    if design.group:
+        groups = read_groups(*_kept(parts, lambda design: design.group))
+        rows = replace(rows, groups=np.concatenate(groups))
+        remarks.append(f"{groups[0].max() + 1:,} groups in column '{design.group.name}'")
     if design.by:
         rows = _with_subgroups(rows, parts, times)
         remarks.append(f"subgroups by {listing(design.by)}")

@@ -12,12 +12,13 @@ from ..core.arrays import Ints
 from ..core.claims import GROUP_LEAKAGE, GROUPED, LEAKAGE, SECOND_FILE, TIME_ORDER
 from ..core.draw import Clock, Draw, Sizes, Timeline
 from ..core.errors import InputError
+from ..core.method import Caveat
 from ..core.rank_rule import as_typed
 from ..core.rows import GROUP, Rows
 from ..core.sampling import ALL, SECOND, UNDIVIDED, Sampling
 from ..core.source import Source
 from ..core.streams import Streams, generators
-from .time_order import check_cut, cut_in_time, periods, timeline
+from .time_order import check_cut, cut_in_time, overlap, periods, timeline
 
 Seeds = Sequence[Streams]
 Sizing = Callable[[int], Sizes]  # from the number of rows or groups
@@ -38,6 +39,7 @@ class Dealer:
     many_seeds: bool = False  # whether one draw can hold several seeds
     periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
     timeline: Timeline | None = None
+    caveat: Caveat | None = None  # it stands in the way of every method
 
     @property
     def rows_of_a_seed(self) -> int:
@@ -61,7 +63,13 @@ def dealer(source: Source, sampling: Sampling, sizing: Sizing, leakage: Leakage 
     rows = source.example or source.make(sizes, Streams(0, 0))
     cut = cut_in_time(rows, sizes)
     check_cut(rows, cut)
-    return replace(found, sizes=cut.sizes, periods=periods(rows, cut), timeline=timeline(rows, cut))
+    return replace(
+        found,
+        sizes=cut.sizes,
+        periods=periods(rows, cut),
+        timeline=timeline(rows, cut),
+        caveat=overlap(rows, cut),
+    )
 
 
 def undivided() -> Dealer:

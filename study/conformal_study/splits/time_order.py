@@ -8,9 +8,11 @@ from ..core.arrays import Ints
 from ..core.draw import Clock, Sizes, Timeline, horizons
 from ..core.errors import FEW_CUTOFFS, InputError, listing, warn
 from ..core.groupings import group_alike
+from ..core.method import Caveat
 from ..core.rows import Rows
 
 _TICKS = 3
+_MOST_OVERLAP = 0.05  # how often a row that trains or calibrates may be later than a test row
 _NOTABLE = 0.2  # the share of the calibration rows whose loss can decide a study
 
 
@@ -97,6 +99,20 @@ def _ticks(rows: Rows, clock: Clock) -> dict[int, str]:
         return {}
     places = np.linspace(0, len(clock.times) - 1, _TICKS).astype(int).tolist()
     return {place + 1: rows.stamps[clock.times[clock.order[place]]].decode() for place in places}
+
+
+def overlap(rows: Rows, cut: Cut) -> Caveat | None:
+    """Whole groups may go on long after the first test row. The test then says little of time."""
+    assert rows.times is not None
+    known, tested = rows.times[np.append(cut.train, cut.calibration)], np.sort(cut.clock.times)
+    if rows.groups is None or tested.searchsorted(known).mean() / len(tested) <= _MOST_OVERLAP:
+        return None
+    return Caveat(
+        reason="the groups overlap in time, so the thresholds come from the very period in which "
+        "they are tested",
+        remedy="ask about the future with --time alone, and about new groups with --group alone",
+        unmet=True,
+    )
 
 
 def check_cut(rows: Rows, cut: Cut) -> None:

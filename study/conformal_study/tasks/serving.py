@@ -42,7 +42,7 @@ class Calibrated:
 
 def group_name(schema: Schema, group: tuple[str, ...]) -> str:
     """
-    >>> from .schema import Subgrouping
+    >>> from ..core.schema import Subgrouping
     >>> group_name(Schema(by=(Subgrouping("area", ("north",)),)), ("cat", "north"))
     'cat and area = north'
     """

@@ -67,6 +67,8 @@ class StoredThresholds:
         scores = self.true_scores(rule, self._predictor()(rows), rows.y, alpha, u)
         schema = self._what_is_read(rule, rows)
         conditions = [_FRESH_NUMBERS] if self.is_randomised(rule) else []
+        if rule.sorts_groups:
+            conditions += [f"Each new group lies within one {per}." for per in fixed.per]
         does = f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows, {fixed.scope}"
         caveat = rule.caveat(rows, len(rows), alpha)
         promise = promise_in_words(source, rule.claims[0], caveat, does, *conditions)
