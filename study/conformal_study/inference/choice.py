@@ -109,8 +109,8 @@ class Choice:
     @cached_property
     def recommended(self) -> list[SummaryRow]:
         """The best first, and then those that new data might show to be as good."""
-        cell = self.rows[0].cell
-        lenient = self.aim.lenient and cell.fixed and not cell.breaches
+        evidence = self.rows[0].evidence
+        lenient = self.aim.lenient and evidence.cell.fixed and evidence.exchangeable
         qualified = [row for row in self.eligible if lenient or not groups.neglected(row)]
         if not qualified or self.lacks_a_cost:
             return []

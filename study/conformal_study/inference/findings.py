@@ -62,6 +62,16 @@ class Evidence(ABC):
         return self.cell.sampling.tested == ALL
 
     @property
+    def exchangeable(self) -> bool:
+        """Whether its calibration and test rows are alike, as a plain method assumes."""
+        return not self.cell.breaches
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """Those that are made for rows like these."""
+        return self.cell.sampling.forms + (("weighted",) if self.cell.sampling.weighted else ())
+
+    @property
     def can_resample(self) -> bool:
         """Whether the study would also run with --resample."""
         return False

@@ -16,8 +16,7 @@ import tomli_w
 from ...core.errors import InputError, warn
 from ...core.process import Share
 from ...inference.analysis import Analysis
-from ...inference.choice import CONFIDENCE, Difference
-from ...inference.findings import Estimate
+from ...inference.choice import CONFIDENCE
 from ...inference.judging import by_betting
 from ...inference.verdict import FAMILY_ERROR
 from ...store import outputs, ownership
@@ -174,28 +173,17 @@ def _answer(analysis: Analysis) -> dict[str, Any]:
 
 
 def _pairs(view: View) -> list[dict[str, str]]:
-    digits = partial(unrounded, digits=4)
-
-    def interval(gap: Estimate) -> str:
-        return f"{digits(gap.lower)} to {digits(gap.upper)}"
-
-    def intervals(pair: Difference) -> dict[str, str]:
-        if not pair.one.cell.fixed:
-            return {"interval": interval(pair.estimate)}
-        if not pair.one.evidence.compares_for_new_data:
-            return {"in this file": interval(pair.estimate)}
-        return {"in this file": interval(pair.estimate), "for new data": interval(pair.population)}
-
+    digits, table = partial(unrounded, digits=4), []
     here = [pair for pair in view.analysis.differences if pair.one.arm.setting == view.setting]
-    return [
-        {
-            "methods": f"{pair.one.method} − {pair.other.method}",
-            "metric": pair.quantity,
-            "difference": digits(pair.estimate.value),
-            **intervals(pair),
-        }
-        for pair in here[:_MOST_PAIRS]
-    ]
+    for pair in here[:_MOST_PAIRS]:
+        gaps = {"in this file" if pair.one.cell.fixed else "interval": pair.estimate}
+        if pair.one.cell.fixed and pair.one.evidence.compares_for_new_data:
+            gaps["for new data"] = pair.population
+        cells = {"methods": f"{pair.one.method} − {pair.other.method}", "metric": pair.quantity}
+        cells["difference"] = digits(pair.estimate.value)
+        cells |= {name: f"{digits(gap.lower)} to {digits(gap.upper)}" for name, gap in gaps.items()}
+        table.append(cells)
+    return table
 
 
 def _writable(value: Any) -> Any:

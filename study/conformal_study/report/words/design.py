@@ -8,7 +8,7 @@ from ...core.claims import BREACHES, GROUPED, SECOND_FILE
 from ...inference.analysis import Analysis
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
-from ..phrases import joined, seeds_of, setting, span
+from ..phrases import joined, seeds_of, span
 from .findings import claimed
 
 _MOST_DESCRIPTIONS = 6
@@ -33,8 +33,6 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
         yield "Data parameters", _assignments(table | unshared) or "see the grid"
     if manifest.cells[0].n_test:
         yield "Split", _split(analysis)
-        for sentence in (*_periods(manifest), *_on_cutoffs(manifest)):
-            yield "Times", sentence
         split = study["split"] | _unshared(manifest, "split", study["split"])
         yield "Split parameters", _assignments(split) or "see the grid"
     for factor in manifest.factors:
@@ -101,8 +99,6 @@ def _split(analysis: Analysis) -> str:
 def on_the_design(analysis: Analysis) -> Iterator[str]:
     """The details: what the design does to promises and to means."""
     cells = analysis.manifest.cells
-    yield from _periods(analysis.manifest)
-    yield from _on_cutoffs(analysis.manifest)
     breaches = dict.fromkeys(breach for cell in cells for breach in cell.breaches)
     breaches.pop(SECOND_FILE, None)  # it has sentences of its own
     for breach in breaches:
@@ -139,26 +135,3 @@ def effective_rows(analysis: Analysis) -> str:
     effective = span([round(row.effective_rows) for row in rows])
     units = f"{rows[0].cell.sampling.unit}s"
     return f"make {dealt} calibration {units} worth {effective} effective rows"
-
-
-def _periods(manifest: Manifest) -> list[str]:
-    """Each part's first and last time, by which a reader sees that the dates were read right."""
-    places: dict[str, int] = {}
-    for place, cell in enumerate(manifest.cells):
-        spans = [f"the {part} rows from {a} to {b}" for part, (a, b) in cell.periods.items()]
-        if spans:
-            places.setdefault(joined(spans).replace(" rows from", " rows run from", 1), place)
-    if len(places) == 1:
-        return [f"In time order, {spans}." for spans in places]
-    return [f"With {setting(manifest, place)}, {spans}." for spans, place in places.items()]
-
-
-def _on_cutoffs(manifest: Manifest) -> Iterator[str]:
-    timelines = [cell.timeline for cell in manifest.cells if cell.timeline]
-    if ahead := [(own.dropped, own.backlog) for own in timelines if own.backlog]:
-        dropped, backlog = (span(counts) for counts in zip(*ahead, strict=True))
-        yield (
-            "Each forecast uses only the true values that were known at its cutoff. Training and "
-            f"calibration rows whose value came too late for that are dropped: {dropped}. The most "
-            f"test rows that waited for their value at one time is {backlog}."
-        )

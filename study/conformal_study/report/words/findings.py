@@ -14,6 +14,9 @@ from ...store.manifest import ClaimRecord
 from ..phrases import aside, joined, number, percent, setting, this_file, unrounded
 
 _MOST_LISTED = 3
+PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
+SINGULAR = {"s": "s", "es": "es", "its": "its", "is": "is", "has": "has"}
+_PLURAL = {"s": "", "es": "", "its": "their", "is": "are", "has": "have"}
 
 
 def where(analysis: Analysis, row: SummaryRow) -> str:
@@ -55,9 +58,7 @@ def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     """It is named where the methods of a setting promise different things."""
     if sum(own.shape == choice.shape for own in analysis.choices_in[choice.setting]) == 1:
         return []
-    claim = choice.rows[0].aim.claim
-    sense = "on average" if claim.delta is None else "in most seeds"
-    return [f"the aim “{claim.quantity}” {claim.side} {claim.target:g} {sense}"]
+    return [f"the aim {aim_name(choice.rows[0].aim.claim)}"]
 
 
 def _distinctive(analysis: Analysis, row: SummaryRow) -> list[str]:
@@ -68,9 +69,6 @@ def _distinctive(analysis: Analysis, row: SummaryRow) -> list[str]:
     if len(manifest.alphas) > 1:
         parts.append(setting(manifest, alpha=row.arm.alpha))
     return parts
-
-
-PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
 
 
 def phrases_of(analysis: Analysis, finding: Finding) -> Phrases:
@@ -90,11 +88,6 @@ def against_target(analysis: Analysis, finding: Finding, tested: str = "") -> st
     target = phrases_of(analysis, finding).target
     target = target.format(side=finding.claim.side, level=f"{finding.target:.4g}")
     return f"{does(analysis, finding)}{tested} for a target of {target}"
-
-
-def reached(analysis: Analysis, finding: Finding) -> str:
-    """What the method does and where, such as "covers 0.870 for a target of 0.9 (α = 0.1)"."""
-    return achieved(analysis, finding) + where(analysis, analysis.rows[finding.position])
 
 
 def achieved(analysis: Analysis, finding: Finding) -> str:
@@ -122,7 +115,8 @@ def worst(analysis: Analysis, findings: Sequence[Finding]) -> str:
     """The one that falls furthest short, with its method where that is not plain."""
     lowest = lowest_first(findings)[0]
     plain = all(finding.arm.method == lowest.arm.method for finding in findings)
-    return f"{'it' if plain else lowest.arm.method} {reached(analysis, lowest)}"
+    place = where(analysis, analysis.rows[lowest.position])
+    return f"{'it' if plain else lowest.arm.method} {achieved(analysis, lowest)}{place}"
 
 
 def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
@@ -130,33 +124,25 @@ def leaves_out(analysis: Analysis, short: Sequence[Finding]) -> str:
     return f"{said} (the worst of {len(short)} that it leaves short)" if len(short) > 1 else said
 
 
-def unpromised_outcome(finding: Finding) -> tuple[str, str]:
-    """What one method does, and what several do, with a verdict but without a promise."""
+def unpromised_outcome(finding: Finding) -> str:
+    """What a method without a promise does, as `subject` takes it."""
     if finding.verdict == INCONCLUSIVE:
-        return "is not shown to reach its target", "are not shown to reach their target"
+        return "{is} not shown to reach {its} target"
     if finding.claim.quantity != COVERAGE:
-        if finding.verdict == VIOLATED:
-            return "misses its target", "miss their target"
-        return "reaches its target", "reach their target"
-    how = "too much" if finding.margin.lower > finding.claim.tolerance else "enough"
-    how = "too little" if finding.verdict == VIOLATED else how
-    return f"covers {how}", f"cover {how}"
+        return "miss{es} {its} target" if finding.verdict == VIOLATED else "reach{es} {its} target"
+    if finding.verdict == VIOLATED:
+        return "cover{s} too little"
+    return (
+        "cover{s} too much" if finding.margin.lower > finding.claim.tolerance else "cover{s} enough"
+    )
 
 
 def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
     """What follows "keeps its promise", for claims that differ at most in their level."""
-    claim, targets = findings[0].claim, [finding.target for finding in findings]
-    low, high = min(targets), max(targets)
-    if low == high:
-        level, share = f"{low:.4g}", percent(low)
-    elif not any(analysis.rows[finding.position].promises_less for finding in findings):
-        symbols = set(map(_symbol, findings))
-        level = "its level" if len(symbols) > 1 or "target" in symbols else symbols.pop()
-        share = "the asked share"
-    else:
-        level = share = (
-            f"{percent(low)} to {percent(high)}, depending on the method and the setting,"
-        )
+    claim, target = findings[0].claim, findings[0].target
+    level, share = f"{target:.4g}", percent(target)
+    if any(finding.target != target for finding in findings):
+        level, share = "the promised level", "the promised share"
     tolerance = max(finding.claim.tolerance for finding in findings)
     if claim.delta is not None:
         return (
@@ -199,11 +185,8 @@ def aim_name(claim: ClaimRecord) -> str:
 
 def level_name(finding: Finding) -> str:
     """Such as "1−α = 0.9"."""
-    return f"{_symbol(finding)} = {finding.target:g}"
-
-
-def _symbol(finding: Finding) -> str:
-    return {finding.arm.alpha: "α", nominal(finding.arm.alpha): "1−α"}.get(finding.target, "target")
+    symbols = {finding.arm.alpha: "α", nominal(finding.arm.alpha): "1−α"}
+    return f"{symbols.get(finding.target, 'target')} = {finding.target:g}"
 
 
 def claimed(analysis: Analysis) -> str:
@@ -212,8 +195,8 @@ def claimed(analysis: Analysis) -> str:
     return names[0] if len(names) == 1 else "the claimed quantity"
 
 
-def methods_of(rows: Iterable[SummaryRow]) -> list[str]:
-    return list(dict.fromkeys(row.method for row in rows))
+def methods_of(rows: Iterable[SummaryRow | Finding]) -> list[str]:
+    return list(dict.fromkeys(row.arm.method for row in rows))
 
 
 def in_all_settings(some: Sequence[SummaryRow], rows: Sequence[SummaryRow]) -> bool:
@@ -222,10 +205,10 @@ def in_all_settings(some: Sequence[SummaryRow], rows: Sequence[SummaryRow]) -> b
     return len(some) == sum(row.method in methods for row in rows)
 
 
-def subject(methods: Iterable[str], one: str, several: str) -> str:
-    """Methods as the subject of a sentence, with the verb that fits."""
-    names = list(dict.fromkeys(methods))
-    return f"{joined(names, 6)} {one if len(names) == 1 else several}"
+def subject(rows: Iterable[SummaryRow | Finding], predicate: str) -> str:
+    """Their methods, and then a predicate such as "keep{s} {its} promise" in the form that fits."""
+    names = methods_of(rows)
+    return f"{joined(names, 6)} {predicate.format_map(SINGULAR if len(names) == 1 else _PLURAL)}"
 
 
 def costs_of(analysis: Analysis, rows: Iterable[SummaryRow]) -> str:

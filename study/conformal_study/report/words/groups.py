@@ -117,9 +117,7 @@ def subgroup_note(analysis: Analysis, findings: Sequence[Finding]) -> str:
             f"{group_name(lowest)}."
         )
     elif "" in words:
-        several = any(own.claim.quantity != lowest.claim.quantity for own in findings)
-        other = ", or is not its method's aim" if several else ""
-        said.append(f"A number without a word is inconclusive{other}.")
+        said.append("A number without a word has no decided verdict.")
     if words & set(_IN_FILE.values()):
         said.append("What is found “in this file” may not hold for new data.")
     return " ".join(said)

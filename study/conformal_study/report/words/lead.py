@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.claims import EVERY_SEED
 from ...core.errors import CUTOFFS, FEW_CUTOFFS
 from ...inference.analysis import Analysis, repeated_draws
 from ...inference.findings import Finding
-from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
+from ...inference.verdict import HOLDS, VIOLATED
 from ..phrases import counted, joined, number, setting
 from ..view import DATA
 from .advice import advice, on_sweeps, on_the_others
@@ -47,8 +46,8 @@ def _studied(analysis: Analysis) -> str:
     alphas = f"{len(manifest.alphas)} values of α"
     if len(manifest.alphas) == 1:
         alphas = setting(manifest, alpha=manifest.alphas[0])
-    first, *others = (words for words in wordings(analysis) if words.own_rows)
-    how = f"using {alphas}{(others[-1] if others else first).how_tested()}"
+    *_, words = (words for words in wordings(analysis) if words.own_rows)
+    how = f"using {alphas}{words.how_tested()}"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
     return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
@@ -95,22 +94,16 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
         for place, finding in enumerate(row.overall[1:] if row.seeds else ()):
             later.setdefault((row.method, place), []).append(finding)
     for (method, _), findings in later.items():
-        firsts = [analysis.rows[finding.position].first for finding in findings]
         verdicts = {finding.verdict for finding in findings}
-        verdict = (
-            VIOLATED if VIOLATED in verdicts else HOLDS if verdicts == {HOLDS} else INCONCLUSIVE
-        )
+        found = "holds" if verdicts == {HOLDS} else "is still undecided"
+        found = "is violated" if VIOLATED in verdicts else found
+        rows = [analysis.rows[finding.position] for finding in findings]
         if findings[0].claim.promised:
-            found = {HOLDS: "holds", VIOLATED: "is violated"}.get(verdict, "is still undecided")
             yield f"{method} also promises {promised(analysis, findings)}. That {found}."
-        elif firsts[0].claim.promised and firsts[0].claim.sense != EVERY_SEED:
-            found = {HOLDS: "reaches that too", VIOLATED: "falls short of that"}.get(
-                verdict, "is not shown to reach that"
-            )
-            says = f"guarantees only {number(min(first.target for first in firsts))}"
-            if not analysis.rows[firsts[0].position].promises_less:
-                says = "promises something else"
-            yield f"{method} {says}. You asked for 1−α, and it {found}."
+        elif rows[0].promised and not rows[0].promises_long_run:
+            says = f"guarantees only {number(min(row.first.target for row in rows))}"
+            says = says if rows[0].promises_less else "promises something else"
+            yield f"{method} {says}. You asked for 1−α, and that {found}."
 
 
 def _on_what_is_missing(analysis: Analysis) -> Iterator[str]:

@@ -153,17 +153,14 @@ def _more_seeds(analysis: Analysis) -> Iterator[Step]:
 def _other_forms(analysis: Analysis) -> Iterator[Step]:
     """For the settings in which no method is eligible, those that are made for their design."""
     unsuited = [own for own in analysis.choices if own.obstacles[own.nearest] in _UNSUITED]
-    sampling, *others = {row.cell.sampling for row in analysis.own_rows}
-    suffixes = () if others else sampling.forms
-    purpose = "try what is made for this way of splitting the rows"
+    first, *others = (row.evidence.forms for row in analysis.own_rows)
+    suffixes = [form for form in first if all(form in own for own in others)]
+    purpose = "try what is made for such rows"
     usual = [choice for choice in unsuited if not choice.shape]  # as built-in methods are
     if usual and (forms := _with_forms(analysis, suffixes)):
         yield add_methods(analysis, purpose, forms)
     if suffixes and len(usual) < len(unsuited):
         yield add_by_hand(purpose, (f"the form {suffix}" for suffix in suffixes))
-    weighted = any(choice.nearest.cell.sampling.weighted for choice in usual)
-    if weighted and (forms := _with_forms(analysis, ["weighted"])):
-        yield add_methods(analysis, "try the form that corrects for the weights", forms)
 
 
 def _what_caveats_advise(analysis: Analysis) -> Iterator[Step]:
@@ -186,7 +183,7 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
     unused = [name for name in methods.defaults if name not in manifest.methods]
     if score := methods.to_suggest(manifest.methods):
         row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
-        if row and not row.cell.breaches and score not in manifest.methods:
+        if row and row.evidence.exchangeable and score not in manifest.methods:
             yield add_methods(analysis, "try a method that promises what you ask", [score])
     elif unused and not analysis.recommended:
         yield add_methods(analysis, "try the built-in methods", unused)

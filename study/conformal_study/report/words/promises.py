@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...core.claims import MEAN
+from ...core.claims import MEAN, OVERALL
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow, grouped
@@ -15,7 +15,6 @@ from .findings import (
     in_all_settings,
     methods_of,
     promised,
-    reached,
     subject,
     unpromised_outcome,
     where,
@@ -23,7 +22,7 @@ from .findings import (
 )
 
 _MOST_CLAUSES = 3  # in the answer; the details have the rest
-_KEEPS = "keeps its promise", "keep their promise"
+_KEEPS = "keep{s} {its} promise"
 _NOTABLE_TOLERANCE = 0.2  # as a share of the misses that are asked for
 
 
@@ -62,7 +61,7 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     ]
     slight = [*_unpromised(analysis, rows, INCONCLUSIVE), *_unpromised(analysis, rows, HOLDS)]
     if silent := [row for row in rows if not (row.overall or row.always_failed)]:
-        slight.append(f"{subject(methods_of(silent), 'states', 'state')} no promise to judge")
+        slight.append(subject(silent, "state{s} no promise to judge"))
     return grave, slight
 
 
@@ -72,21 +71,16 @@ def _promises_a_level(row: SummaryRow) -> bool:
 
 def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     promises = (own for row in rows for own in row.overall if own.claim.promised)
-    if broken := [finding for finding in promises if finding.verdict == VIOLATED]:
-        breaks = subject(
-            (own.arm.method for own in broken), "breaks its promise", "break their promise"
-        )
-        yield f"{breaks}: {worst(analysis, broken)}"
+    broken = [finding for finding in promises if finding.verdict == VIOLATED]
     in_part = [row for row in rows if row.broken_in_part]
-    of_groups = [finding for row in in_part for finding in groups.broken(row)]
-    for kind, own in grouped(of_groups, lambda finding: finding.kind).items():
-        breaks = subject((one.arm.method for one in own), "breaks its", "break their")
-        yield f"{breaks} promise to cover each {kind}: {worst(analysis, own)}"
+    broken += [finding for row in in_part for finding in groups.broken(row)]
+    for kind, own in grouped(broken, lambda finding: finding.kind).items():
+        to_whom = "" if kind == OVERALL else f" to cover each {kind}"
+        yield f"{subject(own, 'break{s} {its} promise')}{to_whom}: {worst(analysis, own)}"
     if rejected := [row for row in in_part if row.law == REJECTED]:
-        does = subject(methods_of(rejected), "does", "do")
-        yield f"{does} not cover as an exact method must, whose law is known"
+        yield subject(rejected, "do{es} not cover as an exact method must, whose law is known")
     if failed := [row for row in rows if row.always_failed]:
-        yield f"{subject(methods_of(failed), 'has', 'have')} no results, because every seed failed"
+        yield subject(failed, "{has} no results, because every seed failed")
 
 
 def _void(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
@@ -94,8 +88,8 @@ def _void(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     unmet = [(row, own) for row in rows if (own := row.arm.caveat) and own.unmet]
     if unmet:
         reason = unmet[0][1].reason
-        methods = [row.method for row, own in unmet if own.reason == reason and not row.promised]
-        none = subject(methods or ["every built-in method"], "promises", "promise")
+        void = [row for row, own in unmet if own.reason == reason and not row.promised]
+        none = subject(void, "promise{s}") if void else "every built-in method promises"
         place = where(analysis, unmet[0][0]) if len(unmet) < len(rows) else ""
         yield f"{none} nothing{place or ' here'}, because {reason}"
 
@@ -108,10 +102,10 @@ def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     kinds = grouped(kept, lambda row: row.first.claim.shape).values()
     if len(kinds) >= _MOST_CLAUSES:  # they would crowd out all else
         tolerance = max(row.first.claim.tolerance for row in kept)
-        yield f"{subject(methods_of(kept), *_KEEPS)}, to within {tolerance:g}"
+        yield f"{subject(kept, _KEEPS)}, to within {tolerance:g}"
         return
     for alike in kinds:
-        keeps = subject(methods_of(alike), *_KEEPS)
+        keeps = subject(alike, _KEEPS)
         if not in_all_settings(alike, rows):
             keeps += ", where there is one,"
         yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
@@ -120,9 +114,7 @@ def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
 def _in_the_long_run(rows: list[SummaryRow]) -> Iterator[str]:
     """On a short series this promise is weak or empty, so it comes with the coverage reached."""
     if kept := [row for row in rows if row.keeps_promise and row.promises_long_run]:
-        keeps = subject(
-            methods_of(kept), "keeps its long-run promise", "keep their long-run promise"
-        )
+        keeps = subject(kept, "keep{s} {its} long-run promise")
         lowest = min(kept, key=lambda row: row.aim.lead)
         who = "it" if len(methods_of(kept)) == 1 else f"at the lowest, {lowest.method}"
         bound = number(lowest.first.target) if lowest.first.target > 0 else "nothing"
@@ -138,19 +130,18 @@ def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Ite
     others = (row for row in rows if not (as_given and row.method == as_given.method))
     judged = (row for row in others if row.seeds and row.evidence.repeated and not row.promised)
     found = (row for row in judged if row.verdict == verdict)
-    for (one, several), own in grouped(found, lambda row: unpromised_outcome(row.first)).items():
-        methods, alike = methods_of(own), [row.first for row in own]
+    for outcome, own in grouped(found, lambda row: unpromised_outcome(row.first)).items():
+        who, alike = subject(own, "make{s} no promise and " + outcome), [row.first for row in own]
         at = "here" if in_all_settings(own, rows) else "in some settings"
-        who = subject(methods, f"makes no promise and {one}", f"make no promise and {several}")
         only = _only_here(analysis, alike) if verdict == VIOLATED else ""
         yield f"{who} {at}: {worst(analysis, alike)}{only}"
 
 
 def _never_promised(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     aims = (row.aim for row in rows if row.keeps_promise and _promises_a_level(row))
-    if missed := groups.lowest_first(own for own in aims if own.verdict == VIOLATED):
-        covers = f"{missed[0].arm.method} {reached(analysis, missed[0])}"
-        yield f"{covers}, which it never promised{_only_here(analysis, missed)}"
+    if missed := [own for own in aims if own.verdict == VIOLATED]:
+        misses = subject(missed, "miss{es} a target that was never promised")
+        yield f"{misses}: {worst(analysis, missed)}{_only_here(analysis, missed)}"
 
 
 def _only_here(analysis: Analysis, findings: Sequence[Finding]) -> str:

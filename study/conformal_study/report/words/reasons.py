@@ -18,6 +18,7 @@ _MAY_HELP = " (a larger α or more calibration data may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
+    Obstacle.UNDECIDED: "is not yet shown to reach its target, which more seeds would decide",
     Obstacle.CHANGED: "is not shown to reach its target, now that the data have changed",
 }
 
@@ -45,11 +46,6 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             return f"{achieved(analysis, row.aim)}, {chance}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
-        case Obstacle.UNDECIDED:
-            said = "is not yet shown to reach its target, which more seeds would decide"
-            if row.promises_less:
-                return f"guarantees only {number(row.first.target)} and {said}"
-            return said
         case Obstacle.USELESS:
             return _useless(analysis, choice, row)
         case Obstacle.REQUIREMENT:
@@ -86,9 +82,8 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     if found.long_run or not found.promised:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
-        if found.long_run:
-            return f", and {found.method}, which follows each {finding.kind} by itself, {does}"
-        return f", and {found.method} {does} but promises nothing here"
+        void = "" if found.promised else " but promises nothing here"
+        return f", and {found.method} {does}{void}"
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"

@@ -15,8 +15,6 @@ from ...store.paths import as_argument, short_names
 from ..phrases import joined
 from .findings import where, whose
 
-OWN_THRESHOLDS = "try a threshold that follows each {} by itself"
-
 
 @dataclass(frozen=True)
 class Step:
@@ -50,14 +48,10 @@ def adding(methods: Iterable[str]) -> list[str]:
 
 
 def add_methods(analysis: Analysis, purpose: str, methods: Sequence[str], by: str = "") -> Step:
-    named = [f'"{method}"' for method in methods]
-    flags, in_python = adding(methods), f"add {joined(named)} to `methods`" if named else ""
-    if by:
-        flags, in_python = (
-            ["--by", by, *flags],
-            f"set `by={by!r}`" + (in_python and f" and {in_python}"),
-        )
-    return Step(purpose, rerun(analysis, *flags), in_python)
+    flags, in_python = (["--by", by], [f"set `by={by!r}`"]) if by else ([], [])
+    if named := [f'"{method}"' for method in methods]:
+        in_python.append(f"add {joined(named)} to `methods`")
+    return Step(purpose, rerun(analysis, *flags, *adding(methods)), " and ".join(in_python))
 
 
 def add_by_hand(purpose: str, forms: Iterable[str]) -> Step:
@@ -75,9 +69,7 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 f"give the rows {whose(finding)} a threshold of their own", [], how, by_hand=True
             )
         elif found and not found.row:
-            does = "protects" if found.promised else "is made for"
-            purpose = f"try the form that {does} each {finding.kind}"
-            purpose = OWN_THRESHOLDS.format(finding.kind) if found.long_run else purpose
+            purpose = f"try the form that is made for each {finding.kind}"
             if row.shape:
                 yield add_by_hand(purpose, found.methods)
             else:

@@ -11,7 +11,7 @@ from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, VIOLATED
 from ...phrases import seeds_of, this_file, unrounded
-from ..findings import unpromised_outcome
+from ..findings import SINGULAR, unpromised_outcome
 from ..steps import Step
 
 Remark = tuple[SummaryRow | Finding, str]  # the text follows the name of its method
@@ -57,7 +57,7 @@ class Wording:
             return Status("holds: promise kept", "kept")
         if not row.promised and row.verdict in (HOLDS, VIOLATED):
             look = "short" if row.verdict == VIOLATED else "unpromised"
-            return Status(f"no promise: {unpromised_outcome(row.first)[0]}", look)
+            return Status(f"no promise: {unpromised_outcome(row.first).format_map(SINGULAR)}", look)
         return self.open_status(row)
 
     def open_status(self, row: SummaryRow) -> Status:

@@ -11,9 +11,10 @@ from ....inference.analysis import Analysis
 from ....inference.evidence import one_series as series
 from ....inference.findings import Obstacle, SummaryRow, grouped
 from ....inference.remedy import builtin_score, protecting_forms
-from ...phrases import joined, number, p_value, percent
-from ..findings import against_target, costs_of, methods_of, where, worst
-from ..steps import OWN_THRESHOLDS, Step, add_methods, protect
+from ....store.manifest import Manifest
+from ...phrases import joined, number, p_value, percent, setting, span
+from ..findings import against_target, costs_of, subject, where, worst
+from ..steps import Step, add_methods, protect
 from .kind import Remark, Status, Wording
 from .repeated_seeds import OfRepeatedSeeds
 
@@ -45,6 +46,8 @@ class _InTimeOrder(Wording):
                 f"does. Its worst 100 steps have a coverage of {number(worst_window, 2)}, and "
                 f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_group(row)}"
             )
+        yield from _periods(self.analysis.manifest)
+        yield from _on_cutoffs(self.analysis.manifest)
         yield from super().details()
 
     def later_steps(self) -> Iterator[Step]:
@@ -93,7 +96,7 @@ class OfOneSeries(_InTimeOrder):
             yield said + _on_the_shortfall(row)
         if unjudged := [row for row in self.rows if row.undecided and row.seeds]:
             lowest = worst(analysis, [row.first for row in unjudged])
-            yield f"{joined(methods_of(unjudged), 6)} cannot be judged on one series, but {lowest}"
+            yield f"{subject(unjudged, 'cannot')} be judged on one series, but {lowest}"
 
     def details(self) -> Iterator[str]:
         yield from super().details()
@@ -124,11 +127,35 @@ class OfOneSeries(_InTimeOrder):
             score = builtin_score(analysis, row)
             methods = [f"{score}-{form.name}" for form in protecting_forms(row) if score]
             if series.unexamined_shortfall(row):
-                yield add_methods(analysis, OWN_THRESHOLDS.format(HORIZON), methods, by=HORIZON)
+                purpose = "try a threshold that follows each horizon by itself"
+                yield add_methods(analysis, purpose, methods, by=HORIZON)
             elif column := row.cell.timeline.series_column:
                 purpose = f"see how each value of “{column}” fares"
                 yield add_methods(analysis, purpose, methods, by=column)
         yield from super().later_steps()
+
+
+def _periods(manifest: Manifest) -> list[str]:
+    """Each part's first and last time, by which a reader sees that the dates were read right."""
+    places: dict[str, int] = {}
+    for place, cell in enumerate(manifest.cells):
+        spans = [f"the {part} rows from {a} to {b}" for part, (a, b) in cell.periods.items()]
+        if spans:
+            places.setdefault(joined(spans).replace(" rows from", " rows run from", 1), place)
+    if len(places) == 1:
+        return [f"In time order, {spans}." for spans in places]
+    return [f"With {setting(manifest, place)}, {spans}." for spans, place in places.items()]
+
+
+def _on_cutoffs(manifest: Manifest) -> Iterator[str]:
+    timelines = [cell.timeline for cell in manifest.cells if cell.timeline]
+    if ahead := [(own.dropped, own.backlog) for own in timelines if own.backlog]:
+        dropped, backlog = (span(counts) for counts in zip(*ahead, strict=True))
+        yield (
+            "Each forecast uses only the true values that were known at its cutoff. Training and "
+            f"calibration rows whose value came too late for that are dropped: {dropped}. The most "
+            f"test rows that waited for their value at one time is {backlog}."
+        )
 
 
 def _in_each_group(row: SummaryRow) -> str:

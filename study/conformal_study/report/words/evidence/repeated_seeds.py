@@ -15,7 +15,6 @@ from ...phrases import joined, number, roughly, setting, span, this_file
 from ..findings import (
     amount,
     in_all_settings,
-    methods_of,
     phrases_of,
     subject,
     where,
@@ -46,16 +45,14 @@ class OfRepeatedSeeds(Wording):
             (row for row in rows if row.waits_for_seeds),
             lambda row: (row.failed > 0, row.first.proved and not row.failed),
         ).items():
-            said = f"{subject(methods_of(own), 'is', 'are')} still undecided"
+            said = subject(own, "{is} still undecided")
             if not in_all_settings(own, rows):
                 said += " in some settings"
             said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
             yield f"{said}, but a theorem backs the promise" if proved else said
-        if estimated := methods_of(
-            row for row in rows if row.undecided and row.first.needs_resampling
-        ):
+        if estimated := [row for row in rows if row.undecided and row.first.needs_resampling]:
             yield (
-                f"{joined(estimated, 6)} cannot be judged without resample = true, since a test "
+                f"{subject(estimated, 'cannot')} be judged without resample = true, since a test "
                 "sample only estimates each seed's true risk"
             )
 

@@ -86,8 +86,8 @@ class OfSecondFile(Wording):
                 f"On the second file the {noun} is {worse} than chance allows: {gets}, where "
                 f"{expected} was expected"
             )
-            if others := [r.method for r in self._judged if r.broken and r.method != row.method]:
-                said += f", and {subject(others, 'fails', 'fail')} too"
+            if others := [r for r in self._judged if r.broken and r.method != row.method]:
+                said += f", and {subject(others, 'fail{s}')} too"
             if ids_could_explain(finding):
                 said += (
                     ", though chance could explain it if the rows that share a value of "
@@ -108,16 +108,12 @@ class OfSecondFile(Wording):
         said = self._who_fell(row)
         if lacking := absent(row):
             said += f"; the second file has no rows of {joined(map(_name, lacking), _MOST_NAMED)}"
-        remedy = self._on_recalibrating(row)
-        return f"{said}. {remedy}." if remedy else f"{said}."
+        return ". ".join([said, *self._on_recalibrating(row)]) + "."
 
     def _who_fell(self, row: SummaryRow) -> str:
         noun, sign = phrases_of(self.analysis, row.first).noun, row.first.claim.sign
         if not (of_groups := changes(row)[1:]):
-            examined = f"examined for its {noun}" if row.in_subgroups else "examined"
-            return (
-                f"No subgroup was {examined}, and one may have worsened while the average has not"
-            )
+            return f"No subgroup's {noun} was examined, and one may have worsened unnoticed"
         kinds = joined((own.given.kind for own in of_groups), link="or")
         fallen = (c for c in of_groups if c.fall > _NOTABLE_FALL or c.given.verdict == VIOLATED)
         of_kinds = grouped(fallen, lambda own: own.given.kind).values()
@@ -134,38 +130,20 @@ class OfSecondFile(Wording):
             return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
         return said
 
-    def _on_recalibrating(self, row: SummaryRow) -> str:
-        gives = self._recalibrated(row)
-        if not row.first.run:
-            return gives and f"{row.method} {gives}"
-        which = gives and f", which {gives}"
+    def _on_recalibrating(self, row: SummaryRow) -> Iterator[str]:
         if row.broken:
-            return f"Unless a fault in the input is the cause, recalibrate {row.method}{which}"
-        if doubt := _doubt(row):
-            return f"The check passes, but {doubt}" + (gives and f"; {row.method} {gives}")
-        return f"Nothing shows a need to recalibrate {row.method}{which}"
-
-    def _recalibrated(self, row: SummaryRow) -> str:
-        """It follows the method's name."""
-        shuffled, cost = row.shuffled, self.analysis.cost_of(row)
-        if not cost:
-            return ""
-        again, said = row.in_first_seed(RECALIBRATED), []
+            yield f"Unless a fault in the input is the cause, recalibrate {row.method}"
+        elif row.first.run and (doubt := _doubt(row)):
+            yield f"The check passes, but {doubt}"
+        elif row.first.run:
+            yield f"Nothing shows a need to recalibrate {row.method}"
+        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.cost_of(row)
+        alone = f"Calibrated on the second file alone, {row.method} would"
         if math.isinf(again):
-            said.append(
-                "would rule nothing out if calibrated on so few rows as the second file has"
-            )
-        elif not math.isnan(again):
-            said.append(
-                f"would give {amount(cost, [again])} if calibrated on the second file alone, in "
-                f"place of {unrounded(row.mean(cost.name))} now"
-            )
-        if shuffled:
-            said.append(
-                f"{does(self.analysis, shuffled.aim)} at "
-                f"{amount(cost, [shuffled.mean(cost.name)])} on both files shuffled together"
-            )
-        return ", and ".join(said)
+            yield f"{alone} rule nothing out, since that has so few rows"
+        elif cost and not math.isnan(again):
+            now = unrounded(row.mean(cost.name))
+            yield f"{alone} give {amount(cost, [again])}, in place of {now} now"
 
     def _beside_shuffled(self, row: SummaryRow) -> str:
         change = changes(row)[0]
@@ -178,7 +156,7 @@ class OfSecondFile(Wording):
         rows = self._judged
         if untested := [row for row in rows if not row.first.run]:
             worst = max(untested, key=lambda row: changes(row)[0].fall)
-            gets = subject((row.method for row in untested), "gets", "get")
+            gets = subject(untested, "get{s}")
             yield (
                 f"{gets} no verdict, since a single run can be judged only for a built-in rank "
                 f"among independent rows; {self._beside_shuffled(worst)}."
@@ -261,12 +239,11 @@ def _would_show(finding: Finding) -> str:
     assert finding.run
     claim, run = finding.claim, finding.run
     expected, shown_at = map(claim.as_coverage, (run.expected, run.shown_at(finding.risk)))
-    beyond = "less" if claim.sign > 0 else "more"
     if math.isnan(shown_at):
         return f"could not have shown any {_DROP[claim.sign]}"
+    change = f"{_DROP[claim.sign]} of {number(abs(expected - shown_at))}"
     return (
-        f"would have shown a {_DROP[claim.sign]} of {number(abs(expected - shown_at))}, from the "
-        f"expected {number(expected)} to {number(shown_at)} or {beyond}"
+        f"would have shown a {change}, from the expected {number(expected)} to {number(shown_at)}"
     )
 
 
