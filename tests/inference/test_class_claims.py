@@ -48,7 +48,7 @@ def test_only_classwise_methods_promise_and_cover_a_hard_class():
     assert classes.verdict.tolist() == ["holds"] * 3 + ["violated"] + ["holds"] * 4
     assert classes.promised.tolist() == [False] * 4 + [True] * 4
     text = repr(results)
-    assert "lac does not cover every class, and never promised to." in text
+    assert "lac falls short of" in text and "never promised otherwise" in text
     assert "falls short of 0.9 for the class “3”" in text
     assert "lac-classwise keeps its promise to cover each class" in text
 

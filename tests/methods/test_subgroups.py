@@ -173,5 +173,5 @@ def test_a_method_gets_features_unless_its_entry_or_its_position_says_otherwise(
 def test_a_remedy_is_not_said_to_protect_where_the_split_voids_its_promise():
     frame = deliveries().assign(who=np.arange(1200) // 2)
     text = repr(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
-    assert "may help but promises nothing here" in text
+    assert "may help but does not promise" in text
     assert "subgroup pools its rows" in text

@@ -64,7 +64,7 @@ def test_a_neglected_class_stops_the_recommendation_until_its_form_is_added(ask,
 def test_a_neglected_class_stops_the_hierarchical_form_too(ask, cli):
     first = ask(f"{SETS} --group id", rare_class().assign(id=np.arange(3000) // 5))
     assert first.recommended == [] and "lac-hierarchical has" in first.text
-    assert "lac-classwise may help but promises nothing here" in first.text
+    assert "lac-classwise may help but does not promise" in first.text
     second = follow(cli, first, most=1)[0]
     covered = second.claim("lac-classwise", "ill").coverage
     assert second.recommended == [] and f"lac-classwise covers {covered:.3f} of them" in second.text
@@ -197,7 +197,7 @@ def test_a_shortfall_that_time_order_allows_is_stated_with_several_settings_too(
     study = "data = { source = 'series' }\nmethods = 'absolute-tracking'"
     found = ask("run s.toml --alpha 0.1 --alpha 0.11 --seeds 10", None, study)
     assert len(found.recommended) == 2 and "with α" not in found.text
-    assert re.search(r"misses the target by 0.0\d+, but chance allows one such series", found.text)
+    assert re.search(r"misses the target by 0.0\d+, within the", found.text)
 
 
 @pytest.mark.parametrize(("steps", "recommended"), [(99, []), (100, ["absolute"])])

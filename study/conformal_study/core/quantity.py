@@ -23,7 +23,6 @@ class Phrases:
     target: str = "{side} {level}"
     promise: str = "that the mean of “{name}” is {side} {level}"
     in_group: str = "has a mean “{name}” of {value} on the rows {whose}"
-    serves: str = "meet the target in"  # it follows "to", and comes before "each subgroup"
     happens: str = ""  # of a yes or no: what the method does in a seed in which it is 1
 
 

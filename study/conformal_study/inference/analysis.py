@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.quantity import Quantity
 from ..core.sampling import ORDER, SHUFFLED
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
@@ -124,10 +123,6 @@ class Analysis:
         """In the order of the seeds, without those that have no value."""
         values = self.tally.metrics[quantity][row.position]
         return values[~np.isnan(values)]
-
-    def cost_of(self, row: SummaryRow) -> Quantity | None:
-        choice = self.choice_of.get(row)
-        return choice.cost if choice else self.quantities.cost_of(row.shape)
 
 
 def repeated_draws(analysis: Analysis) -> str:

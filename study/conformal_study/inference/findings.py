@@ -253,6 +253,10 @@ class Idle:
     happens: str
     share: float  # of the seeds
 
+    @property
+    def is_worth_saying(self) -> bool:
+        return self.share >= 0.05
+
 
 @dataclass(frozen=True, eq=False)
 class SummaryRow:

@@ -14,8 +14,7 @@ from .findings import Finding, SummaryRow
 @dataclass(frozen=True)
 class Remedy:
     methods: tuple[str, ...]  # in time order, there are several to try
-    promised: bool  # under a split by group, say, it may help but promises nothing
-    long_run: bool  # its promise is only that
+    protects: bool  # if not, it may help, but promises nothing here or only a long-run bound
     row: SummaryRow | None  # if the study has one of them
 
     @property
@@ -70,10 +69,10 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     alike = (row for row in setting if (row.arm.score, row.shape) == (own.arm.score, own.shape))
     rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
     rows = rows or [row for row in setting if row.method in names]
+    claims = (claim for form in forms for claim in form.calibrator().claims)
     return Remedy(
         methods=names,
-        promised=bool(forms),
-        long_run=any(one.sense == EVERY_SEED for form in forms for one in form.calibrator().claims),
+        protects=bool(forms) and all(claim.sense != EVERY_SEED for claim in claims),
         row=own if own in rows else next(iter(rows), None),
     )
 

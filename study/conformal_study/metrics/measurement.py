@@ -214,7 +214,6 @@ def coverage_of(truth: str) -> Quantity:
             target="{level}",
             promise=promise,
             in_group="covers only {value} of the rows {whose}",
-            serves="cover",
         ),
         digits=4,
         known_spread=True,

@@ -121,17 +121,14 @@ def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> Tit
     several = len({own.claim.quantity for own in findings}) > 1
     titles = (first, "rate", sized) if several else (first, sized)
     measured = {own.arm.method for own in findings}
-    methods = [row.method for row in rows if row.method in measured]
+    blank = {heading(row.method, titles): "–" for row in rows if row.method in measured}
     lines: dict[object, Cells] = {}
     for own, size in zip(findings, sizes, strict=True):
         about = {first: group_name(own), "rate": own.claim.quantity, sized: size}
-        blank = {name: about[name] for name in titles} | {
-            heading(method, titles): "–" for method in methods
-        }
-        cells = lines.setdefault((own.about, own.claim.quantity), blank)
-        cells[heading(own.arm.method, titles)] = (
-            f"{figures[own]} {'' if in_note else verdicts[own]}".strip()
-        )
+        line = {name: about[name] for name in titles} | blank
+        cells = lines.setdefault((own.about, own.claim.quantity), line)
+        word = "" if in_note else verdicts[own]
+        cells[heading(own.arm.method, titles)] = f"{figures[own]} {word}".strip()
     if len(lines) > _MANY_SUBGROUPS and not words.group_note():
         aimed = {own for row in rows for own in row.of_groups}
         findings.sort(

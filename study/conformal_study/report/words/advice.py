@@ -31,7 +31,6 @@ from .reasons import idles, passed_over, protection, why_not
 
 _MOST_NAMED, _MOST_LINES = 4, 12
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
-_NOTABLY_IDLE = 0.05  # as a share of the seeds
 
 
 def advice(analysis: Analysis) -> list[str]:
@@ -121,15 +120,14 @@ def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterat
     for own in grouped(advised, lambda row: type(row.evidence)).values():
         yield from wording(analysis, own[0]).remarks(own)
     for row in advised[:1]:
-        if row.idle and row.idle.share >= _NOTABLY_IDLE:
+        if row.idle and row.idle.is_worth_saying:
             yield row, idles(row)
         elif row.arm.caveat and row.arm.caveat.pressing:
             yield row, f"needs care, since {row.arm.caveat.reason}"
-    if (row := max(advised, key=lambda row: row.vacuous, default=None)) and row.vacuous > 0.5:
-        yield (
-            row,
-            f"keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows",
-        )
+    if vacuous := [row for row in advised if row.vacuous > 0.5]:
+        row = max(vacuous, key=lambda row: row.vacuous)
+        share = percent(row.vacuous)
+        yield row, f"keeps every label, and so tells nothing, for {share} of the rows"
     yield from _misleading_cost(choices)
     yield from _passed_over(analysis, choices, most)
 

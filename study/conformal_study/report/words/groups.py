@@ -17,21 +17,18 @@ _IN_FILE = {HOLDS: "holds in this file", VIOLATED: "short in this file"}
 
 
 def on_groups(analysis: Analysis) -> Iterator[str]:
-    """Two sentences for each method that promises its groups anything, or fails some."""
+    """What each method promises its groups, and which of them it fails."""
     rows = [row for words in wordings(analysis) for row in words.newsworthy_rows]
     for kind in PLURALS:
         for method, own in grouped(rows, lambda row: row.method).items():
             if broken := _worst(own, kind, groups.broken):
-                shortfall = _shortfall(analysis, broken)
-                yield f"{method} breaks its promise to cover each {kind}. It {shortfall}."
+                yield f"{method} breaks its promise: it {_shortfall(analysis, broken)}."
             elif promised := [f for row in own for f in row.about(kind) if f.claim.promised]:
                 yield _kept(method, kind, promised)
             # Where a method is violated overall, it is no news that its groups are.
             sound = [row for row in own if row.verdict != VIOLATED and not row.broken]
             if short := _worst(sound, kind, groups.short):
-                serves = phrases_of(analysis, short[0]).serves
-                never = f"{method} does not {serves} every {kind}, and never promised to."
-                yield f"{never} It {_shortfall(analysis, short)}."
+                yield f"{method} {_shortfall(analysis, short)}, and never promised otherwise."
             elif short := _worst(sound, kind, groups.short_in_file):
                 shortfall = _shortfall(analysis, short)
                 yield f"In this file {method} {shortfall}, but that may not hold for new data."

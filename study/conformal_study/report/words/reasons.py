@@ -79,11 +79,10 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     row = found.row if found and found.row and found.row.seeds else None
     if not (found and cost) or (row and row.position == finding.position):
         return ""
-    if found.long_run or not found.promised:
+    if not found.protects:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
-        void = "" if found.promised else " but promises nothing here"
-        return f", and {found.method} {does}{void}"
+        return f", and {found.method} {does} but does not promise them the target here"
     if not row:
         return f", which {found.method} would protect"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"

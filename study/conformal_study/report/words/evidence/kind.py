@@ -9,7 +9,7 @@ from ....core.errors import DATES
 from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
-from ....inference.verdict import HOLDS, VIOLATED
+from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ...phrases import seeds_of, this_file, unrounded
 from ..findings import SINGULAR, unpromised_outcome
 from ..steps import Step
@@ -33,6 +33,7 @@ class Wording:
     tested: ClassVar[str] = ""  # it follows a figure, and says on which rows
     eligible: ClassVar[str] = "keep their promise"  # what methods must do to be bold
     caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
+    why_open: ClassVar[str] = ""  # if a verdict is inconclusive for another reason than few seeds
     unpromised: ClassVar[str] = "makes no promise here"  # why such a method is not recommended
 
     @property
@@ -61,9 +62,10 @@ class Wording:
         return self.open_status(row)
 
     def open_status(self, row: SummaryRow) -> Status:
-        if row.promised:
-            return Status("inconclusive", "open")
-        return Status("no promise: inconclusive", "unpromised")
+        if not row.promised:
+            return Status(f"no promise: {self.why_open or INCONCLUSIVE}", "unpromised")
+        why = "needs resampling" if row.first.needs_resampling else self.why_open
+        return Status(f"{INCONCLUSIVE}: {why}" if why else INCONCLUSIVE, "open")
 
     def how_tested(self) -> str:
         """It follows "using α = 0.1"."""

@@ -15,7 +15,7 @@ from ....store.manifest import Manifest
 from ...phrases import joined, number, p_value, percent, setting, span
 from ..findings import against_target, costs_of, subject, where, worst
 from ..steps import Step, add_methods, protect
-from .kind import Remark, Status, Wording
+from .kind import Remark, Wording
 from .repeated_seeds import OfRepeatedSeeds
 
 HORIZON_MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time."
@@ -32,7 +32,7 @@ class _InTimeOrder(Wording):
         if lagging := [row for row in advised if series.lags(row)]:
             row = min(lagging, key=lambda row: row.aim.lead)
             miss, allowed = number(-row.aim.lead), number(series.allowance(row))
-            yield row, f"misses the target by {miss}, but chance allows one such series {allowed}"
+            yield row, f"misses the target by {miss}, within the {allowed} that chance allows"
 
     def details(self) -> Iterator[str]:
         """A long-run promise can be met with useless intervals, so it comes with what it took."""
@@ -64,11 +64,7 @@ class OfGeneratedSeries(_InTimeOrder, OfRepeatedSeeds):
 
 class OfOneSeries(_InTimeOrder):
     caption = " A file in time order is run once, and has no standard error."
-
-    def open_status(self, row: SummaryRow) -> Status:
-        if row.promised:
-            return Status("inconclusive: one series", "open")
-        return Status("no promise: one series", "unpromised")
+    why_open = "one series"
 
     def how_tested(self) -> str:
         return ", once in time order"

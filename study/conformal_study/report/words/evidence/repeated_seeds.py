@@ -19,17 +19,12 @@ from ..findings import (
     subject,
     where,
 )
-from .kind import Remark, Status, Wording
+from .kind import Remark, Wording
 
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 
 
 class OfRepeatedSeeds(Wording):
-    def open_status(self, row: SummaryRow) -> Status:
-        if row.promised and row.first.needs_resampling:
-            return Status("inconclusive: needs resampling", "open")
-        return super().open_status(row)
-
     def how_tested(self) -> str:
         said, rows = super().how_tested(), self.own_rows
         if any(row.evidence.exact for row in rows):

@@ -70,13 +70,14 @@ class OfSecondFile(Wording):
         if not self._judged:
             return ""
         analysis, row = self.analysis, in_focus(self._judged)
+        name = row.method + where(analysis, row)
         if not ((finding := most_telling(self._judged)) and finding.run):
             return (
                 "No method here has a law by which a second file could be tested, so there is no "
-                f"verdict and --check cannot fail: {self._beside_shuffled(row)}"
+                f"verdict and --check cannot fail: {name} {does(analysis, row.first)}"
+                f"{self.tested}, against {number(changes(row)[0].shuffled)} on shuffled rows"
             )
         noun, worse = phrases_of(analysis, finding).noun, _WORSE[finding.claim.sign]
-        name = row.method + where(analysis, row)
         if finding.verdict == VIOLATED:
             gets = f"{name} {does(analysis, finding)}"
             if finding.group:
@@ -137,7 +138,7 @@ class OfSecondFile(Wording):
             yield f"The check passes, but {doubt}"
         elif row.first.run:
             yield f"Nothing shows a need to recalibrate {row.method}"
-        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.cost_of(row)
+        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.choice_of[row].cost
         alone = f"Calibrated on the second file alone, {row.method} would"
         if math.isinf(again):
             yield f"{alone} rule nothing out, since that has so few rows"
@@ -145,21 +146,12 @@ class OfSecondFile(Wording):
             now = unrounded(row.mean(cost.name))
             yield f"{alone} give {amount(cost, [again])}, in place of {now} now"
 
-    def _beside_shuffled(self, row: SummaryRow) -> str:
-        change = changes(row)[0]
-        return (
-            f"{row.method}{where(self.analysis, row)} {does(self.analysis, change.given)} on the "
-            f"second file, against {number(change.shuffled)} on shuffled rows"
-        )
-
     def details(self) -> Iterator[str]:
         rows = self._judged
         if untested := [row for row in rows if not row.first.run]:
-            worst = max(untested, key=lambda row: changes(row)[0].fall)
-            gets = subject(untested, "get{s}")
             yield (
-                f"{gets} no verdict, since a single run can be judged only for a built-in rank "
-                f"among independent rows; {self._beside_shuffled(worst)}."
+                f"{subject(untested, 'get{s}')} no verdict, since a single run can be judged only "
+                "for a built-in rank among independent rows."
             )
         if (finding := most_telling(rows)) and finding.run:
             tested = sum(own.run is not None for row in rows for own in row.findings)
