@@ -105,7 +105,7 @@ def test_a_regressions_predictions_are_named_as_such(cli, flags, step):
     np.save("y.npy", y)
     finished = cli(f"run --probabilities {flags}")
     assert finished.status == 2
-    assert re.search("regression's saved predictions.*--table FILE --regression", finished.err)
+    assert re.search("--predictions FILE.*--table FILE --regression", finished.err)
 
 
 @pytest.mark.filterwarnings("ignore:.*are ignored")

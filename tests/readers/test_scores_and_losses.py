@@ -100,7 +100,7 @@ def test_names_that_are_numbers_label_the_choices(here, save):
 def test_a_first_row_of_losses_is_never_taken_for_names_in_silence(here):
     Path("tied.csv").write_text("1,1,0\n1,0,0\n")
     Path("falling.csv").write_text("0.9,0.2,0\n1,0,0\n")
-    with pytest.raises(ValueError, match="line 1 holds numbers.*--no-header.*its own name"):
+    with pytest.raises(ValueError, match="more than one column named 1.*--no-header"):
         read_losses("tied.csv")
     with pytest.warns(UserWarning, match="If it holds the first example, pass --no-header"):
         read_losses("falling.csv")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.arrays import Floats, Ints
 from ..core.errors import InputError, unknown
 from ..core.probabilities import softmax
 from ..methods.direct import check_direct, sets_of
@@ -163,12 +163,7 @@ def _builtin(name: str) -> Callable[..., Any]:
     if not name.startswith(tuple(SCORES)):
         raise InputError(f"{unknown('method', name, SCORES)} Name your own as module:function.")
     check_direct(name)
-    rule = find_rule(SCORES, name, {})
-
-    def method(p_cal: Array, y_cal: Array, p_test: Array, alpha: float, rng: Any) -> Bools:
-        return sets_of(rule, p_cal, y_cal, p_test, alpha, rng)
-
-    return method
+    return partial(sets_of, find_rule(SCORES, name, {}))
 
 
 SETS = Kind(

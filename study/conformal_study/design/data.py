@@ -11,7 +11,7 @@ from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGH
 from ..core.sampling import UNDIVIDED
 from ..core.source import NOTHING_MORE, Request, Source
 from ..readers.files import check_file, is_path, names_columns, names_file
-from ..readers.probabilities import FOR_REGRESSION
+from ..readers.labels import FOR_REGRESSION
 from ..sources.user_generators import DEFAULT_ROWS
 from ..tasks import TASKS
 from ..tasks.task import Task

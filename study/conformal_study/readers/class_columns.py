@@ -10,7 +10,7 @@ from ..core.errors import InputError, listing, warn
 from ..core.probabilities import RESCALED_WITHIN, UNTOUCHED_WITHIN
 from ..core.schema import Schema
 from . import typed
-from .labels import Classes, is_number
+from .labels import FOR_REGRESSION, Classes, is_number
 from .sheet import Sheet, SheetColumn, name_key
 
 _FEWEST_ROWS = 20  # in fewer, any column may fit the others by chance
@@ -48,7 +48,8 @@ def probability_columns(
     if not numeric or (logits and sheet.named and len(numeric) not in (1, len(classes.keys))):
         raise InputError(
             f"No columns of {sheet.name} are named for the classes ({listing(classes.names)}) or "
-            "plainly hold their probabilities. List them with --columns; for logits add --logits."
+            "plainly hold their probabilities. List them with --columns; for logits add --logits. "
+            f"{FOR_REGRESSION}"
         )
     return numeric
 
@@ -310,7 +311,8 @@ def class_of_lone_column(column: str | None, classes: Classes) -> int:
     if len(classes.names) != 2:
         raise InputError(
             f"One column of probabilities serves two classes, but the labels have "
-            f"{len(classes.names)}: {listing(classes.names)}. For a file of features, use --table."
+            f"{len(classes.names)}: {listing(classes.names)}. For a file of features, use --table. "
+            f"{FOR_REGRESSION}"
         )
     name = classes.fold(column or "").rstrip(")]")
     named = [

@@ -16,6 +16,10 @@ from .sheet import SheetColumn, name_key, tidy
 from .typed import is_categorical
 
 MAX_TABLE_CLASSES = 1000
+FOR_REGRESSION = (
+    "Give a regression model's output with --predictions FILE, or its features with --table FILE "
+    "--regression."
+)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
@@ -112,7 +116,7 @@ def _not_classes(labels: SheetColumn, values: int) -> InputError:
     return InputError(
         f"Column '{labels.name}' of {labels.sheet.name} has {values:,} different values in "
         f"{len(labels.sheet.frame):,} rows, so it looks continuous or like an id, not like "
-        "classes. Name another column, or for intervals use --table with --regression."
+        f"classes. Name another column. {FOR_REGRESSION}"
     )
 
 

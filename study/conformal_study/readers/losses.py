@@ -156,12 +156,7 @@ def _with_header(sheet: Sheet) -> Sheet:
     if not all(map(is_number, keys)):
         body = without_repeats(body, first)
     elif _could_be_losses(np.array(keys, float)) and len(keys) == len(first):
-        if len(set(keys)) < len(keys):
-            raise InputError(
-                f"{sheet.where(0)} holds numbers, and some of them twice. If it is "
-                "the first example, pass --no-header. If it names the columns, give each its own "
-                "name."
-            )
+        column_names(keys, sheet.name)  # refuses a number that comes twice, as losses do
         warn(
             f"{sheet.where(0)} is read as the names of the columns. If it holds the "
             "first example, pass --no-header."

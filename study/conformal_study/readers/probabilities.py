@@ -1,6 +1,5 @@
 """Saved probabilities: the columns of a file, matched to the classes of its labels."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +19,7 @@ from ..core.rows import Rows, check_classes
 from ..core.schema import Schema
 from ..core.source import Request
 from . import class_columns
-from .datafile import DataFile, open_labelled
+from .datafile import open_labelled
 from .design_columns import DesignColumns, find_design_columns
 from .files import as_names, only_matrix
 from .labels import labels_like, left_out, read_classes
@@ -30,10 +29,6 @@ from .sheet import Sheet, column_names
 # In fewer rows, logits may sum to 1 by chance, or a lone column may stay between 0 and 1.
 _FEWEST_TO_TELL, _FEWEST_IN_A_COLUMN = 2, 8
 _FILL = "Fill it in, or remove the row"
-FOR_REGRESSION = (
-    "--probabilities is for a classifier's output. Give a regression model's with --predictions "
-    "FILE, or its features with --table FILE --regression."
-)
 
 
 def read_probabilities(
@@ -42,23 +37,18 @@ def read_probabilities(
     """The rows, and a description of what was read."""
     chosen = as_names(columns)
     file = open_labelled(probabilities, request, chosen, column_per_class=not chosen)
-    design, name, data, labels = find_design_columns(file), file.name, file.data, file.labels
-    if _predicts_numbers(file, sheet := file.sheet()):
-        raise InputError(
-            f"{name} looks like a regression's saved predictions: it holds estimates of a "
-            f"continuous label, not a probability for each class. {FOR_REGRESSION}"
-        )
-    classes = read_classes(labels)
-    if isinstance(data, Sheet):
-        available = file.others(data, design.names)
-        used = [data.find(column) for column in chosen]
-        if index := [column for column in used if column in data.index]:
+    design, name, labels = find_design_columns(file), file.name, file.labels
+    sheet, classes = file.sheet(), read_classes(labels)
+    if isinstance(file.data, Sheet):
+        available = file.others(sheet, design.names)
+        used = [sheet.find(column) for column in chosen]
+        if index := [column for column in used if column in sheet.index]:
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
-        used = used or class_columns.probability_columns(data, available, classes, labels, logits)
-        values, remark = _from_sheet(data, used, available)
-        names = used if data.named else []
+        used = used or class_columns.probability_columns(sheet, available, classes, labels, logits)
+        values, remark = _from_sheet(sheet, used, available)
+        names = used if sheet.named else []
     else:
-        values, remark = _from_array(only_matrix(data, name), chosen, name), ""
+        values, remark = _from_array(only_matrix(file.data, name), chosen, name), ""
         names, used = chosen, sheet.columns
 
     labelled = classes.codes >= 0
@@ -68,10 +58,10 @@ def read_probabilities(
     values = _without_gaps(values, gaps, logits, sheet)
     positions: Ints  # each class's column
     if values.shape[1] == 1:
+        own = class_columns.class_of_lone_column(names[0] if names else None, classes)
         if not logits:
             outside = (values < 0) | (values > 1)
             sheet.refuse(outside, "the value is no probability. For logits pass --logits")
-        own = class_columns.class_of_lone_column(names[0] if names else None, classes)
         warn(f"The one column is taken as that of class '{classes.names[own]}'.")
         p = _probabilities(_both_classes(values, own, logits), labelled, logits, sheet)
         class_columns.check_lone_column(p, names, classes)
@@ -103,23 +93,6 @@ def read_probabilities(
 
     rows = Rows(p, y, class_names, schema=schema)
     return completed(rows, description, design, labelled, read_second)
-
-
-def _predicts_numbers(file: DataFile, sheet: Sheet) -> bool:
-    """Whether the labels are too many for a column each, and a column estimates their value."""
-    columns = file.others(sheet, ())
-    if file.labels.cells.nunique() <= max(2, len(columns)):
-        return False
-    for column in columns:
-        with suppress(InputError):
-            y, guess = file.labels.numbers, sheet.required_numbers(column)
-            known = np.isfinite(y) & np.isfinite(guess)
-            y, guess = y[known], guess[known]
-            # Neither a probability beside class numbers, nor a predicted class.
-            continuous = np.any(y % 1) or (np.any(guess % 1) and guess.max() > 1.02)
-            if continuous and np.mean((y - guess) ** 2) < y.var():
-                return True
-    return False
 
 
 def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Floats, str]:
