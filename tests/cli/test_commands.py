@@ -64,7 +64,7 @@ def test_saved_probabilities_from_files(cli, here):
         ("--alpha 1.5", "between 0 and 1"),
         ("--method asp", "Did you mean 'aps'"),
         ("--calibration 9000", "no training rows"),
-        ("--calibration 20%", "a share such as 0.2"),
+        ("--calibration 20%", "a share between 0 and 1, such as 0.2"),
         ("--jobs 0", "jobs"),
         ("missing.toml", "No such file"),
         ("--method nowhere:f", "No module 'nowhere'"),

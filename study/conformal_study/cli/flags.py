@@ -1,6 +1,7 @@
 """The flags that describe a study, which `run` and `calibrate` share. Each is one line of FLAGS."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -59,22 +60,12 @@ def _columns_or_file(flag: str, values: list[str]) -> str | list[str]:
     return values[0]
 
 
-def _amount(flag: str, text: str) -> int | float:
-    """An integer is a count and a decimal a share, as in a study file."""
-    try:
-        return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
-    except ValueError:
-        raise InputError(
-            f"{flag} takes a count such as 500 or a share such as 0.2, not '{text}'."
-        ) from None
-
-
-def _seed_count(flag: str, text: str) -> int | str:
-    """Any other text than a number is left for the study to accept or refuse."""
-    try:
-        return int(text)
-    except ValueError:
-        return text
+def _number(flag: str, text: str) -> int | float | str:
+    """As a study file would hold it. Any other text is left for the study to accept or refuse."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
 
 
 @dataclass(frozen=True)
@@ -84,12 +75,12 @@ class _Kind:
     read: Callable[[str, Any], Any] = _as_given  # from the flag and that to its key's value
 
 
-_COUNT, _AMOUNT = _Kind("N", int), _Kind("X", str, _amount)
+_COUNT, _AMOUNT = _Kind("N", int), _Kind("X", str, _number)
 _NAMES, _COLUMNS = _Kind("M", list[str]), _Kind("COLUMN", list[str])
 _COLUMN, _EACH_COLUMN = _Kind("COLUMN", list[str], _only), _Kind("COLUMN", list[str], _each)
 _FILE, _EACH_FILE = _Kind("FILE", list[str], _only), _Kind("FILE", list[Path], _each)
 _SWITCH, _OFF = _Kind(None, bool), _Kind(None, bool, lambda flag, given: False)
-_SEEDS, _ALPHAS = _Kind("N|auto", str, _seed_count), _Kind("A", list[float])
+_SEEDS, _ALPHAS = _Kind("N|auto", str, _number), _Kind("A", list[float])
 _CONDITIONS, _FORMAT = _Kind('"avgC<=3"', list[str]), _Kind("FORMAT", str)
 _LABELS, _LABEL = _Kind("COLUMN_OR_FILE", list[str], _only), _Kind("LABEL", list[str], _only)
 _FEATURES = _Kind("COLUMN_OR_FILE", list[str], _columns_or_file)

@@ -83,11 +83,11 @@ class Recorder:
         self._draws[at] = digest
         if numbers.by_size is not None:
             strata = numbers.by_size.shape[-2]
-            self._by_size = _widened(_able_to_hold(self._by_size, numbers.by_size), strata)
+            self._by_size = _with_room(self._by_size, numbers.by_size, strata)
             self._by_size[at][:, :, :strata] = numbers.by_size
         for (grouping, names), counts in numbers.by_group.items():
             places = self._places_of(grouping, names)
-            self._by_group = _able_to_hold(self._by_group, counts)
+            self._by_group = _with_room(self._by_group, counts, len(self._groups))
             self._by_group[at][:, :, places] = counts
         for name, values in numbers.first_seed.items():
             by_arm = np.broadcast_to(values, (len(arms), values.shape[-1])).astype(np.float32)
@@ -117,18 +117,13 @@ class Recorder:
         if (grouping, names) not in self._places:
             places = [self._groups.setdefault((grouping, n), len(self._groups)) for n in names]
             self._places[grouping, names] = np.array(places)
-            self._by_group = _widened(self._by_group, len(self._groups))
         return self._places[grouping, names]
 
 
-def _able_to_hold(counts: Array, new: Array) -> Array:
-    """Counts are whole numbers, unless they are sums of weights or of losses."""
-    return counts.astype(float, copy=False) if new.dtype.kind == "f" else counts
-
-
-def _widened(counts: Array, groups: int) -> Array:
-    """`counts` with room for at least so many groups."""
+def _with_room(counts: Array, new: Array, groups: int) -> Array:
+    """For so many groups, and for sums of weights or of losses if `new` has those."""
     lacking = groups - counts.shape[2]
+    counts = counts.astype(float, copy=False) if new.dtype.kind == "f" else counts
     return np.pad(counts, [(0, 0), (0, 0), (0, lacking), (0, 0)]) if lacking > 0 else counts
 
 

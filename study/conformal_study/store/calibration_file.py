@@ -21,18 +21,11 @@ _LARGEST = 200 * 10**6  # bytes
 _OF_SOME_TASKS = ("instruction", "column", "scores")
 
 
-class StoredThreshold(Record):
-    # JSON has no infinite number, so it is written as text that any parser accepts.
-    model_config = ConfigDict(ser_json_inf_nan="strings")
-
-    group: tuple[str, ...]
-    n: int
-    threshold: float
-    computed: float
-
-
 class CalibrationRecord(Record):
     """A `Calibrated`, with where it came from."""
+
+    # JSON has no infinite number, so it is written as text that any parser accepts.
+    model_config = ConfigDict(ser_json_inf_nan="strings")
 
     kind: str = CALIBRATION
     format_version: int = FORMAT_VERSION
@@ -48,16 +41,14 @@ class CalibrationRecord(Record):
     root_seed: int
     version: str  # of the product
     reading: Schema
-    thresholds: list[StoredThreshold]
+    thresholds: tuple[Threshold, ...]
     instruction: str = ""
     column: str = ""
     scores: tuple[float, ...] = ()
 
     @property
     def calibrated(self) -> Calibrated:
-        own = {field.name: getattr(self, field.name) for field in fields(Calibrated)}
-        own["thresholds"] = tuple(Threshold(**dict(stored)) for stored in self.thresholds)
-        return Calibrated(**own)
+        return Calibrated(**{field.name: getattr(self, field.name) for field in fields(Calibrated)})
 
 
 def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) -> None:

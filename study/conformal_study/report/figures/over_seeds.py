@@ -88,17 +88,18 @@ def _histograms(view: View) -> tuple[Floats, list[Floats], list[Floats | None]]:
     covered = [np.rint(view.analysis.per_seed(COVERAGE, row) * steps) for row in rows]
     counts = np.arange(m + 1) * (steps // m)
     likely = [counts[np.searchsorted(np.cumsum(law), [0.001, 0.999])] for law in laws.values()]
-    edges = _bins(np.concatenate([*covered, *likely]), view.target * steps, steps)
+    target = view.target * steps
+    around = [math.floor(target) - 1, min(steps, math.ceil(target) + 1)]
+    shown = np.concatenate([*covered, *likely, around])
+    edges = whole_bins(int(shown.min()), int(shown.max()), _MOST_BINS)
     binned = {k: np.histogram(counts, edges, weights=law)[0] for k, law in laws.items()}
     shares = [np.histogram(own, edges)[0] / len(own) for own in covered]
     return edges / steps, shares, [binned.get(k or 0) for k in ranks]
 
 
-def _bins(counts: Floats, target: float, m: int) -> Floats:
+def whole_bins(low: int, high: int, most: int) -> Floats:
     """Edges between whole counts, all bins alike, so that the histogram shows no false comb."""
-    low = min(int(counts.min()), math.floor(target) - 1)
-    high = max(int(counts.max()), min(m, math.ceil(target) + 1))
-    width = math.ceil((high - low + 1) / _MOST_BINS)
+    width = math.ceil((high - low + 1) / most)
     return np.arange(high + 0.5, low - 0.5 - width, -width)[::-1]
 
 

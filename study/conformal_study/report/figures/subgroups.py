@@ -21,6 +21,7 @@ from ..view import View
 from ..words.findings import group_name, level_name, phrases_of
 from .lettering import text
 from .marks import dots, fill_for, legend, look_of, mark, method_keys, nominal_line
+from .over_seeds import whole_bins
 from .panels import GREY, INK, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
 _MOST_SHOWN, _MOST_OF_A_SECOND_FILE = 24, 12
@@ -123,7 +124,10 @@ def many_subgroups(view: View) -> Drawn | None:
         lowest_first(own for own in row.about(SUBGROUP) if own.claim.grouping == column)
         for row in view.rows
     ]
-    edges = _edges(min(view.target - 0.01, *(own[0].mean.value for own in each)), each[0])
+    # Under weights, a subgroup may count for less than one row.
+    rows = max(1, int(np.median([finding.rows for finding in each[0]])))
+    lowest = min(view.target - 0.01, *(own[0].mean.value for own in each))
+    edges = np.minimum(whole_bins(int(lowest * rows), rows, _BINS) / rows, 1)
     figure, axes = panels(len(each), 2.2, 3, sharex=True, sharey=True)
     for ax, row, own in zip(axes, view.rows, each, strict=True):
         counts = np.histogram([finding.mean.value for finding in own], edges)[0]
@@ -143,15 +147,6 @@ def many_subgroups(view: View) -> Drawn | None:
     legend(figure)
     label_axes(figure, "Coverage", "Number of subgroups")
     return Drawn(figure, f"Coverage over the values of {column}", caption)
-
-
-def _edges(lowest: float, findings: Sequence[Finding]) -> Floats:
-    """Coverage moves in steps of one row, so each bin is a whole number of those steps wide."""
-    rows = int(np.median([finding.rows for finding in findings]))
-    step = 1 / max(rows, 1)  # under weights, a subgroup may count for less than one row
-    width = step * np.ceil((1 - lowest) / _BINS / step)
-    edges = 1 + step / 2 - width * np.arange(np.ceil((1 + step - lowest) / width) + 1)
-    return np.minimum(edges[::-1], 1)
 
 
 def _by_chance(findings: Sequence[Finding], edges: Floats, target: float) -> Floats:
