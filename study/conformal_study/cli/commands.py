@@ -35,21 +35,15 @@ for command in (
     app.command()(command)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"conformal-study {version('conformal-study')}")
-        raise typer.Exit
-
-
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    """Options that come before a command act through their callbacks."""
+    if version:
+        from importlib import metadata
+
+        typer.echo(f"conformal-study {metadata.version('conformal-study')}")
+        raise typer.Exit
 
 
 def _tell(message: str) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,7 +12,7 @@ from ..view import View
 from ..words.findings import level_name, wrong_side
 from .lettering import ROOM, text, with_remark
 from .marks import legend
-from .panels import INK, WIDTH, panels
+from .panels import INK, WIDTH, name_rows, panels
 
 _MOST_PANELS = 16
 
@@ -26,39 +25,33 @@ def heat_map(
     view: View,
     values: Sequence[Floats],
     meaning: str,
+    edges: Floats | None = None,
     shades: str = "Blues",
-    above: Sequence[str] = (),
 ) -> tuple[Figure, Axes]:
-    """`above` names the first rows of `values` if they belong to no method."""
-    names = [*above]
+    """A row for each method, below any exact laws. Without `edges`, columns lie at 0, 1, 2, …"""
+    names = ["the exact law"] * (len(values) - len(view.rows))
     for row in view.rows:
         name = text(view.name(row), 34, 1)
         names.append(name if row.promised else with_remark(name, "no promise"))
     figure, (ax,) = panels(1, 0.8 + 0.13 * len(names))
+    edges = np.arange(len(values[0]) + 1) - 0.5 if edges is None else edges
+    cells = ax.pcolormesh(edges, np.arange(len(names) + 1) - 0.5, np.array(values), cmap=shades)
     scale = ax.inset_axes((0, 1 + 0.1 / figure.get_figheight(), 1, 0.12 / figure.get_figheight()))
-    sns.heatmap(
-        np.array(values),
-        cmap=shades,
-        xticklabels=False,
-        yticklabels=False,
-        cbar_ax=scale,
-        cbar_kws={"location": "top", "label": meaning},
-        ax=ax,
-    )
-    ax.set_yticks(np.arange(len(names)) + 0.5, names, fontsize=7)
-    ax.tick_params(left=False)
+    figure.colorbar(cells, scale, location="top", label=meaning)
+    name_rows(ax, names)
+    ax.tick_params("y", left=False, labelsize=7)
     return figure, ax
 
 
 def against_targets(view: View, values: Sequence[Floats], meaning: str) -> tuple[Figure, Axes]:
     """With a dot in each cell that misses its method's target."""
-    figure, ax = heat_map(view, values, meaning, "mako")
+    figure, ax = heat_map(view, values, meaning, shades="mako")
     aims = [row.aim for row in view.rows]
     missed = [is_beyond(aim.claim, own, aim.target) for aim, own in zip(aims, values, strict=True)]
     sides = {f"{wrong_side(aim)} {level_name(aim)}" for aim in aims}
     label = sides.pop() if len(sides) == 1 else "beyond its target"
     rows, columns = np.nonzero(missed)
-    ax.plot(columns + 0.5, rows + 0.5, "o", ms=3, mfc="white", mec=INK, mew=0.5, label=label)
+    ax.plot(columns, rows, "o", ms=3, mfc="white", mec=INK, mew=0.5, label=label)
     legend(figure)
     return figure, ax
 
@@ -66,5 +59,5 @@ def against_targets(view: View, values: Sequence[Floats], meaning: str) -> tuple
 def name_columns(ax: Axes, names: Sequence[str], label: str) -> None:
     letters = min(50, 12 * ((ROOM.get().width or WIDTH) - 2))  # beside the names of the methods
     slant = 90 if sum(len(name) + 2 for name in names) > letters else 0
-    ax.set_xticks(np.arange(len(names)) + 0.5, [text(n, 20, 1) for n in names], rotation=slant)
+    ax.set_xticks(range(len(names)), [text(n, 20, 1) for n in names], rotation=slant)
     ax.set_xlabel(label)

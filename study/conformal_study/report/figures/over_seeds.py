@@ -67,14 +67,9 @@ def _shaded_law(
     view: View, edges: Floats, shares: list[Floats], laws: list[Floats | None]
 ) -> Figure:
     exact = list({id(law): law for law in laws if law is not None}.values())
-    names = ["the exact law"] * len(exact)
-    figure, ax = heat_map(view, [*exact, *shares], "Share of seeds", above=names)
-    columns = np.arange(len(edges))
-    ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(edges[0], edges[-1]))
-    ticks = ticks[(edges[0] <= ticks) & (ticks <= edges[-1])]
-    ax.set_xticks(np.interp(ticks, edges, columns), [f"{tick:g}" for tick in ticks])
+    figure, ax = heat_map(view, [*exact, *shares], "Share of seeds", edges)
     ax.set_xlabel("Coverage of one seed")
-    ax.axvline(float(np.interp(view.target, edges, columns)), **nominal_line(view))
+    ax.axvline(view.target, **nominal_line(view))
     legend(figure)
     return figure
 

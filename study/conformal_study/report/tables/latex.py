@@ -1,5 +1,6 @@
 """An arrangement as LaTeX floats, which need no package but booktabs."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +10,9 @@ from . import fitting
 from .escaping import as_latex
 from .fitting import Fit
 from .layout import Arrangement, Line, Printed, Section, Title
+
+# Where a word that is too long may be broken, from the best place to the worst.
+_BREAKS = r"(?=\()", r"(?<=[_:=/,])", r"(?<=[^\W_]{3})(?=[^\W_]{2})"
 
 
 def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
@@ -97,7 +101,7 @@ def _wrapped(latex: str, width: float, line: str, alignment: str) -> str:
     return rf"\parbox[{line}]{{{width:.1f}pt}}{{\{alignment}\strut {latex}\strut}}"
 
 
-def _name(name: Name, room: float | None = None) -> str:
+def _name(name: Name, room: float = math.inf) -> str:
     """With `room`, it can be broken into lines of that width."""
     if not name.latex:
         return _breakable(name.plain, room)
@@ -106,23 +110,16 @@ def _name(name: Name, room: float | None = None) -> str:
     return _breakable(name.before, room) + own + _breakable(name.after, room)
 
 
-def _breakable(text: str, room: float | None) -> str:
+def _breakable(text: str, room: float) -> str:
     """LaTeX breaks a line only at a space or a hyphen."""
-    if room is None:
-        return as_latex(text)
-    parts = []
-    for word in re.split(r"(?<=[ -])(?![ -])", text):
-        pieces = [word]
-        for place in (r"(?=\()", r"(?<=[_:=/,])", r"(?<=[^\W_]{3})(?=[^\W_]{2})"):
-            pieces = [
-                part
-                for piece in pieces
-                for part in (
-                    re.split(place, piece) if fitting.text_width(piece) > room else [piece]
-                )
-            ]
-        parts.append(r"\allowbreak{}".join(as_latex(piece) for piece in pieces if piece))
-    return "".join(parts)
+    return "".join(_word(word, room, _BREAKS) for word in re.split(r"(?<=[ -])(?![ -])", text))
+
+
+def _word(word: str, room: float, breaks: Sequence[str]) -> str:
+    if not breaks or fitting.text_width(word) <= room:
+        return as_latex(word)
+    pieces = filter(None, re.split(breaks[0], word))
+    return r"\allowbreak{}".join(_word(piece, room, breaks[1:]) for piece in pieces)
 
 
 def _marks(marks: str) -> str:
