@@ -224,7 +224,9 @@ def test_a_subgroup_that_is_left_out_is_named_and_noise_is_not():
     assert (small.verdict, small.promised, small.population_verdict) == ("violated", False, "")
     assert f"only {small.estimate:.0%} of the 90 positives with town = small" in lines(real)[2]
     assert "violated" in noise.claims.verdict.tolist() and "noise" not in " ".join(lines(noise))
-    assert [ax.get_xlabel() for ax in real.figure("subgroup-rates").axes] == MEASURED[:2]
+    figure = real.figure("subgroup-rates")
+    assert [ax.get_xlabel() for ax in figure.axes] == MEASURED[:2]
+    assert [own.get_text() for own in figure.legends[0].texts] == ["recall", "no promise", "target"]
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,8 @@ def unrounded(value: float, digits: int = 3) -> str:
     return f"{value:.2g}".replace("-", "−") if small else number(value, digits)
 
 
-def to_its_error(value: float, error: float, signed: bool = False) -> str:
-    return " ± ".join(filter(None, rounded(value, error, signed)))
+def to_its_error(value: float, error: float) -> str:
+    return " ± ".join(filter(None, rounded(value, error)))
 
 
 def rounded(

@@ -10,8 +10,10 @@ from ..view import View
 from ..words.evidence.one_series import HORIZON_MEANING
 from ..words.findings import costs_of
 from .lettering import text
-from .marks import legend, lines, look_of, method_keys, name_of, nominal_line
+from .marks import key, legend, look_of, name_of, nominal_line
 from .panels import Drawn, label_axes, panel_table, panels, starts_a_row
+
+_MOST_MARKERS = 14
 
 
 def over_time(view: View) -> Drawn | None:
@@ -61,20 +63,26 @@ def over_time(view: View) -> Drawn | None:
 def horizons(view: View) -> Drawn | None:
     if not (found := {row: each for row in view.rows if (each := by_horizon(row))}):
         return None
+    keys = []
     figure, (left, right) = panels(2, 2.3, sharex=True)
     left.axhline(view.target, **nominal_line(view))
-    lines(left, view, [(at.steps, at.coverage, row) for row in found for at in found[row]])
-    lines(right, view, [(at.steps, at.size, row) for row in found for at in found[row]])
+    for row, each in found.items():
+        look, steps = look_of(view, row), [at.steps for at in each]
+        style = look.line
+        style |= {"marker": look.shape, "ms": 3, "markevery": -(-len(each) // _MOST_MARKERS)}
+        left.plot(steps, [at.coverage for at in each], **style)
+        right.plot(steps, [at.size for at in each], **style)
+        keys.append(key(text(view.name(row), 30), **style))
     left.set_ylabel("coverage")
     right.set_ylabel(text(view.metric(costs_of(view.analysis, found))))
     right.set_ylim(0, 1.05 * right.get_ylim()[1])
     left.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    legend(figure, method_keys(view, list(found)))
+    legend(figure, keys)
     label_axes(figure, "Horizon")
     return Drawn(
         figure,
         "Coverage and size by horizon",
         f"The test rows in time order ({view.where()}). {HORIZON_MEANING} A method with one "
         "threshold for all horizons tends to cover the near ones too much and the far ones too "
-        "little. A marker's fill is about the method's promise for all horizons together.",
+        "little.",
     )

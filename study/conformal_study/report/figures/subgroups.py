@@ -20,7 +20,7 @@ from ..phrases import capitalised, compact
 from ..view import View
 from ..words.findings import group_name, level_name, phrases_of
 from .lettering import text
-from .marks import dots, fill_for, legend, look_of, mark, method_keys, nominal_line
+from .marks import UNPROMISED, dots, fill_for, legend, look_of, mark, method_keys, nominal_line
 from .over_seeds import whole_bins
 from .panels import GREY, INK, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
 
@@ -98,7 +98,8 @@ def subgroup_rates(view: View) -> Drawn | None:
     for ax, findings in zip(axes, rates.values(), strict=True):
         for place, row in enumerate(rows):
             own = [f for f in findings if f.position == row.position and group_name(f) in shown]
-            look, shift = look_of(view, row), 0.6 * ((place + 0.5) / len(rows) - 0.5)
+            look = look_of(view, row, UNPROMISED)
+            shift = 0.6 * ((place + 0.5) / len(rows) - 0.5)
             mark(ax, [(f.mean.value, shown.index(group_name(f)) + shift, look) for f in own], 4)
         ax.axvline(findings[0].target, **TARGET, label="target")
         ax.set_xlabel(findings[0].claim.quantity)
@@ -106,10 +107,7 @@ def subgroup_rates(view: View) -> Drawn | None:
             ax.axhline(edge - 0.5, color=GREY, linewidth=0.3)
     name_rows(axes[0], [text(name, 30, 1) for name in shown])
     legend(figure, method_keys(view, rows, joined=False))
-    caption = (
-        f"The test rows of each subgroup ({view.where()}). A marker's fill is about the method's "
-        "promise for all rows together. None promises anything for a subgroup."
-    )
+    caption = f"The test rows of each subgroup ({view.where()}), for which nothing is promised."
     return Drawn(figure, "The rates in each subgroup", caption + remark)
 
 
