@@ -38,7 +38,7 @@ def test_each_data_set_gives_what_it_gives_alone_and_more_can_be_added(here):
         together.query("data == 'many'")[NUMBERS].to_numpy().tolist()
         == alone[NUMBERS].to_numpy().tolist()
     )
-    with pytest.raises(ValueError, match=r"has changed \(data = many"):
+    with pytest.raises(ValueError, match=r"has changed \(cell data = many"):
         several([many | saved(*pool(500, 7, seed=2))], "out")
     with pytest.raises(ValueError, match="needs a name of its own"):
         several([few, few])

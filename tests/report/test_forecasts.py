@@ -54,7 +54,7 @@ def test_the_steps_lead_to_each_series_and_the_worst_are_named(cli):
     ax = each.results.figure("many-subgroups").axes[0]
     found, by_chance = (patch.get_data().values.sum() for patch in ax.patches)
     assert (found, by_chance) == pytest.approx((50, 50))
-    assert ax.texts[0].get_text().startswith("lowest\n17: ")
+    assert ax.get_xlabel().startswith("lowest\n17: ")
 
 
 def test_few_cutoffs_are_not_mistaken_for_a_change(cli):

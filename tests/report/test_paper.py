@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.report.phrases import to_its_error
+from conformal_study.report.phrases import rounded, to_its_error
 from conformal_study.report.tables.escaping import as_latex
 from support import lac, pool, row, run, saved
 
@@ -81,7 +81,7 @@ def test_versus_gives_paired_differences(results):
     sizes = results.replications.pivot(index="seed", columns="method", values="avgC")
     gain = sizes.aps - sizes.lac
     line = results.table("avgC", versus="lac").to_markdown().splitlines()[5]
-    assert line == f"| aps | {to_its_error(gain.mean(), gain.sem(), signed=True)} |"
+    assert line == f"| aps | {' ± '.join(rounded(gain.mean(), gain.sem(), signed=True))} |"
     for arguments, message in [({"versus": "lca"}, "lac"), ({"metrics": "worst_slab"}, "--metric")]:
         with pytest.raises(ValueError, match=message):
             results.table(**arguments)

@@ -42,7 +42,7 @@ def test_a_report_of_nothing_but_failures(here):
 
 def test_a_report_replaces_no_stranger(here):
     (here / "index.html").write_text("mine")
-    with pytest.raises(ValueError, match="Choose another folder"):
+    with pytest.raises(ValueError, match="is in the way"):
         run().report(here)
     run("other", alpha=0.2)
     with pytest.raises(ValueError, match="another study"):
