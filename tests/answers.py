@@ -44,13 +44,13 @@ class Answer:
         return claims[(claims.method == method) & (claims.group == group)].iloc[0]
 
 
-def answer(cli, command):
+def answer(cli, command, lines=5):
     """Run a study, given as text or as arguments, and check what every answer must satisfy."""
     done = cli([*(shlex.split(command) if isinstance(command, str) else command), *QUIET])
     assert done.status in (0, 1), done.err
     folder = re.findall(r"^Wrote (.*)/summary.csv", done.out, re.MULTILINE)[0]
     found = Answer(done.status, done.out, done.err, cs.load(folder))
-    assert len(found.sentences) <= 5 and found.sentences[-1].startswith("Next")
+    assert len(found.sentences) <= lines and found.sentences[-1].startswith("Next")
     assert repr(found.results).split("\n\n")[1].splitlines() == found.sentences
     return found
 

@@ -31,7 +31,8 @@ def test_a_requirement_narrows_the_choice_and_runs_no_seed_again(cli):
 def test_a_miss_fails_the_command_and_is_measured(cli):
     found = answer(cli, f"{RUN} --require avgC<=1")
     size = found.results.summary.avgC[0]
-    said = f"lac comes nearest, but misses avgC<=1 by {size - 1:.3f} (it has {size:.3f})"
+    misses = f"misses avgC<=1 by {size - 1:.3f} (it has {size:.3f})"
+    said = f"lac comes nearest to qualifying, but {misses}"
     assert (found.status, found.recommended) == (1, [])
     assert said in found.text and said in found.err
 

@@ -32,11 +32,11 @@ def flaky(p_cal, y_cal, p_test, alpha, rng):
 def ask(cli):
     Path("mine.py").write_text(MINE)
 
-    def ask(command, frame=None, study=""):
+    def ask(command, frame=None, study="", lines=5):
         if frame is not None:
             frame.to_csv("d.csv", index=False)
         Path("s.toml").write_text(study)
-        return answer(cli, command)
+        return answer(cli, command, lines)
 
     return ask
 
@@ -350,3 +350,30 @@ def test_a_study_in_python_is_told_what_to_change_there(here):
         said = repr(run(out, seeds=30, data=saved(frame, "y"))).split("\n\n")[1]
         assert said.endswith('add "lac-classwise" to `methods`.')
     assert not cs.load("out").summary.recommended.any()
+
+
+def test_a_method_without_a_promise_that_is_nearer_to_the_target_is_named(ask):
+    flags = "--group id --calibration 100 --method absolute-hierarchical --method absolute-aci"
+    found = ask(f"{IN_TIME} {flags}", growing().assign(id=np.arange(1500) // 2))
+    covered = found.results.summary.coverage[1]
+    assert found.recommended == []
+    assert f"absolute-aci makes no promise here and covers {covered:.3f}" in found.text
+
+
+def test_a_promise_broken_on_shuffled_rows_is_not_said_to_pass_the_check(ask):
+    rare_class(share=0.5, seed=1).to_csv("e.csv", index=False)
+    flags = "--test-file e.csv --method mine:short --check"
+    found = ask(f"{SETS} {flags}", rare_class(share=0.5))
+    assert found.status == 1 and "mine:short breaks its promise" in found.text
+    assert "that file gives no verdict" in found.text
+
+
+def test_a_second_file_without_positives_still_judges_the_false_alarms(ask):
+    rng = np.random.default_rng(0)
+    y = rng.random(1000) < 0.3
+    pd.DataFrame({"score": rng.normal(size=500), "y": False}).to_csv("e.csv", index=False)
+    command = "run --scores d.csv --test-file e.csv --label y --alpha 0.1 --seeds 2"
+    frame = pd.DataFrame({"score": rng.normal(2 * y), "y": y})
+    found = ask(f"{command} --method recall --method false-alarms", frame, lines=6)
+    assert found.recommended == ["false-alarms"]
+    assert "has no positives to be judged on" in found.text and "–" not in found.text

@@ -100,7 +100,7 @@ def test_groups_and_own_methods_get_no_verdict():
     ]
     for results in (grouped, checked(RANKS, second, {"name": narrow, "promise": "exact"})):
         assert set(given(results).verdict) == {"inconclusive"}
-        assert "--check cannot fail" in repr(results)
+        assert "cannot fail --check" in repr(results)
 
 
 def test_a_repeated_id_is_named_as_a_possible_cause_but_never_hides_a_drop():
@@ -124,7 +124,7 @@ FARM_LAST = np.where(np.arange(500) < 475, "town", "farm")
     ("second", "method", "said"),
     [
         (covering(450, 500, area="town"), "absolute", "Nothing shows a need to recalibrate"),
-        (covering(425, 500, area="town"), "absolute", "passes, but only just"),
+        (covering(425, 500, area="town"), "absolute", "passes the check, but only just"),
         (covering(1, 1, area="town"), "absolute", "could not have failed"),
         (covering(450, 500, area=FARM_LAST), "absolute-mondrian", "ruled out for 25 rows"),
     ],
@@ -135,13 +135,13 @@ def test_a_check_that_passes_says_why_it_may_not_be_trusted(second, method, said
 
 def test_a_missed_requirement_is_not_passed_over():
     results = checked(MANY, covering(440, 500), require="coverage>=0.89")
-    assert "passes, but the rows miss coverage>=0.89" in repr(results)
+    assert "passes the check, but the rows miss coverage>=0.89" in repr(results)
 
 
 def test_a_steep_fall_without_a_promise_is_pointed_out():
     first = pd.concat([MANY, MANY.assign(area="farm")])
     results = checked(first, covering(450, 500, area=FARM_LAST), by="area", seeds=20)
-    assert "passes, but the fall for area = farm deserves a look" in repr(results)
+    assert "passes the check, but the fall for area = farm deserves a look" in repr(results)
 
 
 def test_a_subgroup_that_the_second_file_lacks_still_counts_for_the_advice():

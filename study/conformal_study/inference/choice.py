@@ -204,7 +204,7 @@ def choices(
     for rows in by_aim.values() or [setting]:
         aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
         shape = next((row.shape for row in rows if row.seeds), None)
-        cost = quantities[_cost(aim, rows)] if aim.costs else quantities.cost_of(shape)
+        cost = _cost(aim, rows, quantities) if aim.costs else quantities.cost_of(shape)
         obstacles = {row: _obstacle(row, cost, doubted) for row in rows}
         yield Choice(
             rows=rows,
@@ -240,6 +240,7 @@ def is_idle(row: SummaryRow) -> bool:
     return row.idle is not None and row.idle.share > _MOST_IDLE
 
 
-def _cost(aim: Aim, rivals: Sequence[SummaryRow]) -> str:
+def _cost(aim: Aim, rivals: Sequence[SummaryRow], quantities: Quantities) -> Quantity | None:
+    """None if the test rows cannot show any, as those without positives show no recall."""
     measured = (name for name in aim.costs if name in rivals[0].means and any_value(rivals, name))
-    return next(measured, aim.costs[-1])
+    return next((quantities[name] for name in measured), None)

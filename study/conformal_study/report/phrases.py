@@ -20,6 +20,8 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def p_value(p: float) -> str:
+    if p < 1e-12:  # no law is computed more finely
+        return "<1e-12"
     return f"{p:.0e}" if p < 0.005 else number(p, 2)
 
 

@@ -146,4 +146,7 @@ def in_focus(rows: Sequence[SummaryRow]) -> SummaryRow:
     if telling := most_telling(rows):
         return next(row for row in rows if row.position == telling.position)
     promising = [row for row in rows if row.shuffled and row.shuffled.promised]
-    return max(promising or rows, key=lambda row: changes(row)[0].fall)
+    # One run cannot show a share of seeds, and some rates are not measured in subgroups.
+    of_means = [row for row in promising or rows if row.first.claim.delta is None]
+    of_groups = [row for row in of_means if row.of_groups]
+    return max(of_groups or of_means or promising or rows, key=lambda row: changes(row)[0].fall)

@@ -46,7 +46,10 @@ def brief(analysis: Analysis, row: SummaryRow) -> Cells:
         "verdict": wording(analysis, row).status(row).text,
     }
     quantities = analysis.quantities
-    for quantity in *quantities.headline[: _BRIEF_COLUMNS - len(cells)], *quantities.over_seeds:
+    wanted = {*analysis.manifest.asked_metrics, *(own.name for own in quantities.claimed)}
+    fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
+    fitting = fitting[: _BRIEF_COLUMNS - len(cells)]
+    for quantity in *(own for own in quantities.headline if own in fitting), *quantities.over_seeds:
         plain = quantity.meaning and quantity.role != CLAIMED
         mean = number(row.mean(quantity.name), quantity.digits)
         cells[quantity.name] = mean if plain else _estimate(row, quantity)

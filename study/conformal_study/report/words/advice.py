@@ -114,7 +114,7 @@ def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
 def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
     """On who may be served badly, and on the `most` methods that lost out."""
     if lacking := [own for own in choices if not (own.recommended or own.lacks_a_cost)]:
-        yield lacking[0].nearest, _nearest(analysis, lacking[0])
+        yield from _nearest(analysis, lacking[0])
     yield from _in_doubt(analysis, choices)
     advised = _advised(choices)
     for own in grouped(advised, lambda row: type(row.evidence)).values():
@@ -221,6 +221,8 @@ def _best(choice: Choice) -> str:
 
 
 def _why_none(choices: Sequence[Choice]) -> str:
+    if any(choice.lacks_a_cost and choice.aim.costs for choice in choices):
+        return "no method is recommended: the test rows show nothing of what each one costs"
     if any(choice.lacks_a_cost for choice in choices):
         return (
             "to choose among those that keep their promise, list a cost first under `metrics`, "
@@ -233,12 +235,19 @@ def _why_none(choices: Sequence[Choice]) -> str:
     return f"{said}: each one that would qualify leaves a class or subgroup {far}"
 
 
-def _nearest(analysis: Analysis, choice: Choice) -> str:
+def _nearest(analysis: Analysis, choice: Choice) -> Iterator[Remark]:
+    """To being recommended. One that is nearer to the target, but has no promise, is named too."""
     row, why = choice.nearest, why_not(analysis, choice, choice.nearest)
-    if not choice.eligible:
-        return f"comes nearest, but {why}" if len(choice.rows) > 1 else why
-    protect = protection(analysis, groups.neglected(row)[0])
-    return f"has {_price([choice], [row])}, but {why}{protect}"
+    if choice.eligible:
+        protect = protection(analysis, groups.neglected(row)[0])
+        yield row, f"has {_price([choice], [row])}, but {why}{protect}"
+        return
+    yield row, f"comes nearest to qualifying, but {why}" if len(choice.rows) > 1 else why
+    if choice.obstacles[row] is Obstacle.TOO_LITTLE:
+        unpromised = (own for own in choice.rows if choice.obstacles[own] is Obstacle.NO_PROMISE)
+        if nearer := [own for own in unpromised if abs(own.aim.lead) < -row.aim.lead]:
+            best = min(nearer, key=lambda own: abs(own.aim.lead))
+            yield best, why_not(analysis, choice, best)
 
 
 def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:

@@ -112,8 +112,9 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
     if GROUPED in breaches:
         yield (
             f"In the overall {joined(own.name for own in analysis.quantities.claimed)}, each test "
-            "group counts the same, however many rows it has. A class or subgroup pools its rows, "
-            "so a large group counts for more there, and a new group with few rows may fare worse."
+            "group counts the same, however many rows it has. Unless a -hierarchical form is "
+            "made for it, a class or subgroup pools its rows, so a large group counts for more "
+            "there, and a new group with few rows may fare worse."
         )
     if any(cell.sampling.weighted for cell in cells):
         said = "Every mean over the test rows is weighted"

@@ -1,5 +1,6 @@
 """A finding in words. Every sentence, table and figure that speaks of one takes them from here."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -79,12 +80,16 @@ def phrases_of(analysis: Analysis, finding: Finding) -> Phrases:
 
 def does(analysis: Analysis, finding: Finding) -> str:
     """Such as "covers 0.870"."""
+    if math.isnan(finding.mean.value):
+        return f"has no {analysis.quantities.aim(finding.claim).among} to be judged on"
     said = phrases_of(analysis, finding).does
     return said.format(name=finding.claim.quantity, value=unrounded(finding.mean.value))
 
 
 def against_target(analysis: Analysis, finding: Finding, tested: str = "") -> str:
     """Such as "covers 0.870 in time order for a target of 0.9"."""
+    if math.isnan(finding.mean.value):
+        return does(analysis, finding)
     target = phrases_of(analysis, finding).target
     target = target.format(side=finding.claim.side, level=f"{finding.target:.4g}")
     return f"{does(analysis, finding)}{tested} for a target of {target}"
@@ -155,7 +160,8 @@ def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
 
 
 def amount(quantity: Quantity, values: Sequence[float]) -> str:
-    ends = dict.fromkeys(map(unrounded, (min(values), max(values))))
+    digits = min(quantity.digits, 3)
+    ends = dict.fromkeys(unrounded(end, digits) for end in (min(values), max(values)))
     words = {"name": quantity.name, "value": " to ".join(ends), "share": percent(values[0])}
     return quantity.phrases.amount.format(**words)
 

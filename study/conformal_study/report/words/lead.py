@@ -103,7 +103,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
         elif rows[0].promised and not rows[0].promises_long_run:
             says = f"guarantees only {number(min(row.first.target for row in rows))}"
             says = says if rows[0].promises_less else "promises something else"
-            yield f"{method} {says}. You asked for 1−α, and that {found}."
+            yield f"{method} {says}. You asked for a coverage of 1−α, and that {found}."
 
 
 def _on_what_is_missing(analysis: Analysis) -> Iterator[str]:

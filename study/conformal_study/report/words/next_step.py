@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from ...core.claims import COVERAGE
 from ...core.rows import CUTOFF, GROUP, TIME
 from ...core.sampling import Sampling
 from ...inference import groups
@@ -129,6 +130,7 @@ def _audit(analysis: Analysis) -> Iterator[Step]:
         if (
             row.arm.auditable
             and row.broken
+            and row.first.claim.quantity == COVERAGE
             and row.aim.verdict == VIOLATED
             and row.evidence.repeated
         ):
@@ -181,11 +183,13 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
     usual = (choice for choice in analysis.choices if not choice.shape)
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in usual}
     unused = [name for name in methods.defaults if name not in manifest.methods]
+    # Where the design voids the promise of one built-in method, it voids those of all.
+    may_help = any(row.arm.black_box or row.evidence.exchangeable for row in analysis.own_rows)
     if score := methods.to_suggest(manifest.methods):
         row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
         if row and row.evidence.exchangeable and score not in manifest.methods:
             yield add_methods(analysis, "try a method that promises what you ask", [score])
-    elif unused and not analysis.recommended:
+    elif unused and may_help and not analysis.recommended:
         yield add_methods(analysis, "try the built-in methods", unused)
     if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration and not row.idle:
         command = ["plan", "--alpha", str(row.arm.alpha)]

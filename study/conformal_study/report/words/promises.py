@@ -129,7 +129,7 @@ def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Ite
     as_given = analysis.task.methods.as_given  # and so has this
     others = (row for row in rows if not (as_given and row.method == as_given.method))
     judged = (row for row in others if row.seeds and row.evidence.repeated and not row.promised)
-    found = (row for row in judged if row.verdict == verdict)
+    found = (row for row in judged if row.verdict == verdict and not row.first.needs_resampling)
     for outcome, own in grouped(found, lambda row: unpromised_outcome(row.first)).items():
         who, alike = subject(own, "make{s} no promise and " + outcome), [row.first for row in own]
         at = "here" if in_all_settings(own, rows) else "in some settings"

@@ -10,15 +10,15 @@ from ...inference.choice import Choice, is_idle, is_useless
 from ...inference.evidence.one_series import overlap_may_explain, steps, steps_needed
 from ...inference.findings import Finding, Obstacle, SummaryRow
 from ...inference.remedy import remedy
+from ...inference.verdict import HOLDS
 from ..phrases import counted, joined, number, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, leaves_out, where
+from .findings import achieved, amount, leaves_out, phrases_of, where
 
 _MAY_HELP = " (a larger α or more calibration data may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
-    Obstacle.UNDECIDED: "is not yet shown to reach its target, which more seeds would decide",
     Obstacle.CHANGED: "is not shown to reach its target, now that the data have changed",
 }
 
@@ -30,6 +30,8 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             return leaves_out(analysis, groups.neglected(row) or groups.underserved(row))
         case Obstacle.FAILED:
             return f"failed in {counted(row.failed, 'seed')}"
+        case Obstacle.SHORT_SERIES if not row.tested:
+            return f"has no {choice.aim.among} to be judged on"
         case Obstacle.SHORT_SERIES:
             has = f"{steps(row):,} {choice.aim.among}"
             if not row.evidence.counts_rows:
@@ -40,12 +42,18 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             return "cannot be judged without resampling"
         case Obstacle.NO_PROMISE:
             said = wording(analysis, row).unpromised
+            if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
+                said = "promises something else"
             return f"{said} and {achieved(analysis, row.aim)}" if row.overall else said
         case Obstacle.TOO_LITTLE if overlap_may_explain(row):
             chance = "which may be chance, as forecasts that overlap in time miss together"
             return f"{achieved(analysis, row.aim)}, {chance}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
+        case Obstacle.UNDECIDED:
+            undecided = next((own for own in row.overall if own.verdict != HOLDS), row.aim)
+            target = f"the target for its {phrases_of(analysis, undecided).noun}"
+            return f"is not yet shown to reach {target}, which more seeds would decide"
         case Obstacle.USELESS:
             return _useless(analysis, choice, row)
         case Obstacle.REQUIREMENT:
@@ -99,8 +107,8 @@ def unmet(analysis: Analysis, choice: Choice) -> str:
     if row.misses and row.seeds and choice.obstacles[row] is not Obstacle.REQUIREMENT:
         said += f", and {_missed(row.misses)}"
     return (
-        f"The requirements are not met{where(analysis, row)}: {row.method} comes nearest, but "
-        f"{said}."
+        f"The requirements are not met{where(analysis, row)}: {row.method} comes nearest to "
+        f"qualifying, but {said}."
     )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from ....core.claims import COVERAGE
 from ....core.errors import DATES
 from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ...phrases import seeds_of, this_file, unrounded
+from ...phrases import number, seeds_of, this_file
 from ..findings import SINGULAR, unpromised_outcome
 from ..steps import Step
 
@@ -118,7 +119,11 @@ class Wording:
 
     def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
         """The entries of the table of subgroups for one setting, in their order."""
-        return {own: unrounded(own.mean.value) for row in rows for own in besides_horizons(row)}
+        return {own: self._figure(own) for row in rows for own in besides_horizons(row)}
+
+    def _figure(self, finding: Finding) -> str:
+        quantity = self.analysis.quantities[finding.claim.quantity]
+        return number(finding.mean.value, 3 if quantity.name == COVERAGE else quantity.digits)
 
     def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
         """The heading of that table's column of sizes, and its entry for each of these."""

@@ -75,7 +75,7 @@ class OfOneSeries(_InTimeOrder):
     @property
     def _hardest(self) -> SummaryRow | None:
         """Of the first plain method of each setting and aim, the one that falls furthest short."""
-        ran = (row for row in self.rows if row.seeds and row.overall)
+        ran = (row for row in self.rows if row.overall and not math.isnan(row.aim.mean.value))
         rivals = grouped(ran, lambda row: (row.arm.setting, row.aim.claim.aim))
         plain = map(series.first_plain, rivals.values())
         return min(plain, key=lambda row: row.aim.lead, default=None)

@@ -73,8 +73,8 @@ class OfSecondFile(Wording):
         name = row.method + where(analysis, row)
         if not ((finding := most_telling(self._judged)) and finding.run):
             return (
-                "No method here has a law by which a second file could be tested, so there is no "
-                f"verdict and --check cannot fail: {name} {does(analysis, row.first)}"
+                "No method here has a law by which a second file could be tested, so that file "
+                f"gives no verdict, and cannot fail --check: {name} {does(analysis, row.first)}"
                 f"{self.tested}, against {number(changes(row)[0].shuffled)} on shuffled rows"
             )
         noun, worse = phrases_of(analysis, finding).noun, _WORSE[finding.claim.sign]
@@ -135,7 +135,7 @@ class OfSecondFile(Wording):
         if row.broken:
             yield f"Unless a fault in the input is the cause, recalibrate {row.method}"
         elif row.first.run and (doubt := _doubt(row)):
-            yield f"The check passes, but {doubt}"
+            yield f"The second file passes the check, but {doubt}"
         elif row.first.run:
             yield f"Nothing shows a need to recalibrate {row.method}"
         again, cost = row.in_first_seed(RECALIBRATED), self.analysis.choice_of[row].cost
@@ -151,7 +151,7 @@ class OfSecondFile(Wording):
         if untested := [row for row in rows if not row.first.run]:
             yield (
                 f"{subject(untested, 'get{s}')} no verdict, since a single run can be judged only "
-                "for a built-in rank among independent rows."
+                "where theory says how much its result varies by chance."
             )
         if (finding := most_telling(rows)) and finding.run:
             tested = sum(own.run is not None for row in rows for own in row.findings)
