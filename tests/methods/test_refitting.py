@@ -197,7 +197,7 @@ def test_memory_does_not_grow_as_training_rows_times_test_rows():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"methods": "lac-cv+", "data": saved(*pool())}, "saved outputs cannot be refitted"),
+        ({"methods": "lac-cv+", "data": saved(*pool())}, "--table and not saved outputs"),
         ({"methods": "cv+", "data": {"source": "series"}}, "no meaning in time order"),
         ({"methods": {"name": "cv+", "folds": 1}, "data": PLANE}, "greater than or equal to 2"),
         ({"methods": cv_plus_by_definition, "models": "oracle"}, "a scikit-learn estimator"),

@@ -185,8 +185,8 @@ def test_any_window_against_sorting(batches, size, random):
 @pytest.mark.parametrize(
     ("split", "message"),
     [
-        ({"cutoff": "cutoff"}, "Also name the column of the times"),
-        ({"horizon": 2}, "Also name the column of the times"),
+        ({"cutoff": "cutoff"}, "needs the column of the times"),
+        ({"horizon": 2}, "needs the column of the times"),
         ({"time": "ds", "cutoff": "cutoff", "horizon": 2}, "cannot go together"),
         ({"time": "ds", "horizon": 0}, "greater than or equal to 1"),
         ({"time": "ds", "horizon": 100}, "None of the 240 calibration rows can be used"),
