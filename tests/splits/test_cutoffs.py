@@ -173,7 +173,7 @@ SOME_SCORES = st.lists(st.sampled_from([-np.inf, *range(12), np.inf]), min_size=
 @given(st.lists(SOME_SCORES, min_size=2, max_size=12), st.integers(1, 40), st.randoms())
 def test_any_window_against_sorting(batches, size, random):
     seen, *later = batches
-    with mock.patch.object(online, "_BUCKET", 2):
+    with mock.patch.object(online, "_NEAR", 1):
         window = online.Window(np.array(seen, float), size)
         for batch in later:
             window.extend(batch)
@@ -198,3 +198,17 @@ def test_what_cannot_be_meant_is_refused(split, message):
     data = {"predictions": dated(backtest()), "label": "y", "point": "model"}
     with pytest.raises(ValueError, match=message):
         cs.run(cs.Study(data=data, split=split, seeds=1), jobs=1)
+
+
+@given(st.lists(SOME_SCORES, min_size=1, max_size=30), st.sampled_from([0.03, 0.7, 0.97]))
+def test_the_decaying_state_against_the_weighted_rule(batches, rate):
+    state, seen = online.Decaying(rate, alpha=0.43), []
+    with mock.patch.object(online, "_NEAR", 1):
+        for time, batch in enumerate(batches):
+            state.update(batch, [], [time] * len(batch))
+            seen += [(score, time) for score in batch]
+            scores, times = np.array(seen).T
+            weights = rate ** (time + 1 - times)
+            needed = 0.43 * (1 + weights.sum()) - 1
+            kept = [own for own in [*scores, np.inf] if weights[scores >= own].sum() > needed]
+            assert state.threshold() == max(kept)

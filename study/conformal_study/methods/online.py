@@ -3,12 +3,11 @@
 Keyword-only arguments are their parameters.
 """
 
-import heapq
 import math
 import operator
-from bisect import bisect_left, bisect_right, insort
-from collections import deque
-from dataclasses import dataclass, field, replace
+from array import array
+from bisect import bisect_right, insort
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import Annotated, Protocol, cast
@@ -24,7 +23,7 @@ from ..core.rank_rule import as_typed, rows_needed, thresholds
 from ..core.rows import TIME
 from .calibrator import Begin, Calibrator, Context
 
-_BUCKET = 512  # sorted scores, among which one is quickly put in or taken out
+_NEAR = 256
 
 
 class Online(Protocol):
@@ -43,8 +42,13 @@ def _misses(scores: list[float], thresholds: list[float]) -> int:
     return sum(map(operator.gt, scores, thresholds))
 
 
+def _reach(count: int) -> int:
+    """A threshold moves little, so of `count` scores only so many on each side are kept sorted."""
+    return _NEAR + count // 128
+
+
 class Window:
-    """The latest scores, also in sorted buckets. The rank that is asked for moves only a little.
+    """The latest scores. Those from `_low` to `_high` are also sorted, and the rest counted.
 
     >>> window = Window(np.array([5.0, 1.0, 4.0]), size=3)
     >>> window.extend([2.0])
@@ -53,44 +57,48 @@ class Window:
     """
 
     def __init__(self, scores: Floats, size: int) -> None:
-        self.scores, self.size = deque(scores[-size:].tolist()), size
-        self._sort()
-
-    def _sort(self) -> None:
-        """A bucket ends at its edge, so equal scores are in one."""
-        ordered = np.sort(np.fromiter(self.scores, float))
-        self._edges = np.unique(ordered[_BUCKET::_BUCKET]).tolist()
-        parts = np.split(ordered, ordered.searchsorted(self._edges, "right"))
-        self._buckets: list[list[float]] = [part.tolist() for part in parts]
-        self._at = self._before = 0  # a bucket, and how many scores come before it
+        self.scores, self.size = array("d", scores[-size:].astype(float).tobytes()), size
+        self.start, self.count = 0, len(self.scores)  # those before the start have left
+        self._near: list[float] = []
+        self._low, self._high, self._below = math.inf, -math.inf, 0
+        self._reach, self._added = _reach(self.count), size
 
     def extend(self, scores: list[float]) -> None:
-        edges, buckets, queue, at = self._edges, self._buckets, self.scores, self._at
+        near, low, high, below = self._near, self._low, self._high, self._below
+        self.scores.fromlist(scores)
+        self.count = min(self.count + len(scores), self.size)
+        left, self.start = self.start, len(self.scores) - self.count
         for score in scores:
-            insort(bucket := buckets[place := bisect_left(edges, score)], score)
-            self._before += place < at
-            if len(bucket) > 2 * _BUCKET and (edge := bucket[_BUCKET]) < bucket[-1]:
-                cut = bisect_right(bucket, edge)
-                buckets[place : place + 1] = bucket[:cut], bucket[cut:]
-                edges.insert(place, edge)
-                at += place < at
-            queue.append(score)
-            if len(queue) > self.size:
-                bucket = buckets[place := bisect_left(edges, oldest := queue.popleft())]
-                del bucket[bisect_right(bucket, oldest) - 1]
-                self._before -= place < at
-        self._at = at
+            if score < low:
+                below += 1
+            elif score <= high:
+                insort(near, score)
+        for score in self.scores[left : self.start]:
+            if score < low:
+                below -= 1
+            elif score <= high:
+                del near[bisect_right(near, score) - 1]
+        self._below, self._added = below, self._added + len(scores)
 
     def kth_smallest(self, k: int) -> float:
-        buckets, at, before = self._buckets, self._at, self._before
-        while k <= before:
-            at -= 1
-            before -= len(buckets[at])
-        while k > before + len(buckets[at]):
-            before += len(buckets[at])
-            at += 1
-        self._at, self._before = at, before
-        return buckets[at][k - before - 1]
+        if not 0 < k - self._below <= len(self._near):
+            self._sort_around(k)
+        return self._near[k - self._below - 1]
+
+    def _sort_around(self, k: int) -> None:
+        if self._added < _reach(self.count):  # the rank leaps, as under a large gamma
+            self._reach *= 2
+        del self.scores[: self.start]
+        self.start, ordered = 0, np.sort(self.scores)
+        near = _around(ordered, k, self._reach)
+        self._near, self._below, self._added = ordered[near].tolist(), near.start, 0
+        self._low, self._high = self._near[0], self._near[-1]
+
+
+def _around(ordered: Floats, place: int, reach: int) -> slice:
+    """It takes in all scores that tie with its ends."""
+    low, high = ordered[max(place - reach, 0)], ordered[min(place + reach, len(ordered) - 1)]
+    return slice(int(ordered.searchsorted(low)), int(ordered.searchsorted(high, "right")))
 
 
 @dataclass
@@ -109,7 +117,7 @@ class MovingRank:
         self.window.extend(scores)
 
     def threshold(self, weights: Floats | None = None, /) -> float:
-        n = len(self.window.scores)
+        n = self.window.count
         k = -((n + 1) * (self.level - self.units) // self.units)
         if not 0 < k <= n:
             return math.inf if k > n else -math.inf
@@ -139,68 +147,81 @@ class Tracking:
         return max(largest - self.first, 0) / self.step
 
 
-@dataclass
 class Decaying:
-    """The weighted rule, kept up to date. The threshold is the least score of the `upper` heap."""
+    """The weighted rule, kept up to date. Its scores are sorted only near the threshold.
 
-    rate: float
-    alpha: float
-    fewest: int  # rows with one time stamp, without which the weights never add up to enough
-    memory: int  # the stamps for which a score counts
-    upper: list[tuple[float, int]] = field(default_factory=list)  # scores, with their stamps
-    lower: list[tuple[float, int]] = field(default_factory=list)  # the others, negated
-    total: float = 0  # the weight of all scores
-    tail: float = 0  # that of the upper ones
-    now: int = 0  # the stamps so far, of which the latest weighs `rate`
-    forgotten: int = 0  # the earliest of those, whose scores are dropped
-    time: float = -math.inf  # of the latest
-    of_this_time: int = 0  # rows
-    enough: bool = False  # some stamp has had the `fewest` rows
+    The threshold is the one at the place `_cut` among those, and all from there up weigh `_tail`.
+    """
+
+    def __init__(self, rate: float, alpha: float) -> None:
+        self.rate, self.alpha = rate, alpha
+        self.scores, self.stamps = array("d"), array("q")  # the stamps count the distinct times
+        self.now, self.time, self.total = 0, -math.inf, 0.0  # the latest stamp weighs `rate`
+        self.memory = math.ceil(math.log(_NEGLIGIBLE) / math.log(rate))  # in stamps
+        self._near: list[float] = []
+        self._near_stamps: list[int] = []
+        self._low, self._high, self._cut, self._tail, self._sorted_at = (
+            math.inf,
+            math.inf,
+            0,
+            0.0,
+            0,
+        )
 
     def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
-        rate, upper, lower, start = self.rate, self.upper, self.lower, 0
-        cut = upper[0][0] if upper else math.inf
+        rate, near, low, high, start = self.rate, self._near, self._low, self._high, 0
+        self.scores.fromlist(scores)
         while start < len(scores):
             stop, ageing, in_tail = bisect_right(times, times[start], start), 1.0, 0
             if times[start] != self.time:
-                self.now, self.time, self.of_this_time, ageing = self.now + 1, times[start], 0, rate
+                self.now, self.time, ageing = self.now + 1, times[start], rate
+            self.stamps.fromlist([self.now] * (stop - start))
             for score in scores[start:stop]:
-                if score >= cut:
-                    heapq.heappush(upper, (score, self.now))
+                if score < low:
+                    continue
+                if score > high:
                     in_tail += 1
-                else:
-                    heapq.heappush(lower, (-score, self.now))
+                    continue
+                near.insert(place := bisect_right(near, score), score)
+                self._near_stamps.insert(place, self.now)
+                in_tail += place > self._cut
+                self._cut += place <= self._cut
             self.total = self.total * ageing + rate * (stop - start)
-            self.tail = self.tail * ageing + rate * in_tail
-            self.of_this_time += stop - start
-            self.enough, start = self.enough or self.of_this_time >= self.fewest, stop
-        if self.now >= self.forgotten + 2 * self.memory:
-            self._forget()
-
-    def _forget(self) -> None:
-        self.forgotten = oldest = self.now - self.memory
-        self.tail -= sum(self._weight(stamp) for _, stamp in self.upper if stamp <= oldest)
-        for heap in (self.upper, self.lower):
-            heap[:] = [own for own in heap if own[1] > oldest]
-            heapq.heapify(heap)
-
-    def _weight(self, stamp: int) -> float:
-        return self.rate ** (self.now + 1 - stamp)
+            self._tail, start = self._tail * ageing + rate * in_tail, stop
 
     def threshold(self, weights: Floats | None = None, /) -> float:
         # A score is kept while the scores at least as large weigh more than this.
-        needed, upper, lower = self.alpha * (1 + self.total) - 1, self.upper, self.lower
-        if needed < 0 or not self.enough:
+        if (needed := self.alpha * (1 + self.total) - 1) < _NEGLIGIBLE:
             return math.inf
-        while upper and (rest := self.tail - self._weight(upper[0][1])) > needed:
-            score, stamp = heapq.heappop(upper)
-            heapq.heappush(lower, (-score, stamp))
-            self.tail = rest
-        while lower and self.tail <= needed:
-            score, stamp = heapq.heappop(lower)
-            heapq.heappush(upper, (-score, stamp))
-            self.tail += self._weight(stamp)
-        return upper[0][0] if upper else math.inf
+        stamps, cut, tail, rate, end = (
+            self._near_stamps,
+            self._cut,
+            self._tail,
+            self.rate,
+            self.now + 1,
+        )
+        while cut < len(stamps) and (rest := tail - rate ** (end - stamps[cut])) > needed:
+            cut, tail = cut + 1, rest
+        while cut > 0 and tail <= needed:
+            cut -= 1
+            tail += rate ** (end - stamps[cut])
+        self._cut, self._tail = cut, tail
+        if cut == len(stamps) or tail <= needed or self.now > self._sorted_at + self.memory:
+            self._sort_around(needed)
+        return self._near[self._cut]
+
+    def _sort_around(self, needed: float) -> None:
+        forgotten = bisect_right(self.stamps, self.now - self.memory)
+        del self.scores[:forgotten], self.stamps[:forgotten]
+        order = np.argsort(self.scores)
+        ordered, stamps = np.array(self.scores)[order], np.array(self.stamps)[order]
+        weights = self.rate ** np.arange(1, self.now - self.stamps[0] + 2)
+        tails = np.cumsum(weights[self.now - stamps[::-1]])[::-1]
+        cut = max(int(np.count_nonzero(tails > needed)) - 1, 0)
+        near = _around(ordered, cut, _reach(len(ordered)))
+        self._near, self._near_stamps = ordered[near].tolist(), stamps[near].tolist()
+        self._low, self._high = self._near[0], self._near[-1]
+        self._cut, self._tail, self._sorted_at = cut - near.start, float(tails[cut]), self.now
 
 
 @dataclass
@@ -301,13 +322,11 @@ def decay(*, rate: Share = 0.99) -> Calibrator:
 
 def _decaying(rate: float, scores: Floats, context: Context, alpha: float) -> Decaying:
     assert context.times is not None
-    fewest = math.floor((1 / as_typed(alpha) - 1) * (1 / as_typed(rate) - 1)) + 1
-    memory = math.ceil(math.log(_NEGLIGIBLE) / math.log(rate))
-    recent = context.times >= np.unique(context.times)[-memory:][0]
-    state = Decaying(rate=rate, alpha=alpha, fewest=fewest, memory=memory)
-    state.update(scores[recent].tolist(), [], context.times[recent].tolist())
-    if not state.enough:
+    state, (times, sizes) = Decaying(rate, alpha), np.unique(context.times, return_counts=True)
+    if int(sizes.max()) * as_typed(rate) / (1 - as_typed(rate)) <= 1 / as_typed(alpha) - 1:
         warn(f"A rate of {rate} is too low for alpha = {alpha}: every threshold is infinite.")
+    recent = context.times >= times[-state.memory :][0]
+    state.update(scores[recent].tolist(), [], context.times[recent].tolist())
     return state
 
 
