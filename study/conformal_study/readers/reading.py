@@ -75,7 +75,9 @@ def completed(
         parts.append(OneFile(second, kept, slice(len(rows), None)))
         rows = replace(rows, x=x, y=np.append(rows.y, y))
         subject, more = subject_of(description), f"{len(y):,} row{'s' * (len(y) != 1)}"
-        description = description.replace(subject, f"{subject} and {more} of {second.file.name}", 1)
+        description = description.replace(
+            subject, f"{subject}, and also {more} of {second.file.name}", 1
+        )
         second_sheet = second.file.sheet().only(kept) if design.features else None
 
     remarks, times = [description], None
