@@ -159,7 +159,7 @@ class Draw(Memo):
             return self.test_weights
         groups = self.held.groups.take(self.test)
         sizes = np.bincount(groups[0], None if among is None else among[0])
-        usual = len(self.held) / len(np.unique(self.held.groups))  # so that a row counts about 1
+        usual = self.held.once(_rows_per_group)  # so that a row counts about 1
         shares = usual / np.maximum(sizes, 1)[groups]
         return shares if self.test_weights is None else shares * self.test_weights
 
@@ -186,3 +186,8 @@ class Draw(Memo):
         return replace(
             self, calibration=self.calibration[one], test=self.test[one], streams=self.streams[one]
         )
+
+
+def _rows_per_group(rows: Rows) -> float:
+    assert rows.groups is not None
+    return len(rows) / len(np.unique(rows.groups))

@@ -150,7 +150,7 @@ def _finding(manifest: Manifest, case: Case, groups: int) -> Finding:
     settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
     if not settled:
         sharing = 1 if claim.grouping == OVERALL else groups
-        population = _for_new_data(case, mean, POPULATION_ERROR / sharing)
+        population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
     return Finding(
         **vars(case),
         mean=mean,
@@ -164,12 +164,12 @@ def _finding(manifest: Manifest, case: Case, groups: int) -> Finding:
     )
 
 
-def _for_new_data(case: Case, mean: Estimate, error: float) -> Judgement:
+def _for_new_data(case: Case, mean: Estimate, units: float, error: float) -> Judgement:
     """The file's own bounds stand where they are wider. A single run has none of its own."""
     unbounded = case.evidence.repeated and (math.isnan(mean.lower) or case.claim.delta)
     if math.isnan(mean.value) or unbounded:
         return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
-    lower, upper = clopper_pearson(mean.value, case.evidence.units(case), error)
+    lower, upper = clopper_pearson(mean.value, units, error)
     lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
     return within(case.claim, lower, upper, case.readings.sums)
 

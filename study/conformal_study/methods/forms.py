@@ -38,7 +38,7 @@ def plain() -> Calibrator:
     [2.0, 20.0]
     """
     return Calibrator(
-        partial(_at_rank, rank_rule.rank),
+        _at_rank,
         (Claim(rank=rank_rule.rank),),
         fixed=Fixed(),
         batched=rank_rule.thresholds,
@@ -46,10 +46,8 @@ def plain() -> Calibrator:
     )
 
 
-def _at_rank(
-    rank: Callable[[int, float], int], scores: Floats, context: Context, alpha: float
-) -> Constant:
-    k = rank(len(scores), alpha)
+def _at_rank(scores: Floats, context: Context, alpha: float) -> Constant:
+    k = rank_rule.rank(len(scores), alpha)
     return Constant(np.partition(scores, k - 1).item(k - 1) if k <= len(scores) else math.inf)
 
 
@@ -67,13 +65,14 @@ def pac(*, delta: Share = 0.1) -> Calibrator:
     [96.0]
     """
     rank = partial(pac_rank, delta=delta)
+    thresholds = partial(_pac_thresholds, delta)
     scope = f"on average over rows, for all but {100 * delta:g}% of calibration sets"
     return Calibrator(
-        partial(_pac_state, delta),
+        partial(_of_one_seed, thresholds),
         (Claim(level=partial(_mean_level, delta), rank=rank),),
         fixed=Fixed(scope=scope, rank=rank, delta=delta),
         fewest=partial(pac_rows_needed, delta=delta),
-        batched=partial(_pac_thresholds, delta),
+        batched=thresholds,
     )
 
 
@@ -97,10 +96,6 @@ def pac_rank(n: int, alpha: float, delta: float) -> int:
 def pac_rows_needed(alpha: float, delta: float) -> int:
     """The fewest calibration rows that give a finite threshold: (1 − α)ⁿ ≤ δ."""
     return max(1, math.ceil(math.log(delta * _ROUNDING) / math.log1p(-alpha)))
-
-
-def _pac_state(delta: float, scores: Floats, context: Context, alpha: float) -> Constant:
-    return Constant(_pac_thresholds(delta, scores, [alpha]).item())
 
 
 def _pac_thresholds(delta: float, scores: Floats, alphas: Sequence[float]) -> Floats:

@@ -24,6 +24,7 @@ from ..core.rows import TIME
 from .calibrator import Begin, Calibrator, Context
 
 _NEAR = 256
+_NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 
 
 class Online(Protocol):
@@ -160,13 +161,9 @@ class Decaying:
         self.memory = math.ceil(math.log(_NEGLIGIBLE) / math.log(rate))  # in stamps
         self._near: list[float] = []
         self._near_stamps: list[int] = []
-        self._low, self._high, self._cut, self._tail, self._sorted_at = (
-            math.inf,
-            math.inf,
-            0,
-            0.0,
-            0,
-        )
+        self._low = self._high = math.inf
+        self._cut, self._tail = 0, 0.0
+        self._sorted_at = 0
 
     def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
         rate, near, low, high, start = self.rate, self._near, self._low, self._high, 0
@@ -193,13 +190,8 @@ class Decaying:
         # A score is kept while the scores at least as large weigh more than this.
         if (needed := self.alpha * (1 + self.total) - 1) < _NEGLIGIBLE:
             return math.inf
-        stamps, cut, tail, rate, end = (
-            self._near_stamps,
-            self._cut,
-            self._tail,
-            self.rate,
-            self.now + 1,
-        )
+        stamps, cut, tail = self._near_stamps, self._cut, self._tail
+        rate, end = self.rate, self.now + 1
         while cut < len(stamps) and (rest := tail - rate ** (end - stamps[cut])) > needed:
             cut, tail = cut + 1, rest
         while cut > 0 and tail <= needed:
@@ -263,7 +255,6 @@ class Waiting:
 
 
 Length = Annotated[int, Ge(1)] | None  # by default, the number of calibration rows
-_NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 # It counts each row the same, which coverage in groups or under weights does not.
 _LONG_RUN = Claim(survives=frozenset(BREACHES) - {GROUPED, COVARIATE_SHIFT}, sense=EVERY_SEED)
 

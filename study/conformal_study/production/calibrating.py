@@ -15,7 +15,7 @@ from ..core.streams import Streams
 from ..design import needs
 from ..design.data import is_saved, open_source, request_of
 from ..design.entries import Entry, build_method, expanded, read_entries
-from ..design.grid import Setting
+from ..design.grid import Setting, without
 from ..design.study import Study, design_of
 from ..methods.forms import FORMS, PARTITIONS, PLAIN
 from ..store.calibration_file import CalibrationRecord
@@ -43,7 +43,7 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
     if not built.fixed:
         raise not_storable(task, entry.label, built.score)
     rank_rule.warn_if_confidence(alpha, task.words.asked_for)
-    data = {key: value for key, value in cell.data.items() if key not in (TEST_FILE, FEATURES)}
+    data = without(cell.data, TEST_FILE, FEATURES)
     source = open_source(task, data, request_of(cell, study.by))[0]
     assert task.serving and source.fixed
     if task.models:

@@ -103,9 +103,11 @@ def _ticks(rows: Rows, clock: Clock) -> dict[int, str]:
 
 def overlap(rows: Rows, cut: Cut) -> Caveat | None:
     """Whole groups may go on long after the first test row. The test then says little of time."""
+    if rows.groups is None:
+        return None
     assert rows.times is not None
     known, tested = rows.times[np.append(cut.train, cut.calibration)], np.sort(cut.clock.times)
-    if rows.groups is None or tested.searchsorted(known).mean() / len(tested) <= _MOST_OVERLAP:
+    if tested.searchsorted(known).mean() / len(tested) <= _MOST_OVERLAP:
         return None
     return Caveat(
         reason="the groups overlap in time, so the thresholds come from the very period in which "

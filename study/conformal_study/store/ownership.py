@@ -144,7 +144,10 @@ def _record(folder: Path) -> list[str]:
 
 def _is_page(path: Path, kind: str) -> bool:
     """Whether the page's generator tag goes on with `kind`."""
-    return path.is_file() and f"{_GENERATOR} {kind}".encode() in path.read_bytes()[:500]
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return f"{_GENERATOR} {kind}".encode() in file.read(500)
 
 
 def _entry(folder: Path, path: Path) -> str:

@@ -156,8 +156,8 @@ def _by_chance(findings: Sequence[Finding], edges: Floats, target: float) -> Flo
 
 def second_file(view: View) -> Drawn | None:
     """Each method's aim on a second file, beside that on shuffled rows."""
-    judged = view.analysis.by_evidence.get(OneSecondFile, [])
-    if not (rows := [row for row in view.rows if row in judged and row.overall]):
+    rows = [row for row in view.rows if isinstance(row.evidence, OneSecondFile) and row.overall]
+    if not rows:
         return None
     focus = in_focus(rows)
     noun, *others = {phrases_of(view.analysis, row.first).noun for row in rows}

@@ -146,9 +146,10 @@ def _names_aims(analysis: Analysis) -> bool:
 
 def _blocks(analysis: Analysis, rows: list[SummaryRow], lines: Sequence[Line]) -> Iterator[Block]:
     """Of one setting. Where the methods differ in their aim or shape, each kind has its own."""
+    by_aim = _names_aims(analysis)
 
     def kind(row: SummaryRow) -> str:
-        if _names_aims(analysis):
+        if by_aim:
             return aim_name(row.aim.claim) if row.overall else "no aim"
         return shape_name(analysis, row) if row.seeds else ""
 
@@ -249,7 +250,7 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
     estimates = (own for section in sections for row in section.rows for own in row.estimates)
-    if any(replace(own, decimals=None).texts[1] and not own.texts[1] for own in estimates):
+    if any(not own.texts[1] and replace(own, decimals=None).texts[1] for own in estimates):
         notes.insert(0, "A standard error that rounds to 0 is left out.")
     said = tuple(filter(None, [of_models, layout.warning, *notes]))
     return Arrangement(groups, layout.headings, tuple(sections), said)
