@@ -10,7 +10,6 @@ from pathlib import Path
 from .core.arrays import Bools
 from .core.errors import InputError, warn
 from .core.process import Share, interrupts_honoured
-from .design.resolve import resolve
 from .design.study import Study
 from .engine.isolation import directory_restored, early_exit_fails
 from .engine.plan import Plan
@@ -22,6 +21,7 @@ from .inference.stopping import Stopping, fewest_to_hold, forget_failures
 from .inference.tally import Tally
 from .outputs import painters, write_outputs
 from .results import Results
+from .settling import settle_and_resolve
 from .store.batch import Batch
 from .store.folder import claimed, replace_study
 from .store.manifest import Manifest
@@ -89,7 +89,7 @@ def execute(
     if not isinstance(study, Study):
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
     with directory_restored(), interrupts_honoured():
-        plan, manifest = resolve(study, digests=out is not None)
+        plan, manifest = settle_and_resolve(study, digests=out is not None)
     check_requirements(manifest, Tally(manifest))
     _warn_of_too_few_seeds(manifest)
     workers = _workers(plan, jobs, scheduler)

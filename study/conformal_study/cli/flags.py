@@ -96,7 +96,7 @@ FLAGS = {
         "--model": (_NAMES, "A name or module:factory; repeatable."),
         "--metric": (_NAMES, "worst_slab, ERT_under or module:function; repeatable."),
         "--require": (_CONDITIONS, "Exit 1 unless a method meets it; repeatable."),
-        "--by": (_COLUMNS, "Judge the rows of each of its values by themselves; repeatable."),
+        "--by": (_COLUMNS, "Judge each of its values; also store:each or age:4; repeatable."),
     },
     "data": {
         "--probabilities": (_EACH_FILE, "Saved probabilities: npy, npz, CSV, Parquet; repeatable."),
@@ -131,13 +131,15 @@ FLAGS = {
             "Not with --time or --test-file.",
         ),
         "--group": (_COLUMN, "Keep the rows of one id together in the split."),
+        "--no-group": (_OFF, "Deal single rows, even if a column looks like a repeated id."),
         "--time": (_COLUMN, "Sort the rows by it, and test the latest or the test file in order."),
+        "--no-time": (_OFF, "Deal the rows at random, whatever their dates show."),
         "--time-format": (_FORMAT, "How its times are written, such as %d/%m/%y."),
         "--cutoff": (_COLUMN, "With --time: when each prediction was made."),
         "--horizon": (_COUNT, "Or: each was made N time stamps before its time."),
     },
 }
-_OTHER_KEYS = {"method": "methods", "model": "models", "metric": "metrics", "no_header": "header"}
+_OTHER_KEYS = {"method": "methods", "model": "models", "metric": "metrics"}
 _STUDY = Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study.")
 
 
@@ -168,8 +170,10 @@ def _name(flag: str) -> str:
 
 
 def _taken_from(given: dict[str, Any], table: str) -> dict[str, Any]:
-    keys = {}
+    keys: dict[str, Any] = {}
     for flag, (kind, _) in FLAGS[table].items():
         if (value := given.pop(name := _name(flag))) not in (None, []):
-            keys[_OTHER_KEYS.get(name, name)] = kind.read(flag, value)
+            if (key := _OTHER_KEYS.get(name, name.removeprefix("no_"))) in keys:
+                raise InputError(f"--{key} and {flag} contradict each other. Leave one out.")
+            keys[key] = kind.read(flag, value)
     return keys

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, StudyWarning, warn
-from ..design.resolve import resolve
 from ..design.study import Study
 from ..engine.isolation import directory_restored, early_exit_fails
 from ..engine.worker import run_batch
 from ..inference.evidence import evidence_of
 from ..inference.tally import failing_unjudgeable
 from ..report.pages.terminal import plain_console, print_table
+from ..settling import settle_and_resolve
 from ..store.batch import Batch, Note
 from ..store.changes import conflicts
 from ..store.folder import read_manifest
@@ -83,7 +83,7 @@ def replay_seed(folder: Path, cell: int, seed: int) -> bool:
 def _run_again(manifest: Manifest, cell: int, seed: int) -> tuple[Seed, Manifest]:
     """Changed code is run all the same, since mending a failed seed is what a replay is for."""
     with warnings.catch_warnings(action="ignore", category=StudyWarning), directory_restored():
-        plan, now = resolve(Study(**manifest.study), digests=True)
+        plan, now = settle_and_resolve(Study(**manifest.study), digests=True)
     if changes := conflicts(manifest, now):
         warn(f"Since the study was run, {'; '.join(changes)}.")
     arms = [position for position, arm in enumerate(now.arms) if arm.cell == cell]

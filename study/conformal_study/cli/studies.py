@@ -30,7 +30,7 @@ def run(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in DIR.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Draw no page or figures.")] = False,
     check: Annotated[
-        bool, Option("--check", help="Exit 1 if a promise is broken, or its seeds fail.")
+        bool, Option("--check", help="Exit 1 if a promise or every method fails; 3 if none could.")
     ] = False,
 ) -> None:
     """Run a study, or continue it. Flags override the file.
@@ -46,6 +46,8 @@ def run(
     with painters(jobs, wanted=not no_report) as share:
         with importing():
             from ..api import execute
+            from ..inference import checking
+            from ..report.words.checking import on_the_check
             from ..report.words.reasons import unmet
             from .study_from_flags import build_study
 
@@ -55,10 +57,12 @@ def run(
     typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
-    if analysis.unmet or any(
-        row.always_failed or (check and not row.passes_check) for row in analysis.rows
-    ):
-        raise typer.Exit(1)
+    checked = checking.check(analysis) if check else checking.Check(checking.PASSED)
+    if checked.rows:
+        typer.echo(printable(on_the_check(analysis, checked)), err=True)
+    failed = analysis.unmet or any(row.always_failed for row in analysis.rows)
+    if status := checking.FAILED if failed else checked.status:
+        raise typer.Exit(status)
 
 
 def _default_folder(flags: Flags) -> Path:

@@ -27,7 +27,7 @@ def plan(
     delta: Annotated[float, Option(metavar="D", help="The risk that a -pac form allows.")] = 0.1,
 ) -> None:
     """Say how many rows and seeds are needed, and what one run will show."""
-    from ..core.claims import TOLERANCE, nominal
+    from ..core.claims import nominal, usual_tolerance
     from ..core.parameters import Share, checked
     from ..core.rank_rule import check_alpha, rank, too_few_rows, warn_if_confidence
     from ..inference import planning
@@ -57,9 +57,10 @@ def plan(
     )
     typer.echo(_on_pac(alpha, delta, n))
     if test:
-        one, many = (planning.seeds_for_verdict(alpha, n, test, TOLERANCE, r) for r in (1, 50))
+        tolerance = usual_tolerance(alpha)
+        one, many = (planning.seeds_for_verdict(alpha, n, test, tolerance, r) for r in (1, 50))
         typer.echo(
-            f'\nThe verdict "holds to within {TOLERANCE:g}" needs about {one:.0f} seeds for one '
+            f'\nThe verdict "holds to within {tolerance:g}" needs about {one:.0f} seeds for one '
             f"method, and {many:.0f} in a summary of 50 rows."
         )
 

@@ -10,18 +10,17 @@ from .draw import Sizes
 from .errors import InputError
 from .rank_rule import as_typed
 
-TOLERANCE = 0.005  # how far below its target coverage may lie and still hold, unless a study says
-
 COVERAGE = "coverage"  # the quantity of a claim that names no other
 AT_LEAST, AT_MOST = "at least", "at most"
 # A claim is about the mean over seeds, about all but a few seeds, or about every one. For the
 # last, each seed has a level of its own, which is the quantity OWN_LEVEL.
 MEAN, PROBABLE, EVERY_SEED = "mean", "probable", "every seed"
 OWN_LEVEL = "long_run_bound"
-LEVEL_STEP = 1e-9  # a subgroup's own level is stored among its counts, as a multiple of this
+LEVEL_STEP = 1e-9  # a level or an error is stored among a subgroup's counts, as a multiple of this
 
 # The rows that a claim is about: all of them together, each class, or each subgroup.
 OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
+QUARTER = "quarter of the predictions"  # in a regression, these are judged as classes are
 COMBINATIONS = ""  # of the values of all `by` columns, which are counted but never claimed
 
 # A breach is a reason why calibration rows and test rows are not exchangeable.
@@ -44,9 +43,23 @@ def own_levels_in(grouping: str) -> str:
     return f"{OWN_LEVEL} of {grouping}"
 
 
+def errors_in(grouping: str) -> str:
+    """The grouping under which the standard errors of one series are stored."""
+    return f"standard errors of {grouping}"
+
+
 def counted_under(quantity: str, grouping: str) -> str:
     """The grouping under which the rows behind a quantity are counted in each subgroup."""
     return grouping if quantity == COVERAGE else f"{quantity} in {grouping}"
+
+
+def usual_tolerance(errors: float) -> float:
+    """By how much a claim may be missed and still hold, given the share of errors that it allows.
+
+    >>> usual_tolerance(0.1), usual_tolerance(0.01)
+    (0.005, 0.001)
+    """
+    return min(0.005, float(as_typed(errors) / 10))
 
 
 def alpha_itself(alpha: float, sizes: Sizes) -> float:

@@ -18,8 +18,8 @@ class Clock:
     """A test row's threshold may use the truths whose time is at most its cutoff.
 
     >>> clock = Clock(np.array([0]), times=np.array([1, 2, 2, 3]), cutoffs=np.array([0, 0, 1, 1]))
-    >>> print(clock.revealed, clock.horizons, clock.backlog)
-    [0 0 1 1] [1 2 1 2] 3
+    >>> print(clock.revealed, clock.backlog)
+    [0 0 1 1] 3
     """
 
     past: Ints  # the times of the calibration rows, rising
@@ -53,17 +53,8 @@ class Clock:
         starts = np.flatnonzero(np.diff(self.cutoffs, prepend=-np.inf))
         return np.diff(starts, append=len(self.cutoffs)), self.revealed[starts]
 
-    @property
-    def horizons(self) -> Ints:
-        return horizons(self.times, self.cutoffs)
-
     def of_test_rows(self, rows: Ints) -> "Clock":
         return Clock(self.past, self.times[rows], self.cutoffs[rows])
-
-
-def horizons(times: Ints, cutoffs: Array) -> Ints:
-    """For each row, the number of time stamps after its cutoff, up to its own time."""
-    return times - np.floor(cutoffs).astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -73,9 +64,10 @@ class Timeline:
     ticks: dict[int, str]  # of a file: the times of a few test rows, by their place in time order
     dropped: int  # the training and calibration rows whose truth came too late to be used
     backlog: int | None  # if the rows have cutoffs
-    furthest: int  # of the test rows' horizons
     horizon_column: str  # the `by` column whose subgroups are the horizons, if several
     series_column: str  # one that seems to tell many series apart, and is not among `by`
+    horizons: tuple[str, ...] = ()  # their names; up to format 3, each went by its number of steps
+    horizon_unit: str = "time stamp"  # such as "day"; nothing if the file does not say
 
 
 # The stream of the calibration rows' uniforms, where they are a whole file. `calibrate` shares
@@ -107,6 +99,7 @@ class Draw(Memo):
     whole: Rows | None = None  # the training rows and then `held`, where a model is trained
     clock: Clock | None = None  # if the calibration and test rows come in time order
     given: bool = False  # the test rows are those of a second file
+    in_own_order: bool = False  # they come as their times say, and are not shuffled
     copies: Ints | None = None  # (n,): numbers the calibration groups, if one can be drawn twice
 
     @classmethod

@@ -25,10 +25,10 @@ class StudyWarning(UserWarning):
         self.kind = kind
 
 
-# The kinds of notice on which the answer acts: a column suggests another split.
-REPEATED_ID, DATES, CUTOFFS = "repeated id", "dates", "cutoffs"
-FEW_CUTOFFS = "few cutoffs"  # or the split drops much of what was to calibrate
-
+# The kinds of notice on which the answer acts.
+SETTLED = "settled"  # it says which rows the columns led the study to test
+REPEATED_ID, DATES, CUTOFFS = "repeated id", "dates", "cutoffs"  # such a column went unheeded
+FEW_CUTOFFS = "few cutoffs"  # so that the far horizons cannot be studied
 
 # A user's code may call sys.exit(), which must not end a study or an audit.
 USER_FAULTS = (Exception, SystemExit)

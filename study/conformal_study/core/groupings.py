@@ -43,15 +43,15 @@ def group_alike(one: Ints, other: Ints) -> bool:
     return count_distinct(one) == count_distinct(other) == count_distinct(one, other)
 
 
-def sample_of(rows: Rows, ids: Ints | None = None, id_column: str = "") -> Sample:
-    """Of a whole file. `ids` numbers the values of a repeated id from 0."""
-    size = len(rows) if rows.groups is None else int(np.ptp(rows.groups)) + 1
-    units, unit = (size, rows.groups) if ids is None else (int(ids.max()) + 1, ids)
+def sample_of(rows: Rows) -> Sample:
+    """Of a whole file."""
+    unit = rows.groups
+    size = len(rows) if unit is None else int(np.ptp(unit)) + 1
     within = {
         name: dict(zip(column.names, _units_in_each(column, unit, rows.test_weights), strict=True))
         for name, column in groupings(rows).items()
     }
-    return Sample(size=size, units=units, units_in=within, id_column=id_column)
+    return Sample(size=size, units=size, units_in=within)
 
 
 def _units_in_each(column: Column, unit: Ints | None, weights: Array | None) -> list[float]:

@@ -35,6 +35,7 @@ class Forecast(Protocol):
 
 RECALIBRATED, INWARD = "recalibrated_size", "inward_share"  # their keys in `Numbers.first_seed`
 SERIES, HORIZONS = "series_", "horizon_"  # there they start the keys of what is not about one row
+TWO_FILES = "two_files_"  # before a quantity, the key of how the groups of two files differ in it
 LOWER_ONLY, UPPER_ONLY = -1, 1  # of `Outcome.side`
 
 
@@ -178,6 +179,8 @@ class Method(Generic[Predictions, Output]):
     black_box: bool = False  # a user's whole method, which no theorem backs
     auditable: bool = False  # and one of the kind that an audit takes
     fixed: Fixed | None = None
+    # For an online form: `apply` with the threshold that its plain score would keep.
+    unmoving: Callable[[Trial[Predictions], Sequence[float]], Output] | None = None
     judged_on: tuple[Claim, ...] = ()  # where it does not promise these
     # Given all rows of a file, the number that calibrate, and α.
     caveat: Callable[[Rows, int, float], Caveat | None] | None = None

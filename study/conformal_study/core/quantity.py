@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .arrays import Array, Ints
+from .arrays import Array
 
 LOWER, HIGHER = -1, 1
 # Its role: methods make promises about it, pay for them with it, or it measures the model.
@@ -66,7 +66,9 @@ class Quantity:
     with_error: bool = True  # the summary gives its standard error
     digits: int = 3  # decimals on a screen, if it has a `meaning` and so a known scale
     near: str = ""  # the claimed quantity against whose target it is read
-    pooled: Callable[[Ints], float] | None = None  # a steadier figure, from all seeds' counts
+    # For a minimum over sizes: given all seeds' counts, the size that decides a steadier figure.
+    pooled: Callable[[Array], int | None] | None = None
+    ranked_by: str = ""  # for a size, the cost that decides in its place
     # Theory knows how it varies over seeds, which Student's bounds and an exact law rely on.
     known_spread: bool = False
     aim: Aim | None = None

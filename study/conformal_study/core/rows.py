@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array, Floats, Ints
 from .errors import InputError
 from .memo import Memo
-from .schema import Sample, Schema, SecondFile
+from .schema import Hints, Sample, Schema, SecondFile
 
 MAX_CATEGORIES = 50  # of one text column; the rarest share a feature
 LOSS_ROUNDING = 1e-10  # by so much a loss may pass a level, or rise, and still count as equal
@@ -74,6 +74,7 @@ RowData = Array | RawFeatures | LossTable | AsDrawn
 
 
 MAX_CLASSES = 10_000
+FEWEST_GROUPS = 20  # an id with fewer values is an ordinary category
 MAX_VALUES = 500_000_000  # rows × columns of one data set
 # A file's weights have the mean 1 and are multiples of this, so that their sums do not round.
 WEIGHT_STEP = 2**-20
@@ -128,8 +129,8 @@ class Rows(Memo):
     sample: Sample | None = None  # of a whole file
     second: SecondFile | None = None  # its rows or groups are the last ones
     schema: Schema | None = None  # of the file that they were read from
-    could_split_by: Mapping[str, str] = field(default_factory=dict)  # columns, by key of [split]
-    series_column: str = ""  # of a file in time order, if one seems to tell many series apart
+    hints: Hints = field(default_factory=Hints)
+    horizon_column: str = ""  # the key in `subgroups`, if forecasts have several horizons
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
 
     def __len__(self) -> int:
@@ -154,6 +155,10 @@ class Rows(Memo):
     def as_drawn(self) -> Any:
         """What a generator gave, to be passed on to an estimator or to a user's method."""
         return self.x.data if isinstance(self.x, AsDrawn) else self.array
+
+    @property
+    def horizons(self) -> Column | None:
+        return self.subgroups.get(self.horizon_column)
 
     @property
     def test_weights(self) -> Floats | None:

@@ -10,6 +10,9 @@ HELD_OUT, LATEST, SECOND, ALL, UNDIVIDED = "held out", "latest", "second file", 
 ORDER, SHUFFLED = "order", "shuffled"
 # The factors of a study that leave the rows of its first file as they are.
 SAME_ROWS = (ORDER, "split.calibration", "split.test", "data.test_file")
+# Those that give other models' outputs for the same rows: columns, and files with equal labels.
+MODEL_COLUMNS = ("data.point", "data.score")
+MODEL_FILES = ("data.probabilities", "data.predictions", "data.scores")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,17 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
+class Lead:
+    """How a horizon is derived: it is the distance from a row's cutoff to its time."""
+
+    time: str  # the name of a column
+    cutoff: str
+    time_format: str
+    unit: str  # such as "day", or nothing if the times are plain numbers
+    step: float = 1  # the unit of those
+
+
+@dataclass(frozen=True)
 class Subgrouping:
     """The subgroups of one `by` column: its values, or ranges of its numbers."""
 
@@ -12,6 +23,7 @@ class Subgrouping:
     names: tuple[str, ...]
     cuts: tuple[float, ...] = ()  # the upper end of each range, of which the last is open
     alone: tuple[bool, ...] = ()  # for each cut, whether that very value is a subgroup by itself
+    lead: Lead | None = None  # if the subgroups are horizons, which no column holds
 
 
 @dataclass(frozen=True)
@@ -30,15 +42,26 @@ class Schema:
 
 
 @dataclass(frozen=True)
+class Hints:
+    """The columns of a file that suggest more structure than its study asks for."""
+
+    repeated_id: str = ""
+    id_values: int = 0
+    dates: tuple[str, ...] = ()
+    cutoff: str = ""
+    series: str = ""  # it tells the series of a panel apart
+
+
+@dataclass(frozen=True)
 class Sample:
-    """Its units are what is taken for independent: rows, groups, or the values of a repeated id."""
+    """Its units are what is taken for independent: rows or groups."""
 
     size: int  # the rows or groups that a split deals
     units: int
     # By grouping and name, the units that have a row in that class or subgroup. Under weights it
     # is their effective number.
     units_in: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)
-    id_column: str = ""  # if the units are its values
+    id_column: str = ""  # in a folder of format 2 or 3, the units may be its values
 
     def beside(self, other: "Sample") -> "Sample":
         """Two files together, which have the same groupings."""
@@ -49,11 +72,9 @@ class Sample:
             for grouping, own in other.units_in.items()
         }
         size, units = self.size + other.size, self.units + other.units
-        return Sample(size, units, units_in, self.id_column or other.id_column)
+        return Sample(size, units, units_in)
 
 
 @dataclass(frozen=True)
 class SecondFile:
     sample: Sample
-    # For the first file and for this one: how many rows are worth one independent row, at worst.
-    rows_per_unit: tuple[float, float] = (1, 1)

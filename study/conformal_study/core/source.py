@@ -37,6 +37,10 @@ class Request:
     features: Any = None  # of saved outputs: the names of columns, a file or an array
     header: bool = True  # whether a text file starts with names
     like: Schema | None = None  # in a generator's seeds: how its example was read
+    alpha: float = 0.05  # with `by`: the study's smallest
+    calibrating: float = 0.5  # with `by`: the share of the rows or groups, or as an int their count
+    guessed: bool = False  # the user has not named the group's column, so it may have gaps
+    probing: bool = False  # the rows are only tried in time order: singly, and with dates filled in
 
 
 NOTHING_MORE = Request()

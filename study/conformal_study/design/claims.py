@@ -5,8 +5,10 @@ from typing import Any
 from ..core.claims import (
     CLASS,
     COVERAGE,
+    EVERY_SEED,
     GROUPED,
     OVERALL,
+    QUARTER,
     SECOND_FILE,
     SUBGROUP,
     TIME_ORDER,
@@ -30,17 +32,27 @@ def caveat_of(method: Method[Any, Any], cell: Cell, alpha: float) -> Caveat | No
 def claims_of(
     study: Study, method: Method[Any, Any], cell: Cell, alpha: float
 ) -> list[ClaimRecord]:
-    """In each grouping, the promises that hold in this cell come before the rest."""
+    """In each grouping, the promises that hold in this cell come before the rest.
+
+    A long-run bound comes last, since it only tests the code.
+    """
     sizes, sampling, breaches = cell.dealer.sizes, cell.dealer.sampling, cell.dealer.breaches
     tested = _law_on_second_file(method, cell, alpha)
-    made = (own for own in _made(method, cell, alpha) if tested or breaches <= own.survives)
+    by_groups = breaches == {SECOND_FILE, GROUPED} and not method.wants  # it compares the files
+    made = (
+        own
+        for own in _made(method, cell, alpha)
+        if tested
+        or ({GROUPED} if by_groups and own.grouping == OVERALL else breaches) <= own.survives
+    )
     asked = (*method.judged_on, *design_of(study).task.asked)
     claims = [*((claim, True) for claim in made), *((claim, False) for claim in asked)]
     # The exact law counts single rows that are tested once, and have not calibrated.
     has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
     columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
-    for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *((SUBGROUP, c) for c in columns)]:
+    kinds = [(kind, kind) for kind in (OVERALL, CLASS, QUARTER)]
+    for kind, grouping in [*kinds, *((SUBGROUP, column) for column in columns)]:
         for claim, promised in claims:
             if claim.grouping != kind:
                 continue
@@ -51,7 +63,7 @@ def claims_of(
                 side=claim.side,
                 sense=claim.sense,
                 target=level,
-                tolerance=_tolerance(study, claim, level),
+                tolerance=_tolerance(study, claim, level, alpha),
                 promised=promised,
                 delta=claim.delta,
                 rank=claim.rank(sizes.calibration, alpha) if claim.rank and has_law else None,
@@ -60,7 +72,7 @@ def claims_of(
                 **(tested if promised else {}),
             )
             records.setdefault((grouping, record.aim), record)
-    return list(records.values())
+    return sorted(records.values(), key=lambda record: record.sense == EVERY_SEED)
 
 
 def _made(method: Method[Any, Any], cell: Cell, alpha: float) -> tuple[Claim, ...]:
@@ -99,8 +111,8 @@ def promises_if_shuffled(study: Study, method: Method[Any, Any], cell: Cell, alp
     )
 
 
-def _tolerance(study: Study, claim: Claim, level: float) -> float:
+def _tolerance(study: Study, claim: Claim, level: float, alpha: float) -> float:
     if claim.delta is not None:
         return float(as_typed(claim.delta) / 5)
-    usual = design_of(study).task.defaults.tolerance_at(level)
+    usual = design_of(study).task.defaults.tolerance(level, alpha)
     return usual if study.tolerance is None else study.tolerance

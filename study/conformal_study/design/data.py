@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError, unknown
 from ..core.parameters import checked, keywords_of, with_defaults
 from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
-from ..core.sampling import UNDIVIDED
+from ..core.sampling import SECOND, UNDIVIDED
 from ..core.source import NOTHING_MORE, Request, Source
 from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.labels import FOR_REGRESSION
@@ -162,9 +162,23 @@ def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Re
     return source.predicted_ahead(request.horizon) if request.horizon else source, None
 
 
-def request_of(cell: Setting, by: tuple[str, ...], frame: bool = False) -> Request:
-    given = {key: value for key, value in cell.split.items() if value is not None}
+def request_of(cell: Setting, by: tuple[str, ...], alpha: float, frame: bool = False) -> Request:
+    given = {key: own for key, own in cell.split.items() if own is not None and own is not False}
     named: dict[str, Any] = {
-        key: str(given.get(key, "")) for key in ("group", TIME, "time_format", CUTOFF)
+        key: str(given.get(key, "")) for key in (GROUP, TIME, "time_format", CUTOFF)
     }
-    return Request(by=by, frame=frame, horizon=given.get(HORIZON, 0), **named)
+    if by:  # elsewhere, cells of all sizes share what was read
+        named |= {"alpha": alpha, "calibrating": _calibrating(cell)}
+    horizon, guessed, probing = given.get(HORIZON, 0), cell.guessed, cell.probing
+    return Request(by=by, frame=frame, horizon=horizon, guessed=guessed, probing=probing, **named)
+
+
+def _calibrating(cell: Setting) -> float:
+    """Of the first file. An amount that makes no sense is refused when the rows are dealt."""
+    calibration, test = (cell.split.get(key) for key in ("calibration", "test"))
+    if cell.sampling.tested == SECOND and not cell.trains:
+        return 1.0
+    if not (isinstance(calibration, int | float) and calibration > 0):
+        return 1.0
+    of_the_rest = cell.trains and isinstance(calibration, float) and isinstance(test, float)
+    return calibration * (1 - test) if of_the_rest and test and test < 1 else calibration

@@ -25,6 +25,8 @@ class Setting:
     data_key: tuple[int, ...]  # equal for the cells that differ only in their split
     sampling: Sampling = field(default_factory=Sampling)  # until the cell is completed
     trains: bool = False  # whether some of its rows train a model
+    guessed: bool = False  # these two as in `Request`
+    probing: bool = False
 
 
 def as_list(value: Any) -> list[Any]:

@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from ..core.groupings import combined
 from ..core.method import Method, Model
 from ..core.parameters import plain
@@ -79,11 +81,10 @@ class Recording:
         metrics: Sequence[Built[Entry, Quantity]],
         quantities: Sequence[Quantity],
         notices: list[Notice],
-        other_split: dict[str, Any],
     ) -> Manifest:
         records = [self._cell_record(cell.given, cell.value) for cell in cells]
         of_cells = [
-            self._cell(c.given, r, c.code, [m for m in metrics if m.value.on_request])
+            self._cell(c, r, [m for m in metrics if m.value.on_request])
             for c, r in zip(cells, records, strict=True)
         ]
         of_models = [self._entry("model", model) for model in models]
@@ -123,7 +124,7 @@ class Recording:
             study=self._written | {"methods": ran},
             from_objects=bool(self._objects),
             notices=notices,
-            other_split=other_split,
+            default_methods=[method.given.label for method in methods if method.given.optional],
             libraries=library_versions(),
             digests=_together(dict.fromkeys(use for part in parts for use in part.digests.items())),
             metrics=list(dict.fromkeys([*(quantity.name for quantity in quantities), *claimed])),
@@ -155,12 +156,14 @@ class Recording:
             breaches=sorted(cell.dealer.breaches),
             only_file=not self._design.task.infers_new_data,
             facts=dict(cell.source.facts),
+            labels_digest=_of_labels(cell.source.fixed),
         )
 
     def _cell(
-        self, setting: Setting, record: CellRecord, code: Code, extras: Sequence[Built[Entry, Any]]
+        self, cell: Built[Setting, Cell], record: CellRecord, extras: Sequence[Built[Entry, Any]]
     ) -> Part:
         """What is measured belongs to the cell: asking for more makes new arms, and no conflict."""
+        setting, code, rows = cell.given, cell.code, cell.value.source.example
         paths = paths_in(setting.data)
         if code:
             paths += _read_by_code(without(setting.data, "source"))
@@ -168,6 +171,8 @@ class Recording:
         settings = {"data": setting.data, "split": setting.split}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
         shared = [self._design.task.name, self._study.root_seed, library_versions(), by]
+        if rows and rows.schema:  # whether numbers are cut into ranges may depend on the alphas
+            shared += [how.column for how in rows.schema.by if how.cuts]
         if measured := [*by, *(extra.given.label for extra in extras)]:
             name += f" measuring {', '.join(measured)}"
         for extra in extras:
@@ -230,6 +235,14 @@ def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
     return dict(zip(rows.combinations.names, members, strict=True))
 
 
+def _of_labels(rows: Rows | None) -> str:
+    """Two files may list the same classes in different orders."""
+    if rows is None:
+        return ""
+    labels = np.argsort(np.argsort(rows.classes))[rows.y] if rows.classes else rows.y
+    return hashlib.sha256(labels.astype(np.float32).tobytes()).hexdigest()[:16]
+
+
 def _is_auditable(method: Built[Entry, Method[Any, Any]]) -> bool:
     """An audit has predictions to give a function, but no parameters, features or model."""
     lacking = method.value.needs & {FEATURES, REFIT}
@@ -283,7 +296,7 @@ def _with_shared_defaults(study: Study) -> dict[str, Any]:
             and all(o.get(key) is value or repr(o.get(key)) == repr(value) for o in others)
         }
 
-    cells = design_of(study).cells
+    cells = design_of(study).asked
     data: Any = shared("data", cells)
     if not isinstance(study.data, Mapping):
         by_name = itertools.groupby(cells, lambda cell: cell.factors["data"])

@@ -12,18 +12,18 @@ from ..core import rank_rule
 from ..core.errors import InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
 from ..core.rows import ROW, SAVED, WEIGHTS
-from ..core.source import Request, Source
+from ..core.source import Source
 from ..engine.plan import Arm, Cell, Plan
 from ..store.manifest import Manifest, Notice
 from ..tasks.task import Task
-from ..usercode.reference import Reference
 from . import needs
 from .claims import caveat_of
-from .data import ROW_KEYS, is_saved, open_source, paths_in, request_of
+from .data import ROW_KEYS, is_saved
 from .entries import Entry, build_method, build_metric, build_model, expanded
 from .grid import Setting
+from .opening import Opener, notice_of
 from .record import Built, Recording
-from .splitting import open_split, other_splits, with_flags
+from .splitting import open_split
 from .study import Study, check_replications, design_of
 
 ByLabel = Mapping[str, Model[Any]]
@@ -33,7 +33,9 @@ _NO_MODEL = Built(
 )
 
 
-def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
+def resolve(
+    study: Study, opener: Opener, digests: bool, settled: Sequence[Notice] = ()
+) -> tuple[Plan, Manifest]:
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
@@ -46,7 +48,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
             Built(own, *build_metric(task, own)) for own in expanded("metric", study.metrics)
         ]
         _warn_of_crossed_files(study)
-        built, adapted = zip(*_cells(study, models, recording.short_names), strict=True)
+        built, adapted = zip(*_cells(study, models, opener), strict=True)
         cells = [cell.value for cell in built]
         sources = [cell.source for cell in cells]
         methods = _runnable(task, methods, list(zip(cells, adapted, strict=True)))
@@ -59,8 +61,6 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         _warn_of_caveats(methods, cells, study.alpha)
         # A sweep over alphas may well pass 0.5.
         rank_rule.warn_if_confidence(min(study.alpha), task.words.asked_for)
-    splits = other_splits([(c.given, c.value) for c in built], [m.value for m in methods])
-    notices = [with_flags(notice, splits) for notice in notices]
     for notice in notices:
         warn(notice.text, notice.kind)
     quantities = [
@@ -72,7 +72,7 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     for method in methods if task.quantities else ():
         needs.check_claims(method.given.label, method.value.claims, quantities)
     manifest = recording.manifest(
-        built, adapted, models, methods, metrics, quantities, notices, next(iter(splits), {})
+        built, adapted, models, methods, metrics, quantities, [*settled, *notices]
     )
     by_label, arms = {method.given.label: method.value for method in methods}, []
     for arm in manifest.arms:
@@ -85,43 +85,21 @@ def resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
 
 
 def _cells(
-    study: Study, models: Sequence[Built[Entry, Model[Any]]], short_names: Mapping[str, str]
+    study: Study, models: Sequence[Built[Entry, Model[Any]]], opener: Opener
 ) -> Iterator[tuple[Built[Setting, Cell], ByLabel]]:
-    """Cells that differ only in the sizes of their split share a source, which is read once."""
-    design, opened = design_of(study), {}
+    design, ready = design_of(study), {}
     mixed = len({is_saved(setting.data) for setting in design.cells}) > 1
     for setting in design.cells:
-        request = request_of(setting, study.by, frame=any(model.code for model in models))
-        if (key := (setting.data_key, request)) not in opened:
-            source, code = _open_named(design.task, setting, request, short_names)
+        if (opened := opener(setting)) not in ready:
+            opened.give_notices()
+            source = opened.source
             pool = uuid.uuid4().hex if SAVED in source.offers else ""
             own = [
                 m for m in models if not mixed or (m.value.needs == SAVED) == is_saved(setting.data)
             ]
-            opened[key] = *_adapted(source, own), code, pool
-        source, adapted, code, pool = opened[key]
-        yield Built(setting, Cell(source, open_split(source, setting), pool), code), adapted
-
-
-def _open_named(
-    task: Task, setting: Setting, request: Request, short_names: Mapping[str, str]
-) -> tuple[Source, Reference | None]:
-    """Readers call a file `p.npy`, which will not do where a grid has two of that name."""
-    names = {path.name: short_names[str(path)] for path in paths_in(setting.data)}
-
-    def named(text: str) -> str:
-        for name, short in names.items():
-            text = text.replace(name, short)
-        return text
-
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            source, reference = open_source(task, setting.data, request)
-    except InputError as error:
-        raise InputError(named(str(error))) from None
-    for warning in caught:
-        warn(named(str(warning.message)), _kind_of(warning))
-    return replace(source, description=named(source.description)), reference
+            ready[opened] = *_adapted(source, own), pool
+        source, adapted, pool = ready[opened]
+        yield Built(setting, Cell(source, open_split(source, setting), pool), opened.code), adapted
 
 
 def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tuple[Source, ByLabel]:
@@ -168,11 +146,7 @@ def _collected_notices() -> Iterator[list[Notice]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StudyWarning)
         yield notices
-    notices += dict.fromkeys(Notice(text=str(w.message), kind=_kind_of(w)) for w in caught)
-
-
-def _kind_of(warning: warnings.WarningMessage) -> str:
-    return warning.message.kind if isinstance(warning.message, StudyWarning) else ""
+    notices += dict.fromkeys(notice_of(own, str(own.message)) for own in caught)
 
 
 def _warn_of_crossed_files(study: Study) -> None:

@@ -1,4 +1,4 @@
-"""The [split] table of a cell: the design that it asks for, and one that the columns suggest."""
+"""The [split] table of a cell, and the design that it asks for."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -7,15 +7,12 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le
 
-from ..core.errors import DATES, REPEATED_ID, InputError, warn
-from ..core.method import Method
+from ..core.errors import InputError, warn
 from ..core.parameters import Name, plain, with_defaults
-from ..core.rows import CUTOFF, GROUP, HORIZON, REFIT, RESAMPLE, ROW, TEST_FILE, TIME, WEIGHTS
+from ..core.rows import CUTOFF, GROUP, HORIZON, RESAMPLE, ROW, TEST_FILE, TIME, WEIGHTS
 from ..core.sampling import ALL, HELD_OUT, LATEST, ORDER, SECOND, UNDIVIDED, Sampling
 from ..core.source import Source
-from ..engine.plan import Cell
 from ..splits.dealing import Dealer, dealer, sizes_of, undivided
-from ..store.manifest import Notice
 from ..tasks.task import Task
 from .grid import Setting
 
@@ -27,9 +24,7 @@ _EXCLUSIVE = {
     (RESAMPLE, TEST_FILE): _EITHER_TESTS,
     (CUTOFF, HORIZON): "each of them says when a row was predicted",
 }
-_HINTS = {REPEATED_ID: (GROUP, "new ones"), DATES: (TIME, "those")}
-_SHARES = {"calibration": 0.3, "test": 0.3}  # they suit any number of groups that a hint accepts
-_FEWEST_GROUPS = 2  # that a share must leave, so that it survives being taken of a remainder
+_FEWEST_UNITS = 2  # that a share must leave, so that it survives being taken of a remainder
 
 
 def split_keys(
@@ -37,8 +32,8 @@ def split_keys(
     test: Any = None,
     calibration: Any = None,
     leakage: bool | Literal["groups"] | None = None,
-    group: Name = None,
-    time: Name = None,
+    group: Name | Literal[False] = None,
+    time: Name | Literal[False] = None,
     time_format: str | None = None,
     cutoff: Name = None,
     horizon: Annotated[int, Ge(1), Le(10**9)] | None = None,
@@ -126,35 +121,16 @@ def open_split(source: Source, cell: Setting) -> Dealer:
     return dealer(source, sampling, sizing, cell.split["leakage"] or False)
 
 
-def other_splits(
-    cells: Sequence[tuple[Setting, Cell]], methods: Sequence[Method[Any, Any]]
-) -> list[dict[str, Any]]:
-    """For each, the keys of [split] that change. All data sets share them, and need the column."""
-    files, found = [cell.source.fixed for _, cell in cells], []
-    refits = any(REFIT in method.needs for method in methods)
-    resamples = any(setting.split.get(RESAMPLE) for setting, _ in cells)
-    for key, column in files[0].could_split_by.items() if files[0] else ():
-        everywhere = all(rows and rows.could_split_by.get(key) == column for rows in files)
-        if everywhere and not (key == TIME and (refits or resamples)):
-            resize = key == GROUP and not all(_suits_groups(*cell) for cell in cells)
-            found.append({key: column} | (_SHARES if resize else {}))
-    return found
+def with_keys(task: Task, cell: Setting, **keys: Any) -> Setting:
+    """A cell of a file or of a user's generator, with other keys of [split]."""
+    offers = {key for key in (WEIGHTS, TEST_FILE) if cell.data.get(key) is not None}
+    return with_sampling(task, replace(cell, split=cell.split | keys), cell.trains, offers)
 
 
-def with_flags(notice: Notice, splits: Sequence[dict[str, Any]]) -> Notice:
-    """A notice of a repeated id or of dates, with the flags that act on it if there are any."""
-    key, tested = _HINTS.get(notice.kind, ("", ""))
-    for keys in (keys for keys in splits if key in keys):
-        sizes = "".join(f" --{name} {keys[name]}" for name in keys if name != key)
-        advice = f'To test on {tested}, pass --{key} "{keys[key]}"{sizes}.'
-        return Notice(text=f"{notice.text} {advice}", kind=notice.kind)
-    return notice
-
-
-def _suits_groups(setting: Setting, cell: Cell) -> bool:
-    """Under --group the sizes count groups, of which there are fewer than rows."""
-    assert cell.source.sample
-    sample, sizes = cell.source.sample, cell.dealer.sizes
-    counts = any(isinstance(setting.split[key], int) for key in _SHARES)
-    smallest = min(sizes.calibration, sizes.test, sizes.train or sizes.test)
-    return not counts and smallest * sample.units / sample.size >= _FEWEST_GROUPS
+def as_shares(cell: Setting, count: int, units: int) -> dict[str, float]:
+    """The cell's sizes, which count `count` rows or groups, for so many other `units` instead."""
+    amounts = {key: own for key in ("test", "calibration") if (own := cell.split[key])}
+    counts = {key: own for key, own in amounts.items() if type(own) is int and own < count}
+    rest = count - counts.get("test", amounts.get("test", 0) * count) if cell.trains else count
+    shares = {key: own / (count if key == "test" else rest) for key, own in counts.items()}
+    return {key: max(share, _FEWEST_UNITS / units) for key, share in shares.items()}

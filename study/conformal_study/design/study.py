@@ -1,8 +1,8 @@
 """The frozen, validated description of a study."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -43,6 +43,8 @@ class Design:
 
     task: Task
     cells: tuple[Setting, ...]  # with their defaults filled in
+    asked: tuple[Setting, ...]  # the same without yardsticks, and before any column was heeded
+    given: frozenset[str]  # the keys that the user has set
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -65,7 +67,8 @@ class Study:
     methods     What is compared: built-in names such as "lac", your functions, or entries.
     models      What is fitted in each seed. Leave it out for saved outputs.
     metrics     Further numbers to measure and show, such as "worst_slab" or your function.
-    by          The columns whose values are judged as subgroups.
+    by          The columns whose values are judged as subgroups. "store:each" keeps every
+                number apart, and "age:4" cuts them into four ranges.
     require     Conditions that a recommended method must meet, such as "avgC<=3".
     headline    The name of the figure that leads the report.
     data        A dict that says where the rows come from, or a list of dicts with a `name` each.
@@ -113,8 +116,10 @@ class Study:
 
     calibration   The calibration rows, as a count or a share.
     test          The test rows, as a count or a share.
-    group         The column of an id whose rows stay together.
-    time          The column by which the rows are sorted, so that the latest are tested.
+    group         The column of an id whose rows stay together. By default, one that looks like
+                  a repeated id; False if the rows are independent after all.
+    time          The column by which the rows are sorted, so that the latest are tested. By
+                  default, dates in whose order coverage falls short; False ignores them.
     time_format   How its times are written, such as "%d/%m/%y".
     cutoff        The column that says when each forecast was made.
     horizon       Or else, how many time stamps before its time that was.
@@ -154,13 +159,17 @@ class Study:
         values = {key: _scalar(key, given, design.task) for key in _SCALARS}
         values |= {key: given[key] for key in ("data", "split", "grid")}
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
-        methods = given["methods"] if "methods" in given else _default_methods(design, values["by"])
+        methods = (
+            given["methods"] if "methods" in given else default_methods(design, bool(values["by"]))
+        )
         models = _models(design, as_list(given["models"]) if "models" in given else None)
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
         if "max_seeds" not in given:
             usual = design.task.defaults.most_seeds(values["alpha"], values["tolerance"])
             values["max_seeds"] = usual
         values["methods"] = read_entries("method", as_list(methods))
+        if "seeds" not in given and any(not (m.is_builtin or m.form) for m in values["methods"]):
+            values["seeds"] = "auto"  # no fixed number is safe against a rare, total failure
         values["models"] = read_entries("model", models)
         values["metrics"] = read_entries("metric", as_list(given.get("metrics", [])))
         values["require"] = tuple(
@@ -197,6 +206,14 @@ def design_of(study: Study) -> Design:
     return study._design  # type: ignore[attr-defined]
 
 
+def redesigned(study: Study, cells: Sequence[Setting], **values: Any) -> Study:
+    """A copy with these cells, and these values of its keys, which are not checked again."""
+    copy = object.__new__(Study)
+    vars(copy).update(vars(study) | values)
+    object.__setattr__(copy, "_design", replace(design_of(study), cells=tuple(cells)))
+    return copy
+
+
 def _rebuilt(settings: dict[str, Any]) -> Study:
     return Study(**settings)
 
@@ -225,7 +242,7 @@ def _design(given: Mapping[str, Any]) -> Design:
         first, second = sorted([task.name, others[0].name])
         raise InputError(f"One study cannot mix {first} and {second}.")
     cells = [data_table.completed(task, cell) for cell in cells]
-    return Design(task, tuple(with_yardsticks(cells)))
+    return Design(task, tuple(with_yardsticks(cells)), tuple(cells), frozenset(given))
 
 
 def _models(design: Design, given: list[Any] | None) -> list[Any]:
@@ -245,13 +262,16 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
     return [*given, added] if len(saved) > 1 and not listed else given
 
 
-def _default_methods(design: Design, by: tuple[str, ...]) -> list[Entry]:
+def default_methods(design: Design, subgroups: bool) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
     methods, forms = design.task.methods, design.cells[0].sampling.forms
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
-    if by:
-        forms += ("mondrian",)
+    if subgroups:
+        forms += (
+            "mondrian",
+            *(f"{form}-mondrian" for form in ("aci", "tracking") if form in forms),
+        )
     files = [cell.data for cell in design.cells if data_table.files_in(cell.data)]
     given = {key for data in files for key, value in data.items() if value is not None}
     if any(cell.data.get(WEIGHTS) is not None for cell in design.cells):
@@ -298,7 +318,7 @@ def _check(study: Study, design: Design) -> None:
         raise unknown("figure", study.headline, task.figures)
     for cell in design.cells:
         if is_builtin(cell.data.get("source")):
-            request = data_table.request_of(cell, study.by)
+            request = data_table.request_of(cell, study.by, study.alpha[0])
             open_split(data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in (
         (methods, build_method),

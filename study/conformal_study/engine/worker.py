@@ -278,6 +278,7 @@ def _run_method(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) 
 
 def _apply(plan: Plan, arms: range, trial: Trial[Any], recorder: Recorder) -> None:
     seeds, alphas = _seeds(trial.draw), [plan.arms[arm].alpha for arm in arms]
-    outcome = plan.arms[arms.start].method.apply(trial, alphas)
-    numbers = plan.task.methods.measure(outcome, trial, alphas, plan.quantities)
+    numbers = plan.task.methods.numbers(
+        plan.arms[arms.start].method, trial, alphas, plan.quantities
+    )
     recorder.record(seeds, arms, numbers, trial.draw.held.digest)

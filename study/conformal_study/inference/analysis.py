@@ -16,7 +16,7 @@ from ..store.paths import as_argument
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .bounds import FEWEST_SEEDS
-from .choice import Choice, Difference, choices, differences
+from .choice import Choice, Difference, across_models, choices, differences
 from .evidence import evidence_of
 from .findings import Evidence, Finding, SummaryRow, grouped
 from .judging import summary_rows
@@ -81,8 +81,27 @@ class Analysis:
         return [
             choice
             for (cell, *_), rows in settings.items()
-            for choice in choices(rows, self.quantities, cell in doubted, self.tally)
+            for choice in choices(rows, self.quantities, cell in doubted, self.tally, self.task)
         ]
+
+    @cached_property
+    def decisions(self) -> list[Choice]:
+        """One for each data set, alpha and aim, across the models. The answer speaks of these."""
+
+        def question(choice: Choice) -> tuple[object, ...]:
+            row = choice.rows[0]
+            aim = row.aim.claim.aim if row.overall else None
+            return self.manifest.data_set(row.arm.cell), row.arm.alpha, aim, choice.shape
+
+        return [across_models(own) for own in grouped(self.choices, question).values()]
+
+    @cached_property
+    def decision_of(self) -> dict[SummaryRow, Choice]:
+        return {row: decision for decision in self.decisions for row in decision.rows}
+
+    @cached_property
+    def chosen(self) -> set[SummaryRow]:
+        return {decision.chosen for decision in self.decisions if decision.chosen}
 
     @cached_property
     def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:

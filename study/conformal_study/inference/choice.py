@@ -2,21 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
 from ..core.quantity import Aim, Quantity, Shape
+from ..tasks.task import Task
 from . import groups
 from .bounds import variance_between_files
-from .findings import Estimate, Obstacle, SummaryRow, any_value, grouped
+from .findings import NEGLECT, Estimate, Obstacle, SummaryRow, any_value, grouped
 from .judging import mean_of
 from .quantities import Quantities
 from .tally import Tally
-from .verdict import VIOLATED
+from .verdict import HOLDS, VIOLATED
 
 CONFIDENCE = 0.95  # jointly, over the pairs of one cell, model and alpha
 
@@ -40,7 +41,7 @@ def differences(
     return [
         difference(one, other, quantity, tally, len(pairs))
         for (one, other), quantity in itertools.product(pairs, quantities)
-        if quantity not in one.void
+        if quantity not in one.void | one.unsteady | other.unsteady
     ]
 
 
@@ -76,21 +77,25 @@ def _pairs(setting: Sequence[SummaryRow]) -> list[tuple[SummaryRow, SummaryRow]]
 
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
+_NEAR = 0.05  # of the mean size: the costs of methods that are recommended together differ less
 _MOST_USELESS = 0.01  # the share of intervals that may be infinite or empty
 _MOST_IDLE = 0.5  # the share of seeds in which a method may flag nothing, say
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Among the methods of one setting that have one aim, and outputs of one shape."""
+    """Among methods that have one aim and outputs of one shape, with one model or with several."""
 
     rows: Sequence[SummaryRow]
     obstacles: Mapping[SummaryRow, Obstacle | None]
-    cost: Quantity | None
+    size: Quantity | None  # what a user sees of the cost, such as the width
+    cost: Quantity | None  # what decides
     tally: Tally
     pairs: int  # that are compared in the setting
     aim: Aim
     shape: Shape | None  # of what its methods give, unless that is the usual one
+    fewest_seeds: int  # on which a cost is ranked
+    finalists: Container[SummaryRow] | None = None  # of several models, those that each recommends
 
     @property
     def setting(self) -> tuple[int, str, float]:
@@ -106,38 +111,57 @@ class Choice:
         """Without a cost that has a better direction, only a method without rivals is chosen."""
         return len(self.eligible) > 1 and not (self.cost and self.cost.better)
 
+    @property
+    def lacks_seeds(self) -> bool:
+        """A rare, dear seed may be unseen, so the costs are not ranked yet."""
+        return len(self.eligible) > 1 and self._too_few(self.eligible)
+
     @cached_property
-    def recommended(self) -> list[SummaryRow]:
-        """The best first, and then those that new data might show to be as good."""
-        evidence = self.rows[0].evidence
+    def _qualified(self) -> list[SummaryRow]:
+        """The smallest first."""
+        evidence, final = self.rows[0].evidence, self.finalists
         lenient = self.aim.lenient and evidence.cell.fixed and evidence.exchangeable
         qualified = [row for row in self.eligible if lenient or not groups.neglected(row)]
-        if not qualified or self.lacks_a_cost:
+        qualified = [row for row in qualified if final is None or row in final]
+        if not qualified or self.lacks_a_cost or self.lacks_seeds:
             return []
         smallest = self._size(qualified[0])
         fair = [row for row in qualified if lenient or not groups.underserved(row)]
-        if fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest):
-            qualified = fair
-        best, *others = qualified
-        if not (best.evidence.repeated and self.cost):
-            return [best]
-        return [best, *(row for row in others if self._as_good(row, best, self.cost))]
+        affordable = fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest)
+        return fair if affordable else qualified
+
+    @cached_property
+    def recommended(self) -> list[SummaryRow]:
+        """The best and its near equals, as they are listed. The first is the one to name.
+
+        To pick the smallest of those would fit the choice to the rows that will calibrate it.
+        """
+        if not self._qualified:
+            return []
+        best = self._qualified[0]
+        equals = [row for row in self._qualified if row is best or self._equals(row, best)]
+        equals.sort(key=lambda row: row.position)
+        return equals if best.evidence.repeated else equals[:1]
 
     @property
-    def differ_in_file(self) -> bool:
-        """Whether the file tells the recommended methods apart, though new data might not."""
-        if not (self.cost and self.recommended):
-            return False
-        best, *others = self.recommended
-        return any(self._gap(row, best, self.cost).estimate.excludes_zero for row in others)
+    def chosen(self) -> SummaryRow | None:
+        return next(iter(self.recommended), None)
+
+    @property
+    def is_the_best(self) -> bool:
+        """Whether no method at all has a lower cost than the chosen one."""
+        return self.chosen is min(self.rows, key=self._size)
 
     @cached_property
     def passed_over(self) -> list[SummaryRow]:
         """The methods that are smaller than the best, the nearest to being chosen first."""
-        if not self.recommended:
+        if not self._qualified:
             return []
-        smaller = (row for row in self.rows if self._size(row) < self._size(self.recommended[0]))
-        return sorted(smaller, key=lambda row: (-self.nearness(row), self._size(row)))
+        smaller = (row for row in self.rows if self._size(row) < self._size(self._qualified[0]))
+        unfit = (
+            r for r in smaller if self.obstacles[r] or groups.neglected(r) or groups.underserved(r)
+        )
+        return sorted(unfit, key=lambda row: (-self.nearness(row), self._size(row)))
 
     @cached_property
     def nearest(self) -> SummaryRow:
@@ -149,7 +173,7 @@ class Choice:
             return -self.nearness(row), bool(groups.neglected(row)), -row.aim.lead
         if self.obstacles[row] is Obstacle.REQUIREMENT:
             return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
-        if self.obstacles[row] in (Obstacle.NO_PROMISE, Obstacle.SHORT_SERIES) and row.overall:
+        if self.obstacles[row] in (Obstacle.NO_PROMISE, Obstacle.FEW_ROWS) and row.overall:
             promising = row.shuffled is not None and row.shuffled.promised
             return -self.nearness(row), not promising, row.aim.margin.value < 0, self._size(row)
         return -self.nearness(row), self._size(row)
@@ -161,15 +185,18 @@ class Choice:
         return comparable and self._as_good(row, self.recommended[0], self.cost)
 
     def leaders(self, quantity: Quantity) -> list[SummaryRow]:
-        """The eligible method that is best in `quantity`, and those that may be as good."""
-        measured = (row for row in self.eligible if quantity.name not in row.void)
-        known = [row for row in measured if math.isfinite(row.mean(quantity.name))]
+        """For a paper: the best in `quantity` on these data, and those not told apart from it."""
+        name = quantity.name
+        rivals = [row for row in self.rows if _may_lead(row) and name not in row.void]
+        known = [row for row in rivals if math.isfinite(row.mean(name))]
         if not (known and quantity.better) or (self.aim.costs and quantity is not self.cost):
             return []
-        best = max(known, key=lambda row: quantity.better * row.mean(quantity.name))
+        if self._too_few(known) or any(name in row.unsteady for row in known):
+            return []
+        best = max(known, key=lambda row: quantity.better * row.mean(name))
         if not best.evidence.repeated:
-            return [row for row in known if row.mean(quantity.name) == best.mean(quantity.name)]
-        return [row for row in known if row is best or self._as_good(row, best, quantity)]
+            return [row for row in known if row.mean(name) == best.mean(name)]
+        return [row for row in known if not self._gap(row, best, quantity).estimate.excludes_zero]
 
     def nearness(self, row: SummaryRow) -> float:
         """To being chosen. An eligible method is nearest."""
@@ -177,6 +204,18 @@ class Choice:
 
     def _gap(self, row: SummaryRow, other: SummaryRow, quantity: Quantity) -> Difference:
         return difference(row, other, quantity.name, self.tally, self.pairs)
+
+    def _too_few(self, rows: Sequence[SummaryRow]) -> bool:
+        return min(row.seeds for row in rows) < self.fewest_seeds
+
+    def _equals(self, row: SummaryRow, best: SummaryRow) -> bool:
+        """Two methods that cannot be told apart may yet differ much, so they must be near too."""
+        assert self.cost and self.size
+        if not self._size(row) - self._size(best) <= _NEAR * abs(best.mean(self.size.name)):
+            return False
+        if not best.evidence.repeated:
+            return row.aim.verdict == HOLDS or best.aim.verdict != HOLDS
+        return self._as_good(row, best, self.cost)
 
     def _as_good(self, row: SummaryRow, best: SummaryRow, quantity: Quantity) -> bool:
         """On new data, or in the file where nothing is known beyond that."""
@@ -191,7 +230,7 @@ class Choice:
 
 
 def choices(
-    setting: Sequence[SummaryRow], quantities: Quantities, doubted: bool, tally: Tally
+    setting: Sequence[SummaryRow], quantities: Quantities, doubted: bool, tally: Tally, task: Task
 ) -> Iterator[Choice]:
     """Methods that promise or give different things are no rivals. See `Evidence.obstacle`."""
     # Nothing is known of the shape of a method that has no results, so it goes with the first.
@@ -204,21 +243,44 @@ def choices(
     for rows in by_aim.values() or [setting]:
         aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
         shape = next((row.shape for row in rows if row.seeds), None)
-        cost = _cost(aim, rows, quantities) if aim.costs else quantities.cost_of(shape)
-        obstacles = {row: _obstacle(row, cost, doubted) for row in rows}
+        size = _cost(aim, rows, quantities) if aim.costs else quantities.cost_of(shape)
+        obstacles = {row: _obstacle(row, size, doubted) for row in rows}
         yield Choice(
             rows=rows,
             obstacles=obstacles,
-            cost=cost,
+            size=size,
+            cost=quantities[size.ranked_by] if size and size.ranked_by else size,
             tally=tally,
             pairs=pairs,
             aim=aim,
             shape=shape,
+            fewest_seeds=task.fewest_to_rank,
         )
 
 
+def across_models(choices: Sequence[Choice]) -> Choice:
+    """Models on the same rows are ranked as methods are."""
+    if len(choices) == 1:
+        return choices[0]
+    rows = [row for own in choices for row in own.rows]
+    return replace(
+        choices[0],
+        rows=rows,
+        obstacles={row: own.obstacles[row] for own in choices for row in own.rows},
+        pairs=max(1, len(_pairs(rows))),
+        finalists={row for own in choices for row in own.recommended},
+    )
+
+
+def _may_lead(row: SummaryRow) -> bool:
+    """A theorem gives no advantage here, and the lack of one no handicap."""
+    short = row.overall and (row.aim.verdict == VIOLATED or row.aim.misses(NEGLECT))
+    idle = row.vacuous == 1 or is_useless(row) or is_idle(row)
+    return bool(row.seeds and not (row.failed or row.broken or short or idle or row.misses))
+
+
 def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:
-    """The first that applies. None for a method that may be recommended, or be bold in a table."""
+    """The first that applies. None for a method that may be recommended."""
     if row.failed or not row.seeds:
         return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
     if row.broken or (row.shuffled and row.shuffled.broken):

@@ -11,8 +11,8 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS, EVERY_SEED, OVERALL, SUBGROUP, Miss
-from ..core.method import HORIZONS, INWARD, RECALIBRATED, SERIES
+from ..core.claims import CLASS, EVERY_SEED, OVERALL, QUARTER, SUBGROUP, Miss
+from ..core.method import HORIZONS, INWARD, RECALIBRATED, SERIES, TWO_FILES
 from ..core.quantity import TESTED, Shape
 from ..core.rows import ROW
 from ..core.sampling import ALL
@@ -20,9 +20,12 @@ from ..core.schema import Sample
 from ..store.batch import Group
 from ..store.manifest import ArmRecord, CellRecord, ClaimRecord
 from .bounds import FEWEST_SEEDS, sample_of
-from .law import REJECTED, OneRun
-from .verdict import HOLDS, INCONCLUSIVE, VIOLATED, Judgement, OwnLevels, Readings
+from .law import REJECTED, OneRun, TwoSamples
+from .verdict import HOLDS, INCONCLUSIVE, ROUNDING, VIOLATED, Judgement, OwnLevels, Readings
 
+_KINDS = OVERALL, CLASS, QUARTER  # any other grouping is a column of subgroups
+NEGLECT = 2  # times the errors that are allowed
+_FEWEST_MISSES = 10  # that a single run must have the rows to expect
 Item = TypeVar("Item")
 Shared = TypeVar("Shared", bound=Hashable)
 
@@ -33,7 +36,7 @@ class Obstacle(IntEnum):
     NOT_RUN = auto()
     FAILED = auto()
     BROKEN = auto()
-    SHORT_SERIES = auto()
+    FEW_ROWS = auto()
     NO_PROMISE = auto()
     CHANGED = auto()
     TOO_LITTLE = auto()
@@ -49,7 +52,7 @@ class Evidence(ABC):
     cell: CellRecord
     repeated: ClassVar[bool] = False  # if not, every seed would be alike, and only one is run
     in_time: ClassVar[bool] = False
-    has_law_of_a_run: ClassVar[bool] = False  # for some claims; see `run`
+    has_law_of_a_run: ClassVar[bool] = False  # for some claims; see `Case.run`
 
     @property
     def is_yardstick(self) -> bool:
@@ -120,12 +123,26 @@ class Evidence(ABC):
             units *= self.cell.n_test / self.sample.size
         return min(units, case.rows, self.cell.n_test)
 
-    def run(self, case: "Case", sums: Mapping[Group, Floats]) -> OneRun | None:
-        """The exact law by which a single run tests this case. `sums` are `Tally.by_group`."""
-        return None
+    def completed(
+        self, case: "Case", sums: Mapping[Group, Floats], kept: Mapping[str, Floats]
+    ) -> "Case":
+        """With what it needs of `Tally.by_group`, and of all that its arm kept of seed 0."""
+        return case
 
-    def judge(self, case: "Case") -> Judgement:
-        return Judgement(INCONCLUSIVE)
+    @abstractmethod
+    def judge(self, case: "Case") -> Judgement: ...
+
+    def speaks_of_new_data(self, case: "Case") -> bool:
+        """Whether its own bounds do, and need not be widened by the number of the file's rows."""
+        return False
+
+    @abstractmethod
+    def could_fail(self, row: "SummaryRow") -> bool:
+        """Whether a method that is gravely wrong would be shown to be. See `grave_level`."""
+
+    def neglects(self, finding: "Finding") -> bool:
+        """Whether new data would serve a class or subgroup far too badly."""
+        return finding.misses(NEGLECT, finding.at_best)
 
     @abstractmethod
     def obstacle(self, row: "SummaryRow", doubted: bool) -> Obstacle | None:
@@ -136,11 +153,8 @@ class Evidence(ABC):
         return True
 
     def is_short_in_file(self, finding: "Finding") -> bool:
-        """Whether a class or subgroup falls short in these rows, though maybe not on new ones.
-
-        A single run gives no verdict on that, so the bound must do.
-        """
-        return finding.claim.sign * (finding.at_best - finding.target) < 0
+        """Whether a class or subgroup falls short in these rows, though maybe not on new ones."""
+        return False
 
     def of_groups(self, row: "SummaryRow") -> list["Finding"]:
         """The findings that may show a class or subgroup to fall short. A later one counts more."""
@@ -173,13 +187,15 @@ class Case:
     share: float = 1  # of its arm's test rows
     among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file
     own_levels: OwnLevels | None = None
-    run: OneRun | None = None  # the law by which a single run is tested
+    run: OneRun | TwoSamples | None = None  # the law by which a second file is tested
+    blocks: tuple[float, float, int] | None = None  # of one series; see metrics/noise.py
+    peers: int = 1  # the classes and subgroups that share an error rate with it
     risk: float = math.nan  # its share of the error rate
 
     def judge(self) -> Judgement:
         """The one judge."""
         if self.own_levels:
-            return self.own_levels.judge(self.readings.sums.seeds, self.readings.failed)
+            return self.own_levels.judge()
         return self.evidence.judge(self)
 
     @property
@@ -189,7 +205,7 @@ class Case:
 
     @property
     def kind(self) -> str:
-        return self.claim.grouping if self.claim.grouping in (OVERALL, CLASS) else SUBGROUP
+        return self.claim.grouping if self.claim.grouping in _KINDS else SUBGROUP
 
     @property
     def about(self) -> tuple[str, str]:
@@ -236,6 +252,11 @@ class Finding(Case):
         """How far its mean lies on the right side of the target."""
         return self.claim.sign * (self.mean.value - self.target)
 
+    def misses(self, times: float, value: float | None = None) -> bool:
+        """Whether its mean, or this value, has more than so many `times` the errors allowed."""
+        value = self.mean.value if value is None else value
+        return self.claim.as_coverage(value) < 1 - times * self.claim.room - ROUNDING
+
     @property
     def margin(self) -> Estimate:
         """How far the judged figure and its bounds lie on the right side of what is claimed."""
@@ -280,6 +301,7 @@ class SummaryRow:
     effective_rows: float  # what its weighted calibration rows are worth; NaN without weights
     shape: Shape | None  # of its outputs, unless that is the usual one
     void: frozenset[str]  # the quantities that say nothing of such outputs
+    unsteady: frozenset[str]  # those that rest on too few rows to be ranked
     shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
 
     @property
@@ -294,7 +316,7 @@ class SummaryRow:
         """Its test rows in seed 0, or else what was kept under SERIES, HORIZONS or TESTED."""
         if part:
             return {k.removeprefix(part): v for k, v in self.kept.items() if k.startswith(part)}
-        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED
+        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED, TWO_FILES
         return {key: values for key, values in self.kept.items() if not key.startswith(others)}
 
     def in_first_seed(self, key: str) -> float:
@@ -348,10 +370,7 @@ class SummaryRow:
     def promises_less(self) -> bool:
         if not self.overall or self.first.claim.shape != self.aim.claim.shape:
             return False
-        return (
-            self.promises_long_run
-            or (self.first.target - self.aim.target) * self.aim.claim.sign < 0
-        )
+        return (self.first.target - self.aim.target) * self.aim.claim.sign < 0
 
     @property
     def verdict(self) -> str:
@@ -359,15 +378,19 @@ class SummaryRow:
 
     @property
     def promise(self) -> str:
+        if self.long_run:
+            return self.long_run.claim.promise
         return self.first.claim.promise if self.overall else "none"
 
     @property
     def promised(self) -> bool:
-        return self.promise != "none"
+        """Whether it promises what the summary judges."""
+        return bool(self.overall) and self.first.claim.promised
 
     @property
-    def promises_long_run(self) -> bool:
-        return self.promised and self.first.claim.sense == EVERY_SEED
+    def long_run(self) -> Finding | None:
+        """About the bound that an online form guarantees on any series."""
+        return next((own for own in self.overall if own.claim.sense == EVERY_SEED), None)
 
     @property
     def expected(self) -> float:
@@ -413,6 +436,11 @@ class SummaryRow:
         """Failed seeds must not hide a broken promise by leaving it open."""
         unproven = self.failed and INCONCLUSIVE in _promised_verdicts(self.findings)
         return not (self.broken or unproven) or not self.evidence.is_checked(self)
+
+
+def rows_to_trust(alpha: float) -> int:
+    """The test rows that a single run needs."""
+    return math.ceil(round(_FEWEST_MISSES / alpha, 6))
 
 
 def any_value(rows: Iterable[SummaryRow], quantity: str) -> bool:

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterable
 
-from .findings import Finding, SummaryRow
+from .findings import NEGLECT, Finding, SummaryRow
 from .verdict import VIOLATED
 
-# In multiples of α: a group that is missed so often is neglected, or underserved.
-_NEGLECT, _UNDERSERVICE = 2, 1.25
+_UNDERSERVICE = 1.25  # times the errors that are allowed
 
 
 def neglected(row: SummaryRow) -> list[Finding]:
     """Those that new data would serve far too badly, for all that the rows can tell."""
-    return _shown(row, lambda own: _misses(own, own.at_best, _NEGLECT))
+    return _shown(row, lambda own: own.evidence.neglects(own))
 
 
 def underserved(row: SummaryRow) -> list[Finding]:
-    return [own for own in short(row) if _misses(own, own.mean.value, _UNDERSERVICE)]
+    return [own for own in short(row) if own.misses(_UNDERSERVICE)]
 
 
 def short(row: SummaryRow) -> list[Finding]:
@@ -32,7 +31,7 @@ def doubtful(row: SummaryRow) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
     judged = {own.about for own in (*neglected(row), *short(row))}
     unjudged = (own for own in row.of_groups if own.about not in judged)
-    return lowest_first(own for own in unjudged if _misses(own, own.mean.value, _NEGLECT))
+    return lowest_first(own for own in unjudged if own.misses(NEGLECT))
 
 
 def broken(row: SummaryRow) -> list[Finding]:
@@ -46,11 +45,6 @@ def worst_of(lists: Iterable[list[Finding]]) -> list[Finding]:
 
 def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.margin.value)
-
-
-def _misses(finding: Finding, value: float, times: float) -> bool:
-    """Whether this value of its quantity means more than so many `times` α misses."""
-    return finding.claim.as_coverage(value) < 1 - times * finding.arm.alpha
 
 
 def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Finding]:

@@ -18,7 +18,7 @@ from ..core.claims import (
     counted_under,
     own_levels_in,
 )
-from ..core.quantity import BEYOND, COST, TESTED
+from ..core.quantity import BEYOND, COST, TESTED, Quantity
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ClaimRecord, Manifest
@@ -40,6 +40,8 @@ from .verdict import (
     is_beyond,
     within,
 )
+
+_STEADY_ROWS = 30
 
 
 def cases_of(manifest: Manifest, tally: Tally) -> list[Case]:
@@ -73,10 +75,13 @@ def _tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRec
 
 
 def _of_arm(manifest: Manifest, tally: Tally, position: int) -> Iterator[Case]:
-    sums = tally.by_group(position)
-    for claim in manifest.arms[position].claims:
-        for case in _cases(manifest, tally, position, claim, sums):
-            yield replace(case, run=run) if (run := case.evidence.run(case, sums)) else case
+    sums, kept = tally.by_group(position), tally.first_seed.get(position, {})
+    claims = manifest.arms[position].claims
+    cases = [case for claim in claims for case in _cases(manifest, tally, position, claim, sums)]
+    peers = len({case.about for case in cases if case.kind != OVERALL})
+    for case in cases:
+        case = case if case.kind == OVERALL else replace(case, peers=peers)
+        yield case.evidence.completed(case, sums, kept)
 
 
 def _cases(
@@ -132,8 +137,7 @@ def _cases(
         )
 
 
-def _finding(manifest: Manifest, case: Case, groups: int) -> Finding:
-    """`groups` counts the classes and subgroups of its arm."""
+def _finding(manifest: Manifest, case: Case) -> Finding:
     arm, claim, readings = case.arm, case.claim, case.readings
     evidence, found = case.evidence, case.judge()
     values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
@@ -148,9 +152,10 @@ def _finding(manifest: Manifest, case: Case, groups: int) -> Finding:
     population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
     # A theorem holds for any population, and one file is enough to break a promise.
     settled = units == math.inf or proved or (claim.promised and found.verdict == VIOLATED)
-    if not settled:
-        sharing = 1 if claim.grouping == OVERALL else groups
-        population = _for_new_data(case, mean, units, POPULATION_ERROR / sharing)
+    if evidence.speaks_of_new_data(case):
+        population = found
+    elif not settled:
+        population = _for_new_data(case, mean, units, POPULATION_ERROR / case.peers)
     return Finding(
         **vars(case),
         mean=mean,
@@ -171,7 +176,10 @@ def _for_new_data(case: Case, mean: Estimate, units: float, error: float) -> Jud
         return Judgement(INCONCLUSIVE)  # the rows of one file do not bound a share of seeds
     lower, upper = clopper_pearson(mean.value, units, error)
     lower, upper = float(np.fmin(lower, mean.lower)), float(np.fmax(upper, mean.upper))
-    return within(case.claim, lower, upper, case.readings.sums)
+    claim, best = case.claim, upper if case.claim.sign > 0 else lower
+    if not (case.evidence.repeated or claim.delta) and claim.sign * (best - claim.target) < 0:
+        return Judgement(VIOLATED, lower, upper)
+    return within(claim, lower, upper, case.readings.sums)
 
 
 def _estimate(sums: Sums) -> Estimate:
@@ -182,19 +190,18 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
     cases = grouped(cases_of(manifest, tally), lambda case: case.position)
     tests = [_law_test(manifest, tally, position) for position in range(len(manifest.arms))]
     rows, tested, task = [], len(tests) - tests.count(None), TASKS[manifest.task]
-    pooled = {pooled_name(q): q.pooled for q in task.quantities if q.pooled}
+    pooled = [quantity for quantity in task.quantities if quantity.pooled]
     shapes, costs = shapes_of(manifest, tally), {shape.cost for shape in task.shapes}
     usual_cost = next((own.name for own in task.quantities if own.role == COST), "")
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
-        means |= {name: Estimate(of(tally.by_size[position])) for name, of in pooled.items()}
+        means |= {pooled_name(own): _pooled(own, tally, position) for own in pooled}
         if not (shape := shapes[position]):  # a single seed may have had another shape
             means |= dict.fromkeys(costs & means.keys(), Estimate())
         void = frozenset(shape.void if shape else costs)
         required = for_its_shape(manifest.requirements, shape.cost if shape else usual_cost, void)
         cell, own_cases = manifest.cells[arm.cell], cases.get(position, [])
-        groups = len({case.about for case in own_cases if case.kind != OVERALL})
-        own = tuple(_finding(manifest, case, groups) for case in own_cases)
+        own = tuple(_finding(manifest, case) for case in own_cases)
         judged = own[0] if own and own[0].kind == OVERALL else None
         law_p, law = judged.run.chance if judged and judged.run else math.nan, ""
         if test:
@@ -228,9 +235,22 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
                 effective_rows=effective_rows,
                 shape=shape,
                 void=void,
+                unsteady=frozenset(own.name for own in pooled if _is_unsteady(tally, position)),
             )
         )
     return rows
+
+
+def _pooled(quantity: Quantity, tally: Tally, position: int) -> Estimate:
+    assert quantity.pooled
+    size = quantity.pooled(tally.by_size[position])
+    return Estimate() if size is None else _estimate(tally.sums_of_size(position, size))
+
+
+def _is_unsteady(tally: Tally, position: int) -> bool:
+    """A minimum over sizes is decided by the luck of the rarest. With one size it says nothing."""
+    rows = tally.deciding_rows[position, tally.succeeded(position)]
+    return bool(len(rows)) and bool(np.median(rows) < _STEADY_ROWS)
 
 
 def _idle(quantities: Quantities, judged: Finding, means: Mapping[str, Estimate]) -> Idle | None:

@@ -1,12 +1,12 @@
 """The exact law of coverage, and the tests of one run and of a study against it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from ..core.arrays import Floats, Ints
 
@@ -35,16 +35,6 @@ class OneRun:
 
     thresholds: tuple[Ranked, ...]
     coverage: float
-    rows_per_unit: tuple[float, float] = (1, 1)  # of the calibration rows and the test rows
-
-    @property
-    def by_id(self) -> "OneRun":
-        """The same run at worst, which is where all rows of a repeated id say the same."""
-        (first, second), ranked = self.rows_per_unit, []
-        for n, m, k in self.thresholds:
-            fewer = math.ceil(n / first)
-            ranked.append((fewer, math.ceil(m / second), max(1, k * (fewer + 1) // (n + 1))))
-        return replace(self, thresholds=tuple(ranked), rows_per_unit=(1, 1))
 
     @property
     def rows_without_threshold(self) -> int:
@@ -68,6 +58,34 @@ class OneRun:
         """The highest coverage that would be called too low. NaN if even none at all would not."""
         counts = int(np.searchsorted(_at_most(self.thresholds), error))
         return (counts - 1) / self.rows if counts else math.nan
+
+
+@dataclass(frozen=True)
+class TwoSamples:
+    """The same for rows in groups, whose law is not known: the two files' groups are compared."""
+
+    coverage: float
+    expected: float
+    rows: int  # the second file's groups
+    gap: float  # between the files, under the threshold of both; see metrics/noise.py
+    error: float
+    freedom: float
+    skewness: float
+    rows_without_threshold: int = 0
+
+    @cached_property
+    def chance(self) -> float:
+        """Student's, unless a few groups beside many make a long tail that it would miss."""
+        from scipy.stats import pearson3
+
+        t = self.gap / self.error if self.error else math.copysign(math.inf, self.gap)
+        return float(max(stdtr(self.freedom, t), pearson3.cdf(t, self.skewness)))
+
+    def shown_at(self, error: float) -> float:
+        from scipy.stats import pearson3
+
+        t = min(stdtrit(self.freedom, error), pearson3.ppf(error, self.skewness))
+        return found if (found := float(self.expected + t * self.error)) >= 0 else math.nan
 
 
 @lru_cache(maxsize=256)

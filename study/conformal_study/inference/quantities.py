@@ -59,8 +59,13 @@ class Quantities(dict[str, Quantity]):
     @property
     def with_pooled(self) -> dict[str, Quantity]:
         """All that the summary has. A pooled figure has no value in a single seed."""
-        pooled = (pooled_name(quantity) for quantity in self.values() if quantity.pooled)
-        others = [*(Quantity(name, with_error=False) for name in pooled), *self.over_seeds]
+        steadier = "{} from the test rows of all seeds together, which is steadier"
+        others = [
+            Quantity(pooled_name(own), meaning=steadier.format(own.name), digits=4)
+            for own in self.values()
+            if own.pooled
+        ]
+        others += self.over_seeds
         return {**self, **{quantity.name: quantity for quantity in others}}
 
     def aim(self, claim: ClaimRecord) -> Aim:

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from ..core.claims import EVERY_SEED, GROUPED, SECOND_FILE, SUBGROUP
+from ..core.claims import EVERY_SEED, GROUPED, QUARTER, SECOND_FILE, SUBGROUP
 from ..core.rows import CLASSES, GROUP, SUBGROUPS, TIME
 from ..methods.forms import PARTITIONS, PLAIN, Form, every_form
 from .analysis import Analysis
@@ -16,6 +16,7 @@ class Remedy:
     methods: tuple[str, ...]  # in time order, there are several to try
     protects: bool  # if not, it may help, but promises nothing here or only a long-run bound
     row: SummaryRow | None  # if the study has one of them
+    by: str = ""  # what --by must name for them
 
     @property
     def method(self) -> str:
@@ -61,7 +62,9 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     if not analysis.task.methods.scores:
         return None
     own = analysis.rows[finding.position]
-    kinds = {finding.kind, *_protected(own.shuffled or own)}  # it keeps what it has
+    kind, column = finding.kind, own.cell.facts.get("predictions")
+    # It keeps what it has. The quarters of the predictions are protected as subgroups.
+    kinds = {SUBGROUP if kind == QUARTER else kind, *_protected(own.shuffled or own)}
     forms, setting = protecting_forms(own, kinds), analysis.settings[own.arm.setting]
     # No built-in score gives outputs of another shape.
     start = "the form " if own.shape else f"{builtin_score(analysis, own)}-"
@@ -73,7 +76,8 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     return Remedy(
         methods=names,
         protects=bool(forms) and all(claim.sense != EVERY_SEED for claim in claims),
-        row=own if own in rows else next(iter(rows), None),
+        row=None if kind == QUARTER else own if own in rows else next(iter(rows), None),
+        by=f"{column}:4" if kind == QUARTER and column else "",
     )
 
 

@@ -8,12 +8,15 @@ from ..core.arrays import Bools
 from ..core.claims import EVERY_SEED, OVERALL
 from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
+from ..tasks import TASKS
 from .bounds import FEWEST_SEEDS
 from .evidence.repeated_seeds import within_reach
-from .findings import Case
+from .findings import Case, grouped
 from .judging import cases_of
 from .tally import Tally
-from .verdict import INCONCLUSIVE, as_share
+from .verdict import INCONCLUSIVE, VIOLATED, as_share
+
+_SURE_TO_RANK = 10  # times the fewest seeds on which a task ranks costs
 
 
 def looks(most_seeds: int) -> Iterator[int]:
@@ -34,7 +37,7 @@ def fewest_to_hold(manifest: Manifest) -> float:
     for case in cases_of(manifest, Tally(manifest)):
         claim = as_share(case.claim)
         room = claim.as_coverage(claim.target)
-        if _is_awaited(manifest, case) and claim.sense != EVERY_SEED and claim.tolerance < room:
+        if _is_awaited(manifest, case) and claim.tolerance < room:
             missed = math.log1p(-claim.tolerance / room)
             needed = max(needed, math.log(case.risk) / missed if missed else math.inf, FEWEST_SEEDS)
     return needed
@@ -43,7 +46,8 @@ def fewest_to_hold(manifest: Manifest) -> float:
 def open_rows(manifest: Manifest, tally: Tally) -> int:
     """The rows of the summary whose verdict or promised claims more seeds may yet decide."""
     waiting: set[int] = set()
-    for case in cases_of(manifest, tally):
+    cases = cases_of(manifest, tally)
+    for case in cases:
         if case.position in waiting or not (
             case.readings.sums.seeds and _is_awaited(manifest, case)
         ):
@@ -51,14 +55,27 @@ def open_rows(manifest: Manifest, tally: Tally) -> int:
         decidable = case.kind == OVERALL or within_reach(case, manifest.seeds)
         if decidable and case.judge().verdict == INCONCLUSIVE:
             waiting.add(case.position)
-    return len(waiting)
+    return len(waiting | _unranked(manifest, tally, cases))
+
+
+def _unranked(manifest: Manifest, tally: Tally, cases: list[Case]) -> set[int]:
+    """Rivals whose cost may yet be changed by a rare, dear seed."""
+    enough = _SURE_TO_RANK * TASKS[manifest.task].fewest_to_rank
+    if tally.seeds >= enough or not (manifest.waits_for_advice and manifest.better):
+        return set()
+    promises = (own for own in cases if own.claim is own.arm.claims[0] and own.readings.sums.seeds)
+    standing = (own for own in promises if own.judge().verdict != VIOLATED)
+    rivals = grouped(standing, lambda own: (own.arm.setting, own.claim.aim)).values()
+    return {case.position for own in rivals if len(own) > 1 for case in own}
 
 
 def _is_awaited(manifest: Manifest, case: Case) -> bool:
-    if case.claim.estimated or not case.evidence.repeated:
+    claims = case.arm.claims
+    if case.claim.estimated or case.claim.sense == EVERY_SEED or not case.evidence.repeated:
         return False
     if case.claim.grouping == OVERALL:
-        return case.claim.promised or case.claim is case.arm.claims[0]
+        awaits_first = manifest.waits_for_advice or claims[-1].sense != EVERY_SEED
+        return case.claim.promised or (case.claim is claims[0] and awaits_first)
     return case.claim.promised and manifest.waits_for_groups
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.errors import listing
 from ..core.quantity import CLAIMED
+from ..metrics.measurement import deciding_rows
 from ..store.batch import Batch, Group, Note
 from ..store.columns import check_names
 from ..store.manifest import Manifest
 from ..tasks import TASKS
-from .bounds import sums_over_seeds
+from .bounds import Sums, sums_over_seeds
 from .evidence import evidence_of
 
 # In a traceback, which also shows the errors that led to the last.
@@ -43,6 +44,8 @@ class Tally:
         }
         # Summed over seeds without rounding, so that the order of the batches cannot matter.
         self.by_size: list[Array] = [np.zeros((0, 2), np.int64) for _ in manifest.arms]
+        self._size_sums: list[Array] = [np.zeros((0, 7), np.int64) for _ in manifest.arms]
+        self.deciding_rows: Array = np.zeros(shape, np.float32)  # of SSC
         self._by_group: list[dict[tuple[Group, ...], Array]] = [{} for _ in manifest.arms]
         self.first_seed: dict[int, dict[str, Floats]] = {}
         self.draws: dict[int, Ints] = {}  # by cell, where it has any: each seed's `Batch.draws`
@@ -59,6 +62,7 @@ class Tally:
     def extend(self, seeds: int) -> None:
         room = (0, 0), (0, seeds - self.seeds)
         self.done, self.errors = np.pad(self.done, room), np.pad(self.errors, room)
+        self.deciding_rows = np.pad(self.deciding_rows, room)
         for name, values in self.metrics.items():
             self.metrics[name] = np.pad(values, room, constant_values=np.nan)
         self.draws = {cell: np.pad(digests, room[1]) for cell, digests in self.draws.items()}
@@ -105,6 +109,9 @@ class Tally:
                 merged[group] = merged.get(group, 0) + own
         return {group: sums.astype(float) for group, sums in merged.items()}
 
+    def sums_of_size(self, arm: int, size: int) -> Sums:
+        return Sums(int(self.succeeded(arm).sum()), *map(float, self._size_sums[arm][size, :-1]))
+
     def add(self, batch: Batch) -> None:
         """Take the records of `batch` that the study asks for and does not have yet."""
         arms = np.array([self._positions.get(key, -1) for key in batch.arms])[batch.arm]
@@ -123,6 +130,8 @@ class Tally:
         for name in self.metrics.keys() & batch.metrics.keys():
             self.metrics[name][at] = batch.metrics[name][taken]
         self._add_counts(at[0], batch.by_size[taken], batch.groups, batch.by_group[taken])
+        if batch.by_size.shape[1] > 1:
+            self.deciding_rows[at] = deciding_rows(batch.by_size[taken])
         drawn = wanted & (batch.draws != 0)
         for cell in np.unique(self._cells[arms[drawn]]).tolist():
             own = drawn & (self._cells[arms] == cell)
@@ -142,11 +151,12 @@ class Tally:
         starts = np.flatnonzero(np.diff(arms, prepend=-1))
         sizes = np.add.reduceat(by_size, starts, dtype=np.result_type(by_size, np.int64))
         sums = sums_over_seeds(by_group, starts)
-        for arm, own_sizes, own_sums in zip(arms[starts].tolist(), sizes, sums, strict=True):
-            longer, shorter = sorted([self.by_size[arm], own_sizes], key=len, reverse=True)
-            self.by_size[arm] = longer.astype(np.result_type(longer, shorter), copy=False)
-            self.by_size[arm][: len(shorter)] += shorter
-            self._by_group[arm][groups] = self._by_group[arm].get(groups, 0) + own_sums
+        occurring = by_size[:, : np.nonzero(sizes)[1].max(initial=-1) + 1]
+        of_sizes = sums_over_seeds(np.pad(occurring, [(0, 0), (0, 0), (0, 1)]), starts)
+        for place, arm in enumerate(arms[starts].tolist()):
+            self.by_size[arm] = _added(self.by_size[arm], sizes[place])
+            self._size_sums[arm] = _added(self._size_sums[arm], of_sizes[place])
+            self._by_group[arm][groups] = self._by_group[arm].get(groups, 0) + sums[place]
 
     def _add_note(self, note: Note, arm: int, seed: int) -> None:
         if note.kind == "error":
@@ -164,6 +174,14 @@ class Tally:
     def _in_any_arm(self, flags: Bools) -> Bools:
         """From (arms, seeds) to (cells, seeds)."""
         return np.logical_or.reduceat(flags, np.flatnonzero(np.diff(self._cells, prepend=-1)))
+
+
+def _added(one: Array, other: Array) -> Array:
+    """Of two tables by size, of which one may go further."""
+    longer, shorter = sorted([one, other], key=len, reverse=True)
+    total = longer.astype(np.result_type(longer, shorter))
+    total[: len(shorter)] += shorter
+    return total
 
 
 def failing_unjudgeable(batch: Batch, manifest: Manifest) -> Batch:

@@ -33,11 +33,9 @@ class OwnLevels:
         mean = float(levels.mean()) if len(levels) else claim.target
         return cls(mean, int(is_beyond(claim, values, levels).sum()))
 
-    def judge(self, seeds: int, failed: int) -> Judgement:
-        """No probability is involved, so one seed decides, whatever the kind of evidence."""
-        if self.beyond:
-            return Judgement(VIOLATED)
-        return Judgement(HOLDS if seeds and not failed else INCONCLUSIVE)
+    def judge(self) -> Judgement:
+        """One seed can show a fault in the code. But the bound may be 0, so it never "holds"."""
+        return Judgement(VIOLATED if self.beyond else INCONCLUSIVE)
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,11 @@ def as_share(claim: ClaimRecord) -> ClaimRecord:
         return claim
     share = {"side": AT_MOST, "sense": MEAN, "target": claim.delta, "delta": None}
     return claim.model_copy(update=share)
+
+
+def grave_level(claim: ClaimRecord) -> float:
+    """What a check should notice: three times the errors, or halfway to all if that is less."""
+    return claim.as_coverage(1 - min(3 * claim.room, (1 + claim.room) / 2))
 
 
 def within(claim: ClaimRecord, lower: float, upper: float, sums: Sums) -> Judgement:

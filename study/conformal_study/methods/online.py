@@ -24,6 +24,7 @@ from ..core.rows import TIME
 from .calibrator import Begin, Calibrator, Context
 
 _NEAR = 256
+_LOW = 0.05  # this quantile stands for the 0 of scores that can be negative
 _NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 
 
@@ -334,8 +335,12 @@ def tracking(*, eta: Positive | None = None) -> Calibrator:
 def _tracking(eta: float | None, scores: Floats, context: Context, alpha: float) -> Tracking:
     """Its start and its step are finite, whatever the scores are, or it could never move."""
     finite = scores[np.isfinite(scores)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
-    first = min(max(float(thresholds(scores, [alpha])[0]), low), high)
-    step = eta or 0.1 * (high - low or abs(first) or 1.0) / context.backlog
+    finite = finite if len(finite) else np.zeros(1)
+    first = float(np.clip(thresholds(scores, [alpha])[0], finite.min(), finite.max()))
+    # The scores' scale, of which an outlier must know nothing. Ties may leave the first way none.
+    scale = first - (np.quantile(finite, _LOW) if finite.min() < 0 else 0)
+    others = np.abs(finite[finite != first] - first)
+    scale = scale if scale > 0 else np.median(others) if len(others) else abs(first) or 1.0
+    step = eta or min(0.1, 2 / context.backlog) * float(scale)
     per_row, per_miss = as_typed(alpha).as_integer_ratio()
     return Tracking(first=first, step=step, per_row=per_row, per_miss=per_miss)

@@ -15,7 +15,7 @@ from ..core.groupings import count_distinct
 from ..core.method import Caveat, Method, Outcome, Predictions, Trial
 from ..core.parameters import keywords_of, with_defaults
 from ..core.probabilities import Ranking
-from ..core.rows import GROUP, Rows
+from ..core.rows import GROUP, TIME, Rows
 from .calibrator import Batched, Calibrator
 from .forms import CROSSED, FORMS, PLAIN, SUFFIXES, Form, uncalibrated, without_suffixes
 
@@ -79,6 +79,7 @@ class Rule:
     def as_method(
         self, apply: Callable[["Rule", Trial[Predictions], Sequence[float]], Outcome]
     ) -> Method[Predictions, Outcome]:
+        steady = replace(self, calibrator=Form(per=self.calibrator.per).calibrator())
         return Method(
             apply=partial(_outcome, apply, self),
             claims=self.claims,
@@ -88,6 +89,7 @@ class Rule:
             parameters=self.parameters,
             wants=self.calibrator.wants,
             fixed=self.calibrator.fixed,
+            unmoving=partial(apply, steady) if TIME in self.calibrator.needs else None,
             caveat=self.caveat if self.sorts_groups else None,
         )
 

@@ -60,21 +60,22 @@ def bounds_of_a_seed(seen: Measurement, a: int, b: int) -> Floats:
 
 
 def width(seen: Measurement) -> Floats:
-    return np.where(np.abs(seen.outcome.side) == 1, np.inf, _mean_extent(seen))
+    return np.where(np.abs(seen.outcome.side) == 1, np.inf, _mean_size(seen, seen.outcome.extent))
 
 
 def reach(seen: Measurement) -> Floats | None:
     side = seen.outcome.side
-    return np.where(side == 0, np.nan, _mean_extent(seen)) if np.any(side) else None
+    if not np.any(side):
+        return None
+    return np.where(side == 0, np.nan, _mean_size(seen, seen.outcome.extent))
 
 
 def one_sided(seen: Measurement) -> Floats:
     return np.asarray(seen.outcome.side)
 
 
-def _mean_extent(seen: Measurement) -> Floats:
+def _mean_size(seen: Measurement, size: Floats) -> Floats:
     """In time order, infinite intervals are left out here, and counted by `infinite`."""
-    size = seen.outcome.extent
     if seen.trial.draw.clock is None:
         return seen.mean(size)
     finite, weights = np.isfinite(size), seen.trial.draw.test_weights
@@ -97,7 +98,7 @@ def interval_score(seen: Measurement) -> Floats:
     slope = (2 / seen.alphas).take(missed // draw.test.size)
     score = outcome.size.astype(float).ravel()
     score[missed] += slope * np.where(np.isnan(by), np.inf, by)
-    return seen.mean(score.reshape(outcome.size.shape))
+    return _mean_size(seen, score.reshape(outcome.size.shape))
 
 
 def coordinates(seen: Measurement) -> dict[str, Array]:
@@ -126,8 +127,8 @@ WIDTH = Quantity(
     "the mean width of an interval",
     LOWER,
     COST,
-    Phrases(best="the smallest intervals"),
     shown=True,
+    ranked_by="interval_score",  # or a method could save by missing its hardest rows by far
     is_share=False,
 )
 INTERVAL_SCORE = Quantity(
@@ -135,6 +136,7 @@ INTERVAL_SCORE = Quantity(
     interval_score,
     "the width plus a penalty for each miss",
     LOWER,
+    phrases=Phrases(best="the best interval score, or balance of width and misses"),
     shown=True,
     compared=True,
     is_share=False,

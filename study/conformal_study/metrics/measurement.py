@@ -9,13 +9,13 @@ import numpy as np
 
 from ..core import claims
 from ..core.arrays import Array, Bools, Floats, Ints
-from ..core.claims import OVERALL, nominal
+from ..core.claims import OVERALL, QUARTER, nominal
 from ..core.draw import Draw
 from ..core.groupings import effective_counts, groupings
 from ..core.memo import Memo
 from ..core.method import Outcome, Output, Trial
 from ..core.quantity import CLAIMED, HIGHER, LOWER, Phrases, Quantity
-from ..core.rows import Rows
+from ..core.rows import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +58,14 @@ class Measurement(Observed[Outcome]):
     def by_group(self) -> dict[tuple[str, tuple[str, ...]], Array]:
         """For each grouping, (A, B, groups, 3): test rows missed, covered, and calibration rows."""
         counted, draw, outcome = {}, self.trial.draw, self.outcome
-        for name, column in groupings(draw.held).items():
+        refitted = outcome.guess is not None
+        for name, column in judged_columns(self.trial, outcome.guess).items():
             by_group = name == OVERALL or outcome.counts_groups
-            slots, weights, tested, calibrating = draw.once(_group_counts, name, by_group)
+            if name == QUARTER and refitted:
+                found = _group_counts(draw, column, by_group)
+            else:  # other methods share them
+                found = (self.trial if name == QUARTER else draw).once(_counts, name, by_group)
+            slots, weights, tested, calibrating = found
             size, kind = len(column.names), np.int32 if weights is None else float
             counts: Array = np.empty((*outcome.tied.shape, size, 3), kind)
             counts[..., 0] = _among(outcome.missed, outcome.covered.shape, slots, size, weights)
@@ -69,11 +74,46 @@ class Measurement(Observed[Outcome]):
         return counted
 
 
-def _group_counts(
-    draw: Draw, grouping: str, by_group: bool
-) -> tuple[Ints, Floats | None, Array, Array]:
+_QUARTERS = ("lowest", "second", "third", "highest")
+_Counts = tuple[Ints, Floats | None, Array, Array]
+
+
+def judged_columns(trial: Trial[Any], guess: Array | None = None) -> dict[str, Column]:
+    """Of the held-out rows. A method that refits has a `guess` of its own for the test rows."""
+    rows, found = trial.draw.held, groupings(trial.draw.held)
+    if rows.classes or (rows.schema and rows.schema.outputs.get("point") in rows.subgroups):
+        return found
+    if guess is not None:
+        codes: Ints = np.zeros(len(rows), np.intp)
+        codes[trial.draw.test[0]] = _quarters(guess[0])
+    elif isinstance(trial.fitted, Memo):
+        codes = trial.fitted.once(_predicted_quarters)
+    else:
+        return found
+    return found | {QUARTER: Column(codes, _QUARTERS)} if codes.any() else found
+
+
+def _predicted_quarters(forecast: Any) -> Ints:
+    return _quarters(forecast.point)
+
+
+def _quarters(values: Floats) -> Ints:
+    """Equal values stay together. If all are equal, or any is unknown, they are one quarter."""
+    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) == 1 or np.isnan(distinct).any():
+        return np.zeros(len(values), np.intp)
+    return (2 * (2 * counts.cumsum() - counts) // len(values))[places]
+
+
+def _counts(of: Draw | Trial[Any], grouping: str, by_group: bool) -> _Counts:
+    if isinstance(of, Draw):
+        return _group_counts(of, groupings(of.held)[grouping], by_group)
+    return _group_counts(of.draw, judged_columns(of)[grouping], by_group)
+
+
+def _group_counts(draw: Draw, column: Column, by_group: bool) -> _Counts:
     """The test rows' `_slots` and weights (B, m), and each part's test and calibration rows."""
-    column, every = groupings(draw.held)[grouping], draw.held.test_weights
+    every = draw.held.test_weights
     size, slots = len(column.names), _slots(column.codes.take(draw.test), len(column.names))
     weights = draw.claimed_weights() if by_group else draw.test_weights
     tested = _totals(slots, size, weights)
@@ -81,13 +121,8 @@ def _group_counts(
         each = [effective_counts(column.codes[own], size, every[own]) for own in draw.calibration]
         return slots, weights, tested, np.stack(each)
     if weights is None and draw.calibration.shape[1] + draw.test.shape[1] == len(draw.held):
-        return slots, weights, tested, draw.held.once(_group_sizes, grouping) - tested
+        return slots, weights, tested, np.bincount(column.codes, minlength=size) - tested
     return slots, weights, tested, _totals(_slots(column.codes.take(draw.calibration), size), size)
-
-
-def _group_sizes(rows: Rows, grouping: str) -> Ints:
-    column = groupings(rows)[grouping]
-    return np.bincount(column.codes, minlength=len(column.names))
 
 
 def count_by(groups: Ints, values: Array, size: int, weights: Floats | None) -> Array:
@@ -158,12 +193,19 @@ def tested_groups(draw: Draw) -> Ints:
 POOLED_SHARE = 0.01  # a pooled stratum counts when it holds this share of the rows
 
 
-def worst_stratum(by_size: Ints, least_share: float = 0.0) -> Floats:
-    """The lowest coverage among the sizes from 1 up that occur; NaN if every set is empty."""
+def _by_stratum(by_size: Array, least_share: float = 0.0) -> tuple[Array, Floats]:
+    """The rows and the coverage of each size from 1 up. One that does not count has no coverage."""
     rows = by_size[..., 0] + by_size[..., 1]
     counted = (rows > 0) & (rows >= least_share * rows.sum(axis=-1, keepdims=True))
     coverage = np.divide(by_size[..., 1], rows, out=np.full(rows.shape, np.nan), where=counted)
-    return np.fmin.reduce(coverage[..., 1:], axis=-1, initial=np.nan)
+    return rows[..., 1:], coverage[..., 1:]
+
+
+def deciding_rows(by_size: Array) -> Array:
+    """Of each record, the test rows of the size that decides SSC. With only one size, none."""
+    rows, coverage = _by_stratum(by_size)
+    deciding = np.nan_to_num(coverage, nan=2).argmin(axis=-1)
+    return rows[np.arange(len(rows)), deciding] * (np.count_nonzero(rows, axis=-1) > 1)
 
 
 def coverage(seen: Measurement) -> Floats:
@@ -179,7 +221,8 @@ def coverage(seen: Measurement) -> Floats:
 
 
 def size_stratified_coverage(seen: Measurement) -> Floats:
-    return worst_stratum(seen.by_size)
+    """NaN if every set is empty."""
+    return np.fmin.reduce(_by_stratum(seen.by_size)[1], axis=-1, initial=np.nan)
 
 
 def empty(seen: Measurement) -> Floats:
@@ -196,8 +239,9 @@ def shortfall(seen: Measurement) -> Floats | None:
     return seen.mean(np.maximum(seen.targets[:, None, None] - seen.outcome.true_coverage, 0))
 
 
-def pooled_worst_stratum(by_size: Ints) -> float:
-    return float(worst_stratum(by_size, POOLED_SHARE))
+def pooled_worst_stratum(by_size: Array) -> int | None:
+    coverage = _by_stratum(by_size, POOLED_SHARE)[1]
+    return None if np.isnan(coverage).all() else 1 + int(np.nanargmin(coverage))
 
 
 def coverage_of(truth: str) -> Quantity:

@@ -64,8 +64,9 @@ def over_time(seen: Measurement) -> dict[str, Array]:
     hits, *sizes = (own[:, stops] - own[:, starts] for own in sums)
     found = {"step": stops, "coverage": hits / (stops - starts), "size": _finite_mean(*sizes)}
     kept = {f"{SERIES}{name}": values for name, values in found.items()}
-    steps, codes, rows = np.unique(clock.horizons, return_inverse=True, return_counts=True)
-    if len(steps) > 1:
+    if (draw := seen.trial.draw).in_own_order and draw.held.horizons:
+        tested = draw.held.horizons.codes[draw.test[0]]
+        steps, codes, rows = np.unique(tested, return_inverse=True, return_counts=True)
         each = [np.stack([np.bincount(codes, line) for line in own]) for own in terms]
         found = {"steps": steps, "rows": rows, "covered": each[0], "size": _finite_mean(*each[1:])}
         kept |= {f"{HORIZONS}{name}": values for name, values in found.items()}

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError, unknown
+from ..core.memo import Memo
 from ..core.method import Forecast, Model
 from ..core.parameters import with_defaults
 from ..core.rows import DISTRIBUTION, SAVED, Rows
@@ -74,7 +75,7 @@ REGRESSORS: dict[str, tuple[str, dict[str, Any], _Learner]] = {
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class _Fitted(Memo):
     """The spread and the quantiles come from estimators of their own, fitted on first use."""
 
     learner: _Learner
@@ -117,7 +118,7 @@ class _Fitted:
 
 
 @dataclass(frozen=True)
-class _Oracle:
+class _Oracle(Memo):
     """The true conditional mean, standard deviation and quantiles."""
 
     point: Floats
@@ -139,7 +140,7 @@ def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
 
 
 @dataclass(frozen=True)
-class _Saved:
+class _Saved(Memo):
     """The columns of a file. Its two quantiles serve for every alpha."""
 
     columns: Array

@@ -1,23 +1,25 @@
 """Calibrate one method on all rows of a study's saved outputs."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
 from ..core import rank_rule
 from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha
-from ..core.rows import FEATURES, GROUP, TEST_FILE
+from ..core.rows import FEATURES, GROUP, TEST_FILE, TIME
 from ..core.sampling import SAME_ROWS
 from ..core.source import subject_of
 from ..core.streams import Streams
 from ..design import needs
-from ..design.data import is_saved, open_source, request_of
+from ..design.data import is_saved
 from ..design.entries import Entry, build_method, expanded, read_entries
 from ..design.grid import Setting, without
-from ..design.study import Study, design_of
+from ..design.splitting import with_keys
+from ..design.study import Study, design_of, redesigned
 from ..methods.forms import FORMS, PARTITIONS, PLAIN
+from ..settling import Settler
 from ..store.calibration_file import CalibrationRecord
 from ..store.manifest import PRODUCT
 from ..tasks.task import Task
@@ -43,8 +45,13 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
     if not built.fixed:
         raise not_storable(task, entry.label, built.score)
     rank_rule.warn_if_confidence(alpha, task.words.asked_for)
-    data = without(cell.data, TEST_FILE, FEATURES)
-    source = open_source(task, data, request_of(cell, study.by))[0]
+    if cell.data.get(TEST_FILE) is not None and cell.split[TIME] is None:
+        cell = with_keys(task, cell, time=False)  # that file has said which rows are to come
+    alphas = study.alpha if alpha in study.alpha else (alpha,)
+    settler = Settler(redesigned(study, [cell], alpha=alphas))
+    (cell,) = settler.settled([replace(cell, data=without(cell.data, TEST_FILE, FEATURES))])
+    settler.opener(cell).give_notices()
+    source = settler.opener(cell).source
     assert task.serving and source.fixed
     if task.models:
         model = task.models.builtin("saved", {})
@@ -67,7 +74,7 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
 
 def the_cell(study: Study) -> Setting:
     """Cells that differ only in their sizes or their second file have the same rows to offer."""
-    task, cells = design_of(study).task, design_of(study).cells
+    task, cells = design_of(study).task, design_of(study).asked
     if not task.serving:
         raise InputError(f'The task "{task.name}" has no thresholds to calibrate.')
     if not task.models and not any(is_saved(cell.data) for cell in cells):

@@ -17,7 +17,7 @@ _DATE_AND_CLOCK = rf"(?i)^((?:{_FIELD})(?:[./\- ,]*(?:{_FIELD})){{1,2}})(?:[ t,:
 # With a month's name and a whole year, a date means the same in any arrangement.
 _IN_WORDS = rf"(?=.*(?<![+\d])[12]\d{{3}}(?!\d))(?=.*(?<![a-z]){_MONTH})[a-z\d ,.:/+-]{{7,45}}"
 
-# The fields of a date, whatever separates them. Quarters are in the order of months 1 to 4.
+# The fields of a date, whatever separates them.
 _LAYOUTS = (
     *("%d %m %Y", "%m %d %Y", "%Y %m %d", "%m %Y"),
     *("%d %m %y", "%m %d %y", "%y %m %d"),
@@ -46,7 +46,7 @@ _NUMBER_SHAPES = {
     "%m.%Y": r"\d{1,2}\.(?:1[6-9]|2[01]?)\d{0,2}",  # a number has lost the zeros that end a year
     "%Y.%m": rf"{_YEAR}\.(?:[1-9]|1[0-2])",
 }
-_YEAR_AND_MONTH = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"  # in order as a number
+_YEAR_FIRST = {"%Y%m%d": r"[01]\d[0-3]\d", "%Y%m": r"[01]\d", "%G%V": r"[0-5]\d"}  # after the year
 # Hours ahead of UTC, for the names that tell summer time from winter time. pandas knows none.
 _ZONES = {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10}
 _ZONES |= {"AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
@@ -74,6 +74,12 @@ class Reading:
         if "%y" not in self.format:
             return False
         return bool(np.diff(self._years).max(initial=0) >= 100 - np.ptp(self._years))
+
+    @property
+    def unevenness(self) -> float:
+        """Months that are taken for the days of January leave a gap in every year."""
+        gaps = np.diff(np.unique(self.times)).astype(float)
+        return float(gaps.max() / gaps.mean()) if len(gaps) else 1.0
 
     @property
     def _years(self) -> Array:
@@ -112,10 +118,14 @@ def date_readings(text: pd.Series) -> list[Reading]:
     return [Reading("", np.where(pd.isna(known), _parsed(words, "mixed"), known)), *readings]
 
 
+def year_first_reading(text: pd.Series) -> Reading | None:
+    """Numbers such as 202412 are in order as they are, but 202501 is only a month later."""
+    fits = (f for f, rest in _YEAR_FIRST.items() if text.str.fullmatch(rf"(19|20)\d\d{rest}").all())
+    return next((reading for form in fits if (reading := stated_reading(text, form)).whole), None)
+
+
 def number_readings(text: pd.Series) -> list[Reading]:
     """The ways in which all of these numbers are dates too."""
-    if text.str.fullmatch(_YEAR_AND_MONTH).all():
-        return []
     forms = [form for form, shape in _NUMBER_SHAPES.items() if text.str.fullmatch(shape).all()]
     return [reading for form in forms if (reading := stated_reading(text, form)).whole]
 
@@ -129,7 +139,11 @@ def _parsed(text: pd.Series, form: str) -> Array:
     if re.search("%[UVW]", form) and not re.search("%[aAuw]", form):
         text, form = text + " 1", f"{form} %u"  # strptime heeds a week only with a day in it
     times = pd.to_datetime(text, format=form, utc=True, errors="coerce")
-    return times.dt.tz_localize(None).to_numpy()
+    found = times.dt.tz_localize(None).to_numpy()
+    if "q%m" in form.lower():  # strptime has no quarters, so it has read them as months
+        months, years = found.astype("M8[M]"), found.astype("M8[Y]")
+        return (years + 3 * (months - years)).astype(found.dtype)
+    return found
 
 
 def plain_zones(text: str) -> str:

@@ -1,7 +1,8 @@
 """The columns that say how rows are dealt and judged: groups, times, weights and subgroups."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from .datafile import DataFile
 from .features import GivenFeatures, find_features
 from .names import distinct_ids
 from .sheet import Sheet, SheetColumn, name_key
+from .subgroups import EACH, MOST_NUMBERS, MOST_SUBGROUPS
 
 _LARGEST_SHARE, _MOST_TIMES_THE_MEAN = 0.3, 10  # a row whose weight exceeds both gets a notice
 
@@ -26,7 +28,10 @@ class DesignColumns:
     time: SheetColumn | None
     cutoff: SheetColumn | None
     weights: SheetColumn | None
-    by: Mapping[str, SheetColumn | None]  # by name; the horizon is counted if no column has it
+    by: Mapping[str, SheetColumn | None]  # by name; the horizon is derived if no column has it
+    ranges: Mapping[str, int]  # into how many the user cuts a `by` column, or EACH
+    horizon: str  # the key of the horizons in `by`, if any
+    asked_by: Collection[str]  # the keys of `by` that the user has named
     features: GivenFeatures | None  # beside saved outputs
 
     @property
@@ -34,6 +39,10 @@ class DesignColumns:
         """The names of those that decide how rows are tested, and so are never features."""
         weights = self.weights if isinstance(self.file.request.weights, str | int) else None
         return [own.name for own in (self.group, self.time, self.cutoff, weights) if own]
+
+    def column_named(self, name: str) -> SheetColumn:
+        """Among `by`. A second file may spell it in other letters."""
+        return self.by.get(name) or self.file.column(name, "--by")
 
     @property
     def by_names(self) -> list[str]:
@@ -51,8 +60,14 @@ def find_design_columns(file: DataFile) -> DesignColumns:
         file.column(getattr(request, key), f"--{key}") if getattr(request, key) else None
         for key in ("group", "time", "cutoff")
     )
-    found = [None if _is_counted(file, own) else file.column(own, "--by") for own in request.by]
-    by = {column.name if column else HORIZON: column for column in found}
+    ahead = _find_horizons(file) if cutoff else None
+    horizon = ahead.name if ahead else HORIZON if cutoff else ""
+    by: dict[str, SheetColumn | None] = {}
+    ranges: dict[str, int] = {}
+    for wanted, count in (_with_ranges(file, own) for own in request.by):
+        column = ahead if _means_horizon(file, wanted) else file.column(wanted, "--by")
+        by[name := column.name if column else HORIZON] = column
+        ranges |= {} if count is None else {name: count}
     if group and group.name in by:
         raise InputError(
             f"--by cannot name the group column '{group.name}', since each group is tested whole "
@@ -64,7 +79,10 @@ def find_design_columns(file: DataFile) -> DesignColumns:
         time=time,
         cutoff=cutoff,
         weights=_find_weights(file),
-        by=by,
+        by=by | ({horizon: ahead} if horizon and horizon not in by else {}),
+        ranges=ranges,
+        horizon=horizon,
+        asked_by=by.keys(),
         features=None if request.features is None else find_features(file),
     )
     if not isinstance(file.data, Sheet):
@@ -73,13 +91,32 @@ def find_design_columns(file: DataFile) -> DesignColumns:
     return design
 
 
-def _is_counted(file: DataFile, wanted: str) -> bool:
+def _with_ranges(file: DataFile, wanted: str) -> tuple[str, int | None]:
+    """`store:each` and `age:4` say how to cut a column, unless one has that very name."""
+    if file.has(wanted) or not (found := re.fullmatch(r"(.+):\s*(each|\d{1,9})", wanted)):
+        return wanted, None
+    if found[2] != "each" and not 2 <= int(found[2]) <= MOST_SUBGROUPS:
+        raise InputError(
+            f"--by {wanted} must ask for 2 to {MOST_SUBGROUPS:,} ranges, or for {found[1]}:each."
+        )
+    return found[1], EACH if found[2] == "each" else int(found[2])
+
+
+def _find_horizons(file: DataFile) -> SheetColumn | None:
+    """A column of that name, whose values repeat as a class's probabilities would not."""
+    named = (own for own in (HORIZON, "h") if file.has(own) and name_key(file.label) != own)
+    columns = (file.column(name, "--by") for name in named)
+    most = max(MOST_NUMBERS, len(file) // 10)
+    return next((column for column in columns if column.cells.nunique() <= most), None)
+
+
+def _means_horizon(file: DataFile, wanted: str) -> bool:
     """Whether `--by` asks for the horizon, and no column has that name."""
     if name_key(wanted) != HORIZON or file.has(wanted):
         return False
     if not (file.request.time and (file.request.cutoff or file.request.horizon)):
         raise InputError(
-            "No column is named 'horizon'. To count each row's horizon, name the column of its "
+            "No column is named 'horizon'. To derive each row's horizon, name the column of its "
             "time with --time, and that of the time at which it was predicted with --cutoff."
         )
     return True
@@ -121,18 +158,12 @@ def _checked_weights(column: SheetColumn) -> Floats:
     return weights
 
 
-def read_repeated_ids(column: SheetColumn) -> Column:
-    """The rows whose id is missing may all be of one, so they count as one."""
-    ids = distinct_ids(column.cells)
-    return ids if ids.codes.min() >= 0 else Column(ids.codes + 1, ("", *ids.names))
-
-
-def read_groups(first: SheetColumn, second: SheetColumn | None = None) -> list[Ints]:
+def read_groups(columns: Sequence[SheetColumn], guessed: bool) -> list[Ints]:
     """Of each file. The second's are numbered after the first's, even those that are in both."""
-    ids = _groups_in(first)
-    if second is None:
+    ids, second = _groups_in(columns[0], guessed), columns[-1]
+    if len(columns) == 1:
         return [ids.codes]
-    later = _groups_in(second)
+    later = _groups_in(second, guessed)
     if shared := len({*ids.names} & {*later.names}):
         warn(
             f"{shared:,} of the {len(later.names):,} groups of {second.sheet.name} are in the "
@@ -142,8 +173,10 @@ def read_groups(first: SheetColumn, second: SheetColumn | None = None) -> list[I
     return [ids.codes, len(ids.names) + later.codes]
 
 
-def _groups_in(column: SheetColumn) -> Column:
+def _groups_in(column: SheetColumn, guessed: bool) -> Column:
     ids = distinct_ids(column.cells)
+    if guessed and ids.codes.min() < 0:  # the rows without an id may all be of one
+        return Column(ids.codes + 1, ("", *ids.names))
     remedy = "Give the row its group, or a name of its own if it stands alone"
     column.sheet.refuse(ids.codes < 0, f"the group is missing in column '{column.name}'. {remedy}")
     for one, other in itertools.pairwise(ids.names):

@@ -1,21 +1,21 @@
-"""Columns that suggest a mistake in a study: row ids, and structure that the split ignores."""
+"""What a column seems to be, by its name and its values: an id, a date, a code or a horizon."""
 
 import re
 import warnings
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Ints
-from ..core.draw import horizons
-from ..core.errors import CUTOFFS, DATES, REPEATED_ID, InputError, warn
+from ..core.arrays import Floats
+from ..core.errors import CUTOFFS, InputError, warn
 from ..core.groupings import count_distinct, group_alike
-from ..core.rows import CUTOFF, GROUP, TIME
+from ..core.rows import FEWEST_GROUPS
+from ..core.schema import Hints
 from ..core.source import Request
 from . import typed
-from .names import distinct_ids
+from .numerals import MISSING
 from .sheet import Sheet, SheetColumn, name_key
 from .times import TimeColumns, Times, looks_like_dates, read_times
 
@@ -30,10 +30,13 @@ _GROUP_NAME = re.compile(
 )
 _CUTOFF = re.compile(
     r"(.*[^a-z])?cut.?off.*|(forecast.?origin|origin.?(date|time)|as.?of).*"
+    r"|(reference|forecast).?date"
     r"|(issued?|made|predicted).?(at|on|date|time)"
 )
 _CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
-_FEWEST_GROUPS = 20  # a column with fewer values is an ordinary category
+_CODE_NAME = re.compile(r"(.*[^a-z])?(code|zip|sku|branch|shop|site|no|nr)|(zip|post|postal).?code")
+_BIRTH = re.compile(r".*(birth|born).*|dob")
+_YES_OR_NO = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"}
 _HORIZON = re.compile(r".*(horizon|ahead).*|f?h|(forecast.?)?(steps?|lead(.?time)?)")
 _SERIES = re.compile(r"(series|ts|item|sku|product|sensor|station|meter|site).?(id|no|nr|code)?")
 _NO_FORECAST = re.compile(r"cutoff|horizon|h|.*-(lo|hi)-[\d.]+")
@@ -41,104 +44,49 @@ _LEAST_FILLED = 0.1  # of all pairs of a series and a time, the share that a pan
 _FEWEST_ROWS = 50  # of a series, on average
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What the columns say that a study does not ask for."""
-
-    repeated_id: str = ""
-    could_split_by: dict[str, str] = field(default_factory=dict)  # columns, by key of [split]
-    series: str = ""  # a column that tells the series of a panel apart
-
-
 def look_for_hints(
     sheet: Sheet,
     request: Request,
     unused: list[str],
     by: Collection[str],
-    group: SheetColumn | None,
     timing: TimeColumns | None,
 ) -> Hints:
-    """Warn of each. Dropping a column does not make rows independent, so dropped ones count."""
-    ids = "" if group else repeated_id(sheet, unused)
+    """Dropping a column does not make rows independent, so dropped ones count."""
     if timing:  # the latest rows are the mix of new and known ids that the future will bring
-        cutoff = "" if timing.cutoff else _suggest_cutoffs(sheet, timing, request, [*unused, *by])
-        return Hints(ids, {CUTOFF: cutoff} if cutoff else {}, _series_column(sheet, unused))
-    if request.test_file is not None:  # the user has said which rows are tested
-        return Hints(ids)
-    dates = next((c for c in sorted(unused, key=_names_cutoffs) if _is_date(sheet, c)), "")
-    found = {
-        GROUP: ids and _suggest_group(SheetColumn(sheet, ids)),
-        TIME: dates and _suggest_time(SheetColumn(sheet, dates), group),
-    }
-    return Hints(ids, {key: column for key, column in found.items() if column})
+        cutoff = "" if timing.cutoff else _find_cutoffs(sheet, timing, request, [*unused, *by])
+        return Hints(cutoff=cutoff, series=_series_column(sheet, unused))
+    ids = {column: count for column in unused if (count := _repeated_ids(sheet, column))}
+    column = min(ids, key=lambda column: ids[column] < FEWEST_GROUPS, default="")
+    dates = [column for column in unused if _is_date(sheet, column)]
+    dates = [column for column in dates if not _names_cutoffs(column)] or dates
+    return Hints(repeated_id=column, id_values=ids.get(column, 0), dates=tuple(dates))
 
 
-def repeated_id(sheet: Sheet, unused: list[str]) -> str:
-    return next((column for column in unused if _is_group(sheet, column)), "")
-
-
-def _suggest_group(column: SheetColumn) -> str:
-    """Returns the column's name, if --group would accept it."""
-    ids = distinct_ids(column.cells)
-    complete = bool((ids.codes >= 0).all())
-    warn(
-        f"Column '{column.name}' looks like a repeated id: {len(ids.names):,} values in "
-        f"{len(ids.codes):,} rows. A split by row puts the same one among the training, "
-        "calibration and test rows, and can hide that new ones fare worse."
-        + ("" if complete else " Some rows have none, which a split by group would need."),
-        REPEATED_ID,
-    )
-    return column.name if complete else ""
-
-
-def _suggest_time(column: SheetColumn, group: SheetColumn | None) -> str:
-    """Returns the column's name, if --time would accept it and then test on later rows."""
-    found, remedy = _quietly(TimeColumns(column, None, np.ones(len(column.cells), bool))), ""
-    if not found:
-        remedy = " To test on those, first give every row its date, written like 2024-01-31."
-    elif group and _start_together(found.times, distinct_ids(group.cells).codes):
-        remedy = (
-            " Most groups start at the same time, so to test on those, run a second study in time "
-            "order, without the groups."
-        )
-    warn(
-        f"Column '{column.name}' looks like a date. A split at random mixes past and future, and "
-        f"can hide that later rows fare worse.{remedy}",
-        DATES,
-    )
-    return "" if remedy else column.name
-
-
-def _start_together(times: Ints, groups: Ints) -> bool:
-    starts = pd.Series(times).groupby(groups).min()
-    return bool(starts.median() == starts.min())
-
-
-def _suggest_cutoffs(sheet: Sheet, timing: TimeColumns, request: Request, unused: list[str]) -> str:
-    """Warn of a column of cutoffs that is not used. Returns it, if it would change the study."""
+def _find_cutoffs(sheet: Sheet, timing: TimeColumns, request: Request, unused: list[str]) -> str:
+    """A column that is sure to hold them, if it would change the study. Others get a warning."""
     dated = (c for c in unused if _names_cutoffs(c) or looks_like_dates(sheet.frame[c]))
     for column in sorted(dated, key=lambda column: not _names_cutoffs(column)):
         every = np.ones(len(sheet.frame), bool)
         tried = replace(timing, cutoff=SheetColumn(sheet, column), kept=every)
         furthest = stamps = 0
-        if (found := _quietly(tried, request.time_format)) and found.cutoffs is not None:
-            furthest, stamps = int(horizons(found.times, found.cutoffs).max()), len(found.stamps)
+        found = _quietly(tried, request.time_format)
+        if found and found.cutoffs is not None and np.ptp(found.cutoffs):
+            furthest, stamps = int((found.times - np.floor(found.cutoffs)).max()), len(found.stamps)
         # A date of birth lies before every time too, but far before.
-        if not (_names_cutoffs(column) or 0 < furthest <= stamps / 2):
+        earlier = found and not found.delay and 0 < furthest <= stamps / 2
+        if not (_names_cutoffs(column) or earlier):
             continue
-        said = f"Column '{column}' looks like a cutoff, the time at which a forecast was made."
-        if request.horizon:
-            if furthest > request.horizon:
-                ahead = f"It gives horizons of up to {furthest:,}, so --horizon {request.horizon}"
-                remedy = f'Pass --cutoff "{column}" in its place.'
-                warn(f"{said} {ahead} uses true values too early. {remedy}", CUTOFFS)
+        if 0 < furthest <= (request.horizon or 1):
             return ""
+        if furthest and _names_cutoffs(column) and not request.horizon:
+            return column
         warn(
-            f'{said} If it is, pass --cutoff "{column}". Without that, each threshold uses all '
-            "true values up to the previous time stamp, which may not have been known by then.",
-            "" if furthest == 1 else CUTOFFS,
+            f"Column '{column}' looks like a cutoff, the time at which a forecast was made. If it "
+            f'is, pass --cutoff "{column}"{" in place of --horizon" * bool(request.horizon)}. '
+            "Without that, thresholds use true values that may not have been known by then.",
+            CUTOFFS,
         )
-        return column if furthest > 1 else ""
+        return ""
     return ""
 
 
@@ -183,12 +131,16 @@ def _names_series(column: str) -> bool:
     return is_id_name(column) or bool(_SERIES.fullmatch(name_key(column)))
 
 
+def names_codes(column: str) -> bool:
+    return _names_series(column) or bool(_CODE_NAME.fullmatch(name_key(column)))
+
+
 def is_series_or_horizon(column: SheetColumn, found: Times) -> bool:
     """Each value of such a column is a subgroup, however many there are."""
     values = pd.factorize(column.cells, use_na_sentinel=False)[0]
     moment = [found.times]
-    if found.cutoffs is not None:
-        moment.append(horizons(found.times, found.cutoffs))
+    if found.horizons is not None:
+        moment.append(found.horizons - found.horizons.min())
         if group_alike(values, moment[1]):
             return True
     numbers = column.sheet.numbers_unless_codes(column.name)
@@ -203,7 +155,9 @@ def is_series_or_horizon(column: SheetColumn, found: Times) -> bool:
 
 
 def _is_date(sheet: Sheet, column: str) -> bool:
-    return looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
+    """One that may say when the row arose, as a date of birth does not."""
+    dated = looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
+    return dated and not _BIRTH.fullmatch(name_key(column))
 
 
 def is_id_name(column: str) -> bool:
@@ -214,7 +168,8 @@ def _names_cutoffs(column: str) -> bool:
     return bool(_CUTOFF.fullmatch(name_key(column)))
 
 
-def _is_group(sheet: Sheet, column: str) -> bool:
+def _repeated_ids(sheet: Sheet, column: str) -> int:
+    """How many it has, or 0 if it does not look like such a column."""
     cells = sheet.frame[column]
     sample = [name_key(cell) for cell in cells.iloc[:20]]
     if is_id_name(column):
@@ -222,5 +177,6 @@ def _is_group(sheet: Sheet, column: str) -> bool:
     else:
         plausible = all(_CODE.fullmatch(cell) for cell in sample)
     if not plausible or typed.holds_lists(cells):
-        return False
-    return bool(_FEWEST_GROUPS <= cells.nunique() < 0.95 * len(cells))
+        return 0
+    values = {name_key(value) for value in cells.dropna().unique()} - {*MISSING}
+    return len(values) if 1 < len(values) < 0.95 * len(cells) and values - _YES_OR_NO else 0

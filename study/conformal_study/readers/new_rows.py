@@ -20,7 +20,8 @@ from .sheet import Sheet, name_key
 
 def open_like(given: Any, schema: Schema, also: Collection[str] = ()) -> Sheet:
     """A sheet that has the schema's outputs and `by` columns, and these `also`, by their names."""
-    needed = list(dict.fromkeys([*schema.outputs.values(), *(s.column for s in schema.by), *also]))
+    by = (how.column for how in schema.by if not how.lead)  # a horizon can be given in two ways
+    needed = list(dict.fromkeys([*schema.outputs.values(), *by, *also]))
     if isinstance(given, pd.DataFrame) and not also and _is_plain(given, needed):
         return Sheet(given, name_of(given))  # one row must be quick
     if isinstance(given, Mapping):

@@ -36,6 +36,8 @@ def read_predictions(
         raise InputError(f"Column '{twice[0]}' of {file.name} is named for two different things.")
     others = file.others(sheet, [*taken, *design.names])
     candidates = [c for c in others if not (request.time and is_no_forecast(c))]
+    if "point" not in columns and not (named["lower"] or numeric_columns(sheet, candidates)[0]):
+        candidates += design.by_names  # the predictions may define subgroups too
     if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
     if "lower" not in columns:

@@ -10,26 +10,24 @@ import numpy as np
 
 from ..core.arrays import Array, Bools
 from ..core.claims import CLASS, OVERALL
-from ..core.draw import horizons
 from ..core.errors import InputError, listing, warn
-from ..core.groupings import combined, sample_of
+from ..core.groupings import combined, group_alike, sample_of
 from ..core.rows import HORIZON, Column, RawFeatures, RowData, Rows
-from ..core.schema import Schema, SecondFile
+from ..core.schema import Hints, Schema, SecondFile, Subgrouping
 from ..core.source import subject_of
 from .datafile import DataFile, labelled_sheet
 from .design_columns import (
     DesignColumns,
     find_design_columns,
     read_groups,
-    read_repeated_ids,
     read_weights,
 )
 from .files import name_of
-from .hints import Hints, look_for_hints, repeated_id
+from .hints import look_for_hints
 from .new_rows import open_like
 from .sheet import Sheet, SheetColumn
-from .subgroups import read_subgroups, subgroups_like
-from .times import TimeColumns, Times, read_times
+from .subgroups import EACH, MOST_NUMBERS, QUARTERS, read_subgroups, subgroups_like
+from .times import TimeColumns, Times, read_times, with_gaps_filled
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,8 @@ class OneFile:
     @property
     def timing(self) -> TimeColumns | None:
         time, cutoff = self.design.time, self.design.cutoff
+        if time and self.design.file.request.probing:
+            time = with_gaps_filled(time)
         return TimeColumns(time, cutoff, self.kept) if time else None
 
     def unused(self, rows: Rows) -> list[str]:
@@ -87,22 +87,25 @@ def completed(
         features, names = design.features.read(first, parts[0].kept, design.by, second_sheet)
         rows = replace(rows, features=features)
         remarks.append(names)
-    if design.group:
-        groups = read_groups(*_kept(parts, lambda design: design.group))
+    if design.group and not request.probing:
+        groups = read_groups(_kept(parts, lambda design: design.group), request.guessed)
         rows = replace(rows, groups=np.concatenate(groups))
         remarks.append(f"{groups[0].max() + 1:,} groups in column '{design.group.name}'")
     if design.by:
         rows = _with_subgroups(rows, parts, times)
-        remarks.append(f"subgroups by {listing(design.by)}")
+    if rows.schema and rows.schema.by:
+        remarks.append(f"subgroups by {listing(how.column for how in rows.schema.by)}")
     if design.weights:  # a second file is the shifted population already, so its rows count alike
         weights = read_weights(_kept(parts, lambda design: design.weights))
         rows = replace(rows, weights=weights[:, None], weighted=len(parts) == 1)
         inside = (name := design.weights.name) in design.dealing
         remarks.append(f"weights from column '{name}'" if inside else "weights given apart")
-    rows = _with_samples(rows, parts, hints.repeated_id)
-    rows = replace(rows, could_split_by=hints.could_split_by, series_column=hints.series)
+    sample, *later = (sample_of(rows.take(part.span)) for part in parts)
+    rows = replace(rows, sample=sample, hints=hints)
+    if later:
+        rows = replace(rows, sample=sample.beside(later[0]), second=SecondFile(later[0]))
     if times:
-        rows = _in_time_order(replace(rows, **vars(times)), parts, times)
+        rows = _in_time_order(rows, parts, times)
         remarks += _remarks_on_time(design, times)
     return rows, "; ".join(remarks)
 
@@ -128,64 +131,65 @@ def _hints(first: OneFile, rows: Rows) -> Hints:
     design, file = first.design, first.design.file
     if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
-    by, group = design.by_names, design.group
-    return look_for_hints(file.data, file.request, first.unused(rows), by, group, first.timing)
+    return look_for_hints(file.data, file.request, first.unused(rows), design.by, first.timing)
 
 
 def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -> Rows:
-    """The first file settles them, or else the example of a generator."""
     assert rows.schema
-    first, like = parts[0], parts[0].design.file.request.like
-    subgroups, settled = {}, []
-    for place, name in enumerate(first.design.by):
-        own, *later = (_by_column(part, place, times) for part in parts)
-        if like:
-            column = subgroups_like(own.sheet, how := like.by[place])
-        else:
-            column, how = read_subgroups(own, times and times.take(first.span))
-        for more in (subgroups_like(own.sheet, how) for own in later):
-            column = Column(np.append(column.codes, more.codes), more.names)
-        # In the table of claims, two names are taken.
-        subgroups[f"by {name}" if name in (OVERALL, CLASS) else name] = column
-        settled.append(how)
-    groups, codes = combined(list(subgroups.values()))
-    names = tuple(" and ".join(map("{} = {}".format, subgroups, group)) for group in groups)
-    schema = replace(rows.schema, by=tuple(settled))
-    return replace(rows, subgroups=subgroups, combinations=Column(codes, names), schema=schema)
+    found = [_subgroups(parts, name, rows, times) for name in parts[0].design.by]
+    design, columns = parts[0].design, {how.column: column for column, how in filter(None, found)}
+    horizon = design.horizon if design.horizon in columns else ""
+    if horizon and horizon not in design.asked_by:  # unless they are one, or already among `by`
+        ahead = columns[horizon]
+        alike = next(name for name, own in columns.items() if group_alike(own.codes, ahead.codes))
+        if alike != horizon or len(ahead.names) == 1:
+            del columns[horizon]
+            horizon = alike if len(ahead.names) > 1 else ""
+    if not columns:
+        return rows
+    # In the table of claims, two names are taken.
+    keys = {name: f"by {name}" if name in (OVERALL, CLASS) else name for name in columns}
+    groups, codes = combined(list(columns.values()))
+    names = tuple(" and ".join(map("{} = {}".format, keys.values(), group)) for group in groups)
+    settled = tuple(how for _, how in filter(None, found) if how.column in columns)
+    return replace(
+        rows,
+        subgroups={keys[name]: column for name, column in columns.items()},
+        combinations=Column(codes, names),
+        schema=replace(rows.schema, by=settled),
+        horizon_column=keys[horizon] if horizon and len(columns[horizon].names) > 1 else "",
+    )
 
 
-def _by_column(part: OneFile, place: int, times: Times | None) -> SheetColumn:
-    if column := list(part.design.by.values())[place]:
-        return column.only(part.kept)
-    assert times and times.cutoffs is not None
-    ahead = horizons(times.times, times.cutoffs)[part.span]
-    return SheetColumn.of_array(ahead, "the horizons", HORIZON)
+def _subgroups(
+    parts: Sequence[OneFile], name: str, rows: Rows, times: Times | None
+) -> tuple[Column, Subgrouping] | None:
+    """Of one `by` column. The first file settles them, or else the example of a generator."""
+    design, derived = parts[0].design, not parts[0].design.by[name]
+    own, *later = (_by_column(part, name, derived, times) for part in parts)
+    request, size = design.file.request, len(own.cells)
+    if request.like:
+        if not (how := next((how for how in request.like.by if how.column == own.name), None)):
+            return None
+        return subgroups_like(own.sheet, how), how
+    ranges, share = design.ranges.get(own.name), request.calibrating
+    if ranges is None and own.name == design.horizon:  # events have all manner of distances
+        ranges = EACH if own.cells.nunique() <= max(MOST_NUMBERS, size / 10) else QUARTERS
+    if isinstance(share, int):
+        share /= size if rows.groups is None else rows.groups.max() + 1
+    column, how = read_subgroups(
+        own, times and times.take(parts[0].span), ranges, frequent=2 / request.alpha / share
+    )
+    for more in (subgroups_like(other.sheet, how) for other in later):
+        column = Column(np.append(column.codes, more.codes), more.names)
+    return column, replace(how, lead=times.lead) if times and derived else how
 
 
-def _with_samples(rows: Rows, parts: Sequence[OneFile], id_column: str) -> Rows:
-    """Where a file has a repeated id, its values are the independent units."""
-    samples, ids = [], []
-    for part in parts:
-        sheet, own = part.design.file.data, None
-        if part is not parts[0] and isinstance(sheet, Sheet) and not part.design.group:
-            known = id_column and sheet.has([id_column])
-            id_column = sheet.find(id_column) if known else repeated_id(sheet, part.unused(rows))
-        if id_column and isinstance(sheet, Sheet):
-            own = read_repeated_ids(SheetColumn(sheet, id_column).only(part.kept))
-        ids.append(own)
-        samples.append(sample_of(rows.take(part.span), own.codes if own else None, id_column))
-    if len(parts) == 1:
-        return replace(rows, sample=samples[0])
-    second = SecondFile(samples[1], (_rows_per_unit(*ids), _rows_per_unit(*ids[::-1])))
-    return replace(rows, sample=samples[0].beside(samples[1]), second=second)
-
-
-def _rows_per_unit(own: Column | None, other: Column | None) -> float:
-    """At worst all rows of an id say the same. If both files have it, they share its luck."""
-    if own is None:
-        return 1
-    rows, shared = np.bincount(own.codes), np.isin(own.names, other.names if other else ())
-    return float(np.where(shared, rows, rows**2).sum() / rows.sum())
+def _by_column(part: OneFile, name: str, derived: bool, times: Times | None) -> SheetColumn:
+    if not derived:
+        return part.design.column_named(name).only(part.kept)
+    assert times and times.horizons is not None
+    return SheetColumn.of_array(times.horizons[part.span], "the horizons", HORIZON)
 
 
 def _in_time_order(rows: Rows, parts: Sequence[OneFile], found: Times) -> Rows:
@@ -197,6 +201,7 @@ def _in_time_order(rows: Rows, parts: Sequence[OneFile], found: Times) -> Rows:
             f"The second file starts at {starts}, before the first one ends at {ends}, so some "
             "test rows are earlier than rows that train or calibrate."
         )
+    rows = replace(rows, times=found.times, stamps=found.stamps, cutoffs=found.cutoffs)
     return rows.take(np.lexsort((found.times, np.arange(len(rows)) >= len(first))))
 
 
@@ -207,4 +212,7 @@ def _remarks_on_time(design: DesignColumns, found: Times) -> list[str]:
         said.append(f"predicted at the cutoffs in column '{design.cutoff.name}'")
     elif horizon := design.file.request.horizon:
         said.append(f"predicted at a horizon of {horizon:,}")
+    if found.lead and found.delay:
+        delay = f"{found.delay:,} {found.lead.unit or 'unit'}{'s' * (found.delay > 1)}"
+        said.append(f"some cutoffs are not before their time, so truths arrive {delay} late")
     return said

@@ -9,39 +9,44 @@ from ..core.arrays import Array, Floats, Ints
 from ..core.errors import InputError
 from ..core.rows import Column
 from ..core.schema import Subgrouping
-from .hints import is_row_id, is_series_or_horizon
+from .hints import is_row_id, is_series_or_horizon, names_codes
 from .labels import is_number, label_key
 from .names import distinct_names, known_names
 from .sheet import Sheet, SheetColumn
-from .times import Times
+from .times import Times, horizons_like
 
-MOST_NUMBERS = 20  # a numeric `by` column with more values is cut at its quartiles
+MOST_NUMBERS = 20  # so many values of a numeric `by` column are always categories
+EACH, QUARTERS = 0, 4  # numbers of ranges; with none, each value is a subgroup
+_WELL_SERVED = 0.95  # the share of rows whose number must be frequent, for those to be categories
 MOST_SUBGROUPS = 1000  # of one column
 _MISSING, _BEYOND = "(missing)", "(another value)"
 
 
-def read_subgroups(by: SheetColumn, times: Times | None) -> tuple[Column, Subgrouping]:
-    """The rows whose value is missing are a subgroup too."""
+def read_subgroups(
+    by: SheetColumn, times: Times | None, ranges: int | None, frequent: float
+) -> tuple[Column, Subgrouping]:
+    """The rows whose value is missing are a subgroup too. A `frequent` value has so many rows."""
     sheet, column, cells = by.sheet, by.name, by.cells
     count = cells.nunique()
-    numbers = sheet.numbers_unless_codes(column) if count > MOST_NUMBERS else None
-    if count > MOST_NUMBERS and is_row_id(sheet, column, numbers):
+    numbers = sheet.numbers_unless_codes(column) if count > MOST_NUMBERS or ranges else None
+    if count > MOST_NUMBERS and not ranges and is_row_id(sheet, column, numbers):
         raise InputError(
             f"Column '{column}' has {count:,} values in {len(cells):,} rows, so it looks like an "
             "id. --by needs a column whose values many rows share."
         )
     whole = count > MOST_NUMBERS and times and is_series_or_horizon(by, times)
-    if (
-        not whole
-        and numbers is not None
-        and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_NUMBERS
-    ):
-        how = _ranges(column, numbers, cells)
+    if ranges is None and numbers is not None and not whole:
+        ranges = EACH if _are_categories(column, numbers, frequent) else QUARTERS
+    if ranges:
+        if numbers is None or np.isnan(numbers).all():
+            raise InputError(f"Column '{column}' holds no numbers, so it has no ranges to cut.")
+        how = _ranges(column, numbers, cells, ranges)
         codes = _in_ranges(numbers, how)
     elif not whole and count > MOST_SUBGROUPS:
+        ways = "Merge the rare ones" if numbers is None else f"Cut it with --by {column}:4"
         raise InputError(
             f"Column '{column}' has {count:,} values, and --by takes at most {MOST_SUBGROUPS:,}. "
-            "Merge the rare ones. If it names a person or a customer, use --group."
+            f"{ways}. If it names a person or a customer, use --group."
         )
     else:
         found = distinct_names(cells)
@@ -52,9 +57,28 @@ def read_subgroups(by: SheetColumn, times: Times | None) -> tuple[Column, Subgro
     return Column(codes, how.names), how
 
 
+def _are_categories(column: str, numbers: Floats, frequent: float) -> bool:
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(values) <= MOST_NUMBERS or np.any(values % 1):
+        return len(values) <= MOST_NUMBERS
+    served = counts[counts >= frequent].sum() >= _WELL_SERVED * counts.sum()
+    return names_codes(column) or bool(served and len(values) <= MOST_SUBGROUPS)
+
+
+def _column_like(sheet: Sheet, how: Subgrouping) -> SheetColumn:
+    if how.lead and sheet.has(needed := [how.lead.time, how.lead.cutoff]):
+        return SheetColumn.of_array(horizons_like(sheet, how.lead), sheet.name, how.column)
+    if how.lead and not sheet.has([how.column]):
+        raise InputError(
+            f"{sheet.name} needs the columns '{needed[0]}' and '{needed[1]}', from which each "
+            f"row's horizon follows, or else a column '{how.column}' with their distance."
+        )
+    return SheetColumn(sheet, sheet.find(how.column))
+
+
 def subgroups_like(sheet: Sheet, how: Subgrouping) -> Column:
     """Of new rows. The names that the first file did not have come after those that it had."""
-    by = SheetColumn(sheet, sheet.find(how.column))
+    by = _column_like(sheet, how)
     if how.cuts:
         numbers = by.numbers
         places = _in_ranges(numbers, how)
@@ -70,13 +94,13 @@ def subgroups_like(sheet: Sheet, how: Subgrouping) -> Column:
     return Column(codes[rows], tuple(position))
 
 
-def _ranges(column: str, numbers: Floats, cells: pd.Series) -> Subgrouping:
-    """Cut at the quartiles, and around each value that fills a quarter of the rows."""
+def _ranges(column: str, numbers: Floats, cells: pd.Series, count: int) -> Subgrouping:
+    """Cut into `count` equal parts, and around each value that would fill one by itself."""
     known = ~np.isnan(numbers)
     values, counts = np.unique(numbers[known], return_counts=True)
-    common = np.flatnonzero(4 * counts >= known.sum())
-    quartiles = np.quantile(numbers[known], [0.25, 0.5, 0.75], method="lower")
-    ends = np.unique([*quartiles, *values[common], *values[common[common > 0] - 1], values[-1]])
+    common = np.flatnonzero(count * counts >= known.sum())
+    quantiles = np.quantile(numbers[known], np.arange(1, count) / count, method="lower")
+    ends = np.unique([*quantiles, *values[common], *values[common[common > 0] - 1], values[-1]])
     alone, shown, names = np.isin(ends, values[common]), _shown(ends, numbers, cells), []
     for place, end in enumerate(shown):
         limits = [f"above {shown[place - 1]}"] if place else []

@@ -1,24 +1,23 @@
 """When each row's truth became known, and when it was predicted.
 
-Only the order of the time stamps matters, and one that is in doubt is refused.
+A time stamp whose place in the order is in doubt is refused.
 """
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, reduce
-from zoneinfo import ZoneInfo, available_timezones
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError
-from . import dates, typed
+from ..core.schema import Lead
+from . import dates, horizons, typed
 from .dates import Reading, plain_zones
 from .numerals import MISSING
-from .sheet import SheetColumn
+from .sheet import Sheet, SheetColumn
 from .typed import TEXT
 
 NUMBER = "number"  # the time format of plain numbers, even if they could be dates
@@ -38,15 +37,27 @@ class TimeColumns:
 
 @dataclass(frozen=True)
 class Times:
-    """As the fields of `Rows`."""
-
-    times: Ints
+    times: Ints  # these three as in `Rows`
     stamps: Array
     cutoffs: Array | None = None
+    horizons: Ints | None = None
+    lead: Lead | None = None  # how those follow from a column of cutoffs
+    delay: int = 0  # in its units: how long after its time a truth is taken to arrive
 
-    def take(self, span: slice) -> "Times":
-        cutoffs = None if self.cutoffs is None else self.cutoffs[span]
-        return Times(self.times[span], self.stamps, cutoffs)
+    def take(self, rows: slice | Bools) -> "Times":
+        if self.cutoffs is None or self.horizons is None:
+            return replace(self, times=self.times[rows])
+        return replace(
+            self, times=self.times[rows], cutoffs=self.cutoffs[rows], horizons=self.horizons[rows]
+        )
+
+
+@dataclass(frozen=True)
+class _Stamps:
+    places: Ints  # each row's among the distinct ones
+    texts: Array  # of those, as the file writes them
+    values: Array  # dates, or numbers
+    format: str
 
 
 def read_times(files: Sequence[TimeColumns], time_format: str = "", horizon: int = 0) -> Times:
@@ -62,13 +73,17 @@ def read_times(files: Sequence[TimeColumns], time_format: str = "", horizon: int
         kept += [file.kept[counted]]
     time, studied = reduce(_as_one, time_columns), np.concatenate(kept)
     if cutoff_columns:
-        times, stamps, cutoffs = _with_cutoffs(time, reduce(_as_one, cutoff_columns), time_format)
+        names = time_columns[0].name, cutoff_columns[0].name
+        found = _with_cutoffs(time, reduce(_as_one, cutoff_columns), names, time_format)
     else:
-        times, stamps = _read_stamps(time, time_format)
-        cutoffs = times - horizon
-    if not np.ptp(times[studied]):
+        stamps = _read_stamps(time, time_format)
+        found = Times(stamps.places, stamps.texts)
+        if horizon:
+            ahead = np.full(len(studied), horizon)
+            found = replace(found, cutoffs=found.times - ahead, horizons=ahead)
+    if not np.ptp(found.times[studied]):
         raise InputError(f"All rows have the same time in column '{time.name}'.")
-    return Times(times[studied], stamps, cutoffs[studied] if cutoff_columns or horizon else None)
+    return found.take(studied)
 
 
 def _as_one(one: SheetColumn, other: SheetColumn) -> SheetColumn:
@@ -95,25 +110,52 @@ def _as_one(one: SheetColumn, other: SheetColumn) -> SheetColumn:
 
 
 def _with_cutoffs(
-    time: SheetColumn, cutoff: SheetColumn, time_format: str
-) -> tuple[Ints, Array, Array]:
-    both = _as_one(time, cutoff)
-    places, stamps = _read_stamps(both, time_format)
-    (known, made), cells = np.split(places, 2), both.cells
-    for row in np.flatnonzero(made >= known).tolist():
-        own_time, own_cutoff = cells.iloc[row], cells.iloc[len(known) + row]
-        if _in_repeated_hour(str(own_time), str(own_cutoff)):
-            made[row] = known[row] - 1  # which knows no more than the true cutoff did
-            continue
-        swapped = " The two columns may be swapped." if (made > known).all() else ""
+    time: SheetColumn, cutoff: SheetColumn, names: tuple[str, str], time_format: str
+) -> Times:
+    stamps = _read_stamps(_as_one(time, cutoff), time_format)
+    (known, made), values = np.split(stamps.places, 2), stamps.values
+    if (made > known).all():
         raise InputError(
-            f"{cutoff.sheet.where(row)}: the cutoff '{own_cutoff}' in column '{cutoff.name}' is "
-            f"not before the time '{own_time}' in column '{time.name}'. A cutoff is the latest "
-            f"time that was known when the row was predicted.{swapped}"
+            f"Every cutoff in column '{cutoff.name}' lies after its row's time in column "
+            f"'{time.name}'. A cutoff is the time at which the row was predicted, so the two "
+            "columns may be swapped."
         )
+    lead = Lead(*names, stamps.format, *horizons.natural_unit(values[known], values[made]))
     distinct, times = np.unique(known, return_inverse=True)
-    latest_known = np.searchsorted(distinct, made, side="right") - 1
-    return times, stamps[distinct], latest_known + made / len(stamps)
+    latest_known, delay = np.searchsorted(distinct, made, side="right") - 1, 0
+    if (late := made >= known).any():  # a truth was still being predicted, so it had not arrived
+        delay = 1 + int(horizons.distances(values[known[late]], values[made[late]], lead).max())
+        units = horizons.in_units(values, lead)
+        reached = units[made] - delay + horizons.slack_of(lead)
+        latest_known = np.searchsorted(units[distinct], reached, side="right") - 1
+    return Times(
+        times=times,
+        stamps=stamps.texts[distinct],
+        cutoffs=latest_known + made / len(values),
+        horizons=horizons.distances(values[made], values[known], lead),
+        lead=lead,
+        delay=delay,
+    )
+
+
+def horizons_like(sheet: Sheet, lead: Lead) -> Ints:
+    """Of new rows, which may be too few to show by themselves how their dates are meant."""
+    both = _as_one(*(SheetColumn(sheet, sheet.find(name)) for name in (lead.time, lead.cutoff)))
+    try:
+        stamps = _read_stamps(both, lead.time_format, strict=True)
+    except InputError:
+        stamps = _read_stamps(both, "", strict=True)
+    if (stamps.values.dtype.kind == "M") != bool(lead.unit):
+        kind = "dates" if lead.unit else "plain numbers"
+        raise InputError(f"Column '{both.name}' must hold {kind}, as in the calibration rows.")
+    known, made = np.split(stamps.values[stamps.places], 2)
+    return horizons.distances(made, known, lead)
+
+
+def with_gaps_filled(column: SheetColumn) -> SheetColumn:
+    """A row without a time gets that of the row before it."""
+    cells = column.cells.mask(_missing_times(column)).ffill().bfill()
+    return SheetColumn(replace(column.sheet, frame=cells.to_frame()), column.name)
 
 
 def looks_like_dates(cells: pd.Series) -> bool:
@@ -124,11 +166,11 @@ def looks_like_dates(cells: pd.Series) -> bool:
     return bool(sample) and all(map(dates.is_date, sample))
 
 
-def _read_stamps(column: SheetColumn, time_format: str) -> tuple[Ints, Array]:
-    """Each row's place among the distinct time stamps, and those as the file writes them."""
+def _read_stamps(column: SheetColumn, time_format: str, strict: bool = False) -> _Stamps:
+    """If it is `strict`, all readings that fit must give the same dates, and not only one order."""
     cells, (rows, text) = column.cells, _required_times(column)
-    if typed.is_time(cells):
-        stamps = cells.array.asi8  # as floats, nanoseconds would merge
+    if typed.is_time(cells):  # as floats, nanoseconds would merge
+        stamps = cells.array.asi8.view(f"M8[{cells.dt.unit}]")
     elif time_format == NUMBER:
         stamps = _numbers(column)
     elif time_format:
@@ -136,12 +178,16 @@ def _read_stamps(column: SheetColumn, time_format: str) -> tuple[Ints, Array]:
         stamps = _stated(column, rows, dates.stated_reading(written, time_format))
     elif typed.is_categorical(cells) and cells.cat.ordered:
         stamps = cells.cat.codes.to_numpy()
-    elif dates.is_date(text.iloc[0]):
-        stamps = _agreed(column, rows, dates.date_readings(text))
     else:
-        stamps = _numbers_or_dates(column, rows, text.str.removesuffix(".0"))
-    _, first, ranks = np.unique(stamps, return_index=True, return_inverse=True)
-    return ranks, np.array(text.iloc[rows[first]].str.encode("utf-8").tolist())
+        if dates.is_date(text.iloc[0]):
+            readings = dates.date_readings(text)
+        else:
+            readings = _numbers_or_dates(column, rows, text.str.removesuffix(".0"))
+        reading = _agreed(column, rows, readings, strict)
+        stamps, time_format = reading.times[rows], reading.format
+    values, first, places = np.unique(stamps, return_index=True, return_inverse=True)
+    texts = np.array(text.iloc[rows[first]].str.encode("utf-8").tolist())
+    return _Stamps(places=places, texts=texts, values=values, format=time_format)
 
 
 def _distinct(column: SheetColumn) -> tuple[Ints, pd.Series, Bools]:
@@ -183,19 +229,20 @@ def _stated(column: SheetColumn, rows: Ints, reading: Reading) -> Array:
     return reading.times[rows]
 
 
-def _numbers_or_dates(column: SheetColumn, rows: Ints, text: pd.Series) -> Array:
-    numbers = _numbers(column)
+def _numbers_or_dates(column: SheetColumn, rows: Ints, text: pd.Series) -> list[Reading]:
+    numbers = Reading(NUMBER, _numbers(column)[np.unique(rows, return_index=True)[1]])
+    if in_order := dates.year_first_reading(text):
+        return [in_order]
     # Whole numbers in small steps count something, such as a spreadsheet's days or weeks.
-    counts = not np.any(numbers % 1) and np.diff(np.unique(numbers)).max(initial=0) <= 7
+    steps = np.diff(np.unique(numbers.times))
+    counts = not np.any(numbers.times % 1) and steps.max(initial=0) <= 7
     if counts or not (readings := dates.number_readings(text)):
-        return numbers
-    if not text.str.match(r"0\d").any():  # which no number would begin with
-        readings.append(Reading(NUMBER, numbers[np.unique(rows, return_index=True)[1]]))
-    return _agreed(column, rows, readings)
+        return [numbers]
+    return readings if text.str.match(r"0\d").any() else [*readings, numbers]  # none begins so
 
 
-def _agreed(column: SheetColumn, rows: Ints, readings: list[Reading]) -> Array:
-    """The times of the rows, if all readings that fit put them in the same order."""
+def _agreed(column: SheetColumn, rows: Ints, readings: list[Reading], strict: bool) -> Reading:
+    """The most evenly spaced, if all readings that fit put the rows in the same order."""
     whole = [reading for reading in readings if reading.whole]
     if not whole:
         unread = min((pd.isna(reading.times) for reading in readings), key=np.count_nonzero)
@@ -207,10 +254,14 @@ def _agreed(column: SheetColumn, rows: Ints, readings: list[Reading]) -> Array:
     first, *others = (np.unique(reading.times, return_inverse=True)[1] for reading in likely)
     flags = " or ".join(f"--time-format '{reading.format}'" for reading in likely)
     fault = f"can be read in several ways, which order the rows differently. Pass {flags}"
-    for other in others:
-        _refuse(column, (first != other)[rows], fault)
+    for order in others:
+        _refuse(column, (first != order)[rows], fault)
+    chosen, *rest = sorted(likely, key=lambda reading: reading.unevenness)
+    for other in rest if strict else ():
+        fault = "can be read in several ways. Write it like 2024-01-31"
+        _refuse(column, (chosen.times.astype(str) != other.times.astype(str))[rows], fault)
     _check_century(column, rows, likely[0])
-    return likely[0].times[rows]
+    return chosen
 
 
 def _check_century(column: SheetColumn, rows: Ints, reading: Reading) -> None:
@@ -231,27 +282,3 @@ def _refuse(column: SheetColumn, wrong: Bools, fault: str) -> None:
 
 def _has_zone(cells: pd.Series) -> bool:
     return bool(_ZONE.search(plain_zones(str(cells.iloc[0]))))
-
-
-@lru_cache(maxsize=256)
-def _in_repeated_hour(time: str, cutoff: str) -> bool:
-    """Whether both local times come twice in some zone, because its clocks are set back then."""
-    if ":" not in time or _ZONE.search(plain_zones(time)):
-        return False
-    with warnings.catch_warnings(action="ignore"):  # of the order of day and month
-        pairs = [pd.to_datetime([time, cutoff], dayfirst=d, errors="coerce") for d in (False, True)]
-    return any(
-        all(
-            t.replace(tzinfo=zone).timestamp() < t.replace(tzinfo=zone, fold=1).timestamp()
-            for t in pair.to_pydatetime()
-        )
-        for pair in pairs
-        if pair[1] - pair[0] < pd.Timedelta(hours=1)
-        for zone in _zones()
-    )
-
-
-@cache
-def _zones() -> list[ZoneInfo]:
-    """Listing them searches the disk."""
-    return list(map(ZoneInfo, available_timezones()))

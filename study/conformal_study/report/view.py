@@ -85,14 +85,22 @@ def choose_view(
     alpha: float | None = None,
     methods: str | Iterable[str] | None = None,
 ) -> View:
-    """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation."""
+    """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation.
+
+    Of several models it shows the one that the answer names.
+    """
     chosen = None if methods is None else _known(methods, analysis.manifest)
     rows = [row for row in analysis.rows if chosen is None or row.method in chosen]
     if isinstance(cell, str):
         rows, cell = _in_cells_named(cell, rows), None
-    first = min(
-        narrowed(rows, cell=cell, model=model, alpha=alpha), key=partial(_dullness, analysis)
-    )
+    allowed = narrowed(rows, cell=cell, model=model, alpha=alpha)
+    first = min(allowed, key=partial(_dullness, analysis))
+    rivals = analysis.choices_in.get(first.arm.setting, ())
+    decisions = [analysis.decision_of[choice.rows[0]] for choice in rivals]
+    named = [own.chosen for own in decisions if own.chosen]
+    named = named or [own.nearest for own in decisions if not first.broken]
+    settings = {row.arm.setting for row in allowed if row.seeds}
+    first = next((row for row in named if row.arm.setting in settings), first)
     return View(analysis, *first.arm.setting, chosen)
 
 

@@ -57,7 +57,8 @@ def predictions(
     rows, description = read_predictions(predictions, named, request)
     assert rows.schema
     kinds = {"quantiles" if name in ("lower", "upper") else name for name in rows.schema.outputs}
-    return Source.of(rows, description, {SAVED, *kinds})
+    facts = {"predictions": rows.schema.outputs.get("point") or rows.schema.outputs["upper"]}
+    return replace(Source.of(rows, description, {SAVED, *kinds}), facts=facts)
 
 
 def table(

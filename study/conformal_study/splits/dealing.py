@@ -108,7 +108,7 @@ def _deal(
     if sampling.in_time:
         cut = cut_in_time(rows, sizes)
         draw = _drawn(rows, cut.train, cut.calibration, cut.test, leakage, seeds)
-        return replace(draw, clock=cut.clock, given=sampling.tested == SECOND)
+        return replace(draw, clock=cut.clock, given=sampling.tested == SECOND, in_own_order=True)
     if sampling.tested == SECOND:
         return _two_files(sizes, leakage, rows, seeds)
     return _at_random(sizes, leakage, rows, seeds)

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Ints
-from ..core.draw import Clock, Sizes, Timeline, horizons
+from ..core.arrays import Bools, Ints
+from ..core.draw import Clock, Sizes, Timeline
 from ..core.errors import FEW_CUTOFFS, InputError, listing, warn
-from ..core.groupings import group_alike
 from ..core.method import Caveat
-from ..core.rows import Rows
+from ..core.rows import HORIZON, Rows
 
 _TICKS = 3
 _MOST_OVERLAP = 0.05  # how often a row that trains or calibrates may be later than a test row
-_NOTABLE = 0.2  # the share of the calibration rows whose loss can decide a study
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class Cut:
     clock: Clock
     asked: Sizes  # in rows, before any were dropped because their truth came too late
     sizes: Sizes  # the rows or groups that are left
+    too_far: tuple[str, ...] = ()  # the horizons that are not studied
 
 
 def cut_in_time(rows: Rows, sizes: Sizes) -> Cut:
@@ -41,35 +40,64 @@ def cut_in_time(rows: Rows, sizes: Sizes) -> Cut:
     edges = units.max() + 1 - np.cumsum([sizes.test, sizes.calibration, sizes.train])[::-1]
     if cutoffs is not None:
         order = np.lexsort((cutoffs, units >= edges[-1]) if rows.second else (cutoffs,))
+    asked = Sizes(*np.diff([*edges, len(rows)]).tolist())
+    if (
+        cutoffs is not None and rows.horizons and groups is None
+    ):  # a cutoff's horizons stay together
+        made = cutoffs[order[: edges[-1] if rows.second else None]]
+        edges = np.where(edges < len(made), made.searchsorted(made.take(edges, mode="clip")), edges)
     parts: list[Ints] = np.split(order, edges)
     if groups is not None:
         turns = np.unique(groups[order], return_index=True)[1].argsort().argsort()
         part_of_row = edges.searchsorted(turns, side="right")[groups[order]]
         parts = [order[part_of_row == part] for part in range(len(parts))]
+        asked = Sizes(*map(len, parts[1:]))
     unused, train, calibration, test = parts
-    asked = Sizes(len(train), len(calibration), len(test))
-
-    def known_before(part: Ints, following: Ints) -> Ints:
-        if cutoffs is None:
-            return part
-        known = part[times[part] <= cutoffs[following[0]]]
-        return known[np.argsort(times[known], kind="stable")]
-
-    train, calibration = known_before(train, calibration), known_before(calibration, test)
+    too_far: tuple[str, ...] = ()
+    if cutoffs is not None:
+        in_time = times <= cutoffs[test[0]]
+        train = train[times[train] <= cutoffs[np.append(calibration, test)[0]]]
+        if rows.horizons and len(calibration):
+            calibration, test, too_far = _with_one_mix(rows, calibration, test, in_time)
+        calibration = calibration[in_time[calibration]]
+        train, calibration = (p[np.argsort(times[p], kind="stable")] for p in (train, calibration))
     made = times[test] - 1 if cutoffs is None else cutoffs[test]
-    kept = [len(own if groups is None else np.unique(groups[own])) for own in (train, calibration)]
+    kept = (len(np.unique(units[own])) for own in (train, calibration, test))
     clock = Clock(times[calibration], times[test], made)
-    return Cut(unused, train, calibration, test, clock, asked, Sizes(kept[0], kept[1], sizes.test))
+    return Cut(unused, train, calibration, test, clock, asked, Sizes(*kept), too_far)
+
+
+def _with_one_mix(
+    rows: Rows, calibration: Ints, test: Ints, in_time: Bools
+) -> tuple[Ints, Ints, tuple[str, ...]]:
+    """Of horizons. Only the cutoffs calibrate whose truths all arrive `in_time` for the test.
+
+    If there is none, both parts keep only the nearer horizons. The others are named.
+    """
+    assert rows.cutoffs is not None and rows.horizons
+    cutoffs, codes, too_far = rows.cutoffs, rows.horizons.codes, np.empty(0, int)
+
+    def complete(part: Ints) -> Ints:
+        return part[~np.isin(cutoffs[part], cutoffs[part[~in_time[part]]])]
+
+    first = calibration[cutoffs[calibration] == cutoffs[calibration[0]]]
+    near = np.isin(codes, np.setdiff1d(codes[first], codes[first[~in_time[first]]]))
+    if not len(complete(calibration)) and near[test].any():
+        too_far = np.unique(codes[test[~near[test]]])
+        calibration, test = calibration[near[calibration]], test[near[test]]
+    return complete(calibration), test, tuple(rows.horizons.names[code] for code in too_far)
 
 
 def timeline(rows: Rows, cut: Cut) -> Timeline:
+    leads = (how.lead for how in rows.schema.by if how.lead) if rows.schema else ()
     return Timeline(
         ticks=_ticks(rows, cut.clock),
-        dropped=cut.asked.train + cut.asked.calibration - len(cut.train) - len(cut.calibration),
+        dropped=len(rows) - sum(map(len, (cut.unused, cut.train, cut.calibration, cut.test))),
         backlog=None if rows.cutoffs is None else cut.clock.backlog,
-        furthest=int(cut.clock.horizons.max()),
-        horizon_column=_horizon_column(rows),
-        series_column=rows.series_column,
+        horizon_column=rows.horizon_column,
+        series_column=rows.hints.series,
+        horizons=rows.horizons.names if rows.horizons else (),
+        horizon_unit=next((lead.unit for lead in leads if rows.horizon_column == HORIZON), ""),
     )
 
 
@@ -84,14 +112,6 @@ def periods(rows: Rows, cut: Cut) -> dict[str, tuple[str, str]]:
         for name, times in spans.items()
         if len(times)
     }
-
-
-def _horizon_column(rows: Rows) -> str:
-    if rows.times is None or rows.cutoffs is None:
-        return ""
-    ahead = horizons(rows.times, rows.cutoffs)
-    alike = (name for name, own in rows.subgroups.items() if group_alike(own.codes, ahead))
-    return next(alike, "") if np.ptp(ahead) else ""
 
 
 def _ticks(rows: Rows, clock: Clock) -> dict[int, str]:
@@ -119,7 +139,12 @@ def overlap(rows: Rows, cut: Cut) -> Caveat | None:
 
 def check_cut(rows: Rows, cut: Cut) -> None:
     _refuse_an_empty_part(cut.asked, cut.sizes)
-    _warn_of_few_cutoffs(rows, cut.asked, cut)
+    if cut.too_far:
+        warn(
+            "The cutoffs are so few that no forecast of these horizons has its true value in time "
+            f"to calibrate, so the study says nothing of them: {listing(cut.too_far)}.",
+            FEW_CUTOFFS,
+        )
     _warn_of_newcomers(rows, cut)
 
 
@@ -146,24 +171,3 @@ def _warn_of_newcomers(rows: Rows, cut: Cut) -> None:
             "method has no calibration rows for them, so it gives them infinite intervals, or sets "
             "of every label. An online one starts once enough of their true values are known."
         )
-
-
-def _warn_of_few_cutoffs(rows: Rows, asked: Sizes, cut: Cut) -> None:
-    lost = asked.calibration - len(cut.calibration)
-    if (
-        rows.cutoffs is None
-        or lost <= _NOTABLE * asked.calibration
-        or not np.ptp(cut.clock.horizons)
-    ):
-        return
-    said = (
-        f"{lost:,} of the {asked.calibration:,} calibration rows are dropped, since their true "
-        "values came after the first test cutoff. They are mostly the far horizons, so coverage in "
-        "time order may be low even if nothing has changed. Use a backtest with more cutoffs."
-    )
-    first = rows.cutoffs[cut.test[0]]
-    later = int((rows.cutoffs > first).sum())
-    if later and rows.groups is None and (rows.cutoffs >= first).sum() > asked.test:
-        flag = f"--test {later}" if asked.train else f"--calibration {len(rows) - later}"
-        said += f" The split also runs through one cutoff, which {flag} avoids."
-    warn(said, FEW_CUTOFFS)

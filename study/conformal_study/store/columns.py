@@ -13,7 +13,7 @@ FIRST_SEED, DRAWS = "first_seed_", "digest_of_drawn_rows"
 _BESIDE_ALL = {
     *("arm", "factors", "groups", "notes", BY_SIZE, BY_GROUP, DRAWS),
     *("data", "order", "cell", "model", "method", "alpha", "n_calibration", "n_test"),
-    *("seed", "seeds", "failed", "error", "n_effective", "recommended", "use"),
+    *("seed", "seeds", "failed", "error", "n_effective", "recommended", "chosen", "use"),
     *("promise", "quantity", "target", "verdict", "bounds", "seeds_needed", "law", "law_p"),
     *("delta", "beyond", "beyond_lower", "beyond_upper"),
     *("population_lower", "population_upper", "population_verdict"),
@@ -39,7 +39,7 @@ def reserved(task: Task, names: Collection[str], claimed: Collection[str] = ()) 
         *(f"{name}_se" for name in (*names, *(own.name for own in ours))),
         *(f"{name}_{side}" for name in bounded for side in ("lower", "upper")),
         *(f"expected_{own.name}" for own in ours if own.known_spread),
-        *(f"{own.name}_pooled" for own in ours if own.pooled),
+        *(f"{own.name}_pooled{end}" for own in ours if own.pooled for end in ("", "_se")),
     }
     return [name for name in names if name in taken or name.startswith(_PREFIXES)]
 

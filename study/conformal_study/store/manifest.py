@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..core.claims import AT_LEAST, EVERY_SEED, Requirement, read_requirement
 from ..core.draw import Timeline
 from ..core.method import Caveat
-from ..core.sampling import ORDER, Sampling
+from ..core.sampling import MODEL_COLUMNS, MODEL_FILES, ORDER, Sampling
 from ..core.schema import Sample, SecondFile
 from ..core.source import subject_of
 
@@ -52,6 +52,7 @@ class CellRecord(Record):
     breaches: list[str]
     only_file: bool = False  # no bounds for new data are known
     facts: dict[str, Any] = {}  # of its source
+    labels_digest: str = ""  # equal for files of the same rows
 
     @property
     def subject(self) -> str:
@@ -154,7 +155,7 @@ class Manifest(Record):
     study: dict[str, Any]  # the keys of a study file, defaults filled in
     from_objects: bool  # Python objects, which `study` can only name, took part
     notices: list[Notice]
-    other_split: dict[str, Any] = {}  # keys of [split] that the columns suggest, and that would run
+    default_methods: list[str] = []  # those that the user has not asked for
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
     metrics: list[str]  # the quantities that are known before the run
@@ -179,6 +180,11 @@ class Manifest(Record):
     def waits_for_groups(self) -> bool:
         """Whether `auto` also decides promised classes. A study is read as far as it was run."""
         return self.format_version >= 3
+
+    @property
+    def waits_for_advice(self) -> bool:
+        """Whether `auto` also decides the coverage of an online form, and the ranks of costs."""
+        return self.format_version >= 4
 
     @property
     def can_continue(self) -> bool:
@@ -224,6 +230,24 @@ class Manifest(Record):
         first = self.cells[0].factors
         differ = (n for n in first if any(cell.factors[n] != first[n] for cell in self.cells))
         return [name for name in differ if name != ORDER]
+
+    @cached_property
+    def model_factors(self) -> list[str]:
+        """The varied ones whose values are the outputs of several models for the same rows."""
+        found = [name for name in self.varied_factors if name in (*MODEL_COLUMNS, *MODEL_FILES)]
+        others = [name for name in self.factors if name not in found or name in MODEL_COLUMNS]
+        labels = {
+            (repr([cell.factors[name] for name in others]), cell.labels_digest, cell.n_test)
+            for cell in self.cells
+        }
+        same_rows = len(labels) == len({own[0] for own in labels})
+        return [name for name in found if same_rows or name in MODEL_COLUMNS]
+
+    def data_set(self, cell: int) -> tuple[Any, ...]:
+        """Equal for the cells that differ only in the model."""
+        factors = self.cells[cell].factors.items()
+        own = (repr(value) for name, value in factors if name not in self.model_factors)
+        return self.cells[cell].sampling, *own
 
     @cached_property
     def models(self) -> list[str]:

@@ -119,7 +119,12 @@ def _notice(text: str) -> dict[str, str]:
 
 
 def _from_format_3(content: Content) -> Content:
-    """Each way to deal rows had a name, and only its claims told of a cell's weights."""
+    """Each way to deal rows had a name, and only its claims told of a cell's weights.
+
+    The summary judged an online form by its long-run bound.
+    """
+    for arm in content["arms"]:
+        arm["claims"].sort(key=lambda claim: claim["sense"] == EVERY_SEED)
     weighted = {arm["cell"] for arm in content["arms"] for c in arm["claims"] if c.get("pooled")}
     for place, cell in enumerate(content["cells"]):
         cell["sampling"] = {

@@ -24,6 +24,7 @@ from .conformal import (
     confidence,
     metric_values,
     numbers_of,
+    rates,
     scaled_features,
 )
 from .stored_thresholds import StoredThresholds
@@ -57,7 +58,9 @@ TASK = Task(
         SET_METHODS.method,
         promises.named,
         measure=partial(numbers_of, sets.by_size, sets.coordinates),
+        rates=rates,
         builtin=_CATALOGUE.builtin,
+        probes=("lac",),
         defaults=("naive", "lac", "aps"),
         scores=tuple(SCORES),
         plainest="lac",

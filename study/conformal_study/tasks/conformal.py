@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.claims import TOLERANCE
+from ..core.claims import COVERAGE, usual_tolerance
 from ..core.draw import Draw
 from ..core.method import INWARD, RECALIBRATED, Forecast, Numbers, Outcome, Trial
 from ..core.quantity import Quantity, measured
@@ -17,6 +17,7 @@ from ..core.rows import FEATURES, SAVED, Rows
 from ..methods.intervals import cqr
 from ..methods.user_methods import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
 from ..metrics.measurement import Measurement
+from ..metrics.noise import Rate
 from ..metrics.series import against_own_levels, over_time
 from ..metrics.user_metrics import LABELS, Value
 from ..models.preparation import fit_preparation, given_features
@@ -56,7 +57,15 @@ def _first_rows(coordinates: dict[str, Array], outcome: Outcome) -> dict[str, Ar
     }
 
 
-DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, 20_000, TOLERANCE)
+def rates(outcome: Outcome, trial: Trial[Any]) -> dict[str, Rate]:
+    return {COVERAGE: Rate(outcome.covered[:, 0])}
+
+
+def _tolerance(level: float, alpha: float) -> float:
+    return usual_tolerance(alpha)
+
+
+DEFAULTS = Defaults("Is the promise of coverage kept?", 1000, _tolerance)
 WORDS = Words(
     "the share of rows that may be missed",
     "Fails a class or subgroup that it promised to cover, or its exact law is rejected.",

@@ -29,10 +29,10 @@ from ..usercode.reference import Reference
 from .task import Defaults, Methods, Parameters, Sources, Task, Words
 
 
-def tolerance(level: float) -> float:
+def tolerance(level: float, alpha: float) -> float:
     """A claim of 0.999 must not hold for a method that reaches 0.99.
 
-    >>> tolerance(0.9), tolerance(0.05), tolerance(0.999)
+    >>> tolerance(0.9, 0.1), tolerance(0.05, 0.1), tolerance(0.999, 0.1)
     (0.01, 0.01, 0.0002)
     """
     return min(0.01, float(min(as_typed(level), 1 - as_typed(level)) / 5))
@@ -104,7 +104,8 @@ TASK = Task(
     name="experiment",
     words=Words("the error rate that each method is asked for"),
     # One seed is often a single yes or no, so it takes many.
-    defaults=Defaults("Do the methods keep their promises?", "auto", 100_000, tolerance),
+    defaults=Defaults("Do the methods keep their promises?", "auto", tolerance, 100_000),
+    fewest_to_rank=300,  # so many show a case that arises once in 100 seeds, 19 times in 20
     sources=Sources(_source),
     tested=UNDIVIDED,
     methods=Methods(_method, promises.spelt_out, _numbers),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ..core.claims import SUBGROUP, Claim
+from ..core.claims import QUARTER, SUBGROUP, Claim
 from ..methods import promises
 from ..methods.catalogue import Catalogue
 from ..methods.intervals import SCORES, apply, new_intervals, true_scores
@@ -24,6 +24,7 @@ from .conformal import (
     features,
     metric_values,
     numbers_of,
+    rates,
     scaled_features,
 )
 from .stored_thresholds import StoredThresholds
@@ -52,7 +53,9 @@ TASK = Task(
         INTERVAL_METHODS.method,
         promises.named,
         measure=partial(numbers_of, intervals.by_width, intervals.coordinates),
+        rates=rates,
         builtin=_CATALOGUE.builtin,
+        probes=("absolute", "cqr"),
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
@@ -76,7 +79,7 @@ TASK = Task(
         conditional.undercoverage_risk(features),
     ),
     users_metric=partial(user_metric, metric_values(intervals.prediction) | {"bounds": _BOUNDS}),
-    asked=(Claim(), Claim(SUBGROUP)),
+    asked=(Claim(), Claim(QUARTER), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
     shapes=intervals.SHAPES,
     figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),

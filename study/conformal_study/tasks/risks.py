@@ -1,19 +1,17 @@
 """What decisions and losses share: each picks one threshold, so that a risk stays below α."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.claims import Claim
+from ..core.claims import Claim, nominal, usual_tolerance
 from ..core.draw import Draw
 from ..core.errors import InputError, unknown
 from ..core.method import NO_FITS, Caveat, Fixed, Method, Output, Trial
 from ..core.parameters import with_defaults
 from ..core.quantity import Quantity, measured
-from ..core.rank_rule import as_typed
 from ..core.rows import Rows
 from ..methods.forms import without_suffixes
 from ..metrics.measurement import Observed, count_by
@@ -22,25 +20,15 @@ from .task import Defaults
 Made = TypeVar("Made")
 
 
-def tolerance(level: float) -> float:
-    """A tenth of the errors that a claim allows, and at most the usual 0.005.
-
-    >>> tolerance(0.1), tolerance(0.01), tolerance(0.99)
+def tolerance(level: float, alpha: float) -> float:
+    """
+    >>> tolerance(0.1, 0.1), tolerance(0.01, 0.1), tolerance(0.99, 0.1)
     (0.005, 0.001, 0.001)
     """
-    return min(0.005, float(min(as_typed(level), 1 - as_typed(level)) / 10))
+    return usual_tolerance(min(level, nominal(level)))
 
 
-def most_seeds(tolerance: float) -> int:
-    """Enough to rule out a rare, total failure that is worth the tolerance.
-
-    >>> most_seeds(0.005), most_seeds(0.001)
-    (20000, 30000)
-    """
-    return max(20_000, math.ceil(30 / as_typed(tolerance))) if tolerance else 20_000
-
-
-DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", most_seeds, tolerance)
+DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", tolerance)
 FIGURES = (
     *("second-file", "risks", "trade-off", "subgroup-rates"),
     *("sweep", "grid", "verdicts", "convergence"),

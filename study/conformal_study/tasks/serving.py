@@ -69,7 +69,6 @@ def promise_in_words(
     source: Source, claim: Claim | None, caveat: Caveat | None, does: str, *conditions: str
 ) -> tuple[str, tuple[str, ...]]:
     """A calibration's promise, which is `does` if these rows allow one, and its conditions."""
-    assert source.sample
     sampling = Sampling(unit=source.unit, in_time=TIME in source.offers)
     if caveat and caveat.unmet:
         warn(said := f"It promises nothing, because {caveat.reason}.")
@@ -87,9 +86,4 @@ def promise_in_words(
         f"The new {source.unit}s and the calibration {source.unit}s are independent and alike"
         f"{shift}.",
     ]
-    if column := source.sample.id_column:
-        usual.append(
-            f"The rows that share a value of “{column}” do not resemble each other. If they do, "
-            "study them with --group."
-        )
     return f"{does}. That promise has these conditions.", (*usual, *conditions)

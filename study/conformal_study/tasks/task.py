@@ -1,5 +1,6 @@
 """What a task consists of. The layers above know a task by this record alone."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal
@@ -8,8 +9,10 @@ from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
 from ..core.method import Method, Model, Numbers, Output, Trial
 from ..core.quantity import Quantity, Shape
+from ..core.rank_rule import as_typed
 from ..core.sampling import HELD_OUT
 from ..core.source import Request, Source
+from ..metrics.noise import Rates, with_noise
 from ..usercode.reference import Reference
 from .serving import Serving
 
@@ -22,17 +25,15 @@ class Defaults:
 
     question: str
     seeds: int | Literal["auto"]
-    max_seeds: int | Callable[[float], int]  # it may depend on the tolerance
-    tolerance: float | Callable[[float], float]  # it may depend on the claimed level
-
-    def tolerance_at(self, level: float) -> float:
-        return self.tolerance(level) if callable(self.tolerance) else self.tolerance
+    tolerance: Callable[[float, float], float]  # given a claim's level and α
+    max_seeds: int | None = None  # unless the tolerance decides
 
     def most_seeds(self, alphas: Collection[float], tolerance: float | None) -> int:
-        if not callable(self.max_seeds):
-            return self.max_seeds
-        usual = min(map(self.tolerance_at, alphas), default=0)
-        return self.max_seeds(usual if tolerance is None else tolerance)
+        """Enough to rule out a rare, total failure that is worth the tolerance."""
+        if tolerance is None:
+            tolerance = min((self.tolerance(alpha, alpha) for alpha in alphas), default=0)
+        needed = math.ceil(30 / as_typed(tolerance)) if tolerance else 0
+        return self.max_seeds or max(20_000, needed)
 
 
 @dataclass(frozen=True)
@@ -85,13 +86,26 @@ class Methods(Generic[Output]):
     promises: Callable[[Any], tuple[Claim, ...]]  # reads an entry's `promise`, which may be None
     # From what a method gave in a trial, at some alphas, to its numbers.
     measure: Callable[[Output, Trial[Any], Sequence[float], Sequence[Quantity]], Numbers]
+    rates: Rates[Output] | None = None  # if it has rows
     builtin: Callable[[str, Parameters], Method[Any, Output]] | None = None
     defaults: tuple[str, ...] = ()
+    probes: tuple[str, ...] = ()  # for each aim, the first that can run tries a column of dates
     scores: Collection[str] = ()  # the built-in ones
     plainest: str = ""  # the score whose forms join the defaults where the rows call for them
     # Given a score and a form, of which one or both are the user's.
     composed: Callable[[Any, Any, Parameters, tuple[Claim, ...]], Method[Any, Output]] | None = None
     as_given: AsGiven | None = None
+
+    def numbers(
+        self,
+        method: Method[Any, Output],
+        trial: Trial[Any],
+        alphas: Sequence[float],
+        quantities: Sequence[Quantity],
+    ) -> Numbers:
+        output = method.apply(trial, alphas)
+        found = self.measure(output, trial, alphas, quantities)
+        return with_noise(found, output, method, self.rates, trial, alphas) if self.rates else found
 
     def to_suggest(self, methods: Collection[str]) -> str:
         """A score that can run wherever these methods can."""
@@ -117,6 +131,7 @@ class Task:
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
     shapes: tuple[Shape, ...] = ()
     infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
+    fewest_to_rank: int = 0  # seeds, if nothing is known of how dear a rare one may be
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0
 

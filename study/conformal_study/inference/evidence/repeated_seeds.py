@@ -17,6 +17,7 @@ from ..bounds import (
     student_bounds,
 )
 from ..findings import Case, Evidence, Finding, Obstacle, SummaryRow
+from ..law import check_law
 from ..verdict import (
     HOLDS,
     INCONCLUSIVE,
@@ -24,6 +25,7 @@ from ..verdict import (
     Judgement,
     Readings,
     as_share,
+    grave_level,
     is_beyond,
     within,
 )
@@ -53,6 +55,16 @@ class RepeatedSeeds(Evidence):
         if row.aim.proved or verdicts == {HOLDS}:
             return None
         return Obstacle.TOO_LITTLE if VIOLATED in verdicts else Obstacle.UNDECIDED
+
+    def could_fail(self, row: SummaryRow) -> bool:
+        if row.law and (k := row.first.claim.rank):
+            n, m = self.cell.n_calibration, self.cell.n_test
+            covered = np.full(row.seeds, round(grave_level(row.first.claim) * m))
+            if check_law(covered, n, m, k).p_downward < row.first.risk:
+                return True
+        claim = as_share(row.aim.claim)
+        grave = Readings.of(np.full(row.seeds, grave_level(claim)), floor=row.aim.readings.floor)
+        return not claim.estimated and judge(claim, grave, row.aim.risk).verdict == VIOLATED
 
     def is_checked(self, row: SummaryRow) -> bool:
         """Beside a second file, a theorem could only add false alarms to those of that file."""

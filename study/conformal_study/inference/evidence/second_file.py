@@ -1,4 +1,4 @@
-"""One second file: it is tested once, by the exact law, and set beside both files shuffled."""
+"""One second file: it is tested once, by a known law, and set beside both files shuffled."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...core.arrays import Floats
-from ...core.claims import CLASS, COMBINATIONS, OVERALL
+from ...core.claims import CLASS, COMBINATIONS, MEAN, OVERALL
+from ...core.method import TWO_FILES
 from ...core.rank_rule import rank
 from ...core.schema import Sample, SecondFile
 from ...methods.forms import pac_rank
 from ...store.batch import Group
 from ..bounds import POPULATION_ERROR, clopper_pearson
-from ..findings import Case, Evidence, Finding, Obstacle, SummaryRow
-from ..law import OneRun
-from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Judgement
+from ..findings import NEGLECT, Case, Evidence, Finding, Obstacle, SummaryRow, rows_to_trust
+from ..law import OneRun, Ranked, TwoSamples
+from ..verdict import HOLDS, INCONCLUSIVE, VIOLATED, Judgement, grave_level
 
 _STEEP_CHANCE = 1e-4
 
@@ -31,22 +32,37 @@ class OneSecondFile(Evidence):
     def sample(self) -> Sample:
         return self._second.sample
 
-    def run(self, case: Case, sums: Mapping[Group, Floats]) -> OneRun | None:
+    def completed(
+        self, case: Case, sums: Mapping[Group, Floats], kept: Mapping[str, Floats]
+    ) -> Case:
+        claim, coverage = case.claim, case.claim.as_coverage(case.readings.sums.mean)
+        if math.isnan(coverage):
+            return case
+        if claim.ranked_in:
+            return replace(case, run=OneRun(self._thresholds(case, sums), coverage))
+        compared = kept.get(TWO_FILES + claim.quantity)
+        if compared is None or case.kind != OVERALL or claim.sense != MEAN:
+            return case
+        gap, error, freedom, skewness = compared.tolist()
+        run = TwoSamples(
+            coverage=coverage,
+            expected=claim.as_coverage(claim.target),
+            rows=round(self.units(case)),
+            gap=claim.sign * gap,
+            error=error,
+            freedom=freedom,
+            skewness=claim.sign * skewness,
+        )
+        return replace(case, run=run)
+
+    def _thresholds(self, case: Case, sums: Mapping[Group, Floats]) -> tuple[Ranked, ...]:
         claim, alpha = case.claim, case.arm.alpha
-        if not (claim.ranked_in and case.readings.sums.seeds):
-            return None
         if claim.single_rank is not None:
             n, m = claim.ranked_rows or (self.cell.n_calibration, self.cell.n_test)
-            found = [(n, m, claim.single_rank)]
-        else:
-            own = (sums[key] for key in sums if self._is_within(case, key))
-            rank_of = partial(pac_rank, delta=claim.rank_delta) if claim.rank_delta else rank
-            found = [(int(s[-1]), int(s[1]), rank_of(int(s[-1]), alpha)) for s in own if s[1]]
-        return OneRun(
-            thresholds=tuple(found),
-            coverage=claim.as_coverage(case.readings.sums.mean),
-            rows_per_unit=self._second.rows_per_unit,
-        )
+            return ((n, m, claim.single_rank),)
+        own = (sums[key] for key in sums if self._is_within(case, key))
+        rank_of = partial(pac_rank, delta=claim.rank_delta) if claim.rank_delta else rank
+        return tuple((int(s[-1]), int(s[1]), rank_of(int(s[-1]), alpha)) for s in own if s[1])
 
     def _is_within(self, case: Case, key: Group) -> bool:
         """Whether the rows of `key` share a threshold, and are among those of the case."""
@@ -62,15 +78,24 @@ class OneSecondFile(Evidence):
         claim, run = case.claim, case.run
         if not run:
             return Judgement(INCONCLUSIVE)
-        bounds = clopper_pearson(run.coverage, run.by_id.rows, POPULATION_ERROR)
-        enough = bounds[0] >= claim.as_coverage(claim.target) - claim.tolerance
+        bounds = clopper_pearson(run.coverage, min(run.rows, self.units(case)), POPULATION_ERROR)
+        target = claim.as_coverage(claim.target)
+        enough = bounds[0] >= target - claim.tolerance and bounds[1] >= target
         verdict = VIOLATED if run.chance < case.risk else HOLDS if enough else INCONCLUSIVE
         return Judgement(verdict, *sorted(map(claim.as_coverage, bounds)))
 
+    def could_fail(self, row: SummaryRow) -> bool:
+        claim, run = row.first.claim, row.first.run
+        return bool(run and run.shown_at(row.first.risk) >= claim.as_coverage(grave_level(claim)))
+
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         """Once the file shows that the data have changed, a theorem is no longer enough."""
-        if not (row.overall and row.first.run):
+        if not (row.promised and row.first.run):
             return Obstacle.NO_PROMISE
+        if row.aim.rows < rows_to_trust(row.arm.alpha):
+            return Obstacle.FEW_ROWS
+        if row.aim.misses(NEGLECT):
+            return Obstacle.TOO_LITTLE
         if doubted and row.verdict != HOLDS:
             return Obstacle.CHANGED
         return None if row.aim.proved or row.aim.verdict == HOLDS else Obstacle.UNDECIDED
@@ -121,11 +146,6 @@ def absent(row: SummaryRow) -> list[Finding]:
     tested = {own.about for own in row.findings}
     pooled = row.shuffled.of_groups if row.shuffled else []
     return [own for own in pooled if own.about not in tested]
-
-
-def ids_could_explain(finding: Finding) -> bool:
-    """Whether a violation would be within chance if the rows of each repeated id were one."""
-    return bool(finding.run and finding.run.chance < finding.risk <= finding.run.by_id.chance)
 
 
 def most_telling(rows: Sequence[SummaryRow]) -> Finding | None:

@@ -6,8 +6,9 @@ from ...core.method import HORIZONS, SERIES
 from ...inference.evidence.one_series import by_horizon
 from ...metrics.intervals import WIDTH
 from ...metrics.series import running_window
+from ...readers.labels import is_number
 from ..view import View
-from ..words.evidence.one_series import HORIZON_MEANING
+from ..words.evidence.one_series import horizon_meaning
 from ..words.findings import costs_of
 from .lettering import text
 from .marks import key, legend, look_of, name_of, nominal_line
@@ -63,11 +64,13 @@ def over_time(view: View) -> Drawn | None:
 def horizons(view: View) -> Drawn | None:
     if not (found := {row: each for row in view.rows if (each := by_horizon(row))}):
         return None
-    keys = []
+    keys, names = [], [at.name for at in next(iter(found.values()))]
+    numbered = all(map(is_number, names))  # a column may well call them "1 day" and "1 week"
+    steps = [float(name if numbered else place) for place, name in enumerate(names)]
     figure, (left, right) = panels(2, 2.3, sharex=True)
     left.axhline(view.target, **nominal_line(view))
     for row, each in found.items():
-        look, steps = look_of(view, row), [at.steps for at in each]
+        look = look_of(view, row)
         style = look.line
         style |= {"marker": look.shape, "ms": 3, "markevery": -(-len(each) // _MOST_MARKERS)}
         left.plot(steps, [at.coverage for at in each], **style)
@@ -77,12 +80,16 @@ def horizons(view: View) -> Drawn | None:
     right.set_ylabel(text(view.metric(costs_of(view.analysis, found))))
     right.set_ylim(0, 1.05 * right.get_ylim()[1])
     left.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    if not numbered:
+        every = -(-len(names) // 4)
+        left.set_xticks(steps[::every], [text(name, 10, 2) for name in names[::every]])
     legend(figure, keys)
-    label_axes(figure, "Horizon")
+    unit = line.horizon_unit if (line := view.rows[0].cell.timeline) else ""
+    label_axes(figure, f"Horizon in {unit}s" if unit else "Horizon")
     return Drawn(
         figure,
         "Coverage and size by horizon",
-        f"The test rows in time order ({view.where()}). {HORIZON_MEANING} A method with one "
-        "threshold for all horizons tends to cover the near ones too much and the far ones too "
-        "little.",
+        f"The test rows in time order ({view.where()}). {horizon_meaning(view.rows[0])} A method "
+        "with one threshold for all horizons tends to cover the near ones too much and the far "
+        "ones too little.",
     )

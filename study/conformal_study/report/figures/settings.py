@@ -50,8 +50,6 @@ def verdicts(view: View) -> Drawn | None:
         "one that does not pass the grey band's left edge holds to within the tolerance. Beyond "
         f"±{linear:g} the scale is logarithmic."
     )
-    if any(row.promise == "long run" for row in rows):
-        caption += " A long-run promise has no bar, since each seed is judged by its own bound."
     if any(row.broken_in_part for row in rows):
         caption += " A cross also marks a method that breaks a further promise."
     return Drawn(figure, "Verdicts", caption, rows)
@@ -70,8 +68,6 @@ def _entry(row: SummaryRow) -> tuple[float, str]:
 
 def _label(view: View, row: SummaryRow, with_alpha: bool) -> str:
     name = text(view.name(row), 34, 1) + (f", α = {row.arm.alpha:g}" if with_alpha else "")
-    if row.promise == "long run":
-        return with_remark(name, "long-run bound")
     if row.promises_less:
         return with_remark(name, f"target {row.first.target:.3g}")
     return name

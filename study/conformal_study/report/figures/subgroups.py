@@ -79,10 +79,10 @@ def subgroups(view: View) -> Drawn | None:
         "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
         "the dashed line in all."
     )
-    if view.rows[0].evidence.in_time:
+    if view.rows[0].evidence.in_time and not view.rows[0].evidence.repeated:
         caption = (
-            f"Coverage in each subgroup ({view.where()}). The bars are the bounds for new data if "
-            "the rows were independent. Rows that are near in time seldom are."
+            f"Coverage in each subgroup ({view.where()}). The bars show how far chance may have "
+            "moved it, judged by long blocks of time."
         )
     return Drawn(figure, "Coverage by subgroup", caption + remark)
 
@@ -178,7 +178,7 @@ def second_file(view: View) -> Drawn | None:
     caption = (
         f"Each marker is the {what} on the second file ({view.where()}), and each grey stroke that "
         f"on the rows of both files shuffled. A cross marks a {what} that is worse than chance "
-        "allows. A hollow marker has no verdict."
+        "allows. A hollow marker has no promise."
     )
     if len(shown) < len(every):
         caption += (

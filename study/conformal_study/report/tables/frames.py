@@ -46,7 +46,9 @@ def summary(analysis: Analysis) -> pd.DataFrame:
         if quantity.known_spread:
             table[f"expected_{name}"] = [row.expected for row in rows]
         if quantity.pooled:
-            table[pooled_name(quantity)] = [row.mean(pooled_name(quantity)) for row in rows]
+            pooled = pooled_name(quantity)
+            table[pooled] = [row.mean(pooled) for row in rows]
+            table[f"{pooled}_se"] = [row.means[pooled].error for row in rows]
     table.update(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
     if any(own.known_spread for own in quantities.claimed) or any(f and f.run for f in firsts):
         table.update(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
@@ -55,6 +57,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     table["bounds"] = _each(firsts, partial(_kind_of_bounds, analysis), "")
     table["quantity"] = _each(firsts, lambda own: own.claim.quantity, "")
     table["recommended"] = [row in analysis.recommended for row in rows]
+    table["chosen"] = [row in analysis.chosen for row in rows]
     table |= _beyond_the_mean(analysis, firsts)
     if any(claim.pooled for claim in analysis.manifest.claims):
         table["n_effective"] = [row.effective_rows for row in rows]
@@ -135,6 +138,8 @@ def _frame(table: Columns) -> pd.DataFrame:
 def _kind_of_bounds(analysis: Analysis, finding: Finding) -> str:
     if finding.run:
         return "clopper-pearson"
+    if finding.evidence.speaks_of_new_data(finding):
+        return "blocks"
     return "betting" if by_betting(analysis.manifest, finding.claim) else "student"
 
 

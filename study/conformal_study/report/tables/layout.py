@@ -14,6 +14,7 @@ from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.choice import difference
 from ...inference.findings import Estimate, SummaryRow, grouped
+from ...inference.quantities import pooled_name
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..phrases import (
     Name,
@@ -106,7 +107,8 @@ def lay_out(
     model: str | None = None,
     versus: str | None = None,
 ) -> Layout:
-    shown, rows = _quantities(analysis, metrics), narrowed(analysis.rows, alpha=alpha, model=model)
+    rows = narrowed(analysis.rows, alpha=alpha, model=model)
+    shown = with_steadier(analysis, _quantities(analysis, metrics), rows)
     if versus is not None and versus not in analysis.manifest.methods:
         raise unknown("method", versus, analysis.manifest.methods)
     varied = [key for key in KEYS if len({getattr(row.arm, key) for row in rows}) > 1]
@@ -138,6 +140,18 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
     if not names:
         raise InputError("A table needs at least one metric.")
     return [measured[name] for name in names]
+
+
+def with_steadier(
+    analysis: Analysis, quantities: Sequence[Quantity], rows: Sequence[SummaryRow]
+) -> list[Quantity]:
+    """One that rests on too few rows in each seed is followed by its pooled figure."""
+    unsteady, found = {name for row in rows for name in row.unsteady - row.void}, {}
+    for own in quantities:
+        found[own.name] = own
+        if own.name in unsteady:
+            found[pooled_name(own)] = analysis.quantities.with_pooled[pooled_name(own)]
+    return list(found.values())
 
 
 def _names_aims(analysis: Analysis) -> bool:
@@ -177,7 +191,7 @@ def _lines(
         applies = (
             row.verdict == VIOLATED,
             row.verdict == INCONCLUSIVE or row.waits_for_seeds,
-            not row.promised,
+            row.promise == "none",
             row.promises_less,
             row.broken_in_part,
         )
@@ -204,18 +218,16 @@ def _caption(analysis: Analysis, rows: Sequence[SummaryRow], where: str, versus:
     said += words.caption
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
-    eligible = words.eligible
+    eligible = "are not shown to miss the target"
     if requirements := analysis.manifest.requirements:
         eligible += f" and meet {joined(map(str, requirements))}"
-    ties = "paired seeds cannot tell from it"
-    if any(row.cell.fixed and row.evidence.compares_for_new_data for row in rows):
-        ties = "may be as good on new data"
     best = "Bold marks the best of"
     if _names_aims(analysis):
         best = "For each aim, bold marks the lowest cost among"
         if any(row.evidence.only_file for row in rows):
             best = f"They describe {this_file(analysis.manifest)}. {best}"
-    return f"{said} {best} the methods that {eligible}, and those that {ties}."
+    ties = "those that paired seeds cannot tell from it"
+    return f"{said} {best} the methods that {eligible}, and {ties}."
 
 
 Title = tuple[Name, ...]  # its parts, which commas join

@@ -16,6 +16,7 @@ from ..words.evidence import wording
 from ..words.evidence.one_series import horizon_note
 from ..words.findings import group_name
 from ..words.groups import subgroup_note, subgroup_title, verdict_on_group
+from .layout import with_steadier
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
@@ -49,12 +50,14 @@ def brief(analysis: Analysis, row: SummaryRow) -> Cells:
     wanted = {*analysis.manifest.asked_metrics, *(own.name for own in quantities.claimed)}
     fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
     fitting = fitting[: _BRIEF_COLUMNS - len(cells)]
-    for quantity in *(own for own in quantities.headline if own in fitting), *quantities.over_seeds:
-        plain = quantity.meaning and quantity.role != CLAIMED
+    shown = [own for own in quantities.headline if own in fitting]
+    for quantity in *with_steadier(analysis, shown, analysis.rows), *quantities.over_seeds:
+        plain = quantity.meaning and quantity.role != CLAIMED and quantity.name in quantities
+        plain = plain or quantity in quantities.over_seeds
         mean = number(row.mean(quantity.name), quantity.digits)
         cells[quantity.name] = mean if plain else _estimate(row, quantity)
     if len(analysis.choices) > 1:
-        cells["use"] = "yes" if row in analysis.recommended else ""
+        cells["use"] = "yes" if row in analysis.chosen else ""
     return cells
 
 
@@ -77,7 +80,7 @@ def whole(analysis: Analysis) -> list[Cells]:
                 cells[f"expected_{quantity.name}"] = number(row.expected, 4)
                 cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
         for name in (pooled_name(quantity) for quantity in quantities.values() if quantity.pooled):
-            cells[name] = number(row.mean(name))
+            cells[name] = with_error(row.mean(name), row.means[name].error)
         cells |= {own.name: number(row.mean(own.name), own.digits) for own in quantities.over_seeds}
         cells |= {fit.name: number(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
         if failures:
@@ -159,7 +162,7 @@ def _horizons(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> Titl
     cells = []
     for place in shown:
         own = every[place]
-        line = dict(zip(titles, (f"{own.steps}", f"{own.rows:,}", f"{own.share:.0%}"), strict=True))
+        line = dict(zip(titles, (own.name, f"{own.rows:,}", f"{own.share:.0%}"), strict=True))
         for row, each in found.items():
             figures = f"{number(each[place].coverage)} ({unrounded(each[place].size)})"
             line[heading(row.method, titles)] = figures

@@ -1,6 +1,6 @@
 """Which method to use, at what price, and whom that leaves out. The rule is inference/choice.py."""
 
-from collections import Counter
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -19,6 +19,7 @@ from .evidence.kind import Remark
 from .findings import (
     achieved,
     amount,
+    called,
     does,
     leaves_out,
     shape_name,
@@ -37,16 +38,19 @@ def advice(analysis: Analysis) -> list[str]:
     """A line for each purpose that must be named, or one that sums up all settings."""
     choices = spoken_of(analysis)
     lines = [_on_one_purpose(analysis, own, 1) for own in _by_purpose(analysis, choices)]
-    if others := len(analysis.choices_in) - len({choice.setting for choice in choices}):
+    if others := len(
+        {own.setting for own in analysis.decisions} - {own.setting for own in choices}
+    ):
         lines[-1] += f" The table marks what to use in the {counted(others, 'other setting')}."
     return lines
 
 
 def spoken_of(analysis: Analysis) -> list[Choice]:
     """All choices, or those of one setting if they would take too many lines."""
-    if len(_by_purpose(analysis, analysis.choices)) <= _MOST_LINES:
-        return analysis.choices
-    return analysis.choices_in[choose_view(analysis).setting]
+    if len(_by_purpose(analysis, analysis.decisions)) <= _MOST_LINES:
+        return analysis.decisions
+    shown = analysis.choices_in[choose_view(analysis).setting]
+    return [analysis.decision_of[choice.rows[0]] for choice in shown]
 
 
 def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
@@ -94,15 +98,14 @@ def _purpose(analysis: Analysis, choice: Choice) -> str:
         name=claim.quantity, side=claim.side, share=percent(claim.target), level=claim.target
     )
     scope = f"for {percent(1 - claim.delta)} of calibration sets" if claim.delta else "on average"
-    return f"{said} {scope}{where(analysis, choice.rows[0])}"
+    return f"{said} {scope}{where(analysis, choice.rows[0], model=False)}"
 
 
 def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
     said = _for_one(analysis, choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
-    if any(choice.differ_in_file for choice in choices):
-        said += "; the tied methods differ in this file, but that may not hold for new data"
-    elif any(len(choice.recommended) > 1 for choice in choices):
-        said += "; these seeds cannot tell the tied methods apart"
+    if len(choices) == 1 and (equals := choices[0].recommended[1:]):
+        names = joined((called(analysis, row) for row in equals), _MOST_NAMED - 1)
+        said += f"; {names} {'are' if equals[1:] else 'is'} about as good"
     if short := _worst(choices, groups.neglected) or _worst(choices, groups.underserved):
         who = _name(analysis, choices, short[0])
         said += f"; however, {who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
@@ -113,7 +116,9 @@ def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
 
 def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
     """On who may be served badly, and on the `most` methods that lost out."""
-    if lacking := [own for own in choices if not (own.recommended or own.lacks_a_cost)]:
+    if lacking := [
+        own for own in choices if not (own.chosen or own.lacks_a_cost or own.lacks_seeds)
+    ]:
         yield from _nearest(analysis, lacking[0])
     yield from _in_doubt(analysis, choices)
     advised = _advised(choices)
@@ -133,18 +138,16 @@ def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterat
 
 
 def _for_one(analysis: Analysis, choice: Choice) -> str:
-    best, *others = choice.recommended
-    said = joined((row.method for row in choice.recommended), _MOST_NAMED, link="or")
+    row = choice.recommended[0]
+    said = called(analysis, row)
     if not choice.cost:
         return said
-    price, counts = _price([choice], choice.recommended), _in_counts(analysis, best)
-    if others:
-        return f"{said}, at {price}" + (counts and f"; {best.method} {counts}")
-    if tested := wording(analysis, best).tested:  # then no verdict says what it reaches
-        said += f", which {does(analysis, best.aim)}{tested}"
+    price, counts = _price([choice], [row]), _in_counts(analysis, row)
+    if tested := wording(analysis, row).tested:  # then no verdict says what it reaches
+        said += f", which {does(analysis, row.aim)}{tested}"
     if counts:
         return f"{said}: it {counts}"
-    if len(choice.eligible) > 1 and not (choice.passed_over or tested):
+    if len(choice.eligible) > 1 and choice.is_the_best and not tested:
         return f"{said}, which has {_best(choice)} ({price})"
     return f"{said}, at {price}"
 
@@ -164,54 +167,37 @@ def _in_counts(analysis: Analysis, row: SummaryRow) -> str:
 
 def on_the_others(analysis: Analysis) -> Iterator[str]:
     """Details: in one setting, the counts of the methods that the advice is not about."""
-    best = {choice.recommended[0] for choice in analysis.choices if choice.recommended}
-    for row in (row for row in choose_view(analysis).rows if row not in best):
+    for row in (row for row in choose_view(analysis).rows if row not in analysis.chosen):
         if counts := _in_counts(analysis, row):
             yield f"{row.method}{where(analysis, row)} {counts}."
 
 
 def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    shares = list(_by_method(choices))
+    shares = grouped(choices, lambda own: called(analysis, own.chosen) if own.chosen else "")
     if len(shares) == 1:
-        methods, _ = shares[0]
         every = "both" if len(choices) == 2 else f"all {len(choices):,}"
-        price = _price(choices, _rows_of(methods, choices))
-        said = f"{joined(methods, _MOST_NAMED, link='or')} in {every} settings"
+        said, price = (
+            f"{next(iter(shares))} in {every} settings",
+            _price(choices, _advised(choices)),
+        )
         return f"{said}, at {price}" if price else said
     parts = []
-    for methods, own in shares:
-        named = joined(methods, _MOST_NAMED, link="or") if methods else "none of the methods"
+    for name in sorted(shares, key=lambda name: (not name, -len(shares[name]))):
+        own = shares[name]
         place = where_all(analysis, own) or f"in {len(own):,} of the {len(choices):,} settings"
-        parts.append(f"{named} {place}{aside(_price(own, _rows_of(methods, own)))}")
+        parts.append(f"{name or 'none of the methods'} {place}{aside(_price(own, _advised(own)))}")
     if len(parts) > _MOST_NAMED:
         parts[_MOST_NAMED - 1 :] = ["what the table marks in the other settings"]
     return f"{', '.join(parts[:-1])}, but {parts[-1]}"
 
 
-def _by_method(choices: Sequence[Choice]) -> Iterator[tuple[list[str], list[Choice]]]:
-    """Few parts, each with the methods recommended throughout it. The last may have none."""
-    left = {choice: [row.method for row in choice.recommended] for choice in choices}
-    while counts := Counter(method for methods in left.values() for method in methods):
-        ((commonest, _),) = counts.most_common(1)
-        part = {choice: methods for choice, methods in left.items() if commonest in methods}
-        yield [name for name in counts if all(name in own for own in part.values())], list(part)
-        left = {choice: methods for choice, methods in left.items() if choice not in part}
-    if left:
-        yield [], list(left)
-
-
-def _rows_of(methods: Sequence[str], choices: Sequence[Choice]) -> list[SummaryRow]:
-    return [row for choice in choices for row in choice.recommended if row.method in methods]
-
-
 def _advised(choices: Sequence[Choice]) -> list[SummaryRow]:
-    """The recommended methods that the advice names."""
-    return [row for methods, own in _by_method(choices) for row in _rows_of(methods, own)]
+    return [choice.chosen for choice in choices if choice.chosen]
 
 
 def _price(choices: Sequence[Choice], rows: Sequence[SummaryRow]) -> str:
-    cost = choices[0].cost
-    return amount(cost, [row.mean(cost.name) for row in rows]) if cost and rows else ""
+    size = choices[0].size
+    return amount(size, [row.mean(size.name) for row in rows]) if size and rows else ""
 
 
 def _best(choice: Choice) -> str:
@@ -229,6 +215,8 @@ def _why_none(choices: Sequence[Choice]) -> str:
             'with better = "lower" or "higher"'
         )
     said = "no method is recommended" + (" in any setting" if len(choices) > 1 else "")
+    if few := [choice.fewest_seeds for choice in choices if choice.lacks_seeds]:
+        return f"{said}: under {few[0]:,} seeds may well miss a rare one that costs much"
     if not all(choice.eligible for choice in choices):
         return said
     far = f"far {wrong_side(choices[0].nearest.aim)} the target"
@@ -251,13 +239,15 @@ def _nearest(analysis: Analysis, choice: Choice) -> Iterator[Remark]:
 
 
 def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
-    """The gravest doubt about a recommended method that the recommendation has not voiced."""
+    """The gravest doubt about a chosen method that the recommendation has not voiced."""
     if found := _worst(choices, groups.doubtful):
         remark = (
             f", but the file has too few of them to judge ({found[0].units:,.0f} independent ones)"
         )
         if found[0].limited_by_seeds:
             remark = ", but the seeds are too few to judge that"
+        elif found[0].blocks:
+            remark = ", which one series cannot tell from chance"
     elif _worst(choices, groups.underserved):
         return
     elif found := _worst(choices, groups.short):
@@ -286,8 +276,11 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     # The line before the advice has told of the groups of a second file.
     said, rows = [], [row for row in _advised(choices) if not row.evidence.has_law_of_a_run]
     if kinds := [own.kind for row in rows for own in row.of_groups]:
-        few = any(row.seeds < FEWEST_SEEDS for row in rows)
-        caveat = ", though so few runs give no verdict on that" if few else " with that choice"
+        caveat = " with that choice"
+        if any(row.has_few_seeds for row in rows):
+            caveat = ", though so few runs give no verdict on that"
+        elif any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows):
+            caveat = ", though so short a series cannot show that"
         said.append(f"No {joined(kinds, link='or')} is shown to fall short{caveat}")
     elif any(row.aim.claim.quantity == COVERAGE for row in rows):
         said.append("No subgroup was examined, and some may be covered less than the average")
@@ -312,9 +305,9 @@ def _worst(choices: Sequence[Choice], find: Callable[[SummaryRow], list[Finding]
 
 
 def _name(analysis: Analysis, choices: Sequence[Choice], of: SummaryRow | Finding) -> str:
-    """Its method, and its setting if the sentence is about several."""
-    place = where(analysis, analysis.rows[of.position]) if len(choices) > 1 else ""
-    return of.arm.method + place
+    """Its method and model, and its setting if the sentence is about several."""
+    row = analysis.rows[of.position]
+    return called(analysis, row) + (where(analysis, row, model=False) if len(choices) > 1 else "")
 
 
 def on_sweeps(analysis: Analysis) -> str:

@@ -16,7 +16,7 @@ _MOST_DESCRIPTIONS = 6
 _DERIVED = {
     "window": "the number of calibration rows",
     "gamma": "the smaller of 0.005 and 0.05 over the most test rows that wait for their value",
-    "eta": "a tenth of the range of the finite calibration scores, over the most test rows that "
+    "eta": "the calibration threshold, times the smaller of 0.1 and 2 over the most test rows that "
     "wait for their value",
 }
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ...core.claims import CLASS, COVERAGE, OVERALL, SUBGROUP, nominal
+from ...core.claims import CLASS, COVERAGE, OVERALL, QUARTER, SUBGROUP, nominal
 from ...core.quantity import Phrases, Quantity
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
@@ -15,28 +15,37 @@ from ...store.manifest import ClaimRecord
 from ..phrases import aside, joined, number, percent, setting, this_file, unrounded
 
 _MOST_LISTED = 3
-PLURALS = {SUBGROUP: "subgroups", CLASS: "classes"}
+PLURALS = {SUBGROUP: "subgroups", CLASS: "classes", QUARTER: "quarters of the predictions"}
 SINGULAR = {"s": "s", "es": "es", "its": "its", "is": "is", "has": "has"}
 _PLURAL = {"s": "", "es": "", "its": "their", "is": "are", "has": "have"}
 
 
-def where(analysis: Analysis, row: SummaryRow) -> str:
+def called(analysis: Analysis, row: SummaryRow) -> str:
+    """Its method, with its model if there are several."""
+    manifest = analysis.manifest
+    parts = [f"{n.removeprefix('data.')} = {row.cell.factors[n]}" for n in manifest.model_factors]
+    if len({own.arm.model for own in analysis.decision_of[row].rows}) > 1:
+        parts.append(setting(manifest, model=row.arm.model))
+    return f"{row.method} with {joined(parts)}" if parts else row.method
+
+
+def where(analysis: Analysis, row: SummaryRow, model: bool = True) -> str:
     """In brackets, or nothing in a study of one setting."""
-    parts = _distinctive(analysis, row)
+    parts = _distinctive(analysis, row, model)
     return aside(", ".join(["on shuffled rows", *parts] if row.evidence.is_yardstick else parts))
 
 
 def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
-    """Such as "with α = 0.05 or 0.1". Nothing if they are too many to list."""
-    alike = (choice for choice in analysis.choices if choice.shape == some[0].shape)
+    """Such as "for α = 0.05 or 0.1". Nothing if they are too many to list."""
+    alike = (choice for choice in analysis.decisions if choice.shape == some[0].shape)
     parts = {choice: _of_choice(analysis, choice) for choice in alike}
     for place in range(min(map(len, parts.values()))):
         values = dict.fromkeys(parts[choice][place] for choice in some)
         if sum(own[place] in values for own in parts.values()) == len(some):
-            return f"with {joined(values, 6, link='or')}"
+            return f"for {joined(values, 6, link='or')}"
     if len(some) > _MOST_LISTED:
         return ""
-    return "with " + " or with ".join(", ".join(parts[choice]) for choice in some)
+    return "for " + " or for ".join(", ".join(parts[choice]) for choice in some)
 
 
 def title(analysis: Analysis, choice: Choice) -> str:
@@ -52,7 +61,7 @@ def shape_name(analysis: Analysis, of: Choice | SummaryRow) -> str:
 
 
 def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
-    return [*_distinctive(analysis, choice.rows[0]), *_aim(analysis, choice)]
+    return [*_distinctive(analysis, choice.rows[0], model=False), *_aim(analysis, choice)]
 
 
 def _aim(analysis: Analysis, choice: Choice) -> list[str]:
@@ -62,10 +71,13 @@ def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     return [f"the aim {aim_name(choice.rows[0].aim.claim)}"]
 
 
-def _distinctive(analysis: Analysis, row: SummaryRow) -> list[str]:
+def _distinctive(analysis: Analysis, row: SummaryRow, model: bool) -> list[str]:
     manifest = analysis.manifest
-    parts = [f"{name} = {row.cell.factors[name]}" for name in manifest.varied_factors]
-    if len(manifest.models) > 1:
+    names = (
+        name for name in manifest.varied_factors if model or name not in manifest.model_factors
+    )
+    parts = [f"{name} = {row.cell.factors[name]}" for name in names]
+    if model and len(manifest.models) > 1:
         parts.append(setting(manifest, model=row.arm.model))
     if len(manifest.alphas) > 1:
         parts.append(setting(manifest, alpha=row.arm.alpha))
@@ -169,12 +181,15 @@ def amount(quantity: Quantity, values: Sequence[float]) -> str:
 def group_name(finding: Finding) -> str:
     if finding.kind == CLASS:
         return f"“{finding.group}”"
+    if finding.kind == QUARTER:
+        return f"the {finding.group} {QUARTER}"
     return f"{finding.claim.grouping} = {finding.group}"
 
 
 def whose(finding: Finding) -> str:
     """It follows "the rows"."""
-    return f"{'of class' if finding.kind == CLASS else 'with'} {group_name(finding)}"
+    link = {CLASS: "of class", QUARTER: "in"}.get(finding.kind, "with")
+    return f"{link} {group_name(finding)}"
 
 
 def wrong_side(finding: Finding) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ...core.claims import CLASS
+from ...core.claims import CLASS, QUARTER
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow, grouped
@@ -59,9 +59,10 @@ def _shortfall(analysis: Analysis, short: list[Finding]) -> str:
     if len(short) > _MOST_NAMED:
         names.append(counted(len(short) - _MOST_NAMED, "other"))
     noun = PLURALS[first.kind] if len(short) > 1 else first.kind
+    noun = "" if first.kind == QUARTER else f"the {noun} "
     place = where(analysis, analysis.rows[first.position])
     misses = "falls short of" if first.claim.sign > 0 else "exceeds"
-    return f"{misses} {first.target:g}{place} for the {noun} {joined(names)}"
+    return f"{misses} {first.target:g}{place} for {noun}{joined(names)}"
 
 
 def worst_classes(rows: Sequence[SummaryRow]) -> Iterator[str]:

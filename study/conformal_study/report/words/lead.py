@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.errors import CUTOFFS, FEW_CUTOFFS
+from ...core.errors import CUTOFFS, FEW_CUTOFFS, SETTLED
 from ...inference.analysis import Analysis, repeated_draws
 from ...inference.findings import Finding
 from ...inference.verdict import HOLDS, VIOLATED
@@ -18,12 +18,11 @@ from .groups import on_groups
 from .next_step import later_step, next_step
 from .promises import more_on_promises, on_promises, openings
 
-_DOUBTS = {
-    CUTOFFS: "a column looks like the cutoffs of these forecasts, and since the study ignores it, "
-    "its figures may be better than real use could reach",
-    FEW_CUTOFFS: "the cutoffs are so few that many calibration rows had to be dropped, mostly of "
-    "far horizons, and that alone can lower the coverage in time order",
-}
+_MOST_NOTICES = 3
+_IGNORED_CUTOFFS = (
+    "a column looks like the cutoffs of these forecasts, and since the study ignores it, its "
+    "figures may be better than real use could reach"
+)
 
 
 def lead(analysis: Analysis) -> list[str]:
@@ -50,7 +49,9 @@ def _studied(analysis: Analysis) -> str:
     how = f"using {alphas}{words.how_tested()}"
     if effective := effective_rows(analysis):
         how += f", under weights that {effective}"
-    return f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
+    said = f"This study tried {tried} on {_data(analysis)}, {how}; {_limit(analysis)}."
+    notices = [own.text for own in manifest.notices if own.kind in (SETTLED, FEW_CUTOFFS)]
+    return " ".join([said, *notices[:_MOST_NOTICES]])
 
 
 def _data(analysis: Analysis) -> str:
@@ -68,8 +69,9 @@ def _limit(analysis: Analysis) -> str:
     manifest = analysis.manifest
     if not any(cell.fixed for cell in manifest.cells):
         return "its answer covers only such data"
-    doubts = (_DOUBTS[notice.kind] for notice in manifest.notices if notice.kind in _DOUBTS)
-    return next(doubts, "") or wordings(analysis)[0].limit()
+    if any(notice.kind == CUTOFFS for notice in manifest.notices):
+        return _IGNORED_CUTOFFS
+    return wordings(analysis)[0].limit()
 
 
 def details(analysis: Analysis) -> list[str]:
@@ -91,7 +93,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
     """The overall claims that follow the one in the summary."""
     later: dict[tuple[str, int], list[Finding]] = {}
     for row in analysis.own_rows:
-        for place, finding in enumerate(row.overall[1:] if row.seeds else ()):
+        for place, finding in enumerate(row.overall[1:] if row.seeds and not row.long_run else ()):
             later.setdefault((row.method, place), []).append(finding)
     for (method, _), findings in later.items():
         verdicts = {finding.verdict for finding in findings}
@@ -100,7 +102,7 @@ def _further_promises(analysis: Analysis) -> Iterator[str]:
         rows = [analysis.rows[finding.position] for finding in findings]
         if findings[0].claim.promised:
             yield f"{method} also promises {promised(analysis, findings)}. That {found}."
-        elif rows[0].promised and not rows[0].promises_long_run:
+        elif rows[0].promised:
             says = f"guarantees only {number(min(row.first.target for row in rows))}"
             says = says if rows[0].promises_less else "promises something else"
             yield f"{method} {says}. You asked for a coverage of 1−α, and that {found}."

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from ...core.claims import COVERAGE
-from ...core.rows import CUTOFF, GROUP, TIME
-from ...core.sampling import Sampling
+from ...core.errors import DATES, REPEATED_ID
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Obstacle
@@ -14,15 +13,10 @@ from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
 from .advice import spoken_of
 from .evidence import wordings
-from .steps import Step, add_by_hand, add_methods, adding, calibrate, on_folder, protect, rerun
+from .steps import Step, add_by_hand, add_methods, calibrate, on_folder, protect, rerun
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
 _UNSUITED = {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}  # another form may mend these
-_PURPOSES = {
-    GROUP: "test on new values of “{}”, which a split at random may flatter",
-    TIME: "test on later rows, which a split at random may flatter",
-    CUTOFF: "let each forecast use only what was known at its cutoff",
-}
 
 
 def next_step(analysis: Analysis) -> str:
@@ -49,7 +43,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield Step("finish the study", rerun(analysis), f"run it again with {out} `out`")
     yield from _replay(analysis)
     yield from (step for words in wordings(analysis) for step in words.urgent_steps())
-    choices = analysis.choices
+    choices = analysis.decisions
     neglecting = (row for choice in choices if not choice.recommended for row in choice.eligible)
     yield from protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
     yield from _other_split(analysis)
@@ -64,9 +58,9 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         for choice in choices
         for row in (choice.passed_over if choice.recommended else choice.rows)
     )
-    if Obstacle.UNDECIDED in rivals:
+    if Obstacle.UNDECIDED in rivals or any(choice.lacks_seeds for choice in choices):
         yield from _more_seeds(analysis)
-    recommended = [row for choice in choices for row in choice.recommended]
+    recommended = [choice.chosen for choice in choices if choice.chosen]
     yield from protect(analysis, (own for row in recommended for own in groups.underserved(row)))
     if not any(row.overall for row in analysis.rows):
         yield Step("get a verdict", [], "state a `promise` for each method in a study file")
@@ -111,18 +105,13 @@ def _replay(analysis: Analysis) -> Iterator[Step]:
 
 
 def _other_split(analysis: Analysis) -> Iterator[Step]:
-    """The verdicts may be about a split that does not match real use."""
-    if keys := analysis.manifest.other_split:
-        key, column = next(iter(keys.items()))
-        split = Sampling(unit=GROUP) if key == GROUP else Sampling(in_time=True)
-        flags = [part for name, value in keys.items() for part in (f"--{name}", str(value))]
-        if not all(choice.shape for choice in analysis.choices):
-            flags += adding(_with_forms(analysis, split.forms))
-        yield Step(
-            _PURPOSES[key].format(column),
-            rerun(analysis, *flags, apart=f"by-{key}"),
-            f"run a study with `split={keys!r}`",
-        )
+    """Up to format 3, a study noticed dates and ids, and still dealt its rows at random."""
+    manifest = analysis.manifest
+    if not manifest.waits_for_advice and {own.kind for own in manifest.notices} & {
+        REPEATED_ID,
+        DATES,
+    }:
+        yield Step("test on rows like those that you will meet", rerun(analysis), "run it again")
 
 
 def _audit(analysis: Analysis) -> Iterator[Step]:
@@ -154,7 +143,7 @@ def _more_seeds(analysis: Analysis) -> Iterator[Step]:
 
 def _other_forms(analysis: Analysis) -> Iterator[Step]:
     """For the settings in which no method is eligible, those that are made for their design."""
-    unsuited = [own for own in analysis.choices if own.obstacles[own.nearest] in _UNSUITED]
+    unsuited = [own for own in analysis.decisions if own.obstacles[own.nearest] in _UNSUITED]
     first, *others = (row.evidence.forms for row in analysis.own_rows)
     suffixes = [form for form in first if all(form in own for own in others)]
     purpose = "try what is made for such rows"
@@ -180,7 +169,7 @@ def _what_caveats_advise(analysis: Analysis) -> Iterator[Step]:
 
 def _other_methods(analysis: Analysis) -> Iterator[Step]:
     manifest, methods = analysis.manifest, analysis.task.methods
-    usual = (choice for choice in analysis.choices if not choice.shape)
+    usual = (choice for choice in analysis.decisions if not choice.shape)
     nearest = {choice.obstacles[choice.nearest]: choice.nearest for choice in usual}
     unused = [name for name in methods.defaults if name not in manifest.methods]
     # Where the design voids the promise of one built-in method, it voids those of all.
@@ -199,7 +188,7 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
 
 def _deploy(analysis: Analysis) -> Iterator[Step]:
     """For the first recommendation that `calibrate` would accept."""
-    choices = *spoken_of(analysis), *analysis.choices
+    choices = *spoken_of(analysis), *analysis.decisions
     rows = (row for choice in choices for row in choice.recommended)
     if row := next((row for row in rows if row.arm.storable and not row.evidence.overdrawn), None):
         purpose = analysis.task.words.use.format(method=row.method)

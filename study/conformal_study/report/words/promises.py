@@ -13,7 +13,6 @@ from .evidence import wording, wordings
 from .findings import (
     costs_of,
     in_all_settings,
-    methods_of,
     promised,
     subject,
     unpromised_outcome,
@@ -55,7 +54,6 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
         *_void(analysis, rows),
         *(clause for words in kinds for clause in words.clauses()),
         *_kept(analysis, rows),
-        *_in_the_long_run(rows),
         *_unpromised(analysis, rows, VIOLATED),
         *_never_promised(analysis, rows),
     ]
@@ -63,10 +61,6 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
     if silent := [row for row in rows if not (row.overall or row.always_failed)]:
         slight.append(subject(silent, "state{s} no promise to judge"))
     return grave, slight
-
-
-def _promises_a_level(row: SummaryRow) -> bool:
-    return row.promised and not row.promises_long_run
 
 
 def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
@@ -96,7 +90,7 @@ def _void(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
 
 def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     """One clause for each kind of promise, on the methods that keep it wherever they make it."""
-    promising = list(filter(_promises_a_level, rows))
+    promising = [row for row in rows if row.promised and row.evidence.repeated]
     others = {row.method for row in promising if not row.keeps_promise}
     kept = [row for row in promising if row.method not in others]
     kinds = grouped(kept, lambda row: row.first.claim.shape).values()
@@ -111,34 +105,26 @@ def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
         yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
 
 
-def _in_the_long_run(rows: list[SummaryRow]) -> Iterator[str]:
-    """On a short series this promise is weak or empty, so it comes with the coverage reached."""
-    if kept := [row for row in rows if row.keeps_promise and row.promises_long_run]:
-        keeps = subject(kept, "keep{s} {its} long-run promise")
-        lowest = min(kept, key=lambda row: row.aim.lead)
-        who = "it" if len(methods_of(kept)) == 1 else f"at the lowest, {lowest.method}"
-        bound = number(lowest.first.target) if lowest.first.target > 0 else "nothing"
-        yield (
-            f"{keeps}: {who} covers {number(lowest.aim.mean.value)} where {lowest.aim.target:g} "
-            f"was asked, and guarantees {bound} over so many steps"
-        )
-
-
 def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Iterator[str]:
     """Without a promise, a method can only be described. A single run has clauses of its own."""
     as_given = analysis.task.methods.as_given  # and so has this
     others = (row for row in rows if not (as_given and row.method == as_given.method))
     judged = (row for row in others if row.seeds and row.evidence.repeated and not row.promised)
     found = (row for row in judged if row.verdict == verdict and not row.first.needs_resampling)
-    for outcome, own in grouped(found, lambda row: unpromised_outcome(row.first)).items():
-        who, alike = subject(own, "make{s} no promise and " + outcome), [row.first for row in own]
+    for outcome, own in grouped(found, _without_a_promise).items():
+        who, alike = subject(own, outcome), [row.first for row in own]
         at = "here" if in_all_settings(own, rows) else "in some settings"
         only = _only_here(analysis, alike) if verdict == VIOLATED else ""
         yield f"{who} {at}: {worst(analysis, alike)}{only}"
 
 
+def _without_a_promise(row: SummaryRow) -> str:
+    said = "promise{s} only a long-run bound" if row.long_run else "make{s} no promise"
+    return f"{said} and {unpromised_outcome(row.first)}"
+
+
 def _never_promised(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
-    aims = (row.aim for row in rows if row.keeps_promise and _promises_a_level(row))
+    aims = (row.aim for row in rows if row.keeps_promise)
     if missed := [own for own in aims if own.verdict == VIOLATED]:
         misses = subject(missed, "miss{es} a target that was never promised")
         yield f"{misses}: {worst(analysis, missed)}{_only_here(analysis, missed)}"

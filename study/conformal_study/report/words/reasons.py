@@ -3,17 +3,17 @@
 import math
 from collections.abc import Sequence
 
-from ...core.claims import Miss
+from ...core.claims import QUARTER, Miss
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_idle, is_useless
-from ...inference.evidence.one_series import overlap_may_explain, steps, steps_needed
-from ...inference.findings import Finding, Obstacle, SummaryRow
+from ...inference.evidence.one_series import steps
+from ...inference.findings import Finding, Obstacle, SummaryRow, rows_to_trust
 from ...inference.remedy import remedy
 from ...inference.verdict import HOLDS
 from ..phrases import counted, joined, number, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, leaves_out, phrases_of, where
+from .findings import achieved, amount, called, leaves_out, phrases_of, where
 
 _MAY_HELP = " (a larger α or more calibration data may help)"
 _PLAIN_REASONS = {
@@ -30,14 +30,14 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             return leaves_out(analysis, groups.neglected(row) or groups.underserved(row))
         case Obstacle.FAILED:
             return f"failed in {counted(row.failed, 'seed')}"
-        case Obstacle.SHORT_SERIES if not row.tested:
+        case Obstacle.FEW_ROWS if not row.tested:
             return f"has no {choice.aim.among} to be judged on"
-        case Obstacle.SHORT_SERIES:
-            has = f"{steps(row):,} {choice.aim.among}"
+        case Obstacle.FEW_ROWS:
+            has = counted(steps(row), choice.aim.among.removesuffix("s"))
             if not row.evidence.counts_rows:
                 has = f"the worth of {has} that are independent and equal"
-            needs = f"α = {row.arm.alpha:g} needs {steps_needed(row.arm.alpha):,}"
-            return f"has only {has}, where {needs}, so the series is too short"
+            needs = f"α = {row.arm.alpha:g} needs {rows_to_trust(row.arm.alpha):,}"
+            return f"has only {has}, where {needs}"
         case Obstacle.UNDECIDED if row.first.needs_resampling:
             return "cannot be judged without resampling"
         case Obstacle.NO_PROMISE:
@@ -45,9 +45,6 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
                 said = "promises something else"
             return f"{said} and {achieved(analysis, row.aim)}" if row.overall else said
-        case Obstacle.TOO_LITTLE if overlap_may_explain(row):
-            chance = "which may be chance, as forecasts that overlap in time miss together"
-            return f"{achieved(analysis, row.aim)}, {chance}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
         case Obstacle.UNDECIDED:
@@ -76,7 +73,7 @@ def passed_over(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
         saves += " on this file, though perhaps not on new data"
     return (
         f"would {saves} ({choice.cost.name} {unrounded(own)}, against {unrounded(best)} for "
-        f"{chosen.method}), but {why_not(analysis, choice, row)}"
+        f"{called(analysis, chosen)}), but {why_not(analysis, choice, row)}"
     )
 
 
@@ -87,6 +84,9 @@ def protection(analysis: Analysis, finding: Finding) -> str:
     row = found.row if found and found.row and found.row.seeds else None
     if not (found and cost) or (row and row.position == finding.position):
         return ""
+    if finding.kind == QUARTER:
+        does = "would protect" if found.protects else "may help"
+        return f", which {found.method} by those quarters {does}"
     if not found.protects:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
         does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
@@ -136,6 +136,6 @@ def _useless(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     if is_useless(row):
         share = percent(row.useless, 2)
         return f"gives infinite or empty {noun} for {share} of the rows"
-    assert choice.cost
-    said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.cost.name}"
+    assert choice.size
+    said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.size.name}"
     return said + _MAY_HELP if row.cell.n_calibration else said

@@ -1,12 +1,12 @@
 """The steps that an answer may suggest: a command that runs as printed, or its like in Python."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from ...core.claims import QUARTER
 from ...core.rows import TEST_FILE
-from ...core.sampling import SAME_ROWS
+from ...core.sampling import MODEL_COLUMNS, MODEL_FILES, SAME_ROWS
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
@@ -72,8 +72,11 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
             purpose = f"try the form that is made for each {finding.kind}"
             if row.shape:
                 yield add_by_hand(purpose, found.methods)
+            elif finding.kind == QUARTER and not found.by:
+                how = f"save the model's predictions, and study {found.method} with --by COLUMN:4"
+                yield Step(purpose, [], f"{how} for their column", by_hand=True)
             else:
-                yield add_methods(analysis, purpose, found.methods)
+                yield add_methods(analysis, purpose, found.methods, found.by)
 
 
 def calibrate(
@@ -91,23 +94,31 @@ def calibrate(
         )
         yield Step(purpose, [], how, by_hand=True)
         return
-    if set(manifest.varied_factors) - set(SAME_ROWS):  # it would not know which file is meant
+    models = manifest.model_factors
+    if set(manifest.varied_factors) - {*SAME_ROWS, *models}:  # it would not know which is meant
         return
     name, alpha = manifest.name_of(row.method), row.arm.alpha
     flags = ["--method", row.method, "--alpha", repr(alpha)]
     call = f"call `cs.calibrate(study, {row.method!r}, alpha={alpha!r})`"
+    for factor in (own for own in models if not (again and own in MODEL_FILES)):
+        flags += [f"--{factor.removeprefix('data.')}", _as_typed(analysis, row, factor)]
+    if models and not again:
+        call = f"{call} on a study of that model alone"
+    if again and not isinstance(data, list):
+        flags += [f"--{key}", _as_typed(analysis, row, f"data.{TEST_FILE}")]
     if again:
-        flags += [f"--{key}", as_argument(_second_file(analysis, row, tables[0]))]
         name, call = f"{name}-recalibrated", f"{call} on a study of that file"
     command = on_folder(analysis, "calibrate", *flags, "--out", f"{name}.json")
     runs = not manifest.from_objects and not (again and isinstance(data, list))
     yield Step(purpose + where(analysis, row), command if runs else [], call)
 
 
-def _second_file(analysis: Analysis, row: SummaryRow, data: Mapping[str, Any]) -> str:
-    """A cell has only the short name of a file in the grid."""
-    factor, study = f"data.{TEST_FILE}", analysis.manifest.study
-    if factor not in row.cell.factors:
-        return data[TEST_FILE]
+def _as_typed(analysis: Analysis, row: SummaryRow, factor: str) -> str:
+    """The row's file or column. A cell has only the short name of a file in the grid."""
+    study, value = analysis.manifest.study, row.cell.factors.get(factor)
+    if factor in MODEL_COLUMNS:
+        return str(value)
+    if value is None:
+        return as_argument(study["data"][factor.removeprefix("data.")])
     names = short_names(study)
-    return next(p for p in study["grid"][factor] if names.get(p, p) == row.cell.factors[factor])
+    return as_argument(next(p for p in study["grid"][factor] if names.get(p, p) == value))

@@ -14,7 +14,7 @@ from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import ENOUGH_RECALL, FEW_ALARMS, builtin_method, users_method
-from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_flags, picture
+from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_flags, picture, rates
 from .serving import answering, calibrate
 
 TASK = Task(
@@ -37,7 +37,9 @@ TASK = Task(
         users_method,
         spelt_out,
         measure=numbers_of_flags,
+        rates=rates,
         builtin=builtin_method,
+        probes=("recall", "false-alarms"),
         defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
     ),
     serving=Serving(calibrate, answering),

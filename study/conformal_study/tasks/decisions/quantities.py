@@ -14,6 +14,7 @@ from ...core.method import Numbers, Trial
 from ...core.quantity import HIGHER, LOWER, TESTED, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
 from ...metrics.measurement import Observed, tested_groups
+from ...metrics.noise import Rate
 from ...metrics.user_metrics import LABELS, Value
 from ..risks import curve_rows, subgroup_totals, with_users_metrics
 from .counts import Counts, levels_of, tested_counts
@@ -174,6 +175,16 @@ def numbers_of_flags(
         by_group=_by_subgroup(observed.once(_flags), draw) if draw.held.subgroups else {},
         first_seed=draw.once(_every_threshold) | _units_tested(rows, observed) if first else {},
     )
+
+
+def rates(flagged: Flagged, trial: Trial[Any]) -> dict[str, Rate]:
+    flags, positive = flagged.flags()[:, 0], trial.draw.y_test
+    return {
+        RECALL.name: Rate(flags, among=positive),
+        FALSE_ALARMS.name: Rate(flags, among=~positive),
+        FDP.name: Rate(flags & ~positive, among=flags),
+        FLAGGED.name: Rate(flags),
+    }
 
 
 def _flags(seen: Observed[Flagged]) -> Bools:

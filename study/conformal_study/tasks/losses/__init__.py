@@ -14,7 +14,7 @@ from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import LOW_RISK, answering, builtin_method, calibrate, users_method
-from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture
+from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture, rates
 
 TASK = Task(
     name="losses",
@@ -37,7 +37,9 @@ TASK = Task(
         users_method,
         spelt_out,
         measure=numbers_of_columns,
+        rates=rates,
         builtin=builtin_method,
+        probes=("crc",),
         defaults=("naive", "crc", "rcps"),
     ),
     serving=Serving(calibrate, answering),

@@ -14,6 +14,7 @@ from ...core.method import Numbers, Trial
 from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
 from ...core.rows import SIZES, Rows, column_name
 from ...metrics.measurement import Observed, mean_over_rows
+from ...metrics.noise import Rate
 from ...metrics.user_metrics import Value
 from ..risks import curve_rows, subgroup_totals, with_users_metrics
 
@@ -105,6 +106,10 @@ def numbers_of_columns(
         by_group=by_group,
         first_seed=draw.once(_every_column) if draw.streams[0].seed == 0 else {},
     )
+
+
+def rates(columns: Ints, trial: Trial[Any]) -> dict[str, Rate]:
+    return {RISK.name: Rate(Chosen(columns, trial.draw).of_rows("losses")[:, 0])}
 
 
 def _every_column(draw: Draw) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ...phrases import number, seeds_of, this_file
+from ...phrases import counted, number, seeds_of, this_file
 from ..findings import SINGULAR, unpromised_outcome
 from ..steps import Step
 
@@ -26,15 +26,17 @@ class Status:
     look: str  # a class of the page's style sheet, which is also a style of the terminal
 
 
+def _lack_of_promise(row: SummaryRow) -> str:
+    return "long-run promise" if row.long_run else "no promise"
+
+
 @dataclass(frozen=True)
 class Wording:
     analysis: Analysis
     rows: Sequence[SummaryRow]  # those of the study that have this kind of evidence
 
     tested: ClassVar[str] = ""  # it follows a figure, and says on which rows
-    eligible: ClassVar[str] = "keep their promise"  # what methods must do to be bold
     caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
-    why_open: ClassVar[str] = ""  # if a verdict is inconclusive for another reason than few seeds
     unpromised: ClassVar[str] = "makes no promise here"  # why such a method is not recommended
 
     @property
@@ -59,14 +61,21 @@ class Wording:
             return Status("holds: promise kept", "kept")
         if not row.promised and row.verdict in (HOLDS, VIOLATED):
             look = "short" if row.verdict == VIOLATED else "unpromised"
-            return Status(f"no promise: {unpromised_outcome(row.first).format_map(SINGULAR)}", look)
+            outcome = unpromised_outcome(row.first).format_map(SINGULAR)
+            return Status(f"{_lack_of_promise(row)}: {outcome}", look)
         return self.open_status(row)
 
     def open_status(self, row: SummaryRow) -> Status:
         if not row.promised:
-            return Status(f"no promise: {self.why_open or INCONCLUSIVE}", "unpromised")
-        why = "needs resampling" if row.first.needs_resampling else self.why_open
-        return Status(f"{INCONCLUSIVE}: {why}" if why else INCONCLUSIVE, "open")
+            return Status(f"{_lack_of_promise(row)}: {INCONCLUSIVE}", "unpromised")
+        why = ": needs resampling" if row.first.needs_resampling else ""
+        return Status(INCONCLUSIVE + why, "open")
+
+    def lacking(self, row: SummaryRow) -> str:
+        """What --check needs, before it could fail this row."""
+        if row.aim.needs_resampling:
+            return "a promise about single seeds needs --resample"
+        return f"{counted(row.seeds, 'seed')} cannot show that, so pass --seeds auto"
 
     def how_tested(self) -> str:
         """It follows "using α = 0.1"."""

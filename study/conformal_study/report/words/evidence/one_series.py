@@ -5,44 +5,46 @@ from collections.abc import Iterator, Sequence
 
 from ....core.claims import SUBGROUP
 from ....core.errors import FEW_CUTOFFS
-from ....core.rows import HORIZON
 from ....inference import groups
 from ....inference.analysis import Analysis
 from ....inference.evidence import one_series as series
 from ....inference.findings import Obstacle, SummaryRow, grouped
 from ....inference.remedy import builtin_score, protecting_forms
+from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ....store.manifest import Manifest
-from ...phrases import joined, number, p_value, percent, setting, span
-from ..findings import against_target, costs_of, subject, where, worst
+from ...phrases import joined, number, percent, setting, span
+from ..findings import against_target, costs_of, subject, where
 from ..steps import Step, add_methods, protect
-from .kind import Remark, Wording
+from .kind import Remark, Status, Wording
 from .repeated_seeds import OfRepeatedSeeds
 
-HORIZON_MEANING = "A horizon counts the time stamps from a forecast's cutoff to its time."
+_STATUSES = {
+    HOLDS: Status("holds on this series", "kept"),
+    VIOLATED: Status("violated: short on this series", "short"),
+    INCONCLUSIVE: Status("inconclusive: one series", "open"),
+}
 
 
 class _InTimeOrder(Wording):
     tested = " in time order"
-    eligible = "reach the target in time order and stay informative"
 
     def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
-        if short := {row: at for row in advised if (at := series.unexamined_shortfall(row))}:
-            row = min(short, key=lambda row: short[row].coverage - row.aim.target)
-            yield row, f"covers only {number(short[row].coverage)} at horizon {short[row].steps}"
         if lagging := [row for row in advised if series.lags(row)]:
             row = min(lagging, key=lambda row: row.aim.lead)
-            miss, allowed = number(-row.aim.lead), number(series.allowance(row))
-            yield row, f"misses the target by {miss}, within the {allowed} that chance allows"
+            why = "which chance can explain"
+            if math.isnan(row.aim.at_best):
+                why = "and the series is too short to tell whether that is chance"
+            yield row, f"misses the target by {number(-row.aim.lead)}, {why}"
 
     def details(self) -> Iterator[str]:
         """A long-run promise can be met with useless intervals, so it comes with what it took."""
-        rows = [row for row in self.rows if row.promises_long_run and row.seeds]
+        rows = [row for row in self.rows if row.long_run and row.seeds]
         for method, own in grouped(rows, lambda row: row.method).items():
             row = min(own, key=lambda row: row.mean("worst_window"))
-            worst_window = row.mean("worst_window")
+            worst_window, bound = row.mean("worst_window"), row.overall[-1].target
             yield (
                 f"{method}{where(self.analysis, row)} covers {number(row.first.mean.value, 4)}, "
-                f"and guarantees {number(row.first.target)} over these steps whatever the series "
+                f"and guarantees {number(bound)} over these steps whatever the series "
                 f"does. Its worst 100 steps have a coverage of {number(worst_window, 2)}, and "
                 f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_group(row)}"
             )
@@ -51,9 +53,9 @@ class _InTimeOrder(Wording):
         yield from super().details()
 
     def later_steps(self) -> Iterator[Step]:
-        for choice in self.analysis.choices:
+        for choice in self.analysis.decisions:
             row = choice.nearest
-            if row.promises_long_run and choice.obstacles[row] is Obstacle.TOO_LITTLE:
+            if row.long_run and choice.obstacles[row] is Obstacle.TOO_LITTLE:
                 how = "give it a larger `gamma` (for -aci) or `eta` (for -tracking) in a study file"
                 yield Step(f"make {row.method} adjust faster", [], how, by_hand=True)
 
@@ -64,7 +66,19 @@ class OfGeneratedSeries(_InTimeOrder, OfRepeatedSeeds):
 
 class OfOneSeries(_InTimeOrder):
     caption = " A file in time order is run once, and has no standard error."
-    why_open = "one series"
+
+    def status(self, row: SummaryRow) -> Status:
+        if row.always_failed or row.broken or not row.overall:
+            return super().status(row)
+        return _STATUSES[row.verdict]
+
+    def lacking(self, row: SummaryRow) -> str:
+        if row.aim.blocks and row.aim.blocks[2] < series.FEWEST_BLOCKS:
+            return (
+                f"the calibration rows and the test rows each need {series.FEWEST_BLOCKS} times as "
+                "many cutoffs as the longest horizon spans"
+            )
+        return "the series is too short to show that"
 
     def how_tested(self) -> str:
         return ", once in time order"
@@ -89,19 +103,13 @@ class OfOneSeries(_InTimeOrder):
                 said += f" in its worst setting{place}"
             if row.shuffled:
                 said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
+            if row.aim.verdict == VIOLATED:
+                said += ", a larger miss than chance explains"
             yield said + _on_the_shortfall(row)
-        if unjudged := [row for row in self.rows if row.undecided and row.seeds]:
-            lowest = worst(analysis, [row.first for row in unjudged])
-            yield f"{subject(unjudged, 'cannot')} be judged on one series, but {lowest}"
-
-    def details(self) -> Iterator[str]:
-        yield from super().details()
-        if (row := self._hardest) and not math.isnan(chance := series.chance_without_order(row)):
-            yield (
-                f"If the order of the rows did not matter, {row.method} would cover so little "
-                f"or less with a probability of {p_value(chance)}. A small one need not mean "
-                "drift: neighbouring rows that resemble each other are enough."
-            )
+        ran = [row for row in self.rows if row.seeds and row.overall and not row.broken]
+        short = {row.method for row in ran if row.aim.verdict != HOLDS or groups.short(row)}
+        if held := [row for row in ran if row.method not in short]:
+            yield subject(held, "hold{s} on this series")
 
     def urgent_steps(self) -> Iterator[Step]:
         if any(notice.kind == FEW_CUTOFFS for notice in self.analysis.manifest.notices):
@@ -109,25 +117,22 @@ class OfOneSeries(_InTimeOrder):
             yield Step("get figures that you can rely on", [], how, by_hand=True)
 
     def later_steps(self) -> Iterator[Step]:
-        """One threshold may not suit all subgroups, horizons or series."""
+        """One threshold may not suit all subgroups or series."""
         analysis = self.analysis
-        for choice in analysis.choices:
-            row = choice.recommended[0] if choice.recommended else choice.nearest
-            if not (row.cell.timeline and row.seeds and row in self.rows):
+        for choice in analysis.decisions:
+            row = choice.chosen or choice.nearest
+            if not ((line := row.cell.timeline) and row.seeds and row in self.rows):
                 continue
-            short = (own for own in groups.short_in_file(row) if own.kind == SUBGROUP)
-            yield from protect(analysis, short)
-            too_short = choice.obstacles[row] is Obstacle.SHORT_SERIES
-            if analysis.manifest.study.get("by") or too_short or row.shape:
-                continue
-            score = builtin_score(analysis, row)
-            methods = [f"{score}-{form.name}" for form in protecting_forms(row) if score]
-            if series.unexamined_shortfall(row):
-                purpose = "try a threshold that follows each horizon by itself"
-                yield add_methods(analysis, purpose, methods, by=HORIZON)
-            elif column := row.cell.timeline.series_column:
-                purpose = f"see how each value of “{column}” fares"
-                yield add_methods(analysis, purpose, methods, by=column)
+            yield from protect(analysis, (own for own in groups.short(row) if own.kind == SUBGROUP))
+            too_short = choice.obstacles[row] is Obstacle.FEW_ROWS
+            if line.series_column and not (
+                analysis.manifest.study.get("by") or too_short or row.shape
+            ):
+                score = builtin_score(analysis, row)
+                methods = [f"{score}-{form.name}" for form in protecting_forms(row) if score]
+                methods = [name for name in methods if name not in analysis.manifest.methods]
+                purpose = f"see how each value of “{line.series_column}” fares"
+                yield add_methods(analysis, purpose, methods, by=line.series_column)
         yield from super().later_steps()
 
 
@@ -148,8 +153,8 @@ def _on_cutoffs(manifest: Manifest) -> Iterator[str]:
     if ahead := [(own.dropped, own.backlog) for own in timelines if own.backlog]:
         dropped, backlog = (span(counts) for counts in zip(*ahead, strict=True))
         yield (
-            "Each forecast uses only the true values that were known at its cutoff. Training and "
-            f"calibration rows whose value came too late for that are dropped: {dropped}. The most "
+            "Each forecast uses only the true values that were known at its cutoff. Rows that are "
+            f"dropped, since values of their cutoff came too late for that: {dropped}. The most "
             f"test rows that waited for their value at one time is {backlog}."
         )
 
@@ -164,17 +169,23 @@ def _in_each_group(row: SummaryRow) -> str:
 def _on_the_shortfall(row: SummaryRow) -> str:
     """It follows the method's coverage, and is left out where chance would explain all."""
     found = [own for own in series.by_horizon(row) if own.share]
-    if not (found and (series.lags(row) or any(own.is_short for own in found))):
+    if not (found and series.lags(row)):
         return ""
     most = max(found, key=lambda own: own.share)
-    return f", with {percent(most.share, 2)} of its shortfall at horizon {most.steps}"
+    return f", with {percent(most.share, 2)} of its shortfall at horizon {most.name}"
+
+
+def horizon_meaning(row: SummaryRow) -> str:
+    if row.cell.timeline and (unit := row.cell.timeline.horizon_unit):
+        return f"A horizon counts the {unit}s from a forecast's cutoff to its time."
+    return "A horizon says how far ahead a forecast was made."
 
 
 def horizon_note(analysis: Analysis, focus: SummaryRow) -> str:
     """It goes under the table of horizons."""
     cost = costs_of(analysis, analysis.settings[focus.arm.setting])
     return (
-        f"{HORIZON_MEANING} Each figure is a coverage, with the {cost} in brackets. The "
+        f"{horizon_meaning(focus)} Each figure is a coverage, with the {cost} in brackets. The "
         f"shortfall is the misses of {focus.method} beyond α, added up over the horizons that "
         "have too many."
     )

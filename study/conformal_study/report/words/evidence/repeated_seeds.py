@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ....core.rank_rule import rows_needed
+from ....core.rows import GROUP
 from ....inference.analysis import Analysis
 from ....inference.bounds import FEWEST_SEEDS
 from ....inference.findings import SummaryRow, grouped
@@ -14,6 +16,7 @@ from ....inference.verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE
 from ...phrases import joined, number, roughly, setting, span, this_file
 from ..findings import (
     amount,
+    does,
     in_all_settings,
     phrases_of,
     subject,
@@ -50,6 +53,20 @@ class OfRepeatedSeeds(Wording):
                 f"{subject(estimated, 'cannot')} be judged without resample = true, since a test "
                 "sample only estimates each seed's true risk"
             )
+
+    def before_advice(self) -> str:
+        """Where the groups are too few, nothing else says what a new one would get."""
+        for row in self.own_rows:
+            has, needs = row.cell.n_calibration, rows_needed(row.arm.alpha)
+            is_plain = row.seeds and row.arm.score and not row.promised
+            if is_plain and row.cell.sampling.unit == GROUP and has < needs:
+                plain = f"{row.method}{where(self.analysis, row)} {does(self.analysis, row.aim)}"
+                return (
+                    "The groups are too few for a finite threshold with a promise: α = "
+                    f"{row.arm.alpha:g} needs {needs:,} to calibrate, and there are {has:,}. On "
+                    f"new groups, {plain}."
+                )
+        return ""
 
     def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
         row, claim = advised[0], advised[0].aim.claim
@@ -129,7 +146,7 @@ def _on_the_error_rate(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterat
         row.seeds
         for row in rows
         if row.verdict == HOLDS
-        and not (row.promises_long_run or row.first.claim.pooled)
+        and not row.first.claim.pooled
         and not by_betting(manifest, row.first.claim)
     ]
     if held:

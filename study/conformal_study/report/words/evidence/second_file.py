@@ -6,12 +6,10 @@ from functools import cached_property
 
 from ....core.claims import CLASS
 from ....core.method import RECALIBRATED
-from ....inference.bounds import sample_of
 from ....inference.evidence.second_file import (
     Change,
     absent,
     changes,
-    ids_could_explain,
     in_focus,
     most_telling,
 )
@@ -63,6 +61,11 @@ class OfSecondFile(Wording):
             return Status("inconclusive: as chance would have it", "open")
         return Status("no verdict: no law is known", "unpromised")
 
+    def lacking(self, row: SummaryRow) -> str:
+        if not row.first.run:
+            return "no method has a law by which a second file is tested, so add a built-in one"
+        return f"the files have too few {row.cell.sampling.unit}s to show that"
+
     def how_tested(self) -> str:
         return ", calibrating on the first and testing on the second"
 
@@ -87,18 +90,15 @@ class OfSecondFile(Wording):
                 f"On the second file the {noun} is {worse} than chance allows: {gets}, where "
                 f"{expected} was expected"
             )
-            if others := [r for r in self._judged if r.broken and r.method != row.method]:
+            if others := [r for r in self._judged if _fails(r) and r.method != row.method]:
                 said += f", and {subject(others, 'fail{s}')} too"
-            if ids_could_explain(finding):
-                said += (
-                    ", though chance could explain it if the rows that share a value of "
-                    f"“{sample_of(row.cell).id_column}” resemble each other"
-                )
             return said
         said = f"the {noun} is as chance would have it"
         if all(own.keeps_promise for own in self._judged if own.first.run):
             said = f"the overall promise holds, and the {noun} is no {worse} than chance allows"
         rows = counted(finding.rows, analysis.quantities.aim(finding.claim).among.removesuffix("s"))
+        if not finding.evidence.counts_rows:
+            rows = counted(finding.run.rows, "group")
         gets = f"{name} {against_target(analysis, finding)}"
         return f"On the second file {said}: {gets}, and {rows} {_would_show(finding)}"
 
@@ -126,19 +126,21 @@ class OfSecondFile(Wording):
             )
         said = f"Under {row.method}, the {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
         if not any(own.given.run for own in named):
-            return f"{said}; there is no verdict on that, since it promises them nothing"
+            return f"{said}; that cannot fail --check, since it promises them nothing"
         if not any(own.given.verdict == VIOLATED for own in named):
             return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
         return said
 
     def _on_recalibrating(self, row: SummaryRow) -> Iterator[str]:
-        if row.broken:
+        if _fails(row):
             yield f"Unless a fault in the input is the cause, recalibrate {row.method}"
+        elif row.first.run and not row.evidence.could_fail(row):
+            yield "The files are too small to show even three times the misses that are allowed"
         elif row.first.run and (doubt := _doubt(row)):
             yield f"The second file passes the check, but {doubt}"
         elif row.first.run:
             yield f"Nothing shows a need to recalibrate {row.method}"
-        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.choice_of[row].cost
+        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.choice_of[row].size
         alone = f"Calibrated on the second file alone, {row.method} would"
         if math.isinf(again):
             yield f"{alone} rule nothing out, since that has so few rows"
@@ -175,7 +177,7 @@ class OfSecondFile(Wording):
     def urgent_steps(self) -> Iterator[Step]:
         """Where the file has failed its check."""
         row = in_focus(self._judged) if self._judged else None
-        if not (row and row.broken and row.arm.storable):
+        if not (row and _fails(row) and row.arm.storable):
             return
         if math.isinf(row.in_first_seed(RECALIBRATED)):
             command = ["plan", "--alpha", str(row.arm.alpha)]
@@ -199,8 +201,12 @@ class OfSecondFile(Wording):
     def group_note(self) -> str:
         return (
             "Each figure is for the second file, with that for shuffled rows in brackets. The "
-            "worst changes come first. Only a promised class or subgroup can get a verdict."
+            "worst changes come first. Only a promised class or subgroup can fail --check."
         )
+
+
+def _fails(row: SummaryRow) -> bool:
+    return row.broken or row.verdict == VIOLATED
 
 
 def _doubt(row: SummaryRow) -> str:
@@ -217,8 +223,6 @@ def _doubt(row: SummaryRow) -> str:
             f"nothing is ruled out for {counted(unchecked, 'row')}, because the first file has too "
             "few of that kind"
         )
-    if math.isnan(run.shown_at(row.first.risk)):
-        return "it could not have failed on so few rows"
     if run.chance < _NARROW_CHANCE:
         return (
             f"only just, since so bad a result has a probability of {run.chance:.2g}, so check "

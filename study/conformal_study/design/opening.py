@@ -1,0 +1,61 @@
+"""The sources of a study's cells. Each is read once, however often it is asked for."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core.errors import InputError, StudyWarning, warn
+from ..core.source import Source
+from ..store.manifest import Notice
+from ..usercode.reference import Reference
+from .data import open_source, paths_in, request_of
+from .grid import Setting
+from .record import Recording
+from .study import Study, design_of
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    source: Source
+    code: Reference | None  # the user's generator
+    notices: tuple[Notice, ...]  # they wait, since the file may yet be read in another way
+
+    def give_notices(self) -> None:
+        for notice in self.notices:
+            warn(notice.text, notice.kind)
+
+
+class Opener:
+    """Cells that differ only in the sizes of their split share a source."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._short_names = study, Recording(study, digests=False).short_names
+        self._opened: dict[Any, Opened] = {}
+
+    def __call__(self, cell: Setting) -> Opened:
+        study = self._study
+        frame = not all(model.is_builtin for model in study.models)
+        request = request_of(cell, study.by, study.alpha[0], frame)
+        if (key := (cell.data_key, request)) not in self._opened:
+            try:
+                with warnings.catch_warnings(record=True) as caught:
+                    warnings.simplefilter("always", StudyWarning)
+                    source, code = open_source(design_of(study).task, cell.data, request)
+            except InputError as error:
+                raise InputError(self._named(cell, str(error))) from None
+            notices = (notice_of(own, self._named(cell, str(own.message))) for own in caught)
+            source = replace(source, description=self._named(cell, source.description))
+            self._opened[key] = Opened(source, code, tuple(dict.fromkeys(notices)))
+        return self._opened[key]
+
+    def _named(self, cell: Setting, text: str) -> str:
+        """Readers call a file `p.npy`, which will not do where a grid has two of that name."""
+        names = {path.name: self._short_names[str(path)] for path in paths_in(cell.data)}
+        for name, short in names.items():
+            text = text.replace(name, short)
+        return text
+
+
+def notice_of(warning: warnings.WarningMessage, text: str) -> Notice:
+    message = warning.message
+    return Notice(text=text, kind=message.kind if isinstance(message, StudyWarning) else "")

@@ -1,0 +1,165 @@
+"""Which rows to test, where a study does not say.
+
+A random split of one file makes any conformal promise true, whatever the file holds. So its
+columns decide whether that split resembles real use: first the dates, and then a repeated id.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from .core.errors import DATES, SETTLED, InputError, warn
+from .core.rows import CUTOFF, FEWEST_GROUPS, GROUP, RESAMPLE, ROW, SUBGROUPS, TIME
+from .core.sampling import SECOND
+from .core.schema import Hints
+from .design.entries import Entry
+from .design.grid import Setting
+from .design.opening import Opener
+from .design.resolve import resolve
+from .design.splitting import as_shares, with_keys, with_yardsticks
+from .design.study import Study, default_methods, design_of, redesigned
+from .engine.plan import Plan
+from .engine.worker import run_batch
+from .inference.bounds import FEWEST_SEEDS
+from .inference.evidence.one_series import falls_short
+from .inference.findings import SummaryRow, grouped
+from .inference.judging import summary_rows
+from .inference.quantities import Quantities
+from .inference.tally import Tally
+from .store.manifest import Manifest, Notice
+
+_MOST_DATES = 3  # columns that are tried
+
+
+def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
+    settler = Settler(study)
+    cells, design = settler.settled(design_of(study).asked), design_of(study)
+    study = redesigned(study, with_yardsticks(cells))
+    changes: dict[str, object] = {}
+    if all(entry.optional for entry in study.methods):
+        subgroups = any(SUBGROUPS in settler.opener(cell).source.offers for cell in cells)
+        changes["methods"] = tuple(default_methods(design_of(study), subgroups))
+    # The seeds would then only shuffle the rows for comparison, which is slow for online forms.
+    unasked = all(
+        cell.sampling.in_time > asked.sampling.in_time
+        for cell, asked in zip(cells, design.asked, strict=True)
+    )
+    if unasked and study.seeds != "auto" and "seeds" not in design.given:
+        changes["seeds"] = FEWEST_SEEDS
+    study = redesigned(study, design_of(study).cells, **changes)
+    return resolve(study, settler.opener, digests, list(dict.fromkeys(settler.notices)))
+
+
+@dataclass(frozen=True)
+class _Probe:
+    column: str
+    row: SummaryRow  # of the plainest method, run once in the order of that column
+
+
+class Settler:
+    def __init__(self, study: Study) -> None:
+        self.opener, self._study, self._task = Opener(study), study, design_of(study).task
+        self.notices: list[Notice] = []
+
+    def settled(self, cells: Sequence[Setting]) -> list[Setting]:
+        """The cells of one data set are settled together, so that they can be compared."""
+        found = list(cells)
+        for places in grouped(range(len(cells)), lambda at: self._family(cells[at])).values():
+            dates = self._telling_dates([cells[place] for place in places])
+            for place in places:
+                cell = with_keys(self._task, cells[place], time=dates) if dates else cells[place]
+                found[place] = self._with_groups(self._with_cutoffs(cell))
+        return found
+
+    def _family(self, cell: Setting) -> tuple[object, ...]:
+        keys = (repr(cell.split.get(key)) for key in (GROUP, TIME))
+        return cell.factors.get("data"), self._hints(cell).dates, *keys
+
+    def _hints(self, cell: Setting) -> Hints:
+        rows = self.opener(cell).source.example
+        return rows.hints if rows else Hints()
+
+    def _note(self, cell: Setting, text: str, changes: bool = False, kind: str = SETTLED) -> None:
+        """One that `changes` the study is also a warning, since an error may follow from it."""
+        text = f"Data “{cell.factors['data']}”: {text}" if "data" in cell.factors else text
+        if (notice := Notice(text=text, kind=kind)) not in self.notices and changes:
+            warn(text, kind)
+        self.notices.append(notice)
+
+    def _with_cutoffs(self, cell: Setting) -> Setting:
+        if not (column := self._hints(cell).cutoff):
+            return cell
+        if not cell.probing:
+            said = f"The column “{column}” is taken for the time at which each forecast was made."
+            self._note(cell, f"{said} If it is not, pass --horizon 1.", changes=True)
+        return with_keys(self._task, cell, **{CUTOFF: column})
+
+    def _with_groups(self, cell: Setting) -> Setting:
+        column, count = (hints := self._hints(cell)).repeated_id, hints.id_values
+        if not column or cell.split[GROUP] is not None:
+            return cell
+        said = f"The column “{column}” looks like a repeated id"
+        if count < FEWEST_GROUPS:
+            self._note(cell, f"{said}, but has only {count} values, so this speaks only of those.")
+            return cell
+        self._note(
+            cell,
+            f"{said}, with {count:,} values, so each is kept whole and tested as a new group. If "
+            "you will meet only the same ones again, pass --no-group.",
+            changes=True,
+        )
+        sizes = as_shares(cell, self.opener(cell).source.count, count)
+        return replace(with_keys(self._task, cell, group=column, **sizes), guessed=True)
+
+    def _telling_dates(self, cells: Sequence[Setting]) -> str:
+        """The column in whose order the plainest method falls short, if there is one."""
+        first = cells[0]
+        said_which = first.split.get(TIME) is not None or first.sampling.tested == SECOND
+        if said_which or self.opener(first).source.fixed is None:
+            return ""
+        files = [own[0] for own in grouped(cells, lambda cell: cell.data_key).values()]
+        columns = self._hints(first).dates[:_MOST_DATES]
+        probes = [own for cell in files for column in columns for own in self._probes(cell, column)]
+        if not probes:
+            return ""
+        worst = min(probes, key=lambda own: (not falls_short(own.row), own.row.aim.lead))
+        aim = worst.row.aim
+        phrases = next(q.phrases for q in self._task.quantities if q.name == aim.claim.quantity)
+        said = (
+            f"In the order of the dates in the column “{worst.column}”, {worst.row.method} "
+            f"{phrases.does.format(value=f'{aim.mean.value:.3f}')}"
+        )
+        if not falls_short(worst.row):
+            self._note(first, f"{said}, which chance can explain, so the split ignores them.")
+            return ""
+        said += ", which misses its target, so this study tests the later rows."
+        self._note(first, f"{said} If their order does not matter, pass --no-time.", changes=True)
+        return worst.column
+
+    def _probes(self, cell: Setting, column: str) -> Iterator[_Probe]:
+        """One for each model, alpha and aim."""
+        source = self.opener(cell).source
+        assert source.fixed
+        keys: dict[str, object] = {TIME: column, RESAMPLE: None, "leakage": None}
+        if cell.sampling.unit == GROUP:
+            keys |= as_shares(cell, source.count, len(source.fixed))
+        timed = with_keys(self._task, cell, **keys)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                rows = self._run_once(self._with_cutoffs(replace(timed, probing=True)))
+        except InputError as error:
+            said = f"The column “{column}” looks like dates, but their order cannot be tried."
+            self._note(cell, f"{said} {error}", changes=True, kind=DATES)
+            return
+        ran = (row for row in rows if row.seeds and row.aim.readings.sums.m)
+        for own in grouped(ran, lambda row: (row.arm.setting, row.aim.claim.aim)).values():
+            yield _Probe(column, own[0])
+
+    def _run_once(self, cell: Setting) -> list[SummaryRow]:
+        cell = replace(cell, sampling=replace(cell.sampling, unit=ROW))
+        methods = tuple(Entry(name, name, {}, optional=True) for name in self._task.methods.probes)
+        study = redesigned(self._study, [cell], methods=methods, metrics=(), require=(), seeds=1)
+        plan, manifest = resolve(study, self.opener, digests=False)
+        (tally := Tally(manifest)).extend(1)
+        tally.add(run_batch(plan, range(1)))
+        return summary_rows(manifest, tally, Quantities(manifest, tally))
