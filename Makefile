@@ -50,6 +50,8 @@ bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit)
 	$(BIN)/python benchmarks/forecasts.py
 	$(BIN)/python benchmarks/population_error.py
 	$(BIN)/python benchmarks/false_alarms.py
+	$(BIN)/python benchmarks/series_error.py
+	$(BIN)/python benchmarks/choice_error.py
 	$(if $(BESIDE),$(BIN)/python benchmarks/beside.py .venv-$(BESIDE)/bin/python)
 	$(if $(BESIDE),$(BIN)/python benchmarks/waiting.py $(BESIDE))
 

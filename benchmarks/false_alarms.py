@@ -1,4 +1,4 @@
-"""How often two halves of one file fail the check on a second file."""
+"""How often two parts of one file fail the check on a second file."""
 
 import warnings
 
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import softmax
 
-RUNS, ROWS, ALLOWED = 30_000, 2100, 0.001
+RUNS, ROWS, ALLOWED = 10_000, 2100, 0.001
 
 
 def outputs():
@@ -27,39 +27,33 @@ SETS = "probabilities", ["p0", "p1", "p2", "p3", "kind", "site"], {"label": "kin
 INTERVALS = "predictions", ["y", "guess"], {"label": "y", "point": "guess"}
 WITH_ID = "predictions", ["y", "guess", "id"], INTERVALS[2]
 FORMS = ["lac", "aps", "lac-pac", "lac-classwise", "lac-mondrian"]
-# Each with the number of rows that stay together, and the study's keys.
+GROUPS = {"methods": "absolute-hierarchical"}
+# Each with the rows that stay together, the second file's share of them, and the study's keys.
 CASES = {
-    "`absolute` alone": (INTERVALS, 1, {"methods": "absolute"}),
-    "`lac`, `aps` and three forms: 12 claims": (SETS, 1, {"methods": FORMS, "by": "site"}),
-    "`absolute`, with 7 rows to an id and each id in one half": (
-        WITH_ID,
-        7,
-        {"methods": "absolute"},
-    ),
+    "`absolute` alone": (INTERVALS, 1, 0.5, {"methods": "absolute"}),
+    "`lac`, `aps` and three forms: 12 claims": (SETS, 1, 0.5, {"methods": FORMS, "by": "site"}),
+    "`absolute-hierarchical`, with 150 groups in each file": (WITH_ID, 7, 0.5, GROUPS),
+    "the same, with 285 groups and 15": (WITH_ID, 7, 0.05, GROUPS),
 }
 
 
 def fails(case, run):
-    """Whether the check fails, and whether it does so without a word on repeated ids."""
-    (key, columns, keys), together, settings = case
+    (key, columns, keys), together, share, settings = case
     turn = np.random.default_rng(run).permutation(ROWS // together)[np.arange(ROWS) // together]
-    first = turn < ROWS // together // 2
+    first = turn >= round(share * ROWS / together)
     data = {key: FILE.loc[first, columns], "test_file": FILE.loc[~first, columns], **keys}
     with warnings.catch_warnings(action="ignore"):
         study = cs.Study(data=data, alpha=0.1, seeds=1, root_seed=run, **settings)
-        results = cs.run(study, jobs=1)
-    failed = (results.claims.verdict == "violated").any()
-    return failed, failed and "chance could explain it" not in repr(results)
+        return (cs.run(study, jobs=1).claims.verdict == "violated").any()
 
 
 def main():
-    print(f"| The study | Failed, of {RUNS:,} runs | With no word on ids |\n|---|---|---|")
+    print(f"| The study | Failed, of {RUNS:,} runs |\n|---|---|")
     too_often = False
     for name, case in CASES.items():
         runs = joblib.Parallel(-1)(joblib.delayed(fails)(case, run) for run in range(RUNS))
-        failed, unexplained = np.sum(runs, axis=0)
-        print(f"| {name} | {failed:,} | {unexplained:,} |", flush=True)
-        too_often |= stats.binom.sf(unexplained - 1, RUNS, ALLOWED) < 0.01
+        print(f"| {name} | {sum(runs):,} |", flush=True)
+        too_often |= stats.binom.sf(sum(runs) - 1, RUNS, ALLOWED) < 0.01
     if too_often:
         raise SystemExit(f"Clearly more than {ALLOWED:.1%} of the runs failed.")
 

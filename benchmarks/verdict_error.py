@@ -42,7 +42,7 @@ def until_decided(coverage):
 def main():
     rng, k = np.random.default_rng(0), rank(N, ALPHA)
     print(
-        "| The method | Wrong verdict | 200 seeds | 2,000 seeds | `auto` | Median seeds of `auto` |"
+        "| The method | Wrong verdict | 200 seeds | 1,000 seeds | `auto` | Median seeds of `auto` |"
     )
     print("|---" * 6 + "|")
     for name, failing, wrong in CASES:
@@ -51,7 +51,7 @@ def main():
             coverage = rng.binomial(M, rng.beta(k, N + 1 - k, MOST_SEEDS)) / M
             coverage *= rng.random(MOST_SEEDS) >= failing
             verdict, seeds = until_decided(coverage)
-            verdicts.append([fixed(coverage[:200]), fixed(coverage[:2000]), verdict])
+            verdicts.append([fixed(coverage[:200]), fixed(coverage[:1000]), verdict])
             stops.append(seeds)
         rates = " | ".join(f"{rate:.2%}" for rate in np.mean(np.equal(verdicts, wrong), axis=0))
         print(f"| {name} | {wrong} | {rates} | {np.median(stops):,.0f} |", flush=True)

@@ -89,7 +89,7 @@ def test_exit_status_of_a_study(cli, here):
     assert status("--method mine:empty --check") == 1
     assert status("--method mine:full --check") == 0
     assert status("exact.toml --check") == 0  # above the exact law, as ties could explain
-    assert status("none.toml --check") == 0
+    assert status("none.toml --check") == 1  # it promises nothing, but is the only method
     assert status("--method mine:broken") == 1
 
 

@@ -52,7 +52,7 @@ def test_bad_settings_are_refused_at_the_door(settings, message):
 
 def test_defaults_are_the_worked_example():
     study = cs.Study()
-    assert (study.seeds, study.alpha, study.tolerance) == (1000, (0.05,), 0.005)
+    assert (study.seeds, study.alpha, study.max_seeds) == (1000, (0.05,), 20_000)
     summary = cs.run(dataclasses.replace(study, seeds=1), jobs=1).summary
     assert summary.method.tolist() == ["naive", "lac", "aps"]
     assert summary[["model", "n_calibration", "n_test"]].iloc[0].tolist() == ["logistic", 1440, 800]

@@ -49,9 +49,9 @@ def test_a_second_file_tests_each_rate_among_its_own_rows(alarms, verdict, best)
 @pytest.mark.parametrize(
     ("missed", "positives", "alarms", "best"),
     [
-        (15, 100, 51, ["recall", "false-alarms"]),  # chance allows 0.06 of 100, and 0.03 of 400
-        (17, 100, 51, ["false-alarms"]),
-        (15, 100, 53, ["recall"]),
+        (15, 100, 51, ["recall", "false-alarms"]),
+        (21, 100, 51, ["false-alarms"]),  # more than twice the misses that are allowed
+        (15, 100, 81, ["recall"]),
         (5, 99, 51, ["false-alarms"]),  # too few positives, however many rows there are
     ],
 )

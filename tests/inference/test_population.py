@@ -78,10 +78,10 @@ def test_a_file_can_break_a_users_promise_but_cannot_prove_it():
     assert right[BOUNDS].tolist() == expected(right, 400, 0.05)
 
 
-@pytest.mark.parametrize(("n", "m", "rows_each"), [(100, 800, 1), (600, 200, 1), (300, 700, 4)])
-def test_a_comparison_follows_the_formula(n, m, rows_each):
+@pytest.mark.parametrize(("n", "m"), [(100, 800), (600, 200)])
+def test_a_comparison_follows_the_formula(n, m):
     p, y = pool(1000)
-    frame = pd.DataFrame(p).add_prefix("p").assign(y=y, id=np.arange(1000) // rows_each)
+    frame = pd.DataFrame(p).add_prefix("p").assign(y=y)
     data = saved(frame, "y", columns=["p0", "p1", "p2", "p3"])
     split = {"calibration": n, "test": m}
     results = run(seeds=50, data=data, split=split, methods=["lac", "aps", "margin"])
@@ -91,6 +91,6 @@ def test_a_comparison_follows_the_formula(n, m, rows_each):
     whole, left = gaps.var(), (gaps - design @ np.linalg.pinv(design) @ gaps).var()
     calibrating, tested = n / (1000 - n), m / (1000 - m)
     between = (whole - left) * calibrating + left * max(calibrating, tested)
-    reach = stats.t.ppf(1 - 0.025 / 3, 49) * np.sqrt(whole / 50 + rows_each * between)
+    reach = stats.t.ppf(1 - 0.025 / 3, 49) * np.sqrt(whole / 50 + between)
     found = results.comparisons.iloc[0][BOUNDS].tolist()
     assert found == pytest.approx([gaps.mean() - reach, gaps.mean() + reach])

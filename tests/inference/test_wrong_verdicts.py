@@ -70,7 +70,7 @@ def method(p_cal, y_cal, p_test, alpha, rng, share):
 
 @pytest.mark.parametrize(
     ("share", "promise", "status"),
-    [(0.9, "at least", 1), (0.2, "at least", 1), (0.01, "at least", 0), (0.9, "none", 0)],
+    [(0.9, "at least", 1), (0.2, "at least", 1), (0.01, "at least", 0), (0.9, "none", 3)],
 )
 def test_check_fails_when_failed_seeds_keep_a_promise_from_holding(
     cli, here, share, promise, status

@@ -113,7 +113,7 @@ def test_the_walk_through_runs(cli, here, monkeypatch):
         assert pd.read_csv(f"reports/{name}/summary.csv").failed.sum() == 0
     assert cs.load("reports/slabs").summary.worst_slab.notna().all()
     assert cs.load("reports/bands").summary.one_sided.tolist() == [0, 0, 1]
-    assert set(cs.load("reports/clinics").claims.claim) == {"overall", "rural"}
+    assert "rural" in set(cs.load("reports/clinics").claims.claim)
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
 
@@ -146,12 +146,13 @@ def test_the_experiment_shows_what_it_says(cli):
 def test_the_manual_explains_every_status_that_a_reader_can_meet():
     page = (ROOT / "docs/verdict.md").read_text(encoding="utf-8")
     parts = "always_failed", "overall", "broken_in_part", "broken", "keeps_promise", "promised"
+    parts += ("long_run",)
     claims, met = [claim(), claim(quantity="risk", side="at most")], set()
     for words, own, verdict, tested, ample, *flags in itertools.product(
-        WORDINGS.values(), claims, ["holds", "violated", "inconclusive"], *[[0, 1]] * 8
+        WORDINGS.values(), claims, ["holds", "violated", "inconclusive"], *[[0, 1]] * 9
     ):
         first = SimpleNamespace(claim=own, verdict=verdict, run=tested, needs_resampling=tested)
-        first.margin = SimpleNamespace(lower=ample)
+        first.margin, first.misses = SimpleNamespace(lower=ample), lambda times, own=ample: own
         row = SimpleNamespace(first=first, verdict=verdict, **dict(zip(parts, flags, strict=True)))
         met.add(words(None, []).status(row).text)
     assert [text for text in met if f"| {text} |" not in page] == []

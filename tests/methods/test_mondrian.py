@@ -16,19 +16,19 @@ EACH = [f"{method}-mondrian" for method in ONLINE]
 
 
 def test_each_series_gets_the_thresholds_and_the_bound_that_it_would_get_alone():
-    frame = backtest(200, 3, series=2)
+    frame = backtest(200, 3, series=2).query("ds == cutoff + 3")
     together, results = (
         upper_bounds(frame, EACH, by="unique_id"),
         study(frame, EACH, by="unique_id"),
     )
-    tested = frame.sort_values(["cutoff", "ds"], kind="stable").unique_id[600:].to_numpy()
+    tested = frame.sort_values(["cutoff", "ds"], kind="stable").unique_id[200:].to_numpy()
     bounds = []
     for name, own in frame.groupby("unique_id"):
         assert np.array_equal(np.array(together)[:, tested == name], upper_bounds(own, ONLINE))
-        bounds.append(future(study(own, ONLINE[2:])).target.to_numpy())
+        bounds.append(future(study(own, ONLINE[2:])).long_run_bound.to_numpy())
     promised = results.claims.query("promised and order == 'time' and claim == 'unique_id'")
     assert promised.target.tolist() == pytest.approx(np.transpose(bounds).ravel())
-    assert future(results).target[2:].tolist() == pytest.approx(np.mean(bounds, axis=0))
+    assert future(results).long_run_bound[2:].tolist() == pytest.approx(np.mean(bounds, axis=0))
 
 
 def test_a_subgroup_below_its_own_bound_breaks_the_promise(monkeypatch):

@@ -108,7 +108,7 @@ def test_each_method_is_judged_against_its_guarantee_and_against_the_nominal_lev
         [0.9, 0.9, 0.8, 0.9, cv_level], abs=5e-5
     )
     assert results.summary.promise.tolist() == ["none"] * 2 + ["at least"] * 3
-    claims = results.claims.query("method == 'jackknife+'")
+    claims = results.claims.query("method == 'jackknife+' and claim == 'overall'")
     assert claims[["target", "promised"]].to_numpy().tolist() == [[0.8, True], [0.9, False]]
 
 

@@ -48,7 +48,7 @@ def test_mondrian_equals_a_users_rank_rule_in_each_combination():
     mine = {"name": own_mondrian, "promise": "each subgroup"}
     results = study(by=["area", "shift"], methods=["absolute-mondrian", mine])
     ours, theirs = (rows.drop(columns="method") for _, rows in results.claims.groupby("method"))
-    assert ours.claim.tolist() == ["overall", "area", "area", "shift", "shift"]
+    assert ours.claim[:5].tolist() == ["overall", "area", "area", "shift", "shift"]
     pd.testing.assert_frame_equal(ours, theirs.set_axis(ours.index))
 
 
@@ -88,7 +88,8 @@ def test_a_small_combination_gets_infinite_intervals_and_a_notice():
 
 def test_many_numbers_are_cut_at_their_quartiles_and_missing_ones_stay_apart():
     age = np.append(np.repeat(np.arange(1.0, 41), 29), [np.nan] * 40)
-    claims = study(deliveries().assign(age=age), by="age", methods="absolute").claims[1:]
+    results = study(deliveries().assign(age=age), by="age", methods="absolute")
+    claims = results.claims.query("claim == 'age'")
     names = ["up to 10", "above 10, up to 20", "above 20, up to 30", "above 30", "(missing)"]
     assert claims.group.tolist() == names
     assert (claims.rows / claims.rows.sum()).tolist() == pytest.approx(

@@ -95,11 +95,11 @@ def test_it_is_told_just_what_was_known_and_in_order_of_time():
 
     frame = backtest(6, 2).assign(y=lambda rows: 10 * rows.ds + rows.cutoff)
     study(frame, own(Spy))
-    assert calls[:6] == [[10, 20, 21, 31, 32], 1, ([43], [1]), 3, ([53, 54], [1, 3]), 5]
+    assert calls[:6] == [[10, 20, 21, 31], 1, ([43], [1]), 3, ([53, 54], [1, 3]), 5]
     assert len(calls[6]) == 6  # afresh, on shuffled rows
     calls.clear()
     study(backtest(8, 4).assign(y=lambda rows: 10 * rows.ds + rows.cutoff), own(Spy))
-    assert calls[0] == [10, 20, 21, 30, 31, 32, 40, 41, 42, 43]
+    assert calls[0] == [10, 20, 30, 40]  # only the first cutoff's truths all arrive in time
 
 
 def test_for_sets_it_sees_the_scores_of_the_manual():
@@ -168,7 +168,7 @@ def test_a_threshold_that_is_no_number_fails_the_seed(value):
 )
 def test_a_faulty_entry_is_refused(entry, message):
     with pytest.raises(ValueError, match=message):
-        study(backtest(), entry)
+        study(backtest(horizons=1), entry)
 
 
 def test_a_form_given_as_a_method_is_pointed_to_its_place():

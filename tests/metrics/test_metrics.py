@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from conformal_study.core.method import Outcome
-from conformal_study.metrics.measurement import worst_stratum
+from conformal_study.metrics.measurement import pooled_worst_stratum
 from conformal_study.metrics.sets import smallest_size
 from conformal_study.tasks import TASKS
 from support import measured
@@ -27,10 +27,10 @@ def test_ssc_is_undefined_when_every_set_is_empty():
 
 def test_pooled_ssc_leaves_out_sizes_under_one_percent():
     by_size = np.array([[100, 0], [89, 801], [2, 8]])
-    assert worst_stratum(by_size, 0.01) == 0.8
+    assert pooled_worst_stratum(by_size) == 2
     by_size[1, 1] += 9
     by_size[1, 0] += 1
-    assert worst_stratum(by_size, 0.01) == 0.9
+    assert pooled_worst_stratum(by_size) == 1
 
 
 def test_shortfall_counts_only_what_is_lacking():

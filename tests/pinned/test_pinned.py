@@ -106,6 +106,9 @@ def intervals(data, models="linear", methods=("absolute",), **settings):
     return sets(data, models, methods, **settings)
 
 
+BY_AREA = {"by": "area", "split": {"calibration": 0.4, "test": 0.25, "group": False}}
+
+
 def records(label):
     """Saved outputs, with visits of uneven number per person, three rows a day and two areas."""
     rng = np.random.default_rng(0)
@@ -188,8 +191,8 @@ EXACT = {
     "cv-intervals": intervals(CURVE | {"rows": 60}, "linear", REFITTING),
     "pac-sets": sets(saved(P, Y), methods=["lac-pac", {"name": "aps-pac", "delta": 0.02}]),
     "pac-intervals": intervals(CURVE, "oracle", ["absolute-pac", "cqr-pac"]),
-    "mondrian-sets": sets(records("class"), methods=["lac-mondrian", "aps-mondrian"], by="area"),
-    "mondrian-intervals": intervals(records("number"), "saved", ["absolute-mondrian"], by="area"),
+    "mondrian-sets": sets(records("class"), methods=["lac-mondrian", "aps-mondrian"], **BY_AREA),
+    "mondrian-intervals": intervals(records("number"), "saved", ["absolute-mondrian"], **BY_AREA),
 }
 # Iterative solvers and trees, where another processor may move a row across a threshold.
 FITTED = {

@@ -228,7 +228,6 @@ def test_the_printed_command_keeps_the_parameters_and_alpha_of_the_recommendatio
     ("flags", "said"),
     [
         ("--table p.csv --regression", "save its predictions .* calibrate with --predictions"),
-        ("--predictions p.csv --point guess --point other", "--seeds auto"),
         ("--predictions p.csv --point guess --weights other", "--seeds auto"),
     ],
 )

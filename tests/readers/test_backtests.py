@@ -30,7 +30,7 @@ SPELLINGS = {
 def groups(frame, column, **split):
     data = {"predictions": frame, "label": "y", "point": "model"}
     claims = study(frame, by=column, data=data, split=split).claims
-    return claims.query("order == 'time' and claim != 'overall'").set_index("group")
+    return claims.query("order == 'time' and claim == @column").set_index("group")
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -44,7 +44,7 @@ def test_every_spelling_of_the_times_gives_the_same_numbers(spelling):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("2024-03-01", "line 7: the cutoff '2024-03-01' in column 'cutoff' is not before the time"),
+        ("2024-03-01", "line 7, column 'cutoff': the cutoff lies so far after"),
         ("", "line 7, column 'cutoff': the time is missing"),
         ("soon", "line 7, column 'ds' or 'cutoff': the time 'soon' is no date"),
     ],
@@ -59,7 +59,10 @@ def test_a_faulty_cutoff_is_refused_with_its_line(here, cell, message):
 
 def test_a_day_without_any_true_value_still_counts_towards_the_horizon():
     frame = FRAME.assign(y=FRAME.y.where(FRAME.ds != 30), h=FRAME.ds - FRAME.cutoff)
-    assert groups(frame, "horizon").coverage.to_dict() == groups(frame, "h").coverage.to_dict()
+    assert (
+        groups(frame.drop(columns="h"), "horizon").coverage.to_dict()
+        == groups(frame, "h").coverage.to_dict()
+    )
 
 
 def test_a_column_named_horizon_comes_first():
@@ -78,15 +81,14 @@ def test_every_series_is_a_subgroup(name, prefix):
 
 def test_every_horizon_is_a_subgroup_but_a_measurement_is_still_cut():
     frame = backtest(90, 30)
-    ages = np.random.default_rng(0).integers(20, 80, len(frame))
+    ages = np.random.default_rng(0).integers(20, 180, len(frame))
     frame = frame.assign(h=frame.ds - frame.cutoff, hours=(frame.ds - frame.cutoff) / 4, age=ages)
-    assert [len(groups(frame, name)) for name in ("horizon", "hours", "age")] == [30, 30, 4]
-    assert [len(groups(frame, name, cutoff=None)) for name in ("h", "age")] == [30, 4]
+    assert [len(groups(frame, name)) for name in ("h", "hours", "age")] == [30, 30, 4]
+    without = frame.drop(columns="cutoff")
+    assert [len(groups(without, name, cutoff=None)) for name in ("h", "age")] == [30, 4]
 
 
-@pytest.mark.parametrize(
-    ("name", "days", "noticed"), [("cutoff", 0, True), ("run", 0, True), ("born", 9000, False)]
-)
+@pytest.mark.parametrize(("name", "days", "noticed"), [("run", 0, True), ("born", 9000, False)])
 def test_a_column_that_looks_like_a_cutoff_gets_a_notice(name, days, noticed):
     frame = TYPED.drop(columns="cutoff").assign(**{name: TYPED.cutoff - pd.Timedelta(days=days)})
     data = {"predictions": frame, "label": "y", "point": "model"}
@@ -95,11 +97,8 @@ def test_a_column_that_looks_like_a_cutoff_gets_a_notice(name, days, noticed):
 
 def test_a_cutoff_is_no_feature_and_is_not_taken_for_the_time():
     table = {"table": FRAME, "label": "y", "regression": True}
-    with pytest.warns(UserWarning, match='pass --time "ds"'):
-        cs.run(
-            cs.Study(data=table | {"table": TYPED.iloc[:, ::-1]}, seeds=1, methods="absolute"),
-            jobs=1,
-        )
+    undirected = cs.Study(data=table | {"table": TYPED.iloc[:, ::-1]}, seeds=1, methods="absolute")
+    assert "the dates in the column “ds”" in repr(cs.run(undirected, jobs=1))
     one, other = (
         study(None, data=table | {"table": own}, models="linear")
         for own in (FRAME, FRAME.assign(cutoff=FRAME.cutoff + FRAME.cutoff % 2 / 2))
@@ -151,6 +150,3 @@ def test_local_times_may_cross_the_end_of_summer_time(form, zone, day):
     rows = predictions(split, predictions=frame, label="y").fixed
     assert len(rows) == 1999 and (rows.cutoffs < rows.times).all()
     assert np.abs(rows.y - frame.y).max() == (0 if "z" in form.lower() else 1)
-    frame.loc[900, "cutoff"] = frame.ds[900]
-    with pytest.raises(ValueError, match="row 900: the cutoff"):
-        predictions(split, predictions=frame, label="y")

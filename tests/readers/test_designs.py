@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.errors import InputError
+from conformal_study.core.schema import Hints
 from conformal_study.core.source import Request
 from conformal_study.sources import files
 from conformal_study.tasks.decisions.sources import scores
@@ -78,7 +79,7 @@ def test_all_columns_of_two_files_stay_with_their_rows(kind):
         ("even in 2", "odd", "even in 3"),
         [0, 1, 0, 1, 1, 2, 1],
     )
-    assert rows.subgroups["horizon"].codes.tolist() == [0, 1, 2, 3, 4, 4, 4]
+    assert (rows.subgroups["horizon"].names, rows.schema.by[1].lead.unit) == (("1",), "month")
 
 
 def test_each_file_is_sorted_by_itself_and_an_overlap_gets_a_notice():
@@ -137,18 +138,10 @@ def test_a_second_file_of_scores_has_the_positives_of_the_first(first, positive,
         read("scores", first, second.assign(y="maybe"), positive=positive)
 
 
-@pytest.mark.parametrize(
-    ("request_", "joined", "expected"),
-    [
-        (Request(), True, {"group": "customer_id", "time": "day"}),
-        (Request(group="customer_id"), True, {"time": "day"}),
-        (Request(group="customer_id"), False, {}),
-    ],
-)
-def test_hints_name_the_keys_that_would_work(request_, joined, expected):
-    """If all groups start on one day, no order of theirs is an order in time."""
+def test_an_id_and_a_date_are_hints_and_no_choices_of_a_table_of_losses():
     customer, visit = np.divmod(np.arange(60), 2)
-    day = np.datetime64("2024-01-01") + visit + joined * customer
+    day = np.datetime64("2024-01-01") + visit + customer
     table = pd.DataFrame({"a": 0.5, "b": 0, "customer_id": customer, "day": day, "w": 2})
-    rows = read("losses", table, None, request_, weights="w").fixed
-    assert (rows.could_split_by, rows.x.names) == (expected, ("a", "b"))
+    rows = read("losses", table, weights="w").fixed
+    assert rows.hints == Hints(repeated_id="customer_id", id_values=30, dates=("day",))
+    assert rows.x.names == ("a", "b")

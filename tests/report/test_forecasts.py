@@ -36,13 +36,12 @@ def test_the_time_axis_has_the_dates_of_the_test_rows():
     assert [label.get_text() for label in labels] == ["2024-04-11", "2024-05-31", "2024-07-20"]
 
 
-def test_the_steps_lead_from_time_alone_to_a_threshold_for_each_horizon(cli):
+def test_time_alone_gives_a_threshold_for_each_horizon(cli):
     dated(backtest(1000, 4)).to_csv("b.csv", index=False)
-    first = answer(cli, RUN)
-    assert '--cutoff "cutoff"' in first.err and "better than real use" in first.sentences[0]
-    ahead, each = follow(cli, first)
-    assert re.search(r"covers only 0.7\d\d at horizon 4", ahead.text)
-    assert each.recommended[0].endswith("-mondrian")
+    found = answer(cli, RUN)
+    assert "“cutoff” is taken for" in found.sentences[0]
+    assert found.claim("absolute", "4").coverage < 0.8
+    assert found.recommended == ["absolute-mondrian"]
 
 
 def test_the_steps_lead_to_each_series_and_the_worst_are_named(cli):
@@ -60,11 +59,12 @@ def test_the_steps_lead_to_each_series_and_the_worst_are_named(cli):
 def test_few_cutoffs_are_not_mistaken_for_a_change(cli):
     backtest(5, 7, series=50).to_csv("b.csv", index=False)
     found = answer(cli, f"{RUN} --cutoff cutoff")
-    assert "725 of the 875 calibration rows" in found.err and "--calibration 1050" in found.err
-    assert "that alone can lower the coverage" in found.sentences[0]
+    assert "says nothing of them: 3, 4, 5, 6, 7." in found.sentences[0]
+    plain = found.results.summary.iloc[0]
+    assert (plain.n_calibration, plain.n_test) == (2 * 50, 3 * 2 * 50) and plain.coverage > 0.85
     assert "backtest at more cutoffs" in found.sentences[-1]
 
 
 @pytest.mark.parametrize(("misses", "excused"), [(16, True), (30, False)])
 def test_a_small_shortfall_of_overlapping_forecasts_may_be_chance(misses, excused):
-    assert ("which may be chance" in repr(study(missing([misses] * 3)))) == excused
+    assert ("which chance can explain" in repr(study(missing([misses] * 3)))) == excused

@@ -115,15 +115,18 @@ def lopsided():
     return errors(np.where(area == "farm", 4, 1), area=area)
 
 
-@pytest.mark.parametrize(("widening", "best"), [(1.09, "fair"), (1.11, "absolute")])
-def test_a_method_that_underserves_no_one_may_be_a_tenth_larger(widening, best):
+@pytest.mark.parametrize(("widening", "best"), [(1.3, "fair"), (1.4, "absolute")])
+def test_a_method_that_underserves_no_one_may_cost_a_tenth_more(widening, best):
     def fair(prediction_cal, y_cal, prediction_test, alpha):
         reach = widening * np.sort(np.abs(y_cal))[int(np.ceil((len(y_cal) + 1) * 0.9)) - 1]
         return np.column_stack([prediction_test - reach, prediction_test + reach])
 
     data = {"predictions": two_areas(1.25, 10_000), "label": "y", "point": "guess"}
-    results = run(seeds=30, data=data, by="area", methods=["absolute", fair], models="saved")
-    assert results.summary.query("recommended").method.tolist() == [best]
+    summary = run(
+        seeds=30, data=data, by="area", methods=["absolute", fair], models="saved"
+    ).summary
+    assert (summary.interval_score[1] < 1.1 * summary.interval_score[0]) == (best == "fair")
+    assert summary.query("recommended").method.tolist() == [best]
 
 
 def test_a_group_with_too_few_rows_is_named_and_stops_nothing(ask):
@@ -144,7 +147,7 @@ def test_a_column_of_noise_is_short_in_the_file_and_no_more(ask):
     assert "rows are independent" in found.text
 
 
-def test_two_equally_good_scores_are_both_recommended_and_bold():
+def test_two_equally_good_scores_are_both_recommended_but_the_file_tells_them_apart():
     rng = np.random.default_rng(0)
     p, y = pool(1000)
     marks = rng.integers(2, size=(2, 1000))  # each score is blurred in another half of the rows
@@ -158,17 +161,19 @@ def test_two_equally_good_scores_are_both_recommended_and_bold():
     gap = results.comparisons.iloc[0]
     assert gap.lower * gap.upper > 0 > gap.population_lower * gap.population_upper
     assert results.summary.recommended.all()
-    assert results.table("avgC").to_markdown().count("**") == 4
-    assert "differ in this file, but that may not hold for new data" in repr(results)
+    assert results.table("avgC").to_markdown().count("**") == 2
+    assert results.summary.chosen.tolist() == [True, False] and "s1 is about as good" in repr(
+        results
+    )
 
 
 def test_infinite_intervals_win_nothing_in_time_order(ask, cli):
     jumpy = '{ name = "absolute-aci", gamma = 0.5, label = "jumpy" }'
     found = ask(f"{IN_TIME} s.toml", growing(), f'methods = ["absolute", "absolute-aci", {jumpy}]')
     future = found.results.summary.query("order == 'time'").set_index("method")
-    assert future.width.jumpy < future.width["absolute-aci"] and future.verdict.jumpy == "holds"
+    assert future.width.jumpy < future.width["absolute-aci"]
     assert found.recommended == found.bold("width") == ["absolute-aci"]
-    assert f"infinite or empty intervals for {future.infinite.jumpy:.0%}" in found.text
+    assert future.infinite.jumpy > 0.5
     follow(cli, found)
 
 
@@ -196,8 +201,8 @@ def test_a_generated_series_gets_a_recommendation(ask):
 def test_a_shortfall_that_time_order_allows_is_stated_with_several_settings_too(ask):
     study = "data = { source = 'series' }\nmethods = 'absolute-tracking'"
     found = ask("run s.toml --alpha 0.1 --alpha 0.11 --seeds 10", None, study)
-    assert len(found.recommended) == 2 and "with α" not in found.text
-    assert re.search(r"misses the target by 0.0\d+, within the", found.text)
+    assert len(found.recommended) == 2 and "for α =" not in found.text
+    assert re.search(r"misses the target by 0.0\d+, and the seeds are too few", found.text)
 
 
 @pytest.mark.parametrize(("steps", "recommended"), [(99, []), (100, ["absolute"])])
@@ -205,7 +210,7 @@ def test_a_series_needs_ten_expected_misses(ask, steps, recommended):
     frame = errors(np.r_[np.ones(300), np.full(steps, 0.5)], t=np.arange(300 + steps))
     found = ask(f"{IN_TIME} --method absolute", frame)
     assert found.recommended == recommended
-    assert ("the series is too short" in found.text) == (not recommended)
+    assert ("where α = 0.1 needs 100" in found.text) == (not recommended)
 
 
 def test_a_fixed_threshold_that_falls_behind_leads_to_the_forms_that_follow(ask, cli):
@@ -225,7 +230,7 @@ def test_several_data_sets_are_all_answered_and_the_page_says_the_same(ask, cli,
     flags = "--probabilities even.csv --method lac --method top-k"
     found = ask(f"{SETS} {flags} --out both", rare_class())
     use = found.sentences[2]
-    assert re.search("lac with .*even.csv.*but none of the methods with .*d.csv", use)
+    assert re.search("lac for .*even.csv.*but none of the methods for .*d.csv", use)
     assert cli("report both").out.split("\n\n")[1].splitlines() == found.sentences
     page = Path("both/index.html").read_text().split('class="answer"')[1].split("</div>")[0]
     shown = re.findall("<p>(.*)</p>", html.unescape(re.sub("</?code>", "`", page)))
@@ -236,8 +241,9 @@ def test_several_alphas_that_agree_and_a_tolerance_that_matters(ask):
     study = 'models = "oracle"\ndata = { rows = 3000 }\nmethods = ["lac", "aps-inclusive"]'
     found = ask("run s.toml --alpha 0.01 --alpha 0.1 --seeds 30", None, study)
     assert "Use lac in both settings" in found.text
-    assert "allows 50% more misses than asked, 1.5% in place of 1%" in found.text
-    assert "more misses" not in ask("run s.toml --alpha 0.025 --seeds 2 --out b", None, study).out
+    assert "more misses" not in found.text
+    lax = ask("run s.toml --alpha 0.01 --seeds 2 --out b", None, f"tolerance = 0.005\n{study}")
+    assert "allows 50% more misses than asked, 1.5% in place of 1%" in lax.text
 
 
 PEOPLE = np.arange(600) // 4
@@ -245,37 +251,25 @@ DAYS = pd.date_range("2020-01-01", periods=600).astype(str)
 
 
 @pytest.mark.parametrize(
-    ("columns", "flags", "split"),
+    ("columns", "flags", "groups"),
     [
-        ({"id": PEOPLE}, "", "--group"),
-        ({"the id": PEOPLE}, "--calibration 400 --out 'a b'", "--group"),
-        ({"id": PEOPLE // 5}, "--test 0.01", "--group"),
-        ({"id": PEOPLE, "date": DAYS}, "", "--group"),
-        ({"date": DAYS}, "", "--time"),
-        ({"id": [None, *map(str, PEOPLE[1:])]}, "", None),
-        ({"id": PEOPLE}, "--predictions plain.csv", None),
-        ({"id": PEOPLE, "date": DAYS}, "--time date", None),
-        ({"id": PEOPLE, "date": DAYS}, "--group id", "--time"),
-        ({"date": [*DAYS[1:], None]}, "", None),
+        ({"id": PEOPLE}, "", True),
+        ({"the id": PEOPLE}, "--calibration 400 --out 'a b'", True),
+        ({"id": PEOPLE // 5}, "--test 0.01", True),
+        ({"id": PEOPLE, "date": DAYS}, "", True),
+        ({"date": DAYS}, "", False),
+        ({"id": [None, *map(str, PEOPLE[1:])]}, "", True),
+        ({"id": PEOPLE}, "--predictions plain.csv", True),
+        ({"id": PEOPLE, "date": DAYS}, "--time date", False),
+        ({"id": PEOPLE, "date": DAYS}, "--group id", False),
+        ({"date": [*DAYS[1:], None]}, "", False),
     ],
 )
-def test_another_split_is_advised_only_where_it_runs(ask, cli, columns, flags, split):
+def test_the_design_that_the_columns_suggest_runs(ask, cli, columns, flags, groups):
     errors(np.ones(600)).to_csv("plain.csv", index=False)
     found = ask(f"{INTERVALS} --seeds 2 {flags}", errors(np.ones(600), **columns))
-    assert set(re.findall("--group|--time", found.out)) == ({split} if split else set())
-    if split:
-        assert len(follow(cli, found, most=1)) == 1
-    advised = re.findall(r"(?:ones|those), pass (--.*)\.$", found.err, re.MULTILINE)
-    assert bool(advised) == bool(split)
-    for place, more in enumerate(advised):
-        ask(f"{INTERVALS} --seeds 1 {flags} {more} --out advised{place}")
-
-
-def test_time_order_is_not_advised_for_a_method_that_refits(ask):
-    frame = errors(np.ones(600), date=DAYS, x=np.arange(600) % 7)
-    command = "run --table d.csv --label y --regression --drop date --seeds 2 --method cv+"
-    found = ask(command, frame)
-    assert "--time" not in found.out and "a column of dates puts in doubt" in found.text
+    assert ("--no-group" in found.text) == groups and not found.results.summary.failed.any()
+    assert ("chance can explain, so" in found.text) == ("date" in columns and "--time" not in flags)
 
 
 @pytest.mark.parametrize(
@@ -294,7 +288,7 @@ def test_a_faulty_function_leads_to_the_command_that_shows_the_fault(ask, cli, m
 
 def test_sets_that_hold_every_label_are_no_recommendation(ask, cli):
     found = ask(f"{SETS} --calibration 8", rare_class(share=0.5))
-    assert found.recommended == found.bold("avgC") == []
+    assert (found.recommended, found.bold("avgC")) == ([], ["naive"])
     assert "keeps every label" in found.text and found.command[0] == "plan"
     follow(cli, found)
     mostly = ask(f"{SETS} --calibration 100 --method lac-classwise --out b", rare_class())
@@ -341,7 +335,7 @@ def test_ssc_says_what_it_leaves_out_and_its_pooled_figure_goes_in_a_table(ask, 
     assert "of one size, leaving out the empty ones" in found.out
     pooled = found.results.summary.SSC_pooled
     table = cli("table reports/d --metric SSC_pooled --versus naive --format markdown").out
-    assert f"| {pooled[0]:.3f} |" in table and f"{abs(pooled[1] - pooled[0]):.3f} |" in table
+    assert f"| {pooled[0]:.4f} ±" in table and f"{abs(pooled[1] - pooled[0]):.3f} |" in table
 
 
 def test_a_study_in_python_is_told_what_to_change_there(here):

@@ -37,7 +37,6 @@ def test_a_promise_that_breaks_on_the_shuffled_rows_is_named():
     methods = [{"name": too_narrow, "label": "narrow", "promise": "at least"}]
     answer = said(run(data=series(CALM), split=IN_TIME, methods=methods))
     assert "narrow breaks its promise" in answer
-    assert "narrow cannot be judged on one series" in answer
     assert "seeds are too few" not in answer
 
 
@@ -51,20 +50,19 @@ def test_of_several_series_the_worst_is_described_and_named():
 def test_an_empty_long_run_promise_wins_nothing():
     results = run(data=series(DRIFT), split=IN_TIME, methods=["absolute", "absolute-tracking"])
     tracking = results.summary.iloc[1]
-    assert (tracking.verdict, tracking.target) == ("holds", 0) and tracking.coverage < 0.7
-    assert f"covers {tracking.coverage:.3f} where 0.9 was asked" in said(results)
-    assert "guarantees nothing" in said(results) and "can repair" not in said(results)
+    assert (tracking.verdict, tracking.target, tracking.long_run_bound) == ("violated", 0.9, 0)
+    assert tracking.coverage < 0.7 and not results.summary.recommended.any()
     table = results.table().to_markdown()
     assert not any("**" in line for line in table.splitlines() if "order = time" in line)
     assert "run once" in table
-    assert "eta = a tenth of the range" in dict(design(results._analysis))["Methods"]
+    assert "eta = the calibration threshold" in dict(design(results._analysis))["Methods"]
 
 
 def test_subgroups_of_one_series_are_described_in_time_order():
     results = run(data=series(DRIFT), split=IN_TIME, by="g", methods="absolute", seeds=2)
     a, b = results.claims.query("order == 'time' and claim == 'g'").coverage
-    (detail,) = (line for line in repr(results).splitlines() if "In this file absolute" in line)
-    assert f"g = a ({a:.3f})" in detail and f"g = b ({b:.3f})" in detail
+    lines = [line for line in repr(results).splitlines() if line.startswith("g = ")]
+    assert [line.split()[-1] for line in lines] == [f"{own:.3f}" for own in (a, b)]
 
 
 def test_infinite_intervals_are_not_recommended():
@@ -78,16 +76,16 @@ def test_infinite_intervals_are_not_recommended():
 def test_a_weak_guarantee_is_not_recommended_before_it_is_shown_to_reach_what_was_asked():
     data = {"source": "least-squares", "features": 2, "rows": 100}
     results = run(data=data, methods="cv+", seeds=30)
-    assert list(results.claims.verdict) == ["holds", "inconclusive"]
+    assert list(results.claims.verdict[:2]) == ["holds", "inconclusive"]
     assert "Use cv+" not in said(results)
 
 
-def test_without_any_promise_the_answer_gives_the_coverage_and_nothing_is_bold():
+def test_without_any_promise_the_answer_gives_the_coverage_and_recommends_nothing():
     settings = {"data": {"source": "subjects"}, "methods": "absolute"}
     undecided, ample = run(**settings, seeds=2), run(**settings, seeds=30, tolerance=0.2)
     assert f"it covers {undecided.summary.coverage[0]:.3f}" in said(undecided)
     assert 'add "absolute-hierarchical"' in said(undecided)
-    assert ample.summary.verdict[0] == "holds" and "**" not in ample.table().to_markdown()
+    assert ample.summary.verdict[0] == "holds" and not ample.summary.recommended[0]
 
 
 def test_a_study_of_mixed_data_can_be_narrowed_to_the_one_that_fits_a_model():

@@ -66,7 +66,7 @@ def test_the_answer_follows_the_numbers():
     assert kept.startswith(
         "aps, lac and twin keep their promise to include the true label for at least 90%"
     )
-    assert use.startswith("Use lac, twin or aps")
+    assert use.startswith("Use lac, ") and "; twin is about as good" in use
     assert "audit" in action
     assert "<table>" in results._repr_html_()
     assert "seeds would decide" in repr(run())
@@ -96,7 +96,7 @@ def test_a_method_without_a_promise_wins_nothing():
     assert lead_of(results)[1].startswith("lac and aps are still undecided")
     assert "no promise: covers too much" in repr(results)
     assert not results.summary.recommended[0]
-    assert "**" not in results.table().to_markdown().splitlines()[2]
+    assert "**" not in results.table("avgC").to_markdown().splitlines()[2]
 
 
 def test_the_page_opens_briefly_and_states_its_whole_design(here, only_figures):

@@ -19,6 +19,8 @@ from support import pool, row, run, saved
 AWKWARD = "[a]_b & 5% #1 {x} $y$ ~^\\ <|> --α* ϵ ℓ ≈ q̂ x₂ 𝛼 ✓"
 LONG = "MyVeryLongMethodNameWithoutAnyBreak"
 
+USUAL = ["coverage", "oneC", "avgC"]
+
 
 @pytest.fixture(scope="module")
 def paper():
@@ -88,7 +90,7 @@ def test_data_sets_side_by_side(paper, intervals):
     own = paper.summary.query("method == 'lac'")[["coverage", "oneC"]]
     assert means == pytest.approx(own.to_numpy().ravel(), abs=5e-5)
     assert "saved probabilities for few_1 and many; model oracle for made" in lines[-1]
-    narrow, spanning = (paper.table(own).to_latex(columns="data") for own in ("oneC", None))
+    narrow, spanning = (paper.table(own).to_latex(columns="data") for own in ("oneC", USUAL))
     assert (narrow.split("\n")[0], spanning.split("\n")[0]) == (r"\begin{table}", r"\begin{table*}")
     assert narrow.count("naive") == spanning.count("naive") == 1
     with pytest.raises(ValueError, match="one data set"):
@@ -128,7 +130,7 @@ def test_a_long_table_goes_on_in_a_second_float_and_loses_no_row(intervals):
     assert len(re.findall(r"^(?!Method).* & .*\\\\$", latex, re.MULTILINE)) == len(
         intervals.summary
     )
-    many = run(seeds=2, methods={"name": "raps", "sweep": {"penalty": range(40)}}).table()
+    many = run(seeds=2, methods={"name": "raps", "sweep": {"penalty": range(40)}}).table(USUAL)
     assert [many.to_latex().count(own) for own in ("continued", "raps")] == [1, 40]
 
 

@@ -9,7 +9,7 @@ import pytest
 from conformal_study.core.claims import COVARIATE_SHIFT, TIME_ORDER
 from conformal_study.core.errors import InputError
 from conformal_study.core.streams import Streams
-from conformal_study.design.resolve import resolve
+from conformal_study.settling import settle_and_resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -24,7 +24,7 @@ def source_of(draw, task="regression", by=(), split=None, **data):
     study = cs.Study(
         task=task, data={"source": draw, "rows": 200, **data}, by=by, split=split or {}
     )
-    return resolve(study, digests=False)[0].arms[0].cell.source
+    return settle_and_resolve(study, digests=False)[0].arms[0].cell.source
 
 
 def test_each_seed_is_read_as_a_table_with_the_subgroups_of_the_example():

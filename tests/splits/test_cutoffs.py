@@ -37,9 +37,14 @@ def ragged(draw):
 
 
 def parts(frame, calibrating):
+    """Where there are several horizons, a cutoff is tested whole, and calibrates whole or not."""
     ordered = frame.sort_values(["cutoff", "ds"], kind="stable")
+    first = ordered.cutoff.iloc[calibrating]
+    if (frame.ds - frame.cutoff).nunique() > 1:
+        calibrating = (ordered.cutoff < first).sum()
     past, test = ordered[:calibrating], ordered[calibrating:]
-    return past[past.ds <= test.cutoff.min()].sort_values("ds", kind="stable"), test
+    complete = past.groupby("cutoff").ds.transform("max") <= first
+    return past[complete].sort_values("ds", kind="stable"), test
 
 
 def by_definition(past, test, form, alpha=Fraction(1, 5)):
@@ -57,7 +62,7 @@ def by_definition(past, test, form, alpha=Fraction(1, 5)):
         every = np.r_[first, scores[known]]
         lead = int((scores[known] > found[known]).sum()) - len(known) * alpha
         if form == "tracking":
-            found[i] = at_level(first, alpha) + 0.1 * np.ptp(first) / b * float(lead)
+            found[i] = at_level(first, alpha) * (1 + min(0.1, 2 / b) * float(lead))
         elif form == "decay":
             weights = 0.99 ** (1 + np.unique(-np.r_[past.ds, times[known]], return_inverse=True)[1])
             needed = alpha * (1 + weights.sum()) - 1
@@ -112,31 +117,31 @@ def test_a_fit_sees_no_truth_from_after_the_first_calibration_cutoff():
     table = {"table": frame.assign(y=frame.ds, model=frame.y), "label": "y", "regression": True}
     split = {"test": 100, "calibration": 100}
     results = study(frame, data=table, models=lambda: Spy(), split=split)
-    assert (len(seen[0]), max(seen[0]), future(results).n_calibration.item()) == (290, 60, 90)
-    assert "are dropped: 20. The most test rows that waited" in repr(results)
+    assert (len(seen[0]), max(seen[0]), future(results).n_calibration.item()) == (290, 60, 80)
+    assert "too late for that: 30. The most test rows that waited" in repr(results)
     assert "at one time is 15." in repr(results)
 
 
 def test_a_horizon_is_a_cutoff_so_many_time_stamps_earlier():
     steps = backtest(150, 1, series=2)
-    uneven = steps.assign(ds=(steps.ds + 3) ** 2, cutoff=steps.ds**2)
-    one, other = study(uneven, POOLED), study(uneven, POOLED, {"horizon": 3})
+    uneven = steps.assign(ds=(steps.ds + 3) ** 2, cutoff=steps.ds**2, h=3)
+    one, other = study(uneven, POOLED), study(uneven.drop(columns="h"), POOLED, {"horizon": 3})
     pd.testing.assert_frame_equal(one.summary, other.summary)
     assert future(one).n_calibration.tolist() == [146] * 5
 
 
 def test_the_shuffled_rows_ignore_the_cutoffs():
     frame = backtest()
-    one, other = (
-        study(frame, POOLED, {"cutoff": own}, seeds=2).summary for own in ("cutoff", None)
-    )
+    one, other = (study(frame, POOLED, split, seeds=2).summary for split in ({}, {"horizon": 1}))
     pd.testing.assert_frame_equal(one[5:], other[5:])
     assert (one.width[1:5] != other.width[1:5]).all()
 
 
 def test_the_long_run_bound_counts_the_rows_that_wait():
     found = future(study(backtest(400, 4), {"name": "absolute-aci", "gamma": 0.01, "label": "aci"}))
-    assert found.target.item() == pytest.approx(0.9 - (0.1 + 10 * 0.01 * 0.9) / (0.01 * 800))
+    assert found.long_run_bound.item() == pytest.approx(
+        0.9 - (0.1 + 10 * 0.01 * 0.9) / (0.01 * 800)
+    )
 
 
 @settings(max_examples=8)
@@ -147,7 +152,7 @@ def test_the_long_run_bounds_hold_on_any_backtest_and_in_each_subgroup(frame, gr
     results = study(frame.assign(y=frame.y * growth**frame.ds), methods, by="horizon", alpha=0.2)
     promised = results.claims.query("promised and order == 'time'")
     assert (promised.coverage >= promised.target - 1e-9).all() and promised.target.max() > 0.3
-    assert set(promised.verdict) == {"holds"} and "horizon" in set(promised.claim)
+    assert set(promised.verdict) == {"inconclusive"} and "horizon" in set(promised.claim)
 
 
 def test_a_generated_series_takes_a_horizon():
@@ -157,7 +162,7 @@ def test_a_generated_series_takes_a_horizon():
         for own in (None, 24)
     )
     assert (near.n_calibration, far.n_calibration) == (80, 57)
-    assert far.target == pytest.approx(0.9 - (0.1 * 480 + 24 * 0.9) / 500)
+    assert far.long_run_bound == pytest.approx(0.9 - (0.1 * 480 + 24 * 0.9) / 500)
 
 
 def test_unused_rows_leave_each_prediction_with_its_own_label():
@@ -191,7 +196,7 @@ def test_any_window_against_sorting(batches, size, random):
         ({"time": "ds", "horizon": 0}, "greater than or equal to 1"),
         ({"time": "ds", "horizon": 100}, "None of the 240 calibration rows can be used"),
         ({"time": "cutoff", "cutoff": "ds"}, "may be swapped"),
-        ({"time": "ds", "cutoff": "ds"}, "row 0: the cutoff '2024-01-02' .* is not before"),
+        ({"time": "ds", "cutoff": "ds"}, "need two columns"),
     ],
 )
 def test_what_cannot_be_meant_is_refused(split, message):

@@ -132,7 +132,7 @@ def test_the_flag_and_its_default_methods(cli):
 def test_a_repeated_id_gets_a_notice_even_when_dropped(recwarn, name, values, noticed):
     table = pd.DataFrame({"x": np.sin(np.arange(300)), "y": np.arange(300) % 2, name: values})
     cs.run(cs.Study(seeds=1, data={"table": table, "label": "y", "drop": name}), jobs=1)
-    assert any(f'--group "{name}"' in str(w.message) for w in recwarn) == noticed
+    assert any(f"“{name}” looks like a repeated id" in str(w.message) for w in recwarn) == noticed
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_repeated_id_gets_a_notice_even_when_dropped(recwarn, name, values, no
         (visits(5), {"split": {"group": "who"}}, "no test groups: there are 5 groups"),
         (visits(), {"split": {"group": "y"}}, "cannot name the label"),
         (visits(), {"split": {"leakage": "groups"}}, "needs groups"),
-        (visits(), {"methods": BOTH}, "needs groups, so name their column with --group"),
+        (visits(), {"methods": BOTH, "split": {"group": False}}, "name their column with --group"),
         (visits(), {"split": {"group": "who"}, "by": "who"}, "cannot name the group column"),
     ],
 )

@@ -47,7 +47,7 @@ def test_the_verdict_turns_at_the_tail_of_the_exact_law():
         assert (found.verdict, found.seeds, found.n_calibration) == (verdict, 1, 99)
         assert (found.coverage, found.law_p) == pytest.approx((covered / 200, law.cdf(covered)))
         assert found.coverage_lower == pytest.approx(stats.beta.ppf(0.05, covered, 201 - covered))
-        assert verdict == "violated" or f"0.900 to {edge / 200:.3f}." in repr(results)
+        assert verdict != "holds" or f"0.900 to {edge / 200:.3f}." in repr(results)
     assert row(checked(RANKS, covering(186, 200)), order="given").verdict == "inconclusive"
 
 
@@ -84,10 +84,11 @@ def test_each_class_has_its_own_rows_and_rank_and_only_a_promised_one_a_verdict(
     assert (own.verdict, own.law_p) == ("violated", pytest.approx(tail))
     others = found.query("method == 'naive' or (method == 'lac' and claim == 'class')")
     assert others.coverage.min() < 0.7 and not others.promised.any()
-    assert {*others.verdict, *others.population_verdict} == {"inconclusive"}
+    assert set(others.verdict) == {"inconclusive"}
+    assert (others.population_verdict == "violated").equals(others.population_upper < 0.9)
 
 
-def test_groups_and_own_methods_get_no_verdict():
+def test_groups_are_counted_and_own_methods_get_no_verdict():
     def narrow(prediction_cal, y_cal, prediction_test, alpha):
         return np.column_stack([prediction_test, prediction_test])
 
@@ -98,22 +99,9 @@ def test_groups_and_own_methods_get_no_verdict():
     assert grouped.summary[["n_calibration", "n_test"]].drop_duplicates().values.tolist() == [
         [33, 50]
     ]
-    for results in (grouped, checked(RANKS, second, {"name": narrow, "promise": "exact"})):
-        assert set(given(results).verdict) == {"inconclusive"}
-        assert "cannot fail --check" in repr(results)
-
-
-def test_a_repeated_id_is_named_as_a_possible_cause_but_never_hides_a_drop():
-    first = pd.concat([RANKS.assign(id=np.arange(99))] * 5)
-    assert stats.betabinom.cdf(80, 100, 90, 10) > 0.001 > stats.betabinom.cdf(40, 100, 90, 10)
-    for start, covered, excused in [(1000, 400, True), (1000, 200, False), (-1, 400, False)]:
-        results = checked(first, covering(covered, 500, id=start + np.arange(500) % 100))
-        found = row(results, order="given")
-        assert found.verdict == "violated"
-        assert found.law_p == pytest.approx(stats.betabinom.cdf(covered, 500, 447, 49))
-        assert ("chance could explain it if the rows" in repr(results)) == excused
-    new_ids = checked(first, covering(465, 500, id=1000 + np.arange(500) % 100))
-    assert row(new_ids, order="given").coverage_lower == pytest.approx(stats.beta.ppf(0.05, 93, 8))
+    results = checked(RANKS, second, {"name": narrow, "promise": "exact"})
+    assert set(given(results).verdict) == {"inconclusive"}
+    assert "cannot fail --check" in repr(results)
 
 
 MANY = pd.concat([RANKS.assign(area="town")] * 10)
@@ -125,7 +113,7 @@ FARM_LAST = np.where(np.arange(500) < 475, "town", "farm")
     [
         (covering(450, 500, area="town"), "absolute", "Nothing shows a need to recalibrate"),
         (covering(425, 500, area="town"), "absolute", "passes the check, but only just"),
-        (covering(1, 1, area="town"), "absolute", "could not have failed"),
+        (covering(1, 1, area="town"), "absolute", "too small for a sure check"),
         (covering(450, 500, area=FARM_LAST), "absolute-mondrian", "ruled out for 25 rows"),
     ],
 )

@@ -106,7 +106,7 @@ EDITS = {
     "order": lambda m: m["arms"].reverse(),
     "size": lambda m: m["cells"][0].update(n_calibration=9),
     "no cells": lambda m: m.update(cells=[]),
-    "no tolerance": lambda m: m["study"].pop("tolerance"),
+    "no seeds": lambda m: m["study"].pop("seeds"),
     "no study": lambda m: m.update(study=None),
     "seeds as text": lambda m: m["study"].update(seeds="many"),
 }

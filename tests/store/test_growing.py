@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.method import Numbers
-from conformal_study.design.resolve import resolve
 from conformal_study.design.study import design_of
 from conformal_study.engine.worker import Recorder
+from conformal_study.settling import settle_and_resolve
 from conformal_study.store.results import read_batches, write_batch
 from support import pool, run
 
@@ -132,14 +132,14 @@ def test_files_of_one_name_are_kept_apart(here):
 def test_the_key_of_a_cell_depends_on_how_its_rows_are_dealt():
     study = cs.Study(models="oracle")
     design = design_of(study)
-    key = resolve(study, digests=True)[1].parts[0].key
+    key = settle_and_resolve(study, digests=True)[1].parts[0].key
     shuffled = replace(design.cells[0], sampling=design.cells[0].sampling.yardstick)
     object.__setattr__(study, "_design", replace(design, cells=(shuffled,)))
-    assert resolve(study, digests=True)[1].parts[0].key != key
+    assert settle_and_resolve(study, digests=True)[1].parts[0].key != key
 
 
 def test_sums_of_losses_are_stored_exactly_beside_whole_counts(tmp_path):
-    plan, manifest = resolve(cs.Study(methods="lac", models="oracle"), digests=False)
+    plan, manifest = settle_and_resolve(cs.Study(methods="lac", models="oracle"), digests=False)
     (tmp_path / "results").mkdir()
     sums = [[3, 1, 9], [2.75, 1.25, 9]]
     for seed, own in enumerate(sums):

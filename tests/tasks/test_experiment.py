@@ -97,7 +97,7 @@ def costing(cost, level=0.9):
 )
 def test_the_best_cost_is_recommended_among_equal_promises(better, best):
     metric = {"name": "c", "better": better} if better else "c"
-    summary = run(costing(0, 0.95), costing(1), costing(2), metrics=metric, seeds=200).summary
+    summary = run(costing(0, 0.95), costing(1), costing(2), metrics=metric, seeds=300).summary
     assert summary.method[summary.recommended].tolist() == best
 
 

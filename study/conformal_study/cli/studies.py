@@ -57,7 +57,7 @@ def run(
     typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
-    checked = checking.check(analysis) if check else checking.Check(checking.PASSED)
+    checked = checking.check(analysis) if check else checking.Checked(checking.PASSED)
     if checked.rows:
         typer.echo(printable(on_the_check(analysis, checked)), err=True)
     failed = analysis.unmet or any(row.always_failed for row in analysis.rows)

@@ -51,8 +51,8 @@ def claims_of(
     has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
     columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
-    kinds = [(kind, kind) for kind in (OVERALL, CLASS, QUARTER)]
-    for kind, grouping in [*kinds, *((SUBGROUP, column) for column in columns)]:
+    subgroups = ((SUBGROUP, column) for column in columns)
+    for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *subgroups, (QUARTER, QUARTER)]:
         for claim, promised in claims:
             if claim.grouping != kind:
                 continue

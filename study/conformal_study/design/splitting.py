@@ -24,7 +24,7 @@ _EXCLUSIVE = {
     (RESAMPLE, TEST_FILE): _EITHER_TESTS,
     (CUTOFF, HORIZON): "each of them says when a row was predicted",
 }
-_FEWEST_UNITS = 2  # that a share must leave, so that it survives being taken of a remainder
+_FEWEST_UNITS = 2  # that a share must leave, so that one is left after rounding
 
 
 def split_keys(
@@ -129,8 +129,10 @@ def with_keys(task: Task, cell: Setting, **keys: Any) -> Setting:
 
 def as_shares(cell: Setting, count: int, units: int) -> dict[str, float]:
     """The cell's sizes, which count `count` rows or groups, for so many other `units` instead."""
-    amounts = {key: own for key in ("test", "calibration") if (own := cell.split[key])}
-    counts = {key: own for key, own in amounts.items() if type(own) is int and own < count}
-    rest = count - counts.get("test", amounts.get("test", 0) * count) if cell.trains else count
-    shares = {key: own / (count if key == "test" else rest) for key, own in counts.items()}
-    return {key: max(share, _FEWEST_UNITS / units) for key, share in shares.items()}
+    shares, rest = {}, float(count)
+    for key in (key for key in ("test", "calibration") if cell.split[key]):
+        share = cell.split[key] / rest if type(cell.split[key]) is int else cell.split[key]
+        if type(share) is float and 0 < share < 1:  # any other is refused when the rows are dealt
+            shares[key] = max(share, _FEWEST_UNITS * count / rest / units)
+            rest *= 1 - share * cell.trains
+    return shares

@@ -60,6 +60,8 @@ def find_design_columns(file: DataFile) -> DesignColumns:
         file.column(getattr(request, key), f"--{key}") if getattr(request, key) else None
         for key in ("group", "time", "cutoff")
     )
+    if time and cutoff and time.name == cutoff.name:
+        raise InputError(f"--time and --cutoff both name '{time.name}', but need two columns.")
     ahead = _find_horizons(file) if cutoff else None
     horizon = ahead.name if ahead else HORIZON if cutoff else ""
     by: dict[str, SheetColumn | None] = {}

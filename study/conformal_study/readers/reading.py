@@ -131,7 +131,9 @@ def _hints(first: OneFile, rows: Rows) -> Hints:
     design, file = first.design, first.design.file
     if not isinstance(file.data, Sheet) or file.request.like:
         return Hints()
-    return look_for_hints(file.data, file.request, first.unused(rows), design.by, first.timing)
+    return look_for_hints(
+        file.data, file.request, first.unused(rows), design.by_names, first.timing
+    )
 
 
 def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -> Rows:

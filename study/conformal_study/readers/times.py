@@ -124,8 +124,11 @@ def _with_cutoffs(
     distinct, times = np.unique(known, return_inverse=True)
     latest_known, delay = np.searchsorted(distinct, made, side="right") - 1, 0
     if (late := made >= known).any():  # a truth was still being predicted, so it had not arrived
-        delay = 1 + int(horizons.distances(values[known[late]], values[made[late]], lead).max())
-        units = horizons.in_units(values, lead)
+        behind = horizons.distances(values[known], values[made], lead)
+        delay, units = 1 + int(behind[late].max()), horizons.in_units(values, lead)
+        if delay > max(2, np.ptp(units[distinct]) / 2):
+            fault = "the cutoff lies so far after the row's time that it is likely to be a mistake"
+            cutoff.sheet.refuse(behind == delay - 1, fault, cutoff.name)
         reached = units[made] - delay + horizons.slack_of(lead)
         latest_known = np.searchsorted(units[distinct], reached, side="right") - 1
     return Times(

@@ -32,7 +32,9 @@ class _InTimeOrder(Wording):
         if lagging := [row for row in advised if series.lags(row)]:
             row = min(lagging, key=lambda row: row.aim.lead)
             why = "which chance can explain"
-            if math.isnan(row.aim.at_best):
+            if row.has_few_seeds:
+                why = "and the seeds are too few to tell whether that is chance"
+            elif math.isnan(row.aim.at_best):
                 why = "and the series is too short to tell whether that is chance"
             yield row, f"misses the target by {number(-row.aim.lead)}, {why}"
 

@@ -13,7 +13,7 @@ from ....inference.evidence.second_file import (
     in_focus,
     most_telling,
 )
-from ....inference.findings import Finding, SummaryRow, grouped
+from ....inference.findings import NEGLECT, Finding, SummaryRow, grouped
 from ....inference.verdict import FAMILY_ERROR, VIOLATED
 from ...phrases import counted, joined, number, unrounded
 from ..findings import (
@@ -57,6 +57,8 @@ class OfSecondFile(Wording):
         return super().status(row)
 
     def open_status(self, row: SummaryRow) -> Status:
+        if row.first.run and row.first.misses(NEGLECT):
+            return Status("inconclusive: too few to tell", "open")
         if row.first.run:
             return Status("inconclusive: as chance would have it", "open")
         return Status("no verdict: no law is known", "unpromised")
@@ -93,6 +95,11 @@ class OfSecondFile(Wording):
             if others := [r for r in self._judged if _fails(r) and r.method != row.method]:
                 said += f", and {subject(others, 'fail{s}')} too"
             return said
+        if finding.misses(NEGLECT):
+            return (
+                f"On the second file {name} {against_target(analysis, finding)}, but the files "
+                f"have too few {row.cell.sampling.unit}s to tell that from chance"
+            )
         said = f"the {noun} is as chance would have it"
         if all(own.keeps_promise for own in self._judged if own.first.run):
             said = f"the overall promise holds, and the {noun} is no {worse} than chance allows"
@@ -134,8 +141,8 @@ class OfSecondFile(Wording):
     def _on_recalibrating(self, row: SummaryRow) -> Iterator[str]:
         if _fails(row):
             yield f"Unless a fault in the input is the cause, recalibrate {row.method}"
-        elif row.first.run and not row.evidence.could_fail(row):
-            yield "The files are too small to show even three times the misses that are allowed"
+        elif row.first.run and (row.first.misses(NEGLECT) or not row.evidence.could_fail(row)):
+            yield "The files are too small for a sure check, so check again on more rows"
         elif row.first.run and (doubt := _doubt(row)):
             yield f"The second file passes the check, but {doubt}"
         elif row.first.run:
