@@ -93,9 +93,8 @@ def main():
     steady, changed = (
         mean_over(partial(switched, partial(rows, count=2000, louder=n))) for n in (0, 250)
     )
-    print(
-        f"\nDates put {steady:.1%} of steady files in time order, and {changed:.1%} of changed ones."
-    )
+    print(f"\nDates put {steady:.1%} of the steady files in time order.")
+    print(f"They put {changed:.1%} of the changed ones in time order.")
     coverage, width = mean_over(tracked, 100)
     print(f"-tracking covers {coverage:.3f} of a panel, and is {width:.2f} wide after an outlier.")
     if too_often:

@@ -130,7 +130,8 @@ class Settler:
             f"{phrases.does.format(value=f'{aim.mean.value:.3f}')}"
         )
         if not falls_short(worst.row):
-            self._note(first, f"{said}, which chance can explain, so the split ignores them.")
+            why = "chance can explain" if aim.lead < 0 else "reaches its target"
+            self._note(first, f"{said}, which {why}, so the split ignores them.")
             return ""
         said += ", which misses its target, so this study tests the later rows."
         self._note(first, f"{said} If their order does not matter, pass --no-time.", changes=True)

@@ -133,8 +133,8 @@ def test_the_key_of_a_cell_depends_on_how_its_rows_are_dealt():
     study = cs.Study(models="oracle")
     design = design_of(study)
     key = settle_and_resolve(study, digests=True)[1].parts[0].key
-    shuffled = replace(design.cells[0], sampling=design.cells[0].sampling.yardstick)
-    object.__setattr__(study, "_design", replace(design, cells=(shuffled,)))
+    shuffled = replace(design.asked[0], sampling=design.asked[0].sampling.yardstick)
+    object.__setattr__(study, "_design", replace(design, asked=(shuffled,)))
     assert settle_and_resolve(study, digests=True)[1].parts[0].key != key
 
 

@@ -73,9 +73,10 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
     rows = rows or [row for row in setting if row.method in names]
     claims = (claim for form in forms for claim in form.calibrator().claims)
+    divided = kind == QUARTER and GROUPED in own.cell.breaches  # a group may lie in several
     return Remedy(
         methods=names,
-        protects=bool(forms) and all(claim.sense != EVERY_SEED for claim in claims),
+        protects=bool(forms) and not divided and all(claim.sense != EVERY_SEED for claim in claims),
         row=None if kind == QUARTER else own if own in rows else next(iter(rows), None),
         by=f"{column}:4" if kind == QUARTER and column else "",
     )

@@ -62,7 +62,7 @@ def find_design_columns(file: DataFile) -> DesignColumns:
     )
     if time and cutoff and time.name == cutoff.name:
         raise InputError(f"--time and --cutoff both name '{time.name}', but need two columns.")
-    ahead = _find_horizons(file) if cutoff else None
+    ahead = _find_horizons(file, (HORIZON, "h") if cutoff else (HORIZON,)) if time else None
     horizon = ahead.name if ahead else HORIZON if cutoff else ""
     by: dict[str, SheetColumn | None] = {}
     ranges: dict[str, int] = {}
@@ -104,9 +104,9 @@ def _with_ranges(file: DataFile, wanted: str) -> tuple[str, int | None]:
     return found[1], EACH if found[2] == "each" else int(found[2])
 
 
-def _find_horizons(file: DataFile) -> SheetColumn | None:
-    """A column of that name, whose values repeat as a class's probabilities would not."""
-    named = (own for own in (HORIZON, "h") if file.has(own) and name_key(file.label) != own)
+def _find_horizons(file: DataFile, names: Sequence[str]) -> SheetColumn | None:
+    """A column of such a name, whose values repeat as a class's probabilities would not."""
+    named = (own for own in names if file.has(own) and name_key(file.label) != own)
     columns = (file.column(name, "--by") for name in named)
     most = max(MOST_NUMBERS, len(file) // 10)
     return next((column for column in columns if column.cells.nunique() <= most), None)

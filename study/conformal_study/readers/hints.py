@@ -157,7 +157,9 @@ def is_series_or_horizon(column: SheetColumn, found: Times) -> bool:
 def _is_date(sheet: Sheet, column: str) -> bool:
     """One that may say when the row arose, as a date of birth does not."""
     dated = looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
-    return dated and not _BIRTH.fullmatch(name_key(column))
+    if not dated or _BIRTH.fullmatch(name_key(column)) or typed.holds_lists(sheet.frame[column]):
+        return False
+    return bool(sheet.frame[column].nunique() > 1)
 
 
 def is_id_name(column: str) -> bool:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ....core.claims import SUBGROUP
 from ....core.errors import FEW_CUTOFFS
 from ....inference import groups
 from ....inference.analysis import Analysis
@@ -125,7 +124,7 @@ class OfOneSeries(_InTimeOrder):
             row = choice.chosen or choice.nearest
             if not ((line := row.cell.timeline) and row.seeds and row in self.rows):
                 continue
-            yield from protect(analysis, (own for own in groups.short(row) if own.kind == SUBGROUP))
+            yield from protect(analysis, [*groups.short(row), *groups.doubtful(row)])
             too_short = choice.obstacles[row] is Obstacle.FEW_ROWS
             if line.series_column and not (
                 analysis.manifest.study.get("by") or too_short or row.shape
