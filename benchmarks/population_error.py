@@ -35,8 +35,11 @@ def scores(rng, rows_each, methods):
     y = (p.cumsum(axis=1)[:, :-1] <= rng.random((ROWS, 1))[person]).sum(axis=1)
     frame = pd.DataFrame(p).add_prefix("p")
     data = {"probabilities": frame.assign(y=y, id=person), "label": "y", "columns": list(frame)}
-    gap = study(data=data, methods=methods).comparisons.query("metric == 'avgC'").iloc[0]
-    return gap.lower * gap.upper > 0, gap.population_lower * gap.population_upper > 0
+    # There is no comparison where one of the two is violated, as a plain score can be on groups.
+    gap = study(data=data, methods=methods).comparisons.query("metric == 'avgC'")
+    return (gap.lower * gap.upper > 0).any(), (
+        gap.population_lower * gap.population_upper > 0
+    ).any()
 
 
 def study(**settings):

@@ -69,6 +69,12 @@ def test_a_count_of_rows_becomes_that_share_of_the_groups():
     assert row(study(frame, methods="absolute", split={"calibration": 300})).n_calibration == 60
 
 
+@pytest.mark.parametrize("name", ["date", "Order Date", "event_timestamp"])
+def test_dates_that_a_spreadsheet_saved_as_numbers_are_known_by_their_name(name):
+    frame = GROWING.drop(columns="day").assign(**{name: 43831 + np.arange(2000)})
+    assert row(study(frame, methods="absolute", seeds=2), order="time").verdict == "violated"
+
+
 @pytest.mark.parametrize("other", [{}, {"customer": np.arange(2000) % 50}, {"born": DAYS[::-1]}])
 def test_dates_in_whose_order_it_falls_short_make_it_a_study_in_time_order(other):
     scores = GROWING.y.abs()
@@ -78,6 +84,12 @@ def test_dates_in_whose_order_it_falls_short_make_it_a_study_in_time_order(other
     assert (plain.coverage, plain.verdict, plain.recommended) == (truth, "violated", False)
     assert f"“day”, absolute covers {truth:.3f}" in repr(results)
     assert "absolute-aci" in set(results.summary.method)
+
+
+def test_the_figure_of_verdicts_shows_the_later_rows_and_not_the_shuffled_ones():
+    results = study(GROWING, methods="absolute", seeds=2)
+    drawn = results.figure("verdicts").axes[0].lines[-1].get_xdata()
+    assert drawn == pytest.approx([row(results, order="time").coverage - 0.9])
 
 
 def test_steady_dates_change_no_number_and_the_answer_gives_their_coverage():

@@ -269,7 +269,9 @@ def test_the_design_that_the_columns_suggest_runs(ask, cli, columns, flags, grou
     errors(np.ones(600)).to_csv("plain.csv", index=False)
     found = ask(f"{INTERVALS} --seeds 2 {flags}", errors(np.ones(600), **columns))
     assert ("--no-group" in found.text) == groups and not found.results.summary.failed.any()
-    assert ("so the split ignores them" in found.text) == ("date" in columns and "--time" not in flags)
+    assert ("so the split ignores them" in found.text) == (
+        "date" in columns and "--time" not in flags
+    )
 
 
 @pytest.mark.parametrize(

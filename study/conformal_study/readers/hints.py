@@ -35,6 +35,7 @@ _CUTOFF = re.compile(
 )
 _CODE = re.compile(r"[a-z]+[-_ ]?\d{3,}|[0-9a-f-]{12,}")  # such as C0412, or a hash
 _CODE_NAME = re.compile(r"(.*[^a-z])?(code|zip|sku|branch|shop|site|no|nr)|(zip|post|postal).?code")
+_DATE_NAME = re.compile(r"(.*[^a-z])?(date|datetime|timestamp)")  # even if it holds numbers
 _BIRTH = re.compile(r".*(birth|born).*|dob")
 _YES_OR_NO = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"}
 _HORIZON = re.compile(r".*(horizon|ahead).*|f?h|(forecast.?)?(steps?|lead(.?time)?)")
@@ -156,7 +157,7 @@ def is_series_or_horizon(column: SheetColumn, found: Times) -> bool:
 
 def _is_date(sheet: Sheet, column: str) -> bool:
     """One that may say when the row arose, as a date of birth does not."""
-    dated = looks_like_dates(sheet.frame[column]) or name_key(column) in ("date", "timestamp")
+    dated = looks_like_dates(sheet.frame[column]) or _DATE_NAME.fullmatch(name_key(column))
     if not dated or _BIRTH.fullmatch(name_key(column)) or typed.holds_lists(sheet.frame[column]):
         return False
     return bool(sheet.frame[column].nunique() > 1)

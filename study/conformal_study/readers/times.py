@@ -126,7 +126,7 @@ def _with_cutoffs(
     if (late := made >= known).any():  # a truth was still being predicted, so it had not arrived
         behind = horizons.distances(values[known], values[made], lead)
         delay, units = 1 + int(behind[late].max()), horizons.in_units(values, lead)
-        if delay > max(2, np.ptp(units[distinct]) / 2):
+        if delay > max(2.0, float(np.ptp(units[distinct])) / 2):
             fault = "the cutoff lies so far after the row's time that it is likely to be a mistake"
             cutoff.sheet.refuse(behind == delay - 1, fault, cutoff.name)
         reached = units[made] - delay + horizons.slack_of(lead)

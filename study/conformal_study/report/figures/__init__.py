@@ -57,7 +57,7 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
 }
 
 _Inches = Annotated[float, Ge(2), Le(30)] | None
-_OVER_SEEDS = {"law", "distributions", "convergence", "verdicts"}  # one series cannot fill them
+_OVER_SEEDS = {"law", "distributions", "convergence"}  # one series cannot fill them
 
 
 def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:

@@ -45,11 +45,12 @@ def verdicts(view: View) -> Drawn | None:
     legend(figure)
     label_axes(figure, text(_margin_name(rows), 80))
     caption = (
-        f"How far each method lies on the right side of its target, with the bounds behind each "
-        f"verdict{aside(view.where('cell'))}. A bar wholly below 0 misses the target; otherwise "
-        "one that does not pass the grey band's left edge holds to within the tolerance. Beyond "
-        f"±{linear:g} the scale is logarithmic."
+        f"How far each method lies on the right side of its target, with its bounds"
+        f"{aside(view.where('cell'))}. Beyond ±{linear:g} the scale is logarithmic. A bar wholly "
+        "below 0 misses the target."
     )
+    if rows[0].evidence.repeated:
+        caption += " Any other that does not pass the grey band's left edge holds."
     if any(row.broken_in_part for row in rows):
         caption += " A cross also marks a method that breaks a further promise."
     return Drawn(figure, "Verdicts", caption, rows)

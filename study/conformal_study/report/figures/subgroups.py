@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import bdtr
 
 from ...core.arrays import Floats
-from ...core.claims import CLASS, SUBGROUP
+from ...core.claims import CLASS, QUARTER, SUBGROUP
 from ...inference.evidence.one_series import besides_horizons
 from ...inference.evidence.second_file import OneSecondFile, changes, in_focus
 from ...inference.findings import Finding, SummaryRow, grouped
@@ -188,6 +188,7 @@ def second_file(view: View) -> Drawn | None:
 
 
 def _with_its_rows(finding: Finding, counted: bool) -> str:
-    name = f"class {finding.group}" if finding.kind == CLASS else group_name(finding)
+    names = {CLASS: f"class {finding.group}", QUARTER: f"{finding.group} quarter of predictions"}
+    name = names.get(finding.kind) or group_name(finding)
     name = text(name, 34, 1) if finding.group else "all rows"
     return f"{name} ({compact(finding.rows)})" if counted else name

@@ -280,7 +280,7 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
         if any(row.has_few_seeds for row in rows):
             caveat = ", though so few runs give no verdict on that"
         elif any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows):
-            caveat = ", though so short a series cannot show that"
+            caveat = ", though this series could not show that"
         said.append(f"No {joined(kinds, link='or')} is shown to fall short{caveat}")
     elif any(row.aim.claim.quantity == COVERAGE for row in rows):
         said.append("No subgroup was examined, and some may be covered less than the average")

@@ -40,7 +40,7 @@ _WORSE, _FELL, _DROP = {1: "lower", -1: "higher"}, {1: "fell", -1: "rose"}, {1: 
 class OfSecondFile(Wording):
     tested = " on the second file"
     caption = " A second file is tested once, and has no standard error."
-    unpromised = "gets no verdict on a second file"
+    unpromised = "has no promise that a second file could test"
 
     @cached_property
     def _judged(self) -> list[SummaryRow]:
@@ -245,9 +245,9 @@ def _would_show(finding: Finding) -> str:
     if math.isnan(shown_at):
         return f"could not have shown any {_DROP[claim.sign]}"
     change = f"{_DROP[claim.sign]} of {number(abs(expected - shown_at))}"
-    return (
-        f"would have shown a {change}, from the expected {number(expected)} to {number(shown_at)}"
-    )
+    # Under the threshold of both files, a drop looks smaller than it is.
+    shown = "would have shown" if finding.evidence.counts_rows else "could at best have shown"
+    return f"{shown} a {change}, from the expected {number(expected)} to {number(shown_at)}"
 
 
 def _fall(change: Change) -> str:
