@@ -92,6 +92,22 @@ def test_of_several_fitted_models_one_pair_is_named_and_shown():
     assert choose_view(results._analysis, model="poor").model == "poor"
 
 
+@pytest.mark.parametrize(
+    "oracle",
+    [
+        "oracle",
+        {"name": "oracle", "label": "truth"},
+        {"name": "oracle", "temperature": 0.9},
+    ],
+)
+def test_the_generators_own_truth_is_not_the_model_to_ship(oracle):
+    poor = {"name": "knn", "n_neighbors": 15, "label": "poor"}
+    results = run(data={"rows": 1500}, models=[oracle, poor], methods="lac", alpha=0.1)
+    assert results.summary.avgC.iloc[0] < results.summary.avgC.iloc[-1]
+    assert results.summary.query("chosen").model.tolist() == ["poor"]
+    assert "Use lac with model poor" in repr(results)
+
+
 def test_of_several_columns_of_predictions_one_is_named_tabled_and_calibrated(cli):
     area = np.tile(["town", "farm"], 1000)
     frame = errors(np.where(area == "farm", 1.2, 1), area=area)

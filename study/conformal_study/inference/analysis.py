@@ -87,17 +87,23 @@ class Analysis:
     @cached_property
     def decisions(self) -> list[Choice]:
         """One for each data set, alpha and aim, across the models. The answer speaks of these."""
+        return list(dict.fromkeys(self.decision_of.values()))
+
+    @cached_property
+    def decision_of(self) -> dict[SummaryRow, Choice]:
+        """No one can ship an oracle, so it is no rival of a model that is fitted."""
 
         def question(choice: Choice) -> tuple[object, ...]:
             row = choice.rows[0]
             aim = row.aim.claim.aim if row.overall else None
             return self.manifest.data_set(row.arm.cell), row.arm.alpha, aim, choice.shape
 
-        return [across_models(own) for own in grouped(self.choices, question).values()]
-
-    @cached_property
-    def decision_of(self) -> dict[SummaryRow, Choice]:
-        return {row: decision for decision in self.decisions for row in decision.rows}
+        found: dict[SummaryRow, Choice] = {}
+        for rivals in grouped(self.choices, question).values():
+            real = [own for own in rivals if own.rows[0].arm.model not in self.manifest.oracles]
+            decision = across_models(real or rivals)
+            found |= {row: decision for own in rivals for row in own.rows}
+        return found
 
     @cached_property
     def chosen(self) -> set[SummaryRow]:

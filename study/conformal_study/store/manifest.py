@@ -254,6 +254,15 @@ class Manifest(Record):
         return list(dict.fromkeys(arm.model for arm in self.arms))
 
     @cached_property
+    def oracles(self) -> set[str]:
+        """The models that are a generator's own truth. A label may add parameters in brackets."""
+        entries = (own if isinstance(own, dict) else {"name": own} for own in self.study["models"])
+        stems = tuple(
+            f"{own.get('label', 'oracle')}(" for own in entries if own["name"] == "oracle"
+        )
+        return {label for label in self.models if f"{label}(".startswith(stems)}
+
+    @cached_property
     def methods(self) -> list[str]:
         return list(dict.fromkeys(arm.method for arm in self.arms))
 

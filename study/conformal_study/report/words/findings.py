@@ -24,7 +24,7 @@ def called(analysis: Analysis, row: SummaryRow) -> str:
     """Its method, with its model if there are several."""
     manifest = analysis.manifest
     parts = [f"{n.removeprefix('data.')} = {row.cell.factors[n]}" for n in manifest.model_factors]
-    if len({own.arm.model for own in analysis.decision_of[row].rows}) > 1:
+    if any(arm.cell == row.arm.cell and arm.model != row.arm.model for arm in manifest.arms):
         parts.append(setting(manifest, model=row.arm.model))
     return f"{row.method} with {joined(parts)}" if parts else row.method
 
