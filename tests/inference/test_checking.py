@@ -128,7 +128,7 @@ def test_at_a_small_alpha_a_method_that_misses_too_often_does_not_hold():
     def loose(p_cal, y_cal, p_test, alpha):
         return cs.predict_sets("lac", p_cal, y_cal, p_test, 2 * alpha)
 
-    settings = {"data": saved(*pool(1200)), "alpha": 0.001, "methods": loose, "seeds": 60}
+    settings = {"data": saved(*pool(1200)), "alpha": 0.001, "methods": loose, "seeds": 100}
     settings["split"] = {"test": 60}
     lax, usual = (row(run(**settings, tolerance=own)) for own in (0.005, None))
     assert 1 - usual.coverage > 0.001  # in truth 1/601
