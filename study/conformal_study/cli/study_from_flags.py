@@ -9,6 +9,7 @@ from ..design.entries import Entry
 from ..design.study import Study
 from ..design.studyfile import located, read_settings
 from ..store.folder import read_manifest
+from ..store.manifest import Manifest
 from ..store.outputs import MANIFEST
 from ..tasks import TASKS
 from ..usercode.reference import locate
@@ -21,8 +22,9 @@ _EARLIER_TOLERANCE = 0.005  # those formats stored this default, which is too la
 def build_study(flags: Flags) -> Study:
     file, top, data = flags.file, dict(flags.top), flags.data
     if file and (file / MANIFEST).exists():
-        settings = _stored_settings(file)
-        usual, asked = read_manifest(file).default_methods, top.get("methods", [])
+        manifest = read_manifest(file)
+        settings = _stored_settings(manifest, file)
+        usual, asked = manifest.default_methods, top.get("methods", [])
         top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
         top["methods"] = [  # a default stays one, so that another design can leave it out
             Entry(own, own, {}, optional=True) if own in usual and own not in asked else own
@@ -44,8 +46,7 @@ def build_study(flags: Flags) -> Study:
     return Study(**settings | top)
 
 
-def _stored_settings(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
+def _stored_settings(manifest: Manifest, folder: Path) -> dict[str, Any]:
     if manifest.from_objects:
         raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
     settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults

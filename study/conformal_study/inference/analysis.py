@@ -18,7 +18,7 @@ from ..tasks.task import Task
 from .bounds import FEWEST_SEEDS
 from .choice import Choice, Difference, across_models, choices, differences
 from .evidence import evidence_of
-from .findings import Evidence, Finding, SummaryRow, grouped
+from .findings import Evidence, Finding, SummaryRow, grouped, unsteady_in
 from .judging import summary_rows
 from .quantities import Quantities
 from .stopping import Stopping
@@ -58,6 +58,10 @@ class Analysis:
     @cached_property
     def by_evidence(self) -> dict[type[Evidence], list[SummaryRow]]:
         return grouped(self.rows, lambda row: type(row.evidence))
+
+    @cached_property
+    def unsteady(self) -> set[str]:
+        return unsteady_in(self.rows)
 
     @cached_property
     def findings(self) -> list[Finding]:

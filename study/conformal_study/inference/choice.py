@@ -275,8 +275,8 @@ def across_models(choices: Sequence[Choice]) -> Choice:
 def _may_lead(row: SummaryRow) -> bool:
     """A theorem gives no advantage here, and the lack of one no handicap."""
     short = row.overall and (row.aim.verdict == VIOLATED or row.aim.misses(NEGLECT))
-    idle = row.vacuous == 1 or is_useless(row) or is_idle(row)
-    return bool(row.seeds and not (row.failed or row.broken or short or idle or row.misses))
+    unfit = row.failed or row.broken or short or _tells_nothing(row) or row.misses
+    return bool(row.seeds and not unfit)
 
 
 def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:
@@ -287,11 +287,15 @@ def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle
         return Obstacle.BROKEN
     found = [lacking] if (lacking := row.evidence.obstacle(row, doubted)) else []
     infinite = cost and not math.isfinite(row.mean(cost.name))
-    if infinite or row.vacuous == 1 or is_useless(row) or is_idle(row):
+    if infinite or _tells_nothing(row):
         found.append(Obstacle.USELESS)
     if row.misses:
         found.append(Obstacle.REQUIREMENT)
     return min(found, default=None)
+
+
+def _tells_nothing(row: SummaryRow) -> bool:
+    return row.vacuous == 1 or is_useless(row) or is_idle(row)
 
 
 def is_useless(row: SummaryRow) -> bool:

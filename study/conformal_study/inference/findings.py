@@ -443,6 +443,11 @@ def rows_to_trust(alpha: float) -> int:
     return math.ceil(round(_FEWEST_MISSES / alpha, 6))
 
 
+def unsteady_in(rows: Iterable[SummaryRow]) -> set[str]:
+    """The quantities that some row has, but on too few test rows to be ranked."""
+    return {name for row in rows for name in row.unsteady - row.void}
+
+
 def any_value(rows: Iterable[SummaryRow], quantity: str) -> bool:
     return any(not math.isnan(row.mean(quantity)) for row in rows)
 

@@ -254,6 +254,14 @@ class Manifest(Record):
         return list(dict.fromkeys(arm.model for arm in self.arms))
 
     @cached_property
+    def models_in(self) -> dict[int, set[str]]:
+        """By cell. One with saved outputs has none of the fitted models."""
+        found: dict[int, set[str]] = {}
+        for arm in self.arms:
+            found.setdefault(arm.cell, set()).add(arm.model)
+        return found
+
+    @cached_property
     def oracles(self) -> set[str]:
         """The models that are a generator's own truth. A label may add parameters in brackets."""
         entries = (own if isinstance(own, dict) else {"name": own} for own in self.study["models"])

@@ -25,7 +25,7 @@ class _TestedInTime(Evidence):
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         if not row.overall:
             return Obstacle.NO_PROMISE
-        if steps(row) < rows_to_trust(row.arm.alpha):
+        if _is_too_short(row):
             return Obstacle.FEW_ROWS
         if not (row.arm.promises_if_shuffled or row.long_run):
             return Obstacle.NO_PROMISE
@@ -89,8 +89,11 @@ def _margins(case: Case) -> tuple[float, float]:
 
 def falls_short(row: SummaryRow) -> bool:
     """Whether it is shown short, or has missed far too many of enough test rows."""
-    enough = steps(row) >= rows_to_trust(row.arm.alpha)
-    return row.aim.verdict == VIOLATED or (enough and row.aim.misses(NEGLECT))
+    return row.aim.verdict == VIOLATED or (not _is_too_short(row) and row.aim.misses(NEGLECT))
+
+
+def _is_too_short(row: SummaryRow) -> bool:
+    return steps(row) < rows_to_trust(row.arm.alpha)
 
 
 def steps(row: SummaryRow) -> int:

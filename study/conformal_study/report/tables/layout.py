@@ -13,7 +13,7 @@ from ...core.parameters import checked
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
 from ...inference.choice import difference
-from ...inference.findings import Estimate, SummaryRow, grouped
+from ...inference.findings import Estimate, SummaryRow, grouped, unsteady_in
 from ...inference.quantities import pooled_name
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..phrases import (
@@ -108,7 +108,7 @@ def lay_out(
     versus: str | None = None,
 ) -> Layout:
     rows = narrowed(analysis.rows, alpha=alpha, model=model)
-    shown = with_steadier(analysis, _quantities(analysis, metrics), rows)
+    shown = with_steadier(analysis, _quantities(analysis, metrics), unsteady_in(rows))
     if versus is not None and versus not in analysis.manifest.methods:
         raise unknown("method", versus, analysis.manifest.methods)
     varied = [key for key in KEYS if len({getattr(row.arm, key) for row in rows}) > 1]
@@ -143,10 +143,10 @@ def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Q
 
 
 def with_steadier(
-    analysis: Analysis, quantities: Sequence[Quantity], rows: Sequence[SummaryRow]
+    analysis: Analysis, quantities: Sequence[Quantity], unsteady: set[str]
 ) -> list[Quantity]:
     """One that rests on too few rows in each seed is followed by its pooled figure."""
-    unsteady, found = {name for row in rows for name in row.unsteady - row.void}, {}
+    found = {}
     for own in quantities:
         found[own.name] = own
         if own.name in unsteady:

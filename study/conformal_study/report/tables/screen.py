@@ -51,7 +51,7 @@ def brief(analysis: Analysis, row: SummaryRow) -> Cells:
     fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
     fitting = fitting[: _BRIEF_COLUMNS - len(cells)]
     shown = [own for own in quantities.headline if own in fitting]
-    for quantity in *with_steadier(analysis, shown, analysis.rows), *quantities.over_seeds:
+    for quantity in *with_steadier(analysis, shown, analysis.unsteady), *quantities.over_seeds:
         plain = quantity.meaning and quantity.role != CLAIMED and quantity.name in quantities
         plain = plain or quantity in quantities.over_seeds
         mean = number(row.mean(quantity.name), quantity.digits)

@@ -24,7 +24,7 @@ def called(analysis: Analysis, row: SummaryRow) -> str:
     """Its method, with its model if there are several."""
     manifest = analysis.manifest
     parts = [f"{n.removeprefix('data.')} = {row.cell.factors[n]}" for n in manifest.model_factors]
-    if any(arm.cell == row.arm.cell and arm.model != row.arm.model for arm in manifest.arms):
+    if len(manifest.models_in[row.arm.cell]) > 1:
         parts.append(setting(manifest, model=row.arm.model))
     return f"{row.method} with {joined(parts)}" if parts else row.method
 
