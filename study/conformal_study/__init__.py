@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import load, run
+    from .api import calibrate, load, run
     from .auditing.audit import assert_covers, audit
     from .design.study import Study
     from .inference.planning import calibration_size
     from .methods.direct import p_values, predict_sets
-    from .production.calibrating import calibrate
     from .production.calibration import load_calibration
+    from .production.monitoring import monitor
 
 __all__ = [
     "Study",
@@ -20,6 +20,7 @@ __all__ = [
     "calibration_size",
     "load",
     "load_calibration",
+    "monitor",
     "p_values",
     "predict_sets",
     "run",
@@ -30,10 +31,11 @@ _HOMES = {
     "Study": "design.study",
     "assert_covers": "auditing.audit",
     "audit": "auditing.audit",
-    "calibrate": "production.calibrating",
+    "calibrate": "api",
     "calibration_size": "inference.planning",
     "load": "api",
     "load_calibration": "production.calibration",
+    "monitor": "production.monitoring",
     "p_values": "methods.direct",
     "predict_sets": "methods.direct",
     "run": "api",

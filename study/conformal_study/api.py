@@ -6,11 +6,14 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from .core.arrays import Bools
-from .core.errors import InputError, warn
+from .core.errors import InputError, listing, warn
 from .core.process import Share, interrupts_honoured
+from .core.rank_rule import check_alpha
 from .design.study import Study
+from .design.studyfile import stored_settings
 from .engine.isolation import directory_restored, early_exit_fails
 from .engine.plan import Plan
 from .engine.progress import progress_bar, say
@@ -20,6 +23,8 @@ from .inference.requirements import check_requirements
 from .inference.stopping import Stopping, fewest_to_hold, forget_failures
 from .inference.tally import Tally
 from .outputs import painters, write_outputs
+from .production import calibrating
+from .production.calibration import Calibration
 from .results import Results
 from .settling import settle_and_resolve
 from .store.batch import Batch
@@ -59,7 +64,7 @@ def run(
         warn(notice)
     for problem in analysis.tally.problems[:5]:
         warn(f"In {len(problem.seeds):,} seeds: {problem.note.message}")
-    return Results(analysis)
+    return Results(analysis, study)
 
 
 def load(folder: FolderName) -> Results:
@@ -73,6 +78,39 @@ def load(folder: FolderName) -> Results:
     ['naive', 'lac', 'aps']
     """
     return Results(read_analysis(Path(folder)))
+
+
+def calibrate(
+    study: Study | Results, method: Any = None, *, alpha: float | None = None
+) -> Calibration:
+    """Calibrate a built-in `method` on every row of a study's saved outputs.
+
+    `method` and `alpha` may be left out where the study has only one. Given the results of a
+    study, it takes the method and the model that they recommend.
+
+    >>> study = Study(data={"probabilities": [[0.75, 0.25]] * 9, "label": [0] * 8 + [1]})
+    >>> calibrate(study, "lac", alpha=0.2).thresholds[["n", "threshold"]]
+       n  threshold
+    0  9       0.25
+    """
+    if isinstance(study, Study):
+        return calibrating.calibrate(study, method, alpha)
+    if not isinstance(study, Results):
+        raise InputError("calibrate takes a Study, or the results of `run` or `load`.")
+    analysis, manifest = study._analysis, study._analysis.manifest
+    if not study._study and manifest.from_objects:
+        raise InputError("These results do not hold their data. Give calibrate the Study itself.")
+    design = study._study or Study(**stored_settings(manifest, analysis.folder))
+    wanted = None if alpha is None else check_alpha(alpha)
+    chosen = [row for row in analysis.chosen if wanted in (None, row.arm.alpha)]
+    if method is None and len(methods := {row.method for row in chosen}) == 1:
+        (method,) = methods
+    elif method is None and len(manifest.methods) > 1:
+        which = f"several methods ({listing(sorted(methods))})" if methods else "no method"
+        raise InputError(f"These results recommend {which}. Name the one to calibrate.")
+    models = [{own: row.cell.factors[own] for own in manifest.model_factors} for row in chosen]
+    is_one = models and all(own == models[0] for own in models)
+    return calibrating.calibrate(design, method, alpha, models[0] if is_one else None)
 
 
 @early_exit_fails()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from .core.errors import printable
+from .inference import checking
 from .inference.analysis import Analysis
 from .report.spelling import SPELL_OUT
 from .report.tables import frames
@@ -18,14 +20,37 @@ from .report.tables.paper import Table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .design.study import Study
+
 
 class Results:
     """The tables, figures and report of a study, from `run` or `load`."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+    def __init__(self, analysis: Analysis, study: "Study | None" = None) -> None:
+        self._analysis, self._study = analysis, study
         self.summary: pd.DataFrame = frames.summary(analysis)
         """One row per cell, model, method and alpha."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the study, whose functions may not be fit to pickle."""
+        return vars(self) | {"_study": None}
+
+    @property
+    def answer(self) -> str:
+        """The sentences with which the command answers the study's question."""
+        from .report.words.lead import lead
+
+        return printable("\n".join(lead(self._analysis)))
+
+    def check(self) -> int:
+        """The exit status of --check: 0 for a pass, 1 for a failure, and 3 if none could fail.
+
+        >>> import conformal_study as cs
+        >>> cs.run(cs.Study(seeds=300, methods="lac", models="oracle"), jobs=1).check()
+        0
+        """
+        failed = checking.has_failed(self._analysis)
+        return checking.FAILED if failed else checking.check(self._analysis).status
 
     @cached_property
     def replications(self) -> pd.DataFrame:

@@ -26,6 +26,8 @@ for command in (
     studies.table,
     production.calibrate,
     production.apply,
+    production.monitor,
+    production.update,
     studies.replay,
     audits.audit,
     teaching.plan,

@@ -1,4 +1,4 @@
-"""The commands that store one method's thresholds, and apply them."""
+"""The commands that store one method's thresholds, apply them, watch them and move them."""
 
 import shlex
 from dataclasses import replace
@@ -9,9 +9,11 @@ import typer
 from typer import Argument, Option
 
 from ..core.errors import InputError
+from ..core.process import end_quickly, importing
 from ..store.paths import as_argument
 from .flags import Flags, with_study_flags
 
+CalibrationFile = Annotated[Path, Argument(metavar="FILE.json", help="From `calibrate`.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace --out even if this command did not write it.")
 ]
@@ -40,7 +42,7 @@ def calibrate(
     if out:
         _json_file(out, flags.file)  # before the data is read
     study = build_study(replace(flags, top=top))
-    calibration = calibrating.calibrate(study, methods[0], alpha=alphas[0])
+    calibration = calibrating.calibrate(study, methods[0], alphas[0])
     out = out or Path(f"{calibrating.the_entry(study, methods[0]).name}.json")
     target = _json_file(out, flags.file)
     did = "Replaced" if target.exists() else "Wrote"
@@ -53,11 +55,11 @@ def calibrate(
 
 
 def apply(
-    calibration: Annotated[Path, Argument(metavar="FILE.json", help="From `calibrate`.")],
+    calibration: CalibrationFile,
     outputs: Annotated[Path, Argument(help="The model's new outputs; they need no labels.")],
     out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write; CSV or Parquet.")],
     seed: Annotated[
-        int | None, Option(metavar="N", min=0, help="Makes a randomised score repeat its sets.")
+        int | None, Option(metavar="N", min=0, help="For a randomised score in a file of format 1.")
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="The first line is data.")] = False,
     overwrite: Overwrite = False,
@@ -83,13 +85,71 @@ def apply(
             f"{out} exists, and is no earlier result of such a calibration. Name another file, or "
             "replace it with --overwrite."
         )
-    sheet = open_like(outputs, schema)
+    sheet = open_like(outputs, schema, applier.deployed.needed)
     answers = files.answered(applier, sheet, schema, seed)
-    table = files.beside_their_rows(answers, sheet, schema, outputs)
+    # Sets take the place of the probabilities, unless `update` will need those.
+    replaced = schema.outputs.values() if schema.classes and record.settled is None else ()
+    table = files.beside_their_rows(answers, sheet, replaced, outputs)
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, files.encoded(table, out.suffix))
     noun = TASKS[record.task].words.noun
     typer.echo(f"Wrote the {noun} of {record.method} for {len(table):,} rows to {out}.")
+
+
+def monitor(
+    calibration: CalibrationFile,
+    batch: Annotated[
+        Path | None, Argument(help="New outputs, with their labels if those are known.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default reports/<FILE>-monitor.")
+    ] = None,
+    error: Annotated[
+        float, Option(metavar="P", help="The chance of ever raising a false alarm.")
+    ] = 0.01,
+    restart: Annotated[
+        bool, Option("--restart", help="Start afresh, and keep the old history in DIR/earlier.")
+    ] = False,
+) -> None:
+    """Add a batch to a calibration's history, and say whether all is well. Exit 1 if it is not."""
+    end_quickly()
+    with importing():
+        from ..production.calibration import load_calibration
+        from ..production.monitoring import Monitor
+        from ..store.outputs import PAGE
+
+    out = out or Path("reports", f"{calibration.stem}-monitor")
+    watcher = Monitor(load_calibration(calibration), out, error, shipped=calibration)
+    watcher.run(batch, restart)
+    typer.echo(f"{watcher.answer}\n\nWrote {out / PAGE}")
+    if watcher.alarm:
+        raise typer.Exit(1)
+
+
+def update(
+    calibration: CalibrationFile,
+    rows: Annotated[Path, Argument(help="Rows as `apply` wrote them, with their labels.")],
+) -> None:
+    """Tell an online form the true values that have arrived, so that its threshold moves."""
+    from ..production.calibration import Applier, updated
+    from ..readers.files import check_file
+    from ..store.calibration_file import read_calibration, write_calibration
+    from ..store.outputs import taking_turns
+
+    check_file(rows)
+    read_calibration(calibration)  # before a lock is put beside it
+    with taking_turns(calibration.resolve()):
+        before = read_calibration(calibration)
+        after, count = updated(before, Applier(before), rows)
+        if not count:
+            typer.echo(f"{rows} has no new true value, so {calibration} is unchanged.")
+            return
+        write_calibration(after, calibration, overwrite=False)
+    said = f"{after.method} has learnt from {count:,} new row{'s' * (count > 1)}."
+    if len(after.thresholds) == 1:
+        old, new = (own.thresholds[0].threshold for own in (before, after))
+        said += f" Its threshold has gone from {old:.6g} to {new:.6g}."
+    typer.echo(f"{said} Replaced {calibration}.")
 
 
 def _json_file(out: Path, study_file: Path | None) -> Path:

@@ -60,8 +60,7 @@ def run(
     checked = checking.check(analysis) if check else checking.Checked(checking.PASSED)
     if checked.rows:
         typer.echo(printable(on_the_check(analysis, checked)), err=True)
-    failed = analysis.unmet or any(row.always_failed for row in analysis.rows)
-    if status := checking.FAILED if failed else checked.status:
+    if status := checking.FAILED if checking.has_failed(analysis) else checked.status:
         raise typer.Exit(status)
 
 

@@ -7,23 +7,20 @@ from ..core.errors import InputError, listing
 from ..design.data import files_in, is_saved
 from ..design.entries import Entry
 from ..design.study import Study
-from ..design.studyfile import located, read_settings
+from ..design.studyfile import located, read_settings, stored_settings
 from ..store.folder import read_manifest
-from ..store.manifest import Manifest
 from ..store.outputs import MANIFEST
-from ..tasks import TASKS
 from ..usercode.reference import locate
 from .flags import Flags, Several
 
 _GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
-_EARLIER_TOLERANCE = 0.005  # those formats stored this default, which is too lax for a small α
 
 
 def build_study(flags: Flags) -> Study:
     file, top, data = flags.file, dict(flags.top), flags.data
     if file and (file / MANIFEST).exists():
         manifest = read_manifest(file)
-        settings = _stored_settings(manifest, file)
+        settings = stored_settings(manifest, file)
         usual, asked = manifest.default_methods, top.get("methods", [])
         top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
         top["methods"] = [  # a default stays one, so that another design can leave it out
@@ -44,17 +41,6 @@ def build_study(flags: Flags) -> Study:
             else:
                 settings[section][key] = value
     return Study(**settings | top)
-
-
-def _stored_settings(manifest: Manifest, folder: Path) -> dict[str, Any]:
-    if manifest.from_objects:
-        raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
-    settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
-    if manifest.format_version <= 3 and settings.get("tolerance") == _EARLIER_TOLERANCE:
-        del settings["tolerance"]
-    if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):
-        del settings["max_seeds"]  # a smaller alpha may need more
-    return settings
 
 
 def _added(stored: list[Any], given: list[Any]) -> list[Any]:

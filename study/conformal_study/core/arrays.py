@@ -3,11 +3,12 @@
 N held-out rows, of which n calibrate and m are tested; K classes; A alphas; B seeds.
 """
 
+import base64
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -26,3 +27,16 @@ def unmasked(values: Any) -> Array:
 def stacked(arrays: Sequence[Array]) -> Array:
     """np.stack, which would copy even a single array."""
     return arrays[0][None] if len(arrays) == 1 else np.stack(arrays)
+
+
+def packed(values: ArrayLike) -> str:
+    """Numbers as text for a JSON file, in which each keeps all its bits.
+
+    >>> print(unpacked(packed([0.1, np.inf])))
+    [0.1 inf]
+    """
+    return base64.b64encode(np.asarray(values, "<f8").tobytes()).decode()
+
+
+def unpacked(text: str) -> Floats:
+    return np.frombuffer(base64.b64decode(text), "<f8").astype(float)

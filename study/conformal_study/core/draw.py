@@ -70,9 +70,9 @@ class Timeline:
     horizon_unit: str = "time stamp"  # such as "day"; nothing if the file does not say
 
 
-# The stream of the calibration rows' uniforms, where they are a whole file. `calibrate` shares
-# it, so that a second file is tested with the very thresholds that were stored.
-GIVEN_UNIFORMS = "uniforms of given rows"
+# The stream of the calibration rows' uniforms, where they are a whole file. Every second file is
+# so tested with the same thresholds.
+_GIVEN_UNIFORMS = "uniforms of given rows"
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Draw(Memo):
         calibration, test = np.empty((len(self.streams), n)), np.empty((len(self.streams), m))
         for index, rng in enumerate(generators(self.streams, "uniforms")):
             rng.random(out=test[index])  # first, so that they do not depend on the calibration size
-            own = self.streams[index](GIVEN_UNIFORMS) if self.given else rng
+            own = self.streams[index](_GIVEN_UNIFORMS) if self.given else rng
             own.random(out=calibration[index])
         return calibration, test
 

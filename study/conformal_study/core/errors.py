@@ -13,6 +13,13 @@ class InputError(ValueError):
     """Bad input. The message names the cause and is shown without a traceback."""
 
 
+class NoRows(InputError):
+    """An input without any rows, which is no fault in a night's batch."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There are no rows in {name}.")
+
+
 class RunError(RuntimeError):
     """A run could not finish. The seeds that it completed are kept."""
 

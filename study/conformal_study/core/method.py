@@ -144,10 +144,9 @@ def _of_seed(trial: Trial[Predictions], index: int) -> Trial[Predictions]:
 
 @dataclass(frozen=True)
 class Fixed:
-    """Thresholds that the calibration rows alone decide, so that they can be stored."""
+    """Thresholds that the calibration rows alone decide."""
 
     per: tuple[str, ...] = ()  # CLASS, SUBGROUP or both, unless one serves all rows
-    scope: str = "on average over rows and calibration sets"  # of its promise of 1 − α
     # Given a threshold's calibration rows and α, its rank among their scores, if it has one.
     rank: Callable[[int, float], int] | None = rank_rule.rank
     delta: float | None = None  # if that is the rank of PAC calibration
@@ -179,6 +178,7 @@ class Method(Generic[Predictions, Output]):
     black_box: bool = False  # a user's whole method, which no theorem backs
     auditable: bool = False  # and one of the kind that an audit takes
     fixed: Fixed | None = None
+    storable: bool = False  # a calibration file can hold it, unless a part of it is the user's
     # For an online form: `apply` with the threshold that its plain score would keep.
     unmoving: Callable[[Trial[Predictions], Sequence[float]], Output] | None = None
     judged_on: tuple[Claim, ...] = ()  # where it does not promise these

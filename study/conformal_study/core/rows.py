@@ -124,6 +124,7 @@ class Rows(Memo):
     # When each row was predicted, on the scale of `times`: 2.5 lies between the stamps 2 and 3.
     cutoffs: Array | None = None
     stamps: Array | None = None  # a file's text for each value of `times`, as compact bytes
+    moments: Floats | None = None  # the same as numbers, which can be compared with a later file's
     subgroups: Mapping[str, Column] = field(default_factory=dict)  # by the name of their column
     combinations: Column | None = None  # of the values of all those columns
     sample: Sample | None = None  # of a whole file

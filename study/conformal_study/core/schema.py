@@ -16,6 +16,17 @@ class Lead:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """How the rows of a file were put in time order."""
+
+    lead: Lead  # its cutoff is empty if no column has those
+    delay: int = 0  # in its units: how long after its time a truth is taken to arrive
+    horizon: int = 0  # in time stamps, if that was given in place of a column
+    last_time: float = 0  # these two are the file's latest, as in `Rows.moments`
+    last_cutoff: float = 0
+
+
+@dataclass(frozen=True)
 class Subgrouping:
     """The subgroups of one `by` column: its values, or ranges of its numbers."""
 
@@ -39,6 +50,16 @@ class Schema:
     classes: tuple[str, ...] = ()
     logits: bool = False
     by: tuple[Subgrouping, ...] = ()
+    positive: str = ""  # the label of the rows that are to be flagged
+    group: str = ""  # the name of a column
+    weights: str = ""  # another
+    mean_weight: float = 1.0
+    timing: Timing | None = None
+
+    @property
+    def time_columns(self) -> list[str]:
+        lead = self.timing.lead if self.timing else None
+        return list(filter(None, (lead.time, lead.cutoff))) if lead else []
 
 
 @dataclass(frozen=True)

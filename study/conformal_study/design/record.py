@@ -99,7 +99,7 @@ class Recording:
                 score=method.value.score,
                 black_box=method.value.black_box,
                 auditable=_is_auditable(method),
-                storable=bool(method.value.fixed) and not method.code,
+                storable=method.value.storable and not method.code,
                 promises_if_shuffled=promises_if_shuffled(
                     self._study, method.value, cells[cell].value, alpha
                 ),

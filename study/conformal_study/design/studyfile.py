@@ -7,12 +7,15 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..readers.files import read_text
+from ..store.manifest import Manifest
+from ..tasks import TASKS
 from ..usercode.reference import locate
 from .data import is_file
 from .grid import as_list, read_grid
 
 _DEEPEST = 100  # a manifest can hold about 250 levels
 _TOO_DEEP = f"The study has lists or tables that are nested more than {_DEEPEST} levels deep."
+_EARLIER_TOLERANCE = 0.005  # formats up to 3 stored this default, too lax for a small α
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -74,3 +77,15 @@ def _check_depth(settings: dict[str, Any]) -> None:
         level = list({id(i): i for i in items if isinstance(i, dict | list | tuple)}.values())
     if level:
         raise InputError(_TOO_DEEP)
+
+
+def stored_settings(manifest: Manifest, folder: Path | None) -> dict[str, Any]:
+    """Those of the study in a folder."""
+    if manifest.from_objects:
+        raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
+    settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
+    if manifest.format_version <= 3 and settings.get("tolerance") == _EARLIER_TOLERANCE:
+        del settings["tolerance"]
+    if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):
+        del settings["max_seeds"]  # a smaller alpha may need more
+    return settings

@@ -16,6 +16,11 @@ class Checked:
     rows: Sequence[SummaryRow] = ()  # that decide it, unless the answer has told of them
 
 
+def has_failed(analysis: Analysis) -> bool:
+    """Even without --check."""
+    return bool(analysis.unmet) or any(row.always_failed for row in analysis.rows)
+
+
 def check(analysis: Analysis) -> Checked:
     if not all(row.passes_check for row in analysis.rows):
         return Checked(FAILED)

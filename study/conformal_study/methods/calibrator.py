@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Array, Floats, Ints
 from ..core.claims import CLASS, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
 from ..core.draw import Sizes
 from ..core.memo import Memo
@@ -36,7 +36,7 @@ class Context(Memo):
     subgroups: Ints | None = None  # positions in those
     groups: Ints | None = None
     weights: Floats | None = None  # (rows, 1), or for new rows (rows, K) if labels differ in that
-    times: Ints | None = None
+    times: Array | None = None
     backlog: int = 1  # the most rows that will wait for their truth at one time
     rng: Callable[[], np.random.Generator] = np.random.default_rng
 
@@ -103,6 +103,7 @@ class Calibrator:
     wants: frozenset[str] = frozenset()  # of the rows; without it, it runs to no purpose
     per: tuple[str, ...] = ()  # CLASS, SUBGROUP or both: each such part has a state of its own
     fixed: Fixed | None = None
+    scope: str = "on average over rows and calibration sets"  # of its promise of 1 − α
     fewest: Callable[[float], int] = rows_needed  # calibration rows for a finite threshold
     batched: Batched | None = None  # the same thresholds, for many seeds at once
     # Given one part's scores and context, those of new rows (m, K) and their weights.
@@ -163,8 +164,8 @@ class Calibrator:
             per=per,
             claims=tuple(claims),
             needs=self.needs | {NEEDED_FOR[part] for part in per},
-            fixed=self.fixed
-            and replace(self.fixed, per=per, scope=f"in each {where}, {self.fixed.scope}"),
+            fixed=self.fixed and replace(self.fixed, per=per),
+            scope=f"in each {where}, {self.scope}",
             batched=None,
             p_values=None if SUBGROUP in per else self.p_values,
         )

@@ -6,14 +6,14 @@ A form is one rule for the threshold, which may be applied in each class, each s
 import bisect
 import itertools
 import math
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Floats
+from ..core.arrays import Floats, packed, unpacked
 from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, SUBGROUP, Claim, nominal
 from ..core.draw import Sizes
 from ..core.errors import InputError, warn
@@ -70,7 +70,8 @@ def pac(*, delta: Share = 0.1) -> Calibrator:
     return Calibrator(
         partial(_of_one_seed, thresholds),
         (Claim(level=partial(_mean_level, delta), rank=rank),),
-        fixed=Fixed(scope=scope, rank=rank, delta=delta),
+        fixed=Fixed(rank=rank, delta=delta),
+        scope=scope,
         fewest=partial(pac_rows_needed, delta=delta),
         batched=thresholds,
     )
@@ -143,6 +144,14 @@ class WeightedScores:
         found = _largest_with_tail(self.ordered, self.tails, needed)
         return np.where(weights == self.equal, by_rank, found)
 
+    def as_data(self) -> dict[str, str]:
+        return {key: packed(getattr(self, key)) for key in ("ordered", "tails", "equal")}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, str], alpha: float) -> "WeightedScores":
+        ordered, tails, (equal,) = (unpacked(data[key]) for key in ("ordered", "tails", "equal"))
+        return cls(ordered, tails, alpha=alpha, equal=equal)
+
 
 def _weighted(scores: Floats, context: Context, alpha: float) -> WeightedScores:
     weights = np.ones(len(scores)) if context.weights is None else context.weights[:, 0]
@@ -170,7 +179,8 @@ def hierarchical() -> Calibrator:
         _hierarchical,
         (Claim(survives=frozenset({GROUPED})),),
         needs=frozenset({GROUP}),
-        fixed=Fixed(scope="on average over new groups and calibration sets", rank=None),
+        fixed=Fixed(rank=None),
+        scope="on average over new groups and calibration sets",
     )
 
 

@@ -13,6 +13,8 @@ from ..core.method import LOWER_ONLY, UPPER_ONLY, Forecast, Outcome, Trial
 from .replay import replay
 from .rules import Rule, Score
 
+_ROUNDING = 1e-13  # of a bound that was written to a file and read again
+
 
 @dataclass(frozen=True)
 class Band:
@@ -139,6 +141,20 @@ def true_scores(rule: Rule, forecast: Forecast, y: Floats, alpha: float, u: Floa
 def new_intervals(rule: Rule, forecast: Forecast, alpha: float, u: Floats, q: Floats) -> Floats:
     """For rows without labels, under thresholds (m or 1, 1)."""
     return np.column_stack(rule.score.function(forecast, alpha).bounds(q[:, 0]))
+
+
+def widths(bounds: Floats) -> Floats:
+    return np.maximum(bounds[:, 1] - bounds[:, 0], 0)
+
+
+def thresholds_behind(
+    rule: Rule, forecast: Forecast, y: Floats, alpha: float, scores: Floats, bounds: Floats
+) -> Floats:
+    """The lowest and highest (2, m) that can have given these `bounds`, allowing for rounding."""
+    band, upper = rule.score.function(forecast, alpha), bounds[:, 1]
+    slack = _ROUNDING * (np.abs(band.high) + np.abs(np.nan_to_num(upper, posinf=0, neginf=0)))
+    found = (upper - band.high + np.outer([-1, 1], slack)) / band.scale
+    return np.where(np.isnan(found), [[-np.inf], [np.inf]], found)
 
 
 def interval_outcome(

@@ -7,15 +7,16 @@ import math
 import operator
 from array import array
 from bisect import bisect_right, insort
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import Annotated, Protocol, cast
+from typing import Annotated, Any, Protocol, cast
 
 import numpy as np
 from annotated_types import Ge
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, packed, unpacked
 from ..core.claims import BREACHES, COVARIATE_SHIFT, EVERY_SEED, GROUPED, Claim
 from ..core.errors import warn
 from ..core.parameters import Positive, Share
@@ -31,7 +32,7 @@ _NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 class Online(Protocol):
     def threshold(self, weights: Floats | None = None, /) -> float: ...
 
-    def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
+    def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         """Of the rows whose truth has just arrived, in order of time, with what they were given."""
 
 
@@ -114,7 +115,7 @@ class MovingRank:
     per_miss: int
     most_misses: float  # α/γ
 
-    def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
+    def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         self.level += self.per_row * len(scores) - self.per_miss * _misses(scores, thresholds)
         self.window.extend(scores)
 
@@ -139,7 +140,7 @@ class Tracking:
     per_miss: int
     surplus: int = 0
 
-    def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
+    def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         self.surplus += self.per_miss * _misses(scores, thresholds) - self.per_row * len(scores)
 
     def threshold(self, weights: Floats | None = None, /) -> float:
@@ -166,7 +167,7 @@ class Decaying:
         self._cut, self._tail = 0, 0.0
         self._sorted_at = 0
 
-    def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
+    def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         rate, near, low, high, start = self.rate, self._near, self._low, self._high, 0
         self.scores.fromlist(scores)
         while start < len(scores):
@@ -225,7 +226,7 @@ class Waiting:
     context: Context
     alpha: float
     scores: list[float]
-    times: list[int]
+    times: list[float]
     started: Online | None = None
 
     @classmethod
@@ -235,14 +236,17 @@ class Waiting:
         context = Context(size=usual, backlog=part.backlog, rng=part.rng)
         return cls(begin, context, alpha, scores.tolist(), part.times.tolist())
 
-    def update(self, scores: list[float], thresholds: list[float], times: list[int]) -> None:
-        if self.started:
-            self.started.update(scores, thresholds, times)
-            return
-        self.scores += scores
-        self.times += times
-        if len(self.scores) >= rows_needed(self.alpha):
-            self.started = self._start()
+    def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
+        """It starts with the time stamp that brings enough, however many are told at once."""
+        used = 0
+        if not self.started:
+            lacking = rows_needed(self.alpha) - len(self.scores)
+            used = bisect_right(times, times[min(lacking, len(times)) - 1])
+            self.scores += scores[:used]
+            self.times += times[:used]
+            self.started = self._start() if used >= lacking else None
+        if self.started and used < len(scores):
+            self.started.update(scores[used:], thresholds[used:], times[used:])
 
     def _start(self) -> LongRun:
         context = replace(self.context, times=np.array(self.times))
@@ -262,7 +266,7 @@ _LONG_RUN = Claim(survives=frozenset(BREACHES) - {GROUPED, COVARIATE_SHIFT}, sen
 
 def online(begin: Begin, *claims: Claim) -> Calibrator:
     """`begin` gives an `Online` state."""
-    return Calibrator(begin, claims, needs=frozenset({TIME}))
+    return Calibrator(begin, claims, needs=frozenset({TIME}), scope="on average over time")
 
 
 def rolling(*, window: Length = None) -> Calibrator:
@@ -344,3 +348,42 @@ def _tracking(eta: float | None, scores: Floats, context: Context, alpha: float)
     step = eta or min(0.1, 2 / context.backlog) * float(scale)
     per_row, per_miss = as_typed(alpha).as_integer_ratio()
     return Tracking(first=first, step=step, per_row=per_row, per_miss=per_miss)
+
+
+def as_data(state: Online) -> dict[str, Any]:
+    """For a file. What a state keeps only for speed is left out."""
+    match state:
+        case MovingRank(window=window):
+            scores = packed(window.scores[window.start :])
+            return vars(state) | {"kind": "rank", "window": window.size, "scores": scores}
+        case Decaying():
+            own = {key: getattr(state, key) for key in ("rate", "now", "time", "total")}
+            return own | {
+                "kind": "decay",
+                "scores": packed(state.scores),
+                "stamps": packed(state.stamps),
+            }
+        case Waiting(started=None, context=context):
+            own = {"kind": "waiting", "size": context.size, "backlog": context.backlog}
+            return own | {"scores": packed(state.scores), "times": packed(state.times)}
+        case Waiting(started=started) if started:
+            return as_data(started)
+    return vars(state) | {"kind": "tracking"}
+
+
+def from_data(data: Mapping[str, Any], begin: Begin, alpha: float) -> Online:
+    own = dict(data)
+    kind, scores = own.pop("kind"), unpacked(own.pop("scores", ""))
+    if kind == "rank":
+        own["most_misses"] = float(own["most_misses"])  # JSON has infinity as text
+        return MovingRank(Window(scores, own.pop("window")), **own)
+    if kind == "decay":
+        state = Decaying(own["rate"], alpha)
+        state.now, state.time, state.total = own["now"], float(own["time"]), own["total"]
+        state.scores.fromlist(scores.tolist())
+        state.stamps.fromlist(unpacked(own["stamps"]).astype(int).tolist())
+        return state
+    if kind == "waiting":
+        times = unpacked(own.pop("times")).tolist()
+        return Waiting(begin, Context(**own), alpha, scores.tolist(), times)
+    return Tracking(**own)

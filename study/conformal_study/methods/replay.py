@@ -1,10 +1,10 @@
 """A calibrator at work on one draw, as it would be in use. It learns no truth before its time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -73,28 +73,38 @@ def _in_time_order(
 ) -> tuple[Floats, Floats | None]:
     """The parts never meet, so one is followed after another. Each class's state sees all rows."""
     (known, new), per = draw.once(_contexts), calibrator.per
-    parts, needed = known.parts(per), rows_needed(alpha)
-    usual = [part.size for _, part in parts.values() if part.size >= needed]
-    none = np.empty(0, np.intp)
+    start = starter(calibrator, calibration, known, alpha)
     classes = [(name,) for name in known.classes] if CLASS in per else [()]
     thresholds, levels = np.empty((new.size, len(classes))), np.empty(new.size)
     long_run = any(claim.sense == EVERY_SEED for claim in calibrator.claims)
     for subgroup, (rows, clock) in draw.once(_series, SUBGROUP in per).items():
         for label, name in enumerate(classes):
-            own, part = parts.get(name + subgroup) or (none, known.take(none))
             stream = " ".join([f"form from row {draw.test[0, rows[0]]}", *name])  # so parts differ
-            part = replace(part, backlog=clock.backlog, rng=partial(_rng, draw, stream))
-            if per and part.size < needed:
-                window = int(np.median(usual)) if usual else 0
-                state: Online = Waiting.of(calibrator.begin, calibration[own], part, alpha, window)
-            else:
-                state = cast(Online, calibrator.begin(calibration[own], part, alpha))
+            state = start(name + subgroup, backlog=clock.backlog, rng=partial(_rng, draw, stream))
             told = draw.y_test[0, rows] == label if name else np.ones(len(rows), bool)
             thresholds[rows, label] = _follow(state, clock, test[rows], told, to_the_end=long_run)
             if long_run and told.any():
                 lead = cast(LongRun, state).lead(float(test[rows][told].max()))
                 levels[rows[told]] = _long_run_bound(lead, clock.backlog, int(told.sum()), alpha)
     return thresholds, (levels if per else levels[:1]) if long_run else None
+
+
+def starter(
+    calibrator: Calibrator, scores: Floats, known: Context, alpha: float
+) -> Callable[..., Online]:
+    """From a part's key, and further fields of its context, to an online form's first state."""
+    parts, needed, none = known.parts(calibrator.per), rows_needed(alpha), np.empty(0, np.intp)
+    sizes = [part.size for _, part in parts.values() if part.size >= needed]
+    usual = int(np.median(sizes)) if sizes else 0
+
+    def start(key: Key, **fields: Any) -> Online:
+        own, part = parts.get(key) or (none, known.take(none))
+        part = replace(part, **fields)
+        if calibrator.per and part.size < needed:
+            return Waiting.of(calibrator.begin, scores[own], part, alpha, usual)
+        return cast(Online, calibrator.begin(scores[own], part, alpha))
+
+    return start
 
 
 def _rng(draw: Draw, purpose: str) -> np.random.Generator:

@@ -89,6 +89,7 @@ class Rule:
             parameters=self.parameters,
             wants=self.calibrator.wants,
             fixed=self.calibrator.fixed,
+            storable=not self.score.uncalibrated,
             unmoving=partial(apply, steady) if TIME in self.calibrator.needs else None,
             caveat=self.caveat if self.sorts_groups else None,
         )

@@ -80,6 +80,14 @@ def new_sets(rule: Rule, ranking: Ranking, alpha: float, u: Floats, q: Floats) -
     return _kept(rule, ranking, np.arange(len(u)), u, q)
 
 
+def thresholds_behind(
+    rule: Rule, ranking: Ranking, y: Ints, alpha: float, scores: Floats, sets: Floats
+) -> Floats:
+    """The lowest and highest (2, m) that the true labels can have had, if they got these `sets`."""
+    held, below = sets[np.arange(len(y)), y], np.nextafter(scores, -np.inf)
+    return np.array([np.where(held == 1, scores, -np.inf), np.where(held == 0, below, np.inf)])
+
+
 def is_randomised(rule: Rule) -> bool:
     row = scores.one_row(0.75, 0.25)
     return bool(np.any(rule.candidate(row, 0.0) != rule.candidate(row, 1.0)))

@@ -15,7 +15,7 @@ from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.claims import LEVEL_STEP, OVERALL, counted_under, errors_in
 from ..core.draw import Draw
 from ..core.method import TWO_FILES, Method, Numbers, Output, Trial
-from ..core.rows import REFIT, Column
+from ..core.rows import REFIT, Column, Rows
 from .measurement import judged_columns
 
 _MOST_BLOCKS = 8
@@ -80,16 +80,21 @@ def _of_a_series(
     The first error is that of both parts. The second takes the test rows to vary as the
     calibration rows do, so that a late collapse cannot hide behind its own variance.
     """
-    moments = [_moments(draw) for _, draw in parts]
-    blocks = max(1, min(_MOST_BLOCKS, *((own.max() + 1) // span for own, span in moments)))
+    in_blocks = blocks_of([(draw.held, draw.test[0]) for _, draw in parts])
     every = {**columns, OVERALL: Column(np.zeros(len(parts[0][1].held), np.intp), ("",))}
     found = {}
     for quantity, (name, column) in ((q, own) for q in parts[0][0] for own in every.items()):
         errors = np.zeros((len(alphas), 1, len(column.names), 3), np.int32)
         for a, alpha in enumerate(alphas):
             (v_cal, n, b_cal), (v_test, m, b_test) = (
-                _variance(rates[quantity], draw, a, column, own * blocks // (own.max() + 1), alpha)
-                for (rates, draw), (own, _) in zip(parts, moments, strict=True)
+                block_variance(
+                    rates[quantity].values[a],
+                    rates[quantity].weights(draw, a),
+                    column.take(draw.test[0]),
+                    blocks,
+                    alpha,
+                )
+                for (rates, draw), blocks in zip(parts, in_blocks, strict=True)
             )
             both = np.sqrt([v_cal + v_test, v_cal * (1 + n / m)]).clip(max=1) / LEVEL_STEP
             errors[a, 0] = np.column_stack([*both, np.minimum(b_cal, b_test)])
@@ -97,9 +102,15 @@ def _of_a_series(
     return found
 
 
-def _moments(draw: Draw) -> tuple[Ints, int]:
-    """Each test row's cutoff, numbered from 0, and the most of those that one forecast spans."""
-    rows, tested = draw.held, draw.test[0]
+def blocks_of(parts: Sequence[tuple[Rows, Ints]]) -> list[Ints]:
+    """For some rows of each part, their block of time. All parts have equally many blocks."""
+    moments = [_moments(*part) for part in parts]
+    blocks = max(1, min(_MOST_BLOCKS, *((own.max() + 1) // span for own, span in moments)))
+    return [own * blocks // (own.max() + 1) for own, _ in moments]
+
+
+def _moments(rows: Rows, tested: Ints) -> tuple[Ints, int]:
+    """Each tested row's cutoff, numbered from 0, and the most of those that one forecast spans."""
     assert rows.times is not None
     times = rows.times[tested]
     made = times - 1 if rows.cutoffs is None else rows.cutoffs[tested]
@@ -111,15 +122,14 @@ def _moments(draw: Draw) -> tuple[Ints, int]:
     return places, max(1, int((cutoffs.searchsorted(times) - places).max()))
 
 
-def _variance(
-    rate: Rate, draw: Draw, a: int, column: Column, blocks: Ints, alpha: float
+def block_variance(
+    values: Array, weights: Floats, column: Column, blocks: Ints, alpha: float
 ) -> tuple[Floats, Floats, Ints]:
     """Of each group's rate, from its blocks. With its rows, and the blocks that have any."""
-    shape, weights = (len(column.names), _MOST_BLOCKS), rate.weights(draw, a)
-    slots = column.codes[draw.test[0]] * _MOST_BLOCKS + blocks
+    shape, slots = (len(column.names), _MOST_BLOCKS), column.codes * _MOST_BLOCKS + blocks
     hits, sizes, rows = (
         np.bincount(slots, own, np.prod(shape)).reshape(shape)
-        for own in (weights * rate.values[a], weights, weights > 0)
+        for own in (weights * values, weights, weights > 0)
     )
     total, count = np.where(sizes.any(axis=1), sizes.sum(axis=1), 1), np.count_nonzero(sizes, 1)
     squares = ((hits - (hits.sum(axis=1) / total)[:, None] * sizes) ** 2).sum(axis=1)

@@ -1,1 +1,1 @@
-"""One method, calibrated on all saved outputs, stored, and applied to new rows."""
+"""One method, calibrated on all saved outputs, stored, applied to new rows, and watched."""

@@ -1,7 +1,8 @@
 """Calibrate one method on all rows of a study's saved outputs."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -10,46 +11,44 @@ from ..core.errors import InputError, listing, unknown
 from ..core.rank_rule import check_alpha
 from ..core.rows import FEATURES, GROUP, TEST_FILE, TIME
 from ..core.sampling import SAME_ROWS
-from ..core.source import subject_of
+from ..core.source import Source, subject_of
 from ..core.streams import Streams
 from ..design import needs
 from ..design.data import is_saved
 from ..design.entries import Entry, build_method, expanded, read_entries
 from ..design.grid import Setting, without
-from ..design.splitting import with_keys
+from ..design.splitting import open_split, with_keys
 from ..design.study import Study, design_of, redesigned
-from ..methods.forms import FORMS, PARTITIONS, PLAIN
 from ..settling import Settler
+from ..splits.time_order import Cut
 from ..store.calibration_file import CalibrationRecord
-from ..store.manifest import PRODUCT
-from ..tasks.task import Task
+from ..store.manifest import PRODUCT, digest_of
+from ..store.paths import renamed, short_names
+from ..tasks.serving import Order
+from .baseline import baseline_of
 from .calibration import Calibration
 
 
-def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -> Calibration:
-    """Calibrate a built-in `method` on every row of the study's saved outputs.
-
-    `method` and `alpha` may be left out where the study has only one.
-
-    >>> import conformal_study as cs
-    >>> study = cs.Study(data={"probabilities": [[0.75, 0.25]] * 9, "label": [0] * 8 + [1]})
-    >>> calibrate(study, "lac", alpha=0.2).thresholds[["n", "threshold"]]
-       n  threshold
-    0  9       0.25
-    """
-    if not isinstance(study, Study):
-        raise InputError("calibrate takes a Study, such as Study.from_file('study.toml').")
-    task, cell = design_of(study).task, the_cell(study)
+def calibrate(
+    study: Study, method: Any, alpha: float | None, factors: Mapping[str, Any] | None = None
+) -> Calibration:
+    """`factors` choose among the cells of a grid."""
+    task, cell = design_of(study).task, the_cell(study, factors or {})
     entry, alpha = the_entry(study, method), the_alpha(study, alpha)
     built = build_method(task, entry)[0]
-    if not built.fixed:
-        raise not_storable(task, entry.label, built.score)
+    if not built.storable:
+        raise InputError(
+            f"'{entry.label}' has no threshold from the calibration rows, so nothing can be "
+            f"stored. Calibrate a score such as {task.methods.to_suggest([entry.label])}."
+        )
     rank_rule.warn_if_confidence(alpha, task.words.asked_for)
     if cell.data.get(TEST_FILE) is not None and cell.split[TIME] is None:
         cell = with_keys(task, cell, time=False)  # that file has said which rows are to come
     alphas = study.alpha if alpha in study.alpha else (alpha,)
     settler = Settler(redesigned(study, [cell], alpha=alphas))
-    (cell,) = settler.settled([replace(cell, data=without(cell.data, TEST_FILE, FEATURES))])
+    # An online form goes on through a second file, as it does in the study.
+    unread = (FEATURES,) if TIME in built.needs else (FEATURES, TEST_FILE)
+    (cell,) = settler.settled([replace(cell, data=without(cell.data, *unread))])
     settler.opener(cell).give_notices()
     source = settler.opener(cell).source
     assert task.serving and source.fixed
@@ -58,8 +57,19 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
         if reason := needs.unmet(task, source, cell.sampling, "saved", model, entry.label, built):
             raise InputError(reason)
 
-    streams = Streams(study.root_seed, 0)
-    calibrated = task.serving.calibrate(entry.name, entry.parameters, source, alpha, streams)
+    if not built.wants <= source.offers:
+        needs.warn_of_lacking_weights([source], entry.label)
+
+    order = Order(
+        method=entry.name,
+        parameters=entry.parameters,
+        source=source,
+        alpha=alpha,
+        streams=Streams(study.root_seed, 0),
+        cut=partial(_cut, source, cell),
+    )
+    calibrated, seen = task.serving.calibrate(order)
+    claims = task.serving.deployed(calibrated).claims()
     record = CalibrationRecord(
         task=task.name,
         source=subject_of(source.description),
@@ -67,14 +77,23 @@ def calibrate(study: Study, method: Any = None, *, alpha: float | None = None) -
         groups=source.count if source.unit == GROUP else None,
         root_seed=study.root_seed,
         version=version(PRODUCT),
-        **asdict(calibrated),
+        baseline=baseline_of(claims, seen, source.fixed, alpha, weighted=bool(built.wants)),
+        **vars(calibrated),
     )
-    return Calibration(record)
+    identity = digest_of(record.model_dump_json(exclude={"version", "source"}))
+    return Calibration(record.model_copy(update={"identity": identity}))
 
 
-def the_cell(study: Study) -> Setting:
+def _cut(source: Source, cell: Setting) -> Cut:
+    cut = open_split(source, cell).cut
+    assert cut and source.fixed
+    return cut(source.fixed)
+
+
+def the_cell(study: Study, factors: Mapping[str, Any]) -> Setting:
     """Cells that differ only in their sizes or their second file have the same rows to offer."""
     task, cells = design_of(study).task, design_of(study).asked
+    cells = tuple(own for own in cells if _has(study, own, factors)) or cells
     if not task.serving:
         raise InputError(f'The task "{task.name}" has no thresholds to calibrate.')
     if not task.models and not any(is_saved(cell.data) for cell in cells):
@@ -94,6 +113,12 @@ def the_cell(study: Study) -> Setting:
             "the one that you mean with its flag, or in a study of its own."
         )
     return cells[0]
+
+
+def _has(study: Study, cell: Setting, factors: Mapping[str, Any]) -> bool:
+    """Results know a file by its short name."""
+    own = renamed(cell.factors, short_names(study.grid))
+    return all(str(own.get(name)) == str(value) for name, value in factors.items())
 
 
 def the_entry(study: Study, method: Any) -> Entry:
@@ -127,17 +152,6 @@ def the_alpha(study: Study, alpha: float | None) -> float:
     if alpha is None:
         _refuse_several("alpha", study.alpha)
     return study.alpha[0] if alpha is None else check_alpha(alpha)
-
-
-def not_storable(task: Task, label: str, score: str) -> InputError:
-    fixed = (name for name, form in FORMS.items() if form().fixed and name != PLAIN)
-    forms = listing(f"-{name}" for name in (*PARTITIONS, *fixed))
-    return InputError(
-        f"'{label}' has no fixed threshold from the calibration rows, so nothing can be stored. "
-        f"Calibrate a score such as {score or task.methods.to_suggest([label])}, plain or in one "
-        f"of the forms {forms}. If the new rows are unlike these, calibrate on rows that are like "
-        "them, or under -mondrian by the column whose shares differ."
-    )
 
 
 def _refuse_several(key: str, values: Iterable[object]) -> None:

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, printable, warn
+from ..core.errors import InputError, NoRows, printable, warn
 from ..methods.direct import Randomness
 from ..readers.new_rows import open_like
 from ..readers.sheet import Sheet
 from ..store.calibration_file import CalibrationRecord, read_calibration, write_calibration
 from ..tasks import TASKS
-from ..tasks.serving import group_name
+from ..tasks.serving import Deployed, group_name
 
 
 class Applier:
     def __init__(self, record: CalibrationRecord) -> None:
         serving = TASKS[record.task].serving
         assert serving
-        columns, self._answer = serving.answering(record.calibrated)
-        self.columns = pd.Index(columns)
+        self.deployed = serving.deployed(record.calibrated)
+        self.columns = pd.Index(self.deployed.columns)
 
     def answers(self, sheet: Sheet, rng: Randomness, index: Any = None) -> pd.DataFrame:
-        found = self._answer(sheet, _generator(rng))
+        found = self.deployed.answers(sheet, None if rng is None else _generator(rng))
         if found.dtype != bool and (unanswered := np.count_nonzero(np.isnan(found[:, 0]))):
             warn(f"Rows without a forecast get no interval: {unanswered:,}.")
         return pd.DataFrame(found, index, self.columns.copy(), copy=False)
@@ -44,8 +44,10 @@ _MOST_SHOWN = 30
 class Calibration:
     """The thresholds of one method, from `calibrate` or `load_calibration`."""
 
-    def __init__(self, record: CalibrationRecord) -> None:
+    def __init__(self, record: CalibrationRecord, line: "list[Calibration] | None" = None) -> None:
         self._record = record
+        self._line = line or []  # it holds the latest of those that `update` made of one another
+        self._line[:] = [self]
 
     def __reduce__(self) -> tuple[type["Calibration"], tuple[CalibrationRecord]]:
         """Without the applier, whose functions cannot be pickled."""
@@ -72,7 +74,7 @@ class Calibration:
         """For each row of `outputs`: a boolean for each class, `lower` and `upper`, or `flagged`.
 
         `outputs` is a file, DataFrame or array like the one that was calibrated on, and needs no
-        labels. A randomised score draws from `rng`, and without it fresh numbers in each call.
+        labels. A row always gets the same set, so `rng` matters only for a file of format 1.
 
         >>> import conformal_study as cs
         >>> known = pd.DataFrame({"guess": 0.0, "y": [1, 2, 3, 4, 5, 6, 7, 8, 9]})
@@ -81,9 +83,27 @@ class Calibration:
            lower  upper
         0   92.0  108.0
         """
-        applier, sheet = self._applier, open_like(outputs, self._record.reading)
+        applier = self._applier
+        sheet = open_like(outputs, self._record.reading, applier.deployed.needed)
         indexed = isinstance(outputs, pd.DataFrame | pd.Series) and len(outputs) == len(sheet.frame)
         return applier.answers(sheet, rng, outputs.index if indexed else None)
+
+    def update(self, rows: Any) -> "Calibration":
+        """The calibration of an online form, once it has learnt the true values of these rows.
+
+        `rows` has the model's outputs, the times, the labels, and the answers that `predict` gave.
+        A row that is given again counts once. This calibration itself does not change.
+
+        >>> import conformal_study as cs
+        >>> known = pd.DataFrame({"day": range(40), "guess": 0.0, "y": 1.0})
+        >>> study = cs.Study(data={"predictions": known, "label": "y"}, split={"time": "day"})
+        >>> before = cs.calibrate(study, {"name": "absolute-tracking", "eta": 1}, alpha=0.5)
+        >>> row = pd.DataFrame({"day": [40], "guess": 0.0})
+        >>> after = before.update(row.join(before.predict(row)).assign(y=9))
+        >>> before.predict([0.0]).upper.item(), after.predict([0.0]).upper.item()
+        (1.0, 1.5)
+        """
+        return Calibration(updated(self._record, self._applier, rows)[0], self._line)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write it as JSON. A reader finds the whole file, or the one that was there before.
@@ -114,6 +134,23 @@ class Calibration:
             or table.to_string(index=False, max_rows=_MOST_SHOWN, float_format="{:.6g}".format),
         ]
         return printable("\n".join(lines))
+
+
+def updated(
+    record: CalibrationRecord, applier: Applier, rows: Any
+) -> tuple[CalibrationRecord, int]:
+    """With the number of rows that it has learnt from."""
+    try:
+        calibrated, count = applier.deployed.updated(rows)
+    except NoRows:
+        return record, 0
+    return record.model_copy(update=vars(calibrated)), count
+
+
+def at_present(calibration: Calibration) -> tuple[CalibrationRecord, Deployed]:
+    """After its latest update."""
+    (latest,) = calibration._line
+    return latest._record, latest._applier.deployed
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

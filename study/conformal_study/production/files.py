@@ -1,6 +1,7 @@
 """The file that `apply` writes: the rows of its input as they were saved, and their answers."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from ..core.errors import InputError, warn
+from ..core.errors import warn
 from ..core.schema import Schema
 from ..readers.files import PARQUET, read_parquet
+from ..readers.new_rows import with_outputs
 from ..readers.sheet import Sheet
 from ..store.spreadsheet import as_long_csv
 from .calibration import Applier
@@ -23,20 +25,13 @@ _ENDS = ["lower", "upper"]
 
 def answered(applier: Applier, sheet: Sheet, schema: Schema, seed: int | None) -> Any:
     """An Arrow table. A row without any of the model's outputs keeps its place, with no answer."""
-    known = np.zeros(len(sheet.frame), bool)
-    for column in schema.outputs.values():
-        if not known.all():
-            known |= ~np.isnan(sheet.required_numbers(sheet.find(column)))
-    if not known.any():
-        raise InputError(f"No row of {sheet.name} holds any of the model's outputs.")
-    if not known.all():
-        warn(f"Rows that hold none of the model's outputs get no answer: {np.sum(~known):,}.")
+    known = with_outputs(sheet, schema)
     table = pa.Table.from_pandas(applier.answers(sheet.only(known), seed), preserve_index=False)
     return table if known.all() else table.take(pa.array(known.cumsum() - 1, mask=~known))
 
 
-def beside_their_rows(answers: Any, sheet: Sheet, schema: Schema, given: Path) -> Any:
-    """Sets take the place of the probabilities. All other columns keep their values and types."""
+def beside_their_rows(answers: Any, sheet: Sheet, left_out: Iterable[str], given: Path) -> Any:
+    """All columns keep their values and types, but for those that are `left_out`."""
     if given.suffix.lower() in PARQUET:
         table = read_parquet(given)
     else:
@@ -45,7 +40,7 @@ def beside_their_rows(answers: Any, sheet: Sheet, schema: Schema, given: Path) -
     about = table.schema.pandas_metadata or {}
     places = [i for i, name in enumerate(table.column_names) if name not in _index(about)]
     place_of = dict(zip(sheet.columns, places, strict=True))
-    replaced = {place_of[sheet.find(c)] for c in schema.outputs.values() if schema.classes}
+    replaced = {place_of[sheet.find(column)] for column in left_out}
     table = table.select([place for place in range(table.num_columns) if place not in replaced])
     kept, taken = table.column_names, set(answers.column_names)
     names = {name: _free(name, {*kept, *taken}, sheet) for name in kept if name in taken}

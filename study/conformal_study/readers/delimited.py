@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError
+from ..core.errors import InputError, NoRows
 from .numerals import MISSING
 from .sheet import Sheet, column_names, name_key
 from .totals import refuse_totals
@@ -44,7 +44,7 @@ def read_delimited(
         separator = _separator(text, separators)
         padded = separator == " " or _pads_quotes(text, separator)
         if not (sample := _sample(text, separator, padded)):
-            raise InputError(f"There are no rows in {name}.")
+            raise NoRows(name)
         check_width(max(len(cells) for _, cells in sample))
         line, first = _first_row(sample, header, expected)
         if not header and (line, first) == sample[0]:  # without a title, empty rows are data too
@@ -62,7 +62,7 @@ def read_delimited(
     finally:
         csv.field_size_limit(usual_limit)
     if (frame := without_repeats(frame.iloc[1:], first) if header else frame).empty:
-        raise InputError(f"There are no rows in {name}.")
+        raise NoRows(name)
     refuse_totals(frame, name, "line")
     # Spreadsheets pad with columns that hold nothing, not even a name.
     used = [i for i in frame if (header and first[i].strip()) or frame[i].str.strip().any()]

@@ -135,17 +135,27 @@ def _find_weights(file: DataFile) -> SheetColumn | None:
     return None if given is None else file.paired(unmasked(given), "data.weights", "weight")
 
 
-def read_weights(columns: Sequence[SheetColumn]) -> Floats:
-    """Of one file after another. Only their ratios matter, so together they get the mean 1."""
+def read_weights(columns: Sequence[SheetColumn]) -> tuple[Floats, float]:
+    """Of one file after another, over their mean, which is given too. Only their ratios matter."""
     of_files = [_checked_weights(column) for column in columns]
+    for column, own in zip(columns, of_files, strict=True):
+        fault = f"the weight in column '{column.name}' is zero, and so are all the others"
+        column.sheet.refuse(
+            np.array([not own.any()]), f"{fault}. Some rows must weigh more than that"
+        )
     first = of_files[0] / of_files[0].max()  # or their sum may overflow
     if (share := 1 / first.sum()) > max(_LARGEST_SHARE, _MOST_TIMES_THE_MEAN / len(first)):
         warn(
             f"{columns[0].sheet.where(first.argmax())}: this one row has {share:.0%} of all the "
             "weight, so the results mostly describe it. Check its weight."
         )
-    weights = np.concatenate(of_files) / max(own.max() for own in of_files)
-    return np.rint(weights / weights.mean() / WEIGHT_STEP) * WEIGHT_STEP
+    weights = np.concatenate(of_files)
+    mean = float(np.mean(weights / weights.max()) * weights.max())
+    return np.concatenate([weights_like(column, mean) for column in columns]), mean
+
+
+def weights_like(column: SheetColumn, mean: float) -> Floats:
+    return np.rint(_checked_weights(column) / mean / WEIGHT_STEP) * WEIGHT_STEP
 
 
 def _checked_weights(column: SheetColumn) -> Floats:
@@ -154,9 +164,6 @@ def _checked_weights(column: SheetColumn) -> Floats:
     said = f"the weight in column '{column.name}' is"
     for fault, rows in faults.items():
         column.sheet.refuse(rows, f"{said} {fault}. Give every row a weight of 0 or more")
-    if not weights.any():
-        fault = "zero, and so are all the others. Some rows must weigh more than that"
-        column.sheet.refuse(weights == 0, f"{said} {fault}")
     return weights
 
 

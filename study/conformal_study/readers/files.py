@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from ..core.arrays import Array, unmasked
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, NoRows, listing
 from ..core.parameters import Names
 from ..core.rows import MAX_CLASSES, check_classes, check_size
 from .delimited import read_delimited
@@ -165,6 +165,8 @@ def only_matrix(arrays: dict[str, Array], name: str) -> Array:
             f"{name} should hold one two-dimensional array beside the labels; "
             f"it holds: {listing(arrays) or 'none'}."
         )
+    if matrices[0].shape[:1] == (0,):
+        raise NoRows(name)
     if matrices[0].ndim == 0 or matrices[0].size == 0:
         raise InputError(f"{name} must have shape (rows, columns), not {matrices[0].shape}.")
     if matrices[0].dtype.kind == "V":

@@ -74,7 +74,7 @@ def _find_cutoffs(sheet: Sheet, timing: TimeColumns, request: Request, unused: l
         if found and found.cutoffs is not None and np.ptp(found.cutoffs):
             furthest, stamps = int((found.times - np.floor(found.cutoffs)).max()), len(found.stamps)
         # A date of birth lies before every time too, but far before.
-        earlier = found and not found.delay and 0 < furthest <= stamps / 2
+        earlier = found and not found.timing.delay and 0 < furthest <= stamps / 2
         if not (_names_cutoffs(column) or earlier):
             continue
         if 0 < furthest <= (request.horizon or 1):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.schema import Lead
+from ..core.schema import Lead, Timing
 
 _HOUR, _DAY = 3600, 86_400
 _SECONDS = {"week": 7 * _DAY, "day": _DAY, "hour": _HOUR, "minute": 60, "second": 1}
@@ -78,6 +78,13 @@ def in_units(stamps: Array, lead: Lead) -> Floats:
     if lead.unit == _BUSINESS_DAY:
         return np.busday_count(_EPOCH, _days(stamps)).astype(float)
     return _seconds(stamps) / _SECONDS.get(lead.unit, 0.001) if lead.unit else stamps / lead.step
+
+
+def moments(stamps: Array, timing: Timing) -> Floats:
+    """As plain numbers. Where truths arrive late, they count the units of that delay."""
+    if timing.delay:
+        return in_units(stamps, timing.lead)
+    return _seconds(stamps) if stamps.dtype.kind == "M" else stamps.astype(float)
 
 
 def slack_of(lead: Lead) -> float:

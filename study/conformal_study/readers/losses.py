@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.errors import InputError, listing, warn
+from ..core.errors import InputError, NoRows, listing, warn
 from ..core.rows import LOSS_ROUNDING, LossTable, Rows, column_name
+from ..core.schema import Schema
 from ..core.source import Request
 from .datafile import DataFile, as_sheet, check_pairing
 from .delimited import without_repeats
@@ -72,6 +73,31 @@ def read_losses(losses: Any, sizes: Any, request: Request) -> tuple[Rows, str]:
     read = Rows(table, ~every, schema=schema)
     open_second = partial(_open_losses, request.test_file, request)
     return completed(read, description, design, every, read_second, open_second)
+
+
+def open_table(given: Any, header: bool) -> Sheet:
+    """Of new rows."""
+    return as_sheet(_open(given, header), name_of(given), by_name=True).without_empty_rows()
+
+
+def losses_like(sheet: Sheet, schema: Schema, name: str, position: int) -> tuple[Floats, Floats]:
+    """All numbers of new rows, and their losses under the chosen column, which may stand alone."""
+    found = _numbers(sheet, list(filter(None, [schema.group, *schema.time_columns])))
+    keys, width = list(map(label_key, found.names)), found.values.shape[1]
+    choices = len(schema.outputs or schema.columns) or max(width, position + 1)
+    if label_key(name) in keys:
+        position = keys.index(label_key(name))
+    elif width == 1 and not (keys and is_number(keys[0])):
+        position = 0
+    elif keys or width != choices:
+        raise InputError(
+            f"{sheet.name} has no column “{name}”, which the calibration chose. Give a table like "
+            "that of the calibration rows, or that column alone."
+        )
+    losses = found.values[:, position]
+    outside = (losses < -LOSS_ROUNDING) | (losses > 1 + LOSS_ROUNDING)
+    sheet.refuse(outside, "the loss must lie between 0 and 1")
+    return found.values, losses.clip(0, 1)
 
 
 def _open(given: Any, header: bool) -> Sheet | dict[str, Array]:
@@ -162,7 +188,7 @@ def _with_header(sheet: Sheet) -> Sheet:
             "first example, pass --no-header."
         )
     if body.empty:
-        raise InputError(f"There are no rows in {sheet.name}.")
+        raise NoRows(sheet.name)
     return replace(sheet, frame=body.set_axis(column_names(first, sheet.name), axis=1), named=True)
 
 

@@ -1,6 +1,6 @@
 """New rows, from a second file or in production, read as the first file was."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Bools
 from ..core.errors import InputError, listing, warn
 from ..core.schema import Schema
 from . import class_columns
@@ -18,11 +18,16 @@ from .labels import Classes, label_order
 from .sheet import Sheet, name_key
 
 
-def open_like(given: Any, schema: Schema, also: Collection[str] = ()) -> Sheet:
-    """A sheet that has the schema's outputs and `by` columns, and these `also`, by their names."""
+def open_like(
+    given: Any, schema: Schema, also: Collection[str] = (), beside: Collection[str] = ()
+) -> Sheet:
+    """A sheet that has the schema's outputs and `by` columns, and these `also`, by their names.
+
+    It may have the columns `beside`, which are then not taken for outputs.
+    """
     by = (how.column for how in schema.by if not how.lead)  # a horizon can be given in two ways
     needed = list(dict.fromkeys([*schema.outputs.values(), *by, *also]))
-    if isinstance(given, pd.DataFrame) and not also and _is_plain(given, needed):
+    if isinstance(given, pd.DataFrame) and not (also or beside) and _is_plain(given, needed):
         return Sheet(given, name_of(given))  # one row must be quick
     if isinstance(given, Mapping):
         given = pd.DataFrame(given if any(map(np.ndim, given.values())) else [given])
@@ -38,17 +43,34 @@ def open_like(given: Any, schema: Schema, also: Collection[str] = ()) -> Sheet:
             "--no-header. If it is a name, write a word in its place."
         )
     if not schema.named and sheet.named and not sheet.has(needed):
-        sheet = _by_class(sheet, schema, also)
+        sheet = _by_class(sheet, schema, [*also, *beside])
     elif not sheet.named and not (schema.named and sheet.has(needed)):
         names = [*_by_position(len(sheet.columns), sheet.name, schema, needed), *sheet.index]
         sheet = replace(sheet, frame=sheet.frame.set_axis(names, axis=1), named=True)
+    check_columns(sheet, needed)
+    return sheet
+
+
+def check_columns(sheet: Sheet, needed: Sequence[str]) -> None:
     if not sheet.has(needed):
         names = [f"'{column}'" for column in needed if not sheet.has([column])]
         raise InputError(
             f"{sheet.name} has no column {listing(names)}, which the calibration rows had. It has "
             f"{listing(sheet.frame.columns)}."
         )
-    return sheet
+
+
+def with_outputs(sheet: Sheet, schema: Schema) -> Bools:
+    """The rows that hold any of the model's outputs."""
+    known = np.zeros(len(sheet.frame), bool)
+    for column in schema.outputs.values():
+        if not known.all():
+            known |= ~np.isnan(sheet.required_numbers(sheet.find(column)))
+    if not known.any():
+        raise InputError(f"No row of {sheet.name} holds any of the model's outputs.")
+    if not known.all():
+        warn(f"Rows that hold none of the model's outputs get no answer: {np.sum(~known):,}.")
+    return known
 
 
 def _is_plain(frame: pd.DataFrame, needed: list[str]) -> bool:

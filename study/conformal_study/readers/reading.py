@@ -5,6 +5,7 @@ It adds the rows of a second file after those of the first, and then the design 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -89,15 +90,16 @@ def completed(
         remarks.append(names)
     if design.group and not request.probing:
         groups = read_groups(_kept(parts, lambda design: design.group), request.guessed)
-        rows = replace(rows, groups=np.concatenate(groups))
+        rows = _noting(replace(rows, groups=np.concatenate(groups)), group=design.group.name)
         remarks.append(f"{groups[0].max() + 1:,} groups in column '{design.group.name}'")
     if design.by:
         rows = _with_subgroups(rows, parts, times)
     if rows.schema and rows.schema.by:
         remarks.append(f"subgroups by {listing(how.column for how in rows.schema.by)}")
     if design.weights:  # a second file is the shifted population already, so its rows count alike
-        weights = read_weights(_kept(parts, lambda design: design.weights))
+        weights, mean = read_weights(_kept(parts, lambda design: design.weights))
         rows = replace(rows, weights=weights[:, None], weighted=len(parts) == 1)
+        rows = _noting(rows, weights=design.weights.name, mean_weight=mean)
         inside = (name := design.weights.name) in design.dealing
         remarks.append(f"weights from column '{name}'" if inside else "weights given apart")
     sample, *later = (sample_of(rows.take(part.span)) for part in parts)
@@ -108,6 +110,12 @@ def completed(
         rows = _in_time_order(rows, parts, times)
         remarks += _remarks_on_time(design, times)
     return rows, "; ".join(remarks)
+
+
+def _noting(rows: Rows, **fields: Any) -> Rows:
+    """In their schema."""
+    assert rows.schema
+    return replace(rows, schema=replace(rows.schema, **fields))
 
 
 def _open_like_first(first: DesignColumns, schema: Schema) -> DataFile:
@@ -184,7 +192,8 @@ def _subgroups(
     )
     for more in (subgroups_like(other.sheet, how) for other in later):
         column = Column(np.append(column.codes, more.codes), more.names)
-    return column, replace(how, lead=times.lead) if times and derived else how
+    lead = times.timing.lead if times and derived else None
+    return column, replace(how, lead=lead) if lead and lead.cutoff else how
 
 
 def _by_column(part: OneFile, name: str, derived: bool, times: Times | None) -> SheetColumn:
@@ -203,7 +212,8 @@ def _in_time_order(rows: Rows, parts: Sequence[OneFile], found: Times) -> Rows:
             f"The second file starts at {starts}, before the first one ends at {ends}, so some "
             "test rows are earlier than rows that train or calibrate."
         )
-    rows = replace(rows, times=found.times, stamps=found.stamps, cutoffs=found.cutoffs)
+    rows = replace(rows, times=found.times, stamps=found.stamps, moments=found.moments)
+    rows = _noting(replace(rows, cutoffs=found.cutoffs), timing=found.timing)
     return rows.take(np.lexsort((found.times, np.arange(len(rows)) >= len(first))))
 
 
@@ -214,7 +224,7 @@ def _remarks_on_time(design: DesignColumns, found: Times) -> list[str]:
         said.append(f"predicted at the cutoffs in column '{design.cutoff.name}'")
     elif horizon := design.file.request.horizon:
         said.append(f"predicted at a horizon of {horizon:,}")
-    if found.lead and found.delay:
-        delay = f"{found.delay:,} {found.lead.unit or 'unit'}{'s' * (found.delay > 1)}"
+    if late := found.timing.delay:
+        delay = f"{late:,} {found.timing.lead.unit or 'unit'}{'s' * (late > 1)}"
         said.append(f"some cutoffs are not before their time, so truths arrive {delay} late")
     return said

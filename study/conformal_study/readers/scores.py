@@ -51,8 +51,20 @@ def read_scores(scores: Any, score: Name, positive: Any, request: Request) -> tu
         later = second.file.sheet().only(kept)
         return np.append(x, scores_in(later, later.find(column))), places[kept] == which, kept
 
-    rows = Rows(x, y, schema=file.schema(sheet, outputs={"score": column}))
+    rows = Rows(x, y, schema=file.schema(sheet, outputs={"score": column}, positive=names[which]))
     return completed(rows, description, design, labelled, read_second)
+
+
+def positives_like(labels: SheetColumn, positive: str) -> Floats:
+    """Of new rows: 1 for a positive, 0 for a negative, and NaN for a row without a label."""
+    found = read_classes(labels)
+    is_positive = [_meaning(name) == _meaning(positive) for name in found.names]
+    if is_positive.count(False) > 1:
+        raise InputError(
+            f"Column '{labels.name}' of {labels.sheet.name} holds the labels "
+            f"{listing(found.names)}, but the calibration rows had “{positive}” and one other."
+        )
+    return np.array([*is_positive, np.nan])[found.codes]
 
 
 def _meaning(label: str) -> object:

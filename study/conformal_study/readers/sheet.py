@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
-from ..core.errors import InputError, listing, unknown
+from ..core.errors import InputError, NoRows, listing, unknown
 from ..core.rows import check_size
 from . import numerals, typed
 from .totals import refuse_totals
@@ -43,7 +43,7 @@ class Sheet:
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "Sheet":
         if frame.empty:
-            raise InputError(f"There are no rows in {name}.")
+            raise NoRows(name)
         check_size(*frame.shape)
         names = column_names(list(frame.columns), name)
         cells = {column: frame.iloc[:, i] for i, column in enumerate(names)}

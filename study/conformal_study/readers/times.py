@@ -11,9 +11,9 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, Bools, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.errors import InputError
-from ..core.schema import Lead
+from ..core.schema import Lead, Timing
 from . import dates, horizons, typed
 from .dates import Reading, plain_zones
 from .numerals import MISSING
@@ -37,12 +37,12 @@ class TimeColumns:
 
 @dataclass(frozen=True)
 class Times:
-    times: Ints  # these three as in `Rows`
+    timing: Timing
+    times: Ints  # these four as in `Rows`
     stamps: Array
+    moments: Floats
     cutoffs: Array | None = None
     horizons: Ints | None = None
-    lead: Lead | None = None  # how those follow from a column of cutoffs
-    delay: int = 0  # in its units: how long after its time a truth is taken to arrive
 
     def take(self, rows: slice | Bools) -> "Times":
         if self.cutoffs is None or self.horizons is None:
@@ -77,13 +77,16 @@ def read_times(files: Sequence[TimeColumns], time_format: str = "", horizon: int
         found = _with_cutoffs(time, reduce(_as_one, cutoff_columns), names, time_format)
     else:
         stamps = _read_stamps(time, time_format)
-        found = Times(stamps.places, stamps.texts)
+        unit = "second" if stamps.values.dtype.kind == "M" else ""
+        timing = Timing(Lead(time_columns[0].name, "", stamps.format, unit), horizon=horizon)
+        found = Times(timing, stamps.places, stamps.texts, horizons.moments(stamps.values, timing))
         if horizon:
             ahead = np.full(len(studied), horizon)
             found = replace(found, cutoffs=found.times - ahead, horizons=ahead)
     if not np.ptp(found.times[studied]):
         raise InputError(f"All rows have the same time in column '{time.name}'.")
-    return found.take(studied)
+    last = float(found.moments[found.times[studied].max()])
+    return replace(found.take(studied), timing=replace(found.timing, last_time=last))
 
 
 def _as_one(one: SheetColumn, other: SheetColumn) -> SheetColumn:
@@ -131,19 +134,25 @@ def _with_cutoffs(
             cutoff.sheet.refuse(behind == delay - 1, fault, cutoff.name)
         reached = units[made] - delay + horizons.slack_of(lead)
         latest_known = np.searchsorted(units[distinct], reached, side="right") - 1
+    moments = horizons.moments(values, Timing(lead, delay))
     return Times(
+        timing=Timing(lead, delay, last_cutoff=float(moments[made.max()])),
         times=times,
         stamps=stamps.texts[distinct],
+        moments=moments[distinct],
         cutoffs=latest_known + made / len(values),
         horizons=horizons.distances(values[made], values[known], lead),
-        lead=lead,
-        delay=delay,
     )
 
 
 def horizons_like(sheet: Sheet, lead: Lead) -> Ints:
+    known, made = stamps_like(sheet, lead, [lead.time, lead.cutoff])
+    return horizons.distances(made, known, lead)
+
+
+def stamps_like(sheet: Sheet, lead: Lead, columns: Sequence[str]) -> list[Array]:
     """Of new rows, which may be too few to show by themselves how their dates are meant."""
-    both = _as_one(*(SheetColumn(sheet, sheet.find(name)) for name in (lead.time, lead.cutoff)))
+    both = reduce(_as_one, (SheetColumn(sheet, sheet.find(name)) for name in columns))
     try:
         stamps = _read_stamps(both, lead.time_format, strict=True)
     except InputError:
@@ -151,8 +160,7 @@ def horizons_like(sheet: Sheet, lead: Lead) -> Ints:
     if (stamps.values.dtype.kind == "M") != bool(lead.unit):
         kind = "dates" if lead.unit else "plain numbers"
         raise InputError(f"Column '{both.name}' must hold {kind}, as in the calibration rows.")
-    known, made = np.split(stamps.values[stamps.places], 2)
-    return horizons.distances(made, known, lead)
+    return np.split(stamps.values[stamps.places], len(columns))
 
 
 def with_gaps_filled(column: SheetColumn) -> SheetColumn:

@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..inference.findings import SummaryRow
 from ..store.manifest import Manifest, Swept
 from ..tasks import TASKS
+
+if TYPE_CHECKING:  # a monitor has no time to load the inference
+    from ..inference.findings import SummaryRow
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -68,7 +70,7 @@ def roughly(count: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def span(counts: Sequence[int]) -> str:
@@ -76,7 +78,7 @@ def span(counts: Sequence[int]) -> str:
     return f"{low:,} to {high:,}" if low < high else f"{low:,}"
 
 
-def seeds_of(rows: Sequence[SummaryRow]) -> str:
+def seeds_of(rows: Sequence["SummaryRow"]) -> str:
     """The seeds behind these rows' means. They differ where a study was only partly grown."""
     counts = [row.seeds for row in rows if row.seeds and row.evidence.repeated]
     counts = counts or [max(row.seeds for row in rows)]

@@ -18,7 +18,7 @@ from ..core.rows import GROUP, Rows
 from ..core.sampling import ALL, SECOND, UNDIVIDED, Sampling
 from ..core.source import Source
 from ..core.streams import Streams, generators
-from .time_order import check_cut, cut_in_time, overlap, periods, timeline
+from .time_order import Cut, check_cut, cut_in_time, overlap, periods, timeline
 
 Seeds = Sequence[Streams]
 Sizing = Callable[[int], Sizes]  # from the number of rows or groups
@@ -40,6 +40,7 @@ class Dealer:
     periods: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # first and last times
     timeline: Timeline | None = None
     caveat: Caveat | None = None  # it stands in the way of every method
+    cut: Callable[[Rows], Cut] | None = None  # in time order
 
     @property
     def rows_of_a_seed(self) -> int:
@@ -69,6 +70,7 @@ def dealer(source: Source, sampling: Sampling, sizing: Sizing, leakage: Leakage 
         periods=periods(rows, cut),
         timeline=timeline(rows, cut),
         caveat=overlap(rows, cut),
+        cut=partial(cut_in_time, sizes=sizes),
     )
 
 

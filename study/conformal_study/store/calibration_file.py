@@ -1,24 +1,51 @@
 """The JSON file of a calibration. Like a study's folder, it must open in every later release."""
 
 import json
-from dataclasses import fields, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from ..core.claims import TIME_ORDER
 from ..core.errors import InputError
-from ..core.schema import Schema
+from ..core.schema import Schema, Subgrouping
 from ..readers.files import read_text
 from ..tasks import TASKS
-from ..tasks.serving import Calibrated, Threshold
+from ..tasks.serving import Calibrated, Threshold, Watched
 from .manifest import PRODUCT, Record, digest_of
 from .outputs import write_atomically
 from .ownership import CALIBRATION, has_mark
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LARGEST = 200 * 10**6  # bytes
-_OF_SOME_TASKS = ("instruction", "column", "scores")
+_POSITIVES = re.compile(r"(?s)of which ([\d,]+) are of positives \(“(.*)”\)")
+
+
+@dataclass(frozen=True)
+class Usual:
+    """How one of the model's outputs, or the cost, was spread among the calibration rows."""
+
+    median: float
+    units: int = 0  # the independent ones behind the next three
+    sd: float = 0
+    values: str = ""  # evenly spaced quantiles, packed
+    gaps: str = ""  # the same of the distance between two units
+    # In time order, the least and the greatest size and spread in any window of rows, packed.
+    ranges: str = ""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a monitor compares new rows with."""
+
+    claims: tuple[Watched, ...]
+    by: tuple[Subgrouping, ...] = ()  # also those that the thresholds do not need
+    outputs: Mapping[str, Usual] = field(default_factory=dict)
+    coincidence: float = 0  # the chance that two rows have the same outputs
+    approximate: bool = False  # no theorem bounds its false alarms
 
 
 class CalibrationRecord(Record):
@@ -44,11 +71,18 @@ class CalibrationRecord(Record):
     thresholds: tuple[Threshold, ...]
     instruction: str = ""
     column: str = ""
+    positives: int = 0
     scores: tuple[float, ...] = ()
+    smallest_batch: int = 0
+    key: int | None = None
+    settled: float | None = None
+    newcomer: dict[str, Any] = Field(default_factory=dict)
+    baseline: Baseline = Baseline(())
+    identity: str = ""  # `update` leaves it as it is
 
     @property
     def calibrated(self) -> Calibrated:
-        return Calibrated(**{field.name: getattr(self, field.name) for field in fields(Calibrated)})
+        return Calibrated(**{own.name: getattr(self, own.name) for own in fields(Calibrated)})
 
 
 def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) -> None:
@@ -58,9 +92,13 @@ def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) ->
             f"{path.name} exists and is no calibration. Name another file, or replace it with "
             "--overwrite, or in Python with overwrite=True."
         )
-    unused = {name for name in _OF_SOME_TASKS if not getattr(record, name)}
-    content = json.loads(record.model_dump_json(exclude=unused))
+    content = json.loads(record.model_dump_json())
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
+    if len(text) > _LARGEST:
+        raise InputError(
+            f"The calibration is past the limit of {_LARGEST / 1e6:,.0f} MB. Calibrate on fewer "
+            "rows, or give an online form a smaller `window`."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f"{text}\n".encode(), durable=True)
 
@@ -86,13 +124,37 @@ def read_calibration(path: Path) -> CalibrationRecord:
             f"{path.name} holds the method '{record.method}', which this version does not have. "
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
         )
-    return record.model_copy(update={"reading": _in_order(record.reading)})
+    record = record.model_copy(update={"reading": _in_order(record.reading)})
+    return _from_format_1(record, seal) if version == 1 else record
+
+
+def _from_format_1(record: CalibrationRecord, seal: str) -> CalibrationRecord:
+    """It kept nothing of the outputs, and its words alone tell of positives and of time order."""
+    serving, found = TASKS[record.task].serving, _POSITIVES.search(record.source)
+    assert serving
+    if "score" in record.reading.outputs:
+        reading = replace(record.reading, positive=found[2] if found else "1")
+        positives = int(found[1].replace(",", "")) if found else 0
+        record = record.model_copy(update={"reading": reading, "positives": positives})
+    # Without the columns of groups and times, a row counts for a cautious part of a unit.
+    in_time = TIME_ORDER in record.promise
+    units = min(record.groups or record.rows, 10 / record.alpha if in_time else record.rows)
+    claims = serving.deployed(record.calibrated).claims()
+    if approximate := (worth := units / record.rows) < 1:
+        scaled = ((own, own.errors and 1 + (own.errors - 1) * worth) for own in claims)
+        claims = [
+            replace(own, errors=errors, others=own.others * worth, exact=False, worth=worth)
+            for own, errors in scaled
+        ]
+    baseline = Baseline(tuple(claims), record.reading.by, approximate=approximate)
+    update = {"format_version": FORMAT_VERSION, "baseline": baseline, "identity": seal}
+    return record.model_copy(update=update)
 
 
 def _is_known(record: CalibrationRecord) -> bool:
     builtin = TASKS[record.task].methods.builtin if record.task in TASKS else None
     try:
-        return bool(builtin and builtin(record.method, {}).fixed)
+        return bool(builtin and builtin(record.method, {}).storable)
     except InputError:
         return False
 

@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
+
+import filelock
 
 from ..tasks import TASKS
 
@@ -39,6 +42,11 @@ def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def taking_turns(path: Path) -> AbstractContextManager[object]:
+    """Waits until no other process works on this file. A lock ends with its process."""
+    return filelock.FileLock(path.with_name(f".{path.name}{LOCK}"))
 
 
 def sync_folder(folder: Path) -> None:

@@ -55,7 +55,7 @@ def holds_study(folder: Path) -> bool:
 
 def has_report(folder: Path, stamp: str) -> bool:
     """Whether this version has drawn the page of these results, and all its figures are there."""
-    if not _is_page(folder / PAGE, f"report {stamp}"):
+    if not is_page(folder / PAGE, f"report {stamp}"):
         return False
     page = (folder / PAGE).read_bytes()
     figures = outputs.figure_files(map(bytes.decode, _FIGURE.findall(page)))
@@ -87,7 +87,7 @@ def refuse_strangers(folder: Path, names: Iterable[str], kind: str = "") -> None
     there = [name for name in names if os.path.lexists(folder / name)]
     own = _own(folder, there)
     for name in there:
-        if name not in own or (name == PAGE and not _is_page(folder / name, kind)):
+        if name not in own or (name == PAGE and not is_page(folder / name, kind)):
             raise InputError(
                 f"{folder / name} is in the way: it was edited, or is not part of this output. "
                 "Move it away, or use another folder."
@@ -142,7 +142,7 @@ def _record(folder: Path) -> list[str]:
     return [_entry(folder, path) for path in found]
 
 
-def _is_page(path: Path, kind: str) -> bool:
+def is_page(path: Path, kind: str) -> bool:
     """Whether the page's generator tag goes on with `kind`."""
     if not path.is_file():
         return False

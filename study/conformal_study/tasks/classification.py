@@ -3,12 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ..core.claims import CLASS, SUBGROUP, Claim
 from ..core.rows import CLASSES
 from ..methods import promises
 from ..methods.catalogue import Catalogue
 from ..methods.refitting import crossed_sets
-from ..methods.sets import SCORES, apply, is_randomised, new_sets, true_scores
+from ..methods.sets import SCORES, apply, is_randomised, new_sets, thresholds_behind, true_scores
 from ..methods.user_scores import users_score
 from ..metrics import conditional, series, sets
 from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
@@ -27,7 +29,7 @@ from .conformal import (
     rates,
     scaled_features,
 )
-from .stored_thresholds import StoredThresholds
+from .stored_thresholds import LIKELIEST, StoredThresholds
 from .task import Methods, Models, Sources, Task
 
 _SETS = Value(sets.sets_of_a_seed, optional=True)
@@ -71,7 +73,10 @@ TASK = Task(
         models=builtin_classifier,
         true_scores=true_scores,
         answers=new_sets,
+        thresholds_behind=thresholds_behind,
         holds="sets hold the true label",
+        cost=("set size", partial(np.sum, axis=1, dtype=float)),
+        watched=lambda p, schema: {"top probability": p.max(axis=1), LIKELIEST: p.argmax(axis=1)},
         is_randomised=is_randomised,
     ).serving,
     quantities=(

@@ -6,7 +6,7 @@ from functools import partial
 from ..core.claims import QUARTER, SUBGROUP, Claim
 from ..methods import promises
 from ..methods.catalogue import Catalogue
-from ..methods.intervals import SCORES, apply, new_intervals, true_scores
+from ..methods.intervals import SCORES, apply, new_intervals, thresholds_behind, true_scores, widths
 from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series
@@ -67,7 +67,10 @@ TASK = Task(
         models=builtin_regressor,
         true_scores=true_scores,
         answers=new_intervals,
+        thresholds_behind=thresholds_behind,
         holds="intervals hold the true value",
+        cost=("width", widths),
+        watched=lambda x, schema: {f"“{name}”": x[kind] for kind, name in schema.outputs.items()},
         columns=("lower", "upper"),
         reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
     ).serving,

@@ -63,6 +63,7 @@ def rule_as_method(
         refits=NO_FITS,
         parameters=parameters,
         fixed=Fixed(rank=None) if among is None else Fixed(among=among),
+        storable=True,
         judged_on=(claim,),
         caveat=caveat,
     )

@@ -1,21 +1,29 @@
 """How a task's methods are calibrated once, and then applied to new rows."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ..core.arrays import Array
-from ..core.claims import BREACHES, LABEL_SHIFT, Claim
-from ..core.errors import warn
+from ..core.arrays import Array, Bools, Floats
+from ..core.claims import BREACHES, COVARIATE_SHIFT, EVERY_SEED, LABEL_SHIFT, OVERALL, Claim
+from ..core.errors import InputError, warn
 from ..core.method import Caveat
-from ..core.rows import TIME
+from ..core.rows import LOSS_ROUNDING, TIME
 from ..core.sampling import Sampling
 from ..core.schema import Schema
 from ..core.source import Source
 from ..core.streams import Streams
+from ..methods.direct import Randomness
 from ..splits.dealing import breaches
+from ..splits.time_order import Cut
+
+if TYPE_CHECKING:  # a worker need not load pandas
+    from ..readers.batches import NewBatch
+    from ..readers.sheet import Sheet
+
+_LONG_RUN = "It runs for long. A short spell can fall well below its target."
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Threshold:
     n: int
     threshold: float  # in the manual's units, for people
     computed: float  # what scores are compared with
+    state: Mapping[str, Any] = field(default_factory=dict)  # if it moves, or depends on a weight
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,98 @@ class Calibrated:
     thresholds: tuple[Threshold, ...]
     instruction: str = ""  # what the threshold means, if one sentence can say that
     column: str = ""  # its name, if the threshold is the position of a column
+    positives: int = 0  # among the rows of decisions
     scores: tuple[float, ...] = ()  # for a method that finds its threshold anew for each batch
+    smallest_batch: int = 0  # that such a method accepts
+    key: int | None = None  # of the hash that gives a row its random number
+    settled: float | None = None  # for an online form: no truth up to this time is taken any more
+    newcomer: Mapping[str, Any] = field(default_factory=dict)  # and a new subgroup's first state
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A claim that some rows' mean loss is at most α, with what the calibration rows say of it."""
+
+    floor: float  # a mean loss up to this is never a fault
+    # The mean loss under the stored threshold has the law Beta(errors, others), or lies below it.
+    errors: float = 0
+    others: float = 0
+    choices: float = 1  # a bound from that law fails at most so many times too often
+    ranked: bool = False  # the law is that of a rank among independent rows
+    exact: bool = False  # and is no mere bound
+    worth: float = 1  # of a new row or group, in independent ones
+    promised: bool = True  # if not, it raises no alarm, and only helps to say who is affected
+    grouping: str = OVERALL  # or CLASS or SUBGROUP
+    column: str = ""
+    name: str = ""
+
+    @classmethod
+    def of_rank(cls, n: int, errors: int, alpha: float, exact: bool) -> "Watched":
+        """So many `errors` of `n` calibration rows lie at their threshold or beyond it."""
+        return cls(alpha, errors, n + 1 - errors, ranked=True, exact=exact and errors > 0)
+
+    @classmethod
+    def of_mean(cls, n: float, loss: float, floor: float, choices: float = math.e) -> "Watched":
+        """For losses between 0 and 1, a binomial tail is at most e times too small (Bentkus)."""
+        errors = math.ceil(n * loss - LOSS_ROUNDING)
+        return cls(floor, errors + 1, max(n - errors, 0), choices)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a monitor calls the mean loss."""
+
+    name: str  # of its quantity
+    noun: str
+    among: str  # the rows that it is about
+    is_rest: bool = False  # it is one minus that mean
+    cost: str = ""  # what the mean cost of the answers is called
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """Some rows under a calibration. Each array has a value for each row."""
+
+    outputs: Floats  # (rows, k): all that the model gave
+    labels: Floats  # NaN for a row without one
+    losses: Floats  # NaN for a row that the claims are not about
+    watched: Mapping[str, Floats]  # by their names in a sentence
+    costs: Floats | None = None
+    tied: Bools | None = None  # at a threshold
+
+
+class Deployed(ABC):
+    """A calibration at work. All that does not depend on the rows is prepared once."""
+
+    columns: Sequence[str] = ()  # of its answers
+    needed: Sequence[str] = ()  # of new rows, beside the outputs and subgroups
+    measure: Measure
+
+    def __init__(self, calibrated: Calibrated) -> None:
+        self.calibrated, self.schema = calibrated, calibrated.reading
+
+    @abstractmethod
+    def answers(self, sheet: "Sheet", rng: Randomness) -> Array:
+        """(rows, columns)."""
+
+    @abstractmethod
+    def claims(self) -> list[Watched]:
+        """From the stored thresholds alone, as if the rows were independent."""
+
+    @abstractmethod
+    def seen(self, batch: "NewBatch") -> Seen: ...
+
+    def open(self, given: Any) -> "NewBatch":
+        from ..readers.batches import open_batch
+
+        return open_batch(given, self.schema, self.needed, self.columns)
+
+    def updated(self, given: Any) -> tuple[Calibrated, int]:
+        """With the number of rows that it has learnt from."""
+        raise InputError(
+            f"The threshold of {self.calibrated.method} never moves, so there is nothing to "
+            "update. Watch it with `monitor`, or calibrate an online form such as -aci."
+        )
 
 
 def group_name(schema: Schema, group: tuple[str, ...]) -> str:
@@ -51,18 +151,22 @@ def group_name(schema: Schema, group: tuple[str, ...]) -> str:
     return " and ".join([*group[:of_class], *(f"{how.column} = {name}" for how, name in named)])
 
 
-if TYPE_CHECKING:  # a worker need not load pandas
-    from ..readers.sheet import Sheet
+@dataclass(frozen=True)
+class Order:
+    """A built-in method that is to be calibrated on all rows of a source."""
 
-# From new rows to their answers, (rows, columns).
-Answering = Callable[["Sheet", np.random.Generator], Array]
+    method: str
+    parameters: Mapping[str, Any]
+    source: Source
+    alpha: float
+    streams: Streams
+    cut: Callable[[], Cut]  # of rows in time order, as their study makes it
 
 
 @dataclass(frozen=True)
 class Serving:
-    # Given a built-in method's name and parameters, on all rows of the source.
-    calibrate: Callable[[str, Mapping[str, Any], Source, float, Streams], Calibrated]
-    answering: Callable[[Calibrated], tuple[Sequence[str], Answering]]  # with the columns' names
+    calibrate: Callable[[Order], tuple[Calibrated, Seen]]
+    deployed: Callable[[Calibrated], Deployed]
 
 
 def promise_in_words(
@@ -81,9 +185,13 @@ def promise_in_words(
         warn(f"{said} Use it only if the study shows that it reaches its target.")
         return said, ()
     shift = ", though the classes may have other shares" if LABEL_SHIFT in claim.survives else ""
+    if COVARIATE_SHIFT in source.breaches:
+        shift = ", apart from the shift that the weights describe"
     usual = [
         "The model was not trained on the calibration rows, and has not changed since.",
         f"The new {source.unit}s and the calibration {source.unit}s are independent and alike"
         f"{shift}.",
     ]
+    if claim.sense == EVERY_SEED:
+        usual = ["You tell it every true value with `update`.", _LONG_RUN]
     return f"{does}. That promise has these conditions.", (*usual, *conditions)

@@ -2,34 +2,47 @@
 
 import math
 import warnings
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Floats
-from ..core.claims import SUBGROUP, nominal
-from ..core.draw import GIVEN_UNIFORMS
+from ..core.claims import CLASS, COVERAGE, OVERALL, SUBGROUP, nominal, usual_tolerance
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
+from ..core.hashing import coarse, row_hashes
 from ..core.method import Model
-from ..core.rows import Rows
+from ..core.rows import TIME, WEIGHTS, Rows
 from ..core.schema import Schema
-from ..core.source import Source
 from ..core.streams import Streams
-from ..methods.calibrator import Constant, Context, Key
+from ..methods.calibrator import Constant, Context, Key, State
+from ..methods.direct import Randomness
+from ..methods.forms import WeightedScores
 from ..methods.replay import context_of
 from ..methods.rules import Rule, Score, find_rule
-from .serving import Answering, Calibrated, Serving, Threshold, group_name, promise_in_words
+from .moving_thresholds import MovingThresholds, after_backtest
+from .serving import (
+    Calibrated,
+    Deployed,
+    Measure,
+    Order,
+    Seen,
+    Serving,
+    Threshold,
+    Watched,
+    group_name,
+    promise_in_words,
+)
 
 if TYPE_CHECKING:
+    from ..readers.batches import NewBatch
     from ..readers.sheet import Sheet
 
-_FRESH_NUMBERS = (
-    "Each row gets a fresh random number, so the same row may get another set next time."
-)
+LIKELIEST = "likeliest class"
 _VALUES_AT_ONCE = 200_000  # so that they stay in the processor's cache
 
 
@@ -41,7 +54,11 @@ class StoredThresholds:
     true_scores: Callable[[Rule, Any, Array, float, Floats], Floats]
     # Given a rule, the predictions, alpha, each row's uniform and the thresholds: a row for each.
     answers: Callable[[Rule, Any, float, Floats, Floats], Array]
+    # Given a rule, the predictions, the labels, alpha, their scores and the answers.
+    thresholds_behind: Callable[[Rule, Any, Array, float, Floats, Array], Floats]
     holds: str  # such as "sets hold the true label"
+    cost: tuple[str, Callable[[Array], Floats]]  # of each answer, with its name
+    watched: Callable[[Array, Schema], dict[str, Array]]  # of the saved outputs
     columns: tuple[str, ...] = ()  # of the answers, unless those are the classes
     # The saved outputs that each kind of prediction is read from, unless that is all of them.
     reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -49,63 +66,31 @@ class StoredThresholds:
 
     @property
     def serving(self) -> Serving:
-        return Serving(self.calibrate, self.answering)
+        return Serving(self.calibrate, lambda calibrated: _Thresholded(self, calibrated))
 
-    def calibrate(
-        self,
-        method: str,
-        parameters: Mapping[str, Any],
-        source: Source,
-        alpha: float,
-        streams: Streams,
-    ) -> Calibrated:
-        assert source.fixed
-        rule, rows = find_rule(self.scores, method, parameters), source.fixed
-        fixed = rule.calibrator.fixed
-        assert fixed
-        u = streams(GIVEN_UNIFORMS).random(len(rows))
-        scores = self.true_scores(rule, self._predictor()(rows), rows.y, alpha, u)
-        schema = self._what_is_read(rule, rows)
-        conditions = [_FRESH_NUMBERS] if self.is_randomised(rule) else []
-        if rule.sorts_groups:
-            conditions += [f"Each new group lies within one {per}." for per in fixed.per]
-        does = f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows, {fixed.scope}"
-        caveat = rule.caveat(rows, len(rows), alpha)
-        promise = promise_in_words(source, rule.claims[0], caveat, does, *conditions)
-        thresholds = _thresholds(rule, rows, schema, scores, alpha)
-        return Calibrated(method, rule.parameters, alpha, *promise, schema, thresholds)
-
-    def answering(self, calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
-        """All that does not depend on the rows is prepared once, so that one row is quick."""
-        from ..readers.predictions import predictions_like
-        from ..readers.probabilities import probabilities_like
-
-        rule = find_rule(self.scores, calibrated.method, calibrated.parameters)
-        calibrator, schema, predictor = rule.calibrator, calibrated.reading, self._predictor()
-        states = {own.group: Constant(own.computed) for own in calibrated.thresholds}
-        shared = None if schema.by else calibrator.thresholds(states, Context(1, schema.classes))
-        known = {key[-len(schema.by) :] for key in states}
-
-        def answer(sheet: "Sheet", rng: np.random.Generator) -> Array:
-            x: Array = (probabilities_like if schema.classes else predictions_like)(sheet, schema)
-            q = shared
-            if q is None:
-                q = calibrator.thresholds(states, _of_new_rows(sheet, schema, known))
-            u, step, parts = rng.random(len(x)), max(1, _VALUES_AT_ONCE // x[0].size), []
-            for rows in (slice(start, start + step) for start in range(0, len(x), step)):
-                predictions = predictor(Rows(x[rows], np.empty(0, np.intp)))
-                own = q[rows] if len(q) > 1 else q
-                parts.append(self.answers(rule, predictions, calibrated.alpha, u[rows], own))
-            found = np.concatenate(parts)
-            for kind in x.dtype.names or ():  # a row without a forecast gets no interval
-                found[np.isnan(x[kind])] = np.nan
-            return found
-
-        return self.columns or schema.classes, answer
-
-    def _predictor(self) -> Callable[[Rows], Any]:
-        """From rows of saved outputs to the predictions that a score takes, as in a study."""
-        return self.models("saved", {}).fit(Rows(None, np.empty(0)), Streams(0, 0))
+    def calibrate(self, order: Order) -> tuple[Calibrated, Seen]:
+        rule, rows = find_rule(self.scores, order.method, order.parameters), order.source.fixed
+        assert rows
+        calibrator, alpha, schema = rule.calibrator, order.alpha, self._what_is_read(rule, rows)
+        within = [f"Each new group lies within one {per}." for per in calibrator.per]
+        does = f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows"
+        promise = promise_in_words(
+            *(order.source, rule.claims[0], rule.caveat(rows, len(rows), alpha)),
+            *(f"{does}, {calibrator.scope}", *(within if rule.sorts_groups else ())),
+        )
+        key = order.streams.integer("key of the hash") if self.is_randomised(rule) else None
+        empty = Calibrated(order.method, rule.parameters, alpha, *promise, schema, (), key=key)
+        scorer, x, labels = _Thresholded(self, empty), rows.array, rows.y.astype(float)
+        scores, known = scorer.scores(x, rows.y), context_of(rows, np.arange(len(rows)), True)
+        if schema.by:
+            keys, codes = combined(list(rows.subgroups.values()))
+            known = replace(known, subgroup_keys=keys, subgroups=codes)
+        if scorer.moves:
+            found, losses = after_backtest(rule, empty, rows, scores, known, order.cut())
+            return found, Seen(scorer.as_numbers(x), labels, losses, scorer.watched(x))
+        found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, alpha))
+        fitted = _Thresholded(self, found)
+        return found, fitted.observed(x, labels, fitted.under(x, fitted.fixed_for(known), None))
 
     def _what_is_read(self, rule: Rule, rows: Rows) -> Schema:
         """New rows need only the columns that this method looks at."""
@@ -113,44 +98,198 @@ class StoredThresholds:
         used = self.reads.get(rule.score.needs, rows.schema.outputs)
         for kind in (kind for kind in used if kind not in rows.schema.outputs):
             raise InputError(f"This method needs a {kind}. Name its column with --{kind}.")
-        by = rows.schema.by if SUBGROUP in rule.calibrator.per else ()
-        outputs = {kind: rows.schema.outputs[kind] for kind in used}
-        return replace(rows.schema, outputs=outputs, by=by)
+        return replace(
+            rows.schema,
+            outputs={kind: rows.schema.outputs[kind] for kind in used},
+            by=rows.schema.by if SUBGROUP in rule.calibrator.per else (),
+            weights=rows.schema.weights if WEIGHTS in rule.calibrator.wants else "",
+        )
 
 
 def _thresholds(
-    rule: Rule, rows: Rows, schema: Schema, scores: Floats, alpha: float
+    rule: Rule, schema: Schema, scores: Floats, known: Context, alpha: float
 ) -> tuple[Threshold, ...]:
-    """The calibrator's state, as a file holds it."""
-    context = context_of(rows, np.arange(len(rows)), labelled=True)
-    if schema.by:
-        keys, codes = combined(list(rows.subgroups.values()))
-        context = replace(context, subgroup_keys=keys, subgroups=codes)
+    """The calibrator's state, as a file holds it. The threshold is for a row of mean weight."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        states = rule.calibrator.fit(scores, context, alpha)
-    values = {key: float(state.threshold()) for key, state in states.items()}
-    found = tuple(
-        Threshold(key, n=part.size, threshold=values[key] + rule.score.offset, computed=values[key])
-        for key, (_, part) in context.parts(rule.calibrator.per).items()
-    )
+        states = rule.calibrator.fit(scores, known, alpha)
+    found = []
+    for key, (_, part) in known.parts(rule.calibrator.per).items():
+        state = states[key]
+        value = np.asarray(state.threshold(np.ones(1) if schema.weights else None)).item()
+        data = state.as_data() if schema.weights and isinstance(state, WeightedScores) else {}
+        found.append(Threshold(key, part.size, value + rule.score.offset, value, state=data))
     short = [group_name(schema, own.group) for own in found if own.computed == math.inf]
     if any(short):
+        needed = max(rule.calibrator.fewest(alpha), rank_rule.rows_needed(alpha))
         warn(
-            f"alpha = {alpha} needs {rule.calibrator.fewest(alpha):,} calibration rows for each "
-            f"threshold. These have fewer, so theirs rules nothing out: {listing(short)}."
+            f"alpha = {alpha} needs {needed:,} calibration rows for each threshold. These have "
+            f"fewer, so theirs rules nothing out: {listing(short)}."
         )
     elif short:
-        warn(str(caught[0].message) if caught else rank_rule.too_few_rows(len(rows), alpha))
-    return found
+        warn(str(caught[0].message) if caught else rank_rule.too_few_rows(known.size, alpha))
+    return tuple(found)
 
 
-def _of_new_rows(sheet: "Sheet", schema: Schema, calibrated: Container[Key]) -> Context:
-    from ..readers.subgroups import subgroups_like
+class _Thresholded(Deployed):
+    def __init__(self, task: StoredThresholds, calibrated: Calibrated) -> None:
+        super().__init__(calibrated)
+        self._task, self._alpha = task, calibrated.alpha
+        self._rule = rule = find_rule(task.scores, calibrated.method, calibrated.parameters)
+        self.moves, self._is_randomised = TIME in rule.calibrator.needs, task.is_randomised(rule)
+        self.columns = task.columns or self.schema.classes
+        self.needed = [self.schema.weights] if self.schema.weights else []
+        self.measure = Measure(COVERAGE, "coverage", "rows", is_rest=True, cost=task.cost[0])
+        self._predictor = task.models("saved", {}).fit(Rows(None, np.empty(0)), Streams(0, 0))
+        self._subgroups = {own.group[-len(self.schema.by) :] for own in calibrated.thresholds}
 
-    keys, codes = combined([subgroups_like(sheet, how) for how in schema.by])
-    if new := [group_name(schema, key) for key in keys if key not in calibrated]:
-        warn(
-            "Some rows are in a subgroup that was never calibrated, so their sets hold every "
-            f"label, or their intervals are infinite: {listing(new, 5)}."
+    def answers(self, sheet: "Sheet", rng: Randomness) -> Array:
+        from ..readers.batches import cutoffs_like
+
+        x, context = self._outputs(sheet), self._context(sheet)
+        if self.moves:
+            return self.under(x, self._moving.of(context, cutoffs_like(sheet, self.schema)), rng)
+        return self.under(x, self.fixed_for(context), rng)
+
+    def under(self, x: Array, q: Floats, rng: Randomness) -> Array:
+        """The answers under thresholds (m or 1, K or 1)."""
+        u, step, parts = self._uniforms(x, rng), max(1, _VALUES_AT_ONCE // x[0].size), []
+        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+            predictions = self._predictor(Rows(x[rows], np.empty(0, np.intp)))
+            own = q[rows] if len(q) > 1 else q
+            parts.append(self._task.answers(self._rule, predictions, self._alpha, u[rows], own))
+        found = np.concatenate(parts)
+        for kind in x.dtype.names or ():  # a row without a forecast gets no interval
+            found[np.isnan(x[kind])] = np.nan
+        return found
+
+    def fixed_for(self, context: Context) -> Floats:
+        return self._rule.calibrator.thresholds(self._states, context)
+
+    def scores(self, x: Array, y: Array) -> Floats:
+        predictions, u = self._predictor(Rows(x, y)), self._uniforms(x, None)
+        return self._task.true_scores(self._rule, predictions, y, self._alpha, u)
+
+    def claims(self) -> list[Watched]:
+        parts: dict[tuple[str, str, str], list[Threshold]] = {}
+        kinds = [(CLASS, "")] * (CLASS in self._rule.calibrator.per)
+        kinds += [(SUBGROUP, how.column) for how in self.schema.by]
+        for own in self.calibrated.thresholds:
+            for kind, name in [((OVERALL, ""), ""), *zip(kinds, own.group, strict=True)]:
+                parts.setdefault((*kind, name), []).append(own)
+        return [
+            replace(self._claim(own), grouping=grouping, column=column, name=name)
+            for (grouping, column, name), own in parts.items()
+        ]
+
+    def _claim(self, parts: list[Threshold]) -> Watched:
+        """The rows beyond several thresholds add up, as the gaps between ordered uniforms do."""
+        alpha, fixed, n = self._alpha, self._rule.calibrator.fixed, sum(own.n for own in parts)
+        if self.moves:
+            return Watched(alpha + usual_tolerance(alpha))
+        if not (fixed and (rank := fixed.rank)):
+            return Watched.of_mean(n, alpha, alpha)
+        errors = sum(own.n + 1 - rank(own.n, alpha) for own in parts if own.computed < math.inf)
+        return Watched.of_rank(n, errors, alpha, exact=len(parts) == 1 and self._rule.score.exact)
+
+    def seen(self, batch: "NewBatch") -> Seen:
+        x, answers = self._outputs(batch.sheet), batch.written
+        if not self.moves:
+            return self.observed(x, batch.labels, self.answers(batch.sheet, None))
+        if answers is None or np.isnan(answers).any():
+            q = self._moving.of(self._context(batch.sheet), self._moving.cutoffs_in(batch))
+            again = self.under(x, q, None)
+            answers = again if answers is None else np.where(np.isnan(answers), again, answers)
+        return self.observed(x, batch.labels, answers)
+
+    def observed(self, x: Array, labels: Floats, answers: Array) -> Seen:
+        counts, scores, (_, highest) = self._judged(x, labels, answers)
+        return Seen(
+            outputs=self.as_numbers(x),
+            labels=labels,
+            losses=np.where(counts, scores > highest, np.nan),
+            watched=self.watched(x),
+            costs=self._task.cost[1](answers),
+            tied=np.isin(scores, [own.computed for own in self.calibrated.thresholds]),
         )
-    return Context(len(codes), schema.classes, subgroup_keys=keys, subgroups=codes)
+
+    def updated(self, given: Any) -> tuple[Calibrated, int]:
+        if not self.moves:
+            return super().updated(given)
+        batch = self.open(given)
+        x, labels, written = self._outputs(batch.sheet), batch.required_labels(), batch.written
+        if written is None:
+            written = np.full((len(x), len(self.columns)), np.nan)
+        counts, scores, behind = self._judged(x, labels, written)
+        context = replace(
+            self._context(batch.sheet),
+            labels=np.nan_to_num(labels).astype(np.intp) if self.schema.classes else None,
+        )
+        keys = batch.row_keys(self.as_numbers(x), labels, batch.other_columns(known=True))
+        return self._moving.told(batch, context, np.where(counts, scores, np.nan), behind, keys)
+
+    def watched(self, x: Array) -> dict[str, Array]:
+        found = self._task.watched(x, self.schema)
+        if CLASS in self._rule.calibrator.per:  # it allows the classes to have other shares
+            del found[LIKELIEST]
+        return found
+
+    def as_numbers(self, x: Array) -> Floats:
+        return np.column_stack([x[kind] for kind in self.schema.outputs]) if x.dtype.names else x
+
+    def _judged(self, x: Array, labels: Floats, answers: Array) -> tuple[Array, Floats, Floats]:
+        """The rows that have a label and a forecast, their scores, and their thresholds' range."""
+        y = np.nan_to_num(labels).astype(np.intp if self.schema.classes else float)
+        scores, predictions = self.scores(x, y), self._predictor(Rows(x, y))
+        behind = self._task.thresholds_behind(
+            self._rule, predictions, y, self._alpha, scores, answers
+        )
+        return ~np.isnan(labels + scores), scores, behind
+
+    @cached_property
+    def _moving(self) -> MovingThresholds:
+        return MovingThresholds(self._rule, self.calibrated)
+
+    @cached_property
+    def _states(self) -> dict[Key, State]:
+        return {
+            own.group: WeightedScores.from_data(own.state, self._alpha)
+            if own.state
+            else Constant(own.computed)
+            for own in self.calibrated.thresholds
+        }
+
+    def _uniforms(self, x: Array, rng: Randomness) -> Floats:
+        """A file of format 1 was calibrated with fresh numbers, and has no key."""
+        if not self._is_randomised:
+            return np.zeros(len(x))
+        if (key := self.calibrated.key) is None and rng is None:
+            return np.random.default_rng().random(len(x))
+        key = int(np.random.default_rng(rng).integers(2**63)) if key is None else key
+        return row_hashes(coarse(x), key)
+
+    def _outputs(self, sheet: "Sheet") -> Array:
+        from ..readers.predictions import predictions_like
+        from ..readers.probabilities import probabilities_like
+
+        return (probabilities_like if self.schema.classes else predictions_like)(sheet, self.schema)
+
+    def _context(self, sheet: "Sheet") -> Context:
+        from ..readers.design_columns import weights_like
+        from ..readers.sheet import SheetColumn
+        from ..readers.subgroups import subgroups_like
+
+        schema = self.schema
+        context = Context(len(sheet.frame), schema.classes)
+        if schema.weights:
+            column = SheetColumn(sheet, sheet.find(schema.weights))
+            context = replace(context, weights=weights_like(column, schema.mean_weight)[:, None])
+        if not schema.by:
+            return context
+        keys, codes = combined([subgroups_like(sheet, how) for how in schema.by])
+        if new := [group_name(schema, key) for key in keys if key not in self._subgroups]:
+            until = " until enough of their true values are known" if self.moves else ""
+            warn(
+                "Some rows are in a subgroup that was never calibrated, so their sets hold every "
+                f"label, or their intervals are infinite{until}: {listing(new, 5)}."
+            )
+        return replace(context, subgroup_keys=keys, subgroups=codes)

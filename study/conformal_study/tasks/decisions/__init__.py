@@ -15,7 +15,7 @@ from ..task import Methods, Sources, Task, Words
 from . import sources
 from .methods import ENOUGH_RECALL, FEW_ALARMS, builtin_method, users_method
 from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_flags, picture, rates
-from .serving import answering, calibrate
+from .serving import Flagger, calibrate
 
 TASK = Task(
     name="decisions",
@@ -42,7 +42,7 @@ TASK = Task(
         probes=("recall", "false-alarms"),
         defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
     ),
-    serving=Serving(calibrate, answering),
+    serving=Serving(calibrate, Flagger),
     quantities=QUANTITIES,
     over_seeds=(BEYOND,),
     users_metric=partial(user_metric, METRIC_VALUES),

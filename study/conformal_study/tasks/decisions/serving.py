@@ -1,41 +1,52 @@
 """A rule, calibrated on all rows of a file, that then flags new rows."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.arrays import Bools, Floats
 from ...core.draw import Sizes
 from ...core.errors import InputError, warn
+from ...core.rank_rule import rank
 from ...core.rows import Rows
-from ...core.source import Source
-from ...core.streams import Streams
+from ...methods.direct import Randomness
 from ..risks import on_new_rows
-from ..serving import Answering, Calibrated, Threshold, promise_in_words
+from ..serving import (
+    Calibrated,
+    Deployed,
+    Measure,
+    Order,
+    Seen,
+    Threshold,
+    Watched,
+    promise_in_words,
+)
 from .counts import levels_of
 from .methods import FlagRule, find_rule, lacking, shortage
+from .small_batches import ALLOWED, smallest_batch, usual_batch
 
 if TYPE_CHECKING:
+    from ...readers.batches import NewBatch
     from ...readers.sheet import Sheet
 
-_FEWEST_POSITIVES = 2  # that a batch should be large enough to expect
-_RARE = 0.01  # their share, where the calibration rows had none
-_WHOLE_BATCH = (
-    "The rows are given as one whole batch. The promise is for each batch by itself, and not for "
-    "the flags of many small batches together."
-)
+_SHARE = "share of flagged rows"
+# By the label of the rows that a rule's claim is about. With none, it is about the flags.
+_MEASURES = {
+    True: Measure("recall", "recall", "positives", is_rest=True, cost=_SHARE),
+    False: Measure("false_alarms", "false-alarm rate", "negatives", cost=_SHARE),
+    None: Measure("FDP", "share of false flags", "flags", cost=_SHARE),
+}
+_CUTS = 50  # about so many compete to be the threshold of a claim about the flags
 
 
-def calibrate(
-    method: str, parameters: Mapping[str, Any], source: Source, alpha: float, streams: Streams
-) -> Calibrated:
-    rows, (rule, values) = source.fixed, find_rule(method, parameters)
+def calibrate(order: Order) -> tuple[Calibrated, Seen]:
+    method, alpha, rows = order.method, order.alpha, order.source.fixed
     assert rows and rows.schema
+    (rule, values), positives = find_rule(method, order.parameters), int(rows.y.sum())
     levels, column = rows.once(levels_of), rows.schema.outputs["score"]
-    if not rows.y.any() and not rule.fewest(alpha, len(rows))[0]:
+    if not positives and not rule.fewest(alpha, len(rows))[0]:
         raise InputError(
             f"{method} needs positives, and these rows have none. From negatives alone, you "
             "can calibrate with --method false-alarms or --method outlier-fdr."
@@ -43,38 +54,90 @@ def calibrate(
     _warn_if_of_no_use(rule, rows, alpha)
     claim = rule.claim if rule.promised else None
     does = on_new_rows(_purpose(rule, alpha), rule.claim)
-    own = [_WHOLE_BATCH] if rule.by_batch else []
-    promise, conditions = promise_in_words(source, claim, None, does, *own)
+    fewest = smallest_batch(rule, rows, alpha, order.streams) if rule.by_batch else 0
+    own = [f"The rows are given in batches of at least {fewest:,}."] if fewest > 1 else []
+    promise, conditions = promise_in_words(order.source, claim, None, does, *own)
     schema = replace(rows.schema, by=())
-    calibrated = Calibrated(method, values, alpha, promise, conditions, schema, ())
+    found = Calibrated(method, values, alpha, promise, conditions, schema, (), positives=positives)
     if rule.by_batch:
-        return replace(
-            calibrated,
+        found = replace(
+            found,
             thresholds=(Threshold((), len(rows), math.nan, math.nan),),
             instruction="Its threshold depends on the batch, so the file holds the scores of "
             "the negatives.",
             scores=tuple(np.sort(rows.array[~rows.y]).tolist()),
+            smallest_batch=fewest,
         )
-    score = levels.score_at(int(rule.cut(levels.whole, levels.whole, alpha)[0]))
-    lowest = math.nextafter(score, math.inf) if rule.strict else score
-    said = f"a row if its “{column}” is {'above' if rule.strict else 'at least'} {score!r}"
-    said = {math.inf: "nothing", -math.inf: "every row"}.get(score, said)
-    threshold = Threshold((), len(rows), score, lowest)
-    return replace(calibrated, thresholds=(threshold,), instruction=f"It flags {said}.")
+    else:
+        score = levels.score_at(int(rule.cut(levels.whole, levels.whole, alpha)[0]))
+        lowest = math.nextafter(score, math.inf) if rule.strict else score
+        said = f"a row if its “{column}” is {'above' if rule.strict else 'at least'} {score!r}"
+        said = {math.inf: "nothing", -math.inf: "every row"}.get(score, said)
+        threshold = Threshold((), len(rows), score, lowest)
+        found = replace(found, thresholds=(threshold,), instruction=f"It flags {said}.")
+    flagger = Flagger(found)
+    return found, flagger.observed(rows.array, rows.y.astype(float), flagger.flags(rows.array))
 
 
-def answering(calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
-    from ...readers.scores import scores_in
+class Flagger(Deployed):
+    columns = ("flagged",)
 
-    rule, _ = find_rule(calibrated.method, calibrated.parameters)
-    (threshold,) = calibrated.thresholds
+    def __init__(self, calibrated: Calibrated) -> None:
+        super().__init__(calibrated)
+        self._rule, _ = find_rule(calibrated.method, calibrated.parameters)
+        self.measure, (self._threshold,) = _MEASURES[self._rule.among], calibrated.thresholds
 
-    def answer(sheet: "Sheet", rng: np.random.Generator) -> Bools:
-        new = scores_in(sheet, sheet.find(calibrated.reading.outputs["score"]))
-        flags = _in_batch(rule, calibrated, new) if rule.by_batch else new >= threshold.computed
-        return flags[:, None]
+    def answers(self, sheet: "Sheet", rng: Randomness) -> Bools:
+        calibrated, rows = self.calibrated, len(sheet.frame)
+        fewest = calibrated.smallest_batch or usual_batch(calibrated.alpha)
+        if self._rule.by_batch and rows < fewest:
+            raise InputError(
+                f"{calibrated.method} needs batches of at least {fewest:,} rows, and {sheet.name} "
+                f"has {rows:,}. Over many smaller batches, far too many flags would be false. "
+                "Collect more rows, or for a stream calibrate precision, whose threshold is fixed."
+            )
+        return self.flags(self._scores(sheet))[:, None]
 
-    return ["flagged"], answer
+    def flags(self, new: Floats) -> Bools:
+        if not self._rule.by_batch:
+            return new >= self._threshold.computed
+        # Of the positives, such a rule needs only their number.
+        n, negatives = self._threshold.n, len(self.calibrated.scores)
+        known = np.pad(self.calibrated.scores, (0, n - negatives))
+        return self._rule.flags(known, np.arange(n) >= negatives, new, self.calibrated.alpha)
+
+    def claims(self) -> list[Watched]:
+        rule, alpha, rows = self._rule, self.calibrated.alpha, self._threshold.n
+        if rule.among is not None:
+            n = self.calibrated.positives if rule.among else rows - self.calibrated.positives
+            return [Watched.of_rank(n, n + 1 - rank(n, alpha), alpha, exact=True)]
+        # Its threshold may rest on the fewest flags that the rule accepts, none of them false.
+        flags = max(*rule.fewest(alpha, rows), 1 / alpha - 1)
+        return [Watched.of_mean(flags, 0, alpha * (ALLOWED if rule.by_batch else 1), _CUTS)]
+
+    def seen(self, batch: "NewBatch") -> Seen:
+        scores, written = self._scores(batch.sheet), batch.written
+        # Flags that depend on their batch cannot be found again from a part of it.
+        if self._rule.by_batch and written is not None and not np.isnan(written).any():
+            return self.observed(scores, batch.labels, written[:, 0] == 1)
+        return self.observed(scores, batch.labels, self.answers(batch.sheet, None)[:, 0])
+
+    def observed(self, scores: Floats, labels: Floats, flags: Bools) -> Seen:
+        among = self._rule.among
+        counts = flags & ~np.isnan(labels) if among is None else labels == among
+        return Seen(
+            outputs=scores[:, None],
+            labels=labels,
+            losses=np.where(counts, flags != labels, np.nan),
+            watched={"score": scores},
+            costs=flags.astype(float),
+            tied=scores == self._threshold.threshold,
+        )
+
+    def _scores(self, sheet: "Sheet") -> Floats:
+        from ...readers.scores import scores_in
+
+        return scores_in(sheet, sheet.find(self.schema.outputs["score"]))
 
 
 def _purpose(rule: FlagRule, alpha: float) -> str:
@@ -91,16 +154,3 @@ def _warn_if_of_no_use(rule: FlagRule, rows: Rows, alpha: float) -> None:
         does = "flags every row" if lowest else "flags nothing"
         reason = lacking(rule, rows, alpha) or caveat.reason
         warn(f"In these rows it {does}, since {reason}; {caveat.remedy}.")
-
-
-def _in_batch(rule: FlagRule, calibrated: Calibrated, new: Floats) -> Bools:
-    """Of the positives, such a rule needs only their number."""
-    n, negatives = calibrated.thresholds[0].n, len(calibrated.scores)
-    if len(new) * ((n - negatives) / n or _RARE) < _FEWEST_POSITIVES:
-        warn(
-            f"{calibrated.method} keeps its promise within each batch, and this one has too few "
-            f"rows ({len(new):,}). Over many such batches, most flags may be false. Give all rows "
-            "at once, or calibrate precision, whose threshold is fixed."
-        )
-    known = np.pad(calibrated.scores, (0, n - negatives))
-    return rule.flags(known, np.arange(n) >= negatives, new, calibrated.alpha)

@@ -13,8 +13,9 @@ from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
-from .methods import LOW_RISK, answering, builtin_method, calibrate, users_method
+from .methods import LOW_RISK, builtin_method, users_method
 from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_columns, picture, rates
+from .serving import ChosenColumn, calibrate
 
 TASK = Task(
     name="losses",
@@ -42,7 +43,7 @@ TASK = Task(
         probes=("crc",),
         defaults=("naive", "crc", "rcps"),
     ),
-    serving=Serving(calibrate, answering),
+    serving=Serving(calibrate, ChosenColumn),
     quantities=QUANTITIES,
     over_seeds=(BEYOND,),
     users_metric=partial(user_metric, METRIC_VALUES),

@@ -12,19 +12,14 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
 from ...core.draw import Draw
-from ...core.errors import InputError, warn
 from ...core.method import NO_FITS, Caveat, Method, Trial
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
-from ...core.rows import LOSS_ROUNDING, Rows, column_name
-from ...core.schema import Schema
-from ...core.source import Source
-from ...core.streams import Streams
+from ...core.rows import LOSS_ROUNDING, Rows
 from ...methods.forms import pac_rows_needed
 from ...methods.user_methods import BlackBox, WrongOutput
 from ...usercode.reference import Reference
-from ..risks import made, on_new_rows, rule_as_method
-from ..serving import Answering, Calibrated, Threshold, promise_in_words
+from ..risks import made, rule_as_method
 from .quantities import RISK
 
 LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
@@ -175,37 +170,3 @@ def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float])
         got = repr(output) if column.size == 1 else f"an array of shape {column.shape}"
         raise WrongOutput(f"expected the index of a column, from 0 to {choices - 1}, got {got}")
     return np.full((1, 1), column.item() % choices)
-
-
-_LIKE_THESE = (
-    "As in these rows, no new row's loss rises towards the last column, where it is at most α."
-)
-
-
-def calibrate(
-    method: str, parameters: Mapping[str, Any], source: Source, alpha: float, streams: Streams
-) -> Calibrated:
-    rows, (rule, values) = source.fixed, find_rule(method, parameters)
-    assert rows
-    table, means, n = rows.loss_table, rows.loss_table.losses.mean(axis=0), len(rows)
-    column, found = int(rule.column(means, n, alpha)), caveat(rule, rows, n, alpha)
-    does = on_new_rows(f"keep the mean loss at most {alpha:g}", rule.claim)
-    claim = rule.claim if rule.promised else None
-    promise = promise_in_words(source, claim, found, does, _LIKE_THESE)
-    if found and not found.unmet:
-        warn(f"It takes the last column, since {found.reason}.")
-    said = f"Use {column_name(table.names, column)}, whose mean loss here is {means[column]:.3g}"
-    if table.sizes is not None:
-        said += f", at a mean size of {table.sizes[:, column].mean():,.4g}"
-    return Calibrated(
-        *(method, values, alpha, *promise, Schema(), (Threshold((), n, column, column),)),
-        instruction=f"{said}.",
-        column=table.names[column] if table.names else str(column),
-    )
-
-
-def answering(calibrated: Calibrated) -> tuple[Sequence[str], Answering]:
-    raise InputError(
-        "A calibration of losses is the choice of one column, which your own code makes for "
-        f"each new row. {calibrated.instruction}"
-    )
