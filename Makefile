@@ -47,6 +47,7 @@ bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/applying.py
+	$(BIN)/python benchmarks/monitoring.py
 	$(BIN)/python benchmarks/forecasts.py
 	$(BIN)/python benchmarks/population_error.py
 	$(BIN)/python benchmarks/false_alarms.py

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from answers import answer, errors, rare_class
+from conformal_study.core.draw import Draw
+from conformal_study.core.hashing import coarse, row_hashes
 from conformal_study.core.streams import Streams
 from conformal_study.methods import intervals, sets
 from conformal_study.store import calibration_file
@@ -56,7 +58,14 @@ def judged(data, form, methods, output):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_score_gives_the_sets_that_the_study_judged(here, form):
+def test_every_score_gives_the_sets_that_the_study_judged(here, form, monkeypatch):
+    """A study draws fresh numbers, so it is given those of the calibration's hash."""
+
+    def hashed(draw):
+        u = row_hashes(coarse(draw.held.array), Streams(7, 0).integer("key of the hash"))
+        return u[draw.calibration], u[draw.test]
+
+    monkeypatch.setattr(Draw, "uniforms", property(hashed))
     first, second = tied_outputs(300, 0), tied_outputs(120, 1)
     methods = [name + form for name, score in sets.SCORES.items() if not score.uncalibrated]
     data = {"probabilities": first, "label": "y", "test_file": second}
@@ -64,7 +73,7 @@ def test_every_score_gives_the_sets_that_the_study_judged(here, form):
     for method, own in zip(methods, expected, strict=True):
         cs.calibrate(study, method).save("c.json")
         shuffled = second.drop(columns="y").iloc[:, ::-1]
-        found = cs.load_calibration("c.json").predict(shuffled, Streams(7, 0)("uniforms"))
+        found = cs.load_calibration("c.json").predict(shuffled)
         assert (found.to_numpy() == own).all(), method
 
 
@@ -91,19 +100,6 @@ def test_thresholds_are_in_the_units_of_the_manual(method, threshold):
     data = {"probabilities": [[0.6, 0.3, 0.1]] * 9, "label": [0] * 7 + [1, 2]}
     found = cs.calibrate(cs.Study(data=data), method, alpha=0.2).thresholds
     assert (found.n.item(), found.threshold.item()) == (9, pytest.approx(threshold))
-
-
-@pytest.mark.parametrize("method", ["aps", "raps", "saps"])
-def test_a_randomised_score_calibrates_from_the_root_seed_and_then_draws_afresh(method):
-    p, y = pool(400)
-    one, same, other = (
-        cs.calibrate(cs.Study(data={"probabilities": p, "label": y}, root_seed=seed), method)
-        for seed in (0, 0, 1)
-    )
-    assert one.thresholds.equals(same.thresholds) and not one.thresholds.equals(other.thresholds)
-    assert 0.5 < one.thresholds.threshold.item() < 1.5
-    assert one.predict(p, 3).equals(one.predict(p, 3)) and not one.predict(p).equals(one.predict(p))
-    assert "fresh random number" in repr(one)
 
 
 def test_an_infinite_threshold_survives_as_strict_json(here):
@@ -133,7 +129,7 @@ def test_a_file_with_sorted_keys_means_the_same(here):
         (lambda text: "[1]", "no calibration"),
         (lambda text: text.replace('"computed": 8.0', '"computed": 3.0'), "seal"),
         (lambda text: text.replace('"alpha"', '"beta"'), "damaged.*alpha"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer version"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer version"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(cli, change, message):
@@ -160,11 +156,31 @@ def test_a_failed_save_leaves_the_earlier_file(here, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["sets", "intervals", "flags"])
-def test_a_file_of_format_1_gives_what_it_gave(cli, name):
-    assert calibration_file.FORMAT_VERSION == 1
+def test_a_file_of_format_1_gives_what_it_gave(cli, name, monkeypatch):
+    """Its sets came from these random numbers, and five copies of a batch get the same flags."""
+    numbers = np.tile(np.random.default_rng(0).random(12), 5)
+    monkeypatch.setattr("conformal_study.tasks.stored_thresholds.row_hashes", lambda *_: numbers)
     shutil.copytree(ROOT / "tests/production/format-1", "f")
-    assert cli(f"apply f/{name}.json f/new.csv --seed 0 --out o.csv").status == 0
-    pd.testing.assert_frame_equal(pd.read_csv("o.csv"), pd.read_csv(f"f/{name}.csv"))
+    pd.concat([pd.read_csv("f/new.csv")] * 5).to_csv("new.csv", index=False)
+    cs.load_calibration(f"f/{name}.json").save("again.json")
+    for file in (f"f/{name}.json", "again.json"):
+        assert cli(f"apply {file} new.csv --seed 0 --out o.csv").status == 0
+        pd.testing.assert_frame_equal(pd.read_csv("o.csv")[:12], pd.read_csv(f"f/{name}.csv"))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("tests/production/format-2/*.json")), ids=lambda path: path.stem
+)
+def test_a_file_of_format_2_gives_what_it_gave(cli, path):
+    assert calibration_file.FORMAT_VERSION == 2
+    shutil.copytree(path.parent, "f")
+    if "moving" in path.stem:
+        assert "from 12 new rows" in cli(f"update f/{path.name} f/labelled.csv").out
+    found, expected = (
+        cs.load_calibration(f"f/{path.name}").predict("f/new.csv"),
+        pd.read_csv(f"f/{path.stem}.csv"),
+    )
+    pd.testing.assert_frame_equal(found, expected, check_column_type=False)
 
 
 def test_predict_imports_neither_scikit_learn_nor_matplotlib():
@@ -182,10 +198,9 @@ def test_predict_imports_neither_scikit_learn_nor_matplotlib():
     ("flags", "message"),
     [
         ("--table p.csv --regression --method absolute", "Fit yours once.*--predictions"),
-        ("--predictions p.csv --method absolute-aci", "no fixed threshold.*such as absolute"),
-        ("--predictions p.csv --method absolute-weighted", "no fixed threshold"),
-        ("--predictions p.csv --method cv+", "no fixed threshold"),
-        ("--predictions p.csv --method uncalibrated", "no fixed threshold"),
+        ("--predictions p.csv --method absolute-aci", "--time"),
+        ("--predictions p.csv --method cv+", "no threshold.*such as absolute"),
+        ("--predictions p.csv --method uncalibrated", "no threshold.*such as cqr"),
         ("--predictions p.csv --method faulty:lac", "your own code"),
         ("--predictions p.csv --method absolute-mondrian", "--by"),
         ("--predictions p.csv --method absolute-hierarchical", "--group"),
@@ -224,19 +239,21 @@ def test_the_printed_command_keeps_the_parameters_and_alpha_of_the_recommendatio
     assert (stored["parameters"], stored["alpha"], stored["rows"]) == ({"delta": 0.3}, 0.2, 300)
 
 
-@pytest.mark.parametrize(
-    ("flags", "said"),
-    [
-        ("--table p.csv --regression", "save its predictions .* calibrate with --predictions"),
-        ("--predictions p.csv --point guess --weights other", "--seeds auto"),
-    ],
-)
-def test_no_command_is_printed_that_would_be_refused(cli, flags, said):
-    errors(np.ones(200), other=1.0).to_csv("p.csv", index=False)
-    method = "absolute-weighted" if "weights" in flags else "absolute"
-    found = answer(cli, f"run {flags} --label y --method {method} --seeds 30 --alpha 0.2")
+def test_no_command_is_printed_that_would_be_refused(cli):
+    errors(np.ones(200)).to_csv("p.csv", index=False)
+    flags = "--label y --method absolute --seeds 30 --alpha 0.2"
+    found = answer(cli, f"run --table p.csv --regression {flags}")
     assert found.recommended and "conformal-study calibrate" not in found.out
-    assert re.search(said, found.sentences[-1])
+    assert re.search("save its predictions .* calibrate with --predictions", found.sentences[-1])
+
+
+@pytest.mark.parametrize(("flag", "form"), [("--weights", "weighted"), ("--time", "tracking")])
+def test_the_printed_command_stores_a_form_without_a_fixed_threshold(cli, flag, form):
+    errors(np.ones(600), other=np.arange(600) + 500).to_csv("p.csv", index=False)
+    flags = f"--label y {flag} other --method absolute-{form} --seeds 30 --alpha 0.2"
+    done = cli(answer(cli, f"run --predictions p.csv {flags}").command)
+    assert ("conformal-study update" in done.out) == (form == "tracking")
+    assert cs.load_calibration(f"absolute-{form}.json").thresholds.n.item() == 600
 
 
 def test_a_study_of_objects_is_told_the_call():

@@ -1,7 +1,5 @@
 """`calibrate` and `apply` for decisions and losses."""
 
-import warnings
-
 import conformal_study as cs
 import numpy as np
 import pandas as pd
@@ -54,13 +52,6 @@ def test_too_few_rows_flag_everything_or_nothing_even_at_infinity():
         assert calibrated(KNOWN, "recall", 0.05).predict([-np.inf]).flagged.all()
     with pytest.warns(UserWarning, match="flags nothing.*19 negatives, and there are 9"):
         assert not calibrated(KNOWN, "false-alarms", 0.05).predict([np.inf]).flagged.any()
-
-
-def test_one_row_at_a_time_defeats_an_fdr_method():
-    with pytest.warns(UserWarning, match="within each batch"):
-        calibrated(KNOWN, "fdr").predict([20])
-    with warnings.catch_warnings(action="error"):
-        calibrated(KNOWN, "fdr").predict(NEW)
 
 
 def test_the_commands_keep_the_other_columns(cli):

@@ -33,6 +33,7 @@ def calibrate(
     where that has several. Seeds and the sizes of the split play no part.
     """
     from ..production import calibrating
+    from ..production.calibration import at_present
     from .study_from_flags import build_study
 
     top = dict(flags.top)
@@ -47,11 +48,13 @@ def calibrate(
     target = _json_file(out, flags.file)
     did = "Replaced" if target.exists() else "Wrote"
     calibration.save(target, overwrite=overwrite)
-    said = f"{calibration!r}\n\n{did} {out}."
-    if "column" not in calibration.thresholds:  # a chosen column is the whole answer
-        command = f"apply {shlex.quote(as_argument(out))} NEW.csv --out RESULT.csv"
-        said += f" To use it on new outputs, run:\nconformal-study {command}"
-    typer.echo(said)
+    file, (record, deployed) = shlex.quote(as_argument(out)), at_present(calibration)
+    typer.echo(f"{calibration!r}\n\n{did} {out}.")
+    if deployed.columns:  # a chosen column is the whole answer
+        typer.echo(f"To use it, run:\nconformal-study apply {file} NEW.csv --out RESULT.csv")
+    if record.settled is not None:
+        typer.echo(f"As true values arrive, run:\nconformal-study update {file} LABELLED.csv")
+    typer.echo(f"To watch it, run for each batch:\nconformal-study monitor {file} BATCH.csv")
 
 
 def apply(

@@ -51,6 +51,7 @@ class Schema:
     logits: bool = False
     by: tuple[Subgrouping, ...] = ()
     positive: str = ""  # the label of the rows that are to be flagged
+    negative: str = ""
     group: str = ""  # the name of a column
     weights: str = ""  # another
     mean_weight: float = 1.0

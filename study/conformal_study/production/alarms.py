@@ -32,6 +32,7 @@ class Tests:
     exact: Bools
     worth: Floats
     promised: Bools
+    pooled: Bools  # their ratios multiply to that of the first claim, which is about all rows
 
     @classmethod
     def of(
@@ -47,7 +48,13 @@ class Tests:
             bounds = np.where(each["errors"] > 0, np.nan_to_num(bounds, nan=1), 0)
             floors = np.maximum(bounds, each["floor"])
         arrays = (each[key] for key in ("errors", "others", "exact", "worth", "promised"))
-        return cls(alpha, -math.log(third), floors, *arrays)
+        # The classes, or the values of one column, have thresholds that are independent.
+        kinds = [(own.grouping, own.column) for own in claims]
+        pooled = [
+            own.exact and kind != kinds[0] and kind in kinds[1:2]
+            for own, kind in zip(claims, kinds, strict=True)
+        ]
+        return cls(alpha, -math.log(third), floors, *arrays, np.array(pooled) & ~each["exact"][0])
 
     def ratios(self, losses: Floats, units: Floats, before: "Evidence") -> Floats:
         """Of one batch, (2, factors, claims): against the floor, and against the rows so far."""
@@ -58,6 +65,8 @@ class Tests:
         x, m = losses[on], units[on]
         expected = _log_beta(a + x, b + m - x) - _log_beta(a, b)
         fallen[:, on] = x * np.log(p) + (m - x) * np.log1p(-p) - expected
+        if self.pooled.any():
+            fallen[:, 0] = fallen[:, self.pooled].sum(axis=1)
         return np.stack([below * self.worth, fallen])
 
 
@@ -154,7 +163,8 @@ class Evidence:
         own = replace(
             tests, **{k: v[one] for k, v in vars(tests).items() if isinstance(v, np.ndarray)}
         )
-        own, units = replace(own, exact=own.exact & self._is_untied(tests)[claim]), self.units[one]
+        exact, units = own.exact & self._is_untied(tests)[claim], self.units[one]
+        own = replace(own, exact=exact, pooled=np.zeros(len(one), bool))
         luck = _MOST_LIKELY * np.sqrt(losses * (1 - losses) * units / own.worth)
         seen: Array = (losses * units - luck).clip(0)
         found = Evidence.none(len(one)).after(own, 1, units, seen, np.zeros(len(one))).raised > 0

@@ -1,6 +1,7 @@
 """What a monitor says: whether all is well, since when it has not been, for whom, what to do."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from .drift import WINDOW
 from .tallies import COST
 from .watch import Watch
 
-_SUSPECT = math.log(20)  # so much evidence is worth a word, though it raises no alarm
-_MOST_NAMED = 3
+_DOUBTFUL, _SUSPECT = math.log(5), math.log(20)  # evidence that is worth a word, but no alarm
+_MOST_NAMED, _STALE = 3, 10  # claims, and batches without labels
 
 
 def answer(watch: Watch, history: History, measure: Measure, restart: str) -> list[str]:
@@ -62,51 +63,73 @@ class _Words:
         self.target = f"{as_measured(watch.record.alpha, measure):.10g}"
 
     def on_the_calm(self) -> str:
-        watch, evidence = self.watch, self.evidence
-        after = f"after {counted(len(self.history), 'batch')}"
-        outputs = ""
-        if watch.outputs.windows:
-            outputs = "the model's outputs are near those of the calibration rows"
-        if not evidence.units[0]:
-            label = watch.record.reading.label or "label"
-            unknown = f"no {self.measure.among} have come with a label in the column “{label}”"
-            unknown = unknown if watch.record.reading.outputs else "no losses have come"
-            so = f"{unknown}, so the {self.measure.noun} is unknown"
-            return f"There is no alarm {after}, but {so}{outputs and '; '}{outputs}."
-        levels = np.where(watch.tests.promised, evidence.level, -np.inf)
-        if levels[worst := int(levels.argmax())] >= _SUSPECT:
-            return f"There is no alarm {after}, but one may be near: {self._spell(worst)}."
-        loss = evidence.losses[0] / evidence.units[0]
-        overall = (
-            f"the {self.measure.noun} is {self._value(loss)} in {self._units(evidence.units[0])}"
-        )
-        overall += f", for a target of {self.target}"
-        if loss > watch.tests.floors[0] or not evidence.noticed(watch.tests, 0) <= self._grave:
-            return f"There is no alarm {after}, but it is too early to be sure: {overall}."
-        return f"All is well {after}: {overall}{outputs and ', and '}{outputs}."
+        watch, after = self.watch, f"after {counted(len(self.history), 'batch')}"
+        outputs = ", and the model's outputs show no gross change" * bool(watch.outputs.windows)
+        if doubt := next(self._doubts(), ""):
+            return f"There is no alarm {after}, but {doubt}."
+        short = ", which chance can explain" if round(self._loss, 3) > watch.record.alpha else ""
+        return f"All is well {after}: {self._overall}{short}{outputs}."
+
+    def _doubts(self) -> Iterator[str]:
+        """The alarm is slow by design, and until it comes, a bad spell must not be called well."""
+        watch, evidence, tests = self.watch, self.evidence, self.watch.tests
+        if not watch.judged:
+            label = f"a label in the column “{watch.record.reading.label or 'label'}”"
+            lacking = (
+                f"no {self.measure.among} have come with {label if self.measure.cost else 'a loss'}"
+            )
+            yield f"{lacking}, so the {self.measure.noun} is unknown"
+        needed = np.full(len(self.claims), _SUSPECT + math.log(len(self.claims)))
+        needed[0] = _DOUBTFUL
+        below, fallen = evidence.likeliest.max(axis=1)  # chance moves the second far more
+        suspect = (below >= needed) | (fallen >= needed + _SUSPECT) | (evidence.level >= _SUSPECT)
+        is_short = evidence.spell[2] > tests.alpha * evidence.spell[1]
+        for claim in np.flatnonzero(suspect & is_short & tests.promised).tolist():
+            yield f"one may be coming: {self._spell(claim)}"
+        if evidence.level.max() >= tests.bar + math.log(len(self.claims)):
+            spell = self._spell(int(evidence.level.argmax()))
+            yield f"{spell}, which {watch.record.method} does not promise for those rows"
+        if watch.returning > 0.5:
+            yield (
+                f"{watch.returning:.0%} of the latest labelled rows were left out, since a group "
+                "counts only once; if the same ones keep coming, calibrate with --time and "
+                "--no-group"
+            )
+        if len(self.history) - watch.judged >= _STALE:
+            yield f"no new labels have come since {self._batch(watch.judged)}"
+        # As for --check, a monitor that would not notice three times the errors has shown nothing.
+        grave = min(3 * tests.alpha, (1 + tests.alpha) / 2)
+        if self._loss > tests.floors[0] or not evidence.noticed(tests, 0) <= grave:
+            yield f"it is too early to be sure: {self._overall}"
+
+    @property
+    def _loss(self) -> float:
+        return self.evidence.losses[0] / self.evidence.units[0]
+
+    @property
+    def _overall(self) -> str:
+        judged, units = self.watch.judged, self._units(self.evidence.units[0])
+        units += f" up to batch {judged:,}" * (judged < len(self.history))
+        value = self._value(self._loss)
+        return f"the {self.measure.noun} is {value} in {units}, for a target of {self.target}"
 
     def on_what_would_show(self) -> list[str]:
-        watch, evidence, said = self.watch, self.evidence, []
-        if evidence.units[0]:
-            said.append(self._on_the_reach())
-        limits = []
-        if watch.returning > 0.5:
-            limits.append(
-                f"{watch.returning:.0%} of the latest labelled rows were of groups that had been "
-                "counted, and so were left out; if the same groups keep coming, calibrate with "
-                "--time and --no-group"
-            )
-        if watch.record.baseline.approximate:
-            limits.append(
-                "since these rows are not independent, no theorem bounds the false alarms, and "
-                "their chance of at most 5% in a year is approximate"
-            )
-        if watch.record.reading.outputs and not watch.record.baseline.outputs:
-            limits.append(
+        watch, baseline = self.watch, self.watch.record.baseline
+        said = [self._on_the_reach()] if watch.judged else []
+        if baseline.outputs and not watch.outputs.windows:
+            limits = [f"the model's outputs are judged once {WINDOW} rows have come"]
+        elif baseline.outputs:
+            limits = [] if watch.judged else ["the model's outputs show no gross change"]
+        else:
+            unwatched = (
                 "this file holds nothing of the model's outputs, so calibrate again to watch those"
             )
-        elif watch.record.baseline.outputs and not watch.outputs.windows:
-            limits.append(f"the model's outputs are judged once {WINDOW} rows have come")
+            limits = [unwatched] * bool(self.measure.cost)
+        if baseline.approximate:
+            limits.append(
+                "since these rows are not independent, the chance of a false alarm, at most 5% in "
+                "a year, is only approximate"
+            )
         return said + [f"{capitalised('; '.join(limits))}."] * bool(limits)
 
     def _on_the_reach(self) -> str:
@@ -154,12 +177,6 @@ class _Words:
         elif not math.isclose(outputs.median, then, rel_tol=0.05):
             how += f", with a median of {unrounded(outputs.median)} in place of {unrounded(then)}"
         return [f"since {self._batch(outputs.since)}, the {what} {how}"]
-
-    @property
-    def _grave(self) -> float:
-        """As for --check, a monitor that would not notice this has shown nothing."""
-        alpha = self.watch.record.alpha
-        return min(3 * alpha, (1 + alpha) / 2)
 
     def _spell(self, claim: int) -> str:
         start, units, _ = self.evidence.spell[:, claim]

@@ -4,6 +4,7 @@ import os
 import shlex
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,6 +62,8 @@ class Monitor:
         self._calibration, self._error = calibration, checked(Share, error, "error")
         self._out, self._shipped = out and out.absolute(), shipped
         self._memory = None if out else sqlite3.connect(":memory:", check_same_thread=False)
+        if self._memory:
+            weakref.finalize(self, self._memory.close)
         self._lock, self._remarks = threading.Lock(), list[str]()
 
     def update(self, rows: Any) -> None:

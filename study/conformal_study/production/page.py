@@ -98,7 +98,7 @@ def _charts(watch: Watch, history: History, measure: Measure, shown: list[int]) 
             lines=points,
             rule=None if rule is None else y(rule),
             x_ticks={x(own): f"{own:,.0f}" for own in steps},
-            y_ticks={y(own): f"{10**own if log else own + 0:g}" for own in ticks},
+            y_ticks={y(own): f"{10.0**own if log else own + 0:g}" for own in ticks},
             alarm=x(min(raised)) if raised else None,
         )
         return [found]

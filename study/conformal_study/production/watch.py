@@ -32,6 +32,7 @@ class Outputs:
     rows: int = 0  # that have come since the last whole window
     since: int = 0  # the batch in which those began
     windows: int = 0
+    distance: float | None = None  # of the latest
     raised: int = 0  # in that batch
     name: str = ""  # of the output that raised it
     median: float = 0
@@ -46,6 +47,7 @@ class Watch:
     evidence: Evidence
     outputs: Outputs = field(default_factory=Outputs)
     returning: float = 0  # the share of the latest labelled rows whose group had been counted
+    judged: int = 0  # the latest batch that added to the evidence
 
     @classmethod
     def of(cls, record: CalibrationRecord, error: float, state: dict[str, Any] | None) -> "Watch":
@@ -54,7 +56,8 @@ class Watch:
         if not state:
             return cls(record, error, tests, Evidence.none(len(claims)))
         evidence = Evidence.from_data(state["evidence"], len(claims))
-        return cls(record, error, tests, evidence, Outputs(**state["outputs"]), state["returning"])
+        outputs = Outputs(**state["outputs"])
+        return cls(record, error, tests, evidence, outputs, state["returning"], state["judged"])
 
     def as_data(self) -> dict[str, Any]:
         return {
@@ -65,6 +68,7 @@ class Watch:
             "evidence": self.evidence.as_data(),
             "outputs": asdict(self.outputs),
             "returning": self.returning,
+            "judged": self.judged,
         }
 
     @property
@@ -110,8 +114,9 @@ def added(
     evidence = watch.evidence.after(watch.tests, number, *tallies)
     values = {**seen.watched, **({} if seen.costs is None else {COST: seen.costs})}
     window = {own: values[own][rows] for own in watch.record.baseline.outputs}
-    outputs, distance = _watched(watch, number, window, int(unseen.sum()))
-    watch = replace(watch, evidence=evidence, outputs=outputs)
+    outputs = _watched(watch, number, window, int(unseen.sum()))
+    judged = number if tallies[0, 0] else watch.judged
+    watch = replace(watch, evidence=evidence, outputs=outputs, judged=judged)
     finite = np.empty(0) if seen.costs is None else seen.costs[np.isfinite(seen.costs)]
     entry = Entry(
         number=number,
@@ -119,7 +124,7 @@ def added(
         received=datetime.now().astimezone().isoformat(" ", "seconds"),
         rows=len(keys),
         cost=float(finite.mean()) if len(finite) else None,
-        distance=distance,
+        distance=outputs.distance,
         alarm=watch.alarm,
         totals=np.array([evidence.units, evidence.losses, evidence.level]),
     )
@@ -150,27 +155,22 @@ def _tallies(
     return np.array([found.get((c.grouping, c.column, c.name), np.zeros(3)) for c in claims]).T
 
 
-def _watched(
-    watch: Watch, number: int, values: Mapping[str, Floats], rows: int
-) -> tuple[Outputs, float | None]:
-    """With the largest distance, once a window is whole. The `values` stand for so many `rows`."""
-    before = watch.outputs
+def _watched(watch: Watch, number: int, values: Mapping[str, Floats], rows: int) -> Outputs:
+    """The `values` stand for so many `rows`. A batch that fills a window is judged alone."""
+    before, first = watch.outputs, number
     if rows < drift.WINDOW and before.rows:
         values = {own: np.append(unpacked(before.waiting[own]), values[own]) for own in values}
-        number_of_first, rows = before.since, rows + before.rows
-    else:
-        number_of_first = number
-    since = before.since if before.raised else number_of_first
+        first, rows = before.since, rows + before.rows
+    after = replace(before, waiting={}, rows=0, since=before.since if before.raised else first)
     if rows < drift.WINDOW:
-        waiting = {name: packed(own) for name, own in values.items()}
-        return replace(before, waiting=waiting, rows=rows, since=since), None
+        return replace(after, waiting={own: packed(values[own]) for own in values}, rows=rows)
     t = before.windows + 1
     error = _OUTPUTS_ERROR * watch.error / (t * (t + 1))
-    found = drift.distances(values, watch.record.baseline.outputs, error)
-    after = replace(before, waiting={}, rows=0, since=since, windows=t if found else t - 1)
-    # An output says more of the cause than the cost that follows from it.
-    if not before.raised and (name := next((own for own in found if found[own] >= 1), "")):
-        own = values[name][~np.isnan(values[name])]
-        is_constant, median = bool(np.all(own == own[0])), float(np.median(own))
-        after = replace(after, raised=number, name=name, median=median, is_constant=is_constant)
-    return after, max(found.values(), default=None)
+    if found := drift.distances(values, watch.record.baseline.outputs, error):
+        after = replace(after, windows=t, distance=max(found.values()))
+    # An output says more of the cause than the cost that follows from it, and so comes first.
+    if before.raised or not (name := next((own for own in found if found[own] >= 1), "")):
+        return after
+    own = values[name][~np.isnan(values[name])]
+    is_constant, median = bool(np.all(own == own[0])), float(np.median(own))
+    return replace(after, raised=number, name=name, median=median, is_constant=is_constant)

@@ -42,10 +42,11 @@ class NewBatch:
         column = SheetColumn(sheet, sheet.find(schema.label))
         if not (schema.classes or schema.positive):
             return sheet.finite(column.name, column.numbers)
-        if (known := distinct_names(column.cells).codes >= 0).any() and schema.positive:
-            found[known] = positives_like(column.only(known), schema.positive)
-        elif known.any():
-            places, labelled = labels_like(column.only(known), schema.classes)
+        if (known := distinct_names(column.cells).codes >= 0).any():
+            own = column.only(known)
+            places, labelled = (
+                labels_like(own, schema.classes) if schema.classes else positives_like(own, schema)
+            )
             found[known] = np.where(labelled, places, np.nan)
         return found
 

@@ -154,7 +154,7 @@ def labels_like(
             labels.sheet.refuse(
                 found.codes == places.index(None),
                 f"the first file has no class {listing(new)}, but only {listing(classes)}. Later "
-                "rows must have the classes of those that calibrate",
+                "rows must have the same classes as the calibration rows",
             )
         y, labelled = np.array(places)[found.codes], found.codes >= 0
     left_out(labelled)

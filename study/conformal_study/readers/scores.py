@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.parameters import Name
 from ..core.rows import Rows
+from ..core.schema import Schema
 from ..core.source import Request
 from .datafile import as_column, open_labelled
 from .design_columns import DesignColumns, find_design_columns
@@ -51,20 +52,17 @@ def read_scores(scores: Any, score: Name, positive: Any, request: Request) -> tu
         later = second.file.sheet().only(kept)
         return np.append(x, scores_in(later, later.find(column))), places[kept] == which, kept
 
-    rows = Rows(x, y, schema=file.schema(sheet, outputs={"score": column}, positive=names[which]))
+    labels = {"positive": names[which], "negative": names[1 - which]}
+    rows = Rows(x, y, schema=file.schema(sheet, outputs={"score": column}, **labels))
     return completed(rows, description, design, labelled, read_second)
 
 
-def positives_like(labels: SheetColumn, positive: str) -> Floats:
-    """Of new rows: 1 for a positive, 0 for a negative, and NaN for a row without a label."""
-    found = read_classes(labels)
-    is_positive = [_meaning(name) == _meaning(positive) for name in found.names]
-    if is_positive.count(False) > 1:
-        raise InputError(
-            f"Column '{labels.name}' of {labels.sheet.name} holds the labels "
-            f"{listing(found.names)}, but the calibration rows had “{positive}” and one other."
-        )
-    return np.array([*is_positive, np.nan])[found.codes]
+def positives_like(labels: SheetColumn, schema: Schema) -> tuple[Array, Bools]:
+    """As `labels_like`, with 1 for a positive. A file of format 1 did not name the negatives."""
+    others = (
+        own for own in read_classes(labels).names if _meaning(own) != _meaning(schema.positive)
+    )
+    return labels_like(labels, (schema.negative or next(others, ""), schema.positive), _meaning)
 
 
 def _meaning(label: str) -> object:
