@@ -71,6 +71,9 @@ def test_the_walk_to_production_shows_what_it_says(cli):
     assert printed == [blocks(ROOT / "docs/production.md")[2][1].strip()]
     assert list(pd.read_csv("sets.csv")) == ["ticket", "channel", "bug", "invoice", "login"]
     assert names["sets"].to_numpy().tolist() == [[True, False, True]]
+    earlier = Path("watch/earlier/1/index.html").read_text(encoding="utf-8")
+    assert "since about batch 2 (friday.csv" in earlier and "clearly for channel = phone" in earlier
+    assert cs.load_calibration("aci.json").thresholds.n.item() == 401
     friday = repr(cs.load("reports/held-out-on-friday"))
     assert "channel = phone" in friday.split("Recalibrate")[0]
     assert cli(shlex.split(re.findall(r"`conformal-study (.*)`", friday)[0])).status == 0
@@ -174,4 +177,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 25_000
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 26_500

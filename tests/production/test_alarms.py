@@ -5,19 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.production import drift
-from conformal_study.production.alarms import Evidence, Tests
+from conformal_study.production.alarms import RunningEvidence, SequentialTests
 from conformal_study.production.tallies import repeated
 from conformal_study.tasks.serving import Watched
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-Tests.__test__ = False
 RANKED = Watched.of_rank(2000, 200, 0.1, exact=True)
 
 
 def followed(claims, error, batches):
-    tests, evidence = Tests.of(claims, 0.1, error), Evidence.none(len(claims))
+    tests, evidence = SequentialTests.of(claims, 0.1, error), RunningEvidence.none(len(claims))
     for number, (units, losses) in enumerate(batches, 1):
         units, losses = np.broadcast_to(units, len(claims)) + 0.0, np.atleast_1d(losses) + 0.0
         evidence = evidence.after(tests, number, units, losses, 0 * units)

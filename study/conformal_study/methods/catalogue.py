@@ -51,7 +51,7 @@ class Catalogue(Generic[Predictions]):
         """Of a `score` and a `form`, of which one or both are the user's."""
         if is_users(form):
             rule = self._with_users_form(score, form, parameters, claims)
-            return replace(rule.as_method(self.apply), black_box=True)
+            return replace(rule.as_method(self.apply), black_box=True, storable=False)
         assert isinstance(score, Reference)
         found = read_form(form)
         make = self.crossed if found.rule == CROSSED else FORMS[found.rule]

@@ -21,7 +21,7 @@ _log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 @dataclass(frozen=True, eq=False)
-class Tests:
+class SequentialTests:
     """Each array has a value for each claim."""
 
     alpha: float
@@ -37,7 +37,7 @@ class Tests:
     @classmethod
     def of(
         cls, claims: Sequence[Watched], alpha: float, error: float, floors: Floats | None = None
-    ) -> "Tests":
+    ) -> "SequentialTests":
         """A third of a claim's share of the `error` goes to its floor, and one to each test."""
         each = {key: np.array([vars(own)[key] for own in claims]) for key in vars(claims[0])}
         third = error / 3 / each["promised"].sum()
@@ -56,7 +56,7 @@ class Tests:
         ]
         return cls(alpha, -math.log(third), floors, *arrays, np.array(pooled) & ~each["exact"][0])
 
-    def ratios(self, losses: Floats, units: Floats, before: "Evidence") -> Floats:
+    def ratios(self, losses: Floats, units: Floats, before: "RunningEvidence") -> Floats:
         """Of one batch, (2, factors, claims): against the floor, and against the rows so far."""
         below = losses * np.log(FACTORS) - units * np.log1p(self.floors * (FACTORS - 1))
         p = FACTORS * self.alpha / (1 + (FACTORS - 1) * self.alpha)
@@ -75,7 +75,7 @@ def _log_beta(a: Floats, b: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RunningEvidence:
     """The last axis of each array runs over the claims."""
 
     batches: Floats  # that had any units
@@ -92,7 +92,7 @@ class Evidence:
     raised: Floats  # the batch at which the evidence reached the bar, or 0
 
     @classmethod
-    def none(cls, claims: int) -> "Evidence":
+    def none(cls, claims: int) -> "RunningEvidence":
         zeros, shape = np.zeros(claims), (2, len(FACTORS), claims)
         return cls(
             *(zeros, zeros, zeros, zeros),
@@ -106,7 +106,7 @@ class Evidence:
         )
 
     @classmethod
-    def from_data(cls, data: Mapping[str, str], claims: int) -> "Evidence":
+    def from_data(cls, data: Mapping[str, str], claims: int) -> "RunningEvidence":
         shapes = {key: own.shape for key, own in vars(cls.none(claims)).items()}
         return cls(**{key: unpacked(data[key]).reshape(shape) for key, shape in shapes.items()})
 
@@ -114,8 +114,8 @@ class Evidence:
         return {key: packed(values) for key, values in vars(self).items()}
 
     def after(
-        self, tests: Tests, batch: int, units: Floats, losses: Floats, ties: Floats
-    ) -> "Evidence":
+        self, tests: SequentialTests, batch: int, units: Floats, losses: Floats, ties: Floats
+    ) -> "RunningEvidence":
         ratios, t = tests.ratios(losses, units, self), self.batches + 1
         sums = np.logaddexp(self.sums, -np.log(t * (t + 1))) + ratios
         here = np.array([np.full(len(t), batch), self.units, self.losses])[:, None, None]
@@ -130,9 +130,9 @@ class Evidence:
             starts=np.where(self.likeliest > 0, self.starts, here),
         )._judged(tests, batch)
         pairs = zip(vars(moved).values(), vars(self).values(), strict=True)
-        return Evidence(*(np.where(units > 0, new, old) for new, old in pairs))
+        return RunningEvidence(*(np.where(units > 0, new, old) for new, old in pairs))
 
-    def _judged(self, tests: Tests, batch: int) -> "Evidence":
+    def _judged(self, tests: SequentialTests, batch: int) -> "RunningEvidence":
         levels = np.logaddexp.reduce(self.sums, axis=1) - math.log(len(FACTORS))
         best = self.likeliest.argmax(axis=1)[None, :, None]
         start, units, losses = np.take_along_axis(self.starts, best, axis=2)[:, :, 0]
@@ -150,10 +150,10 @@ class Evidence:
             raised=np.where((level >= tests.bar) & (self.raised == 0), batch, self.raised),
         )
 
-    def _is_untied(self, tests: Tests) -> Bools:
+    def _is_untied(self, tests: SequentialTests) -> Bools:
         return self.ties <= _RARE_TIES * tests.alpha * self.units + 1
 
-    def noticed(self, tests: Tests, claim: int) -> float:
+    def noticed(self, tests: SequentialTests, claim: int) -> float:
         """The least mean loss that would most likely have raised the alarm, or NaN if none would.
 
         That is if it had been there from the start, and all units had come in one batch.
@@ -167,5 +167,7 @@ class Evidence:
         own = replace(own, exact=exact, pooled=np.zeros(len(one), bool))
         luck = _MOST_LIKELY * np.sqrt(losses * (1 - losses) * units / own.worth)
         seen: Array = (losses * units - luck).clip(0)
-        found = Evidence.none(len(one)).after(own, 1, units, seen, np.zeros(len(one))).raised > 0
+        found = (
+            RunningEvidence.none(len(one)).after(own, 1, units, seen, np.zeros(len(one))).raised > 0
+        )
         return float(losses[found.argmax()]) if found.any() else math.nan

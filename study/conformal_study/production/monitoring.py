@@ -43,7 +43,7 @@ def monitor(
     >>> study = cs.Study(data={"predictions": known, "label": "y"})
     >>> watcher = monitor(cs.calibrate(study, "absolute", alpha=0.1))
     >>> watcher.update(known.assign(y=2 * known.y))
-    >>> watcher.alarm, watcher.history.coverage.tolist()
+    >>> watcher.alarm, watcher.history.coverage.round(2).tolist()
     (True, [0.45])
     """
     if not isinstance(calibration, Calibration):

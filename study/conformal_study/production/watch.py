@@ -14,10 +14,10 @@ from ..core.rows import Column
 from ..readers.batches import NewBatch
 from ..readers.subgroups import subgroups_like
 from ..store.calibration_file import CalibrationRecord
-from ..store.history import Entry, History
+from ..store.history import History, StoredBatch
 from ..tasks.serving import Seen
 from . import drift
-from .alarms import Evidence, Tests
+from .alarms import RunningEvidence, SequentialTests
 from .tallies import COST, Grouping, first_of_each, repeated, tallied
 
 _OUTPUTS_ERROR = 0.01  # as a part of the monitor's error
@@ -43,8 +43,8 @@ class Outputs:
 class Watch:
     record: CalibrationRecord
     error: float
-    tests: Tests
-    evidence: Evidence
+    tests: SequentialTests
+    evidence: RunningEvidence
     outputs: Outputs = field(default_factory=Outputs)
     returning: float = 0  # the share of the latest labelled rows whose group had been counted
     judged: int = 0  # the latest batch that added to the evidence
@@ -52,10 +52,12 @@ class Watch:
     @classmethod
     def of(cls, record: CalibrationRecord, error: float, state: dict[str, Any] | None) -> "Watch":
         claims = record.baseline.claims
-        tests = Tests.of(claims, record.alpha, error, unpacked(state["floors"]) if state else None)
+        tests = SequentialTests.of(
+            claims, record.alpha, error, unpacked(state["floors"]) if state else None
+        )
         if not state:
-            return cls(record, error, tests, Evidence.none(len(claims)))
-        evidence = Evidence.from_data(state["evidence"], len(claims))
+            return cls(record, error, tests, RunningEvidence.none(len(claims)))
+        evidence = RunningEvidence.from_data(state["evidence"], len(claims))
         outputs = Outputs(**state["outputs"])
         return cls(record, error, tests, evidence, outputs, state["returning"], state["judged"])
 
@@ -118,7 +120,7 @@ def added(
     judged = number if tallies[0, 0] else watch.judged
     watch = replace(watch, evidence=evidence, outputs=outputs, judged=judged)
     finite = np.empty(0) if seen.costs is None else seen.costs[np.isfinite(seen.costs)]
-    entry = Entry(
+    entry = StoredBatch(
         number=number,
         name=name,
         received=datetime.now().astimezone().isoformat(" ", "seconds"),

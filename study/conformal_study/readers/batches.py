@@ -153,7 +153,7 @@ def _moments(sheet: Sheet, schema: Schema) -> tuple[Floats, Floats | None]:
         return times, None
     lead = timing.lead
     names = [name for name in schema.time_columns if sheet.has([name])]
-    stamps = stamps_like(sheet, lead, names) if names else ()
+    stamps = sheet.once(stamps_like, lead, tuple(names)) if names else ()
     found = {name: horizons.moments(own, timing) for name, own in zip(names, stamps, strict=True)}
     return found.get(lead.time, times), found.get(lead.cutoff)
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError, NoRows, listing, unknown
+from ..core.memo import Memo
 from ..core.rows import check_size
 from . import numerals, typed
 from .totals import refuse_totals
@@ -29,7 +30,7 @@ def name_key(text: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Sheet(Memo):
     frame: pd.DataFrame  # unique text names; rows indexed by their line, or from 0
     name: str
     unit: str = "row"

@@ -146,7 +146,7 @@ def _with_cutoffs(
 
 
 def horizons_like(sheet: Sheet, lead: Lead) -> Ints:
-    known, made = stamps_like(sheet, lead, [lead.time, lead.cutoff])
+    known, made = sheet.once(stamps_like, lead, (lead.time, lead.cutoff))
     return horizons.distances(made, known, lead)
 
 

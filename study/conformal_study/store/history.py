@@ -33,7 +33,7 @@ _TABLES = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredBatch:
     """What is kept of one batch."""
 
     number: int  # from 1
@@ -64,17 +64,17 @@ class History:
     def __len__(self) -> int:
         return self._run("SELECT max(number) FROM batches").fetchone()[0] or 0
 
-    def __getitem__(self, number: int) -> Entry:
+    def __getitem__(self, number: int) -> StoredBatch:
         query = "SELECT json, totals FROM batches WHERE number = ?"
         text, totals = self._run(query, [number]).fetchone()
-        return Entry(**json.loads(text), totals=np.frombuffer(totals, "<f8").reshape(3, -1))
+        return StoredBatch(**json.loads(text), totals=np.frombuffer(totals, "<f8").reshape(3, -1))
 
     def number_of(self, digest: str) -> int:
         """Of the batch with this digest, or 0."""
         query = "SELECT min(number) FROM batches WHERE digest = ?"
         return self._run(query, [digest]).fetchone()[0] or 0
 
-    def add(self, entry: Entry, digest: str) -> None:
+    def add(self, entry: StoredBatch, digest: str) -> None:
         totals = (about := asdict(entry)).pop("totals").astype("<f8").tobytes()
         values = entry.number, digest, json.dumps(about), totals
         self._run("INSERT INTO batches VALUES (?, ?, ?, ?)", values)
