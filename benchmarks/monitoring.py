@@ -123,7 +123,7 @@ def losses(rng, rows):
 
 def unchanged(draw, kind, method, rng, known=None, **settings):
     calibration = calibrated(kind, (known or draw)(rng, CALIBRATING), method, **settings)
-    return first_alarm(calibration, (draw(rng, 1400) for _ in range(YEAR // 7)))
+    return first_alarm(calibration, (draw(rng, 6000) for _ in range(12)))
 
 
 def negatives(rng, rows):
@@ -147,7 +147,9 @@ METHODS = {
 
 
 def methods():
-    print("| The method, on an unchanged year of weekly batches | Alarms |\n|---|---|")
+    print(
+        "| The method, on an unchanged year of monthly batches of 6,000 rows | Alarms |\n|---|---|"
+    )
     for method, work in METHODS.items():
         print(
             f"| {method} | {np.isfinite(each(partial(work, method), YEARS)).mean():.1%} |",

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from conformal_study.production import drift
 from conformal_study.production.alarms import RunningEvidence, SequentialTests
-from conformal_study.production.tallies import repeated
+from conformal_study.production.repeats import repeated
 from conformal_study.tasks.serving import Watched
 from hypothesis import given
 from hypothesis import strategies as st
@@ -91,6 +91,7 @@ SHAPES = {
     "far from 0": lambda rng, n: rng.normal(300, 1, n),
     "skewed": lambda rng, n: rng.lognormal(0, 2, n),
     "counts": lambda rng, n: rng.poisson(3, n) + 0.0,
+    "mostly 0": lambda rng, n: rng.choice([0, 0.7], n, p=[0.6, 0.4]),
     "two peaks": lambda rng, n: rng.normal(rng.integers(2, size=n), 0.01),
 }
 

@@ -128,6 +128,54 @@ def test_rows_that_are_equal_by_chance_all_count():
     assert watcher.history.units.sum() == 600
 
 
+def test_batches_that_are_equal_by_chance_all_count():
+    rng = np.random.default_rng(0)
+
+    def table(rows):
+        return pd.DataFrame({"bold": 1.0, "mid": (rng.random(rows) < 0.08) + 0.0, "safe": 0.0})
+
+    watcher = watching(calibrated("crc", "losses", table(2000)), *(table(10) for _ in range(80)))
+    assert not watcher.alarm and watcher.history.units.sum() >= 780
+
+
+@pytest.mark.parametrize(("changed", "counted"), [(20, 0), (600, 2000)])
+def test_corrected_labels_are_never_counted_alone(changed, counted):
+    """With many, they are taken for new rows that have the same outputs."""
+    rows = tickets(2000, 1)
+    rows.iloc[::3, :3] = [1.0, 0.0, 0.0]
+    turned = rows.y[:changed].map({"a": "c", "c": "<b>", "<b>": "a"})
+    later = rows.assign(y=turned.combine_first(rows.y))
+    watcher = watching(calibrated("lac", "probabilities", tickets(2000, 0)), rows, later)
+    assert watcher.history.units.tolist() == [2000, counted]
+
+
+def test_a_model_that_gives_almost_nothing_is_not_called_well(absolute):
+    with pytest.raises(ValueError, match="Most rows .* hold none of the model's outputs"):
+        watching(absolute, errors(1000).assign(guess=lambda own: own.guess[-50:]))
+
+
+def test_labels_of_the_flagged_rows_alone_are_refused_where_they_mislead():
+    known, new = scored(2000), scored(2000, seed=1)
+    recall, precision = (calibrated(own, "scores", known) for own in ("recall", "precision"))
+    with pytest.raises(ValueError, match="only flagged rows have labels"):
+        watching(recall, new.assign(y=(new.y + 0).where(recall.predict(new).flagged)))
+    assert not watching(
+        precision, new.assign(y=(new.y + 0).where(precision.predict(new).flagged))
+    ).alarm
+
+
+def test_rows_without_their_intervals_never_learn_from_each_other():
+    frame = backtest(cutoffs=400, horizons=1).drop(columns="unique_id")
+    split, later = {"time": "ds", "cutoff": "cutoff"}, frame[200:].assign(y=3 * frame.y)
+    calibration = calibrated("absolute-tracking", frame=frame[:200], split=split)
+    issued = (later.y.abs() <= calibration.predict(later).upper).mean()
+    assert watching(calibration.update(later), later).history.coverage.item() == pytest.approx(
+        issued
+    )
+    answer = watching(calibration, later.assign(lower=-np.inf, upper=np.inf)).answer
+    assert "but 100% of the latest intervals are infinite" in answer
+
+
 @pytest.mark.parametrize("text", ["", "guess,y\n", "guess,y\n,\n"])
 def test_an_empty_batch_is_no_error(cli, night, text):
     night(errors(100))
@@ -232,14 +280,14 @@ def test_a_broken_model_shows_without_labels(change, said, split):
 
 
 def test_small_batches_wait_for_each_other(absolute):
-    batches = [pd.DataFrame({"guess": 1.0, "id": range(70 * t, 70 * t + 70)}) for t in range(3)]
+    batches = [pd.DataFrame({"guess": np.ones(70)})] * 3
     assert watching(absolute, *batches).history.alarm.tolist() == [False, False, True]
 
 
 def test_a_rising_cost_shows_without_labels():
     calibration = calibrated("absolute-mondrian", frame=KNOWN.assign(site="north"), by="site")
     answer = watching(calibration, errors(200).assign(site="east")[["guess", "site"]]).answer
-    assert "the width is the same in every row" in answer
+    assert "the width is infinite in every row" in answer
 
 
 def tickets(rows, seed, spoilt=False):

@@ -144,8 +144,27 @@ def test_no_row_counts_twice(tracking):
     assert threshold(once) == threshold(once.update(rows[:2])) == 2.8
     assert threshold(once.update(pd.concat([past, rows])[::-1])) == 3.7
     assert threshold(once.update(rows[:2].assign(store="b"))) == 4.6
+    assert threshold(once.update(rows[:2].assign(y=51))) == 2.8
     assert threshold(calibration.update(rows.iloc[[0, 0]])) == 2.8
     assert threshold(calibration.update(rows.assign(y=[np.nan, 0, np.nan]))) == 0.9
+
+
+def test_truths_that_the_backtest_lacked_are_still_learnt():
+    frame = in_the_studys_order(backtest(cutoffs=16, horizons=1, series=4))
+    whole = calibrated(frame, "absolute-aci", 40, cutoff="cutoff")
+    ragged = frame.assign(y=frame.y.mask(frame.index.isin([58, 61, 63])))
+    found = calibrated(ragged, "absolute-aci", 40, cutoff="cutoff").update(frame)
+    assert found.thresholds.equals(whole.thresholds)
+
+
+def test_a_forecast_from_a_weekend_is_one_business_day_ahead():
+    days = pd.bdate_range("2024-01-01", periods=62)
+    frame = backtest(cutoffs=60, horizons=2).assign(
+        ds=lambda f: days[f.ds], cutoff=lambda f: days[f.cutoff]
+    )
+    calibration = calibrated(frame, "absolute-mondrian", 60, cutoff="cutoff")
+    rows = pd.DataFrame({"cutoff": ["2024-06-07", "2024-06-08"], "ds": "2024-06-10", "model": 0.0})
+    assert calibration.predict(rows).upper.tolist() == [calibration.thresholds.threshold[0]] * 2
 
 
 def test_the_interval_that_was_issued_decides_what_is_a_miss(tracking):
@@ -157,7 +176,7 @@ def test_the_interval_that_was_issued_decides_what_is_a_miss(tracking):
 def test_a_truth_from_before_its_memory_is_left_out(tracking):
     rows = pd.DataFrame({"ds": range(40, 140), "model": 0.0, "y": 0.0})
     moved = tracking[0].update(rows)
-    with pytest.warns(UserWarning, match="may have been fed before: 60"):
+    with pytest.warns(UserWarning, match="fed before are left out: 60"):
         assert threshold(moved.update(rows)) == threshold(moved)
 
 

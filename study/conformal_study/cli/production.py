@@ -72,6 +72,7 @@ def apply(
     from ..production.calibration import Applier
     from ..readers.files import PARQUET, check_file
     from ..readers.new_rows import open_like
+    from ..report.phrases import counted
     from ..store.calibration_file import read_calibration
     from ..store.outputs import write_atomically
     from ..tasks import TASKS
@@ -96,7 +97,7 @@ def apply(
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, files.encoded(table, out.suffix))
     noun = TASKS[record.task].words.noun
-    typer.echo(f"Wrote the {noun} of {record.method} for {len(table):,} rows to {out}.")
+    typer.echo(f"Wrote the {noun} of {record.method} for {counted(len(table), 'row')} to {out}.")
 
 
 def monitor(
@@ -136,6 +137,7 @@ def update(
     """Tell an online form the true values that have arrived, so that its threshold moves."""
     from ..production.calibration import Applier, updated
     from ..readers.files import check_file
+    from ..report.phrases import counted
     from ..store.calibration_file import read_calibration, write_calibration
     from ..store.outputs import taking_turns
 
@@ -148,7 +150,7 @@ def update(
             typer.echo(f"{rows} has no new true value, so {calibration} is unchanged.")
             return
         write_calibration(after, calibration, overwrite=False)
-    said = f"{after.method} has learnt from {count:,} new row{'s' * (count > 1)}."
+    said = f"{after.method} has learnt from {counted(count, 'new row')}."
     if len(after.thresholds) == 1:
         old, new = (own.thresholds[0].threshold for own in (before, after))
         said += f" Its threshold has gone from {old:.6g} to {new:.6g}."

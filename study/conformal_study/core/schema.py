@@ -22,8 +22,7 @@ class Timing:
     lead: Lead  # its cutoff is empty if no column has those
     delay: int = 0  # in its units: how long after its time a truth is taken to arrive
     horizon: int = 0  # in time stamps, if that was given in place of a column
-    last_time: float = 0  # these two are the file's latest, as in `Rows.moments`
-    last_cutoff: float = 0
+    last_cutoff: float = 0  # of the file, as in `Rows.moments`
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ threshold of its own cutoff, as in a study, and a late truth takes its place in 
 
 import itertools
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -28,6 +28,10 @@ class Truths:
     lowest: Floats  # the threshold that it was given lies between these two
     highest: Floats
     keys: Floats  # they tell a row that is fed again
+
+    @classmethod
+    def joined(cls, parts: Sequence["Truths"]) -> "Truths":
+        return cls(*np.concatenate([list(vars(own).values()) for own in parts], axis=1))
 
     def take(self, rows: Array) -> "Truths":
         return Truths(*(values[rows] for values in vars(self).values()))
@@ -53,7 +57,7 @@ class Moving:
 
     def fed(self, new: Truths, settled: float) -> tuple["Moving", Floats]:
         """With the threshold that each `new` row had. The stored state moves up to `settled`."""
-        every = Truths(*map(np.append, vars(self.recent).values(), vars(new).values()))
+        every = Truths.joined([self.recent, new])
         truths = every.take(order := np.argsort(every.times, kind="stable"))
         course = self._followed(truths, settled)
         recent = np.array([truths.times, truths.scores, course.given, truths.keys])

@@ -47,14 +47,11 @@ class SequentialTests:
             bounds = betainccinv(each["errors"], each["others"], third / each["choices"])
             bounds = np.where(each["errors"] > 0, np.nan_to_num(bounds, nan=1), 0)
             floors = np.maximum(bounds, each["floor"])
-        arrays = (each[key] for key in ("errors", "others", "exact", "worth", "promised"))
         # The classes, or the values of one column, have thresholds that are independent.
         kinds = [(own.grouping, own.column) for own in claims]
-        pooled = [
-            own.exact and kind != kinds[0] and kind in kinds[1:2]
-            for own, kind in zip(claims, kinds, strict=True)
-        ]
-        return cls(alpha, -math.log(third), floors, *arrays, np.array(pooled) & ~each["exact"][0])
+        pooled = np.array([own in kinds[1:2] for own in kinds]) & each["exact"] & ~each["exact"][0]
+        arrays = {key: each[key] for key in ("errors", "others", "exact", "worth", "promised")}
+        return cls(alpha=alpha, bar=-math.log(third), floors=floors, pooled=pooled, **arrays)
 
     def ratios(self, losses: Floats, units: Floats, before: "RunningEvidence") -> Floats:
         """Of one batch, (2, factors, claims): against the floor, and against the rows so far."""

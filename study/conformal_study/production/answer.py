@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.claims import CLASS, OVERALL
-from ..readers.batches import NewBatch
 from ..report.phrases import capitalised, counted, joined, number, unrounded
 from ..store.history import History
 from ..tasks.serving import Measure, Watched
@@ -15,6 +14,7 @@ from .tallies import COST
 from .watch import Watch
 
 _DOUBTFUL, _SUSPECT = math.log(5), math.log(20)  # evidence that is worth a word, but no alarm
+_MANY = 0.25  # of the rows of a batch
 _MOST_NAMED, _STALE = 3, 10  # claims, and batches without labels
 
 
@@ -36,12 +36,6 @@ def answer(watch: Watch, history: History, measure: Measure, restart: str) -> li
         f"afresh with {restart}."
     )
     return [first, *(f"{capitalised(own)}." for own in found[1:2]), advice]
-
-
-def on_the_batch(batch: NewBatch, earlier: int) -> list[str]:
-    if earlier:
-        return [f"{batch.sheet.name} has the same rows as batch {earlier:,}, so it counts once."]
-    return []
 
 
 def claim_name(claim: Watched) -> str:
@@ -89,12 +83,14 @@ class _Words:
         if evidence.level.max() >= tests.bar + math.log(len(self.claims)):
             spell = self._spell(int(evidence.level.argmax()))
             yield f"{spell}, which {watch.record.method} does not promise for those rows"
-        if watch.returning > 0.5:
+        if watch.returning > _MANY:
             yield (
                 f"{watch.returning:.0%} of the latest labelled rows were left out, since a group "
                 "counts only once; if the same ones keep coming, calibrate with --time and "
                 "--no-group"
             )
+        if watch.infinite > _MANY:
+            yield f"{watch.infinite:.0%} of the latest intervals are infinite, and so of no use"
         if len(self.history) - watch.judged >= _STALE:
             yield f"no new labels have come since {self._batch(watch.judged)}"
         # As for --check, a monitor that would not notice three times the errors has shown nothing.
@@ -127,8 +123,8 @@ class _Words:
             limits = [unwatched] * bool(self.measure.cost)
         if baseline.approximate:
             limits.append(
-                "since these rows are not independent, the chance of a false alarm, at most 5% in "
-                "a year, is only approximate"
+                "these rows are not independent, so the chance of a false alarm is only "
+                "approximate, and at the default error it was under 5% a year in simulations"
             )
         return said + [f"{capitalised('; '.join(limits))}."] * bool(limits)
 
@@ -173,7 +169,7 @@ class _Words:
         then = self.watch.record.baseline.outputs[outputs.name].median
         how = "is far from what it was in the calibration rows"
         if outputs.is_constant:
-            how = "is the same in every row"
+            how = f"is {'infinite' if math.isinf(outputs.median) else 'the same'} in every row"
         elif not math.isclose(outputs.median, then, rel_tol=0.05):
             how += f", with a median of {unrounded(outputs.median)} in place of {unrounded(then)}"
         return [f"since {self._batch(outputs.since)}, the {what} {how}"]

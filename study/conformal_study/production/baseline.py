@@ -8,7 +8,6 @@ from scipy.special import chdtri
 
 from ..core.arrays import Floats, Ints
 from ..core.claims import CLASS, OVERALL, SUBGROUP
-from ..core.hashing import coarse, row_hashes
 from ..core.rows import Column, Rows
 from ..metrics.noise import block_variance, blocks_of
 from ..store.calibration_file import Baseline
@@ -34,7 +33,6 @@ def baseline_of(
     outputs = {**seen.watched, **({} if in_time or seen.costs is None else {COST: seen.costs})}
     units = _units_to_watch(rows, weights)
     usual = {name: usual_of(values[units], in_time) for name, values in outputs.items()}
-    counts = np.unique(row_hashes(coarse(seen.outputs)), return_counts=True)[1]
     return Baseline(
         claims=tuple(
             claim
@@ -43,7 +41,6 @@ def baseline_of(
         ),
         by=rows.schema.by,
         outputs={name: own for name, own in usual.items() if own},
-        coincidence=float(np.sum(counts * (counts - 1.0)) / len(rows) ** 2),
         approximate=in_time,
     )
 

@@ -123,7 +123,8 @@ class Calibration:
 
     def __repr__(self) -> str:
         record, table = self._record, self.thresholds.replace({"group": {"": "all rows"}})
-        given = ", ".join(f"{key} = {value}" for key, value in record.parameters.items())
+        parameters = record.parameters.items()
+        given = ", ".join(f"{key} = {value}" for key, value in parameters if value is not None)
         name = f"{record.method} ({given})" if given else record.method
         lines = [
             f"{name} is calibrated at α = {record.alpha:g} on {record.source}.",

@@ -51,7 +51,7 @@ def _distance(values: Floats, usual: Usual, error: float) -> float:
     if usual.ranges:
         return _beyond_the_ranges(values, usual)
     # A shift leaves the gaps as they are, while another unit or a constant does not.
-    rounding = _ROUNDING * min(abs(usual.median), np.median(np.abs(values)))
+    rounding = _ROUNDING * (abs(usual.median) + usual.sd)
     tests = (
         (values, usual.values, usual.units, _HARMLESS * usual.sd + rounding),
         (_gaps(values), usual.gaps, usual.units // 2, rounding),

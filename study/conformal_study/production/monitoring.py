@@ -20,10 +20,15 @@ from ..store import history as stored
 from ..store.history import History
 from ..store.outputs import PAGE, write_atomically
 from ..store.paths import as_argument
-from .answer import answer, on_the_batch
+from .answer import answer
 from .calibration import Calibration, at_present
 from .page import page
 from .watch import Watch, added
+
+_WITHOUT_ANSWERS = (
+    "These rows lack the answers of `apply`, so they are judged as if no update had come between "
+    "them."
+)
 
 
 def monitor(
@@ -81,15 +86,22 @@ class Monitor:
             batch = None if rows is None else deployed.open(rows)
         except NoRows as error:
             remarks.append(str(error))
+        if batch and batch.left_out > len(batch.sheet.frame):
+            raise InputError(
+                f"Most rows of {batch.sheet.name} hold none of the model's outputs. Look for a "
+                "fault in the model, or remove those rows."
+            )
         seen = batch and deployed.seen(batch)
+        if batch and batch.written is None and at_present(self._calibration)[0].settled is not None:
+            remarks.append(_WITHOUT_ANSWERS)
         with self._held():
             if restart and self._out and (place := stored.set_aside(self._out)):
                 remarks.append(f"The earlier history is kept in {as_argument(place)}.")
             with self._opened() as (history, watch):
                 if batch and seen:
-                    before, name = len(history), name_of(rows) if is_path(rows) else ""
-                    watch, number = added(watch, history, batch, seen, name)
-                    remarks += on_the_batch(batch, number if number <= before else 0)
+                    name = name_of(rows) if is_path(rows) else ""
+                    watch, of_repeats = added(watch, history, batch, seen, name)
+                    remarks += of_repeats
                 html = self._out and page(
                     watch, history, deployed.measure, self._said(watch, history)
                 )

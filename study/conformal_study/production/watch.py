@@ -18,10 +18,12 @@ from ..store.history import History, StoredBatch
 from ..tasks.serving import Seen
 from . import drift
 from .alarms import RunningEvidence, SequentialTests
-from .tallies import COST, Grouping, first_of_each, repeated, tallied
+from .repeats import chance_of, repeated, with_corrections
+from .tallies import COST, Grouping, first_of_each, tallied
 
 _OUTPUTS_ERROR = 0.01  # as a part of the monitor's error
-_UNLIKELY = 1e-3
+_UNLIKELY = 1e-3  # for a batch to equal an earlier one by chance
+_LATEST = ("returning", "judged", "infinite")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Watch:
     outputs: Outputs = field(default_factory=Outputs)
     returning: float = 0  # the share of the latest labelled rows whose group had been counted
     judged: int = 0  # the latest batch that added to the evidence
+    infinite: float = 0  # the share of such intervals in the latest batch
 
     @classmethod
     def of(cls, record: CalibrationRecord, error: float, state: dict[str, Any] | None) -> "Watch":
@@ -59,7 +62,7 @@ class Watch:
             return cls(record, error, tests, RunningEvidence.none(len(claims)))
         evidence = RunningEvidence.from_data(state["evidence"], len(claims))
         outputs = Outputs(**state["outputs"])
-        return cls(record, error, tests, evidence, outputs, state["returning"], state["judged"])
+        return cls(record, error, tests, evidence, outputs, **{key: state[key] for key in _LATEST})
 
     def as_data(self) -> dict[str, Any]:
         return {
@@ -69,8 +72,7 @@ class Watch:
             "floors": packed(self.tests.floors),
             "evidence": self.evidence.as_data(),
             "outputs": asdict(self.outputs),
-            "returning": self.returning,
-            "judged": self.judged,
+            **{key: getattr(self, key) for key in _LATEST},
         }
 
     @property
@@ -84,55 +86,70 @@ class Watch:
 
 def added(
     watch: Watch, history: History, batch: NewBatch, seen: Seen, name: str
-) -> tuple[Watch, int]:
-    """Store a batch. With its number, which is an earlier one if it has come before."""
+) -> tuple[Watch, list[str]]:
+    """Store a batch. With a remark if it, or a part of it, has come before."""
     number, labelled = len(history) + 1, ~np.isnan(seen.labels)
-    keys = batch.row_keys(seen.outputs, seen.labels)
+    keys, outputs = (
+        batch.row_keys(seen.outputs, own) for own in (seen.labels, np.zeros(len(labelled)))
+    )
     digest = hashlib.sha256(np.array([keys, *batch.other_columns()]).tobytes()).hexdigest()
-    # A few rows of rounded values may well equal an earlier batch by chance.
-    may_recur = number * watch.record.baseline.coincidence ** len(keys) > _UNLIKELY
-    if (earlier := history.number_of(digest)) and not (may_recur and len(keys) < 10):
-        return watch, earlier
+    known_rows, known_outputs = history.remembered("rows"), history.remembered("outputs")
+    if earlier := history.number_of(digest):
+        chance = min(chance_of(keys[labelled], known_rows), chance_of(outputs, known_outputs))
+        if number * chance < _UNLIKELY:
+            return watch, [
+                f"{batch.sheet.name} has the same rows as batch {earlier:,}, so it counts once."
+            ]
 
-    def fresh(kind: str, keys: Floats, among: Bools, are_ids: bool = False) -> Bools:
-        known, new = history.remembered(kind), among.copy()
-        new[among] = ~(np.isin if are_ids else repeated)(keys[among], known)
-        history.remember(kind, number, np.unique(keys[among]) if are_ids else keys[new])
-        return new
-
-    every, groups = np.ones(len(keys), bool), batch.groups() if batch.schema.group else None
-    counted = fresh("labelled rows", keys, labelled)
-    unseen = fresh("rows", batch.row_keys(seen.outputs, np.zeros(len(keys))), every)
+    counted, unseen = labelled.copy(), ~repeated(outputs, known_outputs)
+    again = repeated(keys[labelled], known_rows)
+    again = with_corrections(again, outputs[labelled], history.remembered("outputs with labels"))
+    counted[labelled] = ~again
+    history.remember("rows", number, keys[counted])
+    history.remember("outputs with labels", number, outputs[counted])
+    history.remember("outputs", number, outputs[unseen])
+    rows, groups = np.flatnonzero(unseen), batch.groups() if batch.schema.group else None
     if groups is not None:
-        of_new_groups = fresh("labelled groups", groups, counted, are_ids=True)
-        returning = 1 - of_new_groups.sum() / counted.sum() if counted.any() else watch.returning
-        watch, counted = replace(watch, returning=float(returning)), of_new_groups
-    rows = np.flatnonzero(unseen)
+        new = _of_new_groups(history, "labelled groups", groups, counted)
+        returning = 1 - new.sum() / counted.sum() if counted.any() else watch.returning
+        watch, counted = replace(watch, returning=float(returning)), new
     if groups is not None and not batch.schema.timing:
-        rows = np.flatnonzero(fresh("groups", groups, unseen, are_ids=True))
+        rows = np.flatnonzero(_of_new_groups(history, "groups", groups, unseen))
         rows = rows[first_of_each(groups[rows], len(rows))]
 
     tallies = _tallies(watch.record, batch, np.where(counted, seen.losses, np.nan), groups, seen)
     evidence = watch.evidence.after(watch.tests, number, *tallies)
     values = {**seen.watched, **({} if seen.costs is None else {COST: seen.costs})}
     window = {own: values[own][rows] for own in watch.record.baseline.outputs}
-    outputs = _watched(watch, number, window, int(unseen.sum()))
-    judged = number if tallies[0, 0] else watch.judged
-    watch = replace(watch, evidence=evidence, outputs=outputs, judged=judged)
-    finite = np.empty(0) if seen.costs is None else seen.costs[np.isfinite(seen.costs)]
+    costs = np.empty(0) if seen.costs is None else seen.costs
+    finite = costs[np.isfinite(costs)]
+    watch = replace(
+        watch,
+        evidence=evidence,
+        outputs=_watched(watch, number, window, int(unseen.sum())),
+        judged=number if tallies[0, 0] else watch.judged,
+        infinite=float(np.isinf(costs).sum() / len(keys)),
+    )
     entry = StoredBatch(
         number=number,
         name=name,
         received=datetime.now().astimezone().isoformat(" ", "seconds"),
         rows=len(keys),
         cost=float(finite.mean()) if len(finite) else None,
-        distance=outputs.distance,
+        distance=watch.outputs.distance,
         alarm=watch.alarm,
         totals=np.array([evidence.units, evidence.losses, evidence.level]),
     )
     history.add(entry, digest)
     history.set_state(watch.as_data())
-    return watch, number
+    said = f"Labelled rows that had come before are left out: {again.sum():,}."
+    return watch, [said] if again.any() else []
+
+
+def _of_new_groups(history: History, kind: str, groups: Floats, among: Bools) -> Bools:
+    new = among & ~np.isin(groups, history.remembered(kind))
+    history.remember(kind, len(history) + 1, np.unique(groups[among]))
+    return new
 
 
 def _tallies(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, NoRows
-from ..core.hashing import coarse, occurrences, row_hashes
+from ..core.hashing import coarse, row_hashes
 from ..core.schema import Schema
 from . import horizons, typed
 from .labels import label_key, labels_like
@@ -31,6 +31,7 @@ class NewBatch:
     sheet: Sheet  # without the answers
     schema: Schema
     written: Floats | None = None  # those, (rows, columns), if it has them
+    left_out: int = 0  # the rows without any of the model's outputs
 
     @cached_property
     def labels(self) -> Floats:
@@ -74,19 +75,18 @@ class NewBatch:
         ids = distinct_ids(cells)
         return _hashed([*(name.removesuffix(".0") for name in ids.names), ""])[ids.codes]
 
-    def row_keys(self, outputs: Floats, labels: Floats, others: Sequence[Floats] = ()) -> Floats:
-        """Equal for rows with the same values. With `others`, equal rows are numbered too."""
+    def row_keys(self, outputs: Floats, labels: Floats) -> Floats:
+        """Equal for rows with the same values and times."""
         times, made = self.moments
-        parts = [coarse(outputs), coarse(labels), times, times if made is None else made]
-        keys = row_hashes(np.column_stack([*parts, *others]))
-        return row_hashes(np.column_stack([keys, occurrences(keys)])) if others else keys
+        parts = coarse(outputs), coarse(labels), times, times if made is None else made
+        return row_hashes(np.column_stack(parts))
 
     def other_columns(self, known: bool = False) -> list[Floats]:
         """A key for each cell of all, or of those that are `known` from the calibration rows."""
         schema, sheet = self.schema, self.sheet
         read = [*schema.outputs.values(), schema.label, *schema.time_columns]
         skipped, had = set(map(name_key, read)), set(map(name_key, schema.columns))
-        found: list[Floats] = [np.zeros(len(sheet.frame))]
+        found = []
         for name in sorted(sheet.frame.columns, key=name_key):
             is_wanted = not known or (name_key(name) in had and name != sheet.saved_index)
             if (
@@ -125,14 +125,15 @@ def open_batch(
         raise NoRows(sheet.name)
     # `apply` has put a closing _ after a name that an answer takes.
     moved = {f"{name}_": name for name in answers if name in schema.columns}
-    if not {*answers, *moved} <= {*sheet.columns}:
-        return NewBatch(sheet.only(with_outputs(sheet, schema)), schema)
-    read = _flags if schema.classes or schema.positive else Sheet.required_numbers
-    written = np.column_stack([read(sheet, name) for name in answers])
-    sheet = replace(sheet, frame=sheet.frame.drop(columns=list(answers)).rename(columns=moved))
-    check_columns(sheet, list(schema.outputs.values()))
+    written = None
+    if {*answers, *moved} <= {*sheet.columns}:
+        read = _flags if schema.classes or schema.positive else Sheet.required_numbers
+        written = np.column_stack([read(sheet, name) for name in answers])
+        sheet = replace(sheet, frame=sheet.frame.drop(columns=list(answers)).rename(columns=moved))
+        check_columns(sheet, list(schema.outputs.values()))
     known = with_outputs(sheet, schema)
-    return NewBatch(sheet.only(known), schema, written[known])
+    written = None if written is None else written[known]
+    return NewBatch(sheet.only(known), schema, written, left_out=int(np.sum(~known)))
 
 
 def _flags(sheet: Sheet, column: str) -> Floats:

@@ -76,7 +76,7 @@ def in_units(stamps: Array, lead: Lead) -> Floats:
     if lead.unit in _MONTHS:
         return _months(stamps) / _MONTHS[lead.unit]
     if lead.unit == _BUSINESS_DAY:
-        return np.busday_count(_EPOCH, _days(stamps)).astype(float)
+        return np.busday_count(_EPOCH, _days(stamps) + 1).astype(float)  # a weekend is its Friday
     return _seconds(stamps) / _SECONDS.get(lead.unit, 0.001) if lead.unit else stamps / lead.step
 
 

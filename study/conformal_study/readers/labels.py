@@ -153,8 +153,8 @@ def labels_like(
             new = [name for name, place in zip(found.names, places, strict=True) if place is None]
             labels.sheet.refuse(
                 found.codes == places.index(None),
-                f"the first file has no class {listing(new)}, but only {listing(classes)}. Later "
-                "rows must have the same classes as the calibration rows",
+                f"the calibration rows have no class {listing(new)}, but only {listing(classes)}. "
+                "New rows must have the same classes",
             )
         y, labelled = np.array(places)[found.codes], found.codes >= 0
     left_out(labelled)

@@ -85,8 +85,7 @@ def read_times(files: Sequence[TimeColumns], time_format: str = "", horizon: int
             found = replace(found, cutoffs=found.times - ahead, horizons=ahead)
     if not np.ptp(found.times[studied]):
         raise InputError(f"All rows have the same time in column '{time.name}'.")
-    last = float(found.moments[found.times[studied].max()])
-    return replace(found.take(studied), timing=replace(found.timing, last_time=last))
+    return found.take(studied)
 
 
 def _as_one(one: SheetColumn, other: SheetColumn) -> SheetColumn:

@@ -44,7 +44,6 @@ class Baseline:
     claims: tuple[Watched, ...]
     by: tuple[Subgrouping, ...] = ()  # also those that the thresholds do not need
     outputs: Mapping[str, Usual] = field(default_factory=dict)
-    coincidence: float = 0  # the chance that two rows have the same outputs
     approximate: bool = False  # no theorem bounds its false alarms
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.claims import CLASS, SUBGROUP
 from ..core.errors import warn
+from ..core.hashing import coarse, occurrences, row_hashes
 from ..core.rows import Rows
 from ..methods.calibrator import Context, Key
 from ..methods.moving import Moving, Truths
@@ -25,9 +27,18 @@ RECENT_ROWS = 50_000  # at least so many truths are kept, and a late one can sti
 
 
 def after_backtest(
-    rule: Rule, empty: Calibrated, rows: Rows, scores: Floats, known: Context, cut: Cut
+    rule: Rule,
+    empty: Calibrated,
+    rows: Rows,
+    values: Floats,
+    scores: Floats,
+    known: Context,
+    cut: Cut,
 ) -> tuple[Calibrated, Floats]:
-    """With each test row's loss. Each part starts as it does in the study."""
+    """With each test row's loss. Each part starts as it does in the study.
+
+    `values` holds each row's outputs, and then its label.
+    """
     assert rows.moments is not None and rows.times is not None
     calibrator, times = rule.calibrator, rows.moments[rows.times]
     past, tested = replace(known, times=times).take(cut.calibration), known.take(cut.test)
@@ -44,14 +55,22 @@ def after_backtest(
             Threshold(key, sizes.get(key, 0), value + rule.score.offset, value, as_data(state))
         )
     newcomer = as_data(start((), backlog=longest)) if SUBGROUP in calibrator.per else {}
-    begun = replace(empty, thresholds=tuple(first), settled=-np.inf, newcomer=newcomer)
     cutoffs = np.append(-np.inf, rows.moments)[np.floor(cut.clock.cutoffs).clip(-1).astype(int) + 1]
     unknown, own = np.full(len(cutoffs), np.inf), scores[cut.test]
-    truths = Truths(times[cut.test], cutoffs, own, -unknown, unknown, keys=np.zeros(len(own)))
+    keys = _numbered(coarse(values[cut.test]), times[cut.test])
+    truths = Truths(times[cut.test], cutoffs, own, -unknown, unknown, keys)
+    settled = float(min(np.delete(times, cut.test).max(), cutoffs.max()))
+    begun = replace(empty, thresholds=tuple(first), settled=settled, newcomer=newcomer)
     found, given = MovingThresholds(rule, begun).fed(tested, truths)
     losses = np.full(len(rows), np.nan)
     losses[cut.test] = own > given
     return found, losses
+
+
+def _numbered(*columns: Floats) -> Floats:
+    """A key for each row. Equal rows of one batch are different ones."""
+    keys = row_hashes(np.column_stack(columns))
+    return row_hashes(np.column_stack([keys, occurrences(keys)]))
 
 
 class MovingThresholds:
@@ -69,31 +88,39 @@ class MovingThresholds:
                     found[rows, label] = part.thresholds(cutoffs[rows])
         return found
 
-    def cutoffs_in(self, batch: "NewBatch") -> Floats:
-        return batch.cutoffs(np.concatenate([own.recent.times for own in self._parts.values()]))
+    def before(self, batch: "NewBatch", context: Context) -> Floats:
+        """The thresholds of its rows, if none of their truths was known to another."""
+        first = np.nextafter(batch.moments[0].min(), -np.inf)
+        return self.of(context, np.minimum(batch.cutoffs(self._recent.times), first))
 
     def told(
-        self, batch: "NewBatch", context: Context, scores: Floats, behind: Floats, keys: Floats
+        self, batch: "NewBatch", context: Context, values: Floats, scores: Floats, behind: Floats
     ) -> tuple[Calibrated, int]:
         """Of those rows of a batch that have a score, and that it has not been told of before."""
-        recent, timing = [part.recent for part in self._parts.values()], batch.schema.timing
-        assert timing and self._calibrated.settled is not None
-        times, made = batch.moments
-        cutoffs = self.cutoffs_in(batch)
-        in_backtest = (times <= timing.last_time) & (made is None or made <= timing.last_cutoff)
-        new = ~np.isnan(scores) & ~in_backtest
-        new &= ~np.isin(keys, np.concatenate([own.keys for own in recent]))
-        if (old := new & (times <= self._calibrated.settled)).any():
+        (times, made), recent, settled = batch.moments, self._recent, self._calibrated.settled
+        assert batch.schema.timing and settled is not None
+        # A corrected label makes no new row, unless nothing else tells the rows of a time apart.
+        others, is_shared = batch.other_columns(known=True), np.any(occurrences(recent.times))
+        labels = values[:, -1] if is_shared and not others and made is None else 0 * times
+        keys = _numbered(batch.row_keys(values[:, :-1], labels), *others)
+        new = ~np.isnan(scores) & ~np.isin(keys, recent.keys)
+        early = new & (made is None or made <= batch.schema.timing.last_cutoff)
+        new[early] = ~np.isin(_numbered(coarse(values[early]), times[early]), recent.keys)
+        if (old := new & (times <= settled)).any():
             warn(
-                f"Rows of {batch.sheet.name} that are older than the {RECENT_ROWS:,} latest true "
-                f"values are left out, since they may have been fed before: {old.sum():,}."
+                f"Rows of {batch.sheet.name} that are too old to tell whether they were fed before "
+                f"are left out: {old.sum():,}."
             )
-        rows = np.flatnonzero(new & ~old)
-        if not len(rows):
+        if not len(rows := np.flatnonzero(new & ~old)):
             return self._calibrated, 0
+        cutoffs = batch.cutoffs(recent.times)
         rows = rows[np.argsort((cutoffs if made is None else made)[rows], kind="stable")]
         truths = Truths(times, cutoffs, scores, behind[0], behind[1], keys)
         return self.fed(context.take(rows), truths.take(rows))[0], len(rows)
+
+    @cached_property
+    def _recent(self) -> Truths:
+        return Truths.joined([part.recent for part in self._parts.values()])
 
     def fed(self, context: Context, truths: Truths) -> tuple[Calibrated, Floats]:
         """With the threshold that each had. Those of one time must be sorted by their cutoffs."""
@@ -113,7 +140,7 @@ class MovingThresholds:
     def _settled(self, new: Truths) -> float:
         """The rows that are still waiting for their truths need the thresholds of their cutoffs."""
         assert self._calibrated.settled is not None
-        times = np.concatenate([new.times, *(part.recent.times for part in self._parts.values())])
+        times = np.append(new.times, self._recent.times)
         if len(times) <= RECENT_ROWS:
             return self._calibrated.settled
         waiting = new.cutoffs[new.times == new.times.max()].min()

@@ -86,8 +86,9 @@ class StoredThresholds:
             keys, codes = combined(list(rows.subgroups.values()))
             known = replace(known, subgroup_keys=keys, subgroups=codes)
         if scorer.moves:
-            found, losses = after_backtest(rule, empty, rows, scores, known, order.cut())
-            return found, Seen(scorer.as_numbers(x), labels, losses, scorer.watched(x))
+            values = np.column_stack([scorer.as_numbers(x), labels])
+            found, losses = after_backtest(rule, empty, rows, values, scores, known, order.cut())
+            return found, Seen(values[:, :-1], labels, losses, scorer.watched(x))
         found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, alpha))
         fitted = _Thresholded(self, found)
         return found, fitted.observed(x, labels, fitted.under(x, fitted.fixed_for(known), None))
@@ -196,8 +197,7 @@ class _Thresholded(Deployed):
         if not self.moves:
             return self.observed(x, batch.labels, self.answers(batch.sheet, None))
         if answers is None or np.isnan(answers).any():
-            q = self._moving.of(self._context(batch.sheet), self._moving.cutoffs_in(batch))
-            again = self.under(x, q, None)
+            again = self.under(x, self._moving.before(batch, self._context(batch.sheet)), None)
             answers = again if answers is None else np.where(np.isnan(answers), again, answers)
         return self.observed(x, batch.labels, answers)
 
@@ -224,8 +224,8 @@ class _Thresholded(Deployed):
             self._context(batch.sheet),
             labels=np.nan_to_num(labels).astype(np.intp) if self.schema.classes else None,
         )
-        keys = batch.row_keys(self.as_numbers(x), labels, batch.other_columns(known=True))
-        return self._moving.told(batch, context, np.where(counts, scores, np.nan), behind, keys)
+        values = np.column_stack([self.as_numbers(x), labels])
+        return self._moving.told(batch, context, values, np.where(counts, scores, np.nan), behind)
 
     def watched(self, x: Array) -> dict[str, Array]:
         found = self._task.watched(x, self.schema)

@@ -38,6 +38,7 @@ _MEASURES = {
     False: Measure("false_alarms", "false-alarm rate", "negatives", cost=_SHARE),
     None: Measure("FDP", "share of false flags", "flags", cost=_SHARE),
 }
+_NO_CHANCE = 1e-6
 _CUTS = 50  # about so many compete to be the threshold of a claim about the flags
 
 
@@ -120,7 +121,14 @@ class Flagger(Deployed):
         # Flags that depend on their batch cannot be found again from a part of it.
         if self._rule.by_batch and written is not None and not np.isnan(written).any():
             return self.observed(scores, batch.labels, written[:, 0] == 1)
-        return self.observed(scores, batch.labels, self.answers(batch.sheet, None)[:, 0])
+        flags, labelled = self.answers(batch.sheet, None)[:, 0], ~np.isnan(batch.labels)
+        only_flags = flags[labelled].all() and flags.mean() ** labelled.sum() < _NO_CHANCE
+        if only_flags and self._rule.among is not None:
+            raise InputError(
+                f"In {batch.sheet.name} only flagged rows have labels, which cannot show the "
+                f"{self.measure.noun}. Label rows at random, or give the batch without labels."
+            )
+        return self.observed(scores, batch.labels, flags)
 
     def observed(self, scores: Floats, labels: Floats, flags: Bools) -> Seen:
         among = self._rule.among
