@@ -81,6 +81,11 @@ def test_the_alarm_comes_at_the_sixth_of_these_batches_and_stays(night):
     assert Path("m/index.html").read_text("utf-8").count("<svg") == 4
 
 
+def test_a_monitor_without_batches_has_an_empty_history(absolute):
+    watcher = watching(absolute, errors(0))
+    assert watcher.history.empty and "coverage" in watcher.history and not watcher.alarm
+
+
 def test_a_smaller_error_needs_more_evidence(absolute):
     batch = errors(100, 27)
     assert watching(absolute, batch).alarm and not watching(absolute, batch, error=1e-6).alarm
@@ -113,7 +118,7 @@ def test_no_row_counts_twice(night):
     night(rows[:300].drop(columns="y"))
     night(rows[:300].assign(y=rows.y[:100]))
     night(rows[:300])
-    assert "same rows as batch 3" in night(rows[:300], "copy.csv").out
+    assert "same rows as batch 3" in night(rows[:300], "copy.csv").err
     night(rows[:600][::-1].assign(note="exported again"))
     night(rows[500:])
     assert stored().units.tolist() == [0, 100, 200, 300, 300]
@@ -181,7 +186,7 @@ def test_an_empty_batch_is_no_error(cli, night, text):
     night(errors(100))
     Path("empty.csv").write_text(text)
     done = cli("monitor c.json empty.csv --out m")
-    assert (done.status, len(stored())) == (0, 1) and "no rows in empty.csv" in done.out
+    assert (done.status, len(stored())) == (0, 1) and "no rows in empty.csv" in done.err
 
 
 @pytest.mark.parametrize(
@@ -433,7 +438,7 @@ def test_a_history_of_format_1_opens_and_goes_on(cli):
     pd.testing.assert_frame_equal(
         stored(), pd.read_json("m/history.json", orient="table"), check_dtype=False
     )
-    assert "same rows as batch 2" in cli("monitor c.json m/second.csv --out m").out
+    assert "same rows as batch 2" in cli("monitor c.json m/second.csv --out m").err
     done = cli("monitor c.json m/third.csv --out m")
     assert done.status == 1 and done.out.startswith("Alarm: since about batch 2 (second.csv")
     assert stored().query("claim == 'overall'").units.tolist() == [150, 40, 200]

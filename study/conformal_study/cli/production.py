@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..core.errors import InputError
+from ..core.errors import InputError, printable
 from ..core.process import end_quickly, importing
 from ..store.paths import as_argument
 from .flags import Flags, with_study_flags
@@ -124,7 +124,8 @@ def monitor(
 
     out = out or Path("reports", f"{calibration.stem}-monitor")
     watcher = Monitor(load_calibration(calibration), out, error, shipped=calibration)
-    watcher.run(batch, restart)
+    for remark in watcher.run(batch, restart):
+        typer.echo(printable(remark), err=True)
     typer.echo(f"{watcher.answer}\n\nWrote {out / PAGE}")
     if watcher.alarm:
         raise typer.Exit(1)

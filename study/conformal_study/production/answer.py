@@ -188,7 +188,7 @@ class _Words:
 
     def _batch(self, place: int) -> str:
         entry = self.history[place]
-        return f"batch {place:,} ({', '.join(filter(None, [entry.name, entry.received[:10]]))})"
+        return f"batch {place:,} ({', '.join(filter(None, [entry.file, entry.received[:10]]))})"
 
     def _value(self, loss: float) -> str:
         return number(as_measured(loss, self.measure), 3 + (self.watch.record.alpha < 0.01))

@@ -25,6 +25,7 @@ from .calibration import Calibration, at_present
 from .page import page
 from .watch import Watch, added
 
+_OF_A_BATCH = ("batch", "file", "received", "rows", "cost", "distance")
 _WITHOUT_ANSWERS = (
     "These rows lack the answers of `apply`, so they are judged as if no update had come between "
     "them."
@@ -69,7 +70,7 @@ class Monitor:
         self._memory = None if out else sqlite3.connect(":memory:", check_same_thread=False)
         if self._memory:
             weakref.finalize(self, self._memory.close)
-        self._lock, self._remarks = threading.Lock(), list[str]()
+        self._lock = threading.Lock()
 
     def update(self, rows: Any) -> None:
         """Add one batch: a file or a DataFrame of the model's outputs, with or without labels."""
@@ -77,8 +78,8 @@ class Monitor:
             raise InputError("update takes a file or a DataFrame, not None.")
         self.run(rows, restart=False)
 
-    def run(self, rows: Any, restart: bool) -> None:
-        """What the command does, which may be given no rows."""
+    def run(self, rows: Any, restart: bool) -> list[str]:
+        """What the command does, which may be given no rows. Returns its remarks on them."""
         deployed, batch, remarks = at_present(self._calibration)[1], None, []
         if is_path(rows):
             check_file(Path(rows))
@@ -107,7 +108,7 @@ class Monitor:
                 )
             if self._out and html:  # only once the batch is stored
                 write_atomically(self._out / PAGE, html.encode())
-        self._remarks = remarks
+        return remarks
 
     @property
     def alarm(self) -> bool:
@@ -119,7 +120,7 @@ class Monitor:
     def answer(self) -> str:
         """The sentences that the command prints."""
         with self._held(), self._opened() as (history, watch):
-            return printable("\n".join([*self._said(watch, history), *self._remarks]))
+            return printable("\n".join(self._said(watch, history)))
 
     @property
     def history(self) -> pd.DataFrame:
@@ -128,18 +129,14 @@ class Monitor:
             entries = [history[number] for number in range(1, len(history) + 1)]
         measure, tests = at_present(self._calibration)[1].measure, watch.tests
         claims = [own for own in watch.record.baseline.claims if own.promised]
-        totals = np.array([own.totals[:, tests.promised] for own in entries]).reshape(
-            -1, 3, len(claims)
+        totals = np.reshape(
+            [own.totals[:, tests.promised] for own in entries], (-1, 3, len(claims))
         )
         units, losses = np.diff(totals[:, :2], axis=0, prepend=0).swapaxes(0, 1).reshape(2, -1)
         mean = losses / np.where(units > 0, units, np.nan)
-        batches = pd.DataFrame(
-            [
-                (own.number, own.name, own.received, own.rows, own.cost, own.distance)
-                for own in entries
-            ],
-            columns=["batch", "file", "received", "rows", "cost", "distance"],
-        ).astype({"cost": float, "distance": float})
+        about = [[getattr(own, key) for key in _OF_A_BATCH] for own in entries]
+        batches = pd.DataFrame(about, columns=list(_OF_A_BATCH))
+        batches = batches.astype({"cost": float, "distance": float})
         table = batches.loc[batches.index.repeat(len(claims))].reset_index(drop=True)
         raised = np.tile(watch.evidence.raised[tests.promised], len(entries))
         raised = np.fmin(np.where(raised > 0, raised, np.nan), watch.outputs.raised or np.nan)

@@ -30,33 +30,26 @@ class Chart:
 
 
 def page(watch: Watch, history: History, measure: Measure, said: list[str]) -> str:
-    evidence, claims = watch.evidence, watch.record.baseline.claims
-    order = [
-        own for own in np.argsort(-evidence.level, kind="stable") if own and claims[own].promised
-    ]
-    table = [
-        {
-            "claim": claim_name(claims[own]),
-            "groups"
-            if watch.record.reading.group
-            else measure.among: f"{evidence.units[own]:,.0f}",
-            measure.noun: number(
-                as_measured(evidence.losses[own] / (evidence.units[own] or math.nan), measure)
-            ),
-            "alarm": f"at batch {evidence.raised[own]:,.0f}" if evidence.raised[own] else "none",
-        }
-        for own in [0, *order[:_MOST_CLAIMS]]
-    ]
-    worst = max(order, key=lambda own: (bool(evidence.raised[own]), evidence.level[own]), default=0)
-    charts = _charts(watch, history, measure, sorted({0, worst})) if len(history) else []
+    evidence, tests = watch.evidence, watch.tests
+    order = np.lexsort((-evidence.level, evidence.raised == 0))
+    others = [own for own in order.tolist() if own and tests.promised[own]]
+    table = [_line(watch, measure, own) for own in [0, *others[:_MOST_CLAIMS]]]
+    charts = _charts(watch, history, measure, [0, *others[:1]]) if len(history) else []
+    more = len(others[_MOST_CLAIMS:])
     return render(
-        "monitor.html",
-        record=watch.record,
-        said=said,
-        charts=charts,
-        table=table,
-        more=max(0, len(order) - _MOST_CLAIMS),
+        "monitor.html", record=watch.record, said=said, charts=charts, table=table, more=more
     )
+
+
+def _line(watch: Watch, measure: Measure, claim: int) -> dict[str, str]:
+    units, raised = watch.evidence.units[claim], watch.evidence.raised[claim]
+    loss = watch.evidence.losses[claim] / units if units else math.nan
+    return {
+        "claim": claim_name(watch.record.baseline.claims[claim]),
+        "groups" if watch.record.reading.group else measure.among: f"{units:,.0f}",
+        measure.noun: number(as_measured(loss, measure)),
+        "alarm": f"at batch {raised:,.0f}" if raised else "none",
+    }
 
 
 def _charts(watch: Watch, history: History, measure: Measure, shown: list[int]) -> list[Chart]:

@@ -131,8 +131,8 @@ def added(
         infinite=float(np.isinf(costs).sum() / len(keys)),
     )
     entry = StoredBatch(
-        number=number,
-        name=name,
+        batch=number,
+        file=name,
         received=datetime.now().astimezone().isoformat(" ", "seconds"),
         rows=len(keys),
         cost=float(finite.mean()) if len(finite) else None,

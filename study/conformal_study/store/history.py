@@ -36,8 +36,8 @@ _TABLES = (
 class StoredBatch:
     """What is kept of one batch."""
 
-    number: int  # from 1
-    name: str  # of its file
+    batch: int  # its number, from 1
+    file: str
     received: str
     rows: int
     cost: float | None
@@ -76,7 +76,7 @@ class History:
 
     def add(self, entry: StoredBatch, digest: str) -> None:
         totals = (about := asdict(entry)).pop("totals").astype("<f8").tobytes()
-        values = entry.number, digest, json.dumps(about), totals
+        values = entry.batch, digest, json.dumps(about), totals
         self._run("INSERT INTO batches VALUES (?, ?, ?, ?)", values)
 
     def remembered(self, kind: str) -> Floats:
