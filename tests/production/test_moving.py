@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from backtests import backtest, dated, upper_bounds
+from conformal_study.methods.calibrator import Context
+from conformal_study.methods.online import Waiting
+from conformal_study.methods.online import tracking as tracking_form
 from conformal_study.tasks import moving_thresholds
 from support import pool, run
 
@@ -75,6 +78,13 @@ def test_a_series_that_starts_in_production_waits_as_it_does_in_the_replay(here,
         found.upper.tolist() == replayed(frame, method, 60, ["unique_id"])[-later.sum() :].tolist()
     )
     assert np.isinf(found.upper[found.unique_id == 2]).tolist()[::19] == [True, False]
+
+
+def test_a_new_subgroup_starts_alike_however_its_truths_are_batched():
+    """Nine scores start it at their largest, 8, and three more misses add 0.9 each."""
+    state = Waiting(tracking_form(eta=1).begin, Context(0), 0.1, [], [])
+    state.update(list(range(12)), [0] * 12, list(range(12)))
+    assert state.threshold() == pytest.approx(10.7)
 
 
 def test_truths_that_arrive_late_are_used_no_sooner_than_in_the_replay(here):
@@ -171,6 +181,7 @@ def test_the_interval_that_was_issued_decides_what_is_a_miss(tracking):
     row = pd.DataFrame({"ds": [40], "model": 0.0, "y": 3.0})
     assert threshold(tracking[0].update(row.assign(lower=-1.0, upper=1.0))) == 1.9
     assert threshold(tracking[0].update(row.assign(lower=-3.0, upper=3.0))) == 0.9
+    assert threshold(tracking[0].update(row.assign(LOWER=-3.0, Upper=3.0))) == 0.9
 
 
 def test_a_truth_from_before_its_memory_is_left_out(tracking):

@@ -123,6 +123,10 @@ def open_batch(
     sheet = open_like(given, schema, needed, beside).without_empty_rows()
     if sheet.frame.empty:
         raise NoRows(sheet.name)
+    lacking = {name_key(own): own for own in answers if own not in sheet.columns}
+    free = lacking.keys() - map(name_key, schema.columns)
+    spelt = {own: lacking[name_key(own)] for own in sheet.columns if name_key(own) in free}
+    sheet = replace(sheet, frame=sheet.frame.rename(columns=spelt))
     # `apply` has put a closing _ after a name that an answer takes.
     moved = {f"{name}_": name for name in answers if name in schema.columns}
     written = None

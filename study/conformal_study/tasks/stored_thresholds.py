@@ -149,7 +149,8 @@ class _Thresholded(Deployed):
         x, context = self._outputs(sheet), self._context(sheet)
         if self.moves:
             return self.under(x, self._moving.of(context, cutoffs_like(sheet, self.schema)), rng)
-        return self.under(x, self.fixed_for(context), rng)
+        varies = self.schema.by or self.schema.weights
+        return self.under(x, self.fixed_for(context) if varies else self._shared, rng)
 
     def under(self, x: Array, q: Floats, rng: Randomness) -> Array:
         """The answers under thresholds (m or 1, K or 1)."""
@@ -244,6 +245,10 @@ class _Thresholded(Deployed):
             self._rule, predictions, y, self._alpha, scores, answers
         )
         return ~np.isnan(labels + scores), scores, behind
+
+    @cached_property
+    def _shared(self) -> Floats:
+        return self.fixed_for(Context(1, self.schema.classes))
 
     @cached_property
     def _moving(self) -> MovingThresholds:
