@@ -115,7 +115,7 @@ def test_a_subgroup_without_a_promise_raises_no_alarm_but_is_not_called_well():
 
 def test_no_row_counts_twice(night):
     rows = errors(900).sample(frac=1, random_state=0)
-    night(rows[:300].drop(columns="y"))
+    assert "no column 'y'" in night(rows[:300].drop(columns="y")).err
     night(rows[:300].assign(y=rows.y[:100]))
     night(rows[:300])
     assert "same rows as batch 3" in night(rows[:300], "copy.csv").err
