@@ -203,6 +203,13 @@ def test_the_command_leaves_the_file_alone_unless_it_has_learnt(cli, tracking):
     assert "unchanged" in cli("update c.json new.csv").out
 
 
+def test_the_command_says_when_the_threshold_has_stayed(cli):
+    frame = pd.DataFrame({"ds": range(61), "model": 0.0, "y": 2.0})
+    calibrated(frame[:60], "absolute-rolling", 30).save("c.json")
+    frame[60:].to_csv("new.csv", index=False)
+    assert "Its threshold is still 2." in cli("update c.json new.csv").out
+
+
 def test_a_fixed_threshold_has_nothing_to_update(tracking):
     with pytest.raises(ValueError, match="never moves"):
         calibrated(tracking[1], "absolute", 20).update(tracking[1])

@@ -153,8 +153,9 @@ def update(
         write_calibration(after, calibration, overwrite=False)
     said = f"{after.method} has learnt from {counted(count, 'new row')}."
     if len(after.thresholds) == 1:
-        old, new = (own.thresholds[0].threshold for own in (before, after))
-        said += f" Its threshold has gone from {old:.6g} to {new:.6g}."
+        old, new = (f"{own.thresholds[0].threshold:.6g}" for own in (before, after))
+        change = "is still" if old == new else f"has gone from {old} to"
+        said += f" Its threshold {change} {new}."
     typer.echo(f"{said} Replaced {calibration}.")
 
 
