@@ -80,7 +80,8 @@ class Monitor:
 
     def run(self, rows: Any, restart: bool) -> list[str]:
         """What the command does, which may be given no rows. Returns its remarks on them."""
-        (record, deployed), batch, remarks = at_present(self._calibration), None, []
+        record, deployed = at_present(self._calibration)
+        batch, remarks = None, []
         if is_path(rows):
             check_file(Path(rows))
         try:
@@ -93,7 +94,8 @@ class Monitor:
                 "fault in the model, or remove those rows."
             )
         seen = batch and deployed.seen(batch)
-        if batch and deployed.columns and not batch.sheet.has([label := batch.schema.label]):
+        if batch and deployed.columns and not batch.has_label_column:
+            label = batch.schema.label
             remarks.append(f"{batch.sheet.name} has no column '{label}', and so no labels.")
         elif batch and batch.written is None and record.settled is not None:
             remarks.append(_WITHOUT_ANSWERS)

@@ -33,12 +33,16 @@ class NewBatch:
     written: Floats | None = None  # those, (rows, columns), if it has them
     left_out: int = 0  # the rows without any of the model's outputs
 
+    @property
+    def has_label_column(self) -> bool:
+        return self.sheet.has([self.schema.label])
+
     @cached_property
     def labels(self) -> Floats:
         """Numbers, positions among the classes, or 1 for a positive. NaN where there is none."""
         sheet, schema = self.sheet, self.schema
         found = np.full(len(sheet.frame), np.nan)
-        if not sheet.has([schema.label]):
+        if not self.has_label_column:
             return found
         column = SheetColumn(sheet, sheet.find(schema.label))
         if not (schema.classes or schema.positive):
