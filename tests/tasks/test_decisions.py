@@ -9,7 +9,7 @@ import pytest
 import risks
 from answers import QUIET
 from conformal_study.auditing.function import find_function
-from conformal_study.tasks.decisions.methods import RULES
+from conformal_study.tasks.decisions.rules import RULES
 from hypothesis import given
 from hypothesis import strategies as st
 from risks import FLAGS, scored, study

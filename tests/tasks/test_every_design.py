@@ -10,7 +10,7 @@ import pytest
 from conformal_study.core.errors import InputError
 from conformal_study.methods.forms import Form, every_form
 from conformal_study.tasks import TASKS
-from conformal_study.tasks.decisions.methods import RULES as FLAG_RULES
+from conformal_study.tasks.decisions.rules import RULES as FLAG_RULES
 from conformal_study.tasks.losses.methods import RULES as LOSS_RULES
 from scipy.special import expit
 

@@ -17,10 +17,12 @@ AT_LEAST, AT_MOST = "at least", "at most"
 MEAN, PROBABLE, EVERY_SEED = "mean", "probable", "every seed"
 OWN_LEVEL = "long_run_bound"
 LEVEL_STEP = 1e-9  # a level or an error is stored among a subgroup's counts, as a multiple of this
+WHOLE_SEED = 2**20
 
 # The rows that a claim is about: all of them together, each class, or each subgroup.
 OVERALL, CLASS, SUBGROUP = "overall", "class", "subgroup"
 QUARTER = "quarter of the predictions"  # in a regression, these are judged as classes are
+PAIR = "class in a subgroup"
 COMBINATIONS = ""  # of the values of all `by` columns, which are counted but never claimed
 
 # A breach is a reason why calibration rows and test rows are not exchangeable.
@@ -38,6 +40,21 @@ BREACHES = {
 }
 
 
+def pairs_in(column: str) -> str:
+    """The grouping of each class within each subgroup of a column."""
+    return f"{CLASS} and {column}"
+
+
+def kind_of(grouping: str) -> str:
+    """
+    >>> kind_of("class"), kind_of("area"), kind_of("class and area")
+    ('class', 'subgroup', 'class in a subgroup')
+    """
+    if grouping in (OVERALL, CLASS, QUARTER):
+        return grouping
+    return PAIR if grouping.startswith(pairs_in("")) else SUBGROUP
+
+
 def own_levels_in(grouping: str) -> str:
     """The grouping under which the levels of these subgroups are stored."""
     return f"{OWN_LEVEL} of {grouping}"
@@ -46,6 +63,11 @@ def own_levels_in(grouping: str) -> str:
 def errors_in(grouping: str) -> str:
     """The grouping under which the standard errors of one series are stored."""
     return f"standard errors of {grouping}"
+
+
+def seeds_in(grouping: str) -> str:
+    """The grouping under which each seed's own rate is stored, in parts of WHOLE_SEED."""
+    return f"seeds of {grouping}"
 
 
 def counted_under(quantity: str, grouping: str) -> str:

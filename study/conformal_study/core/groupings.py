@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from .arrays import Array, Ints
-from .claims import CLASS, COMBINATIONS, OVERALL
+from .claims import CLASS, COMBINATIONS, OVERALL, pairs_in
 from .rows import Column, Rows
 from .schema import Sample
+
+MOST_PAIRS = 1000  # of a class and a subgroup of one column; more are not judged
 
 
 def groupings(rows: Rows) -> dict[str, Column]:
@@ -17,7 +19,18 @@ def groupings(rows: Rows) -> dict[str, Column]:
         found[OVERALL] = Column(np.zeros(len(rows), np.intp), ("",))
     if rows.second and rows.combinations:
         found[COMBINATIONS] = rows.combinations
-    return found | dict(rows.subgroups)
+    return found | dict(rows.subgroups) | rows.once(_pairs)
+
+
+def _pairs(rows: Rows) -> dict[str, Column]:
+    return {
+        pairs_in(name): Column(
+            rows.y * len(column.names) + column.codes,
+            tuple(f"{label} and {name} = {own}" for label in rows.classes for own in column.names),
+        )
+        for name, column in rows.subgroups.items()
+        if len(column.names) > 1 and 0 < len(rows.classes) * len(column.names) <= MOST_PAIRS
+    }
 
 
 def combined(columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Ints]:

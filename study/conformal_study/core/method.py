@@ -171,6 +171,7 @@ class Method(Generic[Predictions, Output]):
     needs: frozenset[str]  # kinds of prediction, and what the rows must have, such as "classes"
     vectorised: bool = True  # if not, `apply` is given one seed and one alpha at a time
     score: str = ""  # the name of its score, if that takes forms
+    form: str = ""  # and of its own
     # For a method that fits by itself, the sets of fits that it asks for, as far as is known.
     refits: frozenset[int] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
@@ -178,6 +179,7 @@ class Method(Generic[Predictions, Output]):
     black_box: bool = False  # a user's whole method, which no theorem backs
     auditable: bool = False  # and one of the kind that an audit takes
     fixed: Fixed | None = None
+    reads_features: bool = False  # its stored threshold may follow those beside saved outputs
     storable: bool = False  # a calibration file can hold it, unless a part of it is the user's
     # For an online form: `apply` with the threshold that its plain score would keep.
     unmoving: Callable[[Trial[Predictions], Sequence[float]], Output] | None = None

@@ -35,8 +35,7 @@ class Aim:
     costs: tuple[str, ...] = ()  # the first that has a value decides; with none, the study's cost
     idle: tuple[str, ...] = ()  # each is 1 in a seed in which a method is of no use
     among: str = "test rows"  # those that it is a share of
-    # On a file that is dealt by rows at random, a subgroup that misses it rules no method out.
-    lenient: bool = False
+    chosen: bool = False  # the method decides which rows those are
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class RawFeatures:
     values: Floats  # the numeric columns first, then the text columns as category numbers
     numeric: int  # how many columns are numeric
     frame: Any = None  # the same rows as a DataFrame, kept if the study has a user's model
+    names: tuple[str, ...] = field(default=(), kw_only=True)  # of the numeric ones, if known
     raw: bool | None = None  # whether every user's model is to get `frame`, if the study says
 
     @property
@@ -83,6 +84,7 @@ WEIGHT_STEP = 2**-20
 FEATURES, DISTRIBUTION, CLASSES = "features", "true distribution", "classes"
 SAVED, SUBGROUPS, REFIT = "saved outputs", "subgroups", "refitting"
 WEIGHTS, WEIGHT_COLUMN = "weights", "a column of weights"
+COVARIATES = "subgroups, or features beside saved outputs"
 
 ROW, GROUP = "row", "group"  # the units that a split deals; a source of groups offers them
 TIME = "time"  # offered by a source of rows in time order

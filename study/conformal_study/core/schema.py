@@ -55,6 +55,9 @@ class Schema:
     weights: str = ""  # another
     mean_weight: float = 1.0
     timing: Timing | None = None
+    # What a threshold follows, without being one for each combination.
+    effects: tuple[Subgrouping, ...] = ()
+    features: tuple[str, ...] = ()
 
     @property
     def time_columns(self) -> list[str]:

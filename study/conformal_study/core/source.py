@@ -9,7 +9,18 @@ from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .groupings import sample_of
 from .parameters import Names
-from .rows import FEATURES, GROUP, ROW, SUBGROUPS, TEST_FILE, TIME, WEIGHT_COLUMN, WEIGHTS, Rows
+from .rows import (
+    COVARIATES,
+    FEATURES,
+    GROUP,
+    ROW,
+    SUBGROUPS,
+    TEST_FILE,
+    TIME,
+    WEIGHT_COLUMN,
+    WEIGHTS,
+    Rows,
+)
 from .schema import Sample, Schema, SecondFile
 from .streams import Streams
 
@@ -81,9 +92,9 @@ class Source:
         unit, count = ROW if rows.groups is None else GROUP, rows.sample.size
         offered = {*offers, unit}
         if rows.features:
-            offered.add(FEATURES)
+            offered |= {FEATURES, COVARIATES}
         if rows.subgroups:
-            offered.add(SUBGROUPS)
+            offered |= {SUBGROUPS, COVARIATES}
         if rows.times is not None:
             offered.add(TIME)
         if rows.second:

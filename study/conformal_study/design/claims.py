@@ -8,11 +8,14 @@ from ..core.claims import (
     EVERY_SEED,
     GROUPED,
     OVERALL,
+    PAIR,
+    PROBABLE,
     QUARTER,
     SECOND_FILE,
     SUBGROUP,
     TIME_ORDER,
     Claim,
+    pairs_in,
 )
 from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
@@ -51,7 +54,8 @@ def claims_of(
     has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
     columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
-    subgroups = ((SUBGROUP, column) for column in columns)
+    subgroups = [(SUBGROUP, column) for column in columns]
+    subgroups += [(PAIR, pairs_in(column)) for column in columns]
     for kind, grouping in [(OVERALL, OVERALL), (CLASS, CLASS), *subgroups, (QUARTER, QUARTER)]:
         for claim, promised in claims:
             if claim.grouping != kind:
@@ -71,7 +75,10 @@ def claims_of(
                 estimated=bool(claim.delta and sizes.test and sampling.tested != ALL),
                 **(tested if promised else {}),
             )
-            records.setdefault((grouping, record.aim), record)
+            # A subgroup that has a probable promise needs no claim about its mean beside that.
+            probable = {"sense": PROBABLE, "delta": method.parameters.get("delta")}
+            if kind == OVERALL or (grouping, record.model_copy(update=probable).aim) not in records:
+                records.setdefault((grouping, record.aim), record)
     return sorted(records.values(), key=lambda record: record.sense == EVERY_SEED)
 
 

@@ -9,6 +9,7 @@ from ..core.method import Method, Model
 from ..core.quantity import Quantity
 from ..core.rows import (
     CLASSES,
+    COVARIATES,
     DISTRIBUTION,
     FEATURES,
     GROUP,
@@ -35,6 +36,7 @@ _LACKING = {
     WEIGHT_COLUMN: "weights, so name their column with --weights",
     SIZES: "the size of each choice, so give those with --sizes",
     SUBGROUPS: "subgroups, so name their columns with --by",
+    COVARIATES: "subgroups, so name their columns with --by, or set `features` in its entry",
 }
 _LACKING_IN_FILE = {
     "point": "a point prediction, so name its column with --point",

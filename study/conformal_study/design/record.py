@@ -39,6 +39,7 @@ from .entries import DIRECTIONS, Entry, as_mathematics
 from .grid import Setting, without
 from .study import Study, design_of
 
+_FEW_ROWS = 0.01
 Code = Reference | None
 Given = TypeVar("Given")
 Value = TypeVar("Value")
@@ -97,6 +98,7 @@ class Recording:
                 method=part.name,
                 alpha=alpha,
                 score=method.value.score,
+                form=method.value.form,
                 black_box=method.value.black_box,
                 auditable=_is_auditable(method),
                 storable=method.value.storable and not method.code,
@@ -153,6 +155,7 @@ class Recording:
             sample=cell.source.sample,
             second=cell.source.second,
             combinations=_combinations(cell.source.fixed) if cell.source.second else {},
+            rare_combination=_rare_combination(cell.source.example),
             breaches=sorted(cell.dealer.breaches),
             only_file=not self._design.task.infers_new_data,
             facts=dict(cell.source.facts),
@@ -233,6 +236,13 @@ def _combinations(rows: Rows | None) -> dict[str, dict[str, str]]:
     groups = combined(list(rows.subgroups.values()))[0]
     members = (dict(zip(rows.subgroups, group, strict=True)) for group in groups)
     return dict(zip(rows.combinations.names, members, strict=True))
+
+
+def _rare_combination(rows: Rows | None) -> float:
+    if not (rows and rows.combinations and len(rows.subgroups) > 1):
+        return 1
+    codes = rows.combinations.codes
+    return float(np.quantile(np.bincount(codes)[codes], _FEW_ROWS) / len(rows))
 
 
 def _of_labels(rows: Rows | None) -> str:

@@ -28,9 +28,7 @@ from .study import Study, check_replications, design_of
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
-_NO_MODEL = Built(
-    Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""), None
-)
+NO_MODEL = Built(Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""), None)
 
 
 def resolve(
@@ -40,7 +38,7 @@ def resolve(
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
         entries = expanded("model", study.models)
-        models = [Built(entry, *build_model(task, entry)) for entry in entries] or [_NO_MODEL]
+        models = [Built(entry, *build_model(task, entry)) for entry in entries] or [NO_MODEL]
         entries = expanded("method", study.methods)
         check_replications(study, len(entries))
         methods = [Built(entry, *build_method(task, entry)) for entry in entries]

@@ -276,10 +276,7 @@ def default_methods(design: Design, subgroups: bool) -> list[Entry]:
     given = {key for data in files for key, value in data.items() if value is not None}
     if any(cell.data.get(WEIGHTS) is not None for cell in design.cells):
         forms += ("weighted",)
-    names = [
-        *methods.defaults,
-        *(f"{methods.plainest}-{form}" for form in forms if methods.plainest),
-    ]
+    names = [*methods.defaults, *methods.in_forms(methods.formed, methods.default_forms(forms))]
     if methods.as_given and methods.as_given.keys <= given:
         names.append(methods.as_given.method)
     return [Entry(name, name, {}, optional=True) for name in names]

@@ -119,14 +119,12 @@ class Choice:
     @cached_property
     def _qualified(self) -> list[SummaryRow]:
         """The smallest first."""
-        evidence, final = self.rows[0].evidence, self.finalists
-        lenient = self.aim.lenient and evidence.cell.fixed and evidence.exchangeable
-        qualified = [row for row in self.eligible if lenient or not groups.neglected(row)]
-        qualified = [row for row in qualified if final is None or row in final]
+        qualified = [row for row in self.eligible if not groups.neglected(row)]
+        qualified = [row for row in qualified if self.finalists is None or row in self.finalists]
         if not qualified or self.lacks_a_cost or self.lacks_seeds:
             return []
         smallest = self._size(qualified[0])
-        fair = [row for row in qualified if lenient or not groups.underserved(row)]
+        fair = [row for row in qualified if not groups.underserved(row)]
         affordable = fair and self._size(fair[0]) <= smallest + _PRICE_OF_FAIRNESS * abs(smallest)
         return fair if affordable else qualified
 

@@ -11,7 +11,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.claims import CLASS, EVERY_SEED, OVERALL, QUARTER, SUBGROUP, Miss
+from ..core.claims import EVERY_SEED, OVERALL, SUBGROUP, Miss, kind_of
 from ..core.method import HORIZONS, INWARD, RECALIBRATED, SERIES, TWO_FILES
 from ..core.quantity import TESTED, Shape
 from ..core.rows import ROW
@@ -23,7 +23,6 @@ from .bounds import FEWEST_SEEDS, sample_of
 from .law import REJECTED, OneRun, TwoSamples
 from .verdict import HOLDS, INCONCLUSIVE, ROUNDING, VIOLATED, Judgement, OwnLevels, Readings
 
-_KINDS = OVERALL, CLASS, QUARTER  # any other grouping is a column of subgroups
 NEGLECT = 2  # times the errors that are allowed
 _FEWEST_MISSES = 10  # that a single run must have the rows to expect
 Item = TypeVar("Item")
@@ -115,7 +114,7 @@ class Evidence(ABC):
         within = self.sample.units_in.get(case.claim.grouping, {})
         units = within.get(case.group, case.share * self.sample.units)
         if case.among:  # the file counts no ids for a rate, such as those among the positives
-            rows = case.among * self.worth_of_a_row
+            rows = (case.among if case.chosen is None else case.chosen) * self.worth_of_a_row
             units = rows if self.cell.sampling.unit == ROW else min(units, rows)
         if self.repeated:
             return units
@@ -186,6 +185,7 @@ class Case:
     rows: int  # test rows, over all seeds
     share: float = 1  # of its arm's test rows
     among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file
+    chosen: float | None = None  # if it is about those that a method flags, how many a seed has
     own_levels: OwnLevels | None = None
     run: OneRun | TwoSamples | None = None  # the law by which a second file is tested
     blocks: tuple[float, float, int] | None = None  # of one series; see metrics/noise.py
@@ -205,7 +205,7 @@ class Case:
 
     @property
     def kind(self) -> str:
-        return self.claim.grouping if self.claim.grouping in _KINDS else SUBGROUP
+        return kind_of(self.claim.grouping)
 
     @property
     def about(self) -> tuple[str, str]:
@@ -380,7 +380,14 @@ class SummaryRow:
     def promise(self) -> str:
         if self.long_run:
             return self.long_run.claim.promise
+        if self.only_in_subgroups:
+            return "each subgroup"
         return self.first.claim.promise if self.overall else "none"
+
+    @property
+    def only_in_subgroups(self) -> bool:
+        """Whether it promises its aim to each of those, though not to all rows together."""
+        return not self.promised and any(own.claim.promised for own in self.of_groups)
 
     @property
     def promised(self) -> bool:

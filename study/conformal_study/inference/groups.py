@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from ..core.claims import PAIR
 from .findings import NEGLECT, Finding, SummaryRow
 from .verdict import VIOLATED
 
 _UNDERSERVICE = 1.25  # times the errors that are allowed
+_FEWEST_OF_A_PAIR = 30  # rows, before it is named on a mere suspicion
 
 
 def neglected(row: SummaryRow) -> list[Finding]:
@@ -14,24 +16,28 @@ def neglected(row: SummaryRow) -> list[Finding]:
 
 
 def underserved(row: SummaryRow) -> list[Finding]:
-    return [own for own in short(row) if own.misses(_UNDERSERVICE)]
+    return _shown(row, lambda own: _is_short(own) and own.misses(_UNDERSERVICE))
 
 
 def short(row: SummaryRow) -> list[Finding]:
     """Those that fall short by more than their few rows would explain, by however little."""
-    return _shown(row, lambda own: own.population.verdict == VIOLATED)
+    return _shown(row, _is_short)
+
+
+def _is_short(finding: Finding) -> bool:
+    return finding.population.verdict == VIOLATED
 
 
 def short_in_file(row: SummaryRow) -> list[Finding]:
     """Those whose rows in the file fall short, which may be the luck of the sample."""
-    return lowest_first(filter(row.evidence.is_short_in_file, row.of_groups))
+    return _suspects(filter(row.evidence.is_short_in_file, row.of_groups))
 
 
 def doubtful(row: SummaryRow) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
     judged = {own.about for own in (*neglected(row), *short(row))}
     unjudged = (own for own in row.of_groups if own.about not in judged)
-    return lowest_first(own for own in unjudged if own.misses(NEGLECT))
+    return _suspects(own for own in unjudged if own.misses(NEGLECT))
 
 
 def broken(row: SummaryRow) -> list[Finding]:
@@ -49,4 +55,14 @@ def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Finding]:
     found = {own.about: own for own in row.evidence.of_groups(row) if falls_short(own)}
-    return lowest_first(found.values())
+    return _plainest(list(found.values()))
+
+
+def _suspects(findings: Iterable[Finding]) -> list[Finding]:
+    """Among many small pairs, some always look bad."""
+    return _plainest([f for f in findings if f.kind != PAIR or f.units >= _FEWEST_OF_A_PAIR])
+
+
+def _plainest(findings: list[Finding]) -> list[Finding]:
+    """Where a whole class or subgroup falls short, it is no news that a part of it does."""
+    return lowest_first([own for own in findings if own.kind != PAIR] or findings)

@@ -15,10 +15,12 @@ from ..core.claims import (
     LEVEL_STEP,
     OVERALL,
     OWN_LEVEL,
+    WHOLE_SEED,
     counted_under,
     own_levels_in,
+    seeds_in,
 )
-from ..core.quantity import BEYOND, COST, TESTED, Quantity
+from ..core.quantity import BEYOND, COST, TESTED, Aim, Quantity
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ClaimRecord, Manifest
@@ -67,10 +69,13 @@ def by_betting(manifest: Manifest, claim: ClaimRecord) -> bool:
     return not claim.pooled and (manifest.until_decided or not known)
 
 
+def _aim_of(manifest: Manifest, claim: ClaimRecord) -> Aim | None:
+    return next((q.aim for q in TASKS[manifest.task].quantities if q.name == claim.quantity), None)
+
+
 def _tested_for(manifest: Manifest, tally: Tally, position: int, claim: ClaimRecord) -> int | None:
     """In seed 0, the test rows that a rate is about, if those are not all of them."""
-    aims = (own.aim for own in TASKS[manifest.task].quantities if own.name == claim.quantity)
-    aim, kept = next(aims, None), tally.first_seed.get(position, {})
+    aim, kept = _aim_of(manifest, claim), tally.first_seed.get(position, {})
     return int(kept[TESTED + aim.among][0]) if aim and TESTED + aim.among in kept else None
 
 
@@ -116,7 +121,9 @@ def _cases(
         names.sort(key=lambda name: (label_order(name), name))
     for name in names:
         *counts, calibrating = sums[under, name].tolist()
-        if not (own := Sums(len(values), *counts)).occurring:
+        own, each_seed = Sums(len(values), *counts), sums.get((seeds_in(under), name))
+        each_seed = each_seed if claim.promised else None
+        if not (own.occurring if each_seed is None else each_seed[0]):
             continue
         n, m, among = calibrating / own.seeds, own.m / own.seeds, 0.0
         shares = values[:0] if name else values[~np.isnan(values)]
@@ -128,13 +135,31 @@ def _cases(
         else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
             among = n
             readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
+        if each_seed is not None:
+            readings = _of_each_seed(claim, each_seed, own.seeds, failed)
         if claim.sense == EVERY_SEED:
             _, seeds, kept, *_, steps = sums[own_levels_in(claim.grouping), name].tolist()
             levels = OwnLevels(mean=steps * LEVEL_STEP / seeds, beyond=round(seeds - kept))
         rows, share = round(own.m), float(own.m / tested)
         yield case(
-            group=name, readings=readings, rows=rows, share=share, among=among, own_levels=levels
+            group=name,
+            readings=readings,
+            rows=rows,
+            share=share,
+            among=among,
+            chosen=m if (aim := _aim_of(manifest, claim)) and aim.chosen else None,
+            own_levels=levels,
         )
+
+
+def _of_each_seed(claim: ClaimRecord, stored: Floats, seeds: int, failed: int) -> Readings:
+    """Only their sums are kept, and how many missed the target, which is all that `delta` asks."""
+    *counts, beyond = stored.tolist()
+    sums = Sums(seeds, *counts)
+    ends = np.repeat(
+        list(map(claim.as_coverage, (0, 1))), np.array([beyond, sums.occurring - beyond], int)
+    )
+    return Readings(sums, failed, ends if claim.delta else ends[:0], most_rows=WHOLE_SEED)
 
 
 def _finding(manifest: Manifest, case: Case) -> Finding:
@@ -147,7 +172,9 @@ def _finding(manifest: Manifest, case: Case) -> Finding:
         mean = replace(mean, lower=found.lower, upper=found.upper)
     elif len(values) and not claim.estimated:
         beyond = replace(beyond, lower=found.lower, upper=found.upper)
-        mean = Estimate(mean.value, mean.error, *betting_bounds(values, readings.failed, case.risk))
+        if case.kind == OVERALL:
+            bounds = betting_bounds(values, readings.failed, case.risk)
+            mean = Estimate(mean.value, mean.error, *bounds)
     proved = claim.promised and bool(TASKS[manifest.task].methods.builtin) and not arm.black_box
     population, units = Judgement(found.verdict, mean.lower, mean.upper), evidence.units(case)
     # A theorem holds for any population, and one file is enough to break a promise.

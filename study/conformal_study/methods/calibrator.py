@@ -13,16 +13,33 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.claims import CLASS, LABEL_SHIFT, OVERALL, SUBGROUP, Claim
+from ..core.claims import CLASS, LABEL_SHIFT, OVERALL, PAIR, SUBGROUP, Claim
 from ..core.draw import Sizes
 from ..core.memo import Memo
 from ..core.method import Fixed
-from ..core.rank_rule import rows_needed
-from ..core.rows import CLASSES, SUBGROUPS
+from ..core.rank_rule import rank, rows_needed
+from ..core.rows import CLASSES, SUBGROUPS, Column, Rows
 
 Key = tuple[str, ...]  # names a part of the rows: its class, and then its subgroup
 NEEDED_FOR = {CLASS: CLASSES, SUBGROUP: SUBGROUPS}
 _MISSES_SEARCHED = 20  # a level that depends on the calibration size is lowest below this over α
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """What a threshold may follow: each row's subgroup in every column, and then its features."""
+
+    values: Floats  # (rows, columns)
+    subgroupings: int  # so many of the columns hold those
+    features: tuple[str, ...] = ()  # the names of the others
+
+    @classmethod
+    def of(cls, by: Sequence[Column], numbers: Floats, names: tuple[str, ...]) -> "Covariates":
+        values = np.column_stack([*(column.codes for column in by), numbers]).astype(float)
+        return cls(values, len(by), names)
+
+    def __getitem__(self, rows: Ints) -> "Covariates":
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +54,23 @@ class Context(Memo):
     groups: Ints | None = None
     weights: Floats | None = None  # (rows, 1), or for new rows (rows, K) if labels differ in that
     times: Array | None = None
+    covariates: Covariates | None = None  # only for a form that asks for them
     backlog: int = 1  # the most rows that will wait for their truth at one time
     rng: Callable[[], np.random.Generator] = np.random.default_rng
 
     def take(self, rows: Ints) -> "Context":
         arrays: dict[str, Any] = {
-            key: own[rows] for key, own in vars(self).items() if isinstance(own, np.ndarray)
+            key: own[rows]
+            for key, own in vars(self).items()
+            if isinstance(own, np.ndarray | Covariates)
         }
         return replace(self, size=len(rows), **arrays)
+
+    def for_label(self, label: int) -> "Context":
+        """Of new rows, with the weights that they have if that is their label."""
+        if self.weights is None or self.weights.shape[1] == 1:
+            return self
+        return replace(self, weights=self.weights[:, [label]])
 
     def parts(self, per: tuple[str, ...]) -> Mapping[Key, tuple[Ints, "Context"]]:
         """The rows of each class, each subgroup, or each class in each subgroup."""
@@ -76,8 +102,8 @@ def _parts(context: Context, per: tuple[str, ...]) -> Mapping[Key, tuple[Ints, C
 class State(Protocol):
     """What a form keeps of one part's calibration rows. Its fields are plain data."""
 
-    def threshold(self, weights: Floats | None = None, /) -> Floats | float:
-        """For the next rows. Only under `weights` can each have its own."""
+    def threshold(self, rows: Context | None = None, /) -> Floats | float:
+        """For the next rows. It is (m, 1) or (m, K) if their context gives each its own."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +112,16 @@ class Constant:
 
     value: float = math.inf
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         return self.value
+
+    def as_data(self) -> dict[str, Any]:
+        return {}
+
+
+def at_rank(scores: Floats, context: Context, alpha: float) -> Constant:
+    k = rank(len(scores), alpha)
+    return Constant(np.partition(scores, k - 1).item(k - 1) if k <= len(scores) else math.inf)
 
 
 Begin = Callable[[Floats, Context, float], State]  # from one part's scores, their context and α
@@ -108,8 +142,19 @@ class Calibrator:
     batched: Batched | None = None  # the same thresholds, for many seeds at once
     # Given one part's scores and context, those of new rows (m, K) and their weights.
     p_values: Callable[[Floats, Context, Floats, Floats | None], Floats] | None = None
+    # In place of `begin`: a state for each class, from the rows of all classes together.
+    shared: Callable[[Floats, Context, float], Sequence[State]] | None = None
+    covariates: Callable[[Rows], Covariates] | None = None
 
     def fit(self, scores: Floats, context: Context, alpha: float) -> dict[Key, State]:
+        if self.shared:
+            return {
+                (name, *key): state
+                for key, (rows, part) in context.parts(self.per[1:]).items()
+                for name, state in zip(
+                    context.classes, self.shared(scores[rows], part, alpha), strict=True
+                )
+            }
         if not self.per:
             return {(): self.begin(scores, context, alpha)}
         fewest = self.fewest(alpha)
@@ -131,14 +176,13 @@ class Calibrator:
 
     def _of_subgroup(self, states: Mapping[Key, State], key: Key, context: Context) -> Floats:
         if CLASS not in self.per:
-            return np.atleast_2d(states.get(key, _NO_ROWS).threshold(context.weights))
+            return np.atleast_2d(states.get(key, _NO_ROWS).threshold(context))
         each = [states.get((name, *key), _NO_ROWS) for name in context.classes]
-        if context.weights is None or not self.wants:
+        if not (self.covariates or (self.wants and context.weights is not None)):
             return np.array([[state.threshold() for state in each]])
-        weights = np.broadcast_to(context.weights, (context.size, len(each)))
-        found = np.empty(weights.shape)
+        found = np.empty((context.size, len(each)))
         for label, state in enumerate(each):
-            found[:, label] = state.threshold(weights[:, label])
+            found[:, [label]] = state.threshold(context.for_label(label))
         return found
 
     def partitioned(self, per: tuple[str, ...]) -> "Calibrator":
@@ -146,6 +190,8 @@ class Calibrator:
         if not per:
             return self
         survives = {LABEL_SHIFT} if CLASS in per else set()  # which moves no class's own scores
+        groupings = {*per, *(claim.grouping for claim in self.claims)}
+        groupings |= {PAIR} if {CLASS, SUBGROUP} <= groupings else set()
         claims = [
             # A part may have any number of the calibration rows, so no one law holds.
             replace(
@@ -155,13 +201,14 @@ class Calibrator:
                 survives=claim.survives | survives,
                 rank=None,
             )
-            for grouping in (OVERALL, *per)
+            for grouping in (OVERALL, CLASS, SUBGROUP, PAIR)
             for claim in self.claims
+            if grouping in groupings and claim.grouping == OVERALL
         ]
         where = " in each ".join(per)
         return replace(
             self,
-            per=per,
+            per=self.per + per,
             claims=tuple(claims),
             needs=self.needs | {NEEDED_FOR[part] for part in per},
             fixed=self.fixed and replace(self.fixed, per=per),

@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Floats, packed, unpacked
+from ..core.arrays import Floats, Ints, packed, unpacked
 from ..core.claims import CLASS, COVARIATE_SHIFT, GROUPED, LABEL_SHIFT, SUBGROUP, Claim, nominal
 from ..core.draw import Sizes
 from ..core.errors import InputError, warn
@@ -21,9 +21,12 @@ from ..core.method import Fixed
 from ..core.parameters import Share
 from ..core.rows import GROUP, WEIGHTS
 from . import online
-from .calibrator import Batched, Calibrator, Constant, Context
+from .calibrator import Batched, Calibrator, Constant, Context, at_rank
+from .clustered import clustered
+from .conditional import conditional
 
 PLAIN, CROSSED = "plain", "cv+"
+HIERARCHICAL, CLUSTERED, CONDITIONAL = "hierarchical", "clustered", "conditional"
 _ROUNDING = 1 + 1e-12  # a chance that equals delta is enough
 
 
@@ -38,17 +41,12 @@ def plain() -> Calibrator:
     [2.0, 20.0]
     """
     return Calibrator(
-        _at_rank,
+        at_rank,
         (Claim(rank=rank_rule.rank),),
         fixed=Fixed(),
         batched=rank_rule.thresholds,
         p_values=_plain_p_values,
     )
-
-
-def _at_rank(scores: Floats, context: Context, alpha: float) -> Constant:
-    k = rank_rule.rank(len(scores), alpha)
-    return Constant(np.partition(scores, k - 1).item(k - 1) if k <= len(scores) else math.inf)
 
 
 def _plain_p_values(scores: Floats, known: Context, new: Floats, weights: Floats | None) -> Floats:
@@ -134,10 +132,10 @@ class WeightedScores:
     alpha: float
     equal: float  # the weight of every one, or NaN if they differ
 
-    def threshold(self, weights: Floats | None = None, /) -> Floats | float:
+    def threshold(self, rows: Context | None = None, /) -> Floats | float:
         # Sums of equal weights round, and the rank rule does not.
         (by_rank,) = rank_rule.thresholds(self.ordered, [self.alpha])
-        if weights is None:
+        if rows is None or (weights := rows.weights) is None:
             return by_rank
         # A score is kept while the weight of the scores at least as large exceeds this.
         needed = self.alpha * (weights + self.tails[0]) - weights
@@ -186,17 +184,21 @@ def hierarchical() -> Calibrator:
 
 def _hierarchical(scores: Floats, context: Context, alpha: float) -> Constant:
     assert context.groups is not None
-    rows_of_group = np.bincount(context.groups)
-    sizes, size_of_row = np.unique(rows_of_group[context.groups], return_inverse=True)
+    if (count := np.count_nonzero(np.bincount(context.groups))) < rank_rule.rows_needed(alpha):
+        warn(rank_rule.too_few_rows(int(count), alpha, GROUP))
+    return Constant(hierarchical_threshold(scores, context.groups, alpha))
+
+
+def hierarchical_threshold(scores: Floats, groups: Ints, alpha: float) -> float:
+    rows_of_group = np.bincount(groups)
+    sizes, size_of_row = np.unique(rows_of_group[groups], return_inverse=True)
     # In units of 1 / lcm every weight is a whole number, so that the sums are exact.
     whole, count = math.lcm(*sizes.tolist()), int(np.count_nonzero(rows_of_group))
     integers = np.int64 if whole * (count + 1) < 2**62 else object
     weights = np.array([whole // size for size in sizes.tolist()], integers)[size_of_row]
     needed = math.floor(rank_rule.as_typed(alpha) * (count + 1) * whole) - whole
-    if needed < 0:
-        warn(rank_rule.too_few_rows(count, alpha, GROUP))
     ordered, tails = _tail_weights(scores, weights)
-    return Constant(_largest_with_tail(ordered, tails, np.full(1, needed, integers)).item())
+    return float(_largest_with_tail(ordered, tails, np.full(1, needed, integers)).item())
 
 
 def _tail_weights(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -222,8 +224,10 @@ def _of_one_seed(thresholds: Batched, scores: Floats, context: Context, alpha: f
 FORMS: dict[str, Callable[..., Calibrator]] = {
     PLAIN: plain,
     "weighted": weighted,
-    "hierarchical": hierarchical,
+    HIERARCHICAL: hierarchical,
     "pac": pac,
+    CLUSTERED: clustered,
+    CONDITIONAL: conditional,
     "rolling": online.rolling,
     "decay": online.decay,
     "aci": online.aci,
@@ -252,7 +256,8 @@ def every_form() -> list[Form]:
     """All that have a calibrator."""
     parts = tuple(PARTITIONS.values())
     each = [own for count in range(len(parts) + 1) for own in itertools.combinations(parts, count)]
-    return [Form(rule, per) for per in each for rule in FORMS]
+    forms = (Form(rule, per) for per in each for rule in FORMS)
+    return [form for form in forms if not (form.rule == CLUSTERED and CLASS in form.per)]
 
 
 def without_suffixes(name: str, known: Container[str] = SUFFIXES) -> tuple[str, Form]:
@@ -273,6 +278,8 @@ def without_suffixes(name: str, known: Container[str] = SUFFIXES) -> tuple[str, 
             f"'{name}' has no meaning, since -cv+ asks each fold's own model, and so has no "
             f"threshold for -{other} to set."
         )
+    if CLUSTERED in rules and "classwise" in suffixes:
+        rules.append("classwise")
     if len(rules) > 1:
         raise InputError(
             f"'{name}' has no meaning, since -{rules[0]} and -{rules[1]} are two ways to set the "

@@ -30,7 +30,7 @@ _NEGLIGIBLE = 1e-12  # a score of less weight is dropped
 
 
 class Online(Protocol):
-    def threshold(self, weights: Floats | None = None, /) -> float: ...
+    def threshold(self, rows: Context | None = None, /) -> float: ...
 
     def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         """Of the rows whose truth has just arrived, in order of time, with what they were given."""
@@ -119,7 +119,7 @@ class MovingRank:
         self.level += self.per_row * len(scores) - self.per_miss * _misses(scores, thresholds)
         self.window.extend(scores)
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         n = self.window.count
         k = -((n + 1) * (self.level - self.units) // self.units)
         if not 0 < k <= n:
@@ -143,7 +143,7 @@ class Tracking:
     def update(self, scores: list[float], thresholds: list[float], times: list[float]) -> None:
         self.surplus += self.per_miss * _misses(scores, thresholds) - self.per_row * len(scores)
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         return self.first + self.step * (self.surplus / self.per_miss)
 
     def lead(self, largest: float) -> float:
@@ -188,7 +188,7 @@ class Decaying:
             self.total = self.total * ageing + rate * (stop - start)
             self._tail, start = self._tail * ageing + rate * in_tail, stop
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         # A score is kept while the scores at least as large weigh more than this.
         if (needed := self.alpha * (1 + self.total) - 1) < _NEGLIGIBLE:
             return math.inf
@@ -252,7 +252,7 @@ class Waiting:
         context = replace(self.context, times=np.array(self.times))
         return cast(LongRun, self.begin(np.array(self.scores), context, self.alpha))
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         return self.started.threshold() if self.started else math.inf
 
     def lead(self, largest: float) -> float:

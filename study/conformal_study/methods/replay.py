@@ -31,7 +31,11 @@ def replay(
     """From the true labels' scores, (B, n) and (B, m). Unless it is batched, A and B are 1."""
     if calibrator.batched:
         return Replayed(calibrator.batched(calibration, alphas)[..., None, None])
-    (alpha,), (known, new) = alphas, draw.once(_contexts)
+    (alpha,), (known, new) = alphas, draw.once(contexts)
+    if calibrator.covariates:
+        every = draw.held.once(calibrator.covariates)
+        known = replace(known, covariates=every[draw.calibration[0]])
+        new = replace(new, covariates=every[draw.test[0]])
     if TIME in calibrator.needs:
         thresholds, levels = _in_time_order(calibrator, draw, calibration[0], test[0], alpha)
     else:
@@ -59,7 +63,8 @@ def context_of(rows: Rows, places: Ints, labelled: bool) -> Context:
     )
 
 
-def _contexts(draw: Draw) -> tuple[Context, Context]:
+def contexts(draw: Draw) -> tuple[Context, Context]:
+    """Of one seed's calibration rows, and of its test rows."""
     known = context_of(draw.held, draw.calibration[0], labelled=True)
     if draw.copies is not None:
         known = replace(known, groups=draw.copies)
@@ -72,7 +77,7 @@ def _in_time_order(
     calibrator: Calibrator, draw: Draw, calibration: Floats, test: Floats, alpha: float
 ) -> tuple[Floats, Floats | None]:
     """The parts never meet, so one is followed after another. Each class's state sees all rows."""
-    (known, new), per = draw.once(_contexts), calibrator.per
+    (known, new), per = draw.once(contexts), calibrator.per
     start = starter(calibrator, calibration, known, alpha)
     classes = [(name,) for name in known.classes] if CLASS in per else [()]
     thresholds, levels = np.empty((new.size, len(classes))), np.empty(new.size)
@@ -113,7 +118,7 @@ def _rng(draw: Draw, purpose: str) -> np.random.Generator:
 
 def _series(draw: Draw, by_subgroup: bool) -> dict[Key, tuple[Ints, Clock]]:
     """The test rows, or those of each subgroup, with their clock."""
-    clock, parts = draw.clock, draw.once(_contexts)[1].parts((SUBGROUP,) if by_subgroup else ())
+    clock, parts = draw.clock, draw.once(contexts)[1].parts((SUBGROUP,) if by_subgroup else ())
     assert clock
     return {
         key: (rows, clock.of_test_rows(rows) if key else clock) for key, (rows, _) in parts.items()
@@ -177,6 +182,7 @@ def by_hand(
     column = Column(codes, tuple(map(str, range(codes.max() + 1))))
     ratios = np.array(weights, float)[:, None] if weights else None
     rows = Rows(places, codes, column.names, weights=ratios, groups=codes, combinations=column)
+    rows = replace(rows, subgroups={"group": column})
     calibration, tested = np.split(places[None], [len(scores)], axis=1)
     draw = Draw(
         rows, rows, calibration, tested, (), clock=Clock.one_step_ahead(places, len(scores))

@@ -67,14 +67,7 @@ class Rule:
         return bool(self.calibrator.per) and GROUP in self.calibrator.needs
 
     def caveat(self, rows: Rows, n: int, alpha: float) -> Caveat | None:
-        """A group with many rows of one part would count for more than that theorem allows."""
-        for part in self.calibrator.per if self.sorts_groups else ():
-            assert rows.groups is not None
-            codes = rows.combinations.codes if rows.combinations and part != CLASS else rows.y
-            if count_distinct(rows.groups, codes) > count_distinct(rows.groups):
-                remedy = f"use -hierarchical without a threshold for each {part}"
-                return Caveat(f"some groups have rows in more than one {part}", remedy, unmet=True)
-        return None
+        return divided_groups(rows, self.calibrator.per) if self.sorts_groups else None
 
     def as_method(
         self, apply: Callable[["Rule", Trial[Predictions], Sequence[float]], Outcome]
@@ -86,13 +79,26 @@ class Rule:
             needs=self.calibrator.needs | self.score.all_needs,
             vectorised=bool(self.calibrator.batched) and not self.score.random,
             score="" if self.score.uncalibrated else self.score_name,
+            form=self.form_name,
             parameters=self.parameters,
             wants=self.calibrator.wants,
             fixed=self.calibrator.fixed,
+            reads_features=bool(self.calibrator.covariates),
             storable=not self.score.uncalibrated,
             unmoving=partial(apply, steady) if TIME in self.calibrator.needs else None,
             caveat=self.caveat if self.sorts_groups else None,
         )
+
+
+def divided_groups(rows: Rows, per: Iterable[str]) -> Caveat | None:
+    """A group with many rows of one part would count for more than -hierarchical allows."""
+    for part in per:
+        assert rows.groups is not None
+        codes = rows.combinations.codes if rows.combinations and part != CLASS else rows.y
+        if count_distinct(rows.groups, codes) > count_distinct(rows.groups):
+            remedy = f"use -hierarchical without a threshold for each {part}"
+            return Caveat(f"some groups have rows in more than one {part}", remedy, unmet=True)
+    return None
 
 
 def _outcome(

@@ -76,7 +76,7 @@ class _UsersState:
         self._form = reference.target(scores + offset, alpha, **own)
         self._offset, self._given = offset, {math.inf: math.inf}
 
-    def threshold(self, weights: Floats | None = None, /) -> float:
+    def threshold(self, rows: Context | None = None, /) -> float:
         given = self._form.threshold()
         given = given.item() if isinstance(given, np.ndarray) and given.size == 1 else given
         if not isinstance(given, Real) or math.isnan(given):

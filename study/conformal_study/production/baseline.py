@@ -37,7 +37,7 @@ def baseline_of(
         claims=tuple(
             claim
             for grouping, column in columns.items()
-            for claim in _claims(promised, grouping, column, seen.losses, rows, weights, alpha)
+            for claim in _claims(promised, grouping, column, seen, rows, weights, alpha)
         ),
         by=rows.schema.by,
         outputs={name: own for name, own in usual.items() if own},
@@ -49,16 +49,16 @@ def _claims(
     promised: Mapping[tuple[str, str, str], Watched],
     grouping: Grouping,
     column: Column,
-    losses: Floats,
+    seen: Seen,
     rows: Rows,
     weights: Floats | None,
     alpha: float,
 ) -> Iterator[Watched]:
     """A rank's law needs independent rows. Any other bound comes from the losses of these rows."""
-    units, totals, _ = tallied(column, losses, rows.groups)
-    worth, known = _worth_in_time(column, losses, rows, units, alpha), units
+    units, totals, _ = tallied(column, seen.losses, rows.groups, seen)
+    worth, known = _worth_in_time(column, seen, rows, units, alpha), units
     if weights is not None:
-        totals, known = _under_weights(column, losses, rows, weights, units, alpha)
+        totals, known = _under_weights(column, seen, rows, weights, units, alpha)
     independent = rows.groups is None and rows.times is None
     for place, name in enumerate(column.names):
         claim = promised.get((*grouping, name)) or Watched(alpha, errors=1, promised=False)
@@ -73,15 +73,13 @@ def _claims(
         )
 
 
-def _worth_in_time(
-    column: Column, losses: Floats, rows: Rows, units: Floats, alpha: float
-) -> Floats:
+def _worth_in_time(column: Column, seen: Seen, rows: Rows, units: Floats, alpha: float) -> Floats:
     """Of one unit of a series. A few blocks show its variance badly, so a high one is assumed."""
-    counted = np.flatnonzero(~np.isnan(losses))
+    counted = np.flatnonzero(~np.isnan(losses := seen.losses))
     if rows.times is None or not len(counted):
         return np.ones(len(units))
     (blocks,) = blocks_of([(rows, counted)])
-    weights = shares(column, losses, rows.groups)[counted]
+    weights = shares(column, losses, rows.groups, seen)[counted]
     variance, _, count = block_variance(
         losses[counted], weights, column.take(counted), blocks, alpha
     )
@@ -91,10 +89,13 @@ def _worth_in_time(
 
 
 def _under_weights(
-    column: Column, losses: Floats, rows: Rows, weights: Floats, units: Floats, alpha: float
+    column: Column, seen: Seen, rows: Rows, weights: Floats, units: Floats, alpha: float
 ) -> tuple[Floats, Floats]:
     """The total loss that the shifted population would have, and what these rows are worth."""
-    own, losses = weights * shares(column, losses, rows.groups), np.nan_to_num(losses)
+    own, losses = (
+        weights * shares(column, seen.losses, rows.groups, seen),
+        np.nan_to_num(seen.losses),
+    )
     total, lost, squares, scatter = (
         np.bincount(column.codes, values, len(column.names))
         for values in (own, own * losses, own**2, (own * (losses - alpha)) ** 2)

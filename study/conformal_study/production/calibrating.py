@@ -17,6 +17,7 @@ from ..design import needs
 from ..design.data import is_saved
 from ..design.entries import Entry, build_method, expanded, read_entries
 from ..design.grid import Setting, without
+from ..design.resolve import NO_MODEL
 from ..design.splitting import open_split, with_keys
 from ..design.study import Study, design_of, redesigned
 from ..settling import Settler
@@ -47,16 +48,15 @@ def calibrate(
     alphas = study.alpha if alpha in study.alpha else (alpha,)
     settler = Settler(redesigned(study, [cell], alpha=alphas))
     # An online form goes on through a second file, as it does in the study.
-    unread = (FEATURES,) if TIME in built.needs else (FEATURES, TEST_FILE)
+    read = {TEST_FILE: TIME in built.needs, FEATURES: built.reads_features}
+    unread = [key for key in read if not read[key]]
     (cell,) = settler.settled([replace(cell, data=without(cell.data, *unread))])
     settler.opener(cell).give_notices()
     source = settler.opener(cell).source
     assert task.serving and source.fixed
-    if task.models:
-        model = task.models.builtin("saved", {})
-        if reason := needs.unmet(task, source, cell.sampling, "saved", model, entry.label, built):
-            raise InputError(reason)
-
+    model = task.models.builtin("saved", {}) if task.models else NO_MODEL.value
+    if reason := needs.unmet(task, source, cell.sampling, "saved", model, entry.label, built):
+        raise InputError(reason)
     if not built.wants <= source.offers:
         needs.warn_of_lacking_weights([source], entry.label)
 

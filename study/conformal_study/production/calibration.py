@@ -66,8 +66,8 @@ class Calibration:
         schema, stored = self._record.reading, self._record.thresholds
         rows = [(group_name(schema, own.group), own.n, own.threshold) for own in stored]
         table = pd.DataFrame(rows, columns=["group", "n", "threshold"])
-        if self._record.column:
-            return table.astype({"threshold": int}).assign(column=self._record.column)
+        if columns := [own.state["column"] for own in stored if own.state.get("column")]:
+            return table.astype({"threshold": int}).assign(column=columns)
         return table
 
     def predict(self, outputs: Any, rng: Randomness = None) -> pd.DataFrame:

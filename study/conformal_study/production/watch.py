@@ -166,9 +166,7 @@ def _tallies(
     found = {
         (*grouping, name): tally
         for grouping, column in columns.items()
-        for name, tally in zip(
-            column.names, tallied(column, losses, groups, seen.tied).T, strict=True
-        )
+        for name, tally in zip(column.names, tallied(column, losses, groups, seen).T, strict=True)
     }
     claims = record.baseline.claims
     return np.array([found.get((c.grouping, c.column, c.name), np.zeros(3)) for c in claims]).T

@@ -50,7 +50,8 @@ class FeatureColumns:
     @property
     def features(self) -> RawFeatures:
         check_size(len(self.sheet.frame), len(self.columns))
-        return RawFeatures(np.column_stack([*self.columns.values()]), len(self.numeric))
+        values = np.column_stack([*self.columns.values()])
+        return RawFeatures(values, len(self.numeric), names=tuple(self.numeric))
 
     def warn_of_giveaways(self, y: Array, classes: bool, of_ids: bool = True) -> None:
         """Of the columns that repeat the labels `y`, or look like row ids."""

@@ -80,9 +80,18 @@ def open_table(given: Any, header: bool) -> Sheet:
     return as_sheet(_open(given, header), name_of(given), by_name=True).without_empty_rows()
 
 
-def losses_like(sheet: Sheet, schema: Schema, name: str, position: int) -> tuple[Floats, Floats]:
-    """All numbers of new rows, and their losses under the chosen column, which may stand alone."""
-    found = _numbers(sheet, list(filter(None, [schema.group, *schema.time_columns])))
+def losses_like(
+    sheet: Sheet, schema: Schema, chosen: list[tuple[str, int]]
+) -> tuple[Floats, list[Floats]]:
+    """All numbers of new rows, and their losses under each chosen column, by name and position."""
+    beside = [schema.group, *schema.time_columns, *(how.column for how in schema.by)]
+    found = _numbers(sheet, list(filter(None, beside)))
+    return found.values, [_chosen(found, schema, *own) for own in chosen]
+
+
+def _chosen(found: _Numbers, schema: Schema, name: str, position: int) -> Floats:
+    """That column may stand alone."""
+    sheet = found.sheet
     keys, width = list(map(label_key, found.names)), found.values.shape[1]
     choices = len(schema.outputs or schema.columns) or max(width, position + 1)
     if label_key(name) in keys:
@@ -97,7 +106,7 @@ def losses_like(sheet: Sheet, schema: Schema, name: str, position: int) -> tuple
     losses = found.values[:, position]
     outside = (losses < -LOSS_ROUNDING) | (losses > 1 + LOSS_ROUNDING)
     sheet.refuse(outside, "the loss must lie between 0 and 1")
-    return found.values, losses.clip(0, 1)
+    return losses.clip(0, 1)
 
 
 def _open(given: Any, header: bool) -> Sheet | dict[str, Array]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Bools
-from ..core.claims import CLASS, OVERALL
+from ..core.claims import SUBGROUP, kind_of
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined, group_alike, sample_of
 from ..core.rows import HORIZON, Column, RawFeatures, RowData, Rows
@@ -157,8 +157,8 @@ def _with_subgroups(rows: Rows, parts: Sequence[OneFile], times: Times | None) -
             horizon = alike if len(ahead.names) > 1 else ""
     if not columns:
         return rows
-    # In the table of claims, two names are taken.
-    keys = {name: f"by {name}" if name in (OVERALL, CLASS) else name for name in columns}
+    # In the table of claims, some names are taken.
+    keys = {name: name if kind_of(name) == SUBGROUP else f"by {name}" for name in columns}
     groups, codes = combined(list(columns.values()))
     names = tuple(" and ".join(map("{} = {}".format, keys.values(), group)) for group in groups)
     settled = tuple(how for _, how in filter(None, found) if how.column in columns)

@@ -21,6 +21,8 @@ from .ownership import CALIBRATION, has_mark
 
 FORMAT_VERSION = 2
 _LARGEST = 200 * 10**6  # bytes
+# Of the state of a file's only threshold, these keys stand where a user's program finds them.
+_AT_THE_TOP = "column", "positives", "scores", "smallest_batch"
 _POSITIVES = re.compile(r"(?s)of which ([\d,]+) are of positives \(“(.*)”\)")
 
 
@@ -69,10 +71,6 @@ class CalibrationRecord(Record):
     reading: Schema
     thresholds: tuple[Threshold, ...]
     instruction: str = ""
-    column: str = ""
-    positives: int = 0
-    scores: tuple[float, ...] = ()
-    smallest_batch: int = 0
     key: int | None = None
     settled: float | None = None
     newcomer: dict[str, Any] = Field(default_factory=dict)
@@ -92,6 +90,9 @@ def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) ->
             "--overwrite, or in Python with overwrite=True."
         )
     content = json.loads(record.model_dump_json())
+    if not record.reading.by and record.thresholds:
+        state = content["thresholds"][0]["state"]
+        content |= {key: state.pop(key) for key in _AT_THE_TOP if key in state}
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
     if len(text) > _LARGEST:
         raise InputError(
@@ -124,7 +125,14 @@ def read_calibration(path: Path) -> CalibrationRecord:
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
         )
     record = record.model_copy(update={"reading": _in_order(record.reading)})
+    if record.task in ("decisions", "losses") and not record.reading.by:
+        record = _with_state(record, {key: content[key] for key in _AT_THE_TOP if key in content})
     return _from_format_1(record, seal) if version == 1 else record
+
+
+def _with_state(record: CalibrationRecord, more: Mapping[str, Any]) -> CalibrationRecord:
+    thresholds = tuple(replace(own, state={**own.state, **more}) for own in record.thresholds)
+    return record.model_copy(update={"thresholds": thresholds})
 
 
 def _from_format_1(record: CalibrationRecord, seal: str) -> CalibrationRecord:
@@ -134,7 +142,9 @@ def _from_format_1(record: CalibrationRecord, seal: str) -> CalibrationRecord:
     if "score" in record.reading.outputs:
         reading = replace(record.reading, positive=found[2] if found else "1")
         positives = int(found[1].replace(",", "")) if found else 0
-        record = record.model_copy(update={"reading": reading, "positives": positives})
+        record = _with_state(
+            record.model_copy(update={"reading": reading}), {"positives": positives}
+        )
     # Without the columns of groups and times, a row counts for a cautious part of a unit.
     in_time = TIME_ORDER in record.promise
     units = min(record.groups or record.rows, 10 / record.alpha if in_time else record.rows)

@@ -49,6 +49,8 @@ class CellRecord(Record):
     second: SecondFile | None = None  # if those are the rows of two files
     # With a second file, the subgroups that each combination of the `by` columns lies in.
     combinations: dict[str, dict[str, str]] = {}
+    # With several `by` columns: all but a few rows lie in a combination with this share of them.
+    rare_combination: float = 1
     breaches: list[str]
     only_file: bool = False  # no bounds for new data are known
     facts: dict[str, Any] = {}  # of its source
@@ -121,6 +123,7 @@ class ArmRecord(Record):
     method: str
     alpha: float
     score: str = ""  # the name of its built-in score, if that takes forms
+    form: str = ""  # and of that
     black_box: bool  # the method is the user's, and hides its scores
     auditable: bool = False  # and an audit can call it as the study does
     storable: bool = False  # `calibrate` can store its thresholds, given saved outputs

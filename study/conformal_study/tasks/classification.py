@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.claims import CLASS, SUBGROUP, Claim
+from ..core.claims import CLASS, PAIR, SUBGROUP, Claim
 from ..core.rows import CLASSES
 from ..methods import promises
 from ..methods.catalogue import Catalogue
@@ -66,6 +66,7 @@ TASK = Task(
         defaults=("naive", "lac", "aps"),
         scores=tuple(SCORES),
         plainest="lac",
+        formed=("lac",),
         composed=_CATALOGUE.composed,
     ),
     serving=StoredThresholds(
@@ -87,7 +88,7 @@ TASK = Task(
         conditional.undercoverage_risk(confidence),
     ),
     users_metric=partial(user_metric, metric_values(sets.prediction) | {"sets": _SETS}),
-    asked=(Claim(), Claim(CLASS), Claim(SUBGROUP)),
+    asked=(Claim(), Claim(CLASS), Claim(SUBGROUP), Claim(PAIR)),
     vacuous=sets.full_sets,
     figures=(
         *FIRST_FIGURES,

@@ -59,6 +59,7 @@ TASK = Task(
         defaults=("naive", "absolute", "normalized", "cqr"),
         scores=tuple(SCORES),
         plainest="absolute",
+        formed=("absolute",),
         composed=_CATALOGUE.composed,
         as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
     ),

@@ -1,23 +1,17 @@
 """What decisions and losses share: each picks one threshold, so that a risk stays below α."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints
-from ..core.claims import Claim, nominal, usual_tolerance
-from ..core.draw import Draw
-from ..core.errors import InputError, unknown
-from ..core.method import NO_FITS, Caveat, Fixed, Method, Output, Trial
-from ..core.parameters import with_defaults
+from ..core.claims import AT_MOST, WHOLE_SEED, Claim, nominal, usual_tolerance
+from ..core.draw import Draw, Sizes
 from ..core.quantity import Quantity, measured
-from ..core.rows import Rows
-from ..methods.forms import without_suffixes
+from ..core.rows import LOSS_ROUNDING
 from ..metrics.measurement import Observed, count_by
 from .task import Defaults
-
-Made = TypeVar("Made")
 
 
 def tolerance(level: float, alpha: float) -> float:
@@ -33,40 +27,6 @@ FIGURES = (
     *("second-file", "risks", "trade-off", "subgroup-rates"),
     *("sweep", "grid", "verdicts", "convergence"),
 )
-
-
-def made(
-    rules: Mapping[str, Callable[..., Made]], task: str, name: str, parameters: Mapping[str, Any]
-) -> tuple[Made, dict[str, Any]]:
-    """The rule of that name, and all its parameters."""
-    if name not in rules:
-        if (plain := without_suffixes(name)[0]) in rules:
-            raise InputError(f"Forms are for sets and intervals, so {plain} takes no suffix.")
-        raise unknown(f"method for {task}", name, rules)
-    values = with_defaults(rules[name], parameters, f"method '{name}'")
-    return rules[name](**values), values
-
-
-def rule_as_method(
-    apply: Callable[[Trial[Any], Sequence[float]], Output],
-    parameters: dict[str, Any],
-    claim: Claim,
-    promised: bool,
-    caveat: Callable[[Rows, int, float], Caveat | None],
-    among: bool | None = None,
-) -> Method[Any, Output]:
-    """It is judged on its `claim`, whether it promises that or not. See `Fixed` for `among`."""
-    return Method(
-        apply,
-        (claim,) if promised else (),
-        frozenset(),
-        refits=NO_FITS,
-        parameters=parameters,
-        fixed=Fixed(rank=None) if among is None else Fixed(among=among),
-        storable=True,
-        judged_on=(claim,),
-        caveat=caveat,
-    )
 
 
 def with_users_metrics(
@@ -85,6 +45,19 @@ def subgroup_totals(values: Array, draw: Draw, codes: Ints, count: int) -> Array
     return np.concatenate([totals, np.broadcast_to(in_file, (*totals.shape[:-1], 1))], axis=-1)
 
 
+def as_whole_seeds(rates: Floats, claim: Claim, alphas: Sequence[float]) -> Ints:
+    """As in `Numbers.by_group`, of each seed's rates (A, B, subgroups), which may be NaN.
+
+    A promise is about those, and not about the rows of all seeds pooled. The last count says
+    whether the seed misses the claim's level.
+    """
+    levels = np.array([claim.level(alpha, Sizes(0, 0, 0)) for alpha in alphas])[:, None, None]
+    excess = rates - levels if claim.side == AT_MOST else levels - rates
+    parts, known = np.rint(np.nan_to_num(rates) * WHOLE_SEED), ~np.isnan(rates)
+    counts = [WHOLE_SEED * known - parts, parts, excess > LOSS_ROUNDING]
+    return np.stack(counts, axis=-1).astype(np.int32)
+
+
 def curve_rows(draw: Draw) -> tuple[Ints, Floats | None]:
     """Those on which a figure shows every possible choice, and their weights.
 
@@ -92,10 +65,3 @@ def curve_rows(draw: Draw) -> tuple[Ints, Floats | None]:
     """
     rows = draw.test[0] if draw.clock or draw.given else np.arange(len(draw.held))
     return rows, None if draw.held.test_weights is None else draw.held.test_weights[rows]
-
-
-def on_new_rows(does: str, claim: Claim) -> str:
-    """A calibration's promise. `does` follows "it will"."""
-    if claim.delta:
-        return f"On new rows it will {does}, for all but {100 * claim.delta:g}% of calibration sets"
-    return f"On new rows it will {does}, on average over calibration sets"

@@ -3,13 +3,26 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from ..core.arrays import Array, Bools, Floats
-from ..core.claims import BREACHES, COVARIATE_SHIFT, EVERY_SEED, LABEL_SHIFT, OVERALL, Claim
-from ..core.errors import InputError, warn
+import numpy as np
+
+from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.claims import (
+    BREACHES,
+    CLASS,
+    COVARIATE_SHIFT,
+    EVERY_SEED,
+    LABEL_SHIFT,
+    OVERALL,
+    SUBGROUP,
+    Claim,
+)
+from ..core.errors import InputError, listing, warn
+from ..core.groupings import combined
 from ..core.method import Caveat
+from ..core.rank_rule import rank
 from ..core.rows import LOSS_ROUNDING, TIME
 from ..core.sampling import Sampling
 from ..core.schema import Schema
@@ -23,6 +36,7 @@ if TYPE_CHECKING:  # a worker need not load pandas
     from ..readers.batches import NewBatch
     from ..readers.sheet import Sheet
 
+_MOST_INSTRUCTIONS = 30
 _LONG_RUN = "It runs for long. A short spell can fall well below its target."
 
 
@@ -32,7 +46,7 @@ class Threshold:
     n: int
     threshold: float  # in the manual's units, for people
     computed: float  # what scores are compared with
-    state: Mapping[str, Any] = field(default_factory=dict)  # if it moves, or depends on a weight
+    state: Mapping[str, Any] = field(default_factory=dict)  # if the number does not say all
 
 
 @dataclass(frozen=True)
@@ -45,13 +59,21 @@ class Calibrated:
     reading: Schema
     thresholds: tuple[Threshold, ...]
     instruction: str = ""  # what the threshold means, if one sentence can say that
-    column: str = ""  # its name, if the threshold is the position of a column
-    positives: int = 0  # among the rows of decisions
-    scores: tuple[float, ...] = ()  # for a method that finds its threshold anew for each batch
-    smallest_batch: int = 0  # that such a method accepts
     key: int | None = None  # of the hash that gives a row its random number
     settled: float | None = None  # for an online form: no truth up to this time is taken any more
     newcomer: Mapping[str, Any] = field(default_factory=dict)  # and a new subgroup's first state
+
+    def for_each_part(self, clause: Callable[[Threshold], str]) -> str:
+        """An instruction. Where the thresholds are many, their table serves better."""
+        if len(self.thresholds) > _MOST_INSTRUCTIONS:
+            return ""
+        lines = (
+            f"For {group_name(self.reading, own.group)}, {clause(own)}."
+            if own.group
+            else f"{clause(own)}."
+            for own in self.thresholds
+        )
+        return "\n".join(line[0].upper() + line[1:] for line in lines)
 
 
 @dataclass(frozen=True)
@@ -72,9 +94,16 @@ class Watched:
     name: str = ""
 
     @classmethod
-    def of_rank(cls, n: int, errors: int, alpha: float, exact: bool) -> "Watched":
-        """So many `errors` of `n` calibration rows lie at their threshold or beyond it."""
-        return cls(alpha, errors, n + 1 - errors, ranked=True, exact=exact and errors > 0)
+    def of_ranks(
+        cls,
+        rows: Sequence[int],
+        alpha: float,
+        exact: bool,
+        rank: Callable[[int, float], int] = rank,
+    ) -> "Watched":
+        """The rows beyond several thresholds add up, as the gaps between ordered uniforms do."""
+        errors = sum(n + 1 - rank(n, alpha) for n in rows)
+        return cls(alpha, errors, sum(rows) + 1 - errors, ranked=True, exact=exact and errors > 0)
 
     @classmethod
     def of_mean(cls, n: float, loss: float, floor: float, choices: float = math.e) -> "Watched":
@@ -104,6 +133,7 @@ class Seen:
     watched: Mapping[str, Floats]  # by their names in a sentence
     costs: Floats | None = None
     tied: Bools | None = None  # at a threshold
+    of_whole_groups: bool = False  # all rows of a group share its weight, even those without a loss
 
 
 class Deployed(ABC):
@@ -127,6 +157,32 @@ class Deployed(ABC):
     @abstractmethod
     def seen(self, batch: "NewBatch") -> Seen: ...
 
+    def _in_each_part(self, claim: Callable[[list[Threshold]], Watched]) -> list[Watched]:
+        """Of all thresholds, and of those of each class and of each value of a `by` column."""
+        parts: dict[tuple[str, str, str], list[Threshold]] = {}
+        kinds = [(CLASS, ""), *((SUBGROUP, how.column) for how in self.schema.by)]
+        for own in self.calibrated.thresholds:
+            named = zip(kinds[len(kinds) - len(own.group) :], own.group, strict=True)
+            for kind, name in [((OVERALL, ""), ""), *named]:
+                parts.setdefault((*kind, name), []).append(own)
+        return [
+            replace(claim(own), grouping=grouping, column=column, name=name)
+            for (grouping, column, name), own in parts.items()
+        ]
+
+    def _subgroups_in(self, sheet: "Sheet", otherwise: str) -> tuple[list[tuple[str, ...]], Ints]:
+        """As `combined` gives them. `otherwise` says what happens in one that has no threshold."""
+        from ..readers.subgroups import subgroups_like
+
+        if not self.schema.by:
+            return [()], np.zeros(len(sheet.frame), np.intp)
+        keys, codes = combined([subgroups_like(sheet, how) for how in self.schema.by])
+        known = {own.group[-len(self.schema.by) :] for own in self.calibrated.thresholds}
+        warn_of_new_subgroups(
+            [group_name(self.schema, k) for k in keys if k not in known], otherwise
+        )
+        return keys, codes
+
     def open(self, given: Any) -> "NewBatch":
         from ..readers.batches import open_batch
 
@@ -137,6 +193,13 @@ class Deployed(ABC):
         raise InputError(
             f"The threshold of {self.calibrated.method} never moves, so there is nothing to "
             "update. Watch it with `monitor`, or calibrate an online form such as -aci."
+        )
+
+
+def warn_of_new_subgroups(names: Sequence[str], so: str) -> None:
+    if names:
+        warn(
+            f"Some rows are in a subgroup that was never calibrated, so {so}: {listing(names, 5)}."
         )
 
 

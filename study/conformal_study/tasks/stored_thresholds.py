@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Floats
-from ..core.claims import CLASS, COVERAGE, OVERALL, SUBGROUP, nominal, usual_tolerance
+from ..core.claims import CLASS, COVERAGE, SUBGROUP, nominal, usual_tolerance
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
 from ..core.hashing import coarse, row_hashes
@@ -19,7 +19,8 @@ from ..core.method import Model
 from ..core.rows import TIME, WEIGHTS, Rows
 from ..core.schema import Schema
 from ..core.streams import Streams
-from ..methods.calibrator import Constant, Context, Key, State
+from ..methods.calibrator import Constant, Context, Covariates, Key, State
+from ..methods.conditional import Effects
 from ..methods.direct import Randomness
 from ..methods.forms import WeightedScores
 from ..methods.replay import context_of
@@ -36,6 +37,7 @@ from .serving import (
     Watched,
     group_name,
     promise_in_words,
+    warn_of_new_subgroups,
 )
 
 if TYPE_CHECKING:
@@ -43,6 +45,11 @@ if TYPE_CHECKING:
     from ..readers.sheet import Sheet
 
 LIKELIEST = "likeliest class"
+_RULES_NOTHING_OUT = "their sets hold every label, or their intervals are infinite"
+_OF_EACH_ROW = (
+    "Its threshold depends on each row's subgroups and features, so the file holds those of the "
+    "calibration rows, with their scores."
+)
 _VALUES_AT_ONCE = 200_000  # so that they stay in the processor's cache
 
 
@@ -85,13 +92,19 @@ class StoredThresholds:
         if schema.by:
             keys, codes = combined(list(rows.subgroups.values()))
             known = replace(known, subgroup_keys=keys, subgroups=codes)
+        if calibrator.covariates:
+            known = replace(known, covariates=calibrator.covariates(rows))
+            empty = replace(empty, instruction=_OF_EACH_ROW)
         if scorer.moves:
             values = np.column_stack([scorer.as_numbers(x), labels])
             found, losses = after_backtest(rule, empty, rows, values, scores, known, order.cut())
             return found, Seen(values[:, :-1], labels, losses, scorer.watched(x))
         found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, alpha))
         fitted = _Thresholded(self, found)
-        return found, fitted.observed(x, labels, fitted.under(x, fitted.fixed_for(known), None))
+        q = fitted.fixed_for(known)
+        if calibrator.covariates and (unbounded := np.isinf(q).any(axis=1).sum()):
+            warn(f"For {unbounded:,} of these rows a threshold is infinite, as too few are alike.")
+        return found, fitted.observed(x, labels, fitted.under(x, q, None))
 
     def _what_is_read(self, rule: Rule, rows: Rows) -> Schema:
         """New rows need only the columns that this method looks at."""
@@ -99,8 +112,11 @@ class StoredThresholds:
         used = self.reads.get(rule.score.needs, rows.schema.outputs)
         for kind in (kind for kind in used if kind not in rows.schema.outputs):
             raise InputError(f"This method needs a {kind}. Name its column with --{kind}.")
+        covariates = rule.calibrator.covariates
         return replace(
             rows.schema,
+            effects=rows.schema.by if covariates else (),
+            features=covariates(rows).features if covariates else (),
             outputs={kind: rows.schema.outputs[kind] for kind in used},
             by=rows.schema.by if SUBGROUP in rule.calibrator.per else (),
             weights=rows.schema.weights if WEIGHTS in rule.calibrator.wants else "",
@@ -113,11 +129,12 @@ def _thresholds(
     """The calibrator's state, as a file holds it. The threshold is for a row of mean weight."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         states = rule.calibrator.fit(scores, known, alpha)
-    found = []
+    found, usual = [], Context(1, weights=np.ones((1, 1))) if schema.weights else None
     for key, (_, part) in known.parts(rule.calibrator.per).items():
         state = states[key]
-        value = np.asarray(state.threshold(np.ones(1) if schema.weights else None)).item()
-        data = state.as_data() if schema.weights and isinstance(state, WeightedScores) else {}
+        value = np.asarray(state.threshold(usual)).item()
+        is_plain = isinstance(state, WeightedScores) and not schema.weights
+        data = {} if is_plain else cast(Constant, state).as_data()
         found.append(Threshold(key, part.size, value + rule.score.offset, value, state=data))
     short = [group_name(schema, own.group) for own in found if own.computed == math.inf]
     if any(short):
@@ -138,10 +155,10 @@ class _Thresholded(Deployed):
         self._rule = rule = find_rule(task.scores, calibrated.method, calibrated.parameters)
         self.moves, self._is_randomised = TIME in rule.calibrator.needs, task.is_randomised(rule)
         self.columns = task.columns or self.schema.classes
-        self.needed = [self.schema.weights] if self.schema.weights else []
+        effects = [how.column for how in self.schema.effects if not how.lead]
+        self.needed = list(filter(None, [self.schema.weights, *effects, *self.schema.features]))
         self.measure = Measure(COVERAGE, "coverage", "rows", is_rest=True, cost=task.cost[0])
         self._predictor = task.models("saved", {}).fit(Rows(None, np.empty(0)), Streams(0, 0))
-        self._subgroups = {own.group[-len(self.schema.by) :] for own in calibrated.thresholds}
 
     def answers(self, sheet: "Sheet", rng: Randomness) -> Array:
         from ..readers.batches import cutoffs_like
@@ -149,7 +166,7 @@ class _Thresholded(Deployed):
         x, context = self._outputs(sheet), self._context(sheet)
         if self.moves:
             return self.under(x, self._moving.of(context, cutoffs_like(sheet, self.schema)), rng)
-        varies = self.schema.by or self.schema.weights
+        varies = self.schema.by or self.schema.weights or self._rule.calibrator.covariates
         return self.under(x, self.fixed_for(context) if varies else self._shared, rng)
 
     def under(self, x: Array, q: Floats, rng: Randomness) -> Array:
@@ -172,26 +189,37 @@ class _Thresholded(Deployed):
         return self._task.true_scores(self._rule, predictions, y, self._alpha, u)
 
     def claims(self) -> list[Watched]:
-        parts: dict[tuple[str, str, str], list[Threshold]] = {}
-        kinds = [(CLASS, "")] * (CLASS in self._rule.calibrator.per)
-        kinds += [(SUBGROUP, how.column) for how in self.schema.by]
-        for own in self.calibrated.thresholds:
-            for kind, name in [((OVERALL, ""), ""), *zip(kinds, own.group, strict=True)]:
-                parts.setdefault((*kind, name), []).append(own)
-        return [
-            replace(self._claim(own), grouping=grouping, column=column, name=name)
-            for (grouping, column, name), own in parts.items()
-        ]
+        found = [own for own in self._in_each_part(self._claim) if self._promises(own.grouping)]
+        for place, how in enumerate(() if self.schema.by else self.schema.effects):
+            states = (own for own in self._states.values() if isinstance(own, Effects))
+            codes = [code for own in states for code in own.covariates.values[:, place]]
+            counts = np.bincount(np.array(codes, np.intp), minlength=len(how.names)).tolist()
+            found += [
+                replace(self._as_ranked([n]), grouping=SUBGROUP, column=how.column, name=name)
+                for name, n in zip(how.names, counts, strict=True)
+            ]
+        return found
+
+    def _promises(self, grouping: str) -> bool:
+        return any(claim.grouping == grouping for claim in self._rule.claims)
 
     def _claim(self, parts: list[Threshold]) -> Watched:
-        """The rows beyond several thresholds add up, as the gaps between ordered uniforms do."""
-        alpha, fixed, n = self._alpha, self._rule.calibrator.fixed, sum(own.n for own in parts)
+        alpha, calibrator = self._alpha, self._rule.calibrator
         if self.moves:
             return Watched(alpha + usual_tolerance(alpha))
-        if not (fixed and (rank := fixed.rank)):
-            return Watched.of_mean(n, alpha, alpha)
-        errors = sum(own.n + 1 - rank(own.n, alpha) for own in parts if own.computed < math.inf)
-        return Watched.of_rank(n, errors, alpha, exact=len(parts) == 1 and self._rule.score.exact)
+        if calibrator.shared:
+            clusters = {(own.group[1:], own.state["cluster"]): own.state["rows"] for own in parts}
+            return self._as_ranked(list(clusters.values()))
+        if calibrator.covariates:
+            return self._as_ranked([own.n for own in parts])
+        if not (calibrator.fixed and (rank := calibrator.fixed.rank)):
+            return Watched.of_mean(sum(own.n for own in parts), alpha, alpha)
+        exact = len(parts) == 1 and self._rule.score.exact
+        return Watched.of_ranks([own.n for own in parts], alpha, exact, rank)
+
+    def _as_ranked(self, rows: list[int]) -> Watched:
+        """Its own calibration rows would flatter it, and its misses vary as those of ranks do."""
+        return Watched.of_ranks(rows, self._alpha, exact=False)
 
     def seen(self, batch: "NewBatch") -> Seen:
         x, answers = self._outputs(batch.sheet), batch.written
@@ -230,7 +258,7 @@ class _Thresholded(Deployed):
 
     def watched(self, x: Array) -> dict[str, Array]:
         found = self._task.watched(x, self.schema)
-        if CLASS in self._rule.calibrator.per:  # it allows the classes to have other shares
+        if self._promises(CLASS):  # it allows the classes to have other shares
             del found[LIKELIEST]
         return found
 
@@ -256,10 +284,12 @@ class _Thresholded(Deployed):
 
     @cached_property
     def _states(self) -> dict[Key, State]:
+        kind = Effects if self._rule.calibrator.covariates else WeightedScores
+        is_constant = not (self._rule.calibrator.covariates or self.schema.weights)
         return {
-            own.group: WeightedScores.from_data(own.state, self._alpha)
-            if own.state
-            else Constant(own.computed)
+            own.group: Constant(own.computed)
+            if is_constant or not own.state
+            else kind.from_data(own.state, self._alpha)
             for own in self.calibrated.thresholds
         }
 
@@ -281,20 +311,30 @@ class _Thresholded(Deployed):
     def _context(self, sheet: "Sheet") -> Context:
         from ..readers.design_columns import weights_like
         from ..readers.sheet import SheetColumn
-        from ..readers.subgroups import subgroups_like
 
         schema = self.schema
         context = Context(len(sheet.frame), schema.classes)
         if schema.weights:
             column = SheetColumn(sheet, sheet.find(schema.weights))
             context = replace(context, weights=weights_like(column, schema.mean_weight)[:, None])
+        if self._rule.calibrator.covariates:
+            context = replace(context, covariates=self._covariates(sheet))
         if not schema.by:
             return context
-        keys, codes = combined([subgroups_like(sheet, how) for how in schema.by])
-        if new := [group_name(schema, key) for key in keys if key not in self._subgroups]:
-            until = " until enough of their true values are known" if self.moves else ""
-            warn(
-                "Some rows are in a subgroup that was never calibrated, so their sets hold every "
-                f"label, or their intervals are infinite{until}: {listing(new, 5)}."
-            )
+        until = " until enough of their true values are known" if self.moves else ""
+        keys, codes = self._subgroups_in(sheet, _RULES_NOTHING_OUT + until)
         return replace(context, subgroup_keys=keys, subgroups=codes)
+
+    def _covariates(self, sheet: "Sheet") -> Covariates:
+        from ..readers.subgroups import subgroups_like
+
+        effects, names = self.schema.effects, self.schema.features
+        by = [subgroups_like(sheet, how) for how in effects]
+        new = [
+            f"{how.column} = {name}"
+            for how, column in zip(effects, by, strict=True)
+            for name in column.names[len(how.names) :]
+        ]
+        warn_of_new_subgroups(new, _RULES_NOTHING_OUT)
+        numbers = [sheet.finite(c, sheet.required_numbers(c)) for c in map(sheet.find, names)]
+        return Covariates.of(by, np.reshape(numbers, (len(names), len(sheet.frame))).T, names)

@@ -1,12 +1,14 @@
 """What a task consists of. The layers above know a task by this record alone."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal
 
 from ..core.arrays import Floats, Ints
 from ..core.claims import Claim
+from ..core.errors import InputError
 from ..core.method import Method, Model, Numbers, Output, Trial
 from ..core.quantity import Quantity, Shape
 from ..core.rank_rule import as_typed
@@ -91,7 +93,9 @@ class Methods(Generic[Output]):
     defaults: tuple[str, ...] = ()
     probes: tuple[str, ...] = ()  # for each aim, the first that can run tries a column of dates
     scores: Collection[str] = ()  # the built-in ones
-    plainest: str = ""  # the score whose forms join the defaults where the rows call for them
+    plainest: str = ""  # of those
+    formed: tuple[str, ...] = ()  # their forms join the defaults where the rows call for them
+    default_forms: Callable[[Sequence[str]], Sequence[str]] = tuple  # from those that they call for
     # Given a score and a form, of which one or both are the user's.
     composed: Callable[[Any, Any, Parameters, tuple[Claim, ...]], Method[Any, Output]] | None = None
     as_given: AsGiven | None = None
@@ -106,6 +110,15 @@ class Methods(Generic[Output]):
         output = method.apply(trial, alphas)
         found = self.measure(output, trial, alphas, quantities)
         return with_noise(found, output, method, self.rates, trial, alphas) if self.rates else found
+
+    def in_form(self, name: str, form: str) -> Method[Any, Output] | None:
+        """None if that built-in method takes no such form."""
+        with suppress(InputError):
+            return self.builtin(f"{name}-{form}", {}) if self.builtin else None
+        return None
+
+    def in_forms(self, names: Iterable[str], forms: Sequence[str]) -> list[str]:
+        return [f"{name}-{form}" for name in names for form in forms if self.in_form(name, form)]
 
     def to_suggest(self, methods: Collection[str]) -> str:
         """A score that can run wherever these methods can."""

@@ -49,7 +49,7 @@ class RepeatedSeeds(Evidence):
 
     def obstacle(self, row: SummaryRow, doubted: bool) -> Obstacle | None:
         """A theorem needs no seeds to confirm it. Any other promise does."""
-        if not row.promised:
+        if not (row.promised or row.only_in_subgroups):
             return Obstacle.NO_PROMISE
         verdicts = {finding.verdict for finding in row.overall}
         if row.aim.proved or verdicts == {HOLDS}:
@@ -113,7 +113,9 @@ def within_reach(case: Case, most: int) -> bool:
 
     A shortfall that is hidden in the noise so far counts, so two standard errors are allowed for.
     """
-    claim, sums = case.claim, case.readings.sums
+    claim, sums = as_share(case.claim), case.readings.sums
+    if case.claim.delta:
+        sums = Sums.of_shares(1.0 * is_beyond(case.claim, case.readings.values, case.claim.target))
     if sums.seeds < 2:
         return True
     spread = max(sums.spread, case.readings.floor or 0)

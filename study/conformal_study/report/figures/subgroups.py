@@ -76,8 +76,8 @@ def subgroups(view: View) -> Drawn | None:
     label_axes(figure, "Coverage", "Subgroup (share of rows)")
     caption = (
         f"Coverage in each subgroup, pooled over seeds ({view.where()}). The bars are the bounds "
-        "for new data, and the markers their verdicts. Only a Mondrian method promises to reach "
-        "the dashed line in all."
+        "for new data, and the markers their verdicts. Only a Mondrian or conditional method "
+        "promises to reach the dashed line in all."
     )
     if view.rows[0].evidence.in_time and not view.rows[0].evidence.repeated:
         caption = (
@@ -107,7 +107,10 @@ def subgroup_rates(view: View) -> Drawn | None:
             ax.axhline(edge - 0.5, color=GREY, linewidth=0.3)
     name_rows(axes[0], [text(name, 30, 1) for name in shown])
     legend(figure, method_keys(view, rows, joined=False))
-    caption = f"The test rows of each subgroup ({view.where()}), for which nothing is promised."
+    caption = (
+        f"The test rows of each subgroup ({view.where()}). Only a Mondrian method makes them a "
+        "promise, and only for the rate that it aims at."
+    )
     return Drawn(figure, "The rates in each subgroup", caption + remark)
 
 

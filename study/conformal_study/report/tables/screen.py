@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.claims import CLASS
+from ...core.claims import CLASS, PAIR
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.evidence.one_series import by_horizon, first_plain
-from ...inference.findings import SummaryRow, any_value, grouped
+from ...inference.findings import Finding, SummaryRow, any_value, grouped
 from ...inference.law import REJECTED, TIES
 from ...inference.quantities import pooled_name
 from ..phrases import heading, number, p_value, to_its_error, unrounded, with_error
@@ -20,7 +20,7 @@ from .layout import with_steadier
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
-_BRIEF_COLUMNS = 8
+_BRIEF_COLUMNS, _MOST_METHODS = 8, 6
 _FEW_SUBGROUPS = 8  # whose numbers are worth a table even if their verdicts are all the same
 _MANY_SUBGROUPS = 40  # of more, the worst come first
 
@@ -110,20 +110,28 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
 
 def of_groups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> list[TitledTable]:
     """For the rows of one setting: its horizons and its subgroups, in `most` lines each."""
-    tables = (_horizons(analysis, rows, most), _subgroups(analysis, rows, most)) if rows else ()
-    return [table for table in tables if table]
+    if not rows:
+        return []
+    words, rivals = wording(analysis, rows[0]), [rows]
+    if len(rows) > _MOST_METHODS:  # those of one aim stand together
+        rivals = list(
+            grouped(rows, lambda row: row.aim.claim.quantity if row.overall else "").values()
+        )
+    each = [words.group_figures(own) for own in rivals] + [words.pair_figures(rows)]
+    tables = [_subgroups(analysis, rows, figures, most) for figures in each if figures]
+    return list(filter(None, [_horizons(analysis, rows, most), *tables]))
 
 
-def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> TitledTable | None:
+def _subgroups(
+    analysis: Analysis, rows: Sequence[SummaryRow], figures: dict[Finding, str], most: int
+) -> TitledTable:
     """A line for each subgroup and rate, and a column for each method. No one word is repeated."""
     words, evidence = wording(analysis, rows[0]), rows[0].evidence
-    if not (figures := words.group_figures(rows)):
-        return None
     findings = list(figures)
     verdicts = {own: verdict_on_group(analysis, own) for own in findings}
     in_note = len(set(verdicts.values())) == 1 and not (evidence.only_file or words.group_note())
     sized, sizes = words.group_sizes(findings)
-    first = "group" if any(own.kind == CLASS for own in findings) else "subgroup"
+    first = "group" if any(own.kind in (CLASS, PAIR) for own in findings) else "subgroup"
     several = len({own.claim.quantity for own in findings}) > 1
     titles = (first, "rate", sized) if several else (first, sized)
     measured = {own.arm.method for own in findings}
@@ -135,7 +143,7 @@ def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> Tit
         cells = lines.setdefault((own.about, own.claim.quantity), line)
         word = "" if in_note else verdicts[own]
         cells[heading(own.arm.method, titles)] = f"{figures[own]} {word}".strip()
-    if len(lines) > _MANY_SUBGROUPS and not words.group_note():
+    if len(lines) > min(most, _MANY_SUBGROUPS) and not words.group_note():
         aimed = {own for row in rows for own in row.of_groups}
         findings.sort(
             key=lambda own: (verdicts[own] != "misses", own not in aimed, own.margin.value)
@@ -148,7 +156,10 @@ def _subgroups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> Tit
         table = []
     elif len(table) > most:
         note += f" The table starts with the worst, and claims.csv has all {len(table):,}."
-    return TitledTable(subgroup_title(analysis, findings), table[:most], note)
+    title = subgroup_title(analysis, findings)
+    if len(measured) < len(rows) and several:
+        title += f" under the methods that aim at {analysis.rows[findings[0].position].aim.claim.quantity}"
+    return TitledTable(title, table[:most], note)
 
 
 def _horizons(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> TitledTable | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...core.claims import COVERAGE
+from ...core.claims import COVERAGE, PAIR
 from ...core.method import INWARD
 from ...core.quantity import TESTED
 from ...inference import groups
@@ -31,6 +31,7 @@ from .findings import (
 from .reasons import idles, passed_over, protection, why_not
 
 _MOST_NAMED, _MOST_LINES = 4, 12
+_LITTLE_USE = 0.1  # of the positives that are caught, or of the negatives that are left alone
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 
 
@@ -133,6 +134,7 @@ def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterat
         row = max(vacuous, key=lambda row: row.vacuous)
         share = percent(row.vacuous)
         yield row, f"keeps every label, and so tells nothing, for {share} of the rows"
+    yield from _of_little_use(analysis, choices)
     yield from _misleading_cost(choices)
     yield from _passed_over(analysis, choices, most)
 
@@ -231,6 +233,8 @@ def _nearest(analysis: Analysis, choice: Choice) -> Iterator[Remark]:
         yield row, f"has {_price([choice], [row])}, but {why}{protect}"
         return
     yield row, f"comes nearest to qualifying, but {why}" if len(choice.rows) > 1 else why
+    if choice.obstacles[row] is Obstacle.NO_PROMISE and (short := groups.neglected(row)):
+        yield row, leaves_out(analysis, short)
     if choice.obstacles[row] is Obstacle.TOO_LITTLE:
         unpromised = (own for own in choice.rows if choice.obstacles[own] is Obstacle.NO_PROMISE)
         if nearer := [own for own in unpromised if abs(own.aim.lead) < -row.aim.lead]:
@@ -258,6 +262,19 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]
         yield found[0], achieved(analysis, found[0]) + remark
 
 
+def _of_little_use(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
+    """A subgroup may pay for its promise by getting next to no flags, or flags for all its rows."""
+    for choice in (own for own in choices if own.chosen and own.cost):
+        assert choice.chosen and choice.cost
+        costs = [f for f in choice.chosen.in_subgroups if f.claim.quantity == choice.cost.name]
+        dear = [own for own in costs if own.claim.as_coverage(own.mean.value) < _LITTLE_USE]
+        if dear and len(dear) < len(costs):
+            first, *others = groups.lowest_first(dear)
+            alike = f", and does about as badly for {counted(len(others), 'other subgroup')}"
+            yield first, f"then {achieved(analysis, first)}{alike * bool(others)}"
+            return
+
+
 def _misleading_cost(choices: Sequence[Choice]) -> Iterator[Remark]:
     """A distance does not say on which side of the prediction a bound lies."""
     for row in (row for choice in choices for row in choice.eligible):
@@ -275,7 +292,7 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
     """With a rival that is unfair, which may be the method that the reader uses today."""
     # The line before the advice has told of the groups of a second file.
     said, rows = [], [row for row in _advised(choices) if not row.evidence.has_law_of_a_run]
-    if kinds := [own.kind for row in rows for own in row.of_groups]:
+    if kinds := [own.kind for row in rows for own in row.of_groups if own.kind != PAIR]:
         caveat = " with that choice"
         if any(row.has_few_seeds for row in rows):
             caveat = ", though so few runs give no verdict on that"

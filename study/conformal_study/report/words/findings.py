@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ...core.claims import CLASS, COVERAGE, OVERALL, QUARTER, SUBGROUP, nominal
+from ...core.claims import CLASS, COVERAGE, OVERALL, PAIR, QUARTER, SUBGROUP, nominal
 from ...core.quantity import Phrases, Quantity
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
@@ -15,7 +15,12 @@ from ...store.manifest import ClaimRecord
 from ..phrases import aside, joined, number, percent, setting, this_file, unrounded
 
 _MOST_LISTED = 3
-PLURALS = {SUBGROUP: "subgroups", CLASS: "classes", QUARTER: "quarters of the predictions"}
+PLURALS = {
+    SUBGROUP: "subgroups",
+    CLASS: "classes",
+    PAIR: "classes in subgroups",
+    QUARTER: "quarters of the predictions",
+}
 SINGULAR = {"s": "s", "es": "es", "its": "its", "is": "is", "has": "has"}
 _PLURAL = {"s": "", "es": "", "its": "their", "is": "are", "has": "have"}
 
@@ -183,13 +188,18 @@ def group_name(finding: Finding) -> str:
         return f"“{finding.group}”"
     if finding.kind == QUARTER:
         return f"the {finding.group} {QUARTER}"
-    return f"{finding.claim.grouping} = {finding.group}"
+    return finding.group if finding.kind == PAIR else f"{finding.claim.grouping} = {finding.group}"
 
 
 def whose(finding: Finding) -> str:
     """It follows "the rows"."""
-    link = {CLASS: "of class", QUARTER: "in"}.get(finding.kind, "with")
+    link = {CLASS: "of class", PAIR: "of class", QUARTER: "in"}.get(finding.kind, "with")
     return f"{link} {group_name(finding)}"
+
+
+def to_each(finding: Finding) -> str:
+    """It follows "its promise"."""
+    return f"{'to cover' if finding.claim.quantity == COVERAGE else 'in'} each {finding.kind}"
 
 
 def wrong_side(finding: Finding) -> str:

@@ -9,7 +9,7 @@ from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..phrases import capitalised, counted, joined, number, this_file
 from .evidence import wording, wordings
-from .findings import PLURALS, group_name, phrases_of, where
+from .findings import PLURALS, group_name, phrases_of, to_each, where
 
 _MOST_NAMED = 3
 _ENOUGH_ROWS = 30  # of a group, pooled over seeds, before it is named without a verdict
@@ -24,7 +24,7 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
             if broken := _worst(own, kind, groups.broken):
                 yield f"{method} breaks its promise: it {_shortfall(analysis, broken)}."
             elif promised := [f for row in own for f in row.about(kind) if f.claim.promised]:
-                yield _kept(method, kind, promised)
+                yield _kept(method, promised)
             # Where a method is violated overall, it is no news that its groups are.
             sound = [row for row in own if row.verdict != VIOLATED and not row.broken]
             if short := _worst(sound, kind, groups.short):
@@ -40,17 +40,17 @@ def _worst(
     return groups.worst_of([own for own in find(row) if own.kind == kind] for row in rows)
 
 
-def _kept(method: str, kind: str, promised: list[Finding]) -> str:
-    if not promised[0].evidence.repeated:
-        return f"{method} promises to cover each {kind}, on which a single run gives no verdict."
+def _kept(method: str, promised: list[Finding]) -> str:
+    first, to_whom = promised[0], to_each(promised[0])
+    if not first.evidence.repeated:
+        return f"{method} promises {to_whom}, on which a single run gives no verdict."
     if all(finding.verdict == HOLDS for finding in promised):
-        tolerance = promised[0].claim.tolerance
-        return f"{method} keeps its promise to cover each {kind}, to within {tolerance:g}."
+        return f"{method} keeps its promise {to_whom}, to within {first.claim.tolerance:g}."
+    said = f"{method} {'promises' if to_whom.startswith('to') else 'makes its promise'} {to_whom}"
+    if first.needs_resampling:
+        return f"{said}, which only a study with --resample can judge."
     undecided = (group_name(own) for own in groups.lowest_first(promised) if own.verdict != HOLDS)
-    return (
-        f"{method} promises to cover each {kind}. None is violated, but these seeds leave "
-        f"{joined(undecided, 6)} undecided."
-    )
+    return f"{said}. None is violated, but these seeds leave {joined(undecided, 6)} undecided."
 
 
 def _shortfall(analysis: Analysis, short: list[Finding]) -> str:

@@ -1,13 +1,15 @@
 """What to do next, the most pressing first."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from ...core.claims import COVERAGE
 from ...core.errors import DATES, REPEATED_ID
 from ...inference import groups
 from ...inference.analysis import Analysis
+from ...inference.choice import Choice
 from ...inference.findings import Obstacle
+from ...inference.remedy import builtin_score, lighter_method
 from ...inference.verdict import VIOLATED
 from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
@@ -48,11 +50,9 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
     yield from _other_split(analysis)
     yield from _audit(analysis)
-    if all(row.evidence.can_resample for row in analysis.own_rows) and any(
-        row.undecided and row.first.needs_resampling for row in analysis.own_rows
-    ):
-        command = rerun(analysis, "--resample", apart="resampled")
-        yield Step("judge what is promised of single seeds", command, "set `resample` to true")
+    unjudged = [r for r in analysis.own_rows if r.undecided and r.first.needs_resampling]
+    if not all(row.first.proved for row in unjudged):
+        yield from _resample(analysis)
     rivals = (
         choice.obstacles[row]
         for choice in choices
@@ -62,6 +62,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield from _more_seeds(analysis)
     recommended = [choice.chosen for choice in choices if choice.chosen]
     yield from protect(analysis, (own for row in recommended for own in groups.underserved(row)))
+    yield from _lighter_forms(analysis)
     if not any(row.overall for row in analysis.rows):
         yield Step("get a verdict", [], "state a `promise` for each method in a study file")
     if recommended and all(row.evidence.overdrawn for row in recommended):
@@ -82,17 +83,29 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield from _deploy(analysis)
     if still_open:
         yield from _more_seeds(analysis)
+    if unjudged:
+        yield from _resample(analysis)
     yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
 
 
-def _with_forms(analysis: Analysis, forms: Iterable[str]) -> list[str]:
-    """The study's first built-in score in each of these forms, unless it has that already."""
-    manifest, methods = analysis.manifest, analysis.task.methods
-    scores = (arm.score for arm in manifest.arms if arm.score in methods.scores)
-    score = next(scores, methods.to_suggest(manifest.methods))
-    return [
-        f"{score}-{form}" for form in forms if score and f"{score}-{form}" not in manifest.methods
-    ]
+def _with_forms(analysis: Analysis, choices: Sequence[Choice], forms: Sequence[str]) -> list[str]:
+    """The first built-in score of each aim in each of these forms, unless the study has that."""
+    methods = analysis.task.methods
+    rows = (min(own.rows, key=lambda row: row.arm.score not in methods.scores) for own in choices)
+    found = methods.in_forms(dict.fromkeys(builtin_score(analysis, row) for row in rows), forms)
+    return [name for name in found if name not in analysis.manifest.methods]
+
+
+def _resample(analysis: Analysis) -> Iterator[Step]:
+    if all(row.evidence.can_resample for row in analysis.own_rows):
+        command = rerun(analysis, "--resample", apart="resampled")
+        yield Step("judge what is promised of single seeds", command, "set `resample` to true")
+
+
+def _lighter_forms(analysis: Analysis) -> Iterator[Step]:
+    rows = (choice.chosen or choice.nearest for choice in analysis.decisions)
+    if method := next(filter(None, (lighter_method(analysis, row) for row in rows)), ""):
+        yield add_methods(analysis, "try the form that needs fewer calibration rows", [method])
 
 
 def _replay(analysis: Analysis) -> Iterator[Step]:
@@ -148,7 +161,7 @@ def _other_forms(analysis: Analysis) -> Iterator[Step]:
     suffixes = [form for form in first if all(form in own for own in others)]
     purpose = "try what is made for such rows"
     usual = [choice for choice in unsuited if not choice.shape]  # as built-in methods are
-    if usual and (forms := _with_forms(analysis, suffixes)):
+    if usual and (forms := _with_forms(analysis, usual, suffixes)):
         yield add_methods(analysis, purpose, forms)
     if suffixes and len(usual) < len(unsuited):
         yield add_by_hand(purpose, (f"the form {suffix}" for suffix in suffixes))

@@ -15,6 +15,7 @@ from .findings import (
     in_all_settings,
     promised,
     subject,
+    to_each,
     unpromised_outcome,
     where,
     worst,
@@ -69,7 +70,7 @@ def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     in_part = [row for row in rows if row.broken_in_part]
     broken += [finding for row in in_part for finding in groups.broken(row)]
     for kind, own in grouped(broken, lambda finding: finding.kind).items():
-        to_whom = "" if kind == OVERALL else f" to cover each {kind}"
+        to_whom = "" if kind == OVERALL else f" {to_each(own[0])}"
         yield f"{subject(own, 'break{s} {its} promise')}{to_whom}: {worst(analysis, own)}"
     if rejected := [row for row in in_part if row.law == REJECTED]:
         yield subject(rejected, "do{es} not cover as an exact method must, whose law is known")
@@ -120,6 +121,7 @@ def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Ite
 
 def _without_a_promise(row: SummaryRow) -> str:
     said = "promise{s} only a long-run bound" if row.long_run else "make{s} no promise"
+    said = "make{s} a promise only to each subgroup" if row.only_in_subgroups else said
     return f"{said} and {unpromised_outcome(row.first)}"
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...core.claims import QUARTER, Miss
+from ...core.claims import COVERAGE, QUARTER, Miss
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_idle, is_useless
@@ -80,7 +80,7 @@ def passed_over(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
 def protection(analysis: Analysis, finding: Finding) -> str:
     """It follows the name of a class or subgroup, and tells of the form that is made for it."""
     found = remedy(analysis, finding)
-    cost = analysis.quantities.cost_of(analysis.rows[finding.position].shape)
+    cost = analysis.choice_of[analysis.rows[finding.position]].size
     row = found.row if found and found.row and found.row.seeds else None
     if not (found and cost) or (row and row.position == finding.position):
         return ""
@@ -89,10 +89,12 @@ def protection(analysis: Analysis, finding: Finding) -> str:
         return f", which {found.method} by those quarters {does}"
     if not found.protects:
         theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
-        does = next((f"covers {number(own.mean.value)} of them" for own in theirs), "may help")
+        said = "covers {} of them" if finding.claim.quantity == COVERAGE else "brings that to {}"
+        does = next((said.format(number(own.mean.value)) for own in theirs), "may help")
         return f", and {found.method} {does} but does not promise them the target here"
     if not row:
-        return f", which {found.method} would protect"
+        cheaper = f", and {found.lighter} may nearly do so with smaller sets" * bool(found.lighter)
+        return f", which {found.method} would protect{cheaper}"
     said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
     choice = analysis.choice_of[row]
     if choice.obstacles[row] or groups.neglected(row):

@@ -76,7 +76,9 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 how = f"save the model's predictions, and study {found.method} with --by COLUMN:4"
                 yield Step(purpose, [], f"{how} for their column", by_hand=True)
             else:
-                yield add_methods(analysis, purpose, found.methods, found.by)
+                yield add_methods(
+                    analysis, purpose, [*found.methods, *filter(None, [found.lighter])], found.by
+                )
 
 
 def calibrate(

@@ -9,12 +9,14 @@ from ...core.sampling import ALL
 from ...methods.promises import spelt_out
 from ...metrics.user_metrics import user_metric
 from ...sources.user_generators import UsersSources
+from ..risk_forms import default_forms
 from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
 from . import sources
-from .methods import ENOUGH_RECALL, FEW_ALARMS, builtin_method, users_method
+from .methods import builtin_method, users_method
 from .quantities import METRIC_VALUES, QUANTITIES, numbers_of_flags, picture, rates
+from .rules import ENOUGH_RECALL, FEW_ALARMS, FEW_FALSE
 from .serving import Flagger, calibrate
 
 TASK = Task(
@@ -41,12 +43,16 @@ TASK = Task(
         builtin=builtin_method,
         probes=("recall", "false-alarms"),
         defaults=("recall", "false-alarms", "fdr", "naive-precision", "precision"),
+        formed=("recall", "false-alarms", "fdr", "precision"),
+        default_forms=default_forms,
     ),
     serving=Serving(calibrate, Flagger),
     quantities=QUANTITIES,
     over_seeds=(BEYOND,),
     users_metric=partial(user_metric, METRIC_VALUES),
-    asked=tuple(replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS)),
+    asked=tuple(
+        replace(claim, grouping=SUBGROUP) for claim in (ENOUGH_RECALL, FEW_ALARMS, FEW_FALSE)
+    ),
     infers_new_data=False,
     figures=FIGURES,
 )

@@ -13,6 +13,7 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.draw import Draw
 from ...core.rows import Rows
 
+BELOW_ALL = 2**62  # a level
 _SPARSE = 12  # levels for each calibration row, from which sorting these is quicker than counting
 
 
@@ -30,6 +31,18 @@ class Counts:
     @property
     def levels(self) -> int:
         return self.positives.shape[1] - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """The rows of one sample of groups."""
+
+    levels: Ints
+    positive: Bools
+    groups: Ints
+
+    def only(self, rows: Bools | Ints) -> "Members":
+        return Members(self.levels[rows], self.positive[rows], self.groups[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +75,15 @@ class Levels:
             np.cumsum(own.reshape(2, width), axis=1, out=table[:, place])
         return Counts(*table)
 
+    def tally(self, times: Ints) -> Counts:
+        """Of samples that hold each row so many `times` (B, rows)."""
+        width = 2 * (len(self.scores) + 1)
+        slots = self.slots + width * np.arange(len(times))[:, None]
+        table = np.bincount(slots.ravel(), times.ravel(), width * len(times)).astype(np.intp)
+        return Counts(*table.reshape(len(times), 2, -1).cumsum(axis=2).swapaxes(0, 1))
+
     def score_at(self, level: int) -> float:
-        return float(np.concatenate([[np.inf], self.scores, [-np.inf]])[level])
+        return float(np.concatenate([[np.inf], self.scores, [-np.inf]]).take(level, mode="clip"))
 
 
 def levels_of(rows: Rows) -> Levels:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Array, Bools, Floats, Ints
-from ...core.claims import counted_under
+from ...core.claims import Claim, counted_under, seeds_in
 from ...core.draw import Draw
 from ...core.method import Numbers, Trial
 from ...core.quantity import HIGHER, LOWER, TESTED, Aim, Phrases, Quantity, measured
 from ...core.rows import Rows
-from ...metrics.measurement import Observed, tested_groups
+from ...metrics.measurement import Observed, count_by, tested_groups
 from ...metrics.noise import Rate
 from ...metrics.user_metrics import LABELS, Value
-from ..risks import curve_rows, subgroup_totals, with_users_metrics
+from ..risks import as_whole_seeds, curve_rows, subgroup_totals, with_users_metrics
 from .counts import Counts, levels_of, tested_counts
 
 _CURVE_POINTS = 300
@@ -29,6 +29,7 @@ class Flagged:
     positives: Ints  # (A, B): how many it flags
     negatives: Ints
     flags: Callable[[], Bools]  # (A, B, m); most studies need only their numbers
+    subgroup_claim: Claim | None = None  # if each subgroup has a threshold of its own
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Confusion:
     negatives: Array
     # The same if each group counts the same among the positives, and among the negatives.
     by_group: "Confusion | None" = None
+    by_whole_group: "Confusion | None" = None  # and if it does so among all rows
 
     @classmethod
     def of_rows(cls, flags: Bools, positive: Array, negative: Array) -> "Confusion":
@@ -46,6 +48,12 @@ class Confusion:
         sums = (flags * positive, flags * negative, positive, negative)
         caught, alarms, positives, negatives = (own.sum(axis=-1) for own in sums)
         return cls(caught=caught, alarms=alarms, positives=positives, negatives=negatives)
+
+    @classmethod
+    def of_counts(cls, counts: Array) -> "Confusion":
+        """(A, B, 2 × subgroups, …): the negatives and the positives, left alone and flagged."""
+        negatives, positives = np.split(counts[..., :2], 2, axis=2)
+        return cls(positives[..., 1], negatives[..., 1], positives.sum(-1), negatives.sum(-1))
 
     @classmethod
     def among(cls, test: Counts, caught: Array, alarms: Array) -> "Confusion":
@@ -76,6 +84,7 @@ def _false_alarms(seen: Confusion) -> Floats:
 
 
 def _false_share(seen: Confusion) -> Floats:
+    seen = seen.by_whole_group or seen
     return seen.alarms / np.where(seen.flagged, seen.flagged, 1)
 
 
@@ -105,7 +114,7 @@ ALL_FLAGGED = Quantity(
     phrases=Phrases(happens="flags every row"),
     with_error=False,
 )
-_losing_recall = partial(Aim, costs=("recall",), idle=(NONE_FLAGGED.name,), lenient=True)
+_losing_recall = partial(Aim, costs=("recall",), idle=(NONE_FLAGGED.name,))
 RECALL = Quantity(
     "recall",
     _recall,
@@ -124,7 +133,6 @@ RECALL = Quantity(
         ("false_alarms",),
         (NONE_FLAGGED.name, ALL_FLAGGED.name),
         among="positives",
-        lenient=True,
     ),
 )
 FALSE_ALARMS = Quantity(
@@ -148,9 +156,13 @@ FDP = Quantity(
     _false_share,
     "the share of the flags that are false, which is 1 − precision",
     LOWER,
-    phrases=Phrases(amount="{share} of its flags false"),
+    phrases=Phrases(
+        amount="{share} of its flags false",
+        noun="share of false flags",
+        in_group="is wrong in {share} of its flags for the rows {whose}",
+    ),
     shown=True,
-    aim=_losing_recall("have {side} {share} of the flags be false", among="flags"),
+    aim=_losing_recall("have {side} {share} of the flags be false", among="flags", chosen=True),
 )
 FLAGGED = Quantity(
     "flagged",
@@ -172,7 +184,7 @@ def numbers_of_flags(
     return Numbers(
         values=with_users_metrics(_as_they_count(rows, observed), observed, quantities),
         by_size=np.stack([rows.rows - rows.flagged, rows.flagged], axis=-1)[:, :, None],
-        by_group=_by_subgroup(observed.once(_flags), draw) if draw.held.subgroups else {},
+        by_group=_by_subgroup(observed, alphas) if draw.held.subgroups else {},
         first_seed=draw.once(_every_threshold) | _units_tested(rows, observed) if first else {},
     )
 
@@ -182,7 +194,7 @@ def rates(flagged: Flagged, trial: Trial[Any]) -> dict[str, Rate]:
     return {
         RECALL.name: Rate(flags, among=positive),
         FALSE_ALARMS.name: Rate(flags, among=~positive),
-        FDP.name: Rate(flags & ~positive, among=flags),
+        FDP.name: Rate(flags & ~positive, among=flags, of_whole_groups=True),
         FLAGGED.name: Rate(flags),
     }
 
@@ -198,7 +210,9 @@ def _as_they_count(rows: Confusion, seen: Observed[Flagged]) -> Confusion:
     if draw.held.groups is None:
         return rows
     kinds = (own * draw.claimed_weights(among=own) for own in (draw.y_test, ~draw.y_test))
-    return replace(rows, by_group=Confusion.of_rows(seen.once(_flags), *kinds))
+    whole = (own * draw.claimed_weights() for own in (draw.y_test, ~draw.y_test))
+    by_group, by_whole = (Confusion.of_rows(seen.once(_flags), *own) for own in (kinds, whole))
+    return replace(rows, by_group=by_group, by_whole_group=by_whole)
 
 
 def _units_tested(rows: Confusion, seen: Observed[Flagged]) -> dict[str, Array]:
@@ -213,13 +227,27 @@ def _units_tested(rows: Confusion, seen: Observed[Flagged]) -> dict[str, Array]:
     return {TESTED + kind: count for kind, count in counts.items()}
 
 
-def _by_subgroup(flags: Bools, draw: Draw) -> dict[tuple[str, tuple[str, ...]], Array]:
+def _by_subgroup(
+    seen: Observed[Flagged], alphas: Sequence[float]
+) -> dict[tuple[str, tuple[str, ...]], Array]:
     """Each is counted first among the negatives, and then among the positives."""
-    counted = {}
+    counted, draw, flags = {}, seen.trial.draw, seen.once(_flags)
     for name, column in draw.held.subgroups.items():
-        both = subgroup_totals(flags, draw, draw.held.once(_slots, name), 2 * len(column.names))
-        for quantity, own in zip((FALSE_ALARMS, RECALL), np.split(both, 2, axis=2), strict=True):
+        slots, count = draw.held.once(_slots, name), 2 * len(column.names)
+        both = subgroup_totals(flags, draw, slots, count)
+        negatives, positives = np.split(both, 2, axis=2)
+        false = [positives[..., 1], negatives[..., 1], positives[..., 2] + negatives[..., 2]]
+        rates = {FALSE_ALARMS: negatives, RECALL: positives, FDP: np.stack(false, axis=-1)}
+        for quantity, own in rates.items():
             counted[counted_under(quantity.name, name), column.names] = own
+        if claim := seen.outcome.subgroup_claim:
+            if draw.held.groups is not None:
+                among = {RECALL.name: draw.y_test, FALSE_ALARMS.name: ~draw.y_test}
+                weights = draw.claimed_weights(among.get(claim.quantity))
+                both = count_by(slots.take(draw.test), flags, count, weights)
+            each_seed = measured(Confusion.of_counts(both), rates)[claim.quantity]
+            under = seeds_in(counted_under(claim.quantity, name))
+            counted[under, column.names] = as_whole_seeds(each_seed, claim, alphas)
     return counted
 
 

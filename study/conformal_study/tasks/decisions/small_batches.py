@@ -9,11 +9,10 @@ import math
 import numpy as np
 
 from ...core.arrays import Bools, Floats
-from ...core.errors import InputError
 from ...core.rank_rule import as_typed
 from ...core.rows import Rows
 from ...core.streams import Streams
-from .methods import FlagRule
+from .rules import FlagRule
 
 ALLOWED = 1.25  # times α, for the share of all flags that are false
 _SIZES = (1, 2, 3, 5, 7, *(own * 10**k for k in range(4) for own in (10, 15, 20, 30, 50, 70)))
@@ -26,12 +25,12 @@ def usual_batch(alpha: float) -> int:
     return math.ceil(10 / as_typed(alpha))
 
 
-def smallest_batch(rule: FlagRule, rows: Rows, alpha: float, streams: Streams) -> int:
-    """Batches of each size are drawn from these rows, until two sizes in a row do well enough."""
+def smallest_batch(rule: FlagRule, rows: Rows, alpha: float, streams: Streams) -> int | None:
+    """Batches of each size are drawn, until two sizes in a row do well enough, if any do."""
     negatives = np.sort(rows.array[~rows.y])
     # Each row is scored as a new one would be, against all the others.
     beyond = len(negatives) - negatives.searchsorted(rows.array) + rows.y
-    p = beyond / (1 + (len(rows) if rule.fewest(alpha, len(rows))[1] else len(negatives)))
+    p = beyond / (1 + (len(rows) if rule.fewest(alpha)[1] else len(negatives)))
     if not (rows.y & (p <= alpha)).any():
         return usual_batch(alpha)
     rng, first = streams("batches"), 0
@@ -43,11 +42,7 @@ def smallest_batch(rule: FlagRule, rows: Rows, alpha: float, streams: Streams) -
             return first
         else:
             first = size
-    raise InputError(
-        f"With these scores, over {ALLOWED * alpha:.3g} of the flags would be false in batches of "
-        "any size, or nothing would be flagged. Calibrate precision, whose threshold is fixed, or "
-        "use a larger α."
-    )
+    return None
 
 
 def _flags_in_batches(

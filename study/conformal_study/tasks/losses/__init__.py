@@ -9,6 +9,7 @@ from ...core.sampling import ALL
 from ...methods.promises import spelt_out
 from ...metrics.user_metrics import user_metric
 from ...sources.user_generators import UsersSources
+from ..risk_forms import default_forms
 from ..risks import DEFAULTS, FIGURES
 from ..serving import Serving
 from ..task import Methods, Sources, Task, Words
@@ -42,6 +43,8 @@ TASK = Task(
         builtin=builtin_method,
         probes=("crc",),
         defaults=("naive", "crc", "rcps"),
+        formed=("crc", "rcps"),
+        default_forms=default_forms,
     ),
     serving=Serving(calibrate, ChosenColumn),
     quantities=QUANTITIES,

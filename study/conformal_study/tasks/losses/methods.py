@@ -5,38 +5,40 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import Array, Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
-from ...core.draw import Draw
 from ...core.method import NO_FITS, Caveat, Method, Trial
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
 from ...core.rows import LOSS_ROUNDING, Rows
-from ...methods.forms import pac_rows_needed
+from ...methods.forms import Form, pac_rows_needed
 from ...methods.user_methods import BlackBox, WrongOutput
 from ...usercode.reference import Reference
-from ..risks import made, rule_as_method
-from .quantities import RISK
+from ..risk_forms import Formed, calibration_groups, shares_of_groups, times_drawn
+from .quantities import RISK, Chosen
 
 LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
+Count = int | Ints  # of the calibration rows or groups, in one sample or in each (B, 1)
 
 
 @dataclass(frozen=True)
 class LossRule:
     # Given the mean losses of the columns in n calibration rows, n and α.
-    passes: Callable[[Floats, int, float], Bools]
+    passes: Callable[[Floats, Count, float], Bools]
     claim: Claim
     fewest: Callable[[float], int] | None  # calibration rows, given α; None if it promises nothing
+    serves_groups: ClassVar[bool] = True  # a group's mean loss takes the place of a row's
+    adds_up: ClassVar[bool] = True
 
     @property
     def promised(self) -> bool:
         return self.fewest is not None
 
-    def column(self, means: Floats, n: int, alpha: float) -> Ints:
+    def column(self, means: Floats, n: Count, alpha: float) -> Ints:
         """Along the last axis: the first from which all pass, or else the last."""
         passing = self.passes(np.asarray(means) - LOSS_ROUNDING, n, alpha)
         safe = np.logical_and.accumulate(passing[..., ::-1], axis=-1).sum(axis=-1)
@@ -74,27 +76,28 @@ def rcps(*, delta: Share = 0.1) -> LossRule:
 RULES: dict[str, Callable[..., LossRule]] = {"naive": naive, "crc": crc, "rcps": rcps}
 
 
-def find_rule(name: str, parameters: Mapping[str, Any]) -> tuple[LossRule, dict[str, Any]]:
-    return made(RULES, "losses", name, parameters)
+def find_rule(name: str, parameters: Mapping[str, Any]) -> Formed[LossRule]:
+    return Formed.of(RULES, "losses", name, parameters)
 
 
-def _as_seen(means: Floats, n: int, alpha: float) -> Bools:
-    return means <= alpha
+def _as_seen(means: Floats, n: Count, alpha: float) -> Bools:
+    return (means <= alpha) & (n > 0)
 
 
-def _with_one_more(means: Floats, n: int, alpha: float) -> Bools:
+def _with_one_more(means: Floats, n: Count, alpha: float) -> Bools:
     return (n * means + 1) / (n + 1) <= alpha
 
 
-def _as_bounded(delta: float, means: Floats, n: int, alpha: float) -> Bools:
+def _as_bounded(delta: float, means: Floats, n: Count, alpha: float) -> Bools:
     from scipy.special import rel_entr
 
     seen = means.clip(0, alpha)
     divergence = rel_entr(seen, alpha) + rel_entr(1 - seen, 1 - alpha)
-    return (n * divergence >= -math.log(delta)) | (np.ceil(n * means) <= _most(n, alpha, delta))
+    most = np.reshape([_most(own, alpha, delta) for own in np.ravel(n).tolist()], np.shape(n))
+    return (n * divergence >= -math.log(delta)) | (np.ceil(n * means) <= most)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _most(n: int, alpha: float, delta: float) -> int:
     """The largest w with e·P(Binomial(n, α) ≤ w) ≤ δ, or −1."""
     from scipy.special import bdtr
@@ -120,34 +123,48 @@ def unmet_condition(rows: Rows, n: int, alpha: float) -> Caveat | None:
     return None
 
 
-def caveat(rule: LossRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
-    needed = rule.fewest(alpha) if rule.fewest else 0
-    if (unmet := unmet_condition(rows, n, alpha)) or n >= needed:
+def caveat(formed: Formed[LossRule], rows: Rows, n: int, alpha: float) -> Caveat | None:
+    rule = formed.rule()
+    needed = rule.fewest(alpha) if rule.fewest and formed.form == Form() else 0
+    if (unmet := unmet_condition(rows, n, alpha) or formed.unmet(rows)) or n >= needed:
         return unmet
     reason = f"α = {alpha:g} needs at least {needed:,} calibration rows, and there are {n:,}"
     return Caveat(reason, "only more rows or a larger α allow a bolder column", pressing=True)
 
 
-def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Ints]:
-    rule, values = find_rule(name, parameters)
-    apply = partial(_by_rule, rule)
-    return rule_as_method(apply, values, rule.claim, rule.promised, partial(caveat, rule))
+def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Chosen]:
+    formed = find_rule(name, parameters)
+    return formed.as_method(partial(_by_rule, formed), partial(caveat, formed))
 
 
-def _by_rule(rule: LossRule, trial: Trial[Any], alphas: Sequence[float]) -> Ints:
-    means, n = trial.draw.once(_calibration_means), trial.draw.calibration.shape[1]
-    return np.stack([rule.column(means, n, alpha) for alpha in alphas])
+def _by_rule(formed: Formed[LossRule], trial: Trial[Any], alphas: Sequence[float]) -> Chosen:
+    draw, held = trial.draw, trial.draw.held
+    groups = calibration_groups(draw) if formed.by_group else None
+    if groups is None:
+        weights: Array = draw.once(times_drawn).astype(float)
+    else:
+        weights = np.bincount(draw.calibration[0], shares_of_groups(groups), len(held))[None]
+    each = mean_losses(formed, held, weights)
+    rule = formed.rule(len(each))
+    columns = np.array([[rule.column(*own, alpha) for own in each] for alpha in alphas])
+    parts = formed.part_of_row(held)[draw.test] if formed.by_subgroup else np.zeros((1, 1), int)
+    seeds = np.arange(len(draw.test))[:, None]
+    return Chosen(columns[:, parts, seeds], draw, formed.subgroup_claim)
 
 
-def _calibration_means(draw: Draw) -> Floats:
-    """(B, choices). A sample is a vector of counts, so no row is copied."""
-    counts = [np.bincount(own, minlength=len(draw.held)) for own in draw.calibration]
-    return np.array(counts, float) @ draw.held.loss_table.losses / draw.calibration.shape[1]
+def mean_losses(formed: Formed[LossRule], rows: Rows, weights: Floats) -> list[tuple[Floats, Ints]]:
+    """In each part, those of samples that give the rows these `weights`, and their sizes."""
+    found: list[tuple[Floats, Ints]] = []
+    for own in formed.parts(rows) if formed.by_subgroup else [slice(None)]:
+        total = weights[:, own].sum(axis=1, keepdims=True)
+        means = weights[:, own] @ rows.loss_table.losses[own] / np.where(total, total, 1)
+        found.append((means, np.rint(total).astype(int)))
+    return found
 
 
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
-) -> Method[Any, Ints]:
+) -> Method[Any, Chosen]:
     """Its promise is judged whatever the table is like. Without one, it is judged as `crc` is."""
     function = BlackBox.checked(reference, parameters, ("losses_cal", "alpha"), {})
     return Method(
@@ -162,11 +179,11 @@ def users_method(
     )
 
 
-def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Ints:
+def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Chosen:
     draw, losses = trial.draw, trial.draw.held.loss_table.losses
     output = function((losses[draw.calibration[0]],), alphas[0], draw.streams[0]("method"), {})
     column, choices = np.asarray(output), losses.shape[1]
     if column.size != 1 or column.dtype.kind not in "iu" or not -choices <= column.item() < choices:
         got = repr(output) if column.size == 1 else f"an array of shape {column.shape}"
         raise WrongOutput(f"expected the index of a column, from 0 to {choices - 1}, got {got}")
-    return np.full((1, 1), column.item() % choices)
+    return Chosen(np.full((1, 1, 1), column.item() % choices), draw)

@@ -8,31 +8,32 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Array, Floats, Ints
-from ...core.claims import counted_under
+from ...core.claims import Claim, counted_under, seeds_in
 from ...core.draw import Draw
 from ...core.method import Numbers, Trial
 from ...core.quantity import COST, LOWER, Aim, Phrases, Quantity
 from ...core.rows import SIZES, Rows, column_name
-from ...metrics.measurement import Observed, mean_over_rows
+from ...metrics.measurement import Observed, count_by, mean_over_rows
 from ...metrics.noise import Rate
 from ...metrics.user_metrics import Value
-from ..risks import curve_rows, subgroup_totals, with_users_metrics
+from ..risks import as_whole_seeds, curve_rows, subgroup_totals, with_users_metrics
 
 _CURVE_POINTS = 1000
 
 
 @dataclass(frozen=True)
 class Chosen:
-    columns: Ints  # (A, B)
+    columns: Ints  # (A, B, m), or (A, B, 1) if all rows share one
     draw: Draw
+    subgroup_claim: Claim | None = None  # if each subgroup has its own
 
     def of_rows(self, table: str) -> Floats:
         """The chosen values of the test rows, (A, B, m). `table` is a field of `LossTable`."""
-        return getattr(self.draw.held.loss_table, table)[self.draw.test, self.columns[..., None]]
+        return getattr(self.draw.held.loss_table, table)[self.draw.test, self.columns]
 
     def mean(self, table: str, weights: Floats | None) -> Floats:
-        if self.draw.tests_all and weights is None:
-            return self.draw.held.once(_column_means, table)[self.columns]
+        if self.draw.tests_all and weights is None and not self.subgroup_claim:
+            return self.draw.held.once(_column_means, table)[self.columns[..., 0]]
         return mean_over_rows(self.of_rows(table), weights)
 
 
@@ -48,8 +49,8 @@ def _size(chosen: Chosen) -> Floats:
     return chosen.mean("sizes", chosen.draw.test_weights)
 
 
-def _column(chosen: Chosen) -> Ints:
-    return chosen.columns
+def _column(chosen: Chosen) -> Floats:
+    return chosen.columns.mean(axis=-1)
 
 
 RISK = Quantity(
@@ -93,23 +94,30 @@ QUANTITIES = RISK, SIZE, COLUMN
 
 
 def numbers_of_columns(
-    columns: Ints, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
+    chosen: Chosen, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
 ) -> Numbers:
-    draw = trial.draw
-    chosen, by_group = Chosen(columns, draw), {}
+    draw, by_group = trial.draw, {}
     for name, column in draw.held.subgroups.items():
-        totals = subgroup_totals(chosen.of_rows("losses"), draw, column.codes, len(column.names))
-        by_group[counted_under(RISK.name, name), column.names] = totals
+        losses, count, under = (
+            chosen.of_rows("losses"),
+            len(column.names),
+            counted_under(RISK.name, name),
+        )
+        by_group[under, column.names] = subgroup_totals(losses, draw, column.codes, count)
+        if claim := chosen.subgroup_claim:
+            totals = count_by(column.codes.take(draw.test), losses, count, draw.claimed_weights())
+            each_seed = totals[..., 1] / np.where(totals.any(axis=-1), totals.sum(axis=-1), np.nan)
+            by_group[seeds_in(under), column.names] = as_whole_seeds(each_seed, claim, alphas)
     return Numbers(
         values=with_users_metrics(chosen, Observed(chosen, trial, np.array(alphas)), quantities),
-        by_size=np.broadcast_to([0, draw.test.shape[1]], (*columns.shape, 1, 2)),
+        by_size=np.broadcast_to([0, draw.test.shape[1]], (*chosen.columns.shape[:2], 1, 2)),
         by_group=by_group,
         first_seed=draw.once(_every_column) if draw.streams[0].seed == 0 else {},
     )
 
 
-def rates(columns: Ints, trial: Trial[Any]) -> dict[str, Rate]:
-    return {RISK.name: Rate(Chosen(columns, trial.draw).of_rows("losses")[:, 0])}
+def rates(chosen: Chosen, trial: Trial[Any]) -> dict[str, Rate]:
+    return {RISK.name: Rate(chosen.of_rows("losses")[:, 0])}
 
 
 def _every_column(draw: Draw) -> dict[str, Array]:
@@ -127,8 +135,9 @@ def _of_a_seed(table: str, seen: Observed[Chosen], a: int, b: int) -> Floats:
     return getattr(draw.held.loss_table, table)[draw.test[b], seen.outcome.columns[a, b]]
 
 
-def _column_of_a_seed(seen: Observed[Chosen], a: int, b: int) -> int:
-    return int(seen.outcome.columns[a, b])
+def _column_of_a_seed(seen: Observed[Chosen], a: int, b: int) -> int | Ints:
+    columns = seen.outcome.columns[a, b]
+    return columns if seen.outcome.subgroup_claim else int(columns[0])
 
 
 METRIC_VALUES = {
@@ -146,7 +155,9 @@ def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:
     """
     typical = int(np.quantile(seeds[COLUMN.name], 0.5, method="higher"))
     said = f"typically takes {column_name(facts['names'], typical)}"
-    if typical == facts["choices"] - 1:
+    if np.any(seeds[COLUMN.name] % 1):
+        said = "takes a column for each subgroup"
+    elif typical == facts["choices"] - 1:
         said += ", which is the last"
     said += f", at a mean loss of {seeds[RISK.name].mean():.3g}"
     if len(seeds.get(SIZE.name, ())):

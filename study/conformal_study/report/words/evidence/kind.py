@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ....core.claims import COVERAGE
+from ....core.claims import COVERAGE, PAIR
 from ....core.errors import DATES
 from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
@@ -27,6 +27,8 @@ class Status:
 
 
 def _lack_of_promise(row: SummaryRow) -> str:
+    if row.only_in_subgroups:
+        return "promise to subgroups"
     return "long-run promise" if row.long_run else "no promise"
 
 
@@ -129,6 +131,10 @@ class Wording:
     def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
         """The entries of the table of subgroups for one setting, in their order."""
         return {own: self._figure(own) for row in rows for own in besides_horizons(row)}
+
+    def pair_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
+        """The same for each class in each subgroup."""
+        return {own: self._figure(own) for row in rows for own in row.about(PAIR)}
 
     def _figure(self, finding: Finding) -> str:
         quantity = self.analysis.quantities[finding.claim.quantity]

@@ -130,7 +130,7 @@ class OfOneSeries(_InTimeOrder):
                 analysis.manifest.study.get("by") or too_short or row.shape
             ):
                 score = builtin_score(analysis, row)
-                methods = [f"{score}-{form.name}" for form in protecting_forms(row) if score]
+                methods = [f"{score}-{form.name}" for form in protecting_forms(analysis, row)]
                 methods = [name for name in methods if name not in analysis.manifest.methods]
                 purpose = f"see how each value of “{line.series_column}” fares"
                 yield add_methods(analysis, purpose, methods, by=line.series_column)

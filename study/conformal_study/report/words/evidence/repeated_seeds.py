@@ -48,11 +48,13 @@ class OfRepeatedSeeds(Wording):
                 said += " in some settings"
             said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
             yield f"{said}, but a theorem backs the promise" if proved else said
-        if estimated := [row for row in rows if row.undecided and row.first.needs_resampling]:
-            yield (
-                f"{subject(estimated, 'cannot')} be judged without resample = true, since a test "
-                "sample only estimates each seed's true risk"
+        estimated = (row for row in rows if row.undecided and row.first.needs_resampling)
+        for proved, own in grouped(estimated, lambda row: row.first.proved).items():
+            said = (
+                f"{subject(own, 'cannot')} be judged without resample = true, since a test sample "
+                "only estimates each seed's true risk"
             )
+            yield f"{said}, but a theorem backs the promise" if proved else said
 
     def before_advice(self) -> str:
         """Where the groups are too few, nothing else says what a new one would get."""

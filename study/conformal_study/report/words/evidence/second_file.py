@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ....core.claims import CLASS
+from ....core.claims import CLASS, PAIR
 from ....core.method import RECALIBRATED
 from ....inference.evidence.second_file import (
     Change,
@@ -202,6 +202,10 @@ class OfSecondFile(Wording):
             for own in changes(row)[1:]
         }
 
+    def pair_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
+        """They stand among the other changes."""
+        return {}
+
     def group_sizes(self, findings: Sequence[Finding]) -> tuple[str, list[str]]:
         return "rows", [f"{own.rows:,}" for own in findings]
 
@@ -259,4 +263,4 @@ def _fall(change: Change) -> str:
 
 
 def _name(finding: Finding) -> str:
-    return f"class {group_name(finding)}" if finding.kind == CLASS else group_name(finding)
+    return f"class {group_name(finding)}" if finding.kind in (CLASS, PAIR) else group_name(finding)
