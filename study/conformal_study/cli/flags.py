@@ -84,7 +84,7 @@ _SEEDS, _ALPHAS = _Kind("N|auto", str, _number), _Kind("A", list[float])
 _CONDITIONS, _FORMAT = _Kind('"avgC<=3"', list[str]), _Kind("FORMAT", str)
 _LABELS, _LABEL = _Kind("COLUMN_OR_FILE", list[str], _only), _Kind("LABEL", list[str], _only)
 _FEATURES = _Kind("COLUMN_OR_FILE", list[str], _columns_or_file)
-_COMMAS = _Kind("A,B,C", list[str], _comma_separated)
+_COMMAS, _FUNCTION = _Kind("A,B,C", list[str], _comma_separated), _Kind("MODULE:NAME", str)
 
 # By the table of a study file that has their keys, and in the order of the help.
 FLAGS = {
@@ -121,6 +121,7 @@ FLAGS = {
         "--raw/--no-raw": (_SWITCH, "Your own models get the DataFrame, or the prepared matrix."),
         "--no-header": (_OFF, "Columns are numbered from 1."),
         "--regression": (_SWITCH, "Intervals for a numeric label."),
+        "--distribution": (_FUNCTION, "The true distribution of your generator's labels."),
     },
     "split": {
         "--calibration": (_AMOUNT, "Calibration rows: count or share."),

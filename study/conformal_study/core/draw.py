@@ -171,7 +171,7 @@ class Draw(Memo):
     def truth(self) -> Any:
         """The true distribution of y at the test rows, or None if the source does not know it."""
         distribution = self.held.test_distribution or self.held.distribution
-        return distribution and distribution(self.held.array.take(self.test[0], axis=0))
+        return distribution and distribution(self.held.condition.take(self.test[0], axis=0))
 
     def only(self, index: int) -> "Draw":
         """The draw of one of the seeds."""

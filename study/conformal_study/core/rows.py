@@ -112,7 +112,7 @@ class Rows(Memo):
     classes: tuple[str, ...] = ()
     features: RawFeatures | None = field(default=None, kw_only=True)  # beside saved outputs
     in_random_order: bool = False
-    # Built-in generators know the distribution of y, as a function of x. After a shift, the
+    # A generator may know the distribution of y, as a function of `condition`. After a shift, the
     # test rows have one of their own, and `weights` holds the ratios of the test density to the
     # calibration density: (rows, 1) by row, or (rows, K) by label.
     distribution: Callable[[Any], Any] | None = None
@@ -133,6 +133,7 @@ class Rows(Memo):
     hints: Hints = field(default_factory=Hints)
     horizon_column: str = ""  # the key in `subgroups`, if forecasts have several horizons
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
+    places: Ints | None = None  # of the rows in that draw, if its distribution is known
 
     def __len__(self) -> int:
         return len(self.y)
@@ -158,6 +159,17 @@ class Rows(Memo):
         return self.x.data if isinstance(self.x, AsDrawn) else self.array
 
     @property
+    def condition(self) -> Array:
+        return self.array if self.places is None else self.places
+
+    def points(self, dimensions: int) -> Array | None:
+        """The features, if they are just so many numbers, and so can place the rows in a plot."""
+        if isinstance(x := self.x, RawFeatures):
+            return x.values if x.values.shape[1] == x.numeric == dimensions else None
+        x = np.asarray(self.as_drawn)
+        return x if x.shape[1:] == (dimensions,) and x.dtype.kind in "fiu" else None
+
+    @property
     def horizons(self) -> Column | None:
         return self.subgroups.get(self.horizon_column)
 
@@ -178,7 +190,12 @@ class Rows(Memo):
             cutoffs=None if self.cutoffs is None else self.cutoffs[index],
             subgroups={name: column.take(index) for name, column in self.subgroups.items()},
             combinations=self.combinations and self.combinations.take(index),
+            places=None if self.places is None else self.places[index],
         )
+
+
+def class_names(labels: Array) -> tuple[str, ...]:
+    return tuple(str(label).removesuffix(".0") for label in labels.tolist())
 
 
 def check_size(rows: int, columns: int) -> None:

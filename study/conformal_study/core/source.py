@@ -37,6 +37,7 @@ class Request:
     features: Any = None  # of saved outputs: the names of columns, a file or an array
     header: bool = True  # whether a text file starts with names
     like: Schema | None = None  # in a generator's seeds: how its example was read
+    distribution: Any = None  # a generator's, as a `Reference`; the rows then keep their `places`
     alpha: float = 0.05  # with `by`: the study's smallest
     calibrating: float = 0.5  # with `by`: the share of the rows or groups, or as an int their count
     guessed: bool = False  # the user has not named the group's column, so it may have gaps

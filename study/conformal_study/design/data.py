@@ -15,7 +15,7 @@ from ..readers.labels import FOR_REGRESSION
 from ..sources.user_generators import DEFAULT_ROWS
 from ..tasks import TASKS
 from ..tasks.task import Task
-from ..usercode.reference import Reference, find_reference, is_builtin
+from ..usercode.reference import Reference, find_reference, is_builtin, is_users
 from .grid import Setting, without
 from .splitting import with_sampling
 
@@ -24,6 +24,8 @@ FILES = tuple(dict.fromkeys(key for task in TASKS.values() for key in task.sourc
 ORIGINS = ("source", *FILES)
 _BESIDE = tuple(key for task in TASKS.values() for key in task.sources.beside)
 ROW_KEYS = (*FILES, *_BESIDE, "label")  # their values may be the data itself
+# The values of `task` under which `data.distribution` names code. Elsewhere it is a parameter.
+WITH_DISTRIBUTION = (None, *(name for name, task in TASKS.items() if task.models))
 Section = Mapping[str, Any]
 
 
@@ -108,6 +110,11 @@ def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     origins = ["source", *files_in(given)] if "source" in given else files_in(given)
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
+    if "distribution" in given and is_builtin(given.get("source", "")):
+        raise InputError(
+            "data.distribution describes a generator of your own, so name that under [data], as "
+            'in source = "mine:draw". The distribution of a built-in one needs no key.'
+        )
     if origins and origins != ["source"]:
         for path in paths_in(given):
             check_file(path)
@@ -144,22 +151,45 @@ def _flags(keys: Iterable[str]) -> str:
     return f"{', '.join(first)} or {last}" if first else last
 
 
-def open_source(task: Task, data: Section, request: Request) -> tuple[Source, Reference | None]:
-    """`data` is complete. The reference is to the user's generator, if it is one."""
+def open_source(task: Task, data: Section, request: Request) -> tuple[Source, list[Reference]]:
+    """`data` is complete. The references are to a user's generator and to its distribution."""
     parameters = without(data, "source", "regression")
     if "source" not in data:
         (origin,) = data.keys() & FILES
-        return task.sources.files[origin](request, **parameters), None
+        return task.sources.files[origin](request, **parameters), []
     if not is_builtin(data["source"]):
-        reference = find_reference(data["source"])
-        return task.sources.users(reference, parameters, request), reference
+        generator = find_reference(data["source"])
+        if not (truth := _distribution(task, generator, data)):
+            return task.sources.users(generator, parameters, request), [generator]
+        parameters, request = (
+            without(parameters, "distribution"),
+            replace(request, distribution=truth),
+        )
+        return task.sources.users(generator, parameters, request), [generator, truth]
     for key in (key for key in (GROUP, TIME, CUTOFF, "by") if getattr(request, key)):
         raise InputError(
             f"--{key} names a column, so it needs {_flags(task.sources.files)}, or a generator of "
             "your own that returns a DataFrame."
         )
     source = task.sources.builtin[data["source"]](**parameters)
-    return source.predicted_ahead(request.horizon) if request.horizon else source, None
+    return source.predicted_ahead(request.horizon) if request.horizon else source, []
+
+
+def _distribution(task: Task, generator: Reference, data: Section) -> Reference | None:
+    """A value that names no function, such as "normal", is a parameter like any other."""
+    if task.name in WITH_DISTRIBUTION and is_users(data.get("distribution")):
+        if generator.takes("distribution"):
+            raise InputError(
+                "A function under data.distribution gives the true distribution of the labels, so "
+                f"it is never passed to {generator.name}. Give that parameter another name."
+            )
+        return find_reference(data["distribution"])
+    if "distribution" in data and not generator.accepts("distribution"):
+        raise InputError(
+            "data.distribution is for classification and regression, and names a function, as in "
+            'distribution = "mine:probabilities".'
+        )
+    return None
 
 
 def request_of(cell: Setting, by: tuple[str, ...], alpha: float, frame: bool = False) -> Request:

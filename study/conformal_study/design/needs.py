@@ -26,7 +26,8 @@ from ..tasks.task import Task
 
 _LACKING = {
     FEATURES: "features, which --features can give to saved outputs",
-    DISTRIBUTION: "the true conditional law, which only some built-in generators know",
+    DISTRIBUTION: "the true distribution of the labels, which only some built-in generators know. "
+    "For a generator of your own, name it with data.distribution",
     SAVED: "saved probabilities or predictions, and this study has none",
     CLASSES: "classes, and a regression has none",
     GROUP: "groups, so name their column with --group",

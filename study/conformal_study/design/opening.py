@@ -17,7 +17,7 @@ from .study import Study, design_of
 @dataclass(frozen=True, eq=False)
 class Opened:
     source: Source
-    code: Reference | None  # the user's generator
+    codes: list[Reference]  # the user's generator, and its distribution
     notices: tuple[Notice, ...]  # they wait, since the file may yet be read in another way
 
     def give_notices(self) -> None:
@@ -40,12 +40,12 @@ class Opener:
             try:
                 with warnings.catch_warnings(record=True) as caught:
                     warnings.simplefilter("always", StudyWarning)
-                    source, code = open_source(design_of(study).task, cell.data, request)
+                    source, codes = open_source(design_of(study).task, cell.data, request)
             except InputError as error:
                 raise InputError(self._named(cell, str(error))) from None
             notices = (notice_of(own, self._named(cell, str(own.message))) for own in caught)
             source = replace(source, description=self._named(cell, source.description))
-            self._opened[key] = Opened(source, code, tuple(dict.fromkeys(notices)))
+            self._opened[key] = Opened(source, codes, tuple(dict.fromkeys(notices)))
         return self._opened[key]
 
     def _named(self, cell: Setting, text: str) -> str:

@@ -50,12 +50,12 @@ class Built(Generic[Given, Value]):
 
     given: Given
     value: Value
-    code: Code
-    form: Code = None  # of a method
+    code: Code = None
+    companion: Code = None  # a method's form, or a generator's distribution
 
     @property
     def codes(self) -> list[Reference]:
-        return [code for code in (self.code, self.form) if code]
+        return [code for code in (self.code, self.companion) if code]
 
 
 class Recording:
@@ -166,8 +166,9 @@ class Recording:
         setting, code, rows = cell.given, cell.code, cell.value.source.example
         paths = paths_in(setting.data)
         if code:
-            paths += _read_by_code(without(setting.data, "source"))
-        codes, by = [code, *(extra.code for extra in extras)], self._study.by
+            code_keys = ("source", "distribution") if cell.companion else ("source",)
+            paths += _read_by_code(without(setting.data, *code_keys))
+        codes, by = [*cell.codes, *(extra.code for extra in extras)], self._study.by
         settings = {"data": setting.data, "split": setting.split}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
         shared = [self._design.task.name, self._study.root_seed, library_versions(), by]
@@ -246,7 +247,7 @@ def _of_labels(rows: Rows | None) -> str:
 def _is_auditable(method: Built[Entry, Method[Any, Any]]) -> bool:
     """An audit has predictions to give a function, but no parameters, features or model."""
     lacking = method.value.needs & {FEATURES, REFIT}
-    return method.value.auditable and not (method.given.parameters or method.form or lacking)
+    return method.value.auditable and not (method.given.parameters or method.companion or lacking)
 
 
 def _parameters(built: Sequence[Built[Entry, Any]]) -> dict[str, Any]:

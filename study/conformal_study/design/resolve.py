@@ -99,7 +99,8 @@ def _cells(
             ]
             ready[opened] = *_adapted(source, own), pool
         source, adapted, pool = ready[opened]
-        yield Built(setting, Cell(source, open_split(source, setting), pool), opened.code), adapted
+        cell = Cell(source, open_split(source, setting), pool)
+        yield Built(setting, cell, *opened.codes), adapted
 
 
 def _adapted(source: Source, models: Sequence[Built[Entry, Model[Any]]]) -> tuple[Source, ByLabel]:

@@ -106,6 +106,8 @@ class Study:
     lower, upper    The columns of their two quantiles.
     spread          The column of their predicted error.
     regression      True if the label of a table or generator is a number.
+    distribution    For your generator, a function from its features to the true class
+                    probabilities, or to a SciPy distribution of the numeric labels.
     drop            The columns of a table, scores, losses or a generator that are left out.
     raw             True if your own models are to get the table as a DataFrame.
     score           The column of the scores.

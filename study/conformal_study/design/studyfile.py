@@ -10,7 +10,7 @@ from ..readers.files import read_text
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from ..usercode.reference import locate
-from .data import is_file
+from .data import WITH_DISTRIBUTION, is_file
 from .grid import as_list, read_grid
 
 _DEEPEST = 100  # a manifest can hold about 250 levels
@@ -40,7 +40,8 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     def datum(table: Mapping[str, Any], key: str, value: Any) -> Any:
         if is_file(table, key, value):
             return str(folder / Path(value).expanduser())
-        return locate(value, folder) if key == "source" else value
+        is_truth = key == "distribution" and settings.get("task") in WITH_DISTRIBUTION
+        return locate(value, folder) if key == "source" or is_truth else value
 
     def entry(item: Any) -> Any:
         if isinstance(item, Mapping) and (key := "name" if "name" in item else "score") in item:

@@ -6,7 +6,6 @@ from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
 from ..core.method import LOWER_ONLY, UPPER_ONLY, Forecast, Outcome, Trial
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
-from ..core.rows import RawFeatures
 from .measurement import SSC, Measurement, coverage_by
 
 _STRATA = 5
@@ -104,18 +103,10 @@ def interval_score(seen: Measurement) -> Floats:
 def coordinates(seen: Measurement) -> dict[str, Array]:
     """Where the first seed's test rows lie in a plot: along one feature, or the prediction."""
     draw = seen.trial.draw
-    if (x := _lone_feature(draw)) is not None:
-        return {"y": draw.y_test[0], "x1": x[draw.test[0]]}
+    if (x := draw.held.points(1)) is not None:
+        return {"y": draw.y_test[0], "x1": x[draw.test[0], 0]}
     point = prediction(seen)[0]
     return {} if np.isnan(point).any() else {"y": draw.y_test[0], "prediction": point}
-
-
-def _lone_feature(draw: Draw) -> Array | None:
-    x = draw.held.x
-    if isinstance(x, RawFeatures):
-        return x.values[:, 0] if x.values.shape[1] == x.numeric == 1 else None
-    x = np.asarray(draw.held.as_drawn)
-    return x[:, 0] if x.shape[1:] == (1,) and x.dtype.kind in "fiu" else None
 
 
 RMSE = Quantity(

@@ -73,7 +73,7 @@ def class_gap(seen: Measurement) -> Floats:
 
 def relative_size(seen: Measurement) -> Floats | None:
     """The mean size, divided by the least that is possible at the same true coverage."""
-    if seen.outcome.true_coverage is None:
+    if seen.outcome.true_coverage is None or seen.trial.draw.test_weights is not None:
         return None
     least = seen.trial.draw.once(_smallest_size)(seen.outcome.true_coverage.mean(axis=-1))
     return mean_size(seen) / np.where(least > 0, least, np.nan)
@@ -94,9 +94,9 @@ def smallest_size(truth: Floats) -> Callable[[Floats], Floats]:
 def coordinates(seen: Measurement) -> dict[str, Array]:
     """Where the first seed's test rows lie in a map of true coverage, if they lie in a plane."""
     draw = seen.trial.draw
-    if draw.truth is None or draw.held.array.shape[1] != 2:
+    if draw.truth is None or (x := draw.held.points(2)) is None or not np.isfinite(x).all():
         return {}
-    return dict(zip(("x1", "x2"), draw.held.array[draw.test[0]].T, strict=True))
+    return dict(zip(("x1", "x2"), x[draw.test[0]].T, strict=True))
 
 
 ACCURACY = Quantity(

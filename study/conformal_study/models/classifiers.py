@@ -42,7 +42,7 @@ ESTIMATORS: dict[str, tuple[str, dict[str, Any]]] = {
 def _oracle(rows: Rows, *, temperature: Positive = 1.0) -> Ranking:
     """The true posterior: over-confident below temperature 1, under-confident above."""
     assert rows.distribution
-    p = rows.distribution(rows.array)
+    p = rows.distribution(rows.condition)
     if temperature != 1:
         p = (p / p.max(axis=1, keepdims=True)) ** (1 / temperature)
         p /= p.sum(axis=1, keepdims=True)

@@ -130,10 +130,10 @@ class _Oracle(Memo):
 def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
     distribution = train.distribution
     assert distribution
-    residual_sd = float((train.y - distribution(train.array).mean).std())
+    residual_sd = float((train.y - distribution(train.condition).mean).std())
 
     def predict(rows: Rows) -> Any:
-        true = distribution(rows.array)
+        true = distribution(rows.condition)
         return _Oracle(true.mean, true.scale, residual_sd, true.quantile)
 
     return predict

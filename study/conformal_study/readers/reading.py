@@ -81,6 +81,8 @@ def completed(
         )
         second_sheet = second.file.sheet().only(kept) if design.features else None
 
+    if request.distribution:
+        rows = replace(rows, places=np.flatnonzero(kept))
     remarks, times = [description], None
     if timings := [part.timing for part in parts if part.timing]:
         times = read_times(timings, request.time_format, request.horizon)

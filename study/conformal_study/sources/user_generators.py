@@ -6,7 +6,8 @@ to the models as it is.
 
 import hashlib
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,12 +19,23 @@ from ..core.claims import TIME_ORDER
 from ..core.draw import Sizes
 from ..core.errors import USER_FAULTS, InputError, describe
 from ..core.parameters import Name, Names, checked, keywords_of
-from ..core.rows import MAX_CLASSES, ROW, TEST_FILE, WEIGHTS, AsDrawn, Rows, check_size
+from ..core.rows import (
+    DISTRIBUTION,
+    MAX_CLASSES,
+    ROW,
+    TEST_FILE,
+    WEIGHTS,
+    AsDrawn,
+    Rows,
+    check_size,
+    class_names,
+)
 from ..core.source import Request, Source
 from ..core.streams import Streams, globals_restored, seed_globals
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
 from .generators import RowCount
+from .user_distributions import UsersDistribution
 
 DEFAULT_ROWS = 8000
 _DIGESTED_ROWS = 200
@@ -39,10 +51,33 @@ class _Generator:
     reference: Reference
     rows: int
     keywords: Arguments
+    truth: UsersDistribution | None
 
     def __call__(self, streams: Streams, purpose: str = "data") -> Any:
         seed_globals(streams.integer(f"{purpose} globals"))
         return self.reference.target(streams(purpose), self.rows, **self.keywords)
+
+    def with_truth(self, rows: Rows, drawn: Any) -> Rows:
+        return self.truth.added_to(rows, _features(drawn, rows)) if self.truth else rows
+
+    def offering_truth(self, source: Source, rows: Rows, drawn: Any) -> Source:
+        """Once it has been tried on the `rows` of a draw before the run."""
+        if not self.truth:
+            return source
+        with _before_the_run(self.truth.reference, "give the distribution"):
+            self.truth.check(self.with_truth(rows, drawn))
+        return replace(source, offers=source.offers | {DISTRIBUTION})
+
+
+@contextmanager
+def _before_the_run(reference: Reference, job: str) -> Iterator[None]:
+    try:
+        with globals_restored(), reference.importable():
+            yield
+    except InputError:
+        raise
+    except USER_FAULTS as error:
+        raise InputError(f"{reference.name} fails to {job}: {describe(error)}") from None
 
 
 @dataclass(frozen=True)
@@ -76,20 +111,24 @@ class UsersSources:
         for key in (k for k in ("score", "positive") if k in keywords and not reference.accepts(k)):
             raise InputError(f'data.{key} is for a generator of scores, so add task = "decisions".')
         reference.check_call(("rng", "rows"), keywords)
-        draw = _Generator(reference, rows, keywords)
+        offered = reference.defaults_after(2) | keywords | {"rows": rows}
+        truth = request.distribution and UsersDistribution.of(request.distribution, offered)
+        draw = _Generator(reference, rows, keywords, truth)
         if not self.encode or named or request.group or request.time or request.by:
             return self._with_columns(draw, named, request)
         description = f"{rows:,} fresh rows per seed from {reference.name}"
-        return Source(rows, partial(_as_they_are, draw, self.encode), description)
+        source = Source(rows, partial(_fresh_pair, draw, self.encode), description)
+        if not truth:
+            return source
+        with _before_the_run(reference, "draw its rows"):
+            example = _as_they_are(draw, self.encode, drawn := draw(Streams(0, 0), "example"))
+        return draw.offering_truth(source, example, drawn)
 
     def _with_columns(self, draw: _Generator, named: dict[str, Any], request: Request) -> Source:
         """One draw before the run settles what all seeds share, and gets the notices."""
         name = draw.reference.name
-        try:
-            with globals_restored(), draw.reference.importable():
-                drawn = draw(Streams(0, 0), "example")
-        except USER_FAULTS as error:
-            raise InputError(f"{name} fails to draw its rows: {describe(error)}") from None
+        with _before_the_run(draw.reference, "draw its rows"):
+            drawn = draw(Streams(0, 0), "example")
         found = self._read(drawn, name, named, request)
         assert found.example is not None
         count, schema = len(found.example), found.example.schema
@@ -105,11 +144,11 @@ class UsersSources:
             if source.unit == ROW and len(rows) != count:
                 raise ValueError(f"expected {count} labelled rows in every seed, got {len(rows)}")
             numbers = getattr(rows.x, "values", getattr(rows.x, "losses", rows.x))
-            return replace(rows, digest=_digest(numbers, rows.y))
+            return draw.with_truth(replace(rows, digest=_digest(numbers, rows.y)), drawn)
 
         columns = found.description.partition(";")[2]
         return replace(
-            found,
+            draw.offering_truth(found, found.example, drawn),
             make=make,
             description=f"{count:,} fresh rows per seed from {name}; in one draw:{columns}",
             breaches=found.breaches.union([] if found.example.times is None else [TIME_ORDER]),
@@ -138,7 +177,7 @@ def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:
         raise ValueError("y looks continuous; for intervals set data.regression = true")
     if len(values) < 2 or np.any(values != values):
         raise ValueError("y must hold at least two classes and no NaN")
-    return codes, tuple(str(value).removesuffix(".0") for value in values.tolist())
+    return codes, class_names(values)
 
 
 def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:
@@ -147,8 +186,13 @@ def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:
     return y, ()
 
 
-def _as_they_are(draw: _Generator, encode: Encode, sizes: Sizes, streams: Streams) -> Rows:
-    if hasattr(drawn := draw(streams), "columns"):
+def _fresh_pair(draw: _Generator, encode: Encode, sizes: Sizes, streams: Streams) -> Rows:
+    drawn = draw(streams)
+    return draw.with_truth(_as_they_are(draw, encode, drawn), drawn)
+
+
+def _as_they_are(draw: _Generator, encode: Encode, drawn: Any) -> Rows:
+    if hasattr(drawn, "columns"):
         raise InputError(_NO_LABEL.format(draw.reference.name))
     x, y = drawn
     x, y = x if hasattr(x, "iloc") else unmasked(x), unmasked(y)
@@ -158,6 +202,14 @@ def _as_they_are(draw: _Generator, encode: Encode, sizes: Sizes, streams: Stream
         raise ValueError(f"asked for {rows} rows, got X of shape {x.shape} and y of {y.shape}")
     # They may well come class by class, so the split shuffles them.
     return Rows(AsDrawn(x) if hasattr(x, "iloc") else x, *encode(y), digest=_digest(x, y))
+
+
+def _features(drawn: Any, rows: Rows) -> Any:
+    """The first of a pair, or all columns but the label: also those that no model gets."""
+    if not (rows.schema and hasattr(drawn, "columns")):
+        return drawn[0]
+    read_as = zip(drawn.columns, rows.schema.columns, strict=True)
+    return drawn[[column for column, name in read_as if name != rows.schema.label]]
 
 
 def _digest(x: Any, y: Array) -> int:

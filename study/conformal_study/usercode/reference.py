@@ -104,6 +104,10 @@ class Reference:
             or (parameter.kind is parameter.POSITIONAL_OR_KEYWORD and place >= positional)
         }
 
+    def defaults_after(self, positional: int) -> dict[str, Any]:
+        required = self.parameters_after(positional)
+        return {name: self._declared[name].default for name in required if not required[name]}
+
     def check_call(self, arguments: tuple[str, ...], keywords: Mapping[str, Any]) -> None:
         """Refuse a target that cannot be called with these, before any work is done."""
         if self.signature is None:

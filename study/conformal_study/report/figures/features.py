@@ -20,7 +20,8 @@ from .marks import key, legend, look_of, name_of, nominal_line
 from .panels import GREY, INK, WIDTH, Drawn, label_axes, name_rows, panels
 
 _POOLED: dict[str, Any] = {"marker": "|", "markersize": 10, "markeredgewidth": 1.6, "ls": "none"}
-_PIXELS = 260
+_PIXELS, _NEAR = 260, 0.04
+_Extent = tuple[float, float, float, float]
 _STRIPES = np.add.outer(np.arange(_PIXELS), np.arange(_PIXELS)) % 7 == 0
 _SHADES = sns.color_palette("RdBu", as_cmap=True)
 _STRIPED_SHADES = _SHADES.with_extremes(under=INK)  # a stripe lies below the scale
@@ -69,11 +70,11 @@ def along_x(view: View) -> Drawn | None:
         return None
     figure, axes = panels(len(shown), 1.9, sharex=True, sharey=True)
     for ax, (row, seen) in zip(axes, shown, strict=True):
-        ax.plot(seen["x"], seen["true_coverage"], color=look_of(view, row).colour, linewidth=0.8)
+        ax.plot(seen["x"], seen["true_coverage"], ".", color=look_of(view, row).colour, ms=2)
         ax.axhline(view.target, **nominal_line(view))
         ax.set_title(f"{name_of(view, row)}\nmean shortfall {row.mean('shortfall'):.3f}")
     legend(figure)
-    label_axes(figure, "x", "True coverage")
+    label_axes(figure, "x" if "x1" in shown[0][1] else "Prediction", "True coverage")
     return Drawn(
         figure,
         "True coverage along x",
@@ -124,8 +125,11 @@ def coverage_map(view: View) -> Drawn | None:
         return None
     room = ROOM.get()
     points = np.column_stack([shown[0][1]["x1"], shown[0][1]["x2"]])
-    nearest, near, extent = _nearest_rows(points)
-    aspect = (extent[3] - extent[2]) / (extent[1] - extent[0])
+    spans = np.maximum(np.ptp(points, axis=0), 1e-3)
+    # Features of very unlike ranges, such as age and income, cannot share one scale.
+    units = spans if spans.max() > 4 * spans.min() else np.full(2, spans.max())
+    nearest, near, extent = _nearest_rows(points, units)
+    aspect = (extent[3] - extent[2]) / (extent[1] - extent[0]) * units[0] / units[1]
     across = min(len(shown), 2 if aspect < 0.8 or len(shown) == 4 else 3)
     across = min(5 if too_many(view) else across, room.across)
     image = (room.width or WIDTH) / WIDTH * 5.8 / max(across, 1.5)
@@ -145,6 +149,7 @@ def coverage_map(view: View) -> Drawn | None:
             picture,
             origin="lower",
             extent=extent,
+            aspect=units[0] / units[1],
             cmap=_STRIPED_SHADES,
             norm=norm,
             interpolation="none",
@@ -169,10 +174,10 @@ def coverage_map(view: View) -> Drawn | None:
     )
 
 
-def _nearest_rows(points: Floats) -> tuple[Ints, Bools, tuple[float, float, float, float]]:
+def _nearest_rows(points: Floats, units: Floats) -> tuple[Ints, Bools, _Extent]:
     """For a raster over the points: the nearest one, whether it is close, and the extent."""
-    reach = 0.04 * max(float(np.ptp(points, axis=0).max()), 1e-3)
+    reach = _NEAR * units
     (left, bottom), (right, top) = points.min(axis=0) - reach, points.max(axis=0) + reach
     raster = np.meshgrid(np.linspace(left, right, _PIXELS), np.linspace(bottom, top, _PIXELS))
-    distance, nearest = KDTree(points).query(np.stack(raster, axis=-1))
-    return nearest, distance <= reach, (left, right, bottom, top)
+    distance, nearest = KDTree(points / units).query(np.stack(raster, axis=-1) / units)
+    return nearest, distance <= _NEAR, (left, right, bottom, top)
