@@ -114,6 +114,7 @@ def test_the_walk_through_runs(cli, here, monkeypatch):
     assert cs.load("reports/slabs").summary.worst_slab.notna().all()
     assert cs.load("reports/bands").summary.one_sided.tolist() == [0, 0, 1]
     assert "rural" in set(cs.load("reports/clinics").claims.claim)
+    assert cs.load("reports/truth").summary.shortfall.notna().all()
     assert names["results"].summary.avgC[1] == 2
     assert (here / "sizes.pdf").exists()
 
