@@ -96,7 +96,7 @@ def test_only_the_grid_makes_factors():
 def test_a_model_must_fit_the_source():
     with pytest.raises(ValueError, match="saved outputs have none"):
         run(data=saved(*pool()), models="svm")
-    with pytest.raises(ValueError, match="true conditional law"):
+    with pytest.raises(ValueError, match="true distribution"):
         run(data={"source": "iris"}, models="oracle")
 
 

@@ -110,16 +110,18 @@ def test_columns_find_their_classes_in_a_draw_that_lacks_one(labels, as_frame):
     assert rows.distribution(rows.condition).tolist() == np.eye(3)[rows.y].tolist()
 
 
-def test_false_and_true_are_the_classes_0_and_1():
+def test_a_frame_with_the_labels_false_and_true_gets_the_map_and_the_metrics():
     def draw(rng, rows):
         x, y = logits(rng, rows, classes=2)
-        return pd.DataFrame(x, columns=["a", "b"]).assign(y=y == 1)
+        return pd.DataFrame(x, columns=["a", "b"]).assign(y=y == 1, w=1 + rng.random(rows))
 
-    results = run(
-        data={"source": draw, "distribution": chances, "label": "y", "rows": 300}, seeds=1
-    )
+    data = {"source": draw, "distribution": lambda x: chances(x[["a", "b"]]), "label": "y"}
+    data |= {"rows": 300, "drop": "w"}
+    results = run(data=data, methods="lac", seeds=1)
     assert row(results, method="lac").relative_avgC == pytest.approx(1)
     assert results.figure("map").axes[0].images
+    weighted = row(run(data=data | {"weights": "w"}, methods="lac", seeds=1))
+    assert weighted.shortfall > 0 and np.isnan(weighted.get("relative_avgC", np.nan))
 
 
 def from_one(rng, rows):

@@ -160,6 +160,7 @@ class Rows(Memo):
 
     @property
     def condition(self) -> Array:
+        """What `distribution` takes: a built-in generator's x, or the places of a user's rows."""
         return self.array if self.places is None else self.places
 
     def points(self, dimensions: int) -> Array | None:
@@ -194,7 +195,7 @@ class Rows(Memo):
         )
 
 
-def class_names(labels: Array) -> tuple[str, ...]:
+def names_of_labels(labels: Array) -> tuple[str, ...]:
     return tuple(str(label).removesuffix(".0") for label in labels.tolist())
 
 

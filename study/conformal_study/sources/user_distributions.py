@@ -14,7 +14,7 @@ import numpy as np
 from ..core.arrays import Array, Floats, Ints, unmasked
 from ..core.errors import InputError, listing
 from ..core.probabilities import ROUNDING, UNTOUCHED_WITHIN
-from ..core.rows import Rows, class_names
+from ..core.rows import Rows, names_of_labels
 from ..core.schema import Hints
 from ..usercode.pickling import Arguments
 from ..usercode.reference import Reference
@@ -84,7 +84,7 @@ def _with_probabilities(rows: Rows, output: Any, count: int, name: str) -> Rows:
     labels, order = np.unique(list(getattr(output, "columns", unnamed)), return_index=True)
     if len(labels) < p.shape[1]:
         raise InputError(f"{name} returns several columns of the same name.")
-    columns = {label: column for column, label in enumerate(class_names(labels))}
+    columns = {label: column for column, label in enumerate(names_of_labels(labels))}
     if lacking := [label for label in rows.classes if label not in columns]:
         raise InputError(
             f"{name} has no column for the class {lacking[0]}, but only for {listing(columns)}. "

@@ -28,7 +28,7 @@ from ..core.rows import (
     AsDrawn,
     Rows,
     check_size,
-    class_names,
+    names_of_labels,
 )
 from ..core.source import Request, Source
 from ..core.streams import Streams, globals_restored, seed_globals
@@ -177,7 +177,7 @@ def encode_classes(y: Array) -> tuple[Array, tuple[str, ...]]:
         raise ValueError("y looks continuous; for intervals set data.regression = true")
     if len(values) < 2 or np.any(values != values):
         raise ValueError("y must hold at least two classes and no NaN")
-    return codes, class_names(values)
+    return codes, names_of_labels(values)
 
 
 def encode_numbers(y: Array) -> tuple[Array, tuple[str, ...]]:

@@ -149,7 +149,7 @@ def coverage_map(view: View) -> Drawn | None:
             picture,
             origin="lower",
             extent=extent,
-            aspect=units[0] / units[1],
+            aspect="equal" if units[0] == units[1] else "auto",
             cmap=_STRIPED_SHADES,
             norm=norm,
             interpolation="none",
