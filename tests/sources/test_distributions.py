@@ -75,6 +75,11 @@ def test_a_builtin_generator_rewritten_gives_the_same_numbers(monkeypatch, built
     pd.testing.assert_frame_equal(theirs, ours, rtol=1e-9)
 
 
+def test_a_default_of_the_generator_outranks_that_of_the_function():
+    rows = source_of(logits, lambda x, signal=0: chances(x, signal)).make(None, Streams(0, 0))
+    assert rows.distribution(rows.condition) == pytest.approx(chances(rows.array, signal=2))
+
+
 def test_rows_keep_their_truth_when_some_are_left_out_and_the_rest_sorted():
     def draw(rng, rows):
         x = pd.DataFrame({"a": rng.random(rows), "day": rng.permutation(rows), "hidden": 5.0})
