@@ -25,8 +25,9 @@ _SETS = [*names_of(sets.SCORES, "lac"), *_crossed(sets.SCORES)]
 _INTERVALS = [*names_of(intervals.SCORES, "absolute"), *REFITTING, "normalized-cv+"]
 METHODS = {
     "sets": {name: set_method(name, {}) for name in _SETS},
-    "intervals": {name: interval_method(name, {}) for name in _INTERVALS if "class" not in name},
+    "intervals": {name: interval_method(name, {}) for name in _INTERVALS},
 }
+METHODS["intervals"] = {k: m for k, m in METHODS["intervals"].items() if "classes" not in m.needs}
 
 
 def rules_of(scores, plainest, offered):

@@ -7,6 +7,7 @@ from fractions import Fraction
 import conformal_study as cs
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 from scipy.stats import binom
 
 
@@ -66,14 +67,20 @@ def naive_precision(score_cal, y_cal, score_test, alpha):
     return score_test >= min(precise, default=math.inf)
 
 
-def precision(score_cal, y_cal, score_test, alpha):
-    n, falling = len(y_cal), np.sort(score_cal)[::-1]
-    ranks = {math.ceil(n * j / 40) for j in range(1, 41)}
-    ranks |= {2**power for power in range(4, 30) if 2**power < n / 40}
-    cuts = falling[np.array([*ranks]) - 1]
-    above = score_cal > cuts[:, None]
-    chances = binom.cdf((above & ~y_cal).sum(axis=1), above.sum(axis=1), alpha)
-    return score_test > min(cuts[chances <= 0.1 / len(ranks)], default=math.inf)
+def precision(score_cal, y_cal, score_test, alpha, delta=0.1):
+    falling, level, lowest = np.sort(score_cal)[::-1], 0, math.inf
+    fewest = next(r for r in range(1, 9999) if (1 - alpha) ** r <= 0.4 * delta * (1 + 1e-12))
+    for step in range(12 * len(falling).bit_length() + 12):
+        wanted = math.ceil(fewest * 2 ** (step / 12))
+        if step % 12 == 0 and wanted < len(falling):
+            level += delta * 0.4 * 0.6 ** (step // 12)
+        cut = max(falling[falling < falling[min(wanted, len(falling)) - 1]], default=falling[-1])
+        above = score_cal > cut
+        if level and bdtr((above & ~y_cal).sum(), above.sum(), alpha) <= level:
+            lowest = cut
+        else:
+            level = 0
+    return score_test > lowest
 
 
 FLAGS = {

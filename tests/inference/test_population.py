@@ -37,8 +37,10 @@ def test_the_classes_and_subgroups_of_an_arm_share_the_error(seeds):
     p, y = pool(900, 3)
     frame = pd.DataFrame(p).add_prefix("p").assign(y=y, side=["a", "a", "b"] * 300)
     claims = run(seeds=seeds, data=saved(frame, "y"), by="side", methods="naive").claims
-    rows = [900, *np.bincount(y), 600, 300]
-    for (_, claim), units, error in zip(claims.iterrows(), rows, [0.05] + [0.01] * 5, strict=True):
+    rows = [900, *np.bincount(y), 600, 300, *frame.groupby(["y", "side"]).size()]
+    for (_, claim), units, error in zip(
+        claims.iterrows(), rows, [0.05] + [0.05 / 11] * 11, strict=True
+    ):
         assert claim[BOUNDS].tolist() == expected(claim, units, error)
 
 

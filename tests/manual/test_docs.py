@@ -147,16 +147,16 @@ def test_the_experiment_shows_what_it_says(cli):
 def test_the_manual_explains_every_status_that_a_reader_can_meet():
     page = (ROOT / "docs/verdict.md").read_text(encoding="utf-8")
     parts = "always_failed", "overall", "broken_in_part", "broken", "keeps_promise", "promised"
-    parts += ("long_run",)
+    parts += ("long_run", "only_in_subgroups")
     claims, met = [claim(), claim(quantity="risk", side="at most")], set()
     for words, own, verdict, tested, ample, *flags in itertools.product(
-        WORDINGS.values(), claims, ["holds", "violated", "inconclusive"], *[[0, 1]] * 9
+        WORDINGS.values(), claims, ["holds", "violated", "inconclusive"], *[[0, 1]] * 10
     ):
         first = SimpleNamespace(claim=own, verdict=verdict, run=tested, needs_resampling=tested)
         first.margin, first.misses = SimpleNamespace(lower=ample), lambda times, own=ample: own
         row = SimpleNamespace(first=first, verdict=verdict, **dict(zip(parts, flags, strict=True)))
         met.add(words(None, []).status(row).text)
-    met = {text.replace("long-run promise", "no promise") for text in met}
+    met = {re.sub("long-run promise|promise to subgroups", "no promise", text) for text in met}
     assert [text for text in met if f"| {text} |" not in page] == []
 
 

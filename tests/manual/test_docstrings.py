@@ -16,7 +16,7 @@ from conformal_study.production.calibration import Calibration
 from conformal_study.report.tables.paper import Table
 from conformal_study.results import Results
 from conformal_study.tasks import TASKS
-from conformal_study.tasks.decisions import methods as flag_rules
+from conformal_study.tasks.decisions import rules as flag_rules
 from conformal_study.tasks.losses import methods as loss_rules
 from support import ROOT
 

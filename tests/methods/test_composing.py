@@ -25,7 +25,7 @@ def outputs(rows, seed=0):
     return pd.DataFrame(p, columns=["0", "1", "2"]).assign(y=y, area=areas)
 
 
-@pytest.mark.parametrize("rule", [rule for rule in FORMS if rule != "plain"])
+@pytest.mark.parametrize("rule", [rule for rule in FORMS if rule not in ("plain", "clustered")])
 def test_the_order_of_suffixes_does_not_matter(rule):
     names = map("-".join, itertools.permutations([rule, *PARTITIONS]))
     (found,) = {without_suffixes(f"top-k-{name}") for name in names}
@@ -38,6 +38,7 @@ def test_the_order_of_suffixes_does_not_matter(rule):
         ("lac-pac-mondrian-aci", "-pac and -aci are two ways"),
         ("lac-cv+-mondrian", "no threshold for -mondrian"),
         ("lac-mondrian-pac-mondrian", "-mondrian twice"),
+        ("lac-classwise-clustered", "-clustered and -classwise are two ways"),
         ("naive-classwise", "not calibrated"),
     ],
 )

@@ -104,7 +104,12 @@ def test_a_column_called_class_is_kept_apart_from_the_classes():
         "label": "y",
     }
     claims = run(seeds=1, methods="lac", models="logistic", by="class", data=data).claims
-    assert claims.claim.tolist() == ["overall", *["class"] * 2, *["by class"] * 3]
+    assert claims.claim.tolist() == [
+        "overall",
+        *["class"] * 2,
+        *["by class"] * 3,
+        *["class and by class"] * 6,
+    ]
 
 
 def test_adding_a_column_to_a_stored_study_equals_a_fresh_run(here):

@@ -35,7 +35,7 @@ def assert_pairs_are_equal(results):
     assert not results.summary.failed.any()
 
 
-FORMS = {form.name: form.calibrator for form in every_form()[1:] if "class" not in form.per}
+FORMS = {f.name: f.calibrator for f in every_form()[1:] if "classes" not in f.calibrator().needs}
 
 
 def file_for(form):

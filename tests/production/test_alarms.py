@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-RANKED = Watched.of_rank(2000, 200, 0.1, exact=True)
+RANKED = Watched.of_ranks([2000], 0.1, exact=True)
 
 
 def followed(claims, error, batches):

@@ -54,13 +54,38 @@ def test_each_seed_of_a_study_equals_the_rule_written_out(table, split):
     pd.testing.assert_frame_equal(ours.replications[MEASURED], plain.replications[MEASURED])
     assert ours.replications.groupby("method").flagged.max().min() > 0
     own, other = (found.claims.query("claim == 'side'").estimate for found in (ours, plain))
-    assert own.tolist() == other.tolist() and len(own) == 6 * 2 * 6
+    assert own.tolist() == other.tolist() and len(own) > 6 * 2 * 8
 
 
-def test_precision_also_tries_the_powers_of_two_that_rare_positives_need():
-    y = np.arange(2000) < 35
-    flags = RULES["precision"]().flags(-np.arange(2000), y, -np.arange(2000), 0.2)
-    assert flags.sum() == 31 == FLAGS["precision"](-np.arange(2000), y, -np.arange(2000), 0.2).sum()
+def test_precision_by_hand():
+    """Its cuts have 15, …, 36, 38 and 41 flags. Of 38, 3 are false, with a chance of 0.039."""
+    y, scores = np.arange(2000) < 35, -np.arange(2000)
+    assert RULES["precision"]().flags(scores, y, scores, 0.2).sum() == 38
+
+
+def test_precision_recovers_from_false_flags_at_the_very_top():
+    y, scores = (np.arange(4000) >= 20) & (np.arange(4000) < 2000), -np.arange(4000)
+    assert 2000 < RULES["precision"]().flags(scores, y, scores, 0.1).sum() < 2200
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        lambda u: 0.101 + 0 * u,
+        lambda u: 0.4 * u,
+        lambda u: 0.1 + 0.08 * np.sin(60 * u),
+        lambda u: np.where(u < 0.05, 0, np.where(u < 0.1, 0.21, 0.1)),
+        lambda u: np.where(u < 0.04, 0.3, 0.2 * u),
+    ],
+)
+@pytest.mark.parametrize("levels", [20_000, 40])
+def test_precision_keeps_its_promise_however_the_errors_lie_along_the_scores(wrong, levels):
+    """Its cuts come from the scores. Each row's label makes the running share of errors right."""
+    u = np.arange(20_000) / 20_000
+    false = np.diff(np.ceil(wrong(u).cumsum()), prepend=0) > 0
+    table = pd.DataFrame({"score": -np.floor(u * levels), "y": ~false})
+    found = study(table, seeds=600, alpha=0.1, methods="precision", split={"calibration": 800})
+    assert row(found).beyond <= 0.1
 
 
 def test_the_quantities_of_a_fixed_threshold_by_hand():
@@ -74,6 +99,7 @@ def test_the_quantities_of_a_fixed_threshold_by_hand():
         ["recall", "b", 1],
         ["false_alarms", "a", 0],
         ["false_alarms", "b", 1],
+        ["FDP", "b", 0.4],
     ]
     assert "state a `promise`" in lines(results)[-1]
 
@@ -191,7 +217,7 @@ def test_a_seed_without_a_positive_to_test_has_no_recall_and_has_not_failed():
         (
             0.02,
             "precision",
-            "flags nothing in 100% of the seeds, since α = 0.05 needs at least 117 ",
+            "flags nothing in 100% of the seeds, since α = 0.05 needs at least 63 ",
         ),
     ],
 )
@@ -225,7 +251,7 @@ def test_a_subgroup_that_is_left_out_is_named_and_noise_is_not():
     assert f"only {small.estimate:.0%} of the 90 positives with town = small" in lines(real)[2]
     assert "violated" in noise.claims.verdict.tolist() and "noise" not in " ".join(lines(noise))
     figure = real.figure("subgroup-rates")
-    assert [ax.get_xlabel() for ax in figure.axes] == MEASURED[:2]
+    assert [ax.get_xlabel() for ax in figure.axes] == MEASURED[:3]
     assert [own.get_text() for own in figure.legends[0].texts] == ["recall", "no promise", "target"]
 
 

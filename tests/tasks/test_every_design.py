@@ -42,13 +42,18 @@ def forms_of(score):
     return [score, *(f"{score}-{form.name}" for form in every_form() if form != Form())]
 
 
+def risk_forms(*names):
+    forms = "mondrian", "hierarchical", "hierarchical-mondrian"
+    return [f"{name}-{form}" for name in names for form in forms]
+
+
 # By the key of [data]: the task, and its methods.
 SOURCES = {
     "probabilities": ("classification", ["naive", "lac-cv+", *forms_of("lac")]),
     "predictions": ("regression", forms_of("absolute")),
     "table": ("regression", ["cv+", "absolute", "absolute-aci", "absolute-hierarchical-mondrian"]),
-    "scores": ("decisions", [*FLAG_RULES, "recall-mondrian"]),
-    "losses": ("losses", [*LOSS_RULES, "crc-pac"]),
+    "scores": ("decisions", [*FLAG_RULES, *risk_forms("recall", "fdr", "precision")]),
+    "losses": ("losses", [*LOSS_RULES, "crc-pac", *risk_forms("crc", "rcps")]),
 }
 
 
@@ -77,9 +82,10 @@ def has_no_meaning(method, kind, design):
         [
             "hierarchical" in suffixes and "group" not in design,
             suffixes & {"rolling", "decay", "aci", "tracking"} and "time" not in design,
-            "classwise" in suffixes and kind != "probabilities",
+            suffixes & {"classwise", "clustered"} and kind != "probabilities",
             "cv+" in suffixes and (kind != "table" or design & {"time", "resample"}),
-            kind in ("scores", "losses") and suffixes & {"mondrian", "pac"},
+            kind in ("scores", "losses") and "pac" in suffixes,
+            method.startswith("fdr-hierarchical"),
         ]
     )
 

@@ -20,9 +20,9 @@ def clustered() -> Calibrator:
     """Some of the calibration rows group the classes, and the rest calibrate (Ding et al. 2023).
 
     >>> from .replay import by_hand
-    >>> two_alike_and_two_others = [0, 1, 2, 3] * 30
-    >>> by_hand(clustered(), [1, 1, 9, 9] * 30, 0.6, groups=[*two_alike_and_two_others, 0])
-    [9.0, 9.0, 9.0, 9.0]
+    >>> two_easy_and_two_hard = [1, 1, 9, 9] * 400
+    >>> by_hand(clustered(), two_easy_and_two_hard, 0.2, groups=[0, 1, 2, 3] * 400 + [0])
+    [1.0, 1.0, 9.0, 9.0]
     """
     return Calibrator(
         at_rank,

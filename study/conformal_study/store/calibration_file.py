@@ -90,7 +90,7 @@ def write_calibration(record: CalibrationRecord, path: Path, overwrite: bool) ->
             "--overwrite, or in Python with overwrite=True."
         )
     content = json.loads(record.model_dump_json())
-    if not record.reading.by and record.thresholds:
+    if _has_keys_at_the_top(record):
         state = content["thresholds"][0]["state"]
         content |= {key: state.pop(key) for key in _AT_THE_TOP if key in state}
     text = json.dumps(content | {"seal": digest_of(content)}, indent=2, ensure_ascii=False)
@@ -125,9 +125,13 @@ def read_calibration(path: Path) -> CalibrationRecord:
             f"Upgrade {PRODUCT} to {record.version}, which wrote the file."
         )
     record = record.model_copy(update={"reading": _in_order(record.reading)})
-    if record.task in ("decisions", "losses") and not record.reading.by:
+    if _has_keys_at_the_top(record):
         record = _with_state(record, {key: content[key] for key in _AT_THE_TOP if key in content})
     return _from_format_1(record, seal) if version == 1 else record
+
+
+def _has_keys_at_the_top(record: CalibrationRecord) -> bool:
+    return record.task in ("decisions", "losses") and not record.reading.by
 
 
 def _with_state(record: CalibrationRecord, more: Mapping[str, Any]) -> CalibrationRecord:

@@ -158,7 +158,8 @@ def _subgroups(
         note += f" The table starts with the worst, and claims.csv has all {len(table):,}."
     title = subgroup_title(analysis, findings)
     if len(measured) < len(rows) and several:
-        title += f" under the methods that aim at {analysis.rows[findings[0].position].aim.claim.quantity}"
+        aim = analysis.rows[findings[0].position].aim.claim.quantity
+        title += f" under the methods that aim at {aim}"
     return TitledTable(title, table[:most], note)
 
 
