@@ -1,4 +1,4 @@
-"""Time three interval methods beside MAPIE, after checking that both give the same numbers."""
+"""Time four interval methods beside MAPIE, after checking that both give the same numbers."""
 
 import sys
 import warnings
@@ -77,6 +77,25 @@ def mapie_aci(seed):
 SERIES = {"t": np.arange(N + STEPS), "p": PREDICTIONS[: N + STEPS], "y": LABELS[: N + STEPS]}
 
 
+def overlapping(rows=2000):
+    """Three columns of six values, all of which change the noise."""
+    frame = pd.DataFrame(RNG.integers(6, size=(rows, 3)), columns=BY)
+    sd = 1 + 2 * (frame["first"] == 0) + (frame.second == 0) + 0.2 * frame.third
+    return frame.assign(p=0.0, y=RNG.normal(0, sd))
+
+
+BY = ["first", "second", "third"]
+OVERLAPPING = overlapping()
+
+
+def mapie_conditional(seed):
+    cal, test = np.split(shuffled(len(OVERLAPPING), Streams(0, seed)), 2)
+    p, y = OVERLAPPING.p.to_numpy(), OVERLAPPING.y.to_numpy()
+    x = pd.get_dummies(OVERLAPPING[BY], columns=BY).to_numpy(float)
+    bounds = adapters.mapie_conditional(p[cal], y[cal], p[test], 0.1, x[cal], x[test])
+    return measured(bounds[..., None], y[test])
+
+
 def cases():
     """The work, our study and its seeds, and one seed of MAPIE's and how many it runs."""
     saved = {"methods": "absolute", "data": {"predictions": PREDICTIONS, "label": LABELS}}
@@ -87,12 +106,18 @@ def cases():
     aci = {"methods": "absolute-aci", "split": {"time": "t", "calibration": N}}
     aci["data"] = {"predictions": pd.DataFrame(SERIES), "label": "y"}
     yield "`absolute-aci`, 2,000 steps", aci, 50, mapie_aci, 1
+    both = {"methods": "absolute-conditional", "by": BY}
+    both["data"] = {"predictions": OVERLAPPING, "label": "y", "point": "p"}
+    work = "`absolute-conditional`, three columns of six values, 1,000 and 1,000 rows"
+    yield work, both, 50, mapie_conditional, 2
 
 
 def main(rounds=3):
     print("| Work | Ours, ms a seed | MAPIE |\n|---|---|---|")
     for work, settings, seeds, theirs, their_seeds in cases():
-        np.testing.assert_allclose(ours(1, **settings)[0], theirs(0), rtol=1e-9, err_msg=work)
+        # For a few rows, MAPIE's conditional threshold lies above the exact solution.
+        rtol = 5e-3 if theirs is mapie_conditional else 1e-9
+        np.testing.assert_allclose(ours(1, **settings)[0], theirs(0), rtol=rtol, err_msg=work)
 
         def mapie(theirs=theirs, count=their_seeds):
             return [theirs(seed) for seed in range(count)]

@@ -169,6 +169,17 @@ def mapie_intervals(prediction_cal, y_cal, prediction_test, alpha):
     return regressor.predict_interval(prediction_test[:, None])[1][:, :, 0]
 
 
+def mapie_conditional(prediction_cal, y_cal, prediction_test, alpha, x_cal, x_test):
+    """Its threshold follows the columns of `x`, which must hold a constant. It needs cvxpy."""
+    from mapie.conditional_conformal_prediction import ConditionalSplitConformalRegressor
+
+    regressor = ConditionalSplitConformalRegressor(
+        lambda rows: rows[:, 1:], PassthroughRegressor().fit(None), confidence_level=1 - alpha
+    )
+    regressor.conformalize(np.column_stack([prediction_cal, x_cal]), np.asarray(y_cal))
+    return regressor.predict_interval(np.column_stack([prediction_test, x_test]))[1][:, :, 0]
+
+
 def crepes_intervals(prediction_cal, y_cal, prediction_test, alpha):
     from crepes import ConformalRegressor
 

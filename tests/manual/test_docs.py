@@ -97,6 +97,15 @@ def test_the_walk_to_a_threshold_shows_what_it_says(cli):
     assert cs.load("reports/tuned").summary.verdict[1] == "violated"
 
 
+def test_the_walk_to_abstention_shows_what_it_says(cli):
+    follow("abstention.md", cli, seeds=150)
+    results = cs.load("reports/marked")
+    assert results.summary.recommended.tolist() == [False, False, True]
+    law = results.claims.query("group == 'law' and quantity == 'FDP'")
+    assert (law.estimate > 0.13).tolist() == [True, True, False]
+    assert "for topic = law has been" in Path("watch/index.html").read_text(encoding="utf-8")
+
+
 def test_the_walk_to_new_customers_in_a_second_file_shows_what_it_says(cli):
     follow("designs.md", cli)
     given = cs.load("reports/spring-on-summer").summary.set_index("order").loc["given"]

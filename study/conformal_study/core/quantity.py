@@ -36,6 +36,7 @@ class Aim:
     idle: tuple[str, ...] = ()  # each is 1 in a seed in which a method is of no use
     among: str = "test rows"  # those that it is a share of
     chosen: bool = False  # the method decides which rows those are
+    strict: bool = False  # a subgroup that is underserved rules a method out, at any price
 
 
 @dataclass(frozen=True)

@@ -186,6 +186,7 @@ class Case:
     share: float = 1  # of its arm's test rows
     among: float = 0  # for a rate other than coverage in a subgroup, its rows in the whole file
     chosen: float | None = None  # if it is about those that a method flags, how many a seed has
+    strict: bool = False  # see `Aim`
     own_levels: OwnLevels | None = None
     run: OneRun | TwoSamples | None = None  # the law by which a second file is tested
     blocks: tuple[float, float, int] | None = None  # of one series; see metrics/noise.py

@@ -12,16 +12,20 @@ _FEWEST_OF_A_PAIR = 30  # rows, before it is named on a mere suspicion
 
 def neglected(row: SummaryRow) -> list[Finding]:
     """Those that new data would serve far too badly, for all that the rows can tell."""
-    return _shown(row, lambda own: own.evidence.neglects(own))
+    return _shown(row, lambda own: own.evidence.neglects(own) or (own.strict and _is_unfair(own)))
 
 
 def underserved(row: SummaryRow) -> list[Finding]:
-    return _shown(row, lambda own: _is_short(own) and own.misses(_UNDERSERVICE))
+    return _shown(row, _is_unfair)
 
 
 def short(row: SummaryRow) -> list[Finding]:
     """Those that fall short by more than their few rows would explain, by however little."""
     return _shown(row, _is_short)
+
+
+def _is_unfair(finding: Finding) -> bool:
+    return _is_short(finding) and finding.misses(_UNDERSERVICE)
 
 
 def _is_short(finding: Finding) -> bool:
@@ -30,14 +34,17 @@ def _is_short(finding: Finding) -> bool:
 
 def short_in_file(row: SummaryRow) -> list[Finding]:
     """Those whose rows in the file fall short, which may be the luck of the sample."""
-    return _suspects(filter(row.evidence.is_short_in_file, row.of_groups))
+    whole = (own for own in row.of_groups if own.kind != PAIR)
+    return lowest_first(filter(row.evidence.is_short_in_file, whole))
 
 
 def doubtful(row: SummaryRow) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
-    judged = {own.about for own in (*neglected(row), *short(row))}
-    unjudged = (own for own in row.of_groups if own.about not in judged)
-    return _suspects(own for own in unjudged if own.misses(NEGLECT))
+    every = row.evidence.of_groups(row)
+    judged = {own.about for own in every if own.evidence.neglects(own) or _is_short(own)}
+    found = (own for own in row.of_groups if own.about not in judged and own.misses(NEGLECT))
+    # Among many small pairs, some always look bad.
+    return _plainest([own for own in found if own.kind != PAIR or own.units >= _FEWEST_OF_A_PAIR])
 
 
 def broken(row: SummaryRow) -> list[Finding]:
@@ -56,11 +63,6 @@ def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
 def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Finding]:
     found = {own.about: own for own in row.evidence.of_groups(row) if falls_short(own)}
     return _plainest(list(found.values()))
-
-
-def _suspects(findings: Iterable[Finding]) -> list[Finding]:
-    """Among many small pairs, some always look bad."""
-    return _plainest([f for f in findings if f.kind != PAIR or f.units >= _FEWEST_OF_A_PAIR])
 
 
 def _plainest(findings: list[Finding]) -> list[Finding]:

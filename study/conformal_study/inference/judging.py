@@ -115,7 +115,7 @@ def _cases(
             rows = _tested_for(manifest, tally, position, claim) or rows
         yield case(readings=readings, rows=rows, own_levels=levels)
         return
-    under = counted_under(claim.quantity, claim.grouping)
+    under, aim = counted_under(claim.quantity, claim.grouping), _aim_of(manifest, claim) or Aim()
     names = [name for grouping, name in sums if grouping == under]
     if claim.grouping == CLASS:
         names.sort(key=lambda name: (label_order(name), name))
@@ -147,7 +147,8 @@ def _cases(
             rows=rows,
             share=share,
             among=among,
-            chosen=m if (aim := _aim_of(manifest, claim)) and aim.chosen else None,
+            chosen=m if aim.chosen else None,
+            strict=aim.strict,
             own_levels=levels,
         )
 

@@ -15,7 +15,7 @@ from ..core.arrays import Bools, Floats, Ints
 
 _ROUNDING = 1e-9
 _NUDGE = 1e-7  # the new row pulls so much less, which picks the lowest of equally good fits
-_JITTER = 1e-9  # relative to the scores
+_JITTER, _LARGE = 1e-9, 0.99  # relative to that quantile of the scores' sizes
 _NEAR, _WIDER = 12, 4  # times d rows are looked at first, and so many times more if that fails
 _VALUES_AT_ONCE = 1_000_000
 
@@ -44,7 +44,7 @@ class QuantileFit:
         left, sizes, right = np.linalg.svd(columns, full_matrices=False)
         kept, root = sizes > _ROUNDING * sizes[0], np.sqrt(len(scores))
         self._span, self._scale = right[kept], root / sizes[kept]
-        self._alpha, z, untied = alpha, left[:, kept] * root, _untied(scores, alpha)
+        self._alpha, z, untied = alpha, left[:, kept] * root, _untied(scores)
         rows = _independent_rows(z)[None]
         fit = _Vertices(rows, np.linalg.inv(z[rows]), np.empty((1, len(z))))
         fit.eta[:] = (untied > fit.coefficients(untied) @ z.T) - alpha
@@ -90,14 +90,14 @@ class QuantileFit:
         return np.where(solved, found, np.inf)
 
 
-def _untied(scores: Floats, alpha: float) -> Floats:
-    """Raised a little, and in the same order. Among ties the simplex method could circle."""
+def _untied(scores: Floats) -> Floats:
+    """Raised a little and in the same order, so that rounding cannot confuse any two of them."""
     steps = np.empty(len(scores))
     steps[np.argsort(scores, kind="stable")] = np.cumsum(
         1 + np.random.default_rng(0).random(len(scores))
     )
     sizes = np.abs(scores)
-    usual = abs(np.quantile(scores, 1 - alpha)) or sizes.mean() or 1
+    usual = np.quantile(sizes, _LARGE) or sizes.max() or 1
     return scores + _JITTER * (usual + sizes) * (1 + steps / steps.max())
 
 

@@ -67,6 +67,8 @@ class Rule:
         return bool(self.calibrator.per) and GROUP in self.calibrator.needs
 
     def caveat(self, rows: Rows, n: int, alpha: float) -> Caveat | None:
+        if self.calibrator.covariates:
+            rows.once(self.calibrator.covariates)  # so that wrong ones are refused before any seed
         return divided_groups(rows, self.calibrator.per) if self.sorts_groups else None
 
     def as_method(
@@ -86,7 +88,7 @@ class Rule:
             reads_features=bool(self.calibrator.covariates),
             storable=not self.score.uncalibrated,
             unmoving=partial(apply, steady) if TIME in self.calibrator.needs else None,
-            caveat=self.caveat if self.sorts_groups else None,
+            caveat=self.caveat if self.sorts_groups or self.calibrator.covariates else None,
         )
 
 

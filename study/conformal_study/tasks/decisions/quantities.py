@@ -162,7 +162,9 @@ FDP = Quantity(
         in_group="is wrong in {share} of its flags for the rows {whose}",
     ),
     shown=True,
-    aim=_losing_recall("have {side} {share} of the flags be false", among="flags", chosen=True),
+    aim=_losing_recall(
+        "have {side} {share} of the flags be false", among="flags", chosen=True, strict=True
+    ),
 )
 FLAGGED = Quantity(
     "flagged",
