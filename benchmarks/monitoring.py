@@ -121,6 +121,28 @@ def losses(rng, rows):
     return (rng.random((rows, 3, 1)) > np.linspace(0, 1, 101)).mean(axis=1)
 
 
+def overlapping(rng, rows):
+    """Three columns of six values and a feature, all of which change the errors."""
+    frame = pd.DataFrame(rng.integers(6, size=(rows, 3)), columns=list("abc"))
+    x = rng.integers(5, size=rows)
+    sd = 1 + 2 * (frame.a == 0) + (frame.b == 0) + 0.2 * frame.c + 0.2 * x
+    guess = rng.normal(size=rows)
+    return frame.assign(x=x, guess=guess, y=rng.normal(guess, sd))
+
+
+def many_classes(rng, rows):
+    y, skill = rng.integers(40, size=rows), np.linspace(4, 1.5, 40)
+    odds = np.exp(skill * rng.normal(np.eye(40)[y] * skill) - skill**2 / 2)
+    return pd.DataFrame(odds / odds.sum(axis=1, keepdims=True)).add_prefix("p").assign(y=y)
+
+
+def topics(rng, rows):
+    """Five rows in each group, whose labels are alike."""
+    who = np.repeat(rng.integers(2**50, size=rows // 5), 5)
+    y = (who % 10 < 6) ^ (rng.random(rows) < 0.1)
+    return pd.DataFrame({"score": rng.normal(3.0 * y), "y": y, "who": who, "topic": who // 10 % 2})
+
+
 def unchanged(draw, kind, method, rng, known=None, **settings):
     calibration = calibrated(kind, (known or draw)(rng, CALIBRATING), method, **settings)
     return first_alarm(calibration, (draw(rng, 6000) for _ in range(12)))
@@ -142,6 +164,14 @@ METHODS = {
         partial(unchanged, scores, "scores"),
     ),
     "outlier-fdr": partial(unchanged, scores, "scores", known=negatives),
+    "absolute-conditional": partial(
+        unchanged, overlapping, "predictions", by=list("abc"), point="guess", features="x"
+    ),
+    "lac-clustered": partial(unchanged, many_classes, "probabilities"),
+    **dict.fromkeys(
+        ["recall-hierarchical-mondrian", "precision-hierarchical-mondrian"],
+        partial(unchanged, topics, "scores", split={"group": "who"}, by=["topic"], score="score"),
+    ),
     **dict.fromkeys(["crc", "rcps"], partial(unchanged, losses, "losses")),
 }
 

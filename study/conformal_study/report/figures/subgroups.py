@@ -98,9 +98,13 @@ def subgroup_rates(view: View) -> Drawn | None:
     for ax, findings in zip(axes, rates.values(), strict=True):
         for place, row in enumerate(rows):
             own = [f for f in findings if f.position == row.position and group_name(f) in shown]
-            look = look_of(view, row, UNPROMISED)
+            fills = (fill_for(True, f.verdict) if f.claim.promised else UNPROMISED for f in own)
             shift = 0.6 * ((place + 0.5) / len(rows) - 0.5)
-            mark(ax, [(f.mean.value, shown.index(group_name(f)) + shift, look) for f in own], 4)
+            points = [
+                (f.mean.value, shown.index(group_name(f)) + shift, look_of(view, row, fill))
+                for f, fill in zip(own, fills, strict=True)
+            ]
+            mark(ax, points, 4)
         ax.axvline(findings[0].target, **TARGET, label="target")
         ax.set_xlabel(findings[0].claim.quantity)
         for edge in range(1, len(shown)):
