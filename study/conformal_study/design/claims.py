@@ -9,7 +9,6 @@ from ..core.claims import (
     GROUPED,
     OVERALL,
     PAIR,
-    PROBABLE,
     QUARTER,
     SECOND_FILE,
     SUBGROUP,
@@ -42,13 +41,18 @@ def claims_of(
     sizes, sampling, breaches = cell.dealer.sizes, cell.dealer.sampling, cell.dealer.breaches
     tested = _law_on_second_file(method, cell, alpha)
     by_groups = breaches == {SECOND_FILE, GROUPED} and not method.wants  # it compares the files
-    made = (
+    made = [
         own
         for own in _made(method, cell, alpha)
         if tested
         or ({GROUPED} if by_groups and own.grouping == OVERALL else breaches) <= own.survives
-    )
-    asked = (*method.judged_on, *design_of(study).task.asked)
+    ]
+    # Subgroups that have a probable promise need no claim about their mean beside that.
+    probable = {
+        (own.grouping, own.quantity) for own in made if own.delta and own.grouping != OVERALL
+    }
+    usual = (c for c in design_of(study).task.asked if (c.grouping, c.quantity) not in probable)
+    asked = (*method.judged_on, *usual)
     claims = [*((claim, True) for claim in made), *((claim, False) for claim in asked)]
     # The exact law counts single rows that are tested once, and have not calibrated.
     has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
@@ -75,10 +79,7 @@ def claims_of(
                 estimated=bool(claim.delta and sizes.test and sampling.tested != ALL),
                 **(tested if promised else {}),
             )
-            # A subgroup that has a probable promise needs no claim about its mean beside that.
-            probable = {"sense": PROBABLE, "delta": method.parameters.get("delta")}
-            if kind == OVERALL or (grouping, record.model_copy(update=probable).aim) not in records:
-                records.setdefault((grouping, record.aim), record)
+            records.setdefault((grouping, record.aim), record)
     return sorted(records.values(), key=lambda record: record.sense == EVERY_SEED)
 
 

@@ -85,7 +85,7 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
     thin, lighter = for_thin_parts(analysis, own, kinds), ""
     names = _named(analysis, own, forms or [Form(per=_partition(kinds))])
-    if thin and thin.rule == CONDITIONAL and kind != QUARTER:
+    if thin and thin.rule == CONDITIONAL:
         names = _named(analysis, own, [thin])
         rows = [row for row in rows if row.arm.form == thin.name]
     elif thin and thin.rule == CLUSTERED and not has_form(analysis, own, thin):
