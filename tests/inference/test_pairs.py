@@ -46,3 +46,13 @@ def test_pairs_of_a_few_rows_raise_no_doubt():
     found = run(data=data, by="area", methods="lac", seeds=60)
     assert found.claims.query("claim == 'class and area'").estimate.min() < 0.8
     assert "and area" not in found.answer
+
+
+def test_a_pair_that_is_far_worse_than_its_class_is_named_first():
+    data = pets(lambda y, area: (y == 0) & (area != "a"))
+    frame = data["probabilities"]
+    frame.loc[(frame.y == 0) & (frame.area == "b") & (frame.p0 < 0.5), "area"] = "a"
+    frame.loc[(frame.y == 0) & (frame.area == "a") & (frame.p0 > 0.5), "area"] = "b"
+    found = run(data=data, by="area", methods="lac", seeds=60)
+    assert found.claims.query("claim == 'class' and group == '0'").estimate.item() < 0.78
+    assert "which lac-classwise-mondrian would protect" in found.answer

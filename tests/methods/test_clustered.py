@@ -71,6 +71,13 @@ def test_the_advice_names_it_for_many_small_classes_and_its_sets_are_smaller():
     assert not found.claims.query("method == 'own' and claim == 'class'").promised.any()
 
 
+def test_one_rare_class_does_not_leave_the_others_a_single_cluster():
+    y, classes = np.append(np.arange(3900) % 39, [39] * 10), tuple(map(str, range(40)))
+    scores = np.random.default_rng(0).normal(y / 10)
+    states = read_form("clustered").calibrator().fit(scores, Context(len(y), classes, y), 0.1)
+    assert states["38",].value > states["0",].value + 2
+
+
 def test_three_classes_are_one_cluster_and_the_advice_keeps_to_classwise():
     found = run(data={"source": "iris"}, models="naive-bayes", methods=["lac", "lac-clustered"])
     assert row(found, method="lac").avgC == row(found, method="lac-clustered").avgC

@@ -177,3 +177,35 @@ def test_its_monitor_watches_each_subgroup():
     worse = rows(4000, seed=9)
     monitor.update(worse.assign(y=worse.y * np.where(worse.second == 2, 1.5, 1)))
     assert monitor.alarm and "second = 2" in monitor.answer
+
+
+def test_features_from_another_file_are_never_confused_with_the_outputs():
+    p, y = pool(300, 2)
+    x = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["0", "1"])
+    outputs = pd.DataFrame(p, columns=["0", "1"])
+    data = {"probabilities": outputs.assign(y=y), "label": "y"}
+    named, bare = (
+        cs.calibrate(cs.Study(data=data | {"features": own}, alpha=0.1), "lac-conditional")
+        for own in (x, x.to_numpy())
+    )
+    with pytest.raises(InputError, match="no column 'x0', 'x1'"):
+        named.predict(outputs)
+    new = outputs.join(x.add_prefix("x"))
+    assert named.predict(new).equals(bare.predict(new)) and "columns x0, x1" in repr(named)
+
+
+def test_a_feature_of_text_is_refused_and_one_of_booleans_is_read_from_a_file(tmp_path):
+    known = rows(300).assign(town=["a", "b", "c"] * 100)
+    with pytest.raises(InputError, match="Name town with --by"):
+        cs.calibrate(study(known, features=["x", "town"]))
+    known = known.assign(noisy=known["first"] == 0)
+    stored = cs.calibrate(study(known, by=[], features="noisy"))
+    known.to_csv(tmp_path / "new.csv", index=False)
+    assert stored.predict(tmp_path / "new.csv").equals(stored.predict(known))
+    assert stored.predict(known).upper.nunique() == 2
+
+
+@pytest.mark.parametrize(("x", "said"), [(np.nan, "infinite threshold"), (-9, "“x” is far beyond")])
+def test_an_unusual_feature_gets_a_warning(x, said):
+    with pytest.warns(UserWarning, match=f"{said}.*: 3"):
+        cs.calibrate(study(rows(300), features="x")).predict(rows(3).assign(x=x))

@@ -120,7 +120,7 @@ def scored(score, y, **columns):
     [
         ({}, {}, (2 / 4, 1 / 3, 1 / 3)),
         ({"weights": "w"}, {}, (6 / 8, 2 / 4, 2 / 8)),
-        ({}, {"group": "id"}, ((1 / 3 + 1) / 2, (1 + 0) / 2, (1 / 4) / (2 / 4 + 1 / 3))),
+        ({}, {"group": "id"}, ((1 / 3 + 1) / 2, (1 + 0) / 2, 1 / 3)),
     ],
 )
 def test_the_rates_of_flags_under_weights_and_in_groups(data, split, expected):

@@ -135,9 +135,23 @@ def test_where_a_groups_rows_are_alike_only_the_forms_for_groups_keep_the_promis
     ranks = on_groups(data, ["recall", "false-alarms"], 30)
     assert ranks.verdict.tolist() == ["violated", "holds"] * 2
     assert ranks.promise.tolist() == ["none", "at least", "none", "at most"]
-    precision = on_groups(data, ["precision"], 250)
+    precision = on_groups(data, ["precision"], 400)
     assert precision.verdict.tolist() == ["violated", "holds"]
     assert precision.recall["precision-hierarchical"] > 0.3
+
+
+def test_precision_for_groups_counts_every_flag_where_the_large_groups_are_worse():
+    rng, ids = np.random.default_rng(0), np.arange(6000)
+    ids = np.repeat(ids, np.where(ids % 10, 1, 12))
+    sure = rng.normal(size=len(ids))
+    right = rng.random(len(ids)) < expit(np.where(ids % 10, 6, 1) + 2 * sure)
+    data = {"scores": pd.DataFrame({"s": sure, "y": right, "id": ids}), "label": "y", "score": "s"}
+    design = cs.Study(data=data, split={"group": "id"}, alpha=0.1, methods="precision-hierarchical")
+    flags = cs.calibrate(design).predict(data["scores"]).flagged
+    assert 0.04 < 1 - right[flags].mean() < 0.1
+    data["scores"] = data["scores"].assign(id=np.where(ids < 900, 0, ids))
+    found = study(data, seeds=2, alpha=0.1, methods="precision-hierarchical", split={"group": "id"})
+    assert "groups of up to 1,890 rows" in found.answer
 
 
 def test_the_same_for_losses():

@@ -20,7 +20,7 @@ class RawFeatures:
     values: Floats  # the numeric columns first, then the text columns as category numbers
     numeric: int  # how many columns are numeric
     frame: Any = None  # the same rows as a DataFrame, kept if the study has a user's model
-    names: tuple[str, ...] = field(default=(), kw_only=True)  # of the numeric ones, if known
+    names: tuple[str, ...] = field(default=(), kw_only=True)  # of those columns, if known
     raw: bool | None = None  # whether every user's model is to get `frame`, if the study says
 
     @property

@@ -1,5 +1,6 @@
 """Which classes and subgroups miss a method's aim. Each list starts with the worst."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from ..core.claims import PAIR
@@ -7,7 +8,7 @@ from .findings import NEGLECT, Finding, SummaryRow
 from .verdict import VIOLATED
 
 _UNDERSERVICE = 1.25  # times the errors that are allowed
-_FEWEST_OF_A_PAIR = 30  # rows, before it is named on a mere suspicion
+_FEWEST = 30  # rows of a pair, or flags, before they are named on a mere suspicion
 
 
 def neglected(row: SummaryRow) -> list[Finding]:
@@ -42,9 +43,10 @@ def doubtful(row: SummaryRow) -> list[Finding]:
     """Those that look neglected, but have too few rows or seeds to be judged."""
     every = row.evidence.of_groups(row)
     judged = {own.about for own in every if own.evidence.neglects(own) or _is_short(own)}
-    found = (own for own in row.of_groups if own.about not in judged and own.misses(NEGLECT))
-    # Among many small pairs, some always look bad.
-    return _plainest([own for own in found if own.kind != PAIR or own.units >= _FEWEST_OF_A_PAIR])
+    unjudged = (own for own in row.of_groups if own.about not in judged)
+    found = (own for own in unjudged if own.misses(_UNDERSERVICE if own.strict else NEGLECT))
+    # Among many small pairs, or among a few flags, some always look bad.
+    return _plainest([f for f in found if f.units >= _FEWEST or not (f.kind == PAIR or f.strict)])
 
 
 def broken(row: SummaryRow) -> list[Finding]:
@@ -66,5 +68,6 @@ def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Find
 
 
 def _plainest(findings: list[Finding]) -> list[Finding]:
-    """Where a whole class or subgroup falls short, it is no news that a part of it does."""
-    return lowest_first([own for own in findings if own.kind != PAIR] or findings)
+    """Where a class or subgroup falls short, it is no news that a part does about as badly."""
+    whole = min((own.lead for own in findings if own.kind != PAIR), default=math.inf)
+    return lowest_first(f for f in findings if f.kind != PAIR or f.lead < whole - f.claim.room)

@@ -135,6 +135,8 @@ def _cases(
         else:  # its spread is not known, and `n` counts its rows in the file: see `Numbers`
             among = n
             readings = replace(readings, most_rows=n if cell.fixed else max(n, tested / own.seeds))
+        if aim.chosen and each_seed is None:  # they are too few of those rows for such bounds
+            readings = replace(readings, most_rows=0, floor=least_spread(arm.alpha, m, m))
         if each_seed is not None:
             readings = _of_each_seed(claim, each_seed, own.seeds, failed)
         if claim.sense == EVERY_SEED:

@@ -3,8 +3,11 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..core.claims import CLASS, EVERY_SEED, GROUPED, PAIR, QUARTER, SECOND_FILE, SUBGROUP
 from ..core.rows import GROUP, TIME
+from ..methods.clustered import share_and_clusters
 from ..methods.forms import CLUSTERED, CONDITIONAL, PARTITIONS, PLAIN, Form, every_form
 from .analysis import Analysis
 from .bounds import sample_of
@@ -81,8 +84,10 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
         *_protected(own.shuffled or own),
     }  # it keeps what it has
     forms, setting = protecting_forms(analysis, own, kinds), analysis.settings[own.arm.setting]
-    alike = (row for row in setting if (row.arm.score, row.shape) == (own.arm.score, own.shape))
+    alike = [row for row in setting if (row.arm.score, row.shape) == (own.arm.score, own.shape)]
     rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
+    if not forms:  # then one form for these parts is as good as another
+        rows += [row for row in alike if row.arm.form.endswith(Form(per=_partition(kinds)).name)]
     thin, lighter = for_thin_parts(analysis, own, kinds), ""
     names = _named(analysis, own, forms or [Form(per=_partition(kinds))])
     if thin and thin.rule == CONDITIONAL:
@@ -117,8 +122,10 @@ def for_thin_parts(analysis: Analysis, row: SummaryRow, kinds: Container[str]) -
         return None
     if SUBGROUP in per and row.cell.rare_combination < min(1, _THIN / alpha / n):
         return Form(CONDITIONAL, per[:-1])
-    thin = [own for own in row.about(CLASS) if own.share * n < rows_to_trust(alpha)]
-    return Form(CLUSTERED, per[1:]) if CLASS in per and len(thin) >= _MANY_CLASSES else None
+    counts = n * np.array([own.share for own in row.about(CLASS)])
+    if CLASS not in per or np.sum(counts < rows_to_trust(alpha)) < _MANY_CLASSES:
+        return None
+    return Form(CLUSTERED, per[1:]) if share_and_clusters(counts, alpha)[1] > 1 else None
 
 
 def has_form(analysis: Analysis, row: SummaryRow, form: Form) -> bool:

@@ -38,6 +38,12 @@ class Covariates:
         values = np.column_stack([*(column.codes for column in by), numbers]).astype(float)
         return cls(values, len(by), names)
 
+    def far_from(self, known: Floats) -> Ints:
+        """For each feature, the rows that lie beyond the `known` ones by more than their range."""
+        own, known = self.values[:, self.subgroupings :], known[:, self.subgroupings :]
+        low, high = np.fmin.reduce(known, initial=np.nan), np.fmax.reduce(known, initial=np.nan)
+        return np.count_nonzero((own < 2 * low - high) | (own > 2 * high - low), axis=0)
+
     def __getitem__(self, rows: Ints) -> "Covariates":
         return replace(self, values=self.values[rows])
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import rank_rule
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.claims import CLASS, Claim
+from ..core.errors import warn
 from ..core.method import Fixed
 from ..core.rows import CLASSES
 from .calibrator import Calibrator, Constant, Context, at_rank
@@ -56,18 +57,32 @@ def _of_each_class(scores: Floats, context: Context, alpha: float) -> list[OfClu
     return [states[cluster] for cluster in cluster_of]
 
 
+def share_and_clusters(counts: Array, alpha: float) -> tuple[float, int]:
+    """Of the rows that find the clusters, and their number, from the rows of each class.
+
+    The smallest class decides, unless one rare class would leave all the others a single cluster.
+    """
+    for usual in (counts.min(), np.median(counts)):
+        fewest = max(usual, rank_rule.rows_needed(alpha))
+        share = (common := int(np.sum(counts >= fewest))) / (_CLASSES_FOR_HALF + common)
+        if (clusters := int(share * fewest / 2)) >= 2:
+            break
+    return share, clusters
+
+
 def _clusters(scores: Floats, labels: Ints, classes: int, alpha: float) -> tuple[Ints, Bools]:
     """Each class's cluster, and the rows spent on that. Cluster 0 has those too rare to place."""
     from sklearn.cluster import KMeans
 
-    counts, needed = np.bincount(labels, minlength=classes), rank_rule.rows_needed(alpha)
-    fewest = max(counts.min(), needed)
-    share = (common := np.sum(counts >= fewest)) / (_CLASSES_FOR_HALF + common)
+    share, wanted = share_and_clusters(np.bincount(labels, minlength=classes), alpha)
     # Any choice that ignores the scores will do, and a fixed one needs no seed.
     spent = np.random.default_rng(0).random(len(scores)) < share
-    placed = np.flatnonzero(np.bincount(labels[spent], minlength=classes) >= needed)
-    wanted, cluster_of = int(share * fewest / 2), np.zeros(classes, np.intp)
+    placed = np.flatnonzero(
+        np.bincount(labels[spent], minlength=classes) >= rank_rule.rows_needed(alpha)
+    )
+    cluster_of = np.zeros(classes, np.intp)
     if wanted < 2 or not len(placed) or not len(finite := scores[spent & np.isfinite(scores)]):
+        warn("The classes or their rows are too few for clusters, so all share one threshold.")
         return cluster_of, np.zeros(len(scores), bool)
     seen, of_seen = scores[spent].clip(finite.min(), finite.max()), labels[spent]
     profiles = np.array([np.quantile(seen[of_seen == label], _LEVELS) for label in placed])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, packed, unpacked
 from ..core.claims import SUBGROUP, Claim
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError, listing, unknown
 from ..core.method import Fixed
 from ..core.rows import COVARIATES, FEATURES, AsDrawn, RawFeatures, Rows
 from .calibrator import Calibrator, Context, Covariates
@@ -34,12 +34,20 @@ def conditional(*, features: Features = None) -> Calibrator:
         (Claim(), Claim(SUBGROUP)),
         needs=frozenset({FEATURES if features else COVARIATES}),
         fixed=Fixed(rank=None),
-        scope="in each subgroup of each column, on average over rows and calibration sets",
+        scope="on average over calibration sets, and likewise in each subgroup of any --by column",
         covariates=partial(_covariates, features),
     )
 
 
 def _covariates(features: Features, rows: Rows) -> Covariates:
+    given = (
+        rows.features.names[rows.features.numeric :] if rows.features and features is None else ()
+    )
+    if text := [name for name in given if name not in rows.subgroups]:
+        raise InputError(
+            f"-conditional follows only features that are numbers. Name {listing(text)} with --by, "
+            "or list the other `features` in its entry."
+        )
     asked = features or (features is None and rows.features)
     every, values = _numeric(rows) if asked else ([], np.empty((len(rows), 0)))
     named = [features] if isinstance(features, str) else features
@@ -61,7 +69,9 @@ def _numeric(rows: Rows) -> tuple[list[str], Floats]:
     if isinstance(x, AsDrawn):
         frame = x.data.select_dtypes(["number", "bool"])
         return list(map(str, frame)), frame.to_numpy(float, na_value=np.nan)
-    values, names = (x.values[:, : x.numeric], x.names) if isinstance(x, RawFeatures) else (x, ())
+    values, names = (
+        (x.values[:, : x.numeric], x.names[: x.numeric]) if isinstance(x, RawFeatures) else (x, ())
+    )
     assert isinstance(values, np.ndarray)
     values = values.reshape(len(rows), -1)
     return list(names) or [f"x{place}" for place in range(values.shape[1])], values

@@ -27,12 +27,11 @@ class Rate:
 
     values: Array  # (A, m)
     among: Bools | None = None  # (A or 1, m): the rows that it is about, unless that is all
-    of_whole_groups: bool = False  # all rows of a group share its weight, and not only those
 
     def weights(self, draw: Draw, a: int) -> Floats:
         """What each row counts for at one alpha."""
         among = np.broadcast_to(True if self.among is None else self.among, self.values.shape)[a]
-        weights = draw.claimed_weights(None if self.of_whole_groups else among[None])
+        weights = draw.claimed_weights(among[None])
         return among * (1.0 if weights is None else weights[0])
 
 

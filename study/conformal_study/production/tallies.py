@@ -17,8 +17,8 @@ def shares(column: Column, losses: Floats, groups: Array | None, seen: Seen) -> 
         return counted.astype(float)
     pairs = np.unique(groups, return_inverse=True)[1] * len(column.names) + column.codes
     pairs = np.unique(pairs, return_inverse=True)[1]
-    sharing = np.bincount(pairs, counted | seen.of_whole_groups)
-    return np.where(counted, 1 / sharing.clip(1)[pairs], 0).astype(float)
+    sharing = np.bincount(pairs, counted).clip(seen.full_group)
+    return np.where(counted, 1 / sharing[pairs], 0).astype(float)
 
 
 def tallied(column: Column, losses: Floats, groups: Array | None, seen: Seen) -> Floats:

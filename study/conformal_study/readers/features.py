@@ -1,6 +1,6 @@
 """Columns of features as numbers, for a table and for the key `features` of saved outputs."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from .numerals import MISSING
 from .sheet import Sheet, name_key
 from .typed import TEXT, is_categorical
 
+_FLAGS = {"true": 1, "false": 0} | dict.fromkeys(MISSING, np.nan)
 FEWEST_TO_JUDGE = 10  # rows, before a column is said to give the label away
 
 
@@ -51,7 +52,7 @@ class FeatureColumns:
     def features(self) -> RawFeatures:
         check_size(len(self.sheet.frame), len(self.columns))
         values = np.column_stack([*self.columns.values()])
-        return RawFeatures(values, len(self.numeric), names=tuple(self.numeric))
+        return RawFeatures(values, len(self.numeric), names=tuple(self.columns))
 
     def warn_of_giveaways(self, y: Array, classes: bool, of_ids: bool = True) -> None:
         """Of the columns that repeat the labels `y`, or look like row ids."""
@@ -114,14 +115,43 @@ class GivenFeatures:
                 raise InputError(f"{self.name}, row {infinite.argmax()}: a feature is infinite.")
             # Embeddings are large, so those of single precision stay as they are.
             values = values if values.dtype == np.float32 else np.asarray(values, float)
-            return RawFeatures(values, values.shape[1]), f"{values.shape[1]:,} features"
+            names = _apart_from(rows, (f"x{place}" for place in range(values.shape[1])))
+            return RawFeatures(values, len(names), names=names), f"{len(names):,} features"
         sheet = self.found.only(kept)
         read = FeatureColumns.read(sheet, sheet.columns, by, "of the features")
         if not read.columns:
             raise InputError(f"The features in {self.name} are all empty.")
         read.warn_of_giveaways(rows.y, bool(rows.classes), of_ids=not self.inside)
         both = read.followed_by(second) if second else read
-        return both.features, f"features: {listing(read.columns)}"
+        names = tuple(name if sheet.named else f"x{name}" for name in both.columns)
+        found = replace(both.features, names=names if self.inside else _apart_from(rows, names))
+        return found, f"features: {listing(read.columns)}"
+
+
+def _apart_from(rows: Rows, names: Iterable[str]) -> tuple[str, ...]:
+    """New rows hold the outputs and the features together, so a name that both have gains an x."""
+    assert rows.schema
+    taken, found = set(map(name_key, [*rows.schema.outputs.values(), rows.schema.label])), []
+    for name in names:
+        while name_key(name) in taken:
+            name = f"x{name}"
+        taken.add(name_key(name))
+        found.append(name)
+    return tuple(found)
+
+
+def features_like(sheet: Sheet, names: Sequence[str]) -> Floats:
+    """The numeric ones of new rows. True and False were numbers if a DataFrame held them."""
+    found = np.empty((len(sheet.frame), len(names)))
+    for place, column in enumerate(map(sheet.find, names)):
+        if (values := sheet.numbers(column)) is None:
+            keys = sheet.cells(column).map(label_key)
+            are_flags = keys.isin(list(_FLAGS)).all()
+            values = (
+                keys.map(_FLAGS).to_numpy(float) if are_flags else sheet.required_numbers(column)
+            )
+        found[:, place] = sheet.finite(column, values)
+    return found
 
 
 def find_features(file: DataFile) -> GivenFeatures:

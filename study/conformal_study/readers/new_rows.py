@@ -42,7 +42,7 @@ def open_like(
             f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
             "--no-header. If it is a name, write a word in its place."
         )
-    if not schema.named and sheet.named and not sheet.has(needed):
+    if not schema.named and sheet.named and not sheet.has(list(schema.outputs.values())):
         sheet = _by_class(sheet, schema, [*also, *beside])
     elif not sheet.named and not (schema.named and sheet.has(needed)):
         names = [*_by_position(len(sheet.columns), sheet.name, schema, needed), *sheet.index]

@@ -38,6 +38,7 @@ class RiskRule(Protocol):
 
 
 Rule = TypeVar("Rule", bound=RiskRule)
+EACH_GROUP_ALIKE = "Each group counts the same in that rate, however many rows it has."
 _ONLY_COMBINATIONS = Caveat(
     "its promise to each combination of the --by columns does not add up to one for a subgroup",
     "join those columns in one",
@@ -119,7 +120,7 @@ class Formed(Generic[Rule]):
         claim, which = self.claim, "on average over calibration sets"
         if claim.delta:
             which = f"for all but {100 * claim.delta:g}% of calibration sets"
-        units = "groups, which all count the same," if self.by_group else "rows"
+        units = "groups" if self.by_group else "rows"
         said = f"On new {units} it will {does}{' in each subgroup' * self.by_subgroup}, {which}"
         if self.by_group and self.by_subgroup:
             conditions += ("Each new group lies within one subgroup.",)

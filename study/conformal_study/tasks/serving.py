@@ -133,7 +133,7 @@ class Seen:
     watched: Mapping[str, Floats]  # by their names in a sentence
     costs: Floats | None = None
     tied: Bools | None = None  # at a threshold
-    of_whole_groups: bool = False  # all rows of a group share its weight, even those without a loss
+    full_group: int = 1  # a group with fewer rows that have a loss counts for a part of one
 
 
 class Deployed(ABC):

@@ -46,10 +46,6 @@ if TYPE_CHECKING:
 
 LIKELIEST = "likeliest class"
 _RULES_NOTHING_OUT = "their sets hold every label, or their intervals are infinite"
-_OF_EACH_ROW = (
-    "Its threshold depends on each row's subgroups and features, so the file holds those of the "
-    "calibration rows, with their scores."
-)
 _VALUES_AT_ONCE = 200_000  # so that they stay in the processor's cache
 
 
@@ -94,7 +90,9 @@ class StoredThresholds:
             known = replace(known, subgroup_keys=keys, subgroups=codes)
         if calibrator.covariates:
             known = replace(known, covariates=calibrator.covariates(rows))
-            empty = replace(empty, instruction=_OF_EACH_ROW)
+            followed = listing([*(how.column for how in schema.effects), *schema.features])
+            said = f"Its threshold follows the columns {followed}, which new rows need too."
+            empty = replace(empty, instruction=said)
         if scorer.moves:
             values = np.column_stack([scorer.as_numbers(x), labels])
             found, losses = after_backtest(rule, empty, rows, values, scores, known, order.cut())
@@ -102,8 +100,8 @@ class StoredThresholds:
         found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, alpha))
         fitted = _Thresholded(self, found)
         q = fitted.fixed_for(known)
-        if calibrator.covariates and (unbounded := np.isinf(q).any(axis=1).sum()):
-            warn(f"For {unbounded:,} of these rows a threshold is infinite, as too few are alike.")
+        if known.covariates:
+            fitted.warn_of_unusual_rows(known.covariates, q)
         return found, fitted.observed(x, labels, fitted.under(x, q, None))
 
     def _what_is_read(self, rule: Rule, rows: Rows) -> Schema:
@@ -167,7 +165,23 @@ class _Thresholded(Deployed):
         if self.moves:
             return self.under(x, self._moving.of(context, cutoffs_like(sheet, self.schema)), rng)
         varies = self.schema.by or self.schema.weights or self._rule.calibrator.covariates
-        return self.under(x, self.fixed_for(context) if varies else self._shared, rng)
+        q = self.fixed_for(context) if varies else self._shared
+        if context.covariates:
+            self.warn_of_unusual_rows(context.covariates, q)
+        return self.under(x, q, rng)
+
+    def warn_of_unusual_rows(self, new: Covariates, q: Floats) -> None:
+        if count := np.count_nonzero(np.isinf(q).any(axis=1)):
+            warn(
+                "Rows with an infinite threshold, since too few calibration rows share their "
+                f"subgroups, their features or a gap in those: {count:,}."
+            )
+        for name, count in zip(new.features, new.far_from(self._known_covariates), strict=True):
+            if count:
+                warn(
+                    f"Rows whose “{name}” is far beyond that of the calibration rows, so that "
+                    f"their threshold is a guess: {count:,}."
+                )
 
     def under(self, x: Array, q: Floats, rng: Randomness) -> Array:
         """The answers under thresholds (m or 1, K or 1)."""
@@ -191,9 +205,8 @@ class _Thresholded(Deployed):
     def claims(self) -> list[Watched]:
         found = [own for own in self._in_each_part(self._claim) if self._promises(own.grouping)]
         for place, how in enumerate(() if self.schema.by else self.schema.effects):
-            states = (own for own in self._states.values() if isinstance(own, Effects))
-            codes = [code for own in states for code in own.covariates.values[:, place]]
-            counts = np.bincount(np.array(codes, np.intp), minlength=len(how.names)).tolist()
+            codes = self._known_covariates[:, place].astype(np.intp)
+            counts = np.bincount(codes, minlength=len(how.names)).tolist()
             found += [
                 replace(self._as_ranked([n]), grouping=SUBGROUP, column=how.column, name=name)
                 for name, n in zip(how.names, counts, strict=True)
@@ -279,6 +292,13 @@ class _Thresholded(Deployed):
         return self.fixed_for(Context(1, self.schema.classes))
 
     @cached_property
+    def _known_covariates(self) -> Floats:
+        each = [own.covariates.values for own in self._states.values() if isinstance(own, Effects)]
+        return np.vstack(
+            [np.empty((0, len(self.schema.effects) + len(self.schema.features))), *each]
+        )
+
+    @cached_property
     def _moving(self) -> MovingThresholds:
         return MovingThresholds(self._rule, self.calibrated)
 
@@ -326,6 +346,7 @@ class _Thresholded(Deployed):
         return replace(context, subgroup_keys=keys, subgroups=codes)
 
     def _covariates(self, sheet: "Sheet") -> Covariates:
+        from ..readers.features import features_like
         from ..readers.subgroups import subgroups_like
 
         effects, names = self.schema.effects, self.schema.features
@@ -335,6 +356,5 @@ class _Thresholded(Deployed):
             for how, column in zip(effects, by, strict=True)
             for name in column.names[len(how.names) :]
         ]
-        warn_of_new_subgroups(new, _RULES_NOTHING_OUT)
-        numbers = [sheet.finite(c, sheet.required_numbers(c)) for c in map(sheet.find, names)]
-        return Covariates.of(by, np.reshape(numbers, (len(names), len(sheet.frame))).T, names)
+        warn_of_new_subgroups(() if self.schema.by else new, _RULES_NOTHING_OUT)
+        return Covariates.of(by, features_like(sheet, names), names)

@@ -109,9 +109,10 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
             "and test rows are not exchangeable, which means that their order tells something. A "
             "promise that you state for your own method is judged all the same."
         )
-    if GROUPED in breaches:
+    rates = [own.name for own in analysis.quantities.claimed if not (own.aim and own.aim.chosen)]
+    if GROUPED in breaches and rates:
         yield (
-            f"In the overall {joined(own.name for own in analysis.quantities.claimed)}, each test "
+            f"In the overall {joined(rates)}, each test "
             "group counts the same, however many rows it has. Unless a -hierarchical form is "
             "made for it, a class or subgroup pools its rows, so a large group counts for more "
             "there, and a new group with few rows may fare worse."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ...core.claims import CLASS, QUARTER
+from ...core.claims import CLASS, PAIR, QUARTER
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.findings import Finding, SummaryRow, grouped
@@ -58,7 +58,8 @@ def _shortfall(analysis: Analysis, short: list[Finding]) -> str:
     names = [f"{group_name(own)} ({number(own.mean.value)})" for own in short[:_MOST_NAMED]]
     if len(short) > _MOST_NAMED:
         names.append(counted(len(short) - _MOST_NAMED, "other"))
-    noun = PLURALS[first.kind] if len(short) > 1 else first.kind
+    kind = CLASS if first.kind == PAIR else first.kind
+    noun = PLURALS[kind] if len(short) > 1 else kind
     noun = "" if first.kind == QUARTER else f"the {noun} "
     place = where(analysis, analysis.rows[first.position])
     misses = "falls short of" if first.claim.sign > 0 else "exceeds"

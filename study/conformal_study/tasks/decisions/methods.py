@@ -24,7 +24,7 @@ from ..risk_forms import Formed, calibration_groups, rows_in_each_part, times_dr
 from .counts import Counts, Levels, Members, at, counts_of, levels_of
 from .quantities import Flagged
 from .rules import FlagRule, find_rule
-from .shortage import shortage
+from .shortage import shortage, too_few_groups
 
 _ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
 _INPUTS = {"subgroup": SUBGROUP_NUMBERS, "weights": WEIGHTS_OF_ROWS}
@@ -38,7 +38,11 @@ def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Flag
 
 
 def _caveat(formed: Formed[FlagRule], rows: Rows, n: int, alpha: float) -> Caveat | None:
-    return shortage(formed.rule(), rows, n, alpha) if formed.form == Form() else formed.unmet(rows)
+    if formed.form == Form():
+        return shortage(formed.rule(), rows, n, alpha)
+    if (unmet := formed.unmet(rows)) or not (formed.by_group and formed.claim.delta):
+        return unmet
+    return too_few_groups(formed.claim.delta, rows, n, alpha)
 
 
 def _by_rule(rule: FlagRule, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:

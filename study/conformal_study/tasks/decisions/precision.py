@@ -12,7 +12,6 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...methods.forms import pac_rows_needed
-from ..risk_forms import shares_of_groups
 from .counts import Counts, Members, at
 
 _FIRST_SHARE = 0.4  # of δ; each later one is that share of what is left
@@ -27,6 +26,11 @@ def fewest_flags(delta: float, alpha: float) -> int:
     return pac_rows_needed(alpha, _FIRST_SHARE * delta)
 
 
+def fewest_groups(delta: float, alpha: float) -> int:
+    """The flags of the first cut would fill so many of the largest group."""
+    return int(_ROOM * fewest_flags(_WEALTH[0] * delta, alpha))
+
+
 def cut_of_rows(delta: float, calibration: Counts, test: Counts, alpha: float) -> Ints:
     """The false flags above a cut are binomial, if the rows are independent."""
     from scipy.special import bdtr
@@ -37,21 +41,21 @@ def cut_of_rows(delta: float, calibration: Counts, test: Counts, alpha: float) -
 
 
 def cut_of_groups(delta: float, members: Members, alpha: float) -> int:
-    """Each group's rows share a weight of 1, and bettors stake on its false flags being few.
+    """Bettors stake on each group's false flags being few. The largest group's rows weigh 1.
 
-    If over α of the flags' weight is false, their wealth has a mean of at most 1.
+    If over α of all flags are false, their wealth has a mean of at most 1.
     """
     if not len(members.levels):
         return 0
-    weights = shares_of_groups(members.groups)
+    weight = 1 / np.bincount(members.groups).max()
     levels, places = np.unique(members.levels, return_inverse=True)
-    flags = np.append(0, np.bincount(places, weights).cumsum())[None].round(9)
-    cuts, shares = _cuts(flags, int(_ROOM * fewest_flags(_WEALTH[0] * delta, alpha)))
+    flags = np.append(0, weight * np.bincount(places).cumsum())[None].round(9)
+    cuts, shares = _cuts(flags, fewest_groups(delta, alpha))
     first_cut, width = cuts[0].searchsorted(places + 1, "right"), cuts.size + 1
     groups = np.unique(members.groups, return_inverse=True)[1]
     gains = np.bincount(
         groups * width + first_cut,
-        weights * (alpha - ~members.positive),
+        weight * (alpha - ~members.positive),
         (groups.max() + 1) * width,
     )
     gains = gains.reshape(-1, width)[:, :-1].cumsum(axis=1)

@@ -40,7 +40,6 @@ class Confusion:
     negatives: Array
     # The same if each group counts the same among the positives, and among the negatives.
     by_group: "Confusion | None" = None
-    by_whole_group: "Confusion | None" = None  # and if it does so among all rows
 
     @classmethod
     def of_rows(cls, flags: Bools, positive: Array, negative: Array) -> "Confusion":
@@ -84,7 +83,6 @@ def _false_alarms(seen: Confusion) -> Floats:
 
 
 def _false_share(seen: Confusion) -> Floats:
-    seen = seen.by_whole_group or seen
     return seen.alarms / np.where(seen.flagged, seen.flagged, 1)
 
 
@@ -196,7 +194,7 @@ def rates(flagged: Flagged, trial: Trial[Any]) -> dict[str, Rate]:
     return {
         RECALL.name: Rate(flags, among=positive),
         FALSE_ALARMS.name: Rate(flags, among=~positive),
-        FDP.name: Rate(flags & ~positive, among=flags, of_whole_groups=True),
+        FDP.name: Rate(flags & ~positive, among=flags),
         FLAGGED.name: Rate(flags),
     }
 
@@ -212,9 +210,7 @@ def _as_they_count(rows: Confusion, seen: Observed[Flagged]) -> Confusion:
     if draw.held.groups is None:
         return rows
     kinds = (own * draw.claimed_weights(among=own) for own in (draw.y_test, ~draw.y_test))
-    whole = (own * draw.claimed_weights() for own in (draw.y_test, ~draw.y_test))
-    by_group, by_whole = (Confusion.of_rows(seen.once(_flags), *own) for own in (kinds, whole))
-    return replace(rows, by_group=by_group, by_whole_group=by_whole)
+    return replace(rows, by_group=Confusion.of_rows(seen.once(_flags), *kinds))
 
 
 def _units_tested(rows: Confusion, seen: Observed[Flagged]) -> dict[str, Array]:
@@ -243,9 +239,8 @@ def _by_subgroup(
         for quantity, own in rates.items():
             counted[counted_under(quantity.name, name), column.names] = own
         if claim := seen.outcome.subgroup_claim:
-            if draw.held.groups is not None:
-                among = {RECALL.name: draw.y_test, FALSE_ALARMS.name: ~draw.y_test}
-                weights = draw.claimed_weights(among.get(claim.quantity))
+            if draw.held.groups is not None and claim.quantity != FDP.name:
+                weights = draw.claimed_weights(draw.y_test == (claim.quantity == RECALL.name))
                 both = count_by(slots.take(draw.test), flags, count, weights)
             each_seed = measured(Confusion.of_counts(both), rates)[claim.quantity]
             under = seeds_in(counted_under(claim.quantity, name))

@@ -11,6 +11,7 @@ from ...core.draw import Sizes
 from ...core.errors import InputError, listing, warn
 from ...core.rows import Rows
 from ...methods.direct import Randomness
+from ..risk_forms import EACH_GROUP_ALIKE
 from ..serving import Calibrated, Deployed, Measure, Order, Seen, Threshold, Watched, group_name
 from .counts import Members, levels_of
 from .rules import FlagRule, find_rule
@@ -56,6 +57,10 @@ def calibrate(order: Order) -> tuple[Calibrated, Seen]:
         )
     fewest, each = max(filter(None, batches), default=0), " of each subgroup" * formed.by_subgroup
     own = [f"The rows are given in batches of at least {fewest:,}{each}."] if fewest > 1 else []
+    if formed.by_group and rule.among is None:
+        own = ["No new group has more rows than the largest of the calibration groups."]
+    elif formed.by_group:
+        own = [EACH_GROUP_ALIKE]
     promise = formed.promise(order.source, formed.unmet(rows), _purpose(rule, alpha), *own)
     schema = schema if formed.by_subgroup else replace(schema, by=())
     found = Calibrated(method, formed.parameters, alpha, *promise, schema, thresholds)
@@ -70,6 +75,8 @@ def calibrate(order: Order) -> tuple[Calibrated, Seen]:
 
 def _threshold(rule: FlagRule, by_group: bool, rows: Rows, order: Order) -> Threshold:
     levels, state = rows.once(levels_of), {"positives": int(rows.y.sum())}
+    if rows.groups is not None and rule.among is None:  # every flag counts the same
+        state["largest_group"] = int(np.bincount(rows.groups).max())
     if rule.by_batch:
         scores = np.sort(rows.array[~rows.y]).tolist()
         fewest = smallest_batch(rule, rows, order.alpha, order.streams)
@@ -189,7 +196,7 @@ class Flagger(Deployed):
             watched={"score": scores},
             costs=flags.astype(float),
             tied=np.isin(scores, [own.threshold for own in self._thresholds.values()]),
-            of_whole_groups=among is None,
+            full_group=max(own.state.get("largest_group", 1) for own in self._thresholds.values()),
         )
 
     def _scores(self, sheet: "Sheet") -> Floats:

@@ -8,6 +8,7 @@ from ...core.method import Caveat
 from ...core.quantity import measured
 from ...core.rows import Rows
 from .counts import Counts, levels_of
+from .precision import fewest_groups
 from .quantities import QUANTITIES, Confusion
 from .rules import FlagRule
 
@@ -40,6 +41,19 @@ def shortage(rule: FlagRule, rows: Rows, n: int, alpha: float) -> Caveat | None:
             return Caveat(reason, remedy, pressing=expected < needed, alpha=larger)
     reason = f"the positives stand out too little for α = {alpha:g} and {n:,} calibration rows"
     return Caveat(reason, remedy, alpha=larger)
+
+
+def too_few_groups(delta: float, rows: Rows, n: int, alpha: float) -> Caveat | None:
+    """For a promise about the flags, of which one large group may hold many."""
+    assert rows.groups is not None
+    largest = int(np.bincount(rows.groups).max())
+    if n > (needed := largest * fewest_groups(delta, alpha)):
+        return None
+    reason = (
+        f"with groups of up to {largest:,} rows, α = {alpha:g} needs {needed:,} flags among the "
+        f"{n:,} calibration rows"
+    )
+    return Caveat(reason, "more groups, or fewer rows of the largest, would help", pressing=True)
 
 
 def lacking(rule: FlagRule, rows: Rows, alpha: float) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.errors import InputError, listing, warn
-from ...core.rows import column_name
+from ...core.rows import LossTable, column_name
 from ...methods.direct import Randomness
-from ..risk_forms import shares_of_groups
+from ..risk_forms import EACH_GROUP_ALIKE, shares_of_groups
 from ..serving import Calibrated, Deployed, Measure, Order, Seen, Threshold, Watched, group_name
 from .methods import caveat, find_rule, mean_losses
 
@@ -25,40 +25,42 @@ _LIKE_THESE = (
 def calibrate(order: Order) -> tuple[Calibrated, Seen]:
     rows, formed = order.source.fixed, find_rule(order.method, order.parameters)
     assert rows and rows.schema
-    table, alpha, keys = rows.loss_table, order.alpha, formed.keys(rows)
+    alpha, keys, parts = order.alpha, formed.keys(rows), formed.parts(rows)
     groups = rows.groups if formed.by_group else None
     weights = np.ones(len(rows)) if groups is None else shares_of_groups(groups)
-    rule, found = formed.rule(len(keys)), caveat(formed, rows, len(rows), alpha)
+    rule, each = formed.rule(len(keys)), mean_losses(formed, rows, weights[None])
+    columns = np.concatenate([rule.column(means, n, alpha) for means, n in each])
+    table, found = rows.loss_table, caveat(formed, rows, len(rows), alpha)
     schema = rows.schema if formed.by_subgroup else replace(rows.schema, by=())
-    thresholds, said, few = [], {}, []
-    each = zip(keys, formed.parts(rows), mean_losses(formed, rows, weights[None]), strict=True)
-    for key, own, (means, n) in each:
-        (column,) = rule.column(means, n, alpha).tolist()
-        state = {"column": table.names[column] if table.names else str(column)}
-        thresholds.append(Threshold(key, len(own), column, column, state))
-        name = column_name(table.names, column)
-        said[key] = f"use {name}, whose mean loss here is {means[0, column]:.3g}"
-        if table.sizes is not None:
-            said[key] += f", at a mean size of {table.sizes[own, column].mean():,.4g}"
-        if rule.fewest and n.item() < rule.fewest(alpha):
-            few.append(group_name(schema, key))
+    does = f"keep the mean loss at most {alpha:g}"
     promise = formed.promise(
-        order.source, found, f"keep the mean loss at most {alpha:g}", _LIKE_THESE
+        order.source, found, does, _LIKE_THESE, *[EACH_GROUP_ALIKE] * formed.by_group
     )
+    needed = rule.fewest(alpha) if rule.fewest else 0
     if found and not found.unmet:
         warn(f"It takes the last column, since {found.reason}.")
-    elif few:
+    elif few := [group_name(schema, k) for k, (_, n) in zip(keys, each, strict=True) if n < needed]:
         where = f" for {listing(few, 5)}" if any(few) else ""
         warn(f"It takes the last column{where}, since the {order.source.unit}s are too few.")
-    calibrated = Calibrated(
-        order.method, formed.parameters, alpha, *promise, schema, tuple(thresholds)
+    thresholds = tuple(
+        Threshold(key, len(own), at, at, {"column": table.names[at] if table.names else str(at)})
+        for key, own, at in zip(keys, parts, columns.tolist(), strict=True)
     )
-    columns = np.array([own.threshold for own in thresholds])[formed.part_of_row(rows)]
-    losses = table.losses[np.arange(len(rows)), columns]
-    return (
-        replace(calibrated, instruction=calibrated.for_each_part(lambda own: said[own.group])),
-        Seen(outputs=table.losses, labels=losses, losses=losses, watched={}),
+    calibrated = Calibrated(order.method, formed.parameters, alpha, *promise, schema, thresholds)
+    said = calibrated.for_each_part(
+        lambda own: _use(table[parts[keys.index(own.group)]], int(own.threshold))
     )
+    losses = table.losses[np.arange(len(rows)), columns[formed.part_of_row(rows)]]
+    seen = Seen(outputs=table.losses, labels=losses, losses=losses, watched={})
+    return replace(calibrated, instruction=said), seen
+
+
+def _use(table: LossTable, column: int) -> str:
+    name, loss = column_name(table.names, column), table.losses[:, column].mean()
+    said = f"use {name}, whose mean loss here is {loss:.3g}"
+    if table.sizes is None:
+        return said
+    return f"{said}, at a mean size of {table.sizes[:, column].mean():,.4g}"
 
 
 class ChosenColumn(Deployed):
@@ -86,13 +88,11 @@ class ChosenColumn(Deployed):
         from ...readers.losses import losses_like
 
         keys, codes = self._subgroups_in(batch.sheet, "they are not judged")
-        stored, losses = (
-            {own.group: own for own in self.calibrated.thresholds},
-            np.full(len(codes), np.nan),
-        )
+        stored = {own.group: own for own in self.calibrated.thresholds}
         places = [place for place, key in enumerate(keys) if key in stored]
         chosen = [(stored[keys[p]].state["column"], int(stored[keys[p]].threshold)) for p in places]
         table, each = losses_like(batch.sheet, self.schema, chosen)
+        losses = np.full(len(codes), np.nan)
         for place, own in zip(places, each, strict=True):
             losses[codes == place] = own[codes == place]
         return Seen(outputs=table, labels=losses, losses=losses, watched={})

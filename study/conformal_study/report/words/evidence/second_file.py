@@ -133,7 +133,9 @@ class OfSecondFile(Wording):
             )
         said = f"Under {row.method}, the {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
         if not any(own.given.run for own in named):
-            return f"{said}; that cannot fail --check, since it promises them nothing"
+            promised = row.shuffled and row.shuffled.promised_to_groups
+            why = "they get no verdict here" if promised else "it promises them nothing"
+            return f"{said}; that cannot fail --check, since {why}"
         if not any(own.given.verdict == VIOLATED for own in named):
             return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
         return said
