@@ -47,13 +47,15 @@ def too_few_groups(delta: float, rows: Rows, n: int, alpha: float) -> Caveat | N
     """For a promise about the flags, of which one large group may hold many."""
     assert rows.groups is not None
     largest = int(np.bincount(rows.groups).max())
-    if n > (needed := largest * fewest_groups(delta, alpha)):
+    needed, positives = largest * fewest_groups(delta, alpha), n * float(rows.y.mean())
+    if positives > 3 * needed:
         return None
     reason = (
-        f"with groups of up to {largest:,} rows, α = {alpha:g} needs {needed:,} flags among the "
-        f"{n:,} calibration rows"
+        f"with groups of up to {largest:,} rows, α = {alpha:g} needs at least {needed:,} flags, "
+        f"and the calibration rows hold about {positives:,.0f} positives"
     )
-    return Caveat(reason, "more groups, or fewer rows of the largest, would help", pressing=True)
+    remedy = "more groups, or fewer rows of the largest, would help"
+    return Caveat(reason, remedy, pressing=positives < needed)
 
 
 def lacking(rule: FlagRule, rows: Rows, alpha: float) -> str:
