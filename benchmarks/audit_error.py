@@ -3,9 +3,11 @@
 Each method here uses up all that its promise allows. An error of 0.001 is too rare to measure, so
 the audits run with a far larger one, which they must keep in the same way. One situation stands
 for each kind of check, and the table gives the share of the error that these situations have.
+Decisions and losses are audited in all their situations, with a quarter of the error.
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 from conformal_study.auditing import sets, situations
@@ -53,6 +55,21 @@ def smoothed_classwise(p_cal, y_cal, p_test, alpha, rng):
     return sets
 
 
+def flags_gambler(score_cal, y_cal, score_test, alpha, rng):
+    return np.full(len(score_test), rng.random() >= alpha)
+
+
+def random_flags(score_cal, y_cal, score_test, alpha, rng):
+    """Its true rate of false alarms is just α, but for a share DELTA of the calls."""
+    return rng.random(len(score_test)) < (1 if rng.random() < DELTA else alpha)
+
+
+def column_gambler(losses_cal, alpha, rng):
+    """The boldest column or the safest. That keeps a mean of α, and a target with delta = α."""
+    return 0 if rng.random() < alpha else -1
+
+
+DELTA = 0.1
 CASES = [
     (smoothed, "exact"),
     (without_lone_rows, "exact"),
@@ -60,6 +77,12 @@ CASES = [
     (exact_gambler, "exact"),
     (smoothed_classwise, "each class"),
     (smoothed_mondrian, "each subgroup"),
+]
+OF_RISKS = [
+    (flags_gambler, "recall", None),
+    (random_flags, "false alarms", DELTA),
+    (column_gambler, "risk", None),
+    (column_gambler, "risk", DELTA),
 ]
 
 
@@ -70,14 +93,17 @@ def main(audits=20, error=0.8):
     every = sets.situations(situations.Scale(0.1), np.random.default_rng(0))
     skip = [one.name for one in every if one.name not in KEPT]
     print("| Method | Promise | Error allowed | Audits failed |\n|---|---|---|---|")
-    for method, promise in CASES:
-        results = [
-            audit_each(method, [0.1], False, promise, skip, False, error=error, seed=seed)[0]
-            for seed in range(audits)
-        ]
+    cases = [(*case, None, skip) for case in CASES] + [(*case, []) for case in OF_RISKS]
+    for method, promise, delta, skipped in cases:
+        audit = partial(audit_each, method, [0.1], False, promise, skipped, False, delta=delta)
+        results = [audit(error=error if skipped else error / 4, seed=s)[0] for s in range(audits)]
         share = np.mean([finding.status != "skipped" for finding in results[0].findings])
         failed = f"{sum(not result.passed for result in results)} of {audits}"
-        print(f"| `{method.__name__}` | {promise} | {error * share:.2g} | {failed} |", flush=True)
+        allowed, promised = (
+            error * (share if skipped else 1 / 4),
+            promise + " with delta" * bool(delta),
+        )
+        print(f"| `{method.__name__}` | {promised} | {allowed:.2g} | {failed} |", flush=True)
 
 
 if __name__ == "__main__":

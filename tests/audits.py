@@ -8,7 +8,7 @@ from functools import cache
 import conformal_study as cs
 import numpy as np
 from conformal_study.auditing import intervals, sets
-from conformal_study.auditing.situations import PIVOT, Scale
+from conformal_study.auditing.situations import PIVOT, SHARED, Scale
 
 whole_audit = cache(cs.audit)
 
@@ -16,7 +16,7 @@ whole_audit = cache(cs.audit)
 @cache
 def situations(regression=False, alpha=0.1):
     found = (intervals if regression else sets).situations(Scale(alpha), np.random.default_rng(0))
-    return [*(situation.name for situation in found), PIVOT][1:]
+    return [*(situation.name for situation in found), SHARED, PIVOT][1:]
 
 
 def all_but(*kept, **options):

@@ -252,3 +252,63 @@ def log_loss(p, scale=1.0):
 
 def score_rising_with_the_row(p):
     return 1 - p + np.arange(len(p))[:, None]
+
+
+def sets_on(kept):
+    """Right sets, but calibrated on the rows `kept(p, y)` alone."""
+
+    def method(p_cal, y_cal, p_test, alpha):
+        rows = kept(p_cal, y_cal)
+        return correct(p_cal[rows], y_cal[rows], p_test, alpha)
+
+    return method
+
+
+def intervals_on(kept):
+    def method(prediction_cal, y_cal, prediction_test, alpha):
+        rows = kept(prediction_cal, y_cal)
+        return absolute(kth)(prediction_cal[rows], y_cal[rows], prediction_test, alpha)
+
+    return method
+
+
+def intervals_after(changed):
+    """Right intervals, but the calibration rows become `changed(prediction, y)`."""
+
+    def method(prediction_cal, y_cal, prediction_test, alpha):
+        return absolute(kth)(*changed(prediction_cal, y_cal), prediction_test, alpha)
+
+    return method
+
+
+def undersampled(p, y):
+    each = [np.flatnonzero(y == label) for label in np.unique(y)]
+    return np.concatenate([np.random.permutation(own)[: min(map(len, each))] for own in each])
+
+
+def capped(p, y):
+    return np.concatenate([np.flatnonzero(y == label)[:100] for label in np.unique(y)])
+
+
+def without_rare_classes(p, y):
+    return (np.bincount(y)[y] >= 5) | (len(y) < 100)
+
+
+# Each wrong function, and the words with which an audit should describe its hard rows.
+BY_A_PROPERTY = {
+    "undersamples": (sets_on(undersampled), False, "class is"),
+    "caps each class": (sets_on(capped), False, "class is 0 (the commonest)"),
+    "drops rare classes": (sets_on(without_rare_classes), False, "class is"),
+    "drops class 0": (sets_on(lambda p, y: y != 0), False, "class is 0"),
+    "drops sure rows": (sets_on(lambda p, y: p.max(axis=1) < 0.99), False, "top probability"),
+    "drops label 0": (intervals_on(lambda mu, y: y != 0), True, "label is 0"),
+    "drops the code -999": (intervals_on(lambda mu, y: y != -999), True, "label is -999"),
+    "drops negative labels": (intervals_on(lambda mu, y: y >= 0), True, " is "),
+    "drops repeated labels": (
+        intervals_on(lambda mu, y: np.unique(y, return_index=True)[1]),
+        True,
+        "label is",
+    ),
+    "drops large predictions": (intervals_on(lambda mu, y: mu < 25), True, "among the highest"),
+    "clips both": (intervals_after(lambda *both: np.minimum(both, 20)), True, "among the highest"),
+}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing import checks, pools
-from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL, WHOLE
+from conformal_study.auditing.situations import ALONE, PIVOT, SHARED, TINY, TOO_SMALL, WHOLE
 from conformal_study.methods.forms import SUFFIXES
 from contracts import SET_RULES as RULES
 from support import ROOT
@@ -16,14 +16,14 @@ from support import ROOT
 FAULTS = {
     "interpolated_quantile": "lacks the correction",
     "higher_quantile": "lacks the correction",
-    "low_rank": "one row fewer than required at every n",
+    "low_rank": "rank is one too low",
     "clamped_rank": "clamped to n",
-    "randomised_low_rank": "rank is too low",
+    "randomised_low_rank": "rank is one too low",
     "strict": "< where ≤ is needed",
     "complement": "p ≥ 1 − q",
     "float32_threshold": "float32",
-    "only_calibration_randomised": "scored differently",
-    "mismatched_scores": "scored differently",
+    "only_calibration_randomised": "No cause was confirmed",
+    "mismatched_scores": "No cause was confirmed",
     "capped_size": "size of the batch",
 }
 
@@ -34,6 +34,7 @@ def test_a_fault_is_caught_and_named(name, monkeypatch):
     result = cs.audit(getattr(faulty, name))
     assert not result.passed
     assert FAULTS[name] in result.diagnosis
+    assert result.diagnosis.count("confirmed") == 1
     assert result.counterexample.missed > result.counterexample.allowed
 
 
@@ -70,7 +71,7 @@ def test_valid_oddities_pass(name):
     result = whole_audit(getattr(faulty, name))
     assert result.passed, result
     assert set(statuses(result).values()) == {"no violation found"}
-    details = [f.detail for f in result.findings if f.situation != PIVOT]
+    details = [f.detail for f in result.findings if f.situation not in (PIVOT, SHARED)]
     assert all(re.search(r"shortfall of about 0\.\d", detail) for detail in details)
 
 

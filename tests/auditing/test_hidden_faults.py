@@ -17,7 +17,7 @@ TIED = "tied probabilities"
 def test_ties_among_distinct_scores(method, few_splits):
     result = audit_in(method, MIXED)
     assert statuses(result)[MIXED] == "violated"
-    assert "tied and distinct scores are mixed" in result.diagnosis
+    assert "count for less if they are equal" in result.diagnosis
 
 
 def test_tied_residuals_among_distinct_ones(few_splits):
@@ -36,7 +36,7 @@ def test_refusing_a_lone_test_row_hides_no_fault_on_ties(method, calibration, te
 
 def test_refusing_a_lone_test_row_hides_no_fault_of_rank(few_splits):
     result = audit_in(faulty.refusing(faulty.low_rank, test=2), WHOLE)
-    assert "one row fewer than required at every n" in result.diagnosis
+    assert "rank is one too low" in result.diagnosis
 
 
 def test_a_held_out_row_and_its_company_are_exchangeable():

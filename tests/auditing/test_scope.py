@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from audits import all_but, audit_in, replayed, statuses, whole_audit
 from conformal_study.auditing.audit import audit_each
-from conformal_study.auditing.situations import ALONE, PIVOT, TINY, TOO_SMALL
+from conformal_study.auditing.situations import ALONE, PIVOT, SHARED, TINY, TOO_SMALL
 from support import ROOT
 
 
@@ -165,7 +165,7 @@ def test_a_script_replays_named_inputs_and_company(tmp_path, capsys, few_splits)
     found = audit_in(method, promise="each subgroup").counterexample
     found.save(tmp_path)
     exec(found.script, {"method": method, "__file__": tmp_path / "replay.py"})
-    assert capsys.readouterr().out.startswith("Missed 1.000")
+    assert capsys.readouterr().out.startswith("It misses 1.000")
 
 
 def test_skipping_changes_no_other_finding():
@@ -254,6 +254,32 @@ def test_the_weights_of_an_audit_are_all_1(few_splits, regression):
     assert (cs.audit(method, regression=regression).passed, seen) == (True, {1})
 
 
-def test_a_method_that_needs_features_is_sent_to_a_study():
-    with pytest.raises(ValueError, match="run --method"):
-        cs.audit(lambda p_cal, y_cal, p_test, alpha, x_cal, x_test: p_test > 0)
+def scaled_by_a_feature(mu_cal, y_cal, mu_test, alpha, x_cal, x_test):
+    spreads = np.exp(x_cal[:, 0] / 2), np.exp(x_test[:, 0] / 2)
+    return faulty.normalized(mu_cal, y_cal, mu_test, alpha, *spreads)
+
+
+def fitted_on_its_calibration_rows(mu_cal, y_cal, mu_test, alpha, x_cal, x_test):
+    slopes = np.linalg.lstsq(x_cal, y_cal - mu_cal)[0]
+    fitted = mu_cal + x_cal @ slopes, y_cal, mu_test + x_test @ slopes
+    return faulty.absolute(faulty.kth)(*fitted, alpha)
+
+
+def without_outlying_features(mu_cal, y_cal, mu_test, alpha, x_cal, x_test):
+    kept = x_cal[:, 2] < 1.5
+    return faulty.absolute(faulty.kth)(mu_cal[kept], y_cal[kept], mu_test, alpha)
+
+
+def test_a_right_method_with_features_passes(few_splits):
+    result = cs.audit(scaled_by_a_feature, regression=True, strict=True)
+    assert (result.passed, result.notes) == (True, ()), result
+
+
+def test_faults_with_features(tmp_path, capsys):
+    leaky = audit_in(fitted_on_its_calibration_rows, TINY, regression=True)
+    assert statuses(leaky)[TINY] == "violated"
+    found = audit_in(without_outlying_features, SHARED, regression=True).counterexample
+    assert "whose feature 2 is among the highest" in found.description
+    found.save(tmp_path)
+    exec(found.script, {**globals(), "__file__": tmp_path / "replay.py"})
+    assert float(capsys.readouterr().out.split()[2]) == pytest.approx(found.missed, abs=0.01)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import risks
 from answers import QUIET
-from conformal_study.auditing.function import find_function
 from conformal_study.tasks.decisions.methods import RULES
 from hypothesis import given
 from hypothesis import strategies as st
@@ -296,8 +295,3 @@ def test_of_many_settings_the_lines_and_the_next_step_are_about_the_most_useful(
     answer = lines(study(scored(1000), alpha=[0.001, 0.002, 0.005, 0.3]))
     assert len(answer) == 7 and all("α = 0.3" in line for line in answer[2:])
     assert "alpha=0.3" in answer[-1] and "in the 3 other settings" in answer[-2]
-
-
-def test_an_audit_says_that_it_is_not_for_decisions():
-    with pytest.warns(UserWarning, match="judge it with run --scores"):
-        find_function(risks.recall, False, 0.1, np.random.default_rng(0))

@@ -14,17 +14,11 @@ from ..engine.progress import progress_bar
 from ..inference.verdict import FAMILY_ERROR
 from .checks import EXCESSIVE, MALFORMED, SKIPPED, VIOLATED, Check, Observation, company_needed
 from .counterexample import Counterexample, counterexample_of
-from .diagnosis import (
-    diagnose,
-    excess,
-    ignored_alpha,
-    is_steady,
-    lack_of_information,
-    unfair_refusals,
-)
+from .diagnosis import diagnose, is_steady
 from .function import Auditable, AuditedFunction, find_function
+from .notes import excess, ignored_alpha, lack_of_information, reliance_on_order, unfair_refusals
 from .scope import Scope, scope_of, situations_of
-from .situations import ORDINARY
+from .situations import ORDINARY, Covering
 
 SMALLEST_ALPHA = 0.001  # the pools grow as 1/α
 
@@ -59,6 +53,7 @@ def audit(
     alpha: float = 0.1,
     regression: bool = False,
     promise: str = "at least",
+    delta: float | None = None,
     skip: Iterable[str] = (),
     strict: bool = False,
 ) -> Audit:
@@ -66,17 +61,21 @@ def audit(
 
     `method(p_cal, y_cal, p_test, alpha)` returns a boolean array (n_test, K); with `regression`,
     `method(prediction_cal, y_cal, prediction_test, alpha)` returns bounds (n_test, 2). It may
-    ask for `rng`, subgroups, weights, spreads or quantiles, as in a study. A built-in name or
-    "module:function" serves too, and so does a score alone, as {"score": function}.
+    ask for `rng`, features, subgroups, weights, spreads or quantiles, as in a study. A built-in
+    name or "module:function" serves too, and so does a score alone, as {"score": function}.
 
-    `promise` is "at least", "exact", "each class" or "each subgroup". `skip` names situations to
-    leave out. With `strict` it also fails if it raises on valid input, or if its answers carry no
-    information. A valid method fails with probability at most 0.001.
+    `promise` is "at least", "exact", "each class" or "each subgroup". It is "recall", "false
+    alarms", "fdr" or "precision" for `method(score_cal, y_cal, score_test, alpha)`, which flags
+    rows, and "risk" for `method(losses_cal, alpha)`, which chooses a column. With `delta`, those
+    five are about all but that share of the calibration sets, and not about the mean.
+
+    `skip` names situations to leave out. With `strict` it also fails if it raises on valid input,
+    or if its answers carry no information. A valid method fails with probability at most 0.001.
 
     >>> audit("lac").passed, audit("naive").passed
     (True, False)
     """
-    return audit_each(method, [alpha], regression, promise, skip, strict)[0]
+    return audit_each(method, [alpha], regression, promise, skip, strict, delta=delta)[0]
 
 
 def assert_covers(
@@ -85,6 +84,7 @@ def assert_covers(
     alpha: float | Sequence[float] = 0.1,
     regression: bool = False,
     promise: str = "at least",
+    delta: float | None = None,
     skip: Iterable[str] = (),
     strict: bool = False,
 ) -> None:
@@ -96,7 +96,7 @@ def assert_covers(
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
     alphas = list(alpha) if np.iterable(alpha) and not isinstance(alpha, str) else [alpha]
-    results = audit_each(method, alphas, regression, promise, skip, strict)
+    results = audit_each(method, alphas, regression, promise, skip, strict, delta=delta)
     if not results[-1].passed:
         raise AssertionError(_failure(results[-1]))
     for result in results:
@@ -114,6 +114,7 @@ def audit_each(
     skip: Iterable[str],
     strict: bool,
     *,
+    delta: float | None = None,
     error: float = FAMILY_ERROR,
     seed: int = 0,
 ) -> list[Audit]:
@@ -126,8 +127,8 @@ def audit_each(
     streams, results = Streams(0, seed), []
     skip = [skip] if isinstance(skip, str) else list(skip)
     for alpha in checked:
-        function = find_function(method, regression, alpha, streams("probes"))
-        scope = scope_of(function, promise, skip, strict)
+        scope = scope_of(alpha, regression, promise, delta, skip, strict)
+        function = find_function(method, scope.kind, alpha, streams("probes"))
         results.append(_examine(function, scope, error / len(checked), streams))
         if not results[-1].passed:
             break
@@ -151,7 +152,10 @@ def _examine(function: AuditedFunction, scope: Scope, error: float, streams: Str
             seen[situation.name] = Check(own, situation, level, scope, company).run()
             stop_if_interrupted()
             advance(1)
-        steady = all(is_steady(function, splits) for one in chosen for splits in one.splits)
+        # Rows of equal hardness differ in their features, so no one call stands for them all.
+        steady = "x" not in function.asks and all(
+            is_steady(function, splits) for one in chosen for splits in one.splits
+        )
         findings = tuple(
             seen[name].finding(steady)
             if name in seen
@@ -160,7 +164,9 @@ def _examine(function: AuditedFunction, scope: Scope, error: float, streams: Str
         )
         faults, counterexample = _faults(function, seen, steady)
         weaknesses = [unfair_refusals(seen), lack_of_information(function)]
-        notes = [ignored_alpha(function, seen[ORDINARY]), excess(seen[ORDINARY])]
+        notes = [ignored_alpha(function, seen[ORDINARY])]
+        if isinstance(function.kind, Covering):
+            notes += [excess(seen[ORDINARY]), "" if faults else reliance_on_order(seen[ORDINARY])]
     if scope.strict and not seen[ORDINARY].refused_batch:
         faults += filter(None, weaknesses)
     else:
@@ -186,8 +192,10 @@ def _faults(
     if malformed := next((e for e in seen.values() if e.malformed), None):
         faults.append(f"Its output is wrong ({malformed.situation.name}): {malformed.malformed}.")
     if seen[ORDINARY].malformed or not seen[ORDINARY].answers:
-        noun = function.kind.noun
-        faults.append(f"It was audited for {noun}; --regression is for intervals, and only those.")
+        faults.append(
+            f"It was audited for {function.kind.noun}; --regression is for intervals, and "
+            "--promise tells decisions and losses from sets."
+        )
     violations = [(name, e.violation) for name, e in seen.items() if e.violation]
     if not violations:
         return faults, None
@@ -206,11 +214,12 @@ def _failure(result: Audit) -> str:
         lines = "".join(f"\n  {f.situation}: {f.detail}" for f in failed)
         parts.append(f"It failed in {len(failed)} of {len(result.findings)} situations:{lines}")
     if found:
+        misses = found.kind.misses.format(f"{found.missed:.1%}")
         parts.append(
             f"To replay it, call cs.audit(method, alpha={result.alpha}) with the other arguments "
             "of this test. On its result:\n"
-            f"  .counterexample.replay(method)  # misses {found.missed:.1%} of those rows, where "
-            f"the promise means {'at least' if found.splits.over else 'at most'} "
+            f"  .counterexample.replay(method)  # {misses}, "
+            f"where the promise means {'at least' if found.splits.over else 'at most'} "
             f"{found.allowed:.1%}\n"
             '  .counterexample.save("found")   # writes the rows, and the script found/replay.py'
         )

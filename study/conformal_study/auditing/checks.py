@@ -1,10 +1,11 @@
-"""The calls in one situation: leave-one-out counts, replays, repeated splits and pivots."""
+"""The calls in one situation: leave-one-out counts, replays, repeated splits and searches."""
 
 import itertools
 import math
 import textwrap
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..core.rank_rule import rank
 from ..inference import bounds
 from ..methods.user_methods import WrongOutput
 from .function import AuditedFunction, Refusal
-from .pools import Call, Pool, Splits, held_out
+from .pools import Call, Pool, Resamples, Splits, held_out
 from .scope import Scope
 from .situations import ALONE, Pivot, Scale, Situation
 
@@ -55,7 +56,7 @@ def smallest_visible(miss_rates: Floats, allowed: float, level: float) -> float:
     low, high = 0.0, 1.0
     if not proves(winnings(np.ones_like(miss_rates), allowed), level):
         return math.nan
-    for _ in range(16):
+    for _ in range(20):
         share = (low + high) / 2
         worse = miss_rates + share * (1 - miss_rates)
         low, high = (low, share) if proves(winnings(worse, allowed), level) else (share, high)
@@ -70,6 +71,7 @@ _COUNTING_CALLS = 150  # per situation; later pools are tried on their hardest r
 _MOST_REPLAYS = 250
 _SCREENS = 20  # of one pivot
 _SEARCH_CALLS = 4000
+_FEWEST_IN_A_ROUND = 4  # calls for each rival
 _BETS_AT_ONCE = 10  # calls between two looks at the evidence
 _BATCHES = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 128, 200)
 
@@ -131,6 +133,8 @@ class Check:
     def run(self) -> "Check":
         try:
             self._search()
+            if self.situation.rivals:
+                self._repeat(self._worst_rival(), self.level)
             self._count_and_replay()
             for splits in self.situation.splits:
                 if self.violation is None:
@@ -151,11 +155,11 @@ class Check:
             return MALFORMED, self.malformed
         if self.violation:
             status = EXCESSIVE if self.violation.splits.over else VIOLATED
-            return status, describe_violation(self.violation, self.function.alpha)
+            return status, describe_violation(self.violation, self.function)
         if not self.answers:
             return REFUSED, self.refusal
-        if self.situation.pivots:
-            return UNREFUTED, f"{len(self.situation.pivots)} pools of rows were searched"
+        if searched := self.situation.pivots or self.situation.rivals:
+            return UNREFUTED, f"{len(searched)} pools of rows were searched"
         deficits = [count.deficit for count in self.counts if count.complete]
         if steady and deficits and max(count.deficit for count in self.counts) <= 0:
             if min(deficits) == 0:
@@ -257,6 +261,17 @@ class Check:
             return None
         return replace(self._held_out(rows, np.arange(covered[-1], len(rows))), over=True)
 
+    def _worst_rival(self) -> Splits:
+        """Each round keeps the half with more misses. These calls choose, so are no evidence."""
+        rates: dict[Splits, list[float]] = {rival: [] for rival in self.situation.rivals}
+        left = list(rates)
+        while len(left) > 1:
+            for rival in left:
+                calls = max(_FEWEST_IN_A_ROUND, rival.calls // 2 // len(left))
+                rates[rival] += [self._drawn(rival) or 0.0 for _ in range(calls)]
+            left = sorted(left, key=lambda rival: fmean(rates[rival]))[len(left) // 2 :]
+        return left[0]
+
     def _repeat(self, splits: Splits, level: float) -> None:
         allowed, refusals = splits.allowed(self.function.alpha), self.refusals
         rates = self.miss_rates = []
@@ -276,7 +291,7 @@ class Check:
                 return
         excess = smallest_visible(np.array(rates), allowed, level)
         if self.refusals - refusals < splits.calls / 2:
-            self.visible = np.fmin(self.visible, excess * self.function.alpha / allowed)
+            self.visible = np.fmin(self.visible, excess * len(splits.suspects) / splits.population)
 
 
 def _alike(rows: Pool) -> list[Ints]:
@@ -285,8 +300,11 @@ def _alike(rows: Pool) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(rows.hardness[order])) + 1)
 
 
-def describe_violation(violation: Violation, alpha: float) -> str:
-    splits = violation.splits
+def describe_violation(violation: Violation, function: AuditedFunction) -> str:
+    splits, alpha = violation.splits, function.alpha
+    if isinstance(splits, Resamples):
+        misses = function.kind.misses.format(f"about {violation.miss_rate:.3f}")
+        return f"at n = {splits.n} it {misses}, where the audit allows {splits.share:.3g}"
     rows, suspects = splits.population, len(splits.suspects)
     if violation.replayed:
         verb = "covers" if splits.over else "misses"
@@ -297,7 +315,8 @@ def describe_violation(violation: Violation, alpha: float) -> str:
         )
     coverage = 1 - violation.miss_rate * suspects / rows
     at_most, target = "at most " if suspects < rows else "", nominal(alpha)
-    return f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {target:g}"
+    text = f"at n = {splits.n} it covers {at_most}about {coverage:.3f} for a promised {target:g}"
+    return f"{text}, if the hard rows are those {splits.trait.said}" if splits.trait else text
 
 
 def company_needed(function: AuditedFunction, ordinary: Splits) -> int:

@@ -12,8 +12,8 @@ from ..store import ownership
 from ..usercode.reference import is_builtin, locate, parts_of, short_name
 from .checks import Violation, describe_violation
 from .function import Auditable, AuditedFunction, find_function
-from .intervals import INTERVALS
-from .pools import Splits
+from .pools import Resamples, Splits
+from .situations import Covering, Kind
 
 DATA, SCRIPT = "counterexample.npz", "replay.py"
 
@@ -22,19 +22,23 @@ _SCRIPT = """\
 from pathlib import Path
 import numpy as np
 {loading}
-{covers}
+{rate}
 
 data = np.load(Path(__file__).with_name("{data}"))
 predictions, y, suspects = data["predictions"], data["y"], data["suspects"]
 rng, missed = np.random.default_rng(0), []
 for _ in range({calls}):
-    judged = rng.choice(suspects, {m}, replace=False)
+    {draw}
+    output = np.atleast_1d(method({arguments}, {alpha}{keywords}))
+    missed.append(rate(output[own], predictions, y, test[own]))
+print(f"It {misses}; the promise {demands} {allowed:.3f}.")
+"""
+_SPLIT = """judged = rng.choice(suspects, {m}, replace=False)
     others = rng.permutation(np.delete(np.arange(len(y)), judged))
     cal, test = others[:{n}], {test}
-    output = np.asarray(method(predictions[cal], y[cal], predictions[test], {alpha}{keywords}))
-    missed.append(1 - np.mean(covers(output, y[test], predictions[test])[np.isin(test, judged)]))
-print(f"Missed {{np.mean(missed):.3f}} of the suspect rows; the promise {demands} {allowed:.3f}.")
-"""
+    own = np.isin(test, judged)"""
+_RESAMPLE = "cal, test, own = rng.choice(len(y), {n}), rng.choice(len(y), {m}), slice(None)"
+_ARGUMENTS = ("predictions[cal]", "y[cal]", "predictions[test]")
 
 _SHOWN_ROWS = 3
 
@@ -43,7 +47,8 @@ _SHOWN_ROWS = 3
 class Counterexample:
     """Test `n_test` of the `suspects` after calibrating on `n_calibration` of the other rows:
     the function misses the share `missed` of them, where a valid one misses at most `allowed`.
-    If it covers too much, `allowed` is the least that an exact method misses."""
+    If it covers too much, `allowed` is the least that an exact method misses. For decisions and
+    losses, both are the error that the description names."""
 
     situation: str
     description: str
@@ -56,14 +61,14 @@ class Counterexample:
     y: Array = field(repr=False)
     suspects: Ints = field(repr=False)
     script: str = field(repr=False)
-    regression: bool = field(repr=False)
+    kind: Kind = field(repr=False)
     splits: Splits = field(repr=False)
     calls: int = field(repr=False)  # of a replay
 
     def replay(self, method: Auditable) -> float:
         """The share of the suspects that `method` misses. Its exceptions are raised as Refusal."""
         rng, splits = np.random.default_rng(0), self.splits
-        function = find_function(method, self.regression, self.alpha, rng)
+        function = find_function(method, self.kind, self.alpha, rng)
         with function.calling():
             rates = [function.miss_rate(splits.rows, splits.draw(rng)) for _ in range(self.calls)]
         return float(np.mean(rates))
@@ -93,23 +98,24 @@ def counterexample_of(
     violation: Violation, situation: str, function: AuditedFunction
 ) -> Counterexample:
     splits, alpha = violation.splits, function.alpha
-    description = describe_violation(violation, alpha)
+    description = describe_violation(violation, function)
     allowed = 1 - splits.allowed(alpha) if splits.over else splits.allowed(alpha)
     calls = 50 if violation.replayed else 5 * splits.calls
     if splits.over:  # an exact method misses rarely, and a replay must give it the chance
         calls = max(calls, round(10 / allowed))
     in_company = f"rng.permutation(np.append(judged, others[{splits.n}:]))"
+    draw, kind = _RESAMPLE if isinstance(splits, Resamples) else _SPLIT, function.kind
     script = _SCRIPT.format(
         description=description,
         loading=_loading(function),
         data=DATA,
         calls=calls,
-        m=splits.m,
-        n=splits.n,
-        test=in_company if splits.company else "judged",
+        draw=draw.format(m=splits.m, n=splits.n, test=in_company if splits.company else "judged"),
+        arguments=", ".join(_ARGUMENTS[: len(kind.arguments) - 1]),
         alpha=alpha,
         keywords=_keywords(function),
-        covers=function.kind.covers_code,
+        rate=kind.miss_rate_code,
+        misses=kind.misses.format("{np.mean(missed):.3f}"),
         demands="needs at least" if splits.over else "allows",
         allowed=allowed,
     )
@@ -125,7 +131,7 @@ def counterexample_of(
         y=splits.rows.y,
         suspects=splits.suspects,
         script=script,
-        regression=function.kind is INTERVALS,
+        kind=kind,
         splits=splits,
         calls=calls,
     )
@@ -139,17 +145,18 @@ def _keywords(function: AuditedFunction) -> str:
 
 def _loading(function: AuditedFunction) -> str:
     """The lines that bind the audited function to the name `method`."""
-    if isinstance(method := function.given, Mapping):
+    method, kind = function.given, function.kind
+    if isinstance(kind, Covering) and isinstance(method, Mapping):
         entry = {**method, "score": locate(method["score"], Path.cwd())}
         values = [(k, short_name(v) if callable(v) else repr(v)) for k, v in entry.items()]
         written = ", ".join(f"{key!r}: {value}" for key, value in values)
         hint = "  # define or import the score above" if callable(method["score"]) else ""
         return (
-            f"from {function.kind.of_score.__module__} import as_function\n"
+            f"from {kind.of_score.__module__} import as_function\n"
             f"method = as_function({{{written}}}){hint}"
         )
-    if is_builtin(method):
-        return function.kind.builtin_code.format(name=method)
+    if isinstance(kind, Covering) and is_builtin(method):
+        return kind.builtin_code.format(name=method)
     if not isinstance(method, str):
         return f"method = {short_name(method)}  # define or import it above"
     folder, module, attribute = parts_of(method)

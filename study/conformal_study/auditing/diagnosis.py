@@ -1,29 +1,57 @@
-"""What the pattern of violations points to, and the weaknesses that break no promise.
+"""Why a function failed. A cause is stated only if a probe, with calls of its own, confirms it.
 
-A diagnosis is a hint, on which the verdict does not rest. Each note is a sentence, or empty.
+The verdict does not rest on any of this. Each probe returns a sentence, or nothing.
 """
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from ..core.claims import nominal
+from ..core.arrays import Floats
 from ..core.errors import listing
 from ..methods.user_methods import WrongOutput
 from . import inputs
-from .checks import Check, LeaveOneOut, Violation
+from .checks import Check, Violation
 from .function import AuditedFunction, Refusal
-from .pools import Call, Splits, batches
+from .pools import Call, Pool, Splits, batches, held_out
 from .sets import ABSENT
-from .situations import LARGE, MIXED, ORDINARY, PIVOT, TINY, TOO_SMALL, WHOLE, Scale
+from .situations import LARGE, ORDINARY, PIVOT, SHARED, Covering, Scale
 
-_PROBES, _CALLS_FOR_A_NOTE = 40, 20
+_TRIES, _REPEATS, _FEWEST_SIZES = 20, 3, 10
+_SECOND_ALPHA = 0.23  # several wrong ranks agree at every n if α is 0.1
 
-_INTERPOLATION = (
-    " If it interpolates between two scores, as np.quantile(s, (1−α)(1+1/n)) does, it may cover "
-    "on smooth scores and fall short only where the scores have a gap."
+_WHERE_TO_LOOK = {
+    LARGE: "If it works in chunks, look at those after the first, and at the last.",
+    PIVOT: "If it interpolates between two scores, it may cover on smooth scores and not at a gap.",
+}
+_FROZEN = (
+    "copies of one test row get different answers, but the same ones in every call, as from a "
+    "generator that is reseeded"
 )
+_UNCORRECTED = "its quantile lacks the correction"
+# Each rule gives the rank of the threshold from n and c = 1 − α. Where the scores have a gap,
+# interpolating between two of them comes to the lower rank.
+Rule = Callable[[int, float], int]
+_LOW_RANKS: list[tuple[str, Rule]] = [
+    ("its rank is one too low", lambda n, c: math.floor((n + 1) * c)),
+    ("it rounds (n+1)(1−α) to the nearest rank", lambda n, c: round((n + 1) * c)),
+    (_UNCORRECTED, lambda n, c: math.ceil(n * c)),
+    (_UNCORRECTED, lambda n, c: math.floor(n * c)),
+    (_UNCORRECTED, lambda n, c: math.floor(n * c) + 1),
+    (_UNCORRECTED, lambda n, c: math.floor((n - 1) * c) + 1),
+    (_UNCORRECTED, lambda n, c: math.ceil((n - 1) * c) + 1),
+    (
+        "it falls below the rank as np.quantile(scores, (1−α)(1+1/n)) does, by interpolating",
+        lambda n, c: min(n, math.floor((n - 1) * c * (1 + 1 / n)) + 1),
+    ),
+]
+_HIGH_RANKS: list[tuple[str, Rule]] = [
+    ("its rank is one too high", lambda n, c: math.ceil((n + 1) * c) + 1)
+]
 
 
 def is_steady(function: AuditedFunction, splits: Splits) -> bool:
@@ -39,152 +67,153 @@ def is_steady(function: AuditedFunction, splits: Splits) -> bool:
 def diagnose(
     function: AuditedFunction, seen: dict[str, Check], worst: Violation, steady: bool
 ) -> str:
-    violated = {name for name, check in seen.items() if check.violation}
-    if worst.splits.over:
-        return (
-            "It covers more than an exact method does: its rank is too high, it uses a smaller α, "
-            "or it adds to what the threshold admits."
-        )
-    if grouping := worst.splits.grouping:
-        return (
-            f"It covers too little within a {grouping}: each {grouping} needs a threshold of its "
-            "own, at the rank ⌈(n+1)(1−α)⌉ for its own n, and infinite if that exceeds n."
-        )
-    if _ignores_labels(function, seen[ORDINARY].situation.splits[0]):
-        return "Its output does not depend on the calibration labels: it is not calibrated."
-    if violated == {LARGE}:
-        return (
-            "It fails only on thousands of test rows at once: if it works in chunks, look at "
-            "those after the first, and at the last."
-        )
-    if worst.splits.m == 1 and _cured_by_company(function, worst):
-        if steady:
+    causes = []
+    if isinstance(function.kind, Covering):
+        probes = Probes(function, function.kind, seen, worst)
+        tried = [probes.rank]
+        if not worst.splits.over:
+            tried += [probes.labels, probes.shared_trait, probes.batch]
+            tried += [probes.equal_scores, probes.repeated_scores] if steady else []
+        for probe in tried:
+            with suppress(Refusal, WrongOutput):
+                causes.append(probe())
+    confirmed = [f"A probe confirmed that {cause}." for cause in causes if cause]
+    return " ".join([*_what_was_seen(seen, worst), *(confirmed or ["No cause was confirmed."])])
+
+
+def _what_was_seen(seen: dict[str, Check], worst: Violation) -> list[str]:
+    violated = [name for name, check in seen.items() if check.violation]
+    fault = "covers more than an exact method does" if worst.splits.over else "breaks its promise"
+    within = f" within a {worst.splits.grouping}" if worst.splits.grouping else ""
+    names = listing((f"'{name}'" for name in violated), 4)
+    said = [f"It {fault}{within} in {len(violated)} of {len(seen)} situations: {names}."]
+    if len(violated) == 1 and violated[0] in _WHERE_TO_LOOK:
+        said.append(_WHERE_TO_LOOK[violated[0]])
+    lone = seen[ABSENT].counts if ABSENT in violated and ORDINARY not in violated else []
+    if lone and all(0 in count.missed for count in lone):  # that row is alone in its class
+        said.append("It missed an easy row whose class the calibration rows lacked.")
+    return said
+
+
+@dataclass(frozen=True)
+class Probes:
+    function: AuditedFunction
+    kind: Covering
+    seen: dict[str, Check]
+    worst: Violation
+
+    def rank(self) -> str:
+        """A rule must predict which held-out rows are missed at every n, and at two alphas."""
+        alpha, scale = self.function.alpha, Scale(self.function.alpha)
+        everyday = [scale.usual + 1 + step * max(1, scale.least // 10) for step in range(10)]
+        sizes = [*scale.too_small, *scale.tiny, *everyday, 10 * scale.usual + 3]
+        has_rank = cache(self._has_rank)
+
+        def follows(rule: Rule) -> bool:
+            answered = 0
+            for n, own in ((rows - 1, own) for rows in sizes for own in (alpha, _SECOND_ALPHA)):
+                # Where rounding decides the rank, two ways to write one rule disagree.
+                if (k := rule(n, 1 - own - 1e-9)) == rule(n, 1 - own + 1e-9) and k > 0:
+                    if (found := has_rank(n, own, min(k, n + 1))) is False:
+                        return False
+                    answered += bool(found)
+            return answered >= _FEWEST_SIZES
+
+        rules = _HIGH_RANKS if self.worst.splits.over else _LOW_RANKS
+        right = "must be the ⌈(n+1)(1−α)⌉-th smallest of the n calibration scores"
+        if len(faults := {fault for fault, rule in rules if follows(rule)}) == 1:
+            return f"{faults.pop()}: the threshold {right}"
+        small = [has_rank(rows - 1, alpha, rows - 1) for rows in scale.too_small]
+        if True in small and False not in small:
             return (
-                "It covers less for a lone test row: its output depends on the size of the batch."
+                "its rank is clamped to n where n is too small for α: the threshold is then the "
+                "largest calibration score, but must be infinite"
             )
-        return (
-            "It covers less when test rows come one at a time: its randomness seems to be the "
-            "same in every call, as from a generator that is reseeded."
-        )
-    if ORDINARY not in violated and ABSENT in violated and _misses_lone_class(seen[ABSENT]):
-        return "It misses the rows whose class the calibration rows lack."
-    sized = [count for name in (TINY, WHOLE) if name in seen for count in seen[name].counts]
-    deficits = {count.deficit for count in sized if count.complete or count.deficit > 0}
-    caveat = _INTERPOLATION * (PIVOT in violated and WHOLE not in violated)
-    if steady and deficits == {1}:
-        return "It covers one row fewer than required at every n: the rank is one too low."
-    if steady and violated & {TINY, WHOLE} and max(deficits, default=0) in (1, 2):
-        return (
-            "It covers a row or two fewer than required, depending on n: its quantile lacks the "
-            f"correction ⌈(n+1)(1−α)⌉.{caveat}"
-        )
-    if all(seen[name].situation.tied for name in violated):
-        return _tie_fault({name: seen[name].counts for name in violated})
-    if violated == {TOO_SMALL}:
-        return (
-            "It fails only where n is too small for α: the rank is clamped to n, "
-            "where the threshold should be infinite."
-        )
-    if TINY in violated and ORDINARY not in violated:
-        return f"It falls short at small n, and less so as n grows: the rank is too low.{caveat}"
-    if PIVOT in violated and all(seen[name].situation.tied for name in violated - {PIVOT, WHOLE}):
-        return f"It misses a row just at the threshold: the rank is too low at some n.{caveat}"
-    return (
-        "It falls short beyond what an error in the rank explains: calibration rows and test "
-        "labels seem to be scored differently, or the threshold is no order statistic."
-    )
-
-
-def _misses_lone_class(absent: Check) -> bool:
-    """The first row of those pools is easy, and alone in its class."""
-    return all(0 in count.missed for count in absent.counts)
-
-
-def _tie_fault(counts: dict[str, list[LeaveOneOut]]) -> str:
-    others = [count for name in counts.keys() - {MIXED} for count in counts[name]]
-    if MIXED in counts and not any(c.deficit > 0 and not np.ptp(c.rows.hardness) for c in others):
-        return (
-            "It fails only where tied and distinct scores are mixed: each of several equal "
-            "calibration scores must count, and a test score that equals the threshold is covered."
-        )
-    if np.mean([count.deficit > 0 for count in others]) > 0.9:
-        return "It fails only on ties, and at every value: it compares with < where ≤ is needed."
-    return (
-        "It fails only on ties or near ties, and only at some values: rounding parts a score "
-        "from its threshold, as in p ≥ 1 − q or a threshold kept in float32."
-    )
-
-
-def _ignores_labels(function: AuditedFunction, splits: Splits) -> bool:
-    call = splits.draw(function.rng)
-    scrambled = replace(splits.rows, y=function.rng.permutation(splits.rows.y))
-    with suppress(Refusal, WrongOutput):
-        return np.array_equal(function.output(splits.rows, call), function.output(scrambled, call))
-    return False
-
-
-def _cured_by_company(function: AuditedFunction, violation: Violation) -> bool:
-    """Whether a suspect is missed much less often as one of a batch of its copies."""
-    splits, rates = violation.splits, []
-    with suppress(Refusal, WrongOutput):
-        for _ in range(_PROBES):
-            calibration, test, judged = splits.draw(function.rng)
-            copies = Call(calibration, np.repeat(test[judged], 128))
-            rates.append(function.miss_rate(splits.rows, copies))
-        return bool(np.mean(rates) < (violation.miss_rate + splits.allowed(function.alpha)) / 2)
-    return False
-
-
-def unfair_refusals(seen: dict[str, Check]) -> str:
-    names = [name for name, check in seen.items() if check.unfair_refusal]
-    if not names:
         return ""
-    quoted = listing((f"'{name}'" for name in names), 5)
-    return (
-        f"It raised on valid input in {quoted}. For example, "
-        f"{seen[names[0]].unfair_refusal.rstrip('.')}. That fails only a strict audit, and you can "
-        "skip a situation that your function is not meant for."
-    )
 
+    def _has_rank(self, n: int, alpha: float, k: int) -> bool | None:
+        """Whether a row is covered just if fewer than k of n score below it. None if refused."""
+        function = replace(self.function, alpha=alpha)
+        with suppress(Refusal):
+            for below in range(k - 1, min(k, n) + 1):
+                hard = n + 1 - below
+                splits = self._held_out(self.kind.with_gap(n + 1, hard))
+                for _ in range(_REPEATS):
+                    call = splits.screen(function.rng, hard - 1)
+                    if function.miss_rate(splits.rows, call) != (below == k):
+                        return False
+            return True
+        return None
 
-def lack_of_information(function: AuditedFunction) -> str:
-    """The rows are many and easy, so that even a cautious or classwise method says something."""
-    scale, rng = Scale(function.alpha), function.rng
-    n = max(500, 50 * scale.least)
-    rows = inputs.varied(function.kind.easy(n + scale.usual, rng), function.asks, rng)
-    splits, useful = batches(rows, n, scale.usual), 0.05 * (1 - function.alpha)
-    with suppress(Refusal, WrongOutput):
-        outputs = (function.output(rows, splits.draw(rng)) for _ in range(_CALLS_FOR_A_NOTE))
-        if all(np.mean(~function.kind.says_nothing(output, rows)) < useful for output in outputs):
-            return (
-                f"Nearly all its {function.kind.nothing_said} even on easy rows, so they carry no "
-                "information. That fails only a strict audit."
-            )
-    return ""
+    def _held_out(self, rows: Pool) -> Splits:
+        rows = inputs.constant(rows, self.function.asks)
+        return held_out(rows, np.arange(len(rows)), self.seen[ORDINARY].company)
 
+    def _misses(self, hardness: float, calibration: Floats) -> bool:
+        splits = self._held_out(self.kind.graded(np.append(hardness, calibration)))
+        return bool(self.function.miss_rate(splits.rows, splits.screen(self.function.rng, 0)))
 
-def ignored_alpha(function: AuditedFunction, ordinary: Check) -> str:
-    """Calls that differ in alpha alone, and not in their randomness."""
-    splits = ordinary.situation.splits[0]
-    call, alphas = splits.draw(function.rng), (function.alpha, 0.5 if function.alpha < 0.3 else 0.1)
-    with suppress(Refusal, WrongOutput):
-        for seed in range(_CALLS_FOR_A_NOTE):
-            twins = [replace(function, alpha=a, rng=np.random.default_rng(seed)) for a in alphas]
-            first, second = (twin.output(splits.rows, call) for twin in twins)
+    def equal_scores(self) -> str:
+        """All calibration rows tie with the test row, or are harder by a hair."""
+        values, n = np.linspace(0.03, 0.97, _TRIES), Scale(self.function.alpha).usual
+        missed = sum(self._misses(value, np.full(n, value)) for value in values)
+        if not missed or any(self._misses(value - 1e-5, np.full(n, value)) for value in values):
+            return ""
+        if missed == _TRIES:
+            return "a score that equals the threshold is left out, as with < where ≤ is needed"
+        return (
+            f"rounding decides whether a score that equals the threshold is kept. It was lost at "
+            f"{missed} of {_TRIES} values, as with p ≥ 1 − q or a threshold in float32"
+        )
+
+    def repeated_scores(self) -> str:
+        """Half of the calibration rows are harder than the test row, and tie or do not."""
+        easy = np.linspace(0, 0.5, Scale(self.function.alpha).usual)
+        tied, distinct = np.full(len(easy), 0.8), 0.8 + easy / 5
+        if self._misses(0.7, np.append(easy, tied)) > self._misses(0.7, np.append(easy, distinct)):
+            return "hard calibration rows count for less if they are equal, as after np.unique"
+        return ""
+
+    def labels(self) -> str:
+        splits, rng = self.seen[ORDINARY].situation.splits[0], self.function.rng
+        rows, call = splits.rows, splits.draw(rng)
+        labels = rows.y, rng.permutation(rows.y), np.full_like(rows.y, rows.y.max())
+        first, *others = (self.function.seeded(0).output(replace(rows, y=y), call) for y in labels)
+        idle = self.kind.says_nothing(first, rows).all()
+        if not idle and all(np.array_equal(first, other) for other in others):
+            return "its answers to ordinary input do not depend on the calibration labels"
+        return ""
+
+    def shared_trait(self) -> str:
+        """The control has as many hard rows, which share nothing."""
+        found = self.seen[SHARED].violation if SHARED in self.seen else None
+        if not found or not (trait := found.splits.trait):
+            return ""
+        function, splits = self.function, found.splits
+        rows = replace(trait, has=function.rng.permutation(trait.has)).pool()
+        control = batches(rows, splits.n, splits.m)
+        rates = [function.miss_rate(rows, control.draw(function.rng)) for _ in range(splits.calls)]
+        noise = 4 * float(np.std(rates)) * math.sqrt(2 / len(rates))
+        if found.miss_rate - np.mean(rates) < max(noise, (found.miss_rate - function.alpha) / 2):
+            return ""
+        return (
+            f"it matters which rows are hard. It covers about {1 - found.miss_rate:.2f} if they "
+            f"are those {trait.said}, and {1 - np.mean(rates):.2f} if they are chosen at random. "
+            "Look for a step that drops, clips or reweights such rows"
+        )
+
+    def batch(self) -> str:
+        """A suspect is tested alone, and as a batch of its copies with two different seeds."""
+        splits, causes = self.worst.splits, set()
+        for _ in range(_TRIES if splits.m == 1 else 0):
+            call, rows = splits.draw(self.function.rng), splits.rows
+            copies = Call(call.calibration, np.repeat(call.test[call.judged], 128))
+            first, second = (self.function.seeded(seed).output(rows, copies) for seed in (0, 1))
             if not np.array_equal(first, second):
                 return ""
-        return f"It gives the same answer at α = {alphas[1]:g}, so it seems to ignore alpha."
-    return ""
-
-
-def excess(ordinary: Check) -> str:
-    """The rank rule itself may cover 1/(n+1) more than is promised."""
-    alpha, n = ordinary.function.alpha, ordinary.situation.splits[0].n
-    if ordinary.refused_batch or ordinary.violation or not ordinary.miss_rates:
-        return ""
-    if (missed := float(np.mean(ordinary.miss_rates))) >= 0.75 * (alpha - 1 / (n + 1)):
-        return ""
-    return (
-        f"On ordinary input it covers about {1 - missed:.3f} where {nominal(alpha):g} would do, so "
-        "its answers are larger than they need be."
-    )
+            alone, among = (self.function.seeded(0).miss_rate(rows, own) for own in (call, copies))
+            if 0 < among < 1:
+                causes.add(_FROZEN)
+            elif alone > among:
+                causes.add("its answer for a row depends on the size of the batch")
+        return _FROZEN if _FROZEN in causes else "".join(causes)

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import USER_FAULTS, InputError, RunError, describe, warn
-from ..core.rows import FEATURES
+from ..core.errors import USER_FAULTS, InputError, RunError, describe
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
 from ..methods.user_methods import BlackBox, refits
@@ -18,7 +17,7 @@ from ..usercode.reference import find_reference, is_builtin, short_name
 from .intervals import INTERVALS
 from .pools import Call, Pool
 from .sets import SETS
-from .situations import Kind
+from .situations import Covering, Kind
 
 # A function, its module:name, a built-in name, or an entry {"score": ..., "form": ...}.
 Auditable = Callable[..., Any] | str | Mapping[str, Any]
@@ -69,7 +68,7 @@ class AuditedFunction:
             for name in self.black_box.inputs
         }
         try:
-            output = self.black_box(given, self.alpha, rng, named)
+            output = self.black_box(given[: len(self.kind.arguments) - 1], self.alpha, rng, named)
         except USER_FAULTS as error:
             if fault := machine_fault(error):
                 raise RunError(f"The audit stopped without a verdict, with {fault}.") from error
@@ -78,38 +77,45 @@ class AuditedFunction:
 
     def miss_rate(self, rows: Pool, call: Call) -> float:
         output, test = self.output(rows, call)[call.judged], call.test[call.judged]
-        covered = self.kind.covers(output, rows.y[test], rows.predictions.take(test, axis=0))
-        return (len(test) - int(np.count_nonzero(covered))) / len(test)
+        return self.kind.miss_rate(output, rows.predictions, rows.y, test)
+
+    def seeded(self, seed: int) -> "AuditedFunction":
+        """For calls that must differ in their input alone, and not in their randomness."""
+        return replace(self, rng=np.random.default_rng(seed))
 
 
 def find_function(
-    method: Auditable, regression: bool, alpha: float, rng: np.random.Generator
+    method: Auditable, kind: Kind, alpha: float, rng: np.random.Generator
 ) -> AuditedFunction:
-    kind, target = INTERVALS if regression else SETS, method
-    if isinstance(method, Mapping):
-        if "score" not in method:
-            raise InputError('A method given as a dict needs a score, as in {"score": function}.')
-        target = kind.of_score(method)
-    elif isinstance(method, str) and is_builtin(method):
-        target = kind.builtin(method)
-    users = kind.users
-    # An audit's rows have predictions but no features.
-    offered = {name: offer for name, offer in users.inputs.items() if offer.needs != FEATURES}
-    refitting = refits(reference := find_reference(target))
-    if refitting or FEATURES in users.black_box(reference, {}).needs:
-        wish = "refits the model" if refitting else "needs features"
+    reference = find_reference(_target(method, kind))
+    if refits(reference):
         raise InputError(
-            f"'{reference.name}' {wish}, and an audit has only predictions to give it. "
+            f"'{reference.name}' refits the model, and an audit has no model to give it. "
             f"Judge it in a study instead, with: conformal-study run --method {reference.name}"
-            + (" --regression" if regression else "")
+            + (" --regression" if kind is INTERVALS else "")
         )
-    if reference.first_parameters(3) == ("score_cal", "y_cal", "score_test"):
-        warn(
-            f"An audit takes '{reference.name}' for a method of sets or intervals. If it flags "
-            "rows by their scores, this audit says nothing about it: judge it with run --scores."
+    if kind is SETS and reference.first_parameters(3) == ("score_cal", "y_cal", "score_test"):
+        raise InputError(
+            f"'{reference.name}' has the parameters of a function that flags rows. Name what it "
+            "promises: --promise recall, 'false alarms', fdr or precision. If it returns sets, "
+            "call its first parameter p_cal."
         )
-    black_box = replace(users, inputs=offered).black_box(reference, {})
+    if kind is SETS and reference.first_parameters(1) == ("losses_cal",):
+        raise InputError(f"'{reference.name}' chooses among losses, so add --promise risk.")
+    black_box = BlackBox.checked(reference, {}, kind.arguments, kind.inputs)
     return AuditedFunction(given=method, black_box=black_box, kind=kind, alpha=alpha, rng=rng)
+
+
+def _target(method: Auditable, kind: Kind) -> Callable[..., Any] | str:
+    if not isinstance(method, Mapping) and not is_builtin(method):
+        return method
+    if not isinstance(kind, Covering):
+        raise InputError(f"An audit of {kind.noun} takes your own function, as module:function.")
+    if not isinstance(method, Mapping):
+        return kind.builtin(str(method))
+    if "score" not in method:
+        raise InputError('A method given as a dict needs a score, as in {"score": function}.')
+    return kind.of_score(method)
 
 
 def _input_of(parameter: str) -> str:

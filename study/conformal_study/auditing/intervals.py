@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Array, Bools, Floats
 from ..core.errors import InputError
 from ..methods.intervals import absolute_intervals, within_bounds
 from ..methods.user_bands import as_function
@@ -14,7 +14,7 @@ from ..methods.user_methods import as_intervals
 from ..tasks.conformal import INTERVAL_METHODS
 from .pools import Pool
 from .situations import (
-    Kind,
+    Covering,
     MakeRows,
     Scale,
     Situation,
@@ -23,6 +23,7 @@ from .situations import (
     mixed_ties,
     of_sizes,
     one_at_a_time,
+    share_false,
 )
 
 
@@ -48,10 +49,10 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
 
     yield from of_sizes(noisy("normal"), _spaced, scale)
     yield replace(
-        from_model("tied residuals", whole, scale, tied=True),
+        from_model("tied residuals", whole, scale),
         pools=[_around_zero(np.full(scale.modest, percent / 100)) for percent in range(1, 100)],
     )
-    yield from_model("perfect predictions", perfect, scale, tied=True)
+    yield from_model("perfect predictions", perfect, scale)
     yield from_model("heavy tails", noisy("standard_t", 1.5), scale)
     yield from_model("a biased model with skewed noise", noisy("exponential"), scale)
     yield from_model("growing noise", growing, scale)
@@ -73,6 +74,23 @@ def _easy(rows: int, rng: np.random.Generator) -> Pool:
     """The noise is so small that any useful interval is far narrower than the range of y."""
     prediction = rng.standard_normal(rows)
     return _rows(prediction, prediction + rng.uniform(-0.1, 0.1, rows))
+
+
+def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
+    """Values of either sign with codes among them, as labels and as predictions. Then counts."""
+    rows = len(hard)
+    errors = np.where(hard, 5, 0.05) * rng.lognormal(0, 0.7, rows) * rng.choice([-1, 1], rows)
+    codes = rng.choice([0, 0, 1, -1, -999, 9999], rows)
+    values = np.where(rng.random(rows) < 0.33, codes, 10 * rng.standard_t(3, rows))
+    yield _rows(values + errors, values)
+    yield _rows(values, values + errors)
+    counts = np.floor(rng.lognormal(1.5, 2, rows))
+    yield _rows(np.abs(counts + errors), counts)
+
+
+def _properties(rows: Pool) -> dict[str, Array]:
+    side = np.sign(rows.y - rows.predictions)
+    return {"label": rows.y, "prediction": rows.predictions, "sign of y − prediction": side}
 
 
 def _says_nothing(bounds: Floats, rows: Pool) -> Bools:
@@ -101,18 +119,23 @@ def _builtin(name: str) -> Callable[..., Any]:
     return absolute_intervals
 
 
-INTERVALS = Kind(
+INTERVALS = Covering(
     noun="intervals",
-    users=INTERVAL_METHODS,
+    arguments=INTERVAL_METHODS.arguments,
+    inputs=INTERVAL_METHODS.inputs,
     situations=situations,
     with_gap=_with_gap,
+    graded=lambda hardness: _around_zero(0.5 + 2.5 * hardness),
+    stocks=_stocks,
+    properties=_properties,
     easy=_easy,
     says_nothing=_says_nothing,
     nothing_said="intervals are empty or wider than the range of y",
     builtin=_builtin,
     checked=as_intervals,
-    covers=within_bounds,
-    covers_code=f"from {within_bounds.__module__} import within_bounds as covers",
+    miss_rate=lambda bounds, mu, y, test: share_false(within_bounds(bounds, y[test], mu[test])),
+    miss_rate_code=f"from {within_bounds.__module__} import within_bounds\n"
+    "rate = lambda bounds, mu, y, test: 1 - within_bounds(bounds, y[test], mu[test]).mean()",
     builtin_code=f"from {absolute_intervals.__module__} import absolute_intervals as method",
     of_score=as_function,
 )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, Ints
+from ..core.arrays import Array, Bools, Ints
 from ..core.claims import CLASS
 from ..core.rank_rule import as_typed, rank
 
@@ -35,6 +35,24 @@ class Pool:
     def groups(self, grouping: str) -> Ints:
         return self.y if grouping == CLASS else self.named["subgroup"]
 
+    def smallest(self, grouping: str, among: Ints) -> int:
+        """How many of these rows the smallest class or subgroup has."""
+        groups = self.groups(grouping)
+        by_column = grouping == CLASS and self.predictions.ndim == 2
+        count = self.predictions.shape[1] if by_column else groups.max() + 1
+        return int(np.bincount(groups[among], minlength=count).min())
+
+
+@dataclass(frozen=True, eq=False)
+class Trait:
+    said: str  # such as "whose label is 0"
+    stock: Pool  # rows of hardness 0 or 1
+    has: Bools
+
+    def pool(self) -> Pool:
+        """The hard rows that have it, and the easy ones that do not."""
+        return self.stock.take(np.flatnonzero(self.has == self.stock.hardness))
+
 
 class Call(NamedTuple):
     """The rows of one call, and the places among the test rows at which misses count."""
@@ -56,6 +74,7 @@ class Splits:
     company: int = 0  # further test rows, for a function that refuses a lone one
     grouping: str = ""  # set if the promise at stake is for the suspects' class or subgroup
     over: bool = False  # the suspicion is that they are covered too often, not missed
+    trait: Trait | None = None  # what the hard rows share
 
     @property
     def population(self) -> int:
@@ -92,6 +111,20 @@ class Splits:
         """
         test = np.concatenate([[row], np.arange(self.n + 1, len(self.rows))])
         return Call(_shuffled_without(row, self.n + 1, rng), test, slice(0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples(Splits):
+    """All rows of a call are drawn with replacement, which makes them independent."""
+
+    share: float = 0  # the mean error of a call that the promise allows
+
+    def allowed(self, alpha: float) -> float:
+        return self.share
+
+    def draw(self, rng: np.random.Generator, suspect: int | None = None) -> Call:
+        drawn = rng.integers(len(self.rows), size=self.n + self.m)
+        return Call(drawn[: self.n], drawn[self.n :])
 
 
 def _shuffled_without(row: int, rows: int, rng: np.random.Generator) -> Ints:

@@ -1,7 +1,8 @@
 """Which situations an audit tries, given what the function's author promises and rules out."""
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -9,15 +10,30 @@ from functools import partial
 import numpy as np
 
 from ..core.claims import AT_LEAST, CLASS, SUBGROUP
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError, listing, unknown
+from ..core.parameters import Share, checked
 from ..core.rank_rule import as_typed, rows_needed
+from ..methods.forms import pac_rows_needed
 from ..methods.promises import EACH_CLASS, EACH_SUBGROUP, EXACT
-from . import inputs, sets
+from . import inputs, risks, sets, traits
 from .function import AuditedFunction
+from .intervals import INTERVALS
 from .pools import Call, Pool
-from .situations import ORDINARY, PIVOT, TINY, TOO_SMALL, WHOLE, Pivot, Scale, Situation
+from .situations import (
+    ORDINARY,
+    PIVOT,
+    SHARED,
+    TINY,
+    TOO_SMALL,
+    WHOLE,
+    Covering,
+    Kind,
+    Pivot,
+    Scale,
+    Situation,
+)
 
-PROMISES = (AT_LEAST, EXACT, EACH_CLASS, EACH_SUBGROUP)
+PROMISES = (AT_LEAST, EXACT, EACH_CLASS, EACH_SUBGROUP, *risks.PROMISES)
 _MOST_ROWS = 12_000
 _GROUPS = 3
 
@@ -28,6 +44,14 @@ class Scope:
     promise: str
     skip: tuple[str, ...]
     strict: bool
+    regression: bool
+    delta: float | None
+
+    @property
+    def kind(self) -> Kind:
+        if self.promise in risks.PROMISES:
+            return risks.kind_of(self.promise, self.alpha, self.delta)
+        return INTERVALS if self.regression else sets.SETS
 
     def skips(self, situation: str) -> bool:
         return _typeable(situation) in map(_typeable, self.skip)
@@ -37,31 +61,35 @@ class Scope:
 
         Many situations use small pools, so whoever rules out a tiny n may refuse them all.
         """
-        n, needed = len(call.calibration), rows_needed(self.alpha)
-        if n < (Scale(self.alpha).usual if self.skips(TINY) else needed):
+        n = len(call.calibration)
+        needed = pac_rows_needed(self.alpha, self.delta) if self.delta else rows_needed(self.alpha)
+        if n < max(needed, self.skips(TINY) * Scale(self.alpha).usual):
             return True
-        groupings = [CLASS] if self.promise == EACH_CLASS else []
-        if "subgroup" in rows.named:
-            groupings.append(SUBGROUP)
-        for grouping in groupings:
-            groups = rows.groups(grouping)
-            count = rows.predictions.shape[1] if grouping == CLASS else groups.max() + 1
-            if np.bincount(groups[call.calibration], minlength=count).min() < needed:
-                return True
-        return False
+        fewest = {SUBGROUP: needed} if "subgroup" in rows.named else {}
+        if self.promise == EACH_CLASS or self.kind.noun == risks.DECISIONS:
+            fewest[CLASS] = needed
+        elif self.kind is sets.SETS and self.skips(sets.ABSENT):
+            fewest[CLASS] = 1
+        return any(rows.smallest(by, call.calibration) < least for by, least in fewest.items())
 
 
-def scope_of(function: AuditedFunction, promise: str, skip: Sequence[str], strict: bool) -> Scope:
+def scope_of(
+    alpha: float, regression: bool, promise: str, delta: object, skip: Sequence[str], strict: bool
+) -> Scope:
+    # A study spells it false_alarms, and a built-in method false-alarms.
+    promise = re.sub("[_-]", " ", promise.lower()) if isinstance(promise, str) else promise
     if promise not in PROMISES:
         raise unknown("promise for an audit", promise, PROMISES)
-    if promise == EACH_CLASS and function.kind is not sets.SETS:
+    if promise == EACH_CLASS and regression:
         raise InputError("The promise 'each class' is for sets: a regression has no classes.")
-    if promise == EACH_SUBGROUP and "subgroup" not in function.asks:
-        raise InputError(
-            "The promise 'each subgroup' needs a function with the parameters subgroup_cal and "
-            "subgroup_test."
-        )
-    scope = Scope(alpha=function.alpha, promise=promise, skip=tuple(map(str, skip)), strict=strict)
+    if promise in risks.PROMISES and regression:
+        raise InputError(f"The promise '{promise}' is not about intervals: leave out --regression.")
+    if delta is not None and promise not in risks.PROMISES:
+        raise InputError(f"delta goes only with these promises: {listing(risks.PROMISES)}.")
+    if delta is None and promise == risks.PRECISION:
+        delta = risks.USUAL_DELTA
+    share = None if delta is None else checked(Share, delta, "delta")
+    scope = Scope(alpha, promise, tuple(map(str, skip)), strict, regression, share)
     if scope.skips(ORDINARY):
         raise InputError(f"'{ORDINARY}' cannot be skipped, because every method must handle it.")
     return scope
@@ -76,12 +104,21 @@ def situations_of(
     function: AuditedFunction, scope: Scope, rng: np.random.Generator
 ) -> list[Situation]:
     """Ordinary input comes first. The skipped situations are included."""
-    plain = list(function.kind.situations(Scale(function.alpha), rng))
+    if scope.promise == EACH_SUBGROUP and "subgroup" not in function.asks:
+        raise InputError(
+            "The promise 'each subgroup' needs a function with the parameters subgroup_cal and "
+            "subgroup_test."
+        )
+    kind, scale = function.kind, Scale(function.alpha)
+    plain = list(kind.situations(scale, rng))
     situations = [inputs.furnished(situation, function.asks, rng) for situation in plain]
     situations += inputs.situations(situations[0].splits[0], function.asks, rng)
-    situations += _searches(function, scope)
-    # Two situations do not exist at every alpha, but one `skip` must serve a list of alphas.
-    names = dict.fromkeys([*(situation.name for situation in situations[1:]), WHOLE, TOO_SMALL])
+    at_some_alphas = []  # one `skip` must serve a list of alphas
+    if isinstance(kind, Covering):
+        rivals = [] if scope.skips(SHARED) else traits.rivals(kind, scale, function.asks, rng)
+        situations += [Situation(SHARED, rivals=rivals), *_searches(kind, function.asks, scope)]
+        at_some_alphas = [WHOLE, TOO_SMALL]
+    names = dict.fromkeys([*(situation.name for situation in situations[1:]), *at_some_alphas])
     for name in scope.skip:
         if _typeable(name) not in map(_typeable, names):
             choices = ", ".join(f"'{choice}'" for choice in names)
@@ -89,7 +126,7 @@ def situations_of(
     return situations
 
 
-def _searches(function: AuditedFunction, scope: Scope) -> Iterator[Situation]:
+def _searches(kind: Covering, asks: Set[str], scope: Scope) -> Iterator[Situation]:
     """For too little coverage, and for a breach of a further promise if there is one.
 
     Of N rows a valid method may miss αN. With ⌊αN⌋ + 1 hard rows it must therefore cover the
@@ -99,7 +136,7 @@ def _searches(function: AuditedFunction, scope: Scope) -> Iterator[Situation]:
 
     def pivot(rows: int, grouping: str = "", label: int = 0, over: bool = False) -> Pivot:
         hard = math.floor(alpha * rows) + (not over)
-        pool = partial(_with_gap, function, rows, hard, grouping, label)
+        pool = partial(_with_gap, kind, asks, rows, hard, grouping, label)
         return Pivot(rows=pool, hard=hard, grouping=grouping, over=over)
 
     least = max(scale.tiny) + 1 if scope.skips(TINY) else scale.least
@@ -116,17 +153,19 @@ def _searches(function: AuditedFunction, scope: Scope) -> Iterator[Situation]:
         yield Situation(f"one hard {grouping}", pivots=pivots)
 
 
-def _with_gap(function: AuditedFunction, rows: int, hard: int, grouping: str, label: int) -> Pool:
+def _with_gap(
+    kind: Covering, asks: Set[str], rows: int, hard: int, grouping: str, label: int
+) -> Pool:
     """With a `grouping` the rows all have `label`, and twice as many easier ones do not."""
     place = np.arange(3 * rows + 2)
     groups = np.where(place < rows, label, (label + 1 + place % 2) % _GROUPS)
     if grouping == CLASS:
         pool = sets.with_gap(len(groups), hard, groups)
     elif grouping == SUBGROUP:
-        pool = replace(function.kind.with_gap(len(groups), hard), named={"subgroup": groups})
+        pool = replace(kind.with_gap(len(groups), hard), named={"subgroup": groups})
     else:
-        pool = function.kind.with_gap(rows, hard)
-    return inputs.constant(pool, function.asks)
+        pool = kind.with_gap(rows, hard)
+    return inputs.constant(pool, asks)
 
 
 def _sizes(alpha: Fraction) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.errors import InputError, unknown
 from ..core.probabilities import softmax
 from ..methods.direct import check_direct, sets_of
@@ -20,7 +20,7 @@ from ..sources.generators import labels_from
 from ..tasks.conformal import SET_METHODS
 from .pools import Pool
 from .situations import (
-    Kind,
+    Covering,
     MakeRows,
     Scale,
     Situation,
@@ -29,6 +29,7 @@ from .situations import (
     mixed_ties,
     of_sizes,
     one_at_a_time,
+    share_false,
 )
 
 ABSENT = "a class absent from calibration"
@@ -73,21 +74,21 @@ def situations(scale: Scale, rng: np.random.Generator) -> Iterator[Situation]:
     tied_rows = max(6, scale.least)
     # Which values expose a rounding fault depends on their binary digits, so try many.
     yield replace(
-        from_model("tied probabilities", in_fifths, scale, tied=True),
+        from_model("tied probabilities", in_fifths, scale),
         pools=[_rotated(np.full(tied_rows, percent / 100)) for percent in range(1, 100)],
     )
     yield replace(
-        from_model("constant probabilities", partial(constant, [0.6, 0.3, 0.1]), scale, tied=True),
+        from_model("constant probabilities", partial(constant, [0.6, 0.3, 0.1]), scale),
         pools=[_uniform(classes, max(tied_rows, 2 * classes)) for classes in (2, 3, 5, 6, 7, 10)],
     )
     nearly = [partial(_nearly_tied, value) for value in (0.3, 0.6, 0.7, 0.9)]
     yield replace(
-        from_model("nearly tied probabilities", nearly[0], scale, tied=True),
+        from_model("nearly tied probabilities", nearly[0], scale),
         pools=[make(scale.modest) for make in nearly],
     )
-    yield from_model("exact zeros and ones", one_hot, scale, tied=True)
+    yield from_model("exact zeros and ones", one_hot, scale)
     yield from_model("a flat model", model(12, 0.3), scale)
-    yield from_model("a confident model", model(4, 25.0), scale, tied=True)
+    yield from_model("a confident model", model(4, 25.0), scale)
     yield from_model("an over-confident model", model(4, 1.0, claimed=8.0), scale)
     yield from_model("2 classes", model(2, 1.0), scale)
     yield from_model("100 classes", model(100, 0.5), scale, n=800)
@@ -117,6 +118,23 @@ def _easy(rows: int, rng: np.random.Generator) -> Pool:
     return _turned(np.hstack([true, (1 - true) * rng.dirichlet([5] * 4, rows)]))
 
 
+def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
+    """Classes of very unequal sizes. How sure the model is does not tell how hard a row is."""
+    long_tail = [*[0.01] * 4, *[0.02] * 3, 0.05, 0.1, 0.25, 0.5]
+    for shares in ([0.7, 0.2, 0.1], long_tail, [0.87, 0.13]):
+        logits = rng.standard_normal((len(hard), len(shares) - 1))
+        logits[:, 0] = logits.max(axis=1) + rng.uniform(0, 9, len(hard))
+        tiny = rng.uniform(1e-4, 5e-4, (len(hard), 1))
+        p = np.hstack([(1 - tiny) * softmax(logits * rng.uniform(0.3, 1, tiny.shape)), tiny])
+        y = rng.choice(len(shares), len(hard), p=shares)
+        yield _turned(np.where(hard[:, None], np.roll(p, 1, axis=1), p), y)
+
+
+def _properties(rows: Pool) -> dict[str, Array]:
+    p = rows.predictions
+    return {"class": rows.y, "predicted class": p.argmax(axis=1), "top probability": p.max(axis=1)}
+
+
 def _rows(p: Floats, y: Ints) -> Pool:
     return Pool(p, y, -p[np.arange(len(y)), y])
 
@@ -136,10 +154,14 @@ def _rotated(true: Floats) -> Pool:
     return _turned(_three_columns(true))
 
 
-def _spaced(rows: int) -> Pool:
+def _graded(hardness: Floats) -> Pool:
     """The true label is second of three, which orders the rows alike under LAC, APS and margin."""
-    true = np.linspace(0.35, 0.05, rows)
+    true = 0.35 - 0.3 * hardness
     return _turned(np.column_stack([true, 1 - 1.5 * true, 0.5 * true]))
+
+
+def _spaced(rows: int) -> Pool:
+    return _graded(np.linspace(0, 1, rows))
 
 
 def _uniform(classes: int, rows: int) -> Pool:
@@ -166,18 +188,22 @@ def _builtin(name: str) -> Callable[..., Any]:
     return partial(sets_of, find_rule(SCORES, name, {}))
 
 
-SETS = Kind(
+SETS = Covering(
     noun="sets",
-    users=SET_METHODS,
+    arguments=SET_METHODS.arguments,
+    inputs=SET_METHODS.inputs,
     situations=situations,
     with_gap=with_gap,
+    graded=_graded,
+    stocks=_stocks,
+    properties=_properties,
     easy=_easy,
     says_nothing=lambda sets, rows: np.asarray(sets.all(axis=1) | ~sets.any(axis=1)),
     nothing_said="sets are full or empty",
     builtin=_builtin,
     checked=as_sets,
-    covers=lambda sets, y, p: sets[np.arange(len(y)), y],
-    covers_code="covers = lambda sets, y, p: sets[np.arange(len(y)), y]",
+    miss_rate=lambda sets, p, y, test: share_false(sets[np.arange(len(test)), y[test]]),
+    miss_rate_code="rate = lambda sets, p, y, test: 1 - sets[range(len(test)), y[test]].mean()",
     builtin_code="from functools import partial\nimport conformal_study as cs\n"
     "method = partial(cs.predict_sets, {name!r})",
     of_score=as_function,

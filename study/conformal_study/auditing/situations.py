@@ -1,18 +1,18 @@
 """The kinds of input that an audit tries, and those of them that sets and intervals share."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools
+from ..core.arrays import Array, Bools, Floats, Ints
 from ..core.rank_rule import as_typed, rows_needed
-from ..methods.user_methods import Signature
+from ..methods.user_methods import Input
 from .pools import Pool, Splits, batches, held_out
 
-# Names that the diagnosis reasons about.
+# Names that other modules refer to.
 ORDINARY = "ordinary input"
 TINY = "tiny n"
 WHOLE = "(n+1)(1−α) is whole"
@@ -21,6 +21,7 @@ ALONE = "tied test rows, one at a time"
 MIXED = "tied and distinct scores"
 LARGE = "thousands of test rows"
 PIVOT = "a gap at the threshold"
+SHARED = "hard rows that share a property"
 
 MakeRows = Callable[[int], Pool]
 
@@ -37,13 +38,13 @@ class Pivot:
 
 @dataclass(frozen=True)
 class Situation:
-    """It has either pivots, or pools and splits."""
+    """It has either pivots, or rivals, or pools and splits."""
 
     name: str
     pools: Sequence[Pool] = ()  # for leave-one-out counts, the smallest first
     splits: Sequence[Splits] = ()
-    tied: bool = False
     pivots: Sequence[Pivot] = ()
+    rivals: Sequence[Splits] = ()  # of which only the one with the most misses is judged
 
 
 @dataclass(frozen=True)
@@ -86,30 +87,44 @@ class Scale:
 
 @dataclass(frozen=True)
 class Kind:
-    """What differs between auditing sets and auditing intervals."""
+    """What differs between auditing sets, intervals, decisions and losses."""
 
     noun: str
-    users: Signature
+    arguments: tuple[str, ...]
+    inputs: Mapping[str, Input]
     situations: Callable[[Scale, np.random.Generator], Iterator[Situation]]
-    with_gap: Callable[[int, int], Pool]
     easy: Callable[[int, np.random.Generator], Pool]
-    says_nothing: Callable[[Array, Pool], Bools]  # of each test row's output
+    says_nothing: Callable[[Array, Pool], Bools]  # of each part of the output
     nothing_said: str
-    builtin: Callable[[str], Callable[..., Any]]
     checked: Callable[[Any, Array], Array]  # the output, given the test predictions
-    covers: Callable[[Array, Array, Array], Bools]  # of the output, labels and predictions
-    covers_code: str  # defines the same, in a script that replays a counterexample
-    builtin_code: str  # defines a built-in method there
+    # Of the output, all predictions, all labels, and the rows that the output is for.
+    miss_rate: Callable[[Array, Array, Array, Ints], float]
+    miss_rate_code: str  # defines the same as `rate`, in a script that replays a counterexample
+    misses: str = "misses {} of the suspect rows"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Covering(Kind):
+    """Sets or intervals."""
+
+    with_gap: Callable[[int, int], Pool]
+    graded: Callable[[Floats], Pool]  # any usual score rises with these numbers from 0 to 1
+    stocks: Callable[[Bools, np.random.Generator], Iterator[Pool]]  # given which rows are hard
+    properties: Callable[[Pool], dict[str, Array]]  # what a function can see of each row
+    builtin: Callable[[str], Callable[..., Any]]
+    builtin_code: str  # defines a built-in method in a script
     of_score: Callable[[Any], Callable[..., Any]]  # makes a method of a user's score
 
 
-def from_model(
-    name: str, make: MakeRows, scale: Scale, n: int = 0, tied: bool = False
-) -> Situation:
+def share_false(covered: Bools) -> float:
+    return (len(covered) - int(np.count_nonzero(covered))) / len(covered)
+
+
+def from_model(name: str, make: MakeRows, scale: Scale, n: int = 0) -> Situation:
     """A small pool to count in, and batches of an everyday size."""
     n = max(n, scale.usual)
     splits = batches(make(3 * (n + scale.usual)), n, scale.usual)
-    return Situation(name, [make(scale.modest)], [splits], tied)
+    return Situation(name, [make(scale.modest)], [splits])
 
 
 def of_sizes(smooth: MakeRows, spaced: MakeRows, scale: Scale) -> Iterator[Situation]:
@@ -137,7 +152,7 @@ def one_at_a_time(two_kinds: Callable[[int, int], Pool], scale: Scale) -> Situat
             one = held_out(two_kinds(rows, hard), np.arange(hard))
             # The smaller the uniform, the finer the excess that shows it, and the more calls.
             splits.append(replace(one, calls=max(one.calls, 16 * hard * (hard == allowed + 1))))
-    return Situation(ALONE, pools, splits, tied=True)
+    return Situation(ALONE, pools, splits)
 
 
 def mixed_ties(spaced: MakeRows, scale: Scale) -> Situation:
@@ -159,7 +174,7 @@ def mixed_ties(spaced: MakeRows, scale: Scale) -> Situation:
         pools += [spaced(rows).take(np.arange(rows) // times) for times in (2, 3)]
     rows = 6 * scale.usual
     hard_block = with_block(rows, 0, round(rows * min(3 * scale.alpha, 0.9)))
-    return Situation(MIXED, pools, [batches(hard_block, scale.usual, scale.usual)], tied=True)
+    return Situation(MIXED, pools, [batches(hard_block, scale.usual, scale.usual)])
 
 
 def large_batches(smooth: MakeRows, scale: Scale) -> Situation:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,8 +28,17 @@ def audit(
         bool, Option("--regression", help="The function returns intervals.")
     ] = False,
     promise: Annotated[
-        str, Option(metavar="P", help="'at least', 'exact', 'each class' or 'each subgroup'.")
+        str,
+        Option(
+            metavar="P",
+            help="'at least', 'exact', 'each class' or 'each subgroup'. For decisions 'recall', "
+            "'false alarms', 'fdr' or 'precision', and for losses 'risk'.",
+        ),
     ] = "at least",
+    delta: Annotated[
+        float | None,
+        Option(metavar="D", help="For decisions and losses: the chance of missing the target."),
+    ] = None,
     skip: Annotated[
         list[str] | None,
         Option(metavar="SITUATION", help="Leave out a situation. Repeat the flag for several."),
@@ -43,7 +52,7 @@ def audit(
         Option(metavar="DIR", help="By default reports/audit-<name>, for a counterexample."),
     ] = None,
 ) -> None:
-    """Search a function for input on which it breaks the promise of coverage."""
+    """Search a function for input on which it breaks its promise."""
     from ..auditing.audit import audit_each
     from ..auditing.counterexample import DATA, SCRIPT
     from ..report.pages.terminal import plain_console, print_table
@@ -63,13 +72,16 @@ def audit(
     ownership.refuse_strangers(folder, [DATA, SCRIPT] if is_own else [AUDIT, DATA, SCRIPT])
     typer.echo(f"Auditing {Path(name).name}…", err=True)
     target = method or {"score": name}
-    results = audit_each(target, alpha or [0.1], regression, promise, skip or (), strict)
+    results = audit_each(
+        target, alpha or [0.1], regression, promise, skip or (), strict, delta=delta
+    )
     console, result = plain_console(), results[-1]
     for shown in results:
         print_table(console, [asdict(finding) for finding in shown.findings], "status")
         console.print(f"\n{shown.conclusion}", end="\n" if shown is result else "\n\n")
     if out or result.counterexample or is_own:
-        fields = {key: value for key, value in asdict(result).items() if key != "counterexample"}
+        fields = asdict(replace(result, counterexample=None))
+        del fields["counterexample"]
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(record, json.dumps(fields, indent=2, ensure_ascii=False).encode())
         ownership.remove(folder, [DATA, SCRIPT])
