@@ -208,7 +208,7 @@ def _failure(result: Audit) -> str:
     """All that the reader of a failed test needs: what failed, on which rows, and how to replay."""
     failed = [f for f in result.findings if f.status in (VIOLATED, EXCESSIVE, MALFORMED)]
     parts = [result.conclusion]
-    if found := result.counterexample:
+    if (found := result.counterexample) and isinstance(found.kind, Covering):
         parts[0] += f"\nThe rows in question include:\n{found.excerpt()}"
     if failed:
         lines = "".join(f"\n  {f.situation}: {f.detail}" for f in failed)

@@ -20,11 +20,11 @@ from .situations import LARGE, ORDINARY, TINY, TOO_SMALL, Kind, Scale, Situation
 RECALL, FALSE_ALARMS, FDR, PRECISION, RISK = "recall", "false alarms", "fdr", "precision", "risk"
 # What each promise keeps at or below α.
 PROMISES = {
-    RECALL: "share of missed positives",
-    FALSE_ALARMS: "share of flagged negatives",
-    FDR: "share of false flags",
-    PRECISION: "share of false flags",
-    RISK: "mean loss",
+    RECALL: "misses {} of the positives",
+    FALSE_ALARMS: "flags {} of the negatives",
+    FDR: "is wrong in {} of its flags",
+    PRECISION: "is wrong in {} of its flags",
+    RISK: "has a mean loss of {}",
 }
 DECISIONS, USUAL_DELTA = "decisions", 0.1
 _DOUBT = 0.1  # of delta: how often the test rows alone may make a fair rule look unfair
@@ -50,12 +50,12 @@ def kind_of(promise: str, alpha: float, delta: float | None) -> Kind:
     of_losses = promise == RISK
     # Flags may be random, so the test rows only estimate the error, which costs a little of delta.
     allowed = min(1.0, delta * (1 if of_losses else 1 + _DOUBT)) if delta else alpha
-    amount = " above α for {} of the calibration sets" if delta else " of {}"
+    probable = PROMISES[promise].format("more than α") + " for {} of the calibration sets"
     shared: dict[str, Any] = {
         "miss_rate": partial(miss_rate, promise, alpha, delta),
         "miss_rate_code": f"from {__name__} import miss_rate\n"
         f"rate = lambda *call: miss_rate({promise!r}, {alpha}, {delta}, *call)",
-        "misses": f"has a {PROMISES[promise]}{amount}",
+        "misses": probable if delta else PROMISES[promise],
     }
     if of_losses:
         return Kind(
@@ -123,7 +123,7 @@ def _flag_situations(
     yield rescored("infinite scores", np.where(abs(logits) < 0.5, p, np.copysign(np.inf, logits)))
     yield rescored("float32", p.astype(np.float32))
     if not probable:
-        yield case("one test row at a time", 1, (even, few))
+        yield case("one test row at a time", 1, *((scored(own, 2), n) for own in (0.05, 0.95)))
         yield case(LARGE, 4095, (usual, n))
 
 

@@ -60,17 +60,17 @@ class Scope:
         """Whether it is fair to refuse this call, because it has too few calibration rows.
 
         Many situations use small pools, so whoever rules out a tiny n may refuse them all.
+        Likewise, whoever rules out an absent class may refuse the small classes of large calls.
         """
-        n = len(call.calibration)
+        n, usual = len(call.calibration), Scale(self.alpha).usual
         needed = pac_rows_needed(self.alpha, self.delta) if self.delta else rows_needed(self.alpha)
-        if n < max(needed, self.skips(TINY) * Scale(self.alpha).usual):
+        if n < max(needed, usual if self.skips(TINY) else 0):
             return True
-        fewest = {SUBGROUP: needed} if "subgroup" in rows.named else {}
-        if self.promise == EACH_CLASS or self.kind.noun == risks.DECISIONS:
-            fewest[CLASS] = needed
-        elif self.kind is sets.SETS and self.skips(sets.ABSENT):
-            fewest[CLASS] = 1
-        return any(rows.smallest(by, call.calibration) < least for by, least in fewest.items())
+        groupings = [SUBGROUP] if "subgroup" in rows.named else []
+        by_class = self.promise == EACH_CLASS or self.kind.noun == risks.DECISIONS
+        if by_class or (n >= usual and self.skips(sets.ABSENT)):
+            groupings.append(CLASS)
+        return any(rows.smallest(by, call.calibration) < needed for by in groupings)
 
 
 def scope_of(

@@ -121,13 +121,14 @@ def _easy(rows: int, rng: np.random.Generator) -> Pool:
 def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
     """Classes of very unequal sizes. How sure the model is does not tell how hard a row is."""
     long_tail = [*[0.01] * 4, *[0.02] * 3, 0.05, 0.1, 0.25, 0.5]
-    for shares in ([0.7, 0.2, 0.1], long_tail, [0.87, 0.13]):
+    for shares in ([0.7, 0.2, 0.1], long_tail, [0.87, 0.08, 0.05]):
         logits = rng.standard_normal((len(hard), len(shares) - 1))
         logits[:, 0] = logits.max(axis=1) + rng.uniform(0, 9, len(hard))
         tiny = rng.uniform(1e-4, 5e-4, (len(hard), 1))
-        p = np.hstack([(1 - tiny) * softmax(logits * rng.uniform(0.3, 1, tiny.shape)), tiny])
-        y = rng.choice(len(shares), len(hard), p=shares)
-        yield _turned(np.where(hard[:, None], np.roll(p, 1, axis=1), p), y)
+        rest = (1 - tiny) * softmax(logits * rng.uniform(0.3, 1, tiny.shape))
+        wrong = np.hstack([tiny, rng.permuted(rest, axis=1)])
+        p = np.where(hard[:, None], wrong, np.hstack([rest, tiny]))
+        yield _turned(p, rng.choice(len(shares), len(hard), p=shares))
 
 
 def _properties(rows: Pool) -> dict[str, Array]:
