@@ -309,6 +309,11 @@ BY_A_PROPERTY = {
         True,
         "label is",
     ),
-    "drops large predictions": (intervals_on(lambda mu, y: mu < 25), True, "among the highest"),
-    "clips both": (intervals_after(lambda *both: np.minimum(both, 20)), True, "among the highest"),
+    "drops large predictions": (intervals_on(lambda mu, y: mu < 25), True, "prediction is"),
+    "clips predictions": (
+        intervals_after(lambda mu, y: (mu.clip(max=99), y)),
+        True,
+        "prediction is",
+    ),
+    "clips both": (intervals_after(lambda *both: np.minimum(both, 20)), True, "prediction is"),
 }

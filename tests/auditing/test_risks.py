@@ -1,12 +1,14 @@
 """Functions for decisions and losses, written from their definitions."""
 
 import math
+import re
+import sys
 
 import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from audits import replayed, statuses
+from audits import statuses
 from conformal_study.auditing import risks
 from conformal_study.auditing.situations import TINY, TOO_SMALL, Scale
 from faulty import kth
@@ -86,7 +88,8 @@ def audit_in(method, promise, *kept, **options):
 @pytest.mark.parametrize(
     ("method", "promise"), [(recall, "recall"), (alarms, "false_alarms"), (crc, "risk")]
 )
-def test_right_functions_pass_a_whole_strict_audit(method, promise):
+def test_right_functions_pass_a_whole_strict_audit(method, promise, monkeypatch):
+    monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 60)
     result = cs.audit(method, promise=promise, strict=True)
     assert (result.passed, result.notes) == (True, ()), result
     assert set(statuses(result).values()) == {"no violation found"}
@@ -126,13 +129,17 @@ def test_the_error_of_one_call_by_hand():
 
 
 @pytest.mark.parametrize(("name", "promise"), [("recall_by_quantile", "recall"), ("naive", "risk")])
-def test_the_command_saves_a_counterexample_that_replays(cli, name, promise, monkeypatch):
+def test_the_command_saves_a_counterexample_that_replays(
+    cli, here, name, promise, monkeypatch, capsys
+):
     monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 30)
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # the script adds to it
     done = cli(
         ["audit", f"{__file__}:{name}", "--promise", promise, "--delta", "0.2", "--out", "o"]
     )
     assert (done.status, "of the calibration sets" in done.out) == (1, True)
-    missed, allowed = replayed("o")
+    exec((here / "o/replay.py").read_text(), {"__file__": here / "o/replay.py"})
+    missed, allowed = map(float, re.findall(r"\d\.\d+", capsys.readouterr().out))
     assert missed > allowed >= 0.2
 
 

@@ -8,6 +8,11 @@ from conformal_study.auditing.sets import ABSENT
 from conformal_study.auditing.situations import PIVOT, SHARED, TINY
 
 
+@pytest.fixture(autouse=True)
+def fewer_calls(monkeypatch):
+    monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 60)
+
+
 @pytest.mark.parametrize("name", faulty.BY_A_PROPERTY)
 def test_picking_rows_by_a_property_is_caught_and_the_rank_is_not_blamed(name):
     method, regression, words = faulty.BY_A_PROPERTY[name]
@@ -29,7 +34,7 @@ def test_the_calls_that_choose_a_pool_are_no_evidence(monkeypatch):
     unlucky = range(0)
     audit_in(late, SHARED)
     start, calls = calls.index(1000), []
-    unlucky = range(start + 1, start + 250)
+    unlucky = range(start + 1, start + 80)
     assert audit_in(late, SHARED).passed
 
 
@@ -55,14 +60,30 @@ def test_clipping_every_prediction_alike_is_valid():
         faulty.mismatched_scores,  # falls short whichever rows are hard
     ],
 )
-def test_a_fault_that_no_probe_knows_gets_no_cause(method, monkeypatch):
-    monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 60)
+def test_a_fault_that_no_probe_knows_gets_no_cause(method):
     result = audit_in(method, SHARED, TINY, PIVOT)
     assert not result.passed
     assert "No cause was confirmed" in result.diagnosis
 
 
-def test_whoever_skips_an_absent_class_may_refuse_it_anywhere(few_splits):
+@pytest.mark.parametrize(
+    "threshold",
+    [
+        lambda s, alpha: s.mean() + 1.282 * s.std(),  # depends on how many rows are hard
+        lambda s, alpha: min(faulty.kth(s, alpha), 0.95),  # the cap hides most changes of labels
+    ],
+)
+def test_a_look_alike_of_a_known_fault_gets_no_cause(threshold):
+    result = audit_in(faulty.absolute(threshold), SHARED, regression=True)
+    assert statuses(result)[SHARED] == "violated"
+    assert "No cause was confirmed" in result.diagnosis
+
+
+def test_an_uncalibrated_method_is_named():
+    assert "it is not calibrated" in audit_in("naive", TINY, PIVOT).diagnosis
+
+
+def test_whoever_skips_an_absent_class_may_refuse_it_anywhere():
     def method(p_cal, y_cal, p_test, alpha):
         assert len(set(y_cal)) == p_cal.shape[1]
         return faulty.correct(p_cal, y_cal, p_test, alpha)

@@ -71,7 +71,6 @@ _COUNTING_CALLS = 150  # per situation; later pools are tried on their hardest r
 _MOST_REPLAYS = 250
 _SCREENS = 20  # of one pivot
 _SEARCH_CALLS = 4000
-_FEWEST_IN_A_ROUND = 4  # calls for each rival
 _BETS_AT_ONCE = 10  # calls between two looks at the evidence
 _BATCHES = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 128, 200)
 
@@ -267,7 +266,7 @@ class Check:
         left = list(rates)
         while len(left) > 1:
             for rival in left:
-                calls = max(_FEWEST_IN_A_ROUND, rival.calls // 2 // len(left))
+                calls = math.ceil(rival.calls / min(2 * len(left), 50))
                 rates[rival] += [self._drawn(rival) or 0.0 for _ in range(calls)]
             left = sorted(left, key=lambda rival: fmean(rates[rival]))[len(left) // 2 :]
         return left[0]

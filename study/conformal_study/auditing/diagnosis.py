@@ -72,7 +72,7 @@ def diagnose(
         probes = Probes(function, function.kind, seen, worst)
         tried = [probes.rank]
         if not worst.splits.over:
-            tried += [probes.labels, probes.shared_trait, probes.batch]
+            tried += [probes.calibration, probes.shared_trait, probes.batch]
             tried += [probes.equal_scores, probes.repeated_scores] if steady else []
         for probe in tried:
             with suppress(Refusal, WrongOutput):
@@ -174,23 +174,25 @@ class Probes:
             return "hard calibration rows count for less if they are equal, as after np.unique"
         return ""
 
-    def labels(self) -> str:
-        splits, rng = self.seen[ORDINARY].situation.splits[0], self.function.rng
-        rows, call = splits.rows, splits.draw(rng)
-        labels = rows.y, rng.permutation(rows.y), np.full_like(rows.y, rows.y.max())
-        first, *others = (self.function.seeded(0).output(replace(rows, y=y), call) for y in labels)
+    def calibration(self) -> str:
+        """The same test rows after the easiest calibration rows, the hardest, and wrong labels."""
+        splits = self.seen[ORDINARY].situation.splits[0]
+        rows, order = splits.rows, np.argsort(splits.rows.hardness)
+        easiest, hardest = (Call(own[: splits.n], order[::5]) for own in (order, order[::-1]))
+        scrambled = replace(rows, y=self.function.rng.permutation(rows.y))
+        calls = (rows, easiest), (rows, hardest), (scrambled, hardest)
+        first, *others = (self.function.seeded(0).output(*call) for call in calls)
         idle = self.kind.says_nothing(first, rows).all()
         if not idle and all(np.array_equal(first, other) for other in others):
-            return "its answers to ordinary input do not depend on the calibration labels"
+            return "it is not calibrated: on ordinary input the calibration rows change nothing"
         return ""
 
     def shared_trait(self) -> str:
-        """The control has as many hard rows, which share nothing."""
         found = self.seen[SHARED].violation if SHARED in self.seen else None
         if not found or not (trait := found.splits.trait):
             return ""
         function, splits = self.function, found.splits
-        rows = replace(trait, has=function.rng.permutation(trait.has)).pool()
+        rows = trait.control(function.rng)
         control = batches(rows, splits.n, splits.m)
         rates = [function.miss_rate(rows, control.draw(function.rng)) for _ in range(splits.calls)]
         noise = 4 * float(np.std(rates)) * math.sqrt(2 / len(rates))

@@ -77,7 +77,7 @@ def _easy(rows: int, rng: np.random.Generator) -> Pool:
 
 
 def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
-    """Values of either sign with codes among them, as labels and as predictions. Then counts."""
+    """Labels, and then predictions, with codes among them. Then counts, and wild predictions."""
     rows = len(hard)
     errors = np.where(hard, 5, 0.05) * rng.lognormal(0, 0.7, rows) * rng.choice([-1, 1], rows)
     codes = rng.choice([0, 0, 1, -1, -999, 9999], rows)
@@ -86,6 +86,7 @@ def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
     yield _rows(values, values + errors)
     counts = np.floor(rng.lognormal(1.5, 2, rows))
     yield _rows(np.abs(counts + errors), counts)
+    yield _rows(counts + 100 * errors, counts)
 
 
 def _properties(rows: Pool) -> dict[str, Array]:

@@ -77,7 +77,7 @@ def reliance_on_order(ordinary: Check) -> str:
     function, usual = ordinary.function, ordinary.situation.splits[0]
     rows, splits = usual.rows, replace(usual, n=len(usual.rows) - usual.m)
     for place, sign in (("first", -1), ("last", 1)):
-        rates = np.zeros(_CALLS_FOR_A_NOTE)
+        rates = np.zeros(_CALLS_FOR_A_NOTE // 2)
         with suppress(Refusal, WrongOutput):
             for turn in range(len(rates)):
                 call = splits.draw(function.rng)

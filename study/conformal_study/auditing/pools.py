@@ -46,12 +46,18 @@ class Pool:
 @dataclass(frozen=True, eq=False)
 class Trait:
     said: str  # such as "whose label is 0"
-    stock: Pool  # rows of hardness 0 or 1
+    stock: Pool  # in order of hardness, and the second half counts as hard
     has: Bools
 
     def pool(self) -> Pool:
         """The hard rows that have it, and the easy ones that do not."""
-        return self.stock.take(np.flatnonzero(self.has == self.stock.hardness))
+        hard = np.arange(len(self.stock)) >= len(self.stock) // 2
+        return self.stock.take(np.flatnonzero(self.has == hard))
+
+    def control(self, rng: np.random.Generator) -> Pool:
+        """Rows just as hard, but each chosen at random among some of nearly equal hardness."""
+        places = np.arange(len(self.stock)) // 20 + rng.random(len(self.stock))
+        return replace(self, has=self.has[np.argsort(places)]).pool()
 
 
 class Call(NamedTuple):

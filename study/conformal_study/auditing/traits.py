@@ -28,7 +28,7 @@ def rivals(kind: Covering, scale: Scale, asks: Set[str], rng: np.random.Generato
     for stock, n in zip(kind.stocks(hard, rng), itertools.cycle(sizes)):
         # Named inputs must not tell the hard rows, or no easy row would share their values.
         named = inputs.varied(replace(stock, hardness=rng.permutation(hard) * 1.0), asks, rng).named
-        rows = replace(stock, hardness=hard * 1.0, named=named)
+        rows = replace(stock, named=named).take(np.argsort(stock.hardness))
         for trait in _distinct_traits(rows, kind.properties(rows) | inputs.properties(rows)):
             if len(pool := trait.pool()) >= n + scale.usual:
                 found.append(replace(batches(pool, n, scale.usual), trait=trait))
