@@ -121,7 +121,8 @@ def _easy(rows: int, rng: np.random.Generator) -> Pool:
 def _stocks(hard: Bools, rng: np.random.Generator) -> Iterator[Pool]:
     """Classes of very unequal sizes. How sure the model is does not tell how hard a row is."""
     long_tail = [*[0.01] * 4, *[0.02] * 3, 0.05, 0.1, 0.25, 0.5]
-    for shares in ([0.7, 0.2, 0.1], long_tail, [0.87, 0.08, 0.05]):
+    # A pool may lack one class, and some libraries refuse two, so there are at least four.
+    for shares in ([0.7, 0.2, 0.07, 0.03], long_tail, [0.87, 0.07, 0.03, 0.03]):
         logits = rng.standard_normal((len(hard), len(shares) - 1))
         logits[:, 0] = logits.max(axis=1) + rng.uniform(0, 9, len(hard))
         tiny = rng.uniform(1e-4, 5e-4, (len(hard), 1))

@@ -18,7 +18,7 @@ from .pools import Pool, Splits, Trait, batches
 from .situations import Covering, Scale
 
 _FREQUENT = 0.04  # a value with this share of the rows is a trait by itself
-_MANY_ROWS = 1000  # calibrate on every other stock, since a cap on a class shows only among many
+_MANY_ROWS = 1000  # n for every other stock, since a cap on a class shows only among many rows
 
 
 def rivals(kind: Covering, scale: Scale, asks: Set[str], rng: np.random.Generator) -> list[Splits]:
