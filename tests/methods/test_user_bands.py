@@ -152,5 +152,10 @@ def test_the_bounds_hold_exactly_the_values_that_score_at_most_the_threshold(low
 
 def test_it_can_be_audited():
     assert cs.audit({"score": normalized}, regression=True).passed
-    with pytest.raises(ValueError, match="needs features"):
-        cs.audit({"score": lambda prediction, x: None}, regression=True)
+
+
+def test_an_audit_gives_it_features():
+    def by_feature(prediction, x):
+        return prediction, prediction, 1 + np.abs(x[:, 0])
+
+    assert cs.audit({"score": by_feature}, regression=True).passed

@@ -255,7 +255,7 @@ def _of_labels(rows: Rows | None) -> str:
 
 
 def _is_auditable(method: Built[Entry, Method[Any, Any]]) -> bool:
-    """An audit has predictions to give a function, but no parameters, features or model."""
+    """An audit has no parameters or model to give a function, nor this study's features."""
     lacking = method.value.needs & {FEATURES, REFIT}
     return method.value.auditable and not (method.given.parameters or method.companion or lacking)
 

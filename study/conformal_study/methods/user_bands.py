@@ -98,10 +98,8 @@ def as_function(entry: Mapping[str, Any]) -> Callable[..., Floats]:
     kinds = {"spread": "spread", "quantiles": "quantiles", "x": FEATURES}
     offered = {key: Input(lambda *_: None, needs) for key, needs in kinds.items()}
     score = users_band(offered, reference, parameters)
-    if FEATURES in (score.on_trial or ()):
-        raise InputError(f"'{name}' needs features, so it runs only in a study.")
     band: Any = score.function
-    asked = [key for key in band.inputs if key != "x"]
+    asked = list(band.inputs)
 
     def method(
         prediction_cal: Floats, y_cal: Floats, prediction_test: Floats, alpha: float, **named: Array

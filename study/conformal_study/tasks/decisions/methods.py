@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array, Ints
+from ...core.arrays import Array, Bools, Ints
 from ...core.claims import Claim
 from ...core.draw import Draw
 from ...core.method import NO_FITS, Caveat, Method, Trial
@@ -26,8 +26,8 @@ from .quantities import Flagged
 from .rules import FlagRule, find_rule
 from .shortage import shortage, too_few_groups
 
-_ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
-_INPUTS = {"subgroup": SUBGROUP_NUMBERS, "weights": WEIGHTS_OF_ROWS}
+ARGUMENTS = ("score_cal", "y_cal", "score_test", "alpha")
+INPUTS = {"subgroup": SUBGROUP_NUMBERS, "weights": WEIGHTS_OF_ROWS}
 
 
 def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Flagged]:
@@ -98,7 +98,7 @@ def _counts_in_parts(draw: Draw) -> list[tuple[Counts, Counts]]:
 def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
 ) -> Method[Any, Flagged]:
-    function = BlackBox.checked(reference, parameters, _ARGUMENTS, _INPUTS)
+    function = BlackBox.checked(reference, parameters, ARGUMENTS, INPUTS)
     apply = partial(_by_function, function)
     return Method(
         apply, claims, function.needs, False, refits=NO_FITS, black_box=True, judged_on=claims
@@ -107,8 +107,12 @@ def users_method(
 
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Flagged:
     output, y = call_on_rows(function, trial, trial.draw.held.array, alphas[0]), trial.draw.y_test
-    flags = as_array(output, y[0].shape, "a boolean array", _is_yes_or_no).astype(bool)[None, None]
+    flags = as_flags(output, y[0])[None, None]
     return Flagged((flags & y).sum(axis=-1), (flags & ~y).sum(axis=-1), lambda: flags)
+
+
+def as_flags(output: Any, tested: Array) -> Bools:
+    return as_array(output, tested.shape, "a boolean array", _is_yes_or_no).astype(bool)
 
 
 def _is_yes_or_no(array: Array) -> bool:

@@ -182,8 +182,13 @@ def users_method(
 def _by_function(function: BlackBox, trial: Trial[Any], alphas: Sequence[float]) -> Chosen:
     draw, losses = trial.draw, trial.draw.held.loss_table.losses
     output = function((losses[draw.calibration[0]],), alphas[0], draw.streams[0]("method"), {})
-    column, choices = np.asarray(output), losses.shape[1]
-    if column.size != 1 or column.dtype.kind not in "iu" or not -choices <= column.item() < choices:
-        got = repr(output) if column.size == 1 else f"an array of shape {column.shape}"
-        raise WrongOutput(f"expected the index of a column, from 0 to {choices - 1}, got {got}")
-    return Chosen(np.full((1, 1, 1), column.item() % choices), draw)
+    return Chosen(as_column(output, losses)[None, None], draw)
+
+
+def as_column(output: Any, losses: Array) -> Ints:
+    given, count = np.asarray(output, object).ravel(), losses.shape[1]
+    index = np.asarray(given[0] if given.size == 1 else None)
+    if index.dtype.kind not in "iu" or not -count <= index < count:
+        got = repr(output) if given.size == 1 else f"{given.size} values"
+        raise WrongOutput(f"expected the index of a column, from 0 to {count - 1}, got {got}")
+    return np.array([int(index) % count])
