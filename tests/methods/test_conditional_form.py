@@ -209,3 +209,14 @@ def test_a_feature_of_text_is_refused_and_one_of_booleans_is_read_from_a_file(tm
 def test_an_unusual_feature_gets_a_warning(x, said):
     with pytest.warns(UserWarning, match=f"{said}.*: 3"):
         cs.calibrate(study(rows(300), features="x")).predict(rows(3).assign(x=x))
+
+
+def test_a_row_that_moves_the_fit_past_its_nearest_rows_gets_the_plain_solvers_threshold():
+    rng = np.random.default_rng(0)
+    known = np.column_stack([np.ones(1500), rng.standard_t(2, (1500, 2))])
+    scores, new = (
+        rng.exponential(size=1500),
+        np.column_stack([np.ones(12), rng.normal(0, 12, (12, 2))]),
+    )
+    expected = [by_linear_programme(known, scores, own, 0.1) for own in new]
+    assert QuantileFit(known, scores, 0.1).thresholds(new) == pytest.approx(expected, abs=1e-5)

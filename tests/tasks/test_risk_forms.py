@@ -262,3 +262,27 @@ def test_another_form_is_refused(method, said):
 def test_calibrate_asks_for_the_column_that_a_form_needs():
     with pytest.raises(InputError, match="name their columns with --by"):
         cs.calibrate(cs.Study(data={"scores": scored(), "label": "y"}), "recall-mondrian")
+
+
+def test_copies_of_a_groups_row_are_no_further_evidence_of_precision():
+    positive, rule = np.arange(300) % 40 < 39 - np.arange(300) // 15, RULES["precision"]()
+    found = [
+        rule.lowest_of_groups(Members(rows + 1, positive[rows], rows), 0.2)
+        for rows in (np.arange(300).repeat(copies) for copies in (1, 2, 9))
+    ]
+    assert found[0] == found[1] == found[2] > 50
+
+
+def test_a_topic_that_is_clearly_over_its_share_of_false_flags_rules_a_method_out():
+    found = study(answers(9000, law=-1.2), seeds=60, alpha=0.1, methods="fdr", by="topic")
+    assert 0.125 < found.claims.query("quantity == 'FDP' and group == 'law'").estimate.item() < 0.18
+    assert not row(found).recommended
+
+
+def test_a_promise_to_a_subgroup_of_groups_counts_each_group_the_same():
+    table = scored(800, 0.5).assign(id=range(800), side=["a", "b"] * 400)
+    table = table.loc[table.index.repeat(np.where(table.score < 1.5, 9, 1))]  # the missed ones
+    data, split = {"scores": table, "label": "y", "score": "score"}, {"group": "id"}
+    found = study(data, by="side", split=split, methods="recall-hierarchical-mondrian")
+    promised = found.claims.query("promised").estimate
+    assert promised.tolist() == pytest.approx([0.805] * 3, abs=0.025)
