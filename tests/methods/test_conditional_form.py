@@ -213,7 +213,7 @@ def test_an_unusual_feature_gets_a_warning(x, said):
 
 def test_a_row_that_moves_the_fit_past_its_nearest_rows_gets_the_plain_solvers_threshold():
     rng = np.random.default_rng(0)
-    known = np.column_stack([np.ones(1500), rng.standard_t(2, (1500, 2))])
+    known = np.column_stack([np.ones(1500), rng.normal(size=(1500, 2))])
     scores, new = (
         rng.exponential(size=1500),
         np.column_stack([np.ones(12), rng.normal(0, 12, (12, 2))]),

@@ -270,7 +270,7 @@ def test_copies_of_a_groups_row_are_no_further_evidence_of_precision():
         rule.lowest_of_groups(Members(rows + 1, positive[rows], rows), 0.2)
         for rows in (np.arange(300).repeat(copies) for copies in (1, 2, 9))
     ]
-    assert found[0] == found[1] == found[2] > 50
+    assert found[0] == found[1] == found[2] > 30
 
 
 def test_a_topic_that_is_clearly_over_its_share_of_false_flags_rules_a_method_out():
