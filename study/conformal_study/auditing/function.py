@@ -13,6 +13,8 @@ from ..core.errors import USER_FAULTS, InputError, RunError, describe
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
 from ..methods.user_methods import BlackBox, refits
+from ..tasks.decisions import methods as decisions
+from ..tasks.losses import methods as losses
 from ..usercode.reference import find_reference, is_builtin, short_name
 from .intervals import INTERVALS
 from .pools import Call, Pool
@@ -94,13 +96,13 @@ def find_function(
             f"Judge it in a study instead, with: conformal-study run --method {reference.name}"
             + (" --regression" if kind is INTERVALS else "")
         )
-    if kind is SETS and reference.first_parameters(3) == ("score_cal", "y_cal", "score_test"):
+    if kind is SETS and reference.first_parameters(3) == decisions.ARGUMENTS[:3]:
         raise InputError(
             f"'{reference.name}' has the parameters of a function that flags rows. Name what it "
             "promises: --promise recall, 'false alarms', fdr or precision. If it returns sets, "
             "call its first parameter p_cal."
         )
-    if kind is SETS and reference.first_parameters(1) == ("losses_cal",):
+    if kind is SETS and reference.first_parameters(1) == losses.ARGUMENTS[:1]:
         raise InputError(f"'{reference.name}' chooses among losses, so add --promise risk.")
     black_box = BlackBox.checked(reference, {}, kind.arguments, kind.inputs)
     return AuditedFunction(given=method, black_box=black_box, kind=kind, alpha=alpha, rng=rng)

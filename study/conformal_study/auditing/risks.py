@@ -13,6 +13,7 @@ from scipy.special import bdtrc, expit
 from ..core.arrays import Array, Floats, Ints
 from ..core.rows import LOSS_ROUNDING
 from ..tasks.decisions.methods import ARGUMENTS, INPUTS, as_flags
+from ..tasks.losses.methods import ARGUMENTS as LOSS_ARGUMENTS
 from ..tasks.losses.methods import as_column
 from . import pools
 from .pools import Pool, Resamples
@@ -61,7 +62,7 @@ def kind_of(promise: str, alpha: float, delta: float | None) -> Kind:
     if of_losses:
         return Kind(
             noun="losses",
-            arguments=("losses_cal", "alpha"),
+            arguments=LOSS_ARGUMENTS,
             inputs={},
             situations=partial(_loss_situations, allowed),
             easy=lambda rows, rng: _table(_steps(rng.random(rows), alpha)),

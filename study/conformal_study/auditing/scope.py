@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Scope:
     regression: bool
     delta: float | None
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         if self.promise in risks.PROMISES:
             return risks.kind_of(self.promise, self.alpha, self.delta)

@@ -42,6 +42,16 @@ def combined(columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Ints]:
     return [tuple(own.names[own.codes[row]] for own in columns) for row in first.tolist()], codes
 
 
+def rows_with_each(codes: Ints, count: int) -> list[Ints]:
+    """For each of `count` codes, the positions of its rows.
+
+    >>> print(*rows_with_each(np.array([2, 0, 2]), 3))
+    [1] [] [0 2]
+    """
+    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")  # sorts faster
+    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
+
+
 def count_distinct(*columns: Ints) -> int:
     """Of the combinations of their values, which are not negative."""
     return len(np.unique(np.ravel_multi_index(columns, [own.max() + 1 for own in columns])))

@@ -28,7 +28,7 @@ from .study import Study, check_replications, design_of
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
-NO_MODEL = Built(Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""), None)
+NO_MODEL = Built(Entry("", "", {}), Model[Any](lambda *_: lambda rows: None, frozenset(), ""))
 
 
 def resolve(

@@ -79,21 +79,20 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
     own, kind = analysis.rows[finding.position], finding.kind
     if not builtin_score(analysis, own):
         return None
-    kinds = {
-        *_AS_PARTS.get(kind, (kind,)),
-        *_protected(own.shuffled or own),
-    }  # it keeps what it has
+    kept = _protected(own.shuffled or own)  # the remedy must not give these up
+    kinds = {*_AS_PARTS.get(kind, (kind,)), *kept}
+    plain = Form(per=_partition(kinds))
     forms, setting = protecting_forms(analysis, own, kinds), analysis.settings[own.arm.setting]
     alike = [row for row in setting if (row.arm.score, row.shape) == (own.arm.score, own.shape)]
     rows = [row for row in alike if own.arm.score and _protected(row) >= kinds]
     if not forms:  # then one form for these parts is as good as another
-        rows += [row for row in alike if row.arm.form.endswith(Form(per=_partition(kinds)).name)]
-    thin, lighter = for_thin_parts(analysis, own, kinds), ""
-    names = _named(analysis, own, forms or [Form(per=_partition(kinds))])
+        rows += [row for row in alike if row.arm.form.endswith(plain.name)]
+    thin, lighter = _for_thin_parts(analysis, own, kinds), ""
+    names = _named(analysis, own, forms or [plain])
     if thin and thin.rule == CONDITIONAL:
         names = _named(analysis, own, [thin])
         rows = [row for row in rows if row.arm.form == thin.name]
-    elif thin and thin.rule == CLUSTERED and not has_form(analysis, own, thin):
+    elif thin and thin.rule == CLUSTERED and not _has_form(analysis, own, thin):
         (lighter,) = _named(analysis, own, [thin])
     rows = rows or [row for row in setting if row.method in names]
     divided = kind == QUARTER and GROUPED in own.cell.breaches  # a group may lie in several
@@ -109,13 +108,13 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
 
 def lighter_method(analysis: Analysis, row: SummaryRow) -> str:
     """For a method whose thresholds have too few rows each, one that the study lacks."""
-    thin = for_thin_parts(analysis, row, _protected(row))
-    if not thin or row.shape or has_form(analysis, row, thin):
+    thin = _for_thin_parts(analysis, row, _protected(row))
+    if not thin or row.shape or _has_form(analysis, row, thin):
         return ""
     return _named(analysis, row, [thin])[0]
 
 
-def for_thin_parts(analysis: Analysis, row: SummaryRow, kinds: Container[str]) -> Form | None:
+def _for_thin_parts(analysis: Analysis, row: SummaryRow, kinds: Container[str]) -> Form | None:
     """The form that needs fewer rows than a threshold for each of these does, if they are few."""
     n, alpha, per = row.cell.n_calibration, row.arm.alpha, _partition(kinds)
     if not (analysis.task.methods.scores and row.evidence.exchangeable):
@@ -128,7 +127,7 @@ def for_thin_parts(analysis: Analysis, row: SummaryRow, kinds: Container[str]) -
     return Form(CLUSTERED, per[1:]) if share_and_clusters(counts, alpha)[1] > 1 else None
 
 
-def has_form(analysis: Analysis, row: SummaryRow, form: Form) -> bool:
+def _has_form(analysis: Analysis, row: SummaryRow, form: Form) -> bool:
     """Whether the study has the row's score in that form."""
     (name,), setting = _named(analysis, row, [form]), analysis.settings[row.arm.setting]
     alike = (own for own in setting if own.arm.score == row.arm.score)

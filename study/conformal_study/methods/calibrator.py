@@ -15,6 +15,7 @@ import numpy as np
 from ..core.arrays import Array, Floats, Ints
 from ..core.claims import CLASS, LABEL_SHIFT, OVERALL, PAIR, SUBGROUP, Claim
 from ..core.draw import Sizes
+from ..core.groupings import rows_with_each
 from ..core.memo import Memo
 from ..core.method import Fixed
 from ..core.rank_rule import rank, rows_needed
@@ -89,11 +90,9 @@ def _parts(context: Context, per: tuple[str, ...]) -> Mapping[Key, tuple[Ints, C
     keys = [(name,) for name in context.classes] if by_class else context.subgroup_keys
     codes = context.labels if by_class else context.subgroups
     assert codes is not None
-    order = np.argsort(codes.astype(np.min_scalar_type(len(keys))), kind="stable")  # sorts faster
-    places = np.split(order, np.cumsum(np.bincount(codes, minlength=len(keys))[:-1]))
     found = {
         key: (rows, context.take(rows))
-        for key, rows in zip(keys, places, strict=True)
+        for key, rows in zip(keys, rows_with_each(codes, len(keys)), strict=True)
         if by_class or len(rows)
     }
     if len(per) == 1:

@@ -107,16 +107,22 @@ class Effects:
         scores = self.scores.clip(self.scores[np.isfinite(self.scores)].min(), self._ceiling)
         return QuantileFit(self._columns(self.covariates.values), scores, self.alpha)
 
+    @cached_property
+    def _subgroups(self) -> list[Floats]:
+        return [np.unique(own) for own in self.covariates.values.T[: self.covariates.subgroupings]]
+
+    @cached_property
+    def _mean_and_spread(self) -> tuple[Floats, Floats]:
+        present = np.ma.masked_invalid(self.covariates.values[:, self.covariates.subgroupings :])
+        spread = present.std(axis=0).filled(0)
+        return present.mean(axis=0).filled(0), np.where(spread, spread, 1)
+
     def _columns(self, values: Floats) -> Floats:
         """A constant, an indicator for each subgroup, the features, and marks for missing ones."""
-        count = self.covariates.subgroupings
-        (codes, numbers), (known_codes, known) = (
-            np.split(own, [count], axis=1) for own in (values, self.covariates.values)
-        )
-        indicators = [codes[:, [c]] == np.unique(known_codes[:, c]) for c in range(count)]
-        present = np.ma.masked_invalid(known)
-        spread = present.std(axis=0).filled(0)
-        scaled = (numbers - present.mean(axis=0).filled(0)) / np.where(spread, spread, 1)
+        codes, numbers = np.split(values, [self.covariates.subgroupings], axis=1)
+        indicators = [codes[:, [place]] == known for place, known in enumerate(self._subgroups)]
+        mean, spread = self._mean_and_spread
+        scaled = (numbers - mean) / spread
         missing = ~np.isfinite(scaled)
         return np.column_stack(
             [np.ones(len(values)), *indicators, np.where(missing, 0, scaled), missing]

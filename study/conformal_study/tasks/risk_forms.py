@@ -10,7 +10,7 @@ from ..core.arrays import Floats, Ints
 from ..core.claims import GROUPED, SUBGROUP, Claim
 from ..core.draw import Draw
 from ..core.errors import InputError, unknown
-from ..core.groupings import combined
+from ..core.groupings import combined, rows_with_each
 from ..core.method import NO_FITS, Caveat, Fixed, Method, Output, Trial
 from ..core.parameters import with_defaults
 from ..core.rows import GROUP, SUBGROUPS, Rows
@@ -154,10 +154,7 @@ class Formed(Generic[Rule]):
 def rows_in_each_part(rows: Rows, by_subgroup: bool) -> list[Ints]:
     if not (by_subgroup and rows.combinations):
         return [np.arange(len(rows))]
-    codes, count = rows.combinations.codes, len(rows.combinations.names)
-    return np.split(
-        np.argsort(codes, kind="stable"), np.bincount(codes, minlength=count).cumsum()[:-1]
-    )
+    return rows_with_each(rows.combinations.codes, len(rows.combinations.names))
 
 
 def times_drawn(draw: Draw, tested: bool = False) -> Ints:

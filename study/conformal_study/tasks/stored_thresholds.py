@@ -89,7 +89,7 @@ class StoredThresholds:
             keys, codes = combined(list(rows.subgroups.values()))
             known = replace(known, subgroup_keys=keys, subgroups=codes)
         if calibrator.covariates:
-            known = replace(known, covariates=calibrator.covariates(rows))
+            known = replace(known, covariates=rows.once(calibrator.covariates))
             followed = listing([*(how.column for how in schema.effects), *schema.features])
             said = f"Its threshold follows the columns {followed}, which new rows need too."
             empty = replace(empty, instruction=said)
@@ -114,7 +114,7 @@ class StoredThresholds:
         return replace(
             rows.schema,
             effects=rows.schema.by if covariates else (),
-            features=covariates(rows).features if covariates else (),
+            features=rows.once(covariates).features if covariates else (),
             outputs={kind: rows.schema.outputs[kind] for kind in used},
             by=rows.schema.by if SUBGROUP in rule.calibrator.per else (),
             weights=rows.schema.weights if WEIGHTS in rule.calibrator.wants else "",

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.arrays import Array, Bools, Floats, Ints
 from ...core.claims import AT_MOST, PROBABLE, Claim, alpha_itself
+from ...core.draw import Draw
 from ...core.method import NO_FITS, Caveat, Method, Trial
 from ...core.parameters import Share
 from ...core.rank_rule import rows_needed
@@ -18,9 +19,16 @@ from ...core.rows import LOSS_ROUNDING, Rows
 from ...methods.forms import Form, pac_rows_needed
 from ...methods.user_methods import BlackBox, WrongOutput
 from ...usercode.reference import Reference
-from ..risk_forms import Formed, calibration_groups, shares_of_groups, times_drawn
+from ..risk_forms import (
+    Formed,
+    calibration_groups,
+    rows_in_each_part,
+    shares_of_groups,
+    times_drawn,
+)
 from .quantities import RISK, Chosen
 
+ARGUMENTS = ("losses_cal", "alpha")  # of a user's function
 LOW_RISK = Claim(quantity=RISK.name, side=AT_MOST, level=alpha_itself)
 Count = int | Ints  # of the calibration rows or groups, in one sample or in each (B, 1)
 
@@ -139,12 +147,7 @@ def builtin_method(name: str, parameters: Mapping[str, Any]) -> Method[Any, Chos
 
 def _by_rule(formed: Formed[LossRule], trial: Trial[Any], alphas: Sequence[float]) -> Chosen:
     draw, held = trial.draw, trial.draw.held
-    groups = calibration_groups(draw) if formed.by_group else None
-    if groups is None:
-        weights: Array = draw.once(times_drawn).astype(float)
-    else:
-        weights = np.bincount(draw.calibration[0], shares_of_groups(groups), len(held))[None]
-    each = mean_losses(formed, held, weights)
+    each = draw.once(_calibration_means, formed.by_group, formed.by_subgroup)
     rule = formed.rule(len(each))
     columns = np.array([[rule.column(*own, alpha) for own in each] for alpha in alphas])
     parts = formed.part_of_row(held)[draw.test] if formed.by_subgroup else np.zeros((1, 1), int)
@@ -152,10 +155,20 @@ def _by_rule(formed: Formed[LossRule], trial: Trial[Any], alphas: Sequence[float
     return Chosen(columns[:, parts, seeds], draw, formed.subgroup_claim)
 
 
-def mean_losses(formed: Formed[LossRule], rows: Rows, weights: Floats) -> list[tuple[Floats, Ints]]:
+def _calibration_means(draw: Draw, by_group: bool, by_subgroup: bool) -> list[tuple[Floats, Ints]]:
+    if by_group:
+        shares = shares_of_groups(calibration_groups(draw))
+        weights: Array = np.bincount(draw.calibration[0], shares, len(draw.held))[None]
+    else:
+        weights = draw.once(times_drawn).astype(float)
+    return mean_losses(draw.held, weights, by_subgroup)
+
+
+def mean_losses(rows: Rows, weights: Floats, by_subgroup: bool) -> list[tuple[Floats, Ints]]:
     """In each part, those of samples that give the rows these `weights`, and their sizes."""
     found: list[tuple[Floats, Ints]] = []
-    for own in formed.parts(rows) if formed.by_subgroup else [slice(None)]:
+    # A slice does not copy the table, as the positions of all rows would.
+    for own in rows.once(rows_in_each_part, True) if by_subgroup else [slice(None)]:
         total = weights[:, own].sum(axis=1, keepdims=True)
         means = weights[:, own] @ rows.loss_table.losses[own] / np.where(total, total, 1)
         found.append((means, np.rint(total).astype(int)))
@@ -166,7 +179,7 @@ def users_method(
     reference: Reference, parameters: Mapping[str, Any], claims: tuple[Claim, ...]
 ) -> Method[Any, Chosen]:
     """Its promise is judged whatever the table is like. Without one, it is judged as `crc` is."""
-    function = BlackBox.checked(reference, parameters, ("losses_cal", "alpha"), {})
+    function = BlackBox.checked(reference, parameters, ARGUMENTS, {})
     return Method(
         partial(_by_function, function),
         claims,

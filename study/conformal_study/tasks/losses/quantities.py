@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,10 @@ class Chosen:
     def of_rows(self, table: str) -> Floats:
         """The chosen values of the test rows, (A, B, m). `table` is a field of `LossTable`."""
         return getattr(self.draw.held.loss_table, table)[self.draw.test, self.columns]
+
+    @cached_property
+    def losses(self) -> Floats:
+        return self.of_rows("losses")
 
     def mean(self, table: str, weights: Floats | None) -> Floats:
         if self.draw.tests_all and weights is None and not self.subgroup_claim:
@@ -98,11 +102,8 @@ def numbers_of_columns(
 ) -> Numbers:
     draw, by_group = trial.draw, {}
     for name, column in draw.held.subgroups.items():
-        losses, count, under = (
-            chosen.of_rows("losses"),
-            len(column.names),
-            counted_under(RISK.name, name),
-        )
+        losses, count = chosen.losses, len(column.names)
+        under = counted_under(RISK.name, name)
         by_group[under, column.names] = subgroup_totals(losses, draw, column.codes, count)
         if claim := chosen.subgroup_claim:
             totals = count_by(column.codes.take(draw.test), losses, count, draw.claimed_weights())
@@ -117,7 +118,7 @@ def numbers_of_columns(
 
 
 def rates(chosen: Chosen, trial: Trial[Any]) -> dict[str, Rate]:
-    return {RISK.name: Rate(chosen.of_rows("losses")[:, 0])}
+    return {RISK.name: Rate(chosen.losses[:, 0])}
 
 
 def _every_column(draw: Draw) -> dict[str, Array]:

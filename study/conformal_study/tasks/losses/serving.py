@@ -28,7 +28,7 @@ def calibrate(order: Order) -> tuple[Calibrated, Seen]:
     alpha, keys, parts = order.alpha, formed.keys(rows), formed.parts(rows)
     groups = rows.groups if formed.by_group else None
     weights = np.ones(len(rows)) if groups is None else shares_of_groups(groups)
-    rule, each = formed.rule(len(keys)), mean_losses(formed, rows, weights[None])
+    rule, each = formed.rule(len(keys)), mean_losses(rows, weights[None], formed.by_subgroup)
     columns = np.concatenate([rule.column(means, n, alpha) for means, n in each])
     table, found = rows.loss_table, caveat(formed, rows, len(rows), alpha)
     schema = rows.schema if formed.by_subgroup else replace(rows.schema, by=())

@@ -25,6 +25,7 @@ from ..findings import (
 from .kind import Remark, Wording
 
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
+_BUT_PROVED = ", but a theorem backs the promise"
 
 
 class OfRepeatedSeeds(Wording):
@@ -47,14 +48,14 @@ class OfRepeatedSeeds(Wording):
             if not in_all_settings(own, rows):
                 said += " in some settings"
             said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
-            yield f"{said}, but a theorem backs the promise" if proved else said
+            yield said + _BUT_PROVED if proved else said
         estimated = (row for row in rows if row.undecided and row.first.needs_resampling)
         for proved, own in grouped(estimated, lambda row: row.first.proved).items():
             said = (
                 f"{subject(own, 'cannot')} be judged without resample = true, since a test sample "
                 "only estimates each seed's true risk"
             )
-            yield f"{said}, but a theorem backs the promise" if proved else said
+            yield said + _BUT_PROVED if proved else said
 
     def before_advice(self) -> str:
         """Where the groups are too few, nothing else says what a new one would get."""
