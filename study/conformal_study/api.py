@@ -3,7 +3,7 @@
 import importlib.util
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from .core.arrays import Bools
 from .core.errors import InputError, listing, warn
 from .core.process import Share, interrupts_honoured
 from .core.rank_rule import check_alpha
+from .design.grid import as_list
 from .design.study import Study
 from .design.studyfile import stored_settings
 from .engine.isolation import directory_restored, early_exit_fails
@@ -81,12 +82,13 @@ def load(folder: FolderName) -> Results:
 
 
 def calibrate(
-    study: Study | Results, method: Any = None, *, alpha: float | None = None
+    study: Study | Results, method: Any = None, *, alpha: float | Sequence[float] | None = None
 ) -> Calibration:
     """Calibrate a built-in `method` on every row of a study's saved outputs.
 
-    `method` and `alpha` may be left out where the study has only one. Given the results of a
-    study, it takes the method and the model that they recommend.
+    `method` and `alpha` may be left out where the study has only one. Intervals may have a list
+    of alphas, and by default have all of the study's. Given the results of a study, it takes the
+    method and the model that they recommend.
 
     >>> study = Study(data={"probabilities": [[0.75, 0.25]] * 9, "label": [0] * 8 + [1]})
     >>> calibrate(study, "lac", alpha=0.2).thresholds[["n", "threshold"]]
@@ -101,8 +103,8 @@ def calibrate(
     if not study._study and manifest.from_objects:
         raise InputError("These results do not hold their data. Give calibrate the Study itself.")
     design = study._study or Study(**stored_settings(manifest, analysis.folder))
-    wanted = None if alpha is None else check_alpha(alpha)
-    chosen = [row for row in analysis.chosen if wanted in (None, row.arm.alpha)]
+    wanted = manifest.alphas if alpha is None else list(map(check_alpha, as_list(alpha)))
+    chosen = [row for row in analysis.chosen if row.arm.alpha in wanted]
     if method is None and len(methods := {row.method for row in chosen}) == 1:
         (method,) = methods
     elif method is None and len(manifest.methods) > 1:
@@ -110,7 +112,9 @@ def calibrate(
         raise InputError(f"These results recommend {which}. Name the one to calibrate.")
     models = [{own: row.cell.factors[own] for own in manifest.model_factors} for row in chosen]
     is_one = models and all(own == models[0] for own in models)
-    return calibrating.calibrate(design, method, alpha, models[0] if is_one else None)
+    rivals = {row.arm.model for row in chosen}.intersection(manifest.rivals)
+    rival = rivals.pop() if len(rivals) == 1 else None
+    return calibrating.calibrate(design, method, alpha, models[0] if is_one else None, rival)
 
 
 @early_exit_fails()

@@ -72,6 +72,11 @@ class Results:
         """The mean difference of each pair of methods on the same seeds, with its interval."""
         return frames.comparisons(self._analysis)
 
+    @cached_property
+    def distributions(self) -> pd.DataFrame:
+        """For a file of quantiles: each model's and method's weighted interval score, in parts."""
+        return frames.distributions(self._analysis)
+
     def figure(
         self,
         name: str,

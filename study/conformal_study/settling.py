@@ -9,9 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .core.errors import DATES, SETTLED, InputError, warn
+from .core.levels import LEVELS
 from .core.rows import CUTOFF, FEWEST_GROUPS, GROUP, RESAMPLE, ROW, SUBGROUPS, TIME
 from .core.sampling import SECOND
 from .core.schema import Hints
+from .core.source import Source
+from .design.data import is_saved
 from .design.entries import Entry
 from .design.grid import Setting
 from .design.opening import Opener
@@ -29,25 +32,52 @@ from .inference.tally import Tally
 from .store.manifest import Manifest, Notice
 
 _MOST_DATES = 3  # columns that are tried
+_FORECASTS_TIMES_SEEDS = 2_000_000
 
 
 def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     settler = Settler(study)
+    study = settler.study
     cells, design = settler.settled(design_of(study).asked), design_of(study)
     study = redesigned(study, with_yardsticks(cells))
+    sources = [settler.opener(cell).source for cell in cells]
+    offers = {own for source in sources for own in source.offers if own == SUBGROUPS}
+    offers |= frozenset.intersection(*(source.offers for source in sources))
     changes: dict[str, object] = {}
     if all(entry.optional for entry in study.methods):
-        subgroups = any(SUBGROUPS in settler.opener(cell).source.offers for cell in cells)
-        changes["methods"] = tuple(default_methods(design_of(study), subgroups))
-    # The seeds would then only shuffle the rows for comparison, which is slow for online forms.
-    unasked = all(
-        cell.sampling.in_time > asked.sampling.in_time
-        for cell, asked in zip(cells, design.asked, strict=True)
-    )
-    if unasked and study.seeds != "auto" and "seeds" not in design.given:
-        changes["seeds"] = FEWEST_SEEDS
+        changes["methods"] = tuple(default_methods(design_of(study), offers))
+    if study.seeds != "auto" and "seeds" not in design.given:
+        # In time order they only shuffle the rows for comparison, which is slow for online forms.
+        if all(
+            cell.sampling.in_time > (asked.sampling.in_time and LEVELS not in offers)
+            for cell, asked in zip(cells, design.asked, strict=True)
+        ):
+            changes["seeds"] = FEWEST_SEEDS
+        elif LEVELS in offers:
+            changes["seeds"] = min(study.seeds, _seeds_for_levels(sources))
     study = redesigned(study, design_of(study).cells, **changes)
     return resolve(study, settler.opener, digests, list(dict.fromkeys(settler.notices)))
+
+
+def _seeds_for_levels(sources: Sequence[Source]) -> int:
+    """Every level is a study of its own, and with many rows a few seeds decide it."""
+    forecasts = max(len(rows) * max(1, len(rows.rivals)) for s in sources if (rows := s.fixed))
+    return max(FEWEST_SEEDS, round(_FORECASTS_TIMES_SEEDS // forecasts, -1))
+
+
+def _with_the_levels(study: Study, opener: Opener) -> Study:
+    """Unless the study names its alphas, it has those that its files have quantiles for."""
+    design = design_of(study)
+    if "alpha" in design.given:
+        return study
+    files = [opener(cell).source.fixed for cell in design.cells if is_saved(cell.data)]
+    if not (each := [set(rows.alphas) for rows in files if rows and rows.alphas]):
+        return study
+    if not (alphas := tuple(sorted(set.intersection(*each)))):
+        raise InputError("The forecasts have no interval in common, so they cannot be compared.")
+    most = design.task.defaults.most_seeds(alphas, study.tolerance)
+    most = study.max_seeds if "max_seeds" in design.given else most
+    return redesigned(study, design.cells, alpha=alphas, max_seeds=most)
 
 
 @dataclass(frozen=True)
@@ -58,7 +88,10 @@ class _Probe:
 
 class Settler:
     def __init__(self, study: Study) -> None:
-        self.opener, self._study, self._task = Opener(study), study, design_of(study).task
+        self.opener, self._task = Opener(study), design_of(study).task
+        self.study = _with_the_levels(study, self.opener)
+        if self.study is not study:
+            self.opener = Opener(self.study, self.opener)
         self.notices: list[Notice] = []
 
     def settled(self, cells: Sequence[Setting]) -> list[Setting]:
@@ -159,7 +192,7 @@ class Settler:
     def _run_once(self, cell: Setting) -> list[SummaryRow]:
         cell = replace(cell, sampling=replace(cell.sampling, unit=ROW))
         methods = tuple(Entry(name, name, {}, optional=True) for name in self._task.methods.probes)
-        study = redesigned(self._study, [cell], methods=methods, metrics=(), require=(), seeds=1)
+        study = redesigned(self.study, [cell], methods=methods, metrics=(), require=(), seeds=1)
         plan, manifest = resolve(study, self.opener, digests=False)
         (tally := Tally(manifest)).extend(1)
         tally.add(run_batch(plan, range(1)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import USER_FAULTS, InputError, RunError, describe
+from ..core.levels import LEVELS
 from ..core.streams import globals_restored
 from ..engine.isolation import machine_fault
 from ..methods.user_methods import BlackBox, refits
@@ -105,6 +106,11 @@ def find_function(
     if kind is SETS and reference.first_parameters(1) == losses.ARGUMENTS[:1]:
         raise InputError(f"'{reference.name}' chooses among losses, so add --promise risk.")
     black_box = BlackBox.checked(reference, {}, kind.arguments, kind.inputs)
+    if any(own.needs == LEVELS for own in black_box.inputs.values()):
+        raise InputError(
+            f"'{reference.name}' asks for all quantiles of a file, and an audit has none to give "
+            "it. Judge it in a study of that file instead."
+        )
     return AuditedFunction(given=method, black_box=black_box, kind=kind, alpha=alpha, rng=rng)
 
 

@@ -75,7 +75,7 @@ class _Kind:
     read: Callable[[str, Any], Any] = _as_given  # from the flag and that to its key's value
 
 
-_COUNT, _AMOUNT = _Kind("N", int), _Kind("X", str, _number)
+_COUNT, _AMOUNT, _LIMIT = _Kind("N", int), _Kind("X", str, _number), _Kind("X", float)
 _NAMES, _COLUMNS = _Kind("M", list[str]), _Kind("COLUMN", list[str])
 _COLUMN, _EACH_COLUMN = _Kind("COLUMN", list[str], _only), _Kind("COLUMN", list[str], _each)
 _FILE, _EACH_FILE = _Kind("FILE", list[str], _only), _Kind("FILE", list[Path], _each)
@@ -93,7 +93,7 @@ FLAGS = {
         "--max-seeds": (_COUNT, "Where auto gives up; usually 20,000."),
         "--alpha": (_ALPHAS, "The error rate allowed; repeatable."),
         "--method": (_NAMES, "A name or module:function; repeatable."),
-        "--model": (_NAMES, "A name or module:factory; repeatable."),
+        "--model": (_NAMES, "A name, module:factory, or one of --compare; repeatable."),
         "--metric": (_NAMES, "worst_slab, ERT_under or module:function; repeatable."),
         "--require": (_CONDITIONS, "Exit 1 unless a method meets it; repeatable."),
         "--by": (_COLUMNS, "Judge each of its values; also store:each or age:4; repeatable."),
@@ -105,6 +105,11 @@ FLAGS = {
         "--lower": (_COLUMN, "Their lower quantile."),
         "--upper": (_COLUMN, "Their upper quantile."),
         "--spread": (_COLUMN, "Their predicted spread."),
+        "--level": (_COLUMN, "In long form: each row's quantile level, or its class."),
+        "--value": (_COLUMN, "In long form: each row's quantile or probability."),
+        "--compare": (_COLUMN, "The name of each row's model, if the file has several."),
+        "--floor": (_LIMIT, "The least label that is possible, such as 0."),
+        "--ceiling": (_LIMIT, "The greatest label that is possible."),
         "--features": (_FEATURES, "Features of saved outputs; repeat it for columns."),
         "--table": (_EACH_FILE, "A table of features: CSV, Parquet; repeatable."),
         "--scores": (_EACH_FILE, "Scores, by which rows are to be flagged; repeatable."),

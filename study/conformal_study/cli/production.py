@@ -29,21 +29,23 @@ def calibrate(
 ) -> None:
     """Calibrate one built-in method on all saved outputs, and store its thresholds.
 
-    Give the flags of `run`, a study file or a study's folder. Choose with --method and --alpha
-    where that has several. Seeds and the sizes of the split play no part.
+    Give the flags of `run`, a study file or a study's folder. Choose with --method, --model and
+    --alpha where that has several. Intervals may have several alphas. Seeds and the sizes of the
+    split play no part.
     """
     from ..production import calibrating
     from ..production.calibration import at_present
     from .study_from_flags import build_study
 
     top = dict(flags.top)
-    methods, alphas = top.pop("methods", [None]), top.pop("alpha", [None])
-    if len(methods) > 1 or len(alphas) > 1:
-        raise InputError("A calibration has one --method and one --alpha. Make one for each.")
+    methods, models = top.pop("methods", [None]), top.pop("models", [None])
+    if len(methods) > 1 or len(models) > 1:
+        raise InputError("A calibration has one --method and one --model. Make one for each.")
+    alphas = top.pop("alpha", None)
     if out:
         _json_file(out, flags.file)  # before the data is read
     study = build_study(replace(flags, top=top))
-    calibration = calibrating.calibrate(study, methods[0], alphas[0])
+    calibration = calibrating.calibrate(study, methods[0], alphas, model=models[0])
     out = out or Path(f"{calibrating.the_entry(study, methods[0]).name}.json")
     target = _json_file(out, flags.file)
     did = "Replaced" if target.exists() else "Wrote"

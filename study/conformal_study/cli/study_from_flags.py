@@ -57,4 +57,4 @@ def _replace_data(settings: dict[str, Any], flags: dict[str, Any]) -> None:
         settings["data"] = {}
         settings["grid"] = {k: v for k, v in settings["grid"].items() if not k.startswith("data.")}
         if is_saved(flags):
-            settings.pop("models", None)
+            settings.pop("models", None)  # they were fitted, or those of another file

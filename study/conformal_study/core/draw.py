@@ -12,6 +12,8 @@ from .memo import Memo
 from .rows import Rows
 from .streams import Streams, generators
 
+_TICKS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Clock:
@@ -52,6 +54,12 @@ class Clock:
         """For each cutoff, how many rows are predicted at it, and how many are known by then."""
         starts = np.flatnonzero(np.diff(self.cutoffs, prepend=-np.inf))
         return np.diff(starts, append=len(self.cutoffs)), self.revealed[starts]
+
+    @property
+    def ticks(self) -> dict[int, int]:
+        """The times that a figure names, by the place of a test row in time order, from 1."""
+        places = np.linspace(0, len(self.times) - 1, _TICKS).astype(int).tolist()
+        return {place + 1: int(self.times[self.order[place]]) for place in places}
 
     def of_test_rows(self, rows: Ints) -> "Clock":
         return Clock(self.past, self.times[rows], self.cutoffs[rows])

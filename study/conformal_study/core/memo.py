@@ -14,3 +14,10 @@ class Memo:
         if key not in derived:
             derived[key] = derive(self, *arguments)
         return derived[key]
+
+    def latest(self, derive: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """The same for large results, of which only the last is remembered."""
+        kept = vars(self).get("_latest")
+        if kept is None or kept[0] != (derive, arguments):
+            kept = vars(self)["_latest"] = (derive, arguments), derive(self, *arguments)
+        return kept[1]

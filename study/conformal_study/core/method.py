@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -33,10 +33,21 @@ class Forecast(Protocol):
     def quantile(self, level: float) -> Floats: ...
 
 
-RECALIBRATED, INWARD = "recalibrated_size", "inward_share"  # their keys in `Numbers.first_seed`
-SERIES, HORIZONS = "series_", "horizon_"  # there they start the keys of what is not about one row
+# Keys in `Numbers.first_seed`, and then the starts of those that are not about one row either.
+RECALIBRATED, INWARD, NEGATIVE = "recalibrated_size", "inward_share", "negative_share"
+SERIES, HORIZONS, FAN = "series_", "horizon_", "fan_"
 TWO_FILES = "two_files_"  # before a quantity, the key of how the groups of two files differ in it
 LOWER_ONLY, UPPER_ONLY = -1, 1  # of `Outcome.side`
+
+
+@dataclass(frozen=True, eq=False)
+class Fan(Memo):
+    """The intervals that make up each test row's predictive distribution."""
+
+    alphas: Floats  # (K,)
+    lower: Floats  # (K, B, m)
+    upper: Floats
+    median: Floats  # (B, m)
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,8 @@ class Outcome:
     reach: Floats | None = None  # `size`, but with that bound's distance from the prediction
     # (A, B): the share of those intervals that leave the prediction out.
     inward: Floats | None = None
+    anchor: Floats | None = None  # (B, m): that prediction
+    fan: Fan | None = None  # for a file of quantiles, at all alphas of the study
 
     @property
     def extent(self) -> Array:
@@ -116,6 +129,17 @@ class Model(Generic[Predictions]):
     # An unfitted scikit-learn estimator that holds its preprocessing, and the `x` that it takes.
     estimator: Callable[[Rows, Streams], tuple[Any, Any]] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # those that we set by default
+    rival: str = ""  # its name, if a file holds the outputs of several
+
+    def of_rival(self, name: str) -> "Model[Predictions]":
+        """This model of saved outputs, as it reads those of one in `Rows.rivals`."""
+        return replace(self, fit=partial(_fit_of_rival, self, name), rival=name)
+
+
+def _fit_of_rival(
+    model: Model[Predictions], name: str, train: Rows, streams: Streams
+) -> Callable[[Rows], Predictions]:
+    return lambda rows: model.fit(train, streams)(replace(rows, x=rows.rivals[name]))
 
 
 @dataclass(frozen=True, eq=False)

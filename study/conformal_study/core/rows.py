@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints
 from .errors import InputError
+from .levels import NO_LIMITS, Limits
 from .memo import Memo
 from .schema import Hints, Sample, Schema, SecondFile
 
@@ -136,6 +137,10 @@ class Rows(Memo):
     horizon_column: str = ""  # the key in `subgroups`, if forecasts have several horizons
     digest: int = 0  # of all that a user's generator drew, to notice seeds that repeat
     places: Ints | None = None  # of the rows in that draw, if its distribution is known
+    limits: Limits = NO_LIMITS
+    alphas: tuple[float, ...] = ()  # of a file's quantiles: the intervals that are scored together
+    plotted: Bools | None = None  # of those in time order, one series at one horizon
+    rivals: Mapping[str, Array] = field(default_factory=dict)  # the `x` of each model in a file
 
     def __len__(self) -> int:
         return len(self.y)
@@ -173,6 +178,11 @@ class Rows(Memo):
         return x if x.shape[1:] == (dimensions,) and x.dtype.kind in "fiu" else None
 
     @property
+    def kinds(self) -> tuple[str, ...]:
+        """Of saved predictions, such as "point" and "q0.05"."""
+        return self.array.dtype.names or ()
+
+    @property
     def horizons(self) -> Column | None:
         return self.subgroups.get(self.horizon_column)
 
@@ -194,6 +204,8 @@ class Rows(Memo):
             subgroups={name: column.take(index) for name, column in self.subgroups.items()},
             combinations=self.combinations and self.combinations.take(index),
             places=None if self.places is None else self.places[index],
+            plotted=None if self.plotted is None else self.plotted[index],
+            rivals={name: x[index] for name, x in self.rivals.items()},
         )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .levels import Limits
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -37,6 +39,17 @@ class Subgrouping:
 
 
 @dataclass(frozen=True)
+class Stacking:
+    """The columns of a file in which one forecast has several rows. Any of them may be empty."""
+
+    level: str = ""  # in long form: it holds a quantile's level, or a class
+    value: str = ""
+    compare: str = ""  # it holds the name of the model
+    model: str = ""  # the one that was read
+    drop: tuple[str, ...] = ()  # those that do not identify a forecast
+
+
+@dataclass(frozen=True)
 class Schema:
     """How a file was read, so that later files of its kind can be read in the same way."""
 
@@ -58,6 +71,8 @@ class Schema:
     # What a threshold follows, without being one for each combination.
     effects: tuple[Subgrouping, ...] = ()
     features: tuple[str, ...] = ()
+    stacking: Stacking | None = None
+    limits: Limits | None = None
 
     @property
     def time_columns(self) -> list[str]:
@@ -74,6 +89,7 @@ class Hints:
     dates: tuple[str, ...] = ()
     cutoff: str = ""
     series: str = ""  # it tells the series of a panel apart
+    plotted: str = ""  # the values that `Rows.plotted` share, such as "shop = 7"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A source, which gives each seed its rows."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,7 +8,9 @@ from typing import Any
 
 from .claims import COVARIATE_SHIFT
 from .draw import Sizes
+from .errors import InputError
 from .groupings import sample_of
+from .levels import FLOOR, NO_LIMITS, Limits
 from .parameters import Names
 from .rows import (
     COVARIATES,
@@ -53,6 +56,14 @@ class Request:
     calibrating: float = 0.5  # with `by`: the share of the rows or groups, or as an int their count
     guessed: bool = False  # the user has not named the group's column, so it may have gaps
     probing: bool = False  # the rows are only tried in time order: singly, and with dates filled in
+    limits: Limits = NO_LIMITS
+    alphas: tuple[float, ...] = ()  # those that the user has asked for
+    quantiles: bool | None = None  # whether the methods need them, unless they only may
+    points: tuple[str, ...] = ()  # the columns of a grid, which are compared on the same rows
+    models: tuple[str, ...] = ()  # those of a file that are to be read, unless that is all
+    model: str = ""  # the one of them that is being read
+    # Long files that have been reshaped, since a study may read one in several ways.
+    reshaped: dict[Any, Any] | None = field(default=None, compare=False)
 
 
 NOTHING_MORE = Request()
@@ -105,9 +116,30 @@ class Source:
         breaches = frozenset([COVARIATE_SHIFT] if rows.weighted else [])
         return cls(count, _Same(rows), description, frozenset(offered), breaches, rows, unit)
 
+    def within(self, limits: Limits) -> "Source":
+        """The same source, whose labels must lie within these limits."""
+        example = self.example and _limited(self.example, limits)
+        make: Any = partial(_made_within, self.make, limits)
+        make = _Same(example) if example and self.fixed else make
+        offers = self.offers.union([FLOOR] if math.isfinite(limits.floor) else [])
+        return replace(self, make=make, example=example, offers=offers)
+
     def predicted_ahead(self, horizon: int) -> "Source":
         """A generator of rows in time order, each predicted so many time stamps before its time."""
         return replace(self, make=partial(_with_cutoffs, self.make, horizon))
+
+
+def _limited(rows: Rows, limits: Limits) -> Rows:
+    for fault, wrong in limits.faults(rows.y).items():
+        if wrong.any():
+            raise InputError(f"In row {wrong.argmax()}, {fault}: it is {rows.y[wrong][0]:g}.")
+    return replace(rows, limits=limits, schema=rows.schema and replace(rows.schema, limits=limits))
+
+
+def _made_within(
+    make: Callable[[Sizes, Streams], Rows], limits: Limits, sizes: Sizes, streams: Streams
+) -> Rows:
+    return _limited(make(sizes, streams), limits)
 
 
 def _with_cutoffs(

@@ -20,6 +20,7 @@ from ..core.method import Caveat, Method
 from ..core.rank_rule import as_typed
 from ..core.sampling import ALL
 from ..engine.plan import Cell
+from ..methods.nesting import nests
 from ..store.manifest import ClaimRecord
 from .study import Study, design_of
 
@@ -56,6 +57,8 @@ def claims_of(
     claims = [*((claim, True) for claim in made), *((claim, False) for claim in asked)]
     # The exact law counts single rows that are tested once, and have not calibrated.
     has_law = not (sampling.weighted or tested or GROUPED in breaches or sampling.tested == ALL)
+    if (rows := cell.source.fixed) and rows.alphas and nests(method):
+        has_law = False  # to hold the narrower ones, an interval may cover more
     columns = getattr(cell.source.example, "subgroups", ())
     records: dict[object, ClaimRecord] = {}
     subgroups = [(SUBGROUP, column) for column in columns]

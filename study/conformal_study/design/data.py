@@ -1,11 +1,13 @@
 """The [data] table of one cell."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, unknown
+from ..core.levels import NO_LIMITS, Limits
 from ..core.parameters import checked, keywords_of, with_defaults
 from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
 from ..core.sampling import SECOND, UNDIVIDED
@@ -26,6 +28,7 @@ _BESIDE = tuple(key for task in TASKS.values() for key in task.sources.beside)
 ROW_KEYS = (*FILES, *_BESIDE, "label")  # their values may be the data itself
 # The values of `task` under which `data.distribution` names code. Elsewhere it is a parameter.
 WITH_DISTRIBUTION = (None, *(name for name, task in TASKS.items() if task.models))
+_LIMITS = "floor", "ceiling"
 Section = Mapping[str, Any]
 
 
@@ -96,9 +99,10 @@ def is_saved(data: Section) -> bool:
 
 def completed(task: Task, cell: Setting) -> Setting:
     """The cell with its defaults filled in, its keys and values checked, and its split chosen."""
-    data = _complete_data(task, without(cell.data, "regression"))
+    data = _complete_data(task, without(cell.data, *_own_keys(task)))
     if task.sources.regression:
-        data["regression"] = True
+        limits = vars(_limits(cell.data)).items()
+        data |= {"regression": True} | {key: own for key, own in limits if math.isfinite(own)}
     offers = {key for key in (WEIGHTS, TEST_FILE) if data.get(key) is not None}
     if is_builtin(data.get("source")):
         offers = {GROUP, TIME} & open_source(task, data, NOTHING_MORE)[0].offers
@@ -106,10 +110,25 @@ def completed(task: Task, cell: Setting) -> Setting:
     return with_sampling(task, replace(cell, data=data), trains, offers)
 
 
+def _own_keys(task: Task) -> tuple[str, ...]:
+    """Of [data]: those that are no parameters of a source."""
+    return "regression", *(_LIMITS if task.sources.regression else ())
+
+
+def _limits(data: Section) -> Limits:
+    given = {key: data[key] for key in _LIMITS if data.get(key) is not None}
+    found = Limits(**{key: checked(float, own, f"data.{key}") for key, own in given.items()})
+    if not found.floor < found.ceiling:
+        raise InputError("data.floor and data.ceiling must be numbers, and the floor the lower.")
+    return found
+
+
 def _complete_data(task: Task, given: dict[str, Any]) -> dict[str, Any]:
     origins = ["source", *files_in(given)] if "source" in given else files_in(given)
     if len(origins) > 1:
         raise InputError(f"[data] takes one of {' and '.join(origins)}, not several.")
+    if given.keys() & {*_LIMITS} and is_builtin(given.get("source", "")):
+        raise InputError(f"A floor or a ceiling limits a numeric label. {FOR_REGRESSION}")
     if "distribution" in given and is_builtin(given.get("source", "")):
         raise InputError(
             "data.distribution describes a generator of your own, so name that under [data], as "
@@ -153,12 +172,23 @@ def _flags(keys: Iterable[str]) -> str:
 
 def open_source(task: Task, data: Section, request: Request) -> tuple[Source, list[Reference]]:
     """`data` is complete. The references are to a user's generator and to its distribution."""
-    parameters = without(data, "source", "regression")
+    limits = _limits(data) if task.sources.regression else NO_LIMITS
+    source, codes = _open_source(task, data, replace(request, limits=limits))
+    return source.within(limits) if limits else source, codes
+
+
+def _open_source(task: Task, data: Section, request: Request) -> tuple[Source, list[Reference]]:
+    parameters = without(data, "source", *_own_keys(task))
     if "source" not in data:
         (origin,) = data.keys() & FILES
         return task.sources.files[origin](request, **parameters), []
     if not is_builtin(data["source"]):
         generator = find_reference(data["source"])
+        for key in filter(generator.takes, data.keys() & {*_LIMITS} - parameters.keys()):
+            raise InputError(
+                f"'{key}' is a reserved key of [data], so it is never passed to {generator.name}. "
+                "Give that parameter another name."
+            )
         if not (truth := _distribution(task, generator, data)):
             return task.sources.users(generator, parameters, request), [generator]
         parameters, request = (

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.claims import Claim
 from ..core.errors import InputError, unknown, warn
+from ..core.levels import FLOOR, LEVELS
 from ..core.method import Method, Model
 from ..core.quantity import Quantity
 from ..core.rows import (
@@ -35,6 +36,8 @@ _LACKING = {
     TIME: "rows in time order, so name the column of their times with --time",
     REFIT: "to refit the model, so give it --table and not saved outputs",
     WEIGHT_COLUMN: "weights, so name their column with --weights",
+    FLOOR: "the least label that is possible, so give that with --floor, as in --floor 0",
+    LEVELS: "a file of quantiles with their levels",
     SIZES: "the size of each choice, so give those with --sizes",
     SUBGROUPS: "subgroups, so name their columns with --by",
     COVARIATES: "subgroups, so name their columns with --by, or set `features` in its entry",

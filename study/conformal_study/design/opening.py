@@ -2,16 +2,18 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ..core.errors import InputError, StudyWarning, warn
 from ..core.source import Source
 from ..store.manifest import Notice
 from ..usercode.reference import Reference
-from .data import open_source, paths_in, request_of
+from .data import is_saved, open_source, paths_in, request_of
+from .entries import build_method, expanded
 from .grid import Setting
 from .record import Recording
-from .study import Study, design_of
+from .study import Study, design_of, named_rivals
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +30,17 @@ class Opened:
 class Opener:
     """Cells that differ only in the sizes of their split share a source."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, earlier: "Opener | None" = None) -> None:
         self._study, self._short_names = study, Recording(study, digests=False).short_names
+        self._reshaped: dict[Any, Any] = earlier._reshaped if earlier else {}
         self._opened: dict[Any, Opened] = {}
 
     def __call__(self, cell: Setting) -> Opened:
         study = self._study
         frame = not all(model.is_builtin for model in study.models)
         request = request_of(cell, study.by, study.alpha[0], frame)
+        if is_saved(cell.data):
+            request = replace(request, reshaped=self._reshaped, **self._of_saved_outputs)
         if (key := (cell.data_key, request)) not in self._opened:
             try:
                 with warnings.catch_warnings(record=True) as caught:
@@ -47,6 +52,23 @@ class Opener:
             source = replace(source, description=self._named(cell, source.description))
             self._opened[key] = Opened(source, codes, tuple(dict.fromkeys(notices)))
         return self._opened[key]
+
+    @cached_property
+    def _of_saved_outputs(self) -> dict[str, Any]:
+        """Fields of a `Request`."""
+        study, design = self._study, design_of(self._study)
+        quantiles = None
+        if all(own.is_builtin and not own.optional for own in study.methods):
+            methods = (
+                build_method(design.task, own)[0] for own in expanded("method", study.methods)
+            )
+            quantiles = any("quantiles" in method.needs for method in methods)
+        return {
+            "alphas": study.alpha if "alpha" in design.given else (),
+            "quantiles": quantiles,
+            "points": tuple(map(str, study.grid.get("data.point", ()))),
+            "models": named_rivals(study),
+        }
 
     def _named(self, cell: Setting, text: str) -> str:
         """Readers call a file `p.npy`, which will not do where a grid has two of that name."""

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..core.groupings import combined
+from ..core.levels import LEVELS
 from ..core.method import Method, Model
 from ..core.parameters import plain
 from ..core.quantity import Quantity
@@ -34,7 +35,7 @@ from ..store.paths import leaves, renamed, short_names
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import Reference, short_name
 from .claims import caveat_of, claims_of, promises_if_shuffled
-from .data import keys_of_rows, paths_in
+from .data import is_saved, keys_of_rows, paths_in
 from .entries import DIRECTIONS, Entry, as_mathematics
 from .grid import Setting, without
 from .study import Study, design_of
@@ -142,6 +143,7 @@ class Recording:
 
     def _cell_record(self, setting: Setting, cell: Cell) -> CellRecord:
         factors = renamed(_jsonable(setting.factors, []), self.short_names)
+        rivals = cell.source.fixed.rivals if cell.source.fixed else {}
         return CellRecord(
             factors={name: _scalar(value) for name, value in factors.items()},
             description=cell.source.description,
@@ -158,7 +160,7 @@ class Recording:
             rare_combination=_rare_combination(cell.source.example),
             breaches=sorted(cell.dealer.breaches),
             only_file=not self._design.task.infers_new_data,
-            facts=dict(cell.source.facts),
+            facts={**cell.source.facts, **({"models": list(rivals)} if rivals else {})},
             labels_digest=_of_labels(cell.source.fixed),
         )
 
@@ -177,6 +179,8 @@ class Recording:
         shared = [self._design.task.name, self._study.root_seed, library_versions(), by]
         if rows and rows.schema:  # whether numbers are cut into ranges may depend on the alphas
             shared += [how.column for how in rows.schema.by if how.cuts]
+        if rows and is_saved(setting.data):  # other models may leave it fewer rows
+            shared += [record.labels_digest, rows.alphas]
         if measured := [*by, *(extra.given.label for extra in extras)]:
             name += f" measuring {', '.join(measured)}"
         for extra in extras:
@@ -256,7 +260,7 @@ def _of_labels(rows: Rows | None) -> str:
 
 def _is_auditable(method: Built[Entry, Method[Any, Any]]) -> bool:
     """An audit has no parameters or model to give a function, nor this study's features."""
-    lacking = method.value.needs & {FEATURES, REFIT}
+    lacking = method.value.needs & {FEATURES, REFIT, LEVELS}
     return method.value.auditable and not (method.given.parameters or method.companion or lacking)
 
 

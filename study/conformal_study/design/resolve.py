@@ -19,12 +19,12 @@ from ..tasks.task import Task
 from . import needs
 from .claims import caveat_of
 from .data import ROW_KEYS, is_saved
-from .entries import Entry, build_method, build_metric, build_model, expanded
+from .entries import Entry, build_method, build_metric, build_model, expanded, read_entries
 from .grid import Setting
 from .opening import Opener, notice_of
 from .record import Built, Recording
 from .splitting import open_split
-from .study import Study, check_replications, design_of
+from .study import Study, check_replications, design_of, named_rivals
 
 ByLabel = Mapping[str, Model[Any]]
 # In a task that has no models. Its methods ask for no fit.
@@ -37,10 +37,9 @@ def resolve(
     """`digests` of files and code take time, and only a study that is stored needs them."""
     task, recording = design_of(study).task, Recording(study, digests)
     with _collected_notices() as notices:
-        entries = expanded("model", study.models)
-        models = [Built(entry, *build_model(task, entry)) for entry in entries] or [NO_MODEL]
+        models = _models(study, opener)
         entries = expanded("method", study.methods)
-        check_replications(study, len(entries))
+        check_replications(study, len(entries), len(models))
         methods = [Built(entry, *build_method(task, entry)) for entry in entries]
         metrics = [
             Built(own, *build_metric(task, own)) for own in expanded("metric", study.metrics)
@@ -82,6 +81,23 @@ def resolve(
     return Plan(task, tuple(quantities), study.root_seed, tuple(arms), references), manifest
 
 
+def _models(study: Study, opener: Opener) -> list[Built[Entry, Model[Any]]]:
+    """Each model that a file names is one of the study."""
+    design = design_of(study)
+    files = [opener(cell).source.fixed for cell in design.cells if is_saved(cell.data)]
+    rivals = dict.fromkeys(name for rows in files if rows for name in rows.rivals)
+    entries = expanded("model", study.models)
+    if rivals and all(rows and rows.rivals for rows in files):
+        entries = tuple(
+            e for e in entries if not (e.name == "saved" or e.name in named_rivals(study))
+        )
+    found = [Built(entry, *build_model(design.task, entry)) for entry in entries]
+    for entry in (Entry("saved", name, {}) for name in rivals):
+        found.append(Built(entry, build_model(design.task, entry)[0].of_rival(entry.label)))
+    read_entries("model", [own.given for own in found])  # refuses a label that now occurs twice
+    return found or [NO_MODEL]
+
+
 def _cells(
     study: Study, models: Sequence[Built[Entry, Model[Any]]], opener: Opener
 ) -> Iterator[tuple[Built[Setting, Cell], ByLabel]]:
@@ -95,6 +111,8 @@ def _cells(
             own = [
                 m for m in models if not mixed or (m.value.needs == SAVED) == is_saved(setting.data)
             ]
+            rivals = list(source.fixed.rivals if source.fixed else ()) or [""]
+            own = [model for model in own if model.value.rival in rivals]
             ready[opened] = *_adapted(source, own), pool
         source, adapted, pool = ready[opened]
         cell = Cell(source, open_split(source, setting), pool)

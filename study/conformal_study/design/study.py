@@ -1,7 +1,7 @@
 """The frozen, validated description of a study."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,9 +10,10 @@ from annotated_types import Ge, Lt
 
 from ..core.claims import read_requirement
 from ..core.errors import InputError, unknown
+from ..core.levels import LEVELS
 from ..core.parameters import Count, Names, checked
 from ..core.rank_rule import check_alpha
-from ..core.rows import WEIGHTS
+from ..core.rows import SUBGROUPS, WEIGHTS
 from ..readers.files import as_names
 from ..store.columns import check_names
 from ..store.manifest import MAX_REPLICATIONS
@@ -65,7 +66,7 @@ class Study:
     alpha       The share of rows that may be missed, such as 0.05, or a list of such shares.
     tolerance   How far a method may fall short of its target and still hold.
     methods     What is compared: built-in names such as "lac", your functions, or entries.
-    models      What is fitted in each seed. Leave it out for saved outputs.
+    models      What is fitted in each seed. For saved outputs, some of those in `compare`.
     metrics     Further numbers to measure and show, such as "worst_slab" or your function.
     by          The columns whose values are judged as subgroups. "store:each" keeps every
                 number apart, and "age:4" cuts them into four ranges.
@@ -105,10 +106,13 @@ class Study:
     point           The column of the predictions.
     lower, upper    The columns of their two quantiles.
     spread          The column of their predicted error.
+    level, value    In long form, the columns of each row's quantile level or class, and its value.
+    compare         The column that names the model, if the file has several.
+    floor, ceiling  The least and the greatest label that is possible. Intervals end there.
     regression      True if the label of a table or generator is a number.
     distribution    For your generator, a function from its features to the true class
                     probabilities, or to a SciPy distribution of the numeric labels.
-    drop            The columns of a table, scores, losses or a generator that are left out.
+    drop            The columns that are left out.
     raw             True if your own models are to get the table as a DataFrame.
     score           The column of the scores.
     positive        The label of the rows that should be flagged.
@@ -162,7 +166,9 @@ class Study:
         values |= {key: given[key] for key in ("data", "split", "grid")}
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
         methods = (
-            given["methods"] if "methods" in given else default_methods(design, bool(values["by"]))
+            given["methods"]
+            if "methods" in given
+            else default_methods(design, {SUBGROUPS} if values["by"] else ())
         )
         models = _models(design, as_list(given["models"]) if "models" in given else None)
         values["alpha"] = _alphas(as_list(given.get("alpha", 0.05)))
@@ -212,8 +218,16 @@ def redesigned(study: Study, cells: Sequence[Setting], **values: Any) -> Study:
     """A copy with these cells, and these values of its keys, which are not checked again."""
     copy = object.__new__(Study)
     vars(copy).update(vars(study) | values)
-    object.__setattr__(copy, "_design", replace(design_of(study), cells=tuple(cells)))
+    design = replace(design_of(study), cells=tuple(cells))
+    object.__setattr__(copy, "_design", replace(design, given=design.given.union(values)))
     return copy
+
+
+def named_rivals(study: Study) -> tuple[str, ...]:
+    """In a study of saved outputs, the name of a model chooses among those of its file."""
+    if not all(data_table.is_saved(cell.data) for cell in design_of(study).cells):
+        return ()
+    return tuple(own.name for own in study.models if own.is_builtin and own.name != "saved")
 
 
 def _rebuilt(settings: dict[str, Any]) -> Study:
@@ -264,12 +278,12 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
     return [*given, added] if len(saved) > 1 and not listed else given
 
 
-def default_methods(design: Design, subgroups: bool) -> list[Entry]:
+def default_methods(design: Design, offers: Collection[str]) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
     methods, forms = design.task.methods, design.cells[0].sampling.forms
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
-    if subgroups:
+    if SUBGROUPS in offers:
         forms += (
             "mondrian",
             *(f"{form}-mondrian" for form in ("aci", "tracking") if form in forms),
@@ -279,9 +293,19 @@ def default_methods(design: Design, subgroups: bool) -> list[Entry]:
     if any(cell.data.get(WEIGHTS) is not None for cell in design.cells):
         forms += ("weighted",)
     names = [*methods.defaults, *methods.in_forms(methods.formed, methods.default_forms(forms))]
-    if methods.as_given and methods.as_given.keys <= given:
-        names.append(methods.as_given.method)
-    return [Entry(name, name, {}, optional=True) for name in names]
+    if (as_given := methods.as_given) and LEVELS in offers:
+        repairs = methods.runnable(as_given.repairs, offers)
+        formed = methods.in_forms(repairs[:1], _for_levels(forms, as_given.forms))
+        names = [as_given.method, *repairs, *formed, *(names if "point" in given else ())]
+    elif as_given and as_given.keys <= given:
+        names.append(as_given.method)
+    return [Entry(name, name, {}, optional=True) for name in dict.fromkeys(names)]
+
+
+def _for_levels(called_for: Sequence[str], usual: Collection[str]) -> list[str]:
+    """Each runs once for every level, so an online form runs only in its subgroups, if any."""
+    forms = [form for form in called_for if form in usual]
+    return [form for form in forms if f"{form}-mondrian" not in forms]
 
 
 def _equal(one: Any, other: Any) -> bool:
@@ -321,7 +345,7 @@ def _check(study: Study, design: Design) -> None:
             open_split(data_table.open_source(task, cell.data, request)[0], cell)
     for entries, build in (
         (methods, build_method),
-        (_builtin("model", study.models), build_model),
+        (() if named_rivals(study) else _builtin("model", study.models), build_model),
         (_builtin("metric", study.metrics), build_metric),
     ):
         for entry in entries:
@@ -332,8 +356,8 @@ def _builtin(kind: str, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
     return expanded(kind, (entry for entry in entries if entry.is_builtin))
 
 
-def check_replications(study: Study, methods: int) -> None:
-    rows = len(design_of(study).cells) * max(1, len(study.models)) * methods * len(study.alpha)
+def check_replications(study: Study, methods: int, models: int = 1) -> None:
+    rows = len(design_of(study).cells) * max(models, len(study.models)) * methods * len(study.alpha)
     seeds = study.max_seeds if study.seeds == "auto" else study.seeds
     if rows * seeds > MAX_REPLICATIONS:
         raise InputError(

@@ -132,7 +132,7 @@ VALUES_TOGETHER = 200_000  # in the draws that wait for their models at one time
 
 # Warning filters, thread limits and global generators belong to the whole process.
 _one_at_a_time = threading.RLock()
-_pool_predictions: dict[str, Any] = {}
+_pool_predictions: dict[tuple[str, str], Any] = {}
 
 
 class _LightGBMThreads(LibController):
@@ -251,16 +251,17 @@ def _seeds(draw: Draw) -> range:
 
 def _predictions(arm: Arm, draw: Draw) -> Any:
     """Only the latest pool's are kept, as they may be large."""
-    pool = arm.cell.pool
-    if pool in _pool_predictions:
-        return _pool_predictions[pool]
-    forget_pool()
+    key = (pool := arm.cell.pool), arm.model.rival
+    if key in _pool_predictions:
+        return _pool_predictions[key]
+    if all(pool != other for other, _ in _pool_predictions):
+        forget_pool()
     predictions = arm.model.fit(draw.train, draw.streams[0])(draw.held)
     if pool:
         # joblib shares large input through a file, and cannot remove that while a worker holds it.
         if isinstance(draw.held.x, np.memmap):
             predictions = copy.deepcopy(predictions)
-        _pool_predictions[pool] = predictions
+        _pool_predictions[key] = predictions
     return predictions
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.levels import leading
 from ..core.sampling import ORDER, SHUFFLED
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
@@ -48,6 +49,11 @@ class Analysis:
             if not row.evidence.repeated:
                 twin = self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha, row.method
                 rows[position] = replace(row, shuffled=ran.get(twin))
+        families: dict[object, list[SummaryRow]] = {}
+        for position, row in enumerate(rows if self.manifest.has_levels else ()):
+            family = families.setdefault((row.arm.cell, row.arm.model, row.method), [])
+            rows[position] = replace(row, together=family)
+            family.append(rows[position])
         return rows
 
     @cached_property
@@ -100,18 +106,24 @@ class Analysis:
         def question(choice: Choice) -> tuple[object, ...]:
             row = choice.rows[0]
             aim = row.aim.claim.aim if row.overall else None
-            return self.manifest.data_set(row.arm.cell), row.arm.alpha, aim, choice.shape
+            asked = () if self.manifest.has_levels else (row.arm.alpha, aim)
+            return self.manifest.data_set(row.arm.cell), *asked, choice.shape
 
         found: dict[SummaryRow, Choice] = {}
         for rivals in grouped(self.choices, question).values():
-            real = [own for own in rivals if own.rows[0].arm.model not in self.manifest.oracles]
-            decision = across_models(real or rivals)
+            leads = [own for own in rivals if self.is_leading(own.rows[0])]
+            real = [own for own in leads if own.rows[0].arm.model not in self.manifest.oracles]
+            decision = across_models(real or leads or rivals)
             found |= {row: decision for own in rivals for row in own.rows}
         return found
 
     @cached_property
     def chosen(self) -> set[SummaryRow]:
-        return {decision.chosen for decision in self.decisions if decision.chosen}
+        return {row for own in self.decisions if own.chosen for row in own.chosen.levels}
+
+    def is_leading(self, row: SummaryRow) -> bool:
+        """Whether it speaks for the other `levels` of its row."""
+        return not row.together or row.arm.alpha == leading(self.manifest.alphas)
 
     @cached_property
     def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:
@@ -124,14 +136,15 @@ class Analysis:
 
     @cached_property
     def recommended(self) -> set[SummaryRow]:
-        return {row for choice in self.choices for row in choice.recommended}
+        rows = (row for choice in self.choices for row in choice.recommended)
+        return {level for row in rows if self.is_leading(row) for level in row.levels}
 
     @cached_property
     def unmet(self) -> list[Choice]:
         """One for each setting in which no eligible method meets the study's requirements."""
         if not self.manifest.requirements:
             return []
-        settings = self.choices_in.values()
+        settings = (own for own in self.choices_in.values() if self.is_leading(own[0].rows[0]))
         failing = (own for own in settings if not any(choice.eligible for choice in own))
         return [min(own, key=lambda choice: choice.distance(choice.nearest)) for own in failing]
 

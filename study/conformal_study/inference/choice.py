@@ -88,6 +88,7 @@ class Choice:
 
     rows: Sequence[SummaryRow]
     obstacles: Mapping[SummaryRow, Obstacle | None]
+    gravest: Mapping[SummaryRow, SummaryRow]  # of each row's levels, the one with that obstacle
     size: Quantity | None  # what a user sees of the cost, such as the width
     cost: Quantity | None  # what decides
     tally: Tally
@@ -168,7 +169,7 @@ class Choice:
 
     def distance(self, row: SummaryRow) -> tuple[float, ...]:
         if self.obstacles[row] is Obstacle.TOO_LITTLE:
-            return -self.nearness(row), bool(groups.neglected(row)), -row.aim.lead
+            return -self.nearness(row), bool(groups.neglected(row)), -self.gravest[row].aim.lead
         if self.obstacles[row] is Obstacle.REQUIREMENT:
             return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
         if self.obstacles[row] in (Obstacle.NO_PROMISE, Obstacle.FEW_ROWS) and row.overall:
@@ -242,10 +243,12 @@ def choices(
         aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
         shape = next((row.shape for row in rows if row.seeds), None)
         size = _cost(aim, rows, quantities) if aim.costs else quantities.cost_of(shape)
-        obstacles = {row: _obstacle(row, size, doubted) for row in rows}
+        size = quantities.of_levels[0] if quantities.of_levels and not shape else size
+        gravest = {row: _gravest(row, size, doubted) for row in rows}
         yield Choice(
             rows=rows,
-            obstacles=obstacles,
+            obstacles={row: _obstacle(gravest[row], size, doubted) for row in rows},
+            gravest=gravest,
             size=size,
             cost=quantities[size.ranked_by] if size and size.ranked_by else size,
             tally=tally,
@@ -265,6 +268,7 @@ def across_models(choices: Sequence[Choice]) -> Choice:
         choices[0],
         rows=rows,
         obstacles={row: own.obstacles[row] for own in choices for row in own.rows},
+        gravest={row: own.gravest[row] for own in choices for row in own.rows},
         pairs=max(1, len(_pairs(rows))),
         finalists={row for own in choices for row in own.recommended},
     )
@@ -275,6 +279,14 @@ def _may_lead(row: SummaryRow) -> bool:
     short = row.overall and (row.aim.verdict == VIOLATED or row.aim.misses(NEGLECT))
     unfit = row.failed or row.broken or short or _tells_nothing(row) or row.misses
     return bool(row.seeds and not unfit)
+
+
+def _gravest(row: SummaryRow, cost: Quantity | None, doubted: bool) -> SummaryRow:
+    """Of its levels, the one furthest from being recommended. Of equals, the row itself."""
+    if not row.together:
+        return row
+    found = {own: _obstacle(own, cost, doubted) or math.inf for own in row.levels}
+    return min(found, key=lambda own: (found[own], -own.useless, own is not row))
 
 
 def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:

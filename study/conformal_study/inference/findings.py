@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cached_property
@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.claims import EVERY_SEED, OVERALL, SUBGROUP, Miss, kind_of
-from ..core.method import HORIZONS, INWARD, RECALIBRATED, SERIES, TWO_FILES
+from ..core.method import FAN, HORIZONS, INWARD, NEGATIVE, RECALIBRATED, SERIES, TWO_FILES
 from ..core.quantity import TESTED, Shape
 from ..core.rows import ROW
 from ..core.sampling import ALL
@@ -304,6 +304,12 @@ class SummaryRow:
     void: frozenset[str]  # the quantities that say nothing of such outputs
     unsteady: frozenset[str]  # those that rest on too few rows to be ranked
     shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
+    # Of whole distributions: this row and those of the other alphas, which stand or fall together.
+    together: Sequence["SummaryRow"] = ()
+
+    @property
+    def levels(self) -> Sequence["SummaryRow"]:
+        return self.together or (self,)
 
     @property
     def method(self) -> str:
@@ -314,10 +320,10 @@ class SummaryRow:
         return self.evidence.cell
 
     def first_seed(self, part: str = "") -> dict[str, Floats]:
-        """Its test rows in seed 0, or else what was kept under SERIES, HORIZONS or TESTED."""
+        """Its test rows in seed 0, or else what was kept under a key such as SERIES."""
         if part:
             return {k.removeprefix(part): v for k, v in self.kept.items() if k.startswith(part)}
-        others = SERIES, HORIZONS, RECALIBRATED, INWARD, TESTED, TWO_FILES
+        others = SERIES, HORIZONS, FAN, RECALIBRATED, INWARD, NEGATIVE, TESTED, TWO_FILES
         return {key: values for key, values in self.kept.items() if not key.startswith(others)}
 
     def in_first_seed(self, key: str) -> float:

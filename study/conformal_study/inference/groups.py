@@ -63,8 +63,9 @@ def lowest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _shown(row: SummaryRow, falls_short: Callable[[Finding], bool]) -> list[Finding]:
-    found = {own.about: own for own in row.evidence.of_groups(row) if falls_short(own)}
-    return _plainest(list(found.values()))
+    """At the level at which one does worst."""
+    each = (filter(falls_short, row.evidence.of_groups(level)) for level in row.levels)
+    return worst_of(_plainest(list({own.about: own for own in at}.values())) for at in each)
 
 
 def _plainest(findings: list[Finding]) -> list[Finding]:

@@ -50,6 +50,8 @@ class Quantities(dict[str, Quantity]):
         self._asked = [self[name] for name in manifest.asked_metrics]
         # The task's own, or else the first that the study names.
         self.cost = next(iter(self.with_role(COST) or self._asked), None)
+        # Where whole distributions are chosen, their score and its parts.
+        self.of_levels = TASKS[manifest.task].of_levels if manifest.has_levels else ()
         self._costs = _distinct(filter(None, map(self.cost_of, sorted(shapes, key=bool))))
         self._void = set.intersection(*({*shape.void} if shape else set() for shape in shapes))
 

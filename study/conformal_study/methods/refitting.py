@@ -21,7 +21,7 @@ from ..core.method import ALL_ROWS, EVERY_ROW, Forecast, Method, Outcome, Trial,
 from ..core.probabilities import Ranking
 from ..core.rank_rule import as_typed, rank
 from ..core.rows import REFIT
-from .intervals import Band, band_of, interval_outcome, with_side, within_bounds
+from .intervals import Band, band_of, interval_outcome, tails_of, with_side, within_bounds
 from .rules import Score
 
 Folds = Annotated[int, Ge(2)]
@@ -116,7 +116,12 @@ def crossed_band(score: Score, *, folds: Folds = 10) -> Method[Forecast, Outcome
     """CV+ for any score: each left-out row's score widens the band of its own fit."""
     method = cv_plus(folds=folds)
     apply = partial(_apply_band, score, folds)
-    return replace(method, apply=apply, needs=method.needs | score.all_needs)
+    claims = (Claim(level=partial(_level_of_tails, folds)),) if score.by_tail else method.claims
+    return replace(method, apply=apply, claims=claims, needs=method.needs | score.all_needs)
+
+
+def _level_of_tails(folds: int, alpha: float, sizes: Sizes) -> float:
+    return max(0.0, 2 * cross_level(folds, alpha / 2, sizes) - 1)
 
 
 REFITTING: dict[str, Callable[..., Method[Forecast, Outcome]]] = {
@@ -220,8 +225,9 @@ def _apply_band(
 ) -> Outcome:
     each = trial.once(_kept_folds, fold_count(trial, folds))
     point = np.mean([fold.predictions.point[len(own) :] for own, fold in each], axis=0)
-    found = [_band_bounds(score, each, alpha) for alpha in alphas]
-    lower, upper, low, high = map(np.stack, zip(*found, strict=True))
+    tails = tails_of(score, trial.draw.held.limits)
+    found = np.array([[_band_bounds(own, each, a / len(tails)) for a in alphas] for own in tails])
+    (lower, _, low, _), (_, upper, _, high) = found[[0, -1]].swapaxes(1, 2)
     outcome = _outcome(trial.draw, lower, upper, point)
     return with_side(outcome, low[:, None], high[:, None], lambda: point)
 
@@ -236,7 +242,7 @@ def _band_bounds(
         scores.append(band.scores(fold.draw.held.y)[: len(own)])
         bands.append(band.take(fold.draw.test[0]))
     low, high, scale = np.stack([np.broadcast_arrays(b.low, b.high, b.scale) for b in bands], 1)
-    tested = Band(low, high, scale, any(band.is_open for band in bands))
+    tested = Band(low, high, scale, any(b.is_open for b in bands), origin=bands[0].origin)
     numbers = np.repeat(np.arange(len(folds)), list(map(len, scores)))
     (lower,), (upper,) = _widened(tested, numbers, np.concatenate(scores), [alpha])
     return lower, upper, low.max(axis=0), high.min(axis=0)

@@ -1,23 +1,21 @@
 """A method is a score and a calibrator, and its name says which: `lac-classwise`."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..core.arrays import Floats
 from ..core.claims import CLASS, Claim
 from ..core.errors import InputError, unknown
 from ..core.groupings import count_distinct
-from ..core.method import Caveat, Method, Outcome, Predictions, Trial
+from ..core.levels import FLOOR
+from ..core.method import Caveat, Fixed, Method, Outcome, Predictions, Trial
 from ..core.parameters import keywords_of, with_defaults
 from ..core.probabilities import Ranking
 from ..core.rows import GROUP, TIME, Rows
 from .calibrator import Batched, Calibrator
-from .forms import CROSSED, FORMS, PLAIN, SUFFIXES, Form, uncalibrated, without_suffixes
+from .forms import CROSSED, FORMS, PLAIN, SUFFIXES, Form, pac, uncalibrated, without_suffixes
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,12 @@ class Score:
     # For a user's score for intervals, whose `function` takes the trial: what more it needs.
     on_trial: frozenset[str] | None = None
     offset: float = 0  # the manual's score is this much higher than the one that is computed
+    takes_floor: bool = False  # as the third argument of `function`
+    by_tail: bool = False  # each end of an interval has a threshold of its own, at α/2
 
     @property
     def all_needs(self) -> frozenset[str]:
-        return frozenset({self.needs, *(self.on_trial or ())})
+        return frozenset({self.needs, *(self.on_trial or ()), *[FLOOR] * self.takes_floor})
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -58,8 +58,23 @@ class Rule:
 
     @property
     def claims(self) -> tuple[Claim, ...]:
-        claims = self.calibrator.claims
-        return claims if self.score.exact else tuple(replace(c, rank=None) for c in claims)
+        rank = self.fixed.rank if self.fixed and self.score.exact else None
+        return tuple(replace(own, rank=own.rank and rank) for own in self.calibrator.claims)
+
+    @property
+    def of_a_tail(self) -> Calibrator:
+        """What sets each threshold. Two tails share the `delta` of PAC calibration too."""
+        fixed = self.calibrator.fixed
+        if self.score.by_tail and fixed and fixed.delta:
+            return pac(delta=fixed.delta / 2).partitioned(self.calibrator.per)
+        return self.calibrator
+
+    @property
+    def fixed(self) -> Fixed | None:
+        fixed, tail = self.calibrator.fixed, self.of_a_tail.fixed
+        if self.score.by_tail and fixed and tail and tail.rank:
+            return replace(fixed, rank=partial(_rank_of_both_tails, tail.rank))
+        return fixed
 
     @property
     def sorts_groups(self) -> bool:
@@ -84,12 +99,17 @@ class Rule:
             form=self.form_name,
             parameters=self.parameters,
             wants=self.calibrator.wants,
-            fixed=self.calibrator.fixed,
+            fixed=self.fixed,
             reads_features=bool(self.calibrator.covariates),
             storable=not self.score.uncalibrated,
             unmoving=partial(apply, steady) if TIME in self.calibrator.needs else None,
             caveat=self.caveat if self.sorts_groups or self.calibrator.covariates else None,
         )
+
+
+def _rank_of_both_tails(rank: Callable[[int, float], int], n: int, alpha: float) -> int:
+    """The gaps beyond two ranks add up, so coverage has the law that this one rank would give."""
+    return 2 * rank(n, alpha / 2) - (n + 1)
 
 
 def divided_groups(rows: Rows, per: Iterable[str]) -> Caveat | None:
@@ -109,18 +129,8 @@ def _outcome(
     trial: Trial[Predictions],
     alphas: Sequence[float],
 ) -> Outcome:
-    """On a second file, it also finds what thresholds from that file's own rows would cost."""
-    outcome, draw = apply(rule, trial, alphas), trial.draw
-    if rule.sorts_groups:
-        outcome = replace(outcome, counts_groups=True)
-    if not (draw.given and rule.calibrator.fixed):
-        return outcome
-    on_itself = replace(draw, calibration=draw.test, clock=None)
-    with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
-        size = apply(rule, replace(trial, draw=on_itself), alphas).extent.mean(axis=-1)
-    return replace(
-        outcome, recalibrated=np.where(size == (len(draw.held.classes) or np.inf), np.inf, size)
-    )
+    outcome = apply(rule, trial, alphas)
+    return replace(outcome, counts_groups=True) if rule.sorts_groups else outcome
 
 
 def read_name(

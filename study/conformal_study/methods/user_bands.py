@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError
+from ..core.levels import LEVELS
 from ..core.method import Forecast, Trial
 from ..core.rows import FEATURES
 from ..core.streams import seed_globals
@@ -32,7 +33,7 @@ _PARTS: dict[str, tuple[str, Callable[[Array], Any]]] = {
 def users_band(offered: Inputs, reference: Reference, parameters: Parameters) -> Score:
     """A parameter that the entry sets is not filled in, nor is one that has a default in vain."""
     first = "".join(reference.first_parameters(1))
-    if first in ("spread", "quantiles", "alpha") or "prediction" in reference.parameters_after(1):
+    if first in (*offered.keys() - {"x"}, "alpha") or "prediction" in reference.parameters_after(1):
         raise InputError(
             f"The first parameter of '{reference.name}' gets the prediction, even if the score has "
             f"no use for that. Write its parameters as (prediction, {first}, …)."
@@ -43,7 +44,7 @@ def users_band(offered: Inputs, reference: Reference, parameters: Parameters) ->
     band.check_call()
     needs = frozenset(offer.needs for name, offer in inputs.items() if required[name])
     # A file of quantiles need have no point prediction, for which their middle then stands.
-    return Score(band, "quantiles" if "quantiles" in needs else "point", on_trial=needs)
+    return Score(band, "quantiles" if needs & {"quantiles", LEVELS} else "point", on_trial=needs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class _UsersBand:
 
     def __call__(self, trial: Trial[Forecast], alpha: float) -> Band:
         at_hand = {name: own for name, own in self.inputs.items() if own.needs in trial.offers}
-        named = {name: trial.once(offer.values, alpha) for name, offer in at_hand.items()}
+        named = {name: offer.of(trial, alpha) for name, offer in at_hand.items()}
         return self.of(trial.predictions.point, named, alpha)
 
     def of(self, prediction: Floats, named: Mapping[str, Any], alpha: float) -> Band:

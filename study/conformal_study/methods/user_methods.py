@@ -11,6 +11,7 @@ from ..core import rank_rule
 from ..core.arrays import Array, Bools, unmasked
 from ..core.claims import Claim
 from ..core.errors import InputError
+from ..core.levels import LEVELS
 from ..core.method import NO_FITS, Forecast, Method, Outcome, Trial, outcome_of_sets
 from ..core.probabilities import Ranking
 from ..core.rows import REFIT, SUBGROUPS, WEIGHT_COLUMN
@@ -35,6 +36,11 @@ class Input:
 
     values: Callable[[Trial[Any], float], Any]  # at an alpha, for all held-out rows
     needs: str
+    of_rows: bool = True  # if not, it goes by its name alone, with no `_cal` or `_test`
+    at_each_alpha: bool = True  # if not, all alphas share one copy
+
+    def of(self, trial: Trial[Any], alpha: float) -> Any:
+        return trial.once(self.values, alpha if self.at_each_alpha else 0)
 
 
 def _subgroup(trial: Trial[Any], alpha: float) -> Any:
@@ -68,10 +74,10 @@ class BlackBox:
         """With the inputs that it names. A parameter that the entry sets is not filled in."""
         asked = reference.parameters_after(len(arguments)).keys() - parameters.keys()
         inputs = {
-            f"{name}_{part}": offer
+            name + part: offer
             for name, offer in offered.items()
-            for part in ("cal", "test")
-            if f"{name}_{part}" in asked
+            for part in (("_cal", "_test") if offer.of_rows else ("",))
+            if name + part in asked
         }
         function = cls(reference, Arguments(parameters), inputs)
         function.check_call(arguments)
@@ -139,7 +145,9 @@ class Signature:
                 black_box=True,
             )
         function = self.black_box(reference, parameters)
-        apply, needs = partial(self.apply, function), needs | {self.needs} | function.needs
+        # A file of quantiles need have no point prediction, for which their middle then stands.
+        needs |= function.needs | (set() if LEVELS in function.needs else {self.needs})
+        apply = partial(self.apply, function)
         return Method(apply, claims, needs, False, black_box=True, auditable=True)
 
 
@@ -182,7 +190,8 @@ def call_on_rows(function: BlackBox, trial: Trial[Any], predictions: Array, alph
     for name, offer in function.inputs.items():
         if offer.needs in trial.offers:  # or else the parameter keeps its default
             rows = draw.calibration if name.endswith("_cal") else draw.test
-            named[name] = trial.once(offer.values, alpha).take(rows[0], axis=0)
+            values = offer.of(trial, alpha)
+            named[name] = values.take(rows[0], axis=0) if offer.of_rows else values.copy()
     return function(given, alpha, draw.streams[0]("method"), named)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..core.arrays import Array, Bools, Floats
 from ..core.draw import Draw
-from ..core.method import LOWER_ONLY, UPPER_ONLY, Forecast, Outcome, Trial
+from ..core.method import LOWER_ONLY, NEGATIVE, UPPER_ONLY, Forecast, Outcome, Trial
 from ..core.quantity import COST, FIT, LOWER, Phrases, Quantity, Shape
-from .measurement import SSC, Measurement, coverage_by
+from .measurement import SSC, Measurement, coverage_by, mean_over_rows
 
 _STRATA = 5
 _ALIKE = 1 + 1e-6  # widths that differ only by rounding stay together
@@ -59,25 +59,27 @@ def bounds_of_a_seed(seen: Measurement, a: int, b: int) -> Floats:
 
 
 def width(seen: Measurement) -> Floats:
-    return np.where(np.abs(seen.outcome.side) == 1, np.inf, _mean_size(seen, seen.outcome.extent))
+    return np.where(
+        np.abs(seen.outcome.side) == 1, np.inf, mean_size(seen.trial.draw, seen.outcome.extent)
+    )
 
 
 def reach(seen: Measurement) -> Floats | None:
     side = seen.outcome.side
     if not np.any(side):
         return None
-    return np.where(side == 0, np.nan, _mean_size(seen, seen.outcome.extent))
+    return np.where(side == 0, np.nan, mean_size(seen.trial.draw, seen.outcome.extent))
 
 
 def one_sided(seen: Measurement) -> Floats:
     return np.asarray(seen.outcome.side)
 
 
-def _mean_size(seen: Measurement, size: Floats) -> Floats:
+def mean_size(draw: Draw, size: Floats) -> Floats:
     """In time order, infinite intervals are left out here, and counted by `infinite`."""
-    if seen.trial.draw.clock is None:
-        return seen.mean(size)
-    finite, weights = np.isfinite(size), seen.trial.draw.test_weights
+    if draw.clock is None:
+        return mean_over_rows(size, draw.test_weights)
+    finite, weights = np.isfinite(size), draw.test_weights
     counts = finite if weights is None else finite * weights
     total, count = (np.where(finite, size, 0) * counts).sum(axis=-1), counts.sum(axis=-1)
     return np.divide(total, count, out=np.full(total.shape, np.inf), where=count > 0)
@@ -97,7 +99,16 @@ def interval_score(seen: Measurement) -> Floats:
     slope = (2 / seen.alphas).take(missed // draw.test.size)
     score = outcome.size.astype(float).ravel()
     score[missed] += slope * np.where(np.isnan(by), np.inf, by)
-    return _mean_size(seen, score.reshape(outcome.size.shape))
+    return mean_size(seen.trial.draw, score.reshape(outcome.size.shape))
+
+
+def negative_share(seen: Measurement) -> dict[str, Array]:
+    """Of the first seed's lower bounds, if no label is negative and there is no floor."""
+    rows, bounds = seen.trial.draw.held, seen.outcome.bounds
+    if not bounds or rows.y.min() < 0 or np.isfinite(rows.limits.floor):
+        return {}
+    lower = bounds[0][:, 0]
+    return {NEGATIVE: np.mean((lower < 0) & np.isfinite(lower), axis=-1, keepdims=True)}
 
 
 def coordinates(seen: Measurement) -> dict[str, Array]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError, unknown
+from ..core.levels import alphas_in, kind_at
 from ..core.memo import Memo
 from ..core.method import Forecast, Model
 from ..core.parameters import with_defaults
@@ -141,22 +142,34 @@ def _fit_oracle(train: Rows, streams: Streams) -> Callable[[Rows], Forecast]:
 
 @dataclass(frozen=True)
 class _Saved(Memo):
-    """The columns of a file. Its two quantiles serve for every alpha."""
+    """The columns of a file. Its `lower` and `upper` serve for every alpha."""
 
     columns: Array
 
     @cached_property
     def point(self) -> Floats:
-        if "point" in (self.columns.dtype.names or ()):
-            return self.columns["point"].copy()
-        return (self.quantile(0) + self.quantile(1)) / 2  # only to measure the model
+        if "point" in self._kinds:
+            return self._column("point")
+        alpha = max(alphas_in(self._kinds), default=0)  # their middle only measures the model
+        return (self.quantile(alpha / 2) + self.quantile(1 - alpha / 2)) / 2
 
     @cached_property
     def spread(self) -> Floats:
-        return self.columns["spread"].copy()
+        return self._column("spread") if "spread" in self._kinds else np.ones(len(self.columns))
 
     def quantile(self, level: float) -> Floats:
-        return self.columns["lower" if level < 0.5 else "upper"].copy()
+        if "lower" in self._kinds:
+            return self.once(_Saved._column, "lower" if level < 0.5 else "upper")
+        if level == 0.5 and kind_at(level) not in self._kinds:
+            return self.point
+        return self.once(_Saved._column, kind_at(level))
+
+    @property
+    def _kinds(self) -> tuple[str, ...]:
+        return self.columns.dtype.names or ()
+
+    def _column(self, kind: str) -> Floats:
+        return self.columns[kind].copy()
 
 
 def _fit_saved(train: Rows, streams: Streams) -> Callable[[Rows], Any]:

@@ -24,7 +24,7 @@ _log_gamma = np.vectorize(math.lgamma, otypes=[float])
 class SequentialTests:
     """Each array has a value for each claim."""
 
-    alpha: float
+    alpha: Floats
     bar: float  # the logarithm of the evidence that raises the alarm
     floors: Floats
     errors: Floats
@@ -51,13 +51,14 @@ class SequentialTests:
         kinds = [(own.grouping, own.column) for own in claims]
         pooled = np.array([own in kinds[1:2] for own in kinds]) & each["exact"] & ~each["exact"][0]
         arrays = {key: each[key] for key in ("errors", "others", "exact", "worth", "promised")}
-        return cls(alpha=alpha, bar=-math.log(third), floors=floors, pooled=pooled, **arrays)
+        alphas = np.array([own.alpha or alpha for own in claims])
+        return cls(alpha=alphas, bar=-math.log(third), floors=floors, pooled=pooled, **arrays)
 
     def ratios(self, losses: Floats, units: Floats, before: "RunningEvidence") -> Floats:
         """Of one batch, (2, factors, claims): against the floor, and against the rows so far."""
         below = losses * np.log(FACTORS) - units * np.log1p(self.floors * (FACTORS - 1))
-        p = FACTORS * self.alpha / (1 + (FACTORS - 1) * self.alpha)
         fallen, on = np.full(below.shape, -np.inf), self.exact
+        p = FACTORS * self.alpha[on] / (1 + (FACTORS - 1) * self.alpha[on])
         a, b = (self.errors + before.losses)[on], (self.others + before.units - before.losses)[on]
         x, m = losses[on], units[on]
         expected = _log_beta(a + x, b + m - x) - _log_beta(a, b)
@@ -155,7 +156,7 @@ class RunningEvidence:
 
         That is if it had been there from the start, and all units had come in one batch.
         """
-        losses = np.linspace(tests.alpha, 1, 1000)
+        losses = np.linspace(tests.alpha[claim], 1, 1000)
         one = np.full(len(losses), claim)
         own = replace(
             tests, **{k: v[one] for k, v in vars(tests).items() if isinstance(v, np.ndarray)}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.claims import CLASS, OVERALL
+from ..core.levels import as_percent
 from ..report.phrases import capitalised, counted, joined, number, unrounded
 from ..store.history import History
 from ..tasks.serving import Measure, Watched
@@ -39,11 +40,11 @@ def answer(watch: Watch, history: History, measure: Measure, restart: str) -> li
 
 
 def claim_name(claim: Watched) -> str:
+    level = f"the {as_percent(claim.alpha)}% intervals" if claim.alpha else ""
     if claim.grouping == OVERALL:
-        return "all rows"
-    return (
-        f"the class {claim.name}" if claim.grouping == CLASS else f"{claim.column} = {claim.name}"
-    )
+        return level or "all rows"
+    who = f"the class {claim.name}" if claim.grouping == CLASS else f"{claim.column} = {claim.name}"
+    return f"{level} with {who}" if level else who
 
 
 def as_measured(loss: float, measure: Measure) -> float:
@@ -54,7 +55,13 @@ class _Words:
     def __init__(self, watch: Watch, history: History, measure: Measure) -> None:
         self.watch, self.history, self.measure = watch, history, measure
         self.claims, self.evidence = watch.record.baseline.claims, watch.evidence
-        self.target = f"{as_measured(watch.record.alpha, measure):.10g}"
+
+    def _target(self, claim: int) -> str:
+        return f"{as_measured(self.watch.tests.alpha[claim], self.measure):.10g}"
+
+    def _whose(self, claim: int) -> str:
+        is_named = claim or self.claims[claim].alpha
+        return f" for {claim_name(self.claims[claim])}" if is_named else ""
 
     def on_the_calm(self) -> str:
         watch, after = self.watch, f"after {counted(len(self.history), 'batch')}"
@@ -62,7 +69,8 @@ class _Words:
         if doubt := next(self._doubts(), ""):
             return f"There is no alarm {after}, but {doubt}."
         short = ", which chance can explain" if round(self._loss, 3) > watch.record.alpha else ""
-        return f"All is well {after}: {self._overall}{short}{outputs}."
+        levels = f" at all {len(watch.record.alphas)} levels" if watch.record.alphas[1:] else ""
+        return f"All is well{levels} {after}: {self._overall}{short}{outputs}."
 
     def _doubts(self) -> Iterator[str]:
         """The alarm is slow by design, and until it comes, a bad spell must not be called well."""
@@ -94,7 +102,7 @@ class _Words:
         if len(self.history) - watch.judged >= _STALE:
             yield f"no new labels have come since {self._batch(watch.judged)}"
         # As for --check, a monitor that would not notice three times the errors has shown nothing.
-        grave = min(3 * tests.alpha, (1 + tests.alpha) / 2)
+        grave = min(3 * watch.record.alpha, (1 + watch.record.alpha) / 2)
         if self._loss > tests.floors[0] or not evidence.noticed(tests, 0) <= grave:
             yield f"it is too early to be sure: {self._overall}"
 
@@ -107,7 +115,8 @@ class _Words:
         judged, units = self.watch.judged, self._units(self.evidence.units[0])
         units += f" up to batch {judged:,}" * (judged < len(self.history))
         value = self._value(self._loss)
-        return f"the {self.measure.noun} is {value} in {units}, for a target of {self.target}"
+        noun = self.measure.noun + self._whose(0)
+        return f"the {noun} is {value} in {units}, for a target of {self._target(0)}"
 
     def on_what_would_show(self) -> list[str]:
         watch, baseline = self.watch, self.watch.record.baseline
@@ -134,7 +143,7 @@ class _Words:
         if math.isnan(loss := evidence.noticed(tests, 0)):
             return f"No {change} of the {noun}, however large, would have shown by now."
         said = f"A lasting {change} to {self._value(loss)} would most likely have shown by now"
-        others = np.flatnonzero(tests.promised)[1:]
+        others = np.flatnonzero(tests.promised & (tests.alpha == tests.alpha[0]))[1:]
         if not len(others):
             return f"{said}."
         fewest = int(others[(evidence.units * tests.worth)[others].argmin()])
@@ -176,10 +185,10 @@ class _Words:
 
     def _spell(self, claim: int) -> str:
         start, units, _ = self.evidence.spell[:, claim]
-        who = f" for {claim_name(self.claims[claim])}" if claim else ""
+        who, target = self._whose(claim), self._target(claim)
         return (
             f"since about {self._batch(int(start))}, the {self.measure.noun}{who} has been "
-            f"{self._in_spell(claim)} in {self._units(units)}, for a target of {self.target}"
+            f"{self._in_spell(claim)} in {self._units(units)}, for a target of {target}"
         )
 
     def _in_spell(self, claim: int) -> str:

@@ -27,7 +27,9 @@ def baseline_of(
     by = zip(rows.schema.by, rows.subgroups.values(), strict=True)
     columns |= {(SUBGROUP, how.column): column for how, column in by}
     weights = rows.weights[:, 0] if weighted and rows.weights is not None else None
-    promised = {(own.grouping, own.column, own.name): own for own in claims}
+    levels: dict[float | None, dict[tuple[str, str, str], Watched]] = {}
+    for own in claims:
+        levels.setdefault(own.alpha, {})[own.grouping, own.column, own.name] = own
     in_time = rows.times is not None
 
     outputs = {**seen.watched, **({} if in_time or seen.costs is None else {COST: seen.costs})}
@@ -35,9 +37,12 @@ def baseline_of(
     usual = {name: usual_of(values[units], in_time) for name, values in outputs.items()}
     return Baseline(
         claims=tuple(
-            claim
+            replace(claim, alpha=at)
+            for at, promised in (levels or {None: {}}).items()
             for grouping, column in columns.items()
-            for claim in _claims(promised, grouping, column, seen, rows, weights, alpha)
+            for claim in _claims(
+                promised, grouping, column, seen.at(at), rows, weights, at or alpha
+            )
         ),
         by=rows.schema.by,
         outputs={name: own for name, own in usual.items() if own},

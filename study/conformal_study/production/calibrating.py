@@ -16,7 +16,7 @@ from ..core.streams import Streams
 from ..design import needs
 from ..design.data import is_saved
 from ..design.entries import Entry, build_method, expanded, read_entries
-from ..design.grid import Setting, without
+from ..design.grid import Setting, as_list, without
 from ..design.resolve import NO_MODEL
 from ..design.splitting import open_split, with_keys
 from ..design.study import Study, design_of, redesigned
@@ -31,31 +31,39 @@ from .calibration import Calibration
 
 
 def calibrate(
-    study: Study, method: Any, alpha: float | None, factors: Mapping[str, Any] | None = None
+    study: Study,
+    method: Any,
+    alpha: Any,
+    factors: Mapping[str, Any] | None = None,
+    model: str | None = None,
 ) -> Calibration:
-    """`factors` choose among the cells of a grid."""
+    """`factors` choose among the cells of a grid, and `model` among those that a file names."""
     task, cell = design_of(study).task, the_cell(study, factors or {})
-    entry, alpha = the_entry(study, method), the_alpha(study, alpha)
+    entry, asked = the_entry(study, method), _asked_alphas(alpha)
     built = build_method(task, entry)[0]
     if not built.storable:
         raise InputError(
             f"'{entry.label}' has no threshold from the calibration rows, so nothing can be "
             f"stored. Calibrate a score such as {task.methods.to_suggest([entry.label])}."
         )
-    rank_rule.warn_if_confidence(alpha, task.words.asked_for)
     if cell.data.get(TEST_FILE) is not None and cell.split[TIME] is None:
         cell = with_keys(task, cell, time=False)  # that file has said which rows are to come
-    alphas = study.alpha if alpha in study.alpha else (alpha,)
-    settler = Settler(redesigned(study, [cell], alpha=alphas))
+    settler = _settler(study, cell, entry, asked, model)
+    alphas = asked or settler.study.alpha
+    assert task.serving
+    if not task.serving.holds_several:
+        _refuse_several("alpha", alphas)
+    rank_rule.warn_if_confidence(min(alphas), task.words.asked_for)
     # An online form goes on through a second file, as it does in the study.
     read = {TEST_FILE: TIME in built.needs, FEATURES: built.reads_features}
     unread = [key for key in read if not read[key]]
     (cell,) = settler.settled([replace(cell, data=without(cell.data, *unread))])
     settler.opener(cell).give_notices()
     source = settler.opener(cell).source
-    assert task.serving and source.fixed
-    model = task.models.builtin("saved", {}) if task.models else NO_MODEL.value
-    if reason := needs.unmet(task, source, cell.sampling, "saved", model, entry.label, built):
+    assert source.fixed
+    _refuse_several("model", source.fixed.rivals, "`models=` of the study")
+    saved = task.models.builtin("saved", {}) if task.models else NO_MODEL.value
+    if reason := needs.unmet(task, source, cell.sampling, "saved", saved, entry.label, built):
         raise InputError(reason)
     if not built.wants <= source.offers:
         needs.warn_of_lacking_weights([source], entry.label)
@@ -64,7 +72,7 @@ def calibrate(
         method=entry.name,
         parameters=entry.parameters,
         source=source,
-        alpha=alpha,
+        alphas=alphas,
         streams=Streams(study.root_seed, 0),
         cut=partial(_cut, source, cell),
     )
@@ -77,11 +85,23 @@ def calibrate(
         groups=source.count if source.unit == GROUP else None,
         root_seed=study.root_seed,
         version=version(PRODUCT),
-        baseline=baseline_of(claims, seen, source.fixed, alpha, weighted=bool(built.wants)),
+        baseline=baseline_of(claims, seen, source.fixed, order.alpha, weighted=bool(built.wants)),
         **vars(calibrated),
     )
     identity = digest_of(record.model_dump_json(exclude={"version", "source"}))
     return Calibration(record.model_copy(update={"identity": identity}))
+
+
+def _settler(
+    study: Study, cell: Setting, entry: Entry, alphas: tuple[float, ...], model: str | None
+) -> Settler:
+    """It reads the file as the study does, but for this one method."""
+    changes: dict[str, Any] = {"methods": (replace(entry, optional=False),)}
+    if alphas:
+        changes["alpha"] = study.alpha if {*alphas} <= {*study.alpha} else alphas
+    if model:
+        changes["models"] = read_entries("model", [model])
+    return Settler(redesigned(study, [cell], **changes))
 
 
 def _cut(source: Source, cell: Setting) -> Cut:
@@ -148,15 +168,13 @@ def _expanded(entries: Iterable[Entry]) -> list[Entry]:
     return [entry for own in each for entry in own]
 
 
-def the_alpha(study: Study, alpha: float | None) -> float:
-    if alpha is None:
-        _refuse_several("alpha", study.alpha)
-    return study.alpha[0] if alpha is None else check_alpha(alpha)
+def _asked_alphas(alpha: Any) -> tuple[float, ...]:
+    return () if alpha is None else tuple(sorted(set(map(check_alpha, as_list(alpha)))))
 
 
-def _refuse_several(key: str, values: Iterable[object]) -> None:
+def _refuse_several(key: str, values: Iterable[object], in_python: str = "") -> None:
     if len(several := list(values)) > 1:
         raise InputError(
-            f"The study has more than one {key} ({listing(several)}). Name one with --{key}, or in "
-            f"Python with `{key}=`."
+            f"The study has more than one {key} ({listing(several)}), and such a calibration has "
+            f"one. Name it with --{key}, or in Python with {in_python or f'`{key}=`'}."
         )

@@ -62,16 +62,23 @@ class Calibration:
         """For all rows, or for each class or subgroup: its `n` rows and its `threshold`.
 
         For losses that is the position of the chosen column, from 0, and `column` has its name.
+        Intervals with several thresholds also have its `alpha`, and `signed` its `tail`.
         """
         schema, stored = self._record.reading, self._record.thresholds
         rows = [(group_name(schema, own.group), own.n, own.threshold) for own in stored]
         table = pd.DataFrame(rows, columns=["group", "n", "threshold"])
+        for key in ("tail", "alpha"):
+            if len({getattr(own, key) for own in stored}) > 1:
+                table.insert(0, key, [getattr(own, key) for own in stored])
         if columns := [own.state["column"] for own in stored if own.state.get("column")]:
             return table.astype({"threshold": int}).assign(column=columns)
         return table
 
     def predict(self, outputs: Any, rng: Randomness = None) -> pd.DataFrame:
         """For each row of `outputs`: a boolean for each class, `lower` and `upper`, or `flagged`.
+
+        With several alphas, the columns are `lower_90`, `upper_90`, `lower_50` and so on. A long
+        table gets a row for each forecast, whose index holds the columns that identify it.
 
         `outputs` is a file, DataFrame or array like the one that was calibrated on, and needs no
         labels. A row always gets the same set, so `rng` matters only for a file of format 1.
@@ -86,6 +93,8 @@ class Calibration:
         applier = self._applier
         sheet = open_like(outputs, self._record.reading, applier.deployed.needed)
         indexed = isinstance(outputs, pd.DataFrame | pd.Series) and len(outputs) == len(sheet.frame)
+        if sheet.ids and not indexed:
+            return applier.answers(sheet, rng, sheet.frame.set_index(list(sheet.ids)).index)
         return applier.answers(sheet, rng, outputs.index if indexed else None)
 
     def update(self, rows: Any) -> "Calibration":
@@ -127,7 +136,7 @@ class Calibration:
         given = ", ".join(f"{key} = {value}" for key, value in parameters if value is not None)
         name = f"{record.method} ({given})" if given else record.method
         lines = [
-            f"{name} is calibrated at α = {record.alpha:g} on {record.source}.",
+            f"{name} is calibrated at {record.at_alpha} on {record.source}.",
             record.promise,
             *(f"- {condition}" for condition in record.conditions),
             "",

@@ -1,6 +1,7 @@
 """The file that `apply` writes: the rows of its input as they were saved, and their answers."""
 
 import json
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ..core.errors import warn
+from ..core.levels import NO_LIMITS, Limits
 from ..core.schema import Schema
 from ..readers.files import PARQUET, read_parquet
 from ..readers.new_rows import with_outputs
@@ -32,7 +34,7 @@ def answered(applier: Applier, sheet: Sheet, schema: Schema, seed: int | None) -
 
 def beside_their_rows(answers: Any, sheet: Sheet, left_out: Iterable[str], given: Path) -> Any:
     """All columns keep their values and types, but for those that are `left_out`."""
-    if given.suffix.lower() in PARQUET:
+    if given.suffix.lower() in PARQUET and sheet.is_whole:
         table = read_parquet(given)
     else:
         table = pa.Table.from_pandas(sheet.frame, preserve_index=False).replace_schema_metadata()
@@ -97,15 +99,33 @@ def is_earlier_output(path: Path, applier: Applier, schema: Schema) -> bool:
         if sorted(last) == sorted(applier.columns) and tuple(names) != schema.columns:
             answers = rows.iloc[:, -len(last) :].dropna().to_numpy()
             are_flags = all(isinstance(cell, bool | np.bool_) for cell in answers.flat)
-            return are_flags or (last == _ENDS and _are_centred(rows))
+            return are_flags or _are_our_intervals(rows, applier, schema)
     return False
 
 
-def _are_centred(rows: pd.DataFrame) -> bool:
+def _are_our_intervals(rows: pd.DataFrame, applier: Applier, schema: Schema) -> bool:
+    """Several levels are known by their names, beside the model's outputs. One is not."""
+    count, sheet = len(applier.columns), Sheet.of(rows, "")
+    if list(rows)[-count:] != list(applier.columns) or schema.classes:
+        return False
+    if count == len(_ENDS) and _are_centred(rows, schema.limits or NO_LIMITS):
+        return True
+    if not sheet.has(list(schema.outputs.values())):
+        return False
+    with warnings.catch_warnings(action="ignore"):
+        return count > len(_ENDS) or np.allclose(
+            applier.answers(sheet, None), rows[_ENDS].to_numpy(float), equal_nan=True
+        )
+
+
+def _are_centred(rows: pd.DataFrame, limits: Limits) -> bool:
     """On one of the other columns, or between two of them, as a built-in method's intervals are."""
     if any(rows[end].dtype.kind not in "if" or rows[end].isna().all() for end in _ENDS):
         return False
     numbers = rows.map(str).apply(lambda own: pd.to_numeric(own.str.replace(",", "."), "coerce"))
-    numbers = numbers[np.isfinite(numbers.lower + numbers.upper)].to_numpy(float)
+    unclipped = (numbers.lower > limits.floor) & (numbers.upper < limits.ceiling)
+    if limits and not unclipped.any():
+        return False
+    numbers = numbers[unclipped].to_numpy(float)
     twice, others = numbers[:, -2:].sum(axis=1, keepdims=True), numbers[:, :-2]
     return any(np.isclose(others + own[:, None], twice).all(axis=0).any() for own in others.T)

@@ -144,6 +144,8 @@ class Monitor:
         table = batches.loc[batches.index.repeat(len(claims))].reset_index(drop=True)
         raised = np.tile(watch.evidence.raised[tests.promised], len(entries))
         raised = np.fmin(np.where(raised > 0, raised, np.nan), watch.outputs.raised or np.nan)
+        if watch.record.alphas[1:]:
+            table["alpha"] = [own.alpha for own in claims] * len(entries)
         return table.assign(
             claim=[own.column or own.grouping for own in claims] * len(entries),
             group=[own.name for own in claims] * len(entries),

@@ -34,7 +34,10 @@ def page(watch: Watch, history: History, measure: Measure, said: list[str]) -> s
     order = np.lexsort((-evidence.level, evidence.raised == 0))
     others = [own for own in order.tolist() if own and tests.promised[own]]
     table = [_line(watch, measure, own) for own in [0, *others[:_MOST_CLAIMS]]]
-    charts = _charts(watch, history, measure, [0, *others[:1]]) if len(history) else []
+    alike = [own for own in others if tests.alpha[own] == tests.alpha[0]]  # they share its target
+    lead = others[0] if others and watch.broken[others[0]] and not watch.broken[0] else 0
+    shown = [0, *alike[:1]] if tests.alpha[lead] == tests.alpha[0] else [lead]
+    charts = _charts(watch, history, measure, shown) if len(history) else []
     more = len(others[_MOST_CLAIMS:])
     return render(
         "monitor.html", record=watch.record, said=said, charts=charts, table=table, more=more
@@ -106,7 +109,7 @@ def _charts(watch: Watch, history: History, measure: Measure, shown: list[int]) 
             capitalised(measure.noun),
             "A point has the labelled rows since the one before it. The dashed line is the target.",
             dict(zip(names, 1 - means if measure.is_rest else means, strict=True)),
-            as_measured(watch.record.alpha, measure),
+            as_measured(watch.tests.alpha[shown[0]], measure),
         ),
         *chart(
             "Evidence against the promise",

@@ -1,6 +1,7 @@
 """What a monitor knows after its batches so far, and what one more batch adds to that."""
 
 import hashlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -117,7 +118,7 @@ def added(
         rows = np.flatnonzero(_of_new_groups(history, "groups", groups, unseen))
         rows = rows[first_of_each(groups[rows], len(rows))]
 
-    tallies = _tallies(watch.record, batch, np.where(counted, seen.losses, np.nan), groups, seen)
+    tallies = _tallies(watch.record, batch, counted, groups, seen)
     evidence = watch.evidence.after(watch.tests, number, *tallies)
     values = {**seen.watched, **({} if seen.costs is None else {COST: seen.costs})}
     window = {own: values[own][rows] for own in watch.record.baseline.outputs}
@@ -153,23 +154,24 @@ def _of_new_groups(history: History, kind: str, groups: Floats, among: Bools) ->
 
 
 def _tallies(
-    record: CalibrationRecord, batch: NewBatch, losses: Floats, groups: Floats | None, seen: Seen
+    record: CalibrationRecord, batch: NewBatch, counted: Bools, groups: Floats | None, seen: Seen
 ) -> Floats:
     """(3, claims), as `tallied` gives them. A column that no threshold needs may be lacking."""
     sheet, classes = batch.sheet, batch.schema.classes
-    columns: dict[Grouping, Column] = {(OVERALL, ""): Column(np.zeros(len(losses), np.intp), ("",))}
+    columns: dict[Grouping, Column] = {
+        (OVERALL, ""): Column(np.zeros(len(counted), np.intp), ("",))
+    }
     if classes:
         columns[CLASS, ""] = Column(np.nan_to_num(seen.labels).astype(np.intp), classes)
     for how in record.baseline.by:
         if sheet.has([how.column]) or (how.lead and sheet.has([how.lead.time, how.lead.cutoff])):
             columns[SUBGROUP, how.column] = subgroups_like(sheet, how)
-    found = {
-        (*grouping, name): tally
-        for grouping, column in columns.items()
-        for name, tally in zip(column.names, tallied(column, losses, groups, seen).T, strict=True)
-    }
-    claims = record.baseline.claims
-    return np.array([found.get((c.grouping, c.column, c.name), np.zeros(3)) for c in claims]).T
+    claims, found = record.baseline.claims, dict[object, Floats]()
+    for alpha, (grouping, column) in itertools.product({c.alpha for c in claims}, columns.items()):
+        each = tallied(column, np.where(counted, seen.at(alpha).losses, np.nan), groups, seen).T
+        found |= {(alpha, *grouping, n): own for n, own in zip(column.names, each, strict=True)}
+    keys = ((own.alpha, own.grouping, own.column, own.name) for own in claims)
+    return np.array([found.get(key, np.zeros(3)) for key in keys]).T
 
 
 def _watched(watch: Watch, number: int, values: Mapping[str, Floats], rows: int) -> Outputs:

@@ -13,9 +13,10 @@ import pandas as pd
 from ..core.arrays import Floats
 from ..core.errors import InputError, NoRows
 from ..core.hashing import coarse, row_hashes
+from ..core.levels import NO_LIMITS
 from ..core.schema import Schema
 from . import horizons, typed
-from .labels import label_key, labels_like
+from .labels import label_key, labels_like, refuse_beyond
 from .names import distinct_ids, distinct_names
 from .new_rows import check_columns, open_like, with_outputs
 from .numerals import MISSING
@@ -46,6 +47,7 @@ class NewBatch:
             return found
         column = SheetColumn(sheet, sheet.find(schema.label))
         if not (schema.classes or schema.positive):
+            refuse_beyond(column, schema.limits or NO_LIMITS)
             return sheet.finite(column.name, column.numbers)
         if (known := distinct_names(column.cells).codes >= 0).any():
             own = column.only(known)

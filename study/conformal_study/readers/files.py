@@ -58,6 +58,8 @@ def names_columns(features: object) -> bool:
 
 
 def name_of(given: Any) -> str:
+    if isinstance(given, Sheet):
+        return given.name
     return Path(given).name if is_path(given) else f"the {type(given).__name__}"
 
 
@@ -111,6 +113,8 @@ def open_data(
                 "fewer of them are classes, list those with --columns."
             )
 
+    if isinstance(given, Sheet):
+        return given
     if suffix in ARRAYS:
         return read_arrays(Path(given), column_per_class)
     if is_frame := hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):

@@ -2,13 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import CUTOFFS, InputError, warn
 from ..core.groupings import count_distinct, group_alike
 from ..core.rows import FEWEST_GROUPS
@@ -104,6 +104,22 @@ def _series_column(sheet: Sheet, unused: list[str]) -> str:
     named = (c for c in unused if _names_series(c) and not typed.holds_lists(sheet.frame[c]))
     most = len(sheet.frame) / _FEWEST_ROWS
     return next((column for column in named if 1 < sheet.frame[column].nunique() <= most), "")
+
+
+def one_series(
+    sheets: Sequence[Sheet], columns: Sequence[str], times: Ints, among: Bools
+) -> tuple[Bools, list[str]]:
+    """Some of the rows `among`, such that few share a time, and the values that single them out."""
+    found, names = among.copy(), []
+    for column in (column for column in columns if all(own.has([column]) for own in sheets)):
+        cells = pd.concat([own.frame[own.find(column)].astype(str) for own in sheets])
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        counts = np.bincount(codes[found])
+        divides = count_distinct(times[found], codes[found]) > count_distinct(times[found])
+        if divides and counts.max() >= count_distinct(times[found]) / 2:
+            found &= codes == counts.argmax()
+            names.append(f"{column} = {values[counts.argmax()]}")
+    return found, names
 
 
 def is_row_id(sheet: Sheet, column: str, numbers: Floats | None) -> bool:

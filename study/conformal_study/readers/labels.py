@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools, Ints
 from ..core.errors import InputError, listing, warn
+from ..core.levels import Limits
 from .numerals import MISSING
 from .sheet import SheetColumn, name_key, tidy
 from .typed import is_categorical
@@ -138,6 +139,11 @@ def number_targets(labels: SheetColumn) -> Targets:
     if np.isnan(y).all():
         raise InputError(f"Column '{labels.name}' of {labels.sheet.name} holds no numbers.")
     return Targets(y, ~np.isnan(y), f"numbers from {np.nanmin(y):g} to {np.nanmax(y):g}")
+
+
+def refuse_beyond(labels: SheetColumn, limits: Limits) -> None:
+    for fault, wrong in limits.faults(labels.numbers).items():
+        labels.sheet.refuse(wrong, f"{fault}. Correct the label or the limit", labels.name)
 
 
 def labels_like(

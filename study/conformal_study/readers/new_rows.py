@@ -10,12 +10,14 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools
 from ..core.errors import InputError, listing, warn
-from ..core.schema import Schema
+from ..core.schema import Schema, Stacking
 from . import class_columns
 from .datafile import as_sheet
 from .files import name_of, only_matrix, open_data
 from .labels import Classes, label_order
+from .names import distinct_ids
 from .sheet import Sheet, name_key
+from .stacked import unstacked
 
 
 def open_like(
@@ -27,7 +29,11 @@ def open_like(
     """
     by = (how.column for how in schema.by if not how.lead)  # a horizon can be given in two ways
     needed = list(dict.fromkeys([*schema.outputs.values(), *by, *also]))
-    if isinstance(given, pd.DataFrame) and not (also or beside) and _is_plain(given, needed):
+    if (
+        isinstance(given, pd.DataFrame)
+        and not (also or beside or schema.stacking)
+        and _is_plain(given, needed)
+    ):
         return Sheet(given, name_of(given))  # one row must be quick
     if isinstance(given, Mapping):
         given = pd.DataFrame(given if any(map(np.ndim, given.values())) else [given])
@@ -37,6 +43,7 @@ def open_like(
         given = given.to_frame().T if set(needed) <= set(given.index) else given.to_frame()
     data = open_data(given, schema.header, needed if schema.named else ())
     sheet = data if isinstance(data, Sheet) else _of_arrays(data, schema, name_of(given))
+    sheet = _unstacked_like(sheet, schema)
     if sheet.titles in (("0",), ("1",)) and not (schema.named and sheet.has(needed)):
         raise InputError(
             f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
@@ -49,6 +56,34 @@ def open_like(
         sheet = replace(sheet, frame=sheet.frame.set_axis(names, axis=1), named=True)
     check_columns(sheet, needed)
     return sheet
+
+
+def _unstacked_like(sheet: Sheet, schema: Schema) -> Sheet:
+    """New rows may come in long form too, and may be those of several models."""
+    if not (how := schema.stacking):
+        return sheet
+
+    def found(*names: str) -> list[str]:
+        return [sheet.find(name) if name and sheet.has(names) else "" for name in names]
+
+    (level, value), (compare,) = found(how.level, how.value), found(how.compare)
+    sheet = sheet.without_empty_rows() if level or compare else sheet
+    models = distinct_ids(sheet.cells(compare)).names if compare else (how.model,)
+    if not level and models == (how.model,):
+        return sheet
+    if models[1:] and how.model in models:
+        warn(
+            f"Only the forecasts of {how.model} are read, since the calibration is for that model."
+        )
+    drop = tuple(name for own in how.drop for name in found(own))
+    (own,) = unstacked(
+        sheet,
+        Stacking(level, value, compare, drop=drop),
+        label=found(schema.label)[0] if level else "",
+        of_classes=bool(schema.classes),
+        models=[how.model] if compare else (),
+    ).sheets.values()
+    return own
 
 
 def check_columns(sheet: Sheet, needed: Sequence[str]) -> None:

@@ -1,66 +1,168 @@
 """A regression model's saved predictions: a point for each row, and maybe quantiles or a spread."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, Bools
-from ..core.errors import InputError, listing, warn
+from ..core.errors import InputError, listing, unknown, warn
+from ..core.levels import alphas_in, kind_at, levels_in, pair_at
 from ..core.parameters import Name
 from ..core.rows import Rows
-from ..core.schema import Schema
+from ..core.schema import Schema, Stacking
 from ..core.source import Request
-from .datafile import as_column, open_labelled
+from .datafile import DataFile, as_column
 from .design_columns import DesignColumns, find_design_columns
 from .hints import is_no_forecast, is_row_id
-from .labels import labels_like, left_out, number_targets
+from .labels import Targets, labels_like, left_out, number_targets
+from .layouts import Read, Reader, read_outputs, together
+from .quantile_columns import of_the_label, quantile_columns
 from .reading import completed
 from .sheet import Sheet
 
 REMOVE = "Correct it, or remove the row"
+Columns = dict[str, str]  # by the kind of prediction that each holds
 
 
 def read_predictions(
-    predictions: Any, named: Mapping[str, Name], request: Request
-) -> tuple[Rows, str]:
+    predictions: Any, named: Mapping[str, Name], stacking: Stacking, request: Request
+) -> Read:
     """The rows, whose `x` has a field for each kind of prediction, and what was read."""
     if (named["lower"] is None) != (named["upper"] is None):
         raise InputError("--lower and --upper go together: name both quantiles, or neither.")
-    file = open_labelled(as_column(predictions), request)
+    reader = Reader(
+        of_classes=False,
+        read=partial(_read_models, named),
+        outputs=lambda file: _all_columns(_find_columns(file, file.sheet(), named)),
+        may_be_long=named["lower"] is None and named["point"] is None,
+    )
+    return read_outputs(as_column(predictions), stacking, request, reader)
+
+
+def _read_models(named: Mapping[str, Name], file: DataFile, reshaped: list[str]) -> Read:
+    if reshaped and not alphas_in(reshaped):
+        raise InputError(
+            f"The levels of {file.name} ({listing(own[1:] for own in reshaped) or 'none'}) make no "
+            "interval. That takes a pair such as 0.05 and 0.95."
+        )
     design, targets = find_design_columns(file), number_targets(file.labels)
     sheet = file.sheet(by_name=True).only(targets.labelled)
+    models = _find_columns(file, sheet, named, design)
+    points = [point for point in file.request.points if sheet.has([point])]
+    shared = _all_columns(models) + points
+    each = {name: _read(design, targets, sheet, own, shared) for name, own in models.items()}
+    return together(each)
+
+
+def _all_columns(models: Mapping[str, Columns]) -> list[str]:
+    return list(dict.fromkeys(column for own in models.values() for column in own.values()))
+
+
+def _find_columns(
+    file: DataFile, sheet: Sheet, named: Mapping[str, Name], design: DesignColumns | None = None
+) -> dict[str, Columns]:
+    """By model. Unless the file has columns for several, the name is empty."""
+    request, design = file.request, design or find_design_columns(file)
     columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
     taken = [*columns.values(), file.label]
     if twice := [column for column in taken if taken.count(column) > 1]:
         raise InputError(f"Column '{twice[0]}' of {file.name} is named for two different things.")
-    others = file.others(sheet, [*taken, *design.names])
+    free = file.others(sheet, file.dropped(sheet))
+    if "lower" not in columns and (found := _with_quantiles(file, sheet, free, columns)):
+        return found
+    others = [column for column in free if column not in (*taken, *design.names)]
     candidates = [c for c in others if not (request.time and is_no_forecast(c))]
     if "point" not in columns and not (named["lower"] or numeric_columns(sheet, candidates)[0]):
         candidates += design.by_names  # the predictions may define subgroups too
     if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
         columns = {"point": point} | columns
-    if "lower" not in columns:
-        _suggest_bounds(columns["point"], others)
+    return {"": columns}
+
+
+def _with_quantiles(
+    file: DataFile, sheet: Sheet, free: list[str], named: Columns
+) -> dict[str, Columns]:
+    """Beside a point that the user has named, they are read only if the study can use them."""
+    request, point = file.request, named.get("point", "")
+    if point and request.quantiles is False:
+        return {}
+    stems = of_the_label(quantile_columns(sheet, free, point), file.label, file.name)
+    if request.model and len(stems) > 1:
+        raise InputError(f"{file.name} has quantiles for {stems[0].stem} and others. Pass --point.")
+    if len(stems) > 1:
+        for name in (name for name in request.models if name not in (own.stem for own in stems)):
+            raise unknown(f"model of {file.name}", name, (own.stem for own in stems))
+    each = [own.by_kind(file.name) for own in stems]
+    if len(stems) > 1 and request.models:
+        chosen = [place for place, own in enumerate(stems) if own.stem in request.models]
+    else:
+        chosen = list(range(len(stems)))
+    kinds = [
+        kind for kind in (each[chosen[0]] if each else ()) if all(kind in each[p] for p in chosen)
+    ]
+    for alpha in (own for own in request.alphas if stems and not {*pair_at(own)} <= {*kinds}):
+        said = (
+            f"α = {alpha:g} needs the quantiles at {alpha / 2:g} and {1 - alpha / 2:g}, which "
+            f"{file.name} does not have. It has those for α = {listing(alphas_in(kinds))}."
+        )
+        if not point or request.quantiles:
+            raise InputError(said)
+        warn(f"{said} So its quantiles are not read.")
+        return {}
+    found = {}
+    for place in chosen:
+        own = {"point": points[0]} if (points := stems[place].own_points(sheet)) else {}
+        name = stems[place].stem if len(stems) > 1 else ""
+        found[name] = own | named | {kind: each[place][kind] for kind in kinds}
+    if len({tuple(own) for own in found.values()}) > 1 or (found and not alphas_in(kinds)):
+        raise InputError(f"The models of {file.name} have different columns. Pass --point.")
+    return found
+
+
+def _read(
+    design: DesignColumns, targets: Targets, sheet: Sheet, columns: Columns, shared: list[str]
+) -> Read:
+    """Of one model. The `sheet` has the labelled rows, and those count that fill all `shared`."""
+    file, request = design.file, design.file.request
     schema, unlabelled = file.schema(sheet, outputs=columns), left_out(targets.labelled)
-    x, kept, unforecast = _with_forecast(sheet, schema, targets.labelled)
+    x, kept, unforecast = _with_forecast(sheet, schema, targets.labelled, shared)
     y, sheet = targets.y[kept], sheet.only(kept[targets.labelled])
     if "point" in columns and np.array_equal(x["point"], y):
         warn(f"Column '{columns['point']}' repeats the label, so every interval has width 0.")
-    used = ", ".join(f"{kind} '{column}'" for kind, column in columns.items())
-    ignored = listing(column for column in others if column not in columns.values())
+    levels = levels_in(columns)
+    used = [f"{kind} '{column}'" for kind, column in columns.items() if not levels_in([kind])]
+    used += [f"{len(levels)} quantiles from {levels[0]} to {levels[-1]}"] if levels else []
+    ignored = file.others(sheet, [*columns.values(), *shared, *design.names])
     description = (
         f"{len(y):,} rows of saved predictions from {file.name}; labels are {targets.description}"
-        f"{unlabelled}{unforecast}; columns used: {used}; ignored: {ignored or 'none'}"
-        f"{_crossed(x, sheet)}"
+        f"{unlabelled}{unforecast}; columns used: {', '.join(used)}; ignored: "
+        f"{listing(ignored) or 'none'}{_crossed(x, sheet)}"
     )
+    if (crossing := crossing_quantiles(x)).any():
+        whose = request.model or (columns["point"] if shared != _all_columns({"": columns}) else "")
+        warn(
+            f"The quantiles cross in {crossing.sum():,} of the {len(x):,} forecasts"
+            f"{whose and f' of {whose}'}, first in {sheet.place(int(crossing.argmax()))}. They are "
+            "judged as they are, and the repaired intervals nest all the same."
+        )
 
     def read_second(second: DesignColumns) -> tuple[Array, Array, Bools]:
         y, labelled = labels_like(second.file.labels, ())
-        later, kept, _ = _with_forecast(second.file.sheet().only(labelled), schema, labelled)
-        return np.concatenate([x, later]), y[kept], kept
+        later = second.file.sheet().only(labelled)
+        more, kept, _ = _with_forecast(later, schema, labelled, shared)
+        return np.concatenate([x, more]), y[kept], kept
 
-    return completed(Rows(x, y, schema=schema), description, design, kept, read_second)
+    alphas = (request.alphas or alphas_in(columns)) if levels else ()
+    rows = Rows(x, y, schema=schema, alphas=alphas)
+    return completed(rows, description, design, kept, read_second, other_outputs=shared)
+
+
+def crossing_quantiles(x: Array) -> Bools:
+    """The forecasts in which a quantile lies below that of a lower level."""
+    each = [x[kind_at(level)] for level in levels_in(x.dtype.names or ())]
+    return np.any(np.diff(each, axis=0) < 0, axis=0) if each else np.zeros(len(x), bool)
 
 
 def predictions_like(sheet: Sheet, schema: Schema) -> Array:
@@ -75,13 +177,21 @@ def predictions_like(sheet: Sheet, schema: Schema) -> Array:
     return x
 
 
-def _with_forecast(sheet: Sheet, schema: Schema, labelled: Bools) -> tuple[Array, Bools, str]:
-    """Of the `labelled` rows in the sheet, those that lack no kind of prediction.
+def _with_forecast(
+    sheet: Sheet, schema: Schema, labelled: Bools, shared: list[str]
+) -> tuple[Array, Bools, str]:
+    """Of the `labelled` rows in the sheet, those that lack no prediction of any model.
 
     With their places in the file, and what a description says of the others.
     """
     x, kept = predictions_like(sheet, schema), labelled.copy()
-    kept[labelled] = known = ~np.any([np.isnan(x[kind]) for kind in schema.outputs], axis=0)
+    gaps = {kind: np.isnan(x[kind]) for kind in map(kind_at, levels_in(schema.outputs))}
+    has_some = ~np.all(list(gaps.values()), axis=0)
+    for kind, gap in gaps.items():
+        fault = f"the quantile at this level is missing, though the row has others. {REMOVE}"
+        sheet.refuse(gap & has_some, fault, sheet.find(schema.outputs[kind]))
+    lacking = [np.isnan(sheet.required_numbers(sheet.find(column))) for column in shared]
+    kept[labelled] = known = ~np.any(lacking, axis=0)
     if not known.any():
         raise InputError(f"No row of {sheet.name} has both a label and a forecast.")
     return x[known], kept, left_out(known, "a forecast")
@@ -116,16 +226,6 @@ def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None
     raise InputError(
         f"{sheet.name} has {found} beside the label. Name the predictions with --point."
     )
-
-
-def _suggest_bounds(point: str, others: list[str]) -> None:
-    """Nixtla writes a model's own intervals beside it, as in AutoETS-lo-90 and AutoETS-hi-90."""
-    for lower in (column for column in others if column.startswith(f"{point}-lo-")):
-        if (upper := lower.replace(f"{point}-lo-", f"{point}-hi-")) in others:
-            warn(
-                f'To judge the intervals of {point} too, pass --lower "{lower}" --upper "{upper}".'
-            )
-            return
 
 
 def _crossed(x: Array, sheet: Sheet) -> str:

@@ -16,13 +16,14 @@ from ..core.probabilities import (
     softmax,
 )
 from ..core.rows import Rows, check_classes
-from ..core.schema import Schema
+from ..core.schema import Schema, Stacking
 from ..core.source import Request
 from . import class_columns
-from .datafile import open_labelled
+from .datafile import DataFile
 from .design_columns import DesignColumns, find_design_columns
 from .files import as_names, only_matrix
 from .labels import labels_like, left_out, read_classes
+from .layouts import Read, Reader, read_outputs
 from .reading import completed
 from .sheet import Sheet, column_names
 
@@ -32,15 +33,32 @@ _FILL = "Fill it in, or remove the row"
 
 
 def read_probabilities(
-    probabilities: Any, columns: Names, logits: bool, request: Request
-) -> tuple[Rows, str]:
+    probabilities: Any, columns: Names, logits: bool, stacking: Stacking, request: Request
+) -> Read:
     """The rows, and a description of what was read."""
     chosen = as_names(columns)
-    file = open_labelled(probabilities, request, chosen, column_per_class=not chosen)
+
+    def outputs(file: DataFile) -> list[str]:
+        sheet, taken = file.sheet(), [*find_design_columns(file).names, *file.dropped(file.sheet())]
+        return chosen or class_columns.probability_columns(
+            sheet, file.others(sheet, taken), read_classes(file.labels), file.labels, logits
+        )
+
+    reader = Reader(
+        of_classes=True,
+        read=lambda file, reshaped: _read(file, reshaped or chosen, logits),
+        outputs=outputs,
+        expected=chosen,
+        may_be_long=not chosen,
+    )
+    return read_outputs(probabilities, stacking, request, reader)
+
+
+def _read(file: DataFile, chosen: list[str], logits: bool) -> Read:
     design, name, labels = find_design_columns(file), file.name, file.labels
     sheet, classes = file.sheet(), read_classes(labels)
     if isinstance(file.data, Sheet):
-        available = file.others(sheet, design.names)
+        available = file.others(sheet, [*design.names, *file.dropped(sheet)])
         used = [sheet.find(column) for column in chosen]
         if index := [column for column in used if column in sheet.index]:
             raise InputError(f"'{index[0]}' is the index of {name}, so it holds no probabilities.")
@@ -98,7 +116,7 @@ def read_probabilities(
 def _from_sheet(sheet: Sheet, used: list[str], available: list[str]) -> tuple[Floats, str]:
     """The values, and what to say of the columns."""
     values = sheet.matrix(column_names(used, "--columns"))
-    if ignored := [column for column in available if column not in used]:
+    if (ignored := [column for column in available if column not in used]) and sheet.is_whole:
         warn(f"Columns of {sheet.name} that are ignored: {listing(ignored)}.")
     return values, f"; columns used: {listing(used)}; ignored: {listing(ignored) or 'none'}"
 

@@ -24,7 +24,8 @@ from .design_columns import (
     read_weights,
 )
 from .files import name_of
-from .hints import look_for_hints
+from .hints import look_for_hints, one_series
+from .labels import refuse_beyond
 from .new_rows import open_like
 from .sheet import Sheet, SheetColumn
 from .subgroups import EACH, MOST_NUMBERS, QUARTERS, read_subgroups, subgroups_like
@@ -36,6 +37,7 @@ class OneFile:
     design: DesignColumns
     kept: Bools  # its rows that are studied
     span: slice  # where those stand among the rows of both
+    other_outputs: Sequence[str] = ()
 
     @property
     def timing(self) -> TimeColumns | None:
@@ -47,7 +49,7 @@ class OneFile:
     def unused(self, rows: Rows) -> list[str]:
         """The columns that may hint at a structure which the study ignores, as a feature may."""
         file = self.design.file
-        used = {file.label, *self.design.dealing, *self.design.by}
+        used = {file.label, *self.design.dealing, *self.design.by, *self.other_outputs}
         if rows.schema and not isinstance(rows.x, RawFeatures):
             used.update(rows.schema.outputs.values())
         return [c for c in file.data.frame if c not in used] if isinstance(file.data, Sheet) else []
@@ -64,10 +66,14 @@ def completed(
     kept: Bools,
     read_second: ReadSecond,
     open_second: Callable[[], DataFile] | None = None,
+    other_outputs: Sequence[str] = (),
 ) -> tuple[Rows, str]:
-    """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema."""
+    """`rows` are the `kept` ones of the first file, with their `x`, `y`, classes and schema.
+
+    The columns of `other_outputs` belong to other models, and say nothing of the rows.
+    """
     assert rows.schema
-    request, parts = design.file.request, [OneFile(design, kept, slice(len(rows)))]
+    request, parts = design.file.request, [OneFile(design, kept, slice(len(rows)), other_outputs)]
     first, second_sheet, hints = rows, None, _hints(parts[0], rows)
     if request.test_file is not None:
         opened = open_second() if open_second else _open_like_first(design, rows.schema)
@@ -81,6 +87,8 @@ def completed(
         )
         second_sheet = second.file.sheet().only(kept) if design.features else None
 
+    for labels in (part.design.file.labels for part in parts if request.limits):
+        refuse_beyond(labels, request.limits)
     if request.distribution:
         rows = replace(rows, places=np.flatnonzero(kept))
     remarks, times = [description], None
@@ -108,6 +116,8 @@ def completed(
     rows = replace(rows, sample=sample, hints=hints)
     if later:
         rows = replace(rows, sample=sample.beside(later[0]), second=SecondFile(later[0]))
+    if times and rows.alphas:
+        rows = _with_one_series(rows, parts, times)
     if times:
         rows = _in_time_order(rows, parts, times)
         remarks += _remarks_on_time(design, times)
@@ -143,6 +153,20 @@ def _hints(first: OneFile, rows: Rows) -> Hints:
         return Hints()
     return look_for_hints(
         file.data, file.request, first.unused(rows), design.by_names, first.timing
+    )
+
+
+def _with_one_series(rows: Rows, parts: Sequence[OneFile], times: Times) -> Rows:
+    """To plot, at the nearest horizon."""
+    sheets = [part.design.file.sheet().only(part.kept) for part in parts]
+    columns = [*parts[0].design.by_names, *parts[0].unused(rows)]
+    among, names = np.ones(len(rows), bool), []
+    if ahead := rows.horizons:
+        among = ahead.codes == ahead.codes.min()
+        names = [f"{rows.horizon_column} = {ahead.names[ahead.codes.min()]}"]
+    plotted, values = one_series(sheets, columns, times.times, among)
+    return replace(
+        rows, plotted=plotted, hints=replace(rows.hints, plotted=", ".join(values + names))
     )
 
 

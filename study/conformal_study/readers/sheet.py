@@ -39,6 +39,7 @@ class Sheet(Memo):
     index: tuple[str, ...] = ()  # the frame's last columns, which came from a named index
     titles: tuple[str, ...] = ()  # of a text file's columns, as they were typed
     days: tuple[str, ...] = ()  # the columns whose type is a date without a time of day
+    ids: tuple[str, ...] | None = None  # if it was reshaped: the columns that identify a forecast
     _numbers: dict[str, Floats] = field(default_factory=dict, init=False)  # read from text so far
 
     @classmethod
@@ -71,6 +72,11 @@ class Sheet(Memo):
         return [column for column in self.frame.columns.tolist() if column not in self.index]
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it has the rows and the columns of its file."""
+        return self.ids is None
+
+    @property
     def saved_index(self) -> str:
         """The first column, if it is an index that pandas has saved without a name."""
         return next((c for c in self.columns[:1] if c in ("(column 1)", "Unnamed: 0")), "")
@@ -78,7 +84,7 @@ class Sheet(Memo):
     @cached_property
     def empty_rows(self) -> Bools:
         """Those of a text file that hold nothing but separators."""
-        empty = np.full(len(self.frame), self.unit == "line")
+        empty = np.full(len(self.frame), self.unit == "line" and self.is_whole)
         for column in self.frame:
             if not empty.any():
                 break

@@ -6,8 +6,10 @@ The readers are imported on use: a worker is handed the rows, and need not load 
 from dataclasses import replace
 from typing import Any
 
+from ..core.levels import LEVELS
 from ..core.parameters import Name, Names
 from ..core.rows import FEATURES, SAVED, RawFeatures, Rows
+from ..core.schema import Stacking
 from ..core.source import NOTHING_MORE, Request, Source
 
 
@@ -18,6 +20,10 @@ def probabilities(
     label: Any = None,
     columns: Names = None,
     logits: bool = False,
+    level: Name = None,
+    value: Name = None,
+    compare: Name = None,
+    drop: Names = None,
     header: bool = True,
     weights: Any = None,
     test_file: Any = None,
@@ -29,7 +35,8 @@ def probabilities(
     request = replace(
         request, label=label, header=header, weights=weights, test_file=test_file, features=features
     )
-    read = read_probabilities(probabilities, columns, logits, request)
+    stacking = _stacking(level, value, compare, drop)
+    read = read_probabilities(probabilities, columns, logits, stacking, replace(request, drop=drop))
     return Source.of(*read, {SAVED, "probabilities"})
 
 
@@ -42,23 +49,43 @@ def predictions(
     lower: Name = None,
     upper: Name = None,
     spread: Name = None,
+    level: Name = None,
+    value: Name = None,
+    compare: Name = None,
+    drop: Names = None,
     header: bool = True,
     weights: Any = None,
     test_file: Any = None,
     features: Any = None,
 ) -> Source:
     """A regression model's saved predictions, for rows that it was not trained on."""
-    from ..readers.predictions import read_predictions
+    from ..readers.predictions import crossing_quantiles, read_predictions
 
     request = replace(
         request, label=label, header=header, weights=weights, test_file=test_file, features=features
     )
     named = {"point": point, "lower": lower, "upper": upper, "spread": spread}
-    rows, description = read_predictions(predictions, named, request)
+    stacking, request = _stacking(level, value, compare, drop), replace(request, drop=drop)
+    rows, description = read_predictions(predictions, named, stacking, request)
     assert rows.schema
-    kinds = {"quantiles" if name in ("lower", "upper") else name for name in rows.schema.outputs}
-    facts = {"predictions": rows.schema.outputs.get("point") or rows.schema.outputs["upper"]}
+    outputs = rows.schema.outputs
+    kinds = {kind if kind in ("point", "spread") else "quantiles" for kind in outputs}
+    facts: dict[str, Any] = {
+        "predictions": outputs.get("point") or outputs.get("upper") or list(outputs.values())[-1]
+    }
+    if rows.alphas:
+        each = (rows.rivals or {"": rows.array}).items()
+        crossing = {name: int(crossing_quantiles(x).sum()) for name, x in each}
+        facts |= {LEVELS: len(rows.alphas), "crossing": crossing, "plotted": rows.hints.plotted}
+        kinds.add(LEVELS)
     return replace(Source.of(rows, description, {SAVED, *kinds}), facts=facts)
+
+
+def _stacking(level: Name, value: Name, compare: Name, drop: Names) -> Stacking:
+    from ..readers.files import as_names
+
+    first, second, third = ("" if own is None else str(own) for own in (level, value, compare))
+    return Stacking(level=first, value=second, compare=third, drop=tuple(as_names(drop)))
 
 
 def table(

@@ -10,7 +10,6 @@ from ..core.errors import FEW_CUTOFFS, InputError, listing, warn
 from ..core.method import Caveat
 from ..core.rows import HORIZON, Rows
 
-_TICKS = 3
 _MOST_OVERLAP = 0.05  # how often a row that trains or calibrates may be later than a test row
 
 
@@ -117,8 +116,7 @@ def periods(rows: Rows, cut: Cut) -> dict[str, tuple[str, str]]:
 def _ticks(rows: Rows, clock: Clock) -> dict[int, str]:
     if rows.stamps is None:
         return {}
-    places = np.linspace(0, len(clock.times) - 1, _TICKS).astype(int).tolist()
-    return {place + 1: rows.stamps[clock.times[clock.order[place]]].decode() for place in places}
+    return {place: rows.stamps[time].decode() for place, time in clock.ticks.items()}
 
 
 def overlap(rows: Rows, cut: Cut) -> Caveat | None:

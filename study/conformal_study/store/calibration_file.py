@@ -74,8 +74,13 @@ class CalibrationRecord(Record):
     key: int | None = None
     settled: float | None = None
     newcomer: dict[str, Any] = Field(default_factory=dict)
+    alphas: tuple[float, ...] = ()
     baseline: Baseline = Baseline(())
     identity: str = ""  # `update` leaves it as it is
+
+    @property
+    def at_alpha(self) -> str:
+        return f"{len(self.alphas)} levels" if self.alphas[1:] else f"α = {self.alpha:g}"
 
     @property
     def calibrated(self) -> Calibrated:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..core.claims import AT_LEAST, EVERY_SEED, Requirement, read_requirement
 from ..core.draw import Timeline
+from ..core.levels import LEVELS
 from ..core.method import Caveat
 from ..core.sampling import MODEL_COLUMNS, MODEL_FILES, ORDER, Sampling
 from ..core.schema import Sample, SecondFile
@@ -251,6 +252,18 @@ class Manifest(Record):
         factors = self.cells[cell].factors.items()
         own = (repr(value) for name, value in factors if name not in self.model_factors)
         return self.cells[cell].sampling, *own
+
+    @cached_property
+    def has_levels(self) -> bool:
+        """Whether its alphas are those of whole distributions, which are chosen whole."""
+        return all(LEVELS in cell.facts for cell in self.cells)
+
+    @cached_property
+    def rivals(self) -> list[str]:
+        """The models that files name."""
+        return list(
+            dict.fromkeys(name for own in self.cells for name in own.facts.get("models", ()))
+        )
 
     @cached_property
     def models(self) -> list[str]:

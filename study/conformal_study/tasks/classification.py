@@ -28,9 +28,10 @@ from .conformal import (
     numbers_of,
     rates,
     scaled_features,
+    with_recalibrated,
 )
 from .stored_thresholds import LIKELIEST, StoredThresholds
-from .task import Methods, Models, Sources, Task
+from .task import Methods, Models, Sources, Task, as_it_is
 
 _SETS = Value(sets.sets_of_a_seed, optional=True)
 _CATALOGUE = Catalogue(SCORES, users_score, apply, crossed=crossed_sets)
@@ -61,6 +62,7 @@ TASK = Task(
         promises.named,
         measure=partial(numbers_of, sets.by_size, sets.coordinates),
         rates=rates,
+        run=partial(with_recalibrated, as_it_is),
         builtin=_CATALOGUE.builtin,
         probes=("lac",),
         defaults=("naive", "lac", "aps"),

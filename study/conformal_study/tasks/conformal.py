@@ -1,5 +1,6 @@
 """What classification and regression share, such as the inputs of users' methods."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,19 +12,40 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from ..core.arrays import Array, Bools, Floats
 from ..core.claims import COVERAGE, usual_tolerance
 from ..core.draw import Draw
-from ..core.method import INWARD, RECALIBRATED, Forecast, Numbers, Outcome, Trial
+from ..core.levels import LEVELS, levels_in
+from ..core.method import INWARD, RECALIBRATED, Forecast, Method, Numbers, Outcome, Trial
 from ..core.quantity import Quantity, measured
 from ..core.rows import FEATURES, SAVED, Rows
 from ..methods.intervals import cqr
 from ..methods.user_methods import INTERVALS, SETS, SUBGROUP_NUMBERS, WEIGHTS_OF_ROWS, Input
+from ..metrics.distributions import one_series
+from ..metrics.intervals import negative_share
 from ..metrics.measurement import Measurement
 from ..metrics.noise import Rate
 from ..metrics.series import against_own_levels, over_time
 from ..metrics.user_metrics import LABELS, Value
 from ..models.preparation import fit_preparation, given_features
-from .task import Defaults, Words
+from .task import Defaults, Run, Words
 
 _PLOTTED_ROWS = 2000
+
+
+def with_recalibrated(
+    run: Run[Outcome], method: Method[Any, Outcome], trial: Trial[Any], alphas: Sequence[float]
+) -> Outcome:
+    """On a second file, it also finds what thresholds from that file's own rows would cost."""
+    outcome, draw = run(method, trial, alphas), trial.draw
+    if not (draw.given and method.fixed):
+        return outcome
+    with warnings.catch_warnings(action="ignore"):  # those rows may be too few, which sizes show
+        size = run(method, trial.once(_on_its_test_rows), alphas).extent.mean(axis=-1)
+    return replace(
+        outcome, recalibrated=np.where(size == (len(draw.held.classes) or np.inf), np.inf, size)
+    )
+
+
+def _on_its_test_rows(trial: Trial[Any]) -> Trial[Any]:
+    return replace(trial, draw=replace(trial.draw, calibration=trial.draw.test, clock=None))
 
 
 def numbers_of(
@@ -39,6 +61,7 @@ def numbers_of(
     plotted = {}
     if trial.draw.streams[0].seed == 0:
         plotted = _first_rows(coordinates(seen), outcome) | over_time(seen)
+        plotted |= one_series(seen) | negative_share(seen)
         if outcome.recalibrated is not None:
             plotted[RECALIBRATED] = outcome.recalibrated
         if outcome.inward is not None:
@@ -92,6 +115,14 @@ def _quantiles(trial: Trial[Forecast], alpha: float) -> Any:
     return np.column_stack([band.low, band.high])
 
 
+def _levels(trial: Trial[Forecast], alpha: float) -> Any:
+    return np.array(levels_in(trial.draw.held.kinds))
+
+
+def _all_quantiles(trial: Trial[Forecast], alpha: float) -> Any:
+    return np.column_stack([trial.predictions.quantile(own) for own in _levels(trial, alpha)])
+
+
 def features(seen: Measurement) -> Any:
     """Of the held-out rows. Saved outputs that have none stand in themselves."""
     rows = seen.trial.draw.held
@@ -127,7 +158,12 @@ _OF_ROWS = {
     "subgroup": SUBGROUP_NUMBERS,
     "weights": WEIGHTS_OF_ROWS,
 }
-_OF_FORECASTS = {"spread": Input(_spread, "spread"), "quantiles": Input(_quantiles, "quantiles")}
+_OF_FORECASTS = {
+    "spread": Input(_spread, "spread"),
+    "quantiles": Input(_quantiles, "quantiles"),
+    "all_quantiles": Input(_all_quantiles, LEVELS, at_each_alpha=False),
+    "levels": Input(_levels, LEVELS, of_rows=False),
+}
 SET_METHODS = replace(SETS, inputs=_OF_ROWS)
 INTERVAL_METHODS = replace(INTERVALS, inputs=_OF_ROWS | _OF_FORECASTS)
 BAND_INPUTS = {"x": _OF_ROWS["x"], **_OF_FORECASTS}  # a user's score names these as they are

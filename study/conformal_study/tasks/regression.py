@@ -7,9 +7,11 @@ from ..core.claims import QUARTER, SUBGROUP, Claim
 from ..methods import promises
 from ..methods.catalogue import Catalogue
 from ..methods.intervals import SCORES, apply, new_intervals, thresholds_behind, true_scores, widths
+from ..methods.nesting import finished
 from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series
+from ..metrics.distributions import ABOVE_MEDIAN, WIS, WIS_PARTS
 from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
@@ -26,7 +28,9 @@ from .conformal import (
     numbers_of,
     rates,
     scaled_features,
+    with_recalibrated,
 )
+from .nested_intervals import serving
 from .stored_thresholds import StoredThresholds
 from .task import AsGiven, Methods, Models, Sources, Task
 
@@ -61,24 +65,35 @@ TASK = Task(
         plainest="absolute",
         formed=("absolute",),
         composed=_CATALOGUE.composed,
-        as_given=AsGiven("uncalibrated", "cqr", frozenset({"lower", "upper"})),
+        as_given=AsGiven(
+            method="uncalibrated",
+            repair="cqr",
+            keys=frozenset({"lower", "upper"}),
+            repairs=("log-cqr", "cqr", "signed"),
+            forms=("hierarchical", "weighted", "mondrian", "aci", "aci-mondrian"),
+        ),
+        run=partial(with_recalibrated, finished),
     ),
-    serving=StoredThresholds(
-        scores=SCORES,
-        models=builtin_regressor,
-        true_scores=true_scores,
-        answers=new_intervals,
-        thresholds_behind=thresholds_behind,
-        holds="intervals hold the true value",
-        cost=("width", widths),
-        watched=lambda x, schema: {f"“{name}”": x[kind] for kind, name in schema.outputs.items()},
-        columns=("lower", "upper"),
-        reads={"point": ("point",), "spread": ("point", "spread"), "quantiles": ("lower", "upper")},
-    ).serving,
+    serving=serving(
+        StoredThresholds(
+            scores=SCORES,
+            models=builtin_regressor,
+            true_scores=true_scores,
+            answers=new_intervals,
+            thresholds_behind=thresholds_behind,
+            holds="intervals hold the true value",
+            cost=("width", widths),
+            watched=lambda x, schema: {
+                f"“{name}”": x[kind] for kind, name in schema.outputs.items()
+            },
+            columns=("lower", "upper"),
+        )
+    ),
     quantities=(
         *(intervals.RMSE, coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
         *(SSC, EMPTY, SHORTFALL, TIED, *series.IN_TIME),
         *(intervals.REACH, intervals.ONE_SIDED),
+        *(WIS, *WIS_PARTS, ABOVE_MEDIAN),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),
@@ -86,5 +101,10 @@ TASK = Task(
     asked=(Claim(), Claim(QUARTER), Claim(SUBGROUP)),
     useless=("infinite", "empty"),
     shapes=intervals.SHAPES,
-    figures=(*FIRST_FIGURES, "bands", "along-x", "width-coverage", "convergence"),
+    of_levels=(WIS, *WIS_PARTS),
+    figures=(
+        *("levels", "wis", "fan"),
+        *FIRST_FIGURES,
+        *("bands", "along-x", "width-coverage", "convergence"),
+    ),
 )

@@ -21,6 +21,7 @@ from ..core.claims import (
 )
 from ..core.errors import InputError, listing, warn
 from ..core.groupings import combined
+from ..core.levels import leading
 from ..core.method import Caveat
 from ..core.rank_rule import rank
 from ..core.rows import LOSS_ROUNDING, TIME
@@ -47,6 +48,9 @@ class Threshold:
     threshold: float  # in the manual's units, for people
     computed: float  # what scores are compared with
     state: Mapping[str, Any] = field(default_factory=dict)  # if the number does not say all
+    # Where intervals have several thresholds: the α of this one's, and the end that it is for.
+    alpha: float | None = None
+    tail: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Calibrated:
     key: int | None = None  # of the hash that gives a row its random number
     settled: float | None = None  # for an online form: no truth up to this time is taken any more
     newcomer: Mapping[str, Any] = field(default_factory=dict)  # and a new subgroup's first state
+    alphas: tuple[float, ...] = ()  # of all its intervals, if `alpha` is only the leading one
 
     def for_each_part(self, clause: Callable[[Threshold], str]) -> str:
         """An instruction. Where the thresholds are many, their table serves better."""
@@ -92,6 +97,7 @@ class Watched:
     grouping: str = OVERALL  # or CLASS or SUBGROUP
     column: str = ""
     name: str = ""
+    alpha: float | None = None  # if the calibration has several
 
     @classmethod
     def of_ranks(
@@ -134,6 +140,11 @@ class Seen:
     costs: Floats | None = None
     tied: Bools | None = None  # at a threshold
     full_group: int = 1  # a group with fewer rows that have a loss counts for a part of one
+    answers: Array | None = None
+    of_each_alpha: Mapping[float, Floats] = field(default_factory=dict)  # `losses`, if several
+
+    def at(self, alpha: float | None) -> "Seen":
+        return self if alpha is None else replace(self, losses=self.of_each_alpha[alpha])
 
 
 class Deployed(ABC):
@@ -221,15 +232,20 @@ class Order:
     method: str
     parameters: Mapping[str, Any]
     source: Source
-    alpha: float
+    alphas: tuple[float, ...]
     streams: Streams
     cut: Callable[[], Cut]  # of rows in time order, as their study makes it
+
+    @property
+    def alpha(self) -> float:
+        return leading(self.alphas)
 
 
 @dataclass(frozen=True)
 class Serving:
     calibrate: Callable[[Order], tuple[Calibrated, Seen]]
     deployed: Callable[[Calibrated], Deployed]
+    holds_several: bool = False  # alphas, in one calibration
 
 
 def promise_in_words(

@@ -3,18 +3,19 @@
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ..core import rank_rule
 from ..core.arrays import Array, Floats
-from ..core.claims import CLASS, COVERAGE, SUBGROUP, nominal, usual_tolerance
-from ..core.errors import InputError, listing, warn
+from ..core.claims import CLASS, COVERAGE, SUBGROUP, usual_tolerance
+from ..core.errors import listing, warn
 from ..core.groupings import combined
 from ..core.hashing import coarse, row_hashes
+from ..core.levels import as_percent
 from ..core.method import Model
 from ..core.rows import TIME, WEIGHTS, Rows
 from ..core.schema import Schema
@@ -63,27 +64,36 @@ class StoredThresholds:
     cost: tuple[str, Callable[[Array], Floats]]  # of each answer, with its name
     watched: Callable[[Array, Schema], dict[str, Array]]  # of the saved outputs
     columns: tuple[str, ...] = ()  # of the answers, unless those are the classes
-    # The saved outputs that each kind of prediction is read from, unless that is all of them.
-    reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     is_randomised: Callable[[Rule], bool] = lambda rule: False
 
     @property
     def serving(self) -> Serving:
-        return Serving(self.calibrate, lambda calibrated: _Thresholded(self, calibrated))
+        return Serving(self.calibrate, partial(Thresholded, self))
 
     def calibrate(self, order: Order) -> tuple[Calibrated, Seen]:
-        rule, rows = find_rule(self.scores, order.method, order.parameters), order.source.fixed
+        rule = find_rule(self.scores, order.method, order.parameters)
+        return self.fitted(rule, self.promised(rule, order), order)
+
+    def promised(self, rule: Rule, order: Order) -> Calibrated:
+        """A calibration that lacks only its thresholds."""
+        rows, calibrator, alpha = order.source.fixed, rule.calibrator, order.alpha
         assert rows
-        calibrator, alpha, schema = rule.calibrator, order.alpha, self._what_is_read(rule, rows)
         within = [f"Each new group lies within one {per}." for per in calibrator.per]
-        does = f"Its {self.holds} for at least {100 * nominal(alpha):g}% of new rows"
+        shares = [f"{as_percent(own)}%" for own in order.alphas[::-1]]
+        share = f"their stated share ({listing(shares, 30)})" if shares[1:] else shares[0]
+        does = f"Its {self.holds} for at least {share} of new rows"
         promise = promise_in_words(
             *(order.source, rule.claims[0], rule.caveat(rows, len(rows), alpha)),
             *(f"{does}, {calibrator.scope}", *(within if rule.sorts_groups else ())),
         )
         key = order.streams.integer("key of the hash") if self.is_randomised(rule) else None
-        empty = Calibrated(order.method, rule.parameters, alpha, *promise, schema, (), key=key)
-        scorer, x, labels = _Thresholded(self, empty), rows.array, rows.y.astype(float)
+        schema = _what_is_read(rule, rows)
+        return Calibrated(order.method, rule.parameters, alpha, *promise, schema, (), key=key)
+
+    def fitted(self, rule: Rule, empty: Calibrated, order: Order) -> tuple[Calibrated, Seen]:
+        rows, calibrator, schema = order.source.fixed, rule.calibrator, empty.reading
+        assert rows
+        scorer, x, labels = Thresholded(self, empty, rule), rows.array, rows.y.astype(float)
         scores, known = scorer.scores(x, rows.y), context_of(rows, np.arange(len(rows)), True)
         if schema.by:
             keys, codes = combined(list(rows.subgroups.values()))
@@ -97,28 +107,33 @@ class StoredThresholds:
             values = np.column_stack([scorer.as_numbers(x), labels])
             found, losses = after_backtest(rule, empty, rows, values, scores, known, order.cut())
             return found, Seen(values[:, :-1], labels, losses, scorer.watched(x))
-        found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, alpha))
-        fitted = _Thresholded(self, found)
+        found = replace(empty, thresholds=_thresholds(rule, schema, scores, known, empty.alpha))
+        fitted = Thresholded(self, found, rule)
         q = fitted.fixed_for(known)
         if known.covariates:
             fitted.warn_of_unusual_rows(known.covariates, q)
         return found, fitted.observed(x, labels, fitted.under(x, q, None))
 
-    def _what_is_read(self, rule: Rule, rows: Rows) -> Schema:
-        """New rows need only the columns that this method looks at."""
-        assert rows.schema
-        used = self.reads.get(rule.score.needs, rows.schema.outputs)
-        for kind in (kind for kind in used if kind not in rows.schema.outputs):
-            raise InputError(f"This method needs a {kind}. Name its column with --{kind}.")
-        covariates = rule.calibrator.covariates
-        return replace(
-            rows.schema,
-            effects=rows.schema.by if covariates else (),
-            features=rows.once(covariates).features if covariates else (),
-            outputs={kind: rows.schema.outputs[kind] for kind in used},
-            by=rows.schema.by if SUBGROUP in rule.calibrator.per else (),
-            weights=rows.schema.weights if WEIGHTS in rule.calibrator.wants else "",
-        )
+
+def _what_is_read(rule: Rule, rows: Rows) -> Schema:
+    """New rows need only the columns that this method looks at."""
+    assert rows.schema
+    covariates = rule.calibrator.covariates
+    return replace(
+        rows.schema,
+        effects=rows.schema.by if covariates else (),
+        features=rows.once(covariates).features if covariates else (),
+        by=rows.schema.by if SUBGROUP in rule.calibrator.per else (),
+        weights=rows.schema.weights if WEIGHTS in rule.calibrator.wants else "",
+    )
+
+
+def as_answered(batch: "NewBatch", moves: bool, again: Callable[["NewBatch"], Array]) -> Array:
+    """What its rows were given. Only where thresholds move can the written answers tell more."""
+    if not moves or batch.written is None:
+        return again(batch)
+    lacking = np.isnan(batch.written)
+    return np.where(lacking, again(batch), batch.written) if lacking.any() else batch.written
 
 
 def _thresholds(
@@ -146,11 +161,13 @@ def _thresholds(
     return tuple(found)
 
 
-class _Thresholded(Deployed):
-    def __init__(self, task: StoredThresholds, calibrated: Calibrated) -> None:
+class Thresholded(Deployed):
+    def __init__(
+        self, task: StoredThresholds, calibrated: Calibrated, rule: Rule | None = None
+    ) -> None:
         super().__init__(calibrated)
         self._task, self._alpha = task, calibrated.alpha
-        self._rule = rule = find_rule(task.scores, calibrated.method, calibrated.parameters)
+        self._rule = rule = rule or find_rule(task.scores, calibrated.method, calibrated.parameters)
         self.moves, self._is_randomised = TIME in rule.calibrator.needs, task.is_randomised(rule)
         self.columns = task.columns or self.schema.classes
         effects = [how.column for how in self.schema.effects if not how.lead]
@@ -161,7 +178,7 @@ class _Thresholded(Deployed):
     def answers(self, sheet: "Sheet", rng: Randomness) -> Array:
         from ..readers.batches import cutoffs_like
 
-        x, context = self._outputs(sheet), self._context(sheet)
+        x, context = self.outputs(sheet), self._context(sheet)
         if self.moves:
             return self.under(x, self._moving.of(context, cutoffs_like(sheet, self.schema)), rng)
         varies = self.schema.by or self.schema.weights or self._rule.calibrator.covariates
@@ -187,13 +204,16 @@ class _Thresholded(Deployed):
         """The answers under thresholds (m or 1, K or 1)."""
         u, step, parts = self._uniforms(x, rng), max(1, _VALUES_AT_ONCE // x[0].size), []
         for rows in (slice(start, start + step) for start in range(0, len(x), step)):
-            predictions = self._predictor(Rows(x[rows], np.empty(0, np.intp)))
+            predictions = self.predictions(x[rows])
             own = q[rows] if len(q) > 1 else q
             parts.append(self._task.answers(self._rule, predictions, self._alpha, u[rows], own))
         found = np.concatenate(parts)
         for kind in x.dtype.names or ():  # a row without a forecast gets no interval
             found[np.isnan(x[kind])] = np.nan
         return found
+
+    def predictions(self, x: Array) -> Any:
+        return self._predictor(Rows(x, np.empty(0, np.intp)))
 
     def fixed_for(self, context: Context) -> Floats:
         return self._rule.calibrator.thresholds(self._states, context)
@@ -235,13 +255,15 @@ class _Thresholded(Deployed):
         return Watched.of_ranks(rows, self._alpha, exact=False)
 
     def seen(self, batch: "NewBatch") -> Seen:
-        x, answers = self._outputs(batch.sheet), batch.written
+        answers = as_answered(batch, self.moves, self.again)
+        return self.observed(self.outputs(batch.sheet), batch.labels, answers)
+
+    def again(self, batch: "NewBatch") -> Array:
+        """The answers of its rows, as if no update had come between them."""
         if not self.moves:
-            return self.observed(x, batch.labels, self.answers(batch.sheet, None))
-        if answers is None or np.isnan(answers).any():
-            again = self.under(x, self._moving.before(batch, self._context(batch.sheet)), None)
-            answers = again if answers is None else np.where(np.isnan(answers), again, answers)
-        return self.observed(x, batch.labels, answers)
+            return self.answers(batch.sheet, None)
+        before = self._moving.before(batch, self._context(batch.sheet))
+        return self.under(self.outputs(batch.sheet), before, None)
 
     def observed(self, x: Array, labels: Floats, answers: Array) -> Seen:
         counts, scores, (_, highest) = self._judged(x, labels, answers)
@@ -252,13 +274,17 @@ class _Thresholded(Deployed):
             watched=self.watched(x),
             costs=self._task.cost[1](answers),
             tied=np.isin(scores, [own.computed for own in self.calibrated.thresholds]),
+            answers=answers,
         )
 
     def updated(self, given: Any) -> tuple[Calibrated, int]:
         if not self.moves:
             return super().updated(given)
         batch = self.open(given)
-        x, labels, written = self._outputs(batch.sheet), batch.required_labels(), batch.written
+        return self.told(batch, batch.written)
+
+    def told(self, batch: "NewBatch", written: Array | None) -> tuple[Calibrated, int]:
+        x, labels = self.outputs(batch.sheet), batch.required_labels()
         if written is None:
             written = np.full((len(x), len(self.columns)), np.nan)
         counts, scores, behind = self._judged(x, labels, written)
@@ -322,7 +348,7 @@ class _Thresholded(Deployed):
         key = int(np.random.default_rng(rng).integers(2**63)) if key is None else key
         return row_hashes(coarse(x), key)
 
-    def _outputs(self, sheet: "Sheet") -> Array:
+    def outputs(self, sheet: "Sheet") -> Array:
         from ..readers.predictions import predictions_like
         from ..readers.probabilities import probabilities_like
 

@@ -19,6 +19,11 @@ from ..usercode.reference import Reference
 from .serving import Serving
 
 Parameters = Mapping[str, Any]
+Run = Callable[[Method[Any, Output], Trial[Any], Sequence[float]], Output]  # at some alphas
+
+
+def as_it_is(method: Method[Any, Output], trial: Trial[Any], alphas: Sequence[float]) -> Output:
+    return method.apply(trial, alphas)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,10 @@ class AsGiven:
     method: str
     repair: str  # the score that calibrates them
     keys: frozenset[str]  # of [data], which name their columns in a file
+    # For a file with the levels of its quantiles: the default repairs, of which the first that
+    # can run also takes these forms where the rows call for them.
+    repairs: tuple[str, ...]
+    forms: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,7 @@ class Methods(Generic[Output]):
     # Given a score and a form, of which one or both are the user's.
     composed: Callable[[Any, Any, Parameters, tuple[Claim, ...]], Method[Any, Output]] | None = None
     as_given: AsGiven | None = None
+    run: Run[Output] = as_it_is
 
     def numbers(
         self,
@@ -107,7 +117,7 @@ class Methods(Generic[Output]):
         alphas: Sequence[float],
         quantities: Sequence[Quantity],
     ) -> Numbers:
-        output = method.apply(trial, alphas)
+        output = self.run(method, trial, alphas)
         found = self.measure(output, trial, alphas, quantities)
         return with_noise(found, output, method, self.rates, trial, alphas) if self.rates else found
 
@@ -119,6 +129,10 @@ class Methods(Generic[Output]):
 
     def in_forms(self, names: Iterable[str], forms: Sequence[str]) -> list[str]:
         return [f"{name}-{form}" for name in names for form in forms if self.in_form(name, form)]
+
+    def runnable(self, names: Iterable[str], offers: Collection[str]) -> list[str]:
+        assert self.builtin
+        return [name for name in names if self.builtin(name, {}).needs.issubset(offers)]
 
     def to_suggest(self, methods: Collection[str]) -> str:
         """A score that can run wherever these methods can."""
@@ -143,6 +157,7 @@ class Task:
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
     useless: tuple[str, ...] = ()  # quantities that count outputs which flatter the cost
     shapes: tuple[Shape, ...] = ()
+    of_levels: tuple[Quantity, ...] = ()  # the cost of all a file's levels together, and its parts
     infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
     fewest_to_rank: int = 0  # seeds, if nothing is known of how dear a rare one may be
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.

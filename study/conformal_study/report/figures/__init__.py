@@ -23,7 +23,17 @@ from ...core.errors import InputError, listing, unknown, warn
 from ...core.parameters import checked
 from ..phrases import Name
 from ..view import View
-from . import features, grids, over_seeds, over_time, settings, sizes_and_classes, subgroups, sweeps
+from . import (
+    distributions,
+    features,
+    grids,
+    over_seeds,
+    over_time,
+    settings,
+    sizes_and_classes,
+    subgroups,
+    sweeps,
+)
 from .footnote import add_footnote
 from .lettering import is_settable, undrawable
 from .narrowing import at_width
@@ -51,6 +61,9 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "classes": sizes_and_classes.classes,
     "adaptivity": features.adaptivity,
     "map": features.coverage_map,
+    "levels": distributions.levels,
+    "wis": distributions.wis,
+    "fan": distributions.fan,
     "risks": over_seeds.risks,
     "trade-off": settings.trade_off,
     "subgroup-rates": subgroups.subgroup_rates,

@@ -25,7 +25,7 @@ from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
 from ..html import Picture, render, write_picture
 from ..phrases import unrounded
-from ..tables import screen
+from ..tables import levels, screen
 from ..tables.frames import write_tables
 from ..tables.layout import lay_out
 from ..tables.paper import Table
@@ -163,11 +163,13 @@ def _answer(analysis: Analysis) -> dict[str, Any]:
     alpha = choose_view(analysis).alpha if len(analysis.rows) > _LEADING_ROWS else None
     names = [quantity.name for quantity in analysis.quantities.tabulated[:_LEADING_METRICS]]
     layout = lay_out(analysis, names or None, alpha)
+    has_levels = analysis.manifest.has_levels
     return {
         "question": analysis.manifest.study["question"],
         "lead": lead(analysis),
         "layout": layout,
-        "terms": screen.terms(analysis, layout.metrics),
+        "of_levels": levels.lines(analysis) if has_levels else [],
+        "terms": levels.terms(analysis) if has_levels else screen.terms(analysis, layout.metrics),
         "details": details(analysis),
     }
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from ...core.errors import printable
 from ...inference.analysis import Analysis
 from ..phrases import capitalised, counted, setting
-from ..tables import screen
+from ..tables import levels, screen
 from ..view import choose_view
 from ..words.evidence import wording
 from ..words.lead import details, lead
@@ -68,15 +68,24 @@ def show(analysis: Analysis, console: Console) -> None:
         console.print(sentence)
     console.print(next_step, soft_wrap=True)  # a command with a line break could not be pasted
     seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
+    if analysis.manifest.has_levels and not any(row.evidence.repeated for row in analysis.own_rows):
+        seeds = f"as tested{wording(analysis, analysis.own_rows[0]).tested}"
     if done < total:
         seeds = f"unfinished: {done:,} of {total:,} seeds"
-    for model, rows in screen.by_model(analysis).items():
+    if analysis.manifest.has_levels:
+        tables = {"": (analysis.own_rows, levels.lines(analysis))}
+        terms = levels.terms(analysis)
+    else:
+        each = screen.by_model(analysis).items()
+        tables = {model: (rows, [screen.brief(analysis, r) for r in rows]) for model, rows in each}
+        terms = screen.terms(analysis, next(iter(tables.values()))[1][0])
+    for model, (rows, table) in tables.items():
         title = ", ".join(filter(None, [setting(analysis.manifest, model=model), seeds]))
         console.print(f"\n{capitalised(title)}", style="bold")
-        statuses = (wording(analysis, row).status(row) for row in rows)
+        statuses = (levels.status_of(analysis, row) for row in rows)
         styles = {status.text: _LOOKS.get(status.look, "") for status in statuses}
-        print_table(console, table := [screen.brief(analysis, r) for r in rows], "verdict", styles)
-    console.print(screen.terms(analysis, table[0]), style="dim")
+        print_table(console, table, "verdict", styles)
+    console.print(terms, style="dim")
     view = choose_view(analysis)
     for own in screen.of_groups(analysis, view.rows, _MOST_LINES):
         console.print(f"\n{own.title}, with {view.where()}", style="bold")

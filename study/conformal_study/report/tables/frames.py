@@ -101,6 +101,18 @@ def comparisons(analysis: Analysis) -> pd.DataFrame:
     return _frame(table)
 
 
+def distributions(analysis: Analysis) -> pd.DataFrame:
+    """Empty unless the study has a file of quantiles."""
+    rows = [row for row in analysis.rows if row.together and analysis.is_leading(row)]
+    table = _of_arms(analysis, [row.arm for row in rows])
+    del table["alpha"]
+    table["cell"] = [row.arm.cell for row in rows]
+    for name in (quantity.name for quantity in analysis.task.of_levels):
+        table[name] = [row.mean(name) for row in rows]
+        table[f"{name}_se"] = [row.means[name].error for row in rows]
+    return _frame(table | {"chosen": [row in analysis.chosen for row in rows]})
+
+
 def replications(analysis: Analysis) -> pd.DataFrame:
     """One row for each arm and finished seed. A failed one has NaNs and its `error`."""
     tally, arms = analysis.tally, analysis.manifest.arms
@@ -116,7 +128,9 @@ def replications(analysis: Analysis) -> pd.DataFrame:
 
 def write_tables(analysis: Analysis, folder: Path) -> None:
     """Those that a study's folder holds."""
-    for name, make in zip(TABLES, (summary, comparisons, classes, claims), strict=True):
+    for name, make in zip(
+        TABLES, (summary, comparisons, classes, claims, distributions), strict=True
+    ):
         if len(table := make(analysis)):
             ownership.write(folder, name, as_csv(table))
     ownership.write(folder, PAPER_TABLE, Table(lay_out(analysis)).to_latex().encode())

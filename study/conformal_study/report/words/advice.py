@@ -18,6 +18,7 @@ from .evidence import wording
 from .evidence.kind import Remark
 from .findings import (
     achieved,
+    against_target,
     amount,
     called,
     does,
@@ -59,6 +60,7 @@ def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
     return [
         (title(analysis, choice), _on_one_purpose(analysis, [choice], _MOST_NAMED))
         for choice in analysis.choices
+        if analysis.is_leading(choice.rows[0])
     ]
 
 
@@ -146,9 +148,12 @@ def _for_one(analysis: Analysis, choice: Choice) -> str:
         return said
     price, counts = _price([choice], [row]), _in_counts(analysis, row)
     if tested := wording(analysis, row).tested:  # then no verdict says what it reaches
-        said += f", which {does(analysis, row.aim)}{tested}"
+        reaches = against_target(analysis, row.aim, tested)
+        said += f", which {reaches if row.together else does(analysis, row.aim) + tested}"
     if counts:
         return f"{said}: it {counts}"
+    if row.together and choice.is_the_best and len(analysis.decisions) == 1:
+        return said  # the line before has given its score
     if len(choice.eligible) > 1 and choice.is_the_best and not tested:
         return f"{said}, which has {_best(choice)} ({price})"
     return f"{said}, at {price}"

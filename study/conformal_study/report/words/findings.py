@@ -84,7 +84,7 @@ def _distinctive(analysis: Analysis, row: SummaryRow, model: bool) -> list[str]:
     parts = [f"{name} = {row.cell.factors[name]}" for name in names]
     if model and len(manifest.models) > 1:
         parts.append(setting(manifest, model=row.arm.model))
-    if len(manifest.alphas) > 1:
+    if len(manifest.alphas) > 1 and not manifest.has_levels:  # there the target names the level
         parts.append(setting(manifest, alpha=row.arm.alpha))
     return parts
 
@@ -122,6 +122,8 @@ def achieved(analysis: Analysis, finding: Finding) -> str:
             units=f"{finding.rows_behind:,.0f}",
             whose=whose(finding),
         )
+        if len(analysis.rows[finding.position].levels) > 1:
+            said += f" for a target of {finding.target:.4g}"
         if finding.evidence.cell is not analysis.rows[finding.position].cell:  # its yardstick's
             return f"{said} in both files together"
         return f"{said} in {this_file(analysis.manifest)}" if finding.only_file else said

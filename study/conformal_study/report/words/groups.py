@@ -26,12 +26,16 @@ def on_groups(analysis: Analysis) -> Iterator[str]:
             elif promised := [f for row in own for f in row.about(kind) if f.claim.promised]:
                 yield _kept(method, promised)
             # Where a method is violated overall, it is no news that its groups are.
-            sound = [row for row in own if row.verdict != VIOLATED and not row.broken]
+            sound = [row for row in own if all(map(_is_sound, row.levels))]
             if short := _worst(sound, kind, groups.short):
                 yield f"{method} {_shortfall(analysis, short)}, and never promised otherwise."
             elif short := _worst(sound, kind, groups.short_in_file):
                 shortfall = _shortfall(analysis, short)
                 yield f"In this file {method} {shortfall}, but that may not hold for new data."
+
+
+def _is_sound(row: SummaryRow) -> bool:
+    return row.verdict != VIOLATED and not row.broken
 
 
 def _worst(

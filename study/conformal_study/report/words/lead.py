@@ -15,6 +15,7 @@ from .design import effective_rows, on_the_design
 from .evidence import wordings
 from .findings import promised
 from .groups import on_groups
+from .levels import as_they_stand, on_negative_bounds, on_the_best
 from .next_step import later_step, next_step
 from .promises import more_on_promises, on_promises, openings
 
@@ -29,11 +30,16 @@ def lead(analysis: Analysis) -> list[str]:
     """What was studied, whether the promises hold, what to use, who is left out, and what next."""
     if not any(row.seeds or row.failed for row in analysis.rows):
         return ["No seed has run yet.", next_step(analysis)]
-    opening = [repeated_draws(analysis) or _studied(analysis), on_promises(analysis)]
-    if openings(analysis) and not repeated_draws(analysis):
-        opening.reverse()
+    studied, promises = repeated_draws(analysis) or _studied(analysis), on_promises(analysis)
     before = (words.before_advice() for words in wordings(analysis))
-    said = *opening, *before, *advice(analysis), on_sweeps(analysis), next_step(analysis)
+    advised = *before, *advice(analysis), on_sweeps(analysis), on_negative_bounds(analysis)
+    if analysis.manifest.has_levels:
+        said = [as_they_stand(analysis), on_the_best(analysis), *advised, promises, studied]
+    elif openings(analysis) and not repeated_draws(analysis):
+        said = [promises, studied, *advised]
+    else:
+        said = [studied, promises, *advised]
+    said.append(next_step(analysis))
     return [sentence for sentence in said if sentence]
 
 

@@ -194,7 +194,7 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
     elif unused and may_help and not analysis.recommended:
         yield add_methods(analysis, "try the built-in methods", unused)
     if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration and not row.idle:
-        command = ["plan", "--alpha", str(row.arm.alpha)]
+        command = ["plan", "--alpha", str(row.levels[0].arm.alpha)]
         rows = "calibration" if math.isnan(row.effective_rows) else "effective calibration"
         yield Step(f"see how many {rows} {row.cell.sampling.unit}s you need", command, "")
 

@@ -154,7 +154,7 @@ def _on_the_tolerance(analysis: Analysis) -> Iterator[str]:
 
 def _on_own_bounds(analysis: Analysis) -> str:
     """A clause on the setting in which they do worst. Nothing if the study does not have them."""
-    if not (as_given := analysis.task.methods.as_given):
+    if not (as_given := analysis.task.methods.as_given) or analysis.manifest.has_levels:
         return ""
     if not (rows := [r for r in analysis.own_rows if r.method == as_given.method and r.seeds]):
         return ""

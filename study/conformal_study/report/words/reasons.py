@@ -25,7 +25,8 @@ _PLAIN_REASONS = {
 
 def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     """It follows the method's name."""
-    match obstacle := choice.obstacles[row]:
+    obstacle, row = choice.obstacles[row], choice.gravest[row]
+    match obstacle:
         case None:
             return leaves_out(analysis, groups.neglected(row) or groups.underserved(row))
         case Obstacle.FAILED:
@@ -104,8 +105,7 @@ def protection(analysis: Analysis, finding: Finding) -> str:
 
 def unmet(analysis: Analysis, choice: Choice) -> str:
     """Why no method meets the requirements in this setting."""
-    row = choice.nearest
-    said = why_not(analysis, choice, row)
+    row, said = choice.gravest[choice.nearest], why_not(analysis, choice, choice.nearest)
     if row.misses and row.seeds and choice.obstacles[row] is not Obstacle.REQUIREMENT:
         said += f", and {_missed(row.misses)}"
     return (
@@ -137,7 +137,8 @@ def _useless(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     noun = analysis.task.words.noun
     if is_useless(row):
         share = percent(row.useless, 2)
-        return f"gives infinite or empty {noun} for {share} of the rows"
+        level = f" at α = {row.arm.alpha:g}" * (len(row.levels) > 1)
+        return f"gives infinite or empty {noun} for {share} of the rows{level}"
     assert choice.size
     said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.size.name}"
     return said + _MAY_HELP if row.cell.n_calibration else said

@@ -76,9 +76,12 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 how = f"save the model's predictions, and study {found.method} with --by COLUMN:4"
                 yield Step(purpose, [], f"{how} for their column", by_hand=True)
             else:
-                yield add_methods(
-                    analysis, purpose, [*found.methods, *filter(None, [found.lighter])], found.by
-                )
+                methods = [*found.methods, *filter(None, [found.lighter])]
+                step = add_methods(analysis, purpose, methods, found.by)
+                if found.by and (rival := _one_model(analysis, row)):  # it has its own quarters
+                    command = [*step.command, *rival] if step.command else []
+                    step = Step(purpose, command, f"{step.in_python}, with `models={rival[1]!r}`")
+                yield step
 
 
 def calibrate(
@@ -100,8 +103,11 @@ def calibrate(
     if set(manifest.varied_factors) - {*SAME_ROWS, *models}:  # it would not know which is meant
         return
     name, alpha = manifest.name_of(row.method), row.arm.alpha
-    flags = ["--method", row.method, "--alpha", repr(alpha)]
-    call = f"call `cs.calibrate(study, {row.method!r}, alpha={alpha!r})`"
+    flags, call = ["--method", row.method], f"call `cs.calibrate(study, {row.method!r})`"
+    if not row.together:
+        flags, call = [*flags, "--alpha", repr(alpha)], f"{call[:-2]}, alpha={alpha!r})`"
+    if rival := _one_model(analysis, row):
+        flags, call = flags + rival, f"{call} on a study with `models={row.arm.model!r}`"
     for factor in (own for own in models if not (again and own in MODEL_FILES)):
         flags += [f"--{factor.removeprefix('data.')}", _as_typed(analysis, row, factor)]
     if models and not again:
@@ -113,6 +119,11 @@ def calibrate(
     command = on_folder(analysis, "calibrate", *flags, "--out", f"{name}.json")
     runs = not manifest.from_objects and not (again and isinstance(data, list))
     yield Step(purpose + where(analysis, row), command if runs else [], call)
+
+
+def _one_model(analysis: Analysis, row: SummaryRow) -> list[str]:
+    """The flag that chooses the row's model, if its file has several."""
+    return ["--model", row.arm.model] if len(row.cell.facts.get("models", ())) > 1 else []
 
 
 def _as_typed(analysis: Analysis, row: SummaryRow, factor: str) -> str:

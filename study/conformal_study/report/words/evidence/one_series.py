@@ -39,7 +39,7 @@ class _InTimeOrder(Wording):
 
     def details(self) -> Iterator[str]:
         """A long-run promise can be met with useless intervals, so it comes with what it took."""
-        rows = [row for row in self.rows if row.long_run and row.seeds]
+        rows = [r for r in self.rows if r.long_run and r.seeds and self.analysis.is_leading(r)]
         for method, own in grouped(rows, lambda row: row.method).items():
             row = min(own, key=lambda row: row.mean("worst_window"))
             worst_window, bound = row.mean("worst_window"), row.overall[-1].target
@@ -92,7 +92,7 @@ class OfOneSeries(_InTimeOrder):
         """Of the first plain method of each setting and aim, the one that falls furthest short."""
         ran = (row for row in self.rows if row.overall and not math.isnan(row.aim.mean.value))
         rivals = grouped(ran, lambda row: (row.arm.setting, row.aim.claim.aim))
-        plain = map(series.first_plain, rivals.values())
+        plain = filter(self.analysis.is_leading, map(series.first_plain, rivals.values()))
         return min(plain, key=lambda row: row.aim.lead, default=None)
 
     def clauses(self) -> Iterator[str]:

@@ -1,0 +1,125 @@
+"""What the answer says of whole distributions, in as few words for eleven levels as for one."""
+
+import math
+from collections.abc import Sequence
+
+from ...core.levels import as_percent
+from ...core.method import NEGATIVE
+from ...inference.analysis import Analysis
+from ...inference.findings import SummaryRow
+from ...inference.verdict import VIOLATED
+from ..phrases import aside, joined, percent, setting, unrounded
+from .evidence import wording
+from .findings import called, where
+
+_MOST_MODELS, _MOST_LEVELS = 2, 3  # that are named
+_LEAST_LEAN, _BEYOND_CHANCE = 0.03, 2.58  # of the share above the median, and in standard errors
+_MANY_NEGATIVE = 0.1  # of the lower bounds
+
+
+def as_they_stand(analysis: Analysis) -> str:
+    """Of many models, it speaks of the best one, and counts those of the others that fall short."""
+    given = sorted(_given(analysis), key=lambda row: _score(analysis, row))
+    if len(given) <= _MOST_MODELS:
+        said = [_on_one_model(analysis, row) for row in given]
+    else:
+        short = sum(bool(_short(_of_all_rows(row))) for row in given[1:])
+        others = f"Of the {len(given) - 1:,} others, {short:,} cover too little at some level."
+        said = [_on_one_model(analysis, given[0]), others]
+    return " ".join(f"As they stand, t{own[1:]}" if own is said[0] else own for own in said)
+
+
+def _given(analysis: Analysis) -> list[SummaryRow]:
+    as_given = analysis.task.methods.as_given
+    rows = (row for row in analysis.own_rows if row.seeds and analysis.is_leading(row))
+    return [row for row in rows if as_given and row.method == as_given.method]
+
+
+def _score(analysis: Analysis, row: SummaryRow) -> float:
+    return math.inf if math.isnan(own := row.mean(analysis.quantities.of_levels[0].name)) else own
+
+
+def _of_all_rows(row: SummaryRow) -> list[SummaryRow]:
+    """Its levels. Forecasts that are taken as they are need no rows to calibrate."""
+    return [own.shuffled or own for own in row.levels]
+
+
+def _on_one_model(analysis: Analysis, row: SummaryRow) -> str:
+    whole, model = row.shuffled or row, row.arm.model
+    whose = f" of {model}" if model in analysis.manifest.rivals else ""
+    short = _short(_of_all_rows(row))
+    said = (
+        f"The {as_percent(row.arm.alpha)}% intervals{whose}{where(analysis, row, model=False)} "
+        f"cover {percent(whole.aim.mean.value, 2)} of the true values"
+    )
+    if row.shuffled:
+        tested = f"those that are tested{wording(analysis, row).tested}"
+        said += f", and {percent(row.aim.mean.value, 2)} of {tested}"
+        short = [own for own in row.levels if own.shuffled in short or own.aim.verdict == VIOLATED]
+    found = f"cover too little at {levels_named(short, row)}" if short else "fall short at no level"
+    if not short and any(own.aim.lead < -own.aim.claim.tolerance for own in _of_all_rows(row)):
+        found += " by more than chance explains"
+    said += f". They {found}, and {_lean(whole)}."
+    if crossing := row.cell.facts["crossing"].get(model if whose else ""):
+        said += f" In {crossing:,} of them the quantiles cross."
+    return said
+
+
+def _short(rows: Sequence[SummaryRow]) -> list[SummaryRow]:
+    return [row for row in rows if row.aim.population.verdict == VIOLATED]
+
+
+def levels_named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
+    """Some of the row's levels, such as "the levels from 70% to 98%"."""
+    every, alphas = [own.arm.alpha for own in row.levels], [own.arm.alpha for own in some]
+    names = [f"{as_percent(alpha)}%" for alpha in sorted(alphas, reverse=True)]
+    if len(alphas) == len(every) > 1:
+        return "every level"
+    if len(alphas) <= _MOST_LEVELS:
+        return f"the level{'s' * (len(names) > 1)} {joined(names)}"
+    between = sum(min(alphas) <= alpha <= max(alphas) for alpha in every)
+    which = "the" if between == len(alphas) else f"{len(alphas)} of the {between}"
+    return f"{which} levels from {names[0]} to {names[-1]}"
+
+
+def _lean(row: SummaryRow) -> str:
+    above = row.mean("above_median")
+    if abs(above - 0.5) <= max(_LEAST_LEAN, _BEYOND_CHANCE / 2 / math.sqrt(row.aim.units)):
+        return "run neither high nor low"
+    runs, side = ("low", "above") if above > 0.5 else ("high", "below")
+    share = percent(max(above, 1 - above), 2)
+    return f"run {runs}: {share} of the true values lie {side} the median"
+
+
+def on_the_best(analysis: Analysis) -> str:
+    """By its score alone. The advice that follows also asks who covers enough."""
+    decision, *others = analysis.decisions
+    best = min(decision.rows, key=lambda row: _score(analysis, row))
+    if others or math.isinf(score := _score(analysis, best)) or len(decision.rows) == 1:
+        return ""
+    given = [row for row in _given(analysis) if row.arm.setting == best.arm.setting]
+    tested = wording(analysis, best).tested
+    said = (
+        f"The best weighted interval score (WIS){tested}, which counts widths and misses at all "
+        f"levels, is {unrounded(score, 2)}"
+    )
+    if best in given:
+        name = setting(analysis.manifest, model=best.arm.model)
+        whose = best.arm.model if best.arm.model in analysis.manifest.rivals else f"the {name}"
+        return f"{said}, for {whose} without any repair."
+    before = (f"{unrounded(_score(analysis, row), 2)} without that repair" for row in given)
+    return f"{said}, for {called(analysis, best)}{aside(next(before, ''))}."
+
+
+def on_negative_bounds(analysis: Analysis) -> str:
+    """Of the recommended methods, or else of all. Nothing if there is a floor."""
+    rows = [row for row in analysis.own_rows if row in analysis.chosen] or analysis.own_rows
+    rows = [row for row in rows if row.in_first_seed(NEGATIVE) >= _MANY_NEGATIVE]
+    if not rows:
+        return ""
+    row = max(rows, key=lambda own: own.in_first_seed(NEGATIVE))
+    level = f" at α = {row.arm.alpha:g}" * (len(analysis.manifest.alphas) > 1)
+    return (
+        f"No label is negative, but {percent(row.in_first_seed(NEGATIVE), 2)} of the lower bounds "
+        f"of {row.method} are{level}. If no label can be, pass --floor 0."
+    )
