@@ -1,9 +1,6 @@
 """Time and memory for a panel of forecasts, and how each form's time grows with the rows."""
 
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -11,11 +8,11 @@ from pathlib import Path
 import conformal_study as cs
 import numpy as np
 import pandas as pd
-import psutil
 from conformal_study.core.rows import CLASSES, GROUP
 from conformal_study.methods.forms import every_form
-from timing import in_turns, processor_seconds, use_one_core
+from timing import answer_of, in_turns, processor_seconds, use_one_core
 
+IN_TIME = ["--label", "y", "--time", "ds", "--cutoff", "cutoff", "--seeds", "30"]
 # Series, steps and horizons, before and after the rows grow tenfold.
 GROWTH = {
     "more series": ((100, 1000, 1), (1000, 1000, 1)),
@@ -32,23 +29,6 @@ def backtest(series, steps, horizons):
     y = (scale * rng.standard_normal(len(ids))).round(4)
     columns = {"unique_id": ids, "ds": cutoffs + ahead + 1, "cutoff": cutoffs, "y": y}
     return pd.DataFrame(columns).assign(model=0.0)
-
-
-def whole_command(file, *flags):
-    """Seconds on the clock, and the most memory that it and its workers held together."""
-    command = [sys.executable, "-m", "conformal_study", "run", "--predictions", file, *flags]
-    command += ["--label", "y", "--time", "ds", "--cutoff", "cutoff", "--seeds", "30"]
-    command += ["--jobs", "2", "--out", file.with_suffix(""), "--overwrite"]
-    start, most = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            most = max(most, sum(p.memory_info().rss for p in [process, *process.children(True)]))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.05)
-    assert process.returncode == 0
-    return time.perf_counter() - start, most
 
 
 def one_form(frame, method):
@@ -72,7 +52,7 @@ def main():
         frame.assign(ds=days[frame.ds], cutoff=days[frame.cutoff]).to_csv(file, index=False)
         print("| 1,000 series of 1,000 steps | Time | Memory |\n|---|---|---|")
         for name, flags in (("as they are", []), ("with `--by unique_id`", ["--by", "unique_id"])):
-            seconds, memory = whole_command(file, *flags)
+            _, seconds, memory = answer_of(file, *IN_TIME, *flags)
             print(f"| {name} | {seconds:.0f} s | {memory / 1e9:.2f} GB |")
     use_one_core()
     forms = [

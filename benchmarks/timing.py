@@ -2,9 +2,12 @@
 
 import os
 import resource
+import subprocess
+import sys
 import time
 
 import numpy as np
+import psutil
 
 
 def use_one_core():
@@ -31,6 +34,28 @@ def processor_seconds(work):
     start = so_far()
     work()
     return so_far() - start
+
+
+def answer_of(file, *flags):
+    """For saved predictions on 2 processes: seconds on the clock to the answer and to the end.
+
+    With the most memory that the command and its workers held together.
+    """
+    command = [sys.executable, "-u", "-m", "conformal_study", "run", "--predictions", file, *flags]
+    command += ["--jobs", "2", "--out", file.with_suffix(""), "--overwrite"]
+    start, answered, most, printed = time.perf_counter(), None, 0, file.with_suffix(".txt")
+    with printed.open("wb") as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        if not answered and b"Next, " in printed.read_bytes():
+            answered = time.perf_counter() - start
+        try:
+            most = max(most, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.05)
+    assert process.returncode == 0
+    return answered, time.perf_counter() - start, most
 
 
 def in_turns(rounds, *sides):

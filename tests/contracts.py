@@ -42,4 +42,5 @@ INTERVAL_RULES = rules_of(intervals.SCORES, "absolute", set())
 
 def rank_of(rule, n, alpha):
     """The rank that an exact rule claims, and for any other that of the rank rule."""
-    return next((claim.rank for claim in rule.claims if claim.rank), rank)(n, alpha)
+    usual = 2 * rank(n, alpha / 2) - n - 1 if rule.score.by_tail else rank(n, alpha)
+    return next((claim.rank(n, alpha) for claim in rule.claims if claim.rank), usual)

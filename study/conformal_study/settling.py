@@ -32,7 +32,7 @@ from .inference.tally import Tally
 from .store.manifest import Manifest, Notice
 
 _MOST_DATES = 3  # columns that are tried
-_FORECASTS_TIMES_SEEDS = 2_000_000
+_FORECASTS_TIMES_SEEDS = 5_000_000
 
 
 def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:

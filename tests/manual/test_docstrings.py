@@ -47,6 +47,7 @@ def test_every_public_function_score_and_form_has_an_example():
 def test_the_help_of_a_study_explains_every_key():
     keys = {field.name for field in dataclasses.fields(cs.Study)}
     keys |= {"source", "regression", "distribution", "latex", "sweep", "promise", "form", "better"}
+    keys |= {"floor", "ceiling"}
     for task in TASKS.values():
         for definition in (*task.sources.files.values(), split_keys):
             keys |= keywords_of(definition).keys()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.core.draw import Clock, Draw
+from conformal_study.core.levels import Limits
 from conformal_study.core.method import Trial
 from conformal_study.core.rows import GROUP, REFIT, SUBGROUPS, TIME, Column, Rows
 from conformal_study.core.streams import Streams
@@ -48,6 +49,7 @@ def outcomes(task, last_label=None, shift=0.0, scale=1.0):
         model, classes, y = builtin_regressor("knn", {"n_neighbors": 5}), (), shift + scale * y
     areas = Column(place % 2, ("even", "odd"))
     rows = Rows(x, y, classes, groups=place // 2, subgroups={"area": areas}, combinations=areas)
+    rows = replace(rows, limits=Limits(floor=shift + 1 - 10 * scale))  # its logarithm scales too
     draw = Draw.in_order(rows, 30, 40, False, [Streams(0, 0)])
     draw = replace(draw, clock=Clock.one_step_ahead(np.arange(60) // 5, 40))
     trial = Trial(draw, model, model.fit(draw.train, draw.streams[0])(draw.held))
@@ -73,7 +75,8 @@ def table(task, tied):
     place = np.arange(200)
     columns = {"x": x[:, 0], "area": place % 2, "id": place // 2, "t": place // 4}
     frame = pd.DataFrame(columns).assign(y=y % 2 // 1 if tied else y)
-    return {"table": frame, "label": "y", "regression": task == "intervals"}
+    of_numbers = {"regression": True, "floor": -10} if task == "intervals" else {}
+    return {"table": frame, "label": "y", **of_numbers}
 
 
 def study(task, need, tied=False, **settings):

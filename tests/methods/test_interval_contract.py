@@ -18,7 +18,14 @@ def noisy_line(rng, rows, shift=0.0, scale=1.0):
 
 def per_seed(model, seeds=3, **parameters):
     data = {"source": noisy_line, "rows": 301, "regression": True, **parameters}
-    return run(seeds=seeds, methods=list(INTERVAL_RULES), models=model, data=data).replications
+    # log-cqr adds 1 to a label, which is no matter of scale; test_every_method.py allows for that.
+    methods = [name for name, rule in INTERVAL_RULES.items() if not rule.score.takes_floor]
+    return run(seeds=seeds, methods=methods, models=model, data=data).replications
+
+
+def curve(name, **parameters):
+    floor = {"floor": -1000} if INTERVAL_RULES[name].score.takes_floor else {}
+    return {"source": "curve", **floor, **parameters}
 
 
 @pytest.mark.parametrize("model", ["linear", "knn"])
@@ -45,7 +52,7 @@ def test_a_label_far_from_zero_fails_no_seed(shift):
 @pytest.mark.parametrize("name", CONFORMAL)
 def test_mean_coverage_is_that_of_the_rank_rule(name):
     """At n = 14 the ranks 11, 12 and 13 cover 0.733, 0.8 and 0.867."""
-    data, split = {"source": "curve", "rows": 120}, {"calibration": 14, "test": 100}
+    data, split = curve(name, rows=120), {"calibration": 14, "test": 100}
     found = row(run(seeds=150, alpha=0.2, methods=name, data=data, split=split))
     assert found.coverage == pytest.approx(
         rank_of(INTERVAL_RULES[name], 14, 0.2) / 15, abs=4 * found.coverage_se
@@ -55,7 +62,7 @@ def test_mean_coverage_is_that_of_the_rank_rule(name):
 
 @pytest.mark.parametrize("name", CONFORMAL)
 def test_too_few_rows_give_infinite_intervals(name):
-    data = {"source": "curve", "rows": 100}
+    data = curve(name, rows=100)
     fewest = next(n for n in range(1, 80) if rank_of(INTERVAL_RULES[name], n, 0.1) <= n)
     short, enough = run(
         methods=name, data=data, grid={"split.calibration": [fewest - 1, fewest]}
@@ -65,7 +72,7 @@ def test_too_few_rows_give_infinite_intervals(name):
 
 @pytest.mark.parametrize("name", INTERVAL_RULES)
 def test_the_oracle_with_normal_noise_gives_the_textbook_interval(name):
-    data = {"source": "curve", "rows": 20_000, "noise": "constant", "sigma": 1}
+    data = curve(name, rows=20_000, noise="constant", sigma=1)
     summary = run(seeds=3, alpha=[0.05, 0.2], methods=name, data=data).summary
     n = summary.n_calibration[0]
     covered = [rank_of(INTERVAL_RULES[name], n, alpha) / (n + 1) for alpha in summary.alpha]

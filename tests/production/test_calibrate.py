@@ -80,7 +80,8 @@ def test_every_score_gives_the_sets_that_the_study_judged(here, form, monkeypatc
 @pytest.mark.parametrize("form", [form for form in FORMS if form != "-classwise"])
 def test_every_score_gives_the_intervals_that_the_study_judged(here, form):
     first, second = tied_predictions(300, 0), tied_predictions(120, 1)
-    methods = [name + form for name, score in intervals.SCORES.items() if not score.uncalibrated]
+    plain = [name for name, own in intervals.SCORES.items() if not own.takes_floor]
+    methods = [name + form for name in plain if not intervals.SCORES[name].uncalibrated]
     columns = {"point": "mid", "spread": "sd", "lower": "low", "upper": "high"}
     data = {"predictions": first, "label": "y", "test_file": second, **columns}
     study, expected = judged(data, form, methods, "bounds")
@@ -206,7 +207,7 @@ def test_predict_imports_neither_scikit_learn_nor_matplotlib():
         ("--predictions p.csv --method absolute-hierarchical", "--group"),
         ("--predictions p.csv --method cqr", "--lower and --upper"),
         ("--predictions p.csv", "more than one method"),
-        ("--predictions p.csv --method absolute --alpha 0.1 --alpha 0.2", "one --alpha"),
+        ("--predictions p.csv --method absolute --method signed", "one --method"),
         ("--predictions p.csv --predictions q.csv --method absolute", "data.predictions"),
         ("--predictions p.csv --method absolute --out q.csv", "ends in .json"),
     ],

@@ -118,10 +118,11 @@ def test_a_zone_in_one_column_alone_is_refused():
         study(TYPED.assign(ds=TYPED.ds.dt.tz_localize("America/New_York")))
 
 
-def test_a_models_own_intervals_are_pointed_out_and_not_taken_for_models(cli):
+def test_a_models_own_intervals_are_judged_and_not_taken_for_models(cli):
     FRAME.assign(**{"model-lo-90": -1.5, "model-hi-90": 1.5}).to_csv("b.csv", index=False)
-    found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1")
-    assert '--lower "model-lo-90" --upper "model-hi-90"' in found.err
+    found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1", 6)
+    summary = found.results.summary
+    assert set(summary.alpha) == {0.1} and {"uncalibrated", "cqr"} <= set(summary.method)
 
 
 @pytest.mark.parametrize("zone", [None, "Asia/Tokyo", "America/New_York"])

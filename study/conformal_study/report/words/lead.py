@@ -32,7 +32,8 @@ def lead(analysis: Analysis) -> list[str]:
         return ["No seed has run yet.", next_step(analysis)]
     studied, promises = repeated_draws(analysis) or _studied(analysis), on_promises(analysis)
     before = (words.before_advice() for words in wordings(analysis))
-    advised = *before, *advice(analysis), on_sweeps(analysis), on_negative_bounds(analysis)
+    *first, last = advice(analysis)
+    advised = *before, *first, f"{last} {on_negative_bounds(analysis)}".strip(), on_sweeps(analysis)
     if analysis.manifest.has_levels:
         said = [as_they_stand(analysis), on_the_best(analysis), *advised, promises, studied]
     elif openings(analysis) and not repeated_draws(analysis):
