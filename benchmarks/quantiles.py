@@ -39,9 +39,7 @@ def hub(rows, models):
 
 
 def main():
-    print(
-        "| Rows | Models | Design | The answer | With the page | Memory |\n|---|---|---|---|---|---|"
-    )
+    print("| Rows | Models | Design | The answer | With the page | Memory |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "hub.csv")
         for rows, models in ((100_000, 2), (1_000_000, 2), (1_000_000, 10)):

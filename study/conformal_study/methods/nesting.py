@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.levels import Limits, nested_in
+from ..core.levels import nested_in
 from ..core.method import Fan, Forecast, Method, Outcome, Trial
 from .intervals import interval_outcome, with_reach
 
@@ -18,12 +18,12 @@ Apply = Callable[[Trial[Forecast], Sequence[float]], Outcome]
 _BY_ALPHA = ("covered", "size", "tied", "true_coverage", "guaranteed", "side", "reach", "inward")
 
 
-def nested(lower: Floats, upper: Floats, centre: Floats, limits: Limits) -> tuple[Floats, Floats]:
+def nested(lower: Floats, upper: Floats, centre: Floats) -> tuple[Floats, Floats]:
     """Each interval is widened to hold those after it, and an empty one becomes a point.
 
     >>> lower, upper = np.array([[2.0], [1], [6]]), np.array([[9.0], [7], [4]])
-    >>> print(np.hstack(nested(lower, upper, np.zeros(1), Limits(ceiling=8))))
-    [[1. 8.]
+    >>> print(np.hstack(nested(lower, upper, np.zeros(1))))
+    [[1. 9.]
      [1. 7.]
      [5. 5.]]
     """
@@ -39,7 +39,7 @@ def nested(lower: Floats, upper: Floats, centre: Floats, limits: Limits) -> tupl
             if level:
                 point = point.clip(lower[level - 1][empty], upper[level - 1][empty])
             lower[level][empty] = upper[level][empty] = point
-    return limits.clip(lower), limits.clip(upper)
+    return lower, upper
 
 
 def nests(method: Method[Any, Any]) -> bool:
@@ -68,11 +68,9 @@ def _at_every_level(
     every = nested_in(rows.alphas, rows.kinds) if nesting else rows.alphas
     outcome = apply(trial, every) if vectorised else _joined([apply(trial, [a]) for a in every])
     assert outcome.bounds
-    if nesting:
-        point = trial.predictions.point.take(trial.draw.test)
-        lower, upper = nested(*outcome.bounds, point, rows.limits)
-    else:
-        lower, upper = map(rows.limits.clip, outcome.bounds)
+    point = trial.predictions.point.take(trial.draw.test)
+    bounds = nested(*outcome.bounds, point) if nesting else outcome.bounds
+    lower, upper = map(rows.limits.clip, bounds)
     scored = _index([every.index(alpha) for alpha in rows.alphas])
     fan = Fan(np.array(rows.alphas), lower[scored], upper[scored], rows.limits.clip(median))
     return every, replace(_moved(outcome, trial, lower, upper), fan=fan)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError
-from ..core.levels import NO_LIMITS, as_percent, nested_in, pair_at
+from ..core.levels import NO_LIMITS, as_percent, levels_in, nested_in, pair_at
 from ..core.schema import Schema
 from ..methods.direct import Randomness
 from ..methods.intervals import tails_of, thresholds_within, widths, within_bounds
@@ -162,10 +162,11 @@ class _Nested(Deployed):
         bounds = list(zip(self._parts, each, strict=True))
         lower = {part.alpha: own[:, 0] for part, own in bounds if part.tail != "upper"}
         upper = {part.alpha: own[:, 1] for part, own in bounds if part.tail != "lower"}
-        point = self._first.predictions(x).point
-        ends = nested(np.array([*lower.values()]), np.array([*upper.values()]), point, self._limits)
+        ends = np.array([*lower.values()]), np.array([*upper.values()])
+        if len(lower) > 1 or levels_in(self.schema.outputs):
+            ends = nested(*ends, self._first.predictions(x).point)
         shown = [list(lower).index(alpha) for alpha in self.calibrated.alphas]
-        return np.column_stack([end[level] for level in shown for end in ends])
+        return np.column_stack([self._limits.clip(end[at]) for at in shown for end in ends])
 
     def at(self, alpha: float, answers: Floats) -> Floats:
         place = 2 * self.calibrated.alphas.index(alpha)

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from ...core.levels import as_percent
 from ...core.method import NEGATIVE
 from ...inference.analysis import Analysis
+from ...inference.as_given import lean, on_all_rows, too_little
+from ...inference.evidence.one_series import lags
 from ...inference.findings import SummaryRow
-from ...inference.verdict import VIOLATED
 from ..phrases import aside, joined, percent, setting, unrounded
 from .evidence import wording
 from .findings import called, where
 
 _MOST_MODELS, _MOST_LEVELS = 2, 3  # that are named
-_LEAST_LEAN, _BEYOND_CHANCE = 0.03, 2.58  # of the share above the median, and in standard errors
 _MANY_NEGATIVE = 0.1  # of the lower bounds
 
 
@@ -23,7 +23,7 @@ def as_they_stand(analysis: Analysis) -> str:
     if len(given) <= _MOST_MODELS:
         said = [_on_one_model(analysis, row) for row in given]
     else:
-        short = sum(bool(_short(_of_all_rows(row))) for row in given[1:])
+        short = sum(bool(too_little(row)) for row in given[1:])
         others = f"Of the {len(given) - 1:,} others, {short:,} cover too little at some level."
         said = [_on_one_model(analysis, given[0]), others]
     return " ".join(f"As they stand, t{own[1:]}" if own is said[0] else own for own in said)
@@ -39,15 +39,10 @@ def _score(analysis: Analysis, row: SummaryRow) -> float:
     return math.inf if math.isnan(own := row.mean(analysis.quantities.of_levels[0].name)) else own
 
 
-def _of_all_rows(row: SummaryRow) -> list[SummaryRow]:
-    """Its levels. Forecasts that are taken as they are need no rows to calibrate."""
-    return [own.shuffled or own for own in row.levels]
-
-
 def _on_one_model(analysis: Analysis, row: SummaryRow) -> str:
-    whole, model = row.shuffled or row, row.arm.model
+    whole, model = on_all_rows(row), row.arm.model
     whose = f" of {model}" if model in analysis.manifest.rivals else ""
-    short = _short(_of_all_rows(row))
+    short = too_little(row)
     said = (
         f"The {as_percent(row.arm.alpha)}% intervals{whose}{where(analysis, row, model=False)} "
         f"cover {percent(whole.aim.mean.value, 2)} of the true values"
@@ -55,21 +50,16 @@ def _on_one_model(analysis: Analysis, row: SummaryRow) -> str:
     if row.shuffled:
         tested = f"those that are tested{wording(analysis, row).tested}"
         said += f", and {percent(row.aim.mean.value, 2)} of {tested}"
-        short = [own for own in row.levels if own.shuffled in short or own.aim.verdict == VIOLATED]
-    found = f"cover too little at {levels_named(short, row)}" if short else "fall short at no level"
-    if not short and any(own.aim.lead < -own.aim.claim.tolerance for own in _of_all_rows(row)):
+    found = f"cover too little at {_named(short, row)}" if short else "fall short at no level"
+    if not short and any(lags(on_all_rows(own)) for own in row.levels if own.seeds):
         found += " by more than chance explains"
-    said += f". They {found}, and {_lean(whole)}."
+    said += f". They {found}, and {_runs(row)}."
     if crossing := row.cell.facts["crossing"].get(model if whose else ""):
         said += f" In {crossing:,} of them the quantiles cross."
     return said
 
 
-def _short(rows: Sequence[SummaryRow]) -> list[SummaryRow]:
-    return [row for row in rows if row.aim.population.verdict == VIOLATED]
-
-
-def levels_named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
+def _named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
     """Some of the row's levels, such as "the levels from 70% to 98%"."""
     every, alphas = [own.arm.alpha for own in row.levels], [own.arm.alpha for own in some]
     names = [f"{as_percent(alpha)}%" for alpha in sorted(alphas, reverse=True)]
@@ -82,12 +72,11 @@ def levels_named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
     return f"{which} levels from {names[0]} to {names[-1]}"
 
 
-def _lean(row: SummaryRow) -> str:
-    above = row.mean("above_median")
-    if abs(above - 0.5) <= max(_LEAST_LEAN, _BEYOND_CHANCE / 2 / math.sqrt(row.aim.units)):
+def _runs(row: SummaryRow) -> str:
+    if not (above := lean(row)):
         return "run neither high nor low"
-    runs, side = ("low", "above") if above > 0.5 else ("high", "below")
-    share = percent(max(above, 1 - above), 2)
+    runs, side = ("low", "above") if above > 0 else ("high", "below")
+    share = percent(0.5 + abs(above), 2)
     return f"run {runs}: {share} of the true values lie {side} the median"
 
 
