@@ -9,6 +9,7 @@ import numpy as np
 from .arrays import Bools, Floats
 
 LEVELS, FLOOR = "levels", "floor"  # a source offers them, as it does those of core/rows.py
+MEDIAN = "q0.5"  # its kind of prediction
 MOST_LEVELS = 201
 DECIMALS = 6  # of a level, which may have been saved in single precision
 _USUAL_ALPHA = 0.1

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.draw import Draw
-from ..core.levels import LEVELS
-from ..core.method import FAN, Fan
+from ..core.levels import LEVELS, MEDIAN, alphas_in
+from ..core.method import FAN, Fan, Forecast, Trial
 from ..core.quantity import FIT, LOWER, Phrases, Quantity
 from .intervals import mean_size
 from .measurement import Measurement, mean_over_rows
@@ -38,13 +38,20 @@ def _wis(part: int | slice, seen: Measurement) -> Floats:
 
 
 def _above_median(seen: Measurement) -> Floats:
-    assert seen.outcome.fan
-    return seen.outcome.fan.once(_share_above, seen.trial.draw)
+    return seen.trial.once(_share_above)
 
 
-def _share_above(fan: Fan, draw: Draw) -> Floats:
-    """A truth that equals the median counts half."""
-    return (1 + mean_over_rows(np.sign(draw.y_test - fan.median), draw.test_weights)) / 2
+def _share_above(trial: Trial[Forecast]) -> Floats:
+    """A truth that equals the median counts half.
+
+    Without a median, so does one within the narrowest interval, since a mean would mistake skew
+    for bias.
+    """
+    draw, kinds = trial.draw, trial.draw.held.kinds
+    level = 0.5 if MEDIAN in kinds else max(alphas_in(kinds)) / 2
+    low, high = (trial.predictions.quantile(own).take(draw.test) for own in (level, 1 - level))
+    sides = 1.0 * (draw.y_test > high) - (draw.y_test < low)
+    return (1 + mean_over_rows(sides, draw.test_weights)) / 2
 
 
 def one_series(seen: Measurement) -> dict[str, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError, unknown
-from ..core.levels import alphas_in, kind_at
+from ..core.levels import MEDIAN, alphas_in, kind_at
 from ..core.memo import Memo
 from ..core.method import Forecast, Model
 from ..core.parameters import with_defaults
@@ -160,7 +160,7 @@ class _Saved(Memo):
     def quantile(self, level: float) -> Floats:
         if "lower" in self._kinds:
             return self.once(_Saved._column, "lower" if level < 0.5 else "upper")
-        if level == 0.5 and kind_at(level) not in self._kinds:
+        if level == 0.5 and MEDIAN not in self._kinds:
             return self.point
         return self.once(_Saved._column, kind_at(level))
 

@@ -15,6 +15,7 @@ _NAMES = [
         r"(?P<number>0[.,]\d+)",  # AutoGluon
         r"(?:(?P<stem>.+)_)?q(?P<number>\d[.,]\d+)",  # darts, whose stem names the target
         rf"(?P<stem>.+)-(?P<end>lo|hi)-{_NUMBER}",  # Nixtla, whose stem names the model
+        r"(?P<stem>.+)-(?P<end>median)(?P<number>)",
         rf"{_NUMBER}%_(?P<end>lower|upper)",  # fable
     )
 ]
@@ -35,7 +36,7 @@ class QuantileColumns:
 
     def own_points(self, sheet: Sheet) -> list[str]:
         """The columns that hold a point prediction of the same forecast, the median first."""
-        names = (f"{self.stem}-median", self.stem) if self.of_a_model else _MEANS
+        names = (self.stem,) if self.of_a_model else _MEANS
         median = [column for column, level in self.levels.items() if level == 0.5]
         return median + [sheet.find(name) for name in names if sheet.has([name])]
 
@@ -63,7 +64,7 @@ def quantile_columns(sheet: Sheet, columns: Iterable[str], point: str) -> list[Q
     for column in columns:
         if match := next(filter(None, (name.fullmatch(column) for name in _NAMES)), None):
             stem, end = (match.groupdict().get(key) or "" for key in ("stem", "end"))
-            level = float(match["number"].replace(",", "."))
+            level = float(match["number"].replace(",", ".") or 0)
             if end:  # the number is the interval's coverage, in percent
                 level = 0.5 + (-1 if end.lower().startswith("lo") else 1) * level / 200
             stems.setdefault((stem, bool(stem and end)), {})[column] = round(level, DECIMALS)

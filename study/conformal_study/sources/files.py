@@ -6,7 +6,7 @@ The readers are imported on use: a worker is handed the rows, and need not load 
 from dataclasses import replace
 from typing import Any
 
-from ..core.levels import LEVELS
+from ..core.levels import LEVELS, levels_in
 from ..core.parameters import Name, Names
 from ..core.rows import FEATURES, SAVED, RawFeatures, Rows
 from ..core.schema import Stacking
@@ -76,7 +76,7 @@ def predictions(
     if rows.alphas:
         each = (rows.rivals or {"": rows.array}).items()
         crossing = {name: int(crossing_quantiles(x).sum()) for name, x in each}
-        facts |= {LEVELS: len(rows.alphas), "crossing": crossing, "plotted": rows.hints.plotted}
+        facts |= {LEVELS: levels_in(outputs), "crossing": crossing, "plotted": rows.hints.plotted}
         kinds.add(LEVELS)
     return replace(Source.of(rows, description, {SAVED, *kinds}), facts=facts)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...core.levels import as_percent
+from ...core.levels import LEVELS, as_percent
 from ...core.method import NEGATIVE
 from ...inference.analysis import Analysis
 from ...inference.as_given import lean, on_all_rows, too_little
@@ -76,6 +76,8 @@ def _runs(row: SummaryRow) -> str:
     if not (above := lean(row)):
         return "run neither high nor low"
     runs, side = ("low", "above") if above > 0 else ("high", "below")
+    if 0.5 not in row.cell.facts[LEVELS]:
+        return f"run {runs}: most of the true values that they miss lie {side} them"
     share = percent(0.5 + abs(above), 2)
     return f"run {runs}: {share} of the true values lie {side} the median"
 

@@ -98,7 +98,8 @@ class OfOneSeries(_InTimeOrder):
     def clauses(self) -> Iterator[str]:
         """What the future got, and what shuffling suggests."""
         analysis = self.analysis
-        if row := self._hardest:
+        # Of whole distributions, the answer has already said what the method to use covers.
+        if (row := self._hardest) and (series.lags(row) or not row.together):
             said = f"{row.method} {against_target(analysis, row.aim, self.tested)}"
             if place := where(analysis, row):
                 said += f" in its worst setting{place}"
