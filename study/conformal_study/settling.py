@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .core.errors import DATES, SETTLED, InputError, warn
-from .core.levels import LEVELS
+from .core.levels import LEVELS, leading
 from .core.rows import CUTOFF, FEWEST_GROUPS, GROUP, RESAMPLE, ROW, SUBGROUPS, TIME
 from .core.sampling import SECOND
 from .core.schema import Hints
@@ -162,6 +162,7 @@ class Settler:
             f"In the order of the dates in the column “{worst.column}”, {worst.row.method} "
             f"{phrases.does.format(value=f'{aim.mean.value:.3f}')}"
         )
+        said += f" at α = {worst.row.arm.alpha:g}" * (len(self.study.alpha) > 1)
         if not falls_short(worst.row):
             why = "chance can explain" if aim.lead < 0 else "reaches its target"
             self._note(first, f"{said}, which {why}, so the split ignores them.")
@@ -191,8 +192,12 @@ class Settler:
 
     def _run_once(self, cell: Setting) -> list[SummaryRow]:
         cell = replace(cell, sampling=replace(cell.sampling, unit=ROW))
-        methods = tuple(Entry(name, name, {}, optional=True) for name in self._task.methods.probes)
+        names, alphas = self._task.methods.probes, self.study.alpha
+        if (given := self._task.methods.as_given) and LEVELS in self.opener(cell).source.offers:
+            names, alphas = (given.repair,), (leading(alphas),)
+        methods = tuple(Entry(name, name, {}, optional=True) for name in names)
         study = redesigned(self.study, [cell], methods=methods, metrics=(), require=(), seeds=1)
+        study = redesigned(study, [cell], alpha=alphas)
         plan, manifest = resolve(study, self.opener, digests=False)
         (tally := Tally(manifest)).extend(1)
         tally.add(run_batch(plan, range(1)))

@@ -50,6 +50,16 @@ def test_point_predictions_take_several_alphas_and_a_floor():
     assert found.thresholds[["alpha", "threshold"]].values.tolist() == [[0.2, 8], [0.5, 5]]
 
 
+def test_new_quantiles_are_known_by_their_levels_and_never_by_their_places():
+    calibration = calibrated(long(FIRST), "cqr")
+    pivot = long(SECOND).pivot(index=["week", "place"], columns="output_type_id", values="value")
+    assert (calibration.predict(pivot).to_numpy() == calibration.predict(SECOND).to_numpy()).all()
+    with pytest.raises(ValueError, match="their levels are unknown"):
+        calibration.predict(pivot.to_numpy())
+    with pytest.raises(ValueError, match="no quantiles at 0.1,"):
+        calibration.predict(long(SECOND).query("output_type_id != 0.1"))
+
+
 def test_sets_still_have_one_alpha():
     p, y = pool()
     with pytest.raises(ValueError, match="more than one alpha"):

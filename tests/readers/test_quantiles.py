@@ -44,6 +44,7 @@ LAYOUTS = {
     "scoringutils 1": long(PLAIN, "quantile", "prediction", "true_value"),
     "single precision": long(PLAIN).astype({"output_type_id": np.float32}),
     "row numbers": long(PLAIN).reset_index(names="rownames"),
+    "interval range": long(PLAIN).eval("interval_range = abs(200 * output_type_id - 100)"),
     "level by level": long(PLAIN).sort_values("output_type_id", kind="stable", ascending=False),
     "autogluon": PLAIN.rename(columns=lambda name: name.removeprefix("q")).assign(mean=1.0),
     "darts": PLAIN.rename(columns={f"q{own}": f"sales_q{own:.3f}" for own in LEVELS}),
@@ -110,7 +111,7 @@ def test_what_is_left_out_is_counted(cli):
     for count in (
         "type quantile are left out: 3",
         "a value are left out: 2",
-        "has are left out: 10",
+        "10. b has the fewest",
     ):
         assert count in told
     assert "without a label are left out: 4" in told and "Read 66 rows" in told
@@ -139,8 +140,10 @@ def changed(row, **cells):
         (long(PLAIN), "--level output_type_id", "--level and --value go together"),
         (long(PLAIN), "--floor 3 --ceiling 3", "the floor the lower"),
         (long(PLAIN).query("output_type_id < 0.6"), "", "make no interval"),
+        (changed(8, value=np.inf), "", "line 10, column 'value': the value is infinite"),
+        (hub(a=PLAIN, b=PLAIN[["place", "week", "y", "q0.5"]]), "", r"levels of b \(0.5\) make"),
         (hub(a=PLAIN[:40], b=PLAIN[40:]), "", "no forecast in common"),
-        (hub(a=PLAIN, b=BOLD), "--model c", "Unknown model of f.csv 'c'"),
+        (hub(a=PLAIN, b=BOLD), "--model c", "no forecasts of the model 'c', but only of a, b"),
         (hub(a=PLAIN, b=wide(80, jitter=1)), "--by q0.5:4", "Choose one of them with --model"),
         (PLAIN.assign(**{"0.05": 1.0}), "--label y", "'q0.05' and '0.05' of f.csv"),
         (PLAIN.assign(**{"q1.5": 1.0}), "--label y", "Column 'q1.5'"),
@@ -163,7 +166,7 @@ def test_crossing_quantiles_are_counted(cli):
     hub(a=PLAIN, b=frame).to_csv("f.csv", index=False)
     done = cli("run --predictions f.csv --seeds 2 --no-report")
     assert f"cross in 2 of the 80 forecasts of b, first in line {2 + 7 * 85}" in done.err
-    assert done.out.count("the quantiles cross") == 1
+    assert done.out.count("The quantiles cross in 2 forecasts") == 1
 
 
 def test_a_named_point_keeps_its_study_where_the_quantiles_cannot_serve():

@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
+import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
 from answers import answer, errors, follow
 from hubs import hub, long, study, wide
 from legibility import faults_of
-from scipy.stats import norm
+from scipy.stats import norm, poisson
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ELEVEN = np.r_[0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99]
@@ -29,8 +30,14 @@ def normal(spread=1.0, bias=0.0, levels=(0.05, 0.25, 0.5, 0.75, 0.95), rows=2000
         (normal(), "fall short at no level.*run neither high nor low"),
         (normal(0.6), "too little at every level, and run neither"),
         (normal([0.7, 1.2, 1, 1.2, 0.7]), "too little at the level 90%, "),
-        (normal(1.5, -0.5), "no level.* run low: (68|69|70)% of the true values lie above"),
-        (normal(1.5, 0.5), "no level.* run high: (68|69|70)% of the true values lie below"),
+        (
+            normal(1.5, -0.5),
+            "wider than they need be.* run low: (68|69|70)% of the true values lie above",
+        ),
+        (
+            normal(1.5, 0.5),
+            "wider than they need be.* run high: (68|69|70|71)% of the true values lie below",
+        ),
         (normal(np.where(abs(ELEVEN - 0.5) > 0.33, 0.8, 1.3), 0, ELEVEN), "levels from 70% to 98%"),
     ],
 )
@@ -47,9 +54,12 @@ def test_without_a_median_skew_is_not_taken_for_bias():
     skewed = np.exp(
         normal(levels=(0.1, 0.9)).drop(columns="week") - errors(np.ones(2000))[["guess"]].values
     )
-    for factor, said in ((1, "neither high nor low"), (0.5, "low: most of the true values that")):
+    for factor, said in (
+        (1, "neither high nor low"),
+        (0.5, "low: 2[6-9]% of the true values lie above the narrowest"),
+    ):
         frame = skewed.assign(y=skewed.y / factor, mean=np.exp(0.5))
-        assert f"run {said}" in study(frame, methods="uncalibrated", seeds=30).answer
+        assert re.search(f"run {said}", study(frame, methods="uncalibrated", seeds=30).answer)
 
 
 def test_eleven_levels_take_no_more_room_than_one():
@@ -77,15 +87,65 @@ def test_the_best_model_and_repair_are_chosen_for_every_level_and_can_be_shipped
 
 
 def test_a_method_that_is_short_at_one_level_is_recommended_at_none():
-    """Later on, a sixth of the errors are huge. That costs the 50% intervals nothing."""
-    frame = normal(rows=4000)
+    """Later on, the errors that were large are huge. That costs the 90% intervals nothing."""
+    frame = normal(levels=(0.01, 0.05, 0.5, 0.95, 0.99), rows=4000)
     error = frame.y - frame["q0.5"]
-    frame.loc[(frame.week >= 2000) & (error.abs() > 1.1), "y"] += 9
+    frame.loc[(frame.week >= 2000) & (error.abs() > 1.8), "y"] += 9
     results = study(frame, methods="cqr", split={"time": "week"})
     in_time = results.summary.query("order == 'time'")
     assert in_time.verdict.tolist()[0] == "violated" != in_time.verdict.tolist()[1]
     assert not in_time.recommended.any() and not in_time.chosen.any()
-    assert f"covers {in_time.coverage[0]:.3f} for a target of 0.9" in results.answer
+    assert f"covers {in_time.coverage[0]:.3f} for a target of 0.98" in results.answer
+
+
+def test_exact_quantiles_of_small_counts_run_neither_high_nor_low():
+    y = np.random.default_rng(0).poisson(0.6, 2000)
+    frame = pd.DataFrame({f"q{p}": poisson.ppf(p, 0.6) for p in (0.05, 0.5, 0.95)} | {"y": y})
+    assert "neither high nor low" in study(frame, methods="uncalibrated", seeds=30).answer
+
+
+def test_a_large_shortfall_in_few_groups_is_not_called_no_shortfall():
+    frame = normal(0.8).assign(ward=np.arange(2000) % 12)
+    said = study(frame, methods="uncalibrated", seeds=30, split={"group": "ward"}).answer
+    assert "at the level 90%, which so few groups cannot tell from chance" in said
+
+
+def test_two_files_are_told_apart_and_a_width_is_not_called_a_wis(cli):
+    normal(0.3).to_csv("bold.csv", index=False), normal().to_csv("fair.csv", index=False)
+    both = "run --predictions bold.csv --predictions fair.csv --label y --seeds 30"
+    assert re.search(
+        r"fair.csv\) cover (89|90|91)%.*bold.csv\) cover 3\d%", answer(cli, both, 6).text
+    )
+    normal(0.1).to_csv("later.csv", index=False)
+    checked = "run --predictions fair.csv --test-file later.csv --label y --method cqr --seeds 30"
+    assert re.search(
+        r"would give a mean width of 1\.3\d+ at the 50% level", answer(cli, checked, 7).out
+    )
+
+
+def test_the_floor_is_the_next_step_before_shipping(cli):
+    errors(np.ones(600)).abs().assign(guess=0.8).to_csv("d.csv", index=False)
+    first = answer(cli, "run --predictions d.csv --label y --alpha 0.02 --seeds 30")
+    (second,) = follow(cli, first)
+    assert "--floor" not in second.text and second.command[0] == "calibrate"
+    assert cs.load_calibration("absolute.json").predict([0.5]).lower.item() == 0
+
+
+def test_a_papers_table_has_the_wis_once(in_time):
+    table = in_time.table().to_markdown()
+    assert "wis_under" in table and "α = 0.2" not in table
+    assert "α = 0.2" in in_time.table("coverage").to_markdown()
+
+
+def test_each_model_of_a_wide_file_has_its_own_quarters(cli):
+    frame = wide(2000)
+    ends = {"q0.05": "{}-lo-90", "q0.5": "{}", "q0.95": "{}-hi-90"}
+    each = [frame[list(ends)].rename(columns=lambda q, m=m: ends[q].format(m)) for m in "AB"]
+    pd.concat([frame.y, each[0] + 20, each[1]], axis=1).eval("A = A * 3").to_csv(
+        "d.csv", index=False
+    )
+    first = answer(cli, "run --predictions d.csv --label y --seeds 30 --method signed --floor 0", 6)
+    assert first.command[2:4] == ["--by", "B:4"] and first.command[6:8] == ["--model", "B"]
 
 
 def test_negative_bounds_of_counts_suggest_a_floor():
@@ -104,7 +164,7 @@ def test_negative_bounds_of_counts_suggest_a_floor():
 def test_the_quarters_of_one_model_can_be_protected_as_the_answer_says(cli):
     hub(a=wide(2000), b=wide(2000, bias=0.5)).to_csv("d.csv", index=False)
     first = answer(cli, "run --predictions d.csv --seeds 30 --method signed --floor 0", 6)
-    assert first.command[-6:-2] == ["--by", "q0.5:4", "--method", "signed-mondrian"]
+    assert first.command[2:6] == ["--by", "q0.5:4", "--method", "signed-mondrian"]
     second = answer(cli, first.command, 6)
     assert second.recommended == ["signed-mondrian"] * 3
 

@@ -1,7 +1,8 @@
 """The levels of a forecast's quantiles, the intervals that they pair into, and a label's limits."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +54,7 @@ def pair_at(alpha: float) -> tuple[str, str]:
 
 
 def levels_in(kinds: Iterable[str]) -> list[float]:
-    return sorted(float(kind[1:]) for kind in kinds if kind.startswith("q0."))
+    return sorted(float(kind[1:]) for kind in kinds if re.fullmatch(r"q0\.\d+", kind))
 
 
 def alphas_in(kinds: Iterable[str]) -> tuple[float, ...]:
@@ -64,6 +65,11 @@ def alphas_in(kinds: Iterable[str]) -> tuple[float, ...]:
     """
     levels = levels_in(known := set(kinds))
     return tuple(2 * level for level in levels if level < 0.5 and kind_at(1 - level) in known)
+
+
+def innermost(levels: Sequence[float]) -> float:
+    """0.5, or else the lower level of the narrowest interval. A mean would take skew for bias."""
+    return 0.5 if 0.5 in levels else max(alphas_in(map(kind_at, levels))) / 2
 
 
 def nested_in(alphas: Iterable[float], kinds: Iterable[str]) -> tuple[float, ...]:

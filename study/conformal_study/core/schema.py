@@ -90,6 +90,7 @@ class Hints:
     cutoff: str = ""
     series: str = ""  # it tells the series of a panel apart
     plotted: str = ""  # the values that `Rows.plotted` share, such as "shop = 7"
+    points: Mapping[str, str] = field(default_factory=dict)  # each model's column, in `Rows.rivals`
 
 
 @dataclass(frozen=True)

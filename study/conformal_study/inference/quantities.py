@@ -102,6 +102,8 @@ class Quantities(dict[str, Quantity]):
     @property
     def tabulated(self) -> list[Quantity]:
         """A mean alone would not explain the verdict on a probable claim."""
+        if self.of_levels:
+            return _distinct([*self.claimed, *self._costs, *self.of_levels, *self._asked])
         return [*self.headline, *self.over_seeds]
 
     @property

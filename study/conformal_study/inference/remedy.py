@@ -96,7 +96,8 @@ def remedy(analysis: Analysis, finding: Finding) -> Remedy | None:
         (lighter,) = _named(analysis, own, [thin])
     rows = rows or [row for row in setting if row.method in names]
     divided = kind == QUARTER and GROUPED in own.cell.breaches  # a group may lie in several
-    column = own.cell.facts.get("predictions")
+    facts = own.cell.facts
+    column = facts.get("points", {}).get(own.arm.model) or facts.get("predictions")
     return Remedy(
         methods=names,
         protects=bool(forms) and not divided and all(forms.values()),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.draw import Draw
-from ..core.levels import LEVELS, MEDIAN, alphas_in
+from ..core.levels import LEVELS, innermost, levels_in
 from ..core.method import FAN, Fan, Forecast, Trial
 from ..core.quantity import FIT, LOWER, Phrases, Quantity
 from .intervals import mean_size
@@ -37,21 +37,14 @@ def _wis(part: int | slice, seen: Measurement) -> Floats:
     return np.atleast_2d(seen.outcome.fan.once(_parts, seen.trial.draw)[part]).sum(axis=0)
 
 
-def _above_median(seen: Measurement) -> Floats:
-    return seen.trial.once(_share_above)
+def _beside_median(side: int, seen: Measurement) -> Floats:
+    return seen.trial.once(_share_beyond, side)
 
 
-def _share_above(trial: Trial[Forecast]) -> Floats:
-    """A truth that equals the median counts half.
-
-    Without a median, so does one within the narrowest interval, since a mean would mistake skew
-    for bias.
-    """
-    draw, kinds = trial.draw, trial.draw.held.kinds
-    level = 0.5 if MEDIAN in kinds else max(alphas_in(kinds)) / 2
-    low, high = (trial.predictions.quantile(own).take(draw.test) for own in (level, 1 - level))
-    sides = 1.0 * (draw.y_test > high) - (draw.y_test < low)
-    return (1 + mean_over_rows(sides, draw.test_weights)) / 2
+def _share_beyond(trial: Trial[Forecast], side: int) -> Floats:
+    draw, level = trial.draw, innermost(levels_in(trial.draw.held.kinds))
+    edge = trial.predictions.quantile(1 - level if side > 0 else level).take(draw.test)
+    return mean_over_rows(side * (draw.y_test - edge) > 0, draw.test_weights)
 
 
 def one_series(seen: Measurement) -> dict[str, Array]:
@@ -89,10 +82,13 @@ WIS_PARTS = (
     _of_levels("wis_over", partial(_wis, 1), "its penalty for forecasts that are too high"),
     _of_levels("wis_under", partial(_wis, 2), "its penalty for those that are too low"),
 )
-ABOVE_MEDIAN = Quantity(
-    "above_median",
-    _above_median,
-    "the share of true values above the forecast's median",
-    role=FIT,
-    needs=frozenset({LEVELS}),
+ABOVE, BELOW = (
+    Quantity(
+        f"{name}_median",
+        partial(_beside_median, side),
+        f"the share of true values {name} the median, or else {name} the narrowest interval",
+        role=FIT,
+        needs=frozenset({LEVELS}),
+    )
+    for name, side in (("above", 1), ("below", -1))
 )

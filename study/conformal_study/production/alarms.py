@@ -156,7 +156,7 @@ class RunningEvidence:
 
         That is if it had been there from the start, and all units had come in one batch.
         """
-        losses = np.linspace(tests.alpha[claim], 1, 1000)
+        losses = np.linspace(tests.alpha[claim], 1, 1000)[:-1]  # at 1, no luck would be allowed for
         one = np.full(len(losses), claim)
         own = replace(
             tests, **{k: v[one] for k, v in vars(tests).items() if isinstance(v, np.ndarray)}

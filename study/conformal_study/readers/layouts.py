@@ -97,7 +97,11 @@ def together(each: Mapping[str, Read]) -> Read:
                 "says how rows are dealt or judged. Choose one of them with --model."
             )
     rivals = {name: own.array for name, (own, _) in each.items()}
-    return replace(rows, rivals=rivals), f"{description}; models: {listing(each)}"
+    points = {
+        name: own.schema.outputs.get("point", "") for name, (own, _) in each.items() if own.schema
+    }
+    hints = replace(rows.hints, points=points)
+    return replace(rows, rivals=rivals, hints=hints), f"{description}; models: {listing(each)}"
 
 
 def _shared_by_models(rows: Rows) -> list[Any]:

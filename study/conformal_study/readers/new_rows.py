@@ -10,12 +10,14 @@ import pandas as pd
 
 from ..core.arrays import Array, Bools
 from ..core.errors import InputError, listing, warn
+from ..core.levels import kind_at, levels_in
 from ..core.schema import Schema, Stacking
 from . import class_columns
 from .datafile import as_sheet
 from .files import name_of, only_matrix, open_data
 from .labels import Classes, label_order
 from .names import distinct_ids
+from .quantile_columns import quantile_columns
 from .sheet import Sheet, name_key
 from .stacked import unstacked
 
@@ -43,7 +45,7 @@ def open_like(
         given = given.to_frame().T if set(needed) <= set(given.index) else given.to_frame()
     data = open_data(given, schema.header, needed if schema.named else ())
     sheet = data if isinstance(data, Sheet) else _of_arrays(data, schema, name_of(given))
-    sheet = _unstacked_like(sheet, schema)
+    sheet = _with_our_quantiles(_unstacked_like(sheet, schema), schema)
     if sheet.titles in (("0",), ("1",)) and not (schema.named and sheet.has(needed)):
         raise InputError(
             f"The first line of {sheet.name} may be a name or the first row. If it is a row, pass "
@@ -86,6 +88,22 @@ def _unstacked_like(sheet: Sheet, schema: Schema) -> Sheet:
     return own
 
 
+def _with_our_quantiles(sheet: Sheet, schema: Schema) -> Sheet:
+    """New rows may name their quantiles in another way, as a pivot of a long table does."""
+    kinds = [kind_at(level) for level in levels_in(() if schema.classes else schema.outputs)]
+    if not kinds or sheet.has([schema.outputs[kind] for kind in kinds]):
+        return sheet
+    found = [own for own in quantile_columns(sheet, sheet.columns, "") if not own.stem]
+    given = found[0].by_kind(sheet.name) if found else {}
+    if lacking := [kind[1:] for kind in kinds if kind not in given]:
+        raise InputError(
+            f"{sheet.name} has no quantiles at {listing(lacking)}, which the calibration needs. "
+            f"In wide form, their columns have names such as '{schema.outputs[kinds[0]]}'."
+        )
+    names = {given[kind]: schema.outputs[kind] for kind in given if kind in schema.outputs}
+    return replace(sheet, frame=sheet.frame.rename(columns=names))
+
+
 def check_columns(sheet: Sheet, needed: Sequence[str]) -> None:
     if not sheet.has(needed):
         names = [f"'{column}'" for column in needed if not sheet.has([column])]
@@ -116,6 +134,11 @@ def _is_plain(frame: pd.DataFrame, needed: list[str]) -> bool:
 
 def _of_arrays(arrays: dict[str, Array], schema: Schema, name: str) -> Sheet:
     """The outputs are one matrix or named arrays. An .npz may hold other columns beside them."""
+    if "" in arrays and not schema.classes and levels_in(schema.outputs):
+        raise InputError(
+            f"The columns of {name} have no names, so their levels are unknown. Give a DataFrame "
+            f"with the columns {listing(dict.fromkeys(schema.outputs.values()))}."
+        )
     if "" in arrays:
         several = arrays[""].ndim == 1 and len(schema.outputs) > 1
         matrix = only_matrix({"": arrays[""][None] if several else arrays[""]}, name)

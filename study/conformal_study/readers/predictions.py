@@ -134,7 +134,7 @@ def _read(
     levels = levels_in(columns)
     used = [f"{kind} '{column}'" for kind, column in columns.items() if not levels_in([kind])]
     used += [f"{len(levels)} quantiles from {levels[0]} to {levels[-1]}"] if levels else []
-    ignored = file.others(sheet, [*columns.values(), *shared, *design.names])
+    ignored = file.others(sheet, [*columns.values(), *shared, *design.names, *(sheet.ids or ())])
     description = (
         f"{len(y):,} rows of saved predictions from {file.name}; labels are {targets.description}"
         f"{unlabelled}{unforecast}; columns used: {', '.join(used)}; ignored: "

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array, Bools, Floats, Ints
-from ..core.errors import InputError, listing, unknown, warn
+from ..core.errors import SETTLED, InputError, listing, warn
 from ..core.groupings import count_distinct
-from ..core.levels import DECIMALS, MOST_LEVELS, kind_at
+from ..core.levels import DECIMALS, MOST_LEVELS, alphas_in, kind_at
 from ..core.rows import Column, check_classes, check_size
 from ..core.schema import Stacking
 from .labels import left_out
@@ -42,21 +42,28 @@ def unstacked(
     """`how` and `label` name columns of the sheet. A wide one has its `outputs`."""
     sheet, remarks = _with_forecasts(sheet, how, of_classes) if how.level else (sheet, "")
     sheet, model = _of_models(sheet, how.compare, models)
-    ids = _identifying(sheet, how, [label, *outputs], model.codes)
+    level = (_classes if of_classes else _levels)(sheet, how.level) if how.level else None
+    ids = _identifying(sheet, how, [label, *outputs], model.codes, level)
     forecast = _numbered(len(model.codes), *ids.values())
     if not how.level:  # rows that nothing tells apart are paired in their order
         pair = pd.Series(_numbered(len(forecast), model.codes, forecast))
         forecast = _numbered(len(forecast), forecast, pair.groupby(pair).cumcount().to_numpy())
     own = _Forecasts(sheet, list(ids), model, forecast)
-    if how.level:
-        level = _classes(sheet, how.level) if of_classes else _levels(sheet, how.level)
-        names, values = own.spread_out(level, sheet.required_numbers(how.value), of_classes)
+    if level:
+        given = sheet.required_numbers(how.value)
+        sheet.refuse(np.isinf(given) & (not of_classes), "the value is infinite", how.value)
+        names, values = own.spread_out(level, given, of_classes)
     else:
         names, values = [], sheet.matrix(list(outputs)) if outputs else np.zeros((len(forecast), 1))
     known = ~np.isnan(values)
     pairs = own.shared(known.sum(axis=1) >= (1 if of_classes else known.shape[1]))
     if lacking := forecast.max() + 1 - pairs.shape[1]:
-        warn(f"Forecasts that not every model has are left out: {lacking:,}.")
+        fewest = model.names[np.bincount(model.codes[own.first_rows], known.any(axis=1)).argmin()]
+        warn(
+            f"Forecasts that not every model has are left out: {lacking:,}. {fewest} has the "
+            "fewest, and --model chooses which models are compared.",
+            SETTLED if lacking > pairs.shape[1] else "",
+        )
         remarks += f"; forecasts that not every model has left out: {lacking:,}"
     frame = sheet.frame.drop(columns=list(filter(None, [how.level, how.value])))
     column_names([*frame, *names], sheet.name)  # refuses a name that would occur twice
@@ -71,7 +78,9 @@ def unstacked(
             sheet, frame=pd.concat([part, new], axis=1), index=(), titles=(), ids=tuple(ids)
         )
     return Unstacked(
-        sheets, names, f"; a forecast is identified by {listing(ids) or 'its place'}{remarks}"
+        sheets,
+        names,
+        f"; a forecast is identified by {listing(ids) or 'the order of its rows'}{remarks}",
     )
 
 
@@ -83,6 +92,12 @@ def _with_forecasts(sheet: Sheet, how: Stacking, of_classes: bool) -> tuple[Shee
         keys = [name_key(name) for name in kinds.names]
         if wanted in keys:
             remarks += left_out(kept := kinds.codes == keys.index(wanted), f"the type {wanted}")
+            if how.compare:
+                models = distinct_ids(sheet.cells(how.compare))
+                if lost := np.setdiff1d(
+                    models.codes[models.codes >= 0], models.codes[kept]
+                ).tolist():
+                    warn(f"Models without such rows: {listing(models.names[own] for own in lost)}.")
             sheet = sheet.only(kept)
         elif name_key(column) == "output_type":
             raise InputError(
@@ -103,19 +118,27 @@ def _of_models(sheet: Sheet, column: str, wanted: Sequence[str]) -> tuple[Sheet,
     found = distinct_ids(sheet.cells(column))
     sheet.refuse(found.codes < 0, "the name of the model is missing", column)
     for name in (name for name in wanted if name not in found.names):
-        raise unknown(f"model of {sheet.name}", name, found.names)
+        raise InputError(
+            f"{sheet.name} has no forecasts of the model '{name}', but only of "
+            f"{listing(found.names)}."
+        )
     names = tuple(wanted or (found.names[code] for code in pd.unique(found.codes)))
     codes = pd.Index(names).get_indexer(found.names)[found.codes]
     return sheet.only(codes >= 0), Column(codes[codes >= 0], names)
 
 
-def _identifying(sheet: Sheet, how: Stacking, taken: list[str], model: Ints) -> dict[str, Ints]:
-    """All other columns, but for row numbers and for those that each model fills in its own way."""
+def _identifying(
+    sheet: Sheet, how: Stacking, taken: list[str], model: Ints, level: Column | None
+) -> dict[str, Ints]:
+    """All other columns, but for those that number the rows, or describe a level or a model."""
     found, of_one_model = {}, {}
     skipped = {how.level, how.value, how.compare, sheet.saved_index, *how.drop, *taken}
     for column in (column for column in sheet.frame if column not in skipped):
         codes, values = pd.factorize(sheet.cells(column), use_na_sentinel=False)
         if len(values) == len(codes):
+            continue
+        levels = len(level.names) if level else 0
+        if level and 1 < len(values) <= levels == count_distinct(level.codes, codes):
             continue
         if pd.api.types.is_string_dtype(values):
             codes = pd.factorize(values.str.strip(), use_na_sentinel=False)[0][codes]
@@ -202,6 +225,13 @@ class _Forecasts:
                 "forecast or remove it, or --drop a column that should not count."
             )
         common = of_models.all(axis=0)
+        for name, own in zip(self._model.names, of_models, strict=True):
+            has = [level.names[at] for at in np.flatnonzero(own)]
+            if len(of_models) > 1 and not alphas_in(has):
+                raise InputError(
+                    f"In {sheet.name}, the levels of {name} ({listing(k[1:] for k in has)}) make "
+                    "no interval. Choose the other models with --model."
+                )
         for name, own in zip(self._model.names, of_models, strict=True):
             if lacking := [level.names[at][1:] for at in np.flatnonzero(of_models.any(0) & ~own)]:
                 warn(f"{name} lacks some levels, which are left out for all: {listing(lacking)}.")

@@ -73,6 +73,7 @@ def predictions(
     facts: dict[str, Any] = {
         "predictions": outputs.get("point") or outputs.get("upper") or list(outputs.values())[-1]
     }
+    facts |= {"points": dict(rows.hints.points)} if rows.rivals else {}
     if rows.alphas:
         each = (rows.rivals or {"": rows.array}).items()
         crossing = {name: int(crossing_quantiles(x).sum()) for name, x in each}

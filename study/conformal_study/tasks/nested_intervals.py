@@ -5,7 +5,7 @@ a study.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.arrays import Array, Floats
 from ..core.errors import InputError
-from ..core.levels import NO_LIMITS, as_percent, levels_in, nested_in, pair_at
+from ..core.levels import MEDIAN, NO_LIMITS, as_percent, levels_in, nested_in, pair_at
 from ..core.schema import Schema
 from ..methods.direct import Randomness
 from ..methods.intervals import tails_of, thresholds_within, widths, within_bounds
@@ -86,13 +86,19 @@ def _outputs_for(rule: Rule, schema: Schema, alphas: Sequence[float]) -> dict[st
     has, needs = schema.outputs, rule.score.needs
     pairs = [kind for alpha in nested_in(alphas, has) for kind in pair_at(alpha) if kind in has]
     if needs == "quantiles":
-        used = [*(["point"] if "point" in has else []), *pairs] if pairs else list(_ENDS)
+        used = [*_middle(has), *pairs] if pairs else list(_ENDS)
     else:
         spread = needs == "spread" or (rule.score.by_tail and "spread" in has)
         used = ["point", *["spread"] * spread]
     for kind in (kind for kind in used if kind not in has):
         raise InputError(f"This method needs a {kind}. Name its column with --{kind}.")
     return {kind: has[kind] for kind in used}
+
+
+def _middle(outputs: Mapping[str, str]) -> list[str]:
+    """An empty interval may shrink to it. The median is a quantile too, in any layout."""
+    is_median = "point" in outputs and outputs["point"] == outputs.get(MEDIAN)
+    return ["point", MEDIAN] if is_median else ["point"] * ("point" in outputs)
 
 
 def _calibrate(task: StoredThresholds, order: Order) -> tuple[Calibrated, Seen]:

@@ -11,7 +11,7 @@ from ..methods.nesting import finished
 from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series
-from ..metrics.distributions import ABOVE_MEDIAN, WIS, WIS_PARTS
+from ..metrics.distributions import ABOVE, BELOW, WIS, WIS_PARTS
 from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
@@ -93,7 +93,7 @@ TASK = Task(
         *(intervals.RMSE, coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
         *(SSC, EMPTY, SHORTFALL, TIED, *series.IN_TIME),
         *(intervals.REACH, intervals.ONE_SIDED),
-        *(WIS, *WIS_PARTS, ABOVE_MEDIAN),
+        *(WIS, *WIS_PARTS, ABOVE, BELOW),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),

@@ -9,6 +9,7 @@ from typing import Annotated
 from annotated_types import Ge, Le
 
 from ...core.errors import InputError, unknown
+from ...core.levels import leading
 from ...core.parameters import checked
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
@@ -107,8 +108,11 @@ def lay_out(
     model: str | None = None,
     versus: str | None = None,
 ) -> Layout:
+    quantities, of_levels = _quantities(analysis, metrics), analysis.quantities.of_levels
+    if alpha is None and any(own in of_levels for own in quantities):  # all levels share those
+        alpha = leading(analysis.manifest.alphas)
     rows = narrowed(analysis.rows, alpha=alpha, model=model)
-    shown = with_steadier(analysis, _quantities(analysis, metrics), unsteady_in(rows))
+    shown = with_steadier(analysis, quantities, unsteady_in(rows))
     if versus is not None and versus not in analysis.manifest.methods:
         raise unknown("method", versus, analysis.manifest.methods)
     varied = [key for key in KEYS if len({getattr(row.arm, key) for row in rows}) > 1]

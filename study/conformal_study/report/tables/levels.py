@@ -30,13 +30,13 @@ def status_of(analysis: Analysis, row: SummaryRow) -> Status:
     """The gravest of its levels."""
     levels = grouped(row.levels, wording(analysis, row).status)
     status = min(levels, key=lambda own: _GRAVITY.index(own.look))
-    some = f" ({len(levels[status])} of {len(row.levels)} levels)" if len(levels) > 1 else ""
+    some = f" at {len(levels[status])} of {len(row.levels)} levels" if len(levels) > 1 else ""
     return Status(status.text + some, status.look)
 
 
 def terms(analysis: Analysis) -> str:
     meant = "; ".join(f"{own.name} is {own.meaning}" for own in analysis.quantities.of_levels)
     return (
-        "A column such as 90% has the coverage of the intervals of that level, and summary.csv has "
-        f"every level. Here {meant}. Lower is better."
+        "A column such as 90% has the coverage at that level, and the verdict is the worst of all "
+        f"levels. summary.csv has each. Here {meant}. Lower is better."
     )

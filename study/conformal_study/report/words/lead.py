@@ -35,7 +35,8 @@ def lead(analysis: Analysis) -> list[str]:
     *first, last = advice(analysis)
     advised = *before, *first, f"{last} {on_negative_bounds(analysis)}".strip(), on_sweeps(analysis)
     if analysis.manifest.has_levels:
-        said = [as_they_stand(analysis), on_the_best(analysis), *advised, promises, studied]
+        rest = [promises, *advised] if openings(analysis) else [*advised, promises]
+        said = [as_they_stand(analysis), on_the_best(analysis), *rest, studied]
     elif openings(analysis) and not repeated_draws(analysis):
         said = [promises, studied, *advised]
     else:

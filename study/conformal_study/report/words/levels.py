@@ -1,17 +1,18 @@
 """What the answer says of whole distributions, in as few words for eleven levels as for one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...core.levels import LEVELS, as_percent
 from ...core.method import NEGATIVE
 from ...inference.analysis import Analysis
-from ...inference.as_given import lean, on_all_rows, too_little
+from ...inference.as_given import doubtful, lean, on_all_rows, too_little, too_much
 from ...inference.evidence.one_series import lags
 from ...inference.findings import SummaryRow
-from ..phrases import aside, joined, percent, setting, unrounded
+from ..phrases import aside, continuing, counted, joined, percent, setting, unrounded
 from .evidence import wording
 from .findings import called, where
+from .steps import Step, rerun
 
 _MOST_MODELS, _MOST_LEVELS = 2, 3  # that are named
 _MANY_NEGATIVE = 0.1  # of the lower bounds
@@ -20,13 +21,13 @@ _MANY_NEGATIVE = 0.1  # of the lower bounds
 def as_they_stand(analysis: Analysis) -> str:
     """Of many models, it speaks of the best one, and counts those of the others that fall short."""
     given = sorted(_given(analysis), key=lambda row: _score(analysis, row))
-    if len(given) <= _MOST_MODELS:
-        said = [_on_one_model(analysis, row) for row in given]
-    else:
-        short = sum(bool(too_little(row)) for row in given[1:])
-        others = f"Of the {len(given) - 1:,} others, {short:,} cover too little at some level."
-        said = [_on_one_model(analysis, given[0]), others]
-    return " ".join(f"As they stand, t{own[1:]}" if own is said[0] else own for own in said)
+    named = given if len(given) <= _MOST_MODELS else given[:1]
+    said = [_on_one_model(analysis, row) for row in named]
+    if others := given[len(named) :]:
+        short = sum(bool(too_little(row)) for row in others)
+        count = "all" if short == len(others) else f"{short:,} of" if short else "none of"
+        said.append(f"Coverage is too low at some level for {count} the {len(others):,} others.")
+    return f"As they stand, {continuing(' '.join(said))}" if said else ""
 
 
 def _given(analysis: Analysis) -> list[SummaryRow]:
@@ -40,23 +41,32 @@ def _score(analysis: Analysis, row: SummaryRow) -> float:
 
 
 def _on_one_model(analysis: Analysis, row: SummaryRow) -> str:
-    whole, model = on_all_rows(row), row.arm.model
-    whose = f" of {model}" if model in analysis.manifest.rivals else ""
-    short = too_little(row)
+    model = row.arm.model if row.arm.model in analysis.manifest.rivals else ""
+    whose = f"{model and f' of {model}'}{where(analysis, row, model=not model)}"
     said = (
-        f"The {as_percent(row.arm.alpha)}% intervals{whose}{where(analysis, row, model=False)} "
-        f"cover {percent(whole.aim.mean.value, 2)} of the true values"
+        f"The {as_percent(row.arm.alpha)}% intervals{whose} cover "
+        f"{percent(on_all_rows(row).aim.mean.value, 2)} of the true values"
     )
     if row.shuffled:
+        said += " in both files" * bool(row.cell.second)
         tested = f"those that are tested{wording(analysis, row).tested}"
         said += f", and {percent(row.aim.mean.value, 2)} of {tested}"
-    found = f"cover too little at {_named(short, row)}" if short else "fall short at no level"
-    if not short and any(lags(on_all_rows(own)) for own in row.levels if own.seeds):
-        found += " by more than chance explains"
-    said += f". They {found}, and {_runs(row)}."
-    if crossing := row.cell.facts["crossing"].get(model if whose else ""):
-        said += f" In {crossing:,} of them the quantiles cross."
+    said += f". They {_cover(row)}, and {_runs(row)}."
+    if crossing := row.cell.facts["crossing"].get(model):
+        said += f" The quantiles cross in {counted(crossing, 'forecast')}."
     return said
+
+
+def _cover(row: SummaryRow) -> str:
+    if short := too_little(row):
+        return f"cover too little at {_named(short, row)}"
+    if short := doubtful(row):
+        few = f"so few {row.cell.sampling.unit}s cannot tell from chance"
+        return f"fall short at {_named(short, row)}, which {few}"
+    if wide := too_much(row):
+        return f"are wider than they need be at {_named(wide, row)}"
+    lagging = any(lags(on_all_rows(own)) for own in row.levels if own.seeds)
+    return "fall short at no level" + " by more than chance explains" * lagging
 
 
 def _named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
@@ -73,13 +83,12 @@ def _named(some: Sequence[SummaryRow], row: SummaryRow) -> str:
 
 
 def _runs(row: SummaryRow) -> str:
-    if not (above := lean(row)):
+    if not (leaning := lean(row)):
         return "run neither high nor low"
-    runs, side = ("low", "above") if above > 0 else ("high", "below")
-    if 0.5 not in row.cell.facts[LEVELS]:
-        return f"run {runs}: most of the true values that they miss lie {side} them"
-    share = percent(0.5 + abs(above), 2)
-    return f"run {runs}: {share} of the true values lie {side} the median"
+    runs, side = ("low", "above") if leaning > 0 else ("high", "below")
+    middle = "the median" if 0.5 in row.cell.facts[LEVELS] else "the narrowest interval"
+    share = percent(on_all_rows(row).mean(f"{side}_median"), 2)
+    return f"run {runs}: {share} of the true values lie {side} {middle}"
 
 
 def on_the_best(analysis: Analysis) -> str:
@@ -102,15 +111,24 @@ def on_the_best(analysis: Analysis) -> str:
     return f"{said}, for {called(analysis, best)}{aside(next(before, ''))}."
 
 
-def on_negative_bounds(analysis: Analysis) -> str:
-    """Of the recommended methods, or else of all. Nothing if there is a floor."""
+def _with_negative_bounds(analysis: Analysis) -> SummaryRow | None:
+    """Of the recommended methods, or else of all, the one with the most. None under a floor."""
     rows = [row for row in analysis.own_rows if row in analysis.chosen] or analysis.own_rows
     rows = [row for row in rows if row.in_first_seed(NEGATIVE) >= _MANY_NEGATIVE]
-    if not rows:
+    return max(rows, key=lambda own: own.in_first_seed(NEGATIVE), default=None)
+
+
+def on_negative_bounds(analysis: Analysis) -> str:
+    if not (row := _with_negative_bounds(analysis)):
         return ""
-    row = max(rows, key=lambda own: own.in_first_seed(NEGATIVE))
-    level = f" at α = {row.arm.alpha:g}" * (len(analysis.manifest.alphas) > 1)
+    level = f" {as_percent(row.arm.alpha)}%" * (len(analysis.manifest.alphas) > 1)
     return (
-        f"No label is negative, but {percent(row.in_first_seed(NEGATIVE), 2)} of the lower bounds "
-        f"of {row.method} are{level}. If no label can be, pass --floor 0."
+        f"No label is negative, but {percent(row.in_first_seed(NEGATIVE), 2)} of the{level} "
+        f"intervals of {row.method} start below 0. If no label can be, pass --floor 0."
     )
+
+
+def with_a_floor(analysis: Analysis) -> Iterator[Step]:
+    if _with_negative_bounds(analysis):
+        command = rerun(analysis, "--floor", "0", apart="floor")
+        yield Step("keep the bounds from going below 0", command, "set `floor` to 0 in `data`")

@@ -15,6 +15,7 @@ from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
 from .advice import spoken_of
 from .evidence import wordings
+from .levels import with_a_floor
 from .steps import Step, add_by_hand, add_methods, calibrate, on_folder, protect, rerun
 
 _MORE_SEEDS = 4  # the factor by which the limit of `auto` is raised
@@ -46,8 +47,8 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from _replay(analysis)
     yield from (step for words in wordings(analysis) for step in words.urgent_steps())
     choices = analysis.decisions
-    neglecting = (row for choice in choices if not choice.recommended for row in choice.eligible)
-    yield from protect(analysis, (own for row in neglecting for own in groups.neglected(row)))
+    neglecting = (row for choice in choices for row in _worth_mending(choice))
+    yield from (step for row in neglecting for step in protect(analysis, groups.neglected(row)))
     yield from _other_split(analysis)
     yield from _audit(analysis)
     unjudged = [r for r in analysis.own_rows if r.undecided and r.first.needs_resampling]
@@ -80,12 +81,22 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     provisional = any(row.has_few_seeds for row in recommended)
     # A theorem backs what can be deployed, so an open verdict waits unless one was asked for.
     if not (provisional or (still_open and analysis.manifest.until_decided)):
-        yield from _deploy(analysis)
+        if deploying := list(_deploy(analysis)):
+            yield from with_a_floor(analysis)
+        yield from deploying
     if still_open:
         yield from _more_seeds(analysis)
     if unjudged:
         yield from _resample(analysis)
     yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
+
+
+def _worth_mending(choice: Choice) -> list[SummaryRow]:
+    """All that are eligible if none is chosen, and otherwise those of a model that does better."""
+    if not (chosen := choice.chosen):
+        return choice.eligible
+    better = (row for row in choice.passed_over if row in choice.eligible)
+    return [row for row in better if row.arm.setting != chosen.arm.setting]
 
 
 def _with_forms(analysis: Analysis, choices: Sequence[Choice], forms: Sequence[str]) -> list[str]:

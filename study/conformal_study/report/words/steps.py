@@ -47,11 +47,20 @@ def adding(methods: Iterable[str]) -> list[str]:
     return [part for method in methods for part in ("--method", method)]
 
 
-def add_methods(analysis: Analysis, purpose: str, methods: Sequence[str], by: str = "") -> Step:
+def add_methods(
+    analysis: Analysis,
+    purpose: str,
+    methods: Sequence[str],
+    by: str = "",
+    model: Sequence[str] = (),
+) -> Step:
+    """With the flag for one `model`, the study of that alone goes into a folder of its own."""
     flags, in_python = (["--by", by], [f"set `by={by!r}`"]) if by else ([], [])
     if named := [f'"{method}"' for method in methods]:
         in_python.append(f"add {joined(named)} to `methods`")
-    return Step(purpose, rerun(analysis, *flags, *adding(methods)), " and ".join(in_python))
+    in_python += [f"set `models={name!r}`" for name in model[1:]]
+    command = rerun(analysis, *flags, *adding(methods), *model, apart="alone" * bool(model))
+    return Step(purpose, command, " and ".join(in_python))
 
 
 def add_by_hand(purpose: str, forms: Iterable[str]) -> Step:
@@ -77,11 +86,8 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 yield Step(purpose, [], f"{how} for their column", by_hand=True)
             else:
                 methods = [*found.methods, *filter(None, [found.lighter])]
-                step = add_methods(analysis, purpose, methods, found.by)
-                if found.by and (rival := _one_model(analysis, row)):  # it has its own quarters
-                    command = [*step.command, *rival] if step.command else []
-                    step = Step(purpose, command, f"{step.in_python}, with `models={rival[1]!r}`")
-                yield step
+                own_quarters = _one_model(analysis, row) if found.by else []
+                yield add_methods(analysis, purpose, methods, found.by, own_quarters)
 
 
 def calibrate(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ....core.claims import CLASS, PAIR
+from ....core.levels import as_percent
 from ....core.method import RECALIBRATED
 from ....inference.evidence.second_file import (
     Change,
@@ -149,13 +150,14 @@ class OfSecondFile(Wording):
             yield f"The second file passes the check, but {doubt}"
         elif row.first.run:
             yield f"Nothing shows a need to recalibrate {row.method}"
-        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.choice_of[row].size
+        again, cost = row.in_first_seed(RECALIBRATED), self.analysis.quantities.cost_of(row.shape)
         alone = f"Calibrated on the second file alone, {row.method} would"
         if math.isinf(again):
             yield f"{alone} rule nothing out, since that has so few rows"
         elif cost and not math.isnan(again):
             now = unrounded(row.mean(cost.name))
-            yield f"{alone} give {amount(cost, [again])}, in place of {now} now"
+            level = f" at the {as_percent(row.arm.alpha)}% level" * bool(row.together)
+            yield f"{alone} give {amount(cost, [again])}{level}, in place of {now} now"
 
     def details(self) -> Iterator[str]:
         rows = self._judged
