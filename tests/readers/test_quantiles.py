@@ -178,6 +178,11 @@ def test_a_named_point_keeps_its_study_where_the_quantiles_cannot_serve():
         study(frame, data, alpha=0.3, methods="cqr")
 
 
+def test_a_label_with_the_name_of_the_intervals_is_not_their_point_prediction():
+    frame = nixtla(PLAIN.drop(columns="q0.5"), "y")
+    assert study(frame).summary.method.unique().tolist() == ["uncalibrated", "cqr"]
+
+
 def test_a_column_named_model_is_no_model_in_a_wide_file():
     assert numbers(study(PLAIN.assign(model=["golf", "polo"] * 40))) == EXPECTED
 

@@ -93,7 +93,7 @@ def _with_our_quantiles(sheet: Sheet, schema: Schema) -> Sheet:
     kinds = [kind_at(level) for level in levels_in(() if schema.classes else schema.outputs)]
     if not kinds or sheet.has([schema.outputs[kind] for kind in kinds]):
         return sheet
-    found = [own for own in quantile_columns(sheet, sheet.columns, "") if not own.stem]
+    found = [own for own in quantile_columns(sheet.columns, "") if not own.stem]
     given = found[0].by_kind(sheet.name) if found else {}
     if lacking := [kind[1:] for kind in kinds if kind not in given]:
         raise InputError(

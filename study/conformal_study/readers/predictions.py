@@ -7,23 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Bools
-from ..core.errors import InputError, listing, unknown, warn
-from ..core.levels import alphas_in, kind_at, levels_in, pair_at
+from ..core.errors import InputError, listing, warn
+from ..core.levels import alphas_in, kind_at, levels_in
 from ..core.parameters import Name
 from ..core.rows import Rows
 from ..core.schema import Schema, Stacking
 from ..core.source import Request
 from .datafile import DataFile, as_column
 from .design_columns import DesignColumns, find_design_columns
-from .hints import is_no_forecast, is_row_id
 from .labels import Targets, labels_like, left_out, number_targets
 from .layouts import Read, Reader, read_outputs, together
-from .quantile_columns import of_the_label, quantile_columns
+from .prediction_columns import Columns, all_columns, find_columns
 from .reading import completed
 from .sheet import Sheet
 
 REMOVE = "Correct it, or remove the row"
-Columns = dict[str, str]  # by the kind of prediction that each holds
 
 
 def read_predictions(
@@ -35,7 +33,7 @@ def read_predictions(
     reader = Reader(
         of_classes=False,
         read=partial(_read_models, named),
-        outputs=lambda file: _all_columns(_find_columns(file, file.sheet(), named)),
+        outputs=lambda file: all_columns(find_columns(file, file.sheet(), named)),
         may_be_long=named["lower"] is None and named["point"] is None,
     )
     return read_outputs(as_column(predictions), stacking, request, reader)
@@ -49,80 +47,23 @@ def _read_models(named: Mapping[str, Name], file: DataFile, reshaped: list[str])
         )
     design, targets = find_design_columns(file), number_targets(file.labels)
     sheet = file.sheet(by_name=True).only(targets.labelled)
-    models = _find_columns(file, sheet, named, design)
+    models = find_columns(file, sheet, named, design)
     points = [point for point in file.request.points if sheet.has([point])]
-    shared = _all_columns(models) + points
-    each = {name: _read(design, targets, sheet, own, shared) for name, own in models.items()}
+    shared = all_columns(models) + points
+    each = {
+        name: _read(design, targets, sheet, own, shared, name or file.request.model)
+        for name, own in models.items()
+    }
     return together(each)
 
 
-def _all_columns(models: Mapping[str, Columns]) -> list[str]:
-    return list(dict.fromkeys(column for own in models.values() for column in own.values()))
-
-
-def _find_columns(
-    file: DataFile, sheet: Sheet, named: Mapping[str, Name], design: DesignColumns | None = None
-) -> dict[str, Columns]:
-    """By model. Unless the file has columns for several, the name is empty."""
-    request, design = file.request, design or find_design_columns(file)
-    columns = {kind: sheet.find(column) for kind, column in named.items() if column is not None}
-    taken = [*columns.values(), file.label]
-    if twice := [column for column in taken if taken.count(column) > 1]:
-        raise InputError(f"Column '{twice[0]}' of {file.name} is named for two different things.")
-    free = file.others(sheet, file.dropped(sheet))
-    if "lower" not in columns and (found := _with_quantiles(file, sheet, free, columns)):
-        return found
-    others = [column for column in free if column not in (*taken, *design.names)]
-    candidates = [c for c in others if not (request.time and is_no_forecast(c))]
-    if "point" not in columns and not (named["lower"] or numeric_columns(sheet, candidates)[0]):
-        candidates += design.by_names  # the predictions may define subgroups too
-    if "point" not in columns and (point := _lone_numbers(sheet, candidates, "lower" in columns)):
-        columns = {"point": point} | columns
-    return {"": columns}
-
-
-def _with_quantiles(
-    file: DataFile, sheet: Sheet, free: list[str], named: Columns
-) -> dict[str, Columns]:
-    """Beside a point that the user has named, they are read only if the study can use them."""
-    request, point = file.request, named.get("point", "")
-    if point and request.quantiles is False:
-        return {}
-    stems = of_the_label(quantile_columns(sheet, free, point), file.label, file.name)
-    if request.model and len(stems) > 1:
-        raise InputError(f"{file.name} has quantiles for {stems[0].stem} and others. Pass --point.")
-    if len(stems) > 1:
-        for name in (name for name in request.models if name not in (own.stem for own in stems)):
-            raise unknown(f"model of {file.name}", name, (own.stem for own in stems))
-    each = [own.by_kind(file.name) for own in stems]
-    if len(stems) > 1 and request.models:
-        chosen = [place for place, own in enumerate(stems) if own.stem in request.models]
-    else:
-        chosen = list(range(len(stems)))
-    kinds = [
-        kind for kind in (each[chosen[0]] if each else ()) if all(kind in each[p] for p in chosen)
-    ]
-    for alpha in (own for own in request.alphas if stems and not {*pair_at(own)} <= {*kinds}):
-        said = (
-            f"α = {alpha:g} needs the quantiles at {alpha / 2:g} and {1 - alpha / 2:g}, which "
-            f"{file.name} does not have. It has those for α = {listing(alphas_in(kinds))}."
-        )
-        if not point or request.quantiles:
-            raise InputError(said)
-        warn(f"{said} So its quantiles are not read.")
-        return {}
-    found = {}
-    for place in chosen:
-        own = {"point": points[0]} if (points := stems[place].own_points(sheet)) else {}
-        name = stems[place].stem if len(stems) > 1 else ""
-        found[name] = own | named | {kind: each[place][kind] for kind in kinds}
-    if len({tuple(own) for own in found.values()}) > 1 or (found and not alphas_in(kinds)):
-        raise InputError(f"The models of {file.name} have different columns. Pass --point.")
-    return found
-
-
 def _read(
-    design: DesignColumns, targets: Targets, sheet: Sheet, columns: Columns, shared: list[str]
+    design: DesignColumns,
+    targets: Targets,
+    sheet: Sheet,
+    columns: Columns,
+    shared: list[str],
+    model: str,
 ) -> Read:
     """Of one model. The `sheet` has the labelled rows, and those count that fill all `shared`."""
     file, request = design.file, design.file.request
@@ -141,10 +82,9 @@ def _read(
         f"{listing(ignored) or 'none'}{_crossed(x, sheet)}"
     )
     if (crossing := crossing_quantiles(x)).any():
-        whose = request.model or (columns["point"] if shared != _all_columns({"": columns}) else "")
         warn(
             f"The quantiles cross in {crossing.sum():,} of the {len(x):,} forecasts"
-            f"{whose and f' of {whose}'}, first in {sheet.place(int(crossing.argmax()))}. They are "
+            f"{model and f' of {model}'}, first in {sheet.place(int(crossing.argmax()))}. They are "
             "judged as they are, and the repaired intervals nest all the same."
         )
 
@@ -195,37 +135,6 @@ def _with_forecast(
     if not known.any():
         raise InputError(f"No row of {sheet.name} has both a label and a forecast.")
     return x[known], kept, left_out(known, "a forecast")
-
-
-def numeric_columns(sheet: Sheet, others: list[str]) -> tuple[list[str], list[str]]:
-    """Those of `others` that hold numbers, and those of these that look like row ids."""
-    numeric: list[str] = []
-    ids: list[str] = []
-    for column in others:
-        try:
-            values = sheet.numbers(column)
-        except InputError:  # numbers with a fault, which is named if this is the column
-            values = np.zeros(1)
-        if values is not None and not np.isnan(values).all():
-            numeric.append(column)
-            if len(values) > 1 and is_row_id(sheet, column, values):
-                ids.append(column)
-    return numeric, ids
-
-
-def _lone_numbers(sheet: Sheet, others: list[str], optional: bool) -> str | None:
-    """Row ids are never taken for predictions. They only make a choice ambiguous."""
-    numeric, ids = numeric_columns(sheet, [c for c in others if c != sheet.saved_index])
-    if numeric == ids and optional:
-        return None
-    if len(numeric) == 1 and not ids:
-        return numeric[0]
-    found = f"several columns of numbers ({listing(numeric)})" if numeric else "no numbers"
-    if len(numeric) == 1:
-        found = f"only numbers that look like row ids (column '{ids[0]}')"
-    raise InputError(
-        f"{sheet.name} has {found} beside the label. Name the predictions with --point."
-    )
 
 
 def _crossed(x: Array, sheet: Sheet) -> str:

@@ -1,12 +1,12 @@
 """The columns of a wide file that hold quantiles, by the names that forecasting libraries use."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import InputError, listing
 from ..core.levels import DECIMALS, MOST_LEVELS, alphas_in, kind_at
-from .sheet import Sheet, name_key
+from .sheet import name_key
 
 _NUMBER = r"(?P<number>\d+(?:[.,]\d+)?)"
 _NAMES = [
@@ -34,11 +34,11 @@ class QuantileColumns:
     def alphas(self) -> tuple[float, ...]:
         return alphas_in(kind_at(level) for level in self.levels.values() if 0 < level < 1)
 
-    def own_points(self, sheet: Sheet) -> list[str]:
-        """The columns that hold a point prediction of the same forecast, the median first."""
-        names = (self.stem,) if self.of_a_model else _MEANS
+    def own_points(self, columns: Iterable[str]) -> list[str]:
+        """Those that hold a point prediction of the same forecast, the median first."""
+        names = (name_key(self.stem),) if self.of_a_model else _MEANS
         median = [column for column, level in self.levels.items() if level == 0.5]
-        return median + [sheet.find(name) for name in names if sheet.has([name])]
+        return median + [column for column in columns if name_key(column) in names]
 
     def by_kind(self, file: str) -> dict[str, str]:
         if len(self.levels) > MOST_LEVELS:
@@ -58,7 +58,7 @@ class QuantileColumns:
         return found
 
 
-def quantile_columns(sheet: Sheet, columns: Iterable[str], point: str) -> list[QuantileColumns]:
+def quantile_columns(columns: Sequence[str], point: str) -> list[QuantileColumns]:
     """One for each model. With the column of a `point`, only those that go with it."""
     stems: dict[tuple[str, bool], dict[str, float]] = {}
     for column in columns:
@@ -72,7 +72,7 @@ def quantile_columns(sheet: Sheet, columns: Iterable[str], point: str) -> list[Q
     found = [own for own in found if own.alphas]
     if not point:
         return found
-    matching = [own for own in found if point in (own.stem, *own.levels, *own.own_points(sheet))]
+    matching = [own for own in found if point in (own.stem, *own.levels, *own.own_points(columns))]
     return matching or [own for own in found if not own.of_a_model and len(found) == 1]
 
 

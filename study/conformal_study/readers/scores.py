@@ -15,7 +15,8 @@ from .datafile import as_column, open_labelled
 from .design_columns import DesignColumns, find_design_columns
 from .hints import names_row_ids
 from .labels import Classes, label_key, labels_like, left_out, read_classes
-from .predictions import REMOVE, numeric_columns
+from .prediction_columns import numeric_columns
+from .predictions import REMOVE
 from .reading import completed
 from .sheet import Sheet, SheetColumn
 

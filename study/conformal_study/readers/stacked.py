@@ -54,7 +54,7 @@ def unstacked(
         sheet.refuse(np.isinf(given) & (not of_classes), "the value is infinite", how.value)
         names, values = own.spread_out(level, given, of_classes)
     else:
-        names, values = [], sheet.matrix(list(outputs)) if outputs else np.zeros((len(forecast), 1))
+        names, values = [], sheet.matrix(list(outputs)) if outputs else np.ones((len(forecast), 1))
     known = ~np.isnan(values)
     pairs = own.shared(known.sum(axis=1) >= (1 if of_classes else known.shape[1]))
     if lacking := forecast.max() + 1 - pairs.shape[1]:
@@ -77,11 +77,8 @@ def unstacked(
         sheets[name] = replace(
             sheet, frame=pd.concat([part, new], axis=1), index=(), titles=(), ids=tuple(ids)
         )
-    return Unstacked(
-        sheets,
-        names,
-        f"; a forecast is identified by {listing(ids) or 'the order of its rows'}{remarks}",
-    )
+    known_by = listing(ids) or "the order of the rows"
+    return Unstacked(sheets, names, f"; a forecast is identified by {known_by}{remarks}")
 
 
 def _with_forecasts(sheet: Sheet, how: Stacking, of_classes: bool) -> tuple[Sheet, str]:
@@ -92,12 +89,8 @@ def _with_forecasts(sheet: Sheet, how: Stacking, of_classes: bool) -> tuple[Shee
         keys = [name_key(name) for name in kinds.names]
         if wanted in keys:
             remarks += left_out(kept := kinds.codes == keys.index(wanted), f"the type {wanted}")
-            if how.compare:
-                models = distinct_ids(sheet.cells(how.compare))
-                if lost := np.setdiff1d(
-                    models.codes[models.codes >= 0], models.codes[kept]
-                ).tolist():
-                    warn(f"Models without such rows: {listing(models.names[own] for own in lost)}.")
+            if how.compare and not kept.all():
+                _warn_of_lost_models(distinct_ids(sheet.cells(how.compare)), kept)
             sheet = sheet.only(kept)
         elif name_key(column) == "output_type":
             raise InputError(
@@ -109,6 +102,11 @@ def _with_forecasts(sheet: Sheet, how: Stacking, of_classes: bool) -> tuple[Shee
     if not (kept := (levels.codes >= 0) | ~np.isnan(values)).any():
         raise InputError(f"No row of {sheet.name} has a forecast.")
     return sheet.only(kept), remarks + left_out(kept, "a level and a value")
+
+
+def _warn_of_lost_models(models: Column, kept: Bools) -> None:
+    if lost := np.setdiff1d(np.arange(len(models.names)), models.codes[kept]).tolist():
+        warn(f"Models without such rows: {listing(models.names[own] for own in lost)}.")
 
 
 def _of_models(sheet: Sheet, column: str, wanted: Sequence[str]) -> tuple[Sheet, Column]:

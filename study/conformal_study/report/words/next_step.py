@@ -8,7 +8,7 @@ from ...core.errors import DATES, REPEATED_ID
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.findings import Obstacle
+from ...inference.findings import Obstacle, SummaryRow
 from ...inference.remedy import builtin_score, lighter_method
 from ...inference.verdict import VIOLATED
 from ...store.manifest import MAX_REPLICATIONS
