@@ -42,9 +42,10 @@ def _beside_median(side: int, seen: Measurement) -> Floats:
 
 
 def _share_beyond(trial: Trial[Forecast], side: int) -> Floats:
-    draw, level = trial.draw, innermost(levels_in(trial.draw.held.kinds))
-    edge = trial.predictions.quantile(1 - level if side > 0 else level).take(draw.test)
-    return mean_over_rows(side * (draw.y_test - edge) > 0, draw.test_weights)
+    """Of all rows, since no calibration is involved."""
+    rows, level = trial.draw.held, innermost(levels_in(trial.draw.held.kinds))
+    edge = trial.predictions.quantile(1 - level if side > 0 else level)
+    return mean_over_rows(side * (rows.y - edge) > 0, rows.test_weights)
 
 
 def one_series(seen: Measurement) -> dict[str, Array]:
@@ -69,11 +70,12 @@ def one_series(seen: Measurement) -> dict[str, Array]:
     return {FAN + name: values for name, values in found.items()}
 
 
-_of_levels = partial(Quantity, better=LOWER, needs=frozenset({LEVELS}), is_share=False)
+_of_levels = partial(Quantity, needs=frozenset({LEVELS}), is_share=False)
 WIS = _of_levels(
     "wis",
     partial(_wis, slice(None)),
     "the weighted interval score, which adds up the widths and the misses at all levels",
+    better=LOWER,
     phrases=Phrases(amount="a WIS of {value}", best="the best WIS"),
     compared=True,
 )
@@ -86,7 +88,7 @@ ABOVE, BELOW = (
     Quantity(
         f"{name}_median",
         partial(_beside_median, side),
-        f"the share of true values {name} the median, or else {name} the narrowest interval",
+        f"the share of all true values {name} the median, or else {name} the narrowest interval",
         role=FIT,
         needs=frozenset({LEVELS}),
     )

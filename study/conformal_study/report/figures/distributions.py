@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from ...core.claims import nominal
 from ...core.levels import as_percent
@@ -31,6 +32,19 @@ def _named(view: View, model: str) -> str:
     return text(model_name(manifest, model), 26) if len(manifest.models) > 1 else ""
 
 
+def _place(row: SummaryRow) -> tuple[float, float]:
+    return 100 * nominal(row.arm.alpha), 100 * row.aim.lead
+
+
+def _on_all_rows(ax: Axes, view: View, rows: list[SummaryRow]) -> None:
+    """The forecasts as they stand, of which the answer speaks, where only some rows are tested."""
+    given = view.analysis.task.methods.as_given
+    whole = [row.shuffled for row in rows if given and row.method == given.method and row.shuffled]
+    if whole:
+        x, y = zip(*map(_place, whole), strict=True)
+        ax.plot(x, y, ".-", color=GREY, linewidth=1.4, label=f"{whole[0].method}, on all rows")
+
+
 def levels(view: View) -> Drawn | None:
     if not view.analysis.manifest.has_levels:
         return None
@@ -40,8 +54,8 @@ def levels(view: View) -> Drawn | None:
     figure, axes = panels(len(models[:_MOST_MODELS]), 2.6, 2, sharex=True, sharey=True)
     for ax, model in zip(axes, models, strict=False):
         ax.axhline(0, **TARGET, label="just as stated")
-        points = ((100 * nominal(r.arm.alpha), 100 * r.aim.lead, r) for r in of_model[model])
-        lines(ax, view, points)
+        lines(ax, view, ((*_place(row), row) for row in of_model[model]))
+        _on_all_rows(ax, view, of_model[model])
         ax.set_title(_named(view, model))
         round_ticks(ax.xaxis, 5)
     shown = [row for model in models[:_MOST_MODELS] for row in of_model[model]]

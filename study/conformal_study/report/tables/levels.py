@@ -17,12 +17,14 @@ def lines(analysis: Analysis) -> list[dict[str, str]]:
     for row in filter(analysis.is_leading, analysis.own_rows):
         cells = {name: str(row.cell.factors[name]) for name in manifest.varied_factors}
         cells |= {"model": row.arm.model} if len(manifest.models) > 1 else {}
-        cells |= {"method": row.method, "verdict": status_of(analysis, row).text}
+        cells["method"] = row.method
+        cells |= {"use": "yes" * (row in analysis.chosen)} if analysis.chosen else {}
+        cells["verdict"] = status_of(analysis, row).text
         for own in (own for own in row.levels[::-1] if own.arm.alpha in shown):
             cells[f"{as_percent(own.arm.alpha)}%"] = number(own.mean(own.aim.claim.quantity))
         for name in (quantity.name for quantity in analysis.quantities.of_levels):
             cells[name] = unrounded(row.mean(name), 2)
-        table.append(cells | ({"use": "yes" * (row in analysis.chosen)} if analysis.chosen else {}))
+        table.append(cells)
     return table
 
 
