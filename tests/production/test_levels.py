@@ -154,3 +154,11 @@ def test_the_intervals_that_were_issued_decide_what_was_a_miss():
     usual = before.update(row.join(before.predict(row))).thresholds.threshold
     assert moves[2] == pytest.approx(0.5)
     assert moves[:2].tolist() == (usual - before.thresholds.threshold)[:2].tolist()
+
+
+def test_a_stored_file_of_several_levels_gives_what_it_gave():
+    folder = Path(__file__).parent / "format-2"
+    stored, rows = cs.load_calibration(folder / "levels.json"), folder / "levels-new.csv"
+    expected = pd.read_csv(folder / "levels.csv")
+    assert stored.predict(rows).to_numpy() == pytest.approx(expected[ANSWERS[2:]].to_numpy())
+    assert (stored.update(rows).thresholds.n == stored.thresholds.n + 4).all()

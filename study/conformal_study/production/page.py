@@ -106,7 +106,7 @@ def _charts(watch: Watch, history: History, measure: Measure, shown: list[int]) 
     )
     return [
         *chart(
-            capitalised(measure.noun),
+            capitalised(measure.noun) + f" of {names[0]}" * bool(watch.record.alphas[1:]),
             "A point has the labelled rows since the one before it. The dashed line is the target.",
             dict(zip(names, 1 - means if measure.is_rest else means, strict=True)),
             as_measured(watch.tests.alpha[shown[0]], measure),
