@@ -48,10 +48,8 @@ def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
         changes["methods"] = tuple(default_methods(design_of(study), offers))
     if study.seeds != "auto" and "seeds" not in design.given:
         # In time order they only shuffle the rows for comparison, which is slow for online forms.
-        if all(
-            cell.sampling.in_time > (asked.sampling.in_time and LEVELS not in offers)
-            for cell, asked in zip(cells, design.asked, strict=True)
-        ):
+        unasked = not any(cell.sampling.in_time for cell in design.asked)
+        if all(cell.sampling.in_time for cell in cells) and (unasked or LEVELS in offers):
             changes["seeds"] = FEWEST_SEEDS
         elif LEVELS in offers:
             changes["seeds"] = min(study.seeds, _seeds_for_levels(sources))
@@ -196,8 +194,8 @@ class Settler:
         if (given := self._task.methods.as_given) and LEVELS in self.opener(cell).source.offers:
             names, alphas = (given.repair,), (leading(alphas),)
         methods = tuple(Entry(name, name, {}, optional=True) for name in names)
-        study = redesigned(self.study, [cell], methods=methods, metrics=(), require=(), seeds=1)
-        study = redesigned(study, [cell], alpha=alphas)
+        once = {"alpha": alphas, "metrics": (), "require": (), "seeds": 1}
+        study = redesigned(self.study, [cell], methods=methods, **once)
         plan, manifest = resolve(study, self.opener, digests=False)
         (tally := Tally(manifest)).extend(1)
         tally.add(run_batch(plan, range(1)))

@@ -262,3 +262,11 @@ def test_a_study_of_objects_is_told_the_call():
         data={"predictions": errors(np.ones(200)), "label": "y"}, models="saved", seeds=30
     )
     assert "cs.calibrate(study, 'absolute', alpha=0.1)" in repr(results)
+
+
+def test_a_second_file_never_calibrates_whether_or_not_alpha_is_given():
+    first = pd.DataFrame({"guess": 0.0, "y": np.arange(1.0, 20)})
+    study = cs.Study(data={"predictions": first, "label": "y", "test_file": first + 100})
+    for alpha in (None, 0.05):
+        found = cs.calibrate(study, "absolute", alpha=alpha).thresholds
+        assert (found.n.item(), found.threshold.item()) == (19, 19)

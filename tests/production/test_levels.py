@@ -157,8 +157,8 @@ def test_the_intervals_that_were_issued_decide_what_was_a_miss():
 
 
 def test_a_stored_file_of_several_levels_gives_what_it_gave():
-    folder = Path(__file__).parent / "format-2"
-    stored, rows = cs.load_calibration(folder / "levels.json"), folder / "levels-new.csv"
-    expected = pd.read_csv(folder / "levels.csv")
+    folder = Path(__file__).parent / "format-2/levels"
+    stored, rows = cs.load_calibration(folder / "calibration.json"), folder / "new.csv"
+    expected = pd.read_csv(folder / "answers.csv")
     assert stored.predict(rows).to_numpy() == pytest.approx(expected[ANSWERS[2:]].to_numpy())
     assert (stored.update(rows).thresholds.n == stored.thresholds.n + 4).all()

@@ -48,16 +48,16 @@ def calibrate(
         )
     if cell.data.get(TEST_FILE) is not None and cell.split[TIME] is None:
         cell = with_keys(task, cell, time=False)  # that file has said which rows are to come
+    # An online form goes on through a second file, as it does in the study.
+    read = {TEST_FILE: TIME in built.needs, FEATURES: built.reads_features}
+    cell = replace(cell, data=without(cell.data, *(key for key in read if not read[key])))
     settler = _settler(study, cell, entry, asked, model)
     alphas = asked or settler.study.alpha
     assert task.serving
     if not task.serving.holds_several:
         _refuse_several("alpha", alphas)
     rank_rule.warn_if_confidence(min(alphas), task.words.asked_for)
-    # An online form goes on through a second file, as it does in the study.
-    read = {TEST_FILE: TIME in built.needs, FEATURES: built.reads_features}
-    unread = [key for key in read if not read[key]]
-    (cell,) = settler.settled([replace(cell, data=without(cell.data, *unread))])
+    (cell,) = settler.settled([cell])
     settler.opener(cell).give_notices()
     source = settler.opener(cell).source
     assert source.fixed
