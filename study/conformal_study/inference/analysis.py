@@ -1,6 +1,7 @@
 """A study's stored numbers with all that is found from them, which is what a report may read."""
 
 import hashlib
+import math
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -124,6 +125,11 @@ class Analysis:
     def is_leading(self, row: SummaryRow) -> bool:
         """Whether it speaks for the other `levels` of its row."""
         return not row.together or row.arm.alpha == leading(self.manifest.alphas)
+
+    def score_of(self, row: SummaryRow) -> float:
+        """That of all its levels together. Lower is better, and one that is unknown comes last."""
+        score = row.mean(self.quantities.of_levels[0].name)
+        return math.inf if math.isnan(score) else score
 
     @cached_property
     def choices_in(self) -> dict[tuple[int, str, float], list[Choice]]:

@@ -22,11 +22,6 @@ _FAN_LEVELS = 0.05, 0.2, 0.5
 _GAP = 4  # times the usual step: the series is broken there
 
 
-def _best_first(view: View, rows: list[SummaryRow]) -> list[SummaryRow]:
-    score = view.analysis.quantities.of_levels[0].name
-    return sorted(rows, key=lambda row: np.nan_to_num(row.mean(score), nan=math.inf))
-
-
 def _named(view: View, model: str) -> str:
     manifest = view.analysis.manifest
     return text(model_name(manifest, model), 26) if len(manifest.models) > 1 else ""
@@ -48,7 +43,7 @@ def _on_all_rows(ax: Axes, view: View, rows: list[SummaryRow]) -> None:
 def levels(view: View) -> Drawn | None:
     if not view.analysis.manifest.has_levels:
         return None
-    best = _best_first(view, view.select("cell", "alpha"))
+    best = sorted(view.select("cell", "alpha"), key=view.analysis.score_of)
     models = list(dict.fromkeys([view.model, *(row.arm.model for row in best)]))
     of_model = grouped(view.select("cell"), lambda row: row.arm.model)
     figure, axes = panels(len(models[:_MOST_MODELS]), 2.6, 2, sharex=True, sharey=True)
@@ -73,7 +68,7 @@ def levels(view: View) -> Drawn | None:
 def wis(view: View) -> Drawn | None:
     if not view.analysis.manifest.has_levels:
         return None
-    every = _best_first(view, view.select("cell", "alpha"))
+    every = sorted(view.select("cell", "alpha"), key=view.analysis.score_of)
     rows, (total, *parts) = every[:_MOST_BARS], view.analysis.quantities.of_levels
     several = len(view.analysis.manifest.models) > 1
     figure, (ax,) = panels(1, 0.5 + (0.31 if several else 0.22) * len(rows))
@@ -112,7 +107,7 @@ def fan(view: View) -> Drawn | None:
     found = [row for row in view.rows if row.together and row.first_seed(FAN)]
     if not (found and given):
         return None
-    repaired = [row for row in _best_first(view, found) if row.method != given.method]
+    repaired = [row for row in sorted(found, key=analysis.score_of) if row.method != given.method]
     rows = [row for row in found if row.method == given.method]
     rows += sorted(repaired, key=lambda row: row not in analysis.chosen)[:1]
     alphas = sorted({min(analysis.manifest.alphas, key=lambda a: abs(a - f)) for f in _FAN_LEVELS})

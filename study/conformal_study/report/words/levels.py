@@ -20,7 +20,7 @@ _MANY_NEGATIVE = 0.1  # of the lower bounds
 
 def as_they_stand(analysis: Analysis) -> str:
     """Of many models, it speaks of the best one, and counts those of the others that fall short."""
-    given = sorted(_given(analysis), key=lambda row: _score(analysis, row))
+    given = sorted(_given(analysis), key=analysis.score_of)
     named = given if len(given) <= _MOST_MODELS else given[:1]
     said = [_on_one_model(analysis, row) for row in named]
     if others := given[len(named) :]:
@@ -34,10 +34,6 @@ def _given(analysis: Analysis) -> list[SummaryRow]:
     as_given = analysis.task.methods.as_given
     rows = (row for row in analysis.own_rows if row.seeds and analysis.is_leading(row))
     return [row for row in rows if as_given and row.method == as_given.method]
-
-
-def _score(analysis: Analysis, row: SummaryRow) -> float:
-    return math.inf if math.isnan(own := row.mean(analysis.quantities.of_levels[0].name)) else own
 
 
 def _on_one_model(analysis: Analysis, row: SummaryRow) -> str:
@@ -94,8 +90,8 @@ def _runs(row: SummaryRow) -> str:
 def on_the_best(analysis: Analysis) -> str:
     """By its score alone. The advice that follows also asks who covers enough."""
     decision, *others = analysis.decisions
-    best = min(decision.rows, key=lambda row: _score(analysis, row))
-    if others or math.isinf(score := _score(analysis, best)) or len(decision.rows) == 1:
+    best = min(decision.rows, key=analysis.score_of)
+    if others or math.isinf(score := analysis.score_of(best)) or len(decision.rows) == 1:
         return ""
     given = [row for row in _given(analysis) if row.arm.setting == best.arm.setting]
     tested = wording(analysis, best).tested
@@ -107,7 +103,7 @@ def on_the_best(analysis: Analysis) -> str:
         name = setting(analysis.manifest, model=best.arm.model)
         whose = best.arm.model if best.arm.model in analysis.manifest.rivals else f"the {name}"
         return f"{said}, for {whose} without any repair."
-    before = (f"{unrounded(_score(analysis, row), 2)} without that repair" for row in given)
+    before = (f"{unrounded(analysis.score_of(row), 2)} without that repair" for row in given)
     return f"{said}, for {called(analysis, best)}{aside(next(before, ''))}."
 
 

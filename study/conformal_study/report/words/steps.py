@@ -109,9 +109,10 @@ def calibrate(
     if set(manifest.varied_factors) - {*SAME_ROWS, *models}:  # it would not know which is meant
         return
     name, alpha = manifest.name_of(row.method), row.arm.alpha
-    flags, call = ["--method", row.method], f"call `cs.calibrate(study, {row.method!r})`"
+    flags, arguments = ["--method", row.method], repr(row.method)
     if not row.together:
-        flags, call = [*flags, "--alpha", repr(alpha)], f"{call[:-2]}, alpha={alpha!r})`"
+        flags, arguments = [*flags, "--alpha", repr(alpha)], f"{arguments}, alpha={alpha!r}"
+    call = f"call `cs.calibrate(study, {arguments})`"
     if rival := _one_model(analysis, row):
         flags, call = flags + rival, f"{call} on a study with `models={row.arm.model!r}`"
     for factor in (own for own in models if not (again and own in MODEL_FILES)):
