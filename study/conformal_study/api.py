@@ -10,9 +10,10 @@ from typing import Any
 
 from .core.arrays import Bools
 from .core.errors import InputError, listing, warn
+from .core.estimates import REPETITIONS
+from .core.parameters import as_list
 from .core.process import Share, interrupts_honoured
 from .core.rank_rule import check_alpha
-from .design.grid import as_list
 from .design.study import Study
 from .design.studyfile import stored_settings
 from .engine.isolation import directory_restored, early_exit_fails
@@ -140,7 +141,9 @@ def execute(
         _fill(plan, manifest, stopping, workers, None)
         return Analysis(manifest, stopping.tally)
     with claimed(out, manifest, overwrite, page=share is not None) as (manifest, place):
-        for description in dict.fromkeys(c.description for c in manifest.cells if c.fixed):
+        for description in dict.fromkeys(
+            c.description for c in manifest.cells if c.fixed or REPETITIONS in c.facts
+        ):
             say(f"Read {description}.")
         stopping = Stopping(manifest, place, repair=True)
         left = _what_is_left(manifest, stopping.tally, out)

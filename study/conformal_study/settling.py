@@ -19,6 +19,7 @@ from .design.entries import Entry
 from .design.grid import Setting
 from .design.opening import Opener
 from .design.resolve import resolve
+from .design.scenarios import with_scenarios
 from .design.splitting import as_shares, with_keys, with_yardsticks
 from .design.study import Study, default_methods, design_of, redesigned
 from .engine.plan import Plan
@@ -30,12 +31,16 @@ from .inference.judging import summary_rows
 from .inference.quantities import Quantities
 from .inference.tally import Tally
 from .store.manifest import Manifest, Notice
+from .tasks.experiment import FINISHED
 
 _MOST_DATES = 3  # columns that are tried
 _FORECASTS_TIMES_SEEDS = 5_000_000
 
 
 def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
+    if design_of(study).task is FINISHED:
+        opener = Opener(study)
+        return resolve(with_scenarios(study, opener), opener, digests)
     settler = Settler(study)
     study = settler.study
     cells, design = settler.settled(design_of(study).asked), design_of(study)

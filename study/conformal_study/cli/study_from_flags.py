@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, listing
+from ..core.estimates import RESULTS, TRUTH
 from ..design.data import files_in, is_saved
 from ..design.entries import Entry
+from ..design.grid import without
 from ..design.study import Study
 from ..design.studyfile import located, read_settings, stored_settings
 from ..store.folder import read_manifest
@@ -31,6 +33,11 @@ def build_study(flags: Flags) -> Study:
         settings = read_settings(file) if file else located({}, Path.cwd())
     if files_in(data):
         _replace_data(settings, data)
+    if TRUTH in data and RESULTS not in data and not _has_results(settings):
+        data, top = (
+            without(data, TRUTH),
+            top | {TRUTH: data[TRUTH]},
+        )  # it is no generator's parameter
     if data and isinstance(settings["data"], list):
         raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
     for section, keys in (("data", data), ("split", flags.split)):
@@ -41,6 +48,10 @@ def build_study(flags: Flags) -> Study:
             else:
                 settings[section][key] = value
     return Study(**settings | top)
+
+
+def _has_results(settings: dict[str, Any]) -> bool:
+    return not isinstance(settings["data"], list) and RESULTS in files_in(settings["data"])
 
 
 def _added(stored: list[Any], given: list[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from .draw import Sizes
 from .errors import InputError
@@ -107,6 +108,8 @@ class Claim:
     survives: frozenset[str] = frozenset()  # the breaches under which it is still promised
     # For an exact method, the rank of its threshold given n and α. That fixes the exact law.
     rank: Callable[[int, float], int] | None = None
+    # If it is made only in some cells: keys such as "data.effect", each with its values there.
+    where: tuple[tuple[str, tuple[Any, ...]], ...] = ()
 
 
 _FORM = re.compile(r"(.*\S)\s*(>=|<=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")

@@ -29,6 +29,24 @@ def plain(value: Any) -> Any:
     return value
 
 
+def as_list(value: Any) -> list[Any]:
+    """A single value serves for a list of one."""
+    value = plain(value)
+    return value if isinstance(value, list) else [value]
+
+
+def dotted(given: Mapping[str, Any]) -> dict[str, Any]:
+    """
+    >>> dotted({"data": {"n": 5}, "split.test": 9})
+    {'data.n': 5, 'split.test': 9}
+    """
+    found: dict[str, Any] = {}
+    for key, value in given.items():
+        nested = {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else None
+        found |= {key: value} if nested is None else nested
+    return found
+
+
 def with_defaults(
     definition: Callable[..., Any], given: Mapping[str, Any], owner: str, also: Iterable[str] = ()
 ) -> dict[str, Any]:

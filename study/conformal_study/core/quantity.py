@@ -1,14 +1,15 @@
 """A number that each seed yields, with all that verdicts and reports need to know of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .arrays import Array
+from .arrays import Array, Floats
 
-LOWER, HIGHER = -1, 1
+LOWER, HIGHER, ZERO = -1, 1, 2  # which values are better; with ZERO, those nearest to it
 # Its role: methods make promises about it, pay for them with it, or it measures the model.
 CLAIMED, COST, FIT, OTHER = "claimed", "cost", "fit", "other"
+RAW = "raw"  # or others are worked out from it, and no summary shows it
 TESTED = "tested_"  # before an aim's `among`, the key in `Numbers.first_seed` that counts those
 
 
@@ -51,6 +52,14 @@ class Shape:
     void: tuple[str, ...]  # the quantities that say nothing of them
 
 
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """A figure of all seeds, which is the mean of these `shares`, with its standard error."""
+
+    shares: Floats
+    error: float
+
+
 @dataclass(frozen=True)
 class Quantity:
     name: str
@@ -65,6 +74,7 @@ class Quantity:
     compared: bool = False  # between each pair of methods, unasked
     with_error: bool = True  # the summary gives its standard error
     digits: int = 3  # decimals on a screen, if it has a `meaning` and so a known scale
+    in_users_units: bool = False  # then it has none, and its error decides
     near: str = ""  # the claimed quantity against whose target it is read
     # For a minimum over sizes: given all seeds' counts, the size that decides a steadier figure.
     pooled: Callable[[Array], int | None] | None = None
@@ -73,6 +83,17 @@ class Quantity:
     known_spread: bool = False
     aim: Aim | None = None
     is_share: bool = True  # it lies between 0 and 1, as a claimed quantity must
+    # Given all per-seed numbers of an arm, if its figure or its error is not that of a plain mean.
+    summed: Callable[[Mapping[str, Floats]], Summed] | None = None
+    in_each_seed: bool = True  # if not, it is only `summed`, and never stored
+
+    def sign_at(self, value: float) -> int:
+        """Multiplying by it turns this value so that less is better.
+
+        >>> Quantity("bias", better=ZERO).sign_at(-0.2), Quantity("power", better=HIGHER).sign_at(1)
+        (-1, -1)
+        """
+        return (-1 if value < 0 else 1) if self.better == ZERO else -self.better
 
 
 # It has no value in a single seed.

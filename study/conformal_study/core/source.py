@@ -9,6 +9,7 @@ from typing import Any
 from .claims import COVARIATE_SHIFT
 from .draw import Sizes
 from .errors import InputError
+from .estimates import Scenario
 from .groupings import sample_of
 from .levels import FLOOR, NO_LIMITS, Limits
 from .parameters import Names
@@ -60,8 +61,11 @@ class Request:
     alphas: tuple[float, ...] = ()  # those that the user has asked for
     quantiles: bool | None = None  # whether the methods need them, unless they only may
     points: tuple[str, ...] = ()  # the columns of a grid, which are compared on the same rows
-    models: tuple[str, ...] = ()  # those of a file that are to be read, unless that is all
+    models: tuple[
+        str, ...
+    ] = ()  # or methods: those of a file that are to be read, unless that is all
     model: str = ""  # the one of them that is being read
+    truth: float | None = None  # of an experiment's estimates
     # Long files that have been reshaped, since a study may read one in several ways.
     reshaped: dict[Any, Any] | None = field(default=None, compare=False)
 
@@ -82,6 +86,7 @@ class Source:
     unit: str = ROW
     facts: Mapping[str, Any] = field(default_factory=dict)  # for its task's words, as in JSON
     unfit: str = ""  # why no study can judge these rows, though they can calibrate
+    scenarios: tuple[tuple[Scenario, "Source"], ...] = ()  # if its file holds several cells
 
     @property
     def fixed(self) -> Rows | None:

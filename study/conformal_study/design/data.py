@@ -4,9 +4,12 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ..core.errors import InputError, unknown
+from annotated_types import Ge, Le
+
+from ..core.errors import InputError, listing, unknown
+from ..core.estimates import RESULTS, TRUTH
 from ..core.levels import NO_LIMITS, Limits
 from ..core.parameters import checked, keywords_of, with_defaults
 from ..core.rows import CUTOFF, FEATURES, GROUP, HORIZON, TEST_FILE, TIME, WEIGHTS
@@ -16,6 +19,7 @@ from ..readers.files import check_file, is_path, names_columns, names_file
 from ..readers.labels import FOR_REGRESSION
 from ..sources.user_generators import DEFAULT_ROWS
 from ..tasks import TASKS
+from ..tasks.experiment import ESTIMATORS, FINISHED
 from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users
 from .grid import Setting, without
@@ -32,16 +36,25 @@ _LIMITS = "floor", "ceiling"
 Section = Mapping[str, Any]
 
 
-def task_of(data: Section, name: str | None) -> Task:
+def task_of(data: Section, name: str | None, has_truth: bool) -> Task:
     """The one that the study names, or else `data.regression`, a source or a file implies."""
-    if name is not None and name not in TASKS:
-        raise unknown("task", name, TASKS)
+    names = dict.fromkeys(task.name for task in TASKS.values())
+    if name is not None and name not in names:
+        raise unknown("task", name, names)
+    if has_truth and name not in (None, ESTIMATORS.name):
+        raise InputError(f'`truth` is for experiments, and not for the task "{name}".')
+    if RESULTS in files_in(data) and name in (None, FINISHED.name):
+        return FINISHED
+    if has_truth:
+        for key in files_in(data):
+            raise InputError(f"--truth is for --results, and not for --{key}.")
+        name = ESTIMATORS.key
     asked = TASKS.get(name or "")
     if data.get("regression") is not None:
         if asked and asked.sources.regression is None:
             raise InputError(
-                f'data.regression is a reserved key, for which the task "{name}" has no use. If it '
-                "is a parameter of your function, give that another name."
+                f'data.regression is a reserved key, for which the task "{asked.name}" has no use. '
+                "If it is a parameter of your function, give that another name."
             )
         flag = checked(bool, data["regression"], "data.regression")
         if asked and asked.sources.regression is not flag:
@@ -97,8 +110,12 @@ def is_saved(data: Section) -> bool:
     return any(key != "table" for key in files_in(data))
 
 
-def completed(task: Task, cell: Setting) -> Setting:
+def completed(task: Task, cell: Setting, truth: Any) -> Setting:
     """The cell with its defaults filled in, its keys and values checked, and its split chosen."""
+    if truth is not None and task is FINISHED:
+        cell = replace(cell, data={TRUTH: truth} | cell.data)
+    elif truth is not None:
+        cell = replace(cell, truth=_truth_in(cell, truth))
     data = _complete_data(task, without(cell.data, *_own_keys(task)))
     if task.sources.regression:
         limits = vars(_limits(cell.data)).items()
@@ -108,6 +125,19 @@ def completed(task: Task, cell: Setting) -> Setting:
         offers = {GROUP, TIME} & open_source(task, data, NOTHING_MORE)[0].offers
     trains = bool(task.models) and not is_saved(data)
     return with_sampling(task, replace(cell, data=data), trains, offers)
+
+
+def _truth_in(cell: Setting, truth: Any) -> float:
+    what, values = "truth", cell.values
+    if isinstance(truth, str):
+        if truth not in values:
+            keys = listing(key for key in values if key not in ("data", "data.source")) or "none"
+            raise InputError(
+                f'truth is a number, or a key of [data] such as "data.effect"; not {truth!r}. The '
+                f"study has {keys}."
+            )
+        what, truth = f"The truth, {truth},", values[truth]
+    return checked(Annotated[float, Ge(-1e100), Le(1e100)], truth, what)
 
 
 def _own_keys(task: Task) -> tuple[str, ...]:
@@ -229,6 +259,7 @@ def request_of(cell: Setting, by: tuple[str, ...], alpha: float, frame: bool = F
     }
     if by:  # elsewhere, cells of all sizes share what was read
         named |= {"alpha": alpha, "calibrating": _calibrating(cell)}
+    named[TRUTH] = cell.truth
     horizon, guessed, probing = given.get(HORIZON, 0), cell.guessed, cell.probing
     return Request(by=by, frame=frame, horizon=horizon, guessed=guessed, probing=probing, **named)
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import InputError, unknown
 from ..core.method import Method, Model
 from ..core.parameters import checked, plain
-from ..core.quantity import COST, HIGHER, LOWER, OTHER, Quantity
+from ..core.quantity import COST, FIT, HIGHER, LOWER, OTHER, RAW, ZERO, Quantity
 from ..methods.forms import PLAIN
 from ..methods.rules import read_form
 from ..methods.user_forms import find_form
@@ -20,7 +20,7 @@ from ..tasks.task import Task
 from ..usercode.reference import Reference, find_reference, is_builtin, is_users, short_name
 from .grid import check_values, combinations, without
 
-DIRECTIONS = {"lower": LOWER, "higher": HIGHER}
+DIRECTIONS = {"lower": LOWER, "higher": HIGHER, "zero": ZERO}
 SWEEP = "sweep"
 _OUR_KEYS = {"method": ("promise", "latex"), "model": ("latex",), "metric": ("better", "latex")}
 
@@ -34,7 +34,7 @@ class Entry:
     optional: bool = False  # a default, which is left out where it cannot run
     form: Any = ""  # if there is one, `name` is a score, and one of the two is the user's
     latex: Any = None  # its label in mathematics
-    better: Any = None  # of a metric: "lower" or "higher"
+    better: Any = None  # of a metric: one of DIRECTIONS
     swept: Swept | None = None  # until a sweep is expanded, it is among the parameters
 
     @property
@@ -104,7 +104,7 @@ def check_our_keys(entry: Entry, sweeps: bool) -> None:
                     "a parameter. Give the parameter another name."
                 )
     if entry.better not in [None, *DIRECTIONS]:
-        raise InputError(f'`better` is "lower" or "higher", not {entry.better!r}.')
+        raise InputError(f'`better` is "lower", "higher" or "zero", not {entry.better!r}.')
     if entry.latex is not None:
         what = f"`latex` of '{entry.label}'"
         if fault := _fault_in(checked(str, entry.latex, what)):
@@ -225,7 +225,10 @@ def _named_quantity(task: Task, entry: Entry) -> Quantity:
         raise unknown("metric", entry.name, sorted(known, key=lambda n: not known[n].on_request))
     if entry.label != entry.name or (known and entry.better):
         raise InputError(f"The metric '{entry.name}' takes no parameters and no label.")
-    return known.get(entry.name, Quantity(entry.name))
+    measures = {own.name: own for own in task.measures}
+    if entry.name in measures and measures[entry.name].role in (RAW, FIT):
+        raise InputError(f"The mean of '{entry.name}' is no measure of an estimator. Try bias.")
+    return (known | measures).get(entry.name, Quantity(entry.name))
 
 
 def expanded(kind: str, entries: Iterable[Entry]) -> tuple[Entry, ...]:

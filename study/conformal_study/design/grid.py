@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.errors import InputError, unknown
-from ..core.parameters import plain
+from ..core.claims import Claim
+from ..core.errors import InputError, listing, unknown
+from ..core.parameters import as_list, dotted
 from ..core.sampling import Sampling
 
 SECTIONS = ("data", "split")
@@ -27,20 +28,19 @@ class Setting:
     trains: bool = False  # whether some of its rows train a model
     guessed: bool = False  # these two as in `Request`
     probing: bool = False
+    truth: float | None = None  # as in `Request`
+    scenario: int | None = None  # its place among those of its file
 
-
-def as_list(value: Any) -> list[Any]:
-    """A single value serves for a list of one."""
-    value = plain(value)
-    return value if isinstance(value, list) else [value]
+    @property
+    def values(self) -> dict[str, Any]:
+        """All that it has, by names such as "data.effect"."""
+        tables = ((name, getattr(self, name)) for name in SECTIONS)
+        return dotted(dict(tables)) | self.factors
 
 
 def read_grid(given: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Factors by dotted name, whether they came dotted or nested."""
-    grid: dict[str, Any] = {}
-    for key, value in given.items():
-        nested = {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else None
-        grid |= {key: value} if nested is None else nested
+    grid = dotted(given)
     for factor in grid:
         section, dot, key = str(factor).partition(".")
         if not dot:
@@ -93,6 +93,24 @@ def _cell(factors: dict[str, Any], data: Mapping[str, Any], split: Mapping[str, 
     return Setting(
         factors=factors, data=sections["data"], split=sections["split"], data_key=data_key
     )
+
+
+def applies(claim: Claim, cell: Setting) -> bool:
+    return all(cell.values.get(key) in values for key, values in claim.where)
+
+
+def check_where(method: str, claims: Sequence[Claim], cells: Sequence[Setting]) -> None:
+    """A promise that applies nowhere would pass unjudged."""
+    for key, values in (condition for claim in claims for condition in claim.where):
+        if not (there := [cell.values[key] for cell in cells if key in cell.values]):
+            raise unknown("key of `where`", key, cells[0].values)
+        for value in [own for own in values if own not in there] if values else [[]]:
+            raise InputError(
+                f"'{method}' makes a promise where {key} is {value!r}, but the study has only "
+                f"{listing(dict.fromkeys(map(repr, there)))}."
+            )
+    if not all(any(applies(claim, cell) for cell in cells) for claim in claims):
+        raise InputError(f"No cell has all that `where` asks for in the promise of '{method}'.")
 
 
 def without(table: Mapping[str, Any], *keys: str) -> dict[str, Any]:

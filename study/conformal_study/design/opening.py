@@ -51,7 +51,10 @@ class Opener:
             notices = (notice_of(own, self._named(cell, str(own.message))) for own in caught)
             source = replace(source, description=self._named(cell, source.description))
             self._opened[key] = Opened(source, codes, tuple(dict.fromkeys(notices)))
-        return self._opened[key]
+        if cell.scenario is None:
+            return self._opened[key]
+        _, source = self._opened[key].source.scenarios[cell.scenario]
+        return replace(self._opened[key], source=source)
 
     @cached_property
     def _of_saved_outputs(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -37,7 +37,7 @@ from ..usercode.reference import Reference, short_name
 from .claims import caveat_of, claims_of, promises_if_shuffled
 from .data import is_saved, keys_of_rows, paths_in
 from .entries import DIRECTIONS, Entry, as_mathematics
-from .grid import Setting, without
+from .grid import Setting, applies, without
 from .study import Study, design_of
 
 _FEW_ROWS = 0.01
@@ -104,10 +104,12 @@ class Recording:
                 auditable=_is_auditable(method),
                 storable=method.value.storable and not method.code,
                 promises_if_shuffled=promises_if_shuffled(
-                    self._study, method.value, cells[cell].value, alpha
+                    self._study, _in(cells[cell].given, method.value), cells[cell].value, alpha
                 ),
                 caveat=caveat_of(method.value, cells[cell].value, alpha),
-                claims=claims_of(self._study, method.value, cells[cell].value, alpha),
+                claims=claims_of(
+                    self._study, _in(cells[cell].given, method.value), cells[cell].value, alpha
+                ),
             )
             for cell, model, (part, method), alpha in itertools.product(
                 range(len(cells)),
@@ -123,7 +125,7 @@ class Recording:
         parts = [*of_cells, *of_models, *of_methods]
         claimed = [claim.quantity for arm in arms for claim in arm.claims]
         return Manifest(
-            task=self._design.task.name,
+            task=self._design.task.key,
             study=self._written | {"methods": ran},
             from_objects=bool(self._objects),
             notices=notices,
@@ -175,8 +177,12 @@ class Recording:
             paths += _read_by_code(without(setting.data, *code_keys))
         codes, by = [*cell.codes, *(extra.code for extra in extras)], self._study.by
         settings = {"data": setting.data, "split": setting.split}
+        if setting.truth is not None:
+            settings["study"] = {"truth": self._study.truth}
         name = ", ".join(f"{factor} = {value}" for factor, value in sorted(record.factors.items()))
-        shared = [self._design.task.name, self._study.root_seed, library_versions(), by]
+        shared = [self._design.task.key, self._study.root_seed, library_versions(), by]
+        if setting.scenario is not None:
+            shared.append(name)
         if rows and rows.schema:  # whether numbers are cut into ranges may depend on the alphas
             shared += [how.column for how in rows.schema.by if how.cuts]
         if rows and is_saved(setting.data):  # other models may leave it fewer rows
@@ -228,6 +234,11 @@ class Recording:
                 self._of_object[id(value)] = fingerprint(value)
             uses.append((f"object {number} ({short_name(value)})", self._of_object[id(value)]))
         return uses
+
+
+def _in(cell: Setting, method: Method[Any, Any]) -> Method[Any, Any]:
+    """With only the promises that it makes in this cell."""
+    return replace(method, claims=tuple(own for own in method.claims if applies(own, cell)))
 
 
 def _inputs(entry: Entry) -> dict[str, Any]:

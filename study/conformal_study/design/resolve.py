@@ -65,7 +65,8 @@ def resolve(
         for quantity in task.quantities
         if not quantity.on_request and any(quantity.needs <= source.offers for source in sources)
     ]
-    quantities += [metric.value for metric in metrics if metric.value not in quantities]
+    further = dict.fromkeys([*task.measures, *(metric.value for metric in metrics)])
+    quantities += [own for own in further if own.in_each_seed and own not in quantities]
     for method in methods if task.quantities else ():
         needs.check_claims(method.given.label, method.value.claims, quantities)
     manifest = recording.manifest(

@@ -101,7 +101,7 @@ def open_split(source: Source, cell: Setting) -> Dealer:
         raise InputError(source.unfit)
     sampling, trains = cell.sampling, cell.trains
     if sampling.tested == UNDIVIDED:
-        return undivided()
+        return undivided(source)
     if sampling.tested == ALL and source.breaches and not sampling.weighted:
         raise InputError(
             "--resample draws the calibration rows from the test rows, which would undo this "

@@ -5,13 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote
 
 from annotated_types import Ge, Lt
 
 from ..core.claims import read_requirement
 from ..core.errors import InputError, unknown
+from ..core.estimates import RESULTS
 from ..core.levels import LEVELS
-from ..core.parameters import Count, Names, checked
+from ..core.parameters import Count, Names, as_list, checked
 from ..core.rank_rule import check_alpha
 from ..core.rows import SUBGROUPS, WEIGHTS
 from ..readers.files import as_names
@@ -22,7 +24,7 @@ from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
 from .entries import Entry, build_method, build_metric, build_model, expanded, read_entries
-from .grid import Data, Setting, as_list, expand
+from .grid import Data, Setting, check_where, expand
 from .splitting import open_split, with_yardsticks
 from .studyfile import located, read_settings
 
@@ -71,6 +73,7 @@ class Study:
     by          The columns whose values are judged as subgroups. "store:each" keeps every
                 number apart, and "age:4" cuts them into four ranges.
     require     Conditions that a recommended method must meet, such as "avgC<=3".
+    truth       For an experiment on estimators: the true value, or its key, as in "data.effect".
     headline    The name of the figure that leads the report.
     data        A dict that says where the rows come from, or a list of dicts with a `name` each.
     split       A dict that says how the rows are dealt into training, calibration and test rows.
@@ -82,12 +85,12 @@ class Study:
     latex       A label that they set as mathematics.
     sweep       For a method: the values to try, such as {"penalty": [0.01, 0.1]}.
     promise     For your own method: what it is judged on, such as "exact" or
-                {"quantity": "SSC", "at_least": 0.8}.
+                {"quantity": "SSC", "at_least": 0.8}. Its `where` limits it to some cells.
     score       In place of a method's name: your own score, which is calibrated for you.
     form        How that score is calibrated, such as "classwise-pac", or your own online form.
-    better      For a metric: "lower" or "higher".
+    better      For a metric: "lower", "higher" or "zero".
 
-    `data` has one of the first six keys, and those of the others that go with it:
+    `data` has one of the first seven keys, and those of the others that go with it:
 
     source          A built-in data set or your generator. If that returns a DataFrame, keys such
                     as `label` name its columns. Further keys are its parameters.
@@ -96,6 +99,7 @@ class Study:
     predictions     A regression model's saved predictions.
     scores          Saved scores, by which rows are to be flagged.
     losses          Each row's loss under each choice of a threshold.
+    results         A finished simulation, with a row for each repetition, method and scenario.
     label           The column, file or array of the true labels.
     header          False if a text file does not start with the names of its columns.
     features        The features or embeddings of saved outputs: columns, a file or an array.
@@ -104,10 +108,10 @@ class Study:
     columns         The columns of the probabilities, in order.
     logits          True if those are logits.
     point           The column of the predictions.
-    lower, upper    The columns of their two quantiles.
+    lower, upper    The columns of their two quantiles, or of a simulation's intervals.
     spread          The column of their predicted error.
     level, value    In long form, the columns of each row's quantile level or class, and its value.
-    compare         The column that names the model, if the file has several.
+    compare         The column that names the model or the estimator, if the file has several.
     floor, ceiling  The least and the greatest label that is possible. Intervals end there.
     regression      True if the label of a table or generator is a number.
     distribution    For your generator, a function from its features to the true class
@@ -117,6 +121,9 @@ class Study:
     score           The column of the scores.
     positive        The label of the rows that should be flagged.
     sizes           What each choice costs, in a table like that of the losses.
+    estimate, se    The columns of a simulation's estimates, and of their standard errors.
+    repetition      The column that numbers its repetitions. `by` names those of its scenarios.
+    truth           Its true value, or the column that holds that.
 
     `split` has these keys. `resample` cannot go with `time`, `leakage` or a `test_file`.
 
@@ -149,6 +156,7 @@ class Study:
     grid: Mapping[str, list[Any]]
     task: str | None  # None where the data implies it
     require: tuple[str, ...]
+    truth: float | str | None
 
     # A slot, so that `Study(**vars(study))` sees the keys alone.
     __slots__ = ("__dict__", "_design")
@@ -164,6 +172,7 @@ class Study:
         design = _design(given)
         values = {key: _scalar(key, given, design.task) for key in _SCALARS}
         values |= {key: given[key] for key in ("data", "split", "grid")}
+        values["truth"] = checked(str | float | None, given.get("truth"), "truth")
         values["by"] = tuple(as_names(checked(Names, given.get("by"), "by")))
         methods = (
             given["methods"]
@@ -224,9 +233,11 @@ def redesigned(study: Study, cells: Sequence[Setting], **values: Any) -> Study:
 
 
 def named_rivals(study: Study) -> tuple[str, ...]:
-    """In a study of saved outputs, the name of a model chooses among those of its file."""
+    """In a study of saved outputs, a model's or an estimator's name chooses among a file's."""
     if not all(data_table.is_saved(cell.data) for cell in design_of(study).cells):
         return ()
+    if RESULTS in design_of(study).task.sources.files:
+        return tuple(unquote(own.name) for own in study.methods if not own.optional)
     return tuple(own.name for own in study.models if own.is_builtin and own.name != "saved")
 
 
@@ -252,12 +263,14 @@ def _design(given: Mapping[str, Any]) -> Design:
             if is_builtin(table.get("source", "")):  # or it is a parameter of the user's generator
                 raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
     cells = expand(given["grid"], data, split)
-    name = checked(str | None, given.get("task"), "task")
-    task, *others = dict.fromkeys(data_table.task_of(cell.data, name) for cell in cells)
+    name, truth = checked(str | None, given.get("task"), "task"), given.get("truth")
+    task, *others = dict.fromkeys(
+        data_table.task_of(cell.data, name, truth is not None) for cell in cells
+    )
     if others:
-        first, second = sorted([task.name, others[0].name])
+        first, second = sorted([task.key, others[0].key])
         raise InputError(f"One study cannot mix {first} and {second}.")
-    cells = [data_table.completed(task, cell) for cell in cells]
+    cells = [data_table.completed(task, cell, truth) for cell in cells]
     return Design(task, tuple(with_yardsticks(cells)), tuple(cells), frozenset(given))
 
 
@@ -281,6 +294,8 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
 def default_methods(design: Design, offers: Collection[str]) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
     methods, forms = design.task.methods, design.cells[0].sampling.forms
+    if RESULTS in design.task.sources.files:  # they are known once the file has been read
+        return []
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
     if SUBGROUPS in offers:
@@ -330,11 +345,15 @@ def _alphas(given: list[Any]) -> tuple[float, ...]:
 
 def _check(study: Study, design: Design) -> None:
     """Refuse all that can be refused without reading the user's files or running their code."""
-    for key in ("alpha", "methods"):
+    task, finished = design.task, RESULTS in design.task.sources.files
+    for key in ("alpha",) if finished else ("alpha", "methods"):
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")
-    task = design.task
     _check_labels(study, task)
+    for entry in study.methods:
+        check_where(entry.label, task.methods.promises(entry.promise), design.cells)
+    if finished and not all(own.is_builtin for own in study.methods):
+        raise InputError("The methods of a finished simulation have run, so none takes your code.")
     methods = _builtin("method", study.methods)
     check_replications(study, len(methods) + sum(not own.is_builtin for own in study.methods))
     if study.headline not in (None, *task.figures):

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.estimates import REPETITIONS
+from ..core.parameters import as_list
 from ..readers.files import read_text
 from ..store.manifest import Manifest
 from ..tasks import TASKS
 from ..usercode.reference import locate
 from .data import WITH_DISTRIBUTION, is_file
-from .grid import as_list, read_grid
+from .grid import read_grid
 
 _DEEPEST = 100  # a manifest can hold about 250 levels
 _TOO_DEEP = f"The study has lists or tables that are nested more than {_DEEPEST} levels deep."
@@ -20,7 +22,9 @@ _EARLIER_TOLERANCE = 0.005  # formats up to 3 stored this default, too lax for a
 
 def read_settings(path: Path) -> dict[str, Any]:
     if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".npy", ".npz", ".parquet"):
-        raise InputError(f"{path} is no study file. Data goes after --table or --probabilities.")
+        raise InputError(
+            f"{path} is no study file. Data goes after --table, --probabilities or --results."
+        )
     text = read_text(path)
     try:
         settings = tomllib.loads(text)
@@ -85,6 +89,9 @@ def stored_settings(manifest: Manifest, folder: Path | None) -> dict[str, Any]:
     if manifest.from_objects:
         raise InputError(f"{folder} holds a study of Python objects. Continue it from Python.")
     settings, defaults = located(manifest.study, Path.cwd()), TASKS[manifest.task].defaults
+    if REPETITIONS in manifest.cells[0].facts:  # the file says these, and may have grown since
+        del settings["seeds"]
+        settings["methods"] = [] if manifest.default_methods else settings["methods"]
     if manifest.format_version <= 3 and settings.get("tolerance") == _EARLIER_TOLERANCE:
         del settings["tolerance"]
     if settings.get("max_seeds") == defaults.most_seeds(manifest.alphas, settings.get("tolerance")):

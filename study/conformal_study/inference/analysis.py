@@ -18,10 +18,10 @@ from ..store.paths import as_argument
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .bounds import FEWEST_SEEDS
-from .choice import Choice, Difference, across_models, choices, differences
+from .choice import Choice, Difference, across_models, choices, differences, to_qualify
 from .evidence import evidence_of
 from .findings import Evidence, Finding, SummaryRow, grouped, unsteady_in
-from .judging import summary_rows
+from .judging import summary_rows, values_of
 from .quantities import Quantities
 from .stopping import Stopping
 from .tally import Tally
@@ -50,6 +50,10 @@ class Analysis:
             if not row.evidence.repeated:
                 twin = self.yardstick(row.arm.cell), row.arm.model, row.arm.alpha, row.method
                 rows[position] = replace(row, shuffled=ran.get(twin))
+        judged = grouped((row for row in rows if row.overall), _across_cells)
+        for position, row in enumerate(rows):
+            if not row.arm.claims and (others := judged.get(_across_cells(row))):
+                rows[position] = replace(row, elsewhere=_most_alike(row, others))
         families: dict[object, list[SummaryRow]] = {}
         for position, row in enumerate(rows if self.manifest.has_levels else ()):
             family = families.setdefault((row.arm.cell, row.arm.model, row.method), [])
@@ -82,23 +86,27 @@ class Analysis:
     @cached_property
     def differences(self) -> list[Difference]:
         compared, settings = [q.name for q in self.quantities.compared], self.settings.values()
-        return [pair for rows in settings for pair in differences(rows, compared, self.tally)]
+        return [
+            pair for rows in settings for pair in differences(rows, compared, self.tally, self.task)
+        ]
 
     @cached_property
     def choices(self) -> list[Choice]:
         """One for each setting and aim, whether or not it has a method to recommend."""
         settings = grouped(self.own_rows, lambda row: row.arm.setting)
-        doubted = {row.arm.cell for row in self.own_rows if row.broken}
+        broken = [row for row in self.own_rows if row.broken]
+        vouching = {other for row in self.own_rows for other in row.elsewhere}
         return [
-            choice
-            for (cell, *_), rows in settings.items()
-            for choice in choices(rows, self.quantities, cell in doubted, self.tally, self.task)
+            choice if vouching.isdisjoint(choice.rows) else to_qualify(choice)
+            for rows in settings.values()
+            for choice in choices(rows, self.quantities, broken, self.tally, self.task)
         ]
 
     @cached_property
     def decisions(self) -> list[Choice]:
         """One for each data set, alpha and aim, across the models. The answer speaks of these."""
-        return list(dict.fromkeys(self.decision_of.values()))
+        every = list(dict.fromkeys(self.decision_of.values()))
+        return [own for own in every if not own.only_qualifies] or every
 
     @cached_property
     def decision_of(self) -> dict[SummaryRow, Choice]:
@@ -106,7 +114,7 @@ class Analysis:
 
         def question(choice: Choice) -> tuple[object, ...]:
             row = choice.rows[0]
-            aim = row.aim.claim.aim if row.overall else None
+            aim = row.aim.claim.aim if row.vouching else None
             asked = () if self.manifest.has_levels else (row.arm.alpha, aim)
             return self.manifest.data_set(row.arm.cell), *asked, choice.shape
 
@@ -120,7 +128,7 @@ class Analysis:
 
     @cached_property
     def chosen(self) -> set[SummaryRow]:
-        return {row for own in self.decisions if own.chosen for row in own.chosen.levels}
+        return {row for own in self.decision_of.values() if own.chosen for row in own.chosen.levels}
 
     def is_leading(self, row: SummaryRow) -> bool:
         """Whether it speaks for the other `levels` of its row."""
@@ -169,8 +177,19 @@ class Analysis:
 
     def per_seed(self, quantity: str, row: SummaryRow) -> Floats:
         """In the order of the seeds, without those that have no value."""
-        values = self.tally.metrics[quantity][row.position]
+        values = values_of(row, quantity, self.tally)
         return values[~np.isnan(values)]
+
+
+def _across_cells(row: SummaryRow) -> tuple[str, str, float]:
+    return row.arm.model, row.method, row.arm.alpha
+
+
+def _most_alike(row: SummaryRow, others: list[SummaryRow]) -> list[SummaryRow]:
+    """A test's power at one sample size counts if its size is right at that one."""
+    factors = row.cell.factors.items()
+    by_distance = grouped(others, lambda own: sum(own.cell.factors[k] != v for k, v in factors))
+    return by_distance[min(by_distance)]
 
 
 def repeated_draws(analysis: Analysis) -> str:

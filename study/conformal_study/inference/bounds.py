@@ -147,6 +147,20 @@ def betting_bounds(values: Floats, failed: int, error: float) -> tuple[float, fl
     return lower, 1 - lower_bound(np.append(1 - values, none), error)
 
 
+def more_to_pass(values: Floats, mean: float, error: float) -> float:
+    """How many more such values lift the lower bound to `mean`, nine times in ten. ∞ if none do."""
+    distinct, counts = np.unique(values, return_counts=True)
+    gains = winnings(distinct, max(mean, _SMALLEST), _STAKES[1:])  # the first may yet be ruined
+    gain = np.average(gains, axis=1, weights=counts)
+    luck = ndtri(0.9) * np.sqrt(np.average((gains.T - gain) ** 2, axis=0, weights=counts))
+    lacking = np.maximum(-math.log(error) - _LOG_WEIGHTS[1:] - gain * len(values), 0)
+    gain, luck, lacking = (own[gain > 0] for own in (gain, luck, lacking))
+    roots = (luck + np.sqrt(luck**2 + 4 * gain * lacking)) / (
+        2 * gain
+    )  # n·gain − √n·luck = lacking
+    return float(np.ceil(roots.min(initial=math.inf) ** 2))
+
+
 def pooled_bounds(sums: Sums, failed: int, most: float, error: float) -> tuple[float, float]:
     """On the share Σc / Σm of a group that has at `most` so many rows in a seed.
 

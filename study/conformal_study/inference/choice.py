@@ -2,19 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import stdtrit
 
-from ..core.quantity import Aim, Quantity, Shape
-from ..tasks.task import Task
+from ..core.arrays import Bools
+from ..core.quantity import ZERO, Aim, Quantity, Shape
+from ..metrics.estimators import WIDTH
+from ..tasks.task import Eligibility, Task
 from . import groups
 from .bounds import variance_between_files
 from .findings import NEGLECT, Estimate, Obstacle, SummaryRow, any_value, grouped
-from .judging import mean_of
+from .judging import mean_of, values_of
 from .quantities import Quantities
 from .tally import Tally
 from .verdict import HOLDS, VIOLATED
@@ -34,10 +36,14 @@ class Difference:
 
 
 def differences(
-    setting: Sequence[SummaryRow], quantities: Sequence[str], tally: Tally
+    setting: Sequence[SummaryRow], quantities: Sequence[str], tally: Tally, task: Task
 ) -> list[Difference]:
-    """Between the methods of one setting. A violated method is in no pair."""
-    pairs = _pairs(setting)
+    """Between the methods of one setting.
+
+    A violated method is in no pair, but for an estimator, whose errors are its own whatever its
+    interval does.
+    """
+    pairs = _pairs(setting, violated=bool(task.measures))
     return [
         difference(one, other, quantity, tally, len(pairs))
         for (one, other), quantity in itertools.product(pairs, quantities)
@@ -46,12 +52,12 @@ def differences(
 
 
 def difference(
-    one: SummaryRow, other: SummaryRow, quantity: str, tally: Tally, pairs: int = 1
+    one: SummaryRow, other: SummaryRow, quantity: str, tally: Tally, pairs: int = 1, sign: int = 1
 ) -> Difference:
-    """With its bounds as one of so many `pairs`."""
-    values, both = tally.metrics[quantity], [one.position, other.position]
+    """With its bounds as one of so many `pairs`. The other's values are multiplied by `sign`."""
+    both = [one.position, other.position]
     with np.errstate(invalid="ignore"):  # two infinite widths have no difference
-        each = values[one.position] - values[other.position]
+        each = values_of(one, quantity, tally) - sign * values_of(other, quantity, tally)
     known, mean = ~np.isnan(each), mean_of(each)
     seeds, error = np.count_nonzero(known), mean.error
     reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
@@ -69,9 +75,11 @@ def difference(
     return Difference(one, other, quantity, own, population)
 
 
-def _pairs(setting: Sequence[SummaryRow]) -> list[tuple[SummaryRow, SummaryRow]]:
+def _pairs(
+    setting: Sequence[SummaryRow], violated: bool = False
+) -> list[tuple[SummaryRow, SummaryRow]]:
     """Both have the same cost, as an interval and a bound do not."""
-    ranked = (row for row in setting if row.verdict != VIOLATED and row.seeds > 1)
+    ranked = (row for row in setting if (violated or row.verdict != VIOLATED) and row.seeds > 1)
     pairs = itertools.combinations(ranked, 2)
     return [(one, other) for one, other in pairs if one.void == other.void]
 
@@ -96,6 +104,9 @@ class Choice:
     aim: Aim
     shape: Shape | None  # of what its methods give, unless that is the usual one
     fewest_seeds: int  # on which a cost is ranked
+    eligibility: Eligibility
+    suspects: Container[str]  # the methods that break their promise in any setting
+    only_qualifies: bool = False  # see `to_qualify`
     finalists: Container[SummaryRow] | None = None  # of several models, those that each recommends
 
     @property
@@ -110,11 +121,16 @@ class Choice:
     @property
     def lacks_a_cost(self) -> bool:
         """Without a cost that has a better direction, only a method without rivals is chosen."""
-        return len(self.eligible) > 1 and not (self.cost and self.cost.better)
+        ranked = self.only_qualifies or (self.cost and self.cost.better)
+        return len(self.eligible) > 1 and not ranked
 
     @property
     def lacks_seeds(self) -> bool:
         """A rare, dear seed may be unseen, so the costs are not ranked yet."""
+        return self.eligibility.needs_proof and self.is_hasty
+
+    @property
+    def is_hasty(self) -> bool:
         return len(self.eligible) > 1 and self._too_few(self.eligible)
 
     @cached_property
@@ -140,6 +156,9 @@ class Choice:
         best = self._qualified[0]
         equals = [row for row in self._qualified if row is best or self._equals(row, best)]
         equals.sort(key=lambda row: row.position)
+        if not self.eligibility.needs_proof:
+            narrowest = min(row.mean(WIDTH) for row in equals)
+            equals.sort(key=partial(self._doubts, narrowest))
         return equals if best.evidence.repeated else equals[:1]
 
     @property
@@ -170,6 +189,8 @@ class Choice:
     def distance(self, row: SummaryRow) -> tuple[float, ...]:
         if self.obstacles[row] is Obstacle.TOO_LITTLE:
             return -self.nearness(row), bool(groups.neglected(row)), -self.gravest[row].aim.lead
+        if self.obstacles[row] is Obstacle.BROKEN and not self.eligibility.needs_proof:
+            return -self.nearness(row), -row.aim.lead
         if self.obstacles[row] is Obstacle.REQUIREMENT:
             return -self.nearness(row), sum(miss.relative_gap for miss in row.misses)
         if self.obstacles[row] in (Obstacle.NO_PROMISE, Obstacle.FEW_ROWS) and row.overall:
@@ -188,11 +209,12 @@ class Choice:
         name = quantity.name
         rivals = [row for row in self.rows if _may_lead(row) and name not in row.void]
         known = [row for row in rivals if math.isfinite(row.mean(name))]
-        if not (known and quantity.better) or (self.aim.costs and quantity is not self.cost):
+        if not (known and quantity.better) or (self.aim.purpose and quantity is not self.cost):
             return []
-        if self._too_few(known) or any(name in row.unsteady for row in known):
+        too_few = self.eligibility.needs_proof and self._too_few(known)
+        if too_few or self.only_qualifies or any(name in row.unsteady for row in known):
             return []
-        best = max(known, key=lambda row: quantity.better * row.mean(name))
+        best = min(known, key=lambda row: self._turned(row, quantity))
         if not best.evidence.repeated:
             return [row for row in known if row.mean(name) == best.mean(name)]
         return [row for row in known if not self._gap(row, best, quantity).estimate.excludes_zero]
@@ -202,15 +224,20 @@ class Choice:
         return self.obstacles[row] or math.inf
 
     def _gap(self, row: SummaryRow, other: SummaryRow, quantity: Quantity) -> Difference:
-        return difference(row, other, quantity.name, self.tally, self.pairs)
+        one, two = (quantity.sign_at(own.mean(quantity.name)) for own in (row, other))
+        return difference(row, other, quantity.name, self.tally, self.pairs, one * two)
 
     def _too_few(self, rows: Sequence[SummaryRow]) -> bool:
         return min(row.seeds for row in rows) < self.fewest_seeds
 
     def _equals(self, row: SummaryRow, best: SummaryRow) -> bool:
         """Two methods that cannot be told apart may yet differ much, so they must be near too."""
-        assert self.cost and self.size
-        if not self._size(row) - self._size(best) <= _NEAR * abs(best.mean(self.size.name)):
+        if not (self.cost and self.size):
+            return True
+        scale = abs(best.mean(self.size.name))
+        if self.cost.better == ZERO:  # that may be next to nothing, unlike the spread of its seeds
+            scale = max(scale, best.means[self.cost.name].error * math.sqrt(best.seeds))
+        if not self._size(row) - self._size(best) <= _NEAR * scale:
             return False
         if not best.evidence.repeated:
             return row.aim.verdict == HOLDS or best.aim.verdict != HOLDS
@@ -224,30 +251,61 @@ class Choice:
 
     def _size(self, row: SummaryRow) -> float:
         """The cost, turned so that less is better. A method that has none comes last."""
-        size = -self.cost.better * row.mean(self.cost.name) if self.cost else 0
-        return math.inf if math.isnan(size) else size
+        return self._turned(row, self.cost) if self.cost else 0
+
+    def _turned(self, row: SummaryRow, quantity: Quantity) -> float:
+        value = row.mean(quantity.name)
+        if self.shared_seeds is not None:
+            value = mean_of(values_of(row, quantity.name, self.tally)[self.shared_seeds]).value
+        return math.inf if math.isnan(value) else quantity.sign_at(value) * value
+
+    @cached_property
+    def shared_seeds(self) -> Bools | None:
+        """Those that all eligible methods have, unless none of them has lost any."""
+        rows = [row for row in self.rows if not self.obstacles[row]]
+        if not (self.eligibility.most_failed and self.cost and rows[1:]):
+            return None
+        known = ~np.isnan([values_of(row, self.cost.name, self.tally) for row in rows])
+        return None if (known == known[0]).all() else np.logical_and.reduce(known)
+
+    def _doubts(self, narrowest: float, row: SummaryRow) -> tuple[float, ...]:
+        """Of equally good estimates, a sound interval comes first, and then a narrow one."""
+        aims = [own.aim for own in row.vouching if own.aim.verdict != HOLDS]
+        short = max([0, *(-own.lead - own.claim.tolerance for own in aims)])
+        wider = row.mean(WIDTH) > (1 + _NEAR) * narrowest
+        return short, row.method in self.suspects, row.failed, row.mean(WIDTH) if wider else 0
 
 
 def choices(
-    setting: Sequence[SummaryRow], quantities: Quantities, doubted: bool, tally: Tally, task: Task
+    setting: Sequence[SummaryRow],
+    quantities: Quantities,
+    broken: Sequence[SummaryRow],
+    tally: Tally,
+    task: Task,
 ) -> Iterator[Choice]:
-    """Methods that promise or give different things are no rivals. See `Evidence.obstacle`."""
+    """Methods that promise or give different things are no rivals. `broken` is of all cells."""
+    doubted = any(row.arm.cell == setting[0].arm.cell for row in broken)
     # Nothing is known of the shape of a method that has no results, so it goes with the first.
     first = next((row.shape for row in setting if row.seeds), None)
     by_aim = grouped(
-        (row for row in setting if row.overall),
+        (row for row in setting if row.vouching),
         lambda row: (row.aim.claim.aim, row.shape if row.seeds else first),
     )
+    if by_aim and task.measures:  # an estimate without an interval may yet be the most precise
+        next(iter(by_aim.values())).extend(row for row in setting if not row.vouching)
     pairs = max(1, len(_pairs(setting)))
     for rows in by_aim.values() or [setting]:
-        aim = quantities.aim(rows[0].aim.claim) if rows[0].overall else Aim()
+        aim = quantities.aim(rows[0].aim.claim if rows[0].vouching else None)
         shape = next((row.shape for row in rows if row.seeds), None)
         size = _cost(aim, rows, quantities) if aim.costs else quantities.cost_of(shape)
         size = quantities.of_levels[0] if quantities.of_levels and not shape else size
-        gravest = {row: _gravest(row, size, doubted) for row in rows}
+        obstacle = partial(_obstacle, cost=size, doubted=doubted)
+        if not task.eligibility.needs_proof:
+            obstacle = partial(_unless_shown, cost=size, rivalled=bool(by_aim))
+        gravest = {row: _gravest(row, obstacle) for row in rows}
         yield Choice(
             rows=rows,
-            obstacles={row: _obstacle(gravest[row], size, doubted) for row in rows},
+            obstacles={row: obstacle(gravest[row]) for row in rows},
             gravest=gravest,
             size=size,
             cost=quantities[size.ranked_by] if size and size.ranked_by else size,
@@ -256,7 +314,16 @@ def choices(
             aim=aim,
             shape=shape,
             fewest_seeds=task.fewest_to_rank,
+            eligibility=task.eligibility,
+            suspects={row.method for row in broken},
         )
+
+
+def to_qualify(choice: Choice) -> Choice:
+    """For a cell whose verdicts speak for others. A test's size is no power to be ranked by."""
+    if choice.cost and choice.cost.name == choice.rows[0].aim.claim.quantity:
+        return replace(choice, size=None, cost=None, fewest_seeds=0, only_qualifies=True)
+    return choice
 
 
 def across_models(choices: Sequence[Choice]) -> Choice:
@@ -276,26 +343,40 @@ def across_models(choices: Sequence[Choice]) -> Choice:
 
 def _may_lead(row: SummaryRow) -> bool:
     """A theorem gives no advantage here, and the lack of one no handicap."""
-    short = row.overall and (row.aim.verdict == VIOLATED or row.aim.misses(NEGLECT))
-    unfit = row.failed or row.broken or short or _tells_nothing(row) or row.misses
+    aims = (own.aim for own in row.vouching)
+    short = any(own.verdict == VIOLATED or own.misses(NEGLECT) for own in aims)
+    unfit = row.unreliable or row.broken or short or _tells_nothing(row) or row.misses
     return bool(row.seeds and not unfit)
 
 
-def _gravest(row: SummaryRow, cost: Quantity | None, doubted: bool) -> SummaryRow:
+def _gravest(row: SummaryRow, obstacle: Callable[[SummaryRow], Obstacle | None]) -> SummaryRow:
     """Of its levels, the one furthest from being recommended. Of equals, the row itself."""
     if not row.together:
         return row
-    found = {own: _obstacle(own, cost, doubted) or math.inf for own in row.levels}
+    found = {own: obstacle(own) or math.inf for own in row.levels}
     return min(found, key=lambda own: (found[own], -own.useless, own is not row))
 
 
 def _obstacle(row: SummaryRow, cost: Quantity | None, doubted: bool) -> Obstacle | None:
     """The first that applies. None for a method that may be recommended."""
-    if row.failed or not row.seeds:
+    lacking = (own.evidence.obstacle(own, doubted) for own in row.vouching or [row])
+    return _first_obstacle(row, cost, list(filter(None, lacking)))
+
+
+def _unless_shown(row: SummaryRow, cost: Quantity | None, rivalled: bool) -> Obstacle | None:
+    """The same where no proof is needed. A method without a verdict yields to those with one."""
+    if any(own.verdict == VIOLATED for own in row.overall):
+        return _first_obstacle(row, cost, [Obstacle.TOO_LITTLE])
+    return _first_obstacle(row, cost, [Obstacle.NO_PROMISE] * (rivalled and not row.overall))
+
+
+def _first_obstacle(
+    row: SummaryRow, cost: Quantity | None, found: list[Obstacle]
+) -> Obstacle | None:
+    if row.unreliable or not row.seeds:
         return Obstacle.FAILED if row.failed else Obstacle.NOT_RUN
-    if row.broken or (row.shuffled and row.shuffled.broken):
+    if any(own and own.broken for own in (row, row.shuffled, *row.elsewhere)):
         return Obstacle.BROKEN
-    found = [lacking] if (lacking := row.evidence.obstacle(row, doubted)) else []
     infinite = cost and not math.isfinite(row.mean(cost.name))
     if infinite or _tells_nothing(row):
         found.append(Obstacle.USELESS)
@@ -318,5 +399,6 @@ def is_idle(row: SummaryRow) -> bool:
 
 def _cost(aim: Aim, rivals: Sequence[SummaryRow], quantities: Quantities) -> Quantity | None:
     """None if the test rows cannot show any, as those without positives show no recall."""
+    rivals = [row for row in rivals if row.seeds and not row.broken] or rivals
     measured = (name for name in aim.costs if name in rivals[0].means and any_value(rivals, name))
     return next((quantities[name] for name in measured), None)

@@ -52,6 +52,12 @@ class Evidence(ABC):
     repeated: ClassVar[bool] = False  # if not, every seed would be alike, and only one is run
     in_time: ClassVar[bool] = False
     has_law_of_a_run: ClassVar[bool] = False  # for some claims; see `Case.run`
+    can_run_more: ClassVar[bool] = True
+    seed_name: ClassVar[str] = "seed"  # what its user calls one
+
+    @property
+    def most_seeds(self) -> float:
+        return math.inf if self.repeated else 1
 
     @property
     def is_yardstick(self) -> bool:
@@ -289,7 +295,9 @@ class SummaryRow:
     evidence: Evidence
     seeds: int  # that succeeded
     failed: int
+    unreliable: bool  # too many have failed for it to be recommended
     means: Mapping[str, Estimate]  # by quantity
+    derived: Mapping[str, Floats]  # each seed's share in those that are not stored
     findings: tuple[Finding, ...]
     law_p: float
     law: str  # the outcome of that test, or nothing
@@ -306,6 +314,13 @@ class SummaryRow:
     shuffled: "SummaryRow | None" = None  # the same method under the yardstick, if that has results
     # Of whole distributions: this row and those of the other alphas, which stand or fall together.
     together: Sequence["SummaryRow"] = ()
+    # If it makes a promise only in other cells: its rows in those that are most like this one.
+    elsewhere: Sequence["SummaryRow"] = ()
+
+    @property
+    def vouching(self) -> Sequence["SummaryRow"]:
+        """The rows whose verdicts say whether it may be used."""
+        return (self,) if self.overall else self.elsewhere
 
     @property
     def levels(self) -> Sequence["SummaryRow"]:
@@ -371,6 +386,8 @@ class SummaryRow:
     @property
     def aim(self) -> Finding:
         """What the study asks of the method, which may be more than it promises."""
+        if self.elsewhere:
+            return self.elsewhere[0].aim
         return next((own for own in self.overall if not own.claim.promised), self.first)
 
     @property

@@ -1,7 +1,7 @@
 """From the seeds to the findings, each judged by its evidence, and the rows of the summary."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +20,7 @@ from ..core.claims import (
     own_levels_in,
     seeds_in,
 )
-from ..core.quantity import BEYOND, COST, TESTED, Aim, Quantity
+from ..core.quantity import BEYOND, COST, TESTED, Aim, Quantity, Summed
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ClaimRecord, Manifest
@@ -96,7 +96,7 @@ def _cases(
     claim: ClaimRecord,
     sums: Mapping[Group, Floats],
 ) -> Iterator[Case]:
-    """A group that no test row belongs to has no case."""
+    """A group that no test row belongs to has no case, nor has an estimator without intervals."""
     arm = manifest.arms[position]
     cell, succeeded = manifest.cells[arm.cell], tally.succeeded(position)
     failed, tested = int(np.count_nonzero(tally.errors[position])), tally.by_size[position].sum()
@@ -105,6 +105,10 @@ def _cases(
     levels = None
     if claim.grouping == OVERALL and not (claim.pooled and tested):
         values = values[~np.isnan(values)]
+        if TASKS[manifest.task].measures:  # a seed without an interval cannot speak for one
+            if succeeded.any() and not len(values):
+                return
+            failed += int(succeeded.sum()) - len(values)
         readings, rows = Readings.of(values, failed), round(float(tested))
         if claim.sense == EVERY_SEED:
             levels = OwnLevels.of(claim, values, tally.metrics[OWN_LEVEL][position, succeeded])
@@ -165,10 +169,12 @@ def _of_each_seed(claim: ClaimRecord, stored: Floats, seeds: int, failed: int) -
     return Readings(sums, failed, ends if claim.delta else ends[:0], most_rows=WHOLE_SEED)
 
 
-def _finding(manifest: Manifest, case: Case) -> Finding:
+def _finding(manifest: Manifest, case: Case, errors: Mapping[str, float]) -> Finding:
+    """`errors` are those of the quantities that have a formula for theirs."""
     arm, claim, readings = case.arm, case.claim, case.readings
     evidence, found = case.evidence, case.judge()
     values, mean, beyond = readings.values, _estimate(readings.sums), Estimate()
+    mean = replace(mean, error=errors.get(claim.quantity, mean.error))
     if len(values):
         beyond = _estimate(Sums.of_shares(is_beyond(claim, values, claim.target).astype(float)))
     if claim.delta is None:
@@ -226,12 +232,15 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
     for position, (arm, test) in enumerate(zip(manifest.arms, tests, strict=True)):
         means = {name: mean_of(values[position]) for name, values in tally.metrics.items()}
         means |= {pooled_name(own): _pooled(own, tally, position) for own in pooled}
+        summed = _summed(task.measures, tally, position)
+        means |= {n: Estimate(mean_of(own.shares).value, own.error) for n, own in summed.items()}
         if not (shape := shapes[position]):  # a single seed may have had another shape
             means |= dict.fromkeys(costs & means.keys(), Estimate())
         void = frozenset(shape.void if shape else costs)
         required = for_its_shape(manifest.requirements, shape.cost if shape else usual_cost, void)
         cell, own_cases = manifest.cells[arm.cell], cases.get(position, [])
-        own = tuple(_finding(manifest, case) for case in own_cases)
+        errors = {name: own.error for name, own in summed.items()}
+        own = tuple(_finding(manifest, case, errors) for case in own_cases)
         judged = own[0] if own and own[0].kind == OVERALL else None
         law_p, law = judged.run.chance if judged and judged.run else math.nan, ""
         if test:
@@ -245,14 +254,17 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
         if task.over_seeds:
             means[BEYOND.name] = judged.beyond if judged else Estimate()
         among = _tested_for(manifest, tally, position, judged.claim) if judged else None
+        failed = int(tally.done[position].sum()) - seeds
         rows.append(
             SummaryRow(
                 position=position,
                 arm=arm,
                 evidence=evidence_of(cell),
                 seeds=seeds,
-                failed=int(tally.done[position].sum()) - seeds,
+                failed=failed,
+                unreliable=failed > task.eligibility.most_failed * (seeds + failed),
                 means=means,
+                derived={n: own.shares for n, own in summed.items() if n not in tally.metrics},
                 findings=own,
                 law_p=law_p,
                 law=law,
@@ -269,6 +281,19 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
             )
         )
     return rows
+
+
+def _summed(measures: Iterable[Quantity], tally: Tally, position: int) -> dict[str, Summed]:
+    seeds = {name: values[position] for name, values in tally.metrics.items()}
+    with np.errstate(all="ignore"):  # an estimate may be huge, or always the same
+        return {own.name: own.summed(seeds) for own in measures if own.summed}
+
+
+def values_of(row: SummaryRow, quantity: str, tally: Tally) -> Floats:
+    """One for each seed, which is NaN if that has none."""
+    return (
+        row.derived[quantity] if quantity in row.derived else tally.metrics[quantity][row.position]
+    )
 
 
 def _pooled(quantity: Quantity, tally: Tally, position: int) -> Estimate:

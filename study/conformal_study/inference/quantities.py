@@ -1,10 +1,13 @@
 """The quantities of a stored study: its task's, and those that the user has brought."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from ..core.quantity import CLAIMED, COST, FIT, OTHER, Aim, Quantity, Shape
+from ..core.estimates import GIVEN, SE
+from ..core.quantity import CLAIMED, COST, FIT, OTHER, RAW, Aim, Quantity, Shape
+from ..metrics.estimators import MSE, WIDTH
 from ..store.manifest import ClaimRecord, Manifest
 from ..tasks import TASKS
 from .tally import Tally
@@ -29,29 +32,36 @@ class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
     def __init__(self, manifest: Manifest, tally: Tally) -> None:
-        known = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
+        task = TASKS[manifest.task]
+        self.measures = _measures(manifest, tally)
+        known = {quantity.name: quantity for quantity in (*task.quantities, *self.measures)}
         claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
         # The arms that have results, or else all, decide which costs are worth showing.
         shapes = shapes_of(manifest, tally)
         shapes = [shape for at, shape in enumerate(shapes) if tally.succeeded(at).any()] or shapes
         unused = set() if any(shapes) else _only_of_shapes(manifest)
         # Which seed returns a quantity first depends on the workers, so those are sorted.
-        names = dict.fromkeys([*manifest.metrics, *sorted(tally.metrics)])
+        names = dict.fromkeys(
+            [*(own.name for own in self.measures), *manifest.metrics, *sorted(tally.metrics)]
+        )
         for name in (name for name in names if name not in unused):
             self[name] = known.get(name) or Quantity(
                 name,
                 better=manifest.better.get(name, 0),
                 role=CLAIMED if name in claimed else OTHER,
-                shown=not known,
+                shown=not known or (name in claimed and not task.quantities),
                 compared=not known,
             )
         self.claimed = [self[name] for name in claimed]
-        self.over_seeds = list(TASKS[manifest.task].over_seeds)
+        self.over_seeds = list(task.over_seeds)
         self._asked = [self[name] for name in manifest.asked_metrics]
         # The task's own, or else the first that the study names.
         self.cost = next(iter(self.with_role(COST) or self._asked), None)
+        # Of an estimator, the first that has a value decides.
+        ranked = [own.name for own in self._asked if own.name in manifest.better][:1]
+        self.costs_of_estimators = tuple(ranked or (MSE, WIDTH)) if self.measures else ()
         # Where whole distributions are chosen, their score and its parts.
-        self.of_levels = TASKS[manifest.task].of_levels if manifest.has_levels else ()
+        self.of_levels = task.of_levels if manifest.has_levels else ()
         self._costs = _distinct(filter(None, map(self.cost_of, sorted(shapes, key=bool))))
         self._void = set.intersection(*({*shape.void} if shape else set() for shape in shapes))
 
@@ -68,12 +78,12 @@ class Quantities(dict[str, Quantity]):
             if own.pooled
         ]
         others += self.over_seeds
-        return {**self, **{quantity.name: quantity for quantity in others}}
+        return {own.name: own for own in (*self.values(), *others) if own.role != RAW}
 
-    def aim(self, claim: ClaimRecord) -> Aim:
+    def aim(self, claim: ClaimRecord | None) -> Aim:
         """Beside aims that are named, that of a user's metric needs a name too."""
-        if not any(quantity.aim for quantity in self.values()):
-            return Aim()
+        if not (claim and any(quantity.aim for quantity in self.values())):
+            return Aim(costs=self.costs_of_estimators)
         costs = tuple(quantity.name for quantity in self.with_role(COST))
         return self[claim.quantity].aim or Aim("keep “{name}” {side} {level}", costs)
 
@@ -89,7 +99,8 @@ class Quantities(dict[str, Quantity]):
     @property
     def headline(self) -> list[Quantity]:
         """What tables and figures show: the claimed ones and three more, or all asked for."""
-        if any(own.shown and own.aim for own in self.values()):  # one aim is another's cost
+        # One aim is another's cost, and no few measures sum an estimator up.
+        if self.measures or any(own.shown and own.aim for own in self.values()):
             return _distinct([*(q for q in self.values() if q.shown), *self._asked])
         usual = [q for q in self.estimated if q.shown and q.name not in self._void]
         if self._costs != [self.cost]:
@@ -109,6 +120,21 @@ class Quantities(dict[str, Quantity]):
     @property
     def compared(self) -> list[Quantity]:
         return _distinct([*self._costs, *(q for q in self.values() if q.compared), *self._asked])
+
+
+def _measures(manifest: Manifest, tally: Tally) -> list[Quantity]:
+    """Those that no method has are not shown. Without standard errors, the width is."""
+    measures = TASKS[manifest.task].measures
+    given = {name for name in GIVEN if measures and not np.isnan(tally.metrics[name]).all()}
+    return [
+        replace(
+            own,
+            shown=(own.shown or (own.name == WIDTH and SE not in given)) and own.needs <= given,
+            compared=own.compared and own.needs <= given,
+            better=manifest.better.get(own.name, own.better),
+        )
+        for own in measures
+    ]
 
 
 def _only_of_shapes(manifest: Manifest) -> set[str]:

@@ -10,7 +10,7 @@ from ..store.manifest import Manifest
 from ..store.results import read_batches, rewrite, stored_seeds
 from ..tasks import TASKS
 from .bounds import FEWEST_SEEDS
-from .evidence.repeated_seeds import within_reach
+from .evidence.repeated_seeds import seeds_by_betting, within_reach
 from .findings import Case, grouped
 from .judging import cases_of
 from .tally import Tally
@@ -52,15 +52,24 @@ def open_rows(manifest: Manifest, tally: Tally) -> int:
             case.readings.sums.seeds and _is_awaited(manifest, case)
         ):
             continue
-        decidable = case.kind == OVERALL or within_reach(case, manifest.seeds)
-        if decidable and case.judge().verdict == INCONCLUSIVE:
+        if _is_decidable(manifest, case) and case.judge().verdict == INCONCLUSIVE:
             waiting.add(case.position)
     return len(waiting | _unranked(manifest, tally, cases))
 
 
+def _is_decidable(manifest: Manifest, case: Case) -> bool:
+    """An estimator that fails too often keeps its bounds apart, however many seeds are run."""
+    if case.kind != OVERALL:
+        return within_reach(case, manifest.seeds)
+    may_be_stuck = TASKS[manifest.task].measures and case.readings.failed and not case.claim.delta
+    return not may_be_stuck or seeds_by_betting(case) <= manifest.seeds
+
+
 def _unranked(manifest: Manifest, tally: Tally, cases: list[Case]) -> set[int]:
-    """Rivals whose cost may yet be changed by a rare, dear seed."""
-    enough = _SURE_TO_RANK * TASKS[manifest.task].fewest_to_rank
+    """Rivals whose cost may yet be changed by a rare, dear seed. So may an estimator's figures."""
+    enough = _SURE_TO_RANK * (task := TASKS[manifest.task]).fewest_to_rank
+    if task.measures and tally.seeds < enough:
+        return {arm for arm in range(len(manifest.arms)) if tally.succeeded(arm).any()}
     if tally.seeds >= enough or not (manifest.waits_for_advice and manifest.better):
         return set()
     promises = (own for own in cases if own.claim is own.arm.claims[0] and own.readings.sums.seeds)

@@ -18,6 +18,7 @@ from .evidence import evidence_of
 
 # In a traceback, which also shows the errors that led to the last.
 _FAILED_IMPORT = re.compile(r"^[\w.]*(ImportError|ModuleNotFoundError)\b", re.MULTILINE)
+_NO_ESTIMATE = Note("error", "The estimate, its standard error or a bound is missing.")
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Tally:
         self._positions = {arm.key: position for position, arm in enumerate(manifest.arms)}
         self._cells = np.array([arm.cell for arm in manifest.arms])
         self.done: Bools = np.zeros(shape, dtype=bool)
-        self._one_seed = np.array([not evidence_of(cell).repeated for cell in manifest.cells])
+        self._most_seeds = np.array([evidence_of(cell).most_seeds for cell in manifest.cells])
         self.metrics: dict[str, Floats] = {
             name: np.full(shape, np.nan) for name in manifest.metrics
         }
@@ -81,9 +82,7 @@ class Tally:
 
     def lacking(self) -> Bools:
         """(arms, seeds): what is still to be run."""
-        lacking = ~self.done
-        lacking[self._one_seed[self._cells], 1:] = False
-        return lacking
+        return ~self.done & (np.arange(self.seeds) < self._most_seeds[self._cells, None])
 
     def succeeded(self, arm: int) -> Bools:
         return self.done[arm] & (self.errors[arm] == 0)
@@ -188,12 +187,18 @@ def failing_unjudgeable(batch: Batch, manifest: Manifest) -> Batch:
     """`batch`, in which a seed has failed unless it gives each claimed quantity between 0 and 1.
 
     That is checked as results are read, so a promise can be added or mended without a new run.
+    An estimator has also failed if it gives no number at all.
     """
-    ours = {quantity.name: quantity for quantity in TASKS[manifest.task].quantities}
-    shares = {name for name, own in ours.items() if own.aim or own.role == CLAIMED}
+    task = TASKS[manifest.task]
+    ours = {quantity.name: quantity for quantity in (*task.quantities, *task.measures)}
+    shares = {name for name, own in ours.items() if own.aim or own.role == CLAIMED or own.summed}
     arms = [manifest.arm_of.get(key) for key in batch.arms]
     claimed = [{claim.quantity for claim in arm.claims} if arm else set() for arm in arms]
     faults: dict[int, Note] = {}
+    if task.measures:
+        for record in np.flatnonzero(np.isnan(list(batch.metrics.values())).all(axis=0)).tolist():
+            if all(note.kind != "error" for note in batch.notes.get(record, ())):
+                faults[record] = _NO_ESTIMATE
     for name in sorted(set().union(*claimed) - shares):
         values = batch.metrics.get(name, np.full(len(batch.seed), np.nan))
         at_stake = np.array([name in own for own in claimed])[batch.arm]

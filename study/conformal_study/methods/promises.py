@@ -22,7 +22,7 @@ from ..core.claims import (
 )
 from ..core.draw import Sizes
 from ..core.errors import InputError, unknown
-from ..core.parameters import Share, checked
+from ..core.parameters import Share, as_list, checked, dotted
 from .refitting import twice_alpha
 
 EXACT, EACH_CLASS, EACH_SUBGROUP = "exact", "each class", "each subgroup"
@@ -35,7 +35,7 @@ _NAMED = {
     "none": (),
 }
 _SIDES = {"at_least": AT_LEAST, "at_most": AT_MOST}
-_KEYS = ("quantity", *_SIDES, "delta")
+_KEYS = ("quantity", *_SIDES, "delta", "where")
 # What a user states is judged, whatever the rows are like. But a second file is a single run,
 # which only a known law can judge.
 _ALWAYS = frozenset(BREACHES) - {SECOND_FILE}
@@ -80,10 +80,20 @@ def _claim(table: Any) -> Claim:
         side=_SIDES[sides[0]],
         level=_level(sides[0], table[sides[0]]),
         survives=_ALWAYS,
+        where=_where(table["where"]) if "where" in keys else (),
     )
     if "delta" not in keys:
         return claim
     return replace(claim, sense=PROBABLE, delta=checked(Share, table["delta"], "delta"))
+
+
+def _where(given: Any) -> tuple[tuple[str, tuple[Any, ...]], ...]:
+    if not (isinstance(given, Mapping) and (keys := dotted(given))):
+        raise InputError(
+            "`where` names the cells of a promise, as in where = { data.effect = 0 }; not "
+            f"{given!r}."
+        )
+    return tuple((str(key), tuple(as_list(values))) for key, values in keys.items())
 
 
 def _level(key: str, given: Any) -> Callable[[float, Sizes], float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core import rank_rule
 from ..core.errors import InputError, listing, unknown
+from ..core.parameters import as_list
 from ..core.rank_rule import check_alpha
 from ..core.rows import FEATURES, GROUP, TEST_FILE, TIME
 from ..core.sampling import SAME_ROWS
@@ -16,7 +17,7 @@ from ..core.streams import Streams
 from ..design import needs
 from ..design.data import is_saved
 from ..design.entries import Entry, build_method, expanded, read_entries
-from ..design.grid import Setting, as_list, without
+from ..design.grid import Setting, without
 from ..design.resolve import NO_MODEL
 from ..design.splitting import open_split, with_keys
 from ..design.study import Study, design_of, redesigned

@@ -28,6 +28,7 @@ WORKBOOK = {".xlsx", ".xlsm"}
 TEXT = {".csv", ".tsv", ".txt", ".tab", ".dat", ".data"}
 GZIP = ".gz"
 UNSUPPORTED = {".xls", ".xlsb", ".ods", ".pkl", ".pickle", ".joblib", ".pt", ".json"}
+UNSUPPORTED |= {".dta", ".rds", ".rda", ".rdata"}
 UNSUPPORTED |= {".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 MAX_TEXT_BYTES = 500 * 10**6
 _BESIDE_CLASSES = 100  # columns, such as those of the label and of ids

@@ -82,7 +82,7 @@ def seeds_of(rows: Sequence["SummaryRow"]) -> str:
     """The seeds behind these rows' means. They differ where a study was only partly grown."""
     counts = [row.seeds for row in rows if row.seeds and row.evidence.repeated]
     counts = counts or [max(row.seeds for row in rows)]
-    return "1 seed" if max(counts) == 1 else f"{span(counts)} seeds"
+    return f"{span(counts)} {rows[0].evidence.seed_name}{'s' * (max(counts) != 1)}"
 
 
 def percent(share: float, digits: int = 3) -> str:

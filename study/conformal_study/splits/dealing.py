@@ -14,7 +14,7 @@ from ..core.draw import Clock, Draw, Sizes, Timeline
 from ..core.errors import InputError
 from ..core.method import Caveat
 from ..core.rank_rule import as_typed
-from ..core.rows import GROUP, Rows
+from ..core.rows import GROUP, SAVED, Rows
 from ..core.sampling import ALL, SECOND, UNDIVIDED, Sampling
 from ..core.source import Source
 from ..core.streams import Streams, generators
@@ -46,7 +46,7 @@ class Dealer:
     def rows_of_a_seed(self) -> int:
         """About how much work one is. Test rows that all seeds share cost little."""
         shared = _SHARED if self.sampling.tested == ALL else 1
-        return self.sizes.calibration + self.sizes.test // shared
+        return max(1, self.sizes.calibration + self.sizes.test // shared)
 
 
 def dealer(source: Source, sampling: Sampling, sizing: Sizing, leakage: Leakage = False) -> Dealer:
@@ -74,9 +74,10 @@ def dealer(source: Source, sampling: Sampling, sizing: Sizing, leakage: Leakage 
     )
 
 
-def undivided() -> Dealer:
-    """For the data of an experiment."""
-    return Dealer(Sampling(tested=UNDIVIDED), Sizes(0, 0, 0), _whole)
+def undivided(source: Source) -> Dealer:
+    """For the data of an experiment. Saved ones hold all seeds at once."""
+    saved = SAVED in source.offers
+    return Dealer(Sampling(tested=UNDIVIDED), Sizes(0, 0, 0), _whole, many_seeds=saved)
 
 
 def breaches(source: Source, sampling: Sampling, leakage: Leakage = False) -> frozenset[str]:

@@ -3,12 +3,14 @@
 from . import classification, decisions, experiment, losses, regression
 
 TASKS = {
-    task.name: task
+    task.key: task
     for task in (
         classification.TASK,
         regression.TASK,
         experiment.TASK,
         decisions.TASK,
         losses.TASK,
+        experiment.ESTIMATORS,
+        experiment.FINISHED,
     )
 }

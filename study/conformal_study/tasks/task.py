@@ -140,6 +140,14 @@ class Methods(Generic[Output]):
         return given.repair if given and given.method in methods else self.plainest
 
 
+@dataclass(frozen=True)
+class Eligibility:
+    """What a method needs to be recommended, beside not being shown to fail."""
+
+    needs_proof: bool = True  # by a theorem or by a verdict
+    most_failed: float = 0  # the share of its seeds; methods are then ranked on those that all have
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     name: str
@@ -148,10 +156,12 @@ class Task:
     sources: Sources
     methods: Methods[Any]
     figures: tuple[str, ...]
+    variant: str = ""  # what it is stored as, if users know it by the name of another
     tested: str = HELD_OUT  # which rows, unless the study says; see `Sampling`
     models: Models | None = None
     serving: Serving | None = None
     quantities: tuple[Quantity, ...] = ()  # with none, its methods name their own
+    measures: tuple[Quantity, ...] = ()  # what it then works out from those
     over_seeds: tuple[Quantity, ...] = ()  # tables show these figures of all seeds together
     users_metric: Callable[[Reference, Parameters], Quantity] | None = None
     asked: tuple[Claim, ...] = ()  # every method is judged on these, promised or not
@@ -160,8 +170,13 @@ class Task:
     of_levels: tuple[Quantity, ...] = ()  # the cost of all a file's levels together, and its parts
     infers_new_data: bool = True  # if not, no bounds are known that go beyond a file
     fewest_to_rank: int = 0  # seeds, if nothing is known of how dear a rare one may be
+    eligibility: Eligibility = Eligibility()
     # From the counts by size, the share of outputs that rule nothing out at a finite cost.
     vacuous: Callable[[Ints], float] = lambda by_size: 0.0
+
+    @property
+    def key(self) -> str:
+        return self.variant or self.name
 
     def measures_on_request(self, name: str) -> bool:
         return any(quantity.name == name and quantity.on_request for quantity in self.quantities)

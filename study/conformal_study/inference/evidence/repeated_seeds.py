@@ -12,6 +12,7 @@ from ..bounds import (
     FEWEST_SEEDS,
     Sums,
     betting_bounds,
+    more_to_pass,
     pooled_bounds,
     seeds_to_decide,
     student_bounds,
@@ -106,6 +107,18 @@ def _seeds_needed(claim: ClaimRecord, sums: Sums, failed: int, floor: float, err
     )
     needed = max(needed, worst.seeds + 1, math.ceil(FEWEST_SEEDS * sums.seeds / sums.occurring))
     return needed if needed < math.inf else math.nan
+
+
+def seeds_by_betting(case: Case) -> float:
+    """About the seeds that decide a claim on a mean, if those to come are like these, or else ∞."""
+    claim, readings = case.claim, case.readings
+    if claim.delta or not len(readings.values):
+        return math.inf
+    good, target = claim.as_coverage(readings.values), claim.as_coverage(claim.target)  # type: ignore[arg-type]
+    worst, best = (np.append(own, np.zeros(readings.failed)) for own in (good, 1 - good))
+    to_hold = more_to_pass(worst, target - claim.tolerance, case.risk)
+    more = min(to_hold, more_to_pass(best, 1 - target, case.risk))
+    return max(len(worst) + max(more, 1), FEWEST_SEEDS)
 
 
 def within_reach(case: Case, most: int) -> bool:

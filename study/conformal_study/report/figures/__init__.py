@@ -25,8 +25,10 @@ from ..phrases import Name
 from ..view import View
 from . import (
     distributions,
+    estimators,
     features,
     grids,
+    nested_loop,
     over_seeds,
     over_time,
     settings,
@@ -47,6 +49,9 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "efficiency": settings.efficiency,
     "sweep": sweeps.sweep,
     "grid": grids.grid,
+    "nested-loop": nested_loop.nested_loop,
+    "measures": estimators.measures,
+    "zip": estimators.zip_plot,
     "spread": grids.spread,
     "sizes": sizes_and_classes.sizes,
     "size-coverage": sizes_and_classes.size_coverage,

@@ -70,11 +70,11 @@ def _setting(manifest: Manifest, rows: Sequence[SummaryRow], first_seed: bool) -
         parts.append(model_in_words(manifest, models.pop()))
     if len(alphas := {row.arm.alpha for row in rows}) == 1:
         parts.append(setting(manifest, alpha=alphas.pop()))
-    seeds = span([row.seeds for row in rows])
+    seeds, name = span([row.seeds for row in rows]), rows[0].evidence.seed_name
     if seeds == "1":
-        parts.append("1 seed")
+        parts.append(f"1 {name}")
     else:
-        parts.append(f"the first of {seeds} seeds" if first_seed else f"{seeds} seeds")
+        parts.append(f"the first of {seeds} {name}s" if first_seed else f"{seeds} {name}s")
     return [part for part in parts if str(part)]
 
 

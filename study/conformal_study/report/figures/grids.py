@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from ...core.claims import COVERAGE
-from ...core.quantity import CLAIMED, Quantity
+from ...core.quantity import CLAIMED, ZERO, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import Estimate, SummaryRow, any_value, grouped
 from ..phrases import Name, model_name
@@ -19,8 +19,9 @@ from ..words.findings import costs_of
 from .lettering import text
 from .marks import (
     OWN_TARGET,
+    bar_keys,
+    bars,
     dots,
-    key,
     legend,
     lines,
     look_of,
@@ -89,11 +90,14 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
         for ax, metric in zip(axes, metrics, strict=True):
             draw_targets(ax, own, metric, "y")
             lines(ax, view, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own])
+            bars(
+                ax, [(r.cell.factors[factor], r.means[metric.name], look_of(view, r)) for r in own]
+            )
             ax.set_ylabel(name if starts_a_row(ax) else "")
         for row in (row for row in own if row.promises_less):
             at, colour = row.cell.factors[factor], look_of(view, row).colour
             axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
-    legend(figure, method_keys(view, shown), target_keys(shown, metrics))
+    legend(figure, method_keys(view, shown), target_keys(shown, metrics) + bar_keys(shown))
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
@@ -123,10 +127,7 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
         for row in (row for row in own if row.promises_less):
             axes[0].plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
     name_rows(table[0][0], [text(name, 34, 1) for name in names.values()])
-    keys = target_keys(shown, metrics)
-    if any(row.seeds > 1 for row in shown):
-        keys.append(key("± 2 standard errors", color=GREY, linewidth=1.2))
-    legend(figure, last=keys)
+    legend(figure, last=target_keys(shown, metrics) + bar_keys(shown))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
@@ -142,6 +143,8 @@ def draw_targets(
     ax: Axes, rows: list[SummaryRow], metric: Quantity, values_on: Literal["x", "y"]
 ) -> None:
     """With room around them: a scale that fits only the noise would make it look like news."""
+    if metric.better == ZERO:
+        (ax.axvline if values_on == "x" else ax.axhline)(0, color=GREY, linewidth=0.7)
     for level in targets(rows, metric):
         (ax.axvline if values_on == "x" else ax.axhline)(level, **TARGET)
         if metric.role == CLAIMED:

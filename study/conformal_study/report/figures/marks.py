@@ -22,7 +22,7 @@ from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ..view import View
 from ..words.findings import level_name
 from .lettering import inches, text, wrapped
-from .panels import INK, TARGET
+from .panels import GREY, INK, TARGET
 
 OWN_TARGET = "the method’s own target"
 _COLOURBLIND = sns.color_palette("colorblind").as_hex()
@@ -156,15 +156,23 @@ def lines(ax: Axes, view: View, points: Iterable[tuple[float, float, SummaryRow]
         mark(ax, zip(x, y, looks, strict=True), 5 if len(own) <= 12 else 3)
 
 
+def bars(ax: Axes, shown: Sequence[tuple[float, Estimate, Look]]) -> None:
+    """Upright, over two standard errors to either side of each estimate."""
+    if known := [own for own in shown if math.isfinite(own[1].value + own[1].error)]:
+        x, y, errors = np.array([(at, own.value, own.error) for at, own, _ in known]).T
+        shades = [look.colour for *_, look in known]
+        ax.vlines(x, y - 2 * errors, y + 2 * errors, colors=shades, linewidth=1.0)
+
+
 def dots(ax: Axes, shown: Sequence[tuple[Estimate, float, Look]]) -> None:
     """A dot at each estimate and place, on a bar between its bounds where it has any."""
-    bars = [
+    bounded = [
         (y, x.lower, x.upper, look.colour)
         for x, y, look in shown
         if math.isfinite(x.lower + x.upper)
     ]
-    if bars:
-        at, low, high, shades = zip(*bars, strict=True)
+    if bounded:
+        at, low, high, shades = zip(*bounded, strict=True)
         ax.hlines(at, low, high, colors=list(shades), linewidth=1.2)
     mark(ax, [(x.value, y, look) for x, y, look in shown])
     for estimate, place, _ in shown:
@@ -192,6 +200,11 @@ def method_keys(view: View, rows: Sequence[SummaryRow], joined: bool = True) -> 
         style = look.layers(5)[0] | (look.line if joined else {})
         keys.append(key(text(view.name(own[0]), 30), **style))
     return keys
+
+
+def bar_keys(rows: Sequence[SummaryRow]) -> list[Key]:
+    bar = key("± 2 standard errors", color=GREY, linewidth=1.2)
+    return [bar] if any(row.seeds > 1 for row in rows) else []
 
 
 def target_keys(rows: Sequence[SummaryRow], quantities: Iterable[Quantity]) -> list[Key]:

@@ -152,7 +152,7 @@ def _risk_bins(view: View, rows: Sequence[SummaryRow]) -> Floats:
 
 
 def distributions(view: View) -> Drawn | None:
-    if not (metrics := view.analysis.quantities.headline):
+    if not (metrics := [own for own in view.analysis.quantities.headline if own.in_each_seed]):
         return None
     rows, each = view.rows, 0.26 if too_many(view) else 0.36
     figure, axes = panels(len(metrics), 0.5 + each * len(rows), 4, sharey=True)

@@ -67,7 +67,8 @@ def show(analysis: Analysis, console: Console) -> None:
     for sentence in sentences:
         console.print(sentence)
     console.print(next_step, soft_wrap=True)  # a command with a line break could not be pasted
-    seeds, (done, total) = counted(analysis.tally.seeds, "seed"), analysis.tally.progress()
+    seed_name, (done, total) = analysis.rows[0].evidence.seed_name, analysis.tally.progress()
+    seeds = counted(analysis.tally.seeds, seed_name)
     if analysis.manifest.has_levels and not any(row.evidence.repeated for row in analysis.own_rows):
         seeds = f"as tested{wording(analysis, analysis.own_rows[0]).tested}"
     if done < total:
@@ -77,7 +78,7 @@ def show(analysis: Analysis, console: Console) -> None:
         terms = levels.terms(analysis)
     else:
         each = screen.by_model(analysis).items()
-        tables = {model: (rows, [screen.brief(analysis, r) for r in rows]) for model, rows in each}
+        tables = {model: (rows, screen.brief(analysis, rows)) for model, rows in each}
         terms = screen.terms(analysis, next(iter(tables.values()))[1][0])
     for model, (rows, table) in tables.items():
         title = ", ".join(filter(None, [setting(analysis.manifest, model=model), seeds]))
@@ -97,7 +98,7 @@ def show(analysis: Analysis, console: Console) -> None:
     for sentence in sentences:
         console.print(f"- {sentence}")
     for entry in screen.problems(analysis, _MOST_PROBLEMS):
-        where = f"{counted(entry['seeds'], 'seed')} ({entry['where']})"
+        where = f"{counted(entry['seeds'], seed_name)} ({entry['where']})"
         console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
     if (others := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:
         console.print(f"And {others:,} other kinds of failure or warning.")

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.claims import CLASS
-from ...core.quantity import FIT
+from ...core.quantity import FIT, RAW
 from ...inference.analysis import Analysis
+from ...inference.causes import cause_of
 from ...inference.findings import Finding
 from ...inference.judging import by_betting
 from ...inference.quantities import pooled_name
@@ -37,7 +38,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
         table["n_calibration"] = [row.cell.n_calibration for row in rows]
         table["n_test"] = [row.cell.n_test for row in rows]
     table.update(seeds=[row.seeds for row in rows], failed=[row.failed for row in rows])
-    bare = [quantity for quantity in quantities.values() if not quantity.with_error]
+    bare = [own for own in quantities.values() if not own.with_error and own.role != RAW]
     for quantity in (*quantities.with_role(FIT), *quantities.claimed, *quantities.estimated, *bare):
         name = quantity.name
         table[name] = [row.mean(name) for row in rows]
@@ -50,6 +51,8 @@ def summary(analysis: Analysis) -> pd.DataFrame:
             table[pooled] = [row.mean(pooled) for row in rows]
             table[f"{pooled}_se"] = [row.means[pooled].error for row in rows]
     table.update(promise=[row.promise for row in rows], verdict=[row.verdict for row in rows])
+    if quantities.measures:
+        table["cause"] = [cause_of(row) for row in rows]
     if any(own.known_spread for own in quantities.claimed) or any(f and f.run for f in firsts):
         table.update(law_p=[row.law_p for row in rows], law=[row.law for row in rows])
     table |= _bounds(analysis, firsts)
@@ -120,7 +123,8 @@ def replications(analysis: Analysis) -> pd.DataFrame:
     of_arms = _of_arms(analysis, arms).items()
     table: Columns = {key: pd.Series(values).array.take(positions) for key, values in of_arms}
     table["seed"] = seeds
-    table |= {name: tally.metrics[name][tally.done] for name in analysis.quantities}
+    stored = (name for name, own in analysis.quantities.items() if own.in_each_seed)
+    table |= {name: tally.metrics[name][tally.done] for name in stored}
     table["error"] = pd.array(list(tally.messages)).take(tally.errors[tally.done])
     table["cell"] = np.take([arm.cell for arm in arms], positions)
     return pd.DataFrame(table, copy=False)

@@ -7,6 +7,7 @@ from typing import Any
 from ...core.claims import CLASS, PAIR
 from ...core.quantity import CLAIMED, FIT, Quantity
 from ...inference.analysis import Analysis
+from ...inference.causes import cause_of
 from ...inference.evidence.one_series import by_horizon, first_plain
 from ...inference.findings import Finding, SummaryRow, any_value, grouped
 from ...inference.law import REJECTED, TIES
@@ -37,7 +38,18 @@ def by_model(analysis: Analysis) -> dict[str, list[SummaryRow]]:
     return grouped(rows, lambda row: row.arm.model)
 
 
-def brief(analysis: Analysis, row: SummaryRow) -> Cells:
+def brief(analysis: Analysis, rows: Sequence[SummaryRow]) -> list[Cells]:
+    """What only some rows have gets a column if any has it."""
+    table = [_brief(analysis, row) for row in rows]
+    further = {"cause": [cause_of(row) for row in rows]}
+    further["failed"] = [f"{row.failed:,}" if row.failed and row.derived else "" for row in rows]
+    for name, texts in further.items():
+        for cells, text in zip(table, texts, strict=True) if any(texts) else ():
+            cells[name] = text
+    return table
+
+
+def _brief(analysis: Analysis, row: SummaryRow) -> Cells:
     cells = {}
     if factors := row.cell.factors:
         cells[", ".join(factors)] = ", ".join(map(str, factors.values()))
@@ -49,11 +61,11 @@ def brief(analysis: Analysis, row: SummaryRow) -> Cells:
     quantities = analysis.quantities
     wanted = {*analysis.manifest.asked_metrics, *(own.name for own in quantities.claimed)}
     fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
-    fitting = fitting[: _BRIEF_COLUMNS - len(cells)]
+    fitting = fitting[: max(_BRIEF_COLUMNS - len(cells), sum(q.shown for q in quantities.measures))]
     shown = [own for own in quantities.headline if own in fitting]
     for quantity in *with_steadier(analysis, shown, analysis.unsteady), *quantities.over_seeds:
         plain = quantity.meaning and quantity.role != CLAIMED and quantity.name in quantities
-        plain = plain or quantity in quantities.over_seeds
+        plain = (plain and quantity not in quantities.measures) or quantity in quantities.over_seeds
         mean = number(row.mean(quantity.name), quantity.digits)
         cells[quantity.name] = mean if plain else _estimate(row, quantity)
     if len(analysis.choices) > 1:
@@ -82,7 +94,9 @@ def whole(analysis: Analysis) -> list[Cells]:
         for name in (pooled_name(quantity) for quantity in quantities.values() if quantity.pooled):
             cells[name] = with_error(row.mean(name), row.means[name].error)
         cells |= {own.name: number(row.mean(own.name), own.digits) for own in quantities.over_seeds}
-        cells |= {fit.name: number(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
+        cells |= {fit.name: unrounded(row.mean(fit.name)) for fit in quantities.with_role(FIT)}
+        if quantities.measures:
+            cells["cause"] = cause_of(row) or "–"
         if failures:
             cells["failed"] = f"{row.failed:,}"
         table.append(cells)
@@ -92,7 +106,7 @@ def whole(analysis: Analysis) -> list[Cells]:
 def _estimate(row: SummaryRow, quantity: Quantity) -> str:
     """The scale of a user's quantity is not known, so its error decides its digits."""
     mean = row.means[quantity.name]
-    if not quantity.meaning:
+    if quantity.in_users_units or not quantity.meaning:
         return to_its_error(mean.value, mean.error)
     return with_error(mean.value, mean.error, quantity.digits)
 
@@ -105,7 +119,12 @@ def terms(analysis: Analysis, columns: Iterable[str]) -> str:
     rest = (
         f"Here {meant}." if meant else "Each number is a mean over the seeds, ± its standard error."
     )
-    return f"α is {analysis.task.words.alpha}, and a seed is one repetition. {rest}"
+    if analysis.quantities.measures:
+        rest += (
+            " Each is ± its Monte Carlo error, which is its standard error over the repetitions."
+        )
+    seed = ", and a seed is one repetition" * analysis.rows[0].evidence.can_run_more
+    return f"α is {analysis.task.words.alpha}{seed}. {rest}"
 
 
 def of_groups(analysis: Analysis, rows: Sequence[SummaryRow], most: int) -> list[TitledTable]:

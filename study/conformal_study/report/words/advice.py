@@ -6,12 +6,13 @@ from functools import partial
 
 from ...core.claims import COVERAGE, PAIR
 from ...core.method import INWARD
-from ...core.quantity import TESTED
+from ...core.quantity import HIGHER, TESTED, ZERO
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
+from ...inference.verdict import HOLDS
 from ..phrases import aside, capitalised, counted, joined, percent
 from ..view import choose_view
 from .evidence import wording
@@ -32,6 +33,7 @@ from .findings import (
 from .reasons import idles, passed_over, protection, why_not
 
 _MOST_NAMED, _MOST_LINES = 4, 12
+_EXTREMES = {HIGHER: "highest", ZERO: "smallest absolute"}
 _LITTLE_USE = 0.1  # of the positives that are caught, or of the negatives that are left alone
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 
@@ -112,8 +114,10 @@ def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
     if short := _worst(choices, groups.neglected) or _worst(choices, groups.underserved):
         who = _name(analysis, choices, short[0])
         said += f"; however, {who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
-    if any(row.has_few_seeds for row in _advised(choices)):
-        said += f"; with fewer than {FEWEST_SEEDS} seeds, this advice is provisional"
+    few = [own.fewest_seeds for own in choices if own.chosen and own.is_hasty]
+    if few or any(row.has_few_seeds for row in _advised(choices)):
+        seeds = counted(max([FEWEST_SEEDS, *few]), choices[0].rows[0].evidence.seed_name)
+        said += f"; with fewer than {seeds}, this advice is provisional"
     return said
 
 
@@ -124,6 +128,7 @@ def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterat
     ]:
         yield from _nearest(analysis, lacking[0])
     yield from _in_doubt(analysis, choices)
+    yield from _unproven(analysis, choices)
     advised = _advised(choices)
     for own in grouped(advised, lambda row: type(row.evidence)).values():
         yield from wording(analysis, own[0]).remarks(own)
@@ -155,7 +160,8 @@ def _for_one(analysis: Analysis, choice: Choice) -> str:
     if row.together and choice.is_the_best and len(analysis.decisions) == 1:
         return said  # the line before has given its score
     if len(choice.eligible) > 1 and choice.is_the_best and not tested:
-        return f"{said}, which has {_best(choice)} ({price})"
+        shared = "" if choice.shared_seeds is None else " on the seeds that all methods have"
+        return f"{said}, which has {_best(choice)}{shared} ({price})"
     return f"{said}, at {price}"
 
 
@@ -183,6 +189,7 @@ def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
     shares = grouped(choices, lambda own: called(analysis, own.chosen) if own.chosen else "")
     if len(shares) == 1:
         every = "both" if len(choices) == 2 else f"all {len(choices):,}"
+        every += " other" * any(own.only_qualifies for own in analysis.choices)
         said, price = (
             f"{next(iter(shares))} in {every} settings",
             _price(choices, _advised(choices)),
@@ -209,17 +216,17 @@ def _price(choices: Sequence[Choice], rows: Sequence[SummaryRow]) -> str:
 
 def _best(choice: Choice) -> str:
     assert choice.cost
-    extreme = "highest" if choice.cost.better > 0 else "lowest"
+    extreme = _EXTREMES.get(choice.cost.better, "lowest")
     return choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
 
 
 def _why_none(choices: Sequence[Choice]) -> str:
-    if any(choice.lacks_a_cost and choice.aim.costs for choice in choices):
+    if any(choice.lacks_a_cost and choice.aim.purpose for choice in choices):
         return "no method is recommended: the test rows show nothing of what each one costs"
     if any(choice.lacks_a_cost for choice in choices):
         return (
             "to choose among those that keep their promise, list a cost first under `metrics`, "
-            'with better = "lower" or "higher"'
+            'with better = "lower", "higher" or "zero"'
         )
     said = "no method is recommended" + (" in any setting" if len(choices) > 1 else "")
     if few := [choice.fewest_seeds for choice in choices if choice.lacks_seeds]:
@@ -267,6 +274,14 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]
         yield found[0], achieved(analysis, found[0]) + remark
 
 
+def _unproven(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
+    """A method that is not shown to fail may still do so."""
+    rows = _advised([own for own in choices if not own.eligibility.needs_proof])
+    if still_open := [own for row in rows for own in row.overall if own.verdict != HOLDS]:
+        lowest = groups.lowest_first(still_open)[0]
+        yield lowest, f"{achieved(analysis, lowest)}, and is not yet shown to hold"
+
+
 def _of_little_use(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
     """A subgroup may pay for its promise by getting next to no flags, or flags for all its rows."""
     for choice in (own for own in choices if own.chosen and own.cost):
@@ -304,7 +319,7 @@ def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
         elif any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows):
             caveat = ", though this series could not show that"
         said.append(f"No {joined(kinds, link='or')} is shown to fall short{caveat}")
-    elif any(row.aim.claim.quantity == COVERAGE for row in rows):
+    elif any(row.cell.n_test and row.aim.claim.quantity == COVERAGE for row in rows):
         said.append("No subgroup was examined, and some may be covered less than the average")
     rivals = (row for choice in choices for row in choice.eligible)
     if short := groups.worst_of(map(groups.underserved, rivals)):

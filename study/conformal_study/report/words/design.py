@@ -48,11 +48,14 @@ def design(analysis: Analysis) -> Iterator[tuple[str, str]]:
     done, wanted = analysis.tally.progress()
     if done < wanted:
         how = f" are asked for and {seeds_of(analysis.rows)} have run"
+    evidence = analysis.rows[0].evidence
+    origin = f"root seed {study['root_seed']}" if evidence.can_run_more else "the file"
     yield (
-        "Seeds",
-        f"{analysis.tally.seeds:,}{how}, from root seed {study['root_seed']}; all methods "
-        "see the same ones",
+        f"{evidence.seed_name.title()}s",
+        f"{analysis.tally.seeds:,}{how}, from {origin}; all methods see the same ones",
     )
+    if "truth" in study:
+        yield "Truth", str(study["truth"])
     if tolerances := [f"{claim.tolerance:g}" for claim in manifest.claims]:
         missed = f"by which {claimed(analysis)} may miss its target and still hold"
         yield "Tolerance", f"{joined(tolerances, link='or')}, {missed}"

@@ -163,19 +163,22 @@ def unpromised_outcome(finding: Finding) -> str:
 
 def promised(analysis: Analysis, findings: Sequence[Finding]) -> str:
     """What follows "keeps its promise", for claims that differ at most in their level."""
+    tolerance = max(finding.claim.tolerance for finding in findings)
+    within = f"{percent(tolerance)} of them" if findings[0].claim.delta else f"{tolerance:g}"
+    return f"{pledge(analysis, findings)}, to within {within}"
+
+
+def pledge(analysis: Analysis, findings: Sequence[Finding]) -> str:
+    """The same without the tolerance."""
     claim, target = findings[0].claim, findings[0].target
     level, share = f"{target:.4g}", percent(target)
     if any(finding.target != target for finding in findings):
         level, share = "the promised level", "the promised share"
-    tolerance = max(finding.claim.tolerance for finding in findings)
     if claim.delta is not None:
-        return (
-            f"that “{claim.quantity}” is {claim.side} {level} in all but {percent(claim.delta)} of "
-            f"the seeds, to within {percent(tolerance)} of them"
-        )
+        but = f"in all but {percent(claim.delta)} of the seeds"
+        return f"that “{claim.quantity}” is {claim.side} {level} {but}"
     said = analysis.quantities[claim.quantity].phrases.promise
-    words = {"name": claim.quantity, "side": claim.side, "level": level, "share": share}
-    return f"{said.format(**words)}, to within {tolerance:g}"
+    return said.format(name=claim.quantity, side=claim.side, level=level, share=share)
 
 
 def amount(quantity: Quantity, values: Sequence[float]) -> str:

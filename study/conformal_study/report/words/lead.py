@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.errors import CUTOFFS, FEW_CUTOFFS, SETTLED
+from ...core.estimates import ESTIMATE
+from ...core.quantity import RAW
 from ...inference.analysis import Analysis, repeated_draws
 from ...inference.findings import Finding
 from ...inference.verdict import HOLDS, VIOLATED
@@ -12,6 +14,7 @@ from ..phrases import counted, joined, number, setting
 from ..view import DATA
 from .advice import advice, on_sweeps, on_the_others
 from .design import effective_rows, on_the_design
+from .estimators import on_causes, on_missing_estimates, whatever_the_setting
 from .evidence import wordings
 from .findings import promised
 from .groups import on_groups
@@ -33,7 +36,9 @@ def lead(analysis: Analysis) -> list[str]:
     studied, promises = repeated_draws(analysis) or _studied(analysis), on_promises(analysis)
     before = (words.before_advice() for words in wordings(analysis))
     *first, last = advice(analysis)
-    advised = *before, *first, f"{last} {on_negative_bounds(analysis)}".strip(), on_sweeps(analysis)
+    last = f"{last} {on_negative_bounds(analysis)}".strip()
+    why = *on_causes(analysis)[0], *on_missing_estimates(analysis), whatever_the_setting(analysis)
+    advised = *why, *before, *first, last, on_sweeps(analysis)
     if analysis.manifest.has_levels:
         rest = [promises, *advised] if openings(analysis) else [*advised, promises]
         said = [as_they_stand(analysis), on_the_best(analysis), *rest, studied]
@@ -86,6 +91,7 @@ def details(analysis: Analysis) -> list[str]:
     """What the lead and the table do not show."""
     said = [
         *more_on_promises(analysis),
+        *on_causes(analysis)[1],
         *on_the_others(analysis),
         *_further_promises(analysis),
         *on_groups(analysis),
@@ -121,16 +127,18 @@ def _on_what_is_missing(analysis: Analysis) -> Iterator[str]:
     done, seeds = tally.progress()
     if done < seeds:
         yield f"The study is unfinished: {done:,} of {seeds:,} seeds have run."
-    if failed := tally.failed_seeds():
+    if (failed := tally.failed_seeds()) and not analysis.task.measures:
         yield (
             f"Something failed in {counted(failed, 'seed')}. Means leave failures out. A promise "
             "holds only if it would with the worst result in those seeds."
         )
-    for name in (name for name, quantity in analysis.quantities.items() if not quantity.meaning):
+    for name, quantity in analysis.quantities.items():
+        if quantity.meaning and quantity.role != RAW and name != ESTIMATE:
+            continue
         given = (~np.isnan(tally.metrics[name])).sum(axis=1)
         if partly := [row.method for row in analysis.rows if 0 < given[row.position] < row.seeds]:
             yield (
                 f"In some seeds {name} has no value for {joined(partly, 6)}. Means leave those out."
             )
-        elif not given.any() and any(row.seeds for row in analysis.rows):
+        elif not (given.any() or quantity.meaning) and any(row.seeds for row in analysis.rows):
             yield f"No seed gave a value of {name}."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...core.claims import COVERAGE
 from ...core.errors import DATES, REPEATED_ID
+from ...core.estimates import ESTIMATE, LOWER
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
@@ -65,7 +66,7 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     yield from protect(analysis, (own for row in recommended for own in groups.underserved(row)))
     yield from _lighter_forms(analysis)
     if not any(row.overall for row in analysis.rows):
-        yield Step("get a verdict", [], "state a `promise` for each method in a study file")
+        yield _to_get_a_verdict(analysis)
     if recommended and all(row.evidence.overdrawn for row in recommended):
         how = f"collect {min(row.cell.n_calibration for row in recommended):,} labelled rows"
         yield Step("get what this study forecasts", [], how)
@@ -89,6 +90,17 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     if unjudged:
         yield from _resample(analysis)
     yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
+
+
+def _to_get_a_verdict(analysis: Analysis) -> Step:
+    how = "state a `promise` for each method in a study file"
+    if not analysis.rows[0].evidence.can_run_more:
+        how = "name the file's standard errors with --se, or its bounds with --lower and --upper"
+    elif analysis.task.measures:
+        how = "let each method return `se`, or `lower` and `upper`"
+    elif {ESTIMATE, LOWER} & analysis.quantities.keys():
+        how = "give the value that is estimated as `truth`, at the top of the study file"
+    return Step("get a verdict", [], how)
 
 
 def _worth_mending(choice: Choice) -> list[SummaryRow]:
@@ -121,7 +133,7 @@ def _lighter_forms(analysis: Analysis) -> Iterator[Step]:
 
 def _replay(analysis: Analysis) -> Iterator[Step]:
     for problem in analysis.tally.problems:
-        if problem.note.kind == "error":
+        if problem.note.kind == "error" and analysis.rows[0].evidence.can_run_more:
             cell, seed, _ = problem.first
             flags = ["--seed", str(seed), *(["--cell", str(cell)] if cell else [])]
             command = on_folder(analysis, "replay", *flags)
@@ -155,6 +167,9 @@ def _audit(analysis: Analysis) -> Iterator[Step]:
 
 def _more_seeds(analysis: Analysis) -> Iterator[Step]:
     manifest = analysis.manifest
+    if not analysis.rows[0].evidence.can_run_more:
+        yield from (step for words in wordings(analysis) for step in words.more_seeds())
+        return
     most = MAX_REPLICATIONS // len(manifest.arms)
     if not manifest.until_decided and manifest.study.get("max_seeds", 0) <= most:
         command = rerun(analysis, "--seeds", "auto")

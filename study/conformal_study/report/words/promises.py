@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from ...core.claims import MEAN, OVERALL
 from ...inference import groups
 from ...inference.analysis import Analysis
+from ...inference.causes import short_coverage
 from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.law import REJECTED
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ..phrases import continuing, number, percent, this_file, unrounded
+from ..phrases import continuing, joined, number, percent, this_file, unrounded
 from .evidence import wording, wordings
 from .findings import (
+    amount,
     costs_of,
     in_all_settings,
+    pledge,
     promised,
     subject,
     to_each,
@@ -55,12 +58,14 @@ def _clauses(analysis: Analysis) -> tuple[list[str], list[str]]:
         *_void(analysis, rows),
         *(clause for words in kinds for clause in words.clauses()),
         *_kept(analysis, rows),
+        *_elsewhere(analysis, rows),
         *_unpromised(analysis, rows, VIOLATED),
         *_never_promised(analysis, rows),
     ]
     slight = [*_unpromised(analysis, rows, INCONCLUSIVE), *_unpromised(analysis, rows, HOLDS)]
-    if silent := [row for row in rows if not (row.overall or row.always_failed)]:
-        slight.append(subject(silent, "state{s} no promise to judge"))
+    if silent := [row for row in rows if not (row.vouching or row.always_failed)]:
+        lacks = "give{s} no interval" if analysis.task.measures else "state{s} no promise"
+        slight.append(subject(silent, f"{lacks} to judge"))
     return grave, slight
 
 
@@ -71,7 +76,13 @@ def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     broken += [finding for row in in_part for finding in groups.broken(row)]
     for kind, own in grouped(broken, lambda finding: finding.kind).items():
         to_whom = "" if kind == OVERALL else f" {to_each(own[0])}"
-        yield f"{subject(own, 'break{s} {its} promise')}{to_whom}: {worst(analysis, own)}"
+        said = f"{subject(own, 'break{s} {its} promise')}{to_whom}"
+        if further := [f for f in own if f is not short_coverage(analysis.rows[f.position])]:
+            yield f"{said}: {worst(analysis, further)}"
+        else:  # the sentences on their causes have the figures
+            breaking = [analysis.rows[finding.position] for finding in own]
+            some = "" if in_all_settings(breaking, rows) else ", in some settings"
+            yield f"{said} {pledge(analysis, own)}{some}"
     if rejected := [row for row in in_part if row.law == REJECTED]:
         yield subject(rejected, "do{es} not cover as an exact method must, whose law is known")
     if failed := [row for row in rows if row.always_failed]:
@@ -102,8 +113,30 @@ def _kept(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     for alike in kinds:
         keeps = subject(alike, _KEEPS)
         if not in_all_settings(alike, rows):
-            keeps += ", where there is one,"
+            keeps += _where_promised(analysis, alike)
         yield f"{keeps} {promised(analysis, [row.first for row in alike])}"
+
+
+def _where_promised(analysis: Analysis, rows: list[SummaryRow]) -> str:
+    factors = [row.cell.factors.items() for row in rows]
+    shared = (pair for pair in factors[0] if all(pair in own for own in factors))
+    said = [
+        f"{name} = {value}" for name, value in shared if name in analysis.manifest.varied_factors
+    ]
+    limited = said and any(row.elsewhere for row in analysis.rows)
+    return f", made for {joined(said)}," if limited else ", where there is one,"
+
+
+def _elsewhere(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
+    """Such as a test's power, unless the advice gives that as its cost."""
+    others = (row for row in rows if row.elsewhere and row.seeds)
+    for name, own in grouped(others, lambda row: row.aim.claim.quantity).items():
+        if (quantity := analysis.quantities[name]) is not analysis.quantities.cost:
+            each = (
+                f"{method} has {amount(quantity, [row.mean(name) for row in alike])}"
+                for method, alike in grouped(own, lambda row: row.method).items()
+            )
+            yield f"where nothing is promised, {joined(each, 4)}"
 
 
 def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Iterator[str]:

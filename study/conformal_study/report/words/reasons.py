@@ -30,7 +30,7 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
         case None:
             return leaves_out(analysis, groups.neglected(row) or groups.underserved(row))
         case Obstacle.FAILED:
-            return f"failed in {counted(row.failed, 'seed')}"
+            return f"failed in {counted(row.failed, row.evidence.seed_name)}"
         case Obstacle.FEW_ROWS if not row.tested:
             return f"has no {choice.aim.among} to be judged on"
         case Obstacle.FEW_ROWS:
@@ -39,8 +39,13 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
                 has = f"the worth of {has} that are independent and equal"
             needs = f"α = {row.arm.alpha:g} needs {rows_to_trust(row.arm.alpha):,}"
             return f"has only {has}, where {needs}"
-        case Obstacle.UNDECIDED if row.first.needs_resampling:
+        case Obstacle.UNDECIDED if row.vouching[0].first.needs_resampling:
             return "cannot be judged without resampling"
+        case Obstacle.NO_PROMISE if row.derived:
+            return "gives no interval"
+        case Obstacle.BROKEN if row.elsewhere:
+            broken = next(own for own in row.elsewhere if own.broken)
+            return f"breaks its promise{where(analysis, broken)}"
         case Obstacle.NO_PROMISE:
             said = wording(analysis, row).unpromised
             if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
@@ -64,7 +69,7 @@ def passed_over(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     assert choice.cost
     chosen = choice.recommended[0]
     own, best = row.mean(choice.cost.name), chosen.mean(choice.cost.name)
-    if choice.obstacles[row] is Obstacle.USELESS:
+    if choice.obstacles[row] in (Obstacle.USELESS, Obstacle.FAILED):
         saves = "look better"
     elif 0 <= own < best:
         saves = f"save {percent(1 - own / best, 2)}"

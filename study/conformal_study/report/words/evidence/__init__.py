@@ -1,10 +1,12 @@
 """The words of each kind of evidence, in modules that mirror those of inference/evidence/."""
 
 from ....inference.analysis import Analysis
+from ....inference.evidence.finished_simulation import FinishedSimulation
 from ....inference.evidence.one_series import GeneratedSeries, OneSeries
 from ....inference.evidence.repeated_seeds import RepeatedSeeds
 from ....inference.evidence.second_file import OneSecondFile
 from ....inference.findings import Evidence, SummaryRow
+from .finished_simulation import OfFinishedSimulation
 from .kind import Wording
 from .one_series import OfGeneratedSeries, OfOneSeries
 from .repeated_seeds import OfRepeatedSeeds
@@ -16,6 +18,7 @@ WORDINGS: dict[type[Evidence], type[Wording]] = {
     OneSeries: OfOneSeries,
     GeneratedSeries: OfGeneratedSeries,
     RepeatedSeeds: OfRepeatedSeeds,
+    FinishedSimulation: OfFinishedSimulation,
 }
 
 

@@ -125,6 +125,10 @@ class Wording:
         """They come before those that would find a better method."""
         return ()
 
+    def more_seeds(self) -> Iterable[Step]:
+        """Where a study cannot run them itself."""
+        return ()
+
     def later_steps(self) -> Iterable[Step]:
         return ()
 

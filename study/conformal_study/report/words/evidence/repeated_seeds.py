@@ -40,14 +40,14 @@ class OfRepeatedSeeds(Wording):
 
     def clauses(self) -> Iterator[str]:
         rows = self.newsworthy_rows
-        for (failed, proved), own in grouped(
+        for (_, proved), own in grouped(
             (row for row in rows if row.waits_for_seeds),
             lambda row: (row.failed > 0, row.first.proved and not row.failed),
         ).items():
             said = subject(own, "{is} still undecided")
             if not in_all_settings(own, rows):
                 said += " in some settings"
-            said += f", because {'some seeds failed' if failed else 'the seeds are too few'}"
+            said += self.why_open(own)
             yield said + _BUT_PROVED if proved else said
         estimated = (row for row in rows if row.undecided and row.first.needs_resampling)
         for proved, own in grouped(estimated, lambda row: row.first.proved).items():
@@ -56,6 +56,13 @@ class OfRepeatedSeeds(Wording):
                 "only estimates each seed's true risk"
             )
             yield said + _BUT_PROVED if proved else said
+
+    def why_open(self, rows: list[SummaryRow]) -> str:
+        """For rows that either all have failed seeds, or none."""
+        seeds = f"{rows[0].evidence.seed_name}s"
+        return (
+            f", because {f'some {seeds} failed' if rows[0].failed else f'the {seeds} are too few'}"
+        )
 
     def before_advice(self) -> str:
         """Where the groups are too few, nothing else says what a new one would get."""
@@ -72,8 +79,9 @@ class OfRepeatedSeeds(Wording):
         return ""
 
     def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
-        row, claim = advised[0], advised[0].aim.claim
-        if row.has_few_seeds or claim.delta or not row.evidence.exact:
+        if not (row := advised[0]).evidence.exact or row.has_few_seeds:
+            return
+        if (claim := row.aim.claim).delta:
             return
         values = claim.sign * self.analysis.per_seed(claim.quantity, row)
         unlucky = claim.sign * float(np.quantile(values, 1 / _UNLUCKY, method="higher"))

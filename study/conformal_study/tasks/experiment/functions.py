@@ -1,7 +1,7 @@
-"""An experiment: a claim about any procedure, such as the coverage of a confidence interval.
+"""The user's functions in an experiment.
 
-The user writes `draw(rng, **parameters)`, which returns any data, and `method(data, alpha)`, which
-returns a dict of numbers. Each key of that dict is a quantity.
+`draw(rng, **parameters)` returns any data, and `method(data, alpha)` returns a dict of numbers.
+Each key of that dict is a quantity.
 """
 
 import copy
@@ -12,43 +12,39 @@ from typing import Any
 
 import numpy as np
 
-from ..core.claims import Claim
-from ..core.draw import Sizes
-from ..core.errors import InputError
-from ..core.method import NO_FITS, Method, Numbers, Trial
-from ..core.quantity import Quantity
-from ..core.rank_rule import as_typed
-from ..core.rows import AsDrawn, Rows
-from ..core.sampling import UNDIVIDED
-from ..core.source import Request, Source
-from ..core.streams import Streams, seed_globals
-from ..methods import promises
-from ..methods.user_methods import WrongOutput
-from ..usercode.pickling import Arguments
-from ..usercode.reference import Reference
-from .task import Defaults, Methods, Parameters, Sources, Task, Words
+from ...core.claims import Claim
+from ...core.draw import Sizes
+from ...core.errors import InputError
+from ...core.method import NO_FITS, Method, Numbers, Trial
+from ...core.quantity import Quantity
+from ...core.rows import AsDrawn, Rows
+from ...core.source import Request, Source
+from ...core.streams import Streams, seed_globals
+from ...methods.user_methods import WrongOutput
+from ...usercode.pickling import Arguments
+from ...usercode.reference import Reference
+from ..task import Parameters
 
 
-def tolerance(level: float, alpha: float) -> float:
-    """A claim of 0.999 must not hold for a method that reaches 0.99.
-
-    >>> tolerance(0.9, 0.1), tolerance(0.05, 0.1), tolerance(0.999, 0.1)
-    (0.01, 0.01, 0.0002)
-    """
-    return min(0.01, float(min(as_typed(level), 1 - as_typed(level)) / 5))
-
-
-def _source(reference: Reference, parameters: Parameters, request: Request) -> Source:
+def source(reference: Reference, parameters: Parameters, request: Request) -> Source:
     if request.by:
         raise InputError("An experiment has no rows to sort into subgroups, so leave out `by`.")
     reference.check_call(("rng",), parameters)
-    make = partial(_drawn, reference, Arguments(parameters))
+    make = partial(_drawn, reference, Arguments(parameters), request.truth)
     return Source(0, make, f"fresh data in each seed from {reference.name}", frozenset())
 
 
-def _drawn(reference: Reference, parameters: Parameters, sizes: Sizes, streams: Streams) -> Rows:
+def _drawn(
+    reference: Reference,
+    parameters: Parameters,
+    truth: float | None,
+    sizes: Sizes,
+    streams: Streams,
+) -> Rows:
+    """The truth, if there is one, stands in place of the labels."""
     seed_globals(_global_seeds(streams)["data"])
-    return Rows(AsDrawn(reference.target(streams("data"), **parameters)), np.empty(0, int))
+    data = reference.target(streams("data"), **parameters)
+    return Rows(AsDrawn(data), np.array([] if truth is None else [truth]))
 
 
 @lru_cache(maxsize=1)
@@ -58,7 +54,7 @@ def _global_seeds(streams: Streams) -> dict[str, int]:
     return {"data": int(rng.integers(2**32)), "method": int(rng.integers(2**32))}
 
 
-def _method(
+def method(
     reference: Reference, parameters: Parameters, claims: tuple[Claim, ...]
 ) -> Method[Any, Any]:
     random = "rng" in reference.parameters_after(2).keys() - parameters.keys()
@@ -80,7 +76,7 @@ def _apply(
     return reference.target(copy.deepcopy(trial.draw.held.as_drawn), alphas[0], **named)
 
 
-def _numbers(
+def numbers(
     output: Any, trial: Trial[Any], alphas: Sequence[float], quantities: Sequence[Quantity]
 ) -> Numbers:
     if not isinstance(output, Mapping):
@@ -98,16 +94,3 @@ def _number(name: object, value: Any) -> float | None:
     if value is not None and not isinstance(value, Real):
         raise WrongOutput(f"expected one number under '{name}', got {type(value).__name__}")
     return None if value is None else float(value)
-
-
-TASK = Task(
-    name="experiment",
-    words=Words("the error rate that each method is asked for"),
-    # One seed is often a single yes or no, so it takes many.
-    defaults=Defaults("Do the methods keep their promises?", "auto", tolerance, 100_000),
-    fewest_to_rank=300,  # so many show a case that arises once in 100 seeds, 19 times in 20
-    sources=Sources(_source),
-    tested=UNDIVIDED,
-    methods=Methods(_method, promises.spelt_out, _numbers),
-    figures=("sweep", "grid", "verdicts", "convergence", "distributions"),
-)

@@ -1,0 +1,46 @@
+"""What the answer says of a finished simulation, to which only its author can add."""
+
+import math
+from collections.abc import Iterator
+
+from ....inference.findings import SummaryRow
+from ...phrases import counted, joined, roughly
+from ..findings import where
+from ..steps import Step
+from .repeated_seeds import OfRepeatedSeeds
+
+
+def _more(row: SummaryRow) -> float:
+    """The repetitions that would decide it, beside those that it has. NaN if none would."""
+    return row.first.seeds_needed - row.seeds - row.failed
+
+
+class OfFinishedSimulation(OfRepeatedSeeds):
+    @property
+    def _decidable(self) -> list[SummaryRow]:
+        return [row for row in self.rows if row.undecided and not math.isnan(_more(row))]
+
+    def why_open(self, rows: list[SummaryRow]) -> str:
+        if not (more := [_more(row) for row in rows if row in self._decidable]):
+            return super().why_open(rows)
+        ends = joined(map(roughly, (min(more), max(more))), link="to")
+        return f", which about {ends} more repetitions would decide"
+
+    def lacking(self, row: SummaryRow) -> str:
+        return f"{counted(row.seeds, 'repetition')} cannot show that, so add more to the file"
+
+    def details(self) -> Iterator[str]:
+        if rows := self._decidable:
+            each = (f"{roughly(_more(r))} for {r.method}{where(self.analysis, r)}" for r in rows)
+            yield (
+                "If the coverage stays as it is, so many more repetitions decide a verdict nine "
+                f"times in ten: {joined(each, 6)}. You may add some and look again as often as "
+                "you like."
+            )
+
+    def more_seeds(self) -> Iterator[Step]:
+        if rows := self._decidable:
+            more = roughly(max(map(_more, [r for r in rows if r in self.analysis.chosen] or rows)))
+            how = f"add about {more} repetitions to the file and judge it again"
+            how += " with --overwrite" * bool(self.analysis.folder)
+            yield Step("decide what is still open", [], how, by_hand=True)
