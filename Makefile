@@ -50,6 +50,7 @@ bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit)
 	$(BIN)/python benchmarks/monitoring.py
 	$(BIN)/python benchmarks/forecasts.py
 	$(BIN)/python benchmarks/quantiles.py
+	$(BIN)/python benchmarks/results.py
 	$(BIN)/python benchmarks/population_error.py
 	$(BIN)/python benchmarks/false_alarms.py
 	$(BIN)/python benchmarks/series_error.py

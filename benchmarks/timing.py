@@ -36,12 +36,12 @@ def processor_seconds(work):
     return so_far() - start
 
 
-def answer_of(file, *flags):
-    """For saved predictions on 2 processes: seconds on the clock to the answer and to the end.
+def answer_of(file, *flags, kind="--predictions"):
+    """For a file on 2 processes: seconds on the clock to the answer and to the end.
 
     With the most memory that the command and its workers held together.
     """
-    command = [sys.executable, "-u", "-m", "conformal_study", "run", "--predictions", file, *flags]
+    command = [sys.executable, "-u", "-m", "conformal_study", "run", kind, file, *flags]
     command += ["--jobs", "2", "--out", file.with_suffix(""), "--overwrite"]
     start, answered, most, printed = time.perf_counter(), None, 0, file.with_suffix(".txt")
     with printed.open("wb") as output:

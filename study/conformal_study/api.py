@@ -27,12 +27,14 @@ from .inference.tally import Tally
 from .outputs import painters, write_outputs
 from .production import calibrating
 from .production.calibration import Calibration
+from .replaying import replayed
 from .results import Results
 from .settling import settle_and_resolve
 from .store.batch import Batch
 from .store.folder import claimed, replace_study
 from .store.manifest import Manifest
 from .store.results import compact, write_batch
+from .tasks.experiment import FINISHED
 
 FolderName = str | os.PathLike[str]
 _MANY_FITS = 100
@@ -222,4 +224,6 @@ def _fill(
             checked = checked or check_requirements(manifest, tally)
             advance(batch.seeds)
 
+        if plan.task is FINISHED:
+            keep(replayed(plan, lacking()))
         compute(executor, manifest.arms, lacking, keep)

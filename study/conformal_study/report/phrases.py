@@ -37,6 +37,10 @@ def unrounded(value: float, digits: int = 3) -> str:
     return f"{value:.2g}".replace("-", "−") if small else number(value, digits)
 
 
+def between(values: Sequence[float], digits: int = 3) -> str:
+    return " to ".join(dict.fromkeys(unrounded(end, digits) for end in (min(values), max(values))))
+
+
 def to_its_error(value: float, error: float) -> str:
     return " ± ".join(filter(None, rounded(value, error)))
 

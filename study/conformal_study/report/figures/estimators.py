@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from ...core.arrays import Floats
 from ...core.estimates import LOWER, TRUTH, UPPER
 from ...core.quantity import FIT, RAW
-from ...inference.causes import cause_of
 from ...inference.findings import SummaryRow, any_value, grouped
+from ...metrics.estimators import WIDTH
 from ..phrases import number
 from ..view import View
 from .grids import draw_targets
@@ -24,12 +24,13 @@ _HOLDS, _MISSES = "#9ecae1", PALETTE[4]  # light and dark, to differ in black an
 
 def measures(view: View) -> Drawn | None:
     rows, manifest = view.select("alpha"), view.analysis.manifest
-    known = (own for own in view.analysis.task.measures if own.role not in (FIT, RAW))
+    known = (own for own in view.analysis.quantities.measures if own.role not in (FIT, RAW))
+    known = (own for own in known if own.name != WIDTH or own.shown)
     if not (metrics := [own for own in known if any_value(rows, own.name)]):
         return None
     methods, cells = list(grouped(rows, lambda row: row.method)), len(manifest.cells)
-    across = 3 if cells <= 4 else 2 if cells <= 8 else 1
-    figure, axes = panels(len(metrics), 1.5 if across > 1 else 1.0, across, sharex=True)
+    across = 4 if cells <= 2 else 2 if cells <= 8 else 1
+    figure, axes = panels(len(metrics), 1.5 if across > 1 else 1.0, across, True, sharex=True)
     step = 0.7 / len(methods)
     at = [r.arm.cell + step * (methods.index(r.method) - (len(methods) - 1) / 2) for r in rows]
     looks = [look_of(view, row) for row in rows]
@@ -42,9 +43,10 @@ def measures(view: View) -> Drawn | None:
         for cell in range(1, cells, 2) if cells <= 4 * _MOST_NAMED else ():
             ax.axvspan(cell - 0.5, cell + 0.5, color="#f0f0f0", lw=0, zorder=0)
         ax.set_title(text(view.metric(metric.name)))
+        ax.margins(y=0.12)
         round_ticks(ax.yaxis)
     label_axes(figure, _name_scenarios(view, axes[0]))
-    last = target_keys(rows, metrics) + bar_keys(rows)
+    last = target_keys(rows, metrics) + bar_keys(rows, upright=True)
     legend(figure, method_keys(view, rows, joined=False), last)
     caption = (
         f"Each measure with two Monte Carlo errors to either side, with {view.where('alpha')}. In "
@@ -78,19 +80,18 @@ def zip_plot(view: View) -> Drawn | None:
     limits = min(low, 0) - room, max(high, 0) + room
     for ax, row, (lower, upper, centile) in zip(axes, rows, ranked, strict=True):
         colours = np.where((lower <= 0) & (upper >= 0), _HOLDS, _MISSES).tolist()
-        thick = min(2.0, max(0.4, 130 / len(lower)))
+        thick = min(2.0, 220 / len(lower))  # points, so that the lines just touch
         ax.hlines(
             centile, lower.clip(*limits), upper.clip(*limits), colors=colours, linewidth=thick
         )
         ax.axvline(0, color=INK, linewidth=0.8)
         ax.axhline(100 * row.aim.target, **TARGET)
-        cause = f"\ncause: {cause}" if (cause := cause_of(row)) else ""
-        ax.set_title(f"{text(view.name(row))}\ncovers {number(row.aim.mean.value)}{cause}")
+        ax.set_title(f"{text(view.name(row))}\ncovers {number(row.aim.mean.value)}")
     axes[0].set(xlim=limits, ylim=(0, 101))
     round_ticks(axes[0].xaxis)
     keys = [key("holds the truth", color=_HOLDS), key("misses it", color=_MISSES)]
     legend(figure, keys, target_keys(rows, view.analysis.quantities.claimed[:1]))
-    label_axes(figure, "Interval, less the truth", "Centile of its distance from the truth")
+    label_axes(figure, "Interval, less the truth", "Centile of distance from the truth")
     caption = (
         f"Up to {_MOST_INTERVALS} intervals of each method, ranked by how far their middle lies "
         f"from the truth for their width ({view.where()}). Misses should begin at the dashed line. "

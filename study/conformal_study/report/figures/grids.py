@@ -97,7 +97,11 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
         for row in (row for row in own if row.promises_less):
             at, colour = row.cell.factors[factor], look_of(view, row).colour
             axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
-    legend(figure, method_keys(view, shown), target_keys(shown, metrics) + bar_keys(shown))
+    legend(
+        figure,
+        method_keys(view, shown),
+        target_keys(shown, metrics) + bar_keys(shown, upright=True),
+    )
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
     return Drawn(figure, f"Each metric against {factor}", caption, shown)
@@ -127,7 +131,7 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
         for row in (row for row in own if row.promises_less):
             axes[0].plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
     name_rows(table[0][0], [text(name, 34, 1) for name in names.values()])
-    legend(figure, last=target_keys(shown, metrics) + bar_keys(shown))
+    legend(figure, last=target_keys(shown, metrics) + bar_keys(shown, upright=False))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
@@ -144,7 +148,7 @@ def draw_targets(
 ) -> None:
     """With room around them: a scale that fits only the noise would make it look like news."""
     if metric.better == ZERO:
-        (ax.axvline if values_on == "x" else ax.axhline)(0, color=GREY, linewidth=0.7)
+        (ax.axvline if values_on == "x" else ax.axhline)(0, color=GREY, linewidth=0.5, zorder=1)
     for level in targets(rows, metric):
         (ax.axvline if values_on == "x" else ax.axhline)(level, **TARGET)
         if metric.role == CLAIMED:

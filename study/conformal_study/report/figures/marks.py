@@ -202,8 +202,9 @@ def method_keys(view: View, rows: Sequence[SummaryRow], joined: bool = True) -> 
     return keys
 
 
-def bar_keys(rows: Sequence[SummaryRow]) -> list[Key]:
-    bar = key("± 2 standard errors", color=GREY, linewidth=1.2)
+def bar_keys(rows: Sequence[SummaryRow], upright: bool) -> list[Key]:
+    style: dict[str, Any] = {"ls": "none", "marker": "|", "ms": 9, "mew": 1.2} if upright else {}
+    bar = key("± 2 standard errors", color=GREY, linewidth=1.2, **style)
     return [bar] if any(row.seeds > 1 for row in rows) else []
 
 

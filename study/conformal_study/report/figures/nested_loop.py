@@ -28,19 +28,25 @@ def nested_loop(view: View) -> Drawn | None:
     metrics = metrics[:_MOST_METRICS]
     heights = {"height_ratios": [*[1.0] * len(metrics), 0.36 * len(factors)]}
     each = 1.15 * np.mean(heights["height_ratios"])
-    figure, axes = panels(len(metrics) + 1, each, 1, sharex=True, gridspec_kw=heights)
+    figure, axes = panels(len(metrics) + 1, each, 1, True, sharex=True, gridspec_kw=heights)
     edges, methods = np.arange(len(manifest.cells) + 1) - 0.5, grouped(rows, lambda r: r.method)
+    # Each is thinner than the one below it, so that lines which coincide can all be seen.
+    widths = np.linspace(min(2.6, 0.5 + 0.6 * len(methods)), 0.9, len(methods))
+    looks = [look_of(view, own[0]) for own in methods.values()]
+    styles = [look.line | {"linewidth": own} for look, own in zip(looks, widths, strict=True)]
     for ax, metric in zip(axes, metrics, strict=False):
         draw_targets(ax, rows, metric, "y")
-        for own in methods.values():
+        for own, style in zip(methods.values(), styles, strict=True):
             values = np.full(len(manifest.cells), np.nan)
             values[[row.arm.cell for row in own]] = [row.mean(metric.name) for row in own]
             values[np.isinf(values)] = np.nan
-            ax.stairs(values, edges, baseline=None, **look_of(view, own[0]).line)
+            ax.stairs(values, edges, baseline=None, **style)
         ax.set_ylabel(text(view.metric(metric.name), 14))
+        ax.margins(y=0.1)
         round_ticks(ax.yaxis)
     _steps(axes[-1], {own: [cell.factors[own] for cell in manifest.cells] for own in factors})
-    keys = [key(text(view.name(r), 30), **look_of(view, r).line) for r, *_ in methods.values()]
+    names = (text(view.name(own[0]), 30) for own in methods.values())
+    keys = [key(name, **style) for name, style in zip(names, styles, strict=True)]
     legend(figure, keys, target_keys(rows, metrics))
     label_axes(figure, "Scenario, numbered as in the summary's column “cell”")
     caption = (

@@ -91,14 +91,17 @@ _LOWEST_SHARE = 0.7  # of its usual height, in a narrow figure
 
 
 def panels(
-    count: int, height: float, most_columns: int = 0, **sharing: Any
+    count: int, height: float, most_columns: int = 0, wide: bool = False, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
-    """`count` panels in rows of even length; `height` is that of one row."""
+    """`count` panels in rows of even length; `height` is that of one row.
+
+    A single column is narrower than the page, unless it is to be `wide`.
+    """
     room = ROOM.get()
     most_columns = most_columns or (4 if count == 4 else 3)
     rows = math.ceil(count / min(most_columns, room.across))
     columns = math.ceil(count / rows)
-    width = room.width or (WIDTH if columns > 1 else 0.7 * WIDTH)
+    width = room.width or (WIDTH if columns > 1 or wide else 0.7 * WIDTH)
     height *= min(1, max(_LOWEST_SHARE, width / WIDTH)) if room.width else 1
     figure = ShownFigure(figsize=(width, 0.6 + height * rows), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())

@@ -71,7 +71,7 @@ def on_missing_estimates(analysis: Analysis) -> Iterator[str]:
 
 
 def whatever_the_setting(analysis: Analysis) -> str:
-    """No one knows which scenario their own data come from. Nothing if the advice suits them all."""
+    """No one knows which scenario their own data come from. Nothing if the advice suits all."""
     rows = [row for row in analysis.rows if row.derived and row.seeds + row.failed]
     unfit = set(methods_of(row for row in rows if analysis.choice_of[row].obstacles[row]))
     if unfit.isdisjoint(methods_of(analysis.chosen)):
@@ -79,6 +79,6 @@ def whatever_the_setting(analysis: Analysis) -> str:
     if not (safe := methods_of(row for row in rows if row.method not in unfit)):
         return "Every method fails in some setting, so the advice needs yours to be known."
     return (
-        f"Unless you know which setting your data are like, use {joined(safe, 6, link='or')}, since "
-        "every other method fails in some. The advice that follows is for those who know."
+        f"Unless you know which setting your data are like, use {joined(safe, 6, link='or')}, "
+        "since every other method fails in some. The advice that follows is for those who know."
     )

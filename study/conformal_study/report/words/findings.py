@@ -12,7 +12,7 @@ from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ...store.manifest import ClaimRecord
-from ..phrases import aside, joined, number, percent, setting, this_file, unrounded
+from ..phrases import aside, between, joined, number, percent, setting, this_file, unrounded
 
 _MOST_LISTED = 3
 PLURALS = {
@@ -182,9 +182,8 @@ def pledge(analysis: Analysis, findings: Sequence[Finding]) -> str:
 
 
 def amount(quantity: Quantity, values: Sequence[float]) -> str:
-    digits = min(quantity.digits, 3)
-    ends = dict.fromkeys(unrounded(end, digits) for end in (min(values), max(values)))
-    words = {"name": quantity.name, "value": " to ".join(ends), "share": percent(values[0])}
+    value = between(values, min(quantity.digits, 3))
+    words = {"name": quantity.name, "value": value, "share": percent(values[0])}
     return quantity.phrases.amount.format(**words)
 
 

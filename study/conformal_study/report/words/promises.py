@@ -9,10 +9,9 @@ from ...inference.causes import short_coverage
 from ...inference.findings import Finding, SummaryRow, grouped
 from ...inference.law import REJECTED
 from ...inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ..phrases import continuing, joined, number, percent, this_file, unrounded
+from ..phrases import between, continuing, joined, number, percent, this_file, unrounded
 from .evidence import wording, wordings
 from .findings import (
-    amount,
     costs_of,
     in_all_settings,
     pledge,
@@ -131,12 +130,12 @@ def _elsewhere(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     """Such as a test's power, unless the advice gives that as its cost."""
     others = (row for row in rows if row.elsewhere and row.seeds)
     for name, own in grouped(others, lambda row: row.aim.claim.quantity).items():
-        if (quantity := analysis.quantities[name]) is not analysis.quantities.cost:
+        if analysis.quantities[name] is not analysis.quantities.cost:
             each = (
-                f"{method} has {amount(quantity, [row.mean(name) for row in alike])}"
+                f"{between([row.mean(name) for row in alike])} for {method}"
                 for method, alike in grouped(own, lambda row: row.method).items()
             )
-            yield f"where nothing is promised, {joined(each, 4)}"
+            yield f"where nothing is promised, the mean of “{name}” is {joined(each, 4)}"
 
 
 def _unpromised(analysis: Analysis, rows: list[SummaryRow], verdict: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What the answer says of a finished simulation, to which only its author can add."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ....inference.findings import SummaryRow
 from ...phrases import counted, joined, roughly
@@ -15,13 +15,13 @@ def _more(row: SummaryRow) -> float:
     return row.first.seeds_needed - row.seeds - row.failed
 
 
-class OfFinishedSimulation(OfRepeatedSeeds):
-    @property
-    def _decidable(self) -> list[SummaryRow]:
-        return [row for row in self.rows if row.undecided and not math.isnan(_more(row))]
+def _decidable(rows: Iterable[SummaryRow]) -> list[SummaryRow]:
+    return [row for row in rows if row.undecided and not math.isnan(_more(row))]
 
+
+class OfFinishedSimulation(OfRepeatedSeeds):
     def why_open(self, rows: list[SummaryRow]) -> str:
-        if not (more := [_more(row) for row in rows if row in self._decidable]):
+        if not (more := [_more(row) for row in _decidable(rows)]):
             return super().why_open(rows)
         ends = joined(map(roughly, (min(more), max(more))), link="to")
         return f", which about {ends} more repetitions would decide"
@@ -30,7 +30,7 @@ class OfFinishedSimulation(OfRepeatedSeeds):
         return f"{counted(row.seeds, 'repetition')} cannot show that, so add more to the file"
 
     def details(self) -> Iterator[str]:
-        if rows := self._decidable:
+        if rows := _decidable(self.rows):
             each = (f"{roughly(_more(r))} for {r.method}{where(self.analysis, r)}" for r in rows)
             yield (
                 "If the coverage stays as it is, so many more repetitions decide a verdict nine "
@@ -39,7 +39,7 @@ class OfFinishedSimulation(OfRepeatedSeeds):
             )
 
     def more_seeds(self) -> Iterator[Step]:
-        if rows := self._decidable:
+        if rows := _decidable(self.rows):
             more = roughly(max(map(_more, [r for r in rows if r in self.analysis.chosen] or rows)))
             how = f"add about {more} repetitions to the file and judge it again"
             how += " with --overwrite" * bool(self.analysis.folder)
