@@ -152,13 +152,15 @@ def test_the_walk_to_a_paper_gives_a_table_and_figures(cli, here):
         assert (here / name).read_bytes().startswith(b"%PDF")
 
 
-def test_the_experiment_shows_what_it_says(cli):
+def test_the_experiments_show_what_they_say(cli):
     follow("experiments.md", cli, seeds=600)
-    normal, student = cs.load("reports/means").summary.query("cell == 0").itertuples()
+    normal, _, shrunk = cs.load("reports/means").summary.query("cell == 0").itertuples()
     exact = 1 - 2 * stats.t.sf(stats.norm.ppf(0.975), 4)
-    assert (round(exact, 2), normal.verdict) == (0.88, "violated")
-    assert normal.covered == pytest.approx(exact, abs=4 * normal.covered_se)
-    assert student.covered == pytest.approx(0.95, abs=4 * student.covered_se)
+    assert (round(exact, 2), normal.verdict, shrunk.cause) == (0.88, "violated", "bias")
+    assert normal.coverage == pytest.approx(exact, abs=4 * normal.coverage_se)
+    assert "Use means:student in both settings" in cs.load("reports/means").answer
+    assert cs.load("reports/simulated").summary["data.n"].tolist() == [10, 10, 40, 40]
+    assert cs.load("reports/power").summary.promise.tolist() == ["at most", "none", "none"]
 
 
 def test_the_manual_explains_every_status_that_a_reader_can_meet():

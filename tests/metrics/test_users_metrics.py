@@ -139,7 +139,7 @@ def test_better_gives_a_metric_bold_and_needs_no_new_run(here, capsys, better, b
 @pytest.mark.parametrize(
     ("metrics", "message"),
     [
-        ({"name": large, "better": "less"}, '"lower" or "higher"'),
+        ({"name": large, "better": "less"}, '"lower", "higher" or "zero"'),
         ({"name": "SSC", "better": "lower"}, "takes no parameters"),
         ([large, {"name": large, "better": "lower"}], "Duplicate metric 'large'"),
     ],

@@ -124,7 +124,9 @@ def check(kind, design, generated=False):
 
 
 def test_every_task_with_rows_is_here():
-    assert {task for task, _ in SOURCES.values()} == TASKS.keys() - {"experiment"}
+    assert {task for task, _ in SOURCES.values()} == {task.name for task in TASKS.values()} - {
+        "experiment"
+    }
 
 
 @pytest.mark.parametrize("design", DESIGNS, ids=lambda design: "+".join(sorted(design)))

@@ -199,3 +199,94 @@ def test_growing_and_workers_give_the_numbers_of_one_run(here, capsys):
 def test_bad_input_is_refused_before_the_run(settings, message):
     with pytest.raises(ValueError, match=message):
         run(sized(1), **settings)
+
+
+def shifted(rng, effect, n=1):
+    return rng.random() * (1 - effect)
+
+
+def only_without_effect(factor, where=None):
+    return sized(factor, SIZE | {"where": where or {"data": {"effect": 0}}})
+
+
+POWER = {
+    "source": shifted,
+    "grid": {"data.effect": [0, 0.5]},
+    "metrics": [{"name": "rejected", "better": "higher"}],
+}
+
+
+def test_one_study_gives_a_size_and_a_power():
+    results = run(*map(only_without_effect, (0.4, 0.7, 2)), seeds=1500, **POWER)
+    size, power = (own for _, own in results.summary.groupby("cell"))
+    assert size.verdict.tolist() == ["holds", "holds", "violated"]
+    assert power.verdict.tolist() == [""] * 3
+    assert power.rejected.tolist() == pytest.approx([0.16, 0.28, 0.8], abs=0.04)
+    assert (size.recommended.tolist(), power.recommended.tolist()) == (
+        [True, True, False],
+        [False, True, False],
+    )
+    assert results.answer.count("Use ") == 1 and "Use x0.7," in results.answer
+
+
+def test_a_power_counts_where_the_size_at_the_same_n_is_right():
+    def by_size(data, alpha):
+        return level_test(data[0], alpha, 2 if data[1] == 1 else 0.5)
+
+    method = only_without_effect(1) | {"name": by_size}
+    del method["factor"]
+    grid = {"data.n": [1, 2], "data.effect": [0, 0.5]}
+    settings = POWER | {"grid": grid, "source": lambda rng, effect, n: (shifted(rng, effect), n)}
+    assert run(method, seeds=600, **settings).summary.chosen.tolist() == [False, False, True, True]
+
+
+def test_a_test_gains_no_power_by_giving_no_answer():
+    def shy(p, alpha):
+        return {"rejected": None if 0.1 < p < 0.5 and p % 0.01 > 0.002 else p < 0.4 * alpha}
+
+    coy = {"promise": {"quantity": "small", "at_most": 1}}
+    metrics = [{"name": "rejected", "better": "higher"}]
+    methods = [
+        coy | {"name": lambda p, alpha: shy(p, alpha) | {"small": 0}, "label": "shy"},
+        coy
+        | {"name": lambda p, alpha: {"rejected": p < 0.5 * alpha, "small": 0}, "label": "frank"},
+    ]
+    summary = run(*methods, seeds=2000, metrics=metrics).summary
+    assert summary.rejected[0] > summary.rejected[1] and summary.chosen.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ({"data.efect": 0}, "Did you mean 'data.effect'"),
+        ({"data.effect": [0, 0.4]}, "where data.effect is 0.4, but the study has only 0, 0.5"),
+        ("data.effect = 0", "`where` names the cells"),
+    ],
+)
+def test_a_promise_that_applies_nowhere_is_refused(where, message):
+    with pytest.raises(ValueError, match=message):
+        study(only_without_effect(1, where), **POWER)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "recommended"),
+    [((-0.22, -0.03, 0.1), [False, True, False]), ((0.3, 0.002, -0.002), [False, True, True])],
+)
+def test_nearest_to_zero_is_best(offsets, recommended):
+    def off(by, sign):
+        return lambda p, alpha: {"rejected": 0, "off": by + sign * (p - 0.5)}
+
+    methods = [
+        {"name": off(by, sign), "promise": SIZE, "label": str(by)}
+        for by, sign in zip(offsets, (1, 1, -1), strict=True)
+    ]
+    results = run(*methods, seeds=2000, metrics=[{"name": "off", "better": "zero"}])
+    assert results.summary.recommended.tolist() == recommended
+    assert results.table("off").to_markdown().count("**") == 2 * sum(recommended)
+
+
+def test_a_parameter_called_score_names_no_model():
+    summary = run(
+        sized(0.1), source=lambda rng, score: 1, grid={"data.score": [1, 2]}, seeds=99
+    ).summary
+    assert summary.chosen.tolist() == [True, True]

@@ -85,6 +85,7 @@ class Quantity:
     is_share: bool = True  # it lies between 0 and 1, as a claimed quantity must
     # Given all per-seed numbers of an arm, if its figure or its error is not that of a plain mean.
     summed: Callable[[Mapping[str, Floats]], Summed] | None = None
+    rests_on: frozenset[str] = frozenset()  # of what an estimator gives, such as its `se`
     in_each_seed: bool = True  # if not, it is only `summed`, and never stored
 
     def sign_at(self, value: float) -> int:

@@ -261,7 +261,10 @@ def _design(given: Mapping[str, Any]) -> Design:
     for table in (*([data] if isinstance(data, Mapping) else data), split):
         for key in table.keys() & {*_SCALARS, *_LISTS}:
             if is_builtin(table.get("source", "")):  # or it is a parameter of the user's generator
-                raise InputError(f"'{key}' belongs at the top of the file, above any [table].")
+                raise InputError(
+                    f"'{key}' belongs at the top of the file, above any [table], or in Python "
+                    "among the keywords of the Study."
+                )
     cells = expand(given["grid"], data, split)
     name, truth = checked(str | None, given.get("task"), "task"), given.get("truth")
     task, *others = dict.fromkeys(

@@ -255,7 +255,7 @@ class Choice:
 
     def _turned(self, row: SummaryRow, quantity: Quantity) -> float:
         value = row.mean(quantity.name)
-        if self.shared_seeds is not None:
+        if quantity is self.cost and self.shared_seeds is not None:
             value = mean_of(values_of(row, quantity.name, self.tally)[self.shared_seeds]).value
         return math.inf if math.isnan(value) else quantity.sign_at(value) * value
 
@@ -263,10 +263,11 @@ class Choice:
     def shared_seeds(self) -> Bools | None:
         """Those that all eligible methods have, unless none of them has lost any."""
         rows = [row for row in self.rows if not self.obstacles[row]]
-        if not (self.eligibility.most_failed and self.cost and rows[1:]):
+        if not (self.eligibility.on_shared_seeds and self.cost and rows[1:]):
             return None
         known = ~np.isnan([values_of(row, self.cost.name, self.tally) for row in rows])
-        return None if (known == known[0]).all() else np.logical_and.reduce(known)
+        shared: Bools = np.logical_and.reduce(known)
+        return shared if shared.any() and not (known == known[0]).all() else None
 
     def _doubts(self, narrowest: float, row: SummaryRow) -> tuple[float, ...]:
         """Of equally good estimates, a sound interval comes first, and then a narrow one."""

@@ -129,8 +129,8 @@ def _measures(manifest: Manifest, tally: Tally) -> list[Quantity]:
     return [
         replace(
             own,
-            shown=(own.shown or (own.name == WIDTH and SE not in given)) and own.needs <= given,
-            compared=own.compared and own.needs <= given,
+            shown=(own.shown or (own.name == WIDTH and SE not in given)) and own.rests_on <= given,
+            compared=own.compared and own.rests_on <= given,
             better=manifest.better.get(own.name, own.better),
         )
         for own in measures

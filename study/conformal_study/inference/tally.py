@@ -18,7 +18,7 @@ from .evidence import evidence_of
 
 # In a traceback, which also shows the errors that led to the last.
 _FAILED_IMPORT = re.compile(r"^[\w.]*(ImportError|ModuleNotFoundError)\b", re.MULTILINE)
-_NO_ESTIMATE = Note("error", "The estimate, its standard error or a bound is missing.")
+_NO_ESTIMATE = Note("error", "The estimate, its standard error or a bound is no usable number.")
 
 
 @dataclass

@@ -25,12 +25,15 @@ Seeds = Mapping[str, Floats]  # all that is stored of one arm, with NaN where a 
 def of_each_seed(given: Estimates, alpha: float) -> dict[str, Floats]:
     """A seed that lacks any of what its method gives has no numbers at all.
 
+    Neither has one with an infinite standard error, which would always cover.
+
     >>> given = {"truth": np.zeros(3), "estimate": np.array([1.0, 3, 1])}
     >>> print(of_each_seed(given | {"se": np.array([1, 1, np.nan])}, 0.05)["coverage"])
     [ 1.  0. nan]
     """
     found, truth = dict(given), given[TRUTH]
-    failed = np.isnan(list(given.values())).any(axis=0) | np.isinf(given.get(ESTIMATE, truth))
+    failed = np.isnan(list(given.values())).any(axis=0)
+    failed |= np.isinf(given.get(ESTIMATE, truth)) | np.isinf(given.get(SE, truth))
     with np.errstate(invalid="ignore", over="ignore"):
         if SE in given and LOWER not in given:
             reach = ndtri(1 - alpha / 2) * given[SE]
@@ -98,7 +101,7 @@ def _relerror(seeds: Seeds) -> Summed:
 
 _OF_ESTIMATES, _OF_INTERVALS = frozenset({ESTIMATE}), frozenset({LOWER})
 _raw = partial(Quantity, role=RAW, with_error=False)
-_in_units = partial(Quantity, in_users_units=True, needs=_OF_ESTIMATES)
+_in_units = partial(Quantity, in_users_units=True, rests_on=_OF_ESTIMATES)
 
 MEASURES = (
     Quantity(TRUTH, meaning="the value that is estimated", role=FIT),
@@ -117,7 +120,7 @@ MEASURES = (
             target="{level}",
             promise="to hold the truth in {side} {share} of the intervals",
         ),
-        needs=_OF_INTERVALS,
+        rests_on=_OF_INTERVALS,
         shown=True,
         compared=True,
         summed=partial(_stored_share, COVERAGE),
@@ -143,7 +146,7 @@ MEASURES = (
     _in_units(
         MODELSE,
         meaning="the root mean square of the standard errors that the method gives",
-        needs=frozenset({SE}),
+        rests_on=frozenset({SE}),
         summed=_modelse,
         in_each_seed=False,
     ),
@@ -153,7 +156,7 @@ MEASURES = (
         "too small",
         better=ZERO,
         phrases=Phrases(amount="a relerror of {value}", best="the {extreme} relerror"),
-        needs=frozenset({SE}),
+        rests_on=frozenset({SE}),
         shown=True,
         in_users_units=True,
         summed=_relerror,
@@ -170,7 +173,7 @@ MEASURES = (
     Quantity(
         BECOVER,
         meaning="the coverage that is left once the bias is taken out",
-        needs=_OF_ESTIMATES | _OF_INTERVALS,
+        rests_on=_OF_ESTIMATES | _OF_INTERVALS,
         near=COVERAGE,
         summed=_becover,
         in_each_seed=False,
@@ -179,7 +182,7 @@ MEASURES = (
         POWER,
         meaning="the share of intervals that exclude 0",
         phrases=Phrases(amount="a power of {value}", best="the {extreme} power"),
-        needs=_OF_INTERVALS,
+        rests_on=_OF_INTERVALS,
         compared=True,
         summed=partial(_stored_share, POWER),
     ),
@@ -187,7 +190,7 @@ MEASURES = (
         WIDTH,
         meaning="the mean width of the intervals",
         better=quantity.LOWER,
-        needs=_OF_INTERVALS,
+        rests_on=_OF_INTERVALS,
         compared=True,
     ),
 )

@@ -1,8 +1,7 @@
 """Which column of a finished simulation holds what, where the user has not said so."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 
 from ..core.errors import InputError, listing, warn
 from ..core.estimates import ESTIMATE, LOWER, SE, TRUTH, UPPER
@@ -17,8 +16,8 @@ REPETITION, COMPARE = "repetition", "compare"
 _USUAL = {
     ESTIMATE: "estimate|est|b|coef|(theta|beta)hat",
     SE: "se|(std|standard)err(or)?",
-    LOWER: "(ci)?lower(ci)?|conflow|lci|lcl|lwr",
-    UPPER: "(ci)?upper(ci)?|confhigh|uci|ucl|upr",
+    LOWER: "(ci|conf)?(lower|low|lo)(ci|cl)?|lci|lcl|lwr|ll|lb|x?25",
+    UPPER: "(ci|conf)?(upper|high|hi)(ci|cl)?|uci|ucl|upr|ul|ub|x?975",
     REPETITION: "repetition|replicat(e|ion)|(id)?rep(no|id)?|iter(ation)?|sim(id)?|dataset|seed",
     COMPARE: "method|estimator",
 }
@@ -52,15 +51,22 @@ def columns_of(
     if SE in found and usual.get(LOWER) and usual.get(UPPER):
         bounds = f"--lower {usual.pop(LOWER)[0]} --upper {usual.pop(UPPER)[0]}"
         warn(f"The intervals come from the standard errors. For the file's own, pass {bounds}.")
+    if LOWER not in found and UPPER not in found and not (usual.get(LOWER) and usual.get(UPPER)):
+        usual[LOWER] = usual[UPPER] = []  # alone, ll is rather a log-likelihood
     for key, columns in usual.items():
         if columns[1:]:
             raise InputError(
                 f"Any of {listing(columns)} could hold {_HOLDS[key]} in {sheet.name}. Name one "
                 f"with --{key}."
             )
-        with suppress(IndexError):
+        if columns:
             found[key] = columns[0]
     _check_enough(sheet, found)
+    if LOWER not in found and sheet.has(["df"]) and sheet.find("df") not in taken:
+        warn(
+            "The column “df” is not used, since the intervals take the normal quantile. To judge "
+            "Student's intervals, save their bounds, and name those with --lower and --upper."
+        )
     return found
 
 
@@ -90,7 +96,8 @@ def _check_enough(sheet: Sheet, found: Mapping[str, str]) -> None:
         )
 
 
-def described(columns: Mapping[str, str]) -> str:
-    return ", ".join(
-        f"{holds} in “{columns[key]}”" for key, holds in _HOLDS.items() if key in columns
-    )
+def described(sheet: Sheet, columns: Mapping[str, str], by: Collection[str]) -> str:
+    said = ", ".join(f"{_HOLDS[key]} in “{columns[key]}”" for key in _HOLDS if key in columns)
+    used = {*columns.values(), *by, sheet.saved_index}
+    unused = [column for column in sheet.columns if column not in used]
+    return f"{said}, and no use for {listing(unused)}" if unused else said

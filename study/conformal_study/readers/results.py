@@ -57,6 +57,9 @@ def read_results(
     sheet = as_sheet(open_data(given, request.header, expected), name_of(given), by_name=True)
     sheet = sheet.without_empty_rows()
     columns = columns_of(sheet, truth, named, request)
+    dropped = set(map(sheet.find, as_names(request.drop)))
+    if REPETITION not in columns and sheet.saved_index not in {"", *dropped}:
+        _refuse_removed_rows(sheet, sheet.saved_index)
     if request.models:
         methods = _methods(sheet, columns)
         sheet = sheet.only(np.isin(methods.codes, _chosen(methods, request.models, sheet)))
@@ -71,8 +74,20 @@ def read_results(
             f"A scenario{table.where(int(np.argmin(counts)))} has only {min(counts):,} "
             f"repetitions, where another has {max(counts):,}. {_IF_FAILED}"
         )
-    said = f"the results in {sheet.name}" + ("" if TRUTH in columns else f" for a truth of {truth}")
-    return scenarios, f"{said}; {len(sheet.frame):,} rows, with {described(columns)}"
+    said = f"the results in {sheet.name}"
+    said += "" if TRUTH in columns else f" for a truth of {truth:.12g}"
+    about = described(sheet, columns, scenarios[0].values)
+    return scenarios, f"{said}; {len(sheet.frame):,} rows, with {about}"
+
+
+def _refuse_removed_rows(sheet: Sheet, column: str) -> None:
+    """R and pandas keep the numbers that the rows had before any were removed."""
+    numbers = sheet.numbers_unless_codes(column)
+    if numbers is not None and _NUMBERED * (span := np.ptp(numbers) + 1) <= len(numbers) < span:
+        raise InputError(
+            f"The row numbers of {sheet.name} show that {span - len(numbers):,.0f} rows are gone. "
+            f'{_IF_FAILED} If none failed, pass --drop "{column}".'
+        )
 
 
 def _coded(sheet: Sheet, column: str) -> _Coded:
@@ -238,7 +253,8 @@ def _refuse_missing(table: _Table, scenario: int, rows: Ints) -> None:
     more = f", nor in {lacking - 1:,} more" if lacking > 1 else ""
     raise InputError(
         f"{said} in repetition {table.repetitions.values[first]}{table.where(scenario)}{more}, "
-        f"though other methods have one. {_IF_FAILED}"
+        f"though other methods have one. {_IF_FAILED} If it ran fewer by design, keep only the "
+        "repetitions that all methods have."
     )
 
 

@@ -12,6 +12,8 @@ from ..tasks import TASKS
 if TYPE_CHECKING:  # a monitor has no time to load the inference
     from ..inference.findings import SummaryRow
 
+_MOST_PLACES = 8  # between the point and the last digit, to either side
+
 
 def number(value: float, digits: int = 3) -> str:
     if math.isnan(value):
@@ -54,6 +56,10 @@ def rounded(
     if not math.isfinite(value) or (decimals is None and not has_error):
         return sign + number(value), ""
     digits = -math.floor(math.log10(error)) if decimals is None else decimals
+    if decimals is None and abs(digits) > _MOST_PLACES:  # as after an estimate that has diverged
+        power = math.floor(math.log10(max(abs(value), error)))
+        texts = rounded(value / 10.0**power, error / 10.0**power, signed, power + digits)
+        return f"{texts[0]}e{power}".replace("-", "−"), f"{texts[1]}e{power}".replace("-", "−")
     value, error = round(value, digits) + 0.0, round(error, digits) if has_error else 0
     places = max(digits, 0)
     return f"{sign}{value:.{places}f}".replace("-", "−"), f"{error:.{places}f}" if error else ""

@@ -239,6 +239,7 @@ class Manifest(Record):
     def model_factors(self) -> list[str]:
         """The varied ones whose values are the outputs of several models for the same rows."""
         found = [name for name in self.varied_factors if name in (*MODEL_COLUMNS, *MODEL_FILES)]
+        found = found if self.cells[0].n_test else []  # an experiment may have such a parameter
         others = [name for name in self.factors if name not in found or name in MODEL_COLUMNS]
         labels = {
             (repr([cell.factors[name] for name in others]), cell.labels_digest, cell.n_test)

@@ -145,7 +145,8 @@ class Eligibility:
     """What a method needs to be recommended, beside not being shown to fail."""
 
     needs_proof: bool = True  # by a theorem or by a verdict
-    most_failed: float = 0  # the share of its seeds; methods are then ranked on those that all have
+    most_failed: float = 0  # the share of its seeds
+    on_shared_seeds: bool = False  # a method may give no cost in a seed, and must not gain by that
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from ...inference.findings import SummaryRow, any_value, grouped
 from ...metrics.estimators import WIDTH
 from ..phrases import number
 from ..view import View
+from ..words.estimators import on_missing_estimates
 from .grids import draw_targets
 from .lettering import text
 from .marks import PALETTE, bar_keys, bars, key, legend, look_of, mark, method_keys, target_keys
@@ -52,6 +53,7 @@ def measures(view: View) -> Drawn | None:
         f"Each measure with two Monte Carlo errors to either side, with {view.where('alpha')}. In "
         "every panel, a marker's fill says what came of the method's promise."
     )
+    caption = f"{caption} {on_missing_estimates(view.analysis, rows)}".strip()
     return Drawn(figure, "Each measure in each scenario", caption, rows)
 
 

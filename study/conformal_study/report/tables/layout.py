@@ -31,6 +31,7 @@ from ..phrases import (
 )
 from ..view import DATA, KEYS, narrowed
 from ..words.advice import picked_on_test_rows
+from ..words.estimators import on_missing_estimates
 from ..words.evidence import wording
 from ..words.evidence.kind import Status
 from ..words.findings import aim_name, claimed, shape_name
@@ -129,7 +130,8 @@ def lay_out(
     caption = _caption(analysis, rows, setting(manifest, **shared), versus)
     headings = tuple(metric_name(manifest, quantity.name) for quantity in shown)
     keys = [name for key in varied for name in (manifest.factors if key == "cell" else [key])]
-    return Layout(headings, blocks, (*keys, AIM), caption, picked_on_test_rows(analysis), notes)
+    warning = f"{picked_on_test_rows(analysis)} {on_missing_estimates(analysis, rows)}".strip()
+    return Layout(headings, blocks, (*keys, AIM), caption, warning, notes)
 
 
 def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:

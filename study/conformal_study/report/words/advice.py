@@ -12,9 +12,9 @@ from ...inference.analysis import Analysis
 from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
-from ...inference.verdict import HOLDS
 from ..phrases import aside, capitalised, counted, joined, percent
 from ..view import choose_view
+from .estimators import on_the_intervals
 from .evidence import wording
 from .evidence.kind import Remark
 from .findings import (
@@ -128,7 +128,7 @@ def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterat
     ]:
         yield from _nearest(analysis, lacking[0])
     yield from _in_doubt(analysis, choices)
-    yield from _unproven(analysis, choices)
+    yield from on_the_intervals(analysis, choices)
     advised = _advised(choices)
     for own in grouped(advised, lambda row: type(row.evidence)).values():
         yield from wording(analysis, own[0]).remarks(own)
@@ -272,14 +272,6 @@ def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]
         remark = " in this file, but that may not hold for new data"
     if found:
         yield found[0], achieved(analysis, found[0]) + remark
-
-
-def _unproven(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
-    """A method that is not shown to fail may still do so."""
-    rows = _advised([own for own in choices if not own.eligibility.needs_proof])
-    if still_open := [own for row in rows for own in row.overall if own.verdict != HOLDS]:
-        lowest = groups.lowest_first(still_open)[0]
-        yield lowest, f"{achieved(analysis, lowest)}, and is not yet shown to hold"
 
 
 def _of_little_use(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:

@@ -10,13 +10,13 @@ from ...core.quantity import RAW
 from ...inference.analysis import Analysis, repeated_draws
 from ...inference.findings import Finding
 from ...inference.verdict import HOLDS, VIOLATED
-from ..phrases import counted, joined, number, setting
+from ..phrases import counted, joined, number, percent, setting
 from ..view import DATA
 from .advice import advice, on_sweeps, on_the_others
 from .design import effective_rows, on_the_design
 from .estimators import on_causes, on_missing_estimates, whatever_the_setting
 from .evidence import wordings
-from .findings import promised
+from .findings import methods_of, promised
 from .groups import on_groups
 from .levels import as_they_stand, on_negative_bounds, on_the_best
 from .next_step import later_step, next_step
@@ -37,7 +37,8 @@ def lead(analysis: Analysis) -> list[str]:
     before = (words.before_advice() for words in wordings(analysis))
     *first, last = advice(analysis)
     last = f"{last} {on_negative_bounds(analysis)}".strip()
-    why = *on_causes(analysis)[0], *on_missing_estimates(analysis), whatever_the_setting(analysis)
+    missing = on_missing_estimates(analysis, analysis.rows)
+    why = *on_causes(analysis)[0], missing, whatever_the_setting(analysis)
     advised = *why, *before, *first, last, on_sweeps(analysis)
     if analysis.manifest.has_levels:
         rest = [promises, *advised] if openings(analysis) else [*advised, promises]
@@ -136,9 +137,11 @@ def _on_what_is_missing(analysis: Analysis) -> Iterator[str]:
         if quantity.meaning and quantity.role != RAW and name != ESTIMATE:
             continue
         given = (~np.isnan(tally.metrics[name])).sum(axis=1)
-        if partly := [row.method for row in analysis.rows if 0 < given[row.position] < row.seeds]:
+        if partly := [row for row in analysis.rows if 0 < given[row.position] < row.seeds]:
+            most = max(1 - given[row.position] / row.seeds for row in partly)
             yield (
-                f"In some seeds {name} has no value for {joined(partly, 6)}. Means leave those out."
+                f"In some seeds {name} has no value for {joined(methods_of(partly), 6)}. Means "
+                f"leave those out, which are up to {percent(most, 2)} of a method's seeds."
             )
         elif not (given.any() or quantity.meaning) and any(row.seeds for row in analysis.rows):
             yield f"No seed gave a value of {name}."

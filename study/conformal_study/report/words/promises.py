@@ -85,7 +85,8 @@ def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
     if rejected := [row for row in in_part if row.law == REJECTED]:
         yield subject(rejected, "do{es} not cover as an exact method must, whose law is known")
     if failed := [row for row in rows if row.always_failed]:
-        yield subject(failed, "{has} no results, because every seed failed")
+        some = "" if in_all_settings(failed, rows) else " in some settings"
+        yield subject(failed, f"{{has}} no results{some}, because every seed failed")
 
 
 def _void(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:

@@ -31,6 +31,7 @@ TASK = Task(
     # One seed is often a single yes or no, so it takes many.
     defaults=Defaults("Do the methods keep their promises?", "auto", tolerance, 100_000),
     fewest_to_rank=300,  # so many show a case that arises once in 100 seeds, 19 times in 20
+    eligibility=Eligibility(on_shared_seeds=True),
     sources=Sources(functions.source),
     tested=UNDIVIDED,
     methods=Methods(functions.method, promises.spelt_out, functions.numbers),
@@ -39,13 +40,13 @@ TASK = Task(
 ESTIMATORS = replace(
     TASK,
     variant="estimators",
-    words=Words("the share of intervals that may miss the truth"),
+    words=Words("the share of intervals that may miss the truth", asked_for="coverage"),
     defaults=replace(TASK.defaults, question="Which estimator is best, and do the intervals hold?"),
     methods=Methods(functions.method, estimators.claims, estimators.numbers),
     figures=("measures", "zip", *TASK.figures),
     measures=MEASURES,
     asked=(Claim(),),
-    eligibility=Eligibility(needs_proof=False, most_failed=0.01),
+    eligibility=Eligibility(needs_proof=False, most_failed=0.01, on_shared_seeds=True),
 )
 FINISHED = replace(
     ESTIMATORS,
