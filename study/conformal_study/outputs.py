@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .inference.analysis import Analysis
 
 _MOST_HELPERS = 3  # a page has about ten figures
-_MOST_RECORDS = 500_000  # of arms times seeds, since each helper gets a copy of their numbers
+_MOST_RECORDS = 1_200_000  # of arms times seeds, since each helper gets a copy of their numbers
 
 
 def painters(jobs: int, wanted: bool = True) -> AbstractContextManager[Share | None]:

@@ -242,7 +242,8 @@ def _refuse_missing(table: _Table, scenario: int, rows: Ints) -> None:
     if (counts == len(names)).all():
         return
     first = present[(counts < len(names)).argmax()]
-    method = np.setdiff1d(range(len(names)), table.methods.codes[rows][repetitions == first])[0]
+    there = table.methods.codes[rows][repetitions == first]
+    method = np.setdiff1d(range(len(names)), there)[0]
     lacking = len(present) - np.count_nonzero(table.methods.codes[rows] == method)
     said = f"{table.sheet.name} has no row for {names[method]}"
     if lacking == len(present):
@@ -253,8 +254,8 @@ def _refuse_missing(table: _Table, scenario: int, rows: Ints) -> None:
     more = f", nor in {lacking - 1:,} more" if lacking > 1 else ""
     raise InputError(
         f"{said} in repetition {table.repetitions.values[first]}{table.where(scenario)}{more}, "
-        f"though other methods have one. {_IF_FAILED} If it ran fewer by design, keep only the "
-        "repetitions that all methods have."
+        f"though it has for {listing((names[own] for own in there), 5)}. {_IF_FAILED} If it ran "
+        "fewer by design, keep only the repetitions that all methods have."
     )
 
 

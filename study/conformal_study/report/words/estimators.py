@@ -128,11 +128,20 @@ def whatever_the_setting(analysis: Analysis) -> str:
     """No one knows which scenario their own data come from. Nothing if the advice suits all."""
     rows = [row for row in analysis.rows if row.derived and row.seeds + row.failed]
     unfit = set(methods_of(row for row in rows if analysis.choice_of[row].obstacles[row]))
-    if unfit.isdisjoint(methods_of(analysis.chosen)):
+    if len(analysis.manifest.cells) == 1 or unfit.isdisjoint(methods_of(analysis.chosen)):
         return ""
-    if not (safe := methods_of(row for row in rows if row.method not in unfit)):
-        return "Every method fails in some setting, so the advice needs yours to be known."
+    safe = grouped((row for row in rows if row.method not in unfit), lambda row: row.method)
+    if not safe:
+        each_has_one = all(choice.chosen for choice in analysis.decisions)
+        return "No method suits all settings, so you must know yours." * each_has_one
+
+    def doubts(method: str) -> tuple[float, int]:
+        short = (-own.lead - own.claim.tolerance for row in safe[method] for own in row.overall)
+        return max([0, *short]), -len(analysis.chosen.intersection(safe[method]))
+
+    first, *others = sorted(safe, key=doubts)
+    but = f" but {joined(others, 4)}" if others else ""
     return (
-        f"Unless you know which setting your data are like, use {joined(safe, 6, link='or')}, "
-        "since every other method fails in some. The advice that follows is for those who know."
+        f"Unless you know which setting your data are like, use {first}, since every other method"
+        f"{but} is ruled out in some. If you do know, the following applies."
     )

@@ -80,7 +80,7 @@ def _broken(analysis: Analysis, rows: list[SummaryRow]) -> Iterator[str]:
             yield f"{said}: {worst(analysis, further)}"
         else:  # the sentences on their causes have the figures
             breaking = [analysis.rows[finding.position] for finding in own]
-            some = "" if in_all_settings(breaking, rows) else ", in some settings"
+            some = "" if in_all_settings(breaking, rows) else ", in at least one setting"
             yield f"{said} {pledge(analysis, own)}{some}"
     if rejected := [row for row in in_part if row.law == REJECTED]:
         yield subject(rejected, "do{es} not cover as an exact method must, whose law is known")

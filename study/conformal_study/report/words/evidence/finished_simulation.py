@@ -20,6 +20,9 @@ def _decidable(rows: Iterable[SummaryRow]) -> list[SummaryRow]:
 
 
 class OfFinishedSimulation(OfRepeatedSeeds):
+    def is_stuck(self, row: SummaryRow) -> bool:
+        return math.isnan(_more(row))
+
     def why_open(self, rows: list[SummaryRow]) -> str:
         if not (more := [_more(row) for row in _decidable(rows)]):
             return super().why_open(rows)
@@ -41,6 +44,7 @@ class OfFinishedSimulation(OfRepeatedSeeds):
     def more_seeds(self) -> Iterator[Step]:
         if rows := _decidable(self.rows):
             more = roughly(max(map(_more, [r for r in rows if r in self.analysis.chosen] or rows)))
-            how = f"add about {more} repetitions to the file and judge it again"
+            each = " of each open scenario" * (len(self.analysis.manifest.cells) > 1)
+            how = f"add about {more} repetitions{each} to the file and judge it again"
             how += " with --overwrite" * bool(self.analysis.folder)
             yield Step("decide what is still open", [], how, by_hand=True)

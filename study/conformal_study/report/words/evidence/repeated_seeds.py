@@ -42,7 +42,7 @@ class OfRepeatedSeeds(Wording):
         rows = self.newsworthy_rows
         for (_, proved), own in grouped(
             (row for row in rows if row.waits_for_seeds),
-            lambda row: (row.failed > 0, row.first.proved and not row.failed),
+            lambda row: (self.is_stuck(row), row.first.proved and not row.failed),
         ).items():
             said = subject(own, "{is} still undecided")
             if not in_all_settings(own, rows):
@@ -57,8 +57,12 @@ class OfRepeatedSeeds(Wording):
             )
             yield said + _BUT_PROVED if proved else said
 
+    def is_stuck(self, row: SummaryRow) -> bool:
+        """Whether failed seeds are what leaves it open."""
+        return row.failed > 0
+
     def why_open(self, rows: list[SummaryRow]) -> str:
-        """For rows that either all have failed seeds, or none."""
+        """For rows of which all are stuck, or none."""
         seeds = f"{rows[0].evidence.seed_name}s"
         return (
             f", because {f'some {seeds} failed' if rows[0].failed else f'the {seeds} are too few'}"
