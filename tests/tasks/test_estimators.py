@@ -189,6 +189,7 @@ def test_failures_are_counted_and_cannot_win():
     assert (found.failed, found.seeds, found.coverage) == (lost, 1000 - lost, 1)
     assert found.mse < row(results, method="sound").mse
     assert (found.verdict, found.recommended, results.check()) == ("inconclusive", False, 1)
+    assert not judged(simulated(shy=shy)).summary.recommended.any()
     for text in (results.answer, results.table().to_markdown()):
         assert f"shy in {lost} of 1,000" in text
 

@@ -227,6 +227,7 @@ def test_one_study_gives_a_size_and_a_power():
         [False, True, False],
     )
     assert results.answer.count("Use ") == 1 and "Use x0.7," in results.answer
+    assert "but breaks its promise (data.effect = 0)" in results.answer
 
 
 def test_a_power_counts_where_the_size_at_the_same_n_is_right():
@@ -270,15 +271,19 @@ def test_a_promise_that_applies_nowhere_is_refused(where, message):
 
 @pytest.mark.parametrize(
     ("offsets", "recommended"),
-    [((-0.22, -0.03, 0.1), [False, True, False]), ((0.3, 0.002, -0.002), [False, True, True])],
+    [
+        ((-0.22, -0.03, 0.1), [False, True, False]),
+        ((0.3, 0.002, -0.002), [False, True, True]),
+        ((0.3, 0.2, -0.2), [False, True, True]),
+    ],
 )
 def test_nearest_to_zero_is_best(offsets, recommended):
-    def off(by, sign):
-        return lambda p, alpha: {"rejected": 0, "off": by + sign * (p - 0.5)}
+    def off(by, turns):
+        return lambda p, alpha: {"rejected": 0, "off": by + 0.1 * np.sin(turns * 2 * np.pi * p)}
 
     methods = [
-        {"name": off(by, sign), "promise": SIZE, "label": str(by)}
-        for by, sign in zip(offsets, (1, 1, -1), strict=True)
+        {"name": off(by, turns), "promise": SIZE, "label": str(by)}
+        for turns, by in enumerate(offsets, 1)
     ]
     results = run(*methods, seeds=2000, metrics=[{"name": "off", "better": "zero"}])
     assert results.summary.recommended.tolist() == recommended

@@ -18,7 +18,8 @@ from ..store.paths import as_argument
 from ..tasks import TASKS
 from ..tasks.task import Task
 from .bounds import FEWEST_SEEDS
-from .choice import Choice, Difference, across_models, choices, differences, to_qualify
+from .choice import Choice, across_models, choices, to_qualify
+from .differences import Difference, differences
 from .evidence import evidence_of
 from .findings import Evidence, Finding, SummaryRow, grouped, unsteady_in
 from .judging import summary_rows, values_of

@@ -1,88 +1,23 @@
 """The one rule that picks a method. All advice, and the bold type of a table, come from here."""
 
-import itertools
 import math
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import stdtrit
 
 from ..core.arrays import Bools
 from ..core.quantity import ZERO, Aim, Quantity, Shape
 from ..metrics.estimators import WIDTH
 from ..tasks.task import Eligibility, Task
 from . import groups
-from .bounds import variance_between_files
-from .findings import NEGLECT, Estimate, Obstacle, SummaryRow, any_value, grouped
+from .differences import Difference, difference, pairs_of
+from .findings import NEGLECT, Obstacle, SummaryRow, any_value, grouped
 from .judging import mean_of, values_of
 from .quantities import Quantities
 from .tally import Tally
 from .verdict import HOLDS, VIOLATED
-
-CONFIDENCE = 0.95  # jointly, over the pairs of one cell, model and alpha
-
-
-@dataclass(frozen=True)
-class Difference:
-    """`one` minus `other`. For a generator, both estimates are the same."""
-
-    one: SummaryRow
-    other: SummaryRow
-    quantity: str
-    estimate: Estimate  # of the rows that were studied
-    population: Estimate  # of new data
-
-
-def differences(
-    setting: Sequence[SummaryRow], quantities: Sequence[str], tally: Tally, task: Task
-) -> list[Difference]:
-    """Between the methods of one setting.
-
-    A violated method is in no pair, but for an estimator, whose errors are its own whatever its
-    interval does.
-    """
-    pairs = _pairs(setting, violated=bool(task.measures))
-    return [
-        difference(one, other, quantity, tally, len(pairs))
-        for (one, other), quantity in itertools.product(pairs, quantities)
-        if quantity not in one.void | one.unsteady | other.unsteady
-    ]
-
-
-def difference(
-    one: SummaryRow, other: SummaryRow, quantity: str, tally: Tally, pairs: int = 1, sign: int = 1
-) -> Difference:
-    """With its bounds as one of so many `pairs`. The other's values are multiplied by `sign`."""
-    both = [one.position, other.position]
-    with np.errstate(invalid="ignore"):  # two infinite widths have no difference
-        each = values_of(one, quantity, tally) - sign * values_of(other, quantity, tally)
-    known, mean = ~np.isnan(each), mean_of(each)
-    seeds, error = np.count_nonzero(known), mean.error
-    reach = -stdtrit(seeds - 1, (1 - CONFIDENCE) / 2 / pairs) if seeds > 1 else math.nan
-    if not one.evidence.compares_for_new_data:
-        error = math.nan
-    elif one.cell.fixed:
-        coverages = tally.metrics[one.aim.claim.quantity][both].T
-        known &= ~np.isnan(coverages).any(axis=1)  # a seed's test rows may weigh nothing
-        between = variance_between_files(each[known], coverages[known], one.cell)
-        error = math.sqrt(mean.error**2 + between)
-    own, population = (
-        Estimate(mean.value, e, mean.value - reach * e, mean.value + reach * e)
-        for e in (mean.error, error)
-    )
-    return Difference(one, other, quantity, own, population)
-
-
-def _pairs(
-    setting: Sequence[SummaryRow], violated: bool = False
-) -> list[tuple[SummaryRow, SummaryRow]]:
-    """Both have the same cost, as an interval and a bound do not."""
-    ranked = (row for row in setting if (violated or row.verdict != VIOLATED) and row.seeds > 1)
-    pairs = itertools.combinations(ranked, 2)
-    return [(one, other) for one, other in pairs if one.void == other.void]
-
 
 _PRICE_OF_FAIRNESS = 0.1  # how much larger a method may be if it underserves no one
 _NEAR = 0.05  # of the mean size: the costs of methods that are recommended together differ less
@@ -294,7 +229,7 @@ def choices(
     )
     if by_aim and task.measures:  # an estimate without an interval may yet be the most precise
         next(iter(by_aim.values())).extend(row for row in setting if not row.vouching)
-    pairs = max(1, len(_pairs(setting)))
+    pairs = max(1, len(pairs_of(setting)))
     for rows in by_aim.values() or [setting]:
         aim = quantities.aim(rows[0].aim.claim if rows[0].vouching else None)
         shape = next((row.shape for row in rows if row.seeds), None)
@@ -337,7 +272,7 @@ def across_models(choices: Sequence[Choice]) -> Choice:
         rows=rows,
         obstacles={row: own.obstacles[row] for own in choices for row in own.rows},
         gravest={row: own.gravest[row] for own in choices for row in own.rows},
-        pairs=max(1, len(_pairs(rows))),
+        pairs=max(1, len(pairs_of(rows))),
         finalists={row for own in choices for row in own.recommended},
     )
 

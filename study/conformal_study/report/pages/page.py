@@ -16,7 +16,7 @@ import tomli_w
 from ...core.errors import InputError, warn
 from ...core.process import Share
 from ...inference.analysis import Analysis
-from ...inference.choice import CONFIDENCE
+from ...inference.differences import CONFIDENCE
 from ...inference.judging import by_betting
 from ...inference.verdict import FAMILY_ERROR
 from ...store import outputs, ownership

@@ -13,7 +13,7 @@ from ...core.levels import leading
 from ...core.parameters import checked
 from ...core.quantity import Quantity
 from ...inference.analysis import Analysis
-from ...inference.choice import difference
+from ...inference.differences import difference
 from ...inference.findings import Estimate, SummaryRow, grouped, unsteady_in
 from ...inference.quantities import pooled_name
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
