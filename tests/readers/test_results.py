@@ -45,6 +45,13 @@ def test_named_columns_come_before_the_usual_names():
     assert figures(table.assign(est=0.0), data=named) == figures(TABLE)
 
 
+def test_shuffled_rows_are_paired_by_their_repetition():
+    gaps = judged(TABLE, by="n").comparisons.se.tolist()
+    for table in (TABLE.assign(seed=7), TABLE.rename(columns={"rep": "i"})):
+        found = judged(table.sample(frac=1, random_state=0), by="n").comparisons
+        assert found.se.tolist() == pytest.approx(gaps, abs=1e-12)
+
+
 def test_without_numbers_the_rows_are_paired_in_their_order():
     assert figures(TABLE.drop(columns="rep")) == figures(TABLE)
 

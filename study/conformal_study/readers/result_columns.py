@@ -18,9 +18,10 @@ _USUAL = {
     SE: "se|(std|standard)err(or)?",
     LOWER: "(ci|conf)?(lower|low|lo)(ci|cl)?|lci|lcl|lwr|ll|lb|x?25",
     UPPER: "(ci|conf)?(upper|high|hi)(ci|cl)?|uci|ucl|upr|ul|ub|x?975",
-    REPETITION: "repetition|replicat(e|ion)|(id)?rep(no|id)?|iter(ation)?|sim(id)?|dataset|seed",
+    REPETITION: "repetition|replicat(e|ion)|(id)?rep(no|id)?|iter(ation)?|sim(id)?|dataset|seed|i",
     COMPARE: "method|estimator",
 }
+_LAST_RESORT = ("seed", "i")  # a file often has these beside the number of the repetition
 _HOLDS = {
     TRUTH: "the truth",
     ESTIMATE: "the estimates",
@@ -72,7 +73,8 @@ def columns_of(
 
 def _usual(sheet: Sheet, key: str, taken: set[str]) -> list[str]:
     free = (column for column in sheet.frame if column not in taken)
-    return [own for own in free if re.fullmatch(_USUAL[key], re.sub(r"[\W_]", "", name_key(own)))]
+    found = [own for own in free if re.fullmatch(_USUAL[key], re.sub(r"[\W_]", "", name_key(own)))]
+    return [own for own in found if name_key(own) not in _LAST_RESORT] or found
 
 
 def _refuse_two_uses(found: Mapping[str, str], scenarios: list[str]) -> None:
