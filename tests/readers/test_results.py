@@ -32,6 +32,7 @@ def test_scenarios_rise_and_methods_keep_their_order():
         ({"estimate": "theta_hat"}, {"sep": ";", "decimal": ",", "index": False}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:In 1 seeds")
 def test_as_stata_and_r_save_them(here, names, options):
     table = TABLE.assign(estimate=TABLE.estimate.mask(TABLE.index == 3)).round(6)
     table.rename(columns=names).to_csv("a.csv", **options)
