@@ -34,10 +34,8 @@ def build_study(flags: Flags) -> Study:
     if files_in(data):
         _replace_data(settings, data)
     if TRUTH in data and RESULTS not in data and not _has_results(settings):
-        data, top = (
-            without(data, TRUTH),
-            top | {TRUTH: data[TRUTH]},
-        )  # it is no generator's parameter
+        top[TRUTH] = data[TRUTH]  # under [data], it would be a parameter of the generator
+        data = without(data, TRUTH)
     if data and isinstance(settings["data"], list):
         raise InputError(f"The study has several [[data]]. Set {listing(data)} in each of them.")
     for section, keys in (("data", data), ("split", flags.split)):

@@ -27,6 +27,11 @@ class Phrases:
     happens: str = ""  # of a yes or no: what the method does in a seed in which it is 1
 
 
+OF_COVERAGE = Phrases(
+    amount="a coverage of {value}", noun="coverage", does="covers {value}", target="{level}"
+)
+
+
 @dataclass(frozen=True)
 class Aim:
     """What the advice needs to know of a claimed quantity. The defaults suit coverage."""

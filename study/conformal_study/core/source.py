@@ -61,9 +61,7 @@ class Request:
     alphas: tuple[float, ...] = ()  # those that the user has asked for
     quantiles: bool | None = None  # whether the methods need them, unless they only may
     points: tuple[str, ...] = ()  # the columns of a grid, which are compared on the same rows
-    models: tuple[
-        str, ...
-    ] = ()  # or methods: those of a file that are to be read, unless that is all
+    models: tuple[str, ...] = ()  # or methods: those of a file to be read, unless that is all
     model: str = ""  # the one of them that is being read
     truth: float | None = None  # of an experiment's estimates
     # Long files that have been reshaped, since a study may read one in several ways.

@@ -11,7 +11,6 @@ from annotated_types import Ge, Lt
 
 from ..core.claims import read_requirement
 from ..core.errors import InputError, unknown
-from ..core.estimates import RESULTS
 from ..core.levels import LEVELS
 from ..core.parameters import Count, Names, as_list, checked
 from ..core.rank_rule import check_alpha
@@ -19,6 +18,7 @@ from ..core.rows import SUBGROUPS, WEIGHTS
 from ..readers.files import as_names
 from ..store.columns import check_names
 from ..store.manifest import MAX_REPLICATIONS
+from ..tasks.experiment import FINISHED
 from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
@@ -236,7 +236,7 @@ def named_rivals(study: Study) -> tuple[str, ...]:
     """In a study of saved outputs, a model's or an estimator's name chooses among a file's."""
     if not all(data_table.is_saved(cell.data) for cell in design_of(study).cells):
         return ()
-    if RESULTS in design_of(study).task.sources.files:
+    if design_of(study).task is FINISHED:
         return tuple(unquote(own.name) for own in study.methods if not own.optional)
     return tuple(own.name for own in study.models if own.is_builtin and own.name != "saved")
 
@@ -297,7 +297,7 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
 def default_methods(design: Design, offers: Collection[str]) -> list[Entry]:
     """The task's usual methods, and the forms that are made for this study's rows."""
     methods, forms = design.task.methods, design.cells[0].sampling.forms
-    if RESULTS in design.task.sources.files:  # they are known once the file has been read
+    if design.task is FINISHED:  # they are known once the file has been read
         return []
     if not methods.defaults:
         raise InputError(f'The task "{design.task.name}" needs your functions under `methods`.')
@@ -348,7 +348,7 @@ def _alphas(given: list[Any]) -> tuple[float, ...]:
 
 def _check(study: Study, design: Design) -> None:
     """Refuse all that can be refused without reading the user's files or running their code."""
-    task, finished = design.task, RESULTS in design.task.sources.files
+    task, finished = design.task, design.task is FINISHED
     for key in ("alpha",) if finished else ("alpha", "methods"):
         if not getattr(study, key):
             raise InputError(f"'{key}' cannot be empty.")

@@ -96,11 +96,14 @@ class Analysis:
         """One for each setting and aim, whether or not it has a method to recommend."""
         settings = grouped(self.own_rows, lambda row: row.arm.setting)
         broken = [row for row in self.own_rows if row.broken]
+        doubted, suspects = {row.arm.cell for row in broken}, {row.method for row in broken}
         vouching = {other for row in self.own_rows for other in row.elsewhere}
         return [
             choice if vouching.isdisjoint(choice.rows) else to_qualify(choice)
-            for rows in settings.values()
-            for choice in choices(rows, self.quantities, broken, self.tally, self.task)
+            for (cell, *_), rows in settings.items()
+            for choice in choices(
+                rows, self.quantities, cell in doubted, suspects, self.tally, self.task
+            )
         ]
 
     @cached_property

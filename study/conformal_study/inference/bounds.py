@@ -155,9 +155,8 @@ def more_to_pass(values: Floats, mean: float, error: float) -> float:
     luck = ndtri(0.9) * np.sqrt(np.average((gains.T - gain) ** 2, axis=0, weights=counts))
     lacking = np.maximum(-math.log(error) - _LOG_WEIGHTS[1:] - gain * len(values), 0)
     gain, luck, lacking = (own[gain > 0] for own in (gain, luck, lacking))
-    roots = (luck + np.sqrt(luck**2 + 4 * gain * lacking)) / (
-        2 * gain
-    )  # n·gain − √n·luck = lacking
+    # For √n, in n·gain − √n·luck = lacking.
+    roots = (luck + np.sqrt(luck**2 + 4 * gain * lacking)) / (2 * gain)
     return float(np.ceil(roots.min(initial=math.inf) ** 2))
 
 

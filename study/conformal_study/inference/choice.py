@@ -206,8 +206,7 @@ class Choice:
 
     def _doubts(self, narrowest: float, row: SummaryRow) -> tuple[float, ...]:
         """Of equally good estimates, a sound interval comes first, and then a narrow one."""
-        aims = [own.aim for own in row.vouching if own.aim.verdict != HOLDS]
-        short = max([0, *(-own.lead - own.claim.tolerance for own in aims)])
+        short = max((own.aim.shortfall for own in row.vouching), default=0)
         wider = row.mean(WIDTH) > (1 + _NEAR) * narrowest
         return short, row.method in self.suspects, row.failed, row.mean(WIDTH) if wider else 0
 
@@ -215,12 +214,12 @@ class Choice:
 def choices(
     setting: Sequence[SummaryRow],
     quantities: Quantities,
-    broken: Sequence[SummaryRow],
+    doubted: bool,
+    suspects: Container[str],
     tally: Tally,
     task: Task,
 ) -> Iterator[Choice]:
-    """Methods that promise or give different things are no rivals. `broken` is of all cells."""
-    doubted = any(row.arm.cell == setting[0].arm.cell for row in broken)
+    """Methods that promise or give different things are no rivals. See `Evidence.obstacle`."""
     # Nothing is known of the shape of a method that has no results, so it goes with the first.
     first = next((row.shape for row in setting if row.seeds), None)
     by_aim = grouped(
@@ -251,7 +250,7 @@ def choices(
             shape=shape,
             fewest_seeds=task.fewest_to_rank,
             eligibility=task.eligibility,
-            suspects={row.method for row in broken},
+            suspects=suspects,
         )
 
 

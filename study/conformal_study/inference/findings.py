@@ -259,6 +259,11 @@ class Finding(Case):
         """How far its mean lies on the right side of the target."""
         return self.claim.sign * (self.mean.value - self.target)
 
+    @property
+    def shortfall(self) -> float:
+        """By how much more than the tolerance its mean misses the target, or else 0."""
+        return max(0, -self.lead - self.claim.tolerance)
+
     def misses(self, times: float, value: float | None = None) -> bool:
         """Whether its mean, or this value, has more than so many `times` the errors allowed."""
         value = self.mean.value if value is None else value

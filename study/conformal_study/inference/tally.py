@@ -196,17 +196,13 @@ def failing_unjudgeable(batch: Batch, manifest: Manifest) -> Batch:
     claimed = [{claim.quantity for claim in arm.claims} if arm else set() for arm in arms]
     faults: dict[int, Note] = {}
     if task.measures:
-        for record in np.flatnonzero(np.isnan(list(batch.metrics.values())).all(axis=0)).tolist():
-            if all(note.kind != "error" for note in batch.notes.get(record, ())):
-                faults[record] = _NO_ESTIMATE
+        empty = np.logical_and.reduce(np.isnan(list(batch.metrics.values())))
+        faults = dict.fromkeys(_without_error(batch, empty), _NO_ESTIMATE)
     for name in sorted(set().union(*claimed) - shares):
         values = batch.metrics.get(name, np.full(len(batch.seed), np.nan))
         at_stake = np.array([name in own for own in claimed])[batch.arm]
-        for record in np.flatnonzero(at_stake & ~((values >= 0) & (values <= 1))).tolist():
-            if all(note.kind != "error" for note in batch.notes.get(record, ())):
-                faults.setdefault(
-                    record, Note("error", _fault(batch, record, name, values[record]))
-                )
+        for record in _without_error(batch, at_stake & ~((values >= 0) & (values <= 1))):
+            faults.setdefault(record, Note("error", _fault(batch, record, name, values[record])))
     if not faults:
         return batch
     failed = np.isin(np.arange(len(batch.seed)), list(faults))
@@ -218,6 +214,12 @@ def failing_unjudgeable(batch: Batch, manifest: Manifest) -> Batch:
         by_group=batch.by_group * ~failed[:, None, None],
         notes=batch.notes | notes,
     )
+
+
+def _without_error(batch: Batch, marked: Bools) -> list[int]:
+    """The marked records that have not failed already."""
+    records = np.flatnonzero(marked).tolist()
+    return [at for at in records if all(note.kind != "error" for note in batch.notes.get(at, ()))]
 
 
 def _fault(batch: Batch, record: int, name: str, value: float) -> str:

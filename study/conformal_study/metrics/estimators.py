@@ -6,6 +6,7 @@ in the figure. Those shares have the figure for their mean, so methods can be co
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..core import quantity
 from ..core.arrays import Floats
 from ..core.claims import COVERAGE
 from ..core.estimates import ESTIMATE, LOWER, SE, TRUTH, UPPER, Estimates
-from ..core.quantity import CLAIMED, FIT, RAW, ZERO, Phrases, Quantity, Summed
+from ..core.quantity import CLAIMED, FIT, OF_COVERAGE, RAW, ZERO, Phrases, Quantity, Summed
 
 BIAS, EMPSE, MODELSE, RELERROR, MSE = "bias", "empse", "modelse", "relerror", "mse"
 BECOVER, POWER, WIDTH = "becover", "power", "width"
@@ -113,11 +114,8 @@ MEASURES = (
         COVERAGE,
         meaning="the share of intervals that hold the truth",
         role=CLAIMED,
-        phrases=Phrases(
-            amount="a coverage of {value}",
-            noun="coverage",
-            does="covers {value}",
-            target="{level}",
+        phrases=replace(
+            OF_COVERAGE,
             promise="to hold the truth in {side} {share} of the intervals",
         ),
         rests_on=_OF_INTERVALS,

@@ -1,7 +1,7 @@
 """What a metric may ask about an outcome, and the quantities that sets and intervals share."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic
 
@@ -14,7 +14,7 @@ from ..core.draw import Draw
 from ..core.groupings import effective_counts, groupings
 from ..core.memo import Memo
 from ..core.method import Outcome, Output, Trial
-from ..core.quantity import CLAIMED, HIGHER, LOWER, Phrases, Quantity
+from ..core.quantity import CLAIMED, HIGHER, LOWER, OF_COVERAGE, Quantity
 from ..core.rows import Column
 
 
@@ -251,11 +251,8 @@ def coverage_of(truth: str) -> Quantity:
         coverage,
         "the share of test rows whose set or interval holds the truth",
         role=CLAIMED,
-        phrases=Phrases(
-            amount="a coverage of {value}",
-            noun="coverage",
-            does="covers {value}",
-            target="{level}",
+        phrases=replace(
+            OF_COVERAGE,
             promise=promise,
             in_group="covers only {value} of the rows {whose}",
         ),

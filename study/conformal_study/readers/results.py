@@ -11,7 +11,9 @@ import pandas as pd
 from ..core.arrays import Floats, Ints
 from ..core.errors import InputError, listing, unknown, warn
 from ..core.estimates import ESTIMATE, GIVEN, LOWER, SE, TRUTH, UPPER, Estimates, Scenario
+from ..core.groupings import combined
 from ..core.parameters import Name
+from ..core.rows import Column
 from ..core.source import Request
 from .datafile import as_sheet
 from .files import as_names, name_of, open_data
@@ -66,7 +68,7 @@ def read_results(
     numbers = _numbers(sheet, columns, truth)
     if LOWER in columns and request.alphas[1:]:
         raise InputError(f"The intervals of {sheet.name} have one level, so give one alpha.")
-    table = _table(sheet, columns, request)
+    table = _table(sheet, columns, request.by, dropped)
     scenarios = list(_scenarios(table, numbers))
     counts = [own.repetitions for own in scenarios]
     if min(counts) < max(counts):
@@ -80,10 +82,14 @@ def read_results(
     return scenarios, f"{said}; {len(sheet.frame):,} rows, with {about}"
 
 
+def _has_gaps(count: int, span: float) -> bool:
+    return _NUMBERED * span <= count < span
+
+
 def _refuse_removed_rows(sheet: Sheet, column: str) -> None:
     """R and pandas keep the numbers that the rows had before any were removed."""
     numbers = sheet.numbers_unless_codes(column)
-    if numbers is not None and _NUMBERED * (span := np.ptp(numbers) + 1) <= len(numbers) < span:
+    if numbers is not None and _has_gaps(len(numbers), span := float(np.ptp(numbers)) + 1):
         raise InputError(
             f"The row numbers of {sheet.name} show that {span - len(numbers):,.0f} rows are gone. "
             f'{_IF_FAILED} If none failed, pass --drop "{column}".'
@@ -138,11 +144,13 @@ def _numbers(sheet: Sheet, columns: Mapping[str, str], truth: Any) -> dict[str, 
     return found
 
 
-def _table(sheet: Sheet, columns: Mapping[str, str], request: Request) -> _Table:
+def _table(
+    sheet: Sheet, columns: Mapping[str, str], by: Sequence[str], dropped: set[str]
+) -> _Table:
     """Without a column for them, a method's repetitions are numbered in the order of its rows."""
     methods = _methods(sheet, columns)
     _check_limit(methods, MOST_METHODS, f"methods in the column '{columns.get(COMPARE)}'")
-    factors = {name: _coded(sheet, name) for name in map(sheet.find, request.by)}
+    factors = {name: _coded(sheet, name) for name in map(sheet.find, by)}
     numbered = _coded(sheet, columns[REPETITION]) if REPETITION in columns else None
     if numbered and "NA" in numbered.values:
         unnumbered = numbered.codes == numbered.values.index("NA")
@@ -152,7 +160,7 @@ def _table(sheet: Sheet, columns: Mapping[str, str], request: Request) -> _Table
         factors[columns[TRUTH]] = _coded(sheet, columns[TRUTH])
         scenarios = _combined(factors, len(sheet.frame))
     _check_limit(scenarios, MOST_SCENARIOS, f"scenarios in {listing(factors)}")
-    taken = {*columns.values(), *factors, *map(sheet.find, as_names(request.drop))}
+    taken = {*columns.values(), *factors, *dropped}
     unnamed = (column for column in sheet.frame if column not in taken)
     if others := [own for own in unnamed if _is_factor(sheet, own, methods, scenarios)]:
         flags = " ".join(f"--by {own}" for own in others)
@@ -175,12 +183,10 @@ def _check_limit(found: _Coded, most: int, what: str) -> None:
 
 def _combined(factors: Mapping[str, _Coded], rows: int) -> _Coded:
     """The combinations that occur. The last column changes fastest."""
-    codes, firsts = np.zeros(rows, int), np.zeros(1, int)
-    for own in factors.values():
-        joint = codes * len(own.values) + own.codes
-        _, firsts, codes = np.unique(joint, return_index=True, return_inverse=True)
-    values = [{name: own.values[own.codes[at]] for name, own in factors.items()} for at in firsts]
-    return _Coded(codes, values)
+    if not factors:
+        return _Coded(np.zeros(rows, int), [{}])
+    each, codes = combined([Column(own.codes, tuple(own.values)) for own in factors.values()])
+    return _Coded(codes, [dict(zip(factors, values, strict=True)) for values in each])
 
 
 def _is_factor(sheet: Sheet, column: str, methods: _Coded, scenarios: _Coded) -> bool:
@@ -267,7 +273,7 @@ def _refuse_gaps(table: _Table, each: Sequence[Ints]) -> None:
     through = sum(map(len, each)) == len(numbers)
     for scenario, own in enumerate([numbers] if through else [numbers[codes] for codes in each]):
         start = own[0] if own[0] > _RUN else numbers[0]
-        if _NUMBERED * (span := own[-1] - start + 1) <= len(own) < span:
+        if _has_gaps(len(own), span := own[-1] - start + 1):
             first = np.setdiff1d(np.arange(start, own[-1]), own)[0]
             raise InputError(
                 f"{table.sheet.name} has no row for repetition {first:.0f}"

@@ -13,7 +13,7 @@ from ...metrics.estimators import WIDTH
 from ..phrases import number
 from ..view import View
 from ..words.estimators import on_missing_estimates
-from .grids import draw_targets
+from .grids import draw_targets, number_cells
 from .lettering import text
 from .marks import PALETTE, bar_keys, bars, key, legend, look_of, mark, method_keys, target_keys
 from .panels import INK, TARGET, Drawn, label_axes, panels, round_ticks
@@ -62,8 +62,7 @@ def _name_scenarios(view: View, ax: Axes) -> str:
     cells, factors = view.analysis.manifest.cells, view.analysis.manifest.varied_factors
     ax.set_xlim(-0.5, len(cells) - 0.5)
     if len(cells) > _MOST_NAMED:
-        ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        return "Scenario, numbered as in the summary's column “cell”"
+        return number_cells(ax)
     names = ["\n".join(text(cell.factors[own], 8, 2) for own in factors) for cell in cells]
     ax.set_xticks(range(len(cells)), names)
     return text(", ".join(own.removeprefix("data.") for own in factors), 80)

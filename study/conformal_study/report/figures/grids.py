@@ -1,7 +1,6 @@
 """Figures across the cells of a grid."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, ZERO, Quantity
 from ...core.rank_rule import rank
-from ...inference.findings import Estimate, SummaryRow, any_value, grouped
+from ...inference.findings import SummaryRow, any_value, grouped
 from ..phrases import Name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of
@@ -30,6 +29,7 @@ from .marks import (
     nominal_line,
     target_keys,
     targets,
+    with_bar,
 )
 from .panels import (
     GREY,
@@ -118,7 +118,10 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
             draw_targets(ax, own, metric, "x")
-            dots(ax, [(_with_bar(r, metric), places[r.method], look_of(view, r)) for r in own])
+            dots(
+                ax,
+                [(with_bar(r.means[metric.name]), places[r.method], look_of(view, r)) for r in own],
+            )
             ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], min_n_ticks=2))
             ax.margins(x=0.12)
             if all(row.mean(metric.name) == 0 for row in shown):  # or else it would show negatives
@@ -136,11 +139,6 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
     return Drawn(figure, "Each metric by setting", caption + left_out, shown)
-
-
-def _with_bar(row: SummaryRow, metric: Quantity) -> Estimate:
-    mean = row.means[metric.name]
-    return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
 
 
 def draw_targets(
@@ -231,6 +229,12 @@ def spread(view: View) -> Drawn | None:
         "k/(n+1), never below 1−α. A single seed strays from it less as n grows.",
         rows,
     )
+
+
+def number_cells(ax: Axes) -> str:
+    """For an axis along all cells of a grid. Returns its label."""
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    return "Scenario, numbered as in the summary's column “cell”"
 
 
 def numeric_axis(ax: Axes, values: set[Any]) -> None:

@@ -6,7 +6,7 @@ A mark's shape says which method it is, and its fill what came of its promise.
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib
@@ -156,12 +156,17 @@ def lines(ax: Axes, view: View, points: Iterable[tuple[float, float, SummaryRow]
         mark(ax, zip(x, y, looks, strict=True), 5 if len(own) <= 12 else 3)
 
 
+def with_bar(mean: Estimate) -> Estimate:
+    return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
+
+
 def bars(ax: Axes, shown: Sequence[tuple[float, Estimate, Look]]) -> None:
-    """Upright, over two standard errors to either side of each estimate."""
-    if known := [own for own in shown if math.isfinite(own[1].value + own[1].error)]:
-        x, y, errors = np.array([(at, own.value, own.error) for at, own, _ in known]).T
-        shades = [look.colour for *_, look in known]
-        ax.vlines(x, y - 2 * errors, y + 2 * errors, colors=shades, linewidth=1.0)
+    """An upright one for each mean."""
+    each = ((at, with_bar(mean), look.colour) for at, mean, look in shown)
+    known = [(at, bar.lower, bar.upper, c) for at, bar, c in each if math.isfinite(bar.upper)]
+    if known:
+        at, low, high, shades = zip(*known, strict=True)
+        ax.vlines(at, low, high, colors=list(shades), linewidth=1.0)
 
 
 def dots(ax: Axes, shown: Sequence[tuple[Estimate, float, Look]]) -> None:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from ...inference.findings import any_value, grouped
 from ..phrases import joined
 from ..view import View
-from .grids import draw_targets
+from .grids import draw_targets, number_cells
 from .lettering import text
 from .marks import key, legend, look_of, target_keys
 from .panels import GREY, Drawn, label_axes, panels, round_ticks
@@ -48,7 +48,7 @@ def nested_loop(view: View) -> Drawn | None:
     names = (text(view.name(own[0]), 30) for own in methods.values())
     keys = [key(name, **style) for name, style in zip(names, styles, strict=True)]
     legend(figure, keys, target_keys(rows, metrics))
-    label_axes(figure, "Scenario, numbered as in the summary's column “cell”")
+    label_axes(figure, number_cells(axes[-1]))
     caption = (
         f"Each step is one combination of the factors, with {view.where('alpha')}. A grey line "
         "below rises through one factor's values, in the order in which they are listed."
@@ -65,4 +65,3 @@ def _steps(ax: Axes, factors: dict[str, Sequence[Any]]) -> None:
         ax.text(-0.5, 0.45 - place, text(said, 70, 1), fontsize=7.5, va="bottom")
     ax.set(xlim=(-0.5, edges[-1]), ylim=(0.8 - len(factors), 0.95), yticks=[])
     ax.spines["left"].set_visible(False)
-    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -136,8 +136,8 @@ def whatever_the_setting(analysis: Analysis) -> str:
         return "No method suits all settings, so you must know yours." * each_has_one
 
     def doubts(method: str) -> tuple[float, int]:
-        short = (-own.lead - own.claim.tolerance for row in safe[method] for own in row.overall)
-        return max([0, *short]), -len(analysis.chosen.intersection(safe[method]))
+        short = (own.shortfall for row in safe[method] for own in row.overall)
+        return max(short, default=0), -len(analysis.chosen.intersection(safe[method]))
 
     first, *others = sorted(safe, key=doubts)
     but = f" but {joined(others, 4)}" if others else ""
