@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import conformal_study as cs
 import numpy as np
 import pandas as pd
+from conformal_study.report.words.answer import answer as sentences
 
+LONGEST = 40  # words in a sentence
 QUIET = ["--jobs", "1", "--no-report"]
 
 
@@ -20,11 +22,18 @@ class Answer:
 
     @property
     def sentences(self):
-        return self.out.split("\n\n")[1].splitlines()
+        """Those before the table."""
+        return self.out.split("\n\n")[0].splitlines()
 
     @property
     def text(self):
-        return " ".join(self.sentences)
+        """All that is printed but for the table."""
+        lead, _, *rest, _ = self.out.split("\n\n")
+        return " ".join([lead, *rest]).replace("\n", " ")
+
+    @property
+    def details(self):
+        return details(self.results)
 
     @property
     def recommended(self):
@@ -44,15 +53,29 @@ class Answer:
         return claims[(claims.method == method) & (claims.group == group)].iloc[0]
 
 
-def answer(cli, command, lines=5):
+def answer(cli, command):
     """Run a study, given as text or as arguments, and check what every answer must satisfy."""
     done = cli([*(shlex.split(command) if isinstance(command, str) else command), *QUIET])
     assert done.status in (0, 1), done.err
     folder = re.findall(r"^Wrote (.*)/summary.csv", done.out, re.MULTILINE)[0]
     found = Answer(done.status, done.out, done.err, cs.load(folder))
-    assert len(found.sentences) <= lines and found.sentences[-1].startswith("Next")
-    assert repr(found.results).split("\n\n")[1].splitlines() == found.sentences
+    assert done.out.startswith(repr(found.results))
+    assert done.out.split("\n\n")[-2].startswith("Next, ")
+    assert len(found.sentences) <= 5 and found.results.answer.startswith(found.sentences[0])
+    for sentence in found.results.answer.splitlines():
+        assert not re.search(r"[.;] |\b(data|split)\.\w+ =", sentence), sentence
+        assert len(sentence.split()) <= LONGEST, sentence
     return found
+
+
+def details(results):
+    """The sentences that only the page has."""
+    return " ".join(sentences(results._analysis).details)
+
+
+def told(results):
+    """All that is printed, and the page's details."""
+    return f"{results!r} {details(results)}"
 
 
 def follow(cli, first, most=3):

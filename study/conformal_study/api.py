@@ -3,7 +3,7 @@
 import importlib.util
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from .core.estimates import REPETITIONS
 from .core.parameters import as_list
 from .core.process import Share, interrupts_honoured
 from .core.rank_rule import check_alpha
-from .design.study import Study
+from .design.additions import Additions, stored_in, with_additions
+from .design.study import Study, design_of
 from .design.studyfile import stored_settings
 from .engine.isolation import directory_restored, early_exit_fails
 from .engine.plan import Plan
@@ -35,6 +36,7 @@ from .store.folder import claimed, replace_study
 from .store.manifest import Manifest
 from .store.results import compact, write_batch
 from .tasks.experiment import FINISHED
+from .usercode.reference import short_name
 
 FolderName = str | os.PathLike[str]
 _MANY_FITS = 100
@@ -129,12 +131,21 @@ def execute(
     overwrite: bool,
     share: Share | None,
     answer: Callable[[Analysis], None] = lambda analysis: None,
+    added: Additions | None = None,
 ) -> Analysis:
-    """With `out`, `answer` and `share` are those of `write_outputs`."""
+    """With `out`, `answer` and `share` are those of `write_outputs`.
+
+    `added` is what flags have added to the study there, which by default the folder knows.
+    """
     if not isinstance(study, Study):
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
+    stored = None if overwrite else stored_in(out)
+    added = (stored.added if stored else {}) if added is None else added
+    if stored and added and stored.task == design_of(study).task.key:
+        study = with_additions(study, stored, added)
     with directory_restored(), interrupts_honoured():
         plan, manifest = settle_and_resolve(study, digests=out is not None)
+    manifest = manifest.model_copy(update={"added": dict(added)})
     check_requirements(manifest, Tally(manifest))
     _warn_of_too_few_seeds(manifest)
     workers = _workers(plan, jobs, scheduler)
@@ -147,6 +158,8 @@ def execute(
             c.description for c in manifest.cells if c.fixed or REPETITIONS in c.facts
         ):
             say(f"Read {description}.")
+        for remark in _on_the_methods(stored, manifest, out) if stored else ():
+            say(remark)
         stopping = Stopping(manifest, place, repair=True)
         left = _what_is_left(manifest, stopping.tally, out)
         if stopping.tally.worth_retrying().any() and forget_failures(manifest, place):
@@ -173,6 +186,16 @@ def _warn_of_too_few_seeds(manifest: Manifest) -> None:
             f'max_seeds = {manifest.seeds:,} is too few to ever say "holds" of a method that just '
             f"reaches its target. {remedy}"
         )
+
+
+def _on_the_methods(stored: Manifest, manifest: Manifest, out: Path) -> Iterator[str]:
+    if dropped := [own for own in stored.methods if own not in manifest.methods]:
+        yield (
+            f"This run leaves out {listing(dropped)}. The results stay in {out}, and return when "
+            "the study lists them again."
+        )
+    if stored.added == manifest.added and (kept := manifest.added.get("methods")):
+        yield f"Keeping what --method has added to {out}: {listing(map(short_name, kept))}."
 
 
 def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:

@@ -38,9 +38,10 @@ class Results:
     @property
     def answer(self) -> str:
         """The sentences with which the command answers the study's question."""
-        from .report.words.lead import lead
+        from .report.words.answer import answer
 
-        return printable("\n".join(lead(self._analysis)))
+        said = answer(self._analysis)
+        return printable("\n".join([*said.lead, *said.bad_news]))
 
     def check(self) -> int:
         """The exit status of --check: 0 for a pass, 1 for a failure, and 3 if none could fail.

@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from .core.errors import DATES, SETTLED, InputError, warn
+from .core.errors import DATES, IN_ORDER, SETTLED, InputError, warn
 from .core.levels import LEVELS, leading
 from .core.rows import CUTOFF, FEWEST_GROUPS, GROUP, RESAMPLE, ROW, SUBGROUPS, TIME
 from .core.sampling import SECOND
 from .core.schema import Hints
 from .core.source import Source
+from .design.aims import aimed
 from .design.data import is_saved
 from .design.entries import Entry
 from .design.grid import Setting
@@ -50,7 +51,9 @@ def settle_and_resolve(study: Study, digests: bool) -> tuple[Plan, Manifest]:
     offers |= frozenset.intersection(*(source.offers for source in sources))
     changes: dict[str, object] = {}
     if all(entry.optional for entry in study.methods):
-        changes["methods"] = tuple(default_methods(design_of(study), offers))
+        changes["methods"] = aimed(
+            design.task, study.aim, default_methods(design_of(study), offers)
+        )
     if study.seeds != "auto" and "seeds" not in design.given:
         # In time order they only shuffle the rows for comparison, which is slow for online forms.
         unasked = not any(cell.sampling.in_time for cell in design.asked)
@@ -126,8 +129,8 @@ class Settler:
         if not (column := self._hints(cell).cutoff):
             return cell
         if not cell.probing:
-            said = f"The column “{column}” is taken for the time at which each forecast was made."
-            self._note(cell, f"{said} If it is not, pass --horizon 1.", changes=True)
+            said = f"The column “{column}” is taken for the time at which each forecast was made"
+            self._note(cell, f"{said} (if it is not, pass --horizon 1).", changes=True)
         return with_keys(self._task, cell, **{CUTOFF: column})
 
     def _with_groups(self, cell: Setting) -> Setting:
@@ -138,12 +141,8 @@ class Settler:
         if count < FEWEST_GROUPS:
             self._note(cell, f"{said}, but has only {count} values, so this speaks only of those.")
             return cell
-        self._note(
-            cell,
-            f"{said}, with {count:,} values, so each is kept whole and tested as a new group. If "
-            "you will meet only the same ones again, pass --no-group.",
-            changes=True,
-        )
+        said += f", so each of its {count:,} values is tested as a new group"
+        self._note(cell, f"{said} (pass --no-group if only the same ones will return).", True)
         sizes = as_shares(cell, self.opener(cell).source.count, count)
         return replace(with_keys(self._task, cell, group=column, **sizes), guessed=True)
 
@@ -168,10 +167,11 @@ class Settler:
         said += f" at α = {worst.row.arm.alpha:g}" * (len(self.study.alpha) > 1)
         if not falls_short(worst.row):
             why = "chance can explain" if aim.lead < 0 else "reaches its target"
-            self._note(first, f"{said}, which {why}, so the split ignores them.")
+            self._note(first, f"{said}, which {why}, so the split ignores them.", kind=IN_ORDER)
             return ""
-        said += ", which misses its target, so this study tests the later rows."
-        self._note(first, f"{said} If their order does not matter, pass --no-time.", changes=True)
+        said = f"This study tests the later rows, since {worst.row.method} falls short in the order"
+        said += f" of the column “{worst.column}” (pass --no-time if that order does not matter)."
+        self._note(first, said, changes=True)
         return worst.column
 
     def _probes(self, cell: Setting, column: str) -> Iterator[_Probe]:

@@ -1,6 +1,6 @@
 """The flags that describe a study, which `run` and `calibrate` share. Each is one line of FLAGS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
@@ -10,6 +10,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..core.errors import InputError, listing
+
+Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ def _only(flag: str, values: list[str]) -> str:
             "several, list them in a study file, under [grid] or with one [[data]] for each."
         )
     return found
+
+
+def _single(flag: str, values: list[str]) -> str:
+    if len(set(values)) > 1:
+        raise InputError(f"{flag} takes one value, not {listing(values)}. Leave it out to get all.")
+    return values[0]
 
 
 def _comma_separated(flag: str, values: list[str]) -> list[str]:
@@ -81,6 +89,7 @@ _COLUMN, _EACH_COLUMN = _Kind("COLUMN", list[str], _only), _Kind("COLUMN", list[
 _FILE, _EACH_FILE = _Kind("FILE", list[str], _only), _Kind("FILE", list[Path], _each)
 _SWITCH, _OFF = _Kind(None, bool), _Kind(None, bool, lambda flag, given: False)
 _SEEDS, _ALPHAS = _Kind("N|auto", str, _number), _Kind("A", list[float])
+_AIM = _Kind("NAME", list[str], _single)
 _CONDITIONS, _FORMAT = _Kind('"avgC<=3"', list[str]), _Kind("FORMAT", str)
 _LABELS, _LABEL = _Kind("COLUMN_OR_FILE", list[str], _only), _Kind("LABEL", list[str], _only)
 _FEATURES = _Kind("COLUMN_OR_FILE", list[str], _columns_or_file)
@@ -92,6 +101,7 @@ FLAGS = {
         "--seeds": (_SEEDS, "Replications; auto runs until decided."),
         "--max-seeds": (_COUNT, "Where auto gives up; usually 20,000."),
         "--alpha": (_ALPHAS, "The error rate allowed; repeatable."),
+        "--aim": (_AIM, "For scores: only recall, false-alarms, fdr or precision."),
         "--method": (_NAMES, "A name or module:function; repeatable."),
         "--model": (_NAMES, "A name, module:factory, or one of --compare; repeatable."),
         "--metric": (_NAMES, "worst_slab, ERT_under or module:function; repeatable."),
@@ -154,26 +164,32 @@ _OTHER_KEYS = {"method": "methods", "model": "models", "metric": "metrics"}
 _STUDY = Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study.")
 
 
-def with_study_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """A command that has these flags before its own, and gets them as its first argument."""
+def with_study_flags(unlisted: Collection[str] = ()) -> Callable[[Command], Command]:
+    """For a command that has these flags before its own, and gets them as its first argument."""
 
-    def both(**given: Any) -> None:
-        tables = {table: _taken_from(given, table) for table in FLAGS}
-        command(Flags(file=given.pop("study"), **tables), **given)
+    def option(flag: str, kind: _Kind, text: str) -> Any:
+        parsed = Option(flag, metavar=kind.metavar, help=text, hidden=_name(flag) in unlisted)
+        return Annotated[kind.parsed | None, parsed]
 
     declared = {"study": Annotated[Path | None, _STUDY]} | {
-        _name(flag): Annotated[kind.parsed | None, Option(flag, metavar=kind.metavar, help=text)]
-        for flags in FLAGS.values()
-        for flag, (kind, text) in flags.items()
+        _name(flag): option(flag, *about) for own in FLAGS.values() for flag, about in own.items()
     }
     shared = [
         Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation)
         for name, annotation in declared.items()
     ]
-    own = list(signature(command).parameters.values())[1:]
-    both.__name__, both.__doc__ = command.__name__, command.__doc__
-    both.__signature__ = Signature([*shared, *own])  # type: ignore[attr-defined]
-    return both
+
+    def extended(command: Command) -> Command:
+        def both(**given: Any) -> None:
+            tables = {table: _taken_from(given, table) for table in FLAGS}
+            command(Flags(file=given.pop("study"), **tables), **given)
+
+        own = list(signature(command).parameters.values())[1:]
+        both.__name__, both.__doc__ = command.__name__, command.__doc__
+        both.__signature__ = Signature([*shared, *own])  # type: ignore[attr-defined]
+        return both
+
+    return extended
 
 
 def _name(flag: str) -> str:

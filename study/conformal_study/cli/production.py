@@ -14,12 +14,18 @@ from ..store.paths import as_argument
 from .flags import Flags, with_study_flags
 
 CalibrationFile = Annotated[Path, Argument(metavar="FILE.json", help="From `calibrate`.")]
+# They are accepted, so that a command of `run` can be reused, but change no calibration.
+_NOT_FOR_CALIBRATING = (
+    *("seeds", "max_seeds", "metric", "require", "aim", "calibration", "test", "resample"),
+    *("table", "raw", "regression", "distribution"),
+    *("results", "truth", "estimate", "se", "repetition"),
+)
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace --out even if this command did not write it.")
 ]
 
 
-@with_study_flags
+@with_study_flags(unlisted=_NOT_FOR_CALIBRATING)
 def calibrate(
     flags: Flags,
     out: Annotated[
@@ -29,9 +35,8 @@ def calibrate(
 ) -> None:
     """Calibrate one built-in method on all saved outputs, and store its thresholds.
 
-    Give the flags of `run`, a study file or a study's folder. Choose with --method, --model and
-    --alpha where that has several. Intervals may have several alphas. Seeds and the sizes of the
-    split play no part.
+    Give a study's folder, a study file, or the flags that name your file. Choose with --method,
+    --model and --alpha where the study has several. Intervals may have several alphas.
     """
     from ..production import calibrating
     from ..production.calibration import at_present

@@ -1,6 +1,8 @@
 """The commands that run a study and read its folder."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from ..core.errors import InputError, printable
+from ..core.errors import ANSWERED, InputError, printable
 from ..core.process import collecting_seldom, end_quickly, importing
 from .flags import Flags, with_study_flags
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a study.")]
 
 
-@with_study_flags
+@with_study_flags()
 def run(
     flags: Flags,
     jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is all cores.")] = -1,
@@ -49,11 +51,12 @@ def run(
             from ..inference import checking
             from ..report.words.checking import on_the_check
             from ..report.words.reasons import unmet
-            from .study_from_flags import build_study
+            from .study_from_flags import additions, build_study
 
-        design = build_study(flags)
-        out = out or _default_folder(flags)
-        analysis = execute(design, out, jobs, scheduler, overwrite, share, _show)
+        design, out = build_study(flags), out or _default_folder(flags)
+        added = additions(flags, None if overwrite else out)
+        with _left_to_the_answer():
+            analysis = execute(design, out, jobs, scheduler, overwrite, share, _show, added)
     typer.echo(f"\nWrote {out / ('summary.csv' if no_report else 'index.html')}")
     for choice in analysis.unmet:
         typer.echo(printable(unmet(analysis, choice)), err=True)
@@ -64,6 +67,27 @@ def run(
         raise typer.Exit(status)
 
 
+@contextmanager
+def _left_to_the_answer() -> Iterator[None]:
+    """The warnings that the answer would repeat are shown only if there is none."""
+    show, held = warnings.showwarning, []
+
+    def hold(message: Any, *where: Any) -> None:
+        if getattr(message, "kind", "") in ANSWERED:
+            held.append((message, *where))
+        else:
+            show(message, *where)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = hold  # type: ignore[assignment]
+        try:
+            yield
+        except InputError:
+            for warning in held:
+                show(*warning)
+            raise
+
+
 def _default_folder(flags: Flags) -> Path:
     """The check on a second file has a folder of its own, beside that of the study."""
     from ..design.data import FILES
@@ -72,12 +96,16 @@ def _default_folder(flags: Flags) -> Path:
         return given[0] if isinstance(given := flags.data.get(key), tuple) else given
 
     named = next(filter(None, map(first, FILES)), flags.file)
-    folder = Path("reports", named.stem if named else "default")
+    folder = Path("reports", _stem(named) if named else "default")
     if named and named.is_dir():
         folder = named
     if second := first("test_file"):
-        return folder.parent / f"{folder.resolve().name}-on-{second.stem}"
+        return folder.parent / f"{folder.resolve().name}-on-{_stem(second)}"
     return folder
+
+
+def _stem(file: Path) -> str:
+    return Path(file.name.removesuffix(".gz")).stem
 
 
 @collecting_seldom()

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..core.errors import InputError, listing
 from ..core.estimates import RESULTS, TRUTH
+from ..design.additions import GROWING, Additions, as_default, stored_in
 from ..design.data import files_in, is_saved
-from ..design.entries import Entry
 from ..design.grid import without
 from ..design.study import Study
 from ..design.studyfile import located, read_settings, stored_settings
@@ -15,8 +15,6 @@ from ..store.outputs import MANIFEST
 from ..usercode.reference import locate
 from .flags import Flags, Several
 
-_GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
-
 
 def build_study(flags: Flags) -> Study:
     file, top, data = flags.file, dict(flags.top), flags.data
@@ -24,9 +22,9 @@ def build_study(flags: Flags) -> Study:
         manifest = read_manifest(file)
         settings = stored_settings(manifest, file)
         usual, asked = manifest.default_methods, top.get("methods", [])
-        top |= {key: _added(settings.get(key, []), top[key]) for key in _GROWING if key in top}
-        top["methods"] = [  # a default stays one, so that another design can leave it out
-            Entry(own, own, {}, optional=True) if own in usual and own not in asked else own
+        top |= {key: _added(settings.get(key, []), top[key]) for key in GROWING if key in top}
+        top["methods"] = [
+            as_default(own) if own in usual and own not in asked else own
             for own in top.get("methods", settings["methods"])
         ]
     else:
@@ -46,6 +44,20 @@ def build_study(flags: Flags) -> Study:
             else:
                 settings[section][key] = value
     return Study(**settings | top)
+
+
+def additions(flags: Flags, out: Path | None) -> Additions:
+    """Flags add to a folder's study, but take the place of what a file says."""
+    given = {key: flags.top[key] for key in GROWING if key in flags.top}
+    if not (stored := stored_in(flags.file)):
+        earlier = stored.added if (stored := stored_in(out)) else {}
+        return {key: items for key, items in earlier.items() if key not in given}
+    added = dict(stored.added)
+    for key, items in given.items():
+        had = [own for own in stored.study.get(key, []) if own not in stored.default_methods]
+        if new := _added(had, items)[len(had) :]:
+            added[key] = [*added.get(key, []), *(locate(item, Path.cwd()) for item in new)]
+    return added
 
 
 def _has_results(settings: dict[str, Any]) -> bool:

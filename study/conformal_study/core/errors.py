@@ -34,8 +34,11 @@ class StudyWarning(UserWarning):
 
 # The kinds of notice on which the answer acts.
 SETTLED = "settled"  # it says which rows the columns led the study to test
+IN_ORDER = "in order"  # dates were tried, and changed nothing
+CAVEAT = "caveat"  # the rows lack something that a built-in method needs
 REPEATED_ID, DATES, CUTOFFS = "repeated id", "dates", "cutoffs"  # such a column went unheeded
 FEW_CUTOFFS = "few cutoffs"  # so that the far horizons cannot be studied
+ANSWERED = SETTLED, IN_ORDER, CAVEAT, FEW_CUTOFFS  # the answer says these itself
 
 # A user's code may call sys.exit(), which must not end a study or an audit.
 USER_FAULTS = (Exception, SystemExit)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core import rank_rule
-from ..core.errors import InputError, StudyWarning, listing, warn
+from ..core.errors import CAVEAT, InputError, StudyWarning, listing, warn
 from ..core.method import Method, Model
 from ..core.rows import ROW, SAVED, WEIGHTS
 from ..core.source import Source
@@ -150,9 +150,7 @@ def _runnable(
         )
         if not (reason := next(filter(None, reasons), "")):
             kept.append(method)
-        elif method.given.optional and (kept or method is not methods[-1]):
-            warn(f"{label} is left out. {reason}")
-        else:
+        elif not method.given.optional or (method is methods[-1] and not kept):
             raise InputError(reason)
     return kept
 
@@ -193,4 +191,4 @@ def _warn_of_caveats(
         if (caveat := caveat_of(method.value, cell, alpha)) and caveat.pressing:
             touched.setdefault(caveat.reason, []).append(method.given.label)
     for reason, labels in touched.items():
-        warn(f"For {listing(dict.fromkeys(labels))}: {reason}.")
+        warn(f"For {listing(dict.fromkeys(labels))}: {reason}.", CAVEAT)

@@ -23,6 +23,7 @@ from ..tasks.task import Task
 from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
+from .aims import aimed
 from .entries import Entry, build_method, build_metric, build_model, expanded, read_entries
 from .grid import Data, Setting, check_where, expand
 from .splitting import open_split, with_yardsticks
@@ -35,6 +36,7 @@ _SCALARS: dict[str, Any] = {
     "root_seed": Annotated[Count, Lt(2**63)],
     "tolerance": Annotated[float, Ge(0), Lt(1)],
     "headline": str,
+    "aim": str,
     "task": str,
 }
 _LISTS = ("alpha", "by", "methods", "models", "metrics", "require")
@@ -66,6 +68,7 @@ class Study:
     max_seeds   The number of seeds at which "auto" gives up.
     root_seed   The origin of all random numbers. Another value gives an independent study.
     alpha       The share of rows that may be missed, such as 0.05, or a list of such shares.
+    aim         For scores, the only aim to study: "recall", "false-alarms", "fdr" or "precision".
     tolerance   How far a method may fall short of its target and still hold.
     methods     What is compared: built-in names such as "lac", your functions, or entries.
     models      What is fitted in each seed. For saved outputs, some of those in `compare`.
@@ -157,6 +160,7 @@ class Study:
     task: str | None  # None where the data implies it
     require: tuple[str, ...]
     truth: float | str | None
+    aim: str | None
 
     # A slot, so that `Study(**vars(study))` sees the keys alone.
     __slots__ = ("__dict__", "_design")
@@ -184,7 +188,9 @@ class Study:
         if "max_seeds" not in given:
             usual = design.task.defaults.most_seeds(values["alpha"], values["tolerance"])
             values["max_seeds"] = usual
-        values["methods"] = read_entries("method", as_list(methods))
+        values["methods"] = aimed(
+            design.task, values["aim"], read_entries("method", as_list(methods))
+        )
         if "seeds" not in given and any(not (m.is_builtin or m.form) for m in values["methods"]):
             values["seeds"] = "auto"  # no fixed number is safe against a rare, total failure
         values["models"] = read_entries("model", models)

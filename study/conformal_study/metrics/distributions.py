@@ -76,7 +76,7 @@ WIS = _of_levels(
     partial(_wis, slice(None)),
     "the weighted interval score, which adds up the widths and the misses at all levels",
     better=LOWER,
-    phrases=Phrases(amount="a WIS of {value}", best="the best WIS"),
+    phrases=Phrases(amount="a WIS of {value}", best="the best weighted interval score"),
     compared=True,
 )
 WIS_PARTS = (

@@ -138,7 +138,7 @@ INTERVAL_SCORE = Quantity(
     interval_score,
     "the width plus a penalty for each miss",
     LOWER,
-    phrases=Phrases(best="the best interval score, or balance of width and misses"),
+    phrases=Phrases(best="the best balance of width and misses"),
     shown=True,
     compared=True,
     is_share=False,

@@ -60,8 +60,8 @@ def unstacked(
     if lacking := forecast.max() + 1 - pairs.shape[1]:
         fewest = model.names[np.bincount(model.codes[own.first_rows], known.any(axis=1)).argmin()]
         warn(
-            f"Forecasts that not every model has are left out: {lacking:,}. {fewest} has the "
-            "fewest, and --model chooses which models are compared.",
+            f"Forecasts that not every model has are left out: {lacking:,} ({fewest} has the "
+            "fewest, and --model chooses which models are compared).",
             SETTLED if lacking > pairs.shape[1] else "",
         )
         remarks += f"; forecasts that not every model has left out: {lacking:,}"

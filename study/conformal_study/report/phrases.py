@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from ..core.rows import TEST_FILE
 from ..store.manifest import Manifest, Swept
 from ..tasks import TASKS
 
@@ -108,11 +109,23 @@ def joined(names: Iterable[str], most: int = 1000, link: str = "and") -> str:
     return f"{', '.join(first)} {link} {last}" if first else last
 
 
+def factor_name(manifest: Manifest, name: str) -> str:
+    """Without the table that it belongs to, unless two factors would then share a name."""
+    key = name.rpartition(".")[2]
+    return key if sum(own.rpartition(".")[2] == key for own in manifest.factors) <= 1 else name
+
+
+def factor(manifest: Manifest, name: str, value: Any) -> str:
+    """Such as "sigma = 0.5". The name of a file or of a data set speaks for itself."""
+    files = (f"data.{key}" for key in (*TASKS[manifest.task].sources.files, TEST_FILE))
+    return str(value) if name in ("data", *files) else f"{factor_name(manifest, name)} = {value}"
+
+
 def setting(
     manifest: Manifest, cell: int | None = None, model: str | None = None, alpha: Any = None
 ) -> str:
     factors = {} if cell is None else manifest.cells[cell].factors
-    parts = [f"{factor} = {value}" for factor, value in factors.items()]
+    parts = [factor(manifest, name, value) for name, value in factors.items()]
     if model:
         parts.append(TASKS[manifest.task].words.saved if model == "saved" else f"model {model}")
     if alpha is not None:
@@ -134,11 +147,6 @@ def aside(text: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def continuing(sentence: str) -> str:
-    """A sentence that starts with a word of ours, as the later part of another."""
-    return sentence[:1].lower() + sentence[1:]
 
 
 def heading(method: str, others: tuple[str, ...]) -> str:

@@ -160,6 +160,7 @@ class Manifest(Record):
     from_objects: bool  # Python objects, which `study` can only name, took part
     notices: list[Notice]
     default_methods: list[str] = []  # those that the user has not asked for
+    added: dict[str, list[Any]] = {}  # to its folder by flags, under the keys of the study
     libraries: dict[str, str]
     digests: dict[str, str]  # those of all parts together
     metrics: list[str]  # the quantities that are known before the run

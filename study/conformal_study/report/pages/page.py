@@ -13,7 +13,7 @@ from typing import Any
 
 import tomli_w
 
-from ...core.errors import InputError, warn
+from ...core.errors import ANSWERED, InputError, warn
 from ...core.process import Share
 from ...inference.analysis import Analysis
 from ...inference.differences import CONFIDENCE
@@ -25,14 +25,14 @@ from ...store.folder import read_manifest
 from ...store.paths import renamed, short_names
 from ..html import Picture, render, write_picture
 from ..phrases import unrounded
-from ..tables import levels, screen
+from ..tables import brief, screen
 from ..tables.frames import write_tables
 from ..tables.layout import lay_out
 from ..tables.paper import Table
 from ..view import View, choose_view
 from ..words import advice, groups
+from ..words.answer import answer
 from ..words.design import design
-from ..words.lead import details, lead
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _paint(
     return _Painted(picture, boxes, [latex_notice(view), *(str(own.message) for own in caught)])
 
 
-_MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 30, 200, 2000
+_MOST_NOTICES, _MOST_PROBLEMS, _MOST_PAIRS, _MOST_LINES = 3, 30, 200, 2000
 _LEADING_METRICS, _LEADING_ROWS = 6, 20  # of the table that the page opens with
 
 
@@ -110,6 +110,7 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
     page = render(
         "report.html",
         **_answer(analysis),
+        notices=[own.text for own in manifest.notices if own.kind not in ANSWERED][:_MOST_NOTICES],
         stamp=analysis.stamp,
         manifest=manifest,
         view=view,
@@ -119,7 +120,7 @@ def draw_page(analysis: Analysis, folder: Path, share: Share = map) -> Path:
         confidence=CONFIDENCE,
         of_groups=screen.of_groups(analysis, view.rows, _MOST_LINES),
         worst_classes=list(groups.worst_classes(view.rows)),
-        recommendations=advice.each_setting(analysis),
+        recommendations=list(advice.each_setting(analysis)),
         pairs=_pairs(view),
         summary=summary,
         all_terms=screen.terms(analysis, summary[0]),
@@ -149,7 +150,7 @@ def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],
-        "headline": " ".join(lead(analysis)),
+        "headline": " ".join(answer(analysis).lead),
         "picture": picture and replace(picture, name=place.name),
     }
 
@@ -164,13 +165,15 @@ def _answer(analysis: Analysis) -> dict[str, Any]:
     names = [quantity.name for quantity in analysis.quantities.tabulated[:_LEADING_METRICS]]
     layout = lay_out(analysis, names or None, alpha)
     has_levels = analysis.manifest.has_levels
+    terms = (
+        brief.terms_of_levels(analysis) if has_levels else screen.terms(analysis, layout.metrics)
+    )
     return {
         "question": analysis.manifest.study["question"],
-        "lead": lead(analysis),
+        "answer": answer(analysis),
         "layout": layout,
-        "of_levels": levels.lines(analysis) if has_levels else [],
-        "terms": levels.terms(analysis) if has_levels else screen.terms(analysis, layout.metrics),
-        "details": details(analysis),
+        "of_levels": brief.brief_table(analysis).cells if has_levels else [],
+        "terms": terms,
     }
 
 

@@ -1,7 +1,7 @@
 """The answer and the summary in a terminal."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import table as rich_table
@@ -10,11 +10,10 @@ from rich.text import Text
 
 from ...core.errors import printable
 from ...inference.analysis import Analysis
-from ..phrases import capitalised, counted, setting
-from ..tables import levels, screen
-from ..view import choose_view
-from ..words.evidence import wording
-from ..words.lead import details, lead
+from ..phrases import counted
+from ..tables import screen
+from ..tables.brief import brief_table
+from ..words.answer import answer
 
 _LOOKS = {"kept": "green", "broken": "bold red", "open": "yellow", "short": "magenta"}
 _AUDIT_STYLES = {
@@ -23,7 +22,7 @@ _AUDIT_STYLES = {
     "violated": "bold red",
     "wrong output": "bold red",
 }
-_MOST_PROBLEMS, _MOST_LINES = 8, 48
+_MOST_PROBLEMS = 3
 
 
 class _EscapingConsole(Console):
@@ -61,47 +60,26 @@ def print_table(
 
 
 def show(analysis: Analysis, console: Console) -> None:
-    console.print(analysis.manifest.study["question"], style="bold")
-    console.print()
-    *sentences, next_step = lead(analysis)
-    for sentence in sentences:
+    said, table = answer(analysis), brief_table(analysis)
+    for sentence in said.lead:
         console.print(sentence)
-    console.print(next_step, soft_wrap=True)  # a command with a line break could not be pasted
-    seed_name, (done, total) = analysis.rows[0].evidence.seed_name, analysis.tally.progress()
-    seeds = counted(analysis.tally.seeds, seed_name)
-    if analysis.manifest.has_levels and not any(row.evidence.repeated for row in analysis.own_rows):
-        seeds = f"as tested{wording(analysis, analysis.own_rows[0]).tested}"
-    if done < total:
-        seeds = f"unfinished: {done:,} of {total:,} seeds"
-    if analysis.manifest.has_levels:
-        tables = {"": (analysis.own_rows, levels.lines(analysis))}
-        terms = levels.terms(analysis)
-    else:
-        each = screen.by_model(analysis).items()
-        tables = {model: (rows, screen.brief(analysis, rows)) for model, rows in each}
-        terms = screen.terms(analysis, next(iter(tables.values()))[1][0])
-    for model, (rows, table) in tables.items():
-        title = ", ".join(filter(None, [setting(analysis.manifest, model=model), seeds]))
-        console.print(f"\n{capitalised(title)}", style="bold")
-        statuses = (levels.status_of(analysis, row) for row in rows)
-        styles = {status.text: _LOOKS.get(status.look, "") for status in statuses}
-        print_table(console, table, "verdict", styles)
-    console.print(terms, style="dim")
-    view = choose_view(analysis)
-    for own in screen.of_groups(analysis, view.rows, _MOST_LINES):
-        console.print(f"\n{own.title}, with {view.where()}", style="bold")
-        if own.cells:
-            print_table(console, own.cells, next(iter(own.cells[0])), {})
-        console.print(own.note, style="dim")
-    if sentences := details(analysis):
-        console.print("\nIn detail", style="bold")
-    for sentence in sentences:
-        console.print(f"- {sentence}")
+    console.print(f"\n{table.title}", style="bold")
+    styles = {status.text: _LOOKS.get(status.look, "") for status in table.statuses}
+    print_table(console, table.cells, "verdict", styles)
+    console.print()
+    if remarks := [*said.bad_news, *_problems(analysis)]:
+        console.print("\n".join(remarks), end="\n\n")
+    console.print(said.next_step, soft_wrap=True)  # a command with a line break could not be pasted
+
+
+def _problems(analysis: Analysis) -> Iterator[str]:
+    seed_name = analysis.rows[0].evidence.seed_name
     for entry in screen.problems(analysis, _MOST_PROBLEMS):
         where = f"{counted(entry['seeds'], seed_name)} ({entry['where']})"
-        console.print(f"{entry['kind']} in {where}: {entry['note'].message.splitlines()[0]}")
+        message = entry["note"].message.splitlines()[0].removeprefix("StudyWarning: ")
+        yield f"{entry['kind']} in {where}: {message}"
     if (others := len(analysis.tally.problems) - _MOST_PROBLEMS) > 0:
-        console.print(f"And {others:,} other kinds of failure or warning.")
+        yield f"The page has {counted(others, 'other kind')} of failure or warning."
 
 
 def as_text(analysis: Analysis) -> str:

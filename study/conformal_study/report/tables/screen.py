@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.claims import CLASS, PAIR
-from ...core.quantity import CLAIMED, FIT, Quantity
+from ...core.quantity import FIT, Quantity
 from ...inference.analysis import Analysis
 from ...inference.causes import cause_of
 from ...inference.evidence.one_series import by_horizon, first_plain
@@ -17,11 +17,10 @@ from ..words.evidence import wording
 from ..words.evidence.one_series import horizon_note
 from ..words.findings import group_name
 from ..words.groups import subgroup_note, subgroup_title, verdict_on_group
-from .layout import with_steadier
 
 Cells = dict[str, str]
 _LAW_NOTES = {REJECTED: " rejected", TIES: " ties"}
-_BRIEF_COLUMNS, _MOST_METHODS = 8, 6
+_MOST_METHODS = 6
 _FEW_SUBGROUPS = 8  # whose numbers are worth a table even if their verdicts are all the same
 _MANY_SUBGROUPS = 40  # of more, the worst come first
 
@@ -33,49 +32,14 @@ class TitledTable:
     note: str
 
 
-def by_model(analysis: Analysis) -> dict[str, list[SummaryRow]]:
-    rows = sorted(analysis.rows, key=lambda row: (row.arm.cell, row.arm.alpha))
-    return grouped(rows, lambda row: row.arm.model)
-
-
-def brief(analysis: Analysis, rows: Sequence[SummaryRow]) -> list[Cells]:
-    """What only some rows have gets a column if any has it."""
-    table = [_brief(analysis, row) for row in rows]
-    further = {"cause": [cause_of(row) for row in rows]}
-    further["failed"] = [f"{row.failed:,}" if row.failed and row.derived else "" for row in rows]
-    for name, texts in further.items():
-        for cells, text in zip(table, texts, strict=True) if any(texts) else ():
-            cells[name] = text
-    return table
-
-
-def _brief(analysis: Analysis, row: SummaryRow) -> Cells:
-    cells = {}
-    if factors := row.cell.factors:
-        cells[", ".join(factors)] = ", ".join(map(str, factors.values()))
-    cells |= {
-        "alpha": f"{row.arm.alpha:g}",
-        "method": row.method,
-        "verdict": wording(analysis, row).status(row).text,
-    }
-    quantities = analysis.quantities
-    wanted = {*analysis.manifest.asked_metrics, *(own.name for own in quantities.claimed)}
-    fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
-    fitting = fitting[: max(_BRIEF_COLUMNS - len(cells), sum(q.shown for q in quantities.measures))]
-    shown = [own for own in quantities.headline if own in fitting]
-    for quantity in *with_steadier(analysis, shown, analysis.unsteady), *quantities.over_seeds:
-        plain = quantity.meaning and quantity.role != CLAIMED and quantity.name in quantities
-        plain = (plain and quantity not in quantities.measures) or quantity in quantities.over_seeds
-        mean = number(row.mean(quantity.name), quantity.digits)
-        cells[quantity.name] = mean if plain else _estimate(row, quantity)
-    if len(analysis.choices) > 1:
-        cells["use"] = "yes" if row in analysis.chosen else ""
-    return cells
+def by_model(analysis: Analysis, rows: Iterable[SummaryRow]) -> list[SummaryRow]:
+    models = analysis.manifest.models
+    return sorted(rows, key=lambda row: (models.index(row.arm.model), row.arm.cell, row.arm.alpha))
 
 
 def whole(analysis: Analysis) -> list[Cells]:
     """The summary, with every quantity that has a value."""
-    rows = [row for own in by_model(analysis).values() for row in own]
+    rows = by_model(analysis, analysis.rows)
     quantities = analysis.quantities
     estimated = [quantity for quantity in quantities.estimated if any_value(rows, quantity.name)]
     failures, table = any(row.failed for row in rows), []
@@ -87,7 +51,7 @@ def whole(analysis: Analysis) -> list[Cells]:
         cells["target"] = f"{row.first.target:.4g}" if row.overall else "–"
         cells["verdict"] = row.verdict or "–"
         for quantity in (*quantities.claimed, *estimated):
-            cells[quantity.name] = _estimate(row, quantity)
+            cells[quantity.name] = estimate(row, quantity)
             if quantity.known_spread:
                 cells[f"expected_{quantity.name}"] = number(row.expected, 4)
                 cells["law_p"] = p_value(row.law_p) + _LAW_NOTES.get(row.law, "")
@@ -103,7 +67,7 @@ def whole(analysis: Analysis) -> list[Cells]:
     return table
 
 
-def _estimate(row: SummaryRow, quantity: Quantity) -> str:
+def estimate(row: SummaryRow, quantity: Quantity) -> str:
     """The scale of a user's quantity is not known, so its error decides its digits."""
     mean = row.means[quantity.name]
     if quantity.in_users_units or not quantity.meaning:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from ...core.claims import COVERAGE, PAIR
 from ...core.method import INWARD
@@ -12,11 +11,11 @@ from ...inference.analysis import Analysis
 from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
-from ..phrases import aside, capitalised, counted, joined, percent
+from ...inference.verdict import VIOLATED
+from ..phrases import capitalised, counted, joined, percent
 from ..view import choose_view
-from .estimators import on_the_intervals
+from .estimators import on_the_intervals, safest
 from .evidence import wording
-from .evidence.kind import Remark
 from .findings import (
     achieved,
     against_target,
@@ -26,142 +25,110 @@ from .findings import (
     leaves_out,
     shape_name,
     title,
-    where,
     where_all,
+    who,
     wrong_side,
 )
-from .reasons import idles, passed_over, protection, why_not
+from .ranks import Rank, Sentence
+from .reasons import idles, left_out, passed_over, what_would_help, why_not
 
-_MOST_NAMED, _MOST_LINES = 4, 12
+_MOST_NAMED, _MOST_LINES = 3, 4
 _EXTREMES = {HIGHER: "highest", ZERO: "smallest absolute"}
 _LITTLE_USE = 0.1  # of the positives that are caught, or of the negatives that are left alone
 _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a good model
 
 
-def advice(analysis: Analysis) -> list[str]:
-    """A line for each purpose that must be named, or one that sums up all settings."""
-    choices = spoken_of(analysis)
-    lines = [_on_one_purpose(analysis, own, 1) for own in _by_purpose(analysis, choices)]
-    if others := len(
-        {own.setting for own in analysis.decisions} - {own.setting for own in choices}
-    ):
-        lines[-1] += f" The table marks what to use in the {counted(others, 'other setting')}."
-    return lines
+def advice(analysis: Analysis) -> Iterator[Sentence]:
+    """One decision for each purpose, which sums up all of its settings."""
+    for choices in _by_purpose(analysis, spoken_of(analysis)):
+        yield from _on_one_purpose(analysis, choices)
+    if picked := picked_on_test_rows(analysis):
+        yield Rank.BAD_NEWS, picked
+        fixed = any(cell.fixed for cell in analysis.manifest.cells)  # other seeds see the same rows
+        how = "on rows that took no part in this study" if fixed else "with another root_seed"
+        yield Rank.VERDICT, f"Confirm the choice {how}"
 
 
 def spoken_of(analysis: Analysis) -> list[Choice]:
-    """All choices, or those of one setting if they would take too many lines."""
+    """All decisions, or those of one alpha if they would take too many lines."""
     if len(_by_purpose(analysis, analysis.decisions)) <= _MOST_LINES:
         return analysis.decisions
-    shown = analysis.choices_in[choose_view(analysis).setting]
-    return [analysis.decision_of[choice.rows[0]] for choice in shown]
+    alpha = choose_view(analysis).alpha
+    return [own for own in analysis.decisions if own.rows[0].arm.alpha == alpha]
 
 
-def each_setting(analysis: Analysis) -> list[tuple[str, str]]:
+def each_setting(analysis: Analysis) -> Iterator[tuple[str, str]]:
     """Titles and advice."""
-    return [
-        (title(analysis, choice), _on_one_purpose(analysis, [choice], _MOST_NAMED))
-        for choice in analysis.choices
-        if analysis.is_leading(choice.rows[0])
-    ]
+    for choice in analysis.choices:
+        if analysis.is_leading(choice.rows[0]):
+            said = sorted(_on_one_purpose(analysis, [choice]), key=lambda sentence: sentence[0])
+            yield title(analysis, choice), " ".join(f"{text}." for _, text in said)
 
 
 def _by_purpose(analysis: Analysis, choices: Sequence[Choice]) -> list[list[Choice]]:
-    return list(grouped(choices, partial(_purpose, analysis)).values())
-
-
-def _on_one_purpose(analysis: Analysis, choices: Sequence[Choice], most: int) -> str:
-    """A sentence for each shape of output, and one of remarks."""
-    said = []
-    for own in grouped(choices, lambda choice: choice.shape).values():
-        text, name = _recommendation(analysis, own), shape_name(analysis, own[0])
-        said.append(f"For {name}, {text}." if name else f"{capitalised(text)}.")
-    remarks = _remarks(analysis, choices, most)
-    clauses = [f"{_name(analysis, choices, about)} {text}" for about, text in remarks]
-    if not (clauses or _worst(choices, groups.underserved)):
-        clauses = _all_clear(analysis, choices)
-    return " ".join([*said, f"{'; '.join(clauses)}."] if clauses else said)
-
-
-def _recommendation(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    purpose = _purpose(analysis, choices[0])
-    if any(choice.recommended for choice in choices):
-        said = f"use {_methods_to_use(analysis, choices)}"
-        if requirements := analysis.manifest.requirements:
-            purpose += f"{purpose and ' and '}meet {joined(map(str, requirements))}"
-    else:
-        said = _why_none(choices)
-    return f"to {purpose}, {said}" if purpose else said
+    return list(grouped(choices, lambda choice: _purpose(analysis, choice)).values())
 
 
 def _purpose(analysis: Analysis, choice: Choice) -> str:
-    """It follows "to". A task's only aim has none."""
+    """What a decision starts with. A task's only aim and shape need nothing."""
     if not choice.aim.purpose:
-        return ""
+        return f"for {name}, " if (name := shape_name(analysis, choice)) else ""
     claim = choice.rows[0].aim.claim
     said = choice.aim.purpose.format(
         name=claim.quantity, side=claim.side, share=percent(claim.target), level=claim.target
     )
     scope = f"for {percent(1 - claim.delta)} of calibration sets" if claim.delta else "on average"
-    return f"{said} {scope}{where(analysis, choice.rows[0], model=False)}"
+    return f"to {said} {scope}, "
 
 
-def _methods_to_use(analysis: Analysis, choices: Sequence[Choice]) -> str:
-    said = _for_one(analysis, choices[0]) if len(choices) == 1 else _for_several(analysis, choices)
-    if len(choices) == 1 and (equals := choices[0].recommended[1:]):
-        names = joined((called(analysis, row) for row in equals), _MOST_NAMED - 1)
-        said += f"; {names} {'are' if equals[1:] else 'is'} about as good"
-    if short := _worst(choices, groups.neglected) or _worst(choices, groups.underserved):
-        who = _name(analysis, choices, short[0])
-        said += f"; however, {who} {leaves_out(analysis, short)}{protection(analysis, short[0])}"
-    few = [own.fewest_seeds for own in choices if own.chosen and own.is_hasty]
-    if few or any(row.has_few_seeds for row in _advised(choices)):
-        seeds = counted(max([FEWEST_SEEDS, *few]), choices[0].rows[0].evidence.seed_name)
-        said += f"; with fewer than {seeds}, this advice is provisional"
-    return said
-
-
-def _remarks(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
-    """On who may be served badly, and on the `most` methods that lost out."""
-    if lacking := [
-        own for own in choices if not (own.chosen or own.lacks_a_cost or own.lacks_seeds)
-    ]:
-        yield from _nearest(analysis, lacking[0])
-    yield from _in_doubt(analysis, choices)
-    yield from on_the_intervals(analysis, choices)
-    advised = _advised(choices)
+def _on_one_purpose(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Sentence]:
+    advised, purpose = _advised(choices), _purpose(analysis, choices[0])
+    if len(choices) > 1 and (safe := safest(analysis)):
+        yield Rank.DECISION, f"Unless you know which setting your data are like, use {safe}"
+        purpose += "if you do know, "
+    if advised:
+        what = _for_several(analysis, choices) if choices[1:] else _for_one(analysis, choices[0])
+    said = f"use {what}" if advised else _why_none(analysis, choices)
+    yield Rank.DECISION, capitalised(purpose + said)
     for own in grouped(advised, lambda row: type(row.evidence)).values():
         yield from wording(analysis, own[0]).remarks(own)
-    for row in advised[:1]:
-        if row.idle and row.idle.is_worth_saying:
-            yield row, idles(row)
-        elif row.arm.caveat and row.arm.caveat.pressing:
-            yield row, f"needs care, since {row.arm.caveat.reason}"
-    if vacuous := [row for row in advised if row.vacuous > 0.5]:
-        row = max(vacuous, key=lambda row: row.vacuous)
-        share = percent(row.vacuous)
-        yield row, f"keeps every label, and so tells nothing, for {share} of the rows"
-    yield from _of_little_use(analysis, choices)
-    yield from _misleading_cost(choices)
-    yield from _passed_over(analysis, choices, most)
+    if short := _worst(choices, groups.underserved):
+        yield from left_out(analysis, short, start="However, ")
+    for choice in [own for own in choices if _is_barred(own)][:1]:
+        yield from _nearest(analysis, choice, is_named=not advised)
+    yield from _in_doubt(analysis, choices)
+    yield from on_the_intervals(analysis, advised)
+    yield from ((Rank.BAD_NEWS, text) for text in _drawbacks(analysis, choices))
+    for row in [row for row in advised if row.idle and row.idle.is_worth_saying][:1]:
+        yield Rank.BAD_NEWS, f"{who(analysis, row)} {idles(row)}"
+        yield from ((Rank.VERDICT, text) for _, text in what_would_help(analysis, row))
+    if advised and (requirements := analysis.manifest.requirements):
+        yield Rank.VERDICT, f"That choice meets {joined(map(str, requirements))}"
+    yield from _rivals(analysis, choices)
+    doubts = short or _worst(choices, groups.doubtful) or _worst(choices, groups.short)
+    if len(advised) == len(choices) and not doubts:
+        yield from _all_clear(advised)
 
 
 def _for_one(analysis: Analysis, choice: Choice) -> str:
     row = choice.recommended[0]
-    said = called(analysis, row)
+    said, price = called(analysis, row), _price([choice])
     if not choice.cost:
         return said
-    price, counts = _price([choice], [row]), _in_counts(analysis, row)
+    counts = _in_counts(analysis, row)
     if tested := wording(analysis, row).tested:  # then no verdict says what it reaches
-        reaches = against_target(analysis, row.aim, tested)
-        said += f", which {reaches if row.together else does(analysis, row.aim) + tested}"
+        if counts:
+            return f"{said}, which{tested} {counts}"
+        reaches = does(analysis, row.aim) + tested
+        reaches = against_target(analysis, row.aim, tested) if row.together else reaches
+        return f"{said}, which {reaches}, at {price}"
     if counts:
-        return f"{said}: it {counts}"
-    if row.together and choice.is_the_best and len(analysis.decisions) == 1:
-        return said  # the line before has given its score
-    if len(choice.eligible) > 1 and choice.is_the_best and not tested:
+        return f"{said}, which {counts}"
+    if len(choice.eligible) > 1 and choice.is_the_best:
+        extreme = _EXTREMES.get(choice.cost.better, "lowest")
+        best = choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
         shared = "" if choice.shared_seeds is None else " on the seeds that all methods have"
-        return f"{said}, which has {_best(choice)}{shared} ({price})"
+        return f"{said}, which has {best}{shared} ({price})"
     return f"{said}, at {price}"
 
 
@@ -178,30 +145,19 @@ def _in_counts(analysis: Analysis, row: SummaryRow) -> str:
     return picture(seeds, facts) if all(len(seeds[name]) for name in rates) else ""
 
 
-def on_the_others(analysis: Analysis) -> Iterator[str]:
-    """Details: in one setting, the counts of the methods that the advice is not about."""
-    for row in (row for row in choose_view(analysis).rows if row not in analysis.chosen):
-        if counts := _in_counts(analysis, row):
-            yield f"{row.method}{where(analysis, row)} {counts}."
-
-
 def _for_several(analysis: Analysis, choices: Sequence[Choice]) -> str:
     shares = grouped(choices, lambda own: called(analysis, own.chosen) if own.chosen else "")
     if len(shares) == 1:
         every = "both" if len(choices) == 2 else f"all {len(choices):,}"
         every += " other" * any(own.only_qualifies for own in analysis.choices)
-        said, price = (
-            f"{next(iter(shares))} in {every} settings",
-            _price(choices, _advised(choices)),
-        )
-        return f"{said}, at {price}" if price else said
+        price = _price(choices)
+        return f"{next(iter(shares))} in {every} settings{price and f', at {price}'}"
     parts = []
     for name in sorted(shares, key=lambda name: (not name, -len(shares[name]))):
-        own = shares[name]
-        place = where_all(analysis, own) or f"in {len(own):,} of the {len(choices):,} settings"
-        parts.append(f"{name or 'none of the methods'} {place}{aside(_price(own, _advised(own)))}")
+        place = where_all(analysis, shares[name], choices)
+        parts.append(f"{name or 'no method'} {place}")
     if len(parts) > _MOST_NAMED:
-        parts[_MOST_NAMED - 1 :] = ["what the table marks in the other settings"]
+        parts[_MOST_NAMED - 1 :] = ["what the page says in the others"]
     return f"{', '.join(parts[:-1])}, but {parts[-1]}"
 
 
@@ -209,143 +165,137 @@ def _advised(choices: Sequence[Choice]) -> list[SummaryRow]:
     return [choice.chosen for choice in choices if choice.chosen]
 
 
-def _price(choices: Sequence[Choice], rows: Sequence[SummaryRow]) -> str:
+def _price(choices: Sequence[Choice]) -> str:
     size = choices[0].size
-    return amount(size, [row.mean(size.name) for row in rows]) if size and rows else ""
+    return amount(size, [row.mean(size.name) for row in _advised(choices)]) if size else ""
 
 
-def _best(choice: Choice) -> str:
-    assert choice.cost
-    extreme = _EXTREMES.get(choice.cost.better, "lowest")
-    return choice.cost.phrases.best.format(name=choice.cost.name, extreme=extreme)
+def _is_barred(choice: Choice) -> bool:
+    """Whether something rules out each of its methods."""
+    return not (choice.chosen or choice.lacks_a_cost or choice.lacks_seeds)
 
 
-def _why_none(choices: Sequence[Choice]) -> str:
+def _why_none(analysis: Analysis, choices: Sequence[Choice]) -> str:
+    said = "no method is recommended" + " in any setting" * (len(choices) > 1)
     if any(choice.lacks_a_cost and choice.aim.purpose for choice in choices):
-        return "no method is recommended: the test rows show nothing of what each one costs"
+        return f"{said}, because the test rows show nothing of what each one costs"
     if any(choice.lacks_a_cost for choice in choices):
         return (
-            "to choose among those that keep their promise, list a cost first under `metrics`, "
-            'with better = "lower", "higher" or "zero"'
+            "to choose among the methods that keep their promise, list a cost first under "
+            '`metrics`, with better = "lower", "higher" or "zero"'
         )
-    said = "no method is recommended" + (" in any setting" if len(choices) > 1 else "")
     if few := [choice.fewest_seeds for choice in choices if choice.lacks_seeds]:
-        return f"{said}: under {few[0]:,} seeds may well miss a rare one that costs much"
-    if not all(choice.eligible for choice in choices):
-        return said
-    far = f"far {wrong_side(choices[0].nearest.aim)} the target"
-    return f"{said}: each one that would qualify leaves a class or subgroup {far}"
-
-
-def _nearest(analysis: Analysis, choice: Choice) -> Iterator[Remark]:
-    """To being recommended. One that is nearer to the target, but has no promise, is named too."""
-    row, why = choice.nearest, why_not(analysis, choice, choice.nearest)
+        return f"{said}, because under {few[0]:,} seeds may well miss a rare one that costs much"
+    choice, row = choices[0], choices[0].nearest
     if choice.eligible:
-        protect = protection(analysis, groups.neglected(row)[0])
-        yield row, f"has {_price([choice], [row])}, but {why}{protect}"
-        return
-    yield row, f"comes nearest to qualifying, but {why}" if len(choice.rows) > 1 else why
-    if choice.obstacles[row] is Obstacle.NO_PROMISE and (short := groups.neglected(row)):
-        yield row, leaves_out(analysis, short)
-    if choice.obstacles[row] is Obstacle.TOO_LITTLE:
-        unpromised = (own for own in choice.rows if choice.obstacles[own] is Obstacle.NO_PROMISE)
+        far = f"a class or subgroup far {wrong_side(row.aim)} the target"
+        return f"{said}, because each one that would qualify leaves {far}"
+    name = who(analysis, row)
+    name = f"the nearest, {name}," if choice.rows[1:] and not choice.aim.purpose else name
+    return f"{said}, because {name} {why_not(analysis, choice, row)}"
+
+
+def _nearest(analysis: Analysis, choice: Choice, is_named: bool) -> Iterator[Sentence]:
+    """To being recommended. One that is nearer to the target, but has no promise, is named too."""
+    row, obstacles = choice.nearest, choice.obstacles
+    if choice.eligible:
+        yield from left_out(analysis, groups.neglected(row))
+    elif not is_named and obstacles[row] is not Obstacle.BROKEN:
+        why = why_not(analysis, choice, row)
+        yield Rank.BAD_NEWS, f"{who(analysis, row)} comes nearest to qualifying, but {why}"
+    if obstacles[row] is Obstacle.USELESS:
+        yield from what_would_help(analysis, choice.gravest[row])
+    if obstacles[row] is Obstacle.NO_PROMISE and (short := groups.neglected(row)):
+        yield Rank.REMARK, f"{who(analysis, row)} {leaves_out(analysis, short)}"
+    if obstacles[row] is Obstacle.TOO_LITTLE:
+        unpromised = (own for own in choice.rows if obstacles[own] is Obstacle.NO_PROMISE)
         if nearer := [own for own in unpromised if abs(own.aim.lead) < -row.aim.lead]:
             best = min(nearer, key=lambda own: abs(own.aim.lead))
-            yield best, why_not(analysis, choice, best)
+            yield Rank.VERDICT, f"{who(analysis, best)} {why_not(analysis, choice, best)}"
 
 
-def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
-    """The gravest doubt about a chosen method that the recommendation has not voiced."""
+def _in_doubt(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Sentence]:
+    """The gravest doubt about a chosen method, short of a group that it is shown to underserve."""
     if found := _worst(choices, groups.doubtful):
-        remark = (
-            f", but the file has too few of them to judge ({found[0].units:,.0f} independent ones)"
-        )
+        rank, units = Rank.BAD_NEWS, f"{found[0].units:,.0f} independent ones"
+        remark = f"but the file has too few of them to judge ({units})"
         if found[0].limited_by_seeds:
-            remark = ", but the seeds are too few to judge that"
+            remark = "but the seeds are too few to judge that"
         elif found[0].blocks:
-            remark = ", which one series cannot tell from chance"
+            remark = "which one series cannot tell from chance"
     elif _worst(choices, groups.underserved):
         return
     elif found := _worst(choices, groups.short):
-        remark = ", a small but real shortfall"
+        rank, remark = Rank.REMARK, "a small but real shortfall"
     elif found := _worst(choices, groups.short_in_file):
-        remark = " in this file, but that may not hold for new data"
+        rank, remark = Rank.DETAIL, "but that may not hold for new data"
     if found:
-        yield found[0], achieved(analysis, found[0]) + remark
+        yield rank, f"{who(analysis, found[0])} {achieved(analysis, found[0])}, {remark}"
 
 
-def _of_little_use(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Remark]:
-    """A subgroup may pay for its promise by getting next to no flags, or flags for all its rows."""
-    for choice in (own for own in choices if own.chosen and own.cost):
-        assert choice.chosen and choice.cost
-        costs = [f for f in choice.chosen.in_subgroups if f.claim.quantity == choice.cost.name]
+def _drawbacks(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[str]:
+    advised = _advised(choices)
+    few = [own.fewest_seeds for own in choices if own.chosen and own.is_hasty]
+    if few or any(row.has_few_seeds for row in advised):
+        seeds = counted(max([FEWEST_SEEDS, *few]), advised[0].evidence.seed_name)
+        yield f"With fewer than {seeds}, this advice is provisional"
+    if vacuous := [row for row in advised if row.vacuous > 0.5]:
+        row = max(vacuous, key=lambda row: row.vacuous)
+        tells = f"keeps every label, and so tells nothing, for {percent(row.vacuous)} of the rows"
+        yield f"{who(analysis, row)} {tells}"
+    # A subgroup may pay for its promise by getting next to no flags, or flags for all its rows.
+    for row, cost in ((own.chosen, own.cost.name) for own in choices if own.chosen and own.cost):
+        costs = [own for own in row.in_subgroups if own.claim.quantity == cost]
         dear = [own for own in costs if own.claim.as_coverage(own.mean.value) < _LITTLE_USE]
         if dear and len(dear) < len(costs):
-            first, *others = groups.lowest_first(dear)
-            alike = f", and does about as badly for {counted(len(others), 'other subgroup')}"
-            yield first, f"then {achieved(analysis, first)}{alike * bool(others)}"
-            return
-
-
-def _misleading_cost(choices: Sequence[Choice]) -> Iterator[Remark]:
-    """A distance does not say on which side of the prediction a bound lies."""
+            yield f"{who(analysis, row)} then {leaves_out(analysis, groups.lowest_first(dear))}"
+            break
+    # A distance does not say on which side of the prediction a bound lies.
     for row in (row for choice in choices for row in choice.eligible):
         if row.shape and (inward := row.in_first_seed(INWARD)) > _MOST_INWARD:
-            said = (
-                f"leaves the prediction itself out for about {percent(inward, 2)} of the rows, so "
-                f"a smaller {row.shape.cost} need not be a tighter bound: correct the model's bias "
-                "before you choose"
+            yield (
+                f"Correct the model's bias before you choose, since {who(analysis, row)} leaves "
+                f"the prediction itself out for about {percent(inward, 2)} of the rows"
             )
-            yield row, said
-            return
+            break
 
 
-def _all_clear(analysis: Analysis, choices: Sequence[Choice]) -> list[str]:
-    """With a rival that is unfair, which may be the method that the reader uses today."""
-    # The line before the advice has told of the groups of a second file.
-    said, rows = [], [row for row in _advised(choices) if not row.evidence.has_law_of_a_run]
-    if kinds := [own.kind for row in rows for own in row.of_groups if own.kind != PAIR]:
-        caveat = " with that choice"
-        if any(row.has_few_seeds for row in rows):
-            caveat = ", though so few runs give no verdict on that"
-        elif any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows):
-            caveat = ", though this series could not show that"
-        said.append(f"No {joined(kinds, link='or')} is shown to fall short{caveat}")
-    elif any(row.cell.n_test and row.aim.claim.quantity == COVERAGE for row in rows):
-        said.append("No subgroup was examined, and some may be covered less than the average")
-    rivals = (row for choice in choices for row in choice.eligible)
-    if short := groups.worst_of(map(groups.underserved, rivals)):
-        said.append(f"{_name(analysis, choices, short[0])} {leaves_out(analysis, short)}")
-    return said
-
-
-def _passed_over(analysis: Analysis, choices: Sequence[Choice], most: int) -> Iterator[Remark]:
-    """The nearest ones, and one that more seeds would decide."""
+def _rivals(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Sentence]:
+    """One of them may be the method that the reader uses today."""
     losers = [(choice, row) for choice in choices for row in choice.passed_over]
     losers.sort(key=lambda pair: -pair[0].nearness(pair[1]))
-    undecided = [pair for pair in losers if pair[0].obstacles[pair[1]] is Obstacle.UNDECIDED]
-    for choice, row in dict.fromkeys([*losers[:most], *undecided[:1]]):
-        yield row, passed_over(analysis, choice, row)
+    for place, (choice, row) in enumerate(losers[:_MOST_NAMED]):
+        is_news = row.verdict != VIOLATED and choice.obstacles[row] is not Obstacle.NO_PROMISE
+        first = is_news and (not place or choice.obstacles[row] is Obstacle.UNDECIDED)
+        said = f"{who(analysis, row)} {passed_over(analysis, choice, row)}"
+        yield Rank.REMARK if first else Rank.DETAIL, said
+    if len(choices) == 1 and choices[0].recommended[1:]:
+        best, *equals = (called(analysis, row) for row in choices[0].recommended)
+        are = "are" if equals[1:] else "is"
+        yield Rank.REMARK, f"{joined(equals, _MOST_NAMED)} {are} about as good as {best}"
+    named = {row for _, row in losers}.union(_advised(choices))
+    others = (row for own in choices if own.chosen for row in own.eligible if row not in named)
+    if short := groups.worst_of(map(groups.underserved, others)):
+        yield Rank.REMARK, f"{who(analysis, short[0])} {leaves_out(analysis, short)}"
+
+
+def _all_clear(advised: Sequence[SummaryRow]) -> Iterator[Sentence]:
+    rows = [row for row in advised if not row.evidence.has_law_of_a_run]  # it has words of its own
+    if kinds := [own.kind for row in rows for own in row.of_groups if own.kind != PAIR]:
+        blind = any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows)
+        if not (blind or any(row.has_few_seeds for row in rows)):
+            methods = joined((row.method for row in rows), _MOST_NAMED, "or")
+            yield (
+                Rank.REMARK,
+                f"No {joined(kinds, link='or')} is shown to fall short with {methods}",
+            )
+    elif any(row.cell.n_test and row.aim.claim.quantity == COVERAGE for row in rows):
+        yield Rank.REMARK, "No subgroup was examined, and some may be covered less than the average"
 
 
 def _worst(choices: Sequence[Choice], find: Callable[[SummaryRow], list[Finding]]) -> list[Finding]:
     """Of the recommended method in which such a group falls furthest short."""
     return groups.worst_of(map(find, _advised(choices)))
-
-
-def _name(analysis: Analysis, choices: Sequence[Choice], of: SummaryRow | Finding) -> str:
-    """Its method and model, and its setting if the sentence is about several."""
-    row = analysis.rows[of.position]
-    return called(analysis, row) + (where(analysis, row, model=False) if len(choices) > 1 else "")
-
-
-def on_sweeps(analysis: Analysis) -> str:
-    """A sentence for the answer. Nothing if no parameter has several values."""
-    if not (said := picked_on_test_rows(analysis)):
-        return ""
-    if any(cell.fixed for cell in analysis.manifest.cells):  # other seeds would see the same rows
-        return f"{said} Confirm it on rows that took no part in this study."
-    return f"{said} Confirm it in a study with another root_seed."
 
 
 def picked_on_test_rows(analysis: Analysis) -> str:

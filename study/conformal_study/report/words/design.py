@@ -1,14 +1,16 @@
 """A study's design in words, with every parameter that its numbers depend on."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core.claims import BREACHES, GROUPED, SECOND_FILE
 from ...inference.analysis import Analysis
+from ...inference.findings import SummaryRow
 from ...store.manifest import Manifest
 from ...store.paths import renamed, short_names
 from ..phrases import joined, seeds_of, span
+from .evidence import wording
 from .findings import claimed
 
 _MOST_DESCRIPTIONS = 6
@@ -122,7 +124,7 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
         )
     if any(cell.sampling.weighted for cell in cells):
         said = "Every mean over the test rows is weighted"
-        if effective_rows(analysis):
+        if any(not math.isnan(row.effective_rows) for row in analysis.rows):
             said += (
                 ", and coverage is pooled over all seeds. The effective number of calibration "
                 "rows, (Σw)²/Σw², is how many equal rows they are worth"
@@ -132,11 +134,12 @@ def on_the_design(analysis: Analysis) -> Iterator[str]:
             yield "A metric of your own is weighted only if it names the parameter `weights`."
 
 
-def effective_rows(analysis: Analysis) -> str:
-    """A clause, or nothing without weights."""
-    if not (rows := [row for row in analysis.own_rows if not math.isnan(row.effective_rows)]):
-        return ""
-    dealt = span([row.cell.n_calibration for row in rows])
-    effective = span([round(row.effective_rows) for row in rows])
-    units = f"{rows[0].cell.sampling.unit}s"
-    return f"make {dealt} calibration {units} worth {effective} effective rows"
+def how_tested(analysis: Analysis, rows: Sequence[SummaryRow]) -> str:
+    """For the title of a table of these rows."""
+    if not any(row.evidence.repeated for row in rows):
+        return f"as tested{wording(analysis, rows[0]).tested}"
+    dealt = f"{span([row.cell.n_calibration for row in rows])} calibration"
+    said = f"{seeds_of(rows)} with {dealt} {rows[0].cell.sampling.unit}s"
+    if worth := [round(row.effective_rows) for row in rows if not math.isnan(row.effective_rows)]:
+        return f"{said}, worth {span(worth)} effective rows"
+    return said if rows[0].cell.n_calibration else seeds_of(rows)

@@ -12,8 +12,9 @@ from ...inference.findings import Finding, SummaryRow
 from ...inference.groups import lowest_first
 from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ...store.manifest import ClaimRecord
-from ..phrases import aside, between, joined, number, percent, setting, this_file, unrounded
+from ..phrases import aside, between, factor, joined, number, percent, setting, this_file, unrounded
 
+About = tuple[Sequence[SummaryRow], str]  # a sentence, with the rows that it speaks of
 _MOST_LISTED = 3
 PLURALS = {
     SUBGROUP: "subgroups",
@@ -28,10 +29,22 @@ _PLURAL = {"s": "", "es": "", "its": "their", "is": "are", "has": "have"}
 def called(analysis: Analysis, row: SummaryRow) -> str:
     """Its method, with its model if there are several."""
     manifest = analysis.manifest
-    parts = [f"{n.removeprefix('data.')} = {row.cell.factors[n]}" for n in manifest.model_factors]
+    parts = [factor(manifest, name, row.cell.factors[name]) for name in manifest.model_factors]
     if len(manifest.models_in[row.arm.cell]) > 1:
         parts.append(setting(manifest, model=row.arm.model))
     return f"{row.method} with {joined(parts)}" if parts else row.method
+
+
+def who(analysis: Analysis, of: SummaryRow | Finding) -> str:
+    """Its method and model, and its setting if there are several."""
+    row = analysis.rows[of.position]
+    return called(analysis, row) + where(analysis, row, model=False)
+
+
+def is_users(analysis: Analysis, row: SummaryRow) -> bool:
+    """Whether the method or its score is the user's own, in a task that has built-in ones too."""
+    own = row.arm.black_box or {":", "<"} & {*analysis.manifest.name_of(row.method)}
+    return bool(own and analysis.task.methods.defaults)
 
 
 def where(analysis: Analysis, row: SummaryRow, model: bool = True) -> str:
@@ -40,17 +53,17 @@ def where(analysis: Analysis, row: SummaryRow, model: bool = True) -> str:
     return aside(", ".join(["on shuffled rows", *parts] if row.evidence.is_yardstick else parts))
 
 
-def where_all(analysis: Analysis, some: Sequence[Choice]) -> str:
-    """Such as "for α = 0.05 or 0.1". Nothing if they are too many to list."""
-    alike = (choice for choice in analysis.decisions if choice.shape == some[0].shape)
-    parts = {choice: _of_choice(analysis, choice) for choice in alike}
+def where_all(analysis: Analysis, some: Sequence[Choice], among: Sequence[Choice]) -> str:
+    """Such as "for α = 0.05 or α = 0.1", or how many they are if no short list names them."""
+    parts = {own: _distinctive(analysis, own.rows[0], model=False) for own in among}
     for place in range(min(map(len, parts.values()))):
         values = dict.fromkeys(parts[choice][place] for choice in some)
-        if sum(own[place] in values for own in parts.values()) == len(some):
-            return f"for {joined(values, 6, link='or')}"
-    if len(some) > _MOST_LISTED:
-        return ""
-    return "for " + " or for ".join(", ".join(parts[choice]) for choice in some)
+        fits = sum(own[place] in values for own in parts.values()) == len(some)
+        if fits and len(values) <= _MOST_LISTED:
+            return f"for {joined(values, link='or')}"
+    if len(some) == 1:
+        return f"for {', '.join(parts[some[0]])}"
+    return f"in {len(some):,} of the {len(among):,} settings"
 
 
 def title(analysis: Analysis, choice: Choice) -> str:
@@ -65,10 +78,6 @@ def shape_name(analysis: Analysis, of: Choice | SummaryRow) -> str:
     return next((own.shape.usual for own in analysis.choices if own.shape), "")
 
 
-def _of_choice(analysis: Analysis, choice: Choice) -> list[str]:
-    return [*_distinctive(analysis, choice.rows[0], model=False), *_aim(analysis, choice)]
-
-
 def _aim(analysis: Analysis, choice: Choice) -> list[str]:
     """It is named where the methods of a setting promise different things."""
     if sum(own.shape == choice.shape for own in analysis.choices_in[choice.setting]) == 1:
@@ -81,7 +90,7 @@ def _distinctive(analysis: Analysis, row: SummaryRow, model: bool) -> list[str]:
     names = (
         name for name in manifest.varied_factors if model or name not in manifest.model_factors
     )
-    parts = [f"{name} = {row.cell.factors[name]}" for name in names]
+    parts = [factor(manifest, name, row.cell.factors[name]) for name in names]
     if model and len(manifest.models) > 1:
         parts.append(setting(manifest, model=row.arm.model))
     if len(manifest.alphas) > 1 and not manifest.has_levels:  # there the target names the level

@@ -9,13 +9,16 @@ from ...core.estimates import ESTIMATE, LOWER
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice
-from ...inference.findings import Obstacle, SummaryRow
+from ...inference.findings import Obstacle
 from ...inference.remedy import builtin_score, lighter_method
 from ...inference.verdict import VIOLATED
 from ...store.manifest import MAX_REPLICATIONS
 from ...store.paths import as_argument
+from ..phrases import capitalised
+from ..view import DATA
 from .advice import spoken_of
 from .evidence import wordings
+from .findings import called, is_users
 from .levels import with_a_floor
 from .steps import Step, add_by_hand, add_methods, calibrate, on_folder, protect, rerun
 
@@ -24,10 +27,11 @@ _UNSUITED = {Obstacle.TOO_LITTLE, Obstacle.NO_PROMISE}  # another form may mend 
 
 
 def next_step(analysis: Analysis) -> str:
-    return f"Next, {'; '.join(map(str, _first_steps(analysis)))}."
+    first, *others = map(str, _first_steps(analysis))
+    return " ".join([f"Next, {first}.", *(f"{capitalised(step)}." for step in others)])
 
 
-def later_step(analysis: Analysis) -> list[str]:
+def later_steps(analysis: Analysis) -> list[str]:
     """How to put the recommendation to use, unless the answer says that or something urgent."""
     if any(step for words in wordings(analysis) for step in words.urgent_steps()):
         return []
@@ -40,6 +44,14 @@ def _first_steps(analysis: Analysis) -> list[Step]:
     return [first, next(step for step in steps if not step.by_hand)] if first.by_hand else [first]
 
 
+def _is_for_a_paper(analysis: Analysis) -> bool:
+    """Whether the study compares several data sets, or tries the user's own method."""
+    manifest = analysis.manifest
+    data_sets = {DATA, *(f"data.{key}" for key in analysis.task.sources.files)}
+    several = data_sets.intersection(manifest.varied_factors).difference(manifest.model_factors)
+    return bool(several) or any(is_users(analysis, row) for row in analysis.own_rows)
+
+
 def _steps(analysis: Analysis) -> Iterator[Step]:
     done, seeds = analysis.tally.progress()
     if done < seeds:
@@ -47,9 +59,11 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield Step("finish the study", rerun(analysis), f"run it again with {out} `out`")
     yield from _replay(analysis)
     yield from (step for words in wordings(analysis) for step in words.urgent_steps())
-    choices = analysis.decisions
-    neglecting = (row for choice in choices for row in _worth_mending(choice))
-    yield from (step for row in neglecting for step in protect(analysis, groups.neglected(row)))
+    choices, for_a_paper = analysis.decisions, _is_for_a_paper(analysis)
+    # A paper reports whom a method leaves out. Whoever is to deploy it must mend that first.
+    to_mend = [] if for_a_paper else spoken_of(analysis)
+    for row in (row for choice in to_mend if not choice.chosen for row in choice.eligible):
+        yield from protect(analysis, groups.neglected(row))
     yield from _other_split(analysis)
     yield from _audit(analysis)
     unjudged = [r for r in analysis.own_rows if r.undecided and r.first.needs_resampling]
@@ -63,8 +77,9 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
     if Obstacle.UNDECIDED in rivals or any(choice.lacks_seeds for choice in choices):
         yield from _more_seeds(analysis)
     recommended = [choice.chosen for choice in choices if choice.chosen]
-    yield from protect(analysis, (own for row in recommended for own in groups.underserved(row)))
-    yield from _lighter_forms(analysis)
+    advised = (choice.chosen for choice in to_mend if choice.chosen)
+    yield from protect(analysis, (own for row in advised for own in groups.underserved(row)))
+    yield from _lighter_forms(analysis, to_mend)
     if not any(row.overall for row in analysis.rows):
         yield _to_get_a_verdict(analysis)
     if recommended and all(row.evidence.overdrawn for row in recommended):
@@ -75,21 +90,25 @@ def _steps(analysis: Analysis) -> Iterator[Step]:
         yield from _what_caveats_advise(analysis)
     yield from _other_methods(analysis)
     yield from (step for words in wordings(analysis) for step in words.later_steps())
-    if not (recommended or any(choice.lacks_a_cost for choice in choices)):
+    if not (recommended or for_a_paper or any(choice.lacks_a_cost for choice in choices)):
         command = on_folder(analysis, "table", "--format", "markdown")
         yield Step("see how near each method comes", command, "call `results.table()`")
     still_open = any(row.waits_for_seeds for row in analysis.own_rows)
     provisional = any(row.has_few_seeds for row in recommended)
-    # A theorem backs what can be deployed, so an open verdict waits unless one was asked for.
+    paper = Step(
+        "get the table for a paper", on_folder(analysis, "table"), "call `results.table()`"
+    )
+    # A theorem backs the built-in methods, so their open verdicts wait unless they were asked for.
     if not (provisional or (still_open and analysis.manifest.until_decided)):
-        if deploying := list(_deploy(analysis)):
-            yield from with_a_floor(analysis)
-        yield from deploying
+        if not for_a_paper and (deploying := list(_deploy(analysis))):
+            yield from (*with_a_floor(analysis), *deploying)
+        elif for_a_paper and all(r.first.proved for r in analysis.own_rows if r.waits_for_seeds):
+            yield paper
     if still_open:
         yield from _more_seeds(analysis)
     if unjudged:
         yield from _resample(analysis)
-    yield Step("get the table for a paper", on_folder(analysis, "table"), "call `results.table()`")
+    yield paper
 
 
 def _to_get_a_verdict(analysis: Analysis) -> Step:
@@ -101,14 +120,6 @@ def _to_get_a_verdict(analysis: Analysis) -> Step:
     elif {ESTIMATE, LOWER} & analysis.quantities.keys():
         how = "give the value that is estimated as `truth`, at the top of the study file"
     return Step("get a verdict", [], how)
-
-
-def _worth_mending(choice: Choice) -> list[SummaryRow]:
-    """All that are eligible if none is chosen, and otherwise those of a model that does better."""
-    if not (chosen := choice.chosen):
-        return choice.eligible
-    better = (row for row in choice.passed_over if row in choice.eligible)
-    return [row for row in better if row.arm.setting != chosen.arm.setting]
 
 
 def _with_forms(analysis: Analysis, choices: Sequence[Choice], forms: Sequence[str]) -> list[str]:
@@ -125,8 +136,8 @@ def _resample(analysis: Analysis) -> Iterator[Step]:
         yield Step("judge what is promised of single seeds", command, "set `resample` to true")
 
 
-def _lighter_forms(analysis: Analysis) -> Iterator[Step]:
-    rows = (choice.chosen or choice.nearest for choice in analysis.decisions)
+def _lighter_forms(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Step]:
+    rows = (choice.chosen or choice.nearest for choice in choices)
     if method := next(filter(None, (lighter_method(analysis, row) for row in rows)), ""):
         yield add_methods(analysis, "try the form that needs fewer calibration rows", [method])
 
@@ -226,12 +237,9 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
 
 
 def _deploy(analysis: Analysis) -> Iterator[Step]:
-    """For the first recommendation that `calibrate` would accept."""
-    choices = *spoken_of(analysis), *analysis.decisions
-    rows = (row for choice in choices for row in choice.recommended)
-    if row := next((row for row in rows if row.arm.storable and not row.evidence.overdrawn), None):
-        purpose = analysis.task.words.use.format(method=row.method)
-        aims = (own for own in analysis.choices_in[row.arm.setting] if own.shape == row.shape)
-        if sum(bool(choice.recommended) for choice in aims) > 1:
-            purpose += " (for another aim, name its method instead)"
+    """For the first method that the answer names and `calibrate` would accept."""
+    rows = [choice.chosen for choice in spoken_of(analysis) if choice.chosen]
+    for row in [row for row in rows if row.arm.storable and not row.evidence.overdrawn][:1]:
+        one_of_several = ", say," * (len({own.aim.claim.shape for own in rows}) > 1)
+        purpose = analysis.task.words.use.format(method=called(analysis, row) + one_of_several)
         yield from calibrate(analysis, row, purpose, "rows that it was not trained on")

@@ -1,9 +1,9 @@
 """Why a method is not the one to use, and what it would have saved."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ...core.claims import COVERAGE, QUARTER, Miss
+from ...core.claims import QUARTER, Miss
 from ...inference import groups
 from ...inference.analysis import Analysis
 from ...inference.choice import Choice, is_idle, is_useless
@@ -11,11 +11,11 @@ from ...inference.evidence.one_series import steps
 from ...inference.findings import Finding, Obstacle, SummaryRow, rows_to_trust
 from ...inference.remedy import remedy
 from ...inference.verdict import HOLDS
-from ..phrases import counted, joined, number, percent, unrounded
+from ..phrases import counted, joined, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, called, leaves_out, phrases_of, where
+from .findings import achieved, amount, leaves_out, phrases_of, where, who
+from .ranks import Rank, Sentence
 
-_MAY_HELP = " (a larger α or more calibration data may help)"
 _PLAIN_REASONS = {
     Obstacle.NOT_RUN: "has not run yet",
     Obstacle.BROKEN: "breaks its promise",
@@ -47,7 +47,9 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             broken = next(own for own in row.elsewhere if own.broken)
             return f"breaks its promise{where(analysis, broken)}"
         case Obstacle.NO_PROMISE:
-            said = wording(analysis, row).unpromised
+            if said := wording(analysis, row).untested:
+                return said
+            said = "makes no promise here"
             if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
                 said = "promises something else"
             return f"{said} and {achieved(analysis, row.aim)}" if row.overall else said
@@ -67,45 +69,41 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
 def passed_over(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
     """It follows the name of a method that is smaller than the recommended one."""
     assert choice.cost
-    chosen = choice.recommended[0]
-    own, best = row.mean(choice.cost.name), chosen.mean(choice.cost.name)
+    own, best = (one.mean(choice.cost.name) for one in (row, choice.recommended[0]))
+    saves = f"save {percent(1 - own / best, 2)} in" if 0 <= own < best else "have a better"
     if choice.obstacles[row] in (Obstacle.USELESS, Obstacle.FAILED):
-        saves = "look better"
-    elif 0 <= own < best:
-        saves = f"save {percent(1 - own / best, 2)}"
-    else:
-        saves = "do better"
-    if choice.beats_only_in_file(row):
-        saves += " on this file, though perhaps not on new data"
-    return (
-        f"would {saves} ({choice.cost.name} {unrounded(own)}, against {unrounded(best)} for "
-        f"{called(analysis, chosen)}), but {why_not(analysis, choice, row)}"
-    )
+        saves = "seem to have a better"
+    only = " on this file" * choice.beats_only_in_file(row)
+    return f"would {saves} {choice.cost.name}{only}, but {why_not(analysis, choice, row)}"
 
 
-def protection(analysis: Analysis, finding: Finding) -> str:
-    """It follows the name of a class or subgroup, and tells of the form that is made for it."""
-    found = remedy(analysis, finding)
-    cost = analysis.choice_of[analysis.rows[finding.position]].size
+def left_out(analysis: Analysis, short: Sequence[Finding], start: str = "") -> Iterator[Sentence]:
+    """The class or subgroup that falls furthest short, and the form that is made for it."""
+    finding, found = short[0], remedy(analysis, short[0])
+    said = f"{start}{who(analysis, finding)} {leaves_out(analysis, short)}"
     row = found.row if found and found.row and found.row.seeds else None
-    if not (found and cost) or (row and row.position == finding.position):
-        return ""
-    if finding.kind == QUARTER:
-        does = "would protect" if found.protects else "may help"
-        return f", which {found.method} by those quarters {does}"
-    if not found.protects:
-        theirs = (own for own in (row.of_groups if row else ()) if own.about == finding.about)
-        said = "covers {} of them" if finding.claim.quantity == COVERAGE else "brings that to {}"
-        does = next((said.format(number(own.mean.value)) for own in theirs), "may help")
-        return f", and {found.method} {does} but does not promise them the target here"
+    if not found or (row and row.position == finding.position):
+        yield Rank.BAD_NEWS, said
+        return
+    method = found.method + " by those quarters" * (finding.kind == QUARTER)
     if not row:
-        cheaper = f", and {found.lighter} may nearly do so with smaller sets" * bool(found.lighter)
-        return f", which {found.method} would protect{cheaper}"
-    said = f", which {found.method} protects at {amount(cost, [row.mean(cost.name)])}"
-    choice = analysis.choice_of[row]
-    if choice.obstacles[row] or groups.neglected(row):
-        return f"{said}, though that method {why_not(analysis, choice, row)}"
-    return said
+        does = "would protect" if found.protects else "may help without a promise"
+        yield Rank.BAD_NEWS, f"{said}, which {method} {does}"
+        if found.protects and found.lighter:
+            yield (
+                Rank.REMARK,
+                f"{found.lighter} may do nearly as well as {method}, with smaller sets",
+            )
+        return
+    yield Rank.BAD_NEWS, said
+    choice, theirs = analysis.choice_of[row], [f for f in row.of_groups if f.about == finding.about]
+    if theirs and not found.protects:
+        said = f"{achieved(analysis, theirs[0])}, and does not promise them the target here"
+    elif choice.obstacles[row] or groups.neglected(row) or not choice.size:
+        said = f"is made for those rows, but {why_not(analysis, choice, row)}"
+    else:
+        said = f"protects those rows, at {amount(choice.size, [row.mean(choice.size.name)])}"
+    yield Rank.BAD_NEWS, f"{method} {said}"
 
 
 def unmet(analysis: Analysis, choice: Choice) -> str:
@@ -120,11 +118,20 @@ def unmet(analysis: Analysis, choice: Choice) -> str:
 
 
 def idles(row: SummaryRow) -> str:
-    """Such as "flags nothing in 60% of the seeds", with the cause and what would help."""
+    """Such as "flags nothing in 60% of the seeds"."""
     assert row.idle
-    caveat = row.arm.caveat
-    said = f"{row.idle.happens} in {percent(row.idle.share, 2)} of the seeds"
-    return f"{said}, since {caveat.reason} ({caveat.remedy})" if caveat else said + _MAY_HELP
+    return f"{row.idle.happens} in {percent(row.idle.share, 2)} of the seeds"
+
+
+def what_would_help(analysis: Analysis, row: SummaryRow) -> Iterator[Sentence]:
+    """A method whose outputs are of no use. A pressing caveat has a sentence of its own."""
+    name, caveat = who(analysis, row), row.arm.caveat
+    if caveat and not caveat.pressing:
+        yield Rank.BAD_NEWS, f"For {name}, {caveat.reason} ({caveat.remedy})"
+    elif caveat:
+        yield Rank.BAD_NEWS, f"For {name}, {caveat.remedy}"
+    elif row.cell.n_calibration and not is_useless(row):
+        yield Rank.VERDICT, "A larger α or more calibration data may help"
 
 
 def _missed(missed: Sequence[Miss]) -> str:
@@ -145,5 +152,4 @@ def _useless(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
         level = f" at α = {row.arm.alpha:g}" * (len(row.levels) > 1)
         return f"gives infinite or empty {noun} for {share} of the rows{level}"
     assert choice.size
-    said = "keeps every label" if row.vacuous == 1 else f"has no finite {choice.size.name}"
-    return said + _MAY_HELP if row.cell.n_calibration else said
+    return "keeps every label" if row.vacuous == 1 else f"has no finite {choice.size.name}"

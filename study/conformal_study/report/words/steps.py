@@ -78,7 +78,7 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 f"give the rows {whose(finding)} a threshold of their own", [], how, by_hand=True
             )
         elif found and not found.row:
-            purpose = f"try the form that is made for each {finding.kind}"
+            purpose = f"protect each {finding.kind}"
             if row.shape:
                 yield add_by_hand(purpose, found.methods)
             elif finding.kind == QUARTER and not found.by:
@@ -99,10 +99,8 @@ def calibrate(
     if "source" in keys:
         return
     if key not in keys:
-        how = (
-            f"fit your model once, save its {task.words.saving} and the labels for {held_out}, and "
-            f"give that file to the command calibrate with --{key}"
-        )
+        saved = f"its {task.words.saving} and the labels for {held_out}"
+        how = f"fit the model once, save {saved}, and give that file to calibrate --{key}"
         yield Step(purpose, [], how, by_hand=True)
         return
     models = manifest.model_factors
@@ -125,7 +123,7 @@ def calibrate(
         name, call = f"{name}-recalibrated", f"{call} on a study of that file"
     command = on_folder(analysis, "calibrate", *flags, "--out", f"{name}.json")
     runs = not manifest.from_objects and not (again and isinstance(data, list))
-    yield Step(purpose + where(analysis, row), command if runs else [], call)
+    yield Step(purpose + where(analysis, row, model=again), command if runs else [], call)
 
 
 def _one_model(analysis: Analysis, row: SummaryRow) -> list[str]:

@@ -276,16 +276,14 @@ def picture(seeds: Mapping[str, Floats], facts: Mapping[str, Any]) -> str:
     """
     >>> seeds = {"recall": np.array([0.7, 0.9]), "false_alarms": np.array([0.01, 0.03])}
     >>> picture(seeds, {"positives": 50, "negatives": 950})
-    'catches about 40 of the 50 positives, and raises 19 false alarms among the 950 negatives'
+    'catches about 40 of the 50 positives with 19 false alarms'
     """
     caught, alarms = (
         seeds[quantity.name].mean() * facts[among]
         for quantity, among in ((RECALL, "positives"), (FALSE_ALARMS, "negatives"))
     )
-    return (
-        f"catches about {_count(caught)} of the {facts['positives']:,} positives, and raises "
-        f"{_count(alarms)} false alarms among the {facts['negatives']:,} negatives"
-    )
+    positives = f"{_count(caught)} of the {facts['positives']:,} positives"
+    return f"catches about {positives} with {_count(alarms)} false alarms"
 
 
 def _count(mean: float) -> str:

@@ -11,11 +11,10 @@ from ....inference.analysis import Analysis
 from ....inference.evidence.one_series import besides_horizons
 from ....inference.findings import Finding, SummaryRow
 from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
-from ...phrases import counted, number, seeds_of, this_file
-from ..findings import SINGULAR, unpromised_outcome
+from ...phrases import counted, number, this_file
+from ..findings import SINGULAR, About, unpromised_outcome
+from ..ranks import Sentence
 from ..steps import Step
-
-Remark = tuple[SummaryRow | Finding, str]  # the text follows the name of its method
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Wording:
 
     tested: ClassVar[str] = ""  # it follows a figure, and says on which rows
     caption: ClassVar[str] = ""  # it follows a sentence of the caption of a paper's table
-    unpromised: ClassVar[str] = "makes no promise here"  # why such a method is not recommended
+    untested: ClassVar[str] = ""  # why a method is not recommended, if no promise can be tested
 
     @property
     def own_rows(self) -> list[SummaryRow]:
@@ -47,7 +46,7 @@ class Wording:
 
     @property
     def newsworthy_rows(self) -> list[SummaryRow]:
-        """For the clauses on promises. A yardstick is news only if a promise breaks even there."""
+        """For the sentences on promises. A yardstick is news only if a promise breaks there."""
         return [row for row in self.rows if not row.evidence.is_yardstick or row.broken]
 
     def status(self, row: SummaryRow) -> Status:
@@ -79,46 +78,31 @@ class Wording:
             return "a promise about single seeds needs --resample"
         return f"{counted(row.seeds, 'seed')} cannot show that, so pass --seeds auto"
 
-    def how_tested(self) -> str:
-        """It follows "using α = 0.1"."""
-        return f" and {seeds_of(self.analysis.own_rows)}"
-
     def limit(self) -> str:
         """What the answer takes for granted when it speaks of the data that follow a file."""
         first, *_ = files = [row.evidence for row in self.analysis.own_rows if row.cell.fixed]
-        said = f"it assumes that the {first.cell.sampling.unit}s are independent"
+        said = f"that the {first.cell.sampling.unit}s are independent"
         if first.cell.sampling.weighted:
             said += " and the weights right"
         elif first.repeated:
             said += " and like those to come"
         if ids := next((own.sample for own in files if own.sample.id_column), None):
-            said += (
-                f", although the column “{ids.id_column}” looks like a repeated id, with only "
-                f"{ids.units:,} values"
-            )
+            said += f", although “{ids.id_column}” looks like an id with only {ids.units:,} values"
         elif any(notice.kind == DATES for notice in self.analysis.manifest.notices):
             said += ", which a column of dates puts in doubt"
         if first.only_file:
-            return f"its figures describe {this_file(self.analysis.manifest)}, and {said}"
-        return said
+            return f"The figures describe {this_file(self.analysis.manifest)}, and assume {said}"
+        return f"This assumes {said}"
 
-    def opening(self) -> str:
-        """A clause with which the answer starts."""
-        return ""
-
-    def clauses(self) -> Iterable[str]:
-        """On what is neither kept nor broken."""
+    def sentences(self) -> Iterable[Sentence]:
         return ()
 
-    def before_advice(self) -> str:
-        """A line of the answer."""
-        return ""
+    def undecided(self) -> Iterable[About]:
+        """On the promises that are neither kept nor broken."""
+        return ()
 
-    def remarks(self, advised: Sequence[SummaryRow]) -> Iterable[Remark]:
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterable[Sentence]:
         """On the recommended methods."""
-        return ()
-
-    def details(self) -> Iterable[str]:
         return ()
 
     def urgent_steps(self) -> Iterable[Step]:

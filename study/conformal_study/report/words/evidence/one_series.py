@@ -12,9 +12,10 @@ from ....inference.remedy import builtin_score, protecting_forms
 from ....inference.verdict import HOLDS, INCONCLUSIVE, VIOLATED
 from ....store.manifest import Manifest
 from ...phrases import joined, number, percent, setting, span
-from ..findings import against_target, costs_of, subject, where
+from ..findings import against_target, costs_of, subject, where, who
+from ..ranks import Rank, Sentence
 from ..steps import Step, add_methods, protect
-from .kind import Remark, Status, Wording
+from .kind import Status, Wording
 from .repeated_seeds import OfRepeatedSeeds
 
 _STATUSES = {
@@ -27,7 +28,7 @@ _STATUSES = {
 class _InTimeOrder(Wording):
     tested = " in time order"
 
-    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Sentence]:
         if lagging := [row for row in advised if series.lags(row)]:
             row = min(lagging, key=lambda row: row.aim.lead)
             why = "which chance can explain"
@@ -35,10 +36,17 @@ class _InTimeOrder(Wording):
                 why = "and the seeds are too few to tell whether that is chance"
             elif math.isnan(row.aim.at_best):
                 why = "and the series is too short to tell whether that is chance"
-            yield row, f"misses the target by {number(-row.aim.lead)}, {why}"
+            misses = f"misses the target by {number(-row.aim.lead)}"
+            yield Rank.BAD_NEWS, f"{who(self.analysis, row)} {misses}, {why}"
 
-    def details(self) -> Iterator[str]:
-        """A long-run promise can be met with useless intervals, so it comes with what it took."""
+    def sentences(self) -> Iterator[Sentence]:
+        manifest = self.analysis.manifest
+        for text in *self._long_runs(), *_periods(manifest), *_on_cutoffs(manifest):
+            yield Rank.DETAIL, text
+        yield from super().sentences()
+
+    def _long_runs(self) -> Iterator[str]:
+        """Such a promise can be met with useless intervals, so it comes with what it took."""
         rows = [r for r in self.rows if r.long_run and r.seeds and self.analysis.is_leading(r)]
         for method, own in grouped(rows, lambda row: row.method).items():
             row = min(own, key=lambda row: row.mean("worst_window"))
@@ -49,9 +57,6 @@ class _InTimeOrder(Wording):
                 f"does. Its worst 100 steps have a coverage of {number(worst_window, 2)}, and "
                 f"{row.mean('infinite'):.1%} of its steps rule nothing out.{_in_each_group(row)}"
             )
-        yield from _periods(self.analysis.manifest)
-        yield from _on_cutoffs(self.analysis.manifest)
-        yield from super().details()
 
     def later_steps(self) -> Iterator[Step]:
         for choice in self.analysis.decisions:
@@ -81,11 +86,8 @@ class OfOneSeries(_InTimeOrder):
             )
         return "the series is too short to show that"
 
-    def how_tested(self) -> str:
-        return ", once in time order"
-
     def limit(self) -> str:
-        return "one series cannot show that the future will be like it"
+        return "One series cannot show that the future will be like it"
 
     @property
     def _hardest(self) -> SummaryRow | None:
@@ -95,23 +97,27 @@ class OfOneSeries(_InTimeOrder):
         plain = filter(self.analysis.is_leading, map(series.first_plain, rivals.values()))
         return min(plain, key=lambda row: row.aim.lead, default=None)
 
-    def clauses(self) -> Iterator[str]:
+    def sentences(self) -> Iterator[Sentence]:
         """What the future got, and what shuffling suggests."""
         analysis = self.analysis
-        # Of whole distributions, the answer has already said what the method to use covers.
+        # Of whole distributions, the decision says what the method to use covers.
         if (row := self._hardest) and (series.lags(row) or not row.together):
-            said = f"{row.method} {against_target(analysis, row.aim, self.tested)}"
-            if place := where(analysis, row):
-                said += f" in its worst setting{place}"
+            short, name = row.aim.verdict == VIOLATED, row.method + where(analysis, row)
+            said = f"{name} {against_target(analysis, row.aim, self.tested)}"
+            if short:
+                said = f"{name} falls short in time order: it {against_target(analysis, row.aim)}"
             if row.shuffled:
                 said += f", against {number(row.shuffled.aim.mean.value, 2)} on shuffled rows"
-            if row.aim.verdict == VIOLATED:
-                said += ", a larger miss than chance explains"
-            yield said + _on_the_shortfall(row)
+            yield Rank.FINDING if short else Rank.VERDICT, said
+            if series.lags(row) and (found := [own for own in series.by_horizon(row) if own.share]):
+                most = max(found, key=lambda own: own.share)
+                has = f"has {percent(most.share, 2)} of its shortfall at horizon {most.name}"
+                yield Rank.VERDICT, f"{name} {has}"
         ran = [row for row in self.rows if row.seeds and row.overall and not row.broken]
-        short = {row.method for row in ran if row.aim.verdict != HOLDS or groups.short(row)}
-        if held := [row for row in ran if row.method not in short]:
-            yield subject(held, "hold{s} on this series")
+        unsure = {row.method for row in ran if row.aim.verdict != HOLDS or groups.short(row)}
+        if held := [row for row in ran if row.method not in unsure]:
+            yield Rank.VERDICT, subject(held, "hold{s} on this series")
+        yield from super().sentences()
 
     def urgent_steps(self) -> Iterator[Step]:
         if any(notice.kind == FEW_CUTOFFS for notice in self.analysis.manifest.notices):
@@ -166,15 +172,6 @@ def _in_each_group(row: SummaryRow) -> str:
         return ""
     kinds, lowest = joined(own.kind for own in promised), min(own.target for own in promised)
     return f" Each {kinds} has a guarantee of its own, of which the lowest is {number(lowest)}."
-
-
-def _on_the_shortfall(row: SummaryRow) -> str:
-    """It follows the method's coverage, and is left out where chance would explain all."""
-    found = [own for own in series.by_horizon(row) if own.share]
-    if not (found and series.lags(row)):
-        return ""
-    most = max(found, key=lambda own: own.share)
-    return f", with {percent(most.share, 2)} of its shortfall at horizon {most.name}"
 
 
 def horizon_meaning(row: SummaryRow) -> str:

@@ -13,49 +13,55 @@ from ....inference.findings import SummaryRow, grouped
 from ....inference.judging import by_betting
 from ....inference.law import REJECTED, TIES
 from ....inference.verdict import FAMILY_ERROR, HOLDS, INCONCLUSIVE
-from ...phrases import joined, number, roughly, setting, span, this_file
+from ...phrases import joined, number, roughly, this_file
 from ..findings import (
+    About,
     amount,
     does,
     in_all_settings,
     phrases_of,
     subject,
     where,
+    who,
 )
-from .kind import Remark, Wording
+from ..ranks import Rank, Sentence
+from .kind import Wording
 
 _UNLUCKY = 20  # one seed in so many is worse than the figure that is given
 _BUT_PROVED = ", but a theorem backs the promise"
 
 
 class OfRepeatedSeeds(Wording):
-    def how_tested(self) -> str:
-        said, rows = super().how_tested(), self.own_rows
-        if any(row.evidence.exact for row in rows):
-            sizes, unit = span([row.cell.n_calibration for row in rows]), rows[0].cell.sampling.unit
-            said += f", each of which sets the thresholds on {sizes} calibration {unit}s"
+    def sentences(self) -> Iterator[Sentence]:
+        analysis, rows = self.analysis, self.own_rows
+        yield from _too_few_groups(analysis, rows)
         if any(row.evidence.overdrawn for row in rows):
-            said += " (that is more than there are, and so only a forecast)"
-        return said
+            yield Rank.BAD_NEWS, "More rows calibrate than there are, so this is only a forecast"
+        if broken := [r.method for r in rows if r.evidence.exact and r.arm.black_box and r.broken]:
+            assumes = f"{joined(broken, link='or')} assumes that no test row ties with another row"
+            yield Rank.BAD_NEWS, f"If {assumes}, also try --no-resample"
+        yield from _for_new_data(analysis, rows)
+        yield from ((Rank.DETAIL, text) for text in self.details())
 
-    def clauses(self) -> Iterator[str]:
+    def details(self) -> Iterator[str]:
+        yield from _still_open(self.analysis, self.own_rows)
+        yield from _on_the_law(self.rows)
+        yield from _on_the_error_rate(self.analysis, self.own_rows)
+        yield from _on_the_file(self.analysis, self.own_rows)
+
+    def undecided(self) -> Iterator[About]:
         rows = self.newsworthy_rows
         for (_, proved), own in grouped(
             (row for row in rows if row.waits_for_seeds),
             lambda row: (self.is_stuck(row), row.first.proved and not row.failed),
         ).items():
-            said = subject(own, "{is} still undecided")
-            if not in_all_settings(own, rows):
-                said += " in some settings"
-            said += self.why_open(own)
-            yield said + _BUT_PROVED if proved else said
+            some = "" if in_all_settings(own, rows) else " in some settings"
+            said = f"{subject(own, '{is} still undecided')}{some}{self.why_open(own)}"
+            yield own, said + _BUT_PROVED * proved
         estimated = (row for row in rows if row.undecided and row.first.needs_resampling)
         for proved, own in grouped(estimated, lambda row: row.first.proved).items():
-            said = (
-                f"{subject(own, 'cannot')} be judged without resample = true, since a test sample "
-                "only estimates each seed's true risk"
-            )
-            yield said + _BUT_PROVED if proved else said
+            said = subject(own, "cannot be judged without resample = true")
+            yield own, said + _BUT_PROVED * proved
 
     def is_stuck(self, row: SummaryRow) -> bool:
         """Whether failed seeds are what leaves it open."""
@@ -68,21 +74,7 @@ class OfRepeatedSeeds(Wording):
             f", because {f'some {seeds} failed' if rows[0].failed else f'the {seeds} are too few'}"
         )
 
-    def before_advice(self) -> str:
-        """Where the groups are too few, nothing else says what a new one would get."""
-        for row in self.own_rows:
-            has, needs = row.cell.n_calibration, rows_needed(row.arm.alpha)
-            is_plain = row.seeds and row.arm.score and not row.promised
-            if is_plain and row.cell.sampling.unit == GROUP and has < needs:
-                plain = f"{row.method}{where(self.analysis, row)} {does(self.analysis, row.aim)}"
-                return (
-                    "The groups are too few for a finite threshold with a promise: α = "
-                    f"{row.arm.alpha:g} needs {needs:,} to calibrate, and there are {has:,}. On "
-                    f"new groups, {plain}."
-                )
-        return ""
-
-    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Remark]:
+    def remarks(self, advised: Sequence[SummaryRow]) -> Iterator[Sentence]:
         if not (row := advised[0]).evidence.exact or row.has_few_seeds:
             return
         if (claim := row.aim.claim).delta:
@@ -91,15 +83,20 @@ class OfRepeatedSeeds(Wording):
         unlucky = claim.sign * float(np.quantile(values, 1 / _UNLUCKY, method="higher"))
         if claim.sign * (unlucky - claim.target) < 0:
             reached = amount(self.analysis.quantities[claim.quantity], [unlucky])
-            yield row, f"ends with {reached} or worse for one calibration set in {_UNLUCKY}"
+            ends = f"{who(self.analysis, row)} ends with {reached} or worse"
+            yield Rank.REMARK, f"For one calibration set in {_UNLUCKY}, {ends}"
 
-    def details(self) -> Iterator[str]:
-        analysis, rows = self.analysis, self.own_rows
-        yield from _still_open(analysis, rows)
-        yield from _for_new_data(analysis, rows)
-        yield from _on_the_law(analysis, self.rows)
-        yield from _on_the_error_rate(analysis, rows)
-        yield from _on_the_file(analysis, rows)
+
+def _too_few_groups(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[Sentence]:
+    """Then nothing else says what a new group would get."""
+    for row in rows:
+        has, needs = row.cell.n_calibration, rows_needed(row.arm.alpha)
+        is_plain = row.seeds and row.arm.score and not row.promised
+        if is_plain and row.cell.sampling.unit == GROUP and has < needs:
+            few = f"α = {row.arm.alpha:g} needs {needs:,} to calibrate, and there are {has:,}"
+            yield Rank.FINDING, f"The groups are too few for a finite threshold: {few}"
+            yield Rank.FINDING, f"On new groups, {who(analysis, row)} {does(analysis, row.aim)}"
+            return
 
 
 def _still_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
@@ -124,35 +121,30 @@ def _still_open(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]
         )
 
 
-def _for_new_data(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
+def _for_new_data(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[Sentence]:
     """No theorem carries the promise of a user's method from a file to its population."""
     kept = (row for row in rows if row.keeps_promise and not row.first.only_file)
     unsure = (row for row in kept if row.first.population.verdict != HOLDS)
     for method, (row, *_) in grouped(unsure, lambda row: row.method).items():
         found, noun = row.first.population, phrases_of(analysis, row.first).noun
-        said = f"That {method} holds is shown for this file{where(analysis, row)}."
+        said = f"That {method} holds is shown only for this file{where(analysis, row)}"
         if not math.isnan(found.lower):
             between = f"{number(found.lower)} and {number(found.upper)}"
-            said += f" For new data, the file puts its {noun} only between {between}."
-        yield said
+            said += f", which puts its {noun} on new data between {between}"
+        yield Rank.BAD_NEWS, said
 
 
-def _on_the_law(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
-    tested = [row for row in rows if row.law]
+def _on_the_law(rows: Sequence[SummaryRow]) -> Iterator[str]:
+    """A rejection breaks a promise, and is told with the others."""
     law = "the exact law, which is how a correct method's coverage varies over seeds"
-    if all(row.evidence.is_yardstick for row in tested):
+    if all(row.evidence.is_yardstick for row in rows):
         law += " on shuffled rows"
-    if rejected := [row for row in tested if row.law == REJECTED]:
-        odd = min(rejected, key=lambda row: row.law_p)
-        yield (
-            f"The seeds of {joined(row.method for row in rejected)} reject {law}: {odd.method} "
-            f"covers {number(odd.first.mean.value, 4)} where the law gives "
-            f"{number(odd.expected, 4)} ({setting(analysis.manifest, *odd.arm.setting)})."
-        )
-    elif tied := [row.method for row in tested if row.law == TIES]:
+    if any(row.law == REJECTED for row in rows):
+        return
+    if tied := [row.method for row in rows if row.law == TIES]:
         yield f"Coverage of {joined(tied, 6)} lies above {law}. It is {TIES}."
-    elif tested:
-        yield f"The seeds of {joined((row.method for row in tested), 6)} agree with {law}."
+    elif tested := [row.method for row in rows if row.law]:
+        yield f"The seeds of {joined(tested, 6)} agree with {law}."
 
 
 def _on_the_error_rate(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str]:
@@ -186,11 +178,6 @@ def _on_the_file(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str
             f"Each seed draws its calibration {units} with replacement, and tests all {units}. Its "
             f"figures are therefore the true ones, if new {units} are just like these."
         )
-    if broken := [row.method for row in resampled if row.arm.black_box and row.broken]:
-        yield (
-            "Resampled rows are among the test rows, and so tie with them. If "
-            f"{joined(broken, link='or')} assumes that nothing ties, also try --no-resample."
-        )
     file = this_file(analysis.manifest)
     if any(row.evidence.only_file for row in rows):
         yield (
@@ -199,9 +186,3 @@ def _on_the_file(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str
         )
     elif analysis.differences and any(not row.evidence.compares_for_new_data for row in rows):
         yield f"The comparisons of methods describe {file}, and have no bounds for new data."
-    if any(row.cell.fixed for row in rows):
-        yield (
-            "A split at random makes past and future alike. This study checks the methods and "
-            f"measures their {analysis.task.words.noun}, but says nothing about drift after "
-            "deployment."
-        )

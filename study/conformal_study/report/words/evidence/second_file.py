@@ -16,7 +16,7 @@ from ....inference.evidence.second_file import (
 )
 from ....inference.findings import NEGLECT, Finding, SummaryRow, grouped
 from ....inference.verdict import FAMILY_ERROR, VIOLATED
-from ...phrases import counted, joined, number, unrounded
+from ...phrases import counted, joined, number, p_value, unrounded
 from ..findings import (
     against_target,
     amount,
@@ -27,11 +27,11 @@ from ..findings import (
     where,
     whose,
 )
+from ..ranks import Rank, Sentence
 from ..steps import Step, calibrate
 from .kind import Status, Wording
 
-_MOST_NAMED = 3  # or one class and one subgroup
-_SMALLEST_CHANCE = 1e-12
+_MOST_NAMED = 3
 _NARROW_CHANCE = 0.01
 _NOTABLE_FALL = 1  # in standard errors
 # By the sign of a claim, the words for its wrong side.
@@ -41,7 +41,7 @@ _WORSE, _FELL, _DROP = {1: "lower", -1: "higher"}, {1: "fell", -1: "rose"}, {1: 
 class OfSecondFile(Wording):
     tested = " on the second file"
     caption = " A second file is tested once, and has no standard error."
-    unpromised = "has no promise that a second file could test"
+    untested = "has no promise that a second file could test"
 
     @cached_property
     def _judged(self) -> list[SummaryRow]:
@@ -49,7 +49,7 @@ class OfSecondFile(Wording):
 
     @property
     def newsworthy_rows(self) -> list[SummaryRow]:
-        """The opening speaks of the others."""
+        """The finding speaks of the others."""
         return [row for row in self.rows if row not in self._judged]
 
     def status(self, row: SummaryRow) -> Status:
@@ -69,97 +69,92 @@ class OfSecondFile(Wording):
             return "no method has a law by which a second file is tested, so add a built-in one"
         return f"the files have too few {row.cell.sampling.unit}s to show that"
 
-    def how_tested(self) -> str:
-        return ", calibrating on the first and testing on the second"
+    def limit(self) -> str:
+        """A check that has passed is worth only as much as it could have shown."""
+        finding = most_telling(self._judged) if self._judged else None
+        if not (finding and finding.run) or finding.verdict == VIOLATED:
+            return super().limit()
+        among = self.analysis.quantities.aim(finding.claim).among
+        rows = counted(finding.rows, among.removesuffix("s"))
+        rows = rows if finding.evidence.counts_rows else counted(finding.run.rows, "group")
+        return f"If they are independent, the {rows} {_would_show(finding)}"
 
-    def opening(self) -> str:
+    def sentences(self) -> Iterator[Sentence]:
         if not self._judged:
-            return ""
-        analysis, row = self.analysis, in_focus(self._judged)
-        name = row.method + where(analysis, row)
+            return
+        row = in_focus(self._judged)
+        yield Rank.FINDING, self._finding(row)
+        yield from self._on_recalibrating(row)
+        yield self._who_fell(row)
+        if lacking := absent(row):
+            names = joined(map(_name, lacking), _MOST_NAMED)
+            yield Rank.BAD_NEWS, f"The second file has no rows of {names}"
+        if _fails(row) and (others := [r for r in self._judged if _fails(r) and r is not row]):
+            yield Rank.VERDICT, f"{subject(others, 'fail{s}')} on the second file too"
+        yield from ((Rank.DETAIL, text) for text in self._details())
+
+    def _finding(self, row: SummaryRow) -> str:
+        analysis, name = self.analysis, row.method + where(self.analysis, row)
         if not ((finding := most_telling(self._judged)) and finding.run):
             return (
-                "No method here has a law by which a second file could be tested, so that file "
-                f"gives no verdict, and cannot fail --check: {name} {does(analysis, row.first)}"
-                f"{self.tested}, against {number(changes(row)[0].shuffled)} on shuffled rows"
+                f"The second file gives no verdict on these methods: {name} "
+                f"{does(analysis, row.first)} there, against {number(changes(row)[0].shuffled)} on "
+                "shuffled rows"
             )
         noun, worse = phrases_of(analysis, finding).noun, _WORSE[finding.claim.sign]
+        gets = f"{name} {against_target(analysis, finding)}"
         if finding.verdict == VIOLATED:
             gets = f"{name} {does(analysis, finding)}"
             if finding.group:
                 gets += f" of the {counted(finding.rows, 'row')} {whose(finding)}"
             expected = number(finding.claim.as_coverage(finding.run.expected))
             said = (
-                f"On the second file the {noun} is {worse} than chance allows: {gets}, where "
-                f"{expected} was expected"
+                f"the {noun} is {worse} than chance allows: {gets}, where {expected} was expected"
             )
-            if others := [r for r in self._judged if _fails(r) and r.method != row.method]:
-                said += f", and {subject(others, 'fail{s}')} too"
-            return said
-        if finding.misses(NEGLECT):
-            return (
-                f"On the second file {name} {against_target(analysis, finding)}, but the files "
-                f"have too few {row.cell.sampling.unit}s to tell that from chance"
-            )
-        said = f"the {noun} is as chance would have it"
-        if all(own.keeps_promise for own in self._judged if own.first.run):
-            said = f"the overall promise holds, and the {noun} is no {worse} than chance allows"
-        rows = counted(finding.rows, analysis.quantities.aim(finding.claim).among.removesuffix("s"))
-        if not finding.evidence.counts_rows:
-            rows = counted(finding.run.rows, "group")
-        gets = f"{name} {against_target(analysis, finding)}"
-        return f"On the second file {said}: {gets}, and {rows} {_would_show(finding)}"
+        elif finding.misses(NEGLECT):
+            few = f"too few {row.cell.sampling.unit}s to tell that from chance"
+            said = f"{gets}, but the files have {few}"
+        elif all(own.keeps_promise for own in self._judged if own.first.run):
+            said = f"the overall promise holds: {gets}"
+        else:
+            said = f"the {noun} is as chance would have it: {gets}"
+        return f"On the second file {said}"
 
-    def before_advice(self) -> str:
-        if not self._judged:
-            return ""
-        row = in_focus(self._judged)
-        said = self._who_fell(row)
-        if lacking := absent(row):
-            said += f"; the second file has no rows of {joined(map(_name, lacking), _MOST_NAMED)}"
-        return ". ".join([said, *self._on_recalibrating(row)]) + "."
-
-    def _who_fell(self, row: SummaryRow) -> str:
+    def _who_fell(self, row: SummaryRow) -> Sentence:
         noun, sign = phrases_of(self.analysis, row.first).noun, row.first.claim.sign
         if not (of_groups := changes(row)[1:]):
-            return f"No subgroup's {noun} was examined, and one may have worsened unnoticed"
-        kinds = joined((own.given.kind for own in of_groups), link="or")
+            unseen = f"No subgroup's {noun} was examined, and one may have worsened unnoticed"
+            return Rank.REMARK, unseen
         fallen = (c for c in of_groups if c.fall > _NOTABLE_FALL or c.given.verdict == VIOLATED)
-        of_kinds = grouped(fallen, lambda own: own.given.kind).values()
-        named = [own for some in of_kinds for own in some[: _MOST_NAMED // len(of_kinds)]]
+        named = [own[0] for own in grouped(fallen, lambda own: own.given.kind).values()][:2]
         if not named:
-            return (
-                f"Under {row.method}, no {kinds} has a notably {_WORSE[sign]} {noun} than on "
-                "shuffled rows"
-            )
-        said = f"Under {row.method}, the {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
-        if not any(own.given.run for own in named):
-            promised = row.shuffled and row.shuffled.promised_to_groups
-            why = "they get no verdict here" if promised else "it promises them nothing"
-            return f"{said}; that cannot fail --check, since {why}"
-        if not any(own.given.verdict == VIOLATED for own in named):
-            return f"{said}; no {kinds} that it promises to cover fell further than chance allows"
-        return said
+            kinds = joined((own.given.kind for own in of_groups), link="or")
+            none = f"no {kinds} has a notably {_WORSE[sign]} {noun} than on shuffled rows"
+            return Rank.REMARK, f"Under {row.method}, {none}"
+        rank = Rank.BAD_NEWS if _fails(row) or any(c.is_steep for c in named) else Rank.REMARK
+        fell = f"the {noun} {_FELL[sign]} most for {joined(map(_fall, named))}"
+        return rank, f"Under {row.method}, {fell}"
 
-    def _on_recalibrating(self, row: SummaryRow) -> Iterator[str]:
+    def _on_recalibrating(self, row: SummaryRow) -> Iterator[Sentence]:
         if _fails(row):
-            yield f"Unless a fault in the input is the cause, recalibrate {row.method}"
+            yield Rank.FINDING, f"Unless the input has a fault, recalibrate {row.method}"
         elif row.first.run and (row.first.misses(NEGLECT) or not row.evidence.could_fail(row)):
-            yield "The files are too small for a sure check, so check again on more rows"
+            yield Rank.FINDING, "The files are too small for a sure check, so check more rows"
         elif row.first.run and (doubt := _doubt(row)):
-            yield f"The second file passes the check, but {doubt}"
+            yield Rank.FINDING, f"The second file passes the check, but {doubt}"
         elif row.first.run:
-            yield f"Nothing shows a need to recalibrate {row.method}"
+            yield Rank.VERDICT, f"Nothing shows a need to recalibrate {row.method}"
         again, cost = row.in_first_seed(RECALIBRATED), self.analysis.quantities.cost_of(row.shape)
+        rank = Rank.VERDICT if _fails(row) else Rank.DETAIL
         alone = f"Calibrated on the second file alone, {row.method} would"
         if math.isinf(again):
-            yield f"{alone} rule nothing out, since that has so few rows"
+            yield rank, f"{alone} rule nothing out, since that has so few rows"
         elif cost and not math.isnan(again):
             now = unrounded(row.mean(cost.name))
             level = f" at the {as_percent(row.arm.alpha)}% level" * bool(row.together)
-            yield f"{alone} give {amount(cost, [again])}{level}, in place of {now} now"
+            yield rank, f"{alone} give {amount(cost, [again])}{level}, in place of {now} now"
 
-    def details(self) -> Iterator[str]:
+    def _details(self) -> Iterator[str]:
         rows = self._judged
         if untested := [row for row in rows if not row.first.run]:
             yield (
@@ -168,22 +163,16 @@ class OfSecondFile(Wording):
             )
         if (finding := most_telling(rows)) and finding.run:
             tested = sum(own.run is not None for row in rows for own in row.findings)
-            chance = finding.run.chance
-            shown = (
-                f"of {chance:.2g}" if chance >= _SMALLEST_CHANCE else f"below {_SMALLEST_CHANCE:g}"
-            )
             yield (
                 f"If both files were alike, {finding.arm.method} would do so badly or worse with a "
-                f"probability {shown}. With {counted(tested, 'claim')} tested, each is violated "
-                f"below {finding.risk:.2g}, so that at most {FAMILY_ERROR:.1%} of such checks fail "
-                "by chance."
+                f"probability of {p_value(finding.run.chance)}. With {counted(tested, 'claim')} "
+                f"tested, each is violated below {finding.risk:.2g}, so that at most "
+                f"{FAMILY_ERROR:.1%} of such checks fail by chance."
             )
-        if rows:
-            yield (
-                "The second file is tested once, so its figures have no standard error. For "
-                "comparison, the rows of both files are also shuffled, and dealt at the same sizes "
-                "in each seed."
-            )
+        yield (
+            "The second file is tested once, so its figures have no standard error. For "
+            "comparison, each seed shuffles both files and deals them at the same sizes."
+        )
 
     def urgent_steps(self) -> Iterator[Step]:
         """Where the file has failed its check."""
@@ -239,10 +228,7 @@ def _doubt(row: SummaryRow) -> str:
             "few of that kind"
         )
     if run.chance < _NARROW_CHANCE:
-        return (
-            f"only just, since so bad a result has a probability of {run.chance:.2g}, so check "
-            "again on more rows"
-        )
+        return f"only just, since so bad a result has a probability of {run.chance:.2g}"
     return ""
 
 
@@ -255,7 +241,7 @@ def _would_show(finding: Finding) -> str:
     change = f"{_DROP[claim.sign]} of {number(abs(expected - shown_at))}"
     # Under the threshold of both files, a drop looks smaller than it is.
     shown = "would have shown" if finding.evidence.counts_rows else "could at best have shown"
-    return f"{shown} a {change}, from the expected {number(expected)} to {number(shown_at)}"
+    return f"{shown} a {change} from the expected {number(expected)}"
 
 
 def _fall(change: Change) -> str:

@@ -1,0 +1,40 @@
+"""What flags have added to a stored study. It stays when the study's file is run again."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..store.folder import read_manifest
+from ..store.manifest import Manifest
+from .entries import Entry
+from .study import Study, design_of
+
+GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
+Additions = Mapping[str, list[Any]]  # by key of the study
+
+
+def stored_in(folder: Path | None) -> Manifest | None:
+    """None if there is no study to go on with. A run says what is wrong with a damaged one."""
+    with suppress(InputError):
+        return read_manifest(folder) if folder else None
+    return None
+
+
+def as_default(name: str) -> Entry:
+    """It stays a default, so that another design can leave it out."""
+    return Entry(name, name, {}, optional=True)
+
+
+def with_additions(study: Study, stored: Manifest, added: Additions) -> Study:
+    given = design_of(study).given
+    lists = {key: list(getattr(study, key)) for key in added}
+    if "methods" in added and "methods" not in given and stored.default_methods:
+        lists["methods"] = list(map(as_default, stored.default_methods))  # its rows called for them
+    for key, items in added.items():
+        asked = [own for own in lists[key] if not getattr(own, "optional", False)]
+        known = {getattr(own, part, own) for own in asked for part in ("name", "label")}
+        new = [item for item in items if item not in known]
+        lists[key] = [own for own in lists[key] if getattr(own, "name", own) not in new] + new
+    return Study(**{key: getattr(study, key) for key in given} | lists)
