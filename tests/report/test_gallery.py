@@ -32,11 +32,11 @@ def flaky(p_cal, y_cal, p_test, alpha, rng):
 def ask(cli):
     Path("mine.py").write_text(MINE)
 
-    def ask(command, frame=None, study="", lines=5):
+    def ask(command, frame=None, study=""):
         if frame is not None:
             frame.to_csv("d.csv", index=False)
         Path("s.toml").write_text(study)
-        return answer(cli, command, lines)
+        return answer(cli, command)
 
     return ask
 
@@ -370,6 +370,6 @@ def test_a_second_file_without_positives_still_judges_the_false_alarms(ask):
     pd.DataFrame({"score": rng.normal(size=500), "y": False}).to_csv("e.csv", index=False)
     command = "run --scores d.csv --test-file e.csv --label y --alpha 0.1 --seeds 2"
     frame = pd.DataFrame({"score": rng.normal(2 * y), "y": y})
-    found = ask(f"{command} --method recall --method false-alarms", frame, lines=6)
+    found = ask(f"{command} --method recall --method false-alarms", frame)
     assert found.recommended == ["false-alarms"]
     assert "has no positives to be judged on" in found.text and "–" not in found.text

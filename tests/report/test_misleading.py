@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from conformal_study.report.words.design import design
-from conformal_study.report.words.lead import lead
 
 IN_TIME = {"time": "t"}
 
@@ -26,7 +25,7 @@ def run(**settings):
 
 
 def said(results):
-    return " ".join(lead(results._analysis))
+    return results.answer
 
 
 def too_narrow(cal_predictions, cal_labels, test_predictions, alpha):
