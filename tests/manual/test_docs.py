@@ -7,8 +7,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import conformal_study as cs
+import numpy as np
 import pandas as pd
 import pytest
+from conformal_study.auditing.scope import PROMISES, scope_of, situations_of
 from conformal_study.report.words.evidence import WORDINGS
 from scipy import stats
 from support import ROOT, claim
@@ -48,7 +50,7 @@ def test_the_walk_to_the_right_split_shows_what_it_says(cli):
 
 
 def test_the_walk_through_time_shows_what_it_says(cli):
-    follow("forecasts.md", cli)
+    follow("forecasts.md", cli, stop="Quantile forecasts")
     assert re.search(r"Use absolute-\w+-mondrian", repr(cs.load("reports/backtest")))
     follow("new-method.md", cli, start="Your own online form")
     control, integral, tracking = cs.load("reports/control").summary[1:4].itertuples()
@@ -57,10 +59,10 @@ def test_the_walk_through_time_shows_what_it_says(cli):
 
 
 def test_the_walk_through_quantiles_shows_what_it_says(cli):
-    follow("quantiles.md", cli)
+    follow("forecasts.md", cli, start="Quantile forecasts")
     answer = cs.load("reports/hub").answer
     assert answer.count("too little at every level, and run low") == 2
-    assert blocks(ROOT / "docs/quantiles.md")[2][1].strip() in answer
+    assert blocks(ROOT / "docs/forecasts.md", "Quantile forecasts")[2][1].strip() in answer
     assert list(pd.read_csv("repaired.csv"))[-6:-3] == ["lower_90", "upper_90", "lower_80"]
 
 
@@ -98,7 +100,8 @@ def test_the_walk_through_a_shift_shows_what_it_says(cli):
 
 
 def test_the_walk_to_a_threshold_shows_what_it_says(cli):
-    follow("scores.md", cli, seeds=300)
+    follow("scores.md", cli, seeds=300, stop="Answer only when sure")
+    follow("scores.md", cli, seeds=300, start="Losses")
     assert cs.load("reports/payments").summary.recommended.sum() == 4
     assert pd.read_csv("flagged.csv").query("kind == 'fraud'").flagged.mean() == 361 / 400
     assert cs.load("reports/losses").summary.recommended.tolist() == [False, True, True]
@@ -106,7 +109,7 @@ def test_the_walk_to_a_threshold_shows_what_it_says(cli):
 
 
 def test_the_walk_to_abstention_shows_what_it_says(cli):
-    follow("abstention.md", cli, seeds=150)
+    follow("scores.md", cli, seeds=150, start="Answer only when sure", stop="Losses")
     results = cs.load("reports/marked")
     assert results.summary.recommended.tolist() == [False, False, True]
     law = results.claims.query("group == 'law' and quantity == 'FDP'")
@@ -117,7 +120,7 @@ def test_the_walk_to_abstention_shows_what_it_says(cli):
 def test_the_walk_to_new_customers_in_a_second_file_shows_what_it_says(cli):
     follow("designs.md", cli)
     given = cs.load("reports/spring-on-summer").summary.set_index("order").loc["given"]
-    assert given.recall == pytest.approx(0.94, abs=0.005) and given.law_p > 0.001
+    assert given.recall == pytest.approx(0.935, abs=0.0005) and given.verdict == "holds"
 
 
 def test_the_walk_through_runs(cli, here, monkeypatch):
@@ -179,6 +182,43 @@ def test_the_manual_explains_every_status_that_a_reader_can_meet():
     assert [text for text in met if f"| {text} |" not in page] == []
 
 
+def situations_tried(promise="at least", regression=False, asks=()):
+    scope = scope_of(0.1, regression, promise, delta=None, skip=(), strict=False)
+    function = SimpleNamespace(kind=scope.kind, alpha=0.1, asks=set(asks))
+    return {one.name for one in situations_of(function, scope, np.random.default_rng(0))}
+
+
+def test_the_manual_lists_the_situations_that_an_audit_tries():
+    page = (ROOT / "docs/audit.md").read_text(encoding="utf-8")
+    section = page.split("\n## The situations\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| (.+) \| (`.+`) \|$", section, re.MULTILINE)
+    table = {case: set(re.findall("`(.+?)`", names)) for case, names in rows}
+
+    def listed(*cases):
+        return table["every function"].union(*(table[case] for case in cases))
+
+    sets, intervals = ("sets and intervals", "sets"), ("sets and intervals", "intervals")
+    takes = {
+        own: f"a function that takes {own}"
+        for own in ("features", "subgroups", "spreads", "quantiles")
+    }
+    by_promise = {
+        "at least": listed(*sets),
+        "exact": listed(*sets, "an exact promise"),
+        "each class": listed(*sets, "a promise to each class"),
+        "each subgroup": listed(*sets, "a promise to each subgroup", takes["subgroups"]),
+        "precision": listed("decisions"),
+        "risk": listed("losses"),
+    }
+    for promise in PROMISES:
+        expected = by_promise.get(promise, listed("decisions", "decisions without a delta"))
+        asks = ["subgroup"] * (promise == "each subgroup")
+        assert situations_tried(promise, asks=asks) == expected, promise
+    assert situations_tried(regression=True) == listed(*intervals)
+    everything = situations_tried(regression=True, asks=["x", "subgroup", "spread", "quantiles"])
+    assert everything == listed(*intervals, *takes.values())
+
+
 def test_the_study_file_in_the_reference_is_valid(here):
     (here / "s.toml").write_text(blocks(ROOT / "docs/study-file.md")[0][1], encoding="utf-8")
     assert cs.Study.from_file("s.toml").seeds == 2000
@@ -197,4 +237,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 30_300
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= 23_000
