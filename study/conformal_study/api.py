@@ -3,7 +3,7 @@
 import importlib.util
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -141,7 +141,8 @@ def execute(
         raise InputError("run takes a Study, such as Study.from_file('study.toml').")
     stored = None if overwrite else stored_in(out)
     added = (stored.added if stored else {}) if added is None else added
-    if stored and added and stored.task == design_of(study).task.key:
+    asked = study
+    if stored and stored.task == design_of(study).task.key:
         study = with_additions(study, stored, added)
     with directory_restored(), interrupts_honoured():
         plan, manifest = settle_and_resolve(study, digests=out is not None)
@@ -158,8 +159,11 @@ def execute(
             c.description for c in manifest.cells if c.fixed or REPETITIONS in c.facts
         ):
             say(f"Read {description}.")
-        for remark in _on_the_methods(stored, manifest, out) if stored else ():
-            say(remark)
+        if study is not asked:
+            kept = (short_name(str(item)) for items in added.values() for item in items)
+            say(f"Keeping what flags have added to {out}: {listing(kept)}.")
+        if stored and (dropped := [own for own in stored.methods if own not in manifest.methods]):
+            say(f"Leaving out {listing(dropped)}, whose results stay in {out} for a later run.")
         stopping = Stopping(manifest, place, repair=True)
         left = _what_is_left(manifest, stopping.tally, out)
         if stopping.tally.worth_retrying().any() and forget_failures(manifest, place):
@@ -186,16 +190,6 @@ def _warn_of_too_few_seeds(manifest: Manifest) -> None:
             f'max_seeds = {manifest.seeds:,} is too few to ever say "holds" of a method that just '
             f"reaches its target. {remedy}"
         )
-
-
-def _on_the_methods(stored: Manifest, manifest: Manifest, out: Path) -> Iterator[str]:
-    if dropped := [own for own in stored.methods if own not in manifest.methods]:
-        yield (
-            f"This run leaves out {listing(dropped)}. The results stay in {out}, and return when "
-            "the study lists them again."
-        )
-    if stored.added == manifest.added and (kept := manifest.added.get("methods")):
-        yield f"Keeping what --method has added to {out}: {listing(map(short_name, kept))}."
 
 
 def _what_is_left(manifest: Manifest, tally: Tally, out: Path) -> str:

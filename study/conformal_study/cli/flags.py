@@ -1,6 +1,6 @@
 """The flags that describe a study, which `run` and `calibrate` share. Each is one line of FLAGS."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
@@ -109,9 +109,9 @@ FLAGS = {
         "--by": (_COLUMNS, "Judge each of its values; also store:each or age:4; repeatable."),
     },
     "data": {
-        "--probabilities": (_EACH_FILE, "Saved probabilities: npy, npz, CSV, Parquet; repeatable."),
-        "--predictions": (_EACH_FILE, "A regression model's saved predictions; repeatable."),
-        "--point": (_EACH_COLUMN, "Their point prediction; repeatable."),
+        "--probabilities": (_EACH_FILE, "Saved probabilities: npy, npz, CSV, Parquet."),
+        "--predictions": (_EACH_FILE, "A regression model's saved predictions."),
+        "--point": (_EACH_COLUMN, "Their point prediction."),
         "--lower": (_COLUMN, "Their lower quantile, or where an interval starts."),
         "--upper": (_COLUMN, "Their upper quantile, or where an interval ends."),
         "--spread": (_COLUMN, "Their predicted spread."),
@@ -121,11 +121,11 @@ FLAGS = {
         "--floor": (_LIMIT, "The least label that is possible, such as 0."),
         "--ceiling": (_LIMIT, "The greatest label that is possible."),
         "--features": (_FEATURES, "Features of saved outputs; repeat it for columns."),
-        "--table": (_EACH_FILE, "A table of features: CSV, Parquet; repeatable."),
-        "--scores": (_EACH_FILE, "Scores, by which rows are to be flagged; repeatable."),
-        "--score": (_EACH_COLUMN, "Their column, higher for a positive; repeatable."),
+        "--table": (_EACH_FILE, "A table of features: CSV, Parquet."),
+        "--scores": (_EACH_FILE, "Scores, by which rows are to be flagged."),
+        "--score": (_EACH_COLUMN, "Their column, higher for a positive."),
         "--positive": (_LABEL, "The label of the rows that should be flagged."),
-        "--losses": (_EACH_FILE, "Each row's loss under each choice; repeatable."),
+        "--losses": (_EACH_FILE, "Each row's loss under each choice."),
         "--sizes": (_FILE, "What each choice costs, in a table like that."),
         "--results": (_EACH_FILE, "A finished simulation; --by names its scenarios."),
         "--truth": (_AMOUNT, "The value that is estimated, or its column."),
@@ -164,11 +164,15 @@ _OTHER_KEYS = {"method": "methods", "model": "models", "metric": "metrics"}
 _STUDY = Argument(metavar="[STUDY.toml|DIR]", help="A study file, or the folder of a stored study.")
 
 
-def with_study_flags(unlisted: Collection[str] = ()) -> Callable[[Command], Command]:
-    """For a command that has these flags before its own, and gets them as its first argument."""
+def with_study_flags(**helps: str | None) -> Callable[[Command], Command]:
+    """For a command that has these flags before its own, and gets them as its first argument.
+
+    `helps` say what some of them mean to it, and None leaves one out of its --help.
+    """
 
     def option(flag: str, kind: _Kind, text: str) -> Any:
-        parsed = Option(flag, metavar=kind.metavar, help=text, hidden=_name(flag) in unlisted)
+        said = helps.get(_name(flag), text)
+        parsed = Option(flag, metavar=kind.metavar, help=said, hidden=not said)
         return Annotated[kind.parsed | None, parsed]
 
     declared = {"study": Annotated[Path | None, _STUDY]} | {

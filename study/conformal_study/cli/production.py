@@ -25,7 +25,18 @@ Overwrite = Annotated[
 ]
 
 
-@with_study_flags(unlisted=_NOT_FOR_CALIBRATING)
+@with_study_flags(
+    **dict.fromkeys(_NOT_FOR_CALIBRATING),
+    alpha="The error rate allowed. Intervals may have several.",
+    method="The built-in method, such as lac.",
+    model="One of the models in the column of --compare.",
+    by="The subgroups of a form such as -mondrian; repeatable.",
+    test_file="Later rows, through which an online form goes on.",
+    group="The id of rows that belong together.",
+    no_group="The rows are independent, even if a column looks like a repeated id.",
+    time="The column by which the rows are sorted.",
+    no_time="Ignore the dates.",
+)
 def calibrate(
     flags: Flags,
     out: Annotated[
@@ -36,7 +47,7 @@ def calibrate(
     """Calibrate one built-in method on all saved outputs, and store its thresholds.
 
     Give a study's folder, a study file, or the flags that name your file. Choose with --method,
-    --model and --alpha where the study has several. Intervals may have several alphas.
+    --model and --alpha where the study has several.
     """
     from ..production import calibrating
     from ..production.calibration import at_present

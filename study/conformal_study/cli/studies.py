@@ -37,6 +37,8 @@ def run(
 ) -> None:
     """Run a study, or continue it. Flags override the file.
 
+    To compare several files, or several columns of --point or --score, repeat their flag.
+
     Given a folder, it goes on with the study stored there. --method, --model, --alpha, --metric
     and --by then add to what that has.
     """

@@ -12,6 +12,7 @@ from ..design.study import Study
 from ..design.studyfile import located, read_settings, stored_settings
 from ..store.folder import read_manifest
 from ..store.outputs import MANIFEST
+from ..tasks import TASKS
 from ..usercode.reference import locate
 from .flags import Flags, Several
 
@@ -22,6 +23,11 @@ def build_study(flags: Flags) -> Study:
         manifest = read_manifest(file)
         settings = stored_settings(manifest, file)
         usual, asked = manifest.default_methods, top.get("methods", [])
+        if asked:  # they may have another aim
+            settings.pop("aim", None)
+        if "aim" in top and usual:  # an earlier aim has left some of them out
+            usual = [*TASKS[manifest.task].methods.defaults, *usual]
+            settings["methods"] = _added(list(dict.fromkeys(usual)), settings["methods"])
         top |= {key: _added(settings.get(key, []), top[key]) for key in GROWING if key in top}
         top["methods"] = [
             as_default(own) if own in usual and own not in asked else own
@@ -54,7 +60,7 @@ def additions(flags: Flags, out: Path | None) -> Additions:
         return {key: items for key, items in earlier.items() if key not in given}
     added = dict(stored.added)
     for key, items in given.items():
-        had = [own for own in stored.study.get(key, []) if own not in stored.default_methods]
+        had = [*stored.study.get(key, []), *stored.rivals]
         if new := _added(had, items)[len(had) :]:
             added[key] = [*added.get(key, []), *(locate(item, Path.cwd()) for item in new)]
     return added

@@ -28,13 +28,13 @@ def as_default(name: str) -> Entry:
 
 
 def with_additions(study: Study, stored: Manifest, added: Additions) -> Study:
-    given = design_of(study).given
-    lists = {key: list(getattr(study, key)) for key in added}
-    if "methods" in added and "methods" not in given and stored.default_methods:
-        lists["methods"] = list(map(as_default, stored.default_methods))  # its rows called for them
+    """The study itself, if it has all of them."""
+    given, grown = design_of(study).given, {}
     for key, items in added.items():
-        asked = [own for own in lists[key] if not getattr(own, "optional", False)]
-        known = {getattr(own, part, own) for own in asked for part in ("name", "label")}
-        new = [item for item in items if item not in known]
-        lists[key] = [own for own in lists[key] if getattr(own, "name", own) not in new] + new
-    return Study(**{key: getattr(study, key) for key in given} | lists)
+        listed = list(getattr(study, key))
+        if key == "methods" and key not in given and stored.default_methods:
+            listed = list(map(as_default, stored.default_methods))  # as its rows called for them
+        known = {getattr(own, part, own) for own in listed for part in ("name", "label")}
+        if new := [item for item in items if item not in known]:
+            grown[key] = listed + new
+    return Study(**{key: getattr(study, key) for key in given} | grown) if grown else study

@@ -43,8 +43,9 @@ def who(analysis: Analysis, of: SummaryRow | Finding) -> str:
 
 def is_users(analysis: Analysis, row: SummaryRow) -> bool:
     """Whether the method or its score is the user's own, in a task that has built-in ones too."""
-    own = row.arm.black_box or {":", "<"} & {*analysis.manifest.name_of(row.method)}
-    return bool(own and analysis.task.methods.defaults)
+    methods = analysis.task.methods
+    own_score = methods.scores and row.arm.score not in ("", *methods.scores)
+    return bool(methods.defaults and (row.arm.black_box or own_score))
 
 
 def where(analysis: Analysis, row: SummaryRow, model: bool = True) -> str:
