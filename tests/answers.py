@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import conformal_study as cs
 import numpy as np
 import pandas as pd
+from conformal_study.report.tables.screen import of_groups
+from conformal_study.report.view import choose_view
 from conformal_study.report.words.answer import answer as sentences
 
 LONGEST = 40  # words in a sentence
@@ -32,8 +34,12 @@ class Answer:
         return " ".join([lead, *rest]).replace("\n", " ")
 
     @property
-    def details(self):
-        return details(self.results)
+    def told(self):
+        return told(self.results)
+
+    @property
+    def next_step(self):
+        return next_step(self.results)
 
     @property
     def recommended(self):
@@ -68,14 +74,17 @@ def answer(cli, command):
     return found
 
 
-def details(results):
-    """The sentences that only the page has."""
-    return " ".join(sentences(results._analysis).details)
-
-
 def told(results):
-    """All that is printed, and the page's details."""
-    return f"{results!r} {details(results)}"
+    """All that is printed, with the page's details and its tables of horizons and subgroups."""
+    lines = [repr(results), " ".join(sentences(results._analysis).details)]
+    for table in of_groups(results._analysis, choose_view(results._analysis).rows, 48):
+        rows = [*table.cells[:1], *(cells.values() for cells in table.cells)]
+        lines += [table.title, *map("  ".join, rows), table.note]
+    return "\n".join(lines)
+
+
+def next_step(results):
+    return repr(results).splitlines()[-1]
 
 
 def follow(cli, first, most=3):

@@ -155,6 +155,8 @@ def execute(
         _fill(plan, manifest, stopping, workers, None)
         return Analysis(manifest, stopping.tally)
     with claimed(out, manifest, overwrite, page=share is not None) as (manifest, place):
+        if study.question != design_of(study).task.defaults.question:
+            say(study.question)
         for description in dict.fromkeys(
             c.description for c in manifest.cells if c.fixed or REPETITIONS in c.facts
         ):

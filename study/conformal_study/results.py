@@ -40,8 +40,7 @@ class Results:
         """The sentences with which the command answers the study's question."""
         from .report.words.answer import answer
 
-        said = answer(self._analysis)
-        return printable("\n".join([*said.lead, *said.bad_news]))
+        return printable("\n".join(answer(self._analysis).printed))
 
     def check(self) -> int:
         """The exit status of --check: 0 for a pass, 1 for a failure, and 3 if none could fail.

@@ -51,7 +51,7 @@ def test_saved_probabilities_from_files(cli, here):
     np.save("y.npy", y.astype(np.uint16))
     done = cli("run --probabilities p.npy --label y.npy --seeds 2 --jobs 1 --no-report")
     assert "400 rows" in done.err
-    assert "says nothing about drift" in done.out
+    assert "like those to come" in done.out
     assert set(json.loads((here / "reports/p/manifest.json").read_text())["digests"]) == {
         "file p.npy",
         "file y.npy",

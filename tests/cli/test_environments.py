@@ -87,7 +87,7 @@ def test_a_narrow_console_gets_readable_text(cli, monkeypatch, encoding, command
 def test_results_can_be_printed_to_a_narrow_console(monkeypatch):
     results, out = run(), console(monkeypatch, "stdout", "cp1252")
     print(results)
-    assert "alpha is the share" in out()
+    assert "alpha = 0.1" in out()
 
 
 def test_no_escape_sequence_reaches_the_terminal_in_an_error_or_a_warning(cli, here):

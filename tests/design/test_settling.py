@@ -82,7 +82,7 @@ def test_dates_in_whose_order_it_falls_short_make_it_a_study_in_time_order(other
     results = study(GROWING.assign(**other).sample(frac=1, random_state=0), seeds=2)
     plain = row(results, order="time", method="absolute")
     assert (plain.coverage, plain.verdict, plain.recommended) == (truth, "violated", False)
-    assert f"“day”, absolute covers {truth:.3f}" in repr(results)
+    assert f"it covers {truth:.3f}" in results.answer and "column “day”" in results.answer
     assert "absolute-aci" in set(results.summary.method)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from conformal_study.core.rank_rule import rank
 from conformal_study.core.streams import Streams
 from conformal_study.inference.bounds import Sums, least_spread, sums_over_seeds
@@ -47,7 +48,7 @@ def test_only_classwise_methods_promise_and_cover_a_hard_class():
     classes = results.classes
     assert classes.verdict.tolist() == ["holds"] * 3 + ["violated"] + ["holds"] * 4
     assert classes.promised.tolist() == [False] * 4 + [True] * 4
-    text = repr(results)
+    text = told(results)
     assert "lac falls short of" in text and "never promised otherwise" in text
     assert "falls short of 0.9 for the class “3”" in text
     assert "lac-classwise keeps its promise to cover each class" in text

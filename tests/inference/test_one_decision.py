@@ -116,7 +116,7 @@ def test_of_several_columns_of_predictions_one_is_named_tabled_and_calibrated(cl
     found = answer(cli, f"run --predictions d.csv --label y --alpha 0.1 {flags}")
     assert found.results.summary.chosen.tolist() == [False, True]
     assert "Use absolute-mondrian with point = guess" in found.text
-    assert "each subgroup, with data.point = guess" in found.out
+    assert choose_view(found.results._analysis).where().startswith("point = guess")
     follow(cli, found)
     assert cs.load_calibration("absolute-mondrian.json").thresholds.threshold.max() < 2.2
 

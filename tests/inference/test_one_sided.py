@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from scipy.stats import norm
 from support import row, run
 
@@ -106,7 +107,7 @@ def test_a_method_that_refits_is_measured_from_a_fit_on_all_its_rows():
 def test_a_second_file_says_what_recalibrating_would_reach():
     frame = errors(400)["predictions"]
     data = errors() | {"test_file": frame.assign(y=frame.y + 1)}
-    assert "would give a mean reach of 2.2" in repr(run(methods={"score": upper}, data=data))
+    assert "would give a mean reach of 2.2" in told(run(methods={"score": upper}, data=data))
 
 
 def test_the_reach_can_be_required():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from scipy.special import softmax
 from support import row, run
 
@@ -25,7 +26,7 @@ def test_a_neglected_pair_rules_a_method_out_and_names_the_form_for_pairs():
     assert (pair.estimate < 0.78).all() and set(pair.population_verdict) == {"violated"}
     assert not found.summary.recommended.any()
     assert "class 0 and area = b, which lac-classwise-mondrian would protect" in found.answer
-    assert f"{pair.estimate.iloc[0]:.3f} violated" in repr(found)
+    assert f"{pair.estimate.iloc[0]:.3f} violated" in told(found)
 
 
 def test_the_form_for_pairs_promises_each_of_them():

@@ -32,9 +32,8 @@ def test_a_miss_fails_the_command_and_is_measured(cli):
     found = answer(cli, f"{RUN} --require avgC<=1")
     size = found.results.summary.avgC[0]
     misses = f"misses avgC<=1 by {size - 1:.3f} (it has {size:.3f})"
-    said = f"lac comes nearest to qualifying, but {misses}"
     assert (found.status, found.recommended) == (1, [])
-    assert said in found.text and said in found.err
+    assert f"the nearest, lac, {misses}" in found.text and misses in found.err
 
 
 def test_only_the_claimed_quantity_has_a_tolerance(cli):

@@ -7,6 +7,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import answer, told
 from conformal_study.engine import progress
 from conformal_study.inference.bounds import betting_bounds
 from conformal_study.inference.evidence.repeated_seeds import judge
@@ -96,15 +97,13 @@ def test_it_waits_for_no_method_that_always_fails():
 def test_the_flags_and_what_the_answer_says(cli):
     np.savez("p.npz", **dict(zip("py", pool(), strict=True)))
     command = "run --probabilities p.npz --label y --method lac --jobs 1 --no-report"
-    assert "--seeds auto" in cli(f"{command} --seeds 35").out
+    assert "--seeds auto" in cli(f"{command} --seeds 5").out
     assert "--max-seeds 200`" in cli(f"{command} --seeds auto --max-seeds 50").out
     assert pd.read_csv("reports/p/summary.csv").seeds[0] == 50
     assert cli(f"{command} --seeds many").status == 2
     Path("s.toml").write_text("seeds = 200\ntolerance = 0.02")
-    assert (
-        "200 seeds cannot rule out a method that fails badly in up to 3.4%"
-        in cli(f"{command} s.toml").out
-    )
+    said = "200 seeds cannot rule out a method that fails badly in up to 3.4%"
+    assert said in answer(cli, f"{command} s.toml").told
 
 
 def stop(coverage, target, methods):
@@ -163,7 +162,7 @@ def test_it_waits_for_a_promised_class_that_is_covered_too_little(cli):
 def test_a_class_too_rare_to_decide_is_named_and_not_waited_for():
     settings = {"methods": "lac-classwise", "data": with_a_rare_class(0.02), "max_seeds": 600}
     results = run(**AUTO | settings | {"alpha": 0.5, "tolerance": 0.0001})
-    assert "these seeds leave “" in repr(results)
+    assert "these seeds leave “" in told(results)
 
 
 def test_both_overall_claims_of_a_twice_alpha_method_have_betting_bounds():

@@ -63,8 +63,8 @@ def outputs(count, seed=0, harder=0.0):
 
 def test_the_advice_names_it_for_many_small_classes_and_its_sets_are_smaller():
     data = {"probabilities": outputs(4000), "label": "y"}
-    assert "lac-clustered may nearly do so" in run(data=data, methods="lac", seeds=40).answer
-    assert 'add "lac-clustered"' in run(data=data, methods="lac-classwise", seeds=2).answer
+    assert "lac-clustered may do nearly as well" in run(data=data, methods="lac", seeds=40).answer
+    assert 'add "lac-clustered"' in repr(run(data=data, methods="lac-classwise", seeds=2))
     own = {"score": lambda p: -p, "form": "clustered", "label": "own"}
     found = run(data=data, methods=["lac-classwise", "lac-clustered", own], seeds=6)
     assert found.summary.avgC[2] == found.summary.avgC[1] < 0.92 * found.summary.avgC[0]

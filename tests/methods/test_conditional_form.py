@@ -97,7 +97,7 @@ def test_of_all_rows_held_out_in_turn_each_subgroup_and_tilt_misses_at_most_alph
 def test_it_covers_the_subgroups_that_one_threshold_neglects_and_the_advice_names_it():
     usual = cs.run(study(rows(1500, values=6), methods=["absolute", "absolute-mondrian"]), jobs=1)
     assert "which absolute-conditional would protect" in usual.answer
-    assert 'add "absolute-conditional"' in usual.answer
+    assert 'add "absolute-conditional"' in repr(usual)
 
     def own(prediction):
         return prediction, prediction, 1

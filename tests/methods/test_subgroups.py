@@ -5,6 +5,7 @@ import faulty
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from support import lac, pool, run
 
 
@@ -178,6 +179,6 @@ def test_a_method_gets_features_unless_its_entry_or_its_position_says_otherwise(
 
 def test_a_remedy_is_not_said_to_protect_where_the_split_voids_its_promise():
     frame = deliveries().assign(who=np.arange(1200) // 2)
-    text = repr(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
-    assert "may help but does not promise" in text
+    text = told(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
+    assert "may help without a promise" in text
     assert "subgroup pools its rows" in text

@@ -1,6 +1,7 @@
 """What a user's model receives of a table."""
 
 import json
+import warnings
 from pathlib import Path
 
 import conformal_study as cs
@@ -98,7 +99,7 @@ def test_a_users_regressor_serves_cqr_when_it_says_how():
 
 def test_the_default_methods_leave_cqr_out_where_it_cannot_run():
     study = cs.Study(seeds=1, models=Ridge(), data={"source": "curve", "rows": 300})
-    with pytest.warns(UserWarning, match="cqr is left out"):
+    with warnings.catch_warnings(action="error"):
         assert cs.run(study, jobs=1).summary.method.tolist() == ["naive", "absolute", "normalized"]
 
 

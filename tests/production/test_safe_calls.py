@@ -107,7 +107,7 @@ def test_results_give_the_answer_and_the_status_of_the_command(cli):
         usual = "--label y --method absolute --alpha 0.1 --out s --overwrite --no-report --check"
         done, results = cli(f"run --predictions p.csv {usual} {flags}"), cs.load("s")
         assert done.status == results.check() == status
-        assert f"\n\n{results.answer}\n\n" in done.out
+        assert done.out.startswith(f"{results.answer}\n\n")
 
 
 def test_results_calibrate_what_they_recommend(here):

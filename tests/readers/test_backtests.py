@@ -4,7 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from answers import answer
+from answers import answer, told
 from backtests import backtest, dated, future, study
 from conformal_study.core.source import Request
 from conformal_study.sources.files import predictions
@@ -92,7 +92,9 @@ def test_every_horizon_is_a_subgroup_but_a_measurement_is_still_cut():
 def test_a_column_that_looks_like_a_cutoff_gets_a_notice(name, days, noticed):
     frame = TYPED.drop(columns="cutoff").assign(**{name: TYPED.cutoff - pd.Timedelta(days=days)})
     data = {"predictions": frame, "label": "y", "point": "model"}
-    assert ("study ignores it" in repr(study(None, data=data, split={"cutoff": None}))) == noticed
+    assert (
+        "study ignores a column" in repr(study(None, data=data, split={"cutoff": None}))
+    ) == noticed
 
 
 def test_a_cutoff_is_no_feature_and_is_not_taken_for_the_time():
@@ -109,8 +111,8 @@ def test_a_cutoff_is_no_feature_and_is_not_taken_for_the_time():
 @pytest.mark.parametrize(("horizon", "noticed"), [(2, True), (3, False)])
 def test_a_horizon_that_the_cutoffs_contradict_gets_a_notice(horizon, noticed):
     results = study(dated(FRAME), split={"horizon": horizon}, by="horizon")
-    assert ("study ignores it" in repr(results)) == noticed
-    assert f"horizon = {horizon} " in repr(results)
+    assert ("study ignores a column" in repr(results)) == noticed
+    assert f"horizon = {horizon} " in told(results)
 
 
 def test_a_zone_in_one_column_alone_is_refused():
@@ -120,7 +122,7 @@ def test_a_zone_in_one_column_alone_is_refused():
 
 def test_a_models_own_intervals_are_judged_and_not_taken_for_models(cli):
     FRAME.assign(**{"model-lo-90": -1.5, "model-hi-90": 1.5}).to_csv("b.csv", index=False)
-    found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1", 6)
+    found = answer(cli, "run --predictions b.csv --label y --time ds --cutoff cutoff --seeds 1")
     summary = found.results.summary
     assert set(summary.alpha) == {0.1} and {"uncalibrated", "cqr"} <= set(summary.method)
 

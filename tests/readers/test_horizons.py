@@ -4,6 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from backtests import backtest, dated, future, study, upper_bounds
 from conformal_study.core.source import Request
 from conformal_study.sources.files import predictions
@@ -107,7 +108,7 @@ def test_a_column_of_that_name_numbers_them_everywhere(name):
         "30",
     ]
     assert results.figure("horizons").axes[0].lines[-1].get_xdata().tolist() == [10, 20, 30]
-    assert "\n30 " in repr(results) and "\n3 " not in repr(results)
+    assert "\n30 " in told(results) and "\n3 " not in told(results)
 
 
 def test_several_horizons_bring_the_mondrian_forms_and_one_does_not():

@@ -24,7 +24,7 @@ def test_control_characters_reach_neither_terminal_nor_spreadsheet(cli, here):
     finished = cli("run s.toml --out out --jobs 1 --no-report")
     assert finished.status == 0
     assert not set(finished.out + finished.err) & set("\x1b\r\x9b\x07")
-    assert "Why\\x1b[31m?" in finished.out
+    assert "Why\\x1b[31m?" in finished.err
     for name, count in (("summary.csv", 1), ("classes.csv", 3)):
         with (here / "out" / name).open(newline="") as file:
             header, *rows = csv.reader(file)

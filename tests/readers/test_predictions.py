@@ -66,8 +66,8 @@ def test_the_flags_and_the_columns_that_other_methods_would_need(cli):
     FRAME.to_csv("p.csv", index=False)
     command = "run --predictions p.csv --label y --point mean --seeds 2 --jobs 1 --no-report"
     done = cli(command)
-    assert all(flag in done.err for flag in ("--spread", "--lower and --upper"))
-    assert "Saved predictions, 2 seeds" in done.out
+    assert "left out" not in done.err
+    assert "Saved predictions, α = 0.05, 2 seeds" in done.out
     assert cli(f"{command} --method cqr").status == 2
     assert cli(f"{command} --lower low --upper high --spread sd --overwrite").status == 0
     assert pd.read_csv("reports/p/summary.csv").method.tolist() == [

@@ -4,6 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from hubs import ALPHAS, COLUMNS, LEVELS, hub, long, study, wide
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -111,7 +112,7 @@ def test_what_is_left_out_is_counted(cli):
     for count in (
         "type quantile are left out: 3",
         "a value are left out: 2",
-        "10. b has the fewest",
+        "10 (b has the fewest",
     ):
         assert count in told
     assert "without a label are left out: 4" in told and "Read 66 rows" in told
@@ -166,7 +167,7 @@ def test_crossing_quantiles_are_counted(cli):
     hub(a=PLAIN, b=frame).to_csv("f.csv", index=False)
     done = cli("run --predictions f.csv --seeds 2 --no-report")
     assert f"cross in 2 of the 80 forecasts of b, first in line {2 + 7 * 85}" in done.err
-    assert done.out.count("The quantiles cross in 2 forecasts") == 1
+    assert "The quantiles of b cross in 2 forecasts" in told(cs.load("reports/f"))
 
 
 def test_a_named_point_keeps_its_study_where_the_quantiles_cannot_serve():

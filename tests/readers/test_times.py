@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from answers import answer
 from conformal_study.core.source import Request
 from conformal_study.sources import files
 from hypothesis import given, settings
@@ -113,4 +114,4 @@ def test_the_flag_and_the_times_that_the_answer_shows(cli):
         "run --predictions f.csv --label y --seeds 1 --jobs 1 --no-report --time-format %y-%m-%d"
     )
     assert "Name that too" in cli(command).err
-    assert "test rows from 20-01-09 to 20-02-27" in " ".join(cli(f"{command} --time t").out.split())
+    assert "test rows from 20-01-09 to 20-02-27" in answer(cli, f"{command} --time t").told

@@ -57,7 +57,7 @@ def test_no_class_is_called_safe_while_one_data_set_has_no_method(cli):
     rare_class(share=0.5).to_csv("e.csv", index=False)
     found = answer(cli, f"{SETS} --probabilities e.csv")
     assert found.sentences[0] == "Use lac for e.csv, but no method for d.csv."
-    assert "No class is shown" not in found.text + found.details
+    assert "No class is shown" not in found.told
 
 
 @pytest.mark.parametrize("mine", ['"mine:lac"', '{ score = "mine:score" }'])

@@ -8,7 +8,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from answers import answer, errors, follow, rare_class
+from answers import answer, errors, follow, next_step, rare_class
 from support import pool, run, saved
 
 SETS = "run --probabilities d.csv --label y --alpha 0.1 --seeds 40"
@@ -63,11 +63,11 @@ def test_a_neglected_class_stops_the_recommendation_until_its_form_is_added(ask,
 
 def test_a_neglected_class_stops_the_hierarchical_form_too(ask, cli):
     first = ask(f"{SETS} --group id", rare_class().assign(id=np.arange(3000) // 5))
-    assert first.recommended == [] and "lac-hierarchical has" in first.text
-    assert "lac-classwise may help but does not promise" in first.text
+    assert first.recommended == [] and "lac-hierarchical covers only" in first.text
+    assert "lac-classwise may help without a promise" in first.text
     second = follow(cli, first, most=1)[0]
     covered = second.claim("lac-classwise", "ill").coverage
-    assert second.recommended == [] and f"lac-classwise covers {covered:.3f} of them" in second.text
+    assert second.recommended == [] and f"lac-classwise covers only {covered:.3f} of" in second.text
 
 
 def test_a_theorem_is_recommended_before_the_seeds_confirm_it(ask, cli):
@@ -77,8 +77,8 @@ def test_a_theorem_is_recommended_before_the_seeds_confirm_it(ask, cli):
     )
     assert found.results.summary.verdict.tolist() == ["inconclusive", "holds"]
     assert found.recommended == found.bold("avgC") == ["lac"]
-    assert found.command[-2:] == ["--seeds", "auto"] and not re.search(r"\d", found.sentences[-1])
-    assert "A fixed number of" in found.out
+    assert found.command[-2:] == ["--seeds", "auto"] and not re.search(r"\d", found.next_step)
+    assert "A fixed number of" in found.told
 
 
 def test_a_users_method_waits_for_its_verdict_and_the_answer_says_what_it_would_save(ask, cli):
@@ -89,7 +89,7 @@ def test_a_users_method_waits_for_its_verdict_and_the_answer_says_what_it_would_
     assert re.search(r"mine:lac would save \d+%.*more seeds would decide", first.text)
     second = follow(cli, first)[0]
     assert second.recommended == ["mine:lac"]
-    assert "That mine:lac holds is shown for this file" in second.out
+    assert "That mine:lac holds is shown only for this file" in second.out
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,8 @@ def test_a_column_of_noise_is_short_in_the_file_and_no_more(ask):
     found = ask(f"{INTERVALS} --seeds 400 --by noise --method absolute", frame)
     claims = found.results.claims
     assert "violated" in set(claims.verdict) - set(claims.population_verdict)
-    assert "in this file, but that may not hold for new data" in found.text
-    assert "violated" not in found.out and "short in this file" in found.out
+    assert re.search(r"noise = \d, but that may not hold for new data", found.told)
+    assert "violated" not in found.out and "short in this file" in found.told
     assert "rows are independent" in found.text
 
 
@@ -183,8 +183,8 @@ def test_no_figure_of_the_shuffled_rows_passes_for_one_in_time_order(ask):
     found = ask(f"{IN_TIME} --method absolute --method absolute-aci --by g", frame)
     future, shuffled = found.results.summary.query("method == 'absolute-aci'").itertuples()
     assert shuffled.worst_window < future.worst_window
-    assert f"absolute-aci covers {future.coverage:.4f}" in found.out
-    assert "would decide" not in found.out and not shuffled.recommended
+    assert f"absolute-aci covers {future.coverage:.4f}" in found.told
+    assert "would decide" not in found.told and not shuffled.recommended
 
 
 def test_a_generated_series_gets_a_recommendation(ask):
@@ -229,12 +229,11 @@ def test_several_data_sets_are_all_answered_and_the_page_says_the_same(ask, cli,
     rare_class(share=0.5).to_csv("even.csv", index=False)
     flags = "--probabilities even.csv --method lac --method top-k"
     found = ask(f"{SETS} {flags} --out both", rare_class())
-    use = found.sentences[2]
-    assert re.search("lac for .*even.csv.*but none of the methods for .*d.csv", use)
-    assert cli("report both").out.split("\n\n")[1].splitlines() == found.sentences
+    assert found.sentences[0] == "Use lac for even.csv, but no method for d.csv."
+    assert cli("report both").out.split("\n\n")[0].splitlines() == found.sentences
     page = Path("both/index.html").read_text().split('class="answer"')[1].split("</div>")[0]
     shown = re.findall("<p>(.*)</p>", html.unescape(re.sub("</?code>", "`", page)))
-    assert shown == found.sentences
+    assert shown == [*found.sentences, found.next_step]
 
 
 def test_several_alphas_that_agree_and_a_tolerance_that_matters(ask):
@@ -301,7 +300,7 @@ def test_sets_that_hold_every_label_are_no_recommendation(ask, cli):
 def test_a_protecting_form_that_is_ruled_out_comes_with_the_reason(ask, cli):
     found = ask(f"{SETS} --method lac --method lac-classwise --require avgC<=1", rare_class())
     assert (found.status, found.recommended) == (0, [])
-    assert re.search("lac-classwise protects .*, though that method misses avgC<=1 by", found.text)
+    assert re.search("lac-classwise is made for those rows, but misses avgC<=1 by", found.text)
 
 
 def test_a_method_without_a_promise_leads_to_one_that_has(ask, cli):
@@ -316,8 +315,8 @@ def test_a_table_of_one_word_is_a_sentence(ask):
         f"{INTERVALS} --seeds 5 --by g",
         errors(np.ones(2000), g=[f"g{n % 40}" for n in range(2000)]),
     )
-    assert "each of the 40 subgroups the result is “inconclusive”" in found.out
-    assert found.out.count("inconclusive") < 6 and "share of rows  " not in found.out
+    assert "each of the 40 subgroups the result is “inconclusive”" in found.told
+    assert found.told.count("inconclusive") < 6 and "share of rows  " not in found.told
 
 
 def test_a_partly_grown_folder_tells_its_seeds_and_how_to_finish(ask, cli, monkeypatch):
@@ -326,7 +325,7 @@ def test_a_partly_grown_folder_tells_its_seeds_and_how_to_finish(ask, cli, monke
     with monkeypatch.context() as patch:
         patch.setattr("conformal_study.api._fill", lambda *_: None)
         found = ask(f"{SETS} --method lac --method aps --seeds 90")
-    assert "20 to 50 seeds" in found.sentences[0]
+    assert "unfinished" in found.sentences[0] and "20 to 50 seeds" in found.out
     assert "Means over 20 to 50 seeds" in found.results.table().to_markdown()
     assert found.command == ["run", "reports/d"]
     assert set(follow(cli, found, most=1)[0].results.summary.seeds) == {90}
@@ -334,7 +333,7 @@ def test_a_partly_grown_folder_tells_its_seeds_and_how_to_finish(ask, cli, monke
 
 def test_ssc_says_what_it_leaves_out_and_its_pooled_figure_goes_in_a_table(ask, cli):
     found = ask(SETS, rare_class())
-    assert "of one size, leaving out the empty ones" in found.out
+    assert "of one size, leaving out the empty ones" in found.results._repr_html_()
     pooled = found.results.summary.SSC_pooled
     table = cli("table reports/d --metric SSC_pooled --versus naive --format markdown").out
     assert f"| {pooled[0]:.4f} ±" in table and f"{abs(pooled[1] - pooled[0]):.3f} |" in table
@@ -343,7 +342,7 @@ def test_ssc_says_what_it_leaves_out_and_its_pooled_figure_goes_in_a_table(ask, 
 def test_a_study_in_python_is_told_what_to_change_there(here):
     frame = rare_class()
     for out in (None, "out"):
-        said = repr(run(out, seeds=30, data=saved(frame, "y"))).split("\n\n")[1]
+        said = next_step(run(out, seeds=30, data=saved(frame, "y")))
         assert said.endswith('add "lac-classwise" to `methods`.')
     assert not cs.load("out").summary.recommended.any()
 
@@ -361,7 +360,7 @@ def test_a_promise_broken_on_shuffled_rows_is_not_said_to_pass_the_check(ask):
     flags = "--test-file e.csv --method mine:short --check"
     found = ask(f"{SETS} {flags}", rare_class(share=0.5))
     assert found.status == 1 and "mine:short breaks its promise" in found.text
-    assert "that file gives no verdict" in found.text
+    assert "The second file gives no verdict" in found.text
 
 
 def test_a_second_file_without_positives_still_judges_the_false_alarms(ask):

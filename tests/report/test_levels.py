@@ -7,7 +7,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
-from answers import answer, errors, follow
+from answers import answer, errors, follow, told
 from hubs import hub, long, study, wide
 from legibility import faults_of
 from scipy.stats import norm, poisson
@@ -28,8 +28,8 @@ def normal(spread=1.0, bias=0.0, levels=(0.05, 0.25, 0.5, 0.75, 0.95), rows=2000
     ("frame", "said"),
     [
         (normal(), "fall short at no level.*run neither high nor low"),
-        (normal(0.6), "too little at every level, and run neither"),
-        (normal([0.7, 1.2, 1, 1.2, 0.7]), "too little at the level 90%, "),
+        (normal(0.6), "too little at every level.*run neither"),
+        (normal([0.7, 1.2, 1, 1.2, 0.7]), "too little at the level 90%: "),
         (
             normal(1.5, -0.5),
             "wider than they need be.* run low: (68|69|70)% of the true values lie above",
@@ -46,8 +46,8 @@ def test_the_answer_starts_with_the_forecasts_as_they_stand(frame, said, seeds):
     results = study(frame, methods="uncalibrated", seeds=seeds)
     covered = results.summary.query("alpha == 0.1").coverage.item()
     first = results.answer.splitlines()[0]
-    assert first.startswith(f"As they stand, the 90% intervals cover {covered:.0%} of the true")
-    assert re.search(said, first), first
+    assert re.fullmatch(f"As they stand, .*: the 90% intervals cover {covered:.0%}.", first)
+    assert re.search(said, told(results), re.DOTALL)
 
 
 def test_without_a_median_skew_is_not_taken_for_bias():
@@ -59,7 +59,7 @@ def test_without_a_median_skew_is_not_taken_for_bias():
         (0.5, "low: 2[6-9]% of the true values lie above the narrowest"),
     ):
         frame = skewed.assign(y=skewed.y / factor, mean=np.exp(0.5))
-        assert re.search(f"run {said}", study(frame, methods="uncalibrated", seeds=30).answer)
+        assert re.search(f"run {said}", told(study(frame, methods="uncalibrated", seeds=30)))
 
 
 def test_eleven_levels_take_no_more_room_than_one():
@@ -73,9 +73,9 @@ def test_eleven_levels_take_no_more_room_than_one():
 
 def test_the_best_model_and_repair_are_chosen_for_every_level_and_can_be_shipped(cli):
     hub(vague=normal(3, 1), shifted=normal(1, 2)).to_csv("d.csv", index=False)
-    first = answer(cli, "run --predictions d.csv --seeds 30 --method uncalibrated --method cqr", 6)
+    first = answer(cli, "run --predictions d.csv --seeds 30 --method uncalibrated --method cqr")
     best = first.results.distributions.sort_values("wis").iloc[0]
-    assert f"is {best.wis:.2f}, for cqr with model {best.model} (" in first.sentences[1]
+    assert re.search(f"Use cqr with model {best.model}, .* WIS of {best.wis:.3f}", first.text)
     chosen = first.results.summary.query("chosen")
     assert chosen[["model", "method"]].values.tolist() == [[best.model, "cqr"]] * 2
     assert pd.read_csv("reports/d/distributions.csv").query("chosen").wis.item() == pytest.approx(
@@ -101,7 +101,7 @@ def test_a_method_that_is_short_at_one_level_is_recommended_at_none():
 def test_exact_quantiles_of_small_counts_run_neither_high_nor_low():
     y = np.random.default_rng(0).poisson(0.6, 2000)
     frame = pd.DataFrame({f"q{p}": poisson.ppf(p, 0.6) for p in (0.05, 0.5, 0.95)} | {"y": y})
-    assert "neither high nor low" in study(frame, methods="uncalibrated", seeds=30).answer
+    assert "neither high nor low" in told(study(frame, methods="uncalibrated", seeds=30))
 
 
 def test_a_large_shortfall_in_few_groups_is_not_called_no_shortfall():
@@ -114,12 +114,13 @@ def test_two_files_are_told_apart_and_a_width_is_not_called_a_wis(cli):
     normal(0.3).to_csv("bold.csv", index=False), normal().to_csv("fair.csv", index=False)
     both = "run --predictions bold.csv --predictions fair.csv --label y --seeds 30"
     assert re.search(
-        r"fair.csv\) cover (89|90|91)%.*bold.csv\) cover 3\d%", answer(cli, both, 6).text
+        r"(?s)bold.csv\) [^.]* cover 3\d%.*fair.csv\) [^.]* cover (89|90|91)%",
+        answer(cli, both).told,
     )
     normal(0.1).to_csv("later.csv", index=False)
     checked = "run --predictions fair.csv --test-file later.csv --label y --method cqr --seeds 30"
     assert re.search(
-        r"would give a mean width of 1\.3\d+ at the 50% level", answer(cli, checked, 7).out
+        r"would give a mean width of 1\.3\d+ at the 50% level", answer(cli, checked).told
     )
 
 
@@ -144,8 +145,9 @@ def test_each_model_of_a_wide_file_has_its_own_quarters(cli):
     pd.concat([frame.y, each[0] + 20, each[1]], axis=1).eval("A = A * 3").to_csv(
         "d.csv", index=False
     )
-    first = answer(cli, "run --predictions d.csv --label y --seeds 30 --method signed --floor 0", 6)
-    assert first.command[2:4] == ["--by", "B:4"] and first.command[6:8] == ["--model", "B"]
+    first = answer(cli, "run --predictions d.csv --label y --seeds 30 --method signed --floor 0")
+    assert re.search(r"Use signed with model A.* signed with model B would save \d+%", first.text)
+    assert first.command[2:4] == ["--by", "A:4"] and first.command[6:8] == ["--model", "A"]
 
 
 def test_negative_bounds_of_counts_suggest_a_floor():
@@ -163,9 +165,9 @@ def test_negative_bounds_of_counts_suggest_a_floor():
 
 def test_the_quarters_of_one_model_can_be_protected_as_the_answer_says(cli):
     hub(a=wide(2000), b=wide(2000, bias=0.5)).to_csv("d.csv", index=False)
-    first = answer(cli, "run --predictions d.csv --seeds 30 --method signed --floor 0", 6)
+    first = answer(cli, "run --predictions d.csv --seeds 30 --method signed --floor 0")
     assert first.command[2:6] == ["--by", "q0.5:4", "--method", "signed-mondrian"]
-    second = answer(cli, first.command, 6)
+    second = answer(cli, first.command)
     assert second.recommended == ["signed-mondrian"] * 3
 
 
@@ -210,7 +212,7 @@ def test_a_study_without_levels_has_no_distributions():
 
 def test_a_stored_study_of_a_long_file_is_continued_and_replayed(cli):
     long(wide()).to_csv("d.csv", index=False)
-    first = answer(cli, "run --predictions d.csv --floor 0 --seeds 4", 6)
-    again = answer(cli, "run reports/d", 6)
+    first = answer(cli, "run --predictions d.csv --floor 0 --seeds 4")
+    again = answer(cli, "run reports/d")
     assert "already in" in again.err and again.out == first.out
     assert cli("replay reports/d --seed 1").status == 0

@@ -6,6 +6,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from conformal_study.report.words.design import design
 
 IN_TIME = {"time": "t"}
@@ -42,8 +43,8 @@ def test_a_promise_that_breaks_on_the_shuffled_rows_is_named():
 def test_of_several_series_the_worst_is_described_and_named():
     data = [series(CALM, name="calm"), series(DRIFT, name="drift")]
     results = run(data=data, split=IN_TIME, methods="absolute", seeds=2)
-    assert f"covers {results.summary.coverage.min():.3f} in time order" in said(results)
-    assert "data = drift" in said(results)
+    assert f"in time order: it covers {results.summary.coverage.min():.3f}" in said(results)
+    assert "(drift)" in said(results)
 
 
 def test_an_empty_long_run_promise_wins_nothing():
@@ -60,7 +61,7 @@ def test_an_empty_long_run_promise_wins_nothing():
 def test_subgroups_of_one_series_are_described_in_time_order():
     results = run(data=series(DRIFT), split=IN_TIME, by="g", methods="absolute", seeds=2)
     a, b = results.claims.query("order == 'time' and claim == 'g'").coverage
-    lines = [line for line in repr(results).splitlines() if line.startswith("g = ")]
+    lines = [line for line in told(results).splitlines() if line.startswith("g = ")]
     assert [line.split()[-1] for line in lines] == [f"{own:.3f}" for own in (a, b)]
 
 
@@ -83,7 +84,7 @@ def test_without_any_promise_the_answer_gives_the_coverage_and_recommends_nothin
     settings = {"data": {"source": "subjects"}, "methods": "absolute"}
     undecided, ample = run(**settings, seeds=2), run(**settings, seeds=30, tolerance=0.2)
     assert f"it covers {undecided.summary.coverage[0]:.3f}" in said(undecided)
-    assert 'add "absolute-hierarchical"' in said(undecided)
+    assert 'add "absolute-hierarchical"' in repr(undecided)
     assert ample.summary.verdict[0] == "holds" and not ample.summary.recommended[0]
 
 

@@ -4,6 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import next_step, told
 from scipy.stats import ttest_rel
 from support import lac, pool, run, saved
 
@@ -60,16 +61,14 @@ def test_the_answer_follows_the_numbers():
         data=saved(*pool()),
     )
     coverage = results.summary.coverage[0]
-    _, promises, use, *_, action = lead_of(results)
-    broken, kept = promises.split("; ")
-    assert broken == f"tiny breaks its promise: it covers {coverage:.3f} for a target of 0.9"
-    assert kept.startswith(
-        "aps, lac and twin keep their promise to include the true label for at least 90%"
-    )
-    assert use.startswith("Use lac, ") and "; twin is about as good" in use
-    assert "audit" in action
+    broken, use, *others = results.answer.splitlines()
+    assert broken == f"tiny breaks its promise: it covers {coverage:.3f} for a target of 0.9."
+    kept = "aps, lac and twin keep their promise to include the true label for at least 90%"
+    assert any(own.startswith(kept) for own in others)
+    assert use.startswith("Use lac, ") and "twin is about as good" in told(results)
+    assert "audit" in next_step(results)
     assert "<table>" in results._repr_html_()
-    assert "seeds would decide" in repr(run())
+    assert "seeds would decide" in told(run())
 
 
 def test_differences_are_paired_and_leave_out_the_violated(here):
@@ -86,14 +85,10 @@ def test_differences_are_paired_and_leave_out_the_violated(here):
     assert (pairs.lower[0], pairs.upper[0]) == pytest.approx(tuple(interval))
 
 
-def lead_of(results):
-    return repr(results).split("\n\n")[1].splitlines()
-
-
 def test_a_method_without_a_promise_wins_nothing():
     results = run(seeds=60, data=saved(*pool()), alpha=0.2)
     assert results.summary.verdict.tolist() == ["holds", "inconclusive", "inconclusive"]
-    assert lead_of(results)[1].startswith("lac and aps are still undecided")
+    assert "lac and aps are still undecided" in results.answer
     assert "no promise: covers too much" in repr(results)
     assert not results.summary.recommended[0]
     assert "**" not in results.table("avgC").to_markdown().splitlines()[2]
@@ -110,10 +105,10 @@ def test_the_page_opens_briefly_and_states_its_whole_design(here, only_figures):
     opening = page[: page.index("<details")]
     assert (
         opening.split('class="answer"')[1].split("</div>")[0].count("<p>")
-        == len(lead_of(results))
-        <= 5
+        == len(results.answer.splitlines()) + 1
+        <= 6
     )
-    assert opening.count("<th>") <= 8
+    assert opening.count("<th>") <= 9
     assert all(
         part in page for part in ("covariate_shift = 3", "penalty = 0.01", "temperature = 1")
     )

@@ -3,6 +3,7 @@
 import conformal_study as cs
 import numpy as np
 import pytest
+from answers import told
 from conformal_study.design.studyfile import read_settings
 from conformal_study.sources import generators
 from support import ROOT, draw_of, pool, row, run
@@ -44,7 +45,7 @@ def test_label_shift():
     results = shipped("label-shift", seeds=60, tolerance=0.015, models="oracle")
     assert outcomes(results) == [["none", "violated"], ["at least", "holds"], ["at least", "holds"]]
     assert results.summary.law_p.isna().all()
-    assert "Under label shift" in repr(results)
+    assert "Under label shift" in told(results)
 
 
 def test_covariate_shift():
@@ -64,7 +65,7 @@ def test_leakage():
         models={"name": "forest", "n_estimators": 8},
     )
     assert outcomes(results) == [["exact", "holds"], ["none", "violated"]]
-    assert "trained on the calibration rows" in repr(results)
+    assert "trained on the calibration rows" in told(results)
 
 
 def test_naive_and_the_shortcut_fail_where_conformal_methods_hold():

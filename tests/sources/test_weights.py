@@ -141,7 +141,7 @@ def test_the_answer_starts_with_the_models_own_bounds(cli):
     assert (own.name, own.promise, own.width) == (2, "none", pytest.approx(1.4))
     assert own.coverage == pytest.approx((frame.y.abs() <= 0.7).mean(), abs=4 * own.coverage_se)
     assert found.sentences[0].startswith(f"The model's own bounds cover {own.coverage:.3f}")
-    assert f"{cqr.width:.3f} in place of 1.400" in found.sentences[0]
+    assert f"{cqr.width:.3f} in place of 1.400" in found.sentences[1]
 
 
 def test_the_advice_on_own_bounds_needs_no_point_prediction(cli, only_figures):
@@ -152,7 +152,7 @@ def test_the_advice_on_own_bounds_needs_no_point_prediction(cli, only_figures):
     flags = "--label y --lower low --upper high --method uncalibrated"
     for name in ("a.csv", "b.csv"):
         found = answer(cli, f"run --predictions {name} {flags} --seeds 30")
-        assert "--method cqr" in found.sentences[-1] and cli(found.command).status == 0
+        assert "--method cqr" in found.next_step and cli(found.command).status == 0
     assert "such as cqr" in cli(f"calibrate --predictions b.csv {flags}").err
 
 

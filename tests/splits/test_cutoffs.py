@@ -8,6 +8,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from backtests import backtest, dated, future, study, upper_bounds
 from conformal_study.core.rows import TIME
 from conformal_study.methods import online
@@ -118,8 +119,8 @@ def test_a_fit_sees_no_truth_from_after_the_first_calibration_cutoff():
     split = {"test": 100, "calibration": 100}
     results = study(frame, data=table, models=lambda: Spy(), split=split)
     assert (len(seen[0]), max(seen[0]), future(results).n_calibration.item()) == (290, 60, 80)
-    assert "too late for that: 30. The most test rows that waited" in repr(results)
-    assert "at one time is 15." in repr(results)
+    assert "too late for that: 30. The most test rows that waited" in told(results)
+    assert "at one time is 15." in told(results)
 
 
 def test_a_horizon_is_a_cutoff_so_many_time_stamps_earlier():

@@ -47,7 +47,7 @@ def test_the_verdict_turns_at_the_tail_of_the_exact_law():
         assert (found.verdict, found.seeds, found.n_calibration) == (verdict, 1, 99)
         assert (found.coverage, found.law_p) == pytest.approx((covered / 200, law.cdf(covered)))
         assert found.coverage_lower == pytest.approx(stats.beta.ppf(0.05, covered, 201 - covered))
-        assert verdict != "holds" or f"0.900 to {edge / 200:.3f}." in repr(results)
+        assert verdict != "holds" or f"a drop of {0.9 - edge / 200:.3f} from" in results.answer
     assert row(checked(RANKS, covering(186, 200)), order="given").verdict == "inconclusive"
 
 
@@ -101,7 +101,7 @@ def test_groups_are_counted_and_own_methods_get_no_verdict():
     ]
     results = checked(RANKS, second, {"name": narrow, "promise": "exact"})
     assert set(given(results).verdict) == {"inconclusive"}
-    assert "cannot fail --check" in repr(results)
+    assert results.answer.startswith("The second file gives no verdict")
 
 
 MANY = pd.concat([RANKS.assign(area="town")] * 10)
@@ -156,11 +156,11 @@ def test_the_answer_of_a_failed_check_leads_to_the_thresholds_that_it_priced(cli
     answer(cli, "run --predictions old.csv --label y --by area --method absolute --seeds 30")
     found = answer(cli, "run reports/old --test-file new.csv --check")
     assert found.status == 1 and found.recommended == []
-    assert "lower than chance allows" in found.sentences[0] and "area = farm" in found.sentences[2]
+    assert "lower than chance allows" in found.sentences[0] and "area = farm" in found.text
     assert found.results.summary.order.tolist() == ["given", "shuffled"]
     assert cli(found.command).status == 0
     reach = cs.load_calibration("absolute-recalibrated.json").thresholds.threshold.item()
-    assert reach == np.sort(later.y.abs())[570] and f"{2 * reach:.3f}, in place of" in found.text
+    assert reach == np.sort(later.y.abs())[570] and f"{2 * reach:.3f}, in place of" in found.told
     assert "equals the stored" in cli("replay reports/old-on-new --seed 0").out
     assert found.results.figure("second-file").axes[0].get_title() == "absolute"
     itself = cli("run reports/old --test-file old.csv --check")

@@ -7,6 +7,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from conformal_study.core.draw import Clock, Draw
 from conformal_study.core.rows import Rows
 from conformal_study.inference.verdict import OwnLevels
@@ -170,7 +171,7 @@ def test_a_file_is_one_series_beside_its_shuffled_rows(cli):
     assert future.verdict[0] == "violated"
     errors = growing().y.abs()[::-1].to_numpy()
     assert future.coverage[0] == np.mean(errors[300:] <= np.sort(errors[:300])[270])
-    assert f"absolute covers {future.coverage[0]:.3f} in time order" in done.out
+    assert f"in time order: it covers {future.coverage[0]:.3f}" in done.out
     assert "against 0.90 on shuffled rows" in done.out and "Use absolute-" in done.out
     assert "All 41 seeds are already" in cli(f"{command} --time day --seeds 40").err
     assert "equals the stored" in cli("replay reports/sales --seed 0").out
@@ -214,7 +215,7 @@ def test_the_latest_rows_are_tested_and_those_just_before_them_calibrate():
     assert future.loc["absolute", ["coverage", "width"]].tolist() == [0.25, 180]
     assert (
         "the unused rows run from 0 to 699, the calibration rows from 700 to 798 and the test rows "
-        "from 799 to 898" in repr(results)
+        "from 799 to 898" in told(results)
     )
 
 

@@ -51,7 +51,7 @@ def test_the_question_the_tolerance_and_the_place_may_change(cli, project):
     edit(project / "study.toml", "seeds = 150", 'question = "New?"\ntolerance = 0.02\nalpha = 0.05')
     project.rename("moved")
     done = cli(f"{ONE.replace('project', 'moved')} --seeds 5")
-    assert (done.status, len(calls()), done.out.splitlines()[0]) == (0, 5, "New?")
+    assert (done.status, len(calls()), done.err.splitlines()[0]) == (0, 5, "New?")
 
 
 CHANGES = {

@@ -63,7 +63,7 @@ def test_a_notice_of_format_2_tells_how_many_rows_are_independent(here):
     content["cells"][0]["fixed"] = True
     path.write_text(json.dumps(content | {"seal": seal_of(content)}))
     results = cs.load("out")
-    assert "“id” looks like a repeated id, with only 25 values" in repr(results)
+    assert "“id” looks like an id with only 25 values" in repr(results)
     assert results.claims.query("not promised").population_lower.max() < 0.05 ** (1 / 25) + 1e-9
 
 

@@ -1,5 +1,6 @@
 """The rules for decisions, their verdicts, and the advice for each aim."""
 
+import re
 from pathlib import Path
 
 import conformal_study as cs
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import risks
-from answers import QUIET
+from answers import QUIET, next_step, told
 from conformal_study.tasks.decisions.rules import RULES
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +21,7 @@ MOSTLY_PRECISE = {"quantity": "FDP", "at_most": "alpha", "delta": 0.1}
 
 
 def lines(results):
-    return repr(results).split("\n\n")[1].splitlines()
+    return [*results.answer.splitlines(), next_step(results)]
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -127,19 +128,19 @@ def test_only_a_theorem_speaks_of_new_data(usual):
     assert usual.summary.population_verdict.tolist() == ["holds", "holds", "holds", "", "holds"]
     assert usual.summary.population_lower.isna().tolist() == [False, False, False, True, False]
     assert usual.comparisons.population_lower.isna().all() and usual.comparisons.lower.notna().all()
-    assert "describe this file" in lines(usual)[0]
+    assert "describe this file" in usual.answer
 
 
 def test_the_answer_has_a_line_for_each_aim_in_counts(usual):
-    aims, own = lines(usual)[2:-1], row(usual, method="recall")
-    assert [line.split(", use ")[1].split(":")[0] for line in aims] == [
+    aims, own = lines(usual)[:4], row(usual, method="recall")
+    assert [line.split(", use ")[1].split(",")[0] for line in aims] == [
         *("recall", "false-alarms", "fdr", "precision")
     ]
-    assert aims[0].startswith(
-        f"To catch at least 80% of the positives on average, use recall: it catches about "
-        f"{600 * own.recall:.0f} of the 600 positives, and raises {1400 * own.false_alarms:.0f} "
-        "false alarms among the 1,400 negatives. recall ends with a recall of 7"
+    assert aims[0] == (
+        f"To catch at least 80% of the positives on average, use recall, which catches about "
+        f"{600 * own.recall:.0f} of the 600 positives with {1400 * own.false_alarms:.0f} false alarms."
     )
+    assert "recall ends with a recall of 7" in told(usual)
     assert "cover" not in repr(usual).replace("discover", "")
 
 
@@ -179,7 +180,7 @@ def test_within_an_aim_the_lowest_cost_wins_among_those_that_keep_their_promise(
     assert results.summary.verdict[:2].tolist() == ["holds", "violated"]
     assert results.summary.population_verdict[:2].tolist() == ["", "violated"]
     assert results.summary.query("recommended").method.tolist() == ["recall", "fdr"]
-    assert lines(results)[1].startswith("careless breaks its promise")
+    assert lines(results)[0].startswith("careless breaks its promise")
 
 
 def test_a_test_sample_cannot_judge_a_probable_promise():
@@ -192,7 +193,7 @@ def test_a_test_sample_cannot_judge_a_probable_promise():
     )
     assert (row(exact).verdict, row(exact).beyond) == ("holds", 0)
     assert (row(split).verdict, row(split).seeds) == ("inconclusive", 30)
-    assert row(split).beyond > 0.2 and "resample" in lines(split)[1]
+    assert row(split).beyond > 0.2 and "without resampling" in lines(split)[0]
 
 
 def test_a_seed_without_a_positive_to_test_has_no_recall_and_has_not_failed():
@@ -225,7 +226,7 @@ def test_too_few_rows_are_named_and_the_larger_alpha_does_help(cli, share, metho
     done = cli(
         ["run", "--scores", "f.csv", "--label", "y", "--method", method, "--seeds", "40", *QUIET]
     )
-    assert said in done.out and "needs at least" in done.err
+    assert said in done.out and "needs at least" in done.out
     assert not cs.load("reports/f").summary.recommended.any()
     if method != "precision":
         assert cli([*done.out.split("`")[1].split()[1:], *QUIET]).status == 0
@@ -247,7 +248,7 @@ def test_a_subgroup_that_is_left_out_is_named_and_noise_is_not():
     )
     small = real.claims.query("group == 'small' and quantity == 'recall'").iloc[0]
     assert (small.verdict, small.promised, small.population_verdict) == ("violated", False, "")
-    assert f"only {small.estimate:.0%} of the 90 positives with town = small" in lines(real)[2]
+    assert f"only {small.estimate:.0%} of the 90 positives with town = small" in lines(real)[1]
     assert "violated" in noise.claims.verdict.tolist() and "noise" not in " ".join(lines(noise))
     figure = real.figure("subgroup-rates")
     assert [ax.get_xlabel() for ax in figure.axes] == MEASURED[:3]
@@ -312,12 +313,12 @@ def test_the_new_keys_capture_no_parameter_of_a_users_method(cli, here):
 
 def test_more_calibration_rows_than_the_file_has_are_a_forecast_and_not_deployed():
     results = study(scored(200, 0.06, 6), methods="precision", split={"calibration": 4000})
-    assert row(results).recommended and "only a forecast" in lines(results)[0]
+    assert row(results).recommended and "only a forecast" in results.answer
     assert lines(results)[-1].endswith("collect 4,000 labelled rows.")
     assert "cs.calibrate" not in repr(results)
 
 
 def test_of_many_settings_the_lines_and_the_next_step_are_about_the_most_useful():
     answer = lines(study(scored(1000), alpha=[0.001, 0.002, 0.005, 0.3]))
-    assert len(answer) == 7 and all("α = 0.3" in line for line in answer[2:])
-    assert "alpha=0.3" in answer[-1] and "in the 3 other settings" in answer[-2]
+    assert all(re.match("To .* at (least 7|most 3)0% ", line) for line in answer[:4])
+    assert "alpha=0.3" in answer[-1]

@@ -7,6 +7,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from conformal_study.design.studyfile import read_settings
 from conformal_study.inference.bounds import lower_bound, more_to_pass
 from conformal_study.report.phrases import to_its_error
@@ -115,7 +116,7 @@ def test_the_shipped_study_against_its_exact_values(shipped, method, cause):
 
 def test_the_shipped_study_recommends_the_lowest_mse_that_does_not_fail(shipped):
     assert shipped.summary.query("chosen").method.tolist() == ["shrunk", "student"]
-    assert "Unless you know which setting your data are like, use student," in shipped.answer
+    assert "Unless you know which setting your data are like, use student." in shipped.answer
 
 
 def test_a_file_of_its_seeds_gives_the_same_summary(shipped):
@@ -149,7 +150,7 @@ def test_a_file_of_its_seeds_gives_the_same_summary(shipped):
 def test_why_an_interval_fails(method, cause, said):
     results = judged(simulated(20_000, own=method))
     assert (row(results).verdict, row(results).cause) == ("violated", cause)
-    assert said in results.answer.replace("by 1.0", "by 0.9")
+    assert said in told(results).replace("by 1.0", "by 0.9")
 
 
 def test_a_method_that_is_not_shown_to_fail_is_recommended_as_such():
@@ -170,7 +171,7 @@ def test_of_equal_estimates_the_sound_interval_comes_first_and_then_the_narrow_o
 
 def test_a_recommendation_says_what_is_wrong_with_its_interval():
     risky = judged(simulated(500, short=estimator(se=0.88), safe=estimator(spread=1.2, se=1.4)))
-    assert "probably fails, though that is not yet shown, and safe is the safer" in risky.answer
+    assert "probably fails, though that is not yet shown.\nsafe is the safer" in risky.answer
     assert "wider than it need be" in judged(simulated(vast=estimator(se=9))).answer
 
 
@@ -235,7 +236,7 @@ def test_a_seed_that_leaves_its_interval_out_counts_against_the_verdict():
 
     results = run(coy, seeds=1200)
     assert (row(results).coverage, row(results).verdict) == (1, "inconclusive")
-    assert "In some seeds se has no value" in repr(results)
+    assert "in which se has no value" in results.answer
 
 
 def test_failures_that_no_seeds_can_outweigh_end_the_run():
@@ -250,7 +251,7 @@ def test_estimates_alone_are_ranked_and_get_no_verdict():
     assert summary.mse.tolist() == pytest.approx([1, 0.5], abs=0.08)
     beside = run(sound, methods[1], seeds=400)
     assert beside.summary.chosen.tolist() == [True, False]
-    assert "but gives no interval" in beside.answer
+    assert "gives no interval" in beside.answer
 
 
 def test_bounds_alone_are_ranked_by_their_width():

@@ -6,6 +6,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import told
 from support import row
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -172,7 +173,7 @@ def test_growing_and_workers_give_the_numbers_of_one_run(here, capsys):
     for results in (grown, cs.load("out")):
         pd.testing.assert_frame_equal(results.replications, fresh.replications)
         pd.testing.assert_frame_equal(results.summary, fresh.summary)
-    assert "In some seeds a has no value for rare" in repr(fresh)
+    assert "in which a has no value for rare" in repr(fresh)
     assert "z" not in run(promised, out="out").summary
 
 
@@ -227,7 +228,7 @@ def test_one_study_gives_a_size_and_a_power():
         [False, True, False],
     )
     assert results.answer.count("Use ") == 1 and "Use x0.7," in results.answer
-    assert "but breaks its promise (data.effect = 0)" in results.answer
+    assert "but breaks its promise (effect = 0)" in told(results)
 
 
 def test_a_power_counts_where_the_size_at_the_same_n_is_right():

@@ -4,6 +4,7 @@ import conformal_study as cs
 import numpy as np
 import pandas as pd
 import pytest
+from answers import next_step
 from conformal_study.tasks.losses.methods import RULES
 from risks import COLUMNS, steps, study
 from support import row
@@ -46,7 +47,7 @@ def test_tuning_is_caught_where_rows_are_few_and_each_sense_has_its_own_advice()
     results = study(data, seeds="auto", alpha=0.1, split={"calibration": 30})
     assert results.summary.verdict.tolist() == ["violated", "holds", "holds"]
     assert results.summary.recommended.tolist() == [False, True, True]
-    assert "on average, use crc: it typically takes column 1" in repr(results)
+    assert "on average, use crc, which typically takes column 1" in repr(results)
     assert "for 90% of calibration sets, use rcps" in repr(results)
     curve = results.figure("trade-off").axes[0]
     assert (curve.get_xlabel(), curve.get_ylabel()) == ("size", "risk")
@@ -86,8 +87,7 @@ def test_without_its_conditions_no_promise_is_made_and_the_answer_says_why(losse
     with pytest.warns(UserWarning, match=said):
         results = cs.run(cs.Study(seeds=30, alpha=0.2, data={"losses": losses}), jobs=1)
     assert set(results.summary.promise) == {"none"} and not results.summary.recommended.any()
-    answer = repr(results).split("\n\n")[1].splitlines()
-    assert said in answer[1] and remedy in answer[-1]
+    assert results.answer.count(said) == 1 and remedy in next_step(results)
 
 
 def test_the_last_column_is_held_against_each_alpha():

@@ -150,7 +150,7 @@ def _entry(analysis: Analysis, place: Path) -> dict[str, Any]:
     return {
         "name": place.name,
         "question": analysis.manifest.study["question"],
-        "headline": " ".join(answer(analysis).lead),
+        "headline": " ".join(answer(analysis).printed),
         "picture": picture and replace(picture, name=place.name),
     }
 

@@ -87,6 +87,8 @@ def _on_one_purpose(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[S
         yield Rank.DECISION, f"Unless you know which setting your data are like, use {safe}"
         purpose += "if you do know, "
     if advised:
+        if requirements := analysis.manifest.requirements:
+            purpose += f"to meet {joined(map(str, requirements))}, "
         what = _for_several(analysis, choices) if choices[1:] else _for_one(analysis, choices[0])
     said = f"use {what}" if advised else _why_none(analysis, choices)
     yield Rank.DECISION, capitalised(purpose + said)
@@ -102,8 +104,6 @@ def _on_one_purpose(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[S
     for row in [row for row in advised if row.idle and row.idle.is_worth_saying][:1]:
         yield Rank.BAD_NEWS, f"{who(analysis, row)} {idles(row)}"
         yield from ((Rank.VERDICT, text) for _, text in what_would_help(analysis, row))
-    if advised and (requirements := analysis.manifest.requirements):
-        yield Rank.VERDICT, f"That choice meets {joined(map(str, requirements))}"
     yield from _rivals(analysis, choices)
     doubts = short or _worst(choices, groups.doubtful) or _worst(choices, groups.short)
     if len(advised) == len(choices) and not doubts:
@@ -265,10 +265,12 @@ def _rivals(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Sentence]
     losers = [(choice, row) for choice in choices for row in choice.passed_over]
     losers.sort(key=lambda pair: -pair[0].nearness(pair[1]))
     for place, (choice, row) in enumerate(losers[:_MOST_NAMED]):
-        is_news = row.verdict != VIOLATED and choice.obstacles[row] is not Obstacle.NO_PROMISE
-        first = is_news and (not place or choice.obstacles[row] is Obstacle.UNDECIDED)
-        said = f"{who(analysis, row)} {passed_over(analysis, choice, row)}"
-        yield Rank.REMARK if first else Rank.DETAIL, said
+        obstacle, rank = choice.obstacles[row], Rank.DETAIL
+        if not obstacle and row.arm.setting != choice.recommended[0].arm.setting:
+            rank = Rank.BAD_NEWS  # a better model may be worth mending
+        elif row.verdict != VIOLATED and obstacle is not Obstacle.NO_PROMISE:
+            rank = Rank.REMARK if not place or obstacle is Obstacle.UNDECIDED else rank
+        yield rank, f"{who(analysis, row)} {passed_over(analysis, choice, row)}"
     if len(choices) == 1 and choices[0].recommended[1:]:
         best, *equals = (called(analysis, row) for row in choices[0].recommended)
         are = "are" if equals[1:] else "is"

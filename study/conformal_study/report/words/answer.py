@@ -22,7 +22,7 @@ from .promises import on_promises
 from .ranks import Rank, Sentence
 
 _MOST_SENTENCES, _MOST_FINDINGS, _MOST_BAD_NEWS = 5, 2, 3
-_NOTICES = {SETTLED: Rank.BAD_NEWS, FEW_CUTOFFS: Rank.BAD_NEWS, IN_ORDER: Rank.VERDICT}
+_NOTICES = {SETTLED: Rank.BAD_NEWS, FEW_CUTOFFS: Rank.BAD_NEWS, IN_ORDER: Rank.LIMIT}
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Answer:
     bad_news: list[str]  # for which the lead had no room
     details: list[str]
     next_step: str
+
+    @property
+    def printed(self) -> list[str]:
+        return self.lead + self.bad_news
 
 
 def answer(analysis: Analysis) -> Answer:

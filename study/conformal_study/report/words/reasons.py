@@ -13,7 +13,7 @@ from ...inference.remedy import remedy
 from ...inference.verdict import HOLDS
 from ..phrases import counted, joined, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, leaves_out, phrases_of, where, who
+from .findings import achieved, amount, does, leaves_out, phrases_of, where, who
 from .ranks import Rank, Sentence
 
 _PLAIN_REASONS = {
@@ -47,8 +47,8 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             broken = next(own for own in row.elsewhere if own.broken)
             return f"breaks its promise{where(analysis, broken)}"
         case Obstacle.NO_PROMISE:
-            if said := wording(analysis, row).untested:
-                return said
+            if untested := wording(analysis, row).untested:
+                return untested if row.tested else does(analysis, row.aim)
             said = "makes no promise here"
             if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
                 said = "promises something else"
@@ -87,11 +87,11 @@ def left_out(analysis: Analysis, short: Sequence[Finding], start: str = "") -> I
         return
     method = found.method + " by those quarters" * (finding.kind == QUARTER)
     if not row:
-        does = "would protect" if found.protects else "may help without a promise"
-        yield Rank.BAD_NEWS, f"{said}, which {method} {does}"
+        helps = "would protect" if found.protects else "may help without a promise"
+        yield Rank.BAD_NEWS, f"{said}, which {method} {helps}"
         if found.protects and found.lighter:
             yield (
-                Rank.REMARK,
+                Rank.BAD_NEWS,
                 f"{found.lighter} may do nearly as well as {method}, with smaller sets",
             )
         return

@@ -112,7 +112,7 @@ class OfOneSeries(_InTimeOrder):
             if series.lags(row) and (found := [own for own in series.by_horizon(row) if own.share]):
                 most = max(found, key=lambda own: own.share)
                 has = f"has {percent(most.share, 2)} of its shortfall at horizon {most.name}"
-                yield Rank.VERDICT, f"{name} {has}"
+                yield Rank.BAD_NEWS if short else Rank.VERDICT, f"{name} {has}"
         ran = [row for row in self.rows if row.seeds and row.overall and not row.broken]
         unsure = {row.method for row in ran if row.aim.verdict != HOLDS or groups.short(row)}
         if held := [row for row in ran if row.method not in unsure]:

@@ -186,3 +186,5 @@ def _on_the_file(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[str
         )
     elif analysis.differences and any(not row.evidence.compares_for_new_data for row in rows):
         yield f"The comparisons of methods describe {file}, and have no bounds for new data."
+    if any(row.cell.fixed for row in rows):
+        yield "A split at random makes past and future alike, so it says nothing about drift."
