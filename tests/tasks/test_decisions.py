@@ -138,7 +138,8 @@ def test_the_answer_has_a_line_for_each_aim_in_counts(usual):
     ]
     assert aims[0] == (
         f"To catch at least 80% of the positives on average, use recall, which catches about "
-        f"{600 * own.recall:.0f} of the 600 positives with {1400 * own.false_alarms:.0f} false alarms."
+        f"{600 * own.recall:.0f} of the 600 positives with {1400 * own.false_alarms:.0f} "
+        "false alarms."
     )
     assert "recall ends with a recall of 7" in told(usual)
     assert "cover" not in repr(usual).replace("discover", "")
@@ -193,7 +194,7 @@ def test_a_test_sample_cannot_judge_a_probable_promise():
     )
     assert (row(exact).verdict, row(exact).beyond) == ("holds", 0)
     assert (row(split).verdict, row(split).seeds) == ("inconclusive", 30)
-    assert row(split).beyond > 0.2 and "without resampling" in lines(split)[0]
+    assert row(split).beyond > 0.2 and "without resample" in lines(split)[0]
 
 
 def test_a_seed_without_a_positive_to_test_has_no_recall_and_has_not_failed():

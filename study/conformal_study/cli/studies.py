@@ -98,16 +98,12 @@ def _default_folder(flags: Flags) -> Path:
         return given[0] if isinstance(given := flags.data.get(key), tuple) else given
 
     named = next(filter(None, map(first, FILES)), flags.file)
-    folder = Path("reports", _stem(named) if named else "default")
+    folder = Path("reports", named.stem if named else "default")
     if named and named.is_dir():
         folder = named
     if second := first("test_file"):
-        return folder.parent / f"{folder.resolve().name}-on-{_stem(second)}"
+        return folder.parent / f"{folder.resolve().name}-on-{second.stem}"
     return folder
-
-
-def _stem(file: Path) -> str:
-    return Path(file.name.removesuffix(".gz")).stem
 
 
 @collecting_seldom()
