@@ -21,6 +21,7 @@ from ..core.claims import (
     seeds_in,
 )
 from ..core.quantity import BEYOND, COST, TESTED, Aim, Quantity, Summed
+from ..metrics.measurement import INFINITE
 from ..readers.labels import label_order
 from ..store.batch import Group
 from ..store.manifest import ClaimRecord, Manifest
@@ -255,6 +256,8 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
             means[BEYOND.name] = judged.beyond if judged else Estimate()
         among = _tested_for(manifest, tally, position, judged.claim) if judged else None
         failed = int(tally.done[position].sum()) - seeds
+        # Outside time order, an infinite interval shows in the cost itself.
+        useless = [q for q in task.useless if cell.sampling.in_time or q != INFINITE.name]
         rows.append(
             SummaryRow(
                 position=position,
@@ -271,7 +274,7 @@ def summary_rows(manifest: Manifest, tally: Tally, quantities: Quantities) -> li
                 tested=cell.n_test if among is None else among,
                 kept=tally.first_seed.get(position, {}),
                 misses=tuple(misses(required, means, arm.claims)),
-                useless=float(np.nansum([means[q].value for q in task.useless if q in means])),
+                useless=float(np.nansum([means[q].value for q in useless if q in means])),
                 vacuous=task.vacuous(tally.by_size[position]),
                 idle=_idle(quantities, judged, means) if judged else None,
                 effective_rows=effective_rows,

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.errors import InputError, listing, unknown
 from ..core.estimates import GIVEN, SE
 from ..core.quantity import CLAIMED, COST, FIT, OTHER, RAW, Aim, Quantity, Shape
 from ..metrics.estimators import MSE, WIDTH
+from ..metrics.intervals import MEDIAN_WIDTH
+from ..metrics.measurement import INFINITE
 from ..store.manifest import ClaimRecord, Manifest
 from ..tasks import TASKS
 from .tally import Tally
@@ -32,7 +35,7 @@ class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
     def __init__(self, manifest: Manifest, tally: Tally) -> None:
-        task = TASKS[manifest.task]
+        task = self._task = TASKS[manifest.task]
         self.measures = _measures(manifest, tally)
         known = {quantity.name: quantity for quantity in (*task.quantities, *self.measures)}
         claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
@@ -64,6 +67,9 @@ class Quantities(dict[str, Quantity]):
         self.of_levels = task.of_levels if manifest.has_levels else ()
         self._costs = _distinct(filter(None, map(self.cost_of, sorted(shapes, key=bool))))
         self._void = set.intersection(*({*shape.void} if shape else set() for shape in shapes))
+        # One infinite interval makes a mean width infinite, and then these say what it cannot.
+        endless = MEDIAN_WIDTH in self.values() and (tally.metrics[INFINITE.name] > 0).any()
+        self._of_infinite = [INFINITE, MEDIAN_WIDTH] if endless else []
 
     def with_role(self, role: str) -> list[Quantity]:
         return [quantity for quantity in self.values() if quantity.role == role]
@@ -79,6 +85,23 @@ class Quantities(dict[str, Quantity]):
         ]
         others += self.over_seeds
         return {own.name: own for own in (*self.values(), *others) if own.role != RAW}
+
+    def named(self, asked: str | Iterable[str]) -> list[Quantity]:
+        """Those that a user chooses for a table or a figure."""
+        measured, several = (
+            self.with_pooled,
+            isinstance(asked, Iterable) and not isinstance(asked, str),
+        )
+        names = list(asked) if several else [asked]
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InputError(
+                f"metrics takes a name or a list of names, out of {listing(measured)}."
+            )
+        for name in (name for name in map(str, names) if name not in measured):
+            if self._task.measures_on_request(name):
+                raise InputError(f"This study did not measure {name}. Run it with --metric {name}.")
+            raise unknown("metric", name, measured)
+        return _distinct(measured[str(name)] for name in names)
 
     def aim(self, claim: ClaimRecord | None) -> Aim:
         """Beside aims that are named, that of a user's metric needs a name too."""
@@ -105,16 +128,19 @@ class Quantities(dict[str, Quantity]):
         usual = [q for q in self.estimated if q.shown and q.name not in self._void]
         if self._costs != [self.cost]:
             usual = [*self._costs, *usual]
-        if for_these_rows := [quantity for quantity in usual if quantity.needs]:
-            usual = [*self._costs, *for_these_rows]
+        beside_cost = self._of_infinite
+        if in_time := [quantity for quantity in usual if quantity.needs]:
+            usual, beside_cost = [*self._costs, self[INFINITE.name], *in_time], []
         wanted = _distinct([*self._costs, *self._asked]) if self._asked else []
-        return _distinct([*self.claimed, *_distinct([*wanted, *usual])[: max(3, len(wanted))]])
+        few = _distinct([*wanted, *usual])[: max(3, len(wanted))]
+        return _distinct([*self.claimed, *few[:1], *beside_cost, *few, *self._of_infinite])
 
     @property
     def tabulated(self) -> list[Quantity]:
         """A mean alone would not explain the verdict on a probable claim."""
         if self.of_levels:
-            return _distinct([*self.claimed, *self._costs, *self.of_levels, *self._asked])
+            further = [*self.of_levels, *self._of_infinite, *self._asked]
+            return _distinct([*self.claimed, *self._costs, *further])
         return [*self.headline, *self.over_seeds]
 
     @property

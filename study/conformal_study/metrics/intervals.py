@@ -64,6 +64,25 @@ def width(seen: Measurement) -> Floats:
     )
 
 
+def median_width(seen: Measurement) -> Floats:
+    size, weights = seen.outcome.size, seen.trial.draw.test_weights
+    if weights is None:
+        middle = np.sort(size)[..., [(seen.rows - 1) // 2, seen.rows // 2]].mean(axis=-1)
+    else:
+        middle = _weighted_median(size, np.broadcast_to(weights, size.shape))
+    return np.where(np.abs(seen.outcome.side) == 1, np.inf, middle)
+
+
+def _weighted_median(values: Floats, weights: Floats) -> Floats:
+    """Along the last axis. With equal weights it is the usual median."""
+    order = values.argsort()
+    sums = np.take_along_axis(weights, order, -1).cumsum(axis=-1)
+    half = sums[..., -1:] / 2
+    places = np.stack([(sums >= half).argmax(axis=-1), (sums > half).argmax(axis=-1)], axis=-1)
+    middle = np.take_along_axis(values, np.take_along_axis(order, places, -1), -1)
+    return np.where(half > 0, middle, np.nan).mean(axis=-1)
+
+
 def reach(seen: Measurement) -> Floats | None:
     side = seen.outcome.side
     if not np.any(side):
@@ -133,6 +152,9 @@ WIDTH = Quantity(
     ranked_by="interval_score",  # or a method could save by missing its hardest rows by far
     is_share=False,
 )
+MEDIAN_WIDTH = Quantity(
+    "median_width", median_width, "the median width of an interval", LOWER, is_share=False
+)
 INTERVAL_SCORE = Quantity(
     "interval_score",
     interval_score,
@@ -164,7 +186,7 @@ SHAPES = tuple(
         f"{bound} bound alone",
         "intervals with two bounds",
         *(ONE_SIDED.name, side, REACH.name),
-        void=(WIDTH.name, INTERVAL_SCORE.name, SSC.name),
+        void=(WIDTH.name, MEDIAN_WIDTH.name, INTERVAL_SCORE.name, SSC.name),
     )
     for bound, side in (("an upper", UPPER_ONLY), ("a lower", LOWER_ONLY))
 )

@@ -229,6 +229,11 @@ def empty(seen: Measurement) -> Floats:
     return seen.by_size[..., 0, :].sum(axis=-1) / seen.total
 
 
+def infinite(seen: Measurement) -> Floats:
+    """An infinite interval rules nothing out, and neither does a set of every label."""
+    return seen.mean(seen.outcome.extent == (len(seen.trial.draw.held.classes) or np.inf))
+
+
 def tied(seen: Measurement) -> Bools:
     return seen.outcome.tied
 
@@ -271,6 +276,9 @@ SSC = Quantity(
     pooled=pooled_worst_stratum,
 )
 EMPTY = Quantity("empty", empty, "the share of empty sets or intervals", LOWER)
+INFINITE = Quantity(
+    "infinite", infinite, "the share of sets or intervals that rule nothing out", LOWER
+)
 SHORTFALL = Quantity(
     "shortfall",
     shortfall,

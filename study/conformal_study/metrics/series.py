@@ -8,18 +8,13 @@ from ..core.arrays import Array, Floats, Ints
 from ..core.claims import COMBINATIONS, COVERAGE, LEVEL_STEP, OVERALL, OWN_LEVEL, own_levels_in
 from ..core.groupings import groupings
 from ..core.method import HORIZONS, SERIES
-from ..core.quantity import HIGHER, LOWER, Quantity
+from ..core.quantity import HIGHER, Quantity
 from ..core.rows import TIME
 from .measurement import Measurement
 
 WINDOW = 100  # steps
 _PLOTTED_STEPS = 400
 _ROUNDING = 1e-9
-
-
-def infinite(seen: Measurement) -> Floats:
-    """An infinite interval rules nothing out, and neither does a set of every label."""
-    return seen.mean(seen.outcome.extent == (len(seen.trial.draw.held.classes) or np.inf))
 
 
 def worst_window(seen: Measurement) -> Floats:
@@ -34,7 +29,6 @@ def long_run_bound(seen: Measurement) -> Floats | None:
 
 _in_time = partial(Quantity, needs=frozenset({TIME}), shown=True)
 IN_TIME = (
-    _in_time("infinite", infinite, "the share of steps that rule nothing out", LOWER),
     _in_time(
         "worst_window",
         worst_window,

@@ -12,6 +12,8 @@ from ..core.probabilities import Ranking
 from ..core.quantity import COST, FIT, HIGHER, LOWER, Phrases, Quantity
 from .measurement import Measurement, coverage_by
 
+_SSCV_STRATA = 0, 2, 4, 11, 101  # the smallest size in each
+
 
 def by_size(outcome: Outcome, draw: Draw) -> Array:
     return coverage_by(outcome.size, outcome, len(draw.held.classes) + 1, draw.test_weights)
@@ -71,6 +73,15 @@ def class_gap(seen: Measurement) -> Floats:
         return np.nansum(gaps, axis=-1) / np.count_nonzero(rows, axis=-1)
 
 
+def size_violation(seen: Measurement) -> Floats:
+    """After Angelopoulos et al. (2021). A stratum that holds no test row is left out."""
+    starts = [size for size in _SSCV_STRATA if size < seen.by_size.shape[-2]]
+    counts = np.add.reduceat(seen.by_size, starts, axis=-2)
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(counts[..., 1] / counts.sum(axis=-1) - seen.targets[:, None, None])
+    return np.fmax.reduce(gaps, axis=-1)
+
+
 def relative_size(seen: Measurement) -> Floats | None:
     """The mean size, divided by the least that is possible at the same true coverage."""
     if seen.outcome.true_coverage is None or seen.trial.draw.test_weights is not None:
@@ -126,6 +137,13 @@ RELATIVE_AVG_C = Quantity(
     "avgC divided by the least that is possible",
     LOWER,
     is_share=False,
+)
+SSCV = Quantity(
+    "SSCV",
+    size_violation,
+    "the largest distance of coverage from the target among sets of similar size",
+    LOWER,
+    on_request=True,
 )
 COVGAP = Quantity(
     "covgap", class_gap, "the mean distance of a class's coverage from the target", LOWER

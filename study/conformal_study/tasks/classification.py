@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from ..core.claims import CLASS, PAIR, SUBGROUP, Claim
-from ..core.rows import CLASSES
+from ..core.rows import CLASSES, TIME
 from ..methods import promises
 from ..methods.catalogue import Catalogue
 from ..methods.refitting import crossed_sets
 from ..methods.sets import SCORES, apply, is_randomised, new_sets, thresholds_behind, true_scores
 from ..methods.user_scores import users_score
 from ..metrics import conditional, series, sets
-from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
+from ..metrics.measurement import EMPTY, INFINITE, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.classifiers import builtin_classifier, user_classifier
 from ..sources import files, generators
@@ -85,7 +85,7 @@ TASK = Task(
     quantities=(
         *(sets.ACCURACY, coverage_of("label"), sets.ONE_C, sets.AVG_C, SSC),
         *(EMPTY, SHORTFALL, sets.RELATIVE_AVG_C, sets.COVGAP, TIED),
-        *series.IN_TIME,
+        *(replace(INFINITE, needs=frozenset({TIME})), *series.IN_TIME, sets.SSCV),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(confidence),
     ),

@@ -12,7 +12,7 @@ from ..methods.refitting import REFITTING, crossed_band
 from ..methods.user_bands import users_band
 from ..metrics import conditional, intervals, series
 from ..metrics.distributions import ABOVE, BELOW, WIS, WIS_PARTS
-from ..metrics.measurement import EMPTY, SHORTFALL, SSC, TIED, coverage_of
+from ..metrics.measurement import EMPTY, INFINITE, SHORTFALL, SSC, TIED, coverage_of
 from ..metrics.user_metrics import Value, user_metric
 from ..models.regressors import builtin_regressor, user_regressor
 from ..sources import files, generators
@@ -91,15 +91,15 @@ TASK = Task(
     ),
     quantities=(
         *(intervals.RMSE, coverage_of("value"), intervals.WIDTH, intervals.INTERVAL_SCORE),
-        *(SSC, EMPTY, SHORTFALL, TIED, *series.IN_TIME),
-        *(intervals.REACH, intervals.ONE_SIDED),
+        *(SSC, EMPTY, SHORTFALL, TIED, INFINITE, *series.IN_TIME),
+        *(intervals.MEDIAN_WIDTH, intervals.REACH, intervals.ONE_SIDED),
         *(WIS, *WIS_PARTS, ABOVE, BELOW),
         conditional.worst_slab(scaled_features),
         conditional.undercoverage_risk(features),
     ),
     users_metric=partial(user_metric, metric_values(intervals.prediction) | {"bounds": _BOUNDS}),
     asked=(Claim(), Claim(QUARTER), Claim(SUBGROUP)),
-    useless=("infinite", "empty"),
+    useless=(INFINITE.name, EMPTY.name),
     shapes=intervals.SHAPES,
     of_levels=(WIS, *WIS_PARTS),
     figures=(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
 
@@ -45,6 +45,7 @@ _MARKS = {
 }
 
 
+Bold = Literal["ties", "best", "none"]
 AIM = "aim"  # beside a grid's factors, "model" and "alpha", a key of a block's setting
 
 
@@ -55,7 +56,8 @@ class Printed:
     value: float = math.nan
     error: float = math.nan
     signed: bool = False  # it is a difference
-    bold: bool = False
+    bold: bool = False  # it is the best, or cannot be told from that
+    best: bool = False
     decimals: int | None = None  # unless its error decides
     marks: str = ""  # of its method, if those are not the same all along the line
 
@@ -67,6 +69,9 @@ class Printed:
     @property
     def text(self) -> str:
         return " ± ".join(filter(None, self.texts))
+
+    def is_bold(self, rule: Bold) -> bool:
+        return {"ties": self.bold, "best": self.best, "none": False}[rule]
 
 
 @dataclass(frozen=True)
@@ -93,13 +98,25 @@ class Layout:
     headings: tuple[Name, ...]
     blocks: tuple[Block, ...]
     varied: tuple[str, ...]  # the keys of a setting that a block's title names
-    caption: str
+    description: str  # the caption, but for what it says of bold
+    on_bold: str  # the start of that sentence
     warning: str
     notes: dict[str, str]  # for the marks that occur
 
     @property
     def metrics(self) -> list[str]:
         return [heading.plain for heading in self.headings]
+
+    @property
+    def caption(self) -> str:
+        return self.caption_with("ties")
+
+    def caption_with(self, bold: Bold) -> str:
+        estimates = (own for block in self.blocks for line in block.lines for own in line.estimates)
+        if bold == "none" or not any(own.bold for own in estimates):
+            return self.description
+        ties = ", and those that paired seeds cannot tell from it" if bold == "ties" else ""
+        return f"{self.description} {self.on_bold}{ties}."
 
 
 def lay_out(
@@ -109,7 +126,8 @@ def lay_out(
     model: str | None = None,
     versus: str | None = None,
 ) -> Layout:
-    quantities, of_levels = _quantities(analysis, metrics), analysis.quantities.of_levels
+    known, of_levels = analysis.quantities, analysis.quantities.of_levels
+    quantities = known.tabulated if metrics is None else known.named(metrics)
     if alpha is None and any(own in of_levels for own in quantities):  # all levels share those
         alpha = leading(analysis.manifest.alphas)
     rows = narrowed(analysis.rows, alpha=alpha, model=model)
@@ -127,25 +145,11 @@ def lay_out(
     notes = {mark: note.format(**words) for mark, note in _MARKS.items() if mark in marks}
     manifest = analysis.manifest
     shared = {key: getattr(rows[0].arm, key) for key in KEYS if key not in varied}
-    caption = _caption(analysis, rows, setting(manifest, **shared), versus)
+    description = _description(analysis, rows, setting(manifest, **shared), versus)
     headings = tuple(metric_name(manifest, quantity.name) for quantity in shown)
     keys = [name for key in varied for name in (manifest.factors if key == "cell" else [key])]
     warning = f"{picked_on_test_rows(analysis)} {on_missing_estimates(analysis, rows)}".strip()
-    return Layout(headings, blocks, (*keys, AIM), caption, warning, notes)
-
-
-def _quantities(analysis: Analysis, asked: str | Sequence[str] | None) -> list[Quantity]:
-    measured = analysis.quantities.with_pooled
-    if asked is None:
-        return analysis.quantities.tabulated
-    names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
-    for name in (name for name in names if name not in measured):
-        if analysis.task.measures_on_request(name):
-            raise InputError(f"This study did not measure {name}. Run it with --metric {name}.")
-        raise unknown("metric", name, measured)
-    if not names:
-        raise InputError("A table needs at least one metric.")
-    return [measured[name] for name in names]
+    return Layout(headings, blocks, (*keys, AIM), description, _on_bold(analysis), warning, notes)
 
 
 def with_steadier(
@@ -186,14 +190,17 @@ def _lines(
     analysis: Analysis, rows: list[SummaryRow], quantities: list[Quantity], versus: str | None
 ) -> tuple[Line, ...]:
     choices = analysis.choices_in.get(rows[0].arm.setting, [])
-    bold = {q.name: [row for choice in choices for row in choice.leaders(q)] for q in quantities}
+    leaders = {own.name: [choice.leaders(own) for choice in choices] for own in quantities}
     baseline, lines = next((row for row in rows if row.method == versus), None), []
     for row in rows:
         against, estimates = None if row is baseline else baseline, []
-        for name in bold:
+        for quantity in quantities:
+            name = quantity.name
             own = _versus(analysis, row, against, name) if against else row.means[name]
-            best = row in bold[name] and not math.isnan(own.value)
-            estimates.append(Printed(own.value, own.error, signed=bool(against), bold=best))
+            tied = next((tied for tied in leaders[name] if row in tied), [])
+            bold = bool(tied) and not math.isnan(own.value)
+            best = bold and all(_loss(row, quantity) <= _loss(other, quantity) for other in tied)
+            estimates.append(Printed(own.value, own.error, bool(against), bold=bold, best=best))
         applies = (
             row.verdict == VIOLATED,
             row.verdict == INCONCLUSIVE or row.waits_for_seeds,
@@ -207,6 +214,10 @@ def _lines(
     return tuple(lines)
 
 
+def _loss(row: SummaryRow, quantity: Quantity) -> float:
+    return quantity.sign_at(mean := row.mean(quantity.name)) * mean
+
+
 def _versus(analysis: Analysis, row: SummaryRow, baseline: SummaryRow, name: str) -> Estimate:
     costs = {shape.cost for shape in (row.shape, baseline.shape) if shape}
     if row.shape != baseline.shape and name in row.void | baseline.void | costs:
@@ -216,7 +227,9 @@ def _versus(analysis: Analysis, row: SummaryRow, baseline: SummaryRow, name: str
     return difference(row, baseline, name, analysis.tally).estimate
 
 
-def _caption(analysis: Analysis, rows: Sequence[SummaryRow], where: str, versus: str | None) -> str:
+def _description(
+    analysis: Analysis, rows: Sequence[SummaryRow], where: str, versus: str | None
+) -> str:
     said = f"Means over {seeds_of(rows)}, with their standard errors{aside(where)}."
     words = wording(
         analysis, min(rows, key=lambda row: (row.evidence.repeated, not row.evidence.in_time))
@@ -224,16 +237,18 @@ def _caption(analysis: Analysis, rows: Sequence[SummaryRow], where: str, versus:
     said += words.caption
     if versus:
         said += f" The other rows give their difference from {versus} on the same seeds."
+    if _names_aims(analysis) and any(row.evidence.only_file for row in rows):
+        said += f" They describe {this_file(analysis.manifest)}."
+    return said
+
+
+def _on_bold(analysis: Analysis) -> str:
     eligible = "are not shown to miss the target"
     if requirements := analysis.manifest.requirements:
         eligible += f" and meet {joined(map(str, requirements))}"
-    best = "Bold marks the best of"
     if _names_aims(analysis):
-        best = "For each aim, bold marks the lowest cost among"
-        if any(row.evidence.only_file for row in rows):
-            best = f"They describe {this_file(analysis.manifest)}. {best}"
-    ties = "those that paired seeds cannot tell from it"
-    return f"{said} {best} the methods that {eligible}, and {ties}."
+        return f"For each aim, bold marks the lowest cost among the methods that {eligible}"
+    return f"Bold marks the best of the methods that {eligible}"
 
 
 Title = tuple[Name, ...]  # its parts, which commas join
@@ -254,8 +269,8 @@ class Arrangement:
     notes: tuple[str, ...]  # that the table must not be read without, whatever its caption is
 
 
-def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrangement:
-    decimals = checked(_Decimals, decimals, "decimals")
+def arrange(layout: Layout, decimals: int | None, columns: str | None, bold: Bold) -> Arrangement:
+    decimals, bold = checked(_Decimals, decimals, "decimals"), checked(Bold, bold, "bold")
     across = _across(layout, columns) if columns is not None else []
     of_models = _on_the_models(layout, across)
     down = [key for key in layout.varied if key not in [*across, *(["model"] if of_models else [])]]
@@ -264,7 +279,7 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None) -> Arrang
     for title, blocks in grouped(layout.blocks, lambda block: block.named(down)).items():
         lines = [(_heading(block, across), line) for block in blocks for line in block.lines]
         of_methods = map(dict, grouped(lines, lambda pair: pair[1].name).values())
-        rows = (_side_by_side(list(map(own.get, groups)), decimals) for own in of_methods)
+        rows = (_side_by_side(list(map(own.get, groups)), decimals, bold) for own in of_methods)
         sections.append(Section(title, tuple(rows)))
     notes = [f"{mark} {note}" for mark, note in layout.notes.items()]
     estimates = (own for section in sections for row in section.rows for own in row.estimates)
@@ -310,13 +325,13 @@ def _heading(block: Block, keys: Sequence[str]) -> Title:
     )
 
 
-def _side_by_side(lines: Sequence[Line | None], decimals: int | None) -> Line:
+def _side_by_side(lines: Sequence[Line | None], decimals: int | None, bold: Bold) -> Line:
     """Marks that differ between the groups go with the first estimate of each."""
     first, *others = (line for line in lines if line)
     shared = all(line.marks == first.marks for line in others)
     cells: list[Printed] = []
     for line in lines:
         estimates = line.estimates if line else [Printed() for _ in first.estimates]
-        own = [replace(one, decimals=decimals) for one in estimates]
+        own = [replace(one, decimals=decimals, bold=one.is_bold(bold)) for one in estimates]
         cells += [replace(own[0], marks=line.marks), *own[1:]] if line and not shared else own
     return replace(first, marks=first.marks if shared else "", estimates=tuple(cells))

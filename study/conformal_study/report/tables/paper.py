@@ -8,7 +8,7 @@ from ...core.parameters import checked
 from ..phrases import Name
 from .escaping import as_markdown
 from .latex import as_floats
-from .layout import Layout, Printed, Title, arrange
+from .layout import Bold, Layout, Printed, Title, arrange
 
 _SIGNS = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "`": "'"}
 
@@ -27,12 +27,14 @@ class Table:
         wide: bool = False,
         decimals: int | None = None,
         columns: str | None = None,
+        bold: Bold = "ties",
     ) -> str:
-        """A `table` that fits one column of a two-column paper. It needs the package booktabs.
+        """A float that needs the package booktabs. With graphicx, it shrinks if it is too wide.
 
-        With `wide` it is a `table*`, which may fill both columns. `caption` is plain text, and
-        `label` is the key for LaTeX's references. `decimals` rounds all numbers alike, and
-        `columns="data"` puts the data sets side by side.
+        It is a `table*` if one column of a two-column paper cannot hold it, or with `wide`.
+        `caption` is plain text, and `label` is the key for LaTeX's references. `decimals` rounds
+        all numbers alike, and `columns="data"` puts the data sets side by side. `bold` marks the
+        best value and its "ties", only the "best", or "none".
 
         >>> import conformal_study as cs
         >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
@@ -43,13 +45,18 @@ class Table:
             raise InputError(
                 f"label cannot be {label!r}: use letters, digits and _ : . - as in tab:results."
             )
-        table, wide = arrange(self._layout, decimals, columns), checked(bool, wide, "wide")
+        table, wide = arrange(self._layout, decimals, columns, bold), checked(bool, wide, "wide")
         if checked(str | None, caption, "caption") is None:
-            return as_floats(table, self._said(None, table.notes), "", label or "", wide)
+            return as_floats(table, self._said(None, table.notes, bold), "", label or "", wide)
         return as_floats(table, caption or "", " ".join(table.notes), label or "", wide)
 
     def to_markdown(
-        self, *, caption: str | None = None, decimals: int | None = None, columns: str | None = None
+        self,
+        *,
+        caption: str | None = None,
+        decimals: int | None = None,
+        columns: str | None = None,
+        bold: Bold = "ties",
     ) -> str:
         """The same table and its caption in Markdown.
 
@@ -58,7 +65,7 @@ class Table:
         >>> results.table("avgC").to_markdown().splitlines()[0]
         '| method | avgC |'
         """
-        table = arrange(self._layout, decimals, columns)
+        table = arrange(self._layout, decimals, columns, bold)
         titled = any(section.title for section in table.sections)
         names = ["setting", "method"] if titled else ["method"]
         headings = [
@@ -73,11 +80,11 @@ class Table:
                 name = _marked(_name(row.name), row.marks)
                 rows.append([*title, name, *map(_cell, row.estimates)])
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-        said = self._said(checked(str | None, caption, "caption"), table.notes)
+        said = self._said(checked(str | None, caption, "caption"), table.notes, bold)
         return f"{lines}\n{as_markdown(said)}\n"
 
-    def _said(self, caption: str | None, notes: tuple[str, ...]) -> str:
-        return " ".join([self._layout.caption if caption is None else caption, *notes])
+    def _said(self, caption: str | None, notes: tuple[str, ...], bold: Bold) -> str:
+        return " ".join([self._layout.caption_with(bold) if caption is None else caption, *notes])
 
     def __repr__(self) -> str:
         return self.to_markdown()
