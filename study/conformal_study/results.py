@@ -86,21 +86,23 @@ class Results:
         model: str | None = None,
         alpha: float | None = None,
         methods: str | list[str] | None = None,
+        metrics: str | Sequence[str] | None = None,
     ) -> "Figure":
-        """A figure of the report. Name a cell, model, alpha or methods to choose what it shows.
+        """A figure of the report. A cell, model, alpha, methods and metrics choose what it shows.
 
         `width` is in inches, such as 3.25 for one column of a paper. The type keeps its size, and
-        the panels are arranged to fit. `cell` is the name of a data set, or a number from 0.
+        the panels are arranged to fit a page. `cell` is the name of a data set, or a number from 0.
+        The figure's `get_label()` gives its caption.
 
         >>> import conformal_study as cs
         >>> results = cs.run(cs.Study(seeds=2, methods="lac", models="oracle"), jobs=1)
-        >>> results.figure("law").get_supxlabel()
-        'Coverage of one seed'
+        >>> results.figure("scatter", metrics=["avgC", "covgap"]).axes[0].get_ylabel()
+        'covgap'
         """
         from .report.figures import draw_figure
         from .report.view import choose_view
 
-        view = choose_view(self._analysis, cell, model, alpha, methods)
+        view = choose_view(self._analysis, cell, model, alpha, methods, metrics)
         return draw_figure(name, view, width).figure
 
     def table(

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.claims import nominal
 from ..core.errors import InputError, listing, unknown
+from ..core.quantity import Quantity
 from ..core.rank_rule import check_alpha, rows_needed
 from ..inference.analysis import Analysis
 from ..inference.choice import is_idle
@@ -29,6 +30,8 @@ class View:
     model: str
     alpha: float
     methods: tuple[str, ...] | None = None  # all of them, unless the user chooses
+    metrics: tuple[Quantity, ...] = ()  # those that the user chooses, if any
+    left_out: frozenset[SummaryRow] = frozenset()  # for which a figure has no room
 
     def select(self, *fixed: str) -> list[SummaryRow]:
         """The rows with results that share the view's value of each key in `fixed`."""
@@ -36,6 +39,7 @@ class View:
             row
             for row in self.analysis.rows
             if row.seeds
+            and row not in self.left_out
             and (self.methods is None or row.method in self.methods)
             and all(getattr(row.arm, key) == getattr(self, key) for key in fixed)
         ]
@@ -55,6 +59,10 @@ class View:
         manifest = self.analysis.manifest
         lead = manifest.study.get("headline") or ("grid" if DATA in manifest.factors else None)
         return sorted(self.analysis.task.figures, key=lambda name: name != lead)
+
+    @property
+    def shown_metrics(self) -> Sequence[Quantity]:
+        return self.metrics or self.analysis.quantities.headline
 
     def cost_of(self, row: SummaryRow) -> str:
         cost = self.analysis.quantities.cost_of(row.shape)
@@ -84,6 +92,7 @@ def choose_view(
     model: str | None = None,
     alpha: float | None = None,
     methods: str | Iterable[str] | None = None,
+    metrics: str | Iterable[str] | None = None,
 ) -> View:
     """Where the user does not choose: a broken promise, else alpha near 0.05 and a violation.
 
@@ -101,7 +110,8 @@ def choose_view(
     named = named or [own.nearest for own in decisions if not first.broken]
     settings = {row.arm.setting for row in allowed if row.seeds}
     first = next((row for row in named if row.arm.setting in settings), first)
-    return View(analysis, *first.arm.setting, chosen)
+    quantities = () if metrics is None else analysis.quantities.named(metrics)
+    return View(analysis, *first.arm.setting, chosen, tuple(quantities))
 
 
 def _in_cells_named(name: str, rows: Sequence[SummaryRow]) -> list[SummaryRow]:

@@ -96,7 +96,7 @@ WORDS = Words(
 )
 FIRST_FIGURES = (
     *("second-file", "horizons", "time", "many-subgroups", "subgroups", "sweep", "grid", "spread"),
-    *("law", "verdicts", "distributions", "efficiency"),
+    *("law", "verdicts", "distributions", "efficiency", "scatter"),
 )
 
 

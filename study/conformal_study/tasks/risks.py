@@ -25,7 +25,7 @@ def tolerance(level: float, alpha: float) -> float:
 DEFAULTS = Defaults("Do the thresholds keep their promises?", "auto", tolerance)
 FIGURES = (
     *("second-file", "risks", "trade-off", "subgroup-rates"),
-    *("sweep", "grid", "verdicts", "convergence"),
+    *("sweep", "grid", "verdicts", "scatter", "convergence"),
 )
 
 

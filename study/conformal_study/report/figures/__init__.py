@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -21,6 +22,7 @@ from annotated_types import Ge, Le
 
 from ...core.errors import InputError, listing, unknown, warn
 from ...core.parameters import checked
+from ...inference.findings import any_value
 from ..phrases import Name
 from ..view import View
 from . import (
@@ -31,14 +33,15 @@ from . import (
     nested_loop,
     over_seeds,
     over_time,
+    scatter,
     settings,
     sizes_and_classes,
     subgroups,
     sweeps,
 )
-from .footnote import add_footnote
+from .captions import whole_caption
 from .lettering import is_settable, undrawable
-from .narrowing import at_width
+from .narrowing import on_one_page
 from .panels import Drawn, styled, trim
 
 FIGURES: dict[str, Callable[[View], Drawn | None]] = {
@@ -46,7 +49,8 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
     "distributions": over_seeds.distributions,
     "convergence": over_seeds.convergence,
     "verdicts": settings.verdicts,
-    "efficiency": settings.efficiency,
+    "efficiency": scatter.efficiency,
+    "scatter": scatter.scatter,
     "sweep": sweeps.sweep,
     "grid": grids.grid,
     "nested-loop": nested_loop.nested_loop,
@@ -76,14 +80,28 @@ FIGURES: dict[str, Callable[[View], Drawn | None]] = {
 
 _Inches = Annotated[float, Ge(2), Le(30)] | None
 _OVER_SEEDS = {"law", "distributions", "convergence"}  # one series cannot fill them
+_TAKE_METRICS = "scatter", "grid", "distributions", "sweep", "nested-loop", "measures"
+_NEEDS = {
+    "nested-loop": "a grid in which at least three factors vary. For fewer, draw 'grid'",
+    "grid": "a grid or several data sets",
+    "sweep": "a method with a `sweep`",
+    "scatter": "two metrics with finite means, which `metrics` names",
+}
 
 
 def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:
-    if name not in view.analysis.task.figures:
-        raise unknown("figure", name, view.analysis.task.figures)
-    anew, width = partial(draw, name, view), checked(_Inches, width, "width, in inches,")
-    if (drawn := at_width(anew, width) if width else anew()) is None:
-        raise InputError(f"This study has nothing to show in the figure '{name}'.")
+    figures, width = view.analysis.task.figures, checked(_Inches, width, "width, in inches,")
+    if name not in figures:
+        raise unknown("figure", name, figures)
+    if view.metrics and name not in _TAKE_METRICS:
+        others = listing(own for own in _TAKE_METRICS if own in figures)
+        raise InputError(f"The figure '{name}' takes no metrics. These do: {others}.")
+    for metric in (own for own in view.metrics if not any_value(view.select(), own.name)):
+        raise InputError(f"The metric {metric.name} has no value in this study.")
+    if not (drawn := on_one_page(partial(draw, name), view, width) if width else draw(name, view)):
+        needs = f" It needs {_NEEDS[name]}." if name in _NEEDS else ""
+        raise InputError(f"This study has nothing to show in the figure '{name}'.{needs}")
+    drawn.figure.set_label(drawn.caption)
     for notice in filter(None, [boxes_notice(drawn), latex_notice(view)]):
         warn(notice)
     return drawn
@@ -114,5 +132,5 @@ def draw(name: str, view: View) -> Drawn | None:
     with styled():
         if drawn := FIGURES[name](view) if view.rows else None:
             trim(drawn.figure)
-            add_footnote(drawn, view)
+            drawn = replace(drawn, caption=whole_caption(drawn, view))
     return drawn

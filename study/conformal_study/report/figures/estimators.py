@@ -27,7 +27,7 @@ def measures(view: View) -> Drawn | None:
     rows, manifest = view.select("alpha"), view.analysis.manifest
     known = (own for own in view.analysis.quantities.measures if own.role not in (FIT, RAW))
     known = (own for own in known if own.name != WIDTH or own.shown)
-    if not (metrics := [own for own in known if any_value(rows, own.name)]):
+    if not (metrics := [own for own in view.metrics or known if any_value(rows, own.name)]):
         return None
     methods, cells = list(grouped(rows, lambda row: row.method)), len(manifest.cells)
     across = 4 if cells <= 2 else 2 if cells <= 8 else 1
@@ -54,7 +54,7 @@ def measures(view: View) -> Drawn | None:
         "every panel, a marker's fill says what came of the method's promise."
     )
     caption = f"{caption} {on_missing_estimates(view.analysis, rows)}".strip()
-    return Drawn(figure, "Each measure in each scenario", caption, rows)
+    return Drawn(figure, "Each measure in each scenario", caption, rows, metrics=metrics)
 
 
 def _name_scenarios(view: View, ax: Axes) -> str:

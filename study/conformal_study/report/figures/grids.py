@@ -45,14 +45,14 @@ from .panels import (
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
-_MOST_ACROSS = 5
+_MOST_ACROSS, _MOST_DOTS_DOWN = 5, 120
 _FILL = "In every panel, a marker's fill says what came of the method's promise."
 _TICK: dict[str, Any] = {"ls": "none", "ms": 8, "markeredgewidth": 1.2, "label": OWN_TARGET}
 
 
 def grid(view: View) -> Drawn | None:
-    rows, headline = view.select("alpha"), view.analysis.quantities.headline
-    metrics = [quantity for quantity in headline if any_value(rows, quantity.name)]
+    rows = view.select("alpha")
+    metrics = [quantity for quantity in view.shown_metrics if any_value(rows, quantity.name)]
     if len(view.analysis.manifest.cells) < 2 or not metrics:
         return None
     factor = _scale(view, rows)
@@ -94,9 +94,9 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
                 ax, [(r.cell.factors[factor], r.means[metric.name], look_of(view, r)) for r in own]
             )
             ax.set_ylabel(name if starts_a_row(ax) else "")
-        for row in (row for row in own if row.promises_less):
-            at, colour = row.cell.factors[factor], look_of(view, row).colour
-            axes[0].plot(at, row.first.target, marker="_", color=colour, **_TICK)
+            for row in _with_own_target(own, metric):
+                at, colour = row.cell.factors[factor], look_of(view, row).colour
+                ax.plot(at, row.first.target, marker="_", color=colour, **_TICK)
     legend(
         figure,
         method_keys(view, shown),
@@ -104,19 +104,22 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
     )
     label_axes(figure, text(factor, 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
-    return Drawn(figure, f"Each metric against {factor}", caption, shown)
+    return Drawn(figure, f"Each metric against {factor}", caption, shown, metrics=metrics)
 
 
 def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn:
     manifest, names = view.analysis.manifest, {row.method: view.name(row) for row in rows}
     places = {method: place for place, method in enumerate(names)}
-    bands, left_out = _bands(view, rows, manifest.factors, _MOST_BANDS_OF_DOTS)
+    labels = [text(name, 34, 1) for name in names.values()]
+    most = min(_MOST_BANDS_OF_DOTS, max(4, _MOST_DOTS_DOWN // len(names)))
+    bands, left_out = _bands(view, rows, manifest.factors, most)
     shown = [row for _, own in bands for row in own]
     tallest = max(name.count("\n") + 1 for name, _ in bands)
     height = 0.32 + 0.17 * max(len(names), tallest)
     figure, table = _table(view, len(bands), metrics, height, _MOST_ACROSS, values_on="x")
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
+            name_rows(ax, labels, named=starts_a_row(ax))
             draw_targets(ax, own, metric, "x")
             dots(
                 ax,
@@ -126,19 +129,21 @@ def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn
             ax.margins(x=0.12)
             if all(row.mean(metric.name) == 0 for row in shown):  # or else it would show negatives
                 ax.update_datalim([(1, 0)])
-            ax.tick_params(left=starts_a_row(ax))
+            for row in _with_own_target(own, metric):
+                ax.plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
         for ax, following in zip(axes, [*axes[1:], axes[0]], strict=True):
             if starts_a_row(following):
                 ax.yaxis.set_label_position("right")
                 ax.set_ylabel(name, rotation=0, ha="left", va="center", labelpad=6)
-        for row in (row for row in own if row.promises_less):
-            axes[0].plot(row.first.target, places[row.method], marker="|", color=INK, **_TICK)
-    name_rows(table[0][0], [text(name, 34, 1) for name in names.values()])
     legend(figure, last=target_keys(shown, metrics) + bar_keys(shown, upright=False))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}"
     if DATA in manifest.factors and (cost := costs_of(view.analysis, rows)):
         caption += f" Each data source has its own scale for {cost}."
-    return Drawn(figure, "Each metric by setting", caption + left_out, shown)
+    return Drawn(figure, "Each metric by setting", caption + left_out, shown, metrics=metrics)
+
+
+def _with_own_target(rows: list[SummaryRow], metric: Quantity) -> list[SummaryRow]:
+    return [row for row in rows if row.promises_less and row.first.claim.quantity == metric.name]
 
 
 def draw_targets(
@@ -182,8 +187,7 @@ def _table(
     view: View, bands: int, metrics: list[Quantity], height: float, across: int, values_on: str
 ) -> tuple[Figure, list[list[Axes]]]:
     """Each band's panels, in which a metric has one title and one scale."""
-    common = {"sharey" if values_on == "x" else "sharex": True}
-    figure, table = panel_table(bands, len(metrics), height, across, **common)
+    figure, table = panel_table(bands, len(metrics), height, across, sharex=values_on == "y")
     # Sizes on different data sets are counted among other classes, or measured in other units.
     costs = {view.cost_of(row) for row in view.analysis.rows}
     own_scale = costs if DATA in view.analysis.manifest.factors else set()

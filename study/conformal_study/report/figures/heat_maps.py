@@ -14,11 +14,11 @@ from .lettering import ROOM, text, with_remark
 from .marks import legend
 from .panels import INK, WIDTH, name_rows, panels
 
-_MOST_PANELS = 16
+_MOST_PANELS, _MOST_DOWN = 16, 5
 
 
 def too_many(view: View) -> bool:
-    return len(view.rows) > _MOST_PANELS
+    return len(view.rows) > min(_MOST_PANELS, _MOST_DOWN * ROOM.get().across)
 
 
 def heat_map(

@@ -18,7 +18,6 @@ FONT = "DejaVu Sans"  # comes with matplotlib, so a figure looks the same everyw
 _FORMULA = "\ue000"  # stands for one while a name is wrapped
 _MATHEMATICS = r"(?<!\\)\$.*?(?<!\\)\$"
 _WORD = rf"\(?(?:{_MATHEMATICS}|\\\$|[^ _:/(-]){{0,32}}[ _:/-]*"  # a line may end after one
-_LONGEST_LINE = 300
 _HINTING = 1.07  # on a screen, letters are rounded to whole pixels
 
 
@@ -41,15 +40,6 @@ def text(value: object, width: int = 24, lines: int = 3) -> str:
         lines = max(lines, 3)
     if width > room.letters:
         width, lines = room.letters, lines * -(-width // room.letters)
-    return _set(value, width, lines)
-
-
-def one_line(value: object) -> str:
-    """The same for a line that is wrapped later, by its measured width."""
-    return _set(value, _LONGEST_LINE, 1)
-
-
-def _set(value: object, width: int, lines: int) -> str:
     pieces = value.pieces if isinstance(value, Name) and is_settable(value) else None
     pieces = pieces or [str(value).replace(_FORMULA, "\ufffd")]
     whole = " ".join(_FORMULA.join(pieces[::2]).split())

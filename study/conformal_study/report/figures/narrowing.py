@@ -1,9 +1,11 @@
-"""A figure of a given width. Its type keeps its size, so all else has to give way."""
+"""A figure of a given width, on one page. Its type keeps its size, so all else has to give way."""
 
 import contextvars
 import itertools
+import math
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -11,49 +13,117 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, YAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator
 from matplotlib.transforms import Bbox
 
-from ...core.errors import warn
-from .footnote import heighten
+from ...core.errors import listing, warn
+from ..view import KEYS, View
 from .lettering import ANY_ROOM, ROOM, Room, wrapped
 from .panels import NO_LAYOUT, Drawn, styled
 
 _WIDTH_OF_A_PANEL = 1.2  # inches, with its labels, at the first try
-_NARROWEST_PANEL, _LOWEST_PLOT = 0.7, 0.8  # inches
+_NARROWEST_PANEL, _LOWEST_PLOT = 0.7, 0.7  # inches
 _SHORTER_NAMES = 16, 10  # letters in a line
 _GAP_ACROSS, _GAP_DOWN = 3, 0.6  # points between two texts
 _ROUNDS = 12
+_PAGE = 8.0  # inches of height, which leave room for a caption
+_LEAST_SHARE = 0.55  # of its usual height, below which no figure can be squeezed
+_FEWEST_METRICS = 2
+
+_Draw = Callable[[View], Drawn | None]
 
 
-def at_width(draw: Callable[[], Drawn | None], width: float) -> Drawn | None:
+def on_one_page(draw: _Draw, view: View, width: float) -> Drawn | None:
+    """What a page cannot hold is left out, and a warning names the rest."""
+    page, kept = max(_PAGE, width), {}
+    while True:
+        drawn, room, fits = _at_width(draw, view, width, page)
+        if drawn is None:
+            return None
+        if (share := page / drawn.figure.get_figheight()) >= 1:
+            break
+        tall = _height(draw, view, room)
+        lower = (
+            own
+            for own in _with_less(view, drawn, share)
+            if _height(draw, own[0], room) < 0.9 * tall
+        )
+        if not (found := next(lower, None)):
+            fits = _settled(drawn.figure, page, may_grow=False)
+            break
+        view, kind, names = found
+        kept[kind] = names
+    if kept:
+        shown = "; ".join(f"{kind}s {listing(names)}" for kind, names in kept.items())
+        warn(f"To fit a page, the figure shows only the {shown}. Choose fewer, or a larger width.")
+    if not fits:
+        warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
+    return drawn
+
+
+def _with_less(view: View, drawn: Drawn, share: float) -> Iterator[tuple[View, str, list[Any]]]:
+    """Views with less of one kind of thing, each with that kind and what is left of it."""
+    for count in _fewer(len(drawn.metrics), share, _FEWEST_METRICS):
+        metrics = tuple(drawn.metrics[:count])
+        yield replace(view, metrics=metrics), "metric", [own.name for own in metrics]
+    for key in (*KEYS, "method"):
+        rows = [*view.rows, *drawn.rows] if key in KEYS else drawn.rows or view.rows
+        values = list(dict.fromkeys(getattr(row.arm, key) for row in rows))
+        for kept in (values[:count] for count in _fewer(len(values), share, 1)):
+            others = {row for row in view.select() if getattr(row.arm, key) not in kept}
+            yield replace(view, left_out=view.left_out | others), key, kept
+
+
+def _fewer(count: int, share: float, least: int) -> list[int]:
+    """Panels stand in rows, so the first of these may not save one."""
+    counts = {max(least, int(own * count)) for own in (min(share, 0.8), min(share, 0.5))}
+    return sorted((own for own in counts if own < count), reverse=True)
+
+
+def _in_room(draw: _Draw, view: View, room: Room) -> Drawn | None:
+    context = contextvars.copy_context()
+    context.run(ROOM.set, room)
+    return context.run(draw, view)
+
+
+def _height(draw: _Draw, view: View, room: Room) -> float:
+    return drawn.figure.get_figheight() if (drawn := _in_room(draw, view, room)) else math.inf
+
+
+def _at_width(
+    draw: _Draw, view: View, width: float, page: float
+) -> tuple[Drawn | None, Room, bool]:
     """Until it fits, it is drawn again with shorter lines of names and fewer panels across."""
     across = max(1, int(width / _WIDTH_OF_A_PANEL))
     while True:
         for letters in (ANY_ROOM.letters, *_SHORTER_NAMES[: 1 if across > 1 else None]):
-            context = contextvars.copy_context()
-            context.run(ROOM.set, Room(width=width, across=across, letters=letters))
-            if (drawn := context.run(draw)) is None or _settled(drawn.figure):
-                return drawn
+            room = Room(width=width, across=across, letters=letters)
+            drawn = _in_room(draw, view, room)
+            if drawn is None or _LEAST_SHARE * drawn.figure.get_figheight() > page:
+                return drawn, room, False
+            if (fits := _settled(drawn.figure, page)) or drawn.figure.get_figheight() > page:
+                return drawn, room, fits
         if across == 1:
-            warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
-            return drawn
+            return drawn, room, False
         assert drawn
         grid = drawn.figure.axes[0].get_gridspec()
         across = max(1, grid.ncols - 1) if grid else 1
 
 
-def _settled(figure: Figure) -> bool:
+def _settled(figure: Figure, page: float, may_grow: bool = True) -> bool:
     """Mend what can be mended in place, and lay the figure out for good. Says whether it fits."""
+    figure.set_figheight(min(page, figure.get_figheight()))
     FigureCanvasAgg(figure)
-    engine = figure.get_layout_engine()
-    assert engine
+    engine = ConstrainedLayoutEngine()
     with styled(), matplotlib.rc_context(NO_LAYOUT), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")
         for _ in range(_ROUNDS):
             engine.execute(figure)
-            if not (_wrap_titles(figure) or _make_taller(figure) or _thin_ticks(figure)):
+            if not (
+                _wrap_titles(figure) or (may_grow and _make_taller(figure)) or _thin_ticks(figure)
+            ):
                 break
         figure.set_layout_engine(None)
         _centre_side_label(figure)
@@ -108,7 +178,7 @@ def _make_taller(figure: Figure) -> bool:
     beside = (_box(own).height / figure.dpi for own in figure.texts if own.get_rotation() == 90)
     lacking = max([lacking, *(need + 0.1 - figure.get_figheight() for need in beside)])
     if lacking > 0:
-        heighten(figure, min(lacking, figure.get_figheight()) + 0.05)
+        figure.set_figheight(figure.get_figheight() + min(lacking, figure.get_figheight()) + 0.05)
     return lacking > 0
 
 

@@ -22,10 +22,10 @@ _FEWEST_FACTORS, _MOST_METRICS = 3, 5
 
 def nested_loop(view: View) -> Drawn | None:
     manifest, rows = view.analysis.manifest, view.select("alpha")
-    metrics = [own for own in view.analysis.quantities.headline if any_value(rows, own.name)]
+    metrics = [own for own in view.shown_metrics if any_value(rows, own.name)]
     if len(factors := manifest.varied_factors) < _FEWEST_FACTORS or not metrics:
         return None
-    metrics = metrics[:_MOST_METRICS]
+    metrics = metrics if view.metrics else metrics[:_MOST_METRICS]
     heights = {"height_ratios": [*[1.0] * len(metrics), 0.36 * len(factors)]}
     each = 1.15 * np.mean(heights["height_ratios"])
     figure, axes = panels(len(metrics) + 1, each, 1, True, sharex=True, gridspec_kw=heights)
@@ -53,7 +53,7 @@ def nested_loop(view: View) -> Drawn | None:
         f"Each step is one combination of the factors, with {view.where('alpha')}. A grey line "
         "below rises through one factor's values, in the order in which they are listed."
     )
-    return Drawn(figure, "Nested-loop plot", caption, rows)
+    return Drawn(figure, "Nested-loop plot", caption, rows, metrics=metrics)
 
 
 def _steps(ax: Axes, factors: dict[str, Sequence[Any]]) -> None:

@@ -152,7 +152,8 @@ def _risk_bins(view: View, rows: Sequence[SummaryRow]) -> Floats:
 
 
 def distributions(view: View) -> Drawn | None:
-    if not (metrics := [own for own in view.analysis.quantities.headline if own.in_each_seed]):
+    stored = view.analysis.tally.metrics
+    if not (metrics := [q for q in view.shown_metrics if q.in_each_seed and q.name in stored]):
         return None
     rows, each = view.rows, 0.26 if too_many(view) else 0.36
     figure, axes = panels(len(metrics), 0.5 + each * len(rows), 4, sharey=True)
@@ -171,6 +172,7 @@ def distributions(view: View) -> Drawn | None:
         "Distributions of the metrics",
         f"Per-seed values of up to {_VIOLIN_SEEDS:,} seeds ({view.where()}). The dot is the mean, "
         "the bar holds the middle 90%, and a dashed line is a target.",
+        metrics=metrics,
     )
 
 

@@ -19,12 +19,13 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ...core.quantity import Quantity
 from ...inference.findings import SummaryRow
 from .lettering import FONT, ROOM, wrapped
 
 WIDTH = 7.2  # inches: the text width of a two-column paper
 DPI = 200
-LABEL_SIZE, NOTE_SIZE = 8.5, 7  # points; journals ask for at least 7
+LABEL_SIZE = 8.5  # points
 INK, GREY = "#222222", "#8c8c8c"
 TARGET: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 _THEME: Any = {
@@ -69,6 +70,7 @@ class Drawn:
     caption: str
     rows: Sequence[SummaryRow] = ()  # those that it shows, unless just the view's
     first_seed: bool = False  # it shows one seed only
+    metrics: Sequence[Quantity] = ()  # those that it shows, if a user may choose them
 
 
 @contextmanager
@@ -134,9 +136,9 @@ def starts_a_row(ax: Axes) -> bool:
     return place is not None and place.is_first_col()
 
 
-def name_rows(ax: Axes, names: Sequence[str]) -> None:
-    """From the top down."""
-    ax.set_yticks(range(len(names)), names)
+def name_rows(ax: Axes, names: Sequence[str], named: bool = True) -> None:
+    """From the top down. Unless it is `named`, the panel only lines up with one that is."""
+    ax.set_yticks(range(len(names) * named), names if named else [])
     ax.set_ylim(len(names) - 0.4, -0.6)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,15 +12,17 @@ from ...inference.findings import SummaryRow, grouped
 from ..phrases import aside, model_name
 from ..view import View
 from .lettering import text, with_remark
-from .marks import dots, legend, lines, look_of, mark, method_keys
-from .panels import GREY, TARGET, Drawn, label_axes, name_rows, panels, round_ticks
+from .marks import dots, legend, look_of, mark, method_keys
+from .panels import GREY, TARGET, Drawn, label_axes, name_rows, panels
 
 _ROOT_TICKS = 0, 0.01, 0.05, 0.2, 0.5, 1
+_MOST_LINES = 24
 
 
 def verdicts(view: View) -> Drawn | None:
-    if not (rows := [row for row in view.select("cell") if row.overall]):
+    if not (every := [row for row in view.select("cell") if row.overall]):
         return None
+    rows = _of_some_alphas(every, view.alpha)
     entries = grouped(sorted(rows, key=lambda row: row.arm.alpha), _entry)
     places = {own: place for place, own in enumerate(entries)}
     alphas = [alpha for alpha, _ in entries]
@@ -53,7 +54,20 @@ def verdicts(view: View) -> Drawn | None:
         caption += " Any other that does not pass the grey band's left edge holds."
     if any(row.broken_in_part for row in rows):
         caption += " A cross also marks a method that breaks a further promise."
+    if len(rows) < len(every):
+        caption += (
+            f" It shows {len(set(alphas))} of the {len(view.analysis.manifest.alphas)} alphas."
+        )
     return Drawn(figure, "Verdicts", caption, rows)
+
+
+def _of_some_alphas(rows: list[SummaryRow], alpha: float) -> list[SummaryRow]:
+    """Where the lines would be too many, every so-manyth alpha is kept, and with them `alpha`."""
+    alphas = sorted({alpha, *(row.arm.alpha for row in rows)})
+    step = math.ceil(len(alphas) / max(1, _MOST_LINES // len({row.method for row in rows})))
+    return [
+        row for row in rows if row.arm.alpha in alphas[alphas.index(alpha) % step :: step]
+    ] or rows
 
 
 def _margin_name(rows: Sequence[SummaryRow]) -> str:
@@ -84,34 +98,6 @@ def _signed_axis(ax: Axes, linear: float) -> None:
     ax.set_xticks(ticks, [f"{t:+g}".replace("-", "−") if t else "0" for t in ticks])
     ax.set_xticks([], minor=True)
     ax.set_xlim(min(low, -linear), max(high, linear))
-
-
-def efficiency(view: View) -> Drawn | None:
-    manifest = view.analysis.manifest
-    cost = {row: row.mean(view.cost_of(row)) for row in view.select("cell")}
-    if not (rows := [row for row in cost if math.isfinite(cost[row])]):
-        return None
-    levels = {row.aim.target for row in rows}
-    groups = grouped(rows, lambda row: (row.arm.model, view.cost_of(row)))
-    models, costs = (list(dict.fromkeys(names)) for names in zip(*groups, strict=True))
-    figure, axes = panels(len(groups), 2.4, 3, sharex=len(costs) == 1, sharey=True)
-    target: dict[str, Any] = TARGET | {"color": GREY, "label": "1−α"}
-    for ax, ((model, name), own) in zip(axes, groups.items(), strict=True):
-        for level in levels:
-            ax.axhline(level, **target)
-        lines(ax, view, [(cost[row], row.aim.mean.value, row) for row in own])
-        ax.set_title(text(model_name(manifest, model)) if len(models) > 1 else "")
-        ax.set_xlabel(text(view.metric(name)) if len(costs) > 1 else "")
-        round_ticks(ax.xaxis, 5)
-    legend(figure, method_keys(view, rows, joined=len(levels) > 1))
-    label_axes(figure, text(view.metric(costs[0])) if len(costs) == 1 else "", "Coverage")
-    return Drawn(
-        figure,
-        "Coverage against size",
-        f"One point per method and α{aside(view.where('cell'))}; the dashed lines are 1−α. At "
-        "equal coverage, further left is better.",
-        rows,
-    )
 
 
 def trade_off(view: View) -> Drawn | None:

@@ -23,8 +23,7 @@ _MOST_TICKS = 8  # up to so many values, each has a tick
 def sweep(view: View) -> Drawn | None:
     manifest = view.analysis.manifest
     swept = [row for row in view.rows if row.method in manifest.swept]
-    headline = view.analysis.quantities.headline
-    metrics = [own for own in headline if any(math.isfinite(row.mean(own.name)) for row in swept)]
+    metrics = [q for q in view.shown_metrics if any(math.isfinite(r.mean(q.name)) for r in swept)]
     if not metrics:
         return None
     others = [row for row in view.rows if row not in swept]
@@ -52,7 +51,7 @@ def sweep(view: View) -> Drawn | None:
     if others:
         caption += " The level lines are the methods that are not swept."
     caption = f"{caption} {picked_on_test_rows(view.analysis)}".strip()
-    return Drawn(figure, f"Each metric along {' and '.join(bands)}", caption)
+    return Drawn(figure, f"Each metric along {' and '.join(bands)}", caption, metrics=metrics)
 
 
 def _parameter(manifest: Manifest, row: SummaryRow) -> str:

@@ -35,7 +35,7 @@ TASK = Task(
     sources=Sources(functions.source),
     tested=UNDIVIDED,
     methods=Methods(functions.method, promises.spelt_out, functions.numbers),
-    figures=("sweep", "grid", "nested-loop", "verdicts", "convergence", "distributions"),
+    figures=("sweep", "grid", "nested-loop", "verdicts", "convergence", "distributions", "scatter"),
 )
 ESTIMATORS = replace(
     TASK,
