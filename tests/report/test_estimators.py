@@ -63,7 +63,7 @@ def test_the_nested_loop_steps_through_every_cell(results):
     assert biased == pytest.approx(results.summary.query("method == 'biased'").bias.to_numpy())
     changes = [np.count_nonzero(np.diff(own.get_data().values)) for own in figure.axes[-1].patches]
     assert changes == [1, 3, 7]
-    with pytest.raises(ValueError, match="nothing to show"):
+    with pytest.raises(ValueError, match="three factors"):
         judged(simulated(40)).figure("nested-loop")
 
 

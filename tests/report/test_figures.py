@@ -36,10 +36,6 @@ def labels(figure):
     return [label.get_text() for legend in figure.legends for label in legend.get_texts()]
 
 
-def footnote(figure):
-    return min(figure.texts, key=lambda text: text.get_fontsize()).get_text()
-
-
 def markers(ax):
     return [line for line in ax.lines if line.get_marker() not in ("None", "x", "|", "_")]
 
@@ -83,7 +79,7 @@ def test_chosen_methods_keep_their_look_and_fill_the_legend_alone():
     whole, part = results.figure("efficiency"), results.figure("efficiency", methods="second")
     (only,), among = markers(part.axes[0]), markers(whole.axes[0])[2]
     assert (only.get_color(), only.get_marker()) == (among.get_color(), among.get_marker())
-    assert labels(part) == ["second", "undecided", "1−α"]
+    assert labels(part) == ["second", "undecided", "1−α = 0.9", "± 2 standard errors"]
     assert len(results.figure("law", methods=["naive", "second"]).axes) == 2
 
 
@@ -96,17 +92,45 @@ def test_unknown_methods_are_named(three, methods, message):
         three.figure("law", methods=methods)
 
 
-def test_a_figure_states_what_is_fixed_in_it():
-    results = run(alpha=[0.1, 0.2], grid={"data.sigma": [0.5, 0.9]})
-    one, across = (
-        footnote(results.figure("law", cell=1, alpha=0.2)),
-        footnote(results.figure("grid")),
-    )
+def test_the_caption_states_the_setting_and_the_figure_has_no_footer():
+    results = run(alpha=[0.1, 0.2], grid={"data.sigma": [0.5, 0.9]}, methods="lac")
+    figure = results.figure("law", cell=1, alpha=0.2)
     for part in ("Gaussians", "data.sigma = 0.9", "model oracle", "α = 0.2", "12 seeds"):
-        assert part in one
-    assert "sigma" not in across
-    assert "α" not in footnote(results.figure("verdicts"))
-    assert "the first of 12 seeds" in footnote(results.figure("map"))
+        assert figure.get_label().count(part) == 1
+    assert [own.get_text() for own in figure.texts] == ["Coverage of one seed", "Share of seeds"]
+    assert "sigma" not in results.figure("grid", metrics="avgC").get_label()
+
+
+def test_one_metric_is_drawn_against_another_with_two_errors_to_each_side(three):
+    summary, (ax,) = three.summary, three.figure("scatter", metrics=["oneC", "covgap"]).axes
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("oneC", "covgap")
+    points = np.concatenate([line.get_xydata() for line in markers(ax)])
+    assert points == pytest.approx(summary[["oneC", "covgap"]].to_numpy())
+    lengths = [np.ptp(bars.get_segments(), axis=1).sum(axis=1) for bars in ax.collections]
+    assert lengths == pytest.approx(4 * summary[["oneC_se", "covgap_se"]].to_numpy().T)
+    assert three.figure("scatter", metrics="covgap").axes[0].get_xlabel() == "avgC"
+
+
+@pytest.mark.parametrize(
+    ("name", "metrics", "message"),
+    [
+        ("distributions", "covgpa", "Did you mean 'covgap'"),
+        ("scatter", ["avgC", "SSCV"], "--metric SSCV"),
+        ("scatter", ["avgC", "shortfall"], "shortfall has no value"),
+        ("scatter", [], "a list"),
+        ("scatter", None, "two metrics"),
+        ("law", "avgC", "takes no metrics"),
+    ],
+)
+def test_metrics_that_cannot_be_drawn_are_named(three, name, metrics, message):
+    with pytest.raises(ValueError, match=message):
+        three.figure(name, metrics=metrics)
+
+
+def test_verdicts_at_many_alphas_keep_some_and_the_chosen_one():
+    results = run(seeds=2, alpha=[0.05 * k for k in range(1, 12)])
+    names = results.figure("verdicts", alpha=0.1).axes[0].get_yticklabels()
+    assert [own.get_text() for own in names[1::3]] == [f"lac, α = 0.{k}" for k in range(1, 6)]
 
 
 @pytest.mark.parametrize("name", ["law", "convergence", "sizes", "classes"])
@@ -185,7 +209,7 @@ def test_several_data_sets_lead_with_a_row_of_panels_each():
     size = [ax.get_title() for ax in table[0]].index("avgC")
     assert name == "grid"
     many = row(results, data="many", method="lac")
-    assert f"many: {many.n_calibration} calibration and {many.n_test}" in footnote(drawn.figure)
+    assert f"many: {many.n_calibration} calibration and {many.n_test}" in drawn.caption
     assert [axes[-1].get_ylabel() for axes in table] == ["few", "many", "made\noracle"]
     assert not any(joining_lines(ax) for ax in table.flat)
     assert len({ax.get_xlim() for ax in table[:, 0]}) == 1

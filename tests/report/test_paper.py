@@ -54,7 +54,7 @@ def test_bold_marks_the_best_promise_and_its_equals_but_never_a_violation(result
 def test_bold_goes_to_the_highest_where_more_is_better(results):
     lac_row, aps_row = row(results, method="lac"), row(results, method="aps")
     assert lac_row.oneC - aps_row.oneC > 10 * aps_row.oneC_se
-    lines = results.table("oneC").to_markdown().splitlines()[2:7]
+    lines = results.table("oneC").to_markdown(bold="best").splitlines()[2:7]
     assert ["**" in line for line in lines] == [False, True, True, False, True]
 
 
@@ -73,8 +73,24 @@ def test_bold_allows_for_the_number_of_pairs(others, bold):
         *({"name": wider, "by": 9 + n} for n in range(others)),
     ]
     found = run(seeds=40, methods=methods, data={"source": "curve", "rows": 1000})
-    lines = found.table("width").to_markdown().splitlines()[2:4]
-    assert ["**" in line for line in lines] == [True, bold]
+    table = found.table("width")
+    for rule, expected in {
+        "ties": [True, bold],
+        "best": [True, False],
+        "none": [False] * 2,
+    }.items():
+        assert ["**" in line for line in table.to_markdown(bold=rule).splitlines()[2:4]] == expected
+        assert table.to_latex(bold=rule).count(r"\textbf") == sum(expected)
+
+
+def test_the_caption_mentions_bold_only_if_there_is_some(results):
+    sizes, coverage = results.table("oneC"), results.table("coverage")
+    texts = [sizes.to_latex(bold=rule) for rule in ("ties", "best", "none")]
+    texts += [coverage.to_markdown(), coverage._repr_html_()]
+    assert ["Bold" in text for text in texts] == [True, True, False, False, False]
+    assert ["cannot tell" in text for text in texts[:2]] == [True, False]
+    with pytest.raises(ValueError, match="'ties', 'best' or 'none'"):
+        sizes.to_latex(bold=True)
 
 
 def test_versus_gives_paired_differences(results):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import conformal_study as cs
 import pytest
-from conformal_study.report.figures.lettering import one_line, wrapped
+from conformal_study.report.figures.lettering import text, wrapped
 from hypothesis import given
 from hypothesis import strategies as st
 from legibility import faults_of
@@ -18,8 +18,7 @@ from support import pool, row, run, saved
 
 AWKWARD = "[a]_b & 5% #1 {x} $y$ ~^\\ <|> --α* ϵ ℓ ≈ q̂ x₂ 𝛼 ✓"
 LONG = "MyVeryLongMethodNameWithoutAnyBreak"
-
-USUAL = ["coverage", "oneC", "avgC"]
+MANY = ["coverage", "avgC", "oneC", "SSC", "covgap", "empty", "accuracy", "SSC_pooled"]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +50,7 @@ def test_latex_is_set_as_mathematics_and_all_else_as_text(paper):
         assert part in latex
     assert r"Ours\_1 ($|\mbox{$\lambda$}|$) (penalty=0.1)" in latex
     assert r"| Ours_1 ($\vert λ\vert $) (penalty=0.1)" in paper.table().to_markdown()
-    texts = {own.get_text() for own in paper.figure("grid").findobj(Text)}
+    texts = {own.get_text() for own in paper.figure("grid", metrics="avgC").findobj(Text)}
     assert {
         r"$\hat q_\lambda$",
         r"$\bar{C}$",
@@ -90,9 +89,7 @@ def test_data_sets_side_by_side(paper, intervals):
     own = paper.summary.query("method == 'lac'")[["coverage", "oneC"]]
     assert means == pytest.approx(own.to_numpy().ravel(), abs=5e-5)
     assert "saved probabilities for few_1 and many; model oracle for made" in lines[-1]
-    narrow, spanning = (paper.table(own).to_latex(columns="data") for own in ("oneC", USUAL))
-    assert (narrow.split("\n")[0], spanning.split("\n")[0]) == (r"\begin{table}", r"\begin{table*}")
-    assert narrow.count("naive") == spanning.count("naive") == 1
+    assert paper.table("oneC").to_latex(columns="data").count("naive") == 1
     with pytest.raises(ValueError, match="one data set"):
         intervals.table().to_latex(columns="data")
 
@@ -100,48 +97,69 @@ def test_data_sets_side_by_side(paper, intervals):
 def test_the_command_has_the_same_choices(cli):
     run("out", seeds=3, data=[{"name": "few", "rows": 200}, {"name": "many", "rows": 300}])
     table, keys = cs.load("out").table(), {"caption": "Mine", "decimals": 1, "columns": "data"}
-    command = "table out --caption Mine --decimals 1 --columns data"
+    keys["bold"] = "none"
+    command = "table out --caption Mine --decimals 1 --columns data --bold none"
     assert cli(f"{command} --wide --label t").out == table.to_latex(**keys, wide=True, label="t")
     assert cli(f"{command} --format markdown").out == table.to_markdown(**keys)
 
 
+def compiled(preamble, floats):
+    """The exit status of pdfLaTeX, and what it found too large."""
+    body = r"\clearpage".join(floats)
+    text = rf"\documentclass{preamble}\begin{{document}}{body}\end{{document}}"
+    Path("t.tex").write_text(text, encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"")
+    return done.returncode, re.findall(rb"Overfull.*|Float too large.*", done.stdout)
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-@pytest.mark.parametrize("size", ["10pt", "11pt"])
-def test_the_tables_fit_a_paper_of_two_columns(paper, intervals, here, size):
-    every = ["coverage", "avgC", "oneC", "SSC", "covgap", "empty", "accuracy", "SSC_pooled"]
-    tables = [paper.table(), paper.table(every), paper.table(versus="lac"), intervals.table()]
+def test_tables_fit_two_columns_with_booktabs_alone_and_any_page_with_graphicx(
+    paper, intervals, here
+):
+    tables = [paper.table(), paper.table(MANY), paper.table(versus="lac"), intervals.table()]
     options = [{}, {"wide": True}, {"decimals": 6, "caption": AWKWARD, "label": "tab:a_b"}]
     floats = [table.to_latex(**keys) for table in tables for keys in options]
     floats += [table.to_latex(columns="data") for table in (*tables[:3], paper.table("oneC"))]
-    Path("t.tex").write_text(
-        rf"\documentclass[twocolumn,{size}]{{article}}\usepackage{{booktabs}}\textheight=9in"
-        r"\textwidth=6.75in\columnsep=0.25in\begin{document}"
-        + r"\clearpage".join(floats)
-        + r"\end{document}",
-        encoding="utf-8",
-    )
-    done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"")
-    assert (done.returncode, re.findall(rb"Overfull.*|Float too large.*", done.stdout)) == (0, [])
+    floats.append(intervals.table(["coverage", "width"]).to_latex())
+    two_columns = r"[twocolumn]{article}\usepackage{booktabs}\textwidth=6.75in\columnsep=0.25in"
+    assert compiled(two_columns, floats) == (0, [])
+    assert compiled(r"[12pt]{article}\usepackage{booktabs,graphicx}", floats) == (0, [])
 
 
-def test_a_long_table_goes_on_in_a_second_float_and_loses_no_row(intervals):
-    latex = intervals.table().to_latex()
-    assert latex.count("continued") == latex.count(r"\begin{table}") - 1
-    assert len(re.findall(r"^(?!Method).* & .*\\\\$", latex, re.MULTILINE)) == len(
-        intervals.summary
-    )
-    many = run(seeds=2, methods={"name": "raps", "sweep": {"penalty": range(40)}}).table(USUAL)
-    assert [many.to_latex().count(own) for own in ("continued", "raps")] == [1, 40]
+def test_a_table_is_one_float_which_spans_both_columns_if_it_must(intervals):
+    five = ["coverage", "width", "interval_score", "infinite", "median_width"]
+    narrow, wide = (intervals.table(own).to_latex() for own in (five[:2], five))
+    assert re.findall(r"\\begin{(.*?)}", narrow) == ["table", "tabular"]
+    assert re.findall(r"\\begin{(.*?)}", wide) == ["table*", "tabular"]
+    assert r"& interval\_score &" in wide
+
+
+def test_a_table_taller_than_a_page_goes_on_in_a_second_float_and_loses_no_row():
+    many = run(seeds=2, methods={"name": "raps", "sweep": {"penalty": range(60)}})
+    latex = many.table("coverage").to_latex()
+    assert re.findall(r"penalty=(\d+)", latex) == list(map(str, range(60)))
+    assert latex.count(r"\begin{table}") == 2
+
+
+def test_a_narrow_figure_leaves_out_what_a_page_cannot_hold(intervals):
+    metrics = ["coverage", "width", "interval_score", "SSC", "empty", "shortfall"]
+    metrics += ["infinite", "median_width"]
+    with pytest.warns(UserWarning, match="only the metrics coverage, width"):
+        figure = intervals.figure("distributions", width=2.3, metrics=metrics)
+    assert (figure.get_figheight() <= 8, faults_of(figure, dpi=100)) == (True, [])
+    shown = [ax.get_xlabel() for ax in figure.axes]
+    assert (shown, len(shown) >= 3) == (metrics[: len(shown)], True)
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("name", "width"),
-    [("sweep", 3.25), ("grid", 3.25), ("verdicts", 2.5), ("law", 3.25), ("efficiency", 6.75)],
+    [("sweep", 3.25), ("scatter", 3.25), ("verdicts", 2.5), ("law", 3.25), ("efficiency", 6.75)],
 )
 def test_a_figure_has_the_width_that_is_asked_and_legible_text(paper, name, width):
     methods = ["naive", "lac", LONG, "raps(penalty=0.001)", "raps(penalty=0.1)"]
-    figure = paper.figure(name, width=width, cell="many", methods=methods)
+    metrics = ["oneC", "covgap"] if name in ("sweep", "scatter") else None
+    figure = paper.figure(name, width=width, cell="many", methods=methods, metrics=metrics)
     assert (figure.get_figwidth(), faults_of(figure)) == (width, [])
 
 
@@ -157,8 +175,8 @@ def test_the_figures_of_other_tasks_fit_a_column_too(intervals, here):
 
 def test_a_cell_is_chosen_by_its_name_and_a_width_is_checked(paper):
     by_name, by_number = (paper.figure("verdicts", cell=cell) for cell in ("many", 1))
-    assert by_name.texts[-1].get_text() == by_number.texts[-1].get_text()
-    assert "data = many" in by_name.texts[-1].get_text()
+    assert by_name.get_label() == by_number.get_label()
+    assert "data = many" in by_name.get_label()
     for keys, message in [({"cell": "mny"}, "Did you mean 'many'"), ({"width": 0}, "inches")]:
         with pytest.raises(ValueError, match=message):
             paper.figure("law", **keys)
@@ -193,6 +211,6 @@ def test_a_method_keeps_its_look_as_the_study_grows_and_shrinks(here):
 
 @given(st.text("ab $_-(:\\", max_size=80), st.floats(0.5, 3))
 def test_wrapping_loses_no_letter_and_makes_no_mathematics(name, width):
-    lines = wrapped(one_line(name), 7, width)
+    lines = wrapped(text(name, 300, 1), 7, width)
     assert "".join(lines.split()) == "".join(name.replace("$", r"\$").split())
     assert not any(is_math_text(line) for line in lines.split("\n"))

@@ -143,6 +143,7 @@ class Choice:
         """For a paper: the best in `quantity` on these data, and those not told apart from it."""
         name = quantity.name
         rivals = [row for row in self.rows if _may_lead(row) and name not in row.void]
+        rivals = [row for row in rivals if not (self.size and row.mean(self.size.name) == math.inf)]
         known = [row for row in rivals if math.isfinite(row.mean(name))]
         if not (known and quantity.better) or (self.aim.purpose and quantity is not self.cost):
             return []

@@ -45,7 +45,7 @@ from .panels import (
 
 # A band is a row of panels: one for each metric, all of the same setting.
 _MOST_BANDS_OF_LINES, _MOST_BANDS_OF_DOTS = 8, 24
-_MOST_ACROSS, _MOST_DOTS_DOWN = 5, 120
+_MOST_ACROSS, _MOST_DOTS_DOWN = 5, 200
 _FILL = "In every panel, a marker's fill says what came of the method's promise."
 _TICK: dict[str, Any] = {"ls": "none", "ms": 8, "markeredgewidth": 1.2, "label": OWN_TARGET}
 

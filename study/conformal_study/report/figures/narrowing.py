@@ -56,7 +56,7 @@ def on_one_page(draw: _Draw, view: View, width: float) -> Drawn | None:
         view, kind, names = found
         kept[kind] = names
     if kept:
-        shown = "; ".join(f"{kind}s {listing(names)}" for kind, names in kept.items())
+        shown = "; ".join(f"{kind}s {listing(names, 6)}" for kind, names in kept.items())
         warn(f"To fit a page, the figure shows only the {shown}. Choose fewer, or a larger width.")
     if not fits:
         warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
