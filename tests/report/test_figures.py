@@ -208,8 +208,8 @@ def test_several_data_sets_lead_with_a_row_of_panels_each():
     table = np.reshape(drawn.figure.axes, (3, -1))
     size = [ax.get_title() for ax in table[0]].index("avgC")
     assert name == "grid"
-    many = row(results, data="many", method="lac")
-    assert f"many: {many.n_calibration} calibration and {many.n_test}" in drawn.caption
+    rows = results.summary.n_calibration
+    assert f"{rows.min()} to {rows.max()} calibration" in drawn.caption
     assert [axes[-1].get_ylabel() for axes in table] == ["few", "many", "made\noracle"]
     assert not any(joining_lines(ax) for ax in table.flat)
     assert len({ax.get_xlim() for ax in table[:, 0]}) == 1

@@ -90,6 +90,10 @@ def test_data_sets_side_by_side(paper, intervals):
     assert means == pytest.approx(own.to_numpy().ravel(), abs=5e-5)
     assert "saved probabilities for few_1 and many; model oracle for made" in lines[-1]
     assert paper.table("oneC").to_latex(columns="data").count("naive") == 1
+    too_wide = paper.table(MANY).to_latex(columns="data", decimals=4)
+    assert re.findall(r"& \\multicolumn{8}{c}{(.*?)}", too_wide) == [r"few\_1", "many", "made"]
+    for value in paper.summary.avgC:
+        assert f"{value:.4f}" in too_wide
     with pytest.raises(ValueError, match="one data set"):
         intervals.table().to_latex(columns="data")
 
@@ -116,13 +120,13 @@ def compiled(preamble, floats):
 def test_tables_fit_two_columns_with_booktabs_alone_and_any_page_with_graphicx(
     paper, intervals, here
 ):
-    tables = [paper.table(), paper.table(MANY), paper.table(versus="lac"), intervals.table()]
-    options = [{}, {"wide": True}, {"decimals": 6, "caption": AWKWARD, "label": "tab:a_b"}]
-    floats = [table.to_latex(**keys) for table in tables for keys in options]
-    floats += [table.to_latex(columns="data") for table in (*tables[:3], paper.table("oneC"))]
-    floats.append(intervals.table(["coverage", "width"]).to_latex())
+    tables = [paper.table(), paper.table(versus="lac"), intervals.table()]
+    floats = [table.to_latex(wide=wide) for table in tables for wide in (False, True)]
+    floats += [intervals.table("width").to_latex(), paper.table("oneC").to_latex(columns="data")]
     two_columns = r"[twocolumn]{article}\usepackage{booktabs}\textwidth=6.75in\columnsep=0.25in"
     assert compiled(two_columns, floats) == (0, [])
+    many = paper.table(MANY)
+    floats += [many.to_latex(columns="data"), many.to_latex(decimals=6, caption=AWKWARD, label="a")]
     assert compiled(r"[12pt]{article}\usepackage{booktabs,graphicx}", floats) == (0, [])
 
 
@@ -142,13 +146,12 @@ def test_a_table_taller_than_a_page_goes_on_in_a_second_float_and_loses_no_row()
 
 
 def test_a_narrow_figure_leaves_out_what_a_page_cannot_hold(intervals):
-    metrics = ["coverage", "width", "interval_score", "SSC", "empty", "shortfall"]
-    metrics += ["infinite", "median_width"]
-    with pytest.warns(UserWarning, match="only the metrics coverage, width"):
-        figure = intervals.figure("distributions", width=2.3, metrics=metrics)
+    with pytest.warns(UserWarning, match="only the metrics SSC, width"):
+        figure = intervals.figure("distributions", width=2.3, metrics=["SSC", "width", "empty"])
+    assert [ax.get_xlabel() for ax in figure.axes] == ["SSC", "width"]
     assert (figure.get_figheight() <= 8, faults_of(figure, dpi=100)) == (True, [])
-    shown = [ax.get_xlabel() for ax in figure.axes]
-    assert (shown, len(shown) >= 3) == (metrics[: len(shown)], True)
+    with pytest.warns(UserWarning, match="only the methods"):
+        assert intervals.figure("bands", width=2.3).get_figheight() <= 8
 
 
 @pytest.mark.filterwarnings("error")

@@ -109,12 +109,6 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
-class Bold(StrEnum):
-    TIES = "ties"
-    BEST = "best"
-    NONE = "none"
-
-
 def table(
     folder: Folder,
     metric: Annotated[list[str] | None, Option(metavar="M", help="A column; repeatable.")] = None,
@@ -140,15 +134,15 @@ def table(
         str | None, Option(metavar="data", help="Put the data sets side by side.")
     ] = None,
     bold: Annotated[
-        Bold, Option(help="The best value and its ties, the best alone, or nothing.")
-    ] = Bold.TIES,
+        str, Option(metavar="ties|best|none", help="With ties, also what may equal the best.")
+    ] = "ties",
 ) -> None:
     """Print a stored study's table for a paper."""
     from ..api import load
 
     found = load(folder).table(metric or None, alpha=alpha, model=model, versus=versus)
     shared: dict[str, Any] = {"caption": caption, "decimals": decimals, "columns": columns}
-    shared["bold"] = bold.value
+    shared["bold"] = bold
     if format is Format.LATEX:
         typer.echo(found.to_latex(label=label, wide=wide, **shared), nl=False)
     else:

@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array, Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.claims import COVERAGE, nominal
 from ..core.quantity import HIGHER, LOWER, Quantity
-from ..core.rows import Index
 from ..core.streams import Streams
-from .measurement import Measurement, tested_groups
+from .measurement import Measurement, mean_over_rows, tested_groups
 from .user_metrics import harmless
 
 Locate = Callable[[Measurement], Any]  # of all held-out rows
 # Of one seed's test rows. Their units are their groups, if they have any, and are never divided.
-OfSeed = Callable[[Floats, Bools, Ints, float, Streams, Floats | None], float]
+OfSeed = Callable[[Floats, Bools, Ints, float, Streams, Floats], float]
 _FOLDS, _LEAF_ROWS = 5, 50
 _DIRECTIONS, _SLAB_SHARE = 100, 0.1
 
@@ -47,18 +46,13 @@ def _each_seed(metric: OfSeed, features: Locate, seen: Measurement) -> Floats:
         return found
     for a, b in np.ndindex(found.shape):
         covered, target = seen.outcome.covered[a, b], nominal(float(seen.alphas[a]))
-        weights = None if draw.test_weights is None else draw.test_weights[b]
+        weights = np.ones(seen.rows) if draw.test_weights is None else draw.test_weights[b]
         found[a, b] = metric(x[draw.test[b]], covered, units, target, draw.streams[b], weights)
     return found
 
 
-def _mean(values: Array, weights: Floats | None, rows: Index) -> float:
-    own = np.ones(len(values))[rows] if weights is None else weights[rows]
-    return float(np.average(values[rows], weights=own)) if own.any() else math.nan
-
-
 def _undercoverage_risk(
-    x: Floats, covered: Bools, units: Ints, target: float, streams: Streams, weights: Floats | None
+    x: Floats, covered: Bools, units: Ints, target: float, streams: Streams, weights: Floats
 ) -> float:
     """A tree guesses from the other folds which rows are covered less than the target."""
     from sklearn.tree import DecisionTreeRegressor
@@ -68,11 +62,11 @@ def _undercoverage_risk(
     for own in (fold == number for number in range(_FOLDS)):
         tree = DecisionTreeRegressor(min_samples_leaf=_LEAF_ROWS, random_state=0)
         guess[own] = tree.fit(x[~own], covered[~own]).predict(x[own])
-    return _mean((guess < target) * (target - covered), weights, slice(None))
+    return float(mean_over_rows((guess < target) * (target - covered), weights))
 
 
 def _worst_slab(
-    x: Floats, covered: Bools, units: Ints, target: float, streams: Streams, weights: Floats | None
+    x: Floats, covered: Bools, units: Ints, target: float, streams: Streams, weights: Floats
 ) -> float:
     """A quarter of the units finds the slab. On those same ones, any method would look bad."""
     rng, count = streams("slabs"), int(units.max()) + 1
@@ -87,7 +81,7 @@ def _worst_slab(
     along = x @ directions[direction]
     low, high = along[finding[order[direction, [start, stop - 1]]]]
     inside = measuring[(low <= along[measuring]) & (along[measuring] <= high)]
-    return _mean(covered, weights, inside)
+    return float(mean_over_rows(covered[inside], weights[inside]))
 
 
 def lowest_run(flags: Bools, shortest: int) -> tuple[int, int, int]:

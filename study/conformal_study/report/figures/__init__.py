@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from typing import Annotated
@@ -98,7 +99,8 @@ def draw_figure(name: str, view: View, width: float | None = None) -> Drawn:
         raise InputError(f"The figure '{name}' takes no metrics. These do: {others}.")
     for metric in (own for own in view.metrics if not any_value(view.select(), own.name)):
         raise InputError(f"The metric {metric.name} has no value in this study.")
-    if not (drawn := on_one_page(partial(draw, name), view, width) if width else draw(name, view)):
+    anew = partial(draw, name)
+    if not (drawn := copy_context().run(on_one_page, anew, view, width) if width else anew(view)):
         needs = f" It needs {_NEEDS[name]}." if name in _NEEDS else ""
         raise InputError(f"This study has nothing to show in the figure '{name}'.{needs}")
     drawn.figure.set_label(drawn.caption)

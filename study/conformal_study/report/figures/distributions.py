@@ -150,4 +150,4 @@ def fan(view: View) -> Drawn | None:
         f"({view.where('model')}). An infinite interval fills its panel."
     )
     drawn = [level for row in rows for level in row.levels]
-    return Drawn(figure, "The forecasts of one series over time", caption, drawn, first_seed=True)
+    return Drawn(figure, "The forecasts of one series over time", caption, drawn)

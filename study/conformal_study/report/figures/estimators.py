@@ -38,7 +38,7 @@ def measures(view: View) -> Drawn | None:
     for ax, metric in zip(axes, metrics, strict=True):
         draw_targets(ax, rows, metric, "y")
         means = [row.means[metric.name] for row in rows]
-        bars(ax, list(zip(at, means, looks, strict=True)))
+        bars(ax, zip(means, at, looks, strict=True))
         values = [own.value for own in means]
         mark(ax, zip(at, values, looks, strict=True), 4.5 if len(rows) <= 60 else 2.5)
         for cell in range(1, cells, 2) if cells <= 4 * _MOST_NAMED else ():

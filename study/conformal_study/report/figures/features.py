@@ -62,7 +62,7 @@ def bands(view: View) -> Drawn | None:
     legend(figure, [covered, key("missed", marker="x", color=INK, ls="", ms=4)])
     label_axes(figure, "x" if curve else "Prediction", "y")
     caption = f"The first seed's test rows and their intervals ({view.where()})."
-    return Drawn(figure, "The intervals of one seed", caption, first_seed=True)
+    return Drawn(figure, "The intervals of one seed", caption)
 
 
 def along_x(view: View) -> Drawn | None:
@@ -80,7 +80,6 @@ def along_x(view: View) -> Drawn | None:
         "True coverage along x",
         f"P(Y ∈ C(x) | x) in the first seed ({view.where()}). The promise is about its mean over "
         "x; shortfall is the mean depth of its dips below 1−α, over all seeds.",
-        first_seed=True,
     )
 
 
@@ -170,7 +169,6 @@ def coverage_map(view: View) -> Drawn | None:
         f"P(Y ∈ C(x) | x) in the first seed ({view.where()}): red is below 1−α, white at it and "
         f"blue above. Stripes mark coverage below {target - view.alpha / 2:g}. Each point takes "
         "the value of the nearest test row; grey has none near.",
-        first_seed=True,
     )
 
 

@@ -89,14 +89,13 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
     for (name, own), axes in zip(bands, table, strict=True):
         for ax, metric in zip(axes, metrics, strict=True):
             draw_targets(ax, own, metric, "y")
-            lines(ax, view, [(row.cell.factors[factor], row.mean(metric.name), row) for row in own])
-            bars(
-                ax, [(r.cell.factors[factor], r.means[metric.name], look_of(view, r)) for r in own]
-            )
+            at = {row: row.cell.factors[factor] for row in own}
+            lines(ax, view, [(at[row], row.mean(metric.name), row) for row in own])
+            bars(ax, [(row.means[metric.name], at[row], look_of(view, row)) for row in own])
             ax.set_ylabel(name if starts_a_row(ax) else "")
             for row in _with_own_target(own, metric):
-                at, colour = row.cell.factors[factor], look_of(view, row).colour
-                ax.plot(at, row.first.target, marker="_", color=colour, **_TICK)
+                colour = look_of(view, row).colour
+                ax.plot(at[row], row.first.target, marker="_", color=colour, **_TICK)
     legend(
         figure,
         method_keys(view, shown),

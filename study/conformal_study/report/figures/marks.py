@@ -5,7 +5,7 @@ A mark's shape says which method it is, and its fill what came of its promise.
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +25,7 @@ from .lettering import inches, text, wrapped
 from .panels import GREY, INK, TARGET
 
 OWN_TARGET = "the method’s own target"
+_Placed = tuple[Estimate, float, "Look"]
 _COLOURBLIND = sns.color_palette("colorblind").as_hex()
 # Grey marks what belongs to no method and yellow is faint on white, so they come last.
 PALETTE = tuple(_COLOURBLIND[place] for place in (0, 2, 1, 4, 3, 9, 5, 6, 7, 8))
@@ -160,25 +161,22 @@ def with_bar(mean: Estimate) -> Estimate:
     return replace(mean, lower=mean.value - 2 * mean.error, upper=mean.value + 2 * mean.error)
 
 
-def bars(ax: Axes, shown: Sequence[tuple[float, Estimate, Look]]) -> None:
-    """An upright one for each mean."""
-    each = ((at, with_bar(mean), look.colour) for at, mean, look in shown)
-    known = [(at, bar.lower, bar.upper, c) for at, bar, c in each if math.isfinite(bar.upper)]
-    if known:
-        at, low, high, shades = zip(*known, strict=True)
-        ax.vlines(at, low, high, colors=list(shades), linewidth=1.0)
+def bars(ax: Axes, means: Iterable[_Placed], upright: bool = True) -> None:
+    """At each place, two standard errors to either side of the mean."""
+    each = [(with_bar(mean), at, look) for mean, at, look in means]
+    _between_bounds(ax.vlines if upright else ax.hlines, each)
 
 
-def dots(ax: Axes, shown: Sequence[tuple[Estimate, float, Look]]) -> None:
-    """A dot at each estimate and place, on a bar between its bounds where it has any."""
-    bounded = [
-        (y, x.lower, x.upper, look.colour)
-        for x, y, look in shown
-        if math.isfinite(x.lower + x.upper)
-    ]
-    if bounded:
+def _between_bounds(draw: Callable[..., object], shown: Sequence[_Placed]) -> None:
+    each = ((at, own.lower, own.upper, look.colour) for own, at, look in shown)
+    if bounded := [bar for bar in each if math.isfinite(bar[1] + bar[2])]:
         at, low, high, shades = zip(*bounded, strict=True)
-        ax.hlines(at, low, high, colors=list(shades), linewidth=1.2)
+        draw(at, low, high, colors=list(shades), linewidth=1.1)
+
+
+def dots(ax: Axes, shown: Sequence[_Placed]) -> None:
+    """A dot at each estimate and place, on a bar between its bounds where it has any."""
+    _between_bounds(ax.hlines, shown)
     mark(ax, [(x.value, y, look) for x, y, look in shown])
     for estimate, place, _ in shown:
         if math.isinf(estimate.value):

@@ -1,6 +1,5 @@
 """A figure of a given width, on one page. Its type keeps its size, so all else has to give way."""
 
-import contextvars
 import itertools
 import math
 import warnings
@@ -36,29 +35,22 @@ _Draw = Callable[[View], Drawn | None]
 
 
 def on_one_page(draw: _Draw, view: View, width: float) -> Drawn | None:
-    """What a page cannot hold is left out, and a warning names the rest."""
+    """What a page cannot hold is left out, and a warning names the rest. This sets `ROOM`."""
     page, kept = max(_PAGE, width), {}
-    while True:
-        drawn, room, fits = _at_width(draw, view, width, page)
-        if drawn is None:
-            return None
-        if (share := page / drawn.figure.get_figheight()) >= 1:
-            break
-        tall = _height(draw, view, room)
-        lower = (
-            own
-            for own in _with_less(view, drawn, share)
-            if _height(draw, own[0], room) < 0.9 * tall
-        )
-        if not (found := next(lower, None)):
+    drawn, fits = _at_width(draw, view, width, page)
+    while drawn and (share := page / drawn.figure.get_figheight()) < 1:
+        worth_it = 0.9 * _height(draw(view))  # or else it is not what makes the figure tall
+        for smaller, kind, names in _with_less(view, drawn, share):
+            if _height(draw(smaller)) < worth_it:
+                view, kept[kind] = smaller, names
+                drawn, fits = _at_width(draw, view, width, page)
+                break
+        else:
             fits = _settled(drawn.figure, page, may_grow=False)
-            break
-        view, kind, names = found
-        kept[kind] = names
     if kept:
         shown = "; ".join(f"{kind}s {listing(names, 6)}" for kind, names in kept.items())
         warn(f"To fit a page, the figure shows only the {shown}. Choose fewer, or a larger width.")
-    if not fits:
+    if drawn and not fits:
         warn(f"Some text does not fit into {width:g} inches. Try a larger width, or labels.")
     return drawn
 
@@ -82,31 +74,22 @@ def _fewer(count: int, share: float, least: int) -> list[int]:
     return sorted((own for own in counts if own < count), reverse=True)
 
 
-def _in_room(draw: _Draw, view: View, room: Room) -> Drawn | None:
-    context = contextvars.copy_context()
-    context.run(ROOM.set, room)
-    return context.run(draw, view)
+def _height(drawn: Drawn | None) -> float:
+    return drawn.figure.get_figheight() if drawn else math.inf
 
 
-def _height(draw: _Draw, view: View, room: Room) -> float:
-    return drawn.figure.get_figheight() if (drawn := _in_room(draw, view, room)) else math.inf
-
-
-def _at_width(
-    draw: _Draw, view: View, width: float, page: float
-) -> tuple[Drawn | None, Room, bool]:
+def _at_width(draw: _Draw, view: View, width: float, page: float) -> tuple[Drawn | None, bool]:
     """Until it fits, it is drawn again with shorter lines of names and fewer panels across."""
     across = max(1, int(width / _WIDTH_OF_A_PANEL))
     while True:
         for letters in (ANY_ROOM.letters, *_SHORTER_NAMES[: 1 if across > 1 else None]):
-            room = Room(width=width, across=across, letters=letters)
-            drawn = _in_room(draw, view, room)
-            if drawn is None or _LEAST_SHARE * drawn.figure.get_figheight() > page:
-                return drawn, room, False
-            if (fits := _settled(drawn.figure, page)) or drawn.figure.get_figheight() > page:
-                return drawn, room, fits
+            ROOM.set(Room(width=width, across=across, letters=letters))
+            if not (drawn := draw(view)) or _LEAST_SHARE * _height(drawn) > page:
+                return drawn, False
+            if (fits := _settled(drawn.figure, page)) or _height(drawn) > page:
+                return drawn, fits
         if across == 1:
-            return drawn, room, False
+            return drawn, False
         assert drawn
         grid = drawn.figure.axes[0].get_gridspec()
         across = max(1, grid.ncols - 1) if grid else 1
@@ -121,9 +104,8 @@ def _settled(figure: Figure, page: float, may_grow: bool = True) -> bool:
         warnings.filterwarnings("ignore", "constrained_layout not applied")
         for _ in range(_ROUNDS):
             engine.execute(figure)
-            if not (
-                _wrap_titles(figure) or (may_grow and _make_taller(figure)) or _thin_ticks(figure)
-            ):
+            mended = _wrap_titles(figure) or (may_grow and _make_taller(figure))
+            if not (mended or _thin_ticks(figure)):
                 break
         figure.set_layout_engine(None)
         _centre_side_label(figure)

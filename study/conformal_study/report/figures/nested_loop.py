@@ -17,7 +17,7 @@ from .lettering import text
 from .marks import key, legend, look_of, target_keys
 from .panels import GREY, Drawn, label_axes, panels, round_ticks
 
-_FEWEST_FACTORS, _MOST_METRICS = 3, 5
+_FEWEST_FACTORS = 3
 
 
 def nested_loop(view: View) -> Drawn | None:
@@ -25,7 +25,6 @@ def nested_loop(view: View) -> Drawn | None:
     metrics = [own for own in view.shown_metrics if any_value(rows, own.name)]
     if len(factors := manifest.varied_factors) < _FEWEST_FACTORS or not metrics:
         return None
-    metrics = metrics if view.metrics else metrics[:_MOST_METRICS]
     heights = {"height_ratios": [*[1.0] * len(metrics), 0.36 * len(factors)]}
     each = 1.15 * np.mean(heights["height_ratios"])
     figure, axes = panels(len(metrics) + 1, each, 1, True, sharex=True, gridspec_kw=heights)

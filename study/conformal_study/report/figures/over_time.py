@@ -58,7 +58,7 @@ def over_time(view: View) -> Drawn | None:
         caption += f" Infinite intervals are left out of the {size}."
     if shown[0][0].first_seed(HORIZONS):
         caption += " The first times have only near horizons, and the last only far ones."
-    return Drawn(figure, "Coverage and size over time", caption, first_seed=True)
+    return Drawn(figure, "Coverage and size over time", caption)
 
 
 def horizons(view: View) -> Drawn | None:

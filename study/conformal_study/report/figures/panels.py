@@ -69,7 +69,6 @@ class Drawn:
     title: str
     caption: str
     rows: Sequence[SummaryRow] = ()  # those that it shows, unless just the view's
-    first_seed: bool = False  # it shows one seed only
     metrics: Sequence[Quantity] = ()  # those that it shows, if a user may choose them
 
 

@@ -3,17 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-from matplotlib.axes import Axes
 
 from ...core.quantity import Quantity
-from ...inference.findings import SummaryRow, grouped
+from ...inference.findings import grouped
 from ..phrases import aside, joined, model_name
 from ..view import View
 from .grids import draw_targets
 from .lettering import text
-from .marks import bar_keys, legend, lines, look_of, method_keys, target_keys, with_bar
+from .marks import bar_keys, bars, legend, lines, look_of, method_keys, target_keys
 from .panels import Drawn, panels, round_ticks, starts_a_row
 
 
@@ -49,7 +46,8 @@ def _against(view: View, x: Quantity | None, ys: Sequence[Quantity]) -> Drawn | 
         draw_targets(ax, rows, known[x_name], "x")
         draw_targets(ax, rows, known[y_name], "y")
         lines(ax, view, [(row.mean(x_name), row.mean(y_name), row) for row in rows])
-        _crosses(ax, view, rows, x_name, y_name)
+        bars(ax, [(r.means[x_name], r.mean(y_name), look_of(view, r)) for r in rows], upright=False)
+        bars(ax, [(r.means[y_name], r.mean(x_name), look_of(view, r)) for r in rows])
         ax.set_title(text(model_name(manifest, model)) if len(models) > 1 else "")
         ax.set_xlabel(text(view.metric(x_name)))
         ax.set_ylabel(text(view.metric(y_name)) if shown[1:] or starts_a_row(ax) else "")
@@ -64,10 +62,3 @@ def _against(view: View, x: Quantity | None, ys: Sequence[Quantity]) -> Drawn | 
         caption += " A mean that is infinite or has no value is left out."
     title = f"{joined(shown)} against {joined(xs)}"
     return Drawn(figure, title, caption, rows, metrics=metrics[len(xs) - 1 :])
-
-
-def _crosses(ax: Axes, view: View, rows: Sequence[SummaryRow], x_name: str, y_name: str) -> None:
-    x, y = ([with_bar(row.means[name]) for row in rows] for name in (x_name, y_name))
-    style: dict[str, Any] = {"colors": [look_of(view, row).colour for row in rows], "lw": 1}
-    ax.hlines([at.value for at in y], [at.lower for at in x], [at.upper for at in x], **style)
-    ax.vlines([at.value for at in x], [at.lower for at in y], [at.upper for at in y], **style)

@@ -55,19 +55,16 @@ def verdicts(view: View) -> Drawn | None:
     if any(row.broken_in_part for row in rows):
         caption += " A cross also marks a method that breaks a further promise."
     if len(rows) < len(every):
-        caption += (
-            f" It shows {len(set(alphas))} of the {len(view.analysis.manifest.alphas)} alphas."
-        )
+        caption += " Some alphas are left out."
     return Drawn(figure, "Verdicts", caption, rows)
 
 
 def _of_some_alphas(rows: list[SummaryRow], alpha: float) -> list[SummaryRow]:
-    """Where the lines would be too many, every so-manyth alpha is kept, and with them `alpha`."""
+    """Where the lines would be too many, evenly spaced alphas are kept, among them `alpha`."""
     alphas = sorted({alpha, *(row.arm.alpha for row in rows)})
     step = math.ceil(len(alphas) / max(1, _MOST_LINES // len({row.method for row in rows})))
-    return [
-        row for row in rows if row.arm.alpha in alphas[alphas.index(alpha) % step :: step]
-    ] or rows
+    kept = alphas[alphas.index(alpha) % step :: step]
+    return [row for row in rows if row.arm.alpha in kept] or rows
 
 
 def _margin_name(rows: Sequence[SummaryRow]) -> str:
