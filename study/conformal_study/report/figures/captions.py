@@ -17,7 +17,7 @@ def whole_caption(drawn: Drawn, view: View) -> str:
         n, m = span([cell.n_calibration for cell in cells]), span([cell.n_test for cell in cells])
         parts.append(f"{n} calibration and {m} test {first.sampling.unit}s")
     for key in ("model", "alpha"):
-        if len(values := {getattr(row.arm, key) for row in rows}) == 1:
+        if len(values := {getattr(row.arm, key) for row in rows}) == 1 and values != {"saved"}:
             parts.append(setting(manifest, **{key: values.pop()}))
     unsaid = [part for part in parts if part not in drawn.caption]
     return f"{drawn.caption} Setting: {'; '.join([*unsaid, seeds_of(rows)])}."
