@@ -91,7 +91,8 @@ def test_data_sets_side_by_side(paper, intervals):
     assert "saved probabilities for few_1 and many; model oracle for made" in lines[-1]
     assert paper.table("oneC").to_latex(columns="data").count("naive") == 1
     too_wide = paper.table(MANY).to_latex(columns="data", decimals=4)
-    assert re.findall(r"& \\multicolumn\{8}{c}{(.*?)}", too_wide) == [r"few\_1", "many", "made"]
+    alone = re.findall(r"^ & \\multicolumn\{8}{c}{(\S*)} \\\\$", too_wide, re.MULTILINE)
+    assert set(alone) == {r"few\_1", "many", "made"}
     for value in paper.summary.avgC:
         assert f"{value:.4f}" in too_wide
     with pytest.raises(ValueError, match="one data set"):
