@@ -159,12 +159,16 @@ def table(
     columns: Annotated[
         str | None, Option(metavar="data", help="Put the data sets side by side.")
     ] = None,
+    bold: Annotated[
+        str, Option(metavar="ties|best|none", help="With ties, also what may equal the best.")
+    ] = "ties",
 ) -> None:
     """Print a stored study's table for a paper."""
     from ..api import load
 
     found = load(folder).table(metric or None, alpha=alpha, model=model, versus=versus)
     shared: dict[str, Any] = {"caption": caption, "decimals": decimals, "columns": columns}
+    shared["bold"] = bold
     if format is Format.LATEX:
         typer.echo(found.to_latex(label=label, wide=wide, **shared), nl=False)
     else:

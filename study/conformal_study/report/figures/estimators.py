@@ -27,7 +27,7 @@ def measures(view: View) -> Drawn | None:
     rows, manifest = view.select("alpha"), view.analysis.manifest
     known = (own for own in view.analysis.quantities.measures if own.role not in (FIT, RAW))
     known = (own for own in known if own.name != WIDTH or own.shown)
-    if not (metrics := [own for own in known if any_value(rows, own.name)]):
+    if not (metrics := [own for own in view.metrics or known if any_value(rows, own.name)]):
         return None
     methods, cells = list(grouped(rows, lambda row: row.method)), len(manifest.cells)
     across = 4 if cells <= 2 else 2 if cells <= 8 else 1
@@ -38,7 +38,7 @@ def measures(view: View) -> Drawn | None:
     for ax, metric in zip(axes, metrics, strict=True):
         draw_targets(ax, rows, metric, "y")
         means = [row.means[metric.name] for row in rows]
-        bars(ax, list(zip(at, means, looks, strict=True)))
+        bars(ax, zip(means, at, looks, strict=True))
         values = [own.value for own in means]
         mark(ax, zip(at, values, looks, strict=True), 4.5 if len(rows) <= 60 else 2.5)
         for cell in range(1, cells, 2) if cells <= 4 * _MOST_NAMED else ():
@@ -54,7 +54,7 @@ def measures(view: View) -> Drawn | None:
         "every panel, a marker's fill says what came of the method's promise."
     )
     caption = f"{caption} {on_missing_estimates(view.analysis, rows)}".strip()
-    return Drawn(figure, "Each measure in each scenario", caption, rows)
+    return Drawn(figure, "Each measure in each scenario", caption, rows, metrics=metrics)
 
 
 def _name_scenarios(view: View, ax: Axes) -> str:
