@@ -14,6 +14,7 @@ from .layout import Arrangement, Line, Printed, Section, Title
 
 # Characters of 8 pt in a column of 3.25 inches, on a page of one column, and in two columns.
 _COLUMN, _PAGE, _WIDE_PAGE = 50, 92, 104
+_FEW_ROWS = 20  # with more, errors below their means would call for a second float
 _GAP = 1.5  # characters between two columns of a table
 _PAGE_LINES = 56  # of 9.5 pt, on a page as low as that of the class article
 _HEADING_LINES, _TITLE_LINES = 4, 1.55  # with their rules
@@ -27,7 +28,8 @@ _AT_MOST_THE_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi
 
 def as_floats(table: Arrangement, caption: str, below: str, label: str, wide: bool) -> str:
     """`below` is a note under the table. One that is taller than a page goes on in more floats."""
-    characters, room = _characters(table, stacked=False), _WIDE_PAGE if wide else _PAGE
+    is_long = sum(len(own.rows) + 1 for own in table.sections) > _FEW_ROWS
+    characters, room = _characters(table, stacked=False), _WIDE_PAGE if wide or is_long else _PAGE
     stacked = characters > room  # then each error stands below its mean
     parts = math.ceil(_characters(table, stacked) / room)
     wide = wide or max(characters, *(_length(own.title) for own in table.sections)) > _COLUMN

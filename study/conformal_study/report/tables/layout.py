@@ -20,6 +20,7 @@ from ...inference.verdict import INCONCLUSIVE, VIOLATED
 from ..phrases import (
     Name,
     aside,
+    factor,
     joined,
     method_name,
     metric_name,
@@ -79,6 +80,7 @@ class Line:
     name: Name
     marks: str
     status: Status
+    chosen: bool
     estimates: tuple[Printed, ...]  # each metric of the first group of columns, then of the next
 
 
@@ -102,6 +104,10 @@ class Layout:
     on_bold: str  # the start of that sentence
     warning: str
     notes: dict[str, str]  # for the marks that occur
+
+    @property
+    def has_chosen(self) -> bool:
+        return any(line.chosen for block in self.blocks for line in block.lines)
 
     @property
     def metrics(self) -> list[str]:
@@ -178,7 +184,7 @@ def _blocks(analysis: Analysis, rows: list[SummaryRow], lines: Sequence[Line]) -
         return shape_name(analysis, row) if row.seeds else ""
 
     manifest, arm = analysis.manifest, rows[0].arm
-    where = {key: Name(f"{key} = {value}") for key, value in rows[0].cell.factors.items()}
+    where = {key: Name(factor(manifest, key, own)) for key, own in rows[0].cell.factors.items()}
     if arm.model:
         where["model"] = model_in_words(manifest, arm.model)
     where["alpha"] = Name(setting(manifest, alpha=arm.alpha))
@@ -210,7 +216,8 @@ def _lines(
         )
         marks = "".join(mark for mark, on in zip(_MARKS, applies, strict=True) if on)
         method = method_name(analysis.manifest, row.method)
-        lines.append(Line(method, marks, wording(analysis, row).status(row), tuple(estimates)))
+        status = wording(analysis, row).status(row)
+        lines.append(Line(method, marks, status, row in analysis.chosen, tuple(estimates)))
     return tuple(lines)
 
 
@@ -274,10 +281,10 @@ def arrange(layout: Layout, decimals: int | None, columns: str | None, bold: Bol
     across = _across(layout, columns) if columns is not None else []
     of_models = _on_the_models(layout, across)
     down = [key for key in layout.varied if key not in [*across, *(["model"] if of_models else [])]]
-    groups = tuple(dict.fromkeys(_heading(block, across) for block in layout.blocks))
+    groups = tuple(dict.fromkeys(block.named(across) for block in layout.blocks))
     sections = []
     for title, blocks in grouped(layout.blocks, lambda block: block.named(down)).items():
-        lines = [(_heading(block, across), line) for block in blocks for line in block.lines]
+        lines = [(block.named(across), line) for block in blocks for line in block.lines]
         of_methods = map(dict, grouped(lines, lambda pair: pair[1].name).values())
         rows = (_side_by_side(list(map(own.get, groups)), decimals, bold) for own in of_methods)
         sections.append(Section(title, tuple(rows)))
@@ -309,7 +316,7 @@ def _on_the_models(layout: Layout, across: Sequence[str]) -> str:
     """
     if "model" not in layout.varied or "model" in across:
         return ""
-    pairs = dict.fromkeys((_heading(own, across), own.setting["model"]) for own in layout.blocks)
+    pairs = dict.fromkeys((own.named(across), own.setting["model"]) for own in layout.blocks)
     if len(pairs) > len({group for group, _ in pairs}):
         return ""
     each = (
@@ -317,12 +324,6 @@ def _on_the_models(layout: Layout, across: Sequence[str]) -> str:
         for model, own in grouped(pairs, lambda pair: pair[1]).items()
     )
     return f"The study uses {'; '.join(each)}."
-
-
-def _heading(block: Block, keys: Sequence[str]) -> Title:
-    return tuple(
-        replace(name, plain=name.plain.removeprefix(f"{DATA} = ")) for name in block.named(keys)
-    )
 
 
 def _side_by_side(lines: Sequence[Line | None], decimals: int | None, bold: Bold) -> Line:
