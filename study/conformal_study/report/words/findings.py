@@ -63,7 +63,7 @@ def where_all(analysis: Analysis, some: Sequence[Choice], among: Sequence[Choice
         if fits and len(values) <= _MOST_LISTED:
             return f"for {joined(values, link='or')}"
     if len(some) == 1:
-        return f"for {', '.join(parts[some[0]])}"
+        return f"for {joined(parts[some[0]])}"
     return f"in {len(some):,} of the {len(among):,} settings"
 
 
@@ -183,7 +183,8 @@ def pledge(analysis: Analysis, findings: Sequence[Finding]) -> str:
     claim, target = findings[0].claim, findings[0].target
     level, share = f"{target:.4g}", percent(target)
     if any(finding.target != target for finding in findings):
-        level, share = "the promised level", "the promised share"
+        usual = all(own.target == nominal(own.arm.alpha) for own in findings)
+        level, share = "the promised level", "a share 1−α" if usual else "the promised share"
     if claim.delta is not None:
         but = f"in all but {percent(claim.delta)} of the seeds"
         return f"that “{claim.quantity}” is {claim.side} {level} {but}"
