@@ -180,5 +180,5 @@ def test_a_method_gets_features_unless_its_entry_or_its_position_says_otherwise(
 def test_a_remedy_is_not_said_to_protect_where_the_split_voids_its_promise():
     frame = deliveries().assign(who=np.arange(1200) // 2)
     text = told(study(frame, seeds=40, methods="absolute-hierarchical", split={"group": "who"}))
-    assert "may help without a promise" in text
+    assert "may help" in text and "would protect" not in text
     assert "subgroup pools its rows" in text

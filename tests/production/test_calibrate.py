@@ -245,7 +245,7 @@ def test_no_command_is_printed_that_would_be_refused(cli):
     flags = "--label y --method absolute --seeds 30 --alpha 0.2"
     found = answer(cli, f"run --table p.csv --regression {flags}")
     assert found.recommended and "conformal-study calibrate" not in found.out
-    assert re.search("save its predictions .* calibrate --predictions", found.next_step)
+    assert re.search("save its predictions .* calibrate .* --predictions", found.next_step)
 
 
 @pytest.mark.parametrize(("flag", "form"), [("--weights", "weighted"), ("--time", "tracking")])

@@ -115,3 +115,27 @@ def test_calibrate_lists_only_its_own_flags_but_still_takes_those_of_run(cli):
     assert not listed & {"--seeds", "--max-seeds", "--metric", "--table", "--test", "--results"}
     rare_class(share=0.5).to_csv("d.csv", index=False)
     assert cli(f"calibrate {SETS.removeprefix('run ')} --method lac").status == 0
+
+
+def test_a_users_method_that_loses_is_told_by_how_much():
+    def blunt(p):
+        return -(p**0.1).round(1)
+
+    results = run(seeds=30, data=saved(*pool(2000)), methods=["lac", {"score": blunt}])
+    best, own = results.summary.avgC
+    assert f"blunt has {own:.3f} labels on average, against {best:.3f} for lac." in results.answer
+
+
+def test_a_second_file_speaks_of_the_method_to_use_or_of_whom_it_would_still_neglect(cli):
+    rare_class().to_csv("d.csv", index=False)
+    rare_class(seed=1).to_csv("same.csv", index=False)
+    rare_class(seed=1).assign(y=lambda rows: rows.y.mask(rows.index < 600, "ill")).to_csv(
+        "worse.csv", index=False
+    )
+    passed = answer(cli, f"{SETS} --test-file same.csv --method lac --method lac-classwise")
+    assert passed.recommended == ["lac-classwise"] and "lac-classwise" in passed.sentences[0]
+    assert "recalibrate lac." not in passed.told
+    failed = answer(cli, f"{SETS} --test-file worse.csv --method lac")
+    assert re.search(
+        "recalibrate lac.* Even on shuffled rows, lac covers only .*“ill”", failed.text
+    )

@@ -64,7 +64,7 @@ def test_a_neglected_class_stops_the_recommendation_until_its_form_is_added(ask,
 def test_a_neglected_class_stops_the_hierarchical_form_too(ask, cli):
     first = ask(f"{SETS} --group id", rare_class().assign(id=np.arange(3000) // 5))
     assert first.recommended == [] and "lac-hierarchical covers only" in first.text
-    assert "lac-classwise may help without a promise" in first.text
+    assert "where lac-classwise may help" in first.text
     second = follow(cli, first, most=1)[0]
     covered = second.claim("lac-classwise", "ill").coverage
     assert second.recommended == [] and f"lac-classwise covers only {covered:.3f} of" in second.text
@@ -89,7 +89,7 @@ def test_a_users_method_waits_for_its_verdict_and_the_answer_says_what_it_would_
     assert re.search(r"mine:lac would save \d+%.*more seeds would decide", first.text)
     second = follow(cli, first)[0]
     assert second.recommended == ["mine:lac"]
-    assert "That mine:lac holds is shown only for this file" in second.out
+    assert "mine:lac is shown to hold only on this file" in second.out
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_the_verdict_turns_at_the_tail_of_the_exact_law():
         assert (found.verdict, found.seeds, found.n_calibration) == (verdict, 1, 99)
         assert (found.coverage, found.law_p) == pytest.approx((covered / 200, law.cdf(covered)))
         assert found.coverage_lower == pytest.approx(stats.beta.ppf(0.05, covered, 201 - covered))
-        assert verdict != "holds" or f"a drop of {0.9 - edge / 200:.3f} from" in results.answer
+        assert verdict != "holds" or f"a drop of {0.9 - edge / 200:.3f} in the" in results.answer
     assert row(checked(RANKS, covering(186, 200)), order="given").verdict == "inconclusive"
 
 

@@ -12,7 +12,7 @@ from ...inference.bounds import FEWEST_SEEDS
 from ...inference.choice import Choice
 from ...inference.findings import Finding, Obstacle, SummaryRow, grouped
 from ...inference.verdict import VIOLATED
-from ..phrases import capitalised, counted, joined, percent
+from ..phrases import capitalised, counted, joined, percent, unrounded
 from ..view import choose_view
 from .estimators import on_the_intervals, safest
 from .evidence import wording
@@ -22,6 +22,7 @@ from .findings import (
     amount,
     called,
     does,
+    is_users,
     leaves_out,
     shape_name,
     title,
@@ -40,8 +41,11 @@ _MOST_INWARD = 0.25  # a constant bound leaves a few predictions out, even of a 
 
 def advice(analysis: Analysis) -> Iterator[Sentence]:
     """One decision for each purpose, which sums up all of its settings."""
-    for choices in _by_purpose(analysis, spoken_of(analysis)):
+    for choices in _by_purpose(analysis, spoken := spoken_of(analysis)):
         yield from _on_one_purpose(analysis, choices)
+    if len(spoken) < len(analysis.decisions):
+        alpha = spoken[0].rows[0].arm.alpha
+        yield Rank.LIMIT, f"This is for α = {alpha:g}, and the page has the advice for the others"
     if picked := picked_on_test_rows(analysis):
         yield Rank.BAD_NEWS, picked
         fixed = any(cell.fixed for cell in analysis.manifest.cells)  # other seeds see the same rows
@@ -275,6 +279,12 @@ def _rivals(analysis: Analysis, choices: Sequence[Choice]) -> Iterator[Sentence]
         best, *equals = (called(analysis, row) for row in choices[0].recommended)
         are = "are" if equals[1:] else "is"
         yield Rank.REMARK, f"{joined(equals, _MOST_NAMED)} {are} about as good as {best}"
+    if len(choices) == 1 and (best_row := choices[0].chosen) and (size := choices[0].size):
+        beaten = (row for row in choices[0].eligible if row not in choices[0].recommended)
+        for row in [row for row in beaten if is_users(analysis, row)][:1]:
+            has = f"{called(analysis, row)} has {amount(size, [row.mean(size.name)])}"
+            against = f"{unrounded(best_row.mean(size.name))} for {called(analysis, best_row)}"
+            yield Rank.BAD_NEWS, f"{has}, against {against}"
     named = {row for _, row in losers}.union(_advised(choices))
     others = (row for own in choices if own.chosen for row in own.eligible if row not in named)
     if short := groups.worst_of(map(groups.underserved, others)):

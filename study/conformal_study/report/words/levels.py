@@ -45,7 +45,8 @@ def _as_they_stand(analysis: Analysis, row: SummaryRow) -> Iterator[Sentence]:
     whose = f"{model and f' of {model}'}{where(analysis, row, model=not model)}"
     covered = percent(on_all_rows(row).aim.mean.value, 2)
     example = f"the {as_percent(row.arm.alpha)}% intervals cover {covered}"
-    example += " in both files" * bool(row.cell.second)
+    if row.shuffled:  # the table has only those that are tested
+        example += " in both files" if row.cell.second else " in the whole file"
     yield Rank.FINDING, f"As they stand, the forecasts{whose} {_cover(row)}: {example}"
     if leaning := lean(row):
         runs, side = ("low", "above") if leaning > 0 else ("high", "below")

@@ -240,6 +240,5 @@ def _deploy(analysis: Analysis) -> Iterator[Step]:
     """For the first method that the answer names and `calibrate` would accept."""
     rows = [choice.chosen for choice in spoken_of(analysis) if choice.chosen]
     for row in [row for row in rows if row.arm.storable and not row.evidence.overdrawn][:1]:
-        one_of_several = ", say," * (len({own.aim.claim.shape for own in rows}) > 1)
-        purpose = analysis.task.words.use.format(method=called(analysis, row) + one_of_several)
+        purpose = analysis.task.words.use.format(method=called(analysis, row))
         yield from calibrate(analysis, row, purpose, "rows that it was not trained on")

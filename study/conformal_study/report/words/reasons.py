@@ -13,7 +13,7 @@ from ...inference.remedy import remedy
 from ...inference.verdict import HOLDS
 from ..phrases import counted, joined, percent, unrounded
 from .evidence import wording
-from .findings import achieved, amount, does, leaves_out, phrases_of, where, who
+from .findings import achieved, amount, leaves_out, phrases_of, where, who
 from .ranks import Rank, Sentence
 
 _PLAIN_REASONS = {
@@ -48,11 +48,12 @@ def why_not(analysis: Analysis, choice: Choice, row: SummaryRow) -> str:
             return f"breaks its promise{where(analysis, broken)}"
         case Obstacle.NO_PROMISE:
             if untested := wording(analysis, row).untested:
-                return untested if row.tested else does(analysis, row.aim)
+                return untested if row.tested else f"has no {choice.aim.among} to be judged on"
             said = "makes no promise here"
             if row.promised and row.first.claim.quantity != row.aim.claim.quantity:
                 said = "promises something else"
-            return f"{said} and {achieved(analysis, row.aim)}" if row.overall else said
+            brief = choice.aim.purpose or not row.overall  # an aim's one line has no room for more
+            return said if brief else f"{said} and {achieved(analysis, row.aim)}"
         case Obstacle.TOO_LITTLE:
             return achieved(analysis, row.aim)
         case Obstacle.UNDECIDED:
@@ -87,8 +88,8 @@ def left_out(analysis: Analysis, short: Sequence[Finding], start: str = "") -> I
         return
     method = found.method + " by those quarters" * (finding.kind == QUARTER)
     if not row:
-        helps = "would protect" if found.protects else "may help without a promise"
-        yield Rank.BAD_NEWS, f"{said}, which {method} {helps}"
+        helps = f"which {method} would protect" if found.protects else f"where {method} may help"
+        yield Rank.BAD_NEWS, f"{said}, {helps}"
         if found.protects and found.lighter:
             yield (
                 Rank.BAD_NEWS,

@@ -100,7 +100,8 @@ def calibrate(
         return
     if key not in keys:
         saved = f"its {task.words.saving} and the labels for {held_out}"
-        how = f"fit the model once, save {saved}, and give that file to calibrate --{key}"
+        how = f"fit the model once, save {saved}, and calibrate that method on that file"
+        how += f", with --{key} and this study's other flags"
         yield Step(purpose, [], how, by_hand=True)
         return
     models = manifest.model_factors

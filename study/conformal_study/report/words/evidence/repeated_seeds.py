@@ -127,10 +127,10 @@ def _for_new_data(analysis: Analysis, rows: Sequence[SummaryRow]) -> Iterator[Se
     unsure = (row for row in kept if row.first.population.verdict != HOLDS)
     for method, (row, *_) in grouped(unsure, lambda row: row.method).items():
         found, noun = row.first.population, phrases_of(analysis, row.first).noun
-        said = f"That {method} holds is shown only for this file{where(analysis, row)}"
+        said = f"{method} is shown to hold only on this file{where(analysis, row)}"
         if not math.isnan(found.lower):
             between = f"{number(found.lower)} and {number(found.upper)}"
-            said += f", which puts its {noun} on new data between {between}"
+            said += f", so on new data its {noun} lies somewhere between {between}"
         yield Rank.BAD_NEWS, said
 
 

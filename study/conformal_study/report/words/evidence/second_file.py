@@ -7,6 +7,7 @@ from functools import cached_property
 from ....core.claims import CLASS, PAIR
 from ....core.levels import as_percent
 from ....core.method import RECALIBRATED
+from ....inference import groups
 from ....inference.evidence.second_file import (
     Change,
     absent,
@@ -22,6 +23,7 @@ from ..findings import (
     amount,
     does,
     group_name,
+    leaves_out,
     phrases_of,
     subject,
     where,
@@ -47,6 +49,12 @@ class OfSecondFile(Wording):
     def _judged(self) -> list[SummaryRow]:
         return [row for row in self.rows if row.seeds and row.overall]
 
+    @cached_property
+    def _spoken_of(self) -> list[SummaryRow]:
+        """Unless some method fails, the answer keeps to those that it recommends."""
+        chosen = [row for row in self._judged if row in self.analysis.chosen and row.first.run]
+        return chosen if chosen and not any(map(_fails, self._judged)) else self._judged
+
     @property
     def newsworthy_rows(self) -> list[SummaryRow]:
         """The finding speaks of the others."""
@@ -71,18 +79,19 @@ class OfSecondFile(Wording):
 
     def limit(self) -> str:
         """A check that has passed is worth only as much as it could have shown."""
-        finding = most_telling(self._judged) if self._judged else None
+        finding = most_telling(self._spoken_of)
         if not (finding and finding.run) or finding.verdict == VIOLATED:
             return super().limit()
         among = self.analysis.quantities.aim(finding.claim).among
         rows = counted(finding.rows, among.removesuffix("s"))
         rows = rows if finding.evidence.counts_rows else counted(finding.run.rows, "group")
-        return f"If they are independent, the {rows} {_would_show(finding)}"
+        shown = _would_show(finding, phrases_of(self.analysis, finding).noun)
+        return f"If they are independent, the {rows} {shown}"
 
     def sentences(self) -> Iterator[Sentence]:
         if not self._judged:
             return
-        row = in_focus(self._judged)
+        row = in_focus(self._spoken_of)
         yield Rank.FINDING, self._finding(row)
         yield from self._on_recalibrating(row)
         yield self._who_fell(row)
@@ -95,7 +104,7 @@ class OfSecondFile(Wording):
 
     def _finding(self, row: SummaryRow) -> str:
         analysis, name = self.analysis, row.method + where(self.analysis, row)
-        if not ((finding := most_telling(self._judged)) and finding.run):
+        if not ((finding := most_telling(self._spoken_of)) and finding.run):
             return (
                 f"The second file gives no verdict on these methods: {name} "
                 f"{does(analysis, row.first)} there, against {number(changes(row)[0].shuffled)} on "
@@ -138,6 +147,9 @@ class OfSecondFile(Wording):
     def _on_recalibrating(self, row: SummaryRow) -> Iterator[Sentence]:
         if _fails(row):
             yield Rank.FINDING, f"Unless the input has a fault, recalibrate {row.method}"
+            if row.shuffled and (short := groups.neglected(row.shuffled)):
+                still = leaves_out(self.analysis, short)
+                yield Rank.BAD_NEWS, f"Even on shuffled rows, {row.method} {still}"
         elif row.first.run and (row.first.misses(NEGLECT) or not row.evidence.could_fail(row)):
             yield Rank.FINDING, "The files are too small for a sure check, so check more rows"
         elif row.first.run and (doubt := _doubt(row)):
@@ -176,7 +188,7 @@ class OfSecondFile(Wording):
 
     def urgent_steps(self) -> Iterator[Step]:
         """Where the file has failed its check."""
-        row = in_focus(self._judged) if self._judged else None
+        row = in_focus(self._spoken_of) if self._judged else None
         if not (row and _fails(row) and row.arm.storable):
             return
         if math.isinf(row.in_first_seed(RECALIBRATED)):
@@ -188,7 +200,7 @@ class OfSecondFile(Wording):
 
     def group_figures(self, rows: Sequence[SummaryRow]) -> dict[Finding, str]:
         judged = [row for row in rows if row in self._judged]
-        focus = in_focus(self._judged) if judged else None
+        focus = in_focus(self._spoken_of) if judged else None
         return {
             own.given: f"{number(own.given.mean.value)} ({number(own.shuffled)})"
             for row in sorted(judged, key=lambda row: row is not focus)
@@ -232,7 +244,7 @@ def _doubt(row: SummaryRow) -> str:
     return ""
 
 
-def _would_show(finding: Finding) -> str:
+def _would_show(finding: Finding, noun: str) -> str:
     assert finding.run
     claim, run = finding.claim, finding.run
     expected, shown_at = map(claim.as_coverage, (run.expected, run.shown_at(finding.risk)))
@@ -241,7 +253,7 @@ def _would_show(finding: Finding) -> str:
     change = f"{_DROP[claim.sign]} of {number(abs(expected - shown_at))}"
     # Under the threshold of both files, a drop looks smaller than it is.
     shown = "would have shown" if finding.evidence.counts_rows else "could at best have shown"
-    return f"{shown} a {change} from the expected {number(expected)}"
+    return f"{shown} a {change} in the {noun}"
 
 
 def _fall(change: Change) -> str:
