@@ -62,3 +62,9 @@ def test_one_aim_has_the_numbers_that_it_has_among_all(cli):
     other = answer(cli, "run one --aim fdr").results
     assert other.summary.method.tolist() == ["fdr", "fdr-mondrian"]
     assert "recall" in answer(cli, "run one --method recall").results.summary.method.tolist()
+
+
+def test_no_step_leads_away_from_the_aim(cli):
+    FRAME[:400].assign(y=lambda rows: rows.y & (rows.index < 50)).to_csv("d.csv", index=False)
+    found = answer(cli, f"{RUN} --aim precision")
+    assert found.recommended == [] and "--method" not in found.command

@@ -208,17 +208,17 @@ def test_a_seed_without_a_positive_to_test_has_no_recall_and_has_not_failed():
         (
             0.02,
             "recall",
-            "flags every row in 100% of the seeds, since α = 0.05 needs at least 19 po",
+            "flags every row in 100% of the seeds.*since α = 0.05 needs at least 19 po",
         ),
         (
             0.98,
             "false-alarms",
-            "flags nothing in 100% of the seeds, since α = 0.05 needs at least 19 n",
+            "flags nothing in 100% of the seeds.*since α = 0.05 needs at least 19 n",
         ),
         (
             0.02,
             "precision",
-            "flags nothing in 100% of the seeds, since α = 0.05 needs at least 63 ",
+            "flags nothing in 100% of the seeds.*since α = 0.05 needs at least 63 ",
         ),
     ],
 )
@@ -227,7 +227,7 @@ def test_too_few_rows_are_named_and_the_larger_alpha_does_help(cli, share, metho
     done = cli(
         ["run", "--scores", "f.csv", "--label", "y", "--method", method, "--seeds", "40", *QUIET]
     )
-    assert said in done.out and "needs at least" in done.out
+    assert re.search(said, done.out, re.DOTALL) and "needs at least" not in done.err
     assert not cs.load("reports/f").summary.recommended.any()
     if method != "precision":
         assert cli([*done.out.split("`")[1].split()[1:], *QUIET]).status == 0

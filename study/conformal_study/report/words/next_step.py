@@ -228,7 +228,7 @@ def _other_methods(analysis: Analysis) -> Iterator[Step]:
         row = nearest.get(Obstacle.NO_PROMISE) or nearest.get(Obstacle.TOO_LITTLE)
         if row and row.evidence.exchangeable and score not in manifest.methods:
             yield add_methods(analysis, "try a method that promises what you ask", [score])
-    elif unused and may_help and not analysis.recommended:
+    elif unused and may_help and not (analysis.recommended or "aim" in manifest.study):
         yield add_methods(analysis, "try the built-in methods", unused)
     if (row := nearest.get(Obstacle.USELESS)) and row.cell.n_calibration and not row.idle:
         command = ["plan", "--alpha", str(row.levels[0].arm.alpha)]
