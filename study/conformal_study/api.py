@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .core.arrays import Bools
 from .core.errors import InputError, listing, warn
@@ -25,8 +25,6 @@ from .inference.requirements import check_requirements
 from .inference.stopping import Stopping, fewest_to_hold, forget_failures
 from .inference.tally import Tally
 from .outputs import painters, write_outputs
-from .production import calibrating
-from .production.calibration import Calibration
 from .replaying import replayed
 from .results import Results
 from .settling import settle_and_resolve
@@ -35,6 +33,9 @@ from .store.folder import claimed, replace_study
 from .store.manifest import Manifest
 from .store.results import compact, write_batch
 from .tasks.experiment import FINISHED
+
+if TYPE_CHECKING:
+    from .production.calibration import Calibration
 
 FolderName = str | os.PathLike[str]
 _MANY_FITS = 100
@@ -86,7 +87,7 @@ def load(folder: FolderName) -> Results:
 
 def calibrate(
     study: Study | Results, method: Any = None, *, alpha: float | Sequence[float] | None = None
-) -> Calibration:
+) -> "Calibration":
     """Calibrate a built-in `method` on every row of a study's saved outputs.
 
     `method` and `alpha` may be left out where the study has only one. Intervals may have a list
@@ -98,6 +99,8 @@ def calibrate(
        n  threshold
     0  9       0.25
     """
+    from .production import calibrating
+
     if isinstance(study, Study):
         return calibrating.calibrate(study, method, alpha)
     if not isinstance(study, Results):

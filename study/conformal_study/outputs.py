@@ -1,4 +1,4 @@
-"""What follows the seeds of a stored study: its tables, then its answer, and then its page.
+"""What follows the seeds of a stored study: its answer, then its tables, and then its page.
 
 Its imports are late, so that the helpers can start before this process has loaded anything large.
 """
@@ -38,8 +38,8 @@ def write_outputs(
     ownership.check_report(folder, analysis.manifest, page=bool(share) and not current)
     if not current:
         ownership.remove(folder, report_files())
-    write_tables(analysis, folder)
     answer(analysis)
+    write_tables(analysis, folder)
     if share and not current:
         from .report.pages.page import draw_page
 

@@ -126,6 +126,31 @@ def test_help_and_workers_import_little(module, absent):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
+FIRST_ANSWER = """
+import sys
+from conformal_study.cli import main, studies
+
+def show_and_list(analysis, show=studies._show):
+    show(analysis)
+    print(*sys.modules, file=sys.stderr)
+
+studies._show = show_and_list
+main("run --probabilities p.npy --label y.npy --no-report".split())
+"""
+NOT_FOR_AN_ANSWER = {
+    *("jinja2", "matplotlib", "openpyxl", "seaborn", "sklearn", "conformal_study.production"),
+    *("scipy.linalg", "scipy.optimize", "scipy.signal", "scipy.sparse", "scipy.stats"),
+}
+
+
+def test_a_first_answer_waits_for_no_library_that_it_does_not_use(here):
+    for name, array in zip("py", pool(), strict=True):
+        np.save(name, array)
+    done = subprocess.run([sys.executable, "-c", FIRST_ANSWER], capture_output=True, text=True)
+    loaded = set(done.stderr.split())
+    assert (done.returncode, "numpy" in loaded, loaded & NOT_FOR_AN_ANSWER) == (0, True, set())
+
+
 def test_a_run_without_a_report_never_imports_seaborn(here):
     code = (
         "import sys, conformal_study as cs\n"

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr, stdtr, stdtrit
 
 from ..core.arrays import Floats, Ints
+from .roots import find_root
 
 AGREES, REJECTED, TIES = "agrees", "rejected", "conservative because of ties"
 
@@ -132,7 +132,7 @@ def _upper_tail(law: Floats, seeds: int, total: int) -> float:
     Coverage is skewed, so a normal approximation would overstate a low mean's significance.
     """
     support = np.flatnonzero(law)
-    mean = law @ np.arange(len(law))
+    mean = float(law @ np.arange(len(law)))
     offsets, logs = support - mean, np.log(law[support])
     spread = np.sqrt(law[support] @ offsets**2)
     target = (total - 0.5) / seeds - mean  # with the continuity correction
@@ -152,7 +152,7 @@ def _upper_tail(law: Floats, seeds: int, total: int) -> float:
     upper = 2 * target / spread**2
     while tilted(upper)[1] < target:
         upper *= 2
-    t = brentq(lambda t: tilted(t)[1] - target, 0, upper, xtol=1e-9 * upper)
+    t = find_root(lambda t: tilted(t)[1] - target, 0, upper, 1e-9 * upper)
     value, _, curvature = tilted(t)
     w = np.sqrt(2 * seeds * (t * target - value))
     u = 2 * np.sinh(min(t, 50) / 2) * np.sqrt(seeds * curvature)

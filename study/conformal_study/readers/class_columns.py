@@ -292,12 +292,13 @@ def _another_order_fits(p: Floats, classes: Classes, columns: Ints) -> bool:
 
 def _best_columns(p: Floats, classes: Classes, columns: Ints, rows: Ints) -> Ints:
     """The column for each class that gives `rows` the most probability; `columns` in a tie."""
-    from scipy.optimize import linear_sum_assignment
-    from scipy.sparse import csr_array
+    labels, codes = classes.codes[rows], range(len(columns))
+    totals = np.array([p[rows[labels == code]].sum(axis=0, dtype=float) for code in codes])
+    totals[codes, columns] += 1e-9
+    if len(set(favourites := totals.argmax(axis=1))) == len(columns):
+        return favourites
+    from scipy.optimize import linear_sum_assignment  # it is slow to import
 
-    shape = len(columns), len(p)
-    totals = csr_array((np.ones(len(rows)), (classes.codes[rows], rows)), shape) @ p
-    totals[np.arange(len(columns)), columns] += 1e-9
     return linear_sum_assignment(totals, maximize=True)[1]
 
 
