@@ -40,7 +40,8 @@ test: $(VENV)/.installed-test ## Run the tests
 test-pandas-2: $(VENV)/pandas-2/.installed ## Test the readers and the pinned numbers on pandas 2.3
 	PYTHONPATH=$(abspath $(VENV))/pandas-2 $(BIN)/python -m pytest -q -n auto --dist worksteal tests/readers tests/production tests/pinned
 
-bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit) ## Time the product beside MAPIE, and measure its error rates on files; BESIDE=commit adds an earlier commit
+bench: $(VENV)/.installed-test ## Time the product beside MAPIE, and measure its error rates on files
+	VENV=$(VENV) $(BIN)/python benchmarks/waiting.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/controllers.py
@@ -55,8 +56,6 @@ bench: $(VENV)/.installed-test $(if $(BESIDE),.venv-$(BESIDE)/.installed-commit)
 	$(BIN)/python benchmarks/false_alarms.py
 	$(BIN)/python benchmarks/series_error.py
 	$(BIN)/python benchmarks/choice_error.py
-	$(if $(BESIDE),$(BIN)/python benchmarks/beside.py .venv-$(BESIDE)/bin/python)
-	$(if $(BESIDE),$(BIN)/python benchmarks/waiting.py $(BESIDE))
 
 lint: $(VENV)/.installed-test ## Run ruff and mypy, and check the layers
 	$(BIN)/python -m ruff check .
@@ -87,10 +86,4 @@ $(VENV)/.installed-test: $(VENV)/.installed
 $(VENV)/pandas-2/.installed: $(VENV)/.installed-test
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(@D) 'pandas==2.3.*' pytz tzdata
 	PYTHONPATH=$(@D) $(BIN)/python -c 'import pandas; assert pandas.__version__.startswith("2.3.")'
-	@touch $@
-
-.venv-%/.installed-commit:
-	$(PYTHON) -m venv .venv-$*
-	git archive --output .venv-$*/source.tar $*
-	.venv-$*/bin/python -m pip install --quiet .venv-$*/source.tar
 	@touch $@

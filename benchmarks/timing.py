@@ -61,7 +61,3 @@ def answer_of(file, *flags, kind="--predictions"):
 def in_turns(rounds, *sides):
     """Each side is a function that returns its time. Gives the median of each."""
     return np.median([[side() for side in sides] for _ in range(rounds)], axis=0)
-
-
-def show_ratio(work, ours, theirs):
-    print(f"| {work} | {ours:.3g} s | {theirs:.3g} s | {ours / theirs:.2f} |", flush=True)
