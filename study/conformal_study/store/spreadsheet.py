@@ -17,17 +17,18 @@ _START = r"^[\s\pZ\pC]*"
 _CALL = r"\pL[\pL\d_.]*\s*\(|\||\["
 _REFERENCE = r"\b[a-z]{1,3}\$?\d+\b|!\S|\w:\$?\w"
 _FORMULA = rf"(?is)({_START}[=＝].*[\pL\d]|{_START}[-+@－＋＠].*({_CALL}|{_REFERENCE}))"
+_SIGN = r"^[^a-zA-Z\d]*[-+=@－＋＝＠]"  # every formula has one, and this is far quicker to compile
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
     """For a report. Control characters are spelt out."""
-    safe = table.copy(deep=False)
-    for column in table.select_dtypes(exclude=["number", "bool"]):
-        cells = table[column].astype(object)
-        texts = [cell for cell in cells.unique() if isinstance(cell, str)]
-        shown = dict(zip(texts, _guarded_list(list(map(printable, texts))), strict=True))
-        safe[column] = cells.mask(cells.isin(texts), cells.map(shown))
-    header = _guarded_list([printable(str(name)) for name in table])
+    worded = table.select_dtypes(exclude=["number", "bool"])
+    cells, names = worded.to_numpy(object), list(map(str, table))
+    texts = [*names, *{cell for cell in cells.flat if isinstance(cell, str)}]
+    shown = dict(zip(texts, _guarded_list(list(map(printable, texts))), strict=True))
+    safe, header = table.copy(deep=False), [shown[name] for name in names]
+    for column, own in zip(worded, cells.T, strict=True):
+        safe[column] = pd.Series([shown.get(cell, cell) for cell in own], table.index, object)
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
@@ -74,8 +75,9 @@ def _written(value: Any) -> str | None:
 
 def _guarded(text: Any) -> Any:
     """A spreadsheet runs no cell that an apostrophe leads."""
-    if not pc.any(runs := pc.match_substring_regex(text, _FORMULA)).as_py():
+    if not pc.any(pc.match_substring_regex(text, _SIGN)).as_py():
         return text
+    runs = pc.match_substring_regex(text, _FORMULA)
     return pc.if_else(runs, pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
