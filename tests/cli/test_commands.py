@@ -119,7 +119,10 @@ def test_overwrite_spares_a_stranger_of_one_of_our_names(cli, here, name):
 
 @pytest.mark.parametrize(
     ("module", "absent"),
-    [("cli.commands", ["numpy", "pandas"]), ("engine.runner", ["matplotlib", "pandas", "sklearn"])],
+    [
+        ("cli.commands", ["numpy", "pandas"]),
+        ("engine.runner", ["matplotlib", "pandas", "scipy", "sklearn"]),
+    ],
 )
 def test_help_and_workers_import_little(module, absent):
     code = f"import sys, conformal_study.{module}; print(sorted(set(sys.modules) & set({absent})))"

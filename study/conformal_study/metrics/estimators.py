@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..core import quantity
 from ..core.arrays import Floats
@@ -37,6 +36,8 @@ def of_each_seed(given: Estimates, alpha: float) -> dict[str, Floats]:
     failed |= np.isinf(given.get(ESTIMATE, truth)) | np.isinf(given.get(SE, truth))
     with np.errstate(invalid="ignore", over="ignore"):
         if SE in given and LOWER not in given:
+            from scipy.special import ndtri  # or every worker would wait for it
+
             reach = ndtri(1 - alpha / 2) * given[SE]
             found |= {LOWER: given[ESTIMATE] - reach, UPPER: given[ESTIMATE] + reach}
         if ESTIMATE in given:
