@@ -1,4 +1,5 @@
 import gc
+import math
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +23,12 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """The libraries and the tests stay to the end, so no search for garbage need look at them."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """On a busy machine they would turn up in what a command prints."""
+    monkeypatch.setattr("conformal_study.engine.progress.LINE_EVERY", math.inf)
 
 
 @dataclass

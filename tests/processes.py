@@ -2,7 +2,11 @@
 
 import subprocess
 import sys
+import tempfile
 import time
+import warnings
+from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 import conformal_study as cs
@@ -10,6 +14,8 @@ import numpy as np
 import pandas as pd
 from support import pool
 
+PATIENCE = 600  # seconds; it only ends a test that hangs, however busy the machine is
+# While the file "held" exists, a study gets no further than its first batches.
 MODULE = """
 import os, signal, time
 from pathlib import Path
@@ -20,8 +26,9 @@ def method(p_cal, y_cal, p_test, alpha, rng):
     luck = rng.random()
     with open(HERE / "calls", "a") as log:
         log.write(f"{os.getpid()}\\n")
-    if (HERE / "slow").exists():
-        time.sleep(0.03)
+    while (HERE / "held").exists() and (HERE / "calls").read_text().count("\\n") > 20:
+        assert time.time() < (HERE / "calls").stat().st_mtime + %d, "held for ever"
+        time.sleep(0.01)
     if (HERE / "deadly").exists() and luck < 0.05:
         os.kill(os.getpid(), signal.SIGKILL)
     if luck > 0.9:
@@ -41,7 +48,7 @@ def make_project():
     folder.mkdir()
     for name, array in zip("py", pool(), strict=True):
         np.save(folder / f"{name}.npy", array)
-    (folder / "mine.py").write_text(MODULE % str(Path.cwd()))
+    (folder / "mine.py").write_text(MODULE % (str(Path.cwd()), PATIENCE))
     (folder / "study.toml").write_text(STUDY)
 
 
@@ -56,8 +63,8 @@ def start(arguments, **options):
     return subprocess.Popen(command, start_new_session=True, **pipes, **options)
 
 
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
@@ -67,11 +74,21 @@ def batch_files():
     return sorted(Path("out/results").glob("*.parquet"))
 
 
-def assert_equals_an_unbroken_run(cli):
-    for flag in ("slow", "deadly"):
-        Path(flag).unlink(missing_ok=True)
-    assert cli(f"{RUN} --jobs 1 --out unbroken").status == 0
-    for table in ("summary.csv", "comparisons.csv", "classes.csv"):
-        assert Path("out", table).read_bytes() == Path("unbroken", table).read_bytes()
-    found, expected = (cs.load(folder).replications for folder in ("out", "unbroken"))
-    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+def outputs_in(folder):
+    tables = ("summary.csv", "comparisons.csv", "classes.csv")
+    return [Path(folder, table).read_bytes() for table in tables], cs.load(folder).replications
+
+
+@cache
+def unbroken_run():
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        make_project()
+        with warnings.catch_warnings(action="ignore"):
+            cs.run(cs.Study.from_file("project/study.toml"), out="out", jobs=1, report=False)
+        return outputs_in("out")
+
+
+def assert_equals_an_unbroken_run():
+    (tables, numbers), (expected_tables, expected_numbers) = outputs_in("out"), unbroken_run()
+    assert tables == expected_tables
+    pd.testing.assert_frame_equal(numbers, expected_numbers, check_exact=True)

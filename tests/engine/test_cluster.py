@@ -2,41 +2,50 @@
 
 import itertools
 import json
-import os
-import signal
+import multiprocessing
 import socket
-import subprocess
-import sys
 import threading
+from multiprocessing.connection import wait
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from conformal_study import api
 from conformal_study.engine import cluster
-from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls, wait_until
+from processes import PATIENCE, RUN, assert_equals_an_unbroken_run, batch_files, calls, wait_until
+
+# One death is enough to blame a task, which keeps the test short.
+LAUNCH = """
+import os, runpy, sys, dask
+os.chdir(folder)
+sys.argv[1:], sys.stderr = arguments, open(os.devnull, "w")
+dask.config.set({"distributed.scheduler.allowed-failures": 1})
+runpy.run_module(f"distributed.cli.dask_{role}", run_name="__main__")
+"""
 
 
 class Cluster:
+    """Its processes are forked from one that has loaded the libraries, and nothing of the tests."""
+
     def __init__(self, folder):
+        self.forks = multiprocessing.get_context("forkserver")
+        self.forks.set_forkserver_preload(["distributed.cli.dask_worker", cluster.__name__])
         self.folder, self.processes = folder, []
         self.scheduler = self.launch("scheduler", "--port", "0", "--scheduler-file", "at.json")
         wait_until(lambda: (folder / "at.json").exists() and (folder / "at.json").stat().st_size)
         self.address = json.loads((folder / "at.json").read_text())["address"]
 
     def launch(self, role, *arguments):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *arguments]
-        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        # One death is enough to blame a task, which keeps the test short.
-        settings = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
-        self.processes.append(
-            subprocess.Popen(command, cwd=self.folder, env=settings, stderr=subprocess.DEVNULL)
-        )
-        return self.processes[-1]
+        arguments += ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        names = {"role": role, "arguments": arguments, "folder": self.folder}
+        process = self.forks.Process(target=exec, args=(LAUNCH, names))
+        process.start()
+        self.processes.append(process)
+        return process
 
-    def add_workers(self, count):
+    def add_worker(self):
         options = "--nthreads", "1", "--no-nanny", "--local-directory", "."
-        return [self.launch("worker", self.address, *options).pid for _ in range(count)]
+        return self.launch("worker", self.address, *options)
 
 
 @pytest.fixture
@@ -45,7 +54,7 @@ def dask(tmp_path_factory):
     yield started
     for process in started.processes:
         process.kill()
-        process.wait()
+        process.join()
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +62,8 @@ def clock(monkeypatch):
     """The wait for a worker never ends, until a test sets the clock going."""
     stopped = SimpleNamespace(monotonic=lambda: 0)
     monkeypatch.setattr(cluster, "time", stopped)
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 90)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", PATIENCE)
+    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", PATIENCE)
     return stopped
 
 
@@ -68,36 +78,37 @@ def meanwhile(action):
 
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(cli, project, dask):
-    workers, hidden = dask.add_workers(2), Path("hidden")
-    Path("slow").touch()
+    workers, hidden = [], Path("hidden")
+    Path("held").touch()
 
     def interfere():
         wait_until(lambda: Path("out/manifest.json").exists())
         project.rename(hidden)  # workers can read neither the module nor the data
-        wait_until(lambda: set(calls()) == set(workers) and batch_files())
-        os.kill(workers[0], signal.SIGKILL)
-        Path("slow").unlink()
+        for _ in range(2):  # the second joins a study that is under way
+            workers.append(dask.add_worker())
+            wait_until(lambda: workers[-1].pid in calls() and batch_files())
+        workers[0].kill()
+        Path("held").unlink()
 
     thread = meanwhile(interfere)
     done = cli(f"{RUN} --scheduler {dask.address}")
-    thread.join(10)
-    assert (done.status, set(calls()), thread.is_alive()) == (0, set(workers), False)
+    thread.join()
+    assert (done.status, set(calls())) == (0, {worker.pid for worker in workers})
     hidden.rename(project)
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_task_that_keeps_killing_workers_ends_in_an_error(cli, project, dask, clock):
     cli(f"{RUN} --jobs 1 --seeds 3")
     Path("deadly").touch()
-    dask.add_workers(2)
-    workers = dask.processes[1:]
-    meanwhile(lambda: ([worker.wait() for worker in workers], set_going(clock)))
+    workers = [dask.add_worker(), dask.add_worker()]
+    meanwhile(lambda: ([wait([own.sentinel]) for own in workers], set_going(clock)))
     done = cli(f"{RUN} --scheduler {dask.address}")
     assert done.status == 1
     assert "killing its workers" in done.err or "killed them all" in done.err
     Path("deadly").unlink()
     assert "Continuing" in cli(f"{RUN} --jobs 1").err
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_cluster_without_workers_ends_in_an_error(cli, project, dask, clock):
@@ -109,14 +120,15 @@ def test_a_cluster_without_workers_ends_in_an_error(cli, project, dask, clock):
 def test_a_lost_scheduler_ends_in_an_error(cli, project, dask, monkeypatch):
     def lose_it_first(*arguments):
         dask.scheduler.kill()
-        dask.scheduler.wait()
+        dask.scheduler.join()
         write(*arguments)
 
     write = api.write_batch
     monkeypatch.setattr(api, "write_batch", lose_it_first)
-    Path("slow").touch()
-    dask.add_workers(1)
-    done = cli(f"{RUN} --seeds 5000 --scheduler {dask.address}")
+    monkeypatch.setattr(cluster, "LEAVE_SECONDS", 0.1)
+    Path("held").touch()
+    dask.add_worker()
+    done = cli(f"{RUN} --scheduler {dask.address}")
     assert (done.status, "Finished seeds are kept" in done.err) == (1, True)
 
 
@@ -129,7 +141,7 @@ def test_an_unreachable_scheduler(cli, project, monkeypatch):
 
 
 def test_a_study_runs_until_decided_as_it_does_locally(cli, project, dask):
-    dask.add_workers(1)
+    dask.add_worker()
     command = f"{RUN} --seeds auto --max-seeds 60"
     assert cli(f"{command} --scheduler {dask.address}").status == 0
     assert cli(f"{command} --jobs 1 --out local").status == 0

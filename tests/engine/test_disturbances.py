@@ -6,16 +6,16 @@ from pathlib import Path
 import conformal_study as cs
 import pandas as pd
 import pytest
-from processes import RUN, assert_equals_an_unbroken_run, start
+from processes import PATIENCE, RUN, assert_equals_an_unbroken_run, start
 from sklearn.neural_network import MLPClassifier
 from support import lac, run
 
-# While the file "slow" exists, the method of processes.py does this in a few of its seeds.
+# While the file "disturbed" exists, the method of processes.py does this in a few of its seeds.
 DISTURBED = """
 undisturbed = method
 
 def method(p_cal, y_cal, p_test, alpha, rng):
-    if (HERE / "slow").exists() and p_cal[0, 0] > 0.9:
+    if (HERE / "disturbed").exists() and p_cal[0, 0] > 0.9:
         while not any(HERE.glob("out/results/*.parquet")):  # another worker may be slow
             time.sleep(0.01)
         %s
@@ -24,16 +24,16 @@ def method(p_cal, y_cal, p_test, alpha, rng):
 
 
 def disturb(project, statement):
-    source = (project / "mine.py").read_text().replace("time.sleep(0.03)", "pass")
+    source = (project / "mine.py").read_text()
     (project / "mine.py").write_text(source + DISTURBED % statement)
-    Path("slow").touch()
+    Path("disturbed").touch()
 
 
 def assert_continues(cli):
     assert 0 < cs.load("out").replications.seed.nunique() < 150
-    Path("slow").unlink()
+    Path("disturbed").unlink()
     assert "Continuing out" in cli(f"{RUN} --jobs 1").err
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 @pytest.fixture
@@ -102,7 +102,8 @@ def test_a_fault_of_the_machine_leaves_an_audit_without_a_verdict():
 def test_an_exit_with_status_0_is_no_success(cli, project):
     disturb(project, "os._exit(0)")
     process = start(f"{RUN} --jobs 1")
-    assert ("os._exit(0)" in process.communicate(timeout=90)[1], process.returncode) == (True, 1)
+    err = process.communicate(timeout=PATIENCE)[1]
+    assert ("os._exit(0)" in err, process.returncode) == (True, 1)
     assert_continues(cli)
 
 
@@ -110,7 +111,8 @@ def test_an_exit_with_status_0_is_no_success(cli, project):
 def test_nor_is_it_in_an_audit_or_before_the_first_seed(here, command):
     Path("quits.py").write_text("from os import _exit\ndef method(*arguments): _exit(0)")
     process = start(command)
-    assert ("os._exit(0)" in process.communicate(timeout=90)[1], process.returncode) == (True, 1)
+    err = process.communicate(timeout=PATIENCE)[1]
+    assert ("os._exit(0)" in err, process.returncode) == (True, 1)
 
 
 WANDERER = """

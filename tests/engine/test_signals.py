@@ -10,7 +10,15 @@ from pathlib import Path
 import conformal_study as cs
 import psutil
 import pytest
-from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls, start, wait_until
+from processes import (
+    PATIENCE,
+    RUN,
+    assert_equals_an_unbroken_run,
+    batch_files,
+    calls,
+    start,
+    wait_until,
+)
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
 
@@ -22,8 +30,8 @@ def as_in_a_terminal():
 
 @pytest.fixture
 def running(project):
-    """A slow study on two workers, well under way."""
-    Path("slow").touch()
+    """A study on two workers, which is held up halfway."""
+    Path("held").touch()
     process = start(f"{RUN} --jobs 2", preexec_fn=as_in_a_terminal)
     wait_until(lambda: len(set(calls())) == 2 and len(batch_files()) >= 2)
     yield process
@@ -43,30 +51,28 @@ def test_an_interrupted_study_continues(cli, running, how):
     children = psutil.Process(running.pid).children(recursive=True)
     if how == "Ctrl-C":
         os.killpg(running.pid, signal.SIGINT)  # as a terminal does
-        err = running.communicate(timeout=60)[1]
+        err = running.communicate(timeout=PATIENCE)[1]
         assert (running.returncode, "Traceback" in err) == (130, False)
         assert "run the same command" in err
     else:
         running.kill()
-    wait_until(lambda: not any(map(alive, children)), seconds=20)
+    wait_until(lambda: not any(map(alive, children)))
     kept, before = cs.load("out").replications.seed.nunique(), len(calls())
     assert 0 < kept < 150
-    Path("slow").unlink()
+    Path("held").unlink()
     assert f"Continuing out: {kept} of 150" in cli(f"{RUN} --jobs 1").err
     assert len(calls()) - before == 150 - kept
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_second_process_is_refused_and_a_killed_worker_replaced(cli, running):
-    os.kill(running.pid, signal.SIGSTOP)  # so that it cannot finish meanwhile
     refused = cli(f"{RUN} --overwrite")
     assert (refused.status, "in use by another process" in refused.err) == (2, True)
     os.kill(calls()[-1], signal.SIGKILL)
-    Path("slow").unlink()
-    os.kill(running.pid, signal.SIGCONT)
-    err = running.communicate(timeout=90)[1]
+    Path("held").unlink()
+    err = running.communicate(timeout=PATIENCE)[1]
     assert (running.returncode, "worker process died" in err) == (0, True)
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_seed_that_keeps_killing_its_worker_ends_in_an_error(cli, project):
@@ -77,7 +83,7 @@ def test_a_seed_that_keeps_killing_its_worker_ends_in_an_error(cli, project):
 
 
 def assert_interrupted(process):
-    lines = process.communicate(timeout=90)[1].splitlines()
+    lines = process.communicate(timeout=PATIENCE)[1].splitlines()
     said = [line.split()[0] for line in lines if line and "time left" not in line]
     assert process.returncode == 130
     assert [word for word in said if word not in ("Read", "Running")] == ["Interrupted."]
@@ -90,8 +96,8 @@ def test_ctrl_c_while_workers_start(project):
             loaded = (own.path for own in child.memory_maps())
             return "LokyProcess" in str(child.cmdline()) and any("numpy" in own for own in loaded)
 
-    Path("slow").touch()
-    process = start(f"{RUN} --jobs 2 --seeds 5000", preexec_fn=as_in_a_terminal)
+    Path("held").touch()
+    process = start(f"{RUN} --jobs 2", preexec_fn=as_in_a_terminal)
     wait_until(lambda: any(map(is_starting, psutil.Process(process.pid).children())))
     os.killpg(process.pid, signal.SIGINT)
     assert_interrupted(process)

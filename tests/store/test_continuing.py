@@ -1,5 +1,4 @@
 import errno
-import math
 import shutil
 from pathlib import Path
 
@@ -33,7 +32,7 @@ def test_each_seed_is_computed_once(cli, project):
     for table in ("summary.csv", "classes.csv"):
         assert Path("out", table).read_text() == Path("fresh", table).read_text()
     assert [executions(seeds) for seeds in (100, 150)] == [0, 50]
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_page_is_redrawn_only_when_it_is_out_of_date(cli, project, monkeypatch):
@@ -99,7 +98,7 @@ def test_a_damaged_file_is_named_and_its_seeds_recomputed(cli, project, harm):
         assert f"unfinished: {150 - lost} of 150 seeds" in repr(cs.load("out"))
     assert victim.name in cli(ONE).err
     assert len(calls()) == 150 + lost
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
@@ -111,7 +110,6 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     write = outputs.write_atomically
-    monkeypatch.setattr("conformal_study.engine.progress.LINE_EVERY", math.inf)
     with monkeypatch.context() as patch:
         patch.setattr(outputs, "write_atomically", lambda p, *a, **k: write(Full(p), *a, **k))
         done = cli(f"{RUN} --jobs 2")
@@ -119,7 +117,7 @@ def test_a_full_disk_loses_only_the_batch_at_hand(cli, project, monkeypatch):
     assert "No space left on device" in done.err
     assert len(list(Path("out/results").iterdir())) == 2
     assert "Continuing" in cli(ONE).err
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused(cli, project):

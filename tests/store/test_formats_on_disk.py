@@ -163,7 +163,7 @@ def test_merging_may_stop_at_any_step(cli, scattered, monkeypatch, step, count):
     assert cli(f"{RUN} --jobs 1").status == 0
     assert (len(calls()), len(list(Path("out/results").iterdir()))) == (150, 4)
     assert len(pd.read_parquet("out/results")) == 300
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_reader_follows_a_merge_by_another_process(cli, scattered, monkeypatch):

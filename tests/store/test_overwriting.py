@@ -49,7 +49,7 @@ def test_a_run_that_stops_keeps_both_studies(cli, earlier, monkeypatch, error, s
     before = len(calls())
     assert (cli(ONE).status, len(calls()) - before) == (0, 149)
     assert not list(Path("out").glob(f"{outputs.SUCCESSOR}*"))
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 @pytest.mark.parametrize(("flags", "computed"), [("--test 50", 1), ("--overwrite", 6)])

@@ -44,7 +44,7 @@ def test_those_seeds_and_no_others_are_run_again(cli, project, statement):
     Path("mended").touch()
     assert [cli(ONE).status, cli(ONE).status, len(calls())] == [0, 0, 150]
     assert len(pd.read_parquet("out/results")) == 300
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_failures_beyond_the_seeds_that_are_asked_for_do_not_stay(cli, project):
@@ -52,7 +52,7 @@ def test_failures_beyond_the_seeds_that_are_asked_for_do_not_stay(cli, project):
     cli(ONE)
     Path("mended").touch()
     assert [cli(f"{ONE} --seeds 9").status, len(calls()), cli(ONE).status] == [0, 9, 0]
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
 
 
 def test_a_study_with_no_other_results_runs_until_decided(cli, project):
@@ -92,7 +92,7 @@ def test_a_package_that_was_missing_is_no_change_of_the_study(cli, project, monk
     install("1.0")
     monkeypatch.syspath_prepend("site-packages")
     assert cli(ONE).status == 0
-    assert_equals_an_unbroken_run(cli)
+    assert_equals_an_unbroken_run()
     install("2.0")
     assert cli(ONE).status == 2
     sys.modules.pop("late_one", None)

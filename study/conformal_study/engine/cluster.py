@@ -19,7 +19,7 @@ from ..store.manifest import library_versions
 from .plan import Plan
 from .runner import Executor, Timed, timed_batch
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, LEAVE_SECONDS = 10, 5
 WORKERLESS_SECONDS = 30  # before a cluster without workers is given up
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # the numbers of glibc's parameters
 
@@ -154,9 +154,10 @@ def cluster_executor(plan: Plan, address: str) -> Iterator[Executor]:
         backend.stopped.set()
         # The cluster may be gone by now, and must not hold up the exit.
         with suppress(Exception):
-            client.sync(client.scheduler.unregister_worker_plugin, name=name, callback_timeout=5)
+            unregister = client.scheduler.unregister_worker_plugin
+            client.sync(unregister, name=name, callback_timeout=LEAVE_SECONDS)
         with suppress(Exception):
-            client.close(timeout=5)
+            client.close(timeout=LEAVE_SECONDS)
 
 
 def _deliver(client: Client, plan: Plan, name: str) -> None:
