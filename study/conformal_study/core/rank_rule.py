@@ -48,6 +48,7 @@ def rank(n: int, alpha: float) -> int:
     return math.ceil((int(n) + 1) * (1 - as_typed(alpha)))
 
 
+@lru_cache(maxsize=256, typed=True)
 def rows_needed(alpha: float) -> int:
     """The fewest calibration rows that give a finite threshold."""
     return math.ceil(1 / as_typed(alpha)) - 1

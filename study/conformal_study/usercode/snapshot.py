@@ -23,6 +23,7 @@ from types import ModuleType
 
 # Never imported a second time, even from a checkout.
 _SHARED = {"__main__", "conformal_study", "joblib", "numpy", "pandas", "scipy", "sklearn"}
+_STDLIB = sysconfig.get_path("stdlib")
 _imported: dict["Snapshot", dict[str, ModuleType]] = {}
 
 
@@ -119,7 +120,7 @@ def take_snapshot(modules: list[str], folder: Path | None) -> Snapshot:
 def is_installed(file: str) -> bool:
     path = Path(file)
     packaged = {"site-packages", "dist-packages"} & set(path.parts)
-    return bool(packaged) or path.is_relative_to(sysconfig.get_path("stdlib")) or _is_recorded(path)
+    return bool(packaged) or path.is_relative_to(_STDLIB) or _is_recorded(path)
 
 
 def _is_recorded(path: Path) -> bool:
