@@ -20,9 +20,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_collection_finish():
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
     """The libraries and the tests stay to the end, so no search for garbage need look at them."""
-    gc.freeze()
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +59,19 @@ def only_figures(monkeypatch):
         monkeypatch.setattr("conformal_study.report.view.View.figures", list(names))
 
     return choose
+
+
+@pytest.fixture
+def short_example(monkeypatch):
+    """`example` without its figures, libsvm's slow probabilities and the study of the shortcut."""
+    from conformal_study.report.example import page, run
+    from matplotlib.figure import Figure
+
+    for module in (page, run):
+        monkeypatch.setattr(module, "has_libsvm_probabilities", lambda: False)
+    blank = dict.fromkeys(page.FIGURES, ("", lambda example: Figure((1, 1))))
+    monkeypatch.setattr(page, "FIGURES", blank)
+    monkeypatch.setitem(page._SHORTCUT_STUDY, "seeds", 2)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from contextlib import chdir
 from functools import cache
@@ -12,9 +11,9 @@ from pathlib import Path
 import conformal_study as cs
 import numpy as np
 import pandas as pd
+from events import PATIENCE
 from support import pool
 
-PATIENCE = 600  # seconds; it only ends a test that hangs, however busy the machine is
 # While the file "held" exists, a study gets no further than its first batches.
 MODULE = """
 import os, signal, time
@@ -61,13 +60,6 @@ def start(arguments, **options):
     command = [sys.executable, "-m", "conformal_study", *arguments.split()]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, start_new_session=True, **pipes, **options)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
 
 
 def batch_files():

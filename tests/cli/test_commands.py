@@ -154,19 +154,6 @@ def test_a_first_answer_waits_for_no_library_that_it_does_not_use(here):
     assert (done.returncode, "numpy" in loaded, loaded & NOT_FOR_AN_ANSWER) == (0, True, set())
 
 
-def test_a_run_without_a_report_never_imports_seaborn(here):
-    code = (
-        "import sys, conformal_study as cs\n"
-        "study = cs.Study(seeds=2, models='oracle', data={'rows': 300})\n"
-        "results = cs.run(study, out='out', jobs=1, report=False)\n"
-        "repr(results), results.table().to_latex()\n"
-        "print('seaborn' in sys.modules)\n"
-        "results.figure('law')\n"
-        "print('seaborn' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\nTrue\n"
-
-
 def test_the_installed_command_helps():
     done = subprocess.run([sys.executable, "-m", "conformal_study", "--help"], capture_output=True)
     assert (done.returncode, b"run" in done.stdout) == (0, True)

@@ -23,17 +23,24 @@ def python(*arguments, **environment):
     return done
 
 
+NOTEBOOK = """
+import os, sys, conformal_study as cs
+study = cs.Study(seeds=2, methods="lac", models="oracle", data={"rows": 300})
+results = cs.run(study, out="out", jobs=1, report=False)
+repr(results), results.table().to_latex()
+assert "seaborn" not in sys.modules
+results.figure("law").savefig("law.png")
+assert "seaborn" in sys.modules
+import matplotlib
+print(os.environ["MPLBACKEND"], matplotlib.get_backend(auto_select=False))
+"""
+
+
 @pytest.mark.parametrize(
     ("backend", "kept"), [("module://matplotlib_inline.backend_inline", False), ("svg", True)]
 )
-def test_figures_are_drawn_whatever_backend_a_notebook_hands_down(here, backend, kept):
-    run("out", methods="lac")
-    script = (
-        "import os, conformal_study as cs; cs.load('out').figure('law').savefig('law.png')\n"
-        "import matplotlib\n"
-        "print(os.environ['MPLBACKEND'], matplotlib.get_backend(auto_select=False))"
-    )
-    variable, chosen = python("-c", script, MPLBACKEND=backend).stdout.decode().split()
+def test_a_figure_loads_seaborn_whatever_backend_a_notebook_hands_down(here, backend, kept):
+    variable, chosen = python("-c", NOTEBOOK, MPLBACKEND=backend).stdout.decode().split()
     assert (here / "law.png").read_bytes().startswith(b"\x89PNG")
     assert variable == backend
     assert chosen == backend or not kept

@@ -7,7 +7,6 @@ from conformal_study.inference.planning import coverage_range
 from conformal_study.report.example import page
 from conformal_study.report.example import run as example_run
 from conformal_study.report.pages import page as report_page
-from matplotlib.figure import Figure
 from scipy import stats
 from support import run, verdict
 
@@ -31,7 +30,8 @@ def assert_taught(numbers, sigma):
 
 
 @needs_libsvm
-def test_the_example_page_and_its_numbers(cli, here):
+def test_the_example_page_and_its_numbers(cli, here, monkeypatch):
+    monkeypatch.setitem(page._SHORTCUT_STUDY, "seeds", 30)  # none of its numbers is taught
     assert cli("example --out lesson").status == 0
     assert_taught(json.loads((here / "lesson/numbers.json").read_text()), 0.5)
     text = (here / "lesson/index.html").read_text()
@@ -43,13 +43,7 @@ def test_the_example_at_the_other_sigma():
     assert_taught(page.numbers_of(example_run.run_example(0.8)), 0.8)
 
 
-def test_the_example_without_libsvm_probabilities(cli, here, monkeypatch):
-    for module in (page, example_run):
-        monkeypatch.setattr(module, "has_libsvm_probabilities", lambda: False)
-    # Only the model is at issue. The figures and the study of the shortcut are tested above.
-    blank = dict.fromkeys(page.FIGURES, ("", lambda example: Figure((1, 1))))
-    monkeypatch.setattr(page, "FIGURES", blank)
-    monkeypatch.setitem(page._SHORTCUT_STUDY, "seeds", 2)
+def test_the_example_without_libsvm_probabilities(cli, here, short_example):
     assert "svm model stands in" in cli("example").err
     assert "svm model stands in" in (here / "reports/example/index.html").read_text()
     numbers = json.loads((here / "reports/example/numbers.json").read_text())

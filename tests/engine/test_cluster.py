@@ -12,7 +12,8 @@ from types import SimpleNamespace
 import pytest
 from conformal_study import api
 from conformal_study.engine import cluster
-from processes import PATIENCE, RUN, assert_equals_an_unbroken_run, batch_files, calls, wait_until
+from events import PATIENCE, wait_until
+from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls
 
 # One death is enough to blame a task, which keeps the test short.
 LAUNCH = """

@@ -6,7 +6,8 @@ from pathlib import Path
 import conformal_study as cs
 import pandas as pd
 import pytest
-from processes import PATIENCE, RUN, assert_equals_an_unbroken_run, start
+from events import PATIENCE
+from processes import RUN, assert_equals_an_unbroken_run, start
 from sklearn.neural_network import MLPClassifier
 from support import lac, run
 

@@ -12,7 +12,7 @@ import pytest
 from conformal_study.engine.processes import helpers
 from conformal_study.outputs import painters
 from conformal_study.report.pages.page import draw_page
-from processes import wait_until
+from events import wait_until
 from support import run
 
 

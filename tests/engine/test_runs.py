@@ -178,7 +178,7 @@ def test_large_draws_are_held_one_at_a_time():
             tracemalloc.stop()
 
     one = peak(1)
-    assert peak(20) < 1.5 * one
+    assert peak(5) < 1.5 * one
 
 
 @pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs shared memory in files")

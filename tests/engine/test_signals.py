@@ -10,15 +10,8 @@ from pathlib import Path
 import conformal_study as cs
 import psutil
 import pytest
-from processes import (
-    PATIENCE,
-    RUN,
-    assert_equals_an_unbroken_run,
-    batch_files,
-    calls,
-    start,
-    wait_until,
-)
+from events import PATIENCE, wait_until
+from processes import RUN, assert_equals_an_unbroken_run, batch_files, calls, start
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
 

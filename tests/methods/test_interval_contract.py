@@ -1,5 +1,7 @@
 """What every registered interval method must satisfy. A new one is covered without a line here."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from contracts import INTERVAL_RULES, rank_of
@@ -16,6 +18,7 @@ def noisy_line(rng, rows, shift=0.0, scale=1.0):
     return x, shift + scale * (x[:, 0] + rng.standard_normal(rows))
 
 
+@cache
 def per_seed(model, seeds=3, **parameters):
     data = {"source": noisy_line, "rows": 301, "regression": True, **parameters}
     # log-cqr adds 1 to a label, which is no matter of scale; test_every_method.py allows for that.

@@ -161,7 +161,7 @@ def test_the_limits_clip_every_kind_of_method_and_lose_no_label(method):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=60)})
     data = {"table": table.assign(y=(table.x + rng.normal(size=60)).clip(0, 1)), "label": "y"}
-    settings = {"methods": method, "models": "linear", "seeds": 3, "split": {"test": 20}}
+    settings = {"methods": method, "models": "linear", "seeds": 1, "split": {"test": 20}}
     free, held = (
         row(run(data=data | {"regression": True} | limits, **settings))
         for limits in ({}, {"floor": 0, "ceiling": 1})

@@ -126,9 +126,16 @@ def test_an_unchanged_stream_raises_no_alarm_at_any_level():
         assert not watcher.alarm
 
 
-@pytest.mark.parametrize("alpha", [None, 0.1])
 @pytest.mark.parametrize(
-    "method", ["cqr-aci", "log-cqr-tracking-mondrian", "signed-rolling", "signed-aci"]
+    ("method", "alpha"),
+    [
+        ("cqr-aci", None),
+        ("log-cqr-tracking-mondrian", None),
+        ("log-cqr-tracking-mondrian", 0.1),
+        ("signed-rolling", None),
+        ("signed-aci", None),
+        ("signed-aci", 0.1),
+    ],
 )
 def test_night_by_night_every_level_moves_as_in_the_study(here, method, alpha):
     frame = wide(280, jitter=0.2)

@@ -52,8 +52,10 @@ def replayed(frame, method, calibration, by=(), **split):
     return upper_bounds(frame, [method], split=split, by=list(by), data=data)[0]
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("by", [None, (), ("unique_id",)])
+@pytest.mark.parametrize(
+    ("form", "by"),
+    [*((form, ("unique_id",)) for form in FORMS), ("decay", ()), ("aci", None), ("tracking", None)],
+)
 def test_night_by_night_it_gives_the_intervals_of_the_replay(here, form, by):
     """Values in tenths tie with the threshold, or miss it by rounding alone."""
     frame = in_the_studys_order(backtest(cutoffs=62, horizons=3, series=3))

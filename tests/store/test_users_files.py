@@ -6,7 +6,6 @@ from pathlib import Path
 
 import conformal_study as cs
 import pytest
-from conformal_study.report.example import page as example_page
 from conformal_study.store import outputs
 from matplotlib.figure import Figure
 from processes import RUN, calls
@@ -135,10 +134,7 @@ def test_an_audit_without_a_record_is_replaced_unless_it_is_the_input(cli, few_s
     assert list(files()) == [Path("out/audit.json")]
 
 
-def test_the_example_replaces_only_its_own(cli, monkeypatch):
-    blank = dict.fromkeys(example_page.FIGURES, ("", lambda example: Figure((1, 1))))
-    monkeypatch.setattr(example_page, "FIGURES", blank)
-    monkeypatch.setitem(example_page._SHORTCUT_STUDY, "seeds", 2)
+def test_the_example_replaces_only_its_own(cli, short_example):
     assert cli("example --out out").status == 0
     assert_refused(cli, f"{INTERVALS} --overwrite", "index.html")
     put("numbers.json")
