@@ -4,7 +4,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from conformal_study.models.preparation import fit_preparation
+from conformal_study.models.preparation import fit_preparation, preparation
 from conformal_study.sources.files import table as table_source
 from support import row, run
 
@@ -122,6 +122,17 @@ def test_the_pipeline_learns_from_training_rows_alone():
     x_train, prepare = fit_preparation(rows.take(slice(40)))
     assert (x_train[:, 0].mean(), x_train[:, 0].std()) == pytest.approx((0, 1))
     assert abs(prepare(rows.take(slice(40, None)))[:, 0].mean()) > 0.01
+
+
+@pytest.mark.parametrize("gap", [None, 0, 299], ids=["complete", "in training", "later"])
+def test_numbers_alone_get_the_bits_of_the_whole_pipeline(gap):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(5, 3, (300, 4)), columns=list("abcd"))
+    frame = frame.assign(a=frame.a.mask(frame.index == gap), kind=frame.d > 5)
+    rows = table_source(True, table=frame, label="kind").fixed
+    train, later = rows.take(slice(200)), rows.take(slice(200, None))
+    (x_train, prepare), whole = fit_preparation(train), preparation(train.table)
+    assert np.array_equal(x_train, whole.fit_transform(train.table.values))
+    assert np.array_equal(prepare(later), whole.transform(later.table.values))
 
 
 def test_a_class_with_one_row_breaks_no_model():

@@ -41,15 +41,24 @@ def fit_preparation(train: Rows) -> tuple[Any, Prepare]:
     """
     if not isinstance(train.x, RawFeatures):
         return train.as_drawn, lambda rows: rows.as_drawn
-    pipeline, x = train.once(_fitted)
-    return x, lambda rows: rows.once(_transformed, pipeline)
+    complete = _is_complete(train.table)
+
+    def prepare(rows: Rows) -> Any:
+        pipeline, _ = train.once(_fitted, complete and _is_complete(rows.table))
+        return rows.once(_transformed, pipeline)
+
+    return train.once(_fitted, complete)[1], prepare
+
+
+def _is_complete(table: RawFeatures) -> bool:
+    return table.numeric == table.values.shape[1] and not np.isnan(table.values).any()
 
 
 def given_features(rows: Rows, scaled: bool = False) -> Any:
     """Those of saved outputs, prepared on all rows alike, since none of them trains."""
     table = rows.features
     assert table
-    if not scaled and table.numeric == table.values.shape[1] and not np.isnan(table.values).any():
+    if not scaled and _is_complete(table):
         return table.values
     check_matrix(table)
     return preparation(table, scaled).fit_transform(table.values)
@@ -67,14 +76,18 @@ def check_matrix(table: RawFeatures) -> None:
         )
 
 
-def _fitted(train: Rows) -> tuple[Any, Any]:
+def _fitted(train: Rows, complete: bool) -> tuple[Any, Any]:
+    """On complete numbers, laid out by column, the scaler alone gives the same bits far sooner."""
+    from sklearn.preprocessing import StandardScaler
+
     check_matrix(train.table)  # a method or a metric may ask for the matrix where no model does
-    pipeline = preparation(train.table)
-    return pipeline, pipeline.fit_transform(train.table.values)
+    scaler = StandardScaler().set_output(transform="default")
+    pipeline = scaler if complete else preparation(train.table)
+    return pipeline, pipeline.fit_transform(np.asfortranarray(train.table.values))
 
 
 def _transformed(rows: Rows, pipeline: Any) -> Any:
-    return pipeline.transform(rows.table.values)
+    return pipeline.transform(np.asfortranarray(rows.table.values))
 
 
 def preparation(table: RawFeatures, scaled: bool = True) -> Any:
