@@ -3,6 +3,7 @@ import math
 import os
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 import typer.main
@@ -28,6 +29,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 
@@ -95,9 +97,11 @@ def cli(here, capsys):
 
 
 @pytest.fixture
-def project(here):
+def project(here, monkeypatch):
     """The study of processes.py, in the working directory."""
     from processes import make_project
 
+    # Its workers would load scikit-learn, only because other tests have loaded it here.
+    monkeypatch.setattr("conformal_study.engine.isolation.sys", SimpleNamespace(modules={}))
     make_project()
     return here / "project"

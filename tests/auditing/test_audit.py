@@ -58,6 +58,7 @@ def test_rules_without_a_promise_fail(name, few_splits):
         name
         for name, rule in RULES.items()
         if rule.claims and (name.startswith("lac") or not any(map(name.endswith, SUFFIXES)))
+        if name != "aps"  # it gets a whole audit below
     ],
 )
 def test_every_built_in_promise_passes(name, few_splits):

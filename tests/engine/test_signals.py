@@ -98,7 +98,8 @@ def test_ctrl_c_while_workers_start(project):
 
 def test_ctrl_c_in_generated_code(here):
     Path("mine.py").write_text('exec("import signal; signal.raise_signal(signal.SIGINT)")')
-    assert_interrupted(start("run --method mine:method --jobs 1", preexec_fn=as_in_a_terminal))
+    command = "run --method mine:method --model oracle --jobs 1"
+    assert_interrupted(start(command, preexec_fn=as_in_a_terminal))
 
 
 ON_IMPORT = """
