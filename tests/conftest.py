@@ -1,7 +1,9 @@
 import gc
+import math
 import os
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 import typer.main
@@ -19,9 +21,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_collection_finish():
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
     """The libraries and the tests stay to the end, so no search for garbage need look at them."""
-    gc.freeze()
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """On a busy machine they would turn up in what a command prints."""
+    monkeypatch.setattr("conformal_study.engine.progress.LINE_EVERY", math.inf)
 
 
 @dataclass
@@ -49,6 +64,19 @@ def only_figures(monkeypatch):
 
 
 @pytest.fixture
+def short_example(monkeypatch):
+    """`example` without its figures, libsvm's slow probabilities and the study of the shortcut."""
+    from conformal_study.report.example import page, run
+    from matplotlib.figure import Figure
+
+    for module in (page, run):
+        monkeypatch.setattr(module, "has_libsvm_probabilities", lambda: False)
+    blank = dict.fromkeys(page.FIGURES, ("", lambda example: Figure((1, 1))))
+    monkeypatch.setattr(page, "FIGURES", blank)
+    monkeypatch.setitem(page._SHORTCUT_STUDY, "seeds", 2)
+
+
+@pytest.fixture
 def few_splits(monkeypatch):
     """An audit with all the counts and pivots, but fewer repeated splits."""
     monkeypatch.setattr("conformal_study.auditing.pools.CALLS", 10)
@@ -69,9 +97,11 @@ def cli(here, capsys):
 
 
 @pytest.fixture
-def project(here):
+def project(here, monkeypatch):
     """The study of processes.py, in the working directory."""
     from processes import make_project
 
+    # Its workers would load scikit-learn, only because other tests have loaded it here.
+    monkeypatch.setattr("conformal_study.engine.isolation.sys", SimpleNamespace(modules={}))
     make_project()
     return here / "project"
