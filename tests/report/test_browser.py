@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+from events import PATIENCE
 from support import run
 
 BROWSER = next(
@@ -38,7 +39,9 @@ def test_the_page_fits_a_phone_and_reads_without_colour(here, only_figures):
     flags += ["--disable-component-update", "--disable-sync", "--allow-file-access-from-files"]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     flags += [f"--user-data-dir={here / 'profile'}", "--dump-dom", (here / "frame.html").as_uri()]
-    shown = subprocess.run([BROWSER, *flags], capture_output=True, text=True, timeout=120).stdout
+    shown = subprocess.run(
+        [BROWSER, *flags], capture_output=True, text=True, timeout=PATIENCE
+    ).stdout
     seen = json.loads(re.search("<title>(.*)</title>", shown)[1])
     assert seen["folded"] == seen["open"] == seen["width"] <= 360
     assert (seen["figures"], len(set(seen["signs"]))) == (1, 3)

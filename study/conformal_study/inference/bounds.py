@@ -12,7 +12,6 @@ from ..core.arrays import Array, Floats, Ints
 from ..core.rows import WEIGHT_STEP
 from ..core.schema import Sample
 from ..store.manifest import CellRecord
-from .roots import find_root
 
 FEWEST_SEEDS = 30
 
@@ -134,10 +133,12 @@ def lower_bound(values: Floats, error: float) -> float:
 
 
 def _break_even(log_wealth: Callable[[float], Floats], error: float) -> float:
+    from scipy.optimize import brentq  # it is slow to import, and most answers do without
+
     def surplus(mean: float) -> float:
         return float(np.logaddexp.reduce(_LOG_WEIGHTS + log_wealth(mean))) + math.log(error)
 
-    return find_root(surplus, _SMALLEST, 1, 1e-11) if surplus(_SMALLEST) > 0 else 0.0
+    return brentq(surplus, _SMALLEST, 1, xtol=1e-11) if surplus(_SMALLEST) > 0 else 0.0
 
 
 def betting_bounds(values: Floats, failed: int, error: float) -> tuple[float, float]:

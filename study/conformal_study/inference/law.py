@@ -1,6 +1,7 @@
 """The exact law of coverage, and the tests of one run and of a study against it."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 
@@ -8,10 +9,10 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from ..core.arrays import Floats, Ints
-from .roots import find_root
 
 AGREES, REJECTED, TIES = "agrees", "rejected", "conservative because of ties"
 
+_STEPS = 2**30
 Ranked = tuple[int, int, int]  # one threshold's calibration rows, test rows and rank
 
 
@@ -152,7 +153,8 @@ def _upper_tail(law: Floats, seeds: int, total: int) -> float:
     upper = 2 * target / spread**2
     while tilted(upper)[1] < target:
         upper *= 2
-    t = find_root(lambda t: tilted(t)[1] - target, 0, upper, 1e-9 * upper)
+    steps = range(_STEPS)  # SciPy's root finders take longer to import than a short study takes
+    t = upper / _STEPS * bisect(steps, target, key=lambda step: tilted(upper / _STEPS * step)[1])
     value, _, curvature = tilted(t)
     w = np.sqrt(2 * seeds * (t * target - value))
     u = 2 * np.sinh(min(t, 50) / 2) * np.sqrt(seeds * curvature)
