@@ -61,8 +61,9 @@ def additions(flags: Flags, out: Path | None) -> Additions:
     added = dict(stored.added)
     for key, items in given.items():
         had = [*stored.study.get(key, []), *stored.rivals]
-        if new := _added(had, items)[len(had) :]:
-            added[key] = [*added.get(key, []), *(locate(item, Path.cwd()) for item in new)]
+        items = located({key: items}, Path.cwd())[key]
+        if new := [item for item in items if item not in had]:
+            added[key] = [*added.get(key, []), *new]
     return added
 
 

@@ -35,7 +35,7 @@ class Quantities(dict[str, Quantity]):
     """By name, in the order of the tables."""
 
     def __init__(self, manifest: Manifest, tally: Tally) -> None:
-        task = self._task = TASKS[manifest.task]
+        task, self._task = TASKS[manifest.task], manifest.task
         self.measures = _measures(manifest, tally)
         known = {quantity.name: quantity for quantity in (*task.quantities, *self.measures)}
         claimed = dict.fromkeys(claim.quantity for claim in manifest.claims)
@@ -98,7 +98,7 @@ class Quantities(dict[str, Quantity]):
                 f"metrics takes a name or a list of names, out of {listing(measured)}."
             )
         for name in (name for name in map(str, names) if name not in measured):
-            if self._task.measures_on_request(name):
+            if TASKS[self._task].measures_on_request(name):
                 raise InputError(f"This study did not measure {name}. Run it with --metric {name}.")
             raise unknown("metric", name, measured)
         return _distinct(measured[str(name)] for name in names)
