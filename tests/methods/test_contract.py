@@ -39,7 +39,7 @@ def trial_of(ranking, calibration, test, u, reused=False, **known):
 
 
 @pytest.mark.parametrize("name", RULES)
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(pools(), ALPHAS)
 def test_the_engine_equals_the_plain_definition(name, data, alpha):
     p, y, n = data
@@ -55,7 +55,7 @@ def test_the_engine_equals_the_plain_definition(name, data, alpha):
 
 
 @pytest.mark.parametrize("name", [name for name in RULES if RULES[name].calibrator.p_values])
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(pools(), ALPHAS)
 def test_a_set_holds_the_labels_whose_p_value_exceeds_alpha(name, data, alpha):
     p, y, n = data

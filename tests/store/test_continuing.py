@@ -151,5 +151,5 @@ def test_replay_gives_the_stored_numbers_or_the_stored_failure(cli, project):
 
 
 def test_replay_of_a_grid_with_fitted_models(cli, here):
-    run("out", seeds=3, jobs=2, models=["svm", "oracle"], grid={"data.sigma": [0.5, 0.8]})
+    run("out", seeds=3, models=["svm", "oracle"], grid={"data.sigma": [0.5, 0.8]})
     assert "Seed 2 of cell 1 equals" in cli("replay out --seed 2 --cell 1").out

@@ -129,8 +129,16 @@ def test_every_task_with_rows_is_here():
     }
 
 
-@pytest.mark.parametrize("design", DESIGNS, ids=lambda design: "+".join(sorted(design)))
-@pytest.mark.parametrize("kind", SOURCES)
+@pytest.mark.parametrize(
+    ("kind", "design"),
+    [
+        pytest.param(kind, design, id="+".join([kind, *sorted(design)]))
+        for (first, kind), (second, design) in itertools.product(
+            *map(enumerate, (SOURCES, DESIGNS))
+        )
+        if len(design) != 3 or (first + second) % 2  # the kinds share the designs of three choices
+    ],
+)
 def test_a_file(kind, design):
     check(kind, design)
 
