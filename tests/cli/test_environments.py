@@ -80,7 +80,7 @@ def console(monkeypatch, name, encoding):
         ("--help", 0, "Usage"),
         ("run --help", 0, "Usage"),
         ("plan --alpha 0.1", 0, "calibration"),
-        (QUICK, 0, "alpha = 0.05"),
+        (QUICK, 0, " = 0.05, 3 seeds"),
         ("run --method 方", 2, "Unknown method '\\u65b9'"),
     ],
 )

@@ -84,10 +84,10 @@ def test_a_theorem_is_recommended_before_the_seeds_confirm_it(ask, cli):
 def test_a_users_method_waits_for_its_verdict_and_the_answer_says_what_it_would_save(ask, cli):
     p, y = pool(2000)
     frame = pd.DataFrame(p).add_prefix("p").assign(y=y)
-    flags = "s.toml --seeds 20 --method mine:lac --method aps-inclusive"
-    first = ask(f"{SETS} {flags}", frame, "tolerance = 0.02")
+    flags = "s.toml --seeds 30 --method mine:lac --method aps-inclusive"
+    first = ask(f"{SETS} {flags}", frame, "tolerance = 0.008")
     assert first.recommended == ["aps-inclusive"]
-    assert re.search(r"mine:lac would save \d+%.*more seeds would decide", first.text)
+    assert re.search(r"mine:lac would save \d+%.*more seeds would decide", first.told)
     second = follow(cli, first)[0]
     assert second.recommended == ["mine:lac"]
     assert "mine:lac is shown to hold only on this file" in second.out
