@@ -10,7 +10,7 @@ from ...core.estimates import LOWER, TRUTH, UPPER
 from ...core.quantity import FIT, RAW
 from ...inference.findings import SummaryRow, any_value, grouped
 from ...metrics.estimators import WIDTH
-from ..phrases import number
+from ..phrases import factor_name, number
 from ..view import View
 from ..words.estimators import on_missing_estimates
 from .grids import draw_targets, number_cells
@@ -65,7 +65,7 @@ def _name_scenarios(view: View, ax: Axes) -> str:
         return number_cells(ax)
     names = ["\n".join(text(cell.factors[own], 8, 2) for own in factors) for cell in cells]
     ax.set_xticks(range(len(cells)), names)
-    return text(", ".join(own.removeprefix("data.") for own in factors), 80)
+    return text(", ".join(factor_name(view.analysis.manifest, own) for own in factors), 80)
 
 
 def zip_plot(view: View) -> Drawn | None:

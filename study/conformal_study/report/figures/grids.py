@@ -12,7 +12,8 @@ from ...core.claims import COVERAGE
 from ...core.quantity import CLAIMED, ZERO, Quantity
 from ...core.rank_rule import rank
 from ...inference.findings import SummaryRow, any_value, grouped
-from ..phrases import Name, model_name
+from .. import phrases
+from ..phrases import Name, factor_name, model_name
 from ..view import DATA, View
 from ..words.findings import costs_of
 from .lettering import text
@@ -101,9 +102,9 @@ def _along(view: View, rows: list[SummaryRow], metrics: list[Quantity], factor: 
         method_keys(view, shown),
         target_keys(shown, metrics) + bar_keys(shown, upright=True),
     )
-    label_axes(figure, text(factor, 60))
+    label_axes(figure, text(name := factor_name(view.analysis.manifest, factor), 60))
     caption = f"Means over seeds, with {view.where('alpha')}. {_FILL}{left_out}"
-    return Drawn(figure, f"Each metric against {factor}", caption, shown, metrics=metrics)
+    return Drawn(figure, f"Each metric against {name}", caption, shown, metrics=metrics)
 
 
 def _apart(view: View, rows: list[SummaryRow], metrics: list[Quantity]) -> Drawn:
@@ -166,9 +167,8 @@ def _bands(
     several = len({row.arm.model for row in rows}) > 1
 
     def names(row: SummaryRow) -> tuple[str | Name, ...]:
-        own = {name: row.cell.factors[name] for name in varying}
         said = [
-            v if name == DATA else f"{name.rpartition('.')[2]} = {v}" for name, v in own.items()
+            phrases.factor(view.analysis.manifest, own, row.cell.factors[own]) for own in varying
         ]
         model = model_name(view.analysis.manifest, row.arm.model)
         return (*said, model) if several and row.arm.model != "saved" else tuple(said)

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...inference.findings import any_value, grouped
-from ..phrases import joined
+from ..phrases import factor_name, joined
 from ..view import View
 from .grids import draw_targets, number_cells
 from .lettering import text
@@ -43,7 +43,8 @@ def nested_loop(view: View) -> Drawn | None:
         ax.set_ylabel(text(view.metric(metric.name), 14))
         ax.margins(y=0.1)
         round_ticks(ax.yaxis)
-    _steps(axes[-1], {own: [cell.factors[own] for cell in manifest.cells] for own in factors})
+    levels = {own: [cell.factors[own] for cell in manifest.cells] for own in factors}
+    _steps(axes[-1], {factor_name(manifest, own): levels[own] for own in factors})
     names = (text(view.name(own[0]), 30) for own in methods.values())
     keys = [key(name, **style) for name, style in zip(names, styles, strict=True)]
     legend(figure, keys, target_keys(rows, metrics))

@@ -83,7 +83,8 @@ def protect(analysis: Analysis, short: Iterable[Finding]) -> Iterator[Step]:
                 yield add_by_hand(purpose, found.methods)
             elif finding.kind == QUARTER and not found.by:
                 how = f"save the model's predictions, and study {found.method} with --by COLUMN:4"
-                yield Step(purpose, [], f"{how} for their column", by_hand=True)
+                if row.cell.fixed:  # a generator has no predictions to save
+                    yield Step(purpose, [], f"{how} for their column", by_hand=True)
             else:
                 methods = [*found.methods, *filter(None, [found.lighter])]
                 own_quarters = _one_model(analysis, row) if found.by else []
