@@ -24,6 +24,7 @@ from .findings import (
     does,
     is_users,
     leaves_out,
+    methods_of,
     shape_name,
     title,
     where_all,
@@ -296,11 +297,8 @@ def _all_clear(advised: Sequence[SummaryRow]) -> Iterator[Sentence]:
     if kinds := [own.kind for row in rows for own in row.of_groups if own.kind != PAIR]:
         blind = any(math.isnan(row.aim.at_best) and not row.evidence.repeated for row in rows)
         if not (blind or any(row.has_few_seeds for row in rows)):
-            methods = joined((row.method for row in rows), _MOST_NAMED, "or")
-            yield (
-                Rank.REMARK,
-                f"No {joined(kinds, link='or')} is shown to fall short with {methods}",
-            )
+            none = f"No {joined(kinds, link='or')} is shown to fall short"
+            yield Rank.REMARK, f"{none} with {joined(methods_of(rows), _MOST_NAMED, 'or')}"
     elif any(row.cell.n_test and row.aim.claim.quantity == COVERAGE for row in rows):
         yield Rank.REMARK, "No subgroup was examined, and some may be covered less than the average"
 

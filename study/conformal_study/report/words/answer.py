@@ -84,10 +84,8 @@ def _limit(analysis: Analysis) -> Sentence:
     manifest = analysis.manifest
     if not any(cell.fixed for cell in manifest.cells):
         subject, *others = dict.fromkeys(cell.subject for cell in manifest.cells)
-        return (
-            Rank.REMARK,
-            f"These results speak only of {'the data that were generated' if others else subject}",
-        )
+        data = "the data that were generated" if others else subject
+        return Rank.REMARK, f"These results speak only of {data}"
     if any(notice.kind == CUTOFFS for notice in manifest.notices):
         ignored = "The study ignores a column that looks like the cutoffs of these forecasts"
         return Rank.LIMIT, f"{ignored}, so its figures may be better than real use could reach"
