@@ -16,7 +16,7 @@ from .core.schema import Hints
 from .core.source import Source
 from .design.aims import aimed
 from .design.data import is_saved
-from .design.entries import Entry
+from .design.entries import as_default
 from .design.grid import Setting
 from .design.opening import Opener
 from .design.resolve import resolve
@@ -198,7 +198,7 @@ class Settler:
         names, alphas = self._task.methods.probes, self.study.alpha
         if (given := self._task.methods.as_given) and LEVELS in self.opener(cell).source.offers:
             names, alphas = (given.repair,), (leading(alphas),)
-        methods = tuple(Entry(name, name, {}, optional=True) for name in names)
+        methods = tuple(map(as_default, names))
         once = {"alpha": alphas, "metrics": (), "require": (), "seeds": 1}
         study = redesigned(self.study, [cell], methods=methods, **once)
         plan, manifest = resolve(study, self.opener, digests=False)

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..core.errors import InputError, listing
 from ..core.estimates import RESULTS, TRUTH
-from ..design.additions import GROWING, Additions, as_default, stored_in
+from ..design.additions import GROWING, Additions, stored_in
 from ..design.data import files_in, is_saved
+from ..design.entries import as_default
 from ..design.grid import without
 from ..design.study import Study
 from ..design.studyfile import located, read_settings, stored_settings

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..store.folder import read_manifest
 from ..store.manifest import Manifest
-from .entries import Entry
+from .entries import as_default
 from .study import Study, design_of
 
 GROWING = ("methods", "models", "alpha", "metrics", "by")  # flags add to these of a stored study
@@ -20,11 +20,6 @@ def stored_in(folder: Path | None) -> Manifest | None:
     with suppress(InputError):
         return read_manifest(folder) if folder else None
     return None
-
-
-def as_default(name: str) -> Entry:
-    """It stays a default, so that another design can leave it out."""
-    return Entry(name, name, {}, optional=True)
 
 
 def with_additions(study: Study, stored: Manifest, added: Additions) -> Study:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..core.claims import Claim
 from ..core.errors import InputError, listing, unknown, warn
 from ..tasks.task import Task
-from .entries import Entry
+from .entries import Entry, as_default
 
 
 def aimed(task: Task, aim: str | None, methods: Sequence[Entry]) -> tuple[Entry, ...]:
@@ -17,11 +17,11 @@ def aimed(task: Task, aim: str | None, methods: Sequence[Entry]) -> tuple[Entry,
         raise InputError("`aim` chooses among the aims of scores or losses. Leave it out here.")
     if aim not in (names := dict.fromkeys([*task.methods.formed, *quantities])):
         raise unknown("aim", aim, names)
+    model = None if aim in quantities else _claims(task, as_default(aim))[0]
 
     def has_it(claim: Claim) -> bool:
-        if aim in quantities:
+        if not model:
             return claim.quantity == aim
-        (model, *_) = _claims(task, Entry(aim, aim, {}))
         return (claim.quantity, bool(claim.delta)) == (model.quantity, bool(model.delta))
 
     others = [own for own in methods if (of := _claims(task, own)) and not any(map(has_it, of))]

@@ -52,6 +52,11 @@ class Entry:
         return table if len(table) > 1 else self.name
 
 
+def as_default(name: str) -> Entry:
+    """One that the user has not asked for, so that it is left out where it cannot run."""
+    return Entry(name, name, {}, optional=True)
+
+
 def read_entries(kind: str, given: Sequence[Any]) -> tuple[Entry, ...]:
     entries = tuple(_entry(kind, item) for item in given)
     labels = [entry.label for entry in entries]

@@ -24,7 +24,15 @@ from ..usercode.fingerprint import fingerprint
 from ..usercode.reference import is_builtin
 from . import data as data_table
 from .aims import aimed
-from .entries import Entry, build_method, build_metric, build_model, expanded, read_entries
+from .entries import (
+    Entry,
+    as_default,
+    build_method,
+    build_metric,
+    build_model,
+    expanded,
+    read_entries,
+)
 from .grid import Data, Setting, check_where, expand
 from .splitting import open_split, with_yardsticks
 from .studyfile import located, read_settings
@@ -294,7 +302,7 @@ def _models(design: Design, given: list[Any] | None) -> list[Any]:
     saved = {data_table.is_saved(cell.data) for cell in design.cells}
     if given is None:
         given = [design.task.models.default] if False in saved else ["saved"]
-    added = Entry("saved", "saved", {}, optional=True)
+    added = as_default("saved")
     given = [model for model in given if not (isinstance(model, Entry) and model == added)]
     listed = any(getattr(model, "name", model) == "saved" for model in given)
     return [*given, added] if len(saved) > 1 and not listed else given
@@ -323,7 +331,7 @@ def default_methods(design: Design, offers: Collection[str]) -> list[Entry]:
         names = [as_given.method, *repairs, *formed, *(names if "point" in given else ())]
     elif as_given and as_given.keys <= given:
         names.append(as_given.method)
-    return [Entry(name, name, {}, optional=True) for name in dict.fromkeys(names)]
+    return [as_default(name) for name in dict.fromkeys(names)]
 
 
 def _for_levels(called_for: Sequence[str], usual: Collection[str]) -> list[str]:

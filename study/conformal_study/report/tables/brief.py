@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...core.levels import as_percent, leading
-from ...core.quantity import CLAIMED
+from ...core.quantity import CLAIMED, Quantity
 from ...inference.analysis import Analysis
 from ...inference.causes import cause_of
 from ...inference.findings import SummaryRow, grouped
@@ -32,12 +32,13 @@ def brief_table(analysis: Analysis) -> Brief:
     manifest, every = analysis.manifest, list(filter(analysis.is_leading, analysis.own_rows))
     rows = by_model(analysis, _few_enough(analysis, every))
     statuses = [_status(analysis, row) for row in rows]
+    shown = _quantities(analysis)
     places = [_place(analysis, row) for row in rows]
     varied = [name for name in places[0] if len({own[name] for own in places}) > 1]
     table = [
         {name: place[name] for name in varied}
         | {"method": row.method, "use": "yes" * (row in analysis.chosen), "verdict": status.text}
-        | (_of_levels(analysis, row) if row.together else _figures(analysis, row))
+        | (_of_levels(analysis, row) if row.together else _figures(analysis, row, shown))
         for row, place, status in zip(rows, places, statuses, strict=True)
     ]
     filled = [name for name in table[0] if any(cells[name] for cells in table)]
@@ -59,10 +60,12 @@ def brief_table(analysis: Analysis) -> Brief:
 
 def _few_enough(analysis: Analysis, rows: list[SummaryRow]) -> list[SummaryRow]:
     """A long table would push the answer off the screen, so it keeps to what the figures show."""
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    view = choose_view(analysis)
     for key in ("alpha", "cell", "model"):
         if len(rows) > _MOST_ROWS:
-            shown = getattr(choose_view(analysis), key)
-            rows = [row for row in rows if getattr(row.arm, key) == shown] or rows
+            rows = [row for row in rows if getattr(row.arm, key) == getattr(view, key)] or rows
     return rows
 
 
@@ -83,13 +86,18 @@ def _status(analysis: Analysis, row: SummaryRow) -> Status:
     return Status(status.text + some, status.look)
 
 
-def _figures(analysis: Analysis, row: SummaryRow) -> Cells:
-    quantities, cells = analysis.quantities, {}
+def _quantities(analysis: Analysis) -> list[Quantity]:
+    quantities = analysis.quantities
     wanted = {*analysis.manifest.asked_metrics, *(own.name for own in quantities.claimed)}
     fitting = sorted(quantities.headline, key=lambda own: own.name not in wanted)
     shown = [own for own in quantities.headline if own in fitting[:_MOST_QUANTITIES]]
-    for quantity in *with_steadier(analysis, shown, analysis.unsteady), *quantities.over_seeds:
-        with_error = quantity.role == CLAIMED or quantity in quantities.measures
+    return [*with_steadier(analysis, shown, analysis.unsteady), *quantities.over_seeds]
+
+
+def _figures(analysis: Analysis, row: SummaryRow, shown: Sequence[Quantity]) -> Cells:
+    cells = {}
+    for quantity in shown:
+        with_error = quantity.role == CLAIMED or quantity in analysis.quantities.measures
         mean = number(row.mean(quantity.name), quantity.digits)
         plain = quantity.meaning and not with_error
         cells[quantity.name] = mean if plain else estimate(row, quantity)
